@@ -1,0 +1,45 @@
+use crate::error::{Error, Result};
+
+/// How an operator numbers axes. Shapes are always written outermost first.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[cfg_attr(feature = "defmt", derive(defmt::Format))]
+#[non_exhaustive]
+pub enum AxisOrder {
+    /// Axis 0 is the outermost, as in NumPy and ONNX.
+    #[default]
+    OutermostFirst,
+    /// Axis 0 is the innermost, as in Arm Compute Library.
+    InnermostFirst,
+}
+
+impl AxisOrder {
+    /// The position of `axis` in a shape. Negative axes count from the other end.
+    pub(crate) fn resolve(self, axis: i64, rank: usize) -> Result<usize> {
+        let counted = if axis < 0 { axis + rank as i64 } else { axis };
+        if !(0..rank as i64).contains(&counted) {
+            return Err(Error::Axis { axis, rank });
+        }
+        Ok(match self {
+            Self::OutermostFirst => counted as usize,
+            Self::InnermostFirst => rank - 1 - counted as usize,
+        })
+    }
+}
+
+/// A set of positions in a shape.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct AxisSet(u8);
+
+impl AxisSet {
+    pub fn resolve(axes: impl Iterator<Item = i64>, order: AxisOrder, rank: usize) -> Result<Self> {
+        let mut bits = 0;
+        for axis in axes {
+            bits |= 1 << order.resolve(axis, rank)?;
+        }
+        Ok(Self(bits))
+    }
+
+    pub fn contains(self, axis: usize) -> bool {
+        self.0 >> axis & 1 == 1
+    }
+}

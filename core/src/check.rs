@@ -1,0 +1,107 @@
+//! The comparisons of descriptors that operators validate with.
+
+use crate::error::{Error, Operand, Result};
+use crate::{DType, TensorInfo};
+
+pub(crate) fn dtype(operand: Operand, found: DType, expected: DType) -> Result {
+    if found == expected { Ok(()) } else { Err(Error::Type { operand, expected, found }) }
+}
+
+/// The same type, scale and zero point.
+pub(crate) fn encoding(operand: Operand, found: &TensorInfo, expected: &TensorInfo) -> Result {
+    dtype(operand, found.dtype(), expected.dtype())?;
+    match (found.quant(), expected.quant()) {
+        (Some(found), Some(expected)) if found != expected => {
+            Err(Error::Quantization { operand, expected, found })
+        }
+        _ => Ok(()),
+    }
+}
+
+pub(crate) fn rank(operand: Operand, found: usize, expected: usize) -> Result {
+    if found == expected { Ok(()) } else { Err(Error::Rank { operand, expected, found }) }
+}
+
+/// The same shape, except perhaps on `free_axis`.
+pub(crate) fn shape_except(
+    operand: Operand,
+    found: &[usize],
+    expected: &[usize],
+    free_axis: usize,
+) -> Result {
+    rank(operand, found.len(), expected.len())?;
+    for (axis, (&found, &expected)) in found.iter().zip(expected).enumerate() {
+        if found != expected && axis != free_axis {
+            return Err(Error::Extent { operand, axis, expected, found });
+        }
+    }
+    Ok(())
+}
+
+pub(crate) fn shape(operand: Operand, found: &[usize], expected: &[usize]) -> Result {
+    shape_except(operand, found, expected, usize::MAX)
+}
+
+/// The same encoding and shape, in any layout.
+pub(crate) fn alike(operand: Operand, found: &TensorInfo, expected: &TensorInfo) -> Result {
+    encoding(operand, found, expected)?;
+    shape(operand, found.shape(), expected.shape())
+}
+
+/// What a run may pass for a configured tensor: any layout, and a shorter outermost extent.
+pub(crate) fn fits(operand: Operand, found: &TensorInfo, configured: &TensorInfo) -> Result {
+    encoding(operand, found, configured)?;
+    shape_except(operand, found.shape(), configured.shape(), 0)?;
+    match (found.shape().first(), configured.shape().first()) {
+        (Some(&found), Some(&configured)) if found > configured => {
+            Err(Error::Longer { operand, configured, found })
+        }
+        _ => Ok(()),
+    }
+}
+
+/// Each stride must step over all that the smaller strides reach.
+///
+/// An exact test is a knapsack problem. This one also refuses a few interleaved layouts that do
+/// not overlap, such as shape [3, 2] with strides [2, 3]; no crop, step or transpose gives those.
+pub(crate) fn no_overlap(output: &TensorInfo) -> Result {
+    if output.is_empty() {
+        return Ok(());
+    }
+    let steps = || {
+        let axes = output.shape().iter().zip(output.strides()).enumerate();
+        axes.map(|(axis, (&extent, stride))| (stride.unsigned_abs(), axis, extent - 1))
+            .filter(|&(.., last)| last > 0)
+    };
+    for step @ (stride, axis, _) in steps() {
+        let inner = steps().filter(|&other| other < step);
+        if stride <= inner.map(|(stride, _, last)| stride * last).sum() {
+            return Err(Error::Overlap { axis });
+        }
+    }
+    Ok(())
+}
+
+pub(crate) fn input_count(found: usize, expected: usize) -> Result {
+    if found == expected { Ok(()) } else { Err(Error::InputCount { expected, found }) }
+}
+
+/// A buffer of `found` elements holds the view.
+pub(crate) fn buffer(operand: Operand, info: &TensorInfo, found: usize) -> Result {
+    let needed = info.buffer_len();
+    if found >= needed { Ok(()) } else { Err(Error::BufferTooSmall { operand, needed, found }) }
+}
+
+pub(crate) fn supported(
+    operand: Operand,
+    found: DType,
+    ok: bool,
+    expected: &'static str,
+) -> Result {
+    if ok { Ok(()) } else { Err(Error::Unsupported { operand, found, expected }) }
+}
+
+pub(crate) fn index_type(indices: &TensorInfo) -> Result {
+    let is_index_type = matches!(indices.dtype(), DType::I32 | DType::U32 | DType::I64);
+    supported(Operand::Indices, indices.dtype(), is_index_type, "i32, u32 or i64")
+}

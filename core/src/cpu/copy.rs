@@ -1,0 +1,34 @@
+use super::walk::Walk;
+use crate::plan::{Nest, Requant};
+
+pub(super) fn copy(nest: &Nest, src: &[u8], dst: &mut [u8]) {
+    for at in Walk::rows(nest) {
+        dst[at.dst..][..nest.row].copy_from_slice(&src[at.src[0]..][..nest.row]);
+    }
+}
+
+// Not inlined, so that the table is on the stack only while it is needed.
+#[inline(never)]
+pub(super) fn look_up(nest: &Nest, change: &Requant, src: &[u8], dst: &mut [u8]) {
+    let table = change.table();
+    for at in Walk::rows(nest) {
+        for (to, &from) in dst[at.dst..][..nest.row].iter_mut().zip(&src[at.src[0]..]) {
+            *to = table[usize::from(from)];
+        }
+    }
+}
+
+pub(super) fn fill(nest: &Nest, pattern: [u8; 8], dst: &mut [u8]) {
+    for at in Walk::rows(nest) {
+        let (words, rest) = dst[at.dst..][..nest.row].as_chunks_mut();
+        words.fill(pattern);
+        rest.copy_from_slice(&pattern[..rest.len()]);
+    }
+}
+
+pub(super) fn swap(nest: &Nest, data: &mut [u8]) {
+    for at in Walk::rows(nest) {
+        let (low, high) = data.split_at_mut(at.dst.max(at.src[0]));
+        low[at.dst.min(at.src[0])..][..nest.row].swap_with_slice(&mut high[..nest.row]);
+    }
+}

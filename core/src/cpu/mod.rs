@@ -1,0 +1,155 @@
+//! Carries out plans on the CPU.
+
+mod copy;
+mod number;
+mod round;
+mod scatter;
+mod tuples;
+mod walk;
+
+use crate::error::{Error, Operand, Result};
+use crate::operator::check_views;
+use crate::plan::{Copy, Executor, Fill, Indexed, Infos, Map, Nest, Rounding};
+use crate::{
+    DType, Element, Operator, Outcome, Reduction, Storage, TensorInfo, View, ViewMut, check,
+};
+use core::marker::PhantomData;
+
+/// A run's inputs, however the caller holds them.
+pub(crate) trait Inputs: Infos {
+    fn view(&self, input: usize) -> View<'_>;
+}
+
+impl Inputs for &[View<'_>] {
+    fn view(&self, input: usize) -> View<'_> {
+        self[input]
+    }
+}
+
+/// Any number of buffers beside their descriptors, with no array of views on the stack.
+struct Slices<'a, T> {
+    infos: &'a [TensorInfo],
+    buffers: &'a [&'a [T]],
+}
+
+impl<T> Infos for Slices<'_, T> {
+    fn count(&self) -> usize {
+        self.buffers.len()
+    }
+
+    fn info(&self, input: usize) -> &TensorInfo {
+        &self.infos[input]
+    }
+}
+
+impl<T: Element> Inputs for Slices<'_, T> {
+    fn view(&self, input: usize) -> View<'_> {
+        View::new(&self.infos[input], self.buffers[input])
+    }
+}
+
+pub(crate) fn check_buffers(op: &impl Operator, inputs: &dyn Inputs, output: View) -> Result {
+    check::input_count(inputs.count(), op.inputs().len())?;
+    for number in 0..inputs.count() {
+        inputs.view(number).check(op.operand(number))?;
+    }
+    output.check(Operand::Output)
+}
+
+/// Runs on checked views.
+pub(crate) fn run<T: Storage>(
+    op: &impl Operator,
+    inputs: &dyn Inputs,
+    output: ViewMut<T>,
+) -> Result<Outcome> {
+    let mut cpu = Cpu::<T>::new(inputs, output.bytes);
+    op.lower(inputs, output.info, &mut cpu)?;
+    Ok(cpu.outcome)
+}
+
+/// Runs on views of the configured descriptors, which need no second check.
+pub(crate) fn run_configured<T: Storage>(
+    op: &impl Operator,
+    inputs: &dyn Inputs,
+    output: ViewMut<T>,
+) -> Result<Outcome> {
+    check_buffers(op, inputs, output.as_view())?;
+    run(op, inputs, output)
+}
+
+pub(crate) fn run_slices<T: Element, U: Element>(
+    op: &impl Operator,
+    buffers: &[&[T]],
+    output: &mut [U],
+) -> Result {
+    let inputs = Slices { infos: op.inputs(), buffers };
+    run_configured(op, &inputs, ViewMut::new(op.output(), output)).map(drop)
+}
+
+/// Checks `data` as both the input and the output of `op`, and lets `work` change it.
+pub(crate) fn in_place<T: Storage>(
+    op: &impl Operator,
+    data: ViewMut<T>,
+    work: impl FnOnce(&mut Cpu<T>, &TensorInfo) -> Result,
+) -> Result {
+    check_views(op, &[data.as_view()], data.as_view())?;
+    let no_inputs: &[View] = &[];
+    work(&mut Cpu::new(&no_inputs, data.bytes), data.info)
+}
+
+/// The executor for outputs stored as `T`.
+pub(crate) struct Cpu<'a, T> {
+    inputs: &'a dyn Inputs,
+    output: &'a mut [u8],
+    outcome: Outcome,
+    storage: PhantomData<T>,
+}
+
+impl<'a, T: Storage> Cpu<'a, T> {
+    fn new(inputs: &'a dyn Inputs, output: &'a mut [u8]) -> Self {
+        Self { inputs, output, outcome: Outcome::default(), storage: PhantomData }
+    }
+
+    /// Exchanges the source and the destination of `nest`, two separate parts of the output.
+    pub fn swap(&mut self, nest: &Nest) {
+        copy::swap(nest, self.output);
+    }
+}
+
+impl<T: Storage> Executor for Cpu<'_, T> {
+    type Error = Error;
+
+    fn copy(&mut self, plan: &Copy) -> Result {
+        let may_requantize = T::holds(DType::QU8) || T::holds(DType::QI8);
+        for (slot, source) in plan.sources.iter().enumerate() {
+            let (nest, src) = (plan.single(slot), self.inputs.view(source.input).bytes);
+            match source.requant {
+                Some(change) if may_requantize => copy::look_up(&nest, &change, src, self.output),
+                _ => copy::copy(&nest, src, self.output),
+            }
+        }
+        Ok(())
+    }
+
+    fn fill(&mut self, plan: &Fill) -> Result {
+        copy::fill(&plan.nest, plan.pattern, self.output);
+        Ok(())
+    }
+
+    fn round(&mut self, plan: &Map, Rounding::Floor: Rounding) -> Result {
+        let src = plan.input.map(|input| self.inputs.view(input).bytes);
+        round::floor::<T>(plan, src, self.output);
+        Ok(())
+    }
+
+    fn scatter(&mut self, plan: &Indexed, reduction: Reduction) -> Result {
+        let [indices, updates] = [plan.indices, plan.values].map(|i| self.inputs.view(i).bytes);
+        self.outcome.skipped +=
+            scatter::scatter::<T>(plan, reduction, indices, updates, self.output);
+        Ok(())
+    }
+
+    fn fetch(&mut self, plan: &Copy, host: &mut [u8]) -> Result {
+        Cpu::<T>::new(self.inputs, host).copy(plan)
+    }
+}

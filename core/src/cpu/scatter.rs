@@ -1,0 +1,55 @@
+use super::number::{Number, load, store, with_number};
+use super::tuples::displacement;
+use super::walk::{Offsets, Walk};
+use crate::plan::Indexed;
+use crate::{Reduction, Storage};
+
+/// Applies the updates in order, and returns how many tuples were out of range.
+pub(super) fn scatter<T: Storage>(
+    plan: &Indexed,
+    reduction: Reduction,
+    indices: &[u8],
+    updates: &[u8],
+    dst: &mut [u8],
+) -> usize {
+    with_number!(T, plan.dtype, N => by_rows(plan, reduction, indices, updates, dst, combine::<N>))
+}
+
+/// One loop serves every type, which keeps firmware small.
+fn by_rows(
+    plan: &Indexed,
+    reduction: Reduction,
+    indices: &[u8],
+    updates: &[u8],
+    dst: &mut [u8],
+    combine: fn(Reduction, &mut [u8], &[u8]),
+) -> usize {
+    let mut skipped = 0;
+    for tuple in Walk::new(&plan.batch, Offsets { dst: 0, src: [0, plan.index_offset, 0, 0] }) {
+        let Some(displacement) = displacement(plan, indices, tuple.src[1]) else {
+            skipped += 1;
+            continue;
+        };
+        for at in Walk::rows(&plan.slice) {
+            let row = &mut dst[at.dst.wrapping_add(displacement)..][..plan.slice.row];
+            combine(reduction, row, &updates[at.src[0].wrapping_add(tuple.src[0])..]);
+        }
+    }
+    skipped
+}
+
+fn combine<N: Number>(reduction: Reduction, row: &mut [u8], updates: &[u8]) {
+    let size = size_of::<N>();
+    for (cell, update) in row.chunks_exact_mut(size).zip(updates.chunks_exact(size)) {
+        let (old, new): (N, N) = (load(cell), load(update));
+        let combined = match reduction {
+            Reduction::Update => new,
+            Reduction::Add => old.plus(new),
+            Reduction::Sub => old.minus(new),
+            Reduction::Mul => old.times(new),
+            Reduction::Min => old.least(new),
+            Reduction::Max => old.greatest(new),
+        };
+        store(cell, combined);
+    }
+}

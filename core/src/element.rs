@@ -1,0 +1,53 @@
+use crate::{DType, bf16, f16};
+
+pub trait Sealed {
+    /// Whether memory of this Rust type can hold `dtype`. Constant for a concrete element, so
+    /// the code for every other type is left out of firmware.
+    fn holds(dtype: DType) -> bool;
+}
+
+/// What an output's memory is made of: an [`Element`], or [`Untyped`] bytes.
+pub trait Storage: Sealed + Send + Sync + 'static {}
+
+/// A Rust type that tensor elements are stored as.
+///
+/// `u8` also stores [`DType::Bool`] and [`DType::QU8`], and `i8` stores [`DType::QI8`].
+pub trait Element: Storage + bytemuck::Pod {
+    /// The plain type of the same name.
+    const DTYPE: DType;
+}
+
+/// Bytes whose type is known only at run time. Using it links the code for every type.
+#[derive(Clone, Copy, Debug)]
+pub enum Untyped {}
+
+impl Storage for Untyped {}
+
+impl Sealed for Untyped {
+    #[inline(always)]
+    fn holds(_: DType) -> bool {
+        true
+    }
+}
+
+macro_rules! elements {
+    ($($rust:ty => $dtype:ident),*) => {$(
+        impl Storage for $rust {}
+
+        impl Element for $rust {
+            const DTYPE: DType = DType::$dtype;
+        }
+
+        impl Sealed for $rust {
+            #[inline(always)]
+            fn holds(dtype: DType) -> bool {
+                dtype.stored_as() == DType::$dtype
+            }
+        }
+    )*};
+}
+
+elements!(
+    u8 => U8, i8 => I8, u16 => U16, i16 => I16, u32 => U32, i32 => I32, u64 => U64, i64 => I64,
+    f16 => F16, bf16 => BF16, f32 => F32, f64 => F64
+);

@@ -1,0 +1,111 @@
+use crate::{DType, Quant, Reduction};
+use core::fmt;
+
+pub(crate) type Result<T = (), E = Error> = core::result::Result<T, E>;
+
+/// The tensor that an error is about.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "defmt", derive(defmt::Format))]
+#[non_exhaustive]
+pub enum Operand {
+    /// An input, counted from 0.
+    Input(usize),
+    /// The tensor that indices point into.
+    Data,
+    /// The index tuples.
+    Indices,
+    /// The values to scatter.
+    Updates,
+    /// The tensor of axes.
+    Axes,
+    /// The output.
+    Output,
+}
+
+impl fmt::Display for Operand {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Input(number) => write!(f, "input {number}"),
+            Self::Data => f.write_str("data"),
+            Self::Indices => f.write_str("indices"),
+            Self::Updates => f.write_str("updates"),
+            Self::Axes => f.write_str("axes"),
+            Self::Output => f.write_str("output"),
+        }
+    }
+}
+
+/// Why a descriptor, an operator or a run was refused. A refused run has written nothing.
+///
+/// Axes are numbered outermost first, and lengths count elements.
+#[derive(Clone, Copy, Debug, PartialEq, thiserror::Error)]
+#[cfg_attr(feature = "defmt", derive(defmt::Format))]
+#[non_exhaustive]
+#[expect(missing_docs, reason = "each message documents its variant and fields")]
+pub enum Error {
+    #[error("rank {rank} is above the limit of {limit}")]
+    RankLimit { rank: usize, limit: usize },
+    #[error("the tensor's size in bytes overflows the address space")]
+    SizeOverflow,
+    #[error("{found} strides were given for a shape of rank {rank}")]
+    StrideCount { rank: usize, found: usize },
+    #[error("the view reaches {by} elements before the start of its buffer")]
+    BeforeStart { by: usize },
+    #[error("{len} elements from {start} do not fit axis {axis}, whose extent is {extent}")]
+    Range { axis: usize, start: usize, len: usize, extent: usize },
+    #[error("scale {scale} is not finite and positive")]
+    Scale { scale: f32 },
+    #[error("zero point {zero_point} is outside the range of {dtype}")]
+    ZeroPoint { zero_point: i32, dtype: DType },
+    #[error("only 8-bit integers can be quantised, not {dtype}")]
+    NotQuantizable { dtype: DType },
+    #[error("axis {axis} is out of range for rank {rank}")]
+    Axis { axis: i64, rank: usize },
+    #[error("the axes tensor has {len} entries, above the limit of {limit}")]
+    TooManyAxes { len: usize, limit: usize },
+    #[error("at least one input is needed")]
+    NoInputs,
+    #[error("expected {expected} inputs, found {found}")]
+    InputCount { expected: usize, found: usize },
+    #[error("{operand}: type {found} is not supported; expected {expected}")]
+    Unsupported { operand: Operand, found: DType, expected: &'static str },
+    #[error("{reduction} is not defined on {dtype}")]
+    Reduction { reduction: Reduction, dtype: DType },
+    #[error("{operand}: expected type {expected}, found {found}")]
+    Type { operand: Operand, expected: DType, found: DType },
+    #[error("{operand}: expected {expected}, found {found}")]
+    Quantization { operand: Operand, expected: Quant, found: Quant },
+    #[error("{operand}: expected rank {expected}, found {found}")]
+    Rank { operand: Operand, expected: usize, found: usize },
+    #[error("{operand}: expected extent {expected} on axis {axis}, found {found}")]
+    Extent { operand: Operand, axis: usize, expected: usize, found: usize },
+    #[error("{operand}: outermost extent {found} is above the configured {configured}")]
+    Longer { operand: Operand, configured: usize, found: usize },
+    #[error("indices: a last axis that holds the tuples is needed, but the rank is 0")]
+    ScalarIndices,
+    #[error("indices: tuples of length {len} cannot address {rank} axes")]
+    TupleLength { len: usize, rank: usize },
+    #[error("output: the stride of axis {axis} may make elements overlap")]
+    Overlap { axis: usize },
+    #[error("{operand}: the view needs a buffer of {needed} elements, found {found}")]
+    BufferTooSmall { operand: Operand, needed: usize, found: usize },
+}
+
+impl Error {
+    /// The tensor at fault, where there is one.
+    pub const fn operand(&self) -> Option<Operand> {
+        match *self {
+            Self::Unsupported { operand, .. }
+            | Self::Type { operand, .. }
+            | Self::Quantization { operand, .. }
+            | Self::Rank { operand, .. }
+            | Self::Extent { operand, .. }
+            | Self::Longer { operand, .. }
+            | Self::BufferTooSmall { operand, .. } => Some(operand),
+            Self::ScalarIndices | Self::TupleLength { .. } => Some(Operand::Indices),
+            Self::TooManyAxes { .. } => Some(Operand::Axes),
+            Self::Overlap { .. } => Some(Operand::Output),
+            _ => None,
+        }
+    }
+}

@@ -1,0 +1,44 @@
+//! Tensor operators for Arm SoCs, with no operating system and no heap.
+//!
+//! An operator is validated from descriptors alone, and then runs any number of times on the
+//! caller's memory. `clops-driver` runs the same operators on a GPU.
+//!
+//! ```
+//! use clops_core::{DType, Operator, Reverse, TensorInfo};
+//!
+//! let frame = TensorInfo::new(DType::U8, &[1, 2, 3])?; // height, width, channels
+//! let mirror = Reverse::new(&frame, &[1])?;
+//! assert_eq!(mirror.output().shape(), [1, 2, 3]);
+//!
+//! let mut mirrored = [0u8; 6];
+//! mirror.run(&[1, 2, 3, 4, 5, 6], &mut mirrored)?;
+//! assert_eq!(mirrored, [4, 5, 6, 1, 2, 3]);
+//! # Ok::<(), clops_core::Error>(())
+//! ```
+#![no_std]
+
+mod axis;
+mod check;
+mod cpu;
+mod dtype;
+mod element;
+mod error;
+mod info;
+mod operator;
+mod ops;
+#[doc(hidden)]
+pub mod plan;
+mod quant;
+mod reference;
+mod view;
+
+pub use axis::AxisOrder;
+pub use dtype::DType;
+pub use element::{Element, Storage, Untyped};
+pub use error::{Error, Operand};
+pub use half::{bf16, f16};
+pub use info::TensorInfo;
+pub use operator::{Operator, Outcome};
+pub use ops::*;
+pub use quant::Quant;
+pub use view::{View, ViewMut};

@@ -1,0 +1,94 @@
+use super::reverse::{flipped, reference};
+use crate::axis::AxisSet;
+use crate::error::{Error, Operand, Result};
+use crate::operator::Rule;
+use crate::plan::{Copy, Executor, FETCH_LIMIT, Infos};
+use crate::reference::{Cells, joined};
+use crate::{AxisOrder, DType, Element, Operator, Outcome, TensorInfo, View, ViewMut};
+use crate::{check, cpu};
+
+const MAX_AXES: usize = FETCH_LIMIT / 4;
+
+/// [`Reverse`](crate::Reverse), with the axes in a tensor whose contents may change between runs.
+///
+/// The inputs are the data, then the axes. A run fails if an axis is out of range. On a GPU each
+/// run waits for earlier work, to read the axes.
+#[derive(Clone, Debug)]
+pub struct ReverseBy {
+    inputs: [TensorInfo; 2],
+    output: TensorInfo,
+    order: AxisOrder,
+}
+
+impl ReverseBy {
+    /// `axes` describes a 1-D u32 or i32 tensor of at most 32 entries.
+    pub fn new(input: &TensorInfo, axes: &TensorInfo) -> Result<Self> {
+        Self::with_axis_order(input, axes, AxisOrder::OutermostFirst)
+    }
+
+    /// Like [`new`](Self::new), with axes numbered in `order`.
+    pub fn with_axis_order(
+        input: &TensorInfo,
+        axes: &TensorInfo,
+        order: AxisOrder,
+    ) -> Result<Self> {
+        let is_axis_type = matches!(axes.dtype(), DType::U32 | DType::I32);
+        check::supported(Operand::Axes, axes.dtype(), is_axis_type, "u32 or i32")?;
+        check::rank(Operand::Axes, axes.rank(), 1)?;
+        if axes.len() > MAX_AXES {
+            return Err(Error::TooManyAxes { len: axes.len(), limit: MAX_AXES });
+        }
+        let output = input.dense_like(input.shape())?;
+        Ok(Self { inputs: [input.clone(), axes.clone()], output, order })
+    }
+
+    /// Runs on the CPU, on buffers laid out as configured.
+    pub fn run<T: Element, A: Element>(&self, input: &[T], axes: &[A], output: &mut [T]) -> Result {
+        let inputs = [View::new(&self.inputs[0], input), View::new(&self.inputs[1], axes)];
+        cpu::run_configured(self, &&inputs[..], ViewMut::new(&self.output, output)).map(drop)
+    }
+}
+
+impl Operator for ReverseBy {}
+
+impl Rule for ReverseBy {
+    fn configured(&self) -> (&[TensorInfo], &TensorInfo) {
+        (&self.inputs, &self.output)
+    }
+
+    fn output_mut(&mut self) -> &mut TensorInfo {
+        &mut self.output
+    }
+
+    fn operand(&self, input: usize) -> Operand {
+        if input == 0 { Operand::Input(0) } else { Operand::Axes }
+    }
+
+    fn check(&self, inputs: &dyn Infos, output: &TensorInfo) -> Result {
+        check::alike(Operand::Output, output, inputs.info(0))
+    }
+
+    fn lower<E: Executor>(
+        &self,
+        inputs: &dyn Infos,
+        output: &TensorInfo,
+        executor: &mut E,
+    ) -> Result<(), E::Error> {
+        let (input, axes) = (inputs.info(0), inputs.info(1));
+        let mut words = [0u32; MAX_AXES];
+        let words = &mut words[..axes.len()];
+        let plan = Copy::new(&axes.dense_like(axes.shape())?, 1, axes);
+        executor.fetch(&plan, bytemuck::cast_slice_mut(words))?;
+        let signed = axes.dtype().is_signed();
+        let axes =
+            words.iter().map(|&word| if signed { (word as i32).into() } else { word.into() });
+        let axes = AxisSet::resolve(axes, self.order, input.rank())?;
+        executor.copy(&Copy::new(output, 0, &flipped(input, axes)))
+    }
+
+    fn reference(&self, inputs: &[View], output: &mut Cells) -> Result<Outcome> {
+        let axes = (0..inputs[1].info.len()).map(|i| inputs[1].index_at(&joined(&[i], &[])));
+        reference(&inputs[0], AxisSet::resolve(axes, self.order, output.info.rank())?, output);
+        Ok(Outcome::default())
+    }
+}

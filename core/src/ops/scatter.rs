@@ -1,0 +1,309 @@
+use crate::error::{Error, Operand, Result};
+use crate::info::MAX_RANK;
+use crate::operator::Rule;
+use crate::plan::{Copy, Executor, Fill, Indexed, Infos};
+use crate::reference::{Cells, for_each_position, joined, modify};
+use crate::{DType, Element, Operator, Outcome, TensorInfo, View, ViewMut};
+use crate::{bf16, check, cpu, f16};
+use core::fmt;
+
+/// How an update is combined with the value that it lands on.
+///
+/// Integers wrap, and floats round at each step in their own type. Quantised types take
+/// `Update`, `Min` and `Max`; bool takes `Update`.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[cfg_attr(feature = "defmt", derive(defmt::Format))]
+#[non_exhaustive]
+pub enum Reduction {
+    /// The last update wins.
+    #[default]
+    Update,
+    /// Adds the update.
+    Add,
+    /// Subtracts the update.
+    Sub,
+    /// Multiplies by the update.
+    Mul,
+    /// Keeps the smaller. A NaN loses to a number, and -0 is below +0.
+    Min,
+    /// Keeps the larger. A NaN loses to a number, and -0 is below +0.
+    Max,
+}
+
+impl Reduction {
+    /// Every reduction.
+    pub const ALL: &[Self] = &[Self::Update, Self::Add, Self::Sub, Self::Mul, Self::Min, Self::Max];
+
+    /// The name in lower case, such as `add`.
+    pub const fn name(self) -> &'static str {
+        match self {
+            Self::Update => "update",
+            Self::Add => "add",
+            Self::Sub => "sub",
+            Self::Mul => "mul",
+            Self::Min => "min",
+            Self::Max => "max",
+        }
+    }
+
+    fn is_defined_on(self, dtype: DType) -> bool {
+        match self {
+            Self::Update => true,
+            Self::Min | Self::Max => dtype != DType::Bool,
+            _ => dtype != DType::Bool && !dtype.is_quantized(),
+        }
+    }
+}
+
+impl fmt::Display for Reduction {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(self.name())
+    }
+}
+
+/// What the output holds before the first update.
+#[derive(Clone, Copy, Debug, PartialEq)]
+enum Start {
+    Data,
+    Zeros,
+    InPlace,
+}
+
+/// Writes updates to the places that index tuples name (ONNX's ScatterND).
+///
+/// With `indices` of shape `[..batch, k]`, in i32, u32 or i64, `updates` has the shape
+/// `[..batch, ..output[k..]]`. On every backend the result is that of applying the updates one by
+/// one, in index order. A tuple with a component out of range is skipped whole, and counted.
+///
+/// The inputs are the data (only after [`new`](Self::new)), the indices and the updates.
+///
+/// ```
+/// # use clops_core::{DType, Reduction, Scatter, TensorInfo};
+/// let bins = TensorInfo::new(DType::F32, &[3])?;
+/// let indices = TensorInfo::new(DType::I32, &[4, 1])?;
+/// let weights = TensorInfo::new(DType::F32, &[4])?;
+/// let histogram = Scatter::into_zeros(&bins, &indices, &weights, Reduction::Add)?;
+///
+/// let mut sums = [0f32; 3];
+/// let outcome = histogram.run(None, &[2, 0, 2, 9], &[1.0, 2.0, 4.0, 8.0], &mut sums)?;
+/// assert_eq!((sums, outcome.skipped), ([2.0, 0.0, 5.0], 1));
+/// # Ok::<(), clops_core::Error>(())
+/// ```
+#[derive(Clone, Debug)]
+pub struct Scatter {
+    /// Data, indices and updates. The data is an input only with `Start::Data`.
+    tensors: [TensorInfo; 3],
+    output: TensorInfo,
+    start: Start,
+    reduction: Reduction,
+    wrap: bool,
+}
+
+impl Scatter {
+    /// The output starts as a copy of `data`.
+    pub fn new(
+        data: &TensorInfo,
+        indices: &TensorInfo,
+        updates: &TensorInfo,
+        reduction: Reduction,
+    ) -> Result<Self> {
+        Self::starting(Start::Data, [data, indices, updates], reduction)
+    }
+
+    /// The output starts as zeros, or as the zero point of a quantised type.
+    pub fn into_zeros(
+        output: &TensorInfo,
+        indices: &TensorInfo,
+        updates: &TensorInfo,
+        reduction: Reduction,
+    ) -> Result<Self> {
+        Self::starting(Start::Zeros, [output, indices, updates], reduction)
+    }
+
+    /// The output starts as it is.
+    pub fn in_place(
+        output: &TensorInfo,
+        indices: &TensorInfo,
+        updates: &TensorInfo,
+        reduction: Reduction,
+    ) -> Result<Self> {
+        Self::starting(Start::InPlace, [output, indices, updates], reduction)
+    }
+
+    fn starting(start: Start, tensors: [&TensorInfo; 3], reduction: Reduction) -> Result<Self> {
+        let [data, indices, updates] = tensors;
+        let output =
+            if start == Start::Data { data.dense_like(data.shape())? } else { data.clone() };
+        check::no_overlap(&output)?;
+        check_updates(&output, indices, updates)?;
+        if !reduction.is_defined_on(data.dtype()) {
+            return Err(Error::Reduction { reduction, dtype: data.dtype() });
+        }
+        let tensors = [data.clone(), indices.clone(), updates.clone()];
+        Ok(Self { tensors, output, start, reduction, wrap: false })
+    }
+
+    /// Whether components in `-extent..0` count from the end, as in ONNX. By default they are out
+    /// of range, as in Arm Compute Library.
+    #[must_use]
+    pub fn wrap_negative(mut self, wrap: bool) -> Self {
+        self.wrap = wrap;
+        self
+    }
+
+    /// Runs on the CPU, on buffers laid out as configured.
+    ///
+    /// `data` is `Some` after [`new`](Self::new), and otherwise `None`.
+    pub fn run<T: Element, I: Element>(
+        &self,
+        data: Option<&[T]>,
+        indices: &[I],
+        updates: &[T],
+        output: &mut [T],
+    ) -> Result<Outcome> {
+        let inputs = [
+            View::new(&self.tensors[0], data.unwrap_or_default()),
+            View::new(&self.tensors[1], indices),
+            View::new(&self.tensors[2], updates),
+        ];
+        let inputs = &inputs[usize::from(data.is_none())..];
+        cpu::run_configured(self, &inputs, ViewMut::new(&self.output, output))
+    }
+
+    /// The number of the input that holds the indices. The updates follow it.
+    fn indices_input(&self) -> usize {
+        usize::from(self.start == Start::Data)
+    }
+}
+
+fn check_updates(output: &TensorInfo, indices: &TensorInfo, updates: &TensorInfo) -> Result {
+    check::index_type(indices)?;
+    check::encoding(Operand::Updates, updates, output)?;
+    let (&len, batch) = indices.shape().split_last().ok_or(Error::ScalarIndices)?;
+    let slice = output.shape().get(len..).ok_or(Error::TupleLength { len, rank: output.rank() })?;
+    check::rank(Operand::Updates, updates.rank(), batch.len() + slice.len())?;
+    check::shape(Operand::Updates, updates.shape(), &joined(batch, slice)[..updates.rank()])
+}
+
+impl Operator for Scatter {}
+
+impl Rule for Scatter {
+    fn configured(&self) -> (&[TensorInfo], &TensorInfo) {
+        (&self.tensors[1 - self.indices_input()..], &self.output)
+    }
+
+    fn output_mut(&mut self) -> &mut TensorInfo {
+        &mut self.output
+    }
+
+    fn operand(&self, input: usize) -> Operand {
+        match input + 1 - self.indices_input() {
+            0 => Operand::Data,
+            1 => Operand::Indices,
+            _ => Operand::Updates,
+        }
+    }
+
+    fn check(&self, inputs: &dyn Infos, output: &TensorInfo) -> Result {
+        if self.start == Start::Data {
+            check::alike(Operand::Output, output, inputs.info(0))?;
+        }
+        let first = self.indices_input();
+        check_updates(output, inputs.info(first), inputs.info(first + 1))
+    }
+
+    fn lower<E: Executor>(
+        &self,
+        inputs: &dyn Infos,
+        output: &TensorInfo,
+        executor: &mut E,
+    ) -> Result<(), E::Error> {
+        match self.start {
+            Start::Data => executor.copy(&Copy::new(output, 0, inputs.info(0)))?,
+            Start::Zeros => executor.fill(&Fill::zeros(output))?,
+            Start::InPlace => {}
+        }
+        let first = self.indices_input();
+        let (indices, updates) = (inputs.info(first), inputs.info(first + 1));
+        executor
+            .scatter(&Indexed::scatter(output, first, indices, updates, self.wrap), self.reduction)
+    }
+
+    fn reference(&self, inputs: &[View], output: &mut Cells) -> Result<Outcome> {
+        let info = output.info;
+        let zero = info.quant().map_or(0, |quant| quant.zero_point() as u8);
+        match self.start {
+            Start::Data => output.set_each(|at, cell| cell.copy_from_slice(inputs[0].at(&at))),
+            Start::Zeros => output.set_each(|_, cell| cell.fill(zero)),
+            Start::InPlace => {}
+        }
+        let (indices, updates) = (inputs[self.indices_input()], inputs[self.indices_input() + 1]);
+        let batch_rank = indices.info.rank() - 1;
+        let (addressed, slice) = info.shape().split_at(indices.info.shape()[batch_rank]);
+        let mut outcome = Outcome::default();
+        for_each_position(&indices.info.shape()[..batch_rank], |batch| {
+            let batch = &batch[..batch_rank];
+            let mut tuple = [0; MAX_RANK];
+            for (axis, &extent) in addressed.iter().enumerate() {
+                let index = indices.index_at(&joined(batch, &[axis]));
+                let index = if self.wrap && index < 0 { index + extent as i64 } else { index };
+                if !(0..extent as i64).contains(&index) {
+                    outcome.skipped += 1;
+                    return;
+                }
+                tuple[axis] = index as usize;
+            }
+            for_each_position(slice, |within| {
+                let cell = output.at(&joined(&tuple[..addressed.len()], &within));
+                apply(self.reduction, info.dtype(), cell, updates.at(&joined(batch, &within)));
+            });
+        });
+        Ok(outcome)
+    }
+}
+
+/// One step of the reference.
+fn apply(reduction: Reduction, dtype: DType, cell: &mut [u8], update: &[u8]) {
+    macro_rules! integer {
+        ($type:ty) => {{
+            let new: $type = bytemuck::pod_read_unaligned(update);
+            modify(cell, |old: $type| match reduction {
+                Reduction::Update => new,
+                Reduction::Add => old.wrapping_add(new),
+                Reduction::Sub => old.wrapping_sub(new),
+                Reduction::Mul => old.wrapping_mul(new),
+                Reduction::Min => old.min(new),
+                Reduction::Max => old.max(new),
+            })
+        }};
+    }
+    macro_rules! float {
+        ($type:ty) => {{
+            let new: $type = bytemuck::pod_read_unaligned(update);
+            modify(cell, |old: $type| match reduction {
+                Reduction::Update => new,
+                Reduction::Add => old + new,
+                Reduction::Sub => old - new,
+                Reduction::Mul => old * new,
+                Reduction::Min | Reduction::Max if new.is_nan() => old,
+                Reduction::Min | Reduction::Max if old.is_nan() => new,
+                Reduction::Min => core::cmp::min_by(old, new, <$type>::total_cmp),
+                Reduction::Max => core::cmp::max_by(old, new, <$type>::total_cmp),
+            })
+        }};
+    }
+    match dtype {
+        DType::Bool | DType::U8 | DType::QU8 => integer!(u8),
+        DType::I8 | DType::QI8 => integer!(i8),
+        DType::U16 => integer!(u16),
+        DType::I16 => integer!(i16),
+        DType::U32 => integer!(u32),
+        DType::I32 => integer!(i32),
+        DType::U64 => integer!(u64),
+        DType::I64 => integer!(i64),
+        DType::F16 => float!(f16),
+        DType::BF16 => float!(bf16),
+        DType::F32 => float!(f32),
+        DType::F64 => float!(f64),
+    }
+}

@@ -1,0 +1,84 @@
+use super::nest::{Axis, Nest, byte_offset, byte_stride};
+use crate::info::PerAxis;
+use crate::{DType, TensorInfo};
+
+/// An axis that one component of each tuple addresses.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Target {
+    pub extent: usize,
+    pub stride: isize,
+}
+
+/// Moves one slice per index tuple.
+#[derive(Clone, Debug)]
+pub struct Indexed {
+    /// Which of the run's inputs holds the values, and which the tuples.
+    pub values: usize,
+    pub indices: usize,
+    pub dtype: DType,
+    pub index_type: DType,
+    /// Whether negative components count from the end.
+    pub wrap: bool,
+    /// The loops over the tuples, innermost first and in index order.
+    /// `src[0]` steps through the values and `src[1]` through the indices.
+    pub batch: PerAxis<Axis>,
+    pub index_offset: usize,
+    pub component_stride: isize,
+    pub targets: PerAxis<Target>,
+    /// The slice of the first tuple, if all its components were 0.
+    pub slice: Nest,
+}
+
+impl Indexed {
+    /// Scatters input `first + 1`, the updates, by input `first`, the indices.
+    pub(crate) fn scatter(
+        output: &TensorInfo,
+        first: usize,
+        indices: &TensorInfo,
+        updates: &TensorInfo,
+        wrap: bool,
+    ) -> Self {
+        let batch_rank = indices.rank() - 1;
+        let tuple_len = indices.shape()[batch_rank];
+        let mut slice = Nest::over(output, output.rank() - tuple_len);
+        slice.read(0, updates);
+        slice.simplify(updates.dtype().size());
+        let batch = (0..batch_rank).rev().map(|axis| Axis {
+            extent: indices.shape()[axis],
+            dst: 0,
+            src: [byte_stride(updates, axis), byte_stride(indices, axis), 0, 0],
+        });
+        let targets = (0..tuple_len)
+            .map(|axis| Target { extent: output.shape()[axis], stride: byte_stride(output, axis) });
+        Self {
+            values: first + 1,
+            indices: first,
+            dtype: output.dtype(),
+            index_type: indices.dtype(),
+            wrap,
+            batch: merged(batch),
+            index_offset: byte_offset(indices),
+            component_stride: byte_stride(indices, batch_rank),
+            targets: targets.collect(),
+            slice,
+        }
+    }
+
+    /// The number of tuples.
+    pub fn count(&self) -> usize {
+        self.batch.iter().map(|axis| axis.extent).product()
+    }
+}
+
+/// Drops unit axes and merges contiguous ones, keeping their order.
+fn merged(axes: impl Iterator<Item = Axis>) -> PerAxis<Axis> {
+    let mut merged = PerAxis::<Axis>::new();
+    for axis in axes.filter(|axis| axis.extent != 1) {
+        match merged.last_mut() {
+            Some(inner) if inner.continues_as(&axis) => inner.extent *= axis.extent,
+            // Never full: the axes are some of one tensor's.
+            _ => drop(merged.push(axis)),
+        }
+    }
+    merged
+}

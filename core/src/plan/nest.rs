@@ -1,0 +1,201 @@
+use crate::TensorInfo;
+use crate::info::PerAxis;
+
+/// How many sources one plan can read.
+pub const SOURCES: usize = 4;
+
+/// One loop of a nest: its length, and how far each step moves in each buffer.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Axis {
+    pub extent: usize,
+    pub dst: isize,
+    pub src: [isize; SOURCES],
+}
+
+impl Axis {
+    pub const UNIT: Self = Self { extent: 1, dst: 0, src: [0; SOURCES] };
+
+    /// Whether `outer` carries on where this axis ends, in every buffer.
+    pub(super) fn continues_as(&self, outer: &Self) -> bool {
+        let joins = |inner: isize, outer| inner.checked_mul(self.extent as isize) == Some(outer);
+        joins(self.dst, outer.dst) && self.src.iter().zip(outer.src).all(|(&a, b)| joins(a, b))
+    }
+}
+
+/// Nested loops around a row that is contiguous in every buffer.
+///
+/// Offsets wrap, because a source's may be set back from its first element (see `Copy`).
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Nest {
+    /// Bytes of the destination in a row; 0 if there is nothing to do.
+    pub row: usize,
+    /// Innermost first.
+    pub axes: PerAxis<Axis>,
+    pub dst: usize,
+    pub src: [usize; SOURCES],
+}
+
+pub(super) fn byte_offset(info: &TensorInfo) -> usize {
+    info.offset().wrapping_mul(info.dtype().size())
+}
+
+pub(super) fn byte_stride(info: &TensorInfo, axis: usize) -> isize {
+    info.strides()[axis].wrapping_mul(info.dtype().size() as isize)
+}
+
+/// `offset` after `count` steps of `stride`.
+#[inline(always)]
+pub(crate) fn advance(offset: usize, count: usize, stride: isize) -> usize {
+    offset.wrapping_add(count.wrapping_mul(stride as usize))
+}
+
+impl Nest {
+    /// One loop for each of the last `rank` axes of `dst`, around a single element. No sources yet.
+    pub(super) fn over(dst: &TensorInfo, rank: usize) -> Self {
+        let axes = (dst.rank() - rank..dst.rank()).rev().map(|axis| Axis {
+            extent: dst.shape()[axis],
+            dst: byte_stride(dst, axis),
+            ..Axis::UNIT
+        });
+        let (row, dst) = (dst.dtype().size(), byte_offset(dst));
+        Self { row, axes: axes.collect(), dst, src: [0; SOURCES] }
+    }
+
+    /// Makes the last axes of `src` the source in `slot` and in every later slot, so that unused
+    /// slots never stand in the way of a merge.
+    pub(super) fn read(&mut self, slot: usize, src: &TensorInfo) {
+        self.src[slot..].fill(byte_offset(src));
+        for (level, axis) in self.axes.iter_mut().zip((0..src.rank()).rev()) {
+            level.src[slot..].fill(byte_stride(src, axis));
+        }
+    }
+
+    /// Drops unit axes, orders the rest as they lie in the destination, and merges what is
+    /// contiguous. `src_size` is the size of a source element, or 0 if there is no source.
+    pub(super) fn simplify(&mut self, src_size: usize) {
+        self.simplify_around(src_size, None);
+    }
+
+    /// Like `simplify`, but `axes[split]` is never reversed or merged with an axis outside it.
+    /// Returns its new level (0 is the row, 1 is `axes[0]`) and the length there of one old step.
+    pub(super) fn simplify_around(
+        &mut self,
+        src_size: usize,
+        split: Option<usize>,
+    ) -> (usize, usize) {
+        let mut pending = core::mem::take(&mut self.axes);
+        if pending.iter().any(|axis| axis.extent == 0) {
+            self.row = 0;
+            return (0, 0);
+        }
+        for (number, axis) in pending.iter_mut().enumerate() {
+            if axis.dst < 0 && Some(number) != split {
+                self.reverse(axis);
+            }
+        }
+        let size = self.row;
+        let mut row = Axis { extent: 1, dst: size as isize, src: [src_size as isize; SOURCES] };
+        let (mut place, mut sealed) = ((0, 0), false);
+        while let Some(number) = innermost(&pending) {
+            let axis = core::mem::replace(&mut pending[number], Axis::UNIT);
+            let inner = self.axes.last_mut().unwrap_or(&mut row);
+            let mut step = 1;
+            if !sealed && inner.continues_as(&axis) {
+                step = inner.extent;
+                inner.extent *= axis.extent;
+            } else {
+                // Never full: it gets no more axes than `pending` has.
+                let _ = self.axes.push(axis);
+            }
+            sealed = Some(number) == split;
+            if sealed {
+                let level = self.axes.len();
+                place = (level, if level == 0 { step * size } else { step });
+            }
+        }
+        self.row = row.extent * size;
+        place
+    }
+
+    /// Visits the same elements of `axis` from its other end.
+    fn reverse(&mut self, axis: &mut Axis) {
+        let offsets = core::iter::once(&mut self.dst).chain(&mut self.src);
+        for (offset, stride) in offsets.zip(core::iter::once(&mut axis.dst).chain(&mut axis.src)) {
+            *offset = advance(*offset, axis.extent - 1, *stride);
+            *stride = stride.wrapping_neg();
+        }
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.row == 0
+    }
+
+    /// The axis at `index` from the inside; a unit axis past the last.
+    pub fn axis(&self, index: usize) -> Axis {
+        self.axes.get(index).copied().unwrap_or(Axis::UNIT)
+    }
+
+    /// How many times the loops from `axes[depth]` outwards run.
+    pub fn count_from(&self, depth: usize) -> usize {
+        self.axes.iter().skip(depth).map(|axis| axis.extent).product()
+    }
+
+    /// Bytes written.
+    pub fn bytes(&self) -> usize {
+        self.row * self.count_from(0)
+    }
+}
+
+/// The axis longer than 1 with the shortest step in the destination.
+fn innermost(axes: &[Axis]) -> Option<usize> {
+    (0..axes.len()).filter(|&i| axes[i].extent > 1).min_by_key(|&i| axes[i].dst.unsigned_abs())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::DType;
+
+    fn planned(dst: &TensorInfo, src: &TensorInfo) -> Nest {
+        let mut nest = Nest::over(dst, dst.rank());
+        nest.read(0, src);
+        nest.simplify(src.dtype().size());
+        nest
+    }
+
+    fn loops(nest: &Nest) -> PerAxis<(usize, isize, isize)> {
+        nest.axes.iter().map(|axis| (axis.extent, axis.dst, axis.src[0])).collect()
+    }
+
+    #[test]
+    fn dense_tensors_become_one_row() {
+        let info = TensorInfo::new(DType::F32, &[2, 1, 3, 5]).unwrap();
+        let nest = planned(&info, &info);
+        assert_eq!((nest.row, nest.axes.len()), (120, 0));
+    }
+
+    #[test]
+    fn a_mirror_keeps_pixels_whole_and_merges_batch_with_height() {
+        let dst = TensorInfo::new(DType::U8, &[2, 4, 5, 3]).unwrap();
+        let mut src = dst.clone();
+        src.flip(2);
+        let nest = planned(&dst, &src);
+        assert_eq!((nest.row, nest.src[0]), (3, 12));
+        assert_eq!(loops(&nest), [(5, 3, -3), (8, 15, 15)]);
+    }
+
+    #[test]
+    fn loops_follow_the_destination_in_memory() {
+        let src = TensorInfo::new(DType::U16, &[3, 4]).unwrap();
+        let dst = src.with_layout(&[-1, 3], 2).unwrap();
+        let nest = planned(&dst, &src);
+        assert_eq!((nest.row, nest.dst, nest.src[0]), (2, 0, 16));
+        assert_eq!(loops(&nest), [(3, 2, -8), (4, 6, 2)]);
+    }
+
+    #[test]
+    fn an_empty_tensor_plans_nothing() {
+        let info = TensorInfo::new(DType::U8, &[3, 0]).unwrap();
+        assert_eq!(planned(&info, &info).bytes(), 0);
+    }
+}

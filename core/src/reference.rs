@@ -1,0 +1,78 @@
+//! Element access for the operators' plain definitions.
+
+use crate::info::MAX_RANK;
+use crate::{DType, TensorInfo, View, ViewMut};
+use core::ops::Range;
+
+/// A position in a tensor. Entries past the rank are ignored.
+pub(crate) type Position = [usize; MAX_RANK];
+
+/// Visits every position of `shape` in row-major order.
+pub(crate) fn for_each_position(shape: &[usize], mut visit: impl FnMut(Position)) {
+    let mut position = [0; MAX_RANK];
+    for _ in 0..shape.iter().product() {
+        visit(position);
+        for axis in (0..shape.len()).rev() {
+            position[axis] += 1;
+            if position[axis] < shape[axis] {
+                break;
+            }
+            position[axis] = 0;
+        }
+    }
+}
+
+/// `outer` followed by as much of `inner` as fits.
+pub(crate) fn joined(outer: &[usize], inner: &[usize]) -> Position {
+    let mut entries = outer.iter().chain(inner);
+    core::array::from_fn(|_| entries.next().copied().unwrap_or(0))
+}
+
+fn bytes_at(info: &TensorInfo, position: &Position) -> Range<usize> {
+    let steps = info.strides().iter().zip(position).map(|(&stride, &i)| stride * i as isize);
+    let element = (info.offset() as isize + steps.sum::<isize>()) as usize;
+    element * info.dtype().size()..(element + 1) * info.dtype().size()
+}
+
+impl View<'_> {
+    pub(crate) fn at(&self, position: &Position) -> &[u8] {
+        &self.bytes[bytes_at(self.info, position)]
+    }
+
+    /// An element of an i32, u32 or i64 tensor.
+    pub(crate) fn index_at(&self, position: &Position) -> i64 {
+        let bytes = self.at(position);
+        match self.info.dtype() {
+            DType::I32 => bytemuck::pod_read_unaligned::<i32>(bytes).into(),
+            DType::U32 => bytemuck::pod_read_unaligned::<u32>(bytes).into(),
+            _ => bytemuck::pod_read_unaligned(bytes),
+        }
+    }
+}
+
+/// An output, written one element at a time.
+pub struct Cells<'a> {
+    pub(crate) info: &'a TensorInfo,
+    bytes: &'a mut [u8],
+}
+
+impl<'a> Cells<'a> {
+    pub(crate) fn new<T>(view: ViewMut<'a, T>) -> Self {
+        Self { info: view.info, bytes: view.bytes }
+    }
+
+    pub(crate) fn at(&mut self, position: &Position) -> &mut [u8] {
+        &mut self.bytes[bytes_at(self.info, position)]
+    }
+
+    /// Lets `write` set every element.
+    pub(crate) fn set_each(&mut self, mut write: impl FnMut(Position, &mut [u8])) {
+        for_each_position(self.info.shape(), |position| write(position, self.at(&position)));
+    }
+}
+
+/// Replaces the element in `cell` by a function of it.
+pub(crate) fn modify<T: bytemuck::Pod>(cell: &mut [u8], change: impl FnOnce(T) -> T) {
+    let changed = change(bytemuck::pod_read_unaligned(cell));
+    cell.copy_from_slice(bytemuck::bytes_of(&changed));
+}
