@@ -1,0 +1,176 @@
+use crate::error::{Error, Result};
+use crate::inputs::Many;
+use crate::run::{Prepared, Run};
+use crate::{Device, Inputs, TensorView, TensorViewMut};
+use cl_sys::{CL_KERNEL_WORK_GROUP_SIZE, CL_MEM_READ_ONLY, CL_MEM_READ_WRITE};
+use clops_core::plan::{self, Executor, Infos, Map, Rounding};
+use clops_core::{Floor, Operand, Operator, TensorInfo};
+use clops_kernels::launch::{Launcher, Limits, Needs, Provider};
+use clops_kernels::program::Program;
+use std::hash::{BuildHasher, RandomState};
+
+/// An operator that is ready to run on a device, any number of times.
+///
+/// A run may use other tensors, other strides and offsets, and a shorter outermost extent. It
+/// compiles nothing, allocates nothing, and creates no OpenCL buffer, program or kernel.
+#[derive(Debug)]
+pub struct Configured<Op> {
+    operator: Op,
+    prepared: Prepared,
+    seed: u32,
+    /// How many times the latest run counted each skipped tuple, if it counted.
+    counted: Option<usize>,
+}
+
+/// Gathers what an operator needs.
+struct Preparation {
+    prepared: Prepared,
+    scratch_bytes: u64,
+    tables: Vec<u8>,
+}
+
+impl Prepared {
+    pub fn add(&mut self, program: &'static Program) -> Result {
+        if self.programs.iter().any(|(known, _)| *known == program) {
+            return Ok(());
+        }
+        let (info, kernels) = (self.device.info(), self.device.context().kernels(program)?);
+        for kernel in &kernels {
+            let group = kernel.query(info.id, CL_KERNEL_WORK_GROUP_SIZE).value::<usize>()?;
+            self.limits = info.limits(group.min(self.limits.group));
+        }
+        self.programs.push((program, kernels));
+        Ok(())
+    }
+}
+
+impl Provider for Preparation {
+    type Error = Error;
+
+    fn program(&mut self, program: &'static Program) -> Result {
+        self.prepared.add(program)
+    }
+
+    fn limits(&self) -> Limits {
+        self.prepared.limits
+    }
+
+    fn scratch(&mut self, bytes: u64) {
+        self.scratch_bytes = self.scratch_bytes.max(bytes);
+    }
+
+    fn table(&mut self, offset: usize, bytes: &[u8]) {
+        self.tables.resize(self.tables.len().max(offset + bytes.len()), 0);
+        self.tables[offset..][..bytes.len()].copy_from_slice(bytes);
+    }
+}
+
+impl Device {
+    /// Prepares the kernels that `operator` may need, and reserves its scratch memory.
+    ///
+    /// Kernels come from the [bundle](Self::load_bundle), or else are built from source, once for
+    /// each opened device.
+    pub fn configure<Op: Operator + Clone>(&self, operator: &Op) -> Result<Configured<Op>> {
+        let context = self.context();
+        for info in operator.inputs().iter().chain([operator.output()]) {
+            // Kernels also count elements in 32 bits, even those that share memory or are empty.
+            let elements: usize = info.shape().iter().map(|&extent| extent.max(1)).product();
+            let (bytes, limit) = ((elements * info.dtype().size()) as u64, u32::MAX.into());
+            context.check_size(info.buffer_bytes() as u64)?;
+            if bytes > limit {
+                return Err(Error::TooLarge { bytes, limit });
+            }
+        }
+        let mut preparation =
+            Preparation { prepared: Prepared::new(self), scratch_bytes: 0, tables: Vec::new() };
+        operator.lower(&operator.inputs(), operator.output(), &mut Needs(&mut preparation))?;
+
+        let Preparation { mut prepared, scratch_bytes, tables } = preparation;
+        context.check_size(scratch_bytes)?;
+        if scratch_bytes > 0 {
+            prepared.scratch =
+                Some(context.handle.buffer(CL_MEM_READ_WRITE, scratch_bytes as usize)?);
+        }
+        if !tables.is_empty() {
+            let memory =
+                prepared.tables.insert(context.handle.buffer(CL_MEM_READ_ONLY, tables.len())?);
+            self.queue().write(memory, &tables)?;
+        }
+        let seed = RandomState::new().hash_one(0) as u32;
+        Ok(Configured { operator: operator.clone(), prepared, seed, counted: None })
+    }
+}
+
+struct Descriptors<'a>(&'a dyn Many);
+
+impl Infos for Descriptors<'_> {
+    fn count(&self) -> usize {
+        self.0.len()
+    }
+
+    fn info(&self, input: usize) -> &TensorInfo {
+        self.0.get(input).info
+    }
+}
+
+impl<Op: Operator> Configured<Op> {
+    /// The operator, with its descriptors.
+    pub fn operator(&self) -> &Op {
+        &self.operator
+    }
+
+    /// Checks the tensors and enqueues the work.
+    ///
+    /// It waits only if the queue holds several hundred launches, or to read the axes of a
+    /// [`ReverseBy`](clops_core::ReverseBy).
+    pub fn run<'a>(&mut self, inputs: impl Inputs, output: impl Into<TensorViewMut<'a>>) -> Result {
+        let output = output.into().0;
+        self.launch(&inputs, output, |operator, launcher| {
+            operator.lower(&Descriptors(&inputs), output.info, launcher)
+        })
+    }
+
+    /// How many index tuples of the latest run were out of range. This waits for the queue.
+    pub fn skipped(&self) -> Result<usize> {
+        let (Some(times), Some(scratch)) = (self.counted, &self.prepared.scratch) else {
+            return Ok(0);
+        };
+        let mut word = [0; 4];
+        self.prepared.device.queue().read(scratch, &mut word)?;
+        Ok(u32::from_le_bytes(word) as usize / times)
+    }
+
+    fn launch(
+        &mut self,
+        inputs: &dyn Many,
+        output: TensorView,
+        lower: impl FnOnce(&Op, &mut Launcher<&mut Run>) -> Result,
+    ) -> Result {
+        plan::check_run(&self.operator, &Descriptors(inputs), output.info)?;
+        let operands =
+            (0..inputs.len()).map(|input| (self.operator.operand(input), inputs.get(input)));
+        for (operand, view) in operands.chain([(Operand::Output, output)]) {
+            view.check_bounds(operand)?;
+            self.prepared.device.claim(operand, view.tensor)?;
+        }
+        let whole_blocks = (0..inputs.len()).all(|input| inputs.get(input).has_whole_blocks());
+        let limits = self.prepared.limits;
+        self.counted = None;
+        self.counted = Run::with(&mut self.prepared, inputs, output.tensor, |run| {
+            let mut launcher = Launcher::new(run, limits, whole_blocks, self.seed);
+            lower(&self.operator, &mut launcher)?;
+            Ok(launcher.counted())
+        })?;
+        Ok(())
+    }
+}
+
+impl Configured<Floor> {
+    /// Like [`run`](Self::run), with one tensor as the input and the output.
+    pub fn run_in_place<'a>(&mut self, data: impl Into<TensorViewMut<'a>>) -> Result {
+        let data = data.into().0;
+        self.launch(&data, data, |_, launcher| {
+            launcher.round(&Map::in_place(data.info), Rounding::Floor)
+        })
+    }
+}

@@ -1,0 +1,36 @@
+//! What all handles of one opened device share.
+
+use crate::error::{Error, Result};
+use crate::programs::Programs;
+use crate::{DeviceInfo, ffi};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+
+/// No update under these locks can be left half done, so a panic elsewhere spoils nothing.
+pub(crate) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+#[derive(Debug)]
+pub(crate) struct Context {
+    pub programs: Mutex<Programs>,
+    /// Every queue that may have work in flight.
+    pub queues: Mutex<Vec<Arc<ffi::Queue>>>,
+    pub handle: ffi::Context,
+    pub info: DeviceInfo,
+}
+
+impl Context {
+    pub fn new(info: DeviceInfo, handle: ffi::Context) -> Arc<Self> {
+        Arc::new(Self { programs: Mutex::default(), queues: Mutex::default(), handle, info })
+    }
+
+    /// Waits for every queue, before the host touches memory that any of them might.
+    pub fn finish_all(&self) -> Result {
+        lock(&self.queues).iter().try_for_each(|queue| queue.finish())
+    }
+
+    pub fn check_size(&self, bytes: u64) -> Result {
+        let limit = self.info.max_tensor_bytes;
+        if bytes <= limit { Ok(()) } else { Err(Error::TooLarge { bytes, limit }) }
+    }
+}

@@ -1,0 +1,128 @@
+use crate::context::{Context, lock};
+use crate::error::{Error, Result};
+use crate::{DeviceInfo, Survey, ffi};
+use std::sync::{Arc, Mutex};
+
+/// At most twice this many launches are in flight, since a driver's memory grows with each.
+const LAUNCHES_PER_MARKER: usize = 256;
+
+/// An opened device, with one in-order queue. A clone is another handle on the same queue.
+///
+/// Dropping the last handle, and the last operator configured on it, waits for the queue.
+#[derive(Clone, Debug)]
+pub struct Device(Arc<Shared>);
+
+#[derive(Debug)]
+struct Shared {
+    backlog: Mutex<Backlog>,
+    queue: Arc<ffi::Queue>,
+    context: Arc<Context>,
+}
+
+#[derive(Debug, Default)]
+struct Backlog {
+    launches: usize,
+    marker: Option<ffi::Event>,
+}
+
+impl Drop for Shared {
+    fn drop(&mut self) {
+        // A queue that may still be busy stays on the context's list.
+        if self.queue.finish().is_ok() {
+            lock(&self.context.queues).retain(|queue| !Arc::ptr_eq(queue, &self.queue));
+        }
+    }
+}
+
+impl Device {
+    /// Opens the best OpenCL device: a GPU, wherever it is listed, and otherwise any.
+    ///
+    /// [`Survey`] offers the choice.
+    pub fn open() -> Result<Self> {
+        Survey::take().best()?.open()
+    }
+
+    pub(crate) fn create(info: &DeviceInfo) -> Result<Self> {
+        let handle = ffi::Context::new(&info.library.api, info.platform_id, info.id)?;
+        let queue = handle.queue(info.id)?;
+        Ok(Self::on(Context::new(info.clone(), handle), queue))
+    }
+
+    pub(crate) fn on(context: Arc<Context>, queue: ffi::Queue) -> Self {
+        let queue = Arc::new(queue);
+        lock(&context.queues).push(queue.clone());
+        Self(Arc::new(Shared { backlog: Mutex::default(), queue, context }))
+    }
+
+    /// A handle with a queue of its own, which shares this one's tensors and programs.
+    ///
+    /// Work on different queues is unordered, except by [`wait_for`](Self::wait_for).
+    pub fn new_queue(&self) -> Result<Self> {
+        Ok(Self::on(self.context().clone(), self.context().handle.queue(self.info().id)?))
+    }
+
+    /// What the device says of itself.
+    pub fn info(&self) -> &DeviceInfo {
+        &self.context().info
+    }
+
+    /// Waits for all work on this queue.
+    pub fn finish(&self) -> Result {
+        self.queue().finish()
+    }
+
+    /// An event that is done once the work enqueued so far is.
+    pub fn event(&self) -> Result<Event> {
+        let handle = self.queue().marker()?;
+        self.queue().flush()?;
+        Ok(Event { handle, context: self.context().clone() })
+    }
+
+    /// Holds later work on this queue back until `event` is done. The caller does not wait.
+    pub fn wait_for(&self, event: &Event) -> Result {
+        if !Arc::ptr_eq(&event.context, self.context()) {
+            return Err(Error::ForeignEvent);
+        }
+        self.queue().wait_for(&event.handle)
+    }
+
+    pub(crate) fn context(&self) -> &Arc<Context> {
+        &self.0.context
+    }
+
+    pub(crate) fn queue(&self) -> &ffi::Queue {
+        &self.0.queue
+    }
+
+    /// Counts a launch, and waits if the host has run too far ahead of the device.
+    pub(crate) fn throttle(&self) -> Result {
+        let mut backlog = lock(&self.0.backlog);
+        backlog.launches += 1;
+        if backlog.launches < LAUNCHES_PER_MARKER {
+            return Ok(());
+        }
+        backlog.launches = 0;
+        let earlier = backlog.marker.replace(self.queue().marker()?);
+        self.queue().flush()?;
+        earlier.map_or(Ok(()), |marker| marker.wait())
+    }
+}
+
+/// A point in a queue, from [`Device::event`].
+#[derive(Debug)]
+pub struct Event {
+    pub(crate) handle: ffi::Event,
+    context: Arc<Context>,
+}
+
+impl Event {
+    /// Waits for the work before the event.
+    pub fn wait(&self) -> Result {
+        self.handle.wait()
+    }
+
+    /// Whether the work before the event is done. It does not wait.
+    pub fn is_done(&self) -> Result<bool> {
+        self.handle.is_done()
+    }
+}

@@ -1,0 +1,111 @@
+//! Binds the buffers of one run to the kernels that were prepared for it.
+
+use crate::error::{Error, Result};
+use crate::ffi::{self, Argument};
+use crate::inputs::Many;
+use crate::tensor::Origin;
+use crate::{Device, Tensor};
+use clops_kernels::launch::{Buffer, Call, Grid, Limits, Queue};
+use clops_kernels::program::Program;
+
+/// An operator's own kernel objects and buffers.
+#[derive(Debug)]
+pub(crate) struct Prepared {
+    pub programs: Vec<(&'static Program, Vec<ffi::Kernel>)>,
+    pub scratch: Option<ffi::Memory>,
+    pub tables: Option<ffi::Memory>,
+    pub limits: Limits,
+    pub device: Device,
+}
+
+impl Prepared {
+    pub fn new(device: &Device) -> Self {
+        let (limits, device) = (device.info().limits(usize::MAX), device.clone());
+        Self { programs: Vec::new(), scratch: None, tables: None, limits, device }
+    }
+}
+
+/// Configuring prepares all that any run can ask for. This stands in for a panic if it did not.
+const UNPREPARED: Error = Error::Unusable { reason: "the run needs more than was configured" };
+
+pub(crate) struct Run<'a> {
+    prepared: &'a mut Prepared,
+    inputs: &'a dyn Many,
+    output: &'a Tensor,
+}
+
+impl<'a> Run<'a> {
+    /// Lets `work` enqueue launches, and submits them.
+    pub fn with<T>(
+        prepared: &'a mut Prepared,
+        inputs: &'a dyn Many,
+        output: &'a Tensor,
+        work: impl FnOnce(&mut Self) -> Result<T>,
+    ) -> Result<T> {
+        if let Origin::OpenCl { is_writable: false } = output.origin {
+            return Err(Error::Unusable { reason: "kernels may not write it" });
+        }
+        let tensor =
+            |number| if number < inputs.len() { inputs.get(number).tensor } else { output };
+        let external = (0..=inputs.len()).filter_map(|number| {
+            let Tensor { origin: Origin::External(external), memory, .. } = tensor(number) else {
+                return None;
+            };
+            let is_repeat =
+                (0..number).any(|earlier| std::ptr::eq(tensor(earlier), tensor(number)));
+            (!is_repeat).then_some((external, memory))
+        });
+
+        let mut run = Self { prepared, inputs, output };
+        let mut acquired = 0;
+        let acquire = external.clone().try_for_each(|(external, memory)| {
+            external.acquire(run.prepared.device.queue(), memory).map(|()| acquired += 1)
+        });
+        let result = acquire.and_then(|()| work(&mut run));
+        // Whatever failed, each buffer that was acquired goes back to its other users.
+        let queue = run.prepared.device.queue();
+        let releases =
+            external.take(acquired).map(|(external, memory)| external.release(queue, memory));
+        let submitted = releases.fold(Ok(()), Result::and).and(queue.flush());
+        result.and_then(|result| submitted.map(|()| result))
+    }
+}
+
+impl Queue for &mut Run<'_> {
+    type Error = Error;
+
+    fn enqueue(&mut self, call: &Call, grid: Grid) -> Result {
+        let Prepared { programs, scratch, tables, device, .. } = self.prepared;
+        let kernels = programs.iter_mut().find(|(program, _)| *program == call.program);
+        let index = call.program.kernels.iter().position(|&name| name == call.kernel);
+        let kernel = kernels
+            .zip(index)
+            .map(|((_, kernels), index)| &mut kernels[index])
+            .ok_or(UNPREPARED)?;
+
+        for (index, buffer) in call.buffers.iter().enumerate() {
+            let memory = match *buffer {
+                Buffer::Input(input) => &self.inputs.get(input).tensor.memory,
+                Buffer::Output => &self.output.memory,
+                Buffer::Scratch => scratch.as_ref().ok_or(UNPREPARED)?,
+                Buffer::Tables => tables.as_ref().ok_or(UNPREPARED)?,
+            };
+            kernel.set(index, Argument::Buffer(memory))?;
+        }
+        let local = (call.local_bytes > 0).then_some(Argument::Local(call.local_bytes));
+        let others = call.params.iter().map(|bytes| Argument::Value(bytes)).chain(local);
+        for (index, argument) in (call.buffers.len()..).zip(others) {
+            kernel.set(index, argument)?;
+        }
+        device.queue().launch(kernel, grid)?;
+        device.throttle()
+    }
+
+    fn flush(&mut self) -> Result {
+        self.prepared.device.queue().flush()
+    }
+
+    fn read_scratch(&mut self, host: &mut [u8]) -> Result {
+        self.prepared.device.queue().read(self.prepared.scratch.as_ref().ok_or(UNPREPARED)?, host)
+    }
+}

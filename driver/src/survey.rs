@@ -1,0 +1,201 @@
+use crate::error::{Error, Result};
+use crate::ffi::Id;
+use crate::{Device, Library, bundle::Identity};
+use cl_sys::*;
+use clops_kernels::launch::{Limits, MAX_GROUP};
+use std::sync::Mutex;
+
+/// What sort of hardware a device is. The order is that of preference.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[non_exhaustive]
+pub enum DeviceKind {
+    /// A GPU.
+    Gpu,
+    /// A dedicated accelerator, or anything else.
+    Accelerator,
+    /// The host's own processor, or a simulator on it.
+    Cpu,
+}
+
+/// A device that can be opened, as it describes itself.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct DeviceInfo {
+    /// Its name. The same GPU may have another under another driver.
+    pub name: String,
+    /// What sort of hardware it is.
+    pub kind: DeviceKind,
+    /// The name of its platform.
+    pub platform: String,
+    /// `CL_DEVICE_VERSION`.
+    pub device_version: String,
+    /// `CL_DRIVER_VERSION`.
+    pub driver_version: String,
+    /// `CL_PLATFORM_VERSION`.
+    pub platform_version: String,
+    /// Its cores.
+    pub compute_units: usize,
+    /// The most work-items in a group.
+    pub max_work_group: usize,
+    /// The most bytes that one tensor may span.
+    pub max_tensor_bytes: u64,
+    /// All its memory.
+    pub memory_bytes: u64,
+    /// If not, f32 arithmetic may flush subnormals to zero.
+    pub has_subnormals: bool,
+    /// The library that it was found in.
+    pub library: Library,
+    extensions: String,
+    fast_local_memory: bool,
+    pub(crate) platform_id: Id,
+    pub(crate) id: Id,
+}
+
+impl DeviceInfo {
+    pub(crate) fn query(library: &Library, id: Id) -> Result<Self> {
+        let (api, platform_id) = (&library.api, library.api.platform_of(id)?);
+        let device = |what| api.device(id, what);
+        let kind = match device(CL_DEVICE_TYPE).value::<u64>()? {
+            bits if bits & CL_DEVICE_TYPE_CPU != 0 => DeviceKind::Cpu,
+            bits if bits & CL_DEVICE_TYPE_GPU != 0 => DeviceKind::Gpu,
+            _ => DeviceKind::Accelerator,
+        };
+        let row = device(CL_DEVICE_MAX_WORK_ITEM_SIZES).list::<usize>()?.first().copied();
+        Ok(Self {
+            name: device(CL_DEVICE_NAME).text()?,
+            kind,
+            platform: api.platform(platform_id, CL_PLATFORM_NAME).text()?,
+            device_version: device(CL_DEVICE_VERSION).text()?,
+            driver_version: device(CL_DRIVER_VERSION).text()?,
+            platform_version: api.platform(platform_id, CL_PLATFORM_VERSION).text()?,
+            compute_units: device(CL_DEVICE_MAX_COMPUTE_UNITS).value::<u32>()? as usize,
+            max_work_group: row.unwrap_or(1).min(device(CL_DEVICE_MAX_WORK_GROUP_SIZE).value()?),
+            max_tensor_bytes: u64::from(u32::MAX)
+                .min(device(CL_DEVICE_MAX_MEM_ALLOC_SIZE).value()?),
+            memory_bytes: device(CL_DEVICE_GLOBAL_MEM_SIZE).value()?,
+            has_subnormals: device(CL_DEVICE_SINGLE_FP_CONFIG).value::<u64>()? & CL_FP_DENORM != 0,
+            library: library.clone(),
+            extensions: device(CL_DEVICE_EXTENSIONS).text()?,
+            fast_local_memory: device(CL_DEVICE_LOCAL_MEM_TYPE).value::<u32>()? == CL_LOCAL,
+            platform_id,
+            id,
+        })
+    }
+
+    /// Opens the device, with a context and a queue of its own.
+    pub fn open(&self) -> Result<Device> {
+        Device::create(self)
+    }
+
+    /// Whether it reports an OpenCL extension, such as `cl_arm_import_memory`.
+    pub fn has_extension(&self, name: &str) -> bool {
+        self.extensions.split_whitespace().any(|extension| extension == name)
+    }
+
+    /// What a bundle must have been built for.
+    pub fn identity(&self) -> Identity<'_> {
+        Identity::new([
+            &self.name,
+            &self.device_version,
+            &self.driver_version,
+            &self.platform_version,
+        ])
+    }
+
+    /// For kernels that allow groups of `kernel_group` work-items.
+    pub(crate) fn limits(&self, kernel_group: usize) -> Limits {
+        Limits {
+            group: 1 << kernel_group.min(self.max_work_group).clamp(1, MAX_GROUP).ilog2(),
+            cores: if self.kind == DeviceKind::Gpu { self.compute_units.max(1) } else { 1 },
+            fast_local_memory: self.fast_local_memory,
+        }
+    }
+
+    fn flaw(&self) -> Result<Option<&'static str>> {
+        let is = |what| self.library.api.device(self.id, what).value::<u32>().map(|flag| flag != 0);
+        let is_old =
+            ["OpenCL 1.0", "OpenCL 1.1"].iter().any(|old| self.device_version.starts_with(old));
+        let flaws = [
+            (is_old, "it is older than OpenCL 1.2"),
+            (!is(CL_DEVICE_AVAILABLE)?, "it is not available"),
+            (!is(CL_DEVICE_ENDIAN_LITTLE)?, "it is big-endian"),
+        ];
+        Ok(flaws.into_iter().find_map(|(applies, flaw)| applies.then_some(flaw)))
+    }
+}
+
+/// The OpenCL devices of this machine.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct Survey {
+    /// The usable ones, GPUs first.
+    pub devices: Vec<DeviceInfo>,
+    /// Each library, platform or device that was of no use, and why.
+    pub passed_over: Vec<String>,
+}
+
+impl Survey {
+    /// Looks in the library that the environment variable `CLOPS_OPENCL_LIBRARY` names, or else in
+    /// the ICD loader and then under the names of Arm's driver, until it has found a GPU.
+    pub fn take() -> Self {
+        let mut survey = Self::default();
+        for library in Library::candidates() {
+            match library {
+                Ok(library) => survey.search(&library),
+                Err(error) => survey.passed_over.push(error.to_string()),
+            }
+            if survey.devices.first().is_some_and(|best| best.kind == DeviceKind::Gpu) {
+                break;
+            }
+        }
+        survey
+    }
+
+    /// Looks in one library.
+    pub fn of(library: &Library) -> Self {
+        let mut survey = Self::default();
+        survey.search(library);
+        survey
+    }
+
+    /// The device to prefer, or [`Error::NoDevice`] with the reasons.
+    pub fn best(&self) -> Result<&DeviceInfo> {
+        self.devices
+            .first()
+            .ok_or_else(|| Error::NoDevice { passed_over: self.passed_over.clone() })
+    }
+
+    fn search(&mut self, library: &Library) {
+        // Some drivers initialise themselves on the first query, without a lock.
+        static FIRST_QUERIES: Mutex<()> = Mutex::new(());
+        let _alone = FIRST_QUERIES.lock();
+        let (api, place) = (&library.api, library.name());
+        for platform in self.found(place, "platform", api.platforms()) {
+            let name = api.platform(platform, CL_PLATFORM_NAME).text();
+            let place = format!("{place}: {}", name.as_deref().unwrap_or("a platform"));
+            for id in self.found(&place, "device", api.devices(platform)) {
+                match DeviceInfo::query(library, id).and_then(|info| Ok((info.flaw()?, info))) {
+                    // One library may go by several names.
+                    Ok((None, _)) if self.devices.iter().any(|known| known.id == id) => {}
+                    Ok((None, info)) => self.devices.push(info),
+                    Ok((Some(flaw), info)) => {
+                        self.passed_over.push(format!("{place}: {}: {flaw}", info.name))
+                    }
+                    Err(error) => self.passed_over.push(format!("{place}: {error}")),
+                }
+            }
+        }
+        self.devices.sort_by_key(|device| device.kind);
+    }
+
+    fn found(&mut self, place: &str, what: &str, ids: Result<Vec<Id>>) -> Vec<Id> {
+        match &ids {
+            Ok(ids) if ids.is_empty() => {
+                self.passed_over.push(format!("{place}: it has no {what}"))
+            }
+            Ok(_) => {}
+            Err(error) => self.passed_over.push(format!("{place}: {error}")),
+        }
+        ids.unwrap_or_default()
+    }
+}

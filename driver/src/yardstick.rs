@@ -1,0 +1,37 @@
+use crate::error::{Error, Result};
+use crate::run::{Prepared, Run};
+use crate::{Device, Tensor};
+use clops_core::{DType, TensorInfo};
+use clops_kernels::launch::Launcher;
+use clops_kernels::program::FILL;
+
+/// The plain copies that `clops bench` measures operators against. Not a stable interface.
+#[derive(Debug)]
+pub struct Yardstick {
+    prepared: Prepared,
+    from: Tensor,
+    to: Tensor,
+}
+
+impl Yardstick {
+    /// Copies of `data`, which should not be zeros.
+    pub fn new(device: &Device, data: &[u8]) -> Result<Self, Error> {
+        let info = TensorInfo::new(DType::U8, &[data.len()])?;
+        let mut prepared = Prepared::new(device);
+        prepared.add(&FILL)?;
+        Ok(Self { prepared, from: device.upload(&info, data)?, to: device.tensor(&info)? })
+    }
+
+    /// Enqueues the platform's own copy.
+    pub fn platform_copy(&mut self) -> Result {
+        self.prepared.device.queue().copy(&self.from.memory, &self.to.memory, self.from.allocated)
+    }
+
+    /// Enqueues a kernel that moves 16 bytes with each work-item. With no data, it is an empty launch.
+    pub fn kernel_copy(&mut self) -> Result {
+        let (limits, blocks) = (self.prepared.limits, self.from.bytes.div_ceil(16));
+        Run::with(&mut self.prepared, &&self.from, &self.to, |run| {
+            Launcher::new(run, limits, true, 0).plain_copy(blocks)
+        })
+    }
+}

@@ -1,0 +1,106 @@
+/* Strided copies from up to four sources, each of which supplies a stretch of one level. */
+
+#define SOURCES global const uchar *src0, global const uchar *src1, global const uchar *src2, global const uchar *src3
+
+typedef struct {
+    uint level;
+    uint firsts[4]; /* the position on that level from which each source is read */
+    uint tables[4]; /* where each source's requantisation table lies */
+} Shares;
+
+/* The value that belongs to the source at `position`. */
+#define OF_SOURCE(shares, position, a, b, c, d) \
+    ((position) >= (shares)->firsts[2] ? ((position) >= (shares)->firsts[3] ? (d) : (c)) \
+                                       : ((position) >= (shares)->firsts[1] ? (b) : (a)))
+
+INLINE uint of_source(const Shares *shares, uint position, uint4 values) {
+    return OF_SOURCE(shares, position, values.x, values.y, values.z, values.w);
+}
+
+/* ---- Any layout, in the widest unit that divides all its offsets ---- */
+
+/* A work-item moves 16 bytes in all: narrow units are repeated along one level, `step` apart. */
+typedef struct {
+    uint level, step, extent;
+    uint dst, src[4];
+} Repeat;
+
+INLINE void copy_units(global uchar *dst, SOURCES, const Nest *nest, const Shares *shares,
+                       const Repeat *repeat, uint width, bool requantize, global const uchar *tables) {
+    if (item_number() >= nest->items) return;
+    Place place = locate_watching(nest, item_number(), shares->level, repeat->level);
+    uint share = place.watched.x;
+    global const uchar *src = OF_SOURCE(shares, share, src0, src1, src2, src3);
+    uint from = of_source(shares, share, place.src) + place.along * width;
+    uint to = place.dst + place.along * width;
+    uint src_step = of_source(shares, share, four(repeat->src));
+    uint left = repeat->extent - place.watched.y;
+
+    /* All loads come before the first store, so that they wait for memory together. */
+    uint4 units[16];
+    UNROLL for (uint i = 0; i < 16 / width; i++) {
+        bool exists = i == 0 || i * repeat->step < left;
+        units[i] = load_unit(src + (exists ? from + i * src_step : from), width);
+    }
+    UNROLL for (uint i = 0; i < 16 / width; i++) {
+        if (requantize) units[i].x = tables[of_source(shares, share, four(shares->tables)) + units[i].x];
+        if (i == 0 || i * repeat->step < left) store_unit(dst + (to + i * repeat->dst), width, units[i]);
+    }
+}
+
+#define UNITS_KERNEL(name, width) \
+    kernel void name(global uchar *dst, SOURCES, Nest nest, Shares shares, Repeat repeat) { \
+        copy_units(dst, src0, src1, src2, src3, &nest, &shares, &repeat, width, false, src0); \
+    }
+
+UNITS_KERNEL(units1, 1)
+UNITS_KERNEL(units2, 2)
+UNITS_KERNEL(units4, 4)
+UNITS_KERNEL(units8, 8)
+UNITS_KERNEL(units16, 16)
+
+kernel void requantize_units(global uchar *dst, SOURCES, global const uchar *tables, Nest nest,
+                             Shares shares, Repeat repeat) {
+    copy_units(dst, src0, src1, src2, src3, &nest, &shares, &repeat, 1, true, tables);
+}
+
+/* ---- Long rows that do not line up ---- */
+
+/* Each source's part of a row. */
+typedef struct {
+    uint first_items[4], starts[4], lengths[4];
+} Stretches;
+
+INLINE uint look_up(global const uchar *table, uint bytes) {
+    return (uint)table[bytes & 255] | (uint)table[bytes >> 8 & 255] << 8
+         | (uint)table[bytes >> 16 & 255] << 16 | (uint)table[bytes >> 24] << 24;
+}
+
+INLINE void copy_rows(global uchar *dst, SOURCES, const Nest *nest, const Shares *shares,
+                      const Stretches *stretches, bool requantize, global const uchar *tables) {
+    if (item_number() >= nest->items) return;
+    Place place = locate_watching(nest, item_number(), shares->level, 0);
+    uint share = place.watched.x;
+    uint to = place.dst + of_source(shares, share, four(stretches->starts));
+    uint number = place.along - of_source(shares, share, four(stretches->first_items));
+    Span span = cut(number, 16, to & 15, of_source(shares, share, four(stretches->lengths)));
+    if (span.hi == 0) return;
+
+    global const uchar *src = OF_SOURCE(shares, share, src0, src1, src2, src3);
+    uint4 block = read_block(src, of_source(shares, share, place.src) + span.offset, span.lo, span.hi);
+    if (requantize) {
+        global const uchar *table = tables + of_source(shares, share, four(shares->tables));
+        block = (uint4)(look_up(table, block.x), look_up(table, block.y),
+                        look_up(table, block.z), look_up(table, block.w));
+    }
+    write_block(dst, to + span.offset, block, span.lo, span.hi);
+}
+
+kernel void rows(global uchar *dst, SOURCES, Nest nest, Shares shares, Stretches stretches) {
+    copy_rows(dst, src0, src1, src2, src3, &nest, &shares, &stretches, false, src0);
+}
+
+kernel void requantize_rows(global uchar *dst, SOURCES, global const uchar *tables, Nest nest,
+                            Shares shares, Stretches stretches) {
+    copy_rows(dst, src0, src1, src2, src3, &nest, &shares, &stretches, true, tables);
+}

@@ -1,0 +1,99 @@
+/* Decodes index tuples, and walks the slices that they name.
+ *
+ * A tuple's key is the offset of its slice, counted from the lowest slice in units of `key_bytes`.
+ * Two tuples collide exactly if their keys are equal. */
+
+#define NO_KEY 0xffffffffu
+
+/* The first words of the scratch buffer. */
+enum { SKIPPED, VALID, SHORT_SEGMENTS, LONG_SEGMENTS };
+
+typedef struct {
+    Divisor extent;
+    uint dst, values, indices;
+} BatchAxis;
+
+typedef struct {
+    uint extent, key_step;
+} Target;
+
+typedef struct {
+    uint first, count; /* the tuples of this batch */
+    uint rank, components;
+    uint offset, component_stride;
+    uint is_wide, sign_bit, wraps;
+    uint first_key;
+    BatchAxis batch[MAX_RANK];
+    Target targets[MAX_RANK];
+} Tuples;
+
+typedef struct {
+    uint key; /* NO_KEY if out of range */
+    uint dst, values;
+} Tuple;
+
+INLINE Tuple decode(global const uchar *indices, const Tuples *tuples, uint number) {
+    Tuple tuple = {tuples->first_key, 0, 0};
+    uint at = tuples->offset;
+    number += tuples->first;
+    UNROLL for (uint i = 0; i < MAX_RANK; i++) {
+        if (i >= tuples->rank) break;
+        uint position = take_digit(&number, tuples->batch[i].extent);
+        tuple.dst += position * tuples->batch[i].dst;
+        tuple.values += position * tuples->batch[i].values;
+        at += position * tuples->batch[i].indices;
+    }
+    bool valid = true;
+    UNROLL for (uint i = 0; i < MAX_RANK; i++) {
+        if (i >= tuples->components) break;
+        global const uint *words = (global const uint *)(indices + (at + i * tuples->component_stride));
+        uint low = words[0], extent = tuples->targets[i].extent;
+        uint high = tuples->is_wide ? words[1] : low & tuples->sign_bit ? ~0u : 0;
+        if (tuples->wraps && high == ~0u) {
+            low += extent;
+            high += low < extent;
+        }
+        valid &= high == 0 && low < extent;
+        tuple.key += low * tuples->targets[i].key_step;
+    }
+    if (!valid) tuple.key = NO_KEY;
+    return tuple;
+}
+
+typedef struct {
+    Divisor extent;
+    uint dst, src;
+} SliceAxis;
+
+/* A slice, cut into units of `width` bytes. */
+typedef struct {
+    uint items;
+    Divisor units, row;
+    uint width, key_bytes;
+    uint rank, dst, src;
+    SliceAxis axes[MAX_RANK];
+} Slice;
+
+typedef struct {
+    uint dst, src;
+} Offsets;
+
+INLINE Offsets locate_unit(const Slice *slice, uint unit) {
+    uint along = take_digit(&unit, slice->row) * slice->width;
+    Offsets offsets = {slice->dst + along, slice->src + along};
+    UNROLL for (uint i = 0; i < MAX_RANK; i++) {
+        if (i >= slice->rank) break;
+        uint position = take_digit(&unit, slice->axes[i].extent);
+        offsets.dst += position * slice->axes[i].dst;
+        offsets.src += position * slice->axes[i].src;
+    }
+    return offsets;
+}
+
+/* Adds up `count` over the group, so that `total` takes one global atomic. `*sum` starts at 0, with
+ * a barrier since, and every item must call this. */
+INLINE void add_up(global uint *total, local uint *sum, uint count) {
+    if (count != 0) atomic_add(sum, count);
+    barrier(CLK_LOCAL_MEM_FENCE);
+    if (lane_number() == 0 && *sum != 0) atomic_add(total, *sum);
+}

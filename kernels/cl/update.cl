@@ -1,0 +1,63 @@
+/* Scatter in which the last update wins.
+ *
+ * Tuples meet in a hash table that holds the highest number so far for each key. Whoever loses a
+ * meeting is marked as beaten, so the last tuple with each key is left, in whatever order they met. */
+
+typedef struct {
+    uint offset, mask; /* of the table, in words */
+    uint seed;         /* 0 if every key has a cell of its own */
+    uint beaten;       /* offset of the marks, in bytes */
+} Table;
+
+INLINE uint hash(uint key, uint seed) {
+    key = (key ^ seed) * 0x9e3779b1u;
+    key = (key ^ key >> 15) * 0x85ebca6bu;
+    return key ^ key >> 16;
+}
+
+kernel void claim(global const uchar *indices, global uint *scratch, Tuples tuples, Table table) {
+    local uint keys[MAX_GROUP], latest[MAX_GROUP], skipped;
+    global uchar *beaten = (global uchar *)scratch + table.beaten;
+    uint number = item_number(), lane = lane_number();
+    bool exists = number < tuples.count;
+    uint key = exists ? decode(indices, &tuples, number).key : NO_KEY;
+    uint hashed = hash(key, table.seed);
+
+    /* A first round within the group keeps a popular key from queueing at one global cell. */
+    uint bucket = hashed >> 24 & (lane_count() - 1);
+    keys[lane] = key;
+    latest[lane] = 0;
+    if (lane == 0) skipped = 0;
+    barrier(CLK_LOCAL_MEM_FENCE);
+    if (key != NO_KEY) atomic_max(&latest[bucket], lane);
+    add_up(&scratch[SKIPPED], &skipped, exists && key == NO_KEY);
+    if (key == NO_KEY) return;
+    if (latest[bucket] != lane && keys[latest[bucket]] == key) {
+        beaten[number] = 1;
+        return;
+    }
+
+    /* Cells hold a number plus 1. The table is at most half full, so a probe soon ends. */
+    for (uint probe = table.seed ? hashed : key;; probe++) {
+        global uint *cell = &scratch[table.offset + (probe & table.mask)];
+        uint rival = atomic_cmpxchg(cell, 0, number + 1);
+        if (rival == 0) return;
+        if (table.seed == 0 || decode(indices, &tuples, rival - 1).key == key) {
+            if (rival <= number) rival = atomic_max(cell, number + 1);
+            beaten[min(rival - 1, number)] = 1;
+            return;
+        }
+    }
+}
+
+kernel void write_winners(global uchar *dst, global const uchar *indices, global const uchar *updates,
+                          global const uchar *scratch, Tuples tuples, Slice slice, Table table) {
+    uint number = item_number();
+    if (number >= slice.items) return;
+    Offsets at = locate_unit(&slice, take_digit(&number, slice.units));
+    bool beaten = scratch[table.beaten + number];
+    Tuple tuple = decode(indices, &tuples, number);
+    if (beaten || tuple.key == NO_KEY) return;
+    uint4 unit = load_unit(updates + (at.src + tuple.values), slice.width);
+    store_unit(dst + (at.dst + tuple.key * slice.key_bytes), slice.width, unit);
+}

@@ -1,0 +1,139 @@
+//! Chooses the kernel for a strided copy or a fill.
+
+use super::lines::{Lines, alignment, is_long};
+use super::{Buffer, Call, Launcher, Queue};
+use crate::params::{Filling, Repeat, Shares, Stretches};
+use crate::program::{COPY, FILL};
+use bytemuck::bytes_of;
+use clops_core::plan::{Copy, Fill, Source};
+
+/// Where a source's 256-byte table lies. The first table changes nothing.
+pub(super) fn table_offset(source: &Source) -> usize {
+    source.requant.map_or(0, |_| 256 * (source.input + 1))
+}
+
+/// The destination, the four sources, and the tables. Spare sources repeat the last.
+pub(super) fn buffers(dst: Buffer, plan: &Copy) -> [Buffer; 6] {
+    let source = |slot: usize| Buffer::Input(plan.sources[slot.min(plan.sources.len() - 1)].input);
+    [dst, source(0), source(1), source(2), source(3), Buffer::Tables]
+}
+
+/// `first` gives the position on the split level from which a slot's source is read.
+fn shares(plan: &Copy, first: impl Fn(usize) -> usize) -> Shares {
+    let mut shares = Shares { level: plan.split as u32, firsts: [u32::MAX; 4], tables: [0; 4] };
+    for (slot, source) in plan.sources.iter().enumerate() {
+        shares.firsts[slot] = first(slot) as u32;
+        shares.tables[slot] = table_offset(source) as u32;
+    }
+    shares
+}
+
+fn requantizes(plan: &Copy) -> bool {
+    plan.sources.iter().any(|source| source.requant.is_some())
+}
+
+impl<Q: Queue> Launcher<Q> {
+    pub(super) fn copy_to(&mut self, dst: Buffer, plan: &Copy) -> Result<(), Q::Error> {
+        if plan.nest.is_empty() {
+            return Ok(());
+        }
+        let in_row = if plan.split == 0 { &plan.sources[..] } else { &[] };
+        let ends = in_row.iter().map(|source| source.end);
+        let width = alignment(ends.chain([plan.nest.row, Lines::of(&plan.nest, 0).alignment()]));
+        if !requantizes(plan) && (self.transpose(dst, plan)? || self.pixels(dst, plan)?) {
+            return Ok(());
+        }
+        let width = if requantizes(plan) { 1 } else { width };
+        let stretch = plan.nest.row / in_row.len().max(1);
+        if width < 16 && self.whole_blocks && is_long(stretch, width) {
+            self.copy_rows(dst, plan)
+        } else {
+            self.copy_units(dst, plan, width)
+        }
+    }
+
+    fn copy_rows(&mut self, dst: Buffer, plan: &Copy) -> Result<(), Q::Error> {
+        let mut lines = Lines::of(&plan.nest, 0);
+        let (mut stretches, mut per_line) = (Stretches::default(), 0);
+        for (slot, source) in plan.sources.iter().enumerate() {
+            let (first_item, start, end) = match plan.split {
+                0 => (per_line, plan.start(slot), source.end),
+                _ => (0, 0, plan.nest.row),
+            };
+            per_line = first_item + lines.tiles(1, start, end - start);
+            lines.src[slot] = lines.src[slot].wrapping_add(start);
+            stretches.first_items[slot] = first_item as u32;
+            stretches.starts[slot] = start as u32;
+            stretches.lengths[slot] = (end - start) as u32;
+        }
+        let shares = shares(plan, |slot| match plan.split {
+            0 => stretches.first_items[slot] as usize,
+            _ => plan.start(slot),
+        });
+        let (nest, buffers) = (lines.nest(per_line), buffers(dst, plan));
+        let params = [bytes_of(&nest), bytes_of(&shares), bytes_of(&stretches)];
+        let (call, steps) = match requantizes(plan) {
+            true => (Call::new(&COPY, "requantize_rows", &buffers, &params), 4),
+            false => (Call::new(&COPY, "rows", &buffers[..5], &params), 1),
+        };
+        self.launch(&call, nest.items as usize, steps)
+    }
+
+    fn copy_units(&mut self, dst: Buffer, plan: &Copy, width: usize) -> Result<(), Q::Error> {
+        let (mut axes, mut per_line) = (plan.nest.axes.clone(), plan.nest.row / width);
+        let repeats = 16 / width;
+
+        // Repeats run along the longest level that has one source.
+        let extents = [per_line].into_iter().chain(axes.iter().map(|axis| axis.extent));
+        let levels = extents.enumerate();
+        let free = levels.filter(|&(level, _)| plan.sources.len() == 1 || level != plan.split);
+        let repeat = match free.max_by_key(|&(_, extent)| extent) {
+            Some((level, extent)) => {
+                // Whole multiples of 32 keep the repeats of a warp as aligned as its first access.
+                let step = extent.div_ceil(repeats);
+                let step = if step > 256 && repeats > 1 { step.next_multiple_of(32) } else { step };
+                let (steps, dst, src) = match level.checked_sub(1).map(|i| &mut axes[i]) {
+                    Some(axis) => (&mut axis.extent, axis.dst, axis.src),
+                    None => (&mut per_line, width as isize, [width as isize; 4]),
+                };
+                *steps = step;
+                let far = |stride: isize| (stride as u32).wrapping_mul(step as u32);
+                let (level, step, extent) = (level as u32, step as u32, extent as u32);
+                Repeat { level, step, extent, dst: far(dst), src: src.map(far) }
+            }
+            // There is none, so each item's second repeat lies past the end.
+            None => Repeat { step: per_line as u32, extent: per_line as u32, ..Repeat::default() },
+        };
+
+        let shares =
+            shares(plan, |slot| plan.start(slot) / if plan.split == 0 { width } else { 1 });
+        let nest = Lines { axes: &axes, ..Lines::of(&plan.nest, 0) }.nest(per_line);
+        let (buffers, params) =
+            (buffers(dst, plan), [bytes_of(&nest), bytes_of(&shares), bytes_of(&repeat)]);
+        let kernel = ["units1", "units2", "units4", "units8", "units16"][width.ilog2() as usize];
+        let call = match requantizes(plan) {
+            true => Call::new(&COPY, "requantize_units", &buffers, &params),
+            false => Call::new(&COPY, kernel, &buffers[..5], &params),
+        };
+        self.launch(&call, nest.items as usize, repeats)
+    }
+
+    pub(super) fn fill_in(&mut self, dst: Buffer, plan: &Fill) -> Result<(), Q::Error> {
+        if plan.nest.is_empty() {
+            return Ok(());
+        }
+        let lines = Lines::of(&plan.nest, 0);
+        let nest = lines.nest(lines.tiles(1, 0, plan.nest.row));
+        let filling =
+            Filling { length: plan.nest.row as u32, pattern: bytemuck::cast(plan.pattern) };
+        let (buffers, params) = ([dst], [bytes_of(&nest), bytes_of(&filling)]);
+        self.launch(&Call::new(&FILL, "fill", &buffers, &params), nest.items as usize, 1)
+    }
+
+    /// Copies whole blocks from the first input, for benchmarks.
+    pub fn plain_copy(&mut self, blocks: usize) -> Result<(), Q::Error> {
+        let params = [&(blocks as u32).to_le_bytes()[..]];
+        let call = Call::new(&FILL, "plain_copy", &[Buffer::Output, Buffer::Input(0)], &params);
+        self.launch(&call, blocks.max(1), 1)
+    }
+}

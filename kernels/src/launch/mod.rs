@@ -1,0 +1,173 @@
+//! Turns plans into kernel launches. It is pure arithmetic, for `clops-driver` alone.
+//!
+//! Every buffer is shorter than 4 GiB and starts on a 16-byte boundary. Offsets therefore fit in
+//! 32 bits, and casts to `u32` keep the wrapping arithmetic of negative strides.
+#![allow(missing_docs)]
+
+mod copy;
+mod lines;
+mod map;
+mod needs;
+mod pixels;
+mod scatter;
+mod scratch;
+mod sorted;
+mod transpose;
+mod tuples;
+
+pub use needs::{Needs, NoKernel, Provider};
+
+use crate::program::Program;
+use clops_core::Reduction;
+use clops_core::plan::{Copy, Executor, Fill, Indexed, Map, Rounding};
+
+/// The most work-items in a group, and the size of the kernels' local arrays.
+pub const MAX_GROUP: usize = 256;
+
+/// What a device reports, as far as it shapes launches.
+#[derive(Clone, Copy, Debug)]
+pub struct Limits {
+    /// Work-items per group: a power of two, at most [`MAX_GROUP`].
+    pub group: usize,
+    /// The GPU's cores. Anything else counts as one, since emulators cap the length of loops.
+    pub cores: usize,
+    /// Whether local memory is more than a part of the cache.
+    pub fast_local_memory: bool,
+}
+
+impl Limits {
+    /// The most steps in one launch. A step moves one unit, and is taken to cost a core at most
+    /// 100 cycles: 2^19 of them last 105 ms at 500 MHz, and Panfrost allows 500 ms.
+    fn steps(&self) -> usize {
+        self.cores.clamp(1, 1024) << 19
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Buffer {
+    Input(usize),
+    Output,
+    Scratch,
+    Tables,
+}
+
+/// A kernel and its arguments: the buffers, then the structs, then any local memory.
+#[derive(Clone, Copy, Debug)]
+pub struct Call<'a> {
+    pub program: &'static Program,
+    pub kernel: &'static str,
+    pub buffers: &'a [Buffer],
+    pub params: &'a [&'a [u8]],
+    /// 0 if the kernel takes no local memory.
+    pub local_bytes: usize,
+}
+
+impl<'a> Call<'a> {
+    fn new(
+        program: &'static Program,
+        kernel: &'static str,
+        buffers: &'a [Buffer],
+        params: &'a [&'a [u8]],
+    ) -> Self {
+        Self { program, kernel, buffers, params, local_bytes: 0 }
+    }
+}
+
+/// The work-items of one launch. `first` and `count` are multiples of `group`.
+#[derive(Clone, Copy, Debug)]
+pub struct Grid {
+    pub first: usize,
+    pub count: usize,
+    pub group: usize,
+}
+
+/// An in-order queue with the buffers of one run.
+pub trait Queue {
+    type Error: From<clops_core::Error> + From<NoKernel>;
+
+    fn enqueue(&mut self, call: &Call, grid: Grid) -> Result<(), Self::Error>;
+
+    /// Submits what was enqueued, so that a driver cannot batch it with more into one long job.
+    fn flush(&mut self) -> Result<(), Self::Error>;
+
+    /// Waits, and reads the start of the scratch buffer.
+    fn read_scratch(&mut self, host: &mut [u8]) -> Result<(), Self::Error>;
+}
+
+/// The executor that launches kernels.
+pub struct Launcher<Q> {
+    queue: Q,
+    limits: Limits,
+    /// Whether every aligned 16-byte block that an input touches lies inside its buffer.
+    whole_blocks: bool,
+    /// Keeps hash collisions from being planned by whoever supplies the indices.
+    seed: u32,
+    unflushed_steps: usize,
+    counted: Option<usize>,
+}
+
+impl<Q: Queue> Launcher<Q> {
+    pub fn new(queue: Q, limits: Limits, whole_blocks: bool, seed: u32) -> Self {
+        Self { queue, limits, whole_blocks, seed, unflushed_steps: 0, counted: None }
+    }
+
+    /// If the run left a count of skipped tuples in the first word of the scratch buffer: how many
+    /// times each was counted.
+    pub fn counted(&self) -> Option<usize> {
+        self.counted
+    }
+
+    /// Runs `items` work-items of about `steps` steps each, in launches of bounded length.
+    fn launch(&mut self, call: &Call, items: usize, steps: usize) -> Result<(), Q::Error> {
+        self.launch_in_groups(call, items, steps, self.limits.group)
+    }
+
+    fn launch_in_groups(
+        &mut self,
+        call: &Call,
+        items: usize,
+        steps: usize,
+        group: usize,
+    ) -> Result<(), Q::Error> {
+        let piece = (self.limits.steps() / steps / group).max(1) * group;
+        for first in (0..items).step_by(piece) {
+            let count = piece.min(items - first).next_multiple_of(group);
+            if self.unflushed_steps.saturating_add(count * steps) > self.limits.steps() {
+                self.queue.flush()?;
+                self.unflushed_steps = 0;
+            }
+            self.unflushed_steps += count * steps;
+            self.queue.enqueue(call, Grid { first, count, group })?;
+        }
+        Ok(())
+    }
+}
+
+impl<Q: Queue> Executor for Launcher<Q> {
+    type Error = Q::Error;
+
+    fn copy(&mut self, plan: &Copy) -> Result<(), Q::Error> {
+        self.copy_to(Buffer::Output, plan)
+    }
+
+    fn fill(&mut self, plan: &Fill) -> Result<(), Q::Error> {
+        self.fill_in(Buffer::Output, plan)
+    }
+
+    fn round(&mut self, plan: &Map, rounding: Rounding) -> Result<(), Q::Error> {
+        self.round_map(plan, rounding)
+    }
+
+    fn scatter(&mut self, plan: &Indexed, reduction: Reduction) -> Result<(), Q::Error> {
+        self.counted = Some(1);
+        self.scatter_in_batches(plan, reduction)
+    }
+
+    fn fetch(&mut self, plan: &Copy, host: &mut [u8]) -> Result<(), Q::Error> {
+        if host.is_empty() {
+            return Ok(());
+        }
+        self.copy_to(Buffer::Scratch, plan)?;
+        self.queue.read_scratch(host)
+    }
+}

@@ -1,0 +1,79 @@
+//! Finds what an operator needs on a device, by lowering it without launching anything.
+//!
+//! The answer holds for every run: it does not depend on strides or offsets, and a shorter
+//! outermost extent needs no more.
+
+use super::Limits;
+use super::copy::table_offset;
+use super::scatter::Scatter;
+use super::scratch::{Claims, Sorting};
+use crate::program::{self, COPY, FILL, Program, SORT};
+use clops_core::plan::{Copy, Executor, FETCH_LIMIT, Fill, Indexed, Map, Rounding};
+use clops_core::{DType, Reduction};
+
+/// A reduction that runs on the CPU alone.
+#[derive(Clone, Copy, Debug)]
+pub struct NoKernel {
+    pub reduction: Reduction,
+    pub dtype: DType,
+}
+
+/// Meets an operator's needs as they are found. The same one may be named twice.
+pub trait Provider {
+    type Error: From<clops_core::Error> + From<NoKernel>;
+
+    /// Prepares every kernel of `program`.
+    fn program(&mut self, program: &'static Program) -> Result<(), Self::Error>;
+
+    /// The limits that hold for the programs so far.
+    fn limits(&self) -> Limits;
+
+    fn scratch(&mut self, bytes: u64);
+
+    /// Puts `bytes` into the buffer of tables.
+    fn table(&mut self, offset: usize, bytes: &[u8]);
+}
+
+/// The executor that only asks.
+pub struct Needs<'a, P>(pub &'a mut P);
+
+impl<P: Provider> Executor for Needs<'_, P> {
+    type Error = P::Error;
+
+    fn copy(&mut self, plan: &Copy) -> Result<(), P::Error> {
+        for source in &plan.sources {
+            if let Some(requant) = source.requant {
+                self.0.table(0, &core::array::from_fn::<_, 256, _>(|byte| byte as u8));
+                self.0.table(table_offset(source), &requant.table());
+            }
+        }
+        self.0.program(&COPY)
+    }
+
+    fn fill(&mut self, _: &Fill) -> Result<(), P::Error> {
+        self.0.program(&FILL)
+    }
+
+    fn round(&mut self, plan: &Map, _: Rounding) -> Result<(), P::Error> {
+        self.0.program(program::round(plan.to))
+    }
+
+    fn scatter(&mut self, plan: &Indexed, reduction: Reduction) -> Result<(), P::Error> {
+        self.0.program(Scatter::new(plan, reduction)?.program)?;
+        self.0.program(&FILL)?;
+        let count = plan.count().min(self.0.limits().batch());
+        let words = if reduction == Reduction::Update {
+            Claims::new(count, usize::MAX).end
+        } else {
+            self.0.program(&SORT)?;
+            Sorting::new(count, &self.0.limits()).end
+        };
+        self.0.scratch(4 * words as u64);
+        Ok(())
+    }
+
+    fn fetch(&mut self, plan: &Copy, _: &mut [u8]) -> Result<(), P::Error> {
+        self.0.scratch(FETCH_LIMIT as u64);
+        self.copy(plan)
+    }
+}

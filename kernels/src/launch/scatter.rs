@@ -1,0 +1,112 @@
+//! Splits a scatter into batches, and chooses the method for each.
+
+use super::scratch::{Claims, HEADER};
+use super::tuples::{Addressed, Batch};
+use super::{Buffer, Call, Launcher, NoKernel, Queue};
+use crate::params::{Bins, Rule, Table};
+use crate::program::{self, Program, REDUCE_INT32, UPDATE};
+use bytemuck::bytes_of;
+use clops_core::Reduction;
+use clops_core::plan::Indexed;
+
+/// `FEW` in cl/few.cl.
+const FEW: usize = 128;
+/// `BINS` and `ROUNDS` in cl/tally.cl.
+const BINS: usize = 2048;
+const TALLY_ROUNDS: usize = 8;
+
+/// What the batches of one scatter share.
+pub(super) struct Scatter {
+    pub program: &'static Program,
+    pub rule: Rule,
+    /// The output, the indices, the updates and the scratch buffer.
+    pub buffers: [Buffer; 4],
+}
+
+impl Scatter {
+    pub fn new(plan: &Indexed, reduction: Reduction) -> Result<Self, NoKernel> {
+        use Reduction::*;
+        let op = [Add, Sub, Mul, Min, Max].iter().position(|&op| op == reduction);
+        let program = if op.is_some() { program::reduce(plan.dtype) } else { Some(&UPDATE) };
+        let sign_bit = (u64::from(plan.dtype.is_signed()) << (8 * plan.dtype.size() - 1)) as u32;
+        let [indices, updates] = [plan.indices, plan.values].map(Buffer::Input);
+        Ok(Self {
+            program: program.ok_or(NoKernel { reduction, dtype: plan.dtype })?,
+            rule: Rule { op: op.unwrap_or(0) as u32, sign_bit },
+            buffers: [Buffer::Output, indices, updates, Buffer::Scratch],
+        })
+    }
+}
+
+impl<Q: Queue> Launcher<Q> {
+    /// Batches run one after another, which keeps the updates in order.
+    pub(super) fn scatter_in_batches(
+        &mut self,
+        plan: &Indexed,
+        reduction: Reduction,
+    ) -> Result<(), Q::Error> {
+        let scatter = Scatter::new(plan, reduction)?;
+        // A long segment is folded by one work-item of a group for each element of a unit.
+        let all = Batch::new(plan, Addressed::Output, self.limits.group * plan.dtype.size());
+        let elements = plan.slice.bytes() / plan.dtype.size();
+        let can_tally = scatter.program == &REDUCE_INT32
+            && reduction != Reduction::Mul
+            && (1..=BINS).contains(&all.keys.saturating_mul(elements));
+        let per_batch = (self.limits.steps() / all.units.max(1)).clamp(1, self.limits.batch());
+
+        // With no tuples, one empty batch still resets the count.
+        for first in (0..all.count().max(1)).step_by(per_batch) {
+            let count = per_batch.min(all.count() - first);
+            let batch = all.part(first, count);
+            // Each item of the single launch looks at every tuple.
+            if count <= 8 || (count <= FEW && count * count * all.units <= self.limits.steps() / 2)
+            {
+                self.scatter_few(&scatter, &batch)?;
+            } else if reduction == Reduction::Update {
+                self.scatter_winners(&scatter, &batch)?;
+            } else if can_tally {
+                self.tally(&scatter, &Batch::new(plan, Addressed::Output, 4).part(first, count))?;
+            } else {
+                self.scatter_sorted(&scatter, &batch)?;
+            }
+        }
+        Ok(())
+    }
+
+    fn scatter_few(&mut self, scatter: &Scatter, batch: &Batch) -> Result<(), Q::Error> {
+        let params = [bytes_of(&batch.tuples), bytes_of(&batch.slice), bytes_of(&scatter.rule)];
+        let call = Call::new(scatter.program, "scatter_few", &scatter.buffers, &params);
+        self.launch(&call, (batch.slice.items as usize).max(1), 2 + batch.count() / 8)
+    }
+
+    fn scatter_winners(&mut self, scatter: &Scatter, batch: &Batch) -> Result<(), Q::Error> {
+        let layout = Claims::new(batch.count(), batch.keys);
+        let table = Table {
+            offset: layout.table as u32,
+            mask: layout.cells as u32 - 1,
+            seed: if batch.keys <= layout.cells { 0 } else { self.seed | 1 },
+            beaten: 4 * layout.beaten as u32,
+        };
+        self.clear_scratch(batch.tuples.first, layout.end)?;
+        let [_, indices, _, scratch] = scatter.buffers;
+        let (buffers, params) = ([indices, scratch], [bytes_of(&batch.tuples), bytes_of(&table)]);
+        self.launch(&Call::new(&UPDATE, "claim", &buffers, &params), batch.count(), 4)?;
+        let params = [bytes_of(&batch.tuples), bytes_of(&batch.slice), bytes_of(&table)];
+        let call = Call::new(&UPDATE, "write_winners", &scatter.buffers, &params);
+        self.launch(&call, batch.slice.items as usize, 1)
+    }
+
+    fn tally(&mut self, scatter: &Scatter, batch: &Batch) -> Result<(), Q::Error> {
+        self.clear_scratch(batch.tuples.first, HEADER)?;
+        let bins = Bins { count: (batch.keys * batch.units) as u32 };
+        let params = [
+            bytes_of(&batch.tuples),
+            bytes_of(&batch.slice),
+            bytes_of(&scatter.rule),
+            bytes_of(&bins),
+        ];
+        let groups = (batch.slice.items as usize).div_ceil(TALLY_ROUNDS * self.limits.group);
+        let call = Call::new(scatter.program, "tally", &scatter.buffers, &params);
+        self.launch(&call, groups * self.limits.group, 2 * TALLY_ROUNDS)
+    }
+}

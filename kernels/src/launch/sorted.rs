@@ -1,0 +1,77 @@
+//! Scatter by sorting: each slot's updates are brought together, still in index order.
+
+use super::scatter::Scatter;
+use super::scratch::{ALWAYS_SHORT, DIGITS, ROUNDS, Sorting};
+use super::tuples::Batch;
+use super::{Buffer, Call, Launcher, Queue};
+use crate::params::{Pass, Segments, Slice};
+use crate::program::SORT;
+use bytemuck::bytes_of;
+
+impl<Q: Queue> Launcher<Q> {
+    /// Returns where the sorted pairs lie.
+    pub(super) fn sort(
+        &mut self,
+        indices: Buffer,
+        batch: &Batch,
+        layout: &Sorting,
+    ) -> Result<usize, Q::Error> {
+        self.clear_scratch(batch.tuples.first, layout.counts)?;
+        let passes = (batch.keys - 1).max(1).ilog2() as usize / 8 + 1;
+        let (items, buffers) = (layout.groups * self.limits.group, [indices, Buffer::Scratch]);
+        for number in 0..passes {
+            let pass = Pass {
+                shift: 8 * number as u32,
+                rounds: ROUNDS as u32,
+                from: layout.pairs[number % 2] as u32,
+                to: layout.pairs[1 - number % 2] as u32,
+                counts: layout.counts as u32,
+                sums: (layout.sums + number * layout.chunks * DIGITS) as u32,
+                chunks: layout.chunks as u32,
+            };
+            let params = [bytes_of(&batch.tuples), bytes_of(&pass)];
+            self.launch(&Call::new(&SORT, "count_digits", &buffers, &params), items, 2 * ROUNDS)?;
+            let steps = 4 * ROUNDS + layout.chunks * DIGITS / self.limits.group / 8;
+            self.launch(&Call::new(&SORT, "place_pairs", &buffers[1..], &params), items, steps)?;
+        }
+        Ok(layout.pairs[passes % 2])
+    }
+
+    pub(super) fn scatter_sorted(
+        &mut self,
+        scatter: &Scatter,
+        batch: &Batch,
+    ) -> Result<(), Q::Error> {
+        let [output, indices, updates, scratch] = scatter.buffers;
+        let (count, layout) = (batch.count(), Sorting::new(batch.count(), &self.limits));
+        let pairs = self.sort(indices, batch, &layout)?;
+
+        // A lone work-item waits for each load in turn. It may take as long as the device needs
+        // for all the rest.
+        let longest_short =
+            (count * batch.units / (256 * self.limits.cores)).clamp(ALWAYS_SHORT, 1024);
+        let most_long = (count / (longest_short + 1)).min(batch.keys);
+        let groups = (most_long * batch.units).min(256.max(8 * self.limits.cores));
+        let segments = Segments {
+            pairs: pairs as u32,
+            short_list: layout.short_list as u32,
+            long_list: layout.long_list as u32,
+            longest_short: longest_short as u32,
+            groups: groups as u32,
+        };
+        let (buffers, params) = ([output, updates, scratch], [bytes_of(&segments)]);
+        self.launch(&Call::new(&SORT, "find_segments", &buffers[2..], &params), count, 2)?;
+
+        let (items, total) = (count.min(batch.keys) * batch.units, count * batch.units);
+        let slice = Slice { items: items as u32, ..batch.slice };
+        let params = [bytes_of(&slice), bytes_of(&segments), bytes_of(&scatter.rule)];
+        // The size of the batch bounds the two launches together.
+        for (kernel, items) in
+            [("reduce_short", items), ("reduce_long", groups * self.limits.group)]
+        {
+            let steps = (total / items.max(1)).max(1);
+            self.launch(&Call::new(scatter.program, kernel, &buffers, &params), items, steps)?;
+        }
+        Ok(())
+    }
+}

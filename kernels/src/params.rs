@@ -1,0 +1,55 @@
+//! The structs that kernels take by value. Each has a twin of the same name in `cl/`, which
+//! explains its fields.
+
+use bytemuck::{Pod, Zeroable};
+
+pub const MAX_RANK: usize = 8;
+
+macro_rules! structs {
+    ($($name:ident { $($field:ident: $type:ty),* $(,)? })*) => {$(
+        #[derive(Clone, Copy, Debug, Default, Pod, Zeroable)]
+        #[repr(C)]
+        pub struct $name { $(pub $field: $type),* }
+    )*};
+}
+
+structs! {
+    Divisor { value: u32, reciprocal: u32 }
+
+    Axis { extent: Divisor, dst: u32, src: [u32; 4] }
+    Nest { items: u32, line: Divisor, rank: u32, dst: u32, src: [u32; 4], axes: [Axis; MAX_RANK] }
+    Filling { length: u32, pattern: [u32; 2] }
+    Shares { level: u32, firsts: [u32; 4], tables: [u32; 4] }
+    Repeat { level: u32, step: u32, extent: u32, dst: u32, src: [u32; 4] }
+    Stretches { first_items: [u32; 4], starts: [u32; 4], lengths: [u32; 4] }
+    Pixels { length: u32, size: u32, backwards: u32, staged: u32 }
+    Planes { count: u32, stride: u32 }
+    Matrix { rows: u32, columns: u32, row_stride: u32, column_stride: u32 }
+    Rounding { length: u32, mode: u32 }
+
+    BatchAxis { extent: Divisor, dst: u32, values: u32, indices: u32 }
+    Target { extent: u32, key_step: u32 }
+    Tuples {
+        first: u32, count: u32, rank: u32, components: u32, offset: u32, component_stride: u32,
+        is_wide: u32, sign_bit: u32, wraps: u32, first_key: u32,
+        batch: [BatchAxis; MAX_RANK], targets: [Target; MAX_RANK],
+    }
+    SliceAxis { extent: Divisor, dst: u32, src: u32 }
+    Slice {
+        items: u32, units: Divisor, row: Divisor, width: u32, key_bytes: u32,
+        rank: u32, dst: u32, src: u32, axes: [SliceAxis; MAX_RANK],
+    }
+    Rule { op: u32, sign_bit: u32 }
+    Table { offset: u32, mask: u32, seed: u32, beaten: u32 }
+    Pass { shift: u32, rounds: u32, from: u32, to: u32, counts: u32, sums: u32, chunks: u32 }
+    Segments { pairs: u32, short_list: u32, long_list: u32, longest_short: u32, groups: u32 }
+    Bins { count: u32 }
+}
+
+impl Divisor {
+    /// An extent of 0 belongs to a launch with no items, and divides as 1.
+    pub fn new(extent: usize) -> Self {
+        let value = extent.max(1) as u32;
+        Self { value, reciprocal: u32::MAX / value }
+    }
+}

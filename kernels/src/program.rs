@@ -1,0 +1,125 @@
+//! The finite list of programs. A build option names a type, never a shape or a value.
+#![allow(missing_docs)]
+
+use clops_core::DType;
+
+/// One build of some sources.
+#[derive(Debug)]
+pub struct Program {
+    pub name: &'static str,
+    pub sources: &'static [&'static str],
+    pub options: &'static str,
+    pub kernels: &'static [&'static str],
+}
+
+impl PartialEq for Program {
+    fn eq(&self, other: &Self) -> bool {
+        core::ptr::eq(self, other)
+    }
+}
+
+impl Program {
+    pub fn named(name: &str) -> Option<&'static Self> {
+        ALL.iter().copied().find(|program| program.name == name)
+    }
+
+    /// Changes whenever the sources or the options do.
+    pub fn fingerprint(&self) -> u64 {
+        static CRC: crc::Crc<u64> = crc::Crc::<u64>::new(&crc::CRC_64_XZ);
+        let mut digest = CRC.digest();
+        self.sources.iter().chain([&self.options]).for_each(|text| digest.update(text.as_bytes()));
+        digest.finalize()
+    }
+}
+
+/// Statics, so that a source that several programs share is linked once.
+macro_rules! sources {
+    ($($name:ident = $file:literal),* $(,)?) => {
+        mod source {
+            $(pub static $name: &str = include_str!(concat!("../cl/", $file, ".cl"));)*
+        }
+    };
+}
+
+sources!(
+    BLOCKS = "blocks",
+    COMBINE = "combine",
+    COMMON = "common",
+    COPY = "copy",
+    FEW = "few",
+    FILL = "fill",
+    HALF = "half",
+    NEST = "nest",
+    PIXELS = "pixels",
+    REDUCE = "reduce",
+    ROUND = "round",
+    SEGMENTS = "segments",
+    SHUFFLE = "shuffle",
+    SORT = "sort",
+    TALLY = "tally",
+    TRANSPOSE = "transpose",
+    TUPLES = "tuples",
+    UPDATE = "update",
+);
+
+macro_rules! programs {
+    ($($id:ident: $name:literal, [$($source:ident),*], $options:literal, $kernels:expr;)*) => {
+        $(pub static $id: Program = Program {
+            name: $name,
+            sources: &[source::COMMON, $(source::$source),*],
+            options: concat!("-cl-std=CL1.2 ", $options),
+            kernels: $kernels,
+        };)*
+
+        pub static ALL: &[&Program] = &[$(&$id),*];
+    };
+}
+
+#[rustfmt::skip]
+const COPY_KERNELS: &[&str] = &[
+    "units1", "units2", "units4", "units8", "units16", "rows", "requantize_units", "requantize_rows",
+    "flip", "flip_triples",
+    "interleave2", "interleave3", "interleave4", "deinterleave2", "deinterleave3", "deinterleave4",
+    "transpose1", "transpose2", "transpose4", "transpose8",
+    "transpose_staged1", "transpose_staged2", "transpose_staged4",
+];
+const ROUND_KERNELS: &[&str] = &["round_blocks", "round_rows", "round_elements"];
+const REDUCE_KERNELS: &[&str] = &["scatter_few", "reduce_short", "reduce_long"];
+
+programs! {
+    FILL: "fill", [NEST, BLOCKS, FILL], "", &["fill", "plain_copy"];
+    COPY: "copy", [NEST, BLOCKS, COPY, SHUFFLE, PIXELS, TRANSPOSE], "", COPY_KERNELS;
+    ROUND_F16: "round-f16", [NEST, BLOCKS, ROUND], "-DF16", ROUND_KERNELS;
+    ROUND_BF16: "round-bf16", [NEST, BLOCKS, ROUND], "-DBF16", ROUND_KERNELS;
+    ROUND_F32: "round-f32", [NEST, BLOCKS, ROUND], "-DF32", ROUND_KERNELS;
+    ROUND_F64: "round-f64", [NEST, BLOCKS, ROUND], "-DF64", ROUND_KERNELS;
+    UPDATE: "update", [TUPLES, COMBINE, FEW, UPDATE], "", &["scatter_few", "claim", "write_winners"];
+    SORT: "sort", [TUPLES, SEGMENTS, SORT], "", &["count_digits", "place_pairs", "find_segments"];
+    REDUCE_F16: "reduce-f16", [TUPLES, HALF, COMBINE, FEW, SEGMENTS, REDUCE], "-DBITS=16 -DFLOAT", REDUCE_KERNELS;
+    REDUCE_F32: "reduce-f32", [TUPLES, HALF, COMBINE, FEW, SEGMENTS, REDUCE], "-DBITS=32 -DFLOAT", REDUCE_KERNELS;
+    REDUCE_INT8: "reduce-int8", [TUPLES, COMBINE, FEW, SEGMENTS, REDUCE], "-DBITS=8", REDUCE_KERNELS;
+    REDUCE_INT16: "reduce-int16", [TUPLES, COMBINE, FEW, SEGMENTS, REDUCE], "-DBITS=16", REDUCE_KERNELS;
+    REDUCE_INT32: "reduce-int32", [TUPLES, COMBINE, FEW, SEGMENTS, REDUCE, TALLY], "-DBITS=32",
+        &["scatter_few", "reduce_short", "reduce_long", "tally"];
+}
+
+pub(crate) fn round(dtype: DType) -> &'static Program {
+    match dtype {
+        DType::F16 => &ROUND_F16,
+        DType::BF16 => &ROUND_BF16,
+        DType::F32 => &ROUND_F32,
+        _ => &ROUND_F64,
+    }
+}
+
+/// The program for add, sub, mul, min and max on `dtype`, if there is one.
+pub(crate) fn reduce(dtype: DType) -> Option<&'static Program> {
+    match (dtype, dtype.size()) {
+        (DType::F16, _) => Some(&REDUCE_F16),
+        (DType::F32, _) => Some(&REDUCE_F32),
+        (DType::BF16, _) | (_, 8) => None,
+        (_, 1) => Some(&REDUCE_INT8),
+        (_, 2) => Some(&REDUCE_INT16),
+        _ => Some(&REDUCE_INT32),
+    }
+}
