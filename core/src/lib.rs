@@ -26,6 +26,7 @@ mod error;
 mod info;
 mod operator;
 mod ops;
+mod part;
 #[doc(hidden)]
 pub mod plan;
 mod quant;
@@ -40,5 +41,6 @@ pub use half::{bf16, f16};
 pub use info::TensorInfo;
 pub use operator::{Operator, Outcome};
 pub use ops::*;
+pub use part::Part;
 pub use quant::Quant;
 pub use view::{View, ViewMut};

@@ -1,7 +1,7 @@
 use crate::error::{Operand, Result};
 use crate::plan::{Executor, Infos};
 use crate::reference::Cells;
-use crate::{Storage, TensorInfo, View, ViewMut, check, cpu};
+use crate::{Part, Storage, TensorInfo, View, ViewMut, check, cpu, part};
 
 /// What a run reports besides its output.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -67,6 +67,38 @@ pub trait Operator: Rule + Sized {
     fn run_views<T: Storage>(&self, inputs: &[View], output: ViewMut<T>) -> Result<Outcome> {
         check_views(self, inputs, output.as_view())?;
         cpu::run(self, &inputs, output)
+    }
+
+    /// Checks the views as [`run_views`](Self::run_views) does, and splits its work into at most
+    /// `count` parts, for the caller's threads or cores. There is always at least one.
+    ///
+    /// Each part writes its own stretch of the output. Running them all, in any order or at once,
+    /// gives the bytes of `run_views`, and their outcomes add up to its outcome. Every part of a
+    /// scatter reads all the indices, so it gains most where each index moves a long slice.
+    ///
+    /// ```
+    /// # use clops_core::{DType, Operator, Reverse, TensorInfo, View, ViewMut};
+    /// let frame = TensorInfo::new(DType::U8, &[48, 64, 3])?;
+    /// let swap_channels = Reverse::new(&frame, &[2])?;
+    /// let (rgb, mut bgr) = ([1u8, 2, 3].repeat(48 * 64), vec![0u8; frame.len()]);
+    ///
+    /// let inputs = [View::new(&frame, &rgb)];
+    /// let parts = swap_channels.parts(&inputs, ViewMut::new(&frame, &mut bgr), 4)?;
+    /// std::thread::scope(|scope| {
+    ///     let threads: Vec<_> = parts.map(|part| scope.spawn(|| part.run())).collect();
+    ///     threads.into_iter().try_for_each(|thread| thread.join().unwrap().map(drop))
+    /// })?;
+    /// assert_eq!(bgr, [3, 2, 1].repeat(48 * 64));
+    /// # Ok::<(), clops_core::Error>(())
+    /// ```
+    fn parts<'a, T: Storage>(
+        &'a self,
+        inputs: &'a [View<'a>],
+        output: ViewMut<'a, T>,
+        count: usize,
+    ) -> Result<impl Iterator<Item = Part<'a, Self, T>>> {
+        check_views(self, inputs, output.as_view())?;
+        Ok(part::split(self, inputs, output, count))
     }
 
     /// Like [`run_views`](Self::run_views), by the operator's plain element-by-element

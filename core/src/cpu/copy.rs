@@ -2,6 +2,7 @@ use super::walk::Walk;
 use crate::plan::{Nest, Requant};
 
 pub(super) fn copy(nest: &Nest, src: &[u8], dst: &mut [u8]) {
+    if_simd!(unit => return super::simd::copy(unit, nest, src, dst));
     for at in Walk::rows(nest) {
         dst[at.dst..][..nest.row].copy_from_slice(&src[at.src[0]..][..nest.row]);
     }
@@ -19,6 +20,7 @@ pub(super) fn look_up(nest: &Nest, change: &Requant, src: &[u8], dst: &mut [u8])
 }
 
 pub(super) fn fill(nest: &Nest, pattern: [u8; 8], dst: &mut [u8]) {
+    if_simd!(unit => return super::simd::fill(unit, nest, pattern, dst));
     for at in Walk::rows(nest) {
         let (words, rest) = dst[at.dst..][..nest.row].as_chunks_mut();
         words.fill(pattern);
@@ -27,6 +29,9 @@ pub(super) fn fill(nest: &Nest, pattern: [u8; 8], dst: &mut [u8]) {
 }
 
 pub(super) fn swap(nest: &Nest, data: &mut [u8]) {
+    if_simd!(unit => if super::simd::swap(unit, nest, data) {
+        return;
+    });
     for at in Walk::rows(nest) {
         let (low, high) = data.split_at_mut(at.dst.max(at.src[0]));
         low[at.dst.min(at.src[0])..][..nest.row].swap_with_slice(&mut high[..nest.row]);

@@ -1,11 +1,30 @@
-//! Carries out plans on the CPU.
+//! Carries out plans on the CPU: by `simd` where there is NEON or AVX2, else by small loops.
+
+/// Evaluates `$work` if this core has the vector unit that the `simd` module is written for.
+macro_rules! if_simd {
+    ($unit:ident => $work:expr) => {
+        #[cfg(any(target_arch = "x86_64", all(target_arch = "aarch64", target_feature = "neon")))]
+        if let Some($unit) = $crate::cpu::simd::detect() {
+            $work
+        }
+    };
+}
 
 mod copy;
 mod number;
 mod round;
 mod scatter;
+#[cfg(any(target_arch = "x86_64", all(target_arch = "aarch64", target_feature = "neon")))]
+mod simd;
+#[cfg(test)]
+pub(crate) mod testing;
+#[cfg(test)]
+mod tests;
 mod tuples;
 mod walk;
+mod window;
+
+pub(crate) use window::Window;
 
 use crate::error::{Error, Operand, Result};
 use crate::operator::check_views;
@@ -120,6 +139,9 @@ impl<T: Storage> Executor for Cpu<'_, T> {
     type Error = Error;
 
     fn copy(&mut self, plan: &Copy) -> Result {
+        if_simd!(unit => if simd::join(unit, plan, self.inputs, self.output) {
+            return Ok(());
+        });
         let may_requantize = T::holds(DType::QU8) || T::holds(DType::QI8);
         for (slot, source) in plan.sources.iter().enumerate() {
             let (nest, src) = (plan.single(slot), self.inputs.view(source.input).bytes);
@@ -136,9 +158,13 @@ impl<T: Storage> Executor for Cpu<'_, T> {
         Ok(())
     }
 
-    fn round(&mut self, plan: &Map, Rounding::Floor: Rounding) -> Result {
+    // Inlined, so that an operator links only the loop for the mode that it names.
+    #[inline(always)]
+    fn round(&mut self, plan: &Map, rounding: Rounding) -> Result {
         let src = plan.input.map(|input| self.inputs.view(input).bytes);
-        round::floor::<T>(plan, src, self.output);
+        match rounding {
+            Rounding::Floor => round::round::<T, round::Down>(plan, src, self.output),
+        }
         Ok(())
     }
 

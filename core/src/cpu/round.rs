@@ -3,44 +3,85 @@ use super::walk::Walk;
 use crate::plan::{Map, Nest};
 use crate::{Element, Storage, bf16, f16};
 
+/// A way to round. It is a type, so that firmware links only the modes that it uses.
+pub(super) trait Mode {
+    fn single(value: f32) -> f32;
+    fn double(value: f64) -> f64;
+    #[cfg(any(target_arch = "x86_64", all(target_arch = "aarch64", target_feature = "neon")))]
+    fn lanes<V: fearless_simd::SimdFloat<super::simd::Unit>>(values: V) -> V;
+}
+
+/// Defines each mode by its functions in `libm` and its method in `fearless_simd`.
+macro_rules! modes {
+    ($($mode:ident: $single:ident, $double:ident, $lanes:ident;)*) => {$(
+        pub(super) enum $mode {}
+
+        impl Mode for $mode {
+            fn single(value: f32) -> f32 {
+                libm::$single(value)
+            }
+
+            fn double(value: f64) -> f64 {
+                libm::$double(value)
+            }
+
+            #[cfg(any(target_arch = "x86_64", all(target_arch = "aarch64", target_feature = "neon")))]
+            #[inline(always)]
+            fn lanes<V: fearless_simd::SimdFloat<super::simd::Unit>>(values: V) -> V {
+                values.$lanes()
+            }
+        }
+    )*};
+}
+
+modes! {
+    Down: floorf, floor, floor;
+}
+
 trait Float: Element {
-    fn floored(self) -> Self;
+    fn rounded<M: Mode>(self) -> Self;
 }
 
 impl Float for f32 {
-    fn floored(self) -> Self {
-        libm::floorf(self)
+    fn rounded<M: Mode>(self) -> Self {
+        M::single(self)
     }
 }
 
 impl Float for f64 {
-    fn floored(self) -> Self {
-        libm::floor(self)
+    fn rounded<M: Mode>(self) -> Self {
+        M::double(self)
     }
 }
 
 impl Float for f16 {
-    fn floored(self) -> Self {
-        Self::from_f32(self.to_f32().floored())
+    fn rounded<M: Mode>(self) -> Self {
+        Self::from_f32(M::single(self.to_f32()))
     }
 }
 
 impl Float for bf16 {
-    fn floored(self) -> Self {
-        Self::from_f32(self.to_f32().floored())
+    fn rounded<M: Mode>(self) -> Self {
+        Self::from_f32(M::single(self.to_f32()))
     }
 }
 
 /// With no `src`, works in place.
-pub(super) fn floor<T: Storage>(plan: &Map, src: Option<&[u8]>, dst: &mut [u8]) {
-    with_number!(T, plan.to, N => floor_as::<N>(&plan.nest, src, dst); f16, bf16, f32, f64)
+pub(super) fn round<T: Storage, M: Mode>(plan: &Map, src: Option<&[u8]>, dst: &mut [u8]) {
+    with_number!(T, plan.to, N => {
+        if_simd!(unit => return super::simd::round::<N, M>(unit, &plan.nest, src, dst));
+        round_as::<N, M>(&plan.nest, src, dst)
+    }; f16, bf16, f32, f64)
 }
 
-fn floor_as<N: Float>(nest: &Nest, src: Option<&[u8]>, dst: &mut [u8]) {
+fn round_as<N: Float, M: Mode>(nest: &Nest, src: Option<&[u8]>, dst: &mut [u8]) {
     for at in Walk::rows(nest) {
         for offset in (0..nest.row).step_by(size_of::<N>()) {
-            let value: N = load(&src.unwrap_or(dst)[at.src[0] + offset..]);
-            store(&mut dst[at.dst + offset..], value.floored());
+            let value: N = load(match src {
+                Some(src) => &src[at.src[0] + offset..],
+                None => &dst[at.dst + offset..],
+            });
+            store(&mut dst[at.dst + offset..], value.rounded::<M>());
         }
     }
 }

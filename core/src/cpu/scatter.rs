@@ -5,6 +5,8 @@ use crate::plan::Indexed;
 use crate::{Reduction, Storage};
 
 /// Applies the updates in order, and returns how many tuples were out of range.
+///
+/// `dst` may be a window of the output: what lands outside it is dropped, and not counted.
 pub(super) fn scatter<T: Storage>(
     plan: &Indexed,
     reduction: Reduction,
@@ -12,6 +14,7 @@ pub(super) fn scatter<T: Storage>(
     updates: &[u8],
     dst: &mut [u8],
 ) -> usize {
+    if_simd!(unit => return super::simd::scatter::<T>(unit, plan, reduction, indices, updates, dst));
     with_number!(T, plan.dtype, N => by_rows(plan, reduction, indices, updates, dst, combine::<N>))
 }
 
@@ -31,11 +34,23 @@ fn by_rows(
             continue;
         };
         for at in Walk::rows(&plan.slice) {
-            let row = &mut dst[at.dst.wrapping_add(displacement)..][..plan.slice.row];
-            combine(reduction, row, &updates[at.src[0].wrapping_add(tuple.src[0])..]);
+            if let Some((cut, row)) = within(dst, at.dst.wrapping_add(displacement), plan.slice.row)
+            {
+                combine(reduction, row, &updates[at.src[0].wrapping_add(tuple.src[0]) + cut..]);
+            }
         }
     }
     skipped
+}
+
+/// What lies in `dst` of the `len` bytes from `at`, which wraps if they start before it, and how
+/// many bytes that cuts from their front.
+#[inline(always)]
+pub(super) fn within(dst: &mut [u8], at: usize, len: usize) -> Option<(usize, &mut [u8])> {
+    let cut = if at.wrapping_neg() < len { at.wrapping_neg() } else { 0 };
+    let rest = dst.get_mut(at.wrapping_add(cut)..)?;
+    let len = rest.len().min(len - cut);
+    Some((cut, &mut rest[..len]))
 }
 
 fn combine<N: Number>(reduction: Reduction, row: &mut [u8], updates: &[u8]) {

@@ -1,0 +1,63 @@
+//! What is particular to x86-64.
+
+use super::output::{LINE, Line};
+use core::arch::x86_64::*;
+use fearless_simd::{Avx2, Level, SimdInto, f32x8, kernel, u8x16};
+
+pub(in crate::cpu) type Unit = Avx2;
+
+/// An ordinary store first reads its cache line from memory, which nearly halves the speed of a
+/// large copy. `stream` does not.
+pub(super) const STREAMS: bool = true;
+
+#[inline]
+pub(in crate::cpu) fn detect() -> Option<Unit> {
+    Level::try_detect().unwrap_or(Level::baseline()).as_avx2()
+}
+
+kernel!(
+    /// Starts to fetch the byte at `at`, which need not lie in `buffer`.
+    #[inline(always)]
+    pub(super) fn prefetch(unit: Avx2, buffer: &[u8], at: usize) {
+        _mm_prefetch::<_MM_HINT_T0>(buffer.as_ptr().wrapping_add(at).cast());
+    }
+);
+
+kernel!(
+    #[inline(always)]
+    pub(super) fn widen_f16(unit: Avx2, halves: u8x16<Avx2>) -> f32x8<Avx2> {
+        _mm256_cvtph_ps(halves.into()).simd_into(unit)
+    }
+);
+
+kernel!(
+    #[inline(always)]
+    pub(super) fn narrow_f16(unit: Avx2, singles: f32x8<Avx2>) -> u8x16<Avx2> {
+        _mm256_cvtps_ph::<_MM_FROUND_TO_NEAREST_INT>(singles.into()).simd_into(unit)
+    }
+);
+
+/// Writes a line past the caches.
+///
+/// # Safety
+///
+/// `to` must be aligned to its size, and this thread must call `fence` before it is touched again.
+#[allow(unsafe_code)]
+#[inline(always)]
+pub(super) unsafe fn stream(_: Unit, to: &mut Line, from: &Line) {
+    for half in [0, LINE / 2] {
+        // SAFETY: the token proves AVX, both halves are in bounds, and the caller vouches for the
+        // alignment and the fence.
+        unsafe {
+            let bytes = _mm256_loadu_si256(from[half..].as_ptr().cast());
+            _mm256_stream_si256(to[half..].as_mut_ptr().cast(), bytes);
+        }
+    }
+}
+
+kernel!(
+    #[inline(always)]
+    pub(super) fn fence(unit: Avx2) {
+        _mm_sfence();
+    }
+);

@@ -1,0 +1,97 @@
+//! Chooses the loop for a copy or a fill.
+
+use super::Unit;
+use super::cell::{Cell, Strand};
+use super::interleave::interleave;
+use super::output::LINE;
+use super::rows::rows;
+use super::runs::reads_between;
+use super::shuffle::shuffle;
+use super::strided::strided;
+use super::transpose::transpose;
+use crate::cpu::Inputs;
+use crate::cpu::walk::Walk;
+use crate::plan::{Copy, Nest, SOURCES};
+
+/// Copies from one source.
+pub(in crate::cpu) fn copy(unit: Unit, nest: &Nest, src: &[u8], dst: &mut [u8]) {
+    if nest.is_empty() {
+        return;
+    }
+    let mut nest = nest.clone();
+    nest.axes.retain(|axis| axis.extent > 1);
+    if nest.axes.is_empty() {
+        return dst[nest.dst..][..nest.row].copy_from_slice(&src[nest.src[0]..][..nest.row]);
+    }
+    let cell = Cell::of(&nest, src);
+    // A shuffle would spend a whole load on each element.
+    let is_sparse = nest.axis(0).src[0].unsigned_abs() / nest.row > 4;
+    let is_done = match &cell {
+        Some(cell) if cell.depth > 0 || !is_sparse => {
+            order_for_the_cache(&mut nest, cell.depth);
+            by_cells(unit, &nest, cell, dst)
+        }
+        _ => false,
+    };
+    if !is_done {
+        order_for_the_cache(&mut nest, 0);
+        let nest = &nest;
+        if !transpose(unit, nest, src, dst) && !strided(nest, src, dst) {
+            rows(unit, nest, &[Strand { src, slot: 0, offset: 0, len: nest.row }], dst);
+        }
+    }
+}
+
+/// Copies from several sources in one pass over the destination. Returns false, with nothing
+/// written, unless they share each row and keep their bytes.
+pub(in crate::cpu) fn join(unit: Unit, plan: &Copy, inputs: &dyn Inputs, dst: &mut [u8]) -> bool {
+    let Copy { nest, sources, split } = plan;
+    let shares_rows = sources.len() > 1 && *split == 0 && !nest.axes.is_empty();
+    if !shares_rows || sources.iter().any(|source| source.requant.is_some()) {
+        return false;
+    }
+    let strands = sources.iter().enumerate().map(|(slot, source)| {
+        let (src, start) = (inputs.view(source.input).bytes, plan.start(slot));
+        Strand { src, slot, offset: start as isize, len: source.end - start }
+    });
+    let strands: heapless::Vec<_, SOURCES> = strands.collect();
+    if !Cell::of_row(nest, &strands).is_some_and(|cell| by_cells(unit, nest, &cell, dst)) {
+        rows(unit, nest, &strands, dst);
+    }
+    true
+}
+
+pub(in crate::cpu) fn fill(unit: Unit, nest: &Nest, pattern: [u8; 8], dst: &mut [u8]) {
+    let repeated = [pattern; 32];
+    if nest.row <= size_of_val(&repeated) {
+        // A fill's source strides are all zero.
+        return copy(unit, nest, repeated.as_flattened(), dst);
+    }
+    vectorized!(unit, {
+        for at in Walk::rows(nest) {
+            let row = &mut dst[at.dst..][..nest.row];
+            if pattern == [pattern[0]; 8] {
+                row.fill(pattern[0]);
+            } else {
+                let (words, rest) = row.as_chunks_mut();
+                words.fill(pattern);
+                rest.copy_from_slice(&pattern[..rest.len()]);
+            }
+        }
+    })
+}
+
+fn by_cells(unit: Unit, nest: &Nest, cell: &Cell, dst: &mut [u8]) -> bool {
+    interleave(unit, nest, cell, dst) || shuffle(unit, nest, cell, dst)
+}
+
+/// Puts the axis with the shortest steps in the source just outside `axes[depth]`, if it uses the
+/// rest of the cache lines that that one reads.
+fn order_for_the_cache(nest: &mut Nest, depth: usize) {
+    let closest = (depth + 1..nest.axes.len())
+        .filter(|&outer| nest.row < LINE && reads_between(&nest.axes[outer], &nest.axes[depth]))
+        .min_by_key(|&outer| nest.axes[outer].src[0].unsigned_abs());
+    if let Some(closest) = closest {
+        nest.axes[depth + 1..=closest].rotate_right(1);
+    }
+}

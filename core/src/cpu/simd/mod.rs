@@ -1,0 +1,35 @@
+//! The loops for NEON and AVX2. Each is written once; `neon` and `avx2` hold what differs.
+
+/// Compiles `$body`, and all that is inlined into it, with the instructions of `$unit`.
+macro_rules! vectorized {
+    ($unit:expr, $body:expr) => {
+        fearless_simd::Simd::vectorize(
+            $unit,
+            #[inline(always)]
+            || $body,
+        )
+    };
+}
+
+#[cfg_attr(target_arch = "aarch64", path = "neon.rs")]
+#[cfg_attr(target_arch = "x86_64", path = "avx2.rs")]
+mod arch;
+mod cell;
+mod combine;
+mod copy;
+mod interleave;
+mod output;
+mod round;
+mod rows;
+mod runs;
+mod scatter;
+mod shuffle;
+mod strided;
+mod transpose;
+mod vector;
+
+pub(super) use arch::{Unit, detect};
+pub(super) use copy::{copy, fill, join};
+pub(super) use round::round;
+pub(super) use scatter::scatter;
+pub(super) use strided::swap;

@@ -1,0 +1,80 @@
+//! The order in which the loops visit a nest, and what they fetch ahead.
+
+use super::Unit;
+use super::arch::{self, STREAMS};
+use crate::cpu::walk::{Offsets, Walk};
+use crate::plan::{Axis, Nest};
+
+/// Yields stretches of `nest.axes[depth]`: where each starts, and how many steps it has.
+///
+/// If the next axis reads between this one's steps, as in a transpose, the stretches are short
+/// enough that it finds their source still in the cache.
+pub(super) struct Runs<'a> {
+    outer: Walk<'a>,
+    along: Axis,
+    across: Axis,
+    longest: usize,
+    /// The first run of the current block, and the block's place on `along`.
+    corner: Offsets,
+    start: usize,
+    next: Offsets,
+    left: usize,
+}
+
+impl<'a> Runs<'a> {
+    #[inline(always)]
+    pub fn new(nest: &'a Nest, depth: usize) -> Self {
+        let (along, across) = (nest.axis(depth), nest.axis(depth + 1));
+        let longest = if reads_between(&across, &along) {
+            16384 / along.src[0].unsigned_abs().min(256)
+        } else {
+            along.extent
+        };
+        let (outer, corner) = (Walk::outer(nest, depth + 2), Offsets { dst: 0, src: [0; _] });
+        Self { outer, along, across, longest, corner, start: along.extent, next: corner, left: 0 }
+    }
+}
+
+impl Iterator for Runs<'_> {
+    type Item = (Offsets, usize);
+
+    #[inline(always)]
+    fn next(&mut self) -> Option<Self::Item> {
+        if self.left == 0 {
+            self.start += self.longest;
+            self.corner.step(&self.along, self.longest);
+            if self.start >= self.along.extent {
+                (self.corner, self.start) = (self.outer.next()?, 0);
+            }
+            (self.next, self.left) = (self.corner, self.across.extent);
+        }
+        let at = self.next;
+        self.next.step(&self.across, 1);
+        self.left -= 1;
+        Some((at, self.longest.min(self.along.extent - self.start)))
+    }
+}
+
+pub(super) fn reads_between(outer: &Axis, inner: &Axis) -> bool {
+    outer.src[0] != 0 && outer.src[0].unsigned_abs() < inner.src[0].unsigned_abs()
+}
+
+/// The distance from a byte being read to one that will be read soon, for runs that cover `span`
+/// bytes of the source, backwards if negative, and lie `stride` apart.
+///
+/// A core's own prefetcher loses its way at the end of each run.
+pub(super) fn lead(span: isize, stride: isize) -> isize {
+    const AHEAD: usize = 2048;
+    match span.unsigned_abs() {
+        len @ 1..=0x10000 if stride != 0 => stride.wrapping_mul(AHEAD.div_ceil(len) as isize),
+        _ => span.signum() * AHEAD as isize,
+    }
+}
+
+/// Prefetches for a loop that may stream, which otherwise leaves too few loads in flight.
+#[inline(always)]
+pub(super) fn read_ahead(unit: Unit, src: &[u8], at: usize, lead: isize) {
+    if STREAMS {
+        arch::prefetch(unit, src, at.wrapping_add_signed(lead));
+    }
+}

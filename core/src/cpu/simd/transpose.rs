@@ -1,0 +1,81 @@
+//! Copies whose destination is dense along one axis and whose source is dense along the next.
+
+use super::Unit;
+use super::arch::prefetch;
+use super::output::LINE;
+use super::vector::{Vector, WIDTH, copy_short, load, zip_all};
+use crate::cpu::walk::Walk;
+use crate::plan::{Nest, advance};
+use fearless_simd::prelude::*;
+
+/// Bytes in a tile's row of the destination. It has a cache line of each row of the source.
+const TILE_ROW: usize = 2 * LINE;
+
+/// Returns false, with nothing written, if the nest is of another kind.
+pub(super) fn transpose(unit: Unit, nest: &Nest, src: &[u8], dst: &mut [u8]) -> bool {
+    let size = nest.row;
+    let run = match size {
+        _ if nest.axis(0).dst != size as isize => return false,
+        _ if nest.axis(1).src[0].unsigned_abs() != size => return false,
+        1 => run::<1, 16, 64>,
+        2 => run::<2, 8, 32>,
+        4 => run::<4, 4, 16>,
+        8 => run::<8, 2, 8>,
+        _ => return false,
+    };
+    run(unit, nest, src, dst);
+    true
+}
+
+/// A vector holds `LANES` elements, and a cache line `ROWS`.
+///
+/// Tiles pass through the stack so that each line is read or written all at once. Rows that lie a
+/// power of two apart would evict each other's lines before a second visit.
+fn run<const SIZE: usize, const LANES: usize, const ROWS: usize>(
+    unit: Unit,
+    nest: &Nest,
+    src: &[u8],
+    dst: &mut [u8],
+) {
+    let (columns, rows) = (nest.axis(0), nest.axis(1));
+    let mut tile = [[[0; WIDTH]; TILE_ROW / WIDTH]; ROWS];
+    vectorized!(unit, {
+        for mut corner in Walk::outer(nest, 2) {
+            let mut row_stride = rows.dst;
+            if rows.src[0] < 0 {
+                corner.step(&rows, rows.extent - 1);
+                row_stride = -row_stride;
+            }
+            for left in (0..columns.extent).step_by(TILE_ROW / SIZE) {
+                let width = (TILE_ROW / SIZE).min(columns.extent - left);
+                for top in (0..rows.extent).step_by(ROWS) {
+                    let height = ROWS.min(rows.extent - top);
+                    let from = advance(corner.src[0], left, columns.src[0]) + top * SIZE;
+                    for x in (0..width).step_by(LANES) {
+                        for y in (0..height).step_by(LANES) {
+                            let mut vectors = [Vector::splat(unit, 0); LANES];
+                            for (lane, vector) in vectors.iter_mut().enumerate() {
+                                let column = (x + lane).min(width - 1);
+                                let at = advance(from, column, columns.src[0]) + y * SIZE;
+                                prefetch(unit, src, at + LINE);
+                                *vector = load(unit, src, at);
+                            }
+                            let vectors = zip_all::<SIZE, LANES>(vectors);
+                            for (row, vector) in tile[y..y + LANES].iter_mut().zip(vectors) {
+                                vector.store_array(&mut row[x / LANES]);
+                            }
+                        }
+                    }
+                    for (y, row) in tile[..height].iter().enumerate() {
+                        let to = advance(corner.dst, top + y, row_stride) + left * SIZE;
+                        let below = advance(to, ROWS, row_stride);
+                        prefetch(unit, dst, below);
+                        prefetch(unit, dst, below.wrapping_add(LINE));
+                        prefetch(unit, dst, below.wrapping_add(TILE_ROW - 1));
+                        copy_short(&mut dst[to..][..width * SIZE], row.as_flattened());
+                    }
+                }
+            }
+        }
+    })
+}

@@ -1,0 +1,95 @@
+//! Loads and stores that stay inside their buffers, and the lane moves that loops share.
+
+use super::Unit;
+use fearless_simd::prelude::*;
+use fearless_simd::{u8x16, u16x8, u32x4, u64x2};
+
+/// Bytes in a vector.
+pub(super) const WIDTH: usize = 16;
+
+pub(super) type Vector = u8x16<Unit>;
+
+/// The bytes from `at`, which may wrap. Those outside `src` read as zero.
+#[inline(always)]
+pub(super) fn load(unit: Unit, src: &[u8], at: usize) -> Vector {
+    match src.get(at..).and_then(<[u8]>::first_chunk) {
+        Some(bytes) => Vector::load_array_ref(unit, bytes),
+        None => Vector::load_array(unit, across_an_edge(src, at)),
+    }
+}
+
+#[cold]
+fn across_an_edge(src: &[u8], at: usize) -> [u8; WIDTH] {
+    core::array::from_fn(|byte| src.get(at.wrapping_add(byte)).copied().unwrap_or(0))
+}
+
+/// Stores as much of `vector` as fits in `dst` from `at`.
+#[inline(always)]
+pub(super) fn store(dst: &mut [u8], at: usize, vector: Vector) {
+    let Some(rest) = dst.get_mut(at..) else { return };
+    match rest.first_chunk_mut() {
+        Some(bytes) => vector.store_array(bytes),
+        None => copy_short(rest, &vector.to_array()),
+    }
+}
+
+/// Fills `dst` from the start of `src`, with no call to `memcpy` unless it is long.
+#[inline(always)]
+pub(super) fn copy_short(dst: &mut [u8], src: &[u8]) {
+    let src = &src[..dst.len()];
+    match dst.len() {
+        257.. => dst.copy_from_slice(src),
+        128.. => copy_ends::<128>(dst, src),
+        64.. => copy_ends::<64>(dst, src),
+        32.. => copy_ends::<32>(dst, src),
+        16.. => copy_ends::<16>(dst, src),
+        8.. => copy_ends::<8>(dst, src),
+        4.. => copy_ends::<4>(dst, src),
+        2.. => copy_ends::<2>(dst, src),
+        1 => dst[0] = src[0],
+        0 => {}
+    }
+}
+
+/// Copies `N` to `2 * N` bytes as two moves that may overlap.
+#[inline(always)]
+fn copy_ends<const N: usize>(dst: &mut [u8], src: &[u8]) {
+    let last = dst.len() - N;
+    copy_array::<N>(dst, src);
+    copy_array::<N>(&mut dst[last..], &src[last..]);
+}
+
+#[inline(always)]
+pub(super) fn copy_array<const N: usize>(dst: &mut [u8], src: &[u8]) {
+    dst[..N].copy_from_slice(&src[..N]);
+}
+
+/// Alternates the lanes of `a` and `b`, which are `SIZE` bytes wide.
+#[inline(always)]
+fn zip<const SIZE: usize>(a: Vector, b: Vector) -> (Vector, Vector) {
+    macro_rules! zip_as {
+        ($lanes:ident) => {{
+            let (low, high) = $lanes::from_bytes(a).interleave($lanes::from_bytes(b));
+            (low.to_bytes(), high.to_bytes())
+        }};
+    }
+    match SIZE {
+        1 => a.interleave(b),
+        2 => zip_as!(u16x8),
+        4 => zip_as!(u32x4),
+        _ => zip_as!(u64x2),
+    }
+}
+
+/// Lane 0 of each vector, then lane 1 of each, and so on. `N` is a power of two.
+#[inline(always)]
+pub(super) fn zip_all<const SIZE: usize, const N: usize>(mut vectors: [Vector; N]) -> [Vector; N] {
+    for _ in 0..N.ilog2() {
+        let before = vectors;
+        for pair in 0..N / 2 {
+            (vectors[2 * pair], vectors[2 * pair + 1]) =
+                zip::<SIZE>(before[pair], before[pair + N / 2]);
+        }
+    }
+    vectors
+}

@@ -1,0 +1,83 @@
+//! Compares the CPU executor, whole and in parts, with the reference.
+
+extern crate std;
+
+use crate::{DType, Operator, TensorInfo, View, ViewMut};
+use fastrand::Rng;
+pub use std::vec::Vec;
+
+pub fn dense(dtype: DType, shape: &[usize]) -> TensorInfo {
+    TensorInfo::new(dtype, shape).unwrap()
+}
+
+/// A tensor whose axes lie in memory in `order`, outermost first, with `gap` elements after each
+/// run of the innermost.
+pub fn laid_out(dtype: DType, shape: &[usize], order: &[usize], gap: usize) -> TensorInfo {
+    let (mut strides, mut stride) = (std::vec![0; shape.len()], 1);
+    for (depth, &axis) in order.iter().rev().enumerate() {
+        strides[axis] = stride as isize;
+        stride = stride * shape[axis] + if depth == 0 { gap } else { 0 };
+    }
+    dense(dtype, shape).with_layout(&strides, gap).unwrap()
+}
+
+/// Dense half of the time, and otherwise perhaps permuted, padded, stepped or flipped.
+pub fn any_layout(rng: &mut Rng, dtype: DType, shape: &[usize]) -> TensorInfo {
+    if rng.bool() || shape.is_empty() {
+        return dense(dtype, shape);
+    }
+    let mut order: Vec<_> = (0..shape.len()).collect();
+    if rng.bool() {
+        rng.shuffle(&mut order);
+    }
+    let (axis, step) = (rng.usize(..shape.len()), rng.usize(1..3));
+    let mut wider = shape.to_vec();
+    wider[axis] *= step;
+    let mut info = laid_out(dtype, &wider, &order, rng.usize(..3));
+    info.select(axis, 0, shape[axis], step as isize);
+    (0..shape.len()).filter(|_| rng.u8(..4) == 0).for_each(|axis| info.flip(axis));
+    info
+}
+
+/// A buffer that ends with the view, so that a loop that oversteps it panics.
+pub fn noise(rng: &mut Rng, info: &TensorInfo) -> Vec<u8> {
+    let mut bytes = std::vec![0; info.buffer_bytes()];
+    rng.fill(&mut bytes);
+    bytes
+}
+
+/// Checks the output's whole buffer, gaps included, after a run and after a run in parts.
+#[track_caller]
+pub fn check(rng: &mut Rng, op: &impl Operator, inputs: &[Vec<u8>]) {
+    let views = op.inputs().iter().zip(inputs).map(|(info, bytes)| View::from_bytes(info, bytes));
+    let (views, info): (Vec<_>, _) = (views.collect(), op.output());
+    // Shifts the output within its cache line.
+    let shift = rng.usize(..64);
+    let before = [&[0; 64][..shift], &noise(rng, info), &[0; 64]].concat();
+    let [mut expected, mut whole, mut split] = [before.clone(), before.clone(), before];
+    let outcome = op.run_reference(&views, ViewMut::from_bytes(info, &mut expected[shift..]));
+    assert_eq!(op.run_views(&views, ViewMut::from_bytes(info, &mut whole[shift..])), outcome);
+    let parts = op.parts(&views, ViewMut::from_bytes(info, &mut split[shift..]), rng.usize(2..9));
+    let mut parts: Vec<_> = parts.unwrap().collect();
+    rng.shuffle(&mut parts);
+    let skipped: usize = parts.into_iter().map(|part| part.run().unwrap().skipped).sum();
+    assert_eq!(skipped, outcome.unwrap().skipped);
+    for (how, found) in [("whole", whole), ("in parts", split)] {
+        let is_same = same(info.dtype(), &found[shift..], &expected[shift..]);
+        assert!(is_same, "{how}: {:?} into {info:?}", op.inputs());
+    }
+}
+
+/// Equal, except that any NaN stands for any other.
+pub fn same(dtype: DType, found: &[u8], expected: &[u8]) -> bool {
+    use super::number::load;
+    let is_nan = |bytes: &[u8]| match dtype {
+        DType::F16 => load::<crate::f16>(bytes).is_nan(),
+        DType::BF16 => load::<crate::bf16>(bytes).is_nan(),
+        DType::F32 => load::<f32>(bytes).is_nan(),
+        DType::F64 => load::<f64>(bytes).is_nan(),
+        _ => false,
+    };
+    let mut pairs = found.chunks(dtype.size()).zip(expected.chunks(dtype.size()));
+    found == expected || pairs.all(|(a, b)| a == b || is_nan(a) && is_nan(b))
+}

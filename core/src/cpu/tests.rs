@@ -1,0 +1,238 @@
+//! Each loop below, at and above its tile. Under test, small outputs stream and prefetch too.
+
+use super::testing::{Vec, any_layout, check, dense, laid_out, noise, same};
+use crate::DType::{self, *};
+use crate::plan::{Executor, Fill};
+use crate::{Concat, Floor, Operator, Quant, Reduction, Reverse, Scatter};
+use crate::{TensorInfo, Untyped, View, ViewMut};
+use fastrand::Rng;
+
+const WIDTHS: [DType; 4] = [U8, U16, U32, U64];
+const FLOATS: [DType; 4] = [F16, BF16, F32, F64];
+const LENGTHS: [usize; 15] = [1, 2, 3, 5, 15, 16, 17, 31, 32, 33, 64, 65, 129, 257, 1500];
+
+fn pick<T: Copy>(rng: &mut Rng, choices: &[T]) -> T {
+    choices[rng.usize(..choices.len())]
+}
+
+#[track_caller]
+fn check_on_noise(rng: &mut Rng, op: &impl Operator) {
+    let inputs: Vec<_> = op.inputs().iter().map(|info| noise(rng, info)).collect();
+    check(rng, op, &inputs);
+}
+
+#[track_caller]
+fn check_copy(rng: &mut Rng, src: &TensorInfo, dst: &TensorInfo) {
+    check_on_noise(rng, &Reverse::new(src, &[]).unwrap().with_output(dst).unwrap());
+}
+
+/// Runs `in_place` on `data`, and compares it with the reference of `op`.
+#[track_caller]
+fn check_in_place(op: &impl Operator, mut data: Vec<u8>, in_place: impl FnOnce(ViewMut)) {
+    let (info, mut expected) = (&op.inputs()[0], data.clone());
+    let output = ViewMut::from_bytes(info, &mut expected);
+    op.run_reference(&[View::from_bytes(info, &data)], output).unwrap();
+    in_place(ViewMut::from_bytes(info, &mut data));
+    assert!(same(info.dtype(), &data, &expected), "in place: {info:?}");
+}
+
+fn any_shape(rng: &mut Rng) -> Vec<usize> {
+    let mut shape: Vec<_> = (0..rng.usize(..4)).map(|_| rng.usize(1..6)).collect();
+    shape.push(if rng.u8(..50) == 0 { 0 } else { pick(rng, &LENGTHS[..14]) });
+    rng.shuffle(&mut shape);
+    shape
+}
+
+#[test]
+#[cfg(any(target_arch = "x86_64", target_arch = "aarch64"))]
+fn the_vector_unit_is_found() {
+    extern crate std;
+    #[cfg(target_arch = "x86_64")]
+    let expected = cfg!(feature = "std") && std::is_x86_feature_detected!("avx2");
+    #[cfg(target_arch = "aarch64")]
+    let expected = std::arch::is_aarch64_feature_detected!("neon");
+    assert!(super::simd::detect().is_some() || !expected);
+}
+
+#[test]
+fn mirrors_and_channel_swaps() {
+    let rng = &mut Rng::with_seed(1);
+    for (dtype, channels) in (1..=17).map(|n| (U8, n)).chain([(U16, 3), (U32, 3), (U32, 4)]) {
+        for width in LENGTHS {
+            for axes in [&[1][..], &[2], &[0, 1, 2]] {
+                let info = dense(dtype, &[3, width, channels]);
+                let reverse = Reverse::new(&info, axes).unwrap();
+                check_on_noise(rng, &reverse);
+                let in_place = |data: ViewMut| reverse.run_view_in_place(data).unwrap();
+                check_in_place(&reverse, noise(rng, &info), in_place);
+            }
+        }
+    }
+}
+
+#[test]
+fn rows_of_every_length_with_and_without_padding() {
+    let rng = &mut Rng::with_seed(2);
+    for len in (1..300).chain([511, 512, 513, 1023, 1024, 1100, 5000]) {
+        for gap in [0, 5] {
+            let [src, dst] = [3, gap].map(|gap| laid_out(U8, &[37, len], &[0, 1], gap));
+            check_copy(rng, &src, &dst);
+        }
+    }
+}
+
+#[test]
+fn transposes() {
+    let rng = &mut Rng::with_seed(3);
+    for dtype in WIDTHS {
+        for rows in [2, 3, 4, 5, 8, 15, 16, 17, 64, 65, 130] {
+            for columns in [2, 3, 4, 5, 8, 15, 16, 17, 128, 129, 300] {
+                let mut src = laid_out(dtype, &[rows, columns], &[1, 0], rng.usize(..2));
+                (0..2).filter(|_| rng.u8(..4) == 0).for_each(|axis| src.flip(axis));
+                check_copy(rng, &src, &dense(dtype, src.shape()));
+            }
+        }
+    }
+}
+
+#[test]
+fn planes_to_pixels_and_back() {
+    let rng = &mut Rng::with_seed(4);
+    for dtype in WIDTHS {
+        for channels in 2..=5 {
+            for pixels in [15, 16, 17, 64, 9000] {
+                let shape = [2, pixels, channels];
+                let (packed, planar) =
+                    (dense(dtype, &shape), laid_out(dtype, &shape, &[0, 2, 1], 0));
+                check_copy(rng, &planar, &packed);
+                check_copy(rng, &packed, &planar);
+            }
+        }
+    }
+}
+
+#[test]
+fn broadcasts_and_steps() {
+    let rng = &mut Rng::with_seed(5);
+    for dtype in WIDTHS {
+        for len in LENGTHS {
+            let dst = dense(dtype, &[len, 3]);
+            for strides in [[0, 0], [0, 1], [1, 0], [6, 1], [6, 2], [9, 3], [15, 5], [1, 1]] {
+                check_copy(rng, &dst.with_layout(&strides, 1).unwrap(), &dst);
+            }
+        }
+    }
+}
+
+#[test]
+fn joins_of_narrow_and_wide_inputs() {
+    let rng = &mut Rng::with_seed(6);
+    let widths: [&[usize]; 8] =
+        [&[1; 2], &[1; 3], &[1; 4], &[1; 5], &[3, 1], &[2, 5, 1], &[61, 64, 67, 33], &[600, 1]];
+    for dtype in WIDTHS {
+        for widths in widths {
+            for rows in LENGTHS.into_iter().filter(|rows| rows * widths[0] < 5000) {
+                let inputs: Vec<_> = widths.iter().map(|&w| dense(dtype, &[rows, w])).collect();
+                check_on_noise(rng, &Concat::new(inputs, 1).unwrap());
+            }
+        }
+    }
+}
+
+#[test]
+fn copies_and_joins_of_any_layout() {
+    let rng = &mut Rng::with_seed(7);
+    for _ in 0..3000 {
+        let (dtype, mut shape) = (pick(rng, &[U8, QU8, U16, U32, U64]), any_shape(rng));
+        let axis = rng.usize(..shape.len());
+        let mut inputs = Vec::new();
+        for _ in 0..rng.usize(1..6) {
+            let mut input = any_layout(rng, dtype, &shape);
+            if dtype == QU8 {
+                input = input.with_quant(Quant::new(1.0, rng.i32(0..2)).unwrap()).unwrap();
+            }
+            inputs.push(input);
+            shape[axis] = rng.usize(..5);
+        }
+        let concat = Concat::new(inputs, axis as i32).unwrap();
+        let output = any_layout(rng, dtype, concat.output().shape());
+        check_on_noise(rng, &concat.with_output(&output).unwrap());
+    }
+}
+
+#[test]
+fn fills_repeat_their_pattern_and_leave_gaps() {
+    let pattern = [1, 2, 1, 2, 1, 2, 1, 2];
+    for len in LENGTHS {
+        let info = laid_out(U16, &[40, len], &[0, 1], 1);
+        let mut found = [0].repeat(info.buffer_bytes());
+        let no_inputs: &[View] = &[];
+        super::Cpu::<Untyped>::new(&no_inputs, &mut found)
+            .fill(&Fill::new(&info, pattern))
+            .unwrap();
+        assert_eq!(found, [&[0, 0][..], &[1, 2].repeat(len)].concat().repeat(40));
+    }
+}
+
+#[test]
+fn floor_of_every_half_width_value() {
+    let values: Vec<u8> = (0..=u16::MAX).flat_map(u16::to_ne_bytes).collect();
+    for dtype in [F16, BF16] {
+        let floor = Floor::new(&dense(dtype, &[1 << 16])).unwrap();
+        check(&mut Rng::with_seed(8), &floor, core::slice::from_ref(&values));
+    }
+}
+
+#[test]
+fn floor_in_any_layout_and_in_place() {
+    let rng = &mut Rng::with_seed(9);
+    for _ in 0..1500 {
+        let (dtype, shape) = (pick(rng, &FLOATS), any_shape(rng));
+        let [input, output] = [(); 2].map(|()| any_layout(rng, dtype, &shape));
+        let floor = Floor::new(&input).unwrap().with_output(&output).unwrap();
+        check_on_noise(rng, &floor);
+        check_in_place(&floor, noise(rng, &input), |data| floor.run_view_in_place(data).unwrap());
+    }
+}
+
+/// Tuples that collide, and that are now and then negative or out of range.
+fn tuples(rng: &mut Rng, info: &TensorInfo, largest: usize) -> Vec<u8> {
+    let mut bytes = Vec::new();
+    for _ in 0..info.buffer_len() {
+        let index = match rng.u8(..16) {
+            0 => rng.i64(..),
+            1 => rng.i64(-(largest as i64) - 1..0),
+            _ => rng.i64(0..=largest as i64),
+        };
+        match info.dtype() {
+            I64 => bytes.extend(index.to_ne_bytes()),
+            _ => bytes.extend((index as i32).to_ne_bytes()),
+        }
+    }
+    bytes
+}
+
+#[test]
+fn scatters_of_every_type_and_reduction() {
+    let rng = &mut Rng::with_seed(10);
+    let dtypes = [U8, I8, U16, I16, U32, I32, U64, I64, F16, BF16, F32, F64];
+    for _ in 0..4000 {
+        let (dtype, shape) = (pick(rng, &dtypes), any_shape(rng));
+        let (addressed, slice) = shape.split_at(rng.usize(..=shape.len()));
+        let counts: &[usize] = match slice.iter().product() {
+            0..40 => &[0, 1, 33, 255, 256, 257, 600],
+            _ => &[1, 7],
+        };
+        let batch = [rng.usize(1..3), pick(rng, counts)];
+        let index_type = pick(rng, &[I32, U32, I64]);
+        let indices = any_layout(rng, index_type, &[&batch[..], &[addressed.len()]].concat());
+        let updates = any_layout(rng, dtype, &[&batch, slice].concat());
+        let new = pick(rng, &[Scatter::new, Scatter::into_zeros, Scatter::in_place]);
+        let data = any_layout(rng, dtype, &shape);
+        let scatter = new(&data, &indices, &updates, pick(rng, Reduction::ALL)).unwrap();
+        let largest = rng.choice(addressed).copied().unwrap_or(0);
+        let inputs = [noise(rng, &data), tuples(rng, &indices, largest), noise(rng, &updates)];
+        let scatter = scatter.wrap_negative(rng.bool());
+        check(rng, &scatter, &inputs[3 - scatter.inputs().len()..]);
+    }
+}

@@ -1,0 +1,150 @@
+//! Carries out the share of each plan that writes one stretch of the output.
+
+use super::walk::Offsets;
+use super::{Cpu, Inputs};
+use crate::error::{Error, Result};
+use crate::plan::{Axis, Copy, Executor, Fill, Indexed, Map, Nest, Rounding, Source};
+use crate::{Outcome, Reduction, Storage};
+use core::ops::Range;
+
+/// The executor for the bytes of an output from `origin`. Its ends lie between elements.
+pub(crate) struct Window<'a, T> {
+    cpu: Cpu<'a, T>,
+    bounds: Bounds,
+}
+
+impl<'a, T: Storage> Window<'a, T> {
+    pub fn new(inputs: &'a dyn Inputs, bytes: &'a mut [u8], origin: usize) -> Self {
+        Self { bounds: Bounds(origin..origin + bytes.len()), cpu: Cpu::new(inputs, bytes) }
+    }
+
+    pub fn outcome(&self) -> Outcome {
+        self.cpu.outcome
+    }
+}
+
+impl<T: Storage> Executor for Window<'_, T> {
+    type Error = Error;
+
+    fn copy(&mut self, plan: &Copy) -> Result {
+        // The sources stay together, except in the one or two blocks that an end cuts through.
+        self.bounds.blocks(&plan.nest, plan.split, &mut |block, is_whole| {
+            let mut block = Copy { nest: block.clone(), ..plan.clone() };
+            if is_whole {
+                block.nest.dst -= self.bounds.0.start;
+                return self.cpu.copy(&block);
+            }
+            for (slot, &source) in plan.sources.iter().enumerate() {
+                self.bounds.pieces(&block.single(slot), |bytes| bytes, &mut |nest| {
+                    let sources = heapless::Vec::from_array([Source { end: nest.row, ..source }]);
+                    self.cpu.copy(&Copy { nest, sources, split: 0 })
+                })?;
+            }
+            Ok(())
+        })
+    }
+
+    fn fill(&mut self, plan: &Fill) -> Result {
+        self.bounds.pieces(&plan.nest, |_| 0, &mut |nest| self.cpu.fill(&Fill { nest, ..*plan }))
+    }
+
+    fn round(&mut self, plan: &Map, rounding: Rounding) -> Result {
+        let in_source = |bytes| bytes / plan.to.size() * plan.from.size();
+        self.bounds.pieces(&plan.nest, in_source, &mut |nest| {
+            self.cpu.round(&Map { nest, ..*plan }, rounding)
+        })
+    }
+
+    fn scatter(&mut self, plan: &Indexed, reduction: Reduction) -> Result {
+        let mut plan = plan.clone();
+        plan.slice.dst = plan.slice.dst.wrapping_sub(self.bounds.0.start);
+        self.cpu.scatter(&plan, reduction)
+    }
+
+    fn fetch(&mut self, plan: &Copy, host: &mut [u8]) -> Result {
+        self.cpu.fetch(plan, host)
+    }
+}
+
+/// A stretch of the output's buffer, which cuts nests down to it.
+struct Bounds(Range<usize>);
+
+impl Bounds {
+    /// Visits nests that together write what `nest` does in the bounds, counted from their start.
+    /// `in_source` turns a distance along the destination's row into one along the source's.
+    fn pieces(
+        &self,
+        nest: &Nest,
+        in_source: impl Fn(usize) -> usize,
+        visit: &mut dyn FnMut(Nest) -> Result,
+    ) -> Result {
+        self.blocks(nest, 0, &mut |block, is_whole| {
+            let mut piece = block.clone();
+            if !is_whole {
+                piece.dst = block.dst.max(self.0.start);
+                piece.row = (block.dst + block.row).min(self.0.end) - piece.dst;
+                piece.src = block.src.map(|at| at + in_source(piece.dst - block.dst));
+            }
+            piece.dst -= self.0.start;
+            visit(piece)
+        })
+    }
+
+    /// Visits the blocks of `nest` that reach into the bounds, and tells whether each is wholly
+    /// inside. One that is not has just the innermost `kept` axes, which are never divided.
+    fn blocks(
+        &self,
+        nest: &Nest,
+        kept: usize,
+        visit: &mut dyn FnMut(&Nest, bool) -> Result,
+    ) -> Result {
+        let (Range { start, end }, all) = (self.0.clone(), span(nest));
+        if all.is_empty() || all.end <= start || end <= all.start {
+            return Ok(());
+        }
+        let is_whole = start <= all.start && all.end <= end;
+        let mut inner = nest.clone();
+        let Some(mut axis) = inner.axes.pop().filter(|_| !is_whole && nest.axes.len() > kept)
+        else {
+            return visit(nest, is_whole);
+        };
+        if axis.dst < 0 {
+            inner = stepped(&inner, &axis, axis.extent - 1);
+            axis = Axis { dst: -axis.dst, src: axis.src.map(isize::wrapping_neg), ..axis };
+        }
+        // An output never overlaps itself, so each step lies wholly after the one before.
+        let (first, stride) = (span(&inner), axis.dst.unsigned_abs());
+        let from = start.saturating_sub(first.start).div_ceil(stride).min(axis.extent);
+        let to = end.checked_sub(first.end).map_or(0, |room| room / stride + 1).min(axis.extent);
+        if from > 0 {
+            self.blocks(&stepped(&inner, &axis, from - 1), kept, visit)?;
+        }
+        if from < to {
+            let mut whole = stepped(&inner, &axis, from);
+            // Never full: an axis was just taken off.
+            let _ = whole.axes.push(Axis { extent: to - from, ..axis });
+            visit(&whole, true)?;
+        }
+        if (from..axis.extent).contains(&to) {
+            self.blocks(&stepped(&inner, &axis, to), kept, visit)?;
+        }
+        Ok(())
+    }
+}
+
+/// From the lowest byte that `nest` writes to the highest.
+fn span(nest: &Nest) -> Range<usize> {
+    if nest.is_empty() {
+        return 0..0;
+    }
+    nest.axes.iter().fold(nest.dst..nest.dst + nest.row, |Range { start, end }, axis| {
+        let reach = (axis.extent - 1) * axis.dst.unsigned_abs();
+        if axis.dst < 0 { start - reach..end } else { start..end + reach }
+    })
+}
+
+fn stepped(nest: &Nest, axis: &Axis, count: usize) -> Nest {
+    let mut at = Offsets { dst: nest.dst, src: nest.src };
+    at.step(axis, count);
+    Nest { dst: at.dst, src: at.src, ..nest.clone() }
+}

@@ -1,0 +1,110 @@
+use crate::cpu::Window;
+use crate::error::Result;
+use crate::{Operator, Outcome, Storage, TensorInfo, Untyped, View, ViewMut};
+use core::marker::PhantomData;
+use core::ops::Range;
+
+/// Parts meet at multiples of this: a cache line, and a whole number of any element.
+const GRAIN: usize = 64;
+
+/// A share of one run on the CPU, from [`Operator::parts`]. It can be sent to another thread.
+#[derive(Debug)]
+#[must_use = "the output is complete only when every part has run"]
+pub struct Part<'a, O, T = Untyped> {
+    op: &'a O,
+    inputs: &'a [View<'a>],
+    output: &'a TensorInfo,
+    /// The bytes of the output's buffer from `origin` that this part alone may write.
+    window: &'a mut [u8],
+    origin: usize,
+    is_first: bool,
+    storage: PhantomData<T>,
+}
+
+impl<O: Operator, T: Storage> Part<'_, O, T> {
+    /// Writes this part's stretch of the output.
+    ///
+    /// It fails only on an input's contents, such as the axes of [`ReverseBy`](crate::ReverseBy),
+    /// and then every part fails alike and writes nothing.
+    pub fn run(self) -> Result<Outcome> {
+        let mut window = Window::<T>::new(&self.inputs, self.window, self.origin);
+        self.op.lower(&self.inputs, self.output, &mut window)?;
+        let seen = window.outcome();
+        // Every part sees every index, and one reports them.
+        Ok(if self.is_first { seen } else { Outcome::default() })
+    }
+}
+
+/// Splits a run on checked views.
+pub(crate) fn split<'a, O, T>(
+    op: &'a O,
+    inputs: &'a [View<'a>],
+    output: ViewMut<'a, T>,
+    count: usize,
+) -> impl Iterator<Item = Part<'a, O, T>> {
+    let Range { start, end } = span(output.info);
+    let start = start / GRAIN * GRAIN;
+    let len = (end - start).div_ceil(count.max(1)).next_multiple_of(GRAIN).max(GRAIN);
+    let mut windows = output.bytes[start..end].chunks_mut(len);
+    // An empty output has indices to count and axes to check all the same.
+    let first = windows.next().unwrap_or_default();
+    core::iter::once(first).chain(windows).enumerate().map(move |(number, window)| Part {
+        op,
+        inputs,
+        output: output.info,
+        window,
+        origin: start + number * len,
+        is_first: number == 0,
+        storage: PhantomData,
+    })
+}
+
+/// The bytes of its buffer from a view's lowest element to its highest.
+fn span(info: &TensorInfo) -> Range<usize> {
+    if info.is_empty() {
+        return 0..0;
+    }
+    let axes = info.shape().iter().zip(info.strides());
+    let before: usize =
+        axes.map(|(extent, &stride)| (extent - 1) * stride.min(0).unsigned_abs()).sum();
+    (info.offset() - before) * info.dtype().size()..info.buffer_bytes()
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::cpu::testing::dense;
+    use crate::{DType, Error, Floor, Operator, ReverseBy, View, ViewMut};
+
+    #[test]
+    fn parts_are_as_many_as_asked_for_and_as_the_output_allows() {
+        for (len, count, expected) in
+            [(1024, 4, 4), (1024, 0, 1), (17, 4, 2), (0, 4, 1), (64, usize::MAX, 4)]
+        {
+            let info = dense(DType::F32, &[len]);
+            let (floor, inputs) = (Floor::new(&info).unwrap(), [View::new(&info, &[0f32; 1024])]);
+            let mut output = [0f32; 1024];
+            let parts = floor.parts(&inputs, ViewMut::new(&info, &mut output), count).unwrap();
+            assert_eq!(parts.count(), expected, "{len} elements in {count} parts");
+        }
+    }
+
+    #[test]
+    fn a_short_buffer_is_refused_before_any_part_exists() {
+        let info = dense(DType::F32, &[4]);
+        let (floor, inputs) = (Floor::new(&info).unwrap(), [View::new(&info, &[0f32; 4])]);
+        let refusal = floor.parts(&inputs, ViewMut::new(&info, &mut [0f32; 3]), 2).err();
+        assert!(matches!(refusal, Some(Error::BufferTooSmall { .. })));
+    }
+
+    #[test]
+    fn a_bad_axis_fails_every_part_and_writes_nothing() {
+        let (data, axes) = (dense(DType::U8, &[256]), dense(DType::I32, &[1]));
+        let reverse = ReverseBy::new(&data, &axes).unwrap();
+        let inputs = [View::new(&data, &[1u8; 256]), View::new(&axes, &[5])];
+        let mut output = [0u8; 256];
+        for part in reverse.parts(&inputs, ViewMut::new(&data, &mut output), 3).unwrap() {
+            assert_eq!(part.run(), Err(Error::Axis { axis: 5, rank: 1 }));
+        }
+        assert_eq!(output, [0; 256]);
+    }
+}
