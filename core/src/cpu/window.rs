@@ -109,8 +109,7 @@ impl Bounds {
             return visit(nest, is_whole);
         };
         if axis.dst < 0 {
-            inner = stepped(&inner, &axis, axis.extent - 1);
-            axis = Axis { dst: -axis.dst, src: axis.src.map(isize::wrapping_neg), ..axis };
+            inner.reverse(&mut axis);
         }
         // An output never overlaps itself, so each step lies wholly after the one before.
         let (first, stride) = (span(&inner), axis.dst.unsigned_abs());

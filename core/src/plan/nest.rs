@@ -118,7 +118,7 @@ impl Nest {
     }
 
     /// Visits the same elements of `axis` from its other end.
-    fn reverse(&mut self, axis: &mut Axis) {
+    pub(crate) fn reverse(&mut self, axis: &mut Axis) {
         let offsets = core::iter::once(&mut self.dst).chain(&mut self.src);
         for (offset, stride) in offsets.zip(core::iter::once(&mut axis.dst).chain(&mut axis.src)) {
             *offset = advance(*offset, axis.extent - 1, *stride);

@@ -7,7 +7,6 @@ use super::output::LINE;
 use super::rows::rows;
 use super::runs::reads_between;
 use super::shuffle::shuffle;
-use super::strided::strided;
 use super::transpose::transpose;
 use crate::cpu::Inputs;
 use crate::cpu::walk::Walk;
@@ -20,8 +19,13 @@ pub(in crate::cpu) fn copy(unit: Unit, nest: &Nest, src: &[u8], dst: &mut [u8]) 
     }
     let mut nest = nest.clone();
     nest.axes.retain(|axis| axis.extent > 1);
-    if nest.axes.is_empty() {
+    let Some(&(mut innermost)) = nest.axes.first() else {
         return dst[nest.dst..][..nest.row].copy_from_slice(&src[nest.src[0]..][..nest.row]);
+    };
+    // Only the axis of a join can run backwards in the destination.
+    if innermost.dst < 0 {
+        nest.reverse(&mut innermost);
+        nest.axes[0] = innermost;
     }
     let cell = Cell::of(&nest, src);
     // A shuffle would spend a whole load on each element.
@@ -36,7 +40,7 @@ pub(in crate::cpu) fn copy(unit: Unit, nest: &Nest, src: &[u8], dst: &mut [u8]) 
     if !is_done {
         order_for_the_cache(&mut nest, 0);
         let nest = &nest;
-        if !transpose(unit, nest, src, dst) && !strided(nest, src, dst) {
+        if !transpose(unit, nest, src, dst) {
             rows(unit, nest, &[Strand { src, slot: 0, offset: 0, len: nest.row }], dst);
         }
     }

@@ -4,7 +4,7 @@ use super::Unit;
 use super::cell::{Cell, Strand};
 use super::output::Output;
 use super::runs::{Runs, lead, read_ahead};
-use super::vector::{Vector, WIDTH, copy_short, load, zip_all};
+use super::vector::{Vector, WIDTH, load, store, zip_all};
 use crate::plan::Nest;
 use fearless_simd::prelude::*;
 
@@ -28,31 +28,57 @@ pub(super) fn interleave(unit: Unit, nest: &Nest, cell: &Cell, dst: &mut [u8]) -
 }
 
 fn run<const SIZE: usize, const N: usize>(unit: Unit, nest: &Nest, cell: &Cell, dst: &mut [u8]) {
-    let planes: [Strand; N] = core::array::from_fn(|plane| cell.strands[plane]);
-    let (along, across) = (nest.axis(cell.depth), nest.axis(cell.depth + 1));
-    let leads = planes.map(|plane| lead((along.extent * SIZE) as isize, across.src[plane.slot]));
-    let mut output = Output::new(unit, nest, dst);
-    let piece = output.piece() / N;
     vectorized!(unit, {
+        let planes: [Strand; N] = core::array::from_fn(|plane| cell.strands[plane]);
+        let (along, across) = (nest.axis(cell.depth), nest.axis(cell.depth + 1));
+        let lead = lead((along.extent * SIZE) as isize, across.src[0]);
+        let mut output = Output::new(unit, nest, dst);
+        let piece = output.piece() / N;
         for (at, count) in Runs::new(nest, cell.depth) {
-            let from = planes.map(|plane| at.src[plane.slot].wrapping_add_signed(plane.offset));
+            let mut sources: [&[u8]; N] = [&[]; N];
+            for (src, plane) in sources.iter_mut().zip(&planes) {
+                *src = &plane.src[at.src[plane.slot].wrapping_add_signed(plane.offset)..];
+            }
             for start in (0..count * SIZE).step_by(piece) {
                 let len = piece.min(count * SIZE - start);
                 let room = output.room(at.dst + start * N, len * N);
-                for done in (0..len).step_by(WIDTH) {
-                    let mut vectors = [Vector::splat(unit, 0); N];
-                    for plane in 0..N {
-                        let (src, at) = (planes[plane].src, from[plane] + start + done);
-                        read_ahead(unit, src, at, leads[plane]);
-                        vectors[plane] = load(unit, src, at);
-                    }
-                    let vectors = zip_all::<SIZE, N>(vectors).map(Vector::to_array);
-                    match room[done * N..].get_mut(..N * WIDTH) {
-                        Some(whole) => whole.copy_from_slice(vectors.as_flattened()),
-                        None => copy_short(&mut room[done * N..], vectors.as_flattened()),
-                    }
-                }
+                pack::<SIZE, N>(unit, &sources, start, &mut room[..len * N], lead);
             }
         }
     })
+}
+
+/// Fills `dst` from byte `start` of each source.
+#[inline(always)]
+fn pack<const SIZE: usize, const N: usize>(
+    unit: Unit,
+    sources: &[&[u8]; N],
+    start: usize,
+    dst: &mut [u8],
+    lead: isize,
+) {
+    let groups = dst.as_chunks_mut::<WIDTH>().0.as_chunks_mut::<N>().0;
+    let count = groups.len();
+    let mut planes: [&[[u8; WIDTH]]; N] = [&[]; N];
+    for (plane, src) in planes.iter_mut().zip(sources) {
+        *plane = &src[start..].as_chunks().0[..count];
+    }
+    let mut vectors = [Vector::splat(unit, 0); N];
+    for (number, group) in groups.iter_mut().enumerate() {
+        for (vector, plane) in vectors.iter_mut().zip(planes) {
+            read_ahead(unit, &plane[number], 0, lead);
+            *vector = Vector::load_array_ref(unit, &plane[number]);
+        }
+        for (to, vector) in group.iter_mut().zip(zip_all::<SIZE, N>(vectors)) {
+            vector.store_array(to);
+        }
+    }
+    if count * N * WIDTH < dst.len() {
+        for (vector, src) in vectors.iter_mut().zip(sources) {
+            *vector = load(unit, src, start + count * WIDTH);
+        }
+        for (number, vector) in zip_all::<SIZE, N>(vectors).into_iter().enumerate() {
+            store(dst, (count * N + number) * WIDTH, vector);
+        }
+    }
 }

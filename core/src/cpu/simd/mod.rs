@@ -6,7 +6,7 @@ macro_rules! vectorized {
         fearless_simd::Simd::vectorize(
             $unit,
             #[inline(always)]
-            || $body,
+            move || $body,
         )
     };
 }
@@ -15,16 +15,18 @@ macro_rules! vectorized {
 #[cfg_attr(target_arch = "x86_64", path = "avx2.rs")]
 mod arch;
 mod cell;
+mod columns;
 mod combine;
 mod copy;
 mod interleave;
+mod loads;
 mod output;
 mod round;
 mod rows;
 mod runs;
 mod scatter;
 mod shuffle;
-mod strided;
+mod swap;
 mod transpose;
 mod vector;
 
@@ -32,4 +34,4 @@ pub(super) use arch::{Unit, detect};
 pub(super) use copy::{copy, fill, join};
 pub(super) use round::round;
 pub(super) use scatter::scatter;
-pub(super) use strided::swap;
+pub(super) use swap::swap;

@@ -2,6 +2,7 @@
 
 use super::Unit;
 use super::arch::{self, STREAMS};
+use super::runs::read_ahead;
 use super::vector::copy_short;
 use crate::plan::Nest;
 
@@ -46,10 +47,10 @@ impl<'a> Output<'a> {
         STREAMS && self.streams
     }
 
-    /// The most bytes that `room` may be asked for.
+    /// How many bytes to ask `room` for at a time.
     #[inline(always)]
     pub fn piece(&self) -> usize {
-        if self.streams() { PIECE } else { isize::MAX as usize }
+        if self.streams() { PIECE } else { 8 * PIECE }
     }
 
     /// Where to put the `len` bytes from `at`. Anything in it past `len` is scratch.
@@ -70,23 +71,41 @@ impl<'a> Output<'a> {
         &mut self.stage.0[self.end - len..]
     }
 
+    /// Writes `src` at `at`, prefetching `lead` bytes ahead in it.
+    #[inline(always)]
+    pub fn copy(&mut self, mut at: usize, mut src: &[u8], lead: isize) {
+        let unit = self.unit;
+        if !self.streams() {
+            return copy_short(self.room(at, src.len()), src);
+        }
+        if src.len() > PIECE {
+            // Whole lines need no stage.
+            let head = self.dst.as_ptr().addr().wrapping_add(at).wrapping_neg() % LINE;
+            copy_short(&mut self.room(at, head)[..head], src);
+            self.drain();
+            let (lines, tail) = src[head..].as_chunks();
+            stream(unit, &mut self.dst[at + head..], lines, |line| read_ahead(unit, line, 0, lead));
+            (at, src) = (at + src.len() - tail.len(), tail);
+        }
+        let room = &mut self.room(at, src.len())[..src.len()];
+        let (lines, rest) = src.as_chunks::<LINE>();
+        for (line, to) in lines.iter().zip(room.as_chunks_mut().0) {
+            read_ahead(unit, line, 0, lead);
+            *to = *line;
+        }
+        read_ahead(unit, rest, 0, lead);
+        copy_short(&mut room[size_of_val(lines)..], rest);
+    }
+
     /// Writes the whole lines in the stage, and moves the rest to its front.
     #[inline(always)]
     fn write_lines(&mut self) {
         let whole = self.end / LINE * LINE;
         let pending = &self.stage.0[self.start..whole];
         let dst = &mut self.dst[self.next - (self.end - self.start)..][..pending.len()];
-        let (head, lines) = dst.as_rchunks_mut::<LINE>();
-        copy_short(head, pending);
-        for (to, from) in lines.iter_mut().zip(pending.as_rchunks().1) {
-            debug_assert!(to.as_ptr().addr().is_multiple_of(LINE));
-            // SAFETY: `whole` ends a line of the stage, and so one of `dst`. Nothing reads `dst`
-            // or writes this line again until `drop` has fenced.
-            #[allow(unsafe_code)]
-            unsafe {
-                arch::stream(self.unit, to, from)
-            };
-        }
+        let (head, lines) = pending.as_rchunks();
+        copy_short(&mut dst[..head.len()], head);
+        stream(self.unit, &mut dst[head.len()..], lines, |_| {});
         self.stage.0.copy_within(whole..whole + LINE, 0);
         (self.start, self.end) = (0, self.end - whole);
     }
@@ -94,12 +113,14 @@ impl<'a> Output<'a> {
     #[inline(never)]
     fn drain(&mut self) {
         if self.end >= LINE {
-            vectorized!(self.unit, self.write_lines());
+            let this = &mut *self;
+            vectorized!(this.unit, this.write_lines());
         }
         let pending = &self.stage.0[self.start..self.end];
         if !pending.is_empty() {
             copy_short(&mut self.dst[self.next - pending.len()..self.next], pending);
         }
+        self.start = self.end;
     }
 }
 
@@ -110,6 +131,21 @@ impl Drop for Output<'_> {
             self.drain();
             arch::fence(self.unit);
         }
+    }
+}
+
+/// Writes `lines` past the caches to `dst`, which starts a line. Only an `Output` may call this.
+#[inline(always)]
+fn stream(unit: Unit, dst: &mut [u8], lines: &[Line], before_each: impl Fn(&Line)) {
+    assert!(dst.as_ptr().addr().is_multiple_of(LINE));
+    for (to, line) in dst.as_chunks_mut().0.iter_mut().zip(lines) {
+        before_each(line);
+        // SAFETY: `to` is aligned. The `Output` that borrows it neither reads it nor writes it
+        // again, and fences when it is dropped.
+        #[allow(unsafe_code)]
+        unsafe {
+            arch::stream(unit, to, line)
+        };
     }
 }
 

@@ -25,11 +25,11 @@ pub(in crate::cpu) fn round<N: Element, M: Mode>(
 }
 
 fn from_source<N: Element, M: Mode>(unit: Unit, nest: &Nest, src: &[u8], dst: &mut [u8]) {
-    let along = nest.axis(0);
-    let lead = lead(nest.row as isize, along.src[0]);
-    let mut output = Output::new(unit, nest, dst);
-    let piece = output.piece();
     vectorized!(unit, {
+        let along = nest.axis(0);
+        let lead = lead(nest.row as isize, along.src[0]);
+        let mut output = Output::new(unit, nest, dst);
+        let piece = output.piece();
         for (at, count) in Runs::new(nest, 0) {
             for step in 0..count {
                 let mut to = advance(at.dst, step, along.dst);

@@ -3,6 +3,7 @@
 
 use super::Unit;
 use super::cell::Cell;
+use super::loads::Loads;
 use super::output::Output;
 use super::runs::{Runs, lead, read_ahead};
 use super::vector::{Vector, WIDTH, load, store};
@@ -63,37 +64,85 @@ fn taps<'a>(nest: &Nest, cell: &Cell<'a>) -> Option<heapless::Vec<Tap<'a>, MAX_T
 
 #[inline(never)]
 fn run<const N: usize>(unit: Unit, nest: &Nest, cell: &Cell, taps: [Tap; N], dst: &mut [u8]) {
-    let (along, across) = (nest.axis(cell.depth), nest.axis(cell.depth + 1));
-    let cells = WIDTH / cell.size;
-    let step = cells * cell.size;
-    let strides = taps.map(|tap| along.src[tap.slot].wrapping_mul(cells as isize));
-    let span = |slot: usize| along.src[slot].wrapping_mul(along.extent as isize);
-    let leads = taps.map(|tap| lead(span(tap.slot), across.src[tap.slot]));
-    let picks = taps.map(|tap| Vector::load_array(unit, tap.picks));
-    let mut output = Output::new(unit, nest, dst);
-    let piece = output.piece() / step * step;
     vectorized!(unit, {
+        let (along, across) = (nest.axis(cell.depth), nest.axis(cell.depth + 1));
+        let cells = WIDTH / cell.size;
+        let step = (cells * cell.size).min(WIDTH);
+        let span = |slot: usize| along.src[slot].wrapping_mul(along.extent as isize);
+        let mut readers = taps.map(|tap| Reader {
+            src: tap.src,
+            at: 0,
+            stride: along.src[tap.slot].wrapping_mul(cells as isize),
+            lead: lead(span(tap.slot), across.src[tap.slot]),
+            picks: Vector::load_array(unit, tap.picks),
+        });
+        let mut output = Output::new(unit, nest, dst);
+        let per_piece = output.piece() / step;
         for (at, count) in Runs::new(nest, cell.depth) {
-            let mut from = taps.map(|tap| at.src[tap.slot].wrapping_add_signed(tap.offset));
+            for (reader, tap) in readers.iter_mut().zip(&taps) {
+                reader.at = at.src[tap.slot].wrapping_add_signed(tap.offset);
+            }
             let (mut to, end) = (at.dst, at.dst + count * cell.size);
             while to < end {
-                let len = piece.min(end - to);
+                let len = (per_piece * step).min(end - to);
+                let steps = if to + len < end { per_piece } else { len.div_ceil(step) };
                 let room = output.room(to, len);
-                let mut done = 0;
-                // Each store spills past its cells, and the next one covers that.
-                while done < len {
-                    let mut vector = Vector::splat(unit, 0);
-                    for tap in 0..N {
-                        read_ahead(unit, taps[tap].src, from[tap], leads[tap]);
-                        let bytes = load(unit, taps[tap].src, from[tap]);
-                        vector |= bytes.swizzle_dyn_within_blocks(picks[tap]);
-                        from[tap] = advance(from[tap], 1, strides[tap]);
-                    }
-                    store(room, done, vector);
-                    done += step;
+                let done = whole_vectors(unit, &readers, steps, step, room).unwrap_or(0);
+                for number in done..steps {
+                    store(room, number * step, at_an_edge(unit, &readers, number));
+                }
+                for reader in &mut readers {
+                    reader.at = advance(reader.at, steps, reader.stride);
                 }
                 to += len;
             }
         }
     })
+}
+
+/// A tap on its way along a run.
+struct Reader<'a> {
+    src: &'a [u8],
+    at: usize,
+    stride: isize,
+    lead: isize,
+    picks: Vector,
+}
+
+/// Takes up to `steps` steps, as long as whole vectors fit in `room`, and returns how many. Takes
+/// none if a load would leave its buffer.
+#[inline(always)]
+fn whole_vectors<const N: usize>(
+    unit: Unit,
+    readers: &[Reader; N],
+    steps: usize,
+    step: usize,
+    mut room: &mut [u8],
+) -> Option<usize> {
+    let mut loads = [Loads::NONE; N];
+    for (loads, reader) in loads.iter_mut().zip(readers) {
+        *loads = Loads::new(reader.src, reader.at, reader.stride, steps)?;
+    }
+    for number in 0..steps {
+        let Some(to) = room.first_chunk_mut() else { return Some(number) };
+        let mut vector = Vector::splat(unit, 0);
+        for (loads, reader) in loads.iter().zip(readers) {
+            read_ahead(unit, reader.src, advance(reader.at, number, reader.stride), reader.lead);
+            vector |= loads.get(unit, number).swizzle_dyn_within_blocks(reader.picks);
+        }
+        // This spills past the cells, where the next step starts.
+        vector.store_array(to);
+        room = &mut room[step..];
+    }
+    Some(steps)
+}
+
+#[inline(always)]
+fn at_an_edge(unit: Unit, readers: &[Reader], number: usize) -> Vector {
+    let mut vector = Vector::splat(unit, 0);
+    for reader in readers {
+        let bytes = load(unit, reader.src, advance(reader.at, number, reader.stride));
+        vector |= bytes.swizzle_dyn_within_blocks(reader.picks);
+    }
+    vector
 }

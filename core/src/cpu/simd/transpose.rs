@@ -2,6 +2,7 @@
 
 use super::Unit;
 use super::arch::prefetch;
+use super::loads::Loads;
 use super::output::LINE;
 use super::vector::{Vector, WIDTH, copy_short, load, zip_all};
 use crate::cpu::walk::Walk;
@@ -37,9 +38,9 @@ fn run<const SIZE: usize, const LANES: usize, const ROWS: usize>(
     src: &[u8],
     dst: &mut [u8],
 ) {
-    let (columns, rows) = (nest.axis(0), nest.axis(1));
-    let mut tile = [[[0; WIDTH]; TILE_ROW / WIDTH]; ROWS];
     vectorized!(unit, {
+        let (columns, rows) = (nest.axis(0), nest.axis(1));
+        let mut tile = [[[0; WIDTH]; TILE_ROW / WIDTH]; ROWS];
         for mut corner in Walk::outer(nest, 2) {
             let mut row_stride = rows.dst;
             if rows.src[0] < 0 {
@@ -52,15 +53,18 @@ fn run<const SIZE: usize, const LANES: usize, const ROWS: usize>(
                     let height = ROWS.min(rows.extent - top);
                     let from = advance(corner.src[0], left, columns.src[0]) + top * SIZE;
                     for x in (0..width).step_by(LANES) {
+                        let from = advance(from, x, columns.src[0]);
+                        for lane in 0..LANES {
+                            prefetch(unit, src, advance(from + 2 * LINE - 1, lane, columns.src[0]));
+                        }
                         for y in (0..height).step_by(LANES) {
-                            let mut vectors = [Vector::splat(unit, 0); LANES];
-                            for (lane, vector) in vectors.iter_mut().enumerate() {
-                                let column = (x + lane).min(width - 1);
-                                let at = advance(from, column, columns.src[0]) + y * SIZE;
-                                prefetch(unit, src, at + LINE);
-                                *vector = load(unit, src, at);
-                            }
-                            let vectors = zip_all::<SIZE, LANES>(vectors);
+                            let vectors = square::<SIZE, LANES>(
+                                unit,
+                                src,
+                                from + y * SIZE,
+                                columns.src[0],
+                                width - x,
+                            );
                             for (row, vector) in tile[y..y + LANES].iter_mut().zip(vectors) {
                                 vector.store_array(&mut row[x / LANES]);
                             }
@@ -78,4 +82,26 @@ fn run<const SIZE: usize, const LANES: usize, const ROWS: usize>(
             }
         }
     })
+}
+
+/// The transpose of `LANES` vectors that lie `stride` apart. Only the first `needed` matter.
+#[inline(always)]
+fn square<const SIZE: usize, const LANES: usize>(
+    unit: Unit,
+    src: &[u8],
+    at: usize,
+    stride: isize,
+    needed: usize,
+) -> [Vector; LANES] {
+    let mut vectors = [Vector::splat(unit, 0); LANES];
+    if let Some(loads) = Loads::new(src, at, stride, LANES) {
+        for (lane, vector) in vectors.iter_mut().enumerate() {
+            *vector = loads.get(unit, lane);
+        }
+    } else {
+        for (lane, vector) in vectors.iter_mut().enumerate() {
+            *vector = load(unit, src, advance(at, lane.min(needed - 1), stride));
+        }
+    }
+    zip_all::<SIZE, LANES>(vectors)
 }

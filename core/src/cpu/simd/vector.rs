@@ -53,7 +53,7 @@ pub(super) fn copy_short(dst: &mut [u8], src: &[u8]) {
 
 /// Copies `N` to `2 * N` bytes as two moves that may overlap.
 #[inline(always)]
-fn copy_ends<const N: usize>(dst: &mut [u8], src: &[u8]) {
+pub(super) fn copy_ends<const N: usize>(dst: &mut [u8], src: &[u8]) {
     let last = dst.len() - N;
     copy_array::<N>(dst, src);
     copy_array::<N>(&mut dst[last..], &src[last..]);
