@@ -198,11 +198,13 @@ fn floor_in_any_layout_and_in_place() {
 /// Tuples that collide, and that are now and then negative or out of range.
 fn tuples(rng: &mut Rng, info: &TensorInfo, largest: usize) -> Vec<u8> {
     let mut bytes = Vec::new();
+    let rarity = pick(rng, &[16, 500, 100_000]);
     for _ in 0..info.buffer_len() {
-        let index = match rng.u8(..16) {
+        let index = match rng.u32(..rarity) {
             0 => rng.i64(..),
             1 => rng.i64(-(largest as i64) - 1..0),
-            _ => rng.i64(0..=largest as i64),
+            2 => largest as i64,
+            _ => rng.i64(0..largest.max(1) as i64),
         };
         match info.dtype() {
             I64 => bytes.extend(index.to_ne_bytes()),

@@ -13,7 +13,7 @@ use fearless_simd::prelude::*;
 use fearless_simd::{f32x8, u16x8};
 
 /// A destination up to this size stays in the cache without help.
-const CACHED: usize = if cfg!(test) { 1024 } else { 256 << 10 };
+pub(super) const CACHED: usize = if cfg!(test) { 1024 } else { 256 << 10 };
 
 /// How many cache lines to have on their way.
 const LINES_AHEAD: usize = 32;
@@ -155,11 +155,6 @@ fn apply_elements<N>(unit: Unit, batch: &Batch, dst: &mut [u8], merge: impl Fn(&
     vectorized!(unit, {
         let size = size_of::<N>();
         let Some(last) = dst.len().checked_sub(size) else { return };
-        if dst.len() > CACHED {
-            for displacement in displacements {
-                prefetch(unit, dst, to.wrapping_add(*displacement).min(last));
-            }
-        }
         for (displacement, update) in displacements.iter().zip(updates[from..].chunks_exact(size)) {
             let at = to.wrapping_add(*displacement);
             if at <= last {

@@ -18,6 +18,7 @@ mod cell;
 mod columns;
 mod combine;
 mod copy;
+mod decode;
 mod interleave;
 mod loads;
 mod output;

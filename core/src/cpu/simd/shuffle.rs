@@ -12,6 +12,9 @@ use fearless_simd::prelude::*;
 
 const MAX_TAPS: usize = 4;
 
+/// Steps that share one bounds check and one prefetch.
+const GROUP: usize = 4;
+
 /// A shuffle index that gives zero, on NEON and on AVX2.
 const ZERO: u8 = 0x80;
 
@@ -67,7 +70,7 @@ fn run<const N: usize>(unit: Unit, nest: &Nest, cell: &Cell, taps: [Tap; N], dst
     vectorized!(unit, {
         let (along, across) = (nest.axis(cell.depth), nest.axis(cell.depth + 1));
         let cells = WIDTH / cell.size;
-        let step = (cells * cell.size).min(WIDTH);
+        let step = cells * cell.size;
         let span = |slot: usize| along.src[slot].wrapping_mul(along.extent as isize);
         let mut readers = taps.map(|tap| Reader {
             src: tap.src,
@@ -77,7 +80,7 @@ fn run<const N: usize>(unit: Unit, nest: &Nest, cell: &Cell, taps: [Tap; N], dst
             picks: Vector::load_array(unit, tap.picks),
         });
         let mut output = Output::new(unit, nest, dst);
-        let per_piece = output.piece() / step;
+        let per_piece = output.piece() / step / GROUP * GROUP;
         for (at, count) in Runs::new(nest, cell.depth) {
             for (reader, tap) in readers.iter_mut().zip(&taps) {
                 reader.at = at.src[tap.slot].wrapping_add_signed(tap.offset);
@@ -87,9 +90,9 @@ fn run<const N: usize>(unit: Unit, nest: &Nest, cell: &Cell, taps: [Tap; N], dst
                 let len = (per_piece * step).min(end - to);
                 let steps = if to + len < end { per_piece } else { len.div_ceil(step) };
                 let room = output.room(to, len);
-                let done = whole_vectors(unit, &readers, steps, step, room).unwrap_or(0);
+                let done = whole_groups(unit, &readers, steps, step, room).unwrap_or(0);
                 for number in done..steps {
-                    store(room, number * step, at_an_edge(unit, &readers, number));
+                    store(room, number * step, one_step(unit, &readers, number));
                 }
                 for reader in &mut readers {
                     reader.at = advance(reader.at, steps, reader.stride);
@@ -109,36 +112,49 @@ struct Reader<'a> {
     picks: Vector,
 }
 
-/// Takes up to `steps` steps, as long as whole vectors fit in `room`, and returns how many. Takes
+/// Takes up to `steps` steps, as long as whole groups fit in `room`, and returns how many. Takes
 /// none if a load would leave its buffer.
 #[inline(always)]
-fn whole_vectors<const N: usize>(
+fn whole_groups<const N: usize>(
     unit: Unit,
     readers: &[Reader; N],
     steps: usize,
     step: usize,
     mut room: &mut [u8],
 ) -> Option<usize> {
+    let step = step.min(WIDTH);
     let mut loads = [Loads::NONE; N];
     for (loads, reader) in loads.iter_mut().zip(readers) {
         *loads = Loads::new(reader.src, reader.at, reader.stride, steps)?;
     }
-    for number in 0..steps {
-        let Some(to) = room.first_chunk_mut() else { return Some(number) };
-        let mut vector = Vector::splat(unit, 0);
-        for (loads, reader) in loads.iter().zip(readers) {
-            read_ahead(unit, reader.src, advance(reader.at, number, reader.stride), reader.lead);
-            vector |= loads.get(unit, number).swizzle_dyn_within_blocks(reader.picks);
+    let mut done = 0;
+    for _ in 0..steps / GROUP {
+        let Some(to) = room.first_chunk_mut::<{ GROUP * WIDTH }>() else { break };
+        let mut vectors = [Vector::splat(unit, 0); GROUP];
+        for (tap, (loads, reader)) in loads.iter_mut().zip(readers).enumerate() {
+            // Staggered, so that taps that share a source reach all its lines between them.
+            read_ahead(
+                unit,
+                reader.src,
+                advance(reader.at, done + tap, reader.stride),
+                reader.lead,
+            );
+            for (vector, bytes) in vectors.iter_mut().zip(loads.take::<GROUP>(unit)) {
+                *vector |= bytes.swizzle_dyn_within_blocks(reader.picks);
+            }
         }
-        // This spills past the cells, where the next step starts.
-        vector.store_array(to);
-        room = &mut room[step..];
+        for (number, vector) in vectors.into_iter().enumerate() {
+            // This spills past its cells, where the next step starts.
+            vector.store_slice(&mut to[number * step..][..WIDTH]);
+        }
+        room = &mut room[GROUP * step..];
+        done += GROUP;
     }
-    Some(steps)
+    Some(done)
 }
 
 #[inline(always)]
-fn at_an_edge(unit: Unit, readers: &[Reader], number: usize) -> Vector {
+fn one_step(unit: Unit, readers: &[Reader], number: usize) -> Vector {
     let mut vector = Vector::splat(unit, 0);
     for reader in readers {
         let bytes = load(unit, reader.src, advance(reader.at, number, reader.stride));

@@ -94,10 +94,8 @@ fn square<const SIZE: usize, const LANES: usize>(
     needed: usize,
 ) -> [Vector; LANES] {
     let mut vectors = [Vector::splat(unit, 0); LANES];
-    if let Some(loads) = Loads::new(src, at, stride, LANES) {
-        for (lane, vector) in vectors.iter_mut().enumerate() {
-            *vector = loads.get(unit, lane);
-        }
+    if let Some(mut loads) = Loads::new(src, at, stride, LANES) {
+        vectors = loads.take(unit);
     } else {
         for (lane, vector) in vectors.iter_mut().enumerate() {
             *vector = load(unit, src, advance(at, lane.min(needed - 1), stride));

@@ -1,0 +1,127 @@
+//! Turns a batch of index tuples into byte offsets.
+
+use super::Unit;
+use super::arch::prefetch;
+use super::combine::CACHED;
+use crate::cpu::number::load;
+use crate::plan::{Indexed, advance};
+use crate::{DType, Element};
+
+/// The displacement of a tuple that is out of range. No buffer is large enough for it to land in.
+const SKIPPED: usize = isize::MIN as usize;
+
+/// Reads tuples that lie `stride` apart.
+#[derive(Clone, Copy)]
+pub(super) struct Decoder<'a> {
+    pub unit: Unit,
+    pub plan: &'a Indexed,
+    pub indices: &'a [u8],
+    pub stride: isize,
+}
+
+impl Decoder<'_> {
+    /// Finds how far each tuple from byte `at` points from tuple zero, starts to fetch that part
+    /// of `dst`, and counts the tuples that are out of range.
+    pub fn decode(self, at: usize, displacements: &mut [usize], dst: &[u8]) -> usize {
+        let uncached = (dst.len() > CACHED).then_some(dst);
+        match self.plan.index_type {
+            DType::I32 => self.decode_as::<i32>(at, displacements, uncached),
+            DType::U32 => self.decode_as::<u32>(at, displacements, uncached),
+            _ => self.decode_as::<i64>(at, displacements, uncached),
+        }
+    }
+
+    fn decode_as<I: Element + Into<i64>>(
+        self,
+        at: usize,
+        displacements: &mut [usize],
+        uncached: Option<&[u8]>,
+    ) -> usize {
+        let is_done = match self.plan.targets.len() {
+            1 => self.plain::<I, 1>(at, displacements, uncached),
+            2 => self.plain::<I, 2>(at, displacements, uncached),
+            3 => self.plain::<I, 3>(at, displacements, uncached),
+            4 => self.plain::<I, 4>(at, displacements, uncached),
+            _ => false,
+        };
+        if is_done { 0 } else { self.general::<I>(at, displacements, uncached) }
+    }
+
+    /// The usual case: dense tuples that are all in range, and strides of 32 bits, which vectors
+    /// can multiply by. Returns false for any other.
+    fn plain<I: Element + Into<i64>, const LEN: usize>(
+        self,
+        at: usize,
+        displacements: &mut [usize],
+        uncached: Option<&[u8]>,
+    ) -> bool {
+        vectorized!(self.unit, {
+            let (size, origin) = (size_of::<I>(), self.plan.slice.dst);
+            let is_dense = LEN == 1 || self.plan.component_stride == size as isize;
+            if !is_dense || self.stride != (LEN * size) as isize {
+                return false;
+            }
+            let mut axes = [(0, 0); LEN];
+            for (axis, target) in axes.iter_mut().zip(&self.plan.targets) {
+                match (u32::try_from(target.extent), u32::try_from(target.stride)) {
+                    (Ok(extent), Ok(stride)) => *axis = (i64::from(extent) - 1, stride as usize),
+                    _ => return false,
+                }
+            }
+            // Negative once any component is below 0 or above its last position.
+            let mut signs = 0;
+            let mut displacement = |tuple: &[u8]| {
+                let mut sum = 0usize;
+                for (component, (last, stride)) in axes.into_iter().enumerate() {
+                    let index: i64 = load::<I>(&tuple[component * size..]).into();
+                    signs |= index | last.wrapping_sub(index);
+                    sum = sum.wrapping_add((index as u32 as usize).wrapping_mul(stride));
+                }
+                sum
+            };
+            let tuples = displacements.iter_mut().zip(self.indices[at..].chunks_exact(LEN * size));
+            match uncached {
+                Some(dst) => {
+                    for (sum, tuple) in tuples {
+                        *sum = displacement(tuple);
+                        prefetch(self.unit, dst, origin.wrapping_add(*sum).min(dst.len()));
+                    }
+                }
+                None => {
+                    for (sum, tuple) in tuples {
+                        *sum = displacement(tuple);
+                    }
+                }
+            }
+            signs >= 0
+        })
+    }
+
+    fn general<I: Element + Into<i64>>(
+        self,
+        mut at: usize,
+        displacements: &mut [usize],
+        uncached: Option<&[u8]>,
+    ) -> usize {
+        let Self { unit, plan, indices, stride } = self;
+        displacements.fill(0);
+        for target in &plan.targets {
+            let wrap = if plan.wrap { target.extent as i64 } else { 0 };
+            // An empty output's strides may be anything, and so add up to `SKIPPED`.
+            let step = if plan.slice.is_empty() { 0 } else { target.stride };
+            for (tuple, sum) in displacements.iter_mut().enumerate() {
+                let index: i64 = load::<I>(&indices[advance(at, tuple, stride)..]).into();
+                let index = if index < 0 { index + wrap } else { index };
+                let is_in_range = (*sum != SKIPPED) & ((index as u64) < target.extent as u64);
+                *sum = if is_in_range { advance(*sum, index as usize, step) } else { SKIPPED };
+            }
+            at = advance(at, 1, plan.component_stride);
+        }
+        if let Some(dst) = uncached {
+            for &sum in &*displacements {
+                prefetch(unit, dst, plan.slice.dst.wrapping_add(sum).min(dst.len()));
+            }
+        }
+        displacements.iter().filter(|&&sum| sum == SKIPPED).count()
+    }
+}
