@@ -59,15 +59,27 @@ pub(super) fn reads_between(outer: &Axis, inner: &Axis) -> bool {
     outer.src[0] != 0 && outer.src[0].unsigned_abs() < inner.src[0].unsigned_abs()
 }
 
+/// How far ahead of its reads a loop prefetches.
+const AHEAD: usize = 2048;
+
 /// The distance from a byte being read to one that will be read soon, for runs that cover `span`
 /// bytes of the source, backwards if negative, and lie `stride` apart.
-///
-/// A core's own prefetcher loses its way at the end of each run.
 pub(super) fn lead(span: isize, stride: isize) -> isize {
-    const AHEAD: usize = 2048;
     match span.unsigned_abs() {
-        len @ 1..=0x10000 if stride != 0 => stride.wrapping_mul(AHEAD.div_ceil(len) as isize),
+        len @ 1..=AHEAD if stride != 0 => stride.wrapping_mul(AHEAD.div_ceil(len) as isize),
         _ => span.signum() * AHEAD as isize,
+    }
+}
+
+/// Like `lead`, from the start of a run, and whether to go on against the run's direction.
+///
+/// Memory is slower to read backwards. So a run that does, as in a mirror, fetches the next run
+/// forwards, if two of them fit in the cache.
+pub(super) fn lead_of_run(span: isize, stride: isize) -> (isize, bool) {
+    if (-0x20000..-(AHEAD as isize)).contains(&span) && stride != 0 {
+        (stride.wrapping_add(span), true)
+    } else {
+        (lead(span, stride), false)
     }
 }
 

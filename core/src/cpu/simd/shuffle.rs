@@ -5,7 +5,7 @@ use super::Unit;
 use super::cell::Cell;
 use super::loads::Loads;
 use super::output::Output;
-use super::runs::{Runs, lead, read_ahead};
+use super::runs::{Runs, lead_of_run, read_ahead};
 use super::vector::{Vector, WIDTH, load, store};
 use crate::plan::{Nest, advance};
 use fearless_simd::prelude::*;
@@ -72,18 +72,19 @@ fn run<const N: usize>(unit: Unit, nest: &Nest, cell: &Cell, taps: [Tap; N], dst
         let cells = WIDTH / cell.size;
         let step = cells * cell.size;
         let span = |slot: usize| along.src[slot].wrapping_mul(along.extent as isize);
-        let mut readers = taps.map(|tap| Reader {
-            src: tap.src,
-            at: 0,
-            stride: along.src[tap.slot].wrapping_mul(cells as isize),
-            lead: lead(span(tap.slot), across.src[tap.slot]),
-            picks: Vector::load_array(unit, tap.picks),
+        let leads = taps.map(|tap| lead_of_run(span(tap.slot), across.src[tap.slot]));
+        let mut readers: [Reader; N] = core::array::from_fn(|number| {
+            let (Tap { src, slot, picks, .. }, (_, is_opposed)) = (taps[number], leads[number]);
+            let stride = along.src[slot].wrapping_mul(cells as isize);
+            let ahead_stride = if is_opposed { stride.wrapping_neg() } else { stride };
+            Reader { src, at: 0, stride, ahead: 0, ahead_stride, picks: Vector::load_array(unit, picks) }
         });
         let mut output = Output::new(unit, nest, dst);
         let per_piece = output.piece() / step / GROUP * GROUP;
         for (at, count) in Runs::new(nest, cell.depth) {
-            for (reader, tap) in readers.iter_mut().zip(&taps) {
+            for ((reader, tap), (lead, _)) in readers.iter_mut().zip(&taps).zip(leads) {
                 reader.at = at.src[tap.slot].wrapping_add_signed(tap.offset);
+ reader.ahead = reader.at.wrapping_add_signed(lead);
             }
             let (mut to, end) = (at.dst, at.dst + count * cell.size);
             while to < end {
@@ -96,6 +97,7 @@ fn run<const N: usize>(unit: Unit, nest: &Nest, cell: &Cell, taps: [Tap; N], dst
                 }
                 for reader in &mut readers {
                     reader.at = advance(reader.at, steps, reader.stride);
+ reader.ahead = advance(reader.ahead, steps, reader.ahead_stride);
                 }
                 to += len;
             }
@@ -108,7 +110,9 @@ struct Reader<'a> {
     src: &'a [u8],
     at: usize,
     stride: isize,
-    lead: isize,
+    /// Where it prefetches.
+    ahead: usize,
+    ahead_stride: isize,
     picks: Vector,
 }
 
@@ -133,12 +137,7 @@ fn whole_groups<const N: usize>(
         let mut vectors = [Vector::splat(unit, 0); GROUP];
         for (tap, (loads, reader)) in loads.iter_mut().zip(readers).enumerate() {
             // Staggered, so that taps that share a source reach all its lines between them.
-            read_ahead(
-                unit,
-                reader.src,
-                advance(reader.at, done + tap, reader.stride),
-                reader.lead,
-            );
+read_ahead(unit, reader.src, advance(reader.ahead, done + tap, reader.ahead_stride), 0);
             for (vector, bytes) in vectors.iter_mut().zip(loads.take::<GROUP>(unit)) {
                 *vector |= bytes.swizzle_dyn_within_blocks(reader.picks);
             }
