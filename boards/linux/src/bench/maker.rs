@@ -1,0 +1,140 @@
+//! Builds workloads on random data.
+
+use anyhow::Result;
+use clops_core::*;
+use clops_harness::random::Random;
+use clops_harness::{AnyOperator, Case, HostTensor};
+
+pub struct Work {
+    pub case: Case,
+    /// The bytes that must be read, and those that must be written.
+    pub traffic: usize,
+}
+
+/// Which slots index tuples name.
+#[derive(Clone, Copy, Debug)]
+pub enum Slots {
+    Distinct,
+    Uniform,
+    /// Half of them fall in the lowest 0.4% of the slots.
+    Skewed,
+    One,
+}
+
+pub struct Maker {
+    random: Random,
+    shrink: usize,
+}
+
+fn bytes(info: &TensorInfo) -> usize {
+    info.len() * info.dtype().size()
+}
+
+impl Maker {
+    pub fn new(shrink: usize) -> Self {
+        Self { random: Random::new(1, 0), shrink }
+    }
+
+    pub fn shrunk(&self, extent: usize) -> usize {
+        extent.div_ceil(self.shrink)
+    }
+
+    /// A tensor whose outermost extent shrinks, and then the next as far as that is not enough.
+    pub fn large(&self, dtype: DType, shape: &[usize]) -> Result<TensorInfo> {
+        let mut shape = shape.to_vec();
+        let left = self.shrink.div_ceil(shape[0]);
+        shape[0] = self.shrunk(shape[0]);
+        shape.iter_mut().skip(1).take(1).for_each(|extent| *extent = extent.div_ceil(left));
+        Ok(TensorInfo::new(dtype, &shape)?)
+    }
+
+    fn data(&mut self, info: &TensorInfo) -> HostTensor {
+        if !info.dtype().is_float() {
+            return self.random.bits(info, 0);
+        }
+        // A prime period, so that no shape repeats it in step.
+        let mut period =
+            HostTensor { info: info.clone(), bytes: vec![0; 1_000_003 * info.dtype().size()] };
+        self.random.overwrite(&mut period, |random| Some(random.rng.f64() * 200.0 - 100.0));
+        let mut tensor = HostTensor::zeroed(info);
+        tensor
+            .bytes
+            .chunks_mut(period.bytes.len())
+            .for_each(|part| part.copy_from_slice(&period.bytes[..part.len()]));
+        tensor
+    }
+
+    /// An operator that reads all of its inputs.
+    pub fn work(&mut self, op: impl AnyOperator + 'static) -> Result<Work> {
+        let (inputs, output) = op.descriptors();
+        let traffic = inputs.iter().chain([output]).map(bytes).sum();
+        let inputs = inputs.iter().map(|info| self.data(info)).collect();
+        Ok(Work { case: Case::new(op, inputs), traffic })
+    }
+
+    pub fn floor(&mut self, dtype: DType, shape: &[usize]) -> Result<Work> {
+        self.work(Floor::new(&self.large(dtype, shape)?)?)
+    }
+
+    pub fn reverse(&mut self, dtype: DType, shape: &[usize], axis: i32) -> Result<Work> {
+        self.work(Reverse::new(&self.large(dtype, shape)?, &[axis])?)
+    }
+
+    /// Joins inputs of the shapes `[..outer, width]`.
+    pub fn concat(&mut self, dtype: DType, outer: &[usize], widths: &[usize]) -> Result<Work> {
+        let inputs = widths.iter().map(|&width| self.large(dtype, &[outer, &[width]].concat()));
+        self.work(Concat::new(inputs.collect::<Result<Vec<_>>>()?, -1)?)
+    }
+
+    /// i32 tuples into axes of these extents.
+    pub fn indices(
+        &mut self,
+        count: usize,
+        extents: &[usize],
+        pattern: Slots,
+    ) -> Result<HostTensor> {
+        let slots: usize = extents.iter().product();
+        let distinct =
+            if let Slots::Distinct = pattern { self.random.permutation(slots) } else { Vec::new() };
+        let mut components = vec![0; count * extents.len()];
+        for (number, tuple) in components.chunks_mut(extents.len()).enumerate() {
+            let mut slot = match pattern {
+                Slots::Distinct => distinct[number % slots],
+                Slots::Uniform => self.random.below(slots),
+                Slots::Skewed => (slots as f64 * self.random.rng.f64().powi(8)) as usize,
+                Slots::One => slots / 2,
+            };
+            for (component, extent) in tuple.iter_mut().zip(extents).rev() {
+                (*component, slot) = ((slot % extent) as i32, slot / extent);
+            }
+        }
+        Ok(HostTensor::of(&[count, extents.len()], &components)?)
+    }
+
+    /// Scatters `count` tuples of length `len` into `output`: in place, unless it `is_zeroed` first.
+    pub fn scatter(
+        &mut self,
+        output: TensorInfo,
+        (count, len, pattern): (usize, usize, Slots),
+        reduction: Reduction,
+        is_zeroed: bool,
+    ) -> Result<Work> {
+        let (addressed, slice) = output.shape().split_at(len);
+        let indices = self.indices(count, addressed, pattern)?;
+        let updates = self.data(&TensorInfo::new(output.dtype(), &[&[count], slice].concat())?);
+        let start = if is_zeroed { Scatter::into_zeros } else { Scatter::in_place };
+        let op = start(&output, &indices.info, &updates.info, reduction)?;
+        let touched =
+            if is_zeroed { bytes(&output) } else { bytes(&output).min(updates.bytes.len()) };
+        let passes = if reduction == Reduction::Update { 1 } else { 2 };
+        let traffic = indices.bytes.len() + updates.bytes.len() + passes * touched;
+        Ok(Work {
+            case: Case {
+                output: self.data(&output),
+                computes: true,
+                ..Case::new(op, vec![indices, updates])
+            },
+            traffic,
+        })
+    }
+}

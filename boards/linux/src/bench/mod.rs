@@ -1,0 +1,164 @@
+//! Times operators beside a plain copy of as many bytes. `docs/performance.md` gives the method.
+
+mod maker;
+mod startup;
+mod sweep;
+mod timing;
+mod workloads;
+
+pub use startup::first_result;
+pub use timing::median_microseconds;
+
+use crate::args::{Target, wrong_usage};
+use crate::session::Session;
+use anyhow::{Context, Result};
+use clap::{Args, ValueEnum};
+use clops_harness::Backend;
+use indicatif::{ProgressBar, ProgressStyle};
+use maker::{Maker, Work};
+use serde_json::json;
+use std::io::{Write, stdout};
+
+#[derive(Args)]
+pub struct Options {
+    /// Workloads, or their first words, such as `scatter` [default: all]. `sweep` times neighbouring
+    /// shapes, types and index patterns, and `startup` the way from opening a device to a first result
+    #[arg(value_name = "NAME")]
+    names: Vec<String>,
+    /// Print JSON
+    #[arg(long)]
+    json: bool,
+    /// Make the large workloads this many times smaller, for a board with little memory
+    #[arg(long, default_value_t = 1, value_name = "N", value_parser = clap::value_parser!(u16).range(1..))]
+    shrink: u16,
+    /// How many threads the CPU uses
+    #[arg(long, default_value_t = 1, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=1024))]
+    threads: u16,
+    /// What each result is checked against before it is timed
+    #[arg(long, value_enum, default_value = "reference")]
+    against: Against,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum Against {
+    /// The plain definition
+    Reference,
+    /// The CPU's fast paths, which take a hundredth of the time
+    Cpu,
+}
+
+type Make = dyn Fn(&mut Maker) -> Result<Work>;
+
+struct Workload {
+    name: String,
+    make: Box<Make>,
+}
+
+fn workload(
+    name: impl Into<String>,
+    make: impl Fn(&mut Maker) -> Result<Work> + 'static,
+) -> Workload {
+    Workload { name: name.into(), make: Box::new(make) }
+}
+
+struct Row {
+    name: String,
+    microseconds: f64,
+    copy_microseconds: Option<f64>,
+}
+
+const STARTUP: &str = "startup";
+
+fn chosen(names: &[String]) -> Result<Vec<Workload>> {
+    if names.is_empty() {
+        return Ok(workloads::all());
+    }
+    let mut all: Vec<_> = workloads::all().into_iter().chain(sweep::all()).collect();
+    // A whole name is never also a prefix: scatter-points does not bring scatter-points-add.
+    let whole: Vec<_> =
+        names.iter().filter(|&name| all.iter().any(|known| known.name == *name)).collect();
+    let selects = |name: &String, known: &str| {
+        known == name || (!whole.contains(&name) && known.starts_with(&format!("{name}-")))
+    };
+    if let Some(unknown) = names
+        .iter()
+        .find(|&name| name != STARTUP && !all.iter().any(|known| selects(name, &known.name)))
+    {
+        let known: Vec<_> = workloads::all().into_iter().map(|known| known.name).collect();
+        return Err(wrong_usage(format!(
+            "there is no workload '{unknown}'; choose from {}, sweep, {STARTUP}",
+            known.join(", ")
+        )));
+    }
+    all.retain(|known| names.iter().any(|name| selects(name, &known.name)));
+    Ok(all)
+}
+
+fn measure(workload: &Workload, backend: &Backend, options: &Options) -> Result<Row> {
+    let Work { case, traffic } = (workload.make)(&mut Maker::new(options.shrink.into()))?;
+    let mut output = case.output.clone();
+    let mut staged = backend.stage(&*case.op, &case.inputs, &mut output)?;
+    staged.run(1)?;
+    let skipped = staged.fetch()?;
+    let oracle = match options.against {
+        Against::Reference => Backend::Reference,
+        Against::Cpu => Backend::Cpu(1),
+    };
+    case.compare_with(&oracle, staged.output(), skipped)?;
+    let microseconds = median_microseconds(|times| Ok(staged.run(times)?))?;
+    drop(staged);
+    drop((case, output));
+    let copy_microseconds = Some(timing::copy_microseconds(backend, traffic / 2)?);
+    Ok(Row { name: workload.name.clone(), microseconds, copy_microseconds })
+}
+
+fn print_table(rows: &[Row], launch: Option<f64>) -> Result<()> {
+    let (mut out, width) =
+        (stdout().lock(), rows.iter().map(|row| row.name.len()).max().unwrap_or(0));
+    writeln!(out, "{:width$}  {:>11}  {:>11}  {:>10}", "name", "µs", "copy, µs", "copy speed")?;
+    for Row { name, microseconds, copy_microseconds } in rows {
+        let copy = copy_microseconds
+            .map(|copy| format!("  {copy:>11.1}  {:>9.0}%", 100.0 * copy / microseconds));
+        writeln!(out, "{name:width$}  {microseconds:>11.1}{}", copy.unwrap_or_default())?;
+    }
+    launch.map(|launch| writeln!(out, "An empty launch takes {launch:.1} µs.")).transpose()?;
+    Ok(())
+}
+
+pub fn run(target: &Target, options: &Options) -> Result<()> {
+    let workloads = chosen(&options.names)?;
+    Session::with(target, |session| {
+        let cpu = Backend::Cpu(options.threads.into());
+        let backend = if let Backend::Cpu(_) = session.backend { &cpu } else { &session.backend };
+        eprintln!("device: {backend}");
+        let progress = ProgressBar::new(workloads.len() as u64)
+            .with_style(ProgressStyle::with_template("{bar:30} {pos}/{len} {msg}")?);
+        let mut rows = Vec::new();
+        for workload in &workloads {
+            if progress.is_hidden() {
+                eprintln!("{}/{} {}", rows.len() + 1, workloads.len(), workload.name);
+            }
+            progress.set_message(workload.name.clone());
+            rows.push(measure(workload, backend, options).with_context(|| workload.name.clone())?);
+            progress.inc(1);
+        }
+        progress.finish_and_clear();
+        if options.names.iter().any(|name| name == STARTUP) {
+            rows.extend(startup::measure(target)?);
+        }
+        let launch = timing::launch_microseconds(backend)?;
+        if !options.json {
+            return print_table(&rows, launch);
+        }
+        let rows = rows.iter().map(|row| {
+            json!({
+                "name": row.name,
+                "device": backend.to_string(),
+                "microseconds": row.microseconds,
+                "copy_microseconds": row.copy_microseconds,
+                "launch_microseconds": launch,
+            })
+        });
+        Ok(writeln!(stdout(), "{:#}", serde_json::Value::from_iter(rows))?)
+    })
+}

@@ -1,0 +1,72 @@
+//! The time from opening a device to the demo's first picture, with the driver's own cache off.
+
+use super::Row;
+use crate::args::{Choice, Target};
+use crate::demo::Sensors;
+use crate::{files, session};
+use anyhow::{Context, Result, ensure};
+use clops_driver::{Device, IfMissing};
+use clops_harness::Backend;
+use std::io::{Write, stdout};
+use std::path::Path;
+use std::process::Command;
+use std::time::Instant;
+
+const CACHES_OFF: [(&str, &str); 3] = [
+    ("POCL_KERNEL_CACHE", "0"),
+    ("CUDA_CACHE_DISABLE", "1"),
+    ("MESA_SHADER_CACHE_DISABLE", "true"),
+];
+
+fn open(choice: Choice) -> Result<Device> {
+    Ok(session::choose(choice)?
+        .context("the CPU has no start-up time; choose an OpenCL device")?
+        .open()?)
+}
+
+fn process(device: &Device, sensors: Sensors) -> Result<()> {
+    let backend = Backend::OpenCl(device.clone());
+    sensors.process(|_, case| Ok(case.result(&backend)?.0)).map(drop)
+}
+
+/// Prints the microseconds that this process takes.
+pub fn first_result(target: &Target) -> Result<()> {
+    let (sensors, start) = (Sensors::simulate()?, Instant::now());
+    let device = open(target.device)?;
+    if let Some(path) = &target.bundle {
+        device.load_bundle(&files::read_all(path)?, IfMissing::Fail)?;
+    }
+    process(&device, sensors)?;
+    Ok(write!(stdout(), "{}", start.elapsed().as_micros())?)
+}
+
+fn in_new_process(name: &str, choice: Choice, bundle: Option<&Path>) -> Result<Row> {
+    let device = match choice {
+        Choice::Numbered(number) => format!("opencl:{number}"),
+        _ => "opencl".into(),
+    };
+    let mut command = Command::new(std::env::current_exe()?);
+    command.args(["first-result", "--device", &device]).envs(CACHES_OFF);
+    command.args(bundle.iter().flat_map(|path| ["--bundle".as_ref(), path.as_os_str()]));
+    let time = |_| {
+        let output = command.output()?;
+        ensure!(output.status.success(), "{name}: {}", String::from_utf8_lossy(&output.stderr));
+        Ok(String::from_utf8(output.stdout)?.parse::<u64>()?)
+    };
+    let mut times = (0..3).map(time).collect::<Result<Vec<_>>>()?;
+    times.sort();
+    Ok(Row { name: name.into(), microseconds: times[1] as f64, copy_microseconds: None })
+}
+
+pub(super) fn measure(target: &Target) -> Result<[Row; 2]> {
+    let (device, made) = (open(target.device)?, tempfile::NamedTempFile::new()?);
+    if target.bundle.is_none() {
+        process(&device, Sensors::simulate()?)?;
+        made.as_file().write_all(&device.export_bundle()?)?;
+    }
+    let bundle = target.bundle.as_deref().unwrap_or(made.path());
+    Ok([
+        in_new_process("startup-source", target.device, None)?,
+        in_new_process("startup-bundle", target.device, Some(bundle))?,
+    ])
+}

@@ -1,0 +1,65 @@
+use anyhow::Result;
+use clops_driver::Yardstick;
+use clops_harness::Backend;
+use clops_harness::random::Random;
+use std::hint::black_box;
+use std::time::Instant;
+
+const BATCHES: usize = 7;
+const CALLS: usize = 20;
+/// Slow calls come fewer to a batch.
+const BATCH_SECONDS: f64 = 0.1;
+
+/// The time of one call. `batch` makes the given number of calls, and then waits.
+pub fn median_microseconds(mut batch: impl FnMut(usize) -> Result<()>) -> Result<f64> {
+    let mut seconds_per_call = |calls: usize| {
+        let start = Instant::now();
+        batch(calls).map(|()| start.elapsed().as_secs_f64() / calls as f64)
+    };
+    seconds_per_call(1)?;
+    let calls = ((BATCH_SECONDS / seconds_per_call(1)?) as usize).clamp(1, CALLS);
+    seconds_per_call(calls)?;
+    let mut times = (0..BATCHES).map(|_| seconds_per_call(calls)).collect::<Result<Vec<_>>>()?;
+    times.sort_by(f64::total_cmp);
+    Ok(times[BATCHES / 2] * 1e6)
+}
+
+/// The faster of the backend's plain copies of `bytes`.
+pub fn copy_microseconds(backend: &Backend, bytes: usize) -> Result<f64> {
+    let mut data = vec![0; bytes.max(1)];
+    Random::new(0, 0).rng.fill(&mut data);
+    if let Backend::OpenCl(device) = backend {
+        let mut yardstick = Yardstick::new(device, &data)?;
+        let mut time = |copy: fn(&mut Yardstick) -> Result<(), clops_driver::Error>| {
+            median_microseconds(|times| {
+                Ok((0..times)
+                    .try_for_each(|_| copy(&mut yardstick))
+                    .and_then(|()| device.finish())?)
+            })
+        };
+        return Ok(time(Yardstick::platform_copy)?.min(time(Yardstick::kernel_copy)?));
+    }
+    let threads = if let Backend::Cpu(threads) = backend { *threads } else { 1 };
+    let (mut copy, share) = (data.clone(), data.len().div_ceil(threads));
+    median_microseconds(|times| {
+        for _ in 0..times {
+            let mut shares = black_box(&mut copy).chunks_mut(share).zip(data.chunks(share));
+            let own = shares.next();
+            std::thread::scope(|scope| {
+                shares.for_each(|(to, from)| drop(scope.spawn(|| to.copy_from_slice(from))));
+                own.into_iter().for_each(|(to, from)| to.copy_from_slice(from));
+            });
+        }
+        Ok(())
+    })
+}
+
+/// The time of a launch that does nothing.
+pub fn launch_microseconds(backend: &Backend) -> Result<Option<f64>> {
+    let Backend::OpenCl(device) = backend else { return Ok(None) };
+    let mut yardstick = Yardstick::new(device, &[])?;
+    median_microseconds(|times| {
+        Ok((0..times).try_for_each(|_| yardstick.kernel_copy()).and_then(|()| device.finish())?)
+    })
+    .map(Some)
+}

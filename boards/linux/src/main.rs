@@ -1,0 +1,43 @@
+//! The `clops` command.
+
+mod args;
+mod bench;
+mod cache;
+mod check;
+mod demo;
+mod devices;
+mod files;
+mod operate;
+mod precompile;
+mod session;
+
+use anyhow::Result;
+use args::{Cli, Command};
+use clap::Parser;
+use session::Session;
+use std::io::{self, ErrorKind};
+use std::process::ExitCode;
+
+fn run(Cli { command, target }: Cli) -> Result<()> {
+    match command {
+        Command::Operate(operation) => operate::run(&operation, &target),
+        Command::Devices { json } => devices::run(&target, json),
+        Command::Check => Session::with(&target, check::run),
+        Command::Bench(options) => bench::run(&target, &options),
+        Command::Precompile(options) => precompile::run(&target, &options),
+        Command::Demo { output } => Session::with(&target, |session| demo::run(session, &output)),
+        Command::FirstResult => bench::first_result(&target),
+    }
+}
+
+fn main() -> ExitCode {
+    let Err(error) = run(Cli::parse()) else { return ExitCode::SUCCESS };
+    if let Some(usage) = error.downcast_ref::<clap::Error>() {
+        usage.exit();
+    }
+    // Whoever closed the pipe has read enough.
+    if error.downcast_ref::<io::Error>().is_none_or(|error| error.kind() != ErrorKind::BrokenPipe) {
+        eprintln!("error: {error:#}");
+    }
+    ExitCode::FAILURE
+}

@@ -1,0 +1,101 @@
+use super::args::Indices;
+use crate::args::Target;
+use crate::files;
+use crate::session::Session;
+use anyhow::{Context, Result, ensure};
+use clops_core::{Operand, Quant, TensorInfo};
+use clops_harness::{AnyOperator, HostTensor};
+use std::path::{Path, PathBuf};
+
+/// The files that one command reads, and the operator for each file that it writes.
+#[derive(Default)]
+pub struct Job {
+    inputs: Vec<HostTensor>,
+    sources: Vec<(Operand, PathBuf)>,
+    outputs: Vec<(Box<dyn AnyOperator>, PathBuf)>,
+    is_strict: bool,
+}
+
+impl Job {
+    /// Reads the operators' next input.
+    pub fn read(&mut self, operand: Operand, path: &Path) -> Result<TensorInfo> {
+        self.read_as(operand, path, None)
+    }
+
+    fn read_as(
+        &mut self,
+        operand: Operand,
+        path: &Path,
+        quant: Option<&Quant>,
+    ) -> Result<TensorInfo> {
+        let mut tensor = files::read(path)?;
+        if let Some(&quant) = quant {
+            tensor.info =
+                tensor.info.with_quant(quant).with_context(|| path.display().to_string())?;
+        }
+        let info = tensor.info.clone();
+        self.inputs.push(tensor);
+        self.sources.push((operand, path.into()));
+        Ok(info)
+    }
+
+    /// Reads numbered inputs, each with its quantisation if there is one.
+    pub fn read_each(&mut self, paths: &[PathBuf], quants: &[Quant]) -> Result<Vec<TensorInfo>> {
+        let numbered = paths.iter().enumerate();
+        numbered
+            .map(|(number, path)| self.read_as(Operand::Input(number), path, quants.get(number)))
+            .collect()
+    }
+
+    pub fn read_indices(&mut self, indices: &Indices) -> Result<TensorInfo> {
+        self.is_strict = indices.strict;
+        self.read(Operand::Indices, &indices.path)
+    }
+
+    pub fn write(&mut self, op: impl AnyOperator + 'static, path: &Path) {
+        self.outputs.push((Box::new(op), path.into()));
+    }
+
+    /// No output takes its place until all are complete.
+    pub fn run(&self, target: &Target) -> Result<()> {
+        Session::with(target, |session| {
+            let staged = self.outputs.iter().map(|(op, path)| {
+                let mut output = files::allocate(op.descriptors().1)
+                    .with_context(|| path.display().to_string())?;
+                self.report(session.run(&**op, &self.inputs, &mut output)?)?;
+                files::stage_tensor(path, &output)
+            });
+            staged.collect::<Result<Vec<_>>>()?.into_iter().try_for_each(files::Staged::commit)
+        })
+    }
+
+    fn report(&self, skipped: usize) -> Result<()> {
+        if let Some(indices) = self.describe(Operand::Indices).filter(|_| skipped > 0) {
+            let message = format!("{indices}: {skipped} out of range");
+            ensure!(!self.is_strict, "{message}; nothing was written");
+            eprintln!("warning: {message}, and skipped");
+        }
+        Ok(())
+    }
+
+    fn describe(&self, operand: Operand) -> Option<String> {
+        let number = self.sources.iter().position(|(known, _)| *known == operand)?;
+        Some(format!("{} ({})", self.sources[number].1.display(), self.inputs[number].info))
+    }
+
+    /// Names the file that an operator's complaint is about.
+    pub fn blame(&self, error: anyhow::Error) -> anyhow::Error {
+        // An error with a context has named its file already.
+        let Some(refusal) =
+            error.chain().next().and_then(|outer| outer.downcast_ref::<clops_core::Error>())
+        else {
+            return error;
+        };
+        let operands =
+            refusal.operand().into_iter().chain(self.sources.first().map(|(first, _)| *first));
+        match operands.filter_map(|operand| self.describe(operand)).next() {
+            Some(file) => error.context(file),
+            None => error,
+        }
+    }
+}

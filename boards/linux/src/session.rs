@@ -1,0 +1,89 @@
+//! Opens the chosen backend, with its bundle or its cache.
+
+use crate::args::{Choice, Target};
+use crate::cache::Cache;
+use crate::files;
+use anyhow::{Context, Result, bail};
+use clops_driver::{DeviceInfo, DeviceKind, Error, IfMissing, Survey};
+use clops_harness::{AnyOperator, Backend, HostTensor};
+use std::thread::available_parallelism;
+
+/// Below this many bytes, starting a thread costs more than it saves.
+const BYTES_PER_THREAD: usize = 1 << 20;
+
+pub struct Session {
+    pub backend: Backend,
+    may_fall_back: bool,
+}
+
+/// The OpenCL device that `choice` names, or `None` for the CPU.
+pub fn choose(choice: Choice) -> Result<Option<DeviceInfo>> {
+    if choice == Choice::Cpu {
+        return Ok(None);
+    }
+    let survey = Survey::take();
+    let gpu = survey.devices.iter().find(|device| device.kind == DeviceKind::Gpu).cloned();
+    match choice {
+        Choice::OpenCl => Ok(Some(survey.best()?.clone())),
+        Choice::Numbered(number) => match survey.devices.get(number) {
+            None => bail!("there is no device opencl:{number}; `clops devices` lists them"),
+            device => Ok(device.cloned()),
+        },
+        Choice::Gpu if gpu.is_none() => bail!("no GPU was found; `clops devices` says why"),
+        _ => Ok(gpu),
+    }
+}
+
+fn all_cores() -> usize {
+    available_parallelism().map_or(1, usize::from)
+}
+
+impl Session {
+    /// Lets `work` use the backend, and then caches any kernels that it had to build.
+    pub fn with<T>(target: &Target, work: impl FnOnce(&Self) -> Result<T>) -> Result<T> {
+        let may_fall_back = target.device == Choice::Auto;
+        let bundle = target
+            .bundle
+            .as_deref()
+            .map(|path| files::read_all(path).map(|bytes| (path, bytes)))
+            .transpose()?;
+        let Some(info) = choose(target.device)? else {
+            return work(&Self { backend: Backend::Cpu(all_cores()), may_fall_back });
+        };
+        let device = info.open().with_context(|| format!("cannot open {}", info.name))?;
+        let has_bundle = bundle.is_some_and(|(path, bytes)| {
+            let loaded = device.load_bundle(&bytes, IfMissing::Fail);
+            loaded
+                .inspect_err(|error| {
+                    eprintln!("warning: {}: {error}; rebuilding the kernels", path.display())
+                })
+                .is_ok()
+        });
+        let cache = if has_bundle { None } else { Cache::load(&device) };
+        let result = work(&Self { backend: Backend::OpenCl(device), may_fall_back });
+        cache.inspect(|cache| cache.save());
+        result
+    }
+
+    /// Runs `op` once, says where, and returns its count of skipped tuples.
+    pub fn run(
+        &self,
+        op: &dyn AnyOperator,
+        inputs: &[HostTensor],
+        output: &mut HostTensor,
+    ) -> Result<usize, Error> {
+        let cpu = Backend::Cpu((output.bytes.len() / BYTES_PER_THREAD).clamp(1, all_cores()));
+        let backend = if let Backend::Cpu(_) = self.backend { &cpu } else { &self.backend };
+        let (backend, result) = match backend.run(op, inputs, output) {
+            Err(error @ (Error::NoKernel { .. } | Error::TooLarge { .. }))
+                if self.may_fall_back =>
+            {
+                eprintln!("not on {backend}: {error}");
+                (&cpu, cpu.run(op, inputs, output))
+            }
+            result => (backend, result),
+        };
+        eprintln!("device: {backend}");
+        result
+    }
+}

@@ -1,0 +1,112 @@
+use super::filled;
+use crate::random::Random;
+use crate::{Case, HostTensor};
+use clops_core::{DType, Error, Operator, Reduction, Reverse, Scatter, TensorInfo};
+
+/// Index tuples of shape `[..batch, extents.len()]`, in any layout: distinct, colliding, skewed,
+/// all equal, or partly out of range.
+fn tuples(random: &mut Random, info: &TensorInfo, extents: &[usize]) -> Result<HostTensor, Error> {
+    let (count, slots) = (info.len() / extents.len().max(1), extents.iter().product::<usize>());
+    let (pattern, has_strays) = (random.below(5), random.one_in(3));
+    let (distinct, favourite) = (random.permutation(slots.max(1)), random.below(slots));
+    let mut dense = HostTensor::zeroed(info);
+    let mut cells = dense.bytes.chunks_exact_mut(info.dtype().size());
+    for number in 0..count {
+        let mut slot = match pattern {
+            0 => distinct[number % distinct.len()],
+            1 => favourite,
+            2 => (slots as f64 * random.rng.f64().powi(6)) as usize,
+            _ => random.below(slots),
+        };
+        for (&extent, cell) in extents.iter().zip(&mut cells) {
+            let (index, signed) = ((slot % extent.max(1)) as i64, extent as i64);
+            slot /= extent.max(1);
+            let strays = [
+                index - signed,
+                -1,
+                signed,
+                -signed - 1,
+                index + (1 << 32),
+                i64::MIN,
+                i32::MIN.into(),
+            ];
+            let index = if has_strays && random.one_in(6) { random.pick(&strays) } else { index };
+            cell.copy_from_slice(&index.to_le_bytes()[..cell.len()]);
+        }
+    }
+    let layout = random.layout(info, false)?;
+    let mut laid_out = random.bits(&layout, 0);
+    Reverse::new(info, &[])?.run_reference(&[dense.view()], laid_out.view_mut())?;
+    Ok(laid_out)
+}
+
+fn index_type(random: &mut Random) -> DType {
+    random.pick(&[DType::I32, DType::I32, DType::U32, DType::I64])
+}
+
+/// Up to `rank` axes that hold about `count` elements.
+fn batch_shape(random: &mut Random, count: usize, rank: usize) -> Vec<usize> {
+    let mut shape = match random.below(8) {
+        0 => vec![],
+        1 => vec![count.div_ceil(3), 1, 3],
+        2 => vec![2, count / 2],
+        _ => vec![count],
+    };
+    shape.truncate(rank);
+    shape
+}
+
+/// Floats whose sum or product shows the order of its steps, and never becomes subnormal.
+fn operand(random: &mut Random, reduction: Reduction, has_specials: bool) -> Option<f64> {
+    let magnitude = match reduction {
+        Reduction::Update | Reduction::Min | Reduction::Max => return random.awkward_float(),
+        _ if has_specials && random.one_in(50) => random.pick(&[0.0, f64::INFINITY, f64::NAN]),
+        Reduction::Mul => (random.rng.f64() / 8.0 - 0.0625).exp2(),
+        _ => (random.rng.f64() * 24.0 - 18.0).exp2(),
+    };
+    Some(if random.rng.bool() { magnitude } else { -magnitude })
+}
+
+pub fn scatter(random: &mut Random) -> Result<Case, Error> {
+    let (dtype, reduction) = loop {
+        let dtype = if random.one_in(3) {
+            random.pick(&[DType::F32, DType::I32])
+        } else {
+            random.pick(DType::ALL)
+        };
+        let reduction =
+            if random.one_in(5) { Reduction::Update } else { random.pick(Reduction::ALL) };
+        let [scalar, tuple] = [TensorInfo::new(dtype, &[])?, TensorInfo::new(DType::I32, &[0])?];
+        if Scatter::new(&scalar, &tuple, &scalar, reduction).is_ok() {
+            break (dtype, reduction);
+        }
+    };
+    let shape = if random.one_in(4) {
+        vec![random.extent(40), random.pick(&[1, 1, 3, 4, 16])]
+    } else {
+        random.shape(0)
+    };
+    let data = random.info(dtype, &shape)?;
+    let len = shape.len() - random.pick(&[0, 0, 0, 1, 1, 1, 2, 8]).min(shape.len());
+    let (addressed, slice) = shape.split_at(len);
+    let most = 2 * random.size / slice.iter().product::<usize>().max(1);
+    let count = if random.one_in(4) { random.below(10) } else { random.below(most + 2) };
+    let batch = batch_shape(random, count, (8 - slice.len()).min(7));
+    let indices = TensorInfo::new(index_type(random), &[&batch[..], &[len]].concat())?;
+    let mut updates = TensorInfo::new(dtype, &[&batch, slice].concat())?;
+    if let Some(quant) = data.quant() {
+        updates = updates.with_quant(quant)?;
+    }
+
+    let start = random.pick(&[Scatter::new, Scatter::into_zeros, Scatter::in_place]);
+    let op = start(&data, &indices, &updates, reduction)?.wrap_negative(random.rng.bool());
+    let mut case = filled(random, op)?;
+    let has_specials = random.one_in(6);
+    for tensor in case.inputs.iter_mut().chain([&mut case.output]) {
+        random.overwrite(tensor, |random| operand(random, reduction, has_specials));
+    }
+    let indices_input = case.inputs.len() - 2;
+    case.inputs[indices_input] = tuples(random, &indices, addressed)?;
+    let computes = !matches!(reduction, Reduction::Update | Reduction::Min | Reduction::Max);
+    Ok(Case { computes, ..case })
+}

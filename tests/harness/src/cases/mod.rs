@@ -1,0 +1,30 @@
+//! Seeded cases for each operator, over shapes, types, layouts and index patterns.
+//!
+//! An operator is configured on dense descriptors, and then run on views in other layouts.
+
+mod indexed;
+mod maps;
+mod movement;
+
+use crate::random::Random;
+use crate::{AnyOperator, Case};
+use clops_core::Error;
+
+/// Makes one case.
+pub type Generator = fn(&mut Random) -> Result<Case, Error>;
+
+/// Each generator, by name.
+pub const ALL: &[(&str, Generator)] = &[
+    ("floor", maps::floor),
+    ("reverse", movement::reverse),
+    ("reverse-by", movement::reverse_by),
+    ("concat", movement::concat),
+    ("scatter", indexed::scatter),
+];
+
+/// A case with random bits in every tensor.
+fn filled(random: &mut Random, op: impl AnyOperator + 'static) -> Result<Case, Error> {
+    let (inputs, output) = op.descriptors();
+    let inputs = inputs.iter().map(|info| random.input(info)).collect::<Result<_, _>>()?;
+    Ok(Case { inputs, output: random.output(output)?, op: Box::new(op), computes: false })
+}

@@ -1,0 +1,13 @@
+//! Runs any operator on any backend, and holds it against the reference.
+//!
+//! The tests and the `clops` command share this crate. It is not a stable interface.
+
+mod backend;
+mod case;
+pub mod cases;
+mod host;
+pub mod random;
+
+pub use backend::{AnyOperator, Backend, Staged};
+pub use case::Case;
+pub use host::HostTensor;

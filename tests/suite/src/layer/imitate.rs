@@ -1,0 +1,112 @@
+//! Answers as the drivers on Arm boards do.
+
+use super::{Call, Quirks};
+use bytemuck::bytes_of;
+use cl_sys::*;
+
+const EMPTY_PLATFORMS: [usize; 2] = [1, 2];
+/// The imitated GPU's id is the real device's with this bit set.
+const AS_GPU: u64 = 1;
+
+/// Answers a query whose last three arguments are the size, the place and the true size.
+fn reply(call: &Call, bytes: &[u8]) -> i64 {
+    let &[.., size, place, _] = call.args else { unreachable!() };
+    // SAFETY: the caller's place has that size.
+    unsafe {
+        call.put(call.args.len() - 1, bytes.len());
+        if place != 0 {
+            std::ptr::copy(bytes.as_ptr(), place as usize as _, bytes.len().min(size as usize));
+        }
+    }
+    0
+}
+
+/// Answers a call whose last three arguments are a length, a list and a count, with changed ids.
+fn list(
+    call: &Call,
+    forward: &dyn Fn(&[u64]) -> i64,
+    change: impl Fn(Vec<usize>) -> Vec<usize>,
+) -> i64 {
+    let (mut ids, mut count, at) = (vec![0; 16], 0u32, call.args.len() - 3);
+    let status = forward(
+        &[
+            &call.args[..at],
+            &[16, ids.as_mut_ptr() as usize as u64, &raw mut count as usize as u64],
+        ]
+        .concat(),
+    );
+    ids.truncate(count as usize);
+    let ids = change(ids);
+    let len = ids.len().min(call.args[at] as usize);
+    // SAFETY: the caller's list has that length.
+    unsafe {
+        call.put(at + 2, ids.len() as u32);
+        (0..len).for_each(|i| (call.args[at + 1] as usize as *mut usize).add(i).write(ids[i]));
+    }
+    status
+}
+
+/// Forwards a call with the real device in place of the imitated GPU.
+fn with_real_device(call: &Call, forward: &dyn Fn(&[u64]) -> i64) -> i64 {
+    let (mut args, device) = (call.args.to_vec(), &mut 0usize);
+    match call.name {
+        "clGetDeviceInfo" => args[0] &= !AS_GPU,
+        "clCreateCommandQueue" | "clGetKernelWorkGroupInfo" | "clGetProgramBuildInfo" => {
+            args[1] &= !AS_GPU
+        }
+        "clCreateContext" | "clBuildProgram" | "clCreateProgramWithBinary" => {
+            // SAFETY: these take a list of one device.
+            *device = unsafe { call.get::<usize>(2) } & !AS_GPU as usize;
+            args[2] = device as *mut usize as usize as u64;
+        }
+        _ => {}
+    }
+    forward(&args)
+}
+
+pub(super) fn answer(quirks: &Quirks, call: &Call, forward: &dyn Fn(&[u64]) -> i64) -> i64 {
+    let (first, what) = (call.args[0], call.args.get(1).map_or(0, |&what| what as u32));
+    let is_empty_platform = EMPTY_PLATFORMS.contains(&(first as usize));
+    match (call.name, what) {
+        ("clGetPlatformIDs", _) if quirks.no_platforms => CL_PLATFORM_NOT_FOUND_KHR.into(),
+        ("clGetPlatformIDs", _) if quirks.empty_platforms => {
+            list(call, forward, |ids| [&EMPTY_PLATFORMS[..], &ids].concat())
+        }
+        ("clGetPlatformInfo", _) if is_empty_platform => reply(call, b"Empty\0"),
+        ("clGetDeviceIDs", _) if is_empty_platform => CL_DEVICE_NOT_FOUND.into(),
+        ("clGetDeviceIDs", _) if quirks.gpu_last => list(call, forward, |ids| {
+            ids.iter().flat_map(|&id| [id, id | AS_GPU as usize]).collect()
+        }),
+        ("clGetDeviceInfo", CL_DEVICE_TYPE) if quirks.gpu_last => reply(
+            call,
+            bytes_of(if first & AS_GPU != 0 { &CL_DEVICE_TYPE_GPU } else { &CL_DEVICE_TYPE_CPU }),
+        ),
+        ("clGetDeviceInfo", CL_DEVICE_NAME) if first & AS_GPU != 0 => {
+            reply(call, b"Mali-LODX r0p0\0")
+        }
+        ("clGetDeviceInfo", CL_DEVICE_MAX_COMPUTE_UNITS) if first & AS_GPU != 0 => {
+            reply(call, bytes_of(&1u32))
+        }
+        ("clGetDeviceInfo", CL_DEVICE_LOCAL_MEM_TYPE) if first & AS_GPU != 0 => {
+            reply(call, bytes_of(&CL_LOCAL))
+        }
+        ("clGetDeviceInfo", CL_DEVICE_MAX_WORK_GROUP_SIZE)
+            if let Some(limit) = quirks.group_limit =>
+        {
+            reply(call, bytes_of(&limit))
+        }
+        ("clGetDeviceInfo", CL_DEVICE_EXTENSIONS) if let Some(names) = quirks.extensions => {
+            reply(call, names.as_bytes())
+        }
+        ("clEnqueueNDRangeKernel", _) if let Some(limit) = quirks.group_limit => {
+            // SAFETY: argument 5 is the work-group's size.
+            let group: usize = unsafe { call.get(5) };
+            if group > limit { CL_INVALID_WORK_GROUP_SIZE.into() } else { forward(call.args) }
+        }
+        ("clCreateProgramWithSource", _) if quirks.bad_source => {
+            let text = c"kernel void broken(global int *x) { *x = no_such_name; }".as_ptr();
+            forward(&[first, 1, &raw const text as usize as u64, 0, call.args[4]])
+        }
+        _ => with_real_device(call, forward),
+    }
+}

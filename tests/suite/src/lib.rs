@@ -1,0 +1,68 @@
+//! What the integration tests share.
+
+pub mod layer;
+
+use anyhow::Result;
+use clops_core::{Concat, DType, Floor, Reduction, Reverse, ReverseBy, Scatter, TensorInfo};
+use clops_driver::Device;
+use clops_harness::random::Random;
+use clops_harness::{Backend, Case, HostTensor};
+use std::sync::LazyLock;
+
+/// The best OpenCL device, which `OCL_ICD_VENDORS` can narrow down. Without one, the test fails.
+pub fn device() -> Device {
+    static DEVICE: LazyLock<Device> =
+        LazyLock::new(|| Device::open().unwrap_or_else(|error| panic!("{error}")));
+    DEVICE.new_queue().unwrap()
+}
+
+/// Every backend.
+pub fn backends() -> [Backend; 4] {
+    [Backend::Reference, Backend::Cpu(1), Backend::Cpu(3), Backend::OpenCl(device())]
+}
+
+/// `full`, scaled by the percentage in `CLOPS_TEST_EFFORT`, for interpreters and emulators.
+pub fn effort(full: usize) -> usize {
+    let percent =
+        std::env::var("CLOPS_TEST_EFFORT").map_or(100, |percent| percent.parse().unwrap());
+    (full * percent).div_ceil(100)
+}
+
+/// A dense descriptor.
+pub fn dense(dtype: DType, shape: &[usize]) -> TensorInfo {
+    TensorInfo::new(dtype, shape).unwrap()
+}
+
+/// `count` f32 updates, for random slots of `slots`.
+pub fn scatter_case(count: usize, slots: usize, reduction: Reduction) -> Result<Case> {
+    let mut random = Random::new(count as u64, 0);
+    let indices: Vec<_> = (0..count).map(|_| random.below(slots + 1) as i32).collect();
+    let updates: Vec<_> = (0..count).map(|_| random.rng.f32() * 100.0 - 50.0).collect();
+    let inputs = vec![HostTensor::of(&[count, 1], &indices)?, HostTensor::of(&[count], &updates)?];
+    let op = Scatter::into_zeros(
+        &dense(DType::F32, &[slots]),
+        &inputs[0].info,
+        &inputs[1].info,
+        reduction,
+    )?;
+    Ok(Case::new(op, inputs))
+}
+
+/// One f32 case for each of the first four operators and each of their ways of working.
+/// `width` sets the shapes, and the first input of a movement has padded rows.
+pub fn basic_cases(width: usize) -> Result<Vec<Case>> {
+    let mut random = Random::new(width as u64, 0);
+    let padded = dense(DType::F32, &[3, width]).with_layout(&[width as isize + 5, 1], 1)?;
+    let mut rows = random.bits(&padded, 0);
+    random.overwrite(&mut rows, |random| Some(random.rng.f64() * 20.0 - 10.0));
+    let axes = HostTensor::of(&[2], &[0, -1])?;
+    Ok(vec![
+        Case::new(Floor::new(&padded)?, vec![rows.clone()]),
+        Case::new(Reverse::new(&padded, &[1])?, vec![rows.clone()]),
+        Case::new(ReverseBy::new(&padded, &axes.info)?, vec![rows.clone(), axes]),
+        Case::new(Concat::new(vec![padded; 4], 1)?, vec![rows; 4]),
+        scatter_case(5, width, Reduction::Add)?,
+        scatter_case(200 + width, 7 * width, Reduction::Update)?,
+        scatter_case(200 + width, width / 8 + 1, Reduction::Add)?,
+    ])
+}

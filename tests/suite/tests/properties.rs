@@ -1,0 +1,127 @@
+//! Seeded cases must give the reference's bytes on every backend, with the guard bytes intact.
+
+use anyhow::{Context, Result};
+use clops_core::{DType, Floor, Operator, Reduction, Reverse, View};
+use clops_driver::Error;
+use clops_harness::random::Random;
+use clops_harness::{Backend, Case, HostTensor, cases};
+use clops_kernels::program;
+use clops_tests::layer::{self, Quirks};
+use clops_tests::{backends, dense, device, effort, scatter_case};
+use std::collections::BTreeSet;
+
+/// A device may refuse only the reductions on 64-bit types and bf16.
+fn verify(case: &Case, backend: &Backend) -> Result<()> {
+    case.verify(backend).or_else(|error| match error.downcast_ref() {
+        Some(Error::NoKernel { dtype, .. }) if dtype.size() == 8 || *dtype == DType::BF16 => Ok(()),
+        _ => Err(error),
+    })
+}
+
+fn sweep(backend: &Backend, seeds: impl Iterator<Item = usize> + Clone) -> Result<()> {
+    for (name, generate) in cases::ALL {
+        // The first four operators reach the most kernels.
+        let spacing = if ["reverse", "concat", "scatter"].contains(name) { 1 } else { 4 };
+        for seed in seeds.clone().step_by(spacing) {
+            let case = generate(&mut Random::new(seed as u64, 1500))?;
+            verify(&case, backend).with_context(|| format!("{name}, seed {seed}"))?;
+        }
+    }
+    Ok(())
+}
+
+#[test]
+fn the_cpu_matches_the_reference() -> Result<()> {
+    sweep(&Backend::Cpu(1), 0..effort(3000).max(300))
+}
+
+#[test]
+fn parts_on_the_cpu_match_the_reference() -> Result<()> {
+    sweep(&Backend::Cpu(3), 5000..5000 + effort(600))
+}
+
+/// Goes on until every kernel has run, so that less effort never means less of the code.
+#[test]
+fn every_kernel_matches_the_reference() -> Result<()> {
+    let backend = Backend::OpenCl(layer::open(Quirks::default())?);
+    sweep(&backend, 0..effort(1200))?;
+    let kernels = program::ALL.iter().flat_map(|program| {
+        program.kernels.iter().map(|&name| (program.options.into(), name.into()))
+    });
+    let mut missed: BTreeSet<_> = kernels.filter(|(_, name)| name != "plain_copy").collect();
+    missed = &missed - &layer::record().launched;
+    for (seed, (name, generate)) in
+        (10_000..20_000).flat_map(|seed| cases::ALL.iter().map(move |named| (seed, named)))
+    {
+        if missed.is_empty() {
+            return Ok(());
+        }
+        let case = generate(&mut Random::new(seed, 1500))?;
+        let reached = layer::rehearse(|| drop(case.result(&backend)));
+        if !reached.is_disjoint(&missed) {
+            verify(&case, &backend).with_context(|| format!("{name}, seed {seed}"))?;
+            missed = &missed - &reached;
+        }
+    }
+    panic!("no case reached {missed:?}");
+}
+
+#[test]
+fn small_groups_and_staged_stores_match_the_reference() -> Result<()> {
+    let quirks = Quirks { gpu_last: true, group_limit: Some(64), ..Quirks::default() };
+    sweep(&Backend::OpenCl(layer::open(quirks)?), 2000..2000 + effort(400))
+}
+
+#[test]
+fn floor_is_right_on_every_16_bit_float() -> Result<()> {
+    let all_bits: Vec<_> = (0..=u16::MAX).collect();
+    for dtype in [DType::F16, DType::BF16] {
+        let input =
+            HostTensor { info: dense(dtype, &[1 << 16]), ..HostTensor::of(&[1 << 16], &all_bits)? };
+        let case = Case { computes: true, ..Case::new(Floor::new(&input.info)?, vec![input]) };
+        backends().iter().try_for_each(|backend| case.verify(backend))?;
+    }
+    Ok(())
+}
+
+#[test]
+fn working_in_place_matches_working_into_another_tensor() -> Result<()> {
+    let gpu = device();
+    for seed in 0..effort(200) {
+        let mut random = Random::new(seed as u64, 600);
+        let (dtype, shape) = (random.pick(&[DType::F16, DType::F32, DType::F64]), random.shape(0));
+        let mut data = random.output(&dense(dtype, &shape))?;
+        random.overwrite(&mut data, |random| Some(random.rng.f64() * 99.0 - 50.0));
+        let (inputs, info) = ([View::from_bytes(&data.info, &data.bytes)], &data.info);
+
+        let (floor, mut expected, mut found) = (Floor::new(info)?, data.clone(), data.clone());
+        floor.run_reference(&inputs, expected.view_mut())?;
+        floor.run_view_in_place(found.view_mut())?;
+        assert!(found == expected, "floor on the CPU, seed {seed}");
+        let mut tensor = gpu.upload(&dense(DType::U8, &[data.bytes.len()]), &data.bytes)?;
+        gpu.configure(&floor)?.run_in_place(tensor.view_mut(info))?;
+        assert!(gpu.download::<u8>(&tensor)? == expected.bytes, "floor on the device, seed {seed}");
+
+        let axes: Vec<_> = (0..shape.len() as i32).filter(|_| random.rng.bool()).collect();
+        let (reverse, mut found) = (Reverse::new(info, &axes)?, data.clone());
+        reverse.run_reference(&inputs, expected.view_mut())?;
+        reverse.run_view_in_place(found.view_mut())?;
+        assert!(found == expected, "reverse, seed {seed}");
+    }
+    Ok(())
+}
+
+/// More tuples than one batch, more groups than one chunk, keys of up to three bytes, and long chains.
+#[test]
+fn large_scatters_match_the_reference() -> Result<()> {
+    let small_groups =
+        Backend::OpenCl(layer::open(Quirks { group_limit: Some(64), ..Quirks::default() })?);
+    for slots in [1, 300, 70_000] {
+        for reduction in [Reduction::Update, Reduction::Add, Reduction::Max] {
+            let case = scatter_case(effort(40_000).max(1100), slots, reduction)?;
+            case.verify(&Backend::OpenCl(device()))?;
+            case.verify(&small_groups)?;
+        }
+    }
+    Ok(())
+}
