@@ -76,6 +76,8 @@ pub(crate) fn check_buffers(op: &impl Operator, inputs: &dyn Inputs, output: Vie
 }
 
 /// Runs on checked views.
+// Not inlined, so that plans are not on the stack while the caller configures.
+#[inline(never)]
 pub(crate) fn run<T: Storage>(
     op: &impl Operator,
     inputs: &dyn Inputs,
@@ -106,6 +108,8 @@ pub(crate) fn run_slices<T: Element, U: Element>(
 }
 
 /// Checks `data` as both the input and the output of `op`, and lets `work` change it.
+// Not inlined, as `run`.
+#[inline(never)]
 pub(crate) fn in_place<T: Storage>(
     op: &impl Operator,
     data: ViewMut<T>,
@@ -143,8 +147,10 @@ impl<T: Storage> Executor for Cpu<'_, T> {
             return Ok(());
         });
         let may_requantize = T::holds(DType::QU8) || T::holds(DType::QI8);
+        let mut nest = Nest::EMPTY;
         for (slot, source) in plan.sources.iter().enumerate() {
-            let (nest, src) = (plan.single(slot), self.inputs.view(source.input).bytes);
+            plan.single_into(slot, &mut nest);
+            let src = self.inputs.view(source.input).bytes;
             match source.requant {
                 Some(change) if may_requantize => copy::look_up(&nest, &change, src, self.output),
                 _ => copy::copy(&nest, src, self.output),

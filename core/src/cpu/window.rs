@@ -103,14 +103,14 @@ impl Bounds {
             return Ok(());
         }
         let is_whole = start <= all.start && all.end <= end;
-        let mut inner = nest.clone();
-        let Some(mut axis) = inner.axes.pop().filter(|_| !is_whole && nest.axes.len() > kept)
-        else {
+        if is_whole || nest.axes.len() <= kept {
             return visit(nest, is_whole);
-        };
-        if axis.dst < 0 {
-            inner.reverse(&mut axis);
         }
+        let (mut inner, outermost) = (nest.clone(), nest.axes.len() - 1);
+        if inner.axes[outermost].dst < 0 {
+            inner.reverse(outermost);
+        }
+        let axis = inner.axes.remove(outermost);
         // An output never overlaps itself, so each step lies wholly after the one before.
         let (first, stride) = (span(&inner), axis.dst.unsigned_abs());
         let from = start.saturating_sub(first.start).div_ceil(stride).min(axis.extent);

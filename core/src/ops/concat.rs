@@ -92,7 +92,9 @@ impl<L: AsRef<[TensorInfo]>> Rule for Concat<L> {
             }
             let len = parts.iter().map(|(_, input)| input.shape()[self.axis]).sum();
             let stretch = output.narrow(self.axis, start, len)?;
-            executor.copy(&Copy::join(&stretch, self.axis, &parts))?;
+            let mut plan = Copy::EMPTY;
+            plan.join(&stretch, self.axis, &parts);
+            executor.copy(&plan)?;
             start += len;
         }
     }

@@ -1,4 +1,4 @@
-use super::nest::{Nest, SOURCES, advance};
+use super::nest::{Axis, Nest, SOURCES, advance};
 use crate::{DType, Quant, TensorInfo};
 
 /// A change of scale and zero point, applied to each byte on its way.
@@ -42,23 +42,29 @@ pub struct Copy {
 }
 
 impl Copy {
+    pub(crate) const EMPTY: Self =
+        Self { nest: Nest::EMPTY, sources: heapless::Vec::new(), split: 0 };
+
     /// Copies `src`, a view of input number `input`, to `dst` of the same shape.
     pub fn new(dst: &TensorInfo, input: usize, src: &TensorInfo) -> Self {
-        let mut nest = Nest::over(dst, dst.rank());
-        nest.read(0, src);
-        nest.simplify(src.dtype().size());
-        let source = Source { input, end: nest.row, requant: Requant::between(src, dst) };
-        Self { nest, sources: heapless::Vec::from_array([source]), split: 0 }
+        let mut plan = Self::EMPTY;
+        plan.join(dst, 0, &[(input, src)]);
+        plan
     }
 
-    /// Copies up to four non-empty inputs, laid end to end on `axis`, to `dst`.
-    pub(crate) fn join(dst: &TensorInfo, axis: usize, parts: &[(usize, &TensorInfo)]) -> Self {
-        if let [(input, src)] = parts {
-            return Self::new(dst, *input, src);
+    /// Makes this empty plan copy up to four non-empty inputs, laid end to end on `axis`, to `dst`.
+    ///
+    /// Returning a plan would put a second one on the stack.
+    pub(crate) fn join(&mut self, dst: &TensorInfo, axis: usize, parts: &[(usize, &TensorInfo)]) {
+        let Self { nest, sources, .. } = self;
+        nest.write(dst, dst.rank());
+        if let [(input, src)] = *parts {
+            nest.read(0, src);
+            nest.simplify(src.dtype().size());
+            let requant = Requant::between(src, dst);
+            return sources.extend([Source { input, end: nest.row, requant }]);
         }
         let split = dst.rank() - 1 - axis;
-        let mut nest = Nest::over(dst, dst.rank());
-        let mut sources = heapless::Vec::<_, SOURCES, u8>::new();
         let mut end = 0;
         for (slot, &(input, src)) in parts.iter().enumerate() {
             nest.read(slot, src);
@@ -74,7 +80,7 @@ impl Copy {
         }
         let (split, step) = nest.simplify_around(dst.dtype().size(), Some(split));
         sources.iter_mut().for_each(|source| source.end *= step);
-        Self { nest, sources, split }
+        self.split = split;
     }
 
     /// Where the stretch of the source in `slot` starts.
@@ -84,17 +90,27 @@ impl Copy {
 
     /// The work of the source in `slot` alone, with that source first.
     pub fn single(&self, slot: usize) -> Nest {
-        let mut nest = self.nest.clone();
-        nest.axes.iter_mut().for_each(|axis| axis.src = [axis.src[slot]; SOURCES]);
+        let mut nest = Nest::EMPTY;
+        self.single_into(slot, &mut nest);
+        nest
+    }
+
+    /// Like `single`, without the second nest that returning one puts on the stack.
+    pub(crate) fn single_into(&self, slot: usize, nest: &mut Nest) {
+        nest.row = self.nest.row;
+        nest.axes.clear();
+        for axis in &self.nest.axes {
+            // Never full: it gets the axes of another nest.
+            let _ = nest.axes.push(Axis { src: [axis.src[slot]; SOURCES], ..*axis });
+        }
         let (start, end) = (self.start(slot), self.sources[slot].end);
         let (extent, dst, src) = match self.split.checked_sub(1).map(|i| &mut nest.axes[i]) {
             Some(axis) => (&mut axis.extent, axis.dst, axis.src[0]),
             None => (&mut nest.row, 1, 1),
         };
         *extent = end - start;
-        nest.dst = advance(nest.dst, start, dst);
-        nest.src = [advance(nest.src[slot], start, src); SOURCES];
-        nest
+        nest.dst = advance(self.nest.dst, start, dst);
+        nest.src = [advance(self.nest.src[slot], start, src); SOURCES];
     }
 }
 
@@ -108,7 +124,8 @@ pub struct Fill {
 
 impl Fill {
     pub(crate) fn new(dst: &TensorInfo, pattern: [u8; 8]) -> Self {
-        let mut nest = Nest::over(dst, dst.rank());
+        let mut nest = Nest::EMPTY;
+        nest.write(dst, dst.rank());
         nest.simplify(0);
         Self { nest, pattern }
     }
@@ -126,7 +143,9 @@ mod tests {
     fn joined(dst: &[usize], axis: usize, part: &[usize]) -> Copy {
         let dst = TensorInfo::new(DType::U16, dst).unwrap();
         let part = TensorInfo::new(DType::U16, part).unwrap();
-        Copy::join(&dst, axis, &[(0, &part), (1, &part)])
+        let mut plan = Copy::EMPTY;
+        plan.join(&dst, axis, &[(0, &part), (1, &part)]);
+        plan
     }
 
     #[test]

@@ -40,7 +40,8 @@ impl Indexed {
     ) -> Self {
         let batch_rank = indices.rank() - 1;
         let tuple_len = indices.shape()[batch_rank];
-        let mut slice = Nest::over(output, output.rank() - tuple_len);
+        let mut slice = Nest::EMPTY;
+        slice.write(output, output.rank() - tuple_len);
         slice.read(0, updates);
         slice.simplify(updates.dtype().size());
         let batch = (0..batch_rank).rev().map(|axis| Axis {

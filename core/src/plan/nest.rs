@@ -50,15 +50,16 @@ pub(crate) fn advance(offset: usize, count: usize, stride: isize) -> usize {
 }
 
 impl Nest {
-    /// One loop for each of the last `rank` axes of `dst`, around a single element. No sources yet.
-    pub(super) fn over(dst: &TensorInfo, rank: usize) -> Self {
-        let axes = (dst.rank() - rank..dst.rank()).rev().map(|axis| Axis {
-            extent: dst.shape()[axis],
-            dst: byte_stride(dst, axis),
-            ..Axis::UNIT
-        });
-        let (row, dst) = (dst.dtype().size(), byte_offset(dst));
-        Self { row, axes: axes.collect(), dst, src: [0; SOURCES] }
+    pub(crate) const EMPTY: Self = Self { row: 0, axes: PerAxis::new(), dst: 0, src: [0; SOURCES] };
+
+    /// Adds one loop for each of the last `rank` axes of `dst`, around a single element. No sources yet.
+    pub(super) fn write(&mut self, dst: &TensorInfo, rank: usize) {
+        (self.row, self.dst) = (dst.dtype().size(), byte_offset(dst));
+        for axis in (dst.rank() - rank..dst.rank()).rev() {
+            let (extent, dst) = (dst.shape()[axis], byte_stride(dst, axis));
+            // Never full: the axes are some of one tensor's.
+            let _ = self.axes.push(Axis { extent, dst, ..Axis::UNIT });
+        }
     }
 
     /// Makes the last axes of `src` the source in `slot` and in every later slot, so that unused
@@ -81,44 +82,53 @@ impl Nest {
     pub(super) fn simplify_around(
         &mut self,
         src_size: usize,
-        split: Option<usize>,
+        mut split: Option<usize>,
     ) -> (usize, usize) {
-        let mut pending = core::mem::take(&mut self.axes);
-        if pending.iter().any(|axis| axis.extent == 0) {
+        if self.axes.iter().any(|axis| axis.extent == 0) {
+            self.axes.clear();
             self.row = 0;
             return (0, 0);
         }
-        for (number, axis) in pending.iter_mut().enumerate() {
-            if axis.dst < 0 && Some(number) != split {
-                self.reverse(axis);
+        for number in 0..self.axes.len() {
+            if self.axes[number].dst < 0 && Some(number) != split {
+                self.reverse(number);
             }
         }
         let size = self.row;
         let mut row = Axis { extent: 1, dst: size as isize, src: [src_size as isize; SOURCES] };
         let (mut place, mut sealed) = ((0, 0), false);
-        while let Some(number) = innermost(&pending) {
-            let axis = core::mem::replace(&mut pending[number], Axis::UNIT);
-            let inner = self.axes.last_mut().unwrap_or(&mut row);
+        // `axes[..kept]` are done. The rest wait their turn, or are unit axes that have had it.
+        let mut kept = 0;
+        while let Some(number) = innermost(&self.axes, kept) {
+            let axis = core::mem::replace(&mut self.axes[number], Axis::UNIT);
+            let is_split = Some(number) == split;
+            let inner = self.axes[..kept].last_mut().unwrap_or(&mut row);
             let mut step = 1;
             if !sealed && inner.continues_as(&axis) {
                 step = inner.extent;
                 inner.extent *= axis.extent;
             } else {
-                // Never full: it gets no more axes than `pending` has.
-                let _ = self.axes.push(axis);
+                self.axes[number] = self.axes[kept];
+                self.axes[kept] = axis;
+                if split == Some(kept) {
+                    split = Some(number);
+                }
+                kept += 1;
             }
-            sealed = Some(number) == split;
+            sealed = is_split;
             if sealed {
-                let level = self.axes.len();
-                place = (level, if level == 0 { step * size } else { step });
+                split = None;
+                place = (kept, if kept == 0 { step * size } else { step });
             }
         }
+        self.axes.truncate(kept);
         self.row = row.extent * size;
         place
     }
 
-    /// Visits the same elements of `axis` from its other end.
-    pub(crate) fn reverse(&mut self, axis: &mut Axis) {
+    /// Visits the same elements of `axes[number]` from its other end.
+    pub(crate) fn reverse(&mut self, number: usize) {
+        let axis = &mut self.axes[number];
         let offsets = core::iter::once(&mut self.dst).chain(&mut self.src);
         for (offset, stride) in offsets.zip(core::iter::once(&mut axis.dst).chain(&mut axis.src)) {
             *offset = advance(*offset, axis.extent - 1, *stride);
@@ -146,9 +156,9 @@ impl Nest {
     }
 }
 
-/// The axis longer than 1 with the shortest step in the destination.
-fn innermost(axes: &[Axis]) -> Option<usize> {
-    (0..axes.len()).filter(|&i| axes[i].extent > 1).min_by_key(|&i| axes[i].dst.unsigned_abs())
+/// The axis from `first` on that is longer than 1 and has the shortest step in the destination.
+fn innermost(axes: &[Axis], first: usize) -> Option<usize> {
+    (first..axes.len()).filter(|&i| axes[i].extent > 1).min_by_key(|&i| axes[i].dst.unsigned_abs())
 }
 
 #[cfg(test)]
@@ -157,7 +167,8 @@ mod tests {
     use crate::DType;
 
     fn planned(dst: &TensorInfo, src: &TensorInfo) -> Nest {
-        let mut nest = Nest::over(dst, dst.rank());
+        let mut nest = Nest::EMPTY;
+        nest.write(dst, dst.rank());
         nest.read(0, src);
         nest.simplify(src.dtype().size());
         nest

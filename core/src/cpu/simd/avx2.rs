@@ -2,7 +2,7 @@
 
 use super::output::{LINE, Line};
 use core::arch::x86_64::*;
-use fearless_simd::{Avx2, Level, SimdInto, f32x8, kernel, u8x16};
+use fearless_simd::{Avx2, Level, SimdBase, SimdInto, f32x8, kernel, u8x16};
 
 pub(in crate::cpu) type Unit = Avx2;
 
@@ -13,6 +13,18 @@ pub(super) const STREAMS: bool = true;
 #[inline]
 pub(in crate::cpu) fn detect() -> Option<Unit> {
     Level::try_detect().unwrap_or(Level::baseline()).as_avx2()
+}
+
+pub(super) const STRICT_ALIGNMENT: bool = false;
+
+#[inline(always)]
+pub(super) fn read(unit: Unit, bytes: &[u8; 16]) -> u8x16<Unit> {
+    u8x16::load_array_ref(unit, bytes)
+}
+
+#[inline(always)]
+pub(super) fn write(bytes: &mut [u8; 16], vector: u8x16<Unit>) {
+    vector.store_array(bytes);
 }
 
 kernel!(

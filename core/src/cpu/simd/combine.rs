@@ -1,7 +1,7 @@
 //! Applies a batch of decoded updates, by one loop for each type and reduction.
 
 use super::Unit;
-use super::arch::{narrow_f16, prefetch, widen_f16};
+use super::arch::{narrow_f16, prefetch, read, widen_f16};
 use super::output::LINE;
 use super::vector::{self, Vector, WIDTH, copy_short};
 use crate::cpu::number::{Number, load, store};
@@ -117,7 +117,7 @@ fn load_halves(unit: Unit, bytes: &[u8]) -> Vector {
     }
     let mut padded = [0; WIDTH];
     match bytes.first_chunk() {
-        Some(whole) => return Vector::load_array_ref(unit, whole),
+        Some(whole) => return read(unit, whole),
         None => copy_short(&mut padded[..bytes.len()], bytes),
     }
     Vector::load_array(unit, padded)

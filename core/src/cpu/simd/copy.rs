@@ -19,13 +19,12 @@ pub(in crate::cpu) fn copy(unit: Unit, nest: &Nest, src: &[u8], dst: &mut [u8]) 
     }
     let mut nest = nest.clone();
     nest.axes.retain(|axis| axis.extent > 1);
-    let Some(&(mut innermost)) = nest.axes.first() else {
+    if nest.axes.is_empty() {
         return dst[nest.dst..][..nest.row].copy_from_slice(&src[nest.src[0]..][..nest.row]);
-    };
+    }
     // Only the axis of a join can run backwards in the destination.
-    if innermost.dst < 0 {
-        nest.reverse(&mut innermost);
-        nest.axes[0] = innermost;
+    if nest.axes[0].dst < 0 {
+        nest.reverse(0);
     }
     let cell = Cell::of(&nest, src);
     // A shuffle would spend a whole load on each element.

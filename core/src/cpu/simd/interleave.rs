@@ -1,6 +1,7 @@
 //! Packs two or four dense planes, which takes a quarter of the loads that `shuffle` would.
 
 use super::Unit;
+use super::arch::{read, write};
 use super::cell::{Cell, Strand};
 use super::output::Output;
 use super::runs::{Runs, lead, read_ahead};
@@ -67,10 +68,10 @@ fn pack<const SIZE: usize, const N: usize>(
     for (number, group) in groups.iter_mut().enumerate() {
         for (vector, plane) in vectors.iter_mut().zip(planes) {
             read_ahead(unit, &plane[number], 0, lead);
-            *vector = Vector::load_array_ref(unit, &plane[number]);
+            *vector = read(unit, &plane[number]);
         }
         for (to, vector) in group.iter_mut().zip(zip_all::<SIZE, N>(vectors)) {
-            vector.store_array(to);
+            write(to, vector);
         }
     }
     if count * N * WIDTH < dst.len() {

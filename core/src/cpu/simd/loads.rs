@@ -1,4 +1,5 @@
 use super::Unit;
+use super::arch::read;
 use super::vector::{Vector, WIDTH};
 use fearless_simd::prelude::*;
 
@@ -38,7 +39,7 @@ impl<'a> Loads<'a> {
             // SAFETY: `new` checked the first and the last load, and this one lies between them.
             #[allow(unsafe_code)]
             let bytes = unsafe { self.src.get_unchecked(self.next..self.next + WIDTH) };
-            *vector = Vector::from_slice(unit, bytes);
+            *vector = read(unit, &bytes.as_chunks().0[0]);
             self.next = self.next.wrapping_add_signed(self.stride);
         }
         vectors

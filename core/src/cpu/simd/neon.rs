@@ -4,7 +4,7 @@
 use super::output::Line;
 use core::arch::aarch64::{float32x4_t, uint8x16_t};
 use core::arch::asm;
-use fearless_simd::{Level, Neon, Simd, SimdInto, f32x8, u8x16};
+use fearless_simd::{Level, Neon, Simd, SimdBase, SimdInto, f32x8, u8x16};
 
 pub(in crate::cpu) type Unit = Neon;
 
@@ -58,6 +58,44 @@ pub(super) fn narrow_f16(unit: Unit, singles: f32x8<Unit>) -> u8x16<Unit> {
         );
     }
     halves.simd_into(unit)
+}
+
+/// Bare-metal targets forbid the compiler unaligned accesses, so it would move a vector byte by
+/// byte. These instructions count as byte accesses, and are allowed at any address.
+pub(super) const STRICT_ALIGNMENT: bool = cfg!(target_os = "none");
+
+#[inline(always)]
+pub(super) fn read(unit: Unit, bytes: &[u8; 16]) -> u8x16<Unit> {
+    if !STRICT_ALIGNMENT {
+        return u8x16::load_array_ref(unit, bytes);
+    }
+    let vector: uint8x16_t;
+    // SAFETY: it reads the 16 bytes behind a shared reference.
+    unsafe {
+        asm!(
+            "ld1 {{{:v}.16b}}, [{}]",
+            out(vreg) vector,
+            in(reg) bytes,
+            options(pure, readonly, nostack, preserves_flags),
+        );
+    }
+    vector.simd_into(unit)
+}
+
+#[inline(always)]
+pub(super) fn write(bytes: &mut [u8; 16], vector: u8x16<Unit>) {
+    if !STRICT_ALIGNMENT {
+        return vector.store_array(bytes);
+    }
+    // SAFETY: it writes the 16 bytes behind an exclusive reference.
+    unsafe {
+        asm!(
+            "st1 {{{:v}.16b}}, [{}]",
+            in(vreg) uint8x16_t::from(vector),
+            in(reg) bytes,
+            options(nostack, preserves_flags),
+        );
+    }
 }
 
 /// # Safety

@@ -1,8 +1,8 @@
 //! Rounds a vector of floats at a time.
 
 use super::Unit;
-use super::arch::{narrow_f16, widen_f16};
-use super::output::{LINE, Output};
+use super::arch::{narrow_f16, read, widen_f16, write};
+use super::output::{LINE, Line, Output};
 use super::runs::{Runs, lead, read_ahead};
 use super::vector::{Vector, WIDTH, load, store};
 use crate::cpu::round::Mode;
@@ -40,7 +40,7 @@ fn from_source<N: Element, M: Mode>(unit: Unit, nest: &Nest, src: &[u8], dst: &m
                     let (room, lines) = (output.room(to, len), src[from..][..len].as_chunks().0);
                     for (line, to) in lines.iter().zip(room.as_chunks_mut().0) {
                         read_ahead(unit, line, 0, lead);
-                        *to = rounded_line::<N, M>(unit, line);
+                        write_line(to, rounded_line::<N, M>(unit, line));
                     }
                     for done in (size_of_val(lines)..len).step_by(WIDTH) {
                         store(room, done, rounded::<N, M>(unit, load(unit, src, from + done)));
@@ -60,7 +60,8 @@ fn in_place<N: Element, M: Mode>(unit: Unit, nest: &Nest, data: &mut [u8]) {
                 let start = advance(at.dst, step, along.dst);
                 let end = start + nest.row;
                 for line in data[start..end].as_chunks_mut().0 {
-                    *line = rounded_line::<N, M>(unit, line);
+                    let vectors = rounded_line::<N, M>(unit, line);
+                    write_line(line, vectors);
                 }
                 for at in (end - nest.row % LINE..end).step_by(WIDTH) {
                     let vector = rounded::<N, M>(unit, load(unit, data, at));
@@ -72,12 +73,19 @@ fn in_place<N: Element, M: Mode>(unit: Unit, nest: &Nest, data: &mut [u8]) {
 }
 
 #[inline(always)]
-fn rounded_line<N: Element, M: Mode>(unit: Unit, line: &[u8; LINE]) -> [u8; LINE] {
-    let mut line = *line;
-    for bytes in line.as_chunks_mut().0 {
-        rounded::<N, M>(unit, Vector::load_array(unit, *bytes)).store_array(bytes);
+fn rounded_line<N: Element, M: Mode>(unit: Unit, line: &Line) -> [Vector; LINE / WIDTH] {
+    let mut vectors = [Vector::splat(unit, 0); _];
+    for (vector, bytes) in vectors.iter_mut().zip(line.as_chunks().0) {
+        *vector = rounded::<N, M>(unit, read(unit, bytes));
     }
-    line
+    vectors
+}
+
+#[inline(always)]
+fn write_line(line: &mut Line, vectors: [Vector; LINE / WIDTH]) {
+    for (bytes, vector) in line.as_chunks_mut().0.iter_mut().zip(vectors) {
+        write(bytes, vector);
+    }
 }
 
 /// A rounded half-width float fits its own type, so narrowing it is exact.

@@ -2,6 +2,7 @@
 //! mirrors, swaps channels, packs and unpacks planes, broadcasts, and takes every other element.
 
 use super::Unit;
+use super::arch::write;
 use super::cell::Cell;
 use super::loads::Loads;
 use super::output::Output;
@@ -77,14 +78,21 @@ fn run<const N: usize>(unit: Unit, nest: &Nest, cell: &Cell, taps: [Tap; N], dst
             let (Tap { src, slot, picks, .. }, (_, is_opposed)) = (taps[number], leads[number]);
             let stride = along.src[slot].wrapping_mul(cells as isize);
             let ahead_stride = if is_opposed { stride.wrapping_neg() } else { stride };
-            Reader { src, at: 0, stride, ahead: 0, ahead_stride, picks: Vector::load_array(unit, picks) }
+            Reader {
+                src,
+                at: 0,
+                stride,
+                ahead: 0,
+                ahead_stride,
+                picks: Vector::load_array(unit, picks),
+            }
         });
         let mut output = Output::new(unit, nest, dst);
         let per_piece = output.piece() / step / GROUP * GROUP;
         for (at, count) in Runs::new(nest, cell.depth) {
             for ((reader, tap), (lead, _)) in readers.iter_mut().zip(&taps).zip(leads) {
                 reader.at = at.src[tap.slot].wrapping_add_signed(tap.offset);
- reader.ahead = reader.at.wrapping_add_signed(lead);
+                reader.ahead = reader.at.wrapping_add_signed(lead);
             }
             let (mut to, end) = (at.dst, at.dst + count * cell.size);
             while to < end {
@@ -97,7 +105,7 @@ fn run<const N: usize>(unit: Unit, nest: &Nest, cell: &Cell, taps: [Tap; N], dst
                 }
                 for reader in &mut readers {
                     reader.at = advance(reader.at, steps, reader.stride);
- reader.ahead = advance(reader.ahead, steps, reader.ahead_stride);
+                    reader.ahead = advance(reader.ahead, steps, reader.ahead_stride);
                 }
                 to += len;
             }
@@ -137,14 +145,14 @@ fn whole_groups<const N: usize>(
         let mut vectors = [Vector::splat(unit, 0); GROUP];
         for (tap, (loads, reader)) in loads.iter_mut().zip(readers).enumerate() {
             // Staggered, so that taps that share a source reach all its lines between them.
-read_ahead(unit, reader.src, advance(reader.ahead, done + tap, reader.ahead_stride), 0);
+            read_ahead(unit, reader.src, advance(reader.ahead, done + tap, reader.ahead_stride), 0);
             for (vector, bytes) in vectors.iter_mut().zip(loads.take::<GROUP>(unit)) {
                 *vector |= bytes.swizzle_dyn_within_blocks(reader.picks);
             }
         }
         for (number, vector) in vectors.into_iter().enumerate() {
             // This spills past its cells, where the next step starts.
-            vector.store_slice(&mut to[number * step..][..WIDTH]);
+            write(&mut to[number * step..].as_chunks_mut().0[0], vector);
         }
         room = &mut room[GROUP * step..];
         done += GROUP;

@@ -1,7 +1,7 @@
 //! Copies whose destination is dense along one axis and whose source is dense along the next.
 
 use super::Unit;
-use super::arch::prefetch;
+use super::arch::{prefetch, write};
 use super::loads::Loads;
 use super::output::LINE;
 use super::vector::{Vector, WIDTH, copy_short, load, zip_all};
@@ -66,7 +66,7 @@ fn run<const SIZE: usize, const LANES: usize, const ROWS: usize>(
                                 width - x,
                             );
                             for (row, vector) in tile[y..y + LANES].iter_mut().zip(vectors) {
-                                vector.store_array(&mut row[x / LANES]);
+                                write(&mut row[x / LANES], vector);
                             }
                         }
                     }

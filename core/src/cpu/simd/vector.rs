@@ -1,6 +1,7 @@
 //! Loads and stores that stay inside their buffers, and the lane moves that loops share.
 
 use super::Unit;
+use super::arch::{STRICT_ALIGNMENT, detect, read, write};
 use fearless_simd::prelude::*;
 use fearless_simd::{u8x16, u16x8, u32x4, u64x2};
 
@@ -13,7 +14,7 @@ pub(super) type Vector = u8x16<Unit>;
 #[inline(always)]
 pub(super) fn load(unit: Unit, src: &[u8], at: usize) -> Vector {
     match src.get(at..).and_then(<[u8]>::first_chunk) {
-        Some(bytes) => Vector::load_array_ref(unit, bytes),
+        Some(bytes) => read(unit, bytes),
         None => Vector::load_array(unit, across_an_edge(src, at)),
     }
 }
@@ -28,7 +29,7 @@ fn across_an_edge(src: &[u8], at: usize) -> [u8; WIDTH] {
 pub(super) fn store(dst: &mut [u8], at: usize, vector: Vector) {
     let Some(rest) = dst.get_mut(at..) else { return };
     match rest.first_chunk_mut() {
-        Some(bytes) => vector.store_array(bytes),
+        Some(bytes) => write(bytes, vector),
         None => copy_short(rest, &vector.to_array()),
     }
 }
@@ -61,7 +62,17 @@ pub(super) fn copy_ends<const N: usize>(dst: &mut [u8], src: &[u8]) {
 
 #[inline(always)]
 pub(super) fn copy_array<const N: usize>(dst: &mut [u8], src: &[u8]) {
-    dst[..N].copy_from_slice(&src[..N]);
+    let (dst, src) = (&mut dst[..N], &src[..N]);
+    if STRICT_ALIGNMENT
+        && N.is_multiple_of(WIDTH)
+        && let Some(unit) = detect()
+    {
+        for (to, from) in dst.as_chunks_mut().0.iter_mut().zip(src.as_chunks().0) {
+            write(to, read(unit, from));
+        }
+    } else {
+        dst.copy_from_slice(src);
+    }
 }
 
 /// Alternates the lanes of `a` and `b`, which are `SIZE` bytes wide.

@@ -1,0 +1,4 @@
+MEMORY
+{
+    image : ORIGIN = 0x40080000, LENGTH = 2M
+}
