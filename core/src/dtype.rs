@@ -4,6 +4,8 @@ use core::fmt;
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[cfg_attr(feature = "defmt", derive(defmt::Format))]
 #[non_exhaustive]
+// A whole word: a byte here splits every copy of a descriptor in two, which costs firmware flash.
+#[repr(u32)]
 pub enum DType {
     /// A truth value, stored as a `u8`.
     Bool,

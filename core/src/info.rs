@@ -19,27 +19,33 @@ pub(crate) fn per_axis<T: Clone>(values: &[T]) -> Result<PerAxis<T>> {
 pub struct TensorInfo {
     dtype: DType,
     quant: Quant,
-    shape: PerAxis<usize>,
-    strides: PerAxis<isize>,
+    // Plain arrays, zero past the rank: with nothing to drop, firmware copies descriptors less.
+    rank: usize,
+    shape: [usize; MAX_RANK],
+    strides: [isize; MAX_RANK],
     offset: usize,
 }
 
 impl TensorInfo {
     /// A dense row-major tensor. A quantised type starts with scale 1 and zero point 0.
     pub fn new(dtype: DType, shape: &[usize]) -> Result<Self> {
-        let shape = per_axis(shape)?;
-        let mut strides = PerAxis::from_iter(shape.iter().map(|_| 0));
+        let rank = shape.len();
+        if rank > MAX_RANK {
+            return Err(Error::RankLimit { rank, limit: MAX_RANK });
+        }
+        let mut info =
+            Self { dtype, quant: Quant::IDENTITY, rank, shape: [0; _], strides: [0; _], offset: 0 };
         let mut elements = 1isize;
         // Empty axes count as 1, so no product of extents overflows later.
-        for (stride, &extent) in strides.iter_mut().zip(&shape).rev() {
-            *stride = elements;
+        for (axis, &extent) in shape.iter().enumerate().rev() {
+            (info.shape[axis], info.strides[axis]) = (extent, elements);
             elements = isize::try_from(extent.max(1))
                 .ok()
                 .and_then(|extent| elements.checked_mul(extent))
                 .ok_or(Error::SizeOverflow)?;
         }
         elements.checked_mul(dtype.size() as isize).ok_or(Error::SizeOverflow)?;
-        Ok(Self { dtype, quant: Quant::IDENTITY, shape, strides, offset: 0 })
+        Ok(info)
     }
 
     /// The same tensor laid out differently: element `[i, j, ..]` lies at
@@ -58,7 +64,8 @@ impl TensorInfo {
         if strides.len() != self.rank() {
             return Err(Error::StrideCount { rank: self.rank(), found: strides.len() });
         }
-        let info = Self { strides: per_axis(strides)?, offset, ..self.clone() };
+        let mut info = Self { offset, ..*self };
+        info.strides[..self.rank].copy_from_slice(strides);
         if !info.is_empty() {
             let (before, end) = info.reach().ok_or(Error::SizeOverflow)?;
             if before > offset {
@@ -73,7 +80,7 @@ impl TensorInfo {
 
     /// The same view starting at another element, such as the next slot of a ring buffer.
     pub fn with_offset(&self, offset: usize) -> Result<Self> {
-        self.with_layout(&self.strides, offset)
+        self.with_layout(self.strides(), offset)
     }
 
     /// The same 8-bit tensor with a scale and a zero point. `U8` becomes `QU8`, and `I8` `QI8`.
@@ -87,13 +94,13 @@ impl TensorInfo {
         if !range.contains(&zero_point) {
             return Err(Error::ZeroPoint { zero_point, dtype });
         }
-        Ok(Self { dtype, quant, ..self.clone() })
+        Ok(Self { dtype, quant, ..*self })
     }
 
     /// The `len` positions from `start` on one axis, in the same buffer: a crop, or fewer points.
     pub fn narrow(&self, axis: usize, start: usize, len: usize) -> Result<Self> {
         let rank = self.rank();
-        let &extent = self.shape.get(axis).ok_or(Error::Axis { axis: axis as i64, rank })?;
+        let &extent = self.shape().get(axis).ok_or(Error::Axis { axis: axis as i64, rank })?;
         if start > extent || len > extent - start {
             return Err(Error::Range { axis, start, len, extent });
         }
@@ -114,12 +121,12 @@ impl TensorInfo {
 
     /// The extent of each axis.
     pub fn shape(&self) -> &[usize] {
-        &self.shape
+        &self.shape[..self.rank]
     }
 
     /// The distance between neighbours on each axis.
     pub fn strides(&self) -> &[isize] {
-        &self.strides
+        &self.strides[..self.rank]
     }
 
     /// Where element `[0, 0, ..]` lies.
@@ -129,17 +136,17 @@ impl TensorInfo {
 
     /// The number of axes.
     pub fn rank(&self) -> usize {
-        self.shape.len()
+        self.rank
     }
 
     /// The number of elements.
     pub fn len(&self) -> usize {
-        self.shape.iter().product()
+        self.shape().iter().product()
     }
 
     /// Whether some extent is 0.
     pub fn is_empty(&self) -> bool {
-        self.shape.contains(&0)
+        self.shape().contains(&0)
     }
 
     /// How many elements a buffer needs to hold this view, with its offset and gaps.
@@ -156,7 +163,7 @@ impl TensorInfo {
     /// `None` if it is empty or overflows.
     fn reach(&self) -> Option<(usize, usize)> {
         let (mut before, mut end) = (0usize, self.offset.checked_add(1)?);
-        for (&extent, &stride) in self.shape.iter().zip(&self.strides) {
+        for (&extent, &stride) in self.shape().iter().zip(&self.strides) {
             let distance = extent.checked_sub(1)?.checked_mul(stride.unsigned_abs())?;
             let side = if stride < 0 { &mut before } else { &mut end };
             *side = side.checked_add(distance)?;

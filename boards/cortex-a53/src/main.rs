@@ -2,7 +2,9 @@
 #![no_std]
 #![no_main]
 
-// Copy this file along with the package.
+// Copy these two files along with the package.
+#[path = "../../cortex-m4/src/check.rs"]
+mod check;
 #[path = "../../cortex-m4/src/pipeline.rs"]
 mod pipeline;
 
@@ -12,7 +14,8 @@ use semihosting::process::exit;
 
 entry!(main);
 fn main(_: u64, _: u64, _: u64, _: u64) -> ! {
-    defmt::unwrap!(pipeline::run());
+    defmt::unwrap!(check::results());
+    defmt::unwrap!(check::refusal());
     exit(0)
 }
 

@@ -2,6 +2,7 @@
 #![no_std]
 #![no_main]
 
+mod check;
 mod pipeline;
 
 use semihosting::process::exit;
@@ -9,7 +10,8 @@ use {cortex_m as _, defmt_semihosting as _};
 
 #[cortex_m_rt::entry]
 fn main() -> ! {
-    defmt::unwrap!(pipeline::run());
+    defmt::unwrap!(check::results());
+    defmt::unwrap!(check::refusal());
     defmt::info!("peak stack: {} bytes", peak_stack());
     exit(0)
 }

@@ -3,8 +3,8 @@
 use clops_core::{Concat, DType, Element, Error, Floor, Reduction, Reverse, Scatter, TensorInfo};
 use static_cell::ConstStaticCell;
 
-const HEIGHT: usize = 4;
-const WIDTH: usize = 8;
+pub const HEIGHT: usize = 4;
+pub const WIDTH: usize = 8;
 const POINTS: usize = 6;
 
 /// Each byte holds its own position, so that a misplaced one shows.
@@ -23,18 +23,14 @@ static REAR: [f32; 6] = [2.75, 1.5, 5.0, 2.99, -0.5, 2.0];
 static ECHOES: [f32; POINTS] = [1.0, 2.0, 0.25, 0.5, 4.0, 8.0];
 static CLASSES: [u8; POINTS] = [1, 2, 9, 3, 4, 5];
 
-/// Row, column, summed echo and highest class of each pixel that points land on.
-const HITS: [(usize, usize, f32, u8); 4] =
-    [(0, 0, 1.0, 1), (3, 7, 2.0, 2), (1, 2, 0.75, 9), (2, 5, 4.0, 4)];
-
-struct Buffers {
+pub struct Buffers {
     xy: [f32; POINTS * 2],
     yx: [f32; POINTS * 2],
     pixels: [i32; POINTS * 2],
-    echoes: [f32; HEIGHT * WIDTH],
+    pub echoes: [f32; HEIGHT * WIDTH],
     classes: [u8; HEIGHT * WIDTH],
     mirrored: [u8; HEIGHT * WIDTH * 3],
-    fused: [u8; HEIGHT * WIDTH * 4],
+    pub fused: [u8; HEIGHT * WIDTH * 4],
 }
 
 static BUFFERS: ConstStaticCell<Buffers> = ConstStaticCell::new(Buffers {
@@ -47,8 +43,8 @@ static BUFFERS: ConstStaticCell<Buffers> = ConstStaticCell::new(Buffers {
     fused: [0; _],
 });
 
-/// Runs the pipeline, once, and panics if a result is wrong.
-pub fn run() -> Result<(), Error> {
+/// Runs once, and returns the buffers and how many points fell outside the frame.
+pub fn run() -> Result<(&'static Buffers, usize), Error> {
     let b = BUFFERS.take();
     merge(b)?;
     flip(&[POINTS, 2], &b.xy, &mut b.yx)?;
@@ -57,17 +53,7 @@ pub fn run() -> Result<(), Error> {
     splat(&b.pixels, &CLASSES, Reduction::Max, &mut b.classes)?;
     flip(&[HEIGHT, WIDTH, 3], &FRAME, &mut b.mirrored)?;
     fuse(b)?;
-
-    defmt::assert_eq!(skipped, 1);
-    for (at, pixel) in b.fused.as_chunks::<4>().0.iter().enumerate() {
-        let (y, x) = (at / WIDTH, at % WIDTH);
-        let hit = HITS.iter().find(|hit| (hit.0, hit.1) == (y, x));
-        let (echo, class) = hit.map_or((0.0, 0), |hit| (hit.2, hit.3));
-        let red = ((y * WIDTH + WIDTH - 1 - x) * 3) as u8;
-        defmt::assert_eq!((*pixel, b.echoes[at]), ([red, red + 1, red + 2, class], echo));
-    }
-    defmt::info!("all {} pixels are right; {} point fell outside", HEIGHT * WIDTH, skipped);
-    show_a_refusal()
+    Ok((b, skipped))
 }
 
 // The steps are not inlined, so that their descriptors take turns on the stack.
@@ -123,12 +109,4 @@ fn fuse(b: &mut Buffers) -> Result<(), Error> {
         TensorInfo::new(DType::U8, &[HEIGHT, WIDTH, 1])?,
     ];
     Concat::new(&layers, -1)?.run(&[&b.mirrored, &b.classes], &mut b.fused)
-}
-
-#[inline(never)]
-fn show_a_refusal() -> Result<(), Error> {
-    let frame = TensorInfo::new(DType::U8, &[HEIGHT, WIDTH, 3])?;
-    let refusal = defmt::unwrap!(Reverse::new(&frame, &[3]).err());
-    defmt::info!("reversing axis 3 of {} is refused: {}", frame, refusal);
-    Ok(())
 }

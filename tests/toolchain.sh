@@ -1,0 +1,66 @@
+# shellcheck shell=bash
+# Sourced by the test scripts, to get the packages and Rust targets that they lack.
+
+toolchain_cache=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)/target/tools
+
+# need_packages PACKAGE...: installs those Debian packages that are missing.
+need_packages() {
+    local package missing=() apt=(env DEBIAN_FRONTEND=noninteractive apt-get -qq -o DPkg::Lock::Timeout=300)
+    for package; do
+        [[ $(dpkg-query -W -f '${db:Status-Status}\n' "$package" 2>/dev/null) =~ (^|$'\n')installed ]] ||
+            missing+=("$package")
+    done
+    ((${#missing[@]})) || return 0
+    if ! command -v apt-get >/dev/null; then
+        echo "error: there is no apt-get to install these Debian packages: ${missing[*]}" >&2
+        return 1
+    fi
+    ((EUID == 0)) || apt=(sudo "${apt[@]}")
+    echo "installing ${missing[*]}" >&2
+    "${apt[@]}" update >&2 && "${apt[@]}" install -y --no-install-recommends "${missing[@]}" >&2
+}
+
+# cargo_for TARGET SUBCOMMAND ARGUMENT...: runs Cargo for TARGET. Where rustup cannot supply the
+# target's standard library, Cargo builds it from source.
+cargo_for() {
+    local target=$1 subcommand=$2 source crates=std
+    shift 2
+    if has_target "$target" || add_target "$target"; then
+        cargo "$subcommand" --target "$target" "$@"
+        return
+    fi
+    if ! source=$(library_source); then
+        echo "error: Rust's standard library for $target is missing. Run 'rustup target add" \
+            "$target', or install micromamba so that conda-forge's rust-src can be used." >&2
+        return 1
+    fi
+    [[ $target != *-none* ]] || crates=core
+    # Cargo's only way to take the source from outside the toolchain, which is left as it is.
+    RUSTC_BOOTSTRAP=1 __CARGO_TESTS_ONLY_SRC_ROOT=$source \
+        cargo "$subcommand" -Zbuild-std="$crates" --target "$target" "$@"
+}
+
+has_target() {
+    compgen -G "$(rustc --print target-libdir --target "$1")/libcore-*.rlib" >/dev/null
+}
+
+# A failure is remembered for an hour, so that an offline machine waits once.
+add_target() {
+    local failed=$toolchain_cache/rustup-failed
+    [[ -z $(find "$failed" -mmin -60 2>/dev/null) ]] || return 1
+    timeout 90 rustup target add "$1" >&2 && has_target "$1" && return
+    mkdir -p "$toolchain_cache" && touch "$failed"
+    return 1
+}
+
+# Prints where the source of this rustc's standard library is, after fetching it if need be.
+library_source() {
+    local version prefix library=lib/rustlib/src/rust/library
+    version=$(rustc --version | cut -d' ' -f2)
+    for prefix in "$(rustc --print sysroot)" "$toolchain_cache/rust-src-$version"; do
+        [[ -f $prefix/$library/Cargo.lock ]] && echo "$prefix/$library" && return
+    done
+    command -v micromamba >/dev/null || return 1
+    micromamba create -y -q -p "$prefix" -c conda-forge --no-deps "rust-src=$version" >&2 || return
+    echo "$prefix/$library"
+}
