@@ -108,7 +108,10 @@ impl Nest {
                 step = inner.extent;
                 inner.extent *= axis.extent;
             } else {
-                self.axes[number] = self.axes[kept];
+                // Copying within the array, as its own `swap` does, would link `memmove`.
+                if let Ok([free, waiting]) = self.axes.get_disjoint_mut([number, kept]) {
+                    core::mem::swap(free, waiting);
+                }
                 self.axes[kept] = axis;
                 if split == Some(kept) {
                     split = Some(number);

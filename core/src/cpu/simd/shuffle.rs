@@ -134,6 +134,10 @@ fn whole_groups<const N: usize>(
     step: usize,
     mut room: &mut [u8],
 ) -> Option<usize> {
+    if steps < GROUP {
+        return None;
+    }
+    // Changes nothing, but spares the stores their bounds checks.
     let step = step.min(WIDTH);
     let mut loads = [Loads::NONE; N];
     for (loads, reader) in loads.iter_mut().zip(readers) {
