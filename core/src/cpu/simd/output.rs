@@ -16,6 +16,9 @@ const PIECE: usize = 512;
 /// Scratch after a piece, so that a loop may end with whole vectors.
 const SLACK: usize = 64;
 
+/// From this length the core's own prefetcher follows a row better without help.
+const LONG_ROW: usize = 8192;
+
 /// A smaller output is likely to be read from the cache by whatever comes next.
 const STREAM_FROM: usize = if cfg!(test) { 4096 } else { 8 << 20 };
 
@@ -84,7 +87,12 @@ impl<'a> Output<'a> {
             copy_short(&mut self.room(at, head)[..head], src);
             self.drain();
             let (lines, tail) = src[head..].as_chunks();
-            stream(unit, &mut self.dst[at + head..], lines, |line| read_ahead(unit, line, 0, lead));
+            let dst = &mut self.dst[at + head..];
+            if src.len() < LONG_ROW {
+                stream(unit, dst, lines, |line| read_ahead(unit, line, 0, lead));
+            } else {
+                stream(unit, dst, lines, |_| {});
+            }
             (at, src) = (at + src.len() - tail.len(), tail);
         }
         let room = &mut self.room(at, src.len())[..src.len()];
