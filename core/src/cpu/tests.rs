@@ -73,7 +73,7 @@ fn mirrors_and_channel_swaps() {
 #[test]
 fn rows_of_every_length_with_and_without_padding() {
     let rng = &mut Rng::with_seed(2);
-    for len in (1..300).chain([511, 512, 513, 1023, 1024, 1100, 5000, 9000]) {
+    for len in (1..300).chain([511, 959, 960, 961, 1024, 1100, 5000, 9000]) {
         for gap in [0, 5] {
             let [src, dst] = [3, gap].map(|gap| laid_out(U8, &[37, len], &[0, 1], gap));
             check_copy(rng, &src, &dst);

@@ -11,7 +11,7 @@ pub(super) const LINE: usize = 64;
 pub(super) type Line = [u8; LINE];
 
 /// Small enough that the core overlaps reading one piece with writing the last.
-const PIECE: usize = 512;
+const PIECE: usize = 15 * LINE;
 
 /// Scratch after a piece, so that a loop may end with whole vectors.
 const SLACK: usize = 64;
@@ -22,8 +22,11 @@ const LONG_ROW: usize = 8192;
 /// A smaller output is likely to be read from the cache by whatever comes next.
 const STREAM_FROM: usize = if cfg!(test) { 4096 } else { 8 << 20 };
 
-#[repr(align(64))]
+/// It lies within one page: a store across two makes a streaming loop up to four times slower.
+#[cfg_attr(target_arch = "x86_64", repr(align(2048)))]
 struct Stage([u8; if STREAMS { 2 * PIECE + SLACK } else { 0 }]);
+
+const _: () = assert!(size_of::<Stage>() <= align_of::<Stage>());
 
 /// The destination of one plan, which writes no byte twice.
 pub(super) struct Output<'a> {
@@ -41,7 +44,7 @@ pub(super) struct Output<'a> {
 impl<'a> Output<'a> {
     #[inline(always)]
     pub fn new(unit: Unit, nest: &Nest, dst: &'a mut [u8]) -> Self {
-        let streams = STREAMS && nest.bytes() >= STREAM_FROM && contiguous(nest) >= 2 * PIECE;
+        let streams = STREAMS && nest.bytes() >= STREAM_FROM && contiguous(nest) >= PIECE;
         Self { unit, dst, streams, stage: Stage([0; _]), start: 0, end: 0, next: usize::MAX }
     }
 
