@@ -36,14 +36,6 @@ kernel!(
 );
 
 kernel!(
-    /// Like `prefetch`, into the second-level cache, which can hold a whole row.
-    #[inline(always)]
-    pub(super) fn prefetch_for_stream(unit: Avx2, buffer: &[u8], at: usize) {
-        _mm_prefetch::<_MM_HINT_T1>(buffer.as_ptr().wrapping_add(at).cast());
-    }
-);
-
-kernel!(
     #[inline(always)]
     pub(super) fn widen_f16(unit: Avx2, halves: u8x16<Avx2>) -> f32x8<Avx2> {
         _mm256_cvtph_ps(halves.into()).simd_into(unit)

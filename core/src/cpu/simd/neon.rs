@@ -1,4 +1,4 @@
-//! What is particular to AArch64. It is assembly where stable Rust has no intrinsic that fits.
+//! What is particular to AArch64. Stable Rust has no intrinsics for these instructions.
 #![allow(unsafe_code)]
 
 use super::output::Line;
@@ -24,10 +24,6 @@ pub(super) fn prefetch(_: Unit, buffer: &[u8], at: usize) {
     // SAFETY: a prefetch is a hint. It changes nothing and never faults.
     unsafe { asm!("prfm pldl1keep, [{}]", in(reg) address, options(readonly, nostack)) }
 }
-
-/// Nothing streams here.
-#[inline(always)]
-pub(super) fn prefetch_for_stream(_: Unit, _: &[u8], _: usize) {}
 
 #[inline(always)]
 pub(super) fn widen_f16(unit: Unit, halves: u8x16<Unit>) -> f32x8<Unit> {

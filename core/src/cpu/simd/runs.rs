@@ -1,7 +1,7 @@
 //! The order in which the loops visit a nest, and what they fetch ahead.
 
 use super::Unit;
-use super::arch::prefetch_for_stream;
+use super::arch::{self, STREAMS};
 use crate::cpu::walk::{Offsets, Walk};
 use crate::plan::{Axis, Nest};
 
@@ -86,5 +86,7 @@ pub(super) fn lead_of_run(span: isize, stride: isize) -> (isize, bool) {
 /// Prefetches for a loop that may stream, which otherwise leaves too few loads in flight.
 #[inline(always)]
 pub(super) fn read_ahead(unit: Unit, src: &[u8], at: usize, lead: isize) {
-    prefetch_for_stream(unit, src, at.wrapping_add_signed(lead));
+    if STREAMS {
+        arch::prefetch(unit, src, at.wrapping_add_signed(lead));
+    }
 }
