@@ -2,6 +2,7 @@
 //! mirrors, swaps channels, packs and unpacks planes, broadcasts, and takes every other element.
 
 use super::Unit;
+use super::arch::write;
 use super::cell::Cell;
 use super::loads::Loads;
 use super::output::Output;
@@ -133,6 +134,10 @@ fn whole_groups<const N: usize>(
     step: usize,
     mut room: &mut [u8],
 ) -> Option<usize> {
+    if steps < GROUP {
+        return None;
+    }
+    // Changes nothing, but spares the stores their bounds checks.
     let step = step.min(WIDTH);
     let mut loads = [Loads::NONE; N];
     for (loads, reader) in loads.iter_mut().zip(readers) {
@@ -151,7 +156,7 @@ fn whole_groups<const N: usize>(
         }
         for (number, vector) in vectors.into_iter().enumerate() {
             // This spills past its cells, where the next step starts.
-            vector.store_slice(&mut to[number * step..][..WIDTH]);
+            write(&mut to[number * step..].as_chunks_mut().0[0], vector);
         }
         room = &mut room[GROUP * step..];
         done += GROUP;
