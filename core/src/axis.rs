@@ -1,4 +1,5 @@
 use crate::error::{Error, Result};
+use crate::info::PerAxis;
 
 /// How an operator numbers axes. Shapes are always written outermost first.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -24,6 +25,18 @@ impl AxisOrder {
             Self::InnermostFirst => rank - 1 - counted as usize,
         })
     }
+}
+
+/// The positions of `axes`, outermost first, of which none may be named twice.
+pub(crate) fn distinct(axes: impl Iterator<Item = i32>, rank: usize) -> Result<PerAxis<usize>> {
+    let mut positions = PerAxis::new();
+    for axis in axes {
+        let axis = AxisOrder::OutermostFirst.resolve(axis.into(), rank)?;
+        if positions.contains(&axis) || positions.push(axis).is_err() {
+            return Err(Error::RepeatedAxis { axis });
+        }
+    }
+    Ok(positions)
 }
 
 /// A set of positions in a shape.

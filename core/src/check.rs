@@ -82,6 +82,10 @@ pub(crate) fn no_overlap(output: &TensorInfo) -> Result {
     Ok(())
 }
 
+pub(crate) fn one_per_axis(found: usize, rank: usize) -> Result {
+    if found == rank { Ok(()) } else { Err(Error::AxisCount { rank, found }) }
+}
+
 pub(crate) fn input_count(found: usize, expected: usize) -> Result {
     if found == expected { Ok(()) } else { Err(Error::InputCount { expected, found }) }
 }

@@ -20,6 +20,8 @@ pub enum Operand {
     Axes,
     /// The output.
     Output,
+    /// The constant to fill or pad with.
+    Value,
 }
 
 impl fmt::Display for Operand {
@@ -31,6 +33,7 @@ impl fmt::Display for Operand {
             Self::Updates => f.write_str("updates"),
             Self::Axes => f.write_str("axes"),
             Self::Output => f.write_str("output"),
+            Self::Value => f.write_str("value"),
         }
     }
 }
@@ -89,6 +92,22 @@ pub enum Error {
     Overlap { axis: usize },
     #[error("{operand}: the view needs a buffer of {needed} elements, found {found}")]
     BufferTooSmall { operand: Operand, needed: usize, found: usize },
+    #[error("expected one entry for each of the {rank} axes, found {found}")]
+    AxisCount { rank: usize, found: usize },
+    #[error("axis {axis} is named twice")]
+    RepeatedAxis { axis: usize },
+    #[error("the step on axis {axis} is 0")]
+    ZeroStep { axis: usize },
+    #[error("extent {extent} on axis {axis} cannot be broadcast to {to}")]
+    Broadcast { axis: usize, extent: usize, to: usize },
+    #[error("extent {extent} on axis {axis} cannot be divided by {by}")]
+    Indivisible { axis: usize, extent: usize, by: usize },
+    #[error("the pieces add up to {sum}, but axis {axis} has extent {extent}")]
+    SplitSizes { axis: usize, extent: usize, sum: usize },
+    #[error("axis {axis} is empty, so only a constant can pad it")]
+    NothingToRepeat { axis: usize },
+    #[error("indices: {found} batch axes are more than the {limit} that the shapes allow")]
+    BatchAxes { found: usize, limit: usize },
 }
 
 impl Error {
@@ -102,7 +121,9 @@ impl Error {
             | Self::Extent { operand, .. }
             | Self::Longer { operand, .. }
             | Self::BufferTooSmall { operand, .. } => Some(operand),
-            Self::ScalarIndices | Self::TupleLength { .. } => Some(Operand::Indices),
+            Self::ScalarIndices | Self::BatchAxes { .. } | Self::TupleLength { .. } => {
+                Some(Operand::Indices)
+            }
             Self::TooManyAxes { .. } => Some(Operand::Axes),
             Self::Overlap { .. } => Some(Operand::Output),
             _ => None,

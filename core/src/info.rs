@@ -176,6 +176,29 @@ impl TensorInfo {
         Ok(Self { quant: self.quant, ..Self::new(self.dtype, shape)? })
     }
 
+    /// Like `dense_like`, with the shape in pieces.
+    pub(crate) fn dense_from(&self, pieces: &[&[usize]]) -> Result<Self> {
+        let rank = pieces.iter().map(|piece| piece.len()).sum();
+        if rank > MAX_RANK {
+            return Err(Error::RankLimit { rank, limit: MAX_RANK });
+        }
+        self.dense_like(&pieces.iter().copied().flatten().copied().collect::<PerAxis<_>>())
+    }
+
+    /// Each byte of real zero: the zero point of a quantised type, and otherwise 0.
+    pub(crate) fn zero_byte(&self) -> u8 {
+        self.quant().map_or(0, |quant| quant.zero_point() as u8)
+    }
+
+    /// The same elements, with an axis of extent 1 at `axis`. The caller knows that the rank allows it.
+    pub(crate) fn with_unit_axis(&self, axis: usize) -> Self {
+        let mut view = Self { rank: self.rank + 1, ..self.clone() };
+        view.shape[axis..].rotate_right(1);
+        view.strides[axis..].rotate_right(1);
+        view.shape[axis] = 1;
+        view
+    }
+
     /// Keeps `len` positions of `axis`, `step` apart from `start`. The caller knows that they exist.
     pub(crate) fn select(&mut self, axis: usize, start: usize, len: usize, step: isize) {
         // An unused stride, of an empty tensor or a unit axis, may be anything: hence wrapping.

@@ -19,6 +19,7 @@
 
 mod axis;
 mod check;
+mod conversion;
 mod cpu;
 mod dtype;
 mod element;

@@ -14,6 +14,10 @@ pub struct Outcome {
 
 /// An operator's rule. It cannot be named outside this crate, so a device can trust its plans.
 pub trait Rule {
+    /// Whether `check` derives the output's whole shape from the inputs. A shorter input may then
+    /// shorten any axis of the output, as in a transpose.
+    const INFERS_OUTPUT: bool = false;
+
     fn configured(&self) -> (&[TensorInfo], &TensorInfo);
 
     fn output_mut(&mut self) -> &mut TensorInfo;
@@ -69,6 +73,24 @@ pub trait Operator: Rule + Sized {
         cpu::run(self, &inputs, output)
     }
 
+    /// How long a scratch buffer [`run_with_scratch`](Self::run_with_scratch) can use. It is 0
+    /// except for [`ScatterMean`](crate::ScatterMean).
+    fn scratch_len(&self) -> usize {
+        0
+    }
+
+    /// Like [`run_views`](Self::run_views), with memory lent to work in. Its contents do not
+    /// matter, and a shorter buffer gives the same result more slowly.
+    fn run_with_scratch<T: Storage>(
+        &self,
+        inputs: &[View],
+        output: ViewMut<T>,
+        scratch: &mut [usize],
+    ) -> Result<Outcome> {
+        let _ = scratch;
+        self.run_views(inputs, output)
+    }
+
     /// Checks the views as [`run_views`](Self::run_views) does, and splits its work into at most
     /// `count` parts, for the caller's threads or cores. There is always at least one.
     ///
@@ -110,12 +132,14 @@ pub trait Operator: Rule + Sized {
 }
 
 /// Whether a configured operator accepts these descriptors.
-pub fn check_run(op: &impl Operator, inputs: &dyn Infos, output: &TensorInfo) -> Result {
+pub fn check_run<Op: Operator>(op: &Op, inputs: &dyn Infos, output: &TensorInfo) -> Result {
     check::input_count(inputs.count(), op.inputs().len())?;
     for (number, configured) in op.inputs().iter().enumerate() {
         check::fits(op.operand(number), inputs.info(number), configured)?;
     }
-    check::fits(Operand::Output, output, op.output())?;
+    if !Op::INFERS_OUTPUT {
+        check::fits(Operand::Output, output, op.output())?;
+    }
     check::no_overlap(output)?;
     op.check(inputs, output)
 }

@@ -50,6 +50,12 @@ impl View<'_> {
     }
 }
 
+/// `index` as a position on an axis, unless it is out of range.
+pub(crate) fn resolve_index(index: i64, extent: usize, wrap: bool) -> Option<usize> {
+    let index = if wrap && index < 0 { index + extent as i64 } else { index };
+    (0..extent as i64).contains(&index).then_some(index as usize)
+}
+
 /// An output, written one element at a time.
 pub struct Cells<'a> {
     pub(crate) info: &'a TensorInfo,

@@ -3,8 +3,8 @@ use crate::inputs::Many;
 use crate::run::{Prepared, Run};
 use crate::{Device, Inputs, TensorView, TensorViewMut};
 use cl_sys::{CL_KERNEL_WORK_GROUP_SIZE, CL_MEM_READ_ONLY, CL_MEM_READ_WRITE};
-use clops_core::plan::{self, Executor, Infos, Map, Rounding};
-use clops_core::{Floor, Operand, Operator, TensorInfo};
+use clops_core::plan::{self, Executor, Infos, Map, Rounds};
+use clops_core::{Operand, Operator, TensorInfo};
 use clops_kernels::launch::{Launcher, Limits, Needs, Provider};
 use clops_kernels::program::Program;
 use std::hash::{BuildHasher, RandomState};
@@ -165,12 +165,11 @@ impl<Op: Operator> Configured<Op> {
     }
 }
 
-impl Configured<Floor> {
-    /// Like [`run`](Self::run), with one tensor as the input and the output.
+impl<Op: Rounds> Configured<Op> {
+    /// Like [`run`](Self::run), with one tensor as the input and the output of a `Floor`, `Ceil`,
+    /// `Round` or `Trunc`.
     pub fn run_in_place<'a>(&mut self, data: impl Into<TensorViewMut<'a>>) -> Result {
         let data = data.into().0;
-        self.launch(&data, data, |_, launcher| {
-            launcher.round(&Map::in_place(data.info), Rounding::Floor)
-        })
+        self.launch(&data, data, |_, launcher| launcher.round(&Map::in_place(data.info), Op::MODE))
     }
 }

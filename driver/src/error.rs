@@ -1,5 +1,5 @@
 use crate::bundle;
-use clops_core::{DType, Operand, Reduction};
+use clops_core::{DType, Operand};
 use clops_kernels::launch::NoKernel;
 
 pub(crate) type Result<T = (), E = Error> = std::result::Result<T, E>;
@@ -25,7 +25,7 @@ pub enum Error {
     #[error("{bytes} bytes are more than the {limit} that one buffer on this device may span")]
     TooLarge { bytes: u64, limit: u64 },
     #[error("{reduction} on {dtype} has no OpenCL kernel, and runs on the CPU only")]
-    NoKernel { reduction: Reduction, dtype: DType },
+    NoKernel { reduction: &'static str, dtype: DType },
     #[error("the bundle lacks the program {program}; precompile it with this operator and type")]
     NotInBundle { program: &'static str },
     #[error("the bundle is stale: its {what} is \"{bundled}\", but here it is \"{current}\"")]

@@ -17,13 +17,18 @@ INLINE uint of_source(const Shares *shares, uint position, uint4 values) {
     return OF_SOURCE(shares, position, values.x, values.y, values.z, values.w);
 }
 
-/* ---- Any layout, in the widest unit that divides all its offsets ---- */
-
-/* A work-item moves 16 bytes in all: narrow units are repeated along one level, `step` apart. */
+/* A work-item repeats its move along one level, `step` positions apart, to share the arithmetic. */
 typedef struct {
     uint level, step, extent;
     uint dst, src[4];
 } Repeat;
+
+/* The positions from the item's own to the end of the level. An extent of 0 means no repeats. */
+INLINE uint positions_left(const Repeat *repeat, Place place) { return sub_sat(repeat->extent, place.watched.y); }
+
+INLINE bool is_repeated(const Repeat *repeat, uint left, uint i) { return i == 0 || i * repeat->step < left; }
+
+/* ---- Any layout, in the widest unit that divides all its offsets: 16 bytes for each work-item ---- */
 
 INLINE void copy_units(global uchar *dst, SOURCES, const Nest *nest, const Shares *shares,
                        const Repeat *repeat, uint width, bool requantize, global const uchar *tables) {
@@ -34,17 +39,16 @@ INLINE void copy_units(global uchar *dst, SOURCES, const Nest *nest, const Share
     uint from = of_source(shares, share, place.src) + place.along * width;
     uint to = place.dst + place.along * width;
     uint src_step = of_source(shares, share, four(repeat->src));
-    uint left = repeat->extent - place.watched.y;
+    uint left = positions_left(repeat, place);
 
     /* All loads come before the first store, so that they wait for memory together. */
     uint4 units[16];
     UNROLL for (uint i = 0; i < 16 / width; i++) {
-        bool exists = i == 0 || i * repeat->step < left;
-        units[i] = load_unit(src + (exists ? from + i * src_step : from), width);
+        units[i] = load_unit(src + (is_repeated(repeat, left, i) ? from + i * src_step : from), width);
     }
     UNROLL for (uint i = 0; i < 16 / width; i++) {
         if (requantize) units[i].x = tables[of_source(shares, share, four(shares->tables)) + units[i].x];
-        if (i == 0 || i * repeat->step < left) store_unit(dst + (to + i * repeat->dst), width, units[i]);
+        if (is_repeated(repeat, left, i)) store_unit(dst + (to + i * repeat->dst), width, units[i]);
     }
 }
 
@@ -76,10 +80,13 @@ INLINE uint look_up(global const uchar *table, uint bytes) {
          | (uint)table[bytes >> 16 & 255] << 16 | (uint)table[bytes >> 24] << 24;
 }
 
-INLINE void copy_rows(global uchar *dst, SOURCES, const Nest *nest, const Shares *shares,
+#define ROW_REPEATS 4
+
+/* The rows that one work-item repeats over lie a multiple of 16 bytes apart, so they line up alike. */
+INLINE void copy_rows(global uchar *dst, SOURCES, const Nest *nest, const Shares *shares, const Repeat *repeat,
                       const Stretches *stretches, bool requantize, global const uchar *tables) {
     if (item_number() >= nest->items) return;
-    Place place = locate_watching(nest, item_number(), shares->level, 0);
+    Place place = locate_watching(nest, item_number(), shares->level, repeat->level);
     uint share = place.watched.x;
     uint to = place.dst + of_source(shares, share, four(stretches->starts));
     uint number = place.along - of_source(shares, share, four(stretches->first_items));
@@ -87,20 +94,33 @@ INLINE void copy_rows(global uchar *dst, SOURCES, const Nest *nest, const Shares
     if (span.hi == 0) return;
 
     global const uchar *src = OF_SOURCE(shares, share, src0, src1, src2, src3);
-    uint4 block = read_block(src, of_source(shares, share, place.src) + span.offset, span.lo, span.hi);
-    if (requantize) {
-        global const uchar *table = tables + of_source(shares, share, four(shares->tables));
-        block = (uint4)(look_up(table, block.x), look_up(table, block.y),
-                        look_up(table, block.z), look_up(table, block.w));
+    uint from = of_source(shares, share, place.src) + span.offset;
+    uint src_step = of_source(shares, share, four(repeat->src));
+    uint left = positions_left(repeat, place);
+    uint first = (from + span.lo) & ~15u, last = (from + span.hi - 1) & ~15u;
+    uint4 firsts[ROW_REPEATS], lasts[ROW_REPEATS];
+    UNROLL for (uint i = 0; i < ROW_REPEATS; i++) {
+        firsts[i] = lasts[i] = (uint4)(0);
+        if (is_repeated(repeat, left, i)) firsts[i] = load_unit(src + (first + i * src_step), 16);
+        if (is_repeated(repeat, left, i) && from & 15) lasts[i] = load_unit(src + (last + i * src_step), 16);
     }
-    write_block(dst, to + span.offset, block, span.lo, span.hi);
+    UNROLL for (uint i = 0; i < ROW_REPEATS; i++) {
+        if (!is_repeated(repeat, left, i)) break;
+        uint4 block = funnel(firsts[i], lasts[i], from);
+        if (requantize) {
+            global const uchar *table = tables + of_source(shares, share, four(shares->tables));
+            block = (uint4)(look_up(table, block.x), look_up(table, block.y),
+                            look_up(table, block.z), look_up(table, block.w));
+        }
+        write_block(dst, to + span.offset + i * repeat->dst, block, span.lo, span.hi);
+    }
 }
 
-kernel void rows(global uchar *dst, SOURCES, Nest nest, Shares shares, Stretches stretches) {
-    copy_rows(dst, src0, src1, src2, src3, &nest, &shares, &stretches, false, src0);
+kernel void rows(global uchar *dst, SOURCES, Nest nest, Shares shares, Repeat repeat, Stretches stretches) {
+    copy_rows(dst, src0, src1, src2, src3, &nest, &shares, &repeat, &stretches, false, src0);
 }
 
 kernel void requantize_rows(global uchar *dst, SOURCES, global const uchar *tables, Nest nest,
-                            Shares shares, Stretches stretches) {
-    copy_rows(dst, src0, src1, src2, src3, &nest, &shares, &stretches, true, tables);
+                            Shares shares, Repeat repeat, Stretches stretches) {
+    copy_rows(dst, src0, src1, src2, src3, &nest, &shares, &repeat, &stretches, true, tables);
 }

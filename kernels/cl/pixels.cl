@@ -47,10 +47,9 @@ INLINE void write_tile(global uchar *dst, uint line, Span span, const uint4 *blo
         UNROLL for (uint i = 0; i < count; i++) ((global uint4 *)(dst + at))[i] = blocks[i];
     }
     if (!whole && span.hi != 0) {
-        for (uint i = span.lo / 16; 16 * i < span.hi; i++) {
-            uint4 block = blocks[0];
-            UNROLL for (uint other = 1; other < count; other++) block = i == other ? blocks[other] : block;
-            write_block(dst, at + 16 * i, block, max(span.lo, 16 * i) - 16 * i, min(span.hi - 16 * i, 16u));
+        UNROLL for (uint i = 0; i < count; i++) {
+            uint lo = max(span.lo, 16 * i), hi = min(span.hi, 16 * i + 16);
+            if (lo < hi) write_block(dst, at + 16 * i, blocks[i], lo - 16 * i, hi - 16 * i);
         }
     }
     local uint *offsets = (local uint *)(stage + (staged ? count * lane_count() : 0));
@@ -84,12 +83,16 @@ kernel void flip_triples(global uchar *dst, global const uchar *src, Nest nest, 
     write_tile(dst, place.dst, span, blocks, 3, pixels.staged, stage);
 }
 
+INLINE void transpose_channels_of(uint4 *blocks, uint count, uint size, bool to_pixels) {
+    shuffle_blocks(blocks, TRANSPOSE, to_pixels ? count : 16 / size, to_pixels ? 16 / size : count, size);
+}
+
 /* Turns `count` blocks of one channel each into pixels, or back. */
 INLINE void transpose_channels(uint4 *blocks, uint count, uint size, bool to_pixels) {
-    UNROLL for (uint bits = 0; bits < 4; bits++) {
-        uint width = 1 << bits, pixels = 16 >> bits;
-        if (size == width) shuffle_blocks(blocks, TRANSPOSE, to_pixels ? count : pixels, to_pixels ? pixels : count, width);
-    }
+    if (size == 1) transpose_channels_of(blocks, count, 1, to_pixels);
+    else if (size == 2) transpose_channels_of(blocks, count, 2, to_pixels);
+    else if (size == 4) transpose_channels_of(blocks, count, 4, to_pixels);
+    else transpose_channels_of(blocks, count, 8, to_pixels);
 }
 
 INLINE void interleave(global uchar *dst, SOURCES, const Nest *nest, Pixels pixels, local uint4 *stage, uint count) {

@@ -37,7 +37,16 @@ INLINE uint fold(uint result, local const uint4 *stage, uint count, Rule rule) {
     return result;
 }
 
-/* One group for each unit of each long segment: all lanes fetch, and one for each element folds. */
+/* Loads updates `done..` of a segment, IN_FLIGHT for each lane. Past its end, the last one stands in. */
+INLINE void fetch(uint4 *units, global const uchar *updates, uint offset, global const uint2 *pairs,
+                  uint done, uint length, uint width) {
+    uint offsets[IN_FLIGHT];
+    UNROLL for (uint i = 0; i < IN_FLIGHT; i++) offsets[i] = pairs[min(done + i * lane_count() + lane_number(), length - 1)].y;
+    UNROLL for (uint i = 0; i < IN_FLIGHT; i++) units[i] = load_unit(updates + (offset + offsets[i]), width);
+}
+
+/* One group for each unit of each long segment. All lanes fetch. Where order matters, one lane for
+ * each element then folds; elsewhere the lanes combine their updates first, in a tree. */
 kernel void reduce_long(global uchar *dst, global const uchar *updates, global const uint *scratch,
                         Slice slice, Segments segments, Rule rule) {
     local uint4 stage[IN_FLIGHT * MAX_GROUP];
@@ -62,19 +71,22 @@ kernel void reduce_long(global uchar *dst, global const uchar *updates, global c
 
         uint per_round = any_order ? length : IN_FLIGHT * lanes;
         for (uint done = 0; done < length; done += per_round) {
-            uint count = min(length - done, IN_FLIGHT * lanes);
-            uint offsets[IN_FLIGHT];
-            UNROLL for (uint i = 0; i < IN_FLIGHT; i++) offsets[i] = pairs[done + min(i * lanes + lane, count - 1)].y;
-            UNROLL for (uint i = 0; i < IN_FLIGHT; i++) stage[i * lanes + lane] = load_unit(updates + (at.src + offsets[i]), slice.width);
-            if (any_order && length > count) {
-                uint4 mine = stage[lane];
-                for (uint i = count + lane; i < length; i += lanes) {
-                    mine = combine(mine, load_unit(updates + (at.src + pairs[i].y), slice.width), among_updates);
+            uint4 units[IN_FLIGHT], mine = (uint4)(0);
+            for (uint first = done; first < done + per_round; first += IN_FLIGHT * lanes) {
+                fetch(units, updates, at.src, pairs, first, length, slice.width);
+                UNROLL for (uint i = 0; i < IN_FLIGHT; i++) {
+                    if (!any_order) stage[i * lanes + lane] = units[i];
+                    else if (first + i == 0) mine = units[i];
+                    else if (first + i * lanes + lane < length) mine = combine(mine, units[i], among_updates);
                 }
-                stage[lane] = mine;
             }
+            if (any_order) stage[lane] = mine;
             barrier(CLK_LOCAL_MEM_FENCE);
-            if (folds) result = fold(result, stage, count, rule);
+            for (uint half_way = any_order ? lanes / 2 : 0; half_way != 0; half_way /= 2) {
+                if (lane < half_way && lane + half_way < length) stage[lane] = combine(stage[lane], stage[lane + half_way], among_updates);
+                barrier(CLK_LOCAL_MEM_FENCE);
+            }
+            if (folds) result = fold(result, stage, any_order ? 1 : min(length - done, per_round), rule);
             barrier(CLK_LOCAL_MEM_FENCE);
         }
         if (folds) store_unit(to, BITS / 8, (uint4)(result));

@@ -44,6 +44,10 @@ structs! {
     Pass { shift: u32, rounds: u32, from: u32, to: u32, counts: u32, sums: u32, chunks: u32 }
     Segments { pairs: u32, short_list: u32, long_list: u32, longest_short: u32, groups: u32 }
     Bins { count: u32 }
+
+    Type { kind: u32, size: u32 }
+    Conversion { from: Type, to: Type, mode: u32, factor: f32, zero_point: f32, by_table: u32 }
+    Window { r#type: Type, pairs: u32, carry_in: u32, carry_out: u32, start: u32, end: u32 }
 }
 
 impl Divisor {

@@ -45,10 +45,13 @@ sources!(
     BLOCKS = "blocks",
     COMBINE = "combine",
     COMMON = "common",
+    CONVERT = "convert",
     COPY = "copy",
     FEW = "few",
     FILL = "fill",
+    GATHER = "gather",
     HALF = "half",
+    MEAN = "mean",
     NEST = "nest",
     PIXELS = "pixels",
     REDUCE = "reduce",
@@ -59,6 +62,7 @@ sources!(
     TALLY = "tally",
     TRANSPOSE = "transpose",
     TUPLES = "tuples",
+    TYPES = "types",
     UPDATE = "update",
 );
 
@@ -93,6 +97,9 @@ programs! {
     ROUND_BF16: "round-bf16", [NEST, BLOCKS, ROUND], "-DBF16", ROUND_KERNELS;
     ROUND_F32: "round-f32", [NEST, BLOCKS, ROUND], "-DF32", ROUND_KERNELS;
     ROUND_F64: "round-f64", [NEST, BLOCKS, ROUND], "-DF64", ROUND_KERNELS;
+    CONVERT: "convert", [NEST, HALF, TYPES, CONVERT], "", &["convert_fours", "convert_ones", "cast_wide"];
+    GATHER: "gather", [TUPLES, GATHER], "", &["gather"];
+    MEAN: "mean", [TUPLES, HALF, TYPES, MEAN], "", &["mean"];
     UPDATE: "update", [TUPLES, COMBINE, FEW, UPDATE], "", &["scatter_few", "claim", "write_winners"];
     SORT: "sort", [TUPLES, SEGMENTS, SORT], "", &["count_digits", "place_pairs", "find_segments"];
     REDUCE_F16: "reduce-f16", [TUPLES, HALF, COMBINE, FEW, SEGMENTS, REDUCE], "-DBITS=16 -DFLOAT", REDUCE_KERNELS;

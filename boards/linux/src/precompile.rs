@@ -21,7 +21,12 @@ pub struct Options {
     types: Vec<DType>,
 }
 
-const OPERATORS: &[&str] = &["floor", "reverse", "concat", "scatter"];
+#[rustfmt::skip]
+const OPERATORS: &[&str] = &[
+    "floor", "reverse", "concat", "scatter", "ceil", "round", "trunc", "cast", "quantize", "dequantize",
+    "slice", "transpose", "tile", "broadcast", "split", "stack", "pad", "depth-to-space", "space-to-depth",
+    "fill", "gather", "gather-nd",
+];
 
 fn boxed<Op: AnyOperator + 'static>(op: Result<Op, Error>) -> Option<Box<dyn AnyOperator>> {
     op.ok().map(|op| Box::new(op) as _)
@@ -31,11 +36,18 @@ fn boxed<Op: AnyOperator + 'static>(op: Result<Op, Error>) -> Option<Box<dyn Any
 fn samples(name: &str, dtype: DType) -> Result<Vec<Box<dyn AnyOperator>>> {
     let (data, index) = (TensorInfo::new(dtype, &[1])?, TensorInfo::new(DType::I32, &[1, 1])?);
     let samples = match name {
-        "floor" => vec![boxed(Floor::new(&data))],
-        "scatter" => Reduction::ALL
-            .iter()
-            .map(|&reduction| boxed(Scatter::new(&data, &index, &data, reduction)))
-            .collect(),
+        "floor" | "ceil" | "round" | "trunc" => vec![boxed(Floor::new(&data))],
+        // One program serves every conversion.
+        "cast" | "quantize" | "dequantize" => vec![boxed(Cast::new(&index, DType::F32))],
+        "scatter" => {
+            let reductions = Reduction::ALL
+                .iter()
+                .map(|&reduction| boxed(Scatter::new(&data, &index, &data, reduction)));
+            reductions.chain([boxed(ScatterMean::new(&data, &index, &data))]).collect()
+        }
+        "gather" | "gather-nd" => vec![boxed(GatherNd::new(&data, &index, 0))],
+        "fill" => vec![boxed(Fill::new(&index, 0))],
+        "pad" => vec![boxed(Pad::new(&data, &[[1, 1]], PadMode::Zero))],
         _ => vec![boxed(Reverse::new(&data, &[]))],
     };
     Ok(samples.into_iter().flatten().collect())

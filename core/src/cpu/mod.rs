@@ -10,7 +10,10 @@ macro_rules! if_simd {
     };
 }
 
+mod convert;
 mod copy;
+mod gather;
+mod mean;
 mod number;
 mod round;
 mod scatter;
@@ -28,7 +31,7 @@ pub(crate) use window::Window;
 
 use crate::error::{Error, Operand, Result};
 use crate::operator::check_views;
-use crate::plan::{Copy, Executor, Fill, Indexed, Infos, Map, Nest, Rounding};
+use crate::plan::{Conversion, Copy, Executor, Fill, Indexed, Infos, Lookup, Map, Nest, Rounding};
 use crate::{
     DType, Element, Operator, Outcome, Reduction, Storage, TensorInfo, View, ViewMut, check,
 };
@@ -83,8 +86,18 @@ pub(crate) fn run<T: Storage>(
     inputs: &dyn Inputs,
     output: ViewMut<T>,
 ) -> Result<Outcome> {
+    run_with(inputs, output, |cpu, output| op.lower(inputs, output, cpu))
+}
+
+/// Lets `work` write a checked output.
+#[inline(always)]
+pub(crate) fn run_with<T: Storage>(
+    inputs: &dyn Inputs,
+    output: ViewMut<T>,
+    work: impl FnOnce(&mut Cpu<T>, &TensorInfo) -> Result,
+) -> Result<Outcome> {
     let mut cpu = Cpu::<T>::new(inputs, output.bytes);
-    op.lower(inputs, output.info, &mut cpu)?;
+    work(&mut cpu, output.info)?;
     Ok(cpu.outcome)
 }
 
@@ -133,6 +146,11 @@ impl<'a, T: Storage> Cpu<'a, T> {
         Self { inputs, output, outcome: Outcome::default(), storage: PhantomData }
     }
 
+    pub fn mean_in(&mut self, plan: &Indexed, scratch: &mut [usize]) {
+        let [indices, updates] = [plan.indices, plan.values].map(|i| self.inputs.view(i).bytes);
+        self.outcome.skipped += mean::mean::<T>(plan, indices, updates, self.output, scratch);
+    }
+
     /// Exchanges the source and the destination of `nest`, two separate parts of the output.
     pub fn swap(&mut self, nest: &Nest) {
         copy::swap(nest, self.output);
@@ -170,6 +188,9 @@ impl<T: Storage> Executor for Cpu<'_, T> {
         let src = plan.input.map(|input| self.inputs.view(input).bytes);
         match rounding {
             Rounding::Floor => round::round::<T, round::Down>(plan, src, self.output),
+            Rounding::Ceil => round::round::<T, round::Up>(plan, src, self.output),
+            Rounding::Round => round::round::<T, round::Nearest>(plan, src, self.output),
+            Rounding::Trunc => round::round::<T, round::TowardsZero>(plan, src, self.output),
         }
         Ok(())
     }
@@ -178,6 +199,22 @@ impl<T: Storage> Executor for Cpu<'_, T> {
         let [indices, updates] = [plan.indices, plan.values].map(|i| self.inputs.view(i).bytes);
         self.outcome.skipped +=
             scatter::scatter::<T>(plan, reduction, indices, updates, self.output);
+        Ok(())
+    }
+
+    fn convert(&mut self, plan: &Map, conversion: Conversion) -> Result {
+        convert::convert(plan, conversion, self.inputs.view(0).bytes, self.output);
+        Ok(())
+    }
+
+    fn mean(&mut self, plan: &Indexed) -> Result {
+        self.mean_in(plan, &mut []);
+        Ok(())
+    }
+
+    fn gather(&mut self, plan: &Lookup) -> Result {
+        let [data, indices] = [0, 1].map(|i| self.inputs.view(i).bytes);
+        self.outcome.skipped += gather::gather(plan, data, indices, self.output);
         Ok(())
     }
 

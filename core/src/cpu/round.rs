@@ -36,6 +36,9 @@ macro_rules! modes {
 
 modes! {
     Down: floorf, floor, floor;
+    Up: ceilf, ceil, ceil;
+    Nearest: roundevenf, roundeven, round_ties_even;
+    TowardsZero: truncf, trunc, trunc;
 }
 
 trait Float: Element {

@@ -3,7 +3,9 @@
 use super::walk::Offsets;
 use super::{Cpu, Inputs};
 use crate::error::{Error, Result};
-use crate::plan::{Axis, Copy, Executor, Fill, Indexed, Map, Nest, Rounding, Source};
+use crate::plan::{
+    Axis, Conversion, Copy, Executor, Fill, Indexed, Lookup, Map, Nest, Rounding, Source,
+};
 use crate::{Outcome, Reduction, Storage};
 use core::ops::Range;
 
@@ -49,16 +51,23 @@ impl<T: Storage> Executor for Window<'_, T> {
     }
 
     fn round(&mut self, plan: &Map, rounding: Rounding) -> Result {
-        let in_source = |bytes| bytes / plan.to.size() * plan.from.size();
-        self.bounds.pieces(&plan.nest, in_source, &mut |nest| {
-            self.cpu.round(&Map { nest, ..*plan }, rounding)
-        })
+        self.bounds.maps(plan, |piece| self.cpu.round(piece, rounding))
+    }
+
+    fn convert(&mut self, plan: &Map, conversion: Conversion) -> Result {
+        self.bounds.maps(plan, |piece| self.cpu.convert(piece, conversion))
     }
 
     fn scatter(&mut self, plan: &Indexed, reduction: Reduction) -> Result {
-        let mut plan = plan.clone();
-        plan.slice.dst = plan.slice.dst.wrapping_sub(self.bounds.0.start);
-        self.cpu.scatter(&plan, reduction)
+        self.cpu.scatter(&self.bounds.rebased(plan), reduction)
+    }
+
+    fn mean(&mut self, plan: &Indexed) -> Result {
+        self.cpu.mean(&self.bounds.rebased(plan))
+    }
+
+    fn gather(&mut self, plan: &Lookup) -> Result {
+        self.cpu.gather(&Lookup { tuples: self.bounds.rebased(&plan.tuples), ..*plan })
     }
 
     fn fetch(&mut self, plan: &Copy, host: &mut [u8]) -> Result {
@@ -70,6 +79,18 @@ impl<T: Storage> Executor for Window<'_, T> {
 struct Bounds(Range<usize>);
 
 impl Bounds {
+    /// `plan` counted from the start of the bounds. Its loops drop what lands outside them.
+    fn rebased(&self, plan: &Indexed) -> Indexed {
+        let mut plan = plan.clone();
+        plan.slice.dst = plan.slice.dst.wrapping_sub(self.0.start);
+        plan
+    }
+
+    fn maps(&self, plan: &Map, mut visit: impl FnMut(&Map) -> Result) -> Result {
+        let in_source = |bytes| bytes / plan.to.size() * plan.from.size();
+        self.pieces(&plan.nest, in_source, &mut |nest| visit(&Map { nest, ..*plan }))
+    }
+
     /// Visits nests that together write what `nest` does in the bounds, counted from their start.
     /// `in_source` turns a distance along the destination's row into one along the source's.
     fn pieces(

@@ -63,13 +63,7 @@ fn joined_shape(inputs: &dyn Infos, axis: usize) -> Result<PerAxis<usize>> {
 impl<L: AsRef<[TensorInfo]>> Operator for Concat<L> {}
 
 impl<L: AsRef<[TensorInfo]>> Rule for Concat<L> {
-    fn configured(&self) -> (&[TensorInfo], &TensorInfo) {
-        (self.inputs.as_ref(), &self.output)
-    }
-
-    fn output_mut(&mut self) -> &mut TensorInfo {
-        &mut self.output
-    }
+    configured!(inputs);
 
     fn check(&self, inputs: &dyn Infos, output: &TensorInfo) -> Result {
         check::dtype(Operand::Output, output.dtype(), inputs.info(0).dtype())?;

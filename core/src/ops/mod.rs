@@ -1,13 +1,55 @@
-//! One file per operator: its validation, its lowering and its reference.
+//! One file per operator or close family: its validation, its lowering and its reference.
 
+/// The two accessors of a `Rule` that keeps its inputs in `$inputs` and its output in `output`.
+macro_rules! configured {
+    ($inputs:ident) => {
+        fn configured(&self) -> (&[TensorInfo], &TensorInfo) {
+            (self.$inputs.as_ref(), &self.output)
+        }
+
+        fn output_mut(&mut self) -> &mut TensorInfo {
+            &mut self.output
+        }
+    };
+}
+
+#[macro_use]
+mod movement;
+
+mod broadcast;
 mod concat;
-mod floor;
+mod convert;
+mod depth;
+mod fill;
+mod gather;
+mod gather_nd;
+mod pad;
 mod reverse;
 mod reverse_by;
+mod rounding;
 mod scatter;
+mod scatter_mean;
+mod slice;
+mod split;
+mod stack;
+mod tile;
+mod transpose;
 
+pub use broadcast::Broadcast;
 pub use concat::Concat;
-pub use floor::Floor;
+pub use convert::{Cast, Dequantize, Quantize};
+pub use depth::{DepthOrder, DepthToSpace, SpaceToDepth};
+pub use fill::Fill;
+pub use gather::Gather;
+pub use gather_nd::GatherNd;
+pub use pad::{Pad, PadMode};
 pub use reverse::Reverse;
 pub use reverse_by::ReverseBy;
+pub use rounding::{Ceil, Floor, Round, Trunc};
 pub use scatter::{Reduction, Scatter};
+pub use scatter_mean::ScatterMean;
+pub use slice::{AxisRange, Slice};
+pub use split::Split;
+pub use stack::Stack;
+pub use tile::Tile;
+pub use transpose::Transpose;

@@ -78,13 +78,7 @@ pub(super) fn reference(input: &View, axes: AxisSet, output: &mut Cells) {
 impl Operator for Reverse {}
 
 impl Rule for Reverse {
-    fn configured(&self) -> (&[TensorInfo], &TensorInfo) {
-        (&self.input, &self.output)
-    }
-
-    fn output_mut(&mut self) -> &mut TensorInfo {
-        &mut self.output
-    }
+    configured!(input);
 
     fn check(&self, inputs: &dyn Infos, output: &TensorInfo) -> Result {
         check::alike(Operand::Output, output, inputs.info(0))

@@ -52,13 +52,7 @@ impl ReverseBy {
 impl Operator for ReverseBy {}
 
 impl Rule for ReverseBy {
-    fn configured(&self) -> (&[TensorInfo], &TensorInfo) {
-        (&self.inputs, &self.output)
-    }
-
-    fn output_mut(&mut self) -> &mut TensorInfo {
-        &mut self.output
-    }
+    configured!(inputs);
 
     fn operand(&self, input: usize) -> Operand {
         if input == 0 { Operand::Input(0) } else { Operand::Axes }

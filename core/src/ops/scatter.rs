@@ -1,8 +1,8 @@
 use crate::error::{Error, Operand, Result};
-use crate::info::MAX_RANK;
+use crate::info::PerAxis;
 use crate::operator::Rule;
 use crate::plan::{Copy, Executor, Fill, Indexed, Infos};
-use crate::reference::{Cells, for_each_position, joined, modify};
+use crate::reference::{Cells, for_each_position, joined, modify, resolve_index};
 use crate::{DType, Element, Operator, Outcome, TensorInfo, View, ViewMut};
 use crate::{bf16, check, cpu, f16};
 use core::fmt;
@@ -10,7 +10,7 @@ use core::fmt;
 /// How an update is combined with the value that it lands on.
 ///
 /// Integers wrap, and floats round at each step in their own type. Quantised types take
-/// `Update`, `Min` and `Max`; bool takes `Update`.
+/// `Update`, `Min` and `Max`; bool takes `Update`. The mean is [`ScatterMean`](crate::ScatterMean).
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 #[cfg_attr(feature = "defmt", derive(defmt::Format))]
 #[non_exhaustive]
@@ -161,13 +161,53 @@ impl Scatter {
         updates: &[T],
         output: &mut [T],
     ) -> Result<Outcome> {
-        let inputs = [
+        let inputs = self.views(data, indices, updates);
+        let inputs = &inputs[usize::from(data.is_none())..];
+        cpu::run_configured(self, &inputs, ViewMut::new(&self.output, output))
+    }
+
+    #[inline(always)]
+    pub(super) fn views<'a, T: Element, I: Element>(
+        &'a self,
+        data: Option<&'a [T]>,
+        indices: &'a [I],
+        updates: &'a [T],
+    ) -> [View<'a>; 3] {
+        [
             View::new(&self.tensors[0], data.unwrap_or_default()),
             View::new(&self.tensors[1], indices),
             View::new(&self.tensors[2], updates),
-        ];
-        let inputs = &inputs[usize::from(data.is_none())..];
-        cpu::run_configured(self, &inputs, ViewMut::new(&self.output, output))
+        ]
+    }
+
+    /// Gives the output what it holds before the first update.
+    #[inline(always)]
+    pub(super) fn start<E: Executor>(
+        &self,
+        inputs: &dyn Infos,
+        output: &TensorInfo,
+        executor: &mut E,
+    ) -> Result<(), E::Error> {
+        match self.start {
+            Start::Data => executor.copy(&Copy::new(output, 0, inputs.info(0))),
+            Start::Zeros => executor.fill(&Fill::zeros(output)),
+            Start::InPlace => Ok(()),
+        }
+    }
+
+    pub(super) fn start_reference(&self, inputs: &[View], output: &mut Cells) {
+        let zero = output.info.zero_byte();
+        match self.start {
+            Start::Data => output.set_each(|at, cell| cell.copy_from_slice(inputs[0].at(&at))),
+            Start::Zeros => output.set_each(|_, cell| cell.fill(zero)),
+            Start::InPlace => {}
+        }
+    }
+
+    #[inline(always)]
+    pub(super) fn tuples(&self, inputs: &dyn Infos, output: &TensorInfo) -> Indexed {
+        let first = self.indices_input();
+        Indexed::scatter(output, first, inputs.info(first), inputs.info(first + 1), self.wrap)
     }
 
     /// The number of the input that holds the indices. The updates follow it.
@@ -218,48 +258,45 @@ impl Rule for Scatter {
         output: &TensorInfo,
         executor: &mut E,
     ) -> Result<(), E::Error> {
-        match self.start {
-            Start::Data => executor.copy(&Copy::new(output, 0, inputs.info(0)))?,
-            Start::Zeros => executor.fill(&Fill::zeros(output))?,
-            Start::InPlace => {}
-        }
-        let first = self.indices_input();
-        let (indices, updates) = (inputs.info(first), inputs.info(first + 1));
-        executor
-            .scatter(&Indexed::scatter(output, first, indices, updates, self.wrap), self.reduction)
+        self.start(inputs, output, executor)?;
+        executor.scatter(&self.tuples(inputs, output), self.reduction)
     }
 
     fn reference(&self, inputs: &[View], output: &mut Cells) -> Result<Outcome> {
-        let info = output.info;
-        let zero = info.quant().map_or(0, |quant| quant.zero_point() as u8);
-        match self.start {
-            Start::Data => output.set_each(|at, cell| cell.copy_from_slice(inputs[0].at(&at))),
-            Start::Zeros => output.set_each(|_, cell| cell.fill(zero)),
-            Start::InPlace => {}
-        }
-        let (indices, updates) = (inputs[self.indices_input()], inputs[self.indices_input() + 1]);
-        let batch_rank = indices.info.rank() - 1;
-        let (addressed, slice) = info.shape().split_at(indices.info.shape()[batch_rank]);
-        let mut outcome = Outcome::default();
-        for_each_position(&indices.info.shape()[..batch_rank], |batch| {
-            let batch = &batch[..batch_rank];
-            let mut tuple = [0; MAX_RANK];
-            for (axis, &extent) in addressed.iter().enumerate() {
-                let index = indices.index_at(&joined(batch, &[axis]));
-                let index = if self.wrap && index < 0 { index + extent as i64 } else { index };
-                if !(0..extent as i64).contains(&index) {
-                    outcome.skipped += 1;
-                    return;
-                }
-                tuple[axis] = index as usize;
-            }
-            for_each_position(slice, |within| {
-                let cell = output.at(&joined(&tuple[..addressed.len()], &within));
+        self.start_reference(inputs, output);
+        let (info, updates) = (output.info, inputs[inputs.len() - 1]);
+        Ok(for_each_tuple(self, inputs, info, |batch, tuple| {
+            for_each_position(&info.shape()[tuple.len()..], |within| {
+                let cell = output.at(&joined(tuple, &within));
                 apply(self.reduction, info.dtype(), cell, updates.at(&joined(batch, &within)));
             });
-        });
-        Ok(outcome)
+        }))
     }
+}
+
+/// For the references: visits the place in the batch and the components of each tuple that is in
+/// range, in index order, and counts the others.
+pub(super) fn for_each_tuple(
+    op: &Scatter,
+    inputs: &[View],
+    output: &TensorInfo,
+    mut visit: impl FnMut(&[usize], &[usize]),
+) -> Outcome {
+    let indices = inputs[op.indices_input()];
+    let batch_rank = indices.info.rank() - 1;
+    let addressed = &output.shape()[..indices.info.shape()[batch_rank]];
+    let mut outcome = Outcome::default();
+    for_each_position(&indices.info.shape()[..batch_rank], |batch| {
+        let batch = &batch[..batch_rank];
+        let component = |(axis, &extent)| {
+            resolve_index(indices.index_at(&joined(batch, &[axis])), extent, op.wrap)
+        };
+        match addressed.iter().enumerate().map(component).collect::<Option<PerAxis<_>>>() {
+            Some(tuple) => visit(batch, &tuple),
+            None => outcome.skipped += 1,
+        }
+    });
+    outcome
 }
 
 /// One step of the reference.

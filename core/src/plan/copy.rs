@@ -132,7 +132,7 @@ impl Fill {
 
     /// Real zero: the zero point of a quantised type, and otherwise no bits set.
     pub fn zeros(dst: &TensorInfo) -> Self {
-        Self::new(dst, [dst.quant().map_or(0, |quant| quant.zero_point() as u8); 8])
+        Self::new(dst, [dst.zero_byte(); 8])
     }
 }
 

@@ -72,7 +72,7 @@ impl Indexed {
 }
 
 /// Drops unit axes and merges contiguous ones, keeping their order.
-fn merged(axes: impl Iterator<Item = Axis>) -> PerAxis<Axis> {
+pub(super) fn merged(axes: impl Iterator<Item = Axis>) -> PerAxis<Axis> {
     let mut merged = PerAxis::<Axis>::new();
     for axis in axes.filter(|axis| axis.extent != 1) {
         match merged.last_mut() {

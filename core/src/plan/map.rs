@@ -4,6 +4,14 @@ use crate::{DType, TensorInfo};
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Rounding {
     Floor,
+    Ceil,
+    Round,
+    Trunc,
+}
+
+/// An operator that is one rounding, and so can work in place.
+pub trait Rounds: crate::Operator {
+    const MODE: Rounding;
 }
 
 /// A function of each element.

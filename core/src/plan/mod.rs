@@ -6,13 +6,18 @@
 
 mod copy;
 mod indexed;
+mod lookup;
+mod loops;
 mod map;
 mod nest;
 
+pub use crate::conversion::Conversion;
 pub use crate::operator::check_run;
 pub use copy::{Copy, Fill, Requant, Source};
 pub use indexed::{Indexed, Target};
-pub use map::{Map, Rounding};
+pub use lookup::Lookup;
+pub(crate) use loops::Loops;
+pub use map::{Map, Rounding, Rounds};
 pub(crate) use nest::advance;
 pub use nest::{Axis, Nest, SOURCES};
 
@@ -41,7 +46,10 @@ pub trait Executor {
     fn copy(&mut self, plan: &Copy) -> Result<(), Self::Error>;
     fn fill(&mut self, plan: &Fill) -> Result<(), Self::Error>;
     fn round(&mut self, plan: &Map, rounding: Rounding) -> Result<(), Self::Error>;
+    fn convert(&mut self, plan: &Map, conversion: Conversion) -> Result<(), Self::Error>;
     fn scatter(&mut self, plan: &Indexed, reduction: Reduction) -> Result<(), Self::Error>;
+    fn mean(&mut self, plan: &Indexed) -> Result<(), Self::Error>;
+    fn gather(&mut self, plan: &Lookup) -> Result<(), Self::Error>;
 
     /// Copies at most [`FETCH_LIMIT`] bytes to `host` instead of the output, and waits for them.
     fn fetch(&mut self, plan: &Copy, host: &mut [u8]) -> Result<(), Self::Error>;

@@ -2,10 +2,10 @@
 
 use super::lines::{Lines, alignment, is_long};
 use super::{Buffer, Call, Launcher, Queue};
-use crate::params::{Filling, Repeat, Shares, Stretches};
+use crate::params::{Filling, MAX_RANK, Repeat, Shares, Stretches};
 use crate::program::{COPY, FILL};
 use bytemuck::bytes_of;
-use clops_core::plan::{Copy, Fill, Source};
+use clops_core::plan::{Axis, Copy, Fill, Source};
 
 /// Where a source's 256-byte table lies. The first table changes nothing.
 pub(super) fn table_offset(source: &Source) -> usize {
@@ -32,6 +32,35 @@ fn requantizes(plan: &Copy) -> bool {
     plan.sources.iter().any(|source| source.requant.is_some())
 }
 
+/// `ROW_REPEATS` in cl/copy.cl.
+const ROW_REPEATS: usize = 4;
+
+/// Lets each work-item make `times` moves along the longest of `levels` that has one source, and
+/// shortens that level to match. `levels[0]` is level number `first`.
+fn repeat(plan: &Copy, levels: &mut [Axis], first: usize, times: usize) -> Repeat {
+    let free = levels
+        .iter_mut()
+        .zip(first..)
+        .filter(|&(_, level)| plan.sources.len() == 1 || level != plan.split);
+    let Some((axis, level)) = free.max_by_key(|(axis, _)| axis.extent) else {
+        return Repeat::default();
+    };
+    // A multiple of 32 keeps every move as aligned as the first.
+    let (extent, step) = (axis.extent, axis.extent.div_ceil(times).next_multiple_of(32));
+    if extent <= step {
+        return Repeat::default();
+    }
+    axis.extent = step;
+    let far = |stride: isize| (stride as u32).wrapping_mul(step as u32);
+    Repeat {
+        level: level as u32,
+        step: step as u32,
+        extent: extent as u32,
+        dst: far(axis.dst),
+        src: axis.src.map(far),
+    }
+}
+
 impl<Q: Queue> Launcher<Q> {
     pub(super) fn copy_to(&mut self, dst: Buffer, plan: &Copy) -> Result<(), Q::Error> {
         if plan.nest.is_empty() {
@@ -53,7 +82,9 @@ impl<Q: Queue> Launcher<Q> {
     }
 
     fn copy_rows(&mut self, dst: Buffer, plan: &Copy) -> Result<(), Q::Error> {
-        let mut lines = Lines::of(&plan.nest, 0);
+        let mut axes = plan.nest.axes.clone();
+        let repeat = repeat(plan, &mut axes, 1, ROW_REPEATS);
+        let mut lines = Lines { axes: &axes, ..Lines::of(&plan.nest, 0) };
         let (mut stretches, mut per_line) = (Stretches::default(), 0);
         for (slot, source) in plan.sources.iter().enumerate() {
             let (first_item, start, end) = match plan.split {
@@ -71,43 +102,24 @@ impl<Q: Queue> Launcher<Q> {
             _ => plan.start(slot),
         });
         let (nest, buffers) = (lines.nest(per_line), buffers(dst, plan));
-        let params = [bytes_of(&nest), bytes_of(&shares), bytes_of(&stretches)];
+        let params = [bytes_of(&nest), bytes_of(&shares), bytes_of(&repeat), bytes_of(&stretches)];
         let (call, steps) = match requantizes(plan) {
             true => (Call::new(&COPY, "requantize_rows", &buffers, &params), 4),
             false => (Call::new(&COPY, "rows", &buffers[..5], &params), 1),
         };
-        self.launch(&call, nest.items as usize, steps)
+        self.launch(&call, nest.items as usize, steps * ROW_REPEATS)
     }
 
     fn copy_units(&mut self, dst: Buffer, plan: &Copy, width: usize) -> Result<(), Q::Error> {
-        let (mut axes, mut per_line) = (plan.nest.axes.clone(), plan.nest.row / width);
+        let row =
+            Axis { extent: plan.nest.row / width, dst: width as isize, src: [width as isize; 4] };
+        let mut levels: heapless::Vec<_, { MAX_RANK + 1 }> =
+            [row].iter().chain(&plan.nest.axes).copied().collect();
         let repeats = 16 / width;
-
-        // Repeats run along the longest level that has one source.
-        let extents = [per_line].into_iter().chain(axes.iter().map(|axis| axis.extent));
-        let levels = extents.enumerate();
-        let free = levels.filter(|&(level, _)| plan.sources.len() == 1 || level != plan.split);
-        let repeat = match free.max_by_key(|&(_, extent)| extent) {
-            Some((level, extent)) => {
-                // Whole multiples of 32 keep the repeats of a warp as aligned as its first access.
-                let step = extent.div_ceil(repeats);
-                let step = if step > 256 && repeats > 1 { step.next_multiple_of(32) } else { step };
-                let (steps, dst, src) = match level.checked_sub(1).map(|i| &mut axes[i]) {
-                    Some(axis) => (&mut axis.extent, axis.dst, axis.src),
-                    None => (&mut per_line, width as isize, [width as isize; 4]),
-                };
-                *steps = step;
-                let far = |stride: isize| (stride as u32).wrapping_mul(step as u32);
-                let (level, step, extent) = (level as u32, step as u32, extent as u32);
-                Repeat { level, step, extent, dst: far(dst), src: src.map(far) }
-            }
-            // There is none, so each item's second repeat lies past the end.
-            None => Repeat { step: per_line as u32, extent: per_line as u32, ..Repeat::default() },
-        };
-
+        let repeat = repeat(plan, &mut levels, 0, repeats);
         let shares =
             shares(plan, |slot| plan.start(slot) / if plan.split == 0 { width } else { 1 });
-        let nest = Lines { axes: &axes, ..Lines::of(&plan.nest, 0) }.nest(per_line);
+        let nest = Lines { axes: &levels[1..], ..Lines::of(&plan.nest, 0) }.nest(levels[0].extent);
         let (buffers, params) =
             (buffers(dst, plan), [bytes_of(&nest), bytes_of(&shares), bytes_of(&repeat)]);
         let kernel = ["units1", "units2", "units4", "units8", "units16"][width.ilog2() as usize];

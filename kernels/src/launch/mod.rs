@@ -4,9 +4,12 @@
 //! 32 bits, and casts to `u32` keep the wrapping arithmetic of negative strides.
 #![allow(missing_docs)]
 
+mod convert;
 mod copy;
+mod gather;
 mod lines;
 mod map;
+mod mean;
 mod needs;
 mod pixels;
 mod scatter;
@@ -19,7 +22,7 @@ pub use needs::{Needs, NoKernel, Provider};
 
 use crate::program::Program;
 use clops_core::Reduction;
-use clops_core::plan::{Copy, Executor, Fill, Indexed, Map, Rounding};
+use clops_core::plan::{Conversion, Copy, Executor, Fill, Indexed, Lookup, Map, Rounding};
 
 /// The most work-items in a group, and the size of the kernels' local arrays.
 pub const MAX_GROUP: usize = 256;
@@ -161,6 +164,20 @@ impl<Q: Queue> Executor for Launcher<Q> {
     fn scatter(&mut self, plan: &Indexed, reduction: Reduction) -> Result<(), Q::Error> {
         self.counted = Some(1);
         self.scatter_in_batches(plan, reduction)
+    }
+
+    fn convert(&mut self, plan: &Map, conversion: Conversion) -> Result<(), Q::Error> {
+        self.convert_map(plan, conversion)
+    }
+
+    fn mean(&mut self, plan: &Indexed) -> Result<(), Q::Error> {
+        self.counted = Some(1);
+        self.average(plan)
+    }
+
+    fn gather(&mut self, plan: &Lookup) -> Result<(), Q::Error> {
+        self.counted = Some(plan.visits);
+        self.gather_slices(plan)
     }
 
     fn fetch(&mut self, plan: &Copy, host: &mut [u8]) -> Result<(), Q::Error> {

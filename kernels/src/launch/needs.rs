@@ -5,16 +5,19 @@
 
 use super::Limits;
 use super::copy::table_offset;
+use super::mean::Averaging;
 use super::scatter::Scatter;
-use super::scratch::{Claims, Sorting};
-use crate::program::{self, COPY, FILL, Program, SORT};
-use clops_core::plan::{Copy, Executor, FETCH_LIMIT, Fill, Indexed, Map, Rounding};
+use super::scratch::{Claims, HEADER, Sorting};
+use crate::program::{self, CONVERT, COPY, FILL, GATHER, MEAN, Program, SORT};
+use clops_core::plan::{
+    Conversion, Copy, Executor, FETCH_LIMIT, Fill, Indexed, Lookup, Map, Rounding,
+};
 use clops_core::{DType, Reduction};
 
 /// A reduction that runs on the CPU alone.
 #[derive(Clone, Copy, Debug)]
 pub struct NoKernel {
-    pub reduction: Reduction,
+    pub reduction: &'static str,
     pub dtype: DType,
 }
 
@@ -70,6 +73,32 @@ impl<P: Provider> Executor for Needs<'_, P> {
         };
         self.0.scratch(4 * words as u64);
         Ok(())
+    }
+
+    fn convert(&mut self, plan: &Map, conversion: Conversion) -> Result<(), P::Error> {
+        self.0.table(0, bytemuck::bytes_of(&super::convert::table(plan, conversion)));
+        self.0.program(&CONVERT)
+    }
+
+    fn mean(&mut self, plan: &Indexed) -> Result<(), P::Error> {
+        if let dtype @ (DType::BF16 | DType::F64) = plan.dtype {
+            return Err(NoKernel { reduction: "mean", dtype }.into());
+        }
+        [&MEAN, &SORT, &FILL].into_iter().try_for_each(|program| self.0.program(program))?;
+        // So many tuples are refused for their size, before any sum can overflow a 32-bit host.
+        let words = if plan.count() < 1 << 27 {
+            Averaging::new(plan, &self.0.limits()).words()
+        } else {
+            8 * plan.count() as u64
+        };
+        self.0.scratch(4 * words);
+        Ok(())
+    }
+
+    fn gather(&mut self, _: &Lookup) -> Result<(), P::Error> {
+        self.0.scratch(4 * HEADER as u64);
+        self.0.program(&GATHER)?;
+        self.0.program(&FILL)
     }
 
     fn fetch(&mut self, plan: &Copy, _: &mut [u8]) -> Result<(), P::Error> {

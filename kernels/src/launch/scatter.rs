@@ -31,7 +31,7 @@ impl Scatter {
         let sign_bit = (u64::from(plan.dtype.is_signed()) << (8 * plan.dtype.size() - 1)) as u32;
         let [indices, updates] = [plan.indices, plan.values].map(Buffer::Input);
         Ok(Self {
-            program: program.ok_or(NoKernel { reduction, dtype: plan.dtype })?,
+            program: program.ok_or(NoKernel { reduction: reduction.name(), dtype: plan.dtype })?,
             rule: Rule { op: op.unwrap_or(0) as u32, sign_bit },
             buffers: [Buffer::Output, indices, updates, Buffer::Scratch],
         })

@@ -20,6 +20,7 @@ pub(super) struct Batch {
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Addressed {
     Output,
+    Source,
 }
 
 fn gcd(a: usize, b: usize) -> usize {
@@ -64,6 +65,7 @@ impl Batch {
         let mut lines = Lines::of(&plan.slice, 0);
         let lowest = match addressed {
             Addressed::Output => &mut lines.dst,
+            Addressed::Source => &mut lines.src[0],
         };
         *lowest = lowest.wrapping_sub(first_key * key_bytes);
         let batch_strides = plan.batch.iter().flat_map(|axis| [axis.dst, axis.src[0]]);

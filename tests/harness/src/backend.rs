@@ -30,8 +30,11 @@ impl<Op: Operator + Clone + fmt::Debug + Send + Sync + 'static> AnyOperator for 
     }
 
     fn on_cpu(&self, inputs: &[View], output: ViewMut, threads: usize) -> Result<usize, Error> {
-        if threads <= 1 {
-            return Ok(self.run_views(inputs, output)?.skipped);
+        // Parts have no scratch memory.
+        if threads <= 1 || self.scratch_len() > 1000 {
+            return Ok(self
+                .run_with_scratch(inputs, output, &mut vec![0; self.scratch_len()])?
+                .skipped);
         }
         let parts = self.parts(inputs, output, threads)?;
         std::thread::scope(|scope| {

@@ -72,6 +72,34 @@ impl Maker {
         Ok(Work { case: Case::new(op, inputs), traffic })
     }
 
+    /// An operator that reads only as much as it writes.
+    pub fn selection(&mut self, op: impl AnyOperator + 'static) -> Result<Work> {
+        let traffic = 2 * bytes(op.descriptors().1);
+        Ok(Work { traffic, ..self.work(op)? })
+    }
+
+    pub fn transpose(
+        &mut self,
+        dtype: DType,
+        shape: &[usize],
+        permutation: &[i32],
+    ) -> Result<Work> {
+        self.work(Transpose::new(&self.large(dtype, shape)?, permutation)?)
+    }
+
+    /// As many random rows as the table has, each once.
+    pub fn gather_rows(&mut self, dtype: DType, shape: [usize; 2]) -> Result<Work> {
+        let table = self.large(dtype, &shape)?;
+        let rows = &table.shape()[..1];
+        let indices = HostTensor {
+            info: TensorInfo::new(DType::I32, rows)?,
+            ..self.indices(rows[0], rows, Slots::Distinct)?
+        };
+        let mut work = self.work(Gather::new(&table, &indices.info, 0)?)?;
+        work.case.inputs[1] = indices;
+        Ok(work)
+    }
+
     pub fn floor(&mut self, dtype: DType, shape: &[usize]) -> Result<Work> {
         self.work(Floor::new(&self.large(dtype, shape)?)?)
     }

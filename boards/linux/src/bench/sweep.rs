@@ -89,6 +89,29 @@ fn joins(all: &mut Vec<Workload>) {
     }
 }
 
+fn transposes(all: &mut Vec<Workload>) {
+    let shapes = [
+        (4096, 4096),
+        (4095, 4097),
+        (64, 3136),
+        (3136, 64),
+        (255, 169),
+        (3, 409_600),
+        (409_600, 3),
+        (89_401, 3),
+        (16_384, 6),
+    ];
+    for dtype in [U8, F16, F32] {
+        for (rows, columns) in shapes {
+            let shape = [BYTES / (rows * columns * dtype.size()), rows, columns];
+            all.push(workload(
+                format!("sweep-move-transpose-{dtype}-{rows}x{columns}"),
+                move |make| make.transpose(dtype, &shape, &[0, 2, 1]),
+            ));
+        }
+    }
+}
+
 fn scatters(all: &mut Vec<Workload>) {
     let mut add = |name: String, dtype, shape: [usize; 2], count: usize, slots, reduction| {
         all.push(workload(name.to_lowercase(), move |make| {
@@ -140,7 +163,7 @@ fn scatters(all: &mut Vec<Workload>) {
 
 pub fn all() -> Vec<Workload> {
     let mut all = Vec::new();
-    [pixels, rows, padded, joins, scatters].iter().for_each(|add| add(&mut all));
+    [pixels, rows, padded, joins, transposes, scatters].iter().for_each(|add| add(&mut all));
     for rows in [800, 8000, 80_000] {
         all.push(workload(format!("sweep-scale-mirror-{rows}"), move |make| {
             make.reverse(U8, &[rows, 3840, 3], 1)

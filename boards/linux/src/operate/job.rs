@@ -22,7 +22,7 @@ impl Job {
         self.read_as(operand, path, None)
     }
 
-    fn read_as(
+    pub fn read_as(
         &mut self,
         operand: Operand,
         path: &Path,
@@ -71,9 +71,8 @@ impl Job {
 
     fn report(&self, skipped: usize) -> Result<()> {
         if let Some(indices) = self.describe(Operand::Indices).filter(|_| skipped > 0) {
-            let message = format!("{indices}: {skipped} out of range");
-            ensure!(!self.is_strict, "{message}; nothing was written");
-            eprintln!("warning: {message}, and skipped");
+            ensure!(!self.is_strict, "{indices}: {skipped} out of range; nothing was written");
+            eprintln!("warning: {indices}: skipped {skipped} out of range");
         }
         Ok(())
     }

@@ -2,15 +2,17 @@
 
 mod args;
 mod job;
+mod values;
 
 pub use args::Operation;
 
 use crate::args::{Target, wrong_usage};
 use anyhow::Result;
-use args::Unary;
+use args::{Blocks, Unary};
 use clops_core::*;
-use clops_harness::AnyOperator;
+use clops_harness::{AnyOperator, with_element};
 use job::Job;
+use values::{Reduce, element};
 
 pub fn run(operation: &Operation, target: &Target) -> Result<()> {
     let mut job = Job::default();
@@ -53,16 +55,99 @@ fn plan(operation: &Operation, job: &mut Job) -> Result<()> {
             let data = data.as_ref().map(|path| job.read(Operand::Data, path)).transpose()?;
             let (indices, updates) =
                 (job.read_indices(indices)?, job.read(Operand::Updates, updates)?);
-            let op = match data {
-                Some(data) => Scatter::new(&data, &indices, &updates, *reduce),
-                None => Scatter::into_zeros(
-                    &TensorInfo::new(updates.dtype(), zeros)?,
-                    &indices,
-                    &updates,
-                    *reduce,
-                ),
+            let zeros =
+                TensorInfo::new(updates.dtype(), zeros.as_ref().map_or(&[], |shape| &shape.0))?;
+            match *reduce {
+                Reduce::By(reduction) => {
+                    let start = if data.is_some() { Scatter::new } else { Scatter::into_zeros };
+                    let op = start(&data.unwrap_or(zeros), &indices, &updates, reduction)?;
+                    job.write(op.wrap_negative(*wrap_negative), &output.path);
+                }
+                Reduce::Mean => {
+                    let start =
+                        if data.is_some() { ScatterMean::new } else { ScatterMean::into_zeros };
+                    let op = start(&data.unwrap_or(zeros), &indices, &updates)?;
+                    job.write(op.wrap_negative(*wrap_negative), &output.path);
+                }
+            }
+        }
+        Operation::Ceil(files) => unary(job, files, Ceil::new)?,
+        Operation::Round(files) => unary(job, files, Round::new)?,
+        Operation::Trunc(files) => unary(job, files, Trunc::new)?,
+        Operation::Cast { files, to } => unary(job, files, |input| Cast::new(input, *to))?,
+        Operation::Quantize { files, quant, to } => {
+            unary(job, files, |input| Quantize::new(input, *to, *quant))?
+        }
+        Operation::Dequantize { files, quant, to } => {
+            let input = job.read_as(Operand::Input(0), &files.input, Some(quant))?;
+            job.write(Dequantize::new(&input, *to)?, &files.output.path);
+        }
+        Operation::Slice { files, range } => unary(job, files, |input| Slice::new(input, range))?,
+        Operation::Transpose { files, perm } => unary(job, files, |input| {
+            let reversed: Vec<_> = (0..input.rank() as i32).rev().collect();
+            Transpose::new(input, perm.as_ref().map_or(&reversed, |perm| &perm.0))
+        })?,
+        Operation::Tile { files, repeats } => {
+            unary(job, files, |input| Tile::new(input, &repeats.0))?
+        }
+        Operation::Broadcast { files, shape } => {
+            unary(job, files, |input| Broadcast::new(input, &shape.0))?
+        }
+        Operation::Split { input, output, axis, sizes } => {
+            if sizes.as_ref().is_some_and(|sizes| sizes.0.len() != output.len()) {
+                return Err(wrong_usage("-o is needed once for each of the --sizes"));
+            }
+            if let Some((_, twice)) =
+                output.iter().enumerate().find(|(number, path)| output[..*number].contains(path))
+            {
+                return Err(wrong_usage(format!("{} is named for two pieces", twice.display())));
+            }
+            let input = job.read(Operand::Input(0), input)?;
+            let pieces = match sizes {
+                Some(sizes) => Split::new(&input, *axis, &sizes.0),
+                None => Split::even(&input, *axis, output.len()),
             };
-            job.write(op?.wrap_negative(*wrap_negative), &output.path);
+            pieces?.zip(output).for_each(|(piece, path)| job.write(piece, path));
+        }
+        Operation::Stack { inputs, output, axis } => {
+            let op = Stack::new(job.read_each(inputs, &[])?, *axis)?;
+            job.write(op, &output.path);
+        }
+        Operation::Pad { files, pads, mode: (_, mode), value } => {
+            if value.is_some() && *mode != PadMode::Zero {
+                return Err(wrong_usage("--value goes with --mode constant only"));
+            }
+            let input = job.read(Operand::Input(0), &files.input)?;
+            let (pads, dtype) =
+                (pads.0.iter().map(|pair| pair.0).collect::<Vec<_>>(), input.dtype());
+            let op = match value {
+                Some(text) => {
+                    with_element!(dtype, T => Pad::constant(&input, &pads, element::<T>(dtype, text)?))
+                }
+                None => Pad::new(&input, &pads, *mode),
+            };
+            job.write(op?, &files.output.path);
+        }
+        Operation::DepthToSpace(Blocks { files, block, order }) => {
+            unary(job, files, |input| DepthToSpace::new(input, *block, order.1))?
+        }
+        Operation::SpaceToDepth(Blocks { files, block, order }) => {
+            unary(job, files, |input| SpaceToDepth::new(input, *block, order.1))?
+        }
+        Operation::Fill { shape, dtype, value, output } => {
+            let info = TensorInfo::new(*dtype, &shape.0)?;
+            let op = with_element!(*dtype, T => Fill::new(&info, element::<T>(*dtype, value).map_err(wrong_usage)?));
+            job.write(op?, &output.path);
+        }
+        Operation::Gather { files, indices, axis } => {
+            let (data, indices) =
+                (job.read(Operand::Data, &files.input)?, job.read_indices(indices)?);
+            job.write(Gather::new(&data, &indices, *axis)?, &files.output.path);
+        }
+        Operation::GatherNd { files, indices, batch_axes } => {
+            let (data, indices) =
+                (job.read(Operand::Data, &files.input)?, job.read_indices(indices)?);
+            job.write(GatherNd::new(&data, &indices, *batch_axes)?, &files.output.path);
         }
     }
     Ok(())

@@ -1,7 +1,8 @@
 use super::filled;
+use super::movement::{any_axis, any_tensor};
 use crate::random::Random;
-use crate::{Case, HostTensor};
-use clops_core::{DType, Error, Operator, Reduction, Reverse, Scatter, TensorInfo};
+use crate::{AnyOperator, Case, HostTensor};
+use clops_core::*;
 
 /// Index tuples of shape `[..batch, extents.len()]`, in any layout: distinct, colliding, skewed,
 /// all equal, or partly out of range.
@@ -81,6 +82,37 @@ pub fn scatter(random: &mut Random) -> Result<Case, Error> {
             break (dtype, reduction);
         }
     };
+    let (start, wrap) =
+        (random.pick(&[Scatter::new, Scatter::into_zeros, Scatter::in_place]), random.rng.bool());
+    scatter_by(random, dtype, reduction, usize::MAX, |data, indices, updates| {
+        Ok(start(data, indices, updates, reduction)?.wrap_negative(wrap))
+    })
+}
+
+pub fn scatter_mean(random: &mut Random) -> Result<Case, Error> {
+    let types: Vec<_> = DType::ALL
+        .iter()
+        .copied()
+        .filter(|&dtype| dtype != DType::Bool && !dtype.is_quantized())
+        .collect();
+    let (dtype, start) = (
+        random.pick(&types),
+        random.pick(&[ScatterMean::new, ScatterMean::into_zeros, ScatterMean::in_place]),
+    );
+    // The reference takes quadratic time.
+    scatter_by(random, dtype, Reduction::Add, 200, |data, indices, updates| {
+        Ok(start(data, indices, updates)?.wrap_negative(true))
+    })
+}
+
+/// A case of at most `limit` tuples, with values that suit `reduction`.
+fn scatter_by<Op: AnyOperator + 'static>(
+    random: &mut Random,
+    dtype: DType,
+    reduction: Reduction,
+    limit: usize,
+    construct: impl FnOnce(&TensorInfo, &TensorInfo, &TensorInfo) -> Result<Op, Error>,
+) -> Result<Case, Error> {
     let shape = if random.one_in(4) {
         vec![random.extent(40), random.pick(&[1, 1, 3, 4, 16])]
     } else {
@@ -90,7 +122,7 @@ pub fn scatter(random: &mut Random) -> Result<Case, Error> {
     let len = shape.len() - random.pick(&[0, 0, 0, 1, 1, 1, 2, 8]).min(shape.len());
     let (addressed, slice) = shape.split_at(len);
     let most = 2 * random.size / slice.iter().product::<usize>().max(1);
-    let count = if random.one_in(4) { random.below(10) } else { random.below(most + 2) };
+    let count = if random.one_in(4) { random.below(10) } else { random.below(limit.min(most + 2)) };
     let batch = batch_shape(random, count, (8 - slice.len()).min(7));
     let indices = TensorInfo::new(index_type(random), &[&batch[..], &[len]].concat())?;
     let mut updates = TensorInfo::new(dtype, &[&batch, slice].concat())?;
@@ -98,9 +130,7 @@ pub fn scatter(random: &mut Random) -> Result<Case, Error> {
         updates = updates.with_quant(quant)?;
     }
 
-    let start = random.pick(&[Scatter::new, Scatter::into_zeros, Scatter::in_place]);
-    let op = start(&data, &indices, &updates, reduction)?.wrap_negative(random.rng.bool());
-    let mut case = filled(random, op)?;
+    let mut case = filled(random, construct(&data, &indices, &updates)?)?;
     let has_specials = random.one_in(6);
     for tensor in case.inputs.iter_mut().chain([&mut case.output]) {
         random.overwrite(tensor, |random| operand(random, reduction, has_specials));
@@ -109,4 +139,30 @@ pub fn scatter(random: &mut Random) -> Result<Case, Error> {
     case.inputs[indices_input] = tuples(random, &indices, addressed)?;
     let computes = !matches!(reduction, Reduction::Update | Reduction::Min | Reduction::Max);
     Ok(Case { computes, ..case })
+}
+
+pub fn gather(random: &mut Random) -> Result<Case, Error> {
+    let data = any_tensor(random, 1)?;
+    let (axis, named) = any_axis(random, data.rank());
+    let extent = data.shape()[axis];
+    let count = random.below(2 * extent + 4);
+    let batch = batch_shape(random, count, 9 - data.rank());
+    let indices = TensorInfo::new(index_type(random), &batch)?;
+    let mut case = filled(random, Gather::new(&data, &indices, named)?)?;
+    case.inputs[1] = tuples(random, &indices, &[extent])?;
+    Ok(case)
+}
+
+pub fn gather_nd(random: &mut Random) -> Result<Case, Error> {
+    let data = any_tensor(random, 0)?;
+    let shared = random.pick(&[0, 0, 1, 2]).min(data.rank());
+    let end = shared + random.below(data.rank() - shared + 1);
+    let (outer, addressed) = data.shape()[..end].split_at(shared);
+    let count = random.below(2 * addressed.iter().product::<usize>() + 4);
+    let batch = batch_shape(random, count, (8 + addressed.len() - data.rank()).min(7 - shared));
+    let indices =
+        TensorInfo::new(index_type(random), &[outer, &batch, &[addressed.len()]].concat())?;
+    let mut case = filled(random, GatherNd::new(&data, &indices, shared)?)?;
+    case.inputs[1] = tuples(random, &indices, addressed)?;
+    Ok(case)
 }

@@ -5,6 +5,7 @@
 mod indexed;
 mod maps;
 mod movement;
+mod rearrange;
 
 use crate::random::Random;
 use crate::{AnyOperator, Case};
@@ -20,6 +21,25 @@ pub const ALL: &[(&str, Generator)] = &[
     ("reverse-by", movement::reverse_by),
     ("concat", movement::concat),
     ("scatter", indexed::scatter),
+    ("ceil", maps::ceil),
+    ("round", maps::round),
+    ("trunc", maps::trunc),
+    ("cast", maps::cast),
+    ("quantize", maps::quantize),
+    ("dequantize", maps::dequantize),
+    ("slice", rearrange::slice),
+    ("transpose", rearrange::transpose),
+    ("tile", rearrange::tile),
+    ("broadcast", rearrange::broadcast),
+    ("split", rearrange::split),
+    ("stack", rearrange::stack),
+    ("pad", rearrange::pad),
+    ("depth-to-space", rearrange::depth_to_space),
+    ("space-to-depth", rearrange::space_to_depth),
+    ("fill", rearrange::fill),
+    ("gather", indexed::gather),
+    ("gather-nd", indexed::gather_nd),
+    ("scatter-mean", indexed::scatter_mean),
 ];
 
 /// A case with random bits in every tensor.

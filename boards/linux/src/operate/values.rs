@@ -1,0 +1,85 @@
+//! The spellings of the operators' attributes.
+
+use anyhow::{Context, Result, bail};
+use clap::builder::{PossibleValuesParser, TypedValueParser};
+use clops_core::{AxisRange, DType, DepthOrder, Element, PadMode, Quant, Reduction};
+use std::str::FromStr;
+
+pub const PAD_MODES: &[(&str, PadMode)] = &[
+    ("constant", PadMode::Zero),
+    ("edge", PadMode::Edge),
+    ("reflect", PadMode::Reflect),
+    ("wrap", PadMode::Wrap),
+];
+pub const DEPTH_ORDERS: &[(&str, DepthOrder)] =
+    &[("dcr", DepthOrder::Dcr), ("crd", DepthOrder::Crd)];
+
+#[derive(Clone, Copy)]
+pub enum Reduce {
+    By(Reduction),
+    Mean,
+}
+
+pub fn reduction() -> impl TypedValueParser<Value = Reduce> {
+    let names = Reduction::ALL.iter().map(|reduction| reduction.name()).chain(["mean"]);
+    PossibleValuesParser::new(names).map(|name| {
+        Reduction::ALL
+            .iter()
+            .find(|known| known.name() == name)
+            .map_or(Reduce::Mean, |&known| Reduce::By(known))
+    })
+}
+
+/// Values between commas. It may be empty, for rank 0.
+#[derive(Clone)]
+pub struct List<T>(pub Vec<T>);
+
+pub fn list<T: FromStr<Err: Into<anyhow::Error>>>(text: &str) -> Result<List<T>> {
+    text.split_terminator(',')
+        .map(|item| item.trim().parse().map_err(Into::into))
+        .collect::<Result<_>>()
+        .map(List)
+}
+
+#[derive(Clone)]
+pub struct Pair(pub [isize; 2]);
+
+impl FromStr for Pair {
+    type Err = anyhow::Error;
+
+    fn from_str(text: &str) -> Result<Self> {
+        let (before, after) = text.split_once(':').context("expected BEFORE:AFTER, such as 1:1")?;
+        Ok(Self([before.parse()?, after.parse()?]))
+    }
+}
+
+pub fn quant(text: &str) -> Result<Quant> {
+    let (scale, zero_point) =
+        text.split_once(':').context("expected SCALE:ZERO, such as 0.5:128")?;
+    Ok(Quant::new(scale.parse()?, zero_point.parse()?)?)
+}
+
+/// As in Python, a missing start or end is that of the axis.
+pub fn range(text: &str) -> Result<AxisRange> {
+    let (axis, range) = text.split_once('=').unwrap_or_default();
+    let (start, end, step) = match range.split(':').collect::<Vec<_>>()[..] {
+        [start, end] => (start, end, ""),
+        [start, end, step] => (start, end, step),
+        _ => bail!("expected AXIS=START:END or AXIS=START:END:STEP, such as 0=10:20"),
+    };
+    let or = |text: &str, missing: i64| if text.is_empty() { Ok(missing) } else { text.parse() };
+    let step = or(step, 1)?;
+    let (first, last) = if step < 0 { (i64::MAX, i64::MIN) } else { (i64::MIN, i64::MAX) };
+    Ok(AxisRange::new(axis.parse()?, or(start, first)?, or(end, last)?).step_by(step))
+}
+
+/// An element of type `dtype`, which `T` stores.
+pub fn element<T: Element + FromStr>(dtype: DType, text: &str) -> Result<T> {
+    let number = match (dtype, text) {
+        (DType::Bool, "true" | "1") => "1",
+        (DType::Bool, "false" | "0") => "0",
+        (DType::Bool, _) => "",
+        _ => text,
+    };
+    number.parse().ok().with_context(|| format!("'{text}' is not a value of type {dtype}"))
+}

@@ -1,0 +1,182 @@
+use super::scatter::{Scatter, for_each_tuple};
+use crate::conversion::Value;
+use crate::error::{Operand, Result};
+use crate::operator::{Rule, check_views};
+use crate::plan::{Executor, Infos};
+use crate::reference::{Cells, for_each_position, joined};
+use crate::{
+    DType, Element, Operator, Outcome, Reduction, Storage, TensorInfo, View, ViewMut, check, cpu,
+};
+
+/// [`Scatter`] with the reduction `mean` of ONNX opset 29: each element that updates land on
+/// becomes the mean of them and of its own value.
+///
+/// Integers are summed exactly, and the quotient is floored. Floats are summed in index order in
+/// f32 (f64 for f64), divided, and then rounded to their own type.
+///
+/// On the CPU it sorts the tuples, in scratch memory that the caller lends through
+/// [`run_with_scratch`](Operator::run_with_scratch). Other runs sort 32 at a time on the stack,
+/// in a time that grows with the square of their number.
+///
+/// ```
+/// # use clops_core::{DType, Operator, ScatterMean, TensorInfo};
+/// let cells = TensorInfo::new(DType::I32, &[2])?;
+/// let indices = TensorInfo::new(DType::I32, &[2, 1])?;
+/// let mean = ScatterMean::in_place(&cells, &indices, &cells)?;
+/// let mut values = [-1, 5];
+/// mean.run(None, &[0, 0], &[-2, -4], &mut values)?;
+/// assert_eq!(values, [-3, 5]);
+/// # Ok::<(), clops_core::Error>(())
+/// ```
+#[derive(Clone, Debug)]
+pub struct ScatterMean(Scatter);
+
+type Constructor = fn(&TensorInfo, &TensorInfo, &TensorInfo, Reduction) -> Result<Scatter>;
+
+impl ScatterMean {
+    /// The output starts as a copy of `data`.
+    pub fn new(data: &TensorInfo, indices: &TensorInfo, updates: &TensorInfo) -> Result<Self> {
+        Self::by(Scatter::new, [data, indices, updates])
+    }
+
+    /// The output starts as zeros, which count towards each mean.
+    pub fn into_zeros(
+        output: &TensorInfo,
+        indices: &TensorInfo,
+        updates: &TensorInfo,
+    ) -> Result<Self> {
+        Self::by(Scatter::into_zeros, [output, indices, updates])
+    }
+
+    /// The output starts as it is.
+    pub fn in_place(
+        output: &TensorInfo,
+        indices: &TensorInfo,
+        updates: &TensorInfo,
+    ) -> Result<Self> {
+        Self::by(Scatter::in_place, [output, indices, updates])
+    }
+
+    fn by(construct: Constructor, [data, indices, updates]: [&TensorInfo; 3]) -> Result<Self> {
+        let dtype = data.dtype();
+        check::supported(
+            Operand::Data,
+            dtype,
+            dtype != DType::Bool && !dtype.is_quantized(),
+            "an integer or a float",
+        )?;
+        construct(data, indices, updates, Reduction::Add).map(Self)
+    }
+
+    /// See [`Scatter::wrap_negative`].
+    #[must_use]
+    pub fn wrap_negative(self, wrap: bool) -> Self {
+        Self(self.0.wrap_negative(wrap))
+    }
+
+    /// See [`Scatter::run`]. It lends no scratch memory, so it suits a few hundred tuples.
+    pub fn run<T: Element, I: Element>(
+        &self,
+        data: Option<&[T]>,
+        indices: &[I],
+        updates: &[T],
+        output: &mut [T],
+    ) -> Result<Outcome> {
+        let inputs = self.0.views(data, indices, updates);
+        cpu::run_configured(
+            self,
+            &&inputs[usize::from(data.is_none())..],
+            ViewMut::new(self.output(), output),
+        )
+    }
+}
+
+impl Operator for ScatterMean {
+    fn scratch_len(&self) -> usize {
+        let indices = self.inputs()[self.inputs().len() - 2].shape();
+        indices[..indices.len() - 1].iter().product::<usize>().saturating_mul(2)
+    }
+
+    fn run_with_scratch<T: Storage>(
+        &self,
+        inputs: &[View],
+        output: ViewMut<T>,
+        scratch: &mut [usize],
+    ) -> Result<Outcome> {
+        check_views(self, inputs, output.as_view())?;
+        cpu::run_with(&inputs, output, |cpu, output| {
+            self.0.start(&inputs, output, cpu)?;
+            cpu.mean_in(&self.0.tuples(&inputs, output), scratch);
+            Ok(())
+        })
+    }
+}
+
+impl Rule for ScatterMean {
+    fn configured(&self) -> (&[TensorInfo], &TensorInfo) {
+        self.0.configured()
+    }
+
+    fn output_mut(&mut self) -> &mut TensorInfo {
+        self.0.output_mut()
+    }
+
+    fn operand(&self, input: usize) -> Operand {
+        self.0.operand(input)
+    }
+
+    fn check(&self, inputs: &dyn Infos, output: &TensorInfo) -> Result {
+        self.0.check(inputs, output)
+    }
+
+    fn lower<E: Executor>(
+        &self,
+        inputs: &dyn Infos,
+        output: &TensorInfo,
+        executor: &mut E,
+    ) -> Result<(), E::Error> {
+        self.0.start(inputs, output, executor)?;
+        executor.mean(&self.0.tuples(inputs, output))
+    }
+
+    /// Each tuple looks at all the others, so this takes quadratic time.
+    fn reference(&self, inputs: &[View], output: &mut Cells) -> Result<Outcome> {
+        self.0.start_reference(inputs, output);
+        let (info, updates) = (output.info, inputs[inputs.len() - 1]);
+        let dtype = info.dtype();
+        Ok(for_each_tuple(&self.0, inputs, info, |batch, tuple| {
+            let each_equal = |visit: &mut dyn FnMut(&[usize])| {
+                for_each_tuple(&self.0, inputs, info, |batch, other| {
+                    if other == tuple {
+                        visit(batch);
+                    }
+                });
+            };
+            let mut is_first = true;
+            each_equal(&mut |other| is_first &= other >= batch);
+            if !is_first {
+                return;
+            }
+            for_each_position(&info.shape()[tuple.len()..], |within| {
+                let cell = output.at(&joined(tuple, &within));
+                let (mut sum, mut count) = (Value::load(dtype, cell), 1);
+                each_equal(&mut |batch| {
+                    sum = match (sum, Value::load(dtype, updates.at(&joined(batch, &within)))) {
+                        (Value::Integer(a), Value::Integer(b)) => Value::Integer(a + b),
+                        (Value::Float(a), Value::Float(b)) if dtype == DType::F64 => {
+                            Value::Float(a + b)
+                        }
+                        (a, b) => Value::Float((a.to_f32() + b.to_f32()).into()),
+                    };
+                    count += 1;
+                });
+                let mean = match sum {
+                    Value::Integer(sum) => Value::Integer(sum.div_euclid(count)),
+                    Value::Float(sum) if dtype == DType::F64 => Value::Float(sum / count as f64),
+                    sum => Value::Float((sum.to_f32() / count as f32).into()),
+                };
+                mean.store(dtype, cell);
+            });
+        }))
+    }
+}

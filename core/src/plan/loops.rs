@@ -1,0 +1,73 @@
+//! A copy written as loops, for operators that cut an axis in two or read one many times.
+
+use super::nest::{Axis, Nest, advance, byte_offset, byte_stride};
+use super::{Copy, Executor, SOURCES, Source};
+use crate::TensorInfo;
+use crate::info::MAX_RANK;
+
+/// A move of some positions along an axis: `(axis, positions)`.
+pub(crate) type Step = (usize, isize);
+
+/// A copy from the first input. It starts as that of one element, at position 0 of both views.
+#[derive(Clone)]
+pub(crate) struct Loops<'a> {
+    views: [&'a TensorInfo; 2],
+    offsets: [usize; 2],
+    axes: heapless::Vec<Axis, { 2 * MAX_RANK }, u8>,
+}
+
+impl<'a> Loops<'a> {
+    pub fn new(dst: &'a TensorInfo, src: &'a TensorInfo) -> Self {
+        Self { views: [dst, src], offsets: [dst, src].map(byte_offset), axes: heapless::Vec::new() }
+    }
+
+    /// A step of 0 needs no axis.
+    fn distance(&self, side: usize, (axis, positions): Step) -> isize {
+        if positions == 0 { 0 } else { byte_stride(self.views[side], axis).wrapping_mul(positions) }
+    }
+
+    /// Repeats what there is `extent` times, a step further each time. At most two for each axis.
+    pub fn repeat(&mut self, extent: usize, dst: Step, src: Step) {
+        if extent != 1 {
+            let _ = self.axes.push(Axis {
+                extent,
+                dst: self.distance(0, dst),
+                src: [self.distance(1, src); SOURCES],
+            });
+        }
+    }
+
+    /// Moves where the copy starts.
+    pub fn shift(&mut self, dst: Step, src: Step) {
+        self.offsets = [0, 1]
+            .map(|side| advance(self.offsets[side], 1, self.distance(side, [dst, src][side])));
+    }
+
+    /// A plan holds eight loops. With more, the shortest run here.
+    pub fn copy<E: Executor>(mut self, executor: &mut E) -> Result<(), E::Error> {
+        self.axes.sort_unstable_by_key(|axis| axis.extent);
+        if self.axes.first().is_some_and(|shortest| shortest.extent == 0) {
+            self.axes.truncate(1);
+        }
+        let (outside, inside) = self.axes.split_at(self.axes.len().saturating_sub(MAX_RANK));
+        let (size, [dst, src]) = (self.views[0].dtype().size(), self.offsets);
+        for mut number in 0..outside.iter().map(|axis| axis.extent).product() {
+            let mut nest = Nest {
+                row: size,
+                axes: inside.iter().copied().collect(),
+                dst,
+                src: [src; SOURCES],
+            };
+            for axis in outside {
+                nest.dst = advance(nest.dst, number % axis.extent, axis.dst);
+                nest.src = [advance(nest.src[0], number % axis.extent, axis.src[0]); SOURCES];
+                number /= axis.extent;
+            }
+            nest.simplify(size);
+            let sources =
+                heapless::Vec::from_array([Source { input: 0, end: nest.row, requant: None }]);
+            executor.copy(&Copy { nest, sources, split: 0 })?;
+        }
+        Ok(())
+    }
+}

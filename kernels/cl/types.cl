@@ -1,0 +1,60 @@
+/* An element's type, chosen at run time, and exact conversions that need no hardware floats. */
+
+enum { BOOL, UNSIGNED, SIGNED, IEEE, BRAIN };
+
+typedef struct {
+    uint kind, size;
+} Type;
+
+INLINE ulong load_element(global const uchar *from, Type type) {
+    uint4 unit = load_unit(from, type.size);
+    return upsample(unit.y, unit.x);
+}
+
+INLINE void store_element(global uchar *to, Type type, ulong bits) {
+    store_unit(to, type.size, (uint4)((uint)bits, (uint)(bits >> 32), 0, 0));
+}
+
+INLINE ulong sign_of(Type type) { return (ulong)1 << (8 * type.size - 1); }
+
+INLINE int fraction_bits(Type type) {
+    return type.kind == BRAIN ? 7 : type.size == 2 ? 10 : type.size == 4 ? 23 : 52;
+}
+
+INLINE int bias_of(Type type) { return (1 << (8 * type.size - 2 - fraction_bits(type))) - 1; }
+
+INLINE ulong infinity_of(Type type) { return (ulong)(2 * bias_of(type) + 1) << fraction_bits(type); }
+
+/* magnitude * 2^exponent. An infinity has an exponent too large for any type. */
+typedef struct {
+    ulong magnitude;
+    int exponent;
+    bool is_negative, is_nan;
+} Number;
+
+INLINE Number unpack(ulong bits, Type type) {
+    ulong sign = type.kind >= SIGNED ? sign_of(type) : 0, rest = bits & ~sign;
+    Number number = {type.kind == BOOL ? bits != 0 : bits, 0, (bits & sign) != 0, false};
+    if (type.kind == SIGNED && number.is_negative) number.magnitude = sign - rest;
+    if (type.kind >= IEEE) {
+        int digits = fraction_bits(type), field = max((int)(rest >> digits), 1);
+        number.magnitude = rest - ((ulong)(field - 1) << digits);
+        number.exponent = rest >= infinity_of(type) ? 4096 : field - bias_of(type) - digits;
+        number.is_nan = rest > infinity_of(type);
+    }
+    return number;
+}
+
+/* Rounds to nearest, ties to even. */
+INLINE ulong pack_float(Number number, Type type) {
+    int digits = fraction_bits(type), bias = bias_of(type);
+    int top = max(63 - (int)clz(number.magnitude) + number.exponent, 1 - bias);
+    int dropped = top - digits - number.exponent;
+    ulong kept = dropped <= 0 ? number.magnitude << -dropped : dropped < 64 ? number.magnitude >> dropped : 0;
+    if (dropped > 0 && dropped <= 64) kept += (number.magnitude << (64 - dropped) | (kept & 1)) > (ulong)1 << 63;
+    /* The leading 1 adds to the exponent's field, and a carry out of the fraction does too. */
+    ulong bits = top > bias ? infinity_of(type) : ((ulong)(top + bias - 1) << digits) + kept;
+    if (number.magnitude == 0) bits = 0;
+    if (number.is_nan) bits = sign_of(type) - 1;
+    return number.is_negative ? bits | sign_of(type) : bits;
+}
