@@ -199,6 +199,14 @@ impl TensorInfo {
         view
     }
 
+    /// These elements and those `distance` positions further on `axis`, with a new axis between them.
+    pub(crate) fn twice(&self, axis: usize, distance: usize) -> Self {
+        let mut view = self.with_unit_axis(axis);
+        (view.shape[axis], view.strides[axis]) =
+            (2, self.strides[axis].wrapping_mul(distance as isize));
+        view
+    }
+
     /// Keeps `len` positions of `axis`, `step` apart from `start`. The caller knows that they exist.
     pub(crate) fn select(&mut self, axis: usize, start: usize, len: usize, step: isize) {
         // An unused stride, of an empty tensor or a unit axis, may be anything: hence wrapping.

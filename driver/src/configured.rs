@@ -1,3 +1,4 @@
+use crate::bound::BoundKernel;
 use crate::error::{Error, Result};
 use crate::inputs::Many;
 use crate::run::{Prepared, Run};
@@ -39,7 +40,7 @@ impl Prepared {
             let group = kernel.query(info.id, CL_KERNEL_WORK_GROUP_SIZE).value::<usize>()?;
             self.limits = info.limits(group.min(self.limits.group));
         }
-        self.programs.push((program, kernels));
+        self.programs.push((program, kernels.into_iter().map(BoundKernel::new).collect()));
         Ok(())
     }
 }
@@ -89,12 +90,13 @@ impl Device {
         context.check_size(scratch_bytes)?;
         if scratch_bytes > 0 {
             prepared.scratch =
-                Some(context.handle.buffer(CL_MEM_READ_WRITE, scratch_bytes as usize)?);
+                Some(context.handle.buffer(CL_MEM_READ_WRITE, scratch_bytes as usize)?.into());
         }
         if !tables.is_empty() {
-            let memory =
-                prepared.tables.insert(context.handle.buffer(CL_MEM_READ_ONLY, tables.len())?);
-            self.queue().write(memory, &tables)?;
+            let buffer = prepared
+                .tables
+                .insert(context.handle.buffer(CL_MEM_READ_ONLY, tables.len())?.into());
+            self.queue().write(&buffer.memory, &tables)?;
         }
         let seed = RandomState::new().hash_one(0) as u32;
         Ok(Configured { operator: operator.clone(), prepared, seed, counted: None })
@@ -136,7 +138,7 @@ impl<Op: Operator> Configured<Op> {
             return Ok(0);
         };
         let mut word = [0; 4];
-        self.prepared.device.queue().read(scratch, &mut word)?;
+        self.prepared.device.queue().read(&scratch.memory, &mut word)?;
         Ok(u32::from_le_bytes(word) as usize / times)
     }
 

@@ -22,6 +22,7 @@
 //! Every public type is `Send` and `Sync` (a [`Configured`] if its operator is). A run needs
 //! `&mut` of its [`Configured`], so each thread configures its own.
 
+mod bound;
 mod configured;
 mod context;
 mod device;

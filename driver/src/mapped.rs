@@ -44,9 +44,8 @@ impl Device {
         self.context().finish_all()?;
         let address = match &tensor.origin {
             Origin::Host(host) => host.address,
-            Origin::OpenCl { .. } => {
-                *lock(&tensor.mapping).insert(self.queue().map(&tensor.memory, tensor.allocated)?)
-            }
+            Origin::OpenCl { .. } => *lock(&tensor.mapping)
+                .insert(self.queue().map(&tensor.buffer.memory, tensor.allocated)?),
             _ => return Err(DMA_BUF),
         };
         let start = NonNull::new(std::ptr::with_exposed_provenance_mut::<T>(address));

@@ -107,7 +107,12 @@ impl Device {
 
     /// Builds the programs of every operator and type, for [`export_bundle`](Self::export_bundle).
     pub fn build_all(&self) -> Result {
-        program::ALL.iter().try_for_each(|program| self.context().kernels(program).map(drop))
+        program::ALL.iter().try_for_each(|program| self.build_program(program))
+    }
+
+    #[doc(hidden)]
+    pub fn build_program(&self, program: &'static Program) -> Result {
+        self.context().kernels(program).map(drop)
     }
 
     /// A bundle of every program that was loaded or built so far.

@@ -70,7 +70,7 @@ impl Device {
 impl Tensor {
     /// The `cl_mem`. It is not retained for the caller.
     pub fn raw_buffer(&self) -> *mut c_void {
-        self.memory.raw()
+        self.buffer.memory.raw()
     }
 }
 

@@ -1,7 +1,7 @@
 //! Binds the buffers of one run to the kernels that were prepared for it.
 
+use crate::bound::{self, BoundKernel};
 use crate::error::{Error, Result};
-use crate::ffi::{self, Argument};
 use crate::inputs::Many;
 use crate::tensor::Origin;
 use crate::{Device, Tensor};
@@ -11,9 +11,9 @@ use clops_kernels::program::Program;
 /// An operator's own kernel objects and buffers.
 #[derive(Debug)]
 pub(crate) struct Prepared {
-    pub programs: Vec<(&'static Program, Vec<ffi::Kernel>)>,
-    pub scratch: Option<ffi::Memory>,
-    pub tables: Option<ffi::Memory>,
+    pub programs: Vec<(&'static Program, Vec<BoundKernel>)>,
+    pub scratch: Option<bound::Buffer>,
+    pub tables: Option<bound::Buffer>,
     pub limits: Limits,
     pub device: Device,
 }
@@ -48,12 +48,12 @@ impl<'a> Run<'a> {
         let tensor =
             |number| if number < inputs.len() { inputs.get(number).tensor } else { output };
         let external = (0..=inputs.len()).filter_map(|number| {
-            let Tensor { origin: Origin::External(external), memory, .. } = tensor(number) else {
+            let Tensor { origin: Origin::External(external), buffer, .. } = tensor(number) else {
                 return None;
             };
             let is_repeat =
                 (0..number).any(|earlier| std::ptr::eq(tensor(earlier), tensor(number)));
-            (!is_repeat).then_some((external, memory))
+            (!is_repeat).then_some((external, &buffer.memory))
         });
 
         let mut run = Self { prepared, inputs, output };
@@ -83,21 +83,14 @@ impl Queue for &mut Run<'_> {
             .map(|((_, kernels), index)| &mut kernels[index])
             .ok_or(UNPREPARED)?;
 
-        for (index, buffer) in call.buffers.iter().enumerate() {
-            let memory = match *buffer {
-                Buffer::Input(input) => &self.inputs.get(input).tensor.memory,
-                Buffer::Output => &self.output.memory,
-                Buffer::Scratch => scratch.as_ref().ok_or(UNPREPARED)?,
-                Buffer::Tables => tables.as_ref().ok_or(UNPREPARED)?,
-            };
-            kernel.set(index, Argument::Buffer(memory))?;
-        }
-        let local = (call.local_bytes > 0).then_some(Argument::Local(call.local_bytes));
-        let others = call.params.iter().map(|bytes| Argument::Value(bytes)).chain(local);
-        for (index, argument) in (call.buffers.len()..).zip(others) {
-            kernel.set(index, argument)?;
-        }
-        device.queue().launch(kernel, grid)?;
+        let buffers = call.buffers.iter().map(|buffer| match *buffer {
+            Buffer::Input(input) => Ok(&self.inputs.get(input).tensor.buffer),
+            Buffer::Output => Ok(&self.output.buffer),
+            Buffer::Scratch => scratch.as_ref().ok_or(UNPREPARED),
+            Buffer::Tables => tables.as_ref().ok_or(UNPREPARED),
+        });
+        kernel.bind(buffers, call.params, call.local_bytes)?;
+        device.queue().launch(&kernel.kernel, grid)?;
         device.throttle()
     }
 
@@ -106,6 +99,9 @@ impl Queue for &mut Run<'_> {
     }
 
     fn read_scratch(&mut self, host: &mut [u8]) -> Result {
-        self.prepared.device.queue().read(self.prepared.scratch.as_ref().ok_or(UNPREPARED)?, host)
+        self.prepared
+            .device
+            .queue()
+            .read(&self.prepared.scratch.as_ref().ok_or(UNPREPARED)?.memory, host)
     }
 }

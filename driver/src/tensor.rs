@@ -1,3 +1,4 @@
+use crate::bound::Buffer;
 use crate::context::{Context, lock};
 use crate::error::{Error, Result};
 use crate::import::HostMemory;
@@ -26,7 +27,7 @@ pub(crate) enum Origin {
 #[derive(Debug)]
 pub struct Tensor {
     // Released before any host memory in `origin` is freed.
-    pub(crate) memory: ffi::Memory,
+    pub(crate) buffer: Buffer,
     pub(crate) origin: Origin,
     pub(crate) info: TensorInfo,
     /// What views may reach, and what was allocated.
@@ -71,7 +72,15 @@ impl Device {
         bytes: usize,
     ) -> Tensor {
         let (info, context) = (info.clone(), self.context().clone());
-        Tensor { memory, origin, info, bytes, allocated: bytes, mapping: Mutex::default(), context }
+        Tensor {
+            buffer: memory.into(),
+            origin,
+            info,
+            bytes,
+            allocated: bytes,
+            mapping: Mutex::default(),
+            context,
+        }
     }
 
     /// Checks that `tensor` is ours, and closes a mapping whose guard was forgotten.
@@ -105,7 +114,7 @@ impl Tensor {
     pub(crate) fn unmap(&self, queue: &ffi::Queue) -> Result {
         let mut mapping = lock(&self.mapping);
         let Some(address) = *mapping else { return Ok(()) };
-        queue.unmap(&self.memory, address)?;
+        queue.unmap(&self.buffer.memory, address)?;
         *mapping = None;
         // Another queue may be the next to use the tensor.
         queue.finish()

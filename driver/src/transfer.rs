@@ -39,7 +39,7 @@ impl Device {
         self.check_transfer::<T>(Operand::Output, tensor, bytes.len())?;
         match tensor.origin {
             _ if bytes.is_empty() => Ok(()),
-            Origin::OpenCl { .. } => self.queue().write(&tensor.memory, bytes),
+            Origin::OpenCl { .. } => self.queue().write(&tensor.buffer.memory, bytes),
             _ => self.map(tensor).map(|mut mapped| mapped[..bytes.len()].copy_from_slice(bytes)),
         }
     }
@@ -52,7 +52,7 @@ impl Device {
         self.check_transfer::<T>(Operand::Input(0), tensor, bytes.len())?;
         match tensor.origin {
             _ if bytes.is_empty() => self.finish(),
-            Origin::OpenCl { .. } => self.queue().read(&tensor.memory, bytes),
+            Origin::OpenCl { .. } => self.queue().read(&tensor.buffer.memory, bytes),
             Origin::Host(_) => {
                 Err(Error::Unusable { reason: "imported host memory is read by mapping it" })
             }

@@ -24,7 +24,11 @@ impl Yardstick {
 
     /// Enqueues the platform's own copy.
     pub fn platform_copy(&mut self) -> Result {
-        self.prepared.device.queue().copy(&self.from.memory, &self.to.memory, self.from.allocated)
+        self.prepared.device.queue().copy(
+            &self.from.buffer.memory,
+            &self.to.buffer.memory,
+            self.from.allocated,
+        )
     }
 
     /// Enqueues a kernel that moves 16 bytes with each work-item. With no data, it is an empty launch.

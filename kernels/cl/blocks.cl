@@ -50,6 +50,23 @@ INLINE uint4 read_block(global const uchar *src, uint at, uint lo, uint hi) {
     return block;
 }
 
+#define LINE_REPEATS 4
+
+/* `read_block` in each line that the item repeats over. They lie a multiple of 16 bytes apart. */
+INLINE void read_repeated(uint4 *blocks, global const uchar *src, uint at, uint lo, uint hi, uint step,
+                          const Repeat *repeat, uint left) {
+    uint first = (at + lo) & ~15u, last = (at + hi - 1) & ~15u;
+    uint4 lasts[LINE_REPEATS];
+    UNROLL for (uint i = 0; i < LINE_REPEATS; i++) {
+        blocks[i] = lasts[i] = (uint4)(0);
+        if (is_repeated(repeat, left, i)) blocks[i] = load_unit(src + (first + i * step), 16);
+        if (is_repeated(repeat, left, i) && at & 15) lasts[i] = load_unit(src + (last + i * step), 16);
+    }
+    if (at & 15) {
+        UNROLL for (uint i = 0; i < LINE_REPEATS; i++) blocks[i] = funnel(blocks[i], lasts[i], at);
+    }
+}
+
 INLINE uint pick(uint4 words, uint index) {
     return index < 2 ? (index == 0 ? words.x : words.y) : (index == 2 ? words.z : words.w);
 }

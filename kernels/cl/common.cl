@@ -6,7 +6,13 @@
 
 #pragma OPENCL FP_CONTRACT OFF
 
+/* Mesa, which compiles to SPIR-V, inlines everything itself. If clang does it first, structs stay in memory. */
+#if defined __SPIR__ || defined __SPIRV__
+#define INLINE static inline
+#else
 #define INLINE static inline __attribute__((always_inline))
+#endif
+
 #define UNROLL _Pragma("unroll")
 #define MAX_RANK 8
 #define MAX_GROUP 256

@@ -8,6 +8,7 @@ typedef struct {
     float factor; /* the scale, or to quantise its reciprocal */
     float zero_point;
     uint by_table; /* the scale is so extreme that a device without subnormals would go wrong */
+    uint sets;     /* of four elements, in a line */
 } Conversion;
 
 /* ---- Types of up to 32 bits, each element in a word ---- */
@@ -59,27 +60,29 @@ INLINE uint4 narrow(uint4 singles, Type type) {
     return (uint4)(saturate(singles.x, type), saturate(singles.y, type), saturate(singles.z, type), saturate(singles.w, type));
 }
 
-/* OpenCL's division is not correctly rounded, so this multiplies. Near a tie, where that could
- * differ, it searches the table of the least input for each result. Returns steps above the lowest. */
-INLINE uint quantize(uint bits, Conversion conversion, global const uint *least) {
-    bool is_nan = (bits & 0x7fffffffu) > 0x7f800000u;
-    float steps = is_nan ? 0.0f : min(max(as_float(bits) * conversion.factor, -300.0f), 300.0f);
-    float nearest = rint(steps);
-    uint result = (uint)min(max(nearest + conversion.zero_point, 0.0f), 255.0f);
-    if (fabs(steps - nearest) > 0.4999f || (conversion.by_table && !is_nan)) {
-        uint sortable = bits ^ (bits >> 31 ? ~0u : 0x80000000u);
-        result = 0;
-        for (uint step = 128; step != 0; step /= 2) result += sortable >= least[result + step] ? step : 0;
+/* Finds the result among the least inputs for each, which are bits that sort as the numbers do. */
+INLINE uint search(uint bits, uint zero_point, global const uint *least) {
+    uint sortable = bits ^ (bits >> 31 ? ~0u : 0x80000000u), result = 0;
+    for (uint step = 128; step != 0; step /= 2) result += sortable >= least[result + step] ? step : 0;
+    return (bits & 0x7fffffffu) > 0x7f800000u ? zero_point : result;
+}
+
+/* The low byte of each result counts steps above the lowest. OpenCL's division is not correctly
+ * rounded, so this multiplies; near a tie, where that could differ, and for NaN, it searches. */
+INLINE uint4 quantize(uint4 bits, Conversion conversion, global const uint *least) {
+    float4 steps = as_float4(bits) * conversion.factor, nearest = rint(steps), error = fabs(steps - nearest);
+    if (error.x < 0.4999f & error.y < 0.4999f & error.z < 0.4999f & error.w < 0.4999f & !conversion.by_table) {
+        return as_uint4(min(max(nearest + conversion.zero_point, 0.0f), 255.0f) + 0x1p23f);
     }
-    return result;
+    uint zero = (uint)conversion.zero_point;
+    return (uint4)(search(bits.x, zero, least), search(bits.y, zero, least), search(bits.z, zero, least), search(bits.w, zero, least));
 }
 
 INLINE uint4 convert_words(uint4 words, Conversion conversion, global const uint *table) {
     Type from = conversion.from, to = conversion.to;
     uint4 wide = widen(words, from);
     if (conversion.mode == QUANTIZE) {
-        uint4 steps = (uint4)(quantize(wide.x, conversion, table), quantize(wide.y, conversion, table),
-                              quantize(wide.z, conversion, table), quantize(wide.w, conversion, table));
+        uint4 steps = quantize(wide, conversion, table);
         return to.kind == SIGNED ? steps ^ 128 : steps;
     }
     if (from.kind < IEEE) {
@@ -92,13 +95,24 @@ INLINE uint4 convert_words(uint4 words, Conversion conversion, global const uint
     return narrow(wide, to);
 }
 
-/* Four aligned elements for each work-item. */
+#define FOURS 4
+
+/* Each work-item takes up to FOURS sets of four aligned elements, as far apart as its line has items. */
 kernel void convert_fours(global uchar *dst, global const uchar *src, global const uint *table, Nest nest, Conversion conversion) {
     if (item_number() >= nest.items) return;
     Place place = locate(&nest, item_number());
     uint from = conversion.from.size, to = conversion.to.size;
-    uint4 words = split_elements(load_unit(src + (place.src.x + place.along * 4 * from), 4 * from), from);
-    store_unit(dst + (place.dst + place.along * 4 * to), 4 * to, join_elements(convert_words(words, conversion, table), to));
+    uint4 units[FOURS];
+    UNROLL for (uint i = 0; i < FOURS; i++) {
+        uint set = min(place.along + i * nest.line.value, conversion.sets - 1);
+        units[i] = load_unit(src + (place.src.x + set * 4 * from), 4 * from);
+    }
+    UNROLL for (uint i = 0; i < FOURS; i++) {
+        uint set = place.along + i * nest.line.value;
+        if (set >= conversion.sets) break;
+        uint4 words = convert_words(split_elements(units[i], from), conversion, table);
+        store_unit(dst + (place.dst + set * 4 * to), 4 * to, join_elements(words, to));
+    }
 }
 
 kernel void convert_ones(global uchar *dst, global const uchar *src, global const uint *table, Nest nest, Conversion conversion) {

@@ -17,17 +17,6 @@ INLINE uint of_source(const Shares *shares, uint position, uint4 values) {
     return OF_SOURCE(shares, position, values.x, values.y, values.z, values.w);
 }
 
-/* A work-item repeats its move along one level, `step` positions apart, to share the arithmetic. */
-typedef struct {
-    uint level, step, extent;
-    uint dst, src[4];
-} Repeat;
-
-/* The positions from the item's own to the end of the level. An extent of 0 means no repeats. */
-INLINE uint positions_left(const Repeat *repeat, Place place) { return sub_sat(repeat->extent, place.watched.y); }
-
-INLINE bool is_repeated(const Repeat *repeat, uint left, uint i) { return i == 0 || i * repeat->step < left; }
-
 /* ---- Any layout, in the widest unit that divides all its offsets: 16 bytes for each work-item ---- */
 
 INLINE void copy_units(global uchar *dst, SOURCES, const Nest *nest, const Shares *shares,
@@ -41,7 +30,6 @@ INLINE void copy_units(global uchar *dst, SOURCES, const Nest *nest, const Share
     uint src_step = of_source(shares, share, four(repeat->src));
     uint left = positions_left(repeat, place);
 
-    /* All loads come before the first store, so that they wait for memory together. */
     uint4 units[16];
     UNROLL for (uint i = 0; i < 16 / width; i++) {
         units[i] = load_unit(src + (is_repeated(repeat, left, i) ? from + i * src_step : from), width);
@@ -80,9 +68,6 @@ INLINE uint look_up(global const uchar *table, uint bytes) {
          | (uint)table[bytes >> 16 & 255] << 16 | (uint)table[bytes >> 24] << 24;
 }
 
-#define ROW_REPEATS 4
-
-/* The rows that one work-item repeats over lie a multiple of 16 bytes apart, so they line up alike. */
 INLINE void copy_rows(global uchar *dst, SOURCES, const Nest *nest, const Shares *shares, const Repeat *repeat,
                       const Stretches *stretches, bool requantize, global const uchar *tables) {
     if (item_number() >= nest->items) return;
@@ -95,18 +80,12 @@ INLINE void copy_rows(global uchar *dst, SOURCES, const Nest *nest, const Shares
 
     global const uchar *src = OF_SOURCE(shares, share, src0, src1, src2, src3);
     uint from = of_source(shares, share, place.src) + span.offset;
-    uint src_step = of_source(shares, share, four(repeat->src));
     uint left = positions_left(repeat, place);
-    uint first = (from + span.lo) & ~15u, last = (from + span.hi - 1) & ~15u;
-    uint4 firsts[ROW_REPEATS], lasts[ROW_REPEATS];
-    UNROLL for (uint i = 0; i < ROW_REPEATS; i++) {
-        firsts[i] = lasts[i] = (uint4)(0);
-        if (is_repeated(repeat, left, i)) firsts[i] = load_unit(src + (first + i * src_step), 16);
-        if (is_repeated(repeat, left, i) && from & 15) lasts[i] = load_unit(src + (last + i * src_step), 16);
-    }
-    UNROLL for (uint i = 0; i < ROW_REPEATS; i++) {
+    uint4 blocks[LINE_REPEATS];
+    read_repeated(blocks, src, from, span.lo, span.hi, of_source(shares, share, four(repeat->src)), repeat, left);
+    UNROLL for (uint i = 0; i < LINE_REPEATS; i++) {
         if (!is_repeated(repeat, left, i)) break;
-        uint4 block = funnel(firsts[i], lasts[i], from);
+        uint4 block = blocks[i];
         if (requantize) {
             global const uchar *table = tables + of_source(shares, share, four(shares->tables));
             block = (uint4)(look_up(table, block.x), look_up(table, block.y),

@@ -38,3 +38,15 @@ INLINE Place locate_watching(const Nest *nest, uint item, uint first_level, uint
 }
 
 INLINE Place locate(const Nest *nest, uint item) { return locate_watching(nest, item, 0, 0); }
+
+/* A work-item may repeat its move along one level, `step` positions apart. That shares the
+ * arithmetic, and lets its loads wait for memory together. An extent of 0 means no repeats. */
+typedef struct {
+    uint level, step, extent;
+    uint dst, src[4];
+} Repeat;
+
+/* From the item's own position, the second that it watches, to the end of the level. */
+INLINE uint positions_left(const Repeat *repeat, Place place) { return sub_sat(repeat->extent, place.watched.y); }
+
+INLINE bool is_repeated(const Repeat *repeat, uint left, uint i) { return i == 0 || i * repeat->step < left; }

@@ -7,25 +7,31 @@ typedef struct {
     uint staged;    /* whether stores go through local memory */
 } Pixels;
 
-INLINE void read_tile(uint4 *blocks, uint count, global const uchar *src, uint line, Span span, bool backwards) {
-    uint tile = 16 * count;
-    uint at = backwards ? line - span.offset - tile : line + span.offset;
-    read_blocks(blocks, count, src, at, backwards ? tile - span.hi : span.lo, backwards ? tile - span.lo : span.hi);
+/* The span of the source that holds a tile of `tile` bytes. */
+INLINE Span in_source(Span span, uint tile, bool backwards) {
+    Span mirrored = {-span.offset - tile, tile - span.hi, tile - span.lo};
+    if (backwards) span = mirrored;
+    return span;
 }
 
 /* Pixels whose size is a power of two. */
-kernel void flip(global uchar *dst, global const uchar *src, Nest nest, Pixels pixels) {
+kernel void flip(global uchar *dst, global const uchar *src, Nest nest, Pixels pixels, Repeat repeat) {
     if (item_number() >= nest.items) return;
-    Place place = locate(&nest, item_number());
-    Span span = cut(place.along, 16, place.dst & 15, pixels.length);
+    Place place = locate_watching(&nest, item_number(), 0, repeat.level);
+    Span span = cut(place.along, 16, place.dst & 15, pixels.length), source = in_source(span, 16, pixels.backwards);
     if (span.hi == 0) return;
-    uint4 block;
-    read_tile(&block, 1, src, place.src.x, span, pixels.backwards);
-    if (pixels.size & 8) block = (uint4)(block.z, block.w, block.x, block.y);
-    if (pixels.size & 4) block = (uint4)(block.y, block.x, block.w, block.z);
-    if (pixels.size & 2) block = block >> 16 | block << 16;
-    if (pixels.size & 1) block = (block >> 8 & 0x00ff00ffu) | (block << 8 & 0xff00ff00u);
-    write_block(dst, place.dst + span.offset, block, span.lo, span.hi);
+    uint left = positions_left(&repeat, place);
+    uint4 blocks[LINE_REPEATS];
+    read_repeated(blocks, src, place.src.x + source.offset, source.lo, source.hi, repeat.src[0], &repeat, left);
+    UNROLL for (uint i = 0; i < LINE_REPEATS; i++) {
+        if (!is_repeated(&repeat, left, i)) break;
+        uint4 block = blocks[i];
+        if (pixels.size & 8) block = (uint4)(block.z, block.w, block.x, block.y);
+        if (pixels.size & 4) block = (uint4)(block.y, block.x, block.w, block.z);
+        if (pixels.size & 2) block = block >> 16 | block << 16;
+        if (pixels.size & 1) block = (block >> 8 & 0x00ff00ffu) | (block << 8 & 0xff00ff00u);
+        write_block(dst, place.dst + span.offset + i * repeat.dst, block, span.lo, span.hi);
+    }
 }
 
 /* The item's tile of `count` blocks, which starts on a block and on a pixel. Empty past the last item. */
@@ -75,9 +81,9 @@ INLINE void reverse_triples(uint4 *blocks, uint order, uint size) {
 /* Pixels of three channels: mirrors a line that is read backwards, and otherwise swaps the channels. */
 kernel void flip_triples(global uchar *dst, global const uchar *src, Nest nest, Pixels pixels, local uint4 *stage) {
     Place place = locate(&nest, item_number());
-    Span span = cut_tile(&nest, place, 3, pixels.length);
+    Span span = cut_tile(&nest, place, 3, pixels.length), source = in_source(span, 48, pixels.backwards);
     uint4 blocks[3] = {(uint4)(0), (uint4)(0), (uint4)(0)};
-    if (span.hi != 0) read_tile(blocks, 3, src, place.src.x, span, pixels.backwards);
+    if (span.hi != 0) read_blocks(blocks, 3, src, place.src.x + source.offset, source.lo, source.hi);
     if (pixels.backwards) reverse_triples(blocks, REVERSE_ROWS, pixels.size);
     else reverse_triples(blocks, REVERSE_COLUMNS, pixels.size);
     write_tile(dst, place.dst, span, blocks, 3, pixels.staged, stage);

@@ -57,7 +57,7 @@ INLINE void find_places(local uint *next, local uint *totals, local uint *subtot
     uint chunk = group_number() / CHUNK;
     for (uint digit = lane_number(); digit < DIGITS; digit += lane_count()) {
         uint total = 0, earlier = 0;
-        for (uint i = 0; i < pass.chunks; i++) {
+        _Pragma("unroll 8") for (uint i = 0; i < pass.chunks; i++) {
             uint sum = scratch[pass.sums + i * DIGITS + digit];
             total += sum;
             earlier += i < chunk ? sum : 0;
@@ -107,14 +107,14 @@ kernel void place_pairs(global uint *scratch, Tuples tuples, Pass pass) {
         for (uint i = 0; i < words; i++) {
             uint lanes = holders[i * DIGITS + digit];
             equal += popcount(lanes);
-            rank += popcount(lanes & (i < word ? ~0u : i == word ? bit - 1 : 0));
+            rank += i < word ? popcount(lanes) : 0;
         }
+        uint below = holders[word * DIGITS + digit] & (bit - 1);
+        rank += popcount(below);
         if (exists) to[next[digit] + rank] = pair;
         barrier(CLK_LOCAL_MEM_FENCE);
-        if (exists && rank == 0) {
-            next[digit] += equal;
-            for (uint i = word; i < words; i++) holders[i * DIGITS + digit] = 0;
-        }
+        if (exists && rank == 0) next[digit] += equal;
+        if (exists && below == 0) holders[word * DIGITS + digit] = 0;
         barrier(CLK_LOCAL_MEM_FENCE);
     }
 }

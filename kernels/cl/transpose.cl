@@ -39,36 +39,59 @@ TRANSPOSE_KERNEL(2, 4)
 TRANSPOSE_KERNEL(4, 4)
 TRANSPOSE_KERNEL(8, 2)
 
-#define SIDE 32
-#define IN_FLIGHT 8
+/* ---- Any alignment: each group turns one tile in local memory ----
+ *
+ * A tile is 8 aligned blocks of each of 64 columns. Columns line up differently, so the rows of one
+ * more block are staged too, and no block is shared between tiles. */
+
+#define COLUMNS 64
+#define STAGED_BLOCKS (COLUMNS * 9)
+#define IN_FLIGHT 3
 
 INLINE void transpose_staged(global uchar *dst, global const uchar *src, Place place, Matrix matrix,
                              local uint *tile, uint size) {
-    uint rows = matrix.rows - place.src.y, columns = matrix.columns - place.src.z;
-    for (uint first = lane_number(); first < SIDE * SIDE; first += IN_FLIGHT * lane_count()) {
-        uint elements[IN_FLIGHT];
+    /* The spare word spreads a column over the banks. */
+    const uint per_block = 16 / size, row_blocks = COLUMNS / per_block, pitch = 4 * row_blocks + 1;
+    uint columns = min(matrix.columns - place.src.z, (uint)COLUMNS);
+    for (uint first = lane_number(); first < STAGED_BLOCKS; first += IN_FLIGHT * lane_count()) {
+        uint4 blocks[IN_FLIGHT], lasts[IN_FLIGHT];
+        uint starts[IN_FLIGHT];
         UNROLL for (uint i = 0; i < IN_FLIGHT; i++) {
-            uint cell = first + i * lane_count();
-            uint row = min(cell / SIDE, rows - 1), column = min(cell % SIDE, columns - 1);
-            elements[i] = load_unit(src + (place.src.x + row * matrix.row_stride + column * size), size).x;
+            uint cell = first + i * lane_count(), row = cell / row_blocks - per_block, byte = cell % row_blocks * 16;
+            starts[i] = place.src.x + row * matrix.row_stride + byte;
+            blocks[i] = lasts[i] = (uint4)(0);
+            if (cell < STAGED_BLOCKS && place.src.y + row < matrix.rows && byte < columns * size) {
+                blocks[i] = load_block(src, starts[i], 0, 0, 1);
+                lasts[i] = load_block(src, starts[i], 15, 0, columns * size - byte);
+            }
         }
         UNROLL for (uint i = 0; i < IN_FLIGHT; i++) {
             uint cell = first + i * lane_count();
-            tile[cell + cell / SIDE] = elements[i];
+            uint4 block = funnel(blocks[i], lasts[i], starts[i]);
+            if (cell < STAGED_BLOCKS) vstore4(block, cell, tile + cell / row_blocks);
         }
     }
     barrier(CLK_LOCAL_MEM_FENCE);
-    for (uint cell = lane_number(); cell < SIDE * SIDE; cell += lane_count()) {
-        uint row = cell % SIDE, column = cell / SIDE;
-        uint to = place.dst + column * matrix.column_stride + row * size;
-        if (row < rows && column < columns) store_unit(dst + to, size, (uint4)(tile[row * (SIDE + 1) + column]));
+
+    for (uint cell = lane_number(); cell < 8 * COLUMNS; cell += lane_count()) {
+        uint column = cell / 4 % COLUMNS, number = cell % 4 + cell / (4 * COLUMNS) * 4;
+        uint to = place.dst + column * matrix.column_stride, lead = to & 15;
+        Span span = cut(place.src.y / per_block + number, 16, lead, matrix.rows * size);
+        if (column >= columns || span.hi == 0) continue;
+        local const uint *elements = tile + (per_block * (number + 1) - lead / size) * pitch + column * size / 4;
+        uint words[4] = {0, 0, 0, 0};
+        UNROLL for (uint i = 0; i < per_block; i++) {
+            local const uint *word = elements + i * pitch;
+            uint element = size == 4 ? *word : size == 2 ? ((local const ushort *)word)[column % 2] : ((local const uchar *)word)[column % 4];
+            words[i * size / 4] |= element << i * size % 4 * 8;
+        }
+        write_block(dst, to - lead + 16 * number, four(words), span.lo, span.hi);
     }
 }
 
-/* Any alignment: each group of at most 128 items turns one tile in local memory. */
 #define STAGED_KERNEL(size) \
     kernel void transpose_staged##size(global uchar *dst, global const uchar *src, Nest nest, Matrix matrix) { \
-        local uint tile[SIDE * (SIDE + 1)]; /* the spare column spreads a column over all banks */ \
+        local uint tile[4 * STAGED_BLOCKS + 9 * 16 / size]; \
         transpose_staged(dst, src, locate(&nest, group_number()), matrix, tile, size); \
     }
 

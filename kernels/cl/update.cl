@@ -9,6 +9,8 @@ typedef struct {
     uint beaten;       /* offset of the marks, in bytes */
 } Table;
 
+#define NUMBERS 0x7fffffu /* more than a batch has */
+
 INLINE uint hash(uint key, uint seed) {
     key = (key ^ seed) * 0x9e3779b1u;
     key = (key ^ key >> 15) * 0x85ebca6bu;
@@ -37,14 +39,16 @@ kernel void claim(global const uchar *indices, global uint *scratch, Tuples tupl
         return;
     }
 
-    /* Cells hold a number plus 1. The table is at most half full, so a probe soon ends. */
-    for (uint probe = table.seed ? hashed : key;; probe++) {
+    /* A cell holds a number plus 1, under some bits of its hash that spare most rivals a decode.
+     * The table is at most half full, and these growing steps visit every cell. */
+    uint claim = (hashed & ~NUMBERS) | (number + 1);
+    for (uint probe = table.seed ? hashed : key, step = 1;; probe += step++) {
         global uint *cell = &scratch[table.offset + (probe & table.mask)];
-        uint rival = atomic_cmpxchg(cell, 0, number + 1);
+        uint rival = atomic_cmpxchg(cell, 0, claim);
         if (rival == 0) return;
-        if (table.seed == 0 || decode(indices, &tuples, rival - 1).key == key) {
-            if (rival <= number) rival = atomic_max(cell, number + 1);
-            beaten[min(rival - 1, number)] = 1;
+        if ((rival ^ claim) <= NUMBERS && (table.seed == 0 || decode(indices, &tuples, (rival & NUMBERS) - 1).key == key)) {
+            if (rival < claim) rival = atomic_max(cell, claim);
+            beaten[(min(rival, claim) & NUMBERS) - 1] = 1;
             return;
         }
     }

@@ -46,7 +46,8 @@ structs! {
     Bins { count: u32 }
 
     Type { kind: u32, size: u32 }
-    Conversion { from: Type, to: Type, mode: u32, factor: f32, zero_point: f32, by_table: u32 }
+    Conversion { from: Type, to: Type, mode: u32, factor: f32, zero_point: f32, by_table: u32, sets: u32 }
+    Gathering { zeros: u32, length: u32 }
     Window { r#type: Type, pairs: u32, carry_in: u32, carry_out: u32, start: u32, end: u32 }
 }
 

@@ -1,7 +1,7 @@
 use super::fill::pattern;
 use super::movement::Movement;
 use crate::error::{Error, Result};
-use crate::info::{PerAxis, per_axis};
+use crate::info::{MAX_RANK, PerAxis, per_axis};
 use crate::plan::{Executor, Fill, Loops};
 use crate::reference::Position;
 use crate::{Element, TensorInfo, check};
@@ -176,8 +176,14 @@ impl Movement for Padding {
             let mut inside = output.clone();
             for (axis, &extent) in input.shape().iter().enumerate() {
                 let Layout { before, kept, after, .. } = self.layout(axis, extent);
-                for (start, len) in [(0, before), (before + kept, after)] {
-                    executor.fill(&Fill::new(&inside.narrow(axis, start, len)?, self.constant))?;
+                let mut fill =
+                    |border: TensorInfo| executor.fill(&Fill::new(&border, self.constant));
+                // Equal borders are one plan, which saves a launch.
+                if before == after && inside.rank() < MAX_RANK {
+                    fill(inside.narrow(axis, 0, before)?.twice(axis, before + kept))?;
+                } else {
+                    fill(inside.narrow(axis, 0, before)?)?;
+                    fill(inside.narrow(axis, before + kept, after)?)?;
                 }
                 inside.select(axis, before, kept, 1);
             }

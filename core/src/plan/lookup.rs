@@ -32,6 +32,9 @@ impl Lookup {
         slice.write(output, slice_rank);
         slice.read(0, data);
         slice.simplify(data.dtype().size());
+        if output.is_empty() {
+            slice = Nest::EMPTY;
+        }
 
         let (mut visits, mut index_axes) = (1, 0);
         let loops = (0..output.rank() - slice_rank).rev().map(|axis| {
@@ -40,7 +43,7 @@ impl Lookup {
                 index_axes += 1;
             } else if output.is_empty() {
                 // There is nothing to write, but the tuples are still counted.
-                (extent, slice.row) = (1, 0);
+                extent = 1;
             } else {
                 visits *= extent;
             }

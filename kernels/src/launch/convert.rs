@@ -1,6 +1,6 @@
 //! Cast, quantise and dequantise.
 
-use super::lines::{Lines, alignment};
+use super::lines::{Lines, alignment, share_out};
 use super::{Buffer, Call, Launcher, Queue};
 use crate::params::{self, Type};
 use crate::program::CONVERT;
@@ -49,7 +49,7 @@ pub(super) fn table(plan: &Map, conversion: Conversion) -> [u32; 256] {
     })
 }
 
-fn describe(plan: &Map, conversion: Conversion) -> params::Conversion {
+fn describe(plan: &Map, conversion: Conversion, sets: u32) -> params::Conversion {
     let lowest = if plan.to.is_signed() { -128 } else { 0 };
     let (mode, factor, zero_point) = match conversion {
         Conversion::Cast => (0, 1.0, 0),
@@ -64,6 +64,7 @@ fn describe(plan: &Map, conversion: Conversion) -> params::Conversion {
         factor,
         zero_point: zero_point as f32,
         by_table,
+        sets,
     }
 }
 
@@ -87,14 +88,16 @@ impl<Q: Queue> Launcher<Q> {
             src: lines.src.map(|at| at.wrapping_add(in_fours * from)),
             ..lines
         };
-        let (buffers, conversion) =
-            ([Buffer::Output, Buffer::Input(0), Buffer::Tables], describe(plan, conversion));
+        let (buffers, conversion) = (
+            [Buffer::Output, Buffer::Input(0), Buffer::Tables],
+            describe(plan, conversion, in_fours as u32 / 4),
+        );
         for (kernel, nest) in [
-            ("convert_fours", lines.nest(in_fours / 4)),
+            ("convert_fours", lines.nest(share_out(in_fours / 4, 4))),
             (if is_wide { "cast_wide" } else { "convert_ones" }, rest.nest(elements - in_fours)),
         ] {
             let params = [bytes_of(&nest), bytes_of(&conversion)];
-            self.launch(&Call::new(&CONVERT, kernel, &buffers, &params), nest.items as usize, 2)?;
+            self.launch(&Call::new(&CONVERT, kernel, &buffers, &params), nest.items as usize, 8)?;
         }
         Ok(())
     }

@@ -32,12 +32,12 @@ fn requantizes(plan: &Copy) -> bool {
     plan.sources.iter().any(|source| source.requant.is_some())
 }
 
-/// `ROW_REPEATS` in cl/copy.cl.
-const ROW_REPEATS: usize = 4;
+/// `LINE_REPEATS` in cl/blocks.cl.
+pub(super) const LINE_REPEATS: usize = 4;
 
 /// Lets each work-item make `times` moves along the longest of `levels` that has one source, and
 /// shortens that level to match. `levels[0]` is level number `first`.
-fn repeat(plan: &Copy, levels: &mut [Axis], first: usize, times: usize) -> Repeat {
+pub(super) fn repeat(plan: &Copy, levels: &mut [Axis], first: usize, times: usize) -> Repeat {
     let free = levels
         .iter_mut()
         .zip(first..)
@@ -83,7 +83,7 @@ impl<Q: Queue> Launcher<Q> {
 
     fn copy_rows(&mut self, dst: Buffer, plan: &Copy) -> Result<(), Q::Error> {
         let mut axes = plan.nest.axes.clone();
-        let repeat = repeat(plan, &mut axes, 1, ROW_REPEATS);
+        let repeat = repeat(plan, &mut axes, 1, LINE_REPEATS);
         let mut lines = Lines { axes: &axes, ..Lines::of(&plan.nest, 0) };
         let (mut stretches, mut per_line) = (Stretches::default(), 0);
         for (slot, source) in plan.sources.iter().enumerate() {
@@ -107,7 +107,7 @@ impl<Q: Queue> Launcher<Q> {
             true => (Call::new(&COPY, "requantize_rows", &buffers, &params), 4),
             false => (Call::new(&COPY, "rows", &buffers[..5], &params), 1),
         };
-        self.launch(&call, nest.items as usize, steps * ROW_REPEATS)
+        self.launch(&call, nest.items as usize, steps * LINE_REPEATS)
     }
 
     fn copy_units(&mut self, dst: Buffer, plan: &Copy, width: usize) -> Result<(), Q::Error> {

@@ -67,5 +67,11 @@ impl<'a> Lines<'a> {
 
 /// Whether rows of `length` bytes fill enough of their blocks to beat units of `width` bytes.
 pub(super) fn is_long(length: usize, width: usize) -> bool {
-    length >= if width < 4 { 32 } else { 96 }
+    length >= if width == 1 { 80 } else { 160 }
+}
+
+/// How many work-items share a line of `units`, each taking up to `times` that lie that far apart.
+/// Neighbours then still move whole cache lines together.
+pub(super) fn share_out(units: usize, times: usize) -> usize {
+    units.div_ceil(times).next_multiple_of(if units > 1024 { 32 } else { 8 }).min(units)
 }

@@ -1,6 +1,6 @@
 //! Chooses the kernel for a function of each element.
 
-use super::lines::{Lines, alignment, is_long};
+use super::lines::{Lines, alignment};
 use super::{Buffer, Call, Launcher, Queue};
 use crate::{params, program};
 use bytemuck::bytes_of;
@@ -13,7 +13,7 @@ impl<Q: Queue> Launcher<Q> {
         let may_overread = self.whole_blocks && (plan.input.is_some() || lines.axes.is_empty());
         let (kernel, per_line) = if alignment([row, lines.alignment()]) == 16 {
             ("round_blocks", row / 16)
-        } else if may_overread && is_long(row, 1) {
+        } else if may_overread && row >= 32 {
             ("round_rows", lines.tiles(1, 0, row))
         } else {
             ("round_elements", row / size)

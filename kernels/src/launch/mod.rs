@@ -122,16 +122,7 @@ impl<Q: Queue> Launcher<Q> {
 
     /// Runs `items` work-items of about `steps` steps each, in launches of bounded length.
     fn launch(&mut self, call: &Call, items: usize, steps: usize) -> Result<(), Q::Error> {
-        self.launch_in_groups(call, items, steps, self.limits.group)
-    }
-
-    fn launch_in_groups(
-        &mut self,
-        call: &Call,
-        items: usize,
-        steps: usize,
-        group: usize,
-    ) -> Result<(), Q::Error> {
+        let group = self.limits.group;
         let piece = (self.limits.steps() / steps / group).max(1) * group;
         for first in (0..items).step_by(piece) {
             let count = piece.min(items - first).next_multiple_of(group);

@@ -1,9 +1,9 @@
 //! Recognises copies whose rows are narrow pixels on long lines.
 
-use super::copy::buffers;
+use super::copy::{LINE_REPEATS, buffers, repeat};
 use super::lines::Lines;
 use super::{Buffer, Call, Launcher, Queue};
-use crate::params::{Pixels, Planes};
+use crate::params::{MAX_RANK, Pixels, Planes};
 use crate::program::COPY;
 use bytemuck::bytes_of;
 use clops_core::plan::{Axis, Copy, Nest};
@@ -93,16 +93,29 @@ impl<Q: Queue> Launcher<Q> {
             _ => return if single.is_some() { self.deinterleave(dst, plan) } else { Ok(false) },
         };
         let Tiled { kernel, blocks, lines, mut pixels, .. } = tiled;
-        pixels.staged = self.limits.fast_local_memory.into();
-        let local_bytes = match (blocks, pixels.staged) {
-            (1, _) => 0,
-            (_, 0) => 16,
-            _ => (16 * blocks + 4) * self.limits.group,
-        };
-        let nest = lines.nest(lines.tiles(blocks, 0, pixels.length as usize));
-        let (buffers, params) = (buffers(dst, plan), [bytes_of(&nest), bytes_of(&pixels)]);
-        let call = Call { local_bytes, ..Call::new(&COPY, kernel, &buffers[..=sources], &params) };
-        self.launch(&call, nest.items as usize, blocks).map(|()| true)
+        let (buffers, per_line) =
+            (buffers(dst, plan), lines.tiles(blocks, 0, pixels.length as usize));
+        let buffers = &buffers[..=sources];
+        if blocks == 1 {
+            let mut axes: heapless::Vec<_, MAX_RANK> = lines.axes.iter().copied().collect();
+            let repeat = repeat(plan, &mut axes, 1, LINE_REPEATS);
+            let nest = Lines { axes: &axes, ..lines }.nest(per_line);
+            let params = [bytes_of(&nest), bytes_of(&pixels), bytes_of(&repeat)];
+            self.launch(
+                &Call::new(&COPY, kernel, buffers, &params),
+                nest.items as usize,
+                LINE_REPEATS,
+            )?;
+        } else {
+            pixels.staged = self.limits.fast_local_memory.into();
+            let local_bytes =
+                if pixels.staged == 0 { 16 } else { (16 * blocks + 4) * self.limits.group };
+            let nest = lines.nest(per_line);
+            let params = [bytes_of(&nest), bytes_of(&pixels)];
+            let call = Call { local_bytes, ..Call::new(&COPY, kernel, buffers, &params) };
+            self.launch(&call, nest.items as usize, blocks)?;
+        }
+        Ok(true)
     }
 
     /// Some leading channels of pixels of two to four become planes.

@@ -10,18 +10,19 @@ use clops_core::plan::{Axis, Copy};
 
 /// Narrower matrices are left to the pixel kernels, or are served well by the cache.
 const NARROWEST: usize = 8;
-/// `SIDE` in cl/transpose.cl.
-const STAGED_SIDE: usize = 32;
+/// A staged tile, as in cl/transpose.cl. Matrices of under half that would leave it mostly idle.
+const STAGED_COLUMNS: usize = 64;
+const STAGED_COLUMN_BYTES: usize = 128;
 /// Neighbouring work-items cover a patch of this many tiles each way, so that both their loads
 /// and their stores fill whole cache lines.
 const PATCH: usize = 8;
 
-/// `extent` steps of `by` positions on `axis`, counted in the source slot `counter`.
-fn strides(axis: Axis, counter: usize, by: usize, extent: usize) -> Axis {
+/// Steps of `by` positions over the first `span` of `axis`, counted in the source slot `counter`.
+fn strides(axis: Axis, counter: usize, by: usize, span: usize) -> Axis {
     let far = |stride: isize| stride.wrapping_mul(by as isize);
     let mut src = [far(axis.src[0]), 0, 0, 0];
     src[counter] = by as isize;
-    Axis { extent, dst: far(axis.dst), src }
+    Axis { extent: span.div_ceil(by), dst: far(axis.dst), src }
 }
 
 impl<Q: Queue> Launcher<Q> {
@@ -50,24 +51,35 @@ impl<Q: Queue> Launcher<Q> {
         let side = [8, 4, 4, 2][log_size];
         let in_registers = starts >= side * size && (rows.extent | columns.extent) % side == 0;
         let staged = ["transpose_staged1", "transpose_staged2", "transpose_staged4"].get(log_size);
-        let (kernel, side, patch) = match staged {
+        let is_large =
+            rows.extent * size >= STAGED_COLUMN_BYTES / 2 && columns.extent >= STAGED_COLUMNS / 2;
+        let (kernel, tiles) = match staged {
             _ if in_registers => {
-                (["transpose1", "transpose2", "transpose4", "transpose8"][log_size], side, PATCH)
+                let [row_patch, column_patch] =
+                    [rows, columns].map(|axis| PATCH.min(axis.extent / side));
+                let tiles = [
+                    strides(rows, 1, side, row_patch * side),
+                    strides(columns, 2, side, column_patch * side),
+                    strides(rows, 1, row_patch * side, rows.extent),
+                    strides(columns, 2, column_patch * side, columns.extent),
+                ];
+                (["transpose1", "transpose2", "transpose4", "transpose8"][log_size], tiles)
             }
-            Some(kernel) if starts >= size => (*kernel, STAGED_SIDE, 1),
+            Some(kernel) if starts >= size && is_large && self.whole_blocks => {
+                // A column may start anywhere in its first block.
+                let down = strides(rows, 1, STAGED_COLUMN_BYTES / size, rows.extent + 15 / size);
+                (
+                    *kernel,
+                    [
+                        down,
+                        strides(columns, 2, STAGED_COLUMNS, columns.extent),
+                        Axis::UNIT,
+                        Axis::UNIT,
+                    ],
+                )
+            }
             _ => return Ok(false),
         };
-        let [row_patch, column_patch] =
-            [rows, columns].map(|axis| patch.min(axis.extent.div_ceil(side)));
-        let patches = |axis: Axis, counter, patch| {
-            strides(axis, counter, side * patch, axis.extent.div_ceil(side * patch))
-        };
-        let tiles = [
-            strides(rows, 1, side, row_patch),
-            strides(columns, 2, side, column_patch),
-            patches(rows, 1, row_patch),
-            patches(columns, 2, column_patch),
-        ];
         axes = tiles.into_iter().chain(axes).filter(|axis| axis.extent > 1).collect();
 
         let nest = Lines { dst: nest.dst, src, axes: &axes }.nest(1);
@@ -82,9 +94,8 @@ impl<Q: Queue> Launcher<Q> {
         if in_registers {
             self.launch(&call, tiles, side)?;
         } else {
-            // At most one item for each element of the narrowest matrix, so items fit in 32 bits.
-            let group = self.limits.group.min(NARROWEST * NARROWEST);
-            self.launch_in_groups(&call, tiles * group, side * side / group, group)?;
+            let group = self.limits.group;
+            self.launch(&call, tiles * group, 32 * STAGED_COLUMNS / group)?;
         }
         Ok(true)
     }

@@ -66,3 +66,13 @@ pub fn basic_cases(width: usize) -> Result<Vec<Case>> {
         scatter_case(200 + width, width / 8 + 1, Reduction::Add)?,
     ])
 }
+
+/// A bundle of the programs that [`basic_cases`] need.
+pub fn basic_bundle() -> &'static [u8] {
+    static BUNDLE: LazyLock<Vec<u8>> = LazyLock::new(|| {
+        let device = Device::open().unwrap();
+        basic_cases(1).unwrap().iter().for_each(|case| drop(case.op.on_device(&device).unwrap()));
+        device.export_bundle().unwrap()
+    });
+    &BUNDLE
+}

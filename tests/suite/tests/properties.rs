@@ -1,7 +1,7 @@
 //! Seeded cases must give the reference's bytes on every backend, with the guard bytes intact.
 
 use anyhow::{Context, Result};
-use clops_core::{DType, Floor, Operator, Reduction, Reverse, View};
+use clops_core::{DType, Floor, Operator, Reduction, Reverse, ScatterMean, View};
 use clops_driver::Error;
 use clops_harness::random::Random;
 use clops_harness::{Backend, Case, HostTensor, cases};
@@ -122,6 +122,24 @@ fn large_scatters_match_the_reference() -> Result<()> {
             case.verify(&Backend::OpenCl(device()))?;
             case.verify(&small_groups)?;
         }
+    }
+    Ok(())
+}
+
+/// The reference is too slow for this many tuples, so three other ways must agree: one pass with
+/// lent memory, many passes with little, and the kernels' windows with their carried sums.
+#[test]
+fn large_means_agree() -> Result<()> {
+    let mut random = Random::new(0, 0);
+    for (count, slots, width) in [(effort(40_000), 3, 1), (effort(40_000), 5000, 1), (150, 2, effort(3000))] {
+        let indices: Vec<_> = (0..count).map(|_| random.below(slots + 1) as i32).collect();
+        let (indices, updates) = (HostTensor::of(&[count, 1], &indices)?, random.bits(&dense(DType::I64, &[count, width]), 0));
+        let op = ScatterMean::into_zeros(&dense(DType::I64, &[slots, width]), &indices.info, &updates.info)?;
+        let case = Case::new(op.clone(), vec![indices, updates]);
+        let (expected, mut found) = (case.result(&Backend::Cpu(1))?, case.output.clone());
+        assert!(case.result(&Backend::OpenCl(device()))? == expected, "{count} tuples on the device");
+        let outcome = op.run_with_scratch(&[case.inputs[0].view(), case.inputs[1].view()], found.view_mut(), &mut [0; 999])?;
+        assert!((found, outcome.skipped) == expected, "{count} tuples in passes");
     }
     Ok(())
 }

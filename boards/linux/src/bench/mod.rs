@@ -65,6 +65,8 @@ struct Row {
     name: String,
     microseconds: f64,
     copy_microseconds: Option<f64>,
+    /// An empty launch, timed right after the workload, since the host's speed drifts.
+    launch_microseconds: Option<f64>,
 }
 
 const STARTUP: &str = "startup";
@@ -106,22 +108,37 @@ fn measure(workload: &Workload, backend: &Backend, options: &Options) -> Result<
     };
     case.compare_with(&oracle, staged.output(), skipped)?;
     let microseconds = median_microseconds(|times| Ok(staged.run(times)?))?;
+    let launch_microseconds = timing::launch_microseconds(backend)?;
     drop(staged);
     drop((case, output));
     let copy_microseconds = Some(timing::copy_microseconds(backend, traffic / 2)?);
-    Ok(Row { name: workload.name.clone(), microseconds, copy_microseconds })
+    Ok(Row { name: workload.name.clone(), microseconds, copy_microseconds, launch_microseconds })
 }
 
-fn print_table(rows: &[Row], launch: Option<f64>) -> Result<()> {
+fn print_table(rows: &[Row]) -> Result<()> {
     let (mut out, width) =
         (stdout().lock(), rows.iter().map(|row| row.name.len()).max().unwrap_or(0));
-    writeln!(out, "{:width$}  {:>11}  {:>11}  {:>10}", "name", "µs", "copy, µs", "copy speed")?;
-    for Row { name, microseconds, copy_microseconds } in rows {
+    let launch = if rows.iter().any(|row| row.launch_microseconds.is_some()) {
+        "  empty launch, µs"
+    } else {
+        ""
+    };
+    writeln!(
+        out,
+        "{:width$}  {:>11}  {:>11}  {:>10}{launch}",
+        "name", "µs", "copy, µs", "copy speed"
+    )?;
+    for Row { name, microseconds, copy_microseconds, launch_microseconds } in rows {
         let copy = copy_microseconds
             .map(|copy| format!("  {copy:>11.1}  {:>9.0}%", 100.0 * copy / microseconds));
-        writeln!(out, "{name:width$}  {microseconds:>11.1}{}", copy.unwrap_or_default())?;
+        let launch = launch_microseconds.map(|launch| format!("  {launch:>16.1}"));
+        writeln!(
+            out,
+            "{name:width$}  {microseconds:>11.1}{}{}",
+            copy.unwrap_or_default(),
+            launch.unwrap_or_default()
+        )?;
     }
-    launch.map(|launch| writeln!(out, "An empty launch takes {launch:.1} µs.")).transpose()?;
     Ok(())
 }
 
@@ -146,9 +163,8 @@ pub fn run(target: &Target, options: &Options) -> Result<()> {
         if options.names.iter().any(|name| name == STARTUP) {
             rows.extend(startup::measure(target)?);
         }
-        let launch = timing::launch_microseconds(backend)?;
         if !options.json {
-            return print_table(&rows, launch);
+            return print_table(&rows);
         }
         let rows = rows.iter().map(|row| {
             json!({
@@ -156,7 +172,7 @@ pub fn run(target: &Target, options: &Options) -> Result<()> {
                 "device": backend.to_string(),
                 "microseconds": row.microseconds,
                 "copy_microseconds": row.copy_microseconds,
-                "launch_microseconds": launch,
+                "launch_microseconds": row.launch_microseconds,
             })
         });
         Ok(writeln!(stdout(), "{:#}", serde_json::Value::from_iter(rows))?)

@@ -55,7 +55,12 @@ fn in_new_process(name: &str, choice: Choice, bundle: Option<&Path>) -> Result<R
     };
     let mut times = (0..3).map(time).collect::<Result<Vec<_>>>()?;
     times.sort();
-    Ok(Row { name: name.into(), microseconds: times[1] as f64, copy_microseconds: None })
+    Ok(Row {
+        name: name.into(),
+        microseconds: times[1] as f64,
+        copy_microseconds: None,
+        launch_microseconds: None,
+    })
 }
 
 pub(super) fn measure(target: &Target) -> Result<[Row; 2]> {

@@ -26,6 +26,8 @@ pub struct Quirks {
     pub group_limit: Option<usize>,
     /// The extensions that the device reports. Imported memory refuses every command but a launch.
     pub extensions: Option<&'static str>,
+    /// Whether queues say that they run out of order.
+    pub out_of_order: bool,
     /// Spoils every kernel source.
     pub bad_source: bool,
 }
@@ -87,6 +89,11 @@ pub fn open(quirks: Quirks) -> Result<Device, Error> {
 /// What the layer has seen on this thread.
 pub fn record() -> Record {
     STATE.with_borrow(|state| state.record.clone())
+}
+
+/// Makes a call fail, after `calls` more have not.
+pub fn fail_in(calls: usize) {
+    STATE.with_borrow_mut(|state| state.quirks.fail_call = Some(state.record.calls.values().sum::<usize>() + calls));
 }
 
 /// The kernels that `work` would launch. They do not run, and do not go on the record.

@@ -1,0 +1,53 @@
+//! What `tests/run mali` runs on Mesa's Mali driver, which compiles and launches but executes nothing.
+//!
+//! `build` builds every program, each after a line that names it. `launch` loads the bundle that
+//! `build` wrote, and configures and launches every operator from it.
+
+use anyhow::{Result, bail, ensure};
+use clops_driver::{Device, Error, IfMissing, bundle::Bundle};
+use clops_harness::{Backend, cases, random::Random};
+use clops_kernels::program;
+
+fn main() -> Result<()> {
+    let device = Device::open()?;
+    ensure!(device.info().name.contains("Mali"), "{} is not a Mali", device.info().name);
+    match &std::env::args().skip(1).collect::<Vec<_>>()[..] {
+        [step, path] if step == "build" => {
+            for program in program::ALL {
+                eprintln!("program {} has {}", program.name, program.kernels.join(" "));
+                device.build_program(program)?;
+            }
+            std::fs::write(path, device.export_bundle()?)?;
+        }
+        [step, path] if step == "launch" => {
+            let (bundle, backend) = (std::fs::read(path)?, Backend::OpenCl(device.clone()));
+            ensure!(
+                Bundle::parse(&bundle)?.entries().count() == program::ALL.len(),
+                "the bundle lacks programs"
+            );
+            device.load_bundle(&bundle, IfMissing::Fail)?;
+            device.build_all()?;
+            for (name, generate) in cases::ALL {
+                let mut launched = 0;
+                for seed in 0..8 {
+                    match generate(&mut Random::new(seed, 1500))?.result(&backend) {
+                        Ok(_) => launched += 1,
+                        // The axes that it reads were never written by a kernel.
+                        Err(Error::Invalid(clops_core::Error::Axis { .. }))
+                            if *name == "reverse-by" => {}
+                        Err(Error::NoKernel { .. }) => {}
+                        Err(error) => bail!("{name}, seed {seed}: {error}"),
+                    }
+                }
+                ensure!(launched > 0, "{name} was never launched");
+            }
+            println!(
+                "{}: launched {} operators from a bundle",
+                device.info().name,
+                cases::ALL.len()
+            );
+        }
+        _ => bail!("usage: mali build|launch BUNDLE"),
+    }
+    Ok(())
+}

@@ -1,0 +1,100 @@
+//! Precompiled kernels.
+
+use anyhow::Result;
+use clops_core::{DType, Floor};
+use clops_driver::bundle::{self, Bundle, Entry, Identity};
+use clops_driver::{Error, IfMissing};
+use clops_harness::Backend;
+use clops_harness::random::Random;
+use clops_tests::layer::{self, Quirks};
+use clops_tests::{basic_bundle, basic_cases, dense, effort};
+
+/// Written by the first release, on Oclgrind. It is embedded so that it reaches a board with the test.
+const VERSION_1: &[u8] = include_bytes!("../fixtures/version-1.bundle");
+
+fn written(identity: &Identity, entries: &[Entry]) -> Vec<u8> {
+    let mut bytes = Vec::new();
+    bundle::write(identity, entries, |piece| bytes.extend(piece));
+    bytes
+}
+
+#[test]
+fn a_version_1_bundle_opens_whole() -> Result<()> {
+    let bundle = Bundle::parse(VERSION_1)?;
+    assert_eq!(bundle.identity().fields().map(|(_, text)| text), FIELDS);
+    let entries: Vec<_> = bundle.entries().map(|entry| (entry.name, entry.fingerprint, entry.binary.len(), &entry.binary[..2])).collect();
+    assert_eq!(entries, ENTRIES);
+    Ok(())
+}
+
+#[test]
+fn no_shape_builds_from_source() -> Result<()> {
+    let (bundle, device) = (basic_bundle(), layer::open(Quirks::default())?);
+    device.load_bundle(bundle, IfMissing::Fail)?;
+    let backend = Backend::OpenCl(device);
+    for width in 1..=effort(200) {
+        basic_cases(width)?.iter().try_for_each(|case| case.verify(&backend))?;
+    }
+    let record = layer::record();
+    assert_eq!(record.count("clCreateProgramWithSource"), 0);
+    assert_eq!(record.count("clCreateProgramWithBinary"), Bundle::parse(bundle)?.entries().count());
+    Ok(())
+}
+
+#[test]
+fn the_caller_chooses_what_a_missing_program_means() -> Result<()> {
+    let (bundle, device) = (basic_bundle(), layer::open(Quirks::default())?);
+    let floor = Floor::new(&dense(DType::F16, &[1]))?;
+    device.load_bundle(bundle, IfMissing::Fail)?;
+    assert_eq!(device.configure(&floor).err(), Some(Error::NotInBundle { program: "round-f16" }));
+    device.load_bundle(bundle, IfMissing::Build)?;
+    device.configure(&floor)?;
+    assert_eq!((device.source_builds(), layer::record().count("clCreateProgramWithSource")), (1, 1));
+    // What was loaded and never used is kept too.
+    assert_eq!(Bundle::parse(&device.export_bundle()?)?.entries().count(), Bundle::parse(bundle)?.entries().count() + 1);
+    Ok(())
+}
+
+#[test]
+fn a_stale_bundle_says_what_differs() -> Result<()> {
+    let (bundle, device) = (Bundle::parse(basic_bundle())?, layer::open(Quirks::default())?);
+    let differs = |bytes: &[u8]| match device.load_bundle(bytes, IfMissing::Fail) {
+        Err(Error::StaleBundle { what, bundled, .. }) => (what, bundled),
+        other => panic!("{other:?}"),
+    };
+    for (number, (what, _)) in bundle.identity().fields().into_iter().enumerate() {
+        let mut fields = bundle.identity().fields().map(|(_, text)| text);
+        fields[number] = "other";
+        assert_eq!(differs(&written(&Identity::new(fields), &[])), (what.into(), "other".into()));
+    }
+    for name in ["copy", "of-a-later-release"] {
+        let (what, _) = differs(&written(&bundle.identity(), &[Entry::new(name, 7, b"old")]));
+        assert_eq!(what, format!("kernel source for {name}"));
+    }
+    // A refused bundle does not forbid building.
+    basic_cases(3)?[0].verify(&Backend::OpenCl(device))?;
+    assert_eq!(layer::record().count("clCreateProgramWithBinary"), 0);
+    Ok(())
+}
+
+#[test]
+fn a_damaged_bundle_never_reaches_the_driver() -> Result<()> {
+    let device = layer::open(Quirks::default())?;
+    let copy = clops_kernels::program::COPY.fingerprint();
+    let good = written(&device.info().identity(), &[Entry::new("copy", copy, &[7; 300])]);
+    device.load_bundle(&good, IfMissing::Build)?;
+
+    let (mut random, calls) = (Random::new(0, 0), layer::record().calls);
+    let truncated = (0..good.len()).map(|len| good[..len].to_vec());
+    let corrupted = (0..2000).map(|_| {
+        let (mut bytes, start) = (good.clone(), random.below(good.len()));
+        bytes[start..].iter_mut().take(1 + random.below(4)).for_each(|byte| *byte ^= random.rng.u8(1..));
+        bytes
+    });
+    for bytes in truncated.chain(corrupted).chain([[&good[..], &[0]].concat()]) {
+        let refusal = device.load_bundle(&bytes, IfMissing::Fail);
+        assert!(matches!(refusal, Err(Error::DamagedBundle(_))), "{refusal:?}");
+    }
+    assert_eq!(layer::record().calls, calls);
+    Ok(())
+}

@@ -1,0 +1,156 @@
+//! Drivers that fail, and drivers that are odd.
+
+use anyhow::Result;
+use clops_core::{DType, Floor, Reduction, Reverse, Scatter};
+use clops_driver::{Device, DeviceKind, Error, IfMissing, Survey};
+use clops_harness::{Backend, Case, HostTensor};
+use clops_tests::layer::{self, Quirks};
+use clops_tests::{basic_bundle, basic_cases, dense, effort, scatter_case};
+
+/// Fails each call in turn, from opening the device to dropping it. `work` asserts its own result.
+fn fail_each_call(quirks: Quirks, work: impl Fn(Device) -> Result<(), Error>) {
+    // With less effort, calls are sampled.
+    for call in (0..).step_by(100 / effort(100).min(100)) {
+        let result = layer::open(Quirks { fail_call: Some(call), ..quirks.clone() }).and_then(&work);
+        let record = layer::record();
+        let Some(failed) = record.failed else { return result.unwrap() };
+        if let Err(error) = result {
+            assert!(error.to_string().contains(failed), "call {call}, {failed}, came back as: {error}");
+        }
+        let leaks: usize = record.references.values().sum();
+        assert_eq!(leaks, usize::from(failed.starts_with("clRelease")), "after call {call}, {failed}");
+    }
+}
+
+fn fail_each_call_of(case: &Case) {
+    let bundle = basic_bundle();
+    fail_each_call(Quirks::default(), |device| {
+        device.load_bundle(bundle, IfMissing::Fail)?;
+        let (output, skipped) = case.result(&Backend::OpenCl(device))?;
+        case.compare(&output, skipped).unwrap();
+        Ok(())
+    });
+}
+
+#[test]
+fn any_call_of_a_movement_may_fail() -> Result<()> {
+    basic_cases(40)?[2..4].iter().for_each(fail_each_call_of);
+    Ok(())
+}
+
+#[test]
+fn any_call_of_a_scatter_may_fail() -> Result<()> {
+    basic_cases(40)?[5..].iter().for_each(fail_each_call_of);
+    Ok(())
+}
+
+#[test]
+fn any_call_of_building_mapping_importing_and_waiting_may_fail() {
+    let info = dense(DType::F32, &[2]);
+    let quirks = Quirks { extensions: Some("cl_arm_import_memory_host"), ..Quirks::default() };
+    fail_each_call(quirks, |device| {
+        let mut floor = device.configure(&Floor::new(&info)?)?;
+        let mut input = device.host_visible_tensor(&info)?;
+        let mut output = device.import_host(&info, memmap2::MmapMut::map_anon(8).unwrap())?;
+        device.map::<f32>(&mut input)?.copy_from_slice(&[1.5, -1.5]);
+        floor.run(&input, &mut output)?;
+        let (other, event) = (device.new_queue()?, device.event()?);
+        other.wait_for(&event)?;
+        event.is_done()?;
+        event.wait()?;
+        assert_eq!(*other.map::<f32>(&mut output)?, [1.0, -2.0]);
+        device.export_bundle().map(drop)
+    });
+}
+
+#[test]
+fn a_run_after_a_failed_one_is_right() -> Result<()> {
+    let case = scatter_case(300, 40, Reduction::Add)?;
+    let backend = Backend::OpenCl(layer::open(Quirks::default())?);
+    for call in (0..).step_by(100 / effort(100).min(100)) {
+        let mut output = case.output.clone();
+        let mut staged = backend.stage(&*case.op, &case.inputs, &mut output)?;
+        layer::fail_in(call);
+        if staged.run(1).is_ok() {
+            return Ok(());
+        }
+        staged.run(1)?;
+        let skipped = staged.fetch()?;
+        case.compare(staged.output(), skipped)?;
+    }
+    unreachable!()
+}
+
+#[test]
+fn a_build_error_comes_with_its_log() -> Result<()> {
+    let device = layer::open(Quirks { bad_source: true, ..Quirks::default() })?;
+    let error = device.configure(&Floor::new(&dense(DType::F32, &[1]))?).unwrap_err().to_string();
+    assert!(error.starts_with("clBuildProgram failed on round-f32") && error.contains("no_such_name"), "{error}");
+    Ok(())
+}
+
+#[test]
+fn a_loader_without_platforms_is_explained() {
+    let error = layer::open(Quirks { no_platforms: true, ..Quirks::default() }).unwrap_err();
+    assert_eq!(error.to_string(), "no OpenCL device was found\n  the test layer: it has no platform");
+}
+
+#[test]
+fn a_gpu_behind_empty_platforms_and_a_cpu_runs_with_groups_of_64() -> Result<()> {
+    let quirks = Quirks { empty_platforms: true, gpu_last: true, group_limit: Some(64), ..Quirks::default() };
+    let survey = Survey::of(&layer::library(quirks));
+    assert_eq!(survey.passed_over[..2], ["the test layer: Empty: it has no device"; 2]);
+    assert_eq!((&*survey.best()?.name, survey.best()?.kind), ("Mali-LODX r0p0", DeviceKind::Gpu));
+    let backend = Backend::OpenCl(survey.best()?.open()?);
+    basic_cases(757)?.iter().try_for_each(|case| case.verify(&backend))
+}
+
+#[test]
+fn up_to_four_inputs_and_a_few_tuples_take_one_launch() -> Result<()> {
+    let backend = Backend::OpenCl(layer::open(Quirks::default())?);
+    let cases = basic_cases(757)?;
+    // Scatter into zeros has a launch to clear them.
+    for (case, launches) in [(&cases[0], 1), (&cases[1], 1), (&cases[3], 1), (&cases[4], 2)] {
+        let before = layer::record().count("clEnqueueNDRangeKernel");
+        case.verify(&backend)?;
+        assert_eq!(layer::record().count("clEnqueueNDRangeKernel") - before, launches, "{:?}", case.op);
+    }
+    Ok(())
+}
+
+#[test]
+fn long_work_is_split_into_bounded_launches() -> Result<()> {
+    let backend = Backend::OpenCl(layer::open(Quirks::default())?);
+    let bytes: Vec<_> = (0..5 << 18).map(|at: u32| (at % 251) as u8).collect();
+    let input = HostTensor::of(&[bytes.len() / 5, 5], &bytes)?;
+    let mirror = Case::new(Reverse::new(&input.info, &[0])?, vec![input]);
+    // Emulators would take minutes over these, so there only the launches are looked at.
+    let run = |case: &Case| match effort(100) {
+        100.. => case.verify(&backend).unwrap(),
+        _ => drop(layer::rehearse(|| drop(case.result(&backend)))),
+    };
+    run(&mirror);
+    // Each item moves 16 single bytes, and one core takes 2^19 steps in a launch.
+    assert_eq!((layer::record().count("clEnqueueNDRangeKernel"), layer::record().largest_launch), (3, 1 << 15));
+
+    // One slot's chain is cut every 2^14 updates: a fill, and then six launches for each piece.
+    run(&scatter_case(3 << 14, 1, Reduction::Add)?);
+    assert_eq!(layer::record().count("clEnqueueNDRangeKernel"), 3 + 1 + 3 * 6);
+    Ok(())
+}
+
+#[test]
+fn scratch_memory_follows_the_tuples_and_not_the_output() -> Result<()> {
+    let device = layer::open(Quirks::default())?;
+    let scratch = |count, slots, reduction| {
+        let (output, indices, updates) = (dense(DType::F32, &[slots]), dense(DType::I32, &[count, 1]), dense(DType::F32, &[count]));
+        let (op, before) = (Scatter::in_place(&output, &indices, &updates, reduction).unwrap(), layer::record().buffer_bytes);
+        device.configure(&op).unwrap();
+        layer::record().buffer_bytes - before
+    };
+    for reduction in [Reduction::Update, Reduction::Add] {
+        assert_eq!(scratch(1000, 10, reduction), scratch(1000, 10_000_000, reduction));
+        assert!(scratch(10_000, 10, reduction) <= 40 * 10_000);
+    }
+    Ok(())
+}

@@ -1,0 +1,86 @@
+//! After configuring, runs take no heap and create nothing. One test, so that it has the process to itself.
+#![allow(unsafe_code, reason = "an allocator is unsafe to implement")]
+
+use anyhow::Result;
+use clops_driver::{Device, Error};
+use clops_harness::random::Random;
+use clops_harness::{Case, HostTensor, cases};
+use clops_tests::layer::{self, Quirks};
+use clops_tests::{basic_cases, device, effort};
+use std::alloc::{GlobalAlloc, Layout, System};
+use std::cell::Cell;
+
+thread_local! {
+    static ALLOCATIONS: Cell<usize> = const { Cell::new(0) };
+}
+
+struct Counting;
+
+// SAFETY: it only forwards to the system's allocator.
+unsafe impl GlobalAlloc for Counting {
+    unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
+        ALLOCATIONS.set(ALLOCATIONS.get() + 1);
+        // SAFETY: by the caller's promise.
+        unsafe { System.alloc(layout) }
+    }
+
+    unsafe fn dealloc(&self, pointer: *mut u8, layout: Layout) {
+        // SAFETY: by the caller's promise.
+        unsafe { System.dealloc(pointer, layout) }
+    }
+}
+
+#[global_allocator]
+static ALLOCATOR: Counting = Counting;
+
+/// Configures `case`, and hands `work` something that runs it and never waits.
+fn with_runner<T>(gpu: &Device, case: &Case, work: impl FnOnce(&mut dyn FnMut(usize)) -> T) -> Result<T, Error> {
+    let upload = |host: &HostTensor| gpu.upload(&host.info, &host.bytes[..host.info.buffer_bytes()]);
+    let (inputs, mut output) = (case.inputs.iter().map(upload).collect::<Result<Vec<_>, _>>()?, upload(&case.output)?);
+    let (views, mut op): (Vec<_>, _) = (inputs.iter().map(|input| input.view(input.info())).collect(), case.op.on_device(gpu)?);
+    Ok(work(&mut |times| (0..times).for_each(|_| op.run(&views, (&mut output).into()).unwrap())))
+}
+
+fn resident_kibibytes() -> usize {
+    let status = std::fs::read_to_string("/proc/self/status").unwrap();
+    status.split("VmRSS:").nth(1).and_then(|rest| rest.split_whitespace().next()?.parse().ok()).unwrap()
+}
+
+#[test]
+fn runs_allocate_nothing_create_nothing_and_stay_flat() -> Result<()> {
+    let mut all = basic_cases(9)?;
+    for (_, generate) in cases::ALL {
+        all.push(generate(&mut Random::new(1, 50))?);
+    }
+    let (gpu, layered) = (device(), layer::open(Quirks::default())?);
+    all.retain(|case| !matches!(case.op.on_device(&gpu), Err(Error::NoKernel { .. })));
+    assert!(all.len() >= 25);
+    let runs = effort(10_000).div_ceil(all.len());
+
+    for case in &all {
+        let allocations = with_runner(&gpu, case, |run| {
+            let before = ALLOCATIONS.get();
+            run(runs);
+            ALLOCATIONS.get() - before
+        });
+        assert_eq!(allocations?, 0, "{:?}", case.op);
+
+        let creations = || ["Buffer", "Kernel", "ProgramWithSource", "ProgramWithBinary"].map(|what| layer::record().count(&format!("clCreate{what}")));
+        with_runner(&layered, case, |run| {
+            let before = creations();
+            run(2);
+            assert_eq!(creations(), before, "{:?}", case.op);
+        })?;
+    }
+
+    // The driver's own memory: a caller that never waits is held back.
+    let growth = with_runner(&layered, &all[0], |run| {
+        run(effort(10_000).max(600));
+        let before = resident_kibibytes();
+        run(effort(100_000));
+        resident_kibibytes().saturating_sub(before)
+    })?;
+    assert!(growth < 2048, "memory grew by {growth} KiB");
+    assert!(layer::record().longest_backlog <= 512);
+    Ok(())
+}
