@@ -3,9 +3,22 @@
 
 toolchain_cache=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)/target/tools
 
+as_root() {
+    if ((EUID == 0)); then "$@"; else sudo "$@"; fi
+}
+
+# alone COMMAND...: installers do not like company, and tests/run has two lanes.
+alone() {
+    mkdir -p "$toolchain_cache"
+    {
+        flock 9
+        "$@"
+    } 9>"$toolchain_cache/lock"
+}
+
 # need_packages PACKAGE...: installs those Debian packages that are missing.
 need_packages() {
-    local package missing=() apt=(env DEBIAN_FRONTEND=noninteractive apt-get -qq -o DPkg::Lock::Timeout=300)
+    local package missing=() apt=(as_root env DEBIAN_FRONTEND=noninteractive apt-get -qq -o DPkg::Lock::Timeout=300)
     for package; do
         [[ $(dpkg-query -W -f '${db:Status-Status}\n' "$package" 2>/dev/null) =~ (^|$'\n')installed ]] ||
             missing+=("$package")
@@ -15,9 +28,17 @@ need_packages() {
         echo "error: there is no apt-get to install these Debian packages: ${missing[*]}" >&2
         return 1
     fi
-    ((EUID == 0)) || apt=(sudo "${apt[@]}")
     echo "installing ${missing[*]}" >&2
-    "${apt[@]}" update >&2 && "${apt[@]}" install -y --no-install-recommends "${missing[@]}" >&2
+    alone "${apt[@]}" update >&2 && alone "${apt[@]}" install -y --no-install-recommends "${missing[@]}" >&2
+}
+
+# need_python REQUIREMENTS: puts a virtual environment with those packages first on the path.
+need_python() {
+    local venv=$toolchain_cache/venv
+    need_packages python3-venv
+    [[ -x $venv/bin/pip ]] || python3 -m venv "$venv"
+    "$venv/bin/pip" install --quiet --disable-pip-version-check -r "$1"
+    export PATH=$venv/bin:$PATH
 }
 
 # cargo_for TARGET SUBCOMMAND ARGUMENT...: runs Cargo for TARGET. Where rustup cannot supply the
@@ -25,11 +46,11 @@ need_packages() {
 cargo_for() {
     local target=$1 subcommand=$2 source crates=std
     shift 2
-    if has_target "$target" || add_target "$target"; then
+    if has_target "$target" || alone add_target "$target"; then
         cargo "$subcommand" --target "$target" "$@"
         return
     fi
-    if ! source=$(library_source); then
+    if ! source=$(alone library_source); then
         echo "error: Rust's standard library for $target is missing. Run 'rustup target add" \
             "$target', or install micromamba so that conda-forge's rust-src can be used." >&2
         return 1

@@ -10,7 +10,8 @@ use clops_tests::device;
 use serde_json::Value;
 
 /// The verdicts that differ on purpose: the operator, that library's reason to refuse, and ours to accept.
-const CHANGED: &[(&str, &str, &str)] = &[("reverse", "more than 4 axes", "the axes tensor may have up to 32 entries")];
+const CHANGED: &[(&str, &str, &str)] =
+    &[("reverse", "more than 4 axes", "the axes tensor may have up to 32 entries")];
 
 fn items(value: &Value) -> &[Value] {
     value.as_array().map_or(&[], Vec::as_slice)
@@ -32,11 +33,16 @@ fn dtype(name: &Value) -> DType {
         "BFLOAT16" => "bf16".into(),
         name => name.to_lowercase().replace('s', "i"),
     };
-    *DType::ALL.iter().find(|dtype| dtype.name() == name).unwrap_or_else(|| panic!("unknown type {name}"))
+    *DType::ALL
+        .iter()
+        .find(|dtype| dtype.name() == name)
+        .unwrap_or_else(|| panic!("unknown type {name}"))
 }
 
 fn reduction(name: &Value) -> Reduction {
-    let is_named = |reduction: &&Reduction| name.as_str().is_some_and(|name| name.eq_ignore_ascii_case(reduction.name()));
+    let is_named = |reduction: &&Reduction| {
+        name.as_str().is_some_and(|name| name.eq_ignore_ascii_case(reduction.name()))
+    };
     *Reduction::ALL.iter().find(is_named).unwrap_or_else(|| panic!("unknown function {name}"))
 }
 
@@ -52,16 +58,25 @@ fn validate(operator: &str, case: &Value) -> Result<(), Error> {
     let dst = info(&case["dst"])?;
     match operator {
         "floor" => Floor::new(&info(&case["src"])?)?.with_output(&dst).map(drop),
-        "reverse" => {
-            ReverseBy::with_axis_order(&info(&case["src"])?, &info(&case["axis"])?, order(&case["inverted"]))?.with_output(&dst).map(drop)
-        }
+        "reverse" => ReverseBy::with_axis_order(
+            &info(&case["src"])?,
+            &info(&case["axis"])?,
+            order(&case["inverted"]),
+        )?
+        .with_output(&dst)
+        .map(drop),
         "concat" => {
             let inputs = items(&case["inputs"]).iter().map(info).collect::<Result<Vec<_>, _>>()?;
-            Concat::with_axis_order(inputs, 0, AxisOrder::InnermostFirst)?.with_output(&dst).map(drop)
+            Concat::with_axis_order(inputs, 0, AxisOrder::InnermostFirst)?
+                .with_output(&dst)
+                .map(drop)
         }
         _ => {
-            let [src, indices, updates] = ["src", "indices", "updates"].map(|name| info(&case[name]));
-            Scatter::new(&src?, &indices?, &updates?, reduction(&case["function"]))?.with_output(&dst).map(drop)
+            let [src, indices, updates] =
+                ["src", "indices", "updates"].map(|name| info(&case[name]));
+            Scatter::new(&src?, &indices?, &updates?, reduction(&case["function"]))?
+                .with_output(&dst)
+                .map(drop)
         }
     }
 }
@@ -70,8 +85,14 @@ fn check_verdicts(file: &Value) -> Result<usize> {
     let (mut count, mut changed) = (0, 0);
     for operator in ["scatter", "reverse", "concat", "floor"] {
         for case in items(&file[operator]["validate"]) {
-            let (ours, change) = (validate(operator, case), CHANGED.iter().find(|(name, why, _)| *name == operator && case["why"] == *why));
-            ensure!(ours.is_ok() == (case["valid"] == true || change.is_some()), "{operator}: {case} gave {ours:?}");
+            let (ours, change) = (
+                validate(operator, case),
+                CHANGED.iter().find(|(name, why, _)| *name == operator && case["why"] == *why),
+            );
+            ensure!(
+                ours.is_ok() == (case["valid"] == true || change.is_some()),
+                "{operator}: {case} gave {ours:?}"
+            );
             if let Some((_, theirs, reason)) = change {
                 println!("changed on purpose: {operator} accepts \"{theirs}\": {reason}");
                 changed += 1;
@@ -82,18 +103,26 @@ fn check_verdicts(file: &Value) -> Result<usize> {
     ensure!(changed == CHANGED.len(), "a verdict that is listed as changed is not in the file");
 
     let rule = &file["reverse"]["validate_types"];
-    let types: Vec<_> = [&rule["types"], &rule["aarch64_only"]].into_iter().flat_map(items).map(dtype).collect();
+    let types: Vec<_> =
+        [&rule["types"], &rule["aarch64_only"]].into_iter().flat_map(items).map(dtype).collect();
     for axis_type in items(&rule["axis_types"]) {
         for (&from, &to) in types.iter().flat_map(|from| types.iter().map(move |to| (from, to))) {
             let [src, dst] = [from, to].map(|dtype| TensorInfo::new(dtype, &shape(&rule["shape"])));
-            let ours = ReverseBy::new(&src?, &TensorInfo::new(dtype(axis_type), &shape(&rule["axis_shape"]))?)?.with_output(&dst?);
+            let ours = ReverseBy::new(
+                &src?,
+                &TensorInfo::new(dtype(axis_type), &shape(&rule["axis_shape"]))?,
+            )?
+            .with_output(&dst?);
             ensure!(ours.is_ok() == (from == to), "reverse from {from} to {to} gave {ours:?}");
             count += 1;
         }
     }
     let inferred = &file["concat"]["auto_init"];
     let inputs = items(&inferred["inputs"]).iter().map(info).collect::<Result<Vec<_>, _>>()?;
-    ensure!(*Concat::new(inputs, -1)?.output() == info(&inferred["derived_dst"])?, "concat infers another output");
+    ensure!(
+        *Concat::new(inputs, -1)?.output() == info(&inferred["derived_dst"])?,
+        "concat infers another output"
+    );
     Ok(count + 1)
 }
 
@@ -105,9 +134,14 @@ struct Runner {
 
 impl Runner {
     /// Runs on random data. `given` replaces one input.
-    fn run(&mut self, op: impl AnyOperator + 'static, given: Option<(usize, HostTensor)>) -> Result<()> {
+    fn run(
+        &mut self,
+        op: impl AnyOperator + 'static,
+        given: Option<(usize, HostTensor)>,
+    ) -> Result<()> {
         let (inputs, output) = op.descriptors();
-        let mut tensors: Vec<_> = inputs.iter().chain([output]).map(|info| self.random.bits(info, 5)).collect();
+        let mut tensors: Vec<_> =
+            inputs.iter().chain([output]).map(|info| self.random.bits(info, 5)).collect();
         for tensor in &mut tensors {
             self.random.overwrite(tensor, |random| Some(random.rng.f64() * 20.0 - 10.0));
         }
@@ -118,13 +152,28 @@ impl Runner {
     }
 
     fn scatter(&mut self, run: &Value, shapes: &Value, dtype: DType) -> Result<()> {
-        let (dst, updates) = (TensorInfo::new(dtype, &shape(&shapes["dst"]))?, TensorInfo::new(dtype, &shape(&shapes["updates"]))?);
-        let (tuples, bound) = (shape(&shapes["indices"]), dst.shape().iter().min().map_or(0, |extent| extent + 2));
-        for (function, in_place) in items(&run["functions"]).iter().flat_map(|f| items(&run["in_place"]).iter().map(move |p| (f, p))) {
-            let components: Vec<_> = (0..tuples.iter().product()).map(|_| self.random.below(bound) as i32).collect();
+        let (dst, updates) = (
+            TensorInfo::new(dtype, &shape(&shapes["dst"]))?,
+            TensorInfo::new(dtype, &shape(&shapes["updates"]))?,
+        );
+        let (tuples, bound) =
+            (shape(&shapes["indices"]), dst.shape().iter().min().map_or(0, |extent| extent + 2));
+        for (function, in_place) in items(&run["functions"])
+            .iter()
+            .flat_map(|f| items(&run["in_place"]).iter().map(move |p| (f, p)))
+        {
+            let components: Vec<_> =
+                (0..tuples.iter().product()).map(|_| self.random.below(bound) as i32).collect();
             let indices = HostTensor::of(&tuples, &components)?;
-            let start = if in_place == true { Scatter::in_place } else if run["zero_init"] == true { Scatter::into_zeros } else { Scatter::new };
-            let op = start(&dst, &indices.info, &updates, reduction(function)).with_context(|| shapes.to_string())?;
+            let start = if in_place == true {
+                Scatter::in_place
+            } else if run["zero_init"] == true {
+                Scatter::into_zeros
+            } else {
+                Scatter::new
+            };
+            let op = start(&dst, &indices.info, &updates, reduction(function))
+                .with_context(|| shapes.to_string())?;
             let input = op.inputs().len() - 2;
             self.run(op, Some((input, indices)))?;
         }
@@ -132,12 +181,21 @@ impl Runner {
     }
 
     fn reverse(&mut self, run: &Value, input: &TensorInfo) -> Result<()> {
-        for (len, inverted) in shape(&run["axis_lengths"]).into_iter().flat_map(|len| items(&run["inverted"]).iter().map(move |i| (len, i))) {
+        for (len, inverted) in shape(&run["axis_lengths"])
+            .into_iter()
+            .flat_map(|len| items(&run["inverted"]).iter().map(move |i| (len, i)))
+        {
             for negative in items(&run["negative_axes"]) {
                 let back = if negative == true { input.rank() as i32 } else { 0 };
-                let axes: Vec<_> = self.random.permutation(input.rank())[..len].iter().map(|&axis| axis as i32 - back).collect();
+                let axes: Vec<_> = self.random.permutation(input.rank())[..len]
+                    .iter()
+                    .map(|&axis| axis as i32 - back)
+                    .collect();
                 let axes = HostTensor::of(&[len], &axes)?;
-                self.run(ReverseBy::with_axis_order(input, &axes.info, order(inverted))?, Some((1, axes)))?;
+                self.run(
+                    ReverseBy::with_axis_order(input, &axes.info, order(inverted))?,
+                    Some((1, axes)),
+                )?;
             }
         }
         Ok(())
@@ -148,18 +206,27 @@ impl Runner {
         for _ in 0..2 + self.random.below(7) {
             let mut shape = base.shape().to_vec();
             shape[last] -= self.random.below(2) * self.random.below(shape[last] / 2 + 1);
-            let (input, quant) = (TensorInfo::new(base.dtype(), &shape)?, Quant::new(1.0 / 255.0, self.random.below(21) as i32)?);
+            let (input, quant) = (
+                TensorInfo::new(base.dtype(), &shape)?,
+                Quant::new(1.0 / 255.0, self.random.below(21) as i32)?,
+            );
             inputs.push(if base.dtype().is_quantized() { input.with_quant(quant)? } else { input });
         }
         self.run(Concat::with_axis_order(inputs, 0, AxisOrder::InnermostFirst)?, None)
     }
 
     fn all(&mut self, file: &Value) -> Result<()> {
-        for (operator, list) in [("scatter", ""), ("reverse", "shapes"), ("concat", "base_shapes"), ("floor", "shapes")] {
+        for (operator, list) in
+            [("scatter", ""), ("reverse", "shapes"), ("concat", "base_shapes"), ("floor", "shapes")]
+        {
             let before = self.count;
             for run in items(&file[operator]["runs"]) {
-                let dataset = run["dataset"].as_str().map_or(&run[list], |name| &file[operator]["datasets"][name]);
-                for (shapes, dtype) in items(dataset).iter().flat_map(|shapes| items(&run["types"]).iter().map(move |name| (shapes, dtype(name)))) {
+                let dataset = run["dataset"]
+                    .as_str()
+                    .map_or(&run[list], |name| &file[operator]["datasets"][name]);
+                for (shapes, dtype) in items(dataset).iter().flat_map(|shapes| {
+                    items(&run["types"]).iter().map(move |name| (shapes, dtype(name)))
+                }) {
                     let input = TensorInfo::new(dtype, &shape(shapes))?;
                     match operator {
                         "scatter" => self.scatter(run, shapes, dtype)?,
@@ -179,8 +246,15 @@ fn main() -> Result<()> {
     let Some(path) = std::env::args_os().nth(1) else { bail!("usage: acl_cases FILE") };
     let file: Value = serde_json::from_slice(&std::fs::read(path)?)?;
     let verdicts = check_verdicts(&file)?;
-    let mut runner = Runner { random: Random::new(0, 0), backends: [Backend::Cpu(1), Backend::OpenCl(device())], count: 0 };
+    let mut runner = Runner {
+        random: Random::new(0, 0),
+        backends: [Backend::Cpu(1), Backend::OpenCl(device())],
+        count: 0,
+    };
     runner.all(&file)?;
-    println!("{verdicts} verdicts hold, and {} runs match the reference on the CPU and on OpenCL", runner.count);
+    println!(
+        "{verdicts} verdicts hold, and {} runs match the reference on the CPU and on OpenCL",
+        runner.count
+    );
     Ok(())
 }

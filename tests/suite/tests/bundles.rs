@@ -21,9 +21,26 @@ fn written(identity: &Identity, entries: &[Entry]) -> Vec<u8> {
 #[test]
 fn a_version_1_bundle_opens_whole() -> Result<()> {
     let bundle = Bundle::parse(VERSION_1)?;
-    assert_eq!(bundle.identity().fields().map(|(_, text)| text), FIELDS);
-    let entries: Vec<_> = bundle.entries().map(|entry| (entry.name, entry.fingerprint, entry.binary.len(), &entry.binary[..2])).collect();
-    assert_eq!(entries, ENTRIES);
+    assert_eq!(
+        bundle.identity().fields().map(|(_, text)| text),
+        [
+            "Oclgrind Simulator",
+            "OpenCL 1.2 (Oclgrind 21.10)",
+            "Oclgrind 21.10",
+            "OpenCL 1.2 (Oclgrind 21.10)"
+        ]
+    );
+    let entries: Vec<_> = bundle
+        .entries()
+        .map(|entry| (entry.name, entry.fingerprint, entry.binary.len(), &entry.binary[..2]))
+        .collect();
+    assert_eq!(
+        entries,
+        [
+            ("fill", 0xf5565b274db34f68, 14600, &b"BC"[..]),
+            ("round-f32", 0x5e43efdc42bf5268, 26896, &b"BC"[..])
+        ]
+    );
     Ok(())
 }
 
@@ -49,9 +66,15 @@ fn the_caller_chooses_what_a_missing_program_means() -> Result<()> {
     assert_eq!(device.configure(&floor).err(), Some(Error::NotInBundle { program: "round-f16" }));
     device.load_bundle(bundle, IfMissing::Build)?;
     device.configure(&floor)?;
-    assert_eq!((device.source_builds(), layer::record().count("clCreateProgramWithSource")), (1, 1));
+    assert_eq!(
+        (device.source_builds(), layer::record().count("clCreateProgramWithSource")),
+        (1, 1)
+    );
     // What was loaded and never used is kept too.
-    assert_eq!(Bundle::parse(&device.export_bundle()?)?.entries().count(), Bundle::parse(bundle)?.entries().count() + 1);
+    assert_eq!(
+        Bundle::parse(&device.export_bundle()?)?.entries().count(),
+        Bundle::parse(bundle)?.entries().count() + 1
+    );
     Ok(())
 }
 
@@ -88,7 +111,10 @@ fn a_damaged_bundle_never_reaches_the_driver() -> Result<()> {
     let truncated = (0..good.len()).map(|len| good[..len].to_vec());
     let corrupted = (0..2000).map(|_| {
         let (mut bytes, start) = (good.clone(), random.below(good.len()));
-        bytes[start..].iter_mut().take(1 + random.below(4)).for_each(|byte| *byte ^= random.rng.u8(1..));
+        bytes[start..]
+            .iter_mut()
+            .take(1 + random.below(4))
+            .for_each(|byte| *byte ^= random.rng.u8(1..));
         bytes
     });
     for bytes in truncated.chain(corrupted).chain([[&good[..], &[0]].concat()]) {

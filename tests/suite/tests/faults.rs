@@ -11,14 +11,22 @@ use clops_tests::{basic_bundle, basic_cases, dense, effort, scatter_case};
 fn fail_each_call(quirks: Quirks, work: impl Fn(Device) -> Result<(), Error>) {
     // With less effort, calls are sampled.
     for call in (0..).step_by(100 / effort(100).min(100)) {
-        let result = layer::open(Quirks { fail_call: Some(call), ..quirks.clone() }).and_then(&work);
+        let result =
+            layer::open(Quirks { fail_call: Some(call), ..quirks.clone() }).and_then(&work);
         let record = layer::record();
         let Some(failed) = record.failed else { return result.unwrap() };
         if let Err(error) = result {
-            assert!(error.to_string().contains(failed), "call {call}, {failed}, came back as: {error}");
+            assert!(
+                error.to_string().contains(failed),
+                "call {call}, {failed}, came back as: {error}"
+            );
         }
         let leaks: usize = record.references.values().sum();
-        assert_eq!(leaks, usize::from(failed.starts_with("clRelease")), "after call {call}, {failed}");
+        assert_eq!(
+            leaks,
+            usize::from(failed.starts_with("clRelease")),
+            "after call {call}, {failed}"
+        );
     }
 }
 
@@ -85,19 +93,30 @@ fn a_run_after_a_failed_one_is_right() -> Result<()> {
 fn a_build_error_comes_with_its_log() -> Result<()> {
     let device = layer::open(Quirks { bad_source: true, ..Quirks::default() })?;
     let error = device.configure(&Floor::new(&dense(DType::F32, &[1]))?).unwrap_err().to_string();
-    assert!(error.starts_with("clBuildProgram failed on round-f32") && error.contains("no_such_name"), "{error}");
+    assert!(
+        error.starts_with("clBuildProgram failed on round-f32") && error.contains("no_such_name"),
+        "{error}"
+    );
     Ok(())
 }
 
 #[test]
 fn a_loader_without_platforms_is_explained() {
     let error = layer::open(Quirks { no_platforms: true, ..Quirks::default() }).unwrap_err();
-    assert_eq!(error.to_string(), "no OpenCL device was found\n  the test layer: it has no platform");
+    assert_eq!(
+        error.to_string(),
+        "no OpenCL device was found\n  the test layer: it has no platform"
+    );
 }
 
 #[test]
 fn a_gpu_behind_empty_platforms_and_a_cpu_runs_with_groups_of_64() -> Result<()> {
-    let quirks = Quirks { empty_platforms: true, gpu_last: true, group_limit: Some(64), ..Quirks::default() };
+    let quirks = Quirks {
+        empty_platforms: true,
+        gpu_last: true,
+        group_limit: Some(64),
+        ..Quirks::default()
+    };
     let survey = Survey::of(&layer::library(quirks));
     assert_eq!(survey.passed_over[..2], ["the test layer: Empty: it has no device"; 2]);
     assert_eq!((&*survey.best()?.name, survey.best()?.kind), ("Mali-LODX r0p0", DeviceKind::Gpu));
@@ -113,7 +132,12 @@ fn up_to_four_inputs_and_a_few_tuples_take_one_launch() -> Result<()> {
     for (case, launches) in [(&cases[0], 1), (&cases[1], 1), (&cases[3], 1), (&cases[4], 2)] {
         let before = layer::record().count("clEnqueueNDRangeKernel");
         case.verify(&backend)?;
-        assert_eq!(layer::record().count("clEnqueueNDRangeKernel") - before, launches, "{:?}", case.op);
+        assert_eq!(
+            layer::record().count("clEnqueueNDRangeKernel") - before,
+            launches,
+            "{:?}",
+            case.op
+        );
     }
     Ok(())
 }
@@ -131,7 +155,10 @@ fn long_work_is_split_into_bounded_launches() -> Result<()> {
     };
     run(&mirror);
     // Each item moves 16 single bytes, and one core takes 2^19 steps in a launch.
-    assert_eq!((layer::record().count("clEnqueueNDRangeKernel"), layer::record().largest_launch), (3, 1 << 15));
+    assert_eq!(
+        (layer::record().count("clEnqueueNDRangeKernel"), layer::record().largest_launch),
+        (3, 1 << 15)
+    );
 
     // One slot's chain is cut every 2^14 updates: a fill, and then six launches for each piece.
     run(&scatter_case(3 << 14, 1, Reduction::Add)?);
@@ -143,8 +170,15 @@ fn long_work_is_split_into_bounded_launches() -> Result<()> {
 fn scratch_memory_follows_the_tuples_and_not_the_output() -> Result<()> {
     let device = layer::open(Quirks::default())?;
     let scratch = |count, slots, reduction| {
-        let (output, indices, updates) = (dense(DType::F32, &[slots]), dense(DType::I32, &[count, 1]), dense(DType::F32, &[count]));
-        let (op, before) = (Scatter::in_place(&output, &indices, &updates, reduction).unwrap(), layer::record().buffer_bytes);
+        let (output, indices, updates) = (
+            dense(DType::F32, &[slots]),
+            dense(DType::I32, &[count, 1]),
+            dense(DType::F32, &[count]),
+        );
+        let (op, before) = (
+            Scatter::in_place(&output, &indices, &updates, reduction).unwrap(),
+            layer::record().buffer_bytes,
+        );
         device.configure(&op).unwrap();
         layer::record().buffer_bytes - before
     };

@@ -36,7 +36,8 @@ fn every_type_is_send_and_sync() {
 #[test]
 fn a_mapping_is_closed_even_if_its_guard_is_forgotten() -> Result<()> {
     let (gpu, info) = (layer::open(Quirks::default())?, dense(DType::F32, &[2]));
-    let (mut floor, mut data) = (gpu.configure(&Floor::new(&info)?)?, gpu.host_visible_tensor(&info)?);
+    let (mut floor, mut data) =
+        (gpu.configure(&Floor::new(&info)?)?, gpu.host_visible_tensor(&info)?);
     let mut values = gpu.map::<f32>(&mut data)?;
     assert_eq!(*values, [0.0; 2]);
     values.copy_from_slice(&[1.5, -1.5]);
@@ -46,7 +47,10 @@ fn a_mapping_is_closed_even_if_its_guard_is_forgotten() -> Result<()> {
     assert_eq!(*values, [1.0, -2.0]);
     std::mem::forget(values);
     drop(data);
-    assert_eq!(["clEnqueueMapBuffer", "clEnqueueUnmapMemObject"].map(|call| layer::record().count(call)), [2, 2]);
+    assert_eq!(
+        ["clEnqueueMapBuffer", "clEnqueueUnmapMemObject"].map(|call| layer::record().count(call)),
+        [2, 2]
+    );
     Ok(())
 }
 
@@ -74,7 +78,8 @@ fn another_contexts_tensors_and_events_are_refused() -> Result<()> {
 fn an_event_orders_two_queues_whose_inputs_are_dropped_in_flight() -> Result<()> {
     let (first, info) = (device(), dense(DType::F32, &[500]));
     let second = first.new_queue()?;
-    let (mut floor, mut mirror) = (first.configure(&Floor::new(&info)?)?, second.configure(&Reverse::new(&info, &[0])?)?);
+    let (mut floor, mut mirror) =
+        (first.configure(&Floor::new(&info)?)?, second.configure(&Reverse::new(&info, &[0])?)?);
     let input = first.upload(&info, &(0..500).map(|i| i as f32 + 0.5).collect::<Vec<_>>())?;
     let (mut middle, mut output) = (first.tensor(&info)?, second.tensor(&info)?);
     floor.run(&input, &mut middle)?;
@@ -84,7 +89,10 @@ fn an_event_orders_two_queues_whose_inputs_are_dropped_in_flight() -> Result<()>
     let done = second.event()?;
     done.wait()?;
     assert!(done.is_done()?);
-    assert_eq!(first.download::<f32>(&output)?, (0..500).rev().map(|i| i as f32).collect::<Vec<_>>());
+    assert_eq!(
+        first.download::<f32>(&output)?,
+        (0..500).rev().map(|i| i as f32).collect::<Vec<_>>()
+    );
     Ok(())
 }
 
@@ -98,7 +106,10 @@ fn an_adopted_queue_and_buffer_outlive_their_first_owners() -> Result<()> {
     let (gpu, input) = unsafe {
         let gpu = Device::adopt(&owner.info().library, owner.raw_queue())?;
         let input = gpu.adopt_buffer(&info, original.raw_buffer())?;
-        assert!(matches!(gpu.adopt_buffer(&dense(DType::U8, &[17]), original.raw_buffer()), Err(Error::Invalid(_))));
+        assert!(matches!(
+            gpu.adopt_buffer(&dense(DType::U8, &[17]), original.raw_buffer()),
+            Err(Error::Invalid(_))
+        ));
         (gpu, input)
     };
     assert_eq!(gpu.raw_context(), owner.raw_context());
@@ -114,15 +125,24 @@ fn an_adopted_queue_and_buffer_outlive_their_first_owners() -> Result<()> {
 #[test]
 fn unsuitable_handles_are_refused() -> Result<()> {
     let gpu = layer::open(Quirks { out_of_order: true, ..Quirks::default() })?;
-    let (info, foreign) = (dense(DType::F32, &[4]), Survey::of(&gpu.info().library).best()?.open()?);
+    let (info, foreign) =
+        (dense(DType::F32, &[4]), Survey::of(&gpu.info().library).best()?.open()?);
     // SAFETY: the signature is OpenCL's, and the handles are live.
     unsafe {
-        assert_eq!(Device::adopt(&gpu.info().library, gpu.raw_queue()).err(), Some(Error::OutOfOrderQueue));
+        assert_eq!(
+            Device::adopt(&gpu.info().library, gpu.raw_queue()).err(),
+            Some(Error::OutOfOrderQueue)
+        );
         let refusal = gpu.adopt_buffer(&info, foreign.tensor(&info)?.raw_buffer()).err();
         assert_eq!(refusal, Some(Error::Unusable { reason: "it belongs to another context" }));
 
-        let create = layer::real::<unsafe extern "system" fn(Handle, u64, usize, Handle, *mut i32) -> Handle>("clCreateBuffer");
-        let mut read_only = gpu.adopt_buffer(&info, create(gpu.raw_context(), CL_MEM_READ_ONLY, 16, null_mut(), null_mut()))?;
+        let create = layer::real::<
+            unsafe extern "system" fn(Handle, u64, usize, Handle, *mut i32) -> Handle,
+        >("clCreateBuffer");
+        let mut read_only = gpu.adopt_buffer(
+            &info,
+            create(gpu.raw_context(), CL_MEM_READ_ONLY, 16, null_mut(), null_mut()),
+        )?;
         let refusal = gpu.configure(&Floor::new(&info)?)?.run_in_place(&mut read_only);
         assert_eq!(refusal, Err(Error::Unusable { reason: "kernels may not write it" }));
     }
@@ -139,7 +159,10 @@ fn on_imports<Keep>(
     let inputs = case.inputs.iter().map(&import).collect::<Result<Vec<_>>>()?;
     let (mut output, mut found) = (import(&case.output)?, case.output.clone());
     let mut op = case.op.on_device(gpu)?;
-    op.run(&inputs.iter().map(|(tensor, _)| tensor.view(tensor.info())).collect::<Vec<_>>(), (&mut output.0).into())?;
+    op.run(
+        &inputs.iter().map(|(tensor, _)| tensor.view(tensor.info())).collect::<Vec<_>>(),
+        (&mut output.0).into(),
+    )?;
     gpu.finish()?;
     read(&mut output.0, &output.1, &mut found.bytes)?;
     case.compare(&found, op.skipped()?)
@@ -147,7 +170,10 @@ fn on_imports<Keep>(
 
 #[test]
 fn the_operators_run_on_imported_host_memory() -> Result<()> {
-    let gpu = layer::open(Quirks { extensions: Some("cl_arm_import_memory cl_arm_import_memory_host"), ..Quirks::default() })?;
+    let gpu = layer::open(Quirks {
+        extensions: Some("cl_arm_import_memory cl_arm_import_memory_host"),
+        ..Quirks::default()
+    })?;
     let import = |host: &HostTensor| {
         let mut tensor = gpu.import_host(&host.info, MmapMut::map_anon(host.bytes.len())?)?;
         gpu.write(&mut tensor, &host.bytes)?;
@@ -183,9 +209,15 @@ fn the_operators_run_on_a_dma_buf_by_either_extension() -> Result<()> {
     for extension in ["cl_arm_import_memory_dma_buf", "cl_khr_external_memory_dma_buf"] {
         let gpu = layer::open(Quirks { extensions: Some(extension), ..Quirks::default() })?;
         for case in basic_cases(61)? {
-            on_imports(&gpu, &case, |host| import_file(&gpu, host), |_, file, bytes| Ok(file.read_exact_at(bytes, 0)?))?;
+            on_imports(
+                &gpu,
+                &case,
+                |host| import_file(&gpu, host),
+                |_, file, bytes| Ok(file.read_exact_at(bytes, 0)?),
+            )?;
         }
-        let handovers = ["Acquire", "Release"].map(|verb| layer::record().count(&format!("clEnqueue{verb}ExternalMemObjectsKHR")));
+        let handovers = ["Acquire", "Release"]
+            .map(|verb| layer::record().count(&format!("clEnqueue{verb}ExternalMemObjectsKHR")));
         assert_eq!((handovers[0], handovers[0] > 0), (handovers[1], extension.contains("khr")));
     }
     Ok(())
@@ -196,7 +228,12 @@ fn a_device_without_the_extensions_says_so() -> Result<()> {
     let gpu = layer::open(Quirks { extensions: Some("cl_khr_icd"), ..Quirks::default() })?;
     let host = HostTensor::of(&[1], &[0u8])?;
     let error = import_file(&gpu, &host).unwrap_err().to_string();
-    assert!(error.ends_with("lacks both cl_arm_import_memory_dma_buf and cl_khr_external_memory_dma_buf"), "{error}");
+    assert!(
+        error.ends_with(
+            "lacks both cl_arm_import_memory_dma_buf and cl_khr_external_memory_dma_buf"
+        ),
+        "{error}"
+    );
     let refusal = gpu.import_host(&host.info, MmapMut::map_anon(1)?).err();
     assert_eq!(refusal, Some(Error::ImportUnsupported { needed: "cl_arm_import_memory_host" }));
     Ok(())

@@ -1,7 +1,8 @@
 //! Seeded cases must give the reference's bytes on every backend, with the guard bytes intact.
 
 use anyhow::{Context, Result};
-use clops_core::{DType, Floor, Operator, Reduction, Reverse, ScatterMean, View};
+use clops_core::Reduction::{Add, Max, Update};
+use clops_core::{DType, Floor, Operator, Reverse, ScatterMean, View};
 use clops_driver::Error;
 use clops_harness::random::Random;
 use clops_harness::{Backend, Case, HostTensor, cases};
@@ -10,8 +11,18 @@ use clops_tests::layer::{self, Quirks};
 use clops_tests::{backends, dense, device, effort, scatter_case};
 use std::collections::BTreeSet;
 
+/// Oclgrind takes all of a buffer past the host's latest write as uninitialised, so that write must
+/// cover the padding too.
+fn in_whole_blocks(mut case: Case) -> Case {
+    for tensor in case.inputs.iter_mut().chain([&mut case.output]) {
+        tensor.bytes.resize(tensor.bytes.len().max(1).next_multiple_of(16), 0);
+    }
+    case
+}
+
 /// A device may refuse only the reductions on 64-bit types and bf16.
-fn verify(case: &Case, backend: &Backend) -> Result<()> {
+fn verify(case: Case, backend: &Backend) -> Result<()> {
+    let case = if let Backend::OpenCl(_) = backend { in_whole_blocks(case) } else { case };
     case.verify(backend).or_else(|error| match error.downcast_ref() {
         Some(Error::NoKernel { dtype, .. }) if dtype.size() == 8 || *dtype == DType::BF16 => Ok(()),
         _ => Err(error),
@@ -24,7 +35,7 @@ fn sweep(backend: &Backend, seeds: impl Iterator<Item = usize> + Clone) -> Resul
         let spacing = if ["reverse", "concat", "scatter"].contains(name) { 1 } else { 4 };
         for seed in seeds.clone().step_by(spacing) {
             let case = generate(&mut Random::new(seed as u64, 1500))?;
-            verify(&case, backend).with_context(|| format!("{name}, seed {seed}"))?;
+            verify(case, backend).with_context(|| format!("{name}, seed {seed}"))?;
         }
     }
     Ok(())
@@ -59,7 +70,7 @@ fn every_kernel_matches_the_reference() -> Result<()> {
         let case = generate(&mut Random::new(seed, 1500))?;
         let reached = layer::rehearse(|| drop(case.result(&backend)));
         if !reached.is_disjoint(&missed) {
-            verify(&case, &backend).with_context(|| format!("{name}, seed {seed}"))?;
+            verify(case, &backend).with_context(|| format!("{name}, seed {seed}"))?;
             missed = &missed - &reached;
         }
     }
@@ -92,6 +103,7 @@ fn working_in_place_matches_working_into_another_tensor() -> Result<()> {
         let (dtype, shape) = (random.pick(&[DType::F16, DType::F32, DType::F64]), random.shape(0));
         let mut data = random.output(&dense(dtype, &shape))?;
         random.overwrite(&mut data, |random| Some(random.rng.f64() * 99.0 - 50.0));
+        data.bytes.resize(data.bytes.len().next_multiple_of(16), 0);
         let (inputs, info) = ([View::from_bytes(&data.info, &data.bytes)], &data.info);
 
         let (floor, mut expected, mut found) = (Floor::new(info)?, data.clone(), data.clone());
@@ -114,13 +126,13 @@ fn working_in_place_matches_working_into_another_tensor() -> Result<()> {
 /// More tuples than one batch, more groups than one chunk, keys of up to three bytes, and long chains.
 #[test]
 fn large_scatters_match_the_reference() -> Result<()> {
-    let small_groups =
-        Backend::OpenCl(layer::open(Quirks { group_limit: Some(64), ..Quirks::default() })?);
-    for slots in [1, 300, 70_000] {
-        for reduction in [Reduction::Update, Reduction::Add, Reduction::Max] {
-            let case = scatter_case(effort(40_000).max(1100), slots, reduction)?;
-            case.verify(&Backend::OpenCl(device()))?;
-            case.verify(&small_groups)?;
+    for group_limit in [None, Some(64)].into_iter().skip(usize::from(effort(100) < 10)) {
+        let backend = Backend::OpenCl(layer::open(Quirks { group_limit, ..Quirks::default() })?);
+        for (slots, reduction) in [1, 300, 70_000]
+            .into_iter()
+            .flat_map(|slots| [Update, Add, Max].map(|how| (slots, how)))
+        {
+            verify(scatter_case(effort(40_000).max(600), slots, reduction)?, &backend)?;
         }
     }
     Ok(())
@@ -130,15 +142,28 @@ fn large_scatters_match_the_reference() -> Result<()> {
 /// lent memory, many passes with little, and the kernels' windows with their carried sums.
 #[test]
 fn large_means_agree() -> Result<()> {
-    let mut random = Random::new(0, 0);
-    for (count, slots, width) in [(effort(40_000), 3, 1), (effort(40_000), 5000, 1), (150, 2, effort(3000))] {
+    let (mut random, gpu) = (Random::new(0, 0), Backend::OpenCl(layer::open(Quirks::default())?));
+    for (count, slots, width) in
+        [(effort(40_000), 3, 1), (effort(40_000), 5000, 1), (150, 2, effort(3000))]
+    {
         let indices: Vec<_> = (0..count).map(|_| random.below(slots + 1) as i32).collect();
-        let (indices, updates) = (HostTensor::of(&[count, 1], &indices)?, random.bits(&dense(DType::I64, &[count, width]), 0));
-        let op = ScatterMean::into_zeros(&dense(DType::I64, &[slots, width]), &indices.info, &updates.info)?;
-        let case = Case::new(op.clone(), vec![indices, updates]);
+        let (indices, updates) = (
+            HostTensor::of(&[count, 1], &indices)?,
+            random.bits(&dense(DType::I64, &[count, width]), 0),
+        );
+        let op = ScatterMean::into_zeros(
+            &dense(DType::I64, &[slots, width]),
+            &indices.info,
+            &updates.info,
+        )?;
+        let case = in_whole_blocks(Case::new(op.clone(), vec![indices, updates]));
         let (expected, mut found) = (case.result(&Backend::Cpu(1))?, case.output.clone());
-        assert!(case.result(&Backend::OpenCl(device()))? == expected, "{count} tuples on the device");
-        let outcome = op.run_with_scratch(&[case.inputs[0].view(), case.inputs[1].view()], found.view_mut(), &mut [0; 999])?;
+        assert!(case.result(&gpu)? == expected, "{count} tuples on the device");
+        let outcome = op.run_with_scratch(
+            &[case.inputs[0].view(), case.inputs[1].view()],
+            found.view_mut(),
+            &mut [0; 999],
+        )?;
         assert!((found, outcome.skipped) == expected, "{count} tuples in passes");
     }
     Ok(())

@@ -22,39 +22,72 @@ fn quantized(mut tensor: HostTensor, scale: f32, zero_point: i32) -> HostTensor 
 
 /// Compares as text, which tells -0 from 0 and takes any NaN for any other.
 #[track_caller]
-fn expect<T: Element + Debug>(op: impl AnyOperator + 'static, inputs: &[&HostTensor], expected: &[T], skipped: usize) {
+fn expect<T: Element + Debug>(
+    op: impl AnyOperator + 'static,
+    inputs: &[&HostTensor],
+    expected: &[T],
+    skipped: usize,
+) {
     let mut case = Case::new(op, inputs.iter().copied().cloned().collect());
     case.output.bytes = vec![0xa5; case.output.bytes.len() + 32];
     for backend in backends() {
         let (output, found_skipped) = case.result(&backend).unwrap();
         let found = &output.elements::<T>()[..output.info.len()];
-        assert_eq!((format!("{found:?}"), found_skipped), (format!("{expected:?}"), skipped), "on {backend}");
-        assert_eq!(output.bytes[output.info.buffer_bytes()..], [0xa5; 32], "guard bytes on {backend}");
+        assert_eq!(
+            (format!("{found:?}"), found_skipped),
+            (format!("{expected:?}"), skipped),
+            "on {backend}"
+        );
+        assert_eq!(
+            output.bytes[output.info.buffer_bytes()..],
+            [0xa5; 32],
+            "guard bytes on {backend}"
+        );
     }
 }
 
 #[track_caller]
-fn expect_in_zeros<T: Element + Debug>(shape: &[usize], wrap: bool, [indices, updates]: [HostTensor; 2], expected: &[T], skipped: usize) {
-    let op = Scatter::into_zeros(&dense(T::DTYPE, shape), &indices.info, &updates.info, Update).unwrap();
+fn expect_in_zeros<T: Element + Debug>(
+    shape: &[usize],
+    wrap: bool,
+    [indices, updates]: [HostTensor; 2],
+    expected: &[T],
+    skipped: usize,
+) {
+    let op =
+        Scatter::into_zeros(&dense(T::DTYPE, shape), &indices.info, &updates.info, Update).unwrap();
     expect(op.wrap_negative(wrap), &[&indices, &updates], expected, skipped);
 }
 
 /// Applies all the updates to one element.
 #[track_caller]
 fn expect_chain<T: Element + Debug>(reduction: Reduction, start: T, updates: &[T], expected: T) {
-    let (data, indices, updates) = (row(&[start]), tensor(&[updates.len(), 1], &vec![0; updates.len()]), row(updates));
+    let (data, indices, updates) =
+        (row(&[start]), tensor(&[updates.len(), 1], &vec![0; updates.len()]), row(updates));
     let op = Scatter::new(&data.info, &indices.info, &updates.info, reduction).unwrap();
     expect(op, &[&data, &indices, &updates], &[expected], 0);
 }
 
 #[test]
 fn a_batch_axis_of_size_one() {
-    expect_in_zeros(&[4], false, [tensor(&[1, 2, 1], &[3, 0]), tensor(&[1, 2], &[7, 9])], &[9, 0, 0, 7], 0);
+    expect_in_zeros(
+        &[4],
+        false,
+        [tensor(&[1, 2, 1], &[3, 0]), tensor(&[1, 2], &[7, 9])],
+        &[9, 0, 0, 7],
+        0,
+    );
 }
 
 #[test]
 fn the_tuple_length_is_not_the_rank() {
-    expect_in_zeros(&[2, 3], false, [tensor(&[2, 2], &[0, 2, 1, 0]), row(&[5, 6])], &[0, 0, 5, 6, 0, 0], 0);
+    expect_in_zeros(
+        &[2, 3],
+        false,
+        [tensor(&[2, 2], &[0, 2, 1, 0]), row(&[5, 6])],
+        &[0, 0, 5, 6, 0, 0],
+        0,
+    );
 }
 
 #[test]
@@ -66,7 +99,13 @@ fn a_component_wraps_by_its_own_axis() {
 fn the_index_rule_is_the_same_for_every_type() {
     let indices = tensor(&[3, 1], &[-1, 1, 2]);
     expect_in_zeros(&[5], false, [indices.clone(), row(&[10, 11, 12])], &[0, 11, 12, 0, 0], 1);
-    expect_in_zeros(&[5], false, [indices, row(&[10f32, 11.0, 12.0])], &[0f32, 11.0, 12.0, 0.0, 0.0], 1);
+    expect_in_zeros(
+        &[5],
+        false,
+        [indices, row(&[10f32, 11.0, 12.0])],
+        &[0f32, 11.0, 12.0, 0.0, 0.0],
+        1,
+    );
 }
 
 #[test]
@@ -115,7 +154,12 @@ fn integers_wrap() {
 #[test]
 fn a_quantized_zero_start_is_the_zero_point() -> Result<()> {
     let (indices, updates) = (tensor(&[1, 1], &[1]), quantized(row(&[-9i8]), 0.5, -5));
-    let op = Scatter::into_zeros(&quantized(row(&[0i8; 3]), 0.5, -5).info, &indices.info, &updates.info, Min)?;
+    let op = Scatter::into_zeros(
+        &quantized(row(&[0i8; 3]), 0.5, -5).info,
+        &indices.info,
+        &updates.info,
+        Min,
+    )?;
     expect(op, &[&indices, &updates], &[-5i8, -9, -5], 0);
     Ok(())
 }
@@ -143,14 +187,24 @@ fn a_batch_of_one_keeps_its_channels() -> Result<()> {
     let input = tensor(&[1, 2, 2, 3], &[1u8, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12]);
     let mirrored = [4u8, 5, 6, 1, 2, 3, 10, 11, 12, 7, 8, 9];
     expect(Reverse::new(&input.info, &[2, -2])?, &[&input], &mirrored, 0);
-    expect(Reverse::with_axis_order(&input.info, &[1], AxisOrder::InnermostFirst)?, &[&input], &mirrored, 0);
+    expect(
+        Reverse::with_axis_order(&input.info, &[1], AxisOrder::InnermostFirst)?,
+        &[&input],
+        &mirrored,
+        0,
+    );
     Ok(())
 }
 
 #[test]
 fn an_empty_input_joins() -> Result<()> {
     let (empty, full) = (row::<f32>(&[]), row(&[1f32, 2.0]));
-    expect(Concat::new([empty.info.clone(), full.info.clone()], 0)?, &[&empty, &full], &[1f32, 2.0], 0);
+    expect(
+        Concat::new([empty.info.clone(), full.info.clone()], 0)?,
+        &[&empty, &full],
+        &[1f32, 2.0],
+        0,
+    );
     Ok(())
 }
 
@@ -158,14 +212,20 @@ fn an_empty_input_joins() -> Result<()> {
 fn thirty_two_inputs_join_in_order() -> Result<()> {
     let numbers: Vec<i32> = (0..32).collect();
     let inputs: Vec<_> = numbers.iter().map(|&number| row(&[number])).collect();
-    expect(Concat::new(vec![dense(DType::I32, &[1]); 32], 0)?, &inputs.iter().collect::<Vec<_>>(), &numbers, 0);
+    expect(
+        Concat::new(vec![dense(DType::I32, &[1]); 32], 0)?,
+        &inputs.iter().collect::<Vec<_>>(),
+        &numbers,
+        0,
+    );
     Ok(())
 }
 
 #[test]
 fn signed_values_requantize_as_signed() -> Result<()> {
     let input = quantized(row(&[-3i8, -1, 1, 3]), 1.0, 0);
-    let op = Concat::new([input.info.clone()], 0)?.with_output(&quantized(input.clone(), 2.0, 0).info)?;
+    let op = Concat::new([input.info.clone()], 0)?
+        .with_output(&quantized(input.clone(), 2.0, 0).info)?;
     expect(op, &[&input], &[-2i8, 0, 0, 2], 0);
     Ok(())
 }
@@ -190,14 +250,24 @@ fn a_size_that_is_no_multiple_of_the_group() -> Result<()> {
     let whole: Vec<_> = (0..757).map(|number| number as f32).collect();
     let input = row(&whole.iter().map(|whole| whole + 0.5).collect::<Vec<_>>());
     expect(Floor::new(&input.info)?, &[&input], &whole, 0);
-    expect(Reverse::new(&input.info, &[0])?, &[&row(&whole)], &whole.iter().rev().copied().collect::<Vec<_>>(), 0);
+    expect(
+        Reverse::new(&input.info, &[0])?,
+        &[&row(&whole)],
+        &whole.iter().rev().copied().collect::<Vec<_>>(),
+        0,
+    );
     Ok(())
 }
 
 #[test]
 fn round_takes_ties_to_even() -> Result<()> {
     let input = row(&[0.5f64, 1.5, -2.5, 2f64.powi(51) + 0.5, 2f64.powi(20) + 1.5, -0.7]);
-    expect(Round::new(&input.info)?, &[&input], &[0.0, 2.0, -2.0, 2f64.powi(51), 2f64.powi(20) + 2.0, -1.0], 0);
+    expect(
+        Round::new(&input.info)?,
+        &[&input],
+        &[0.0, 2.0, -2.0, 2f64.powi(51), 2f64.powi(20) + 2.0, -1.0],
+        0,
+    );
     Ok(())
 }
 
@@ -227,7 +297,12 @@ fn a_cast_rounds_once() {
 #[test]
 fn quantizing_rounds_before_it_adds_the_zero_point() -> Result<()> {
     let input = row(&[1f32, 3.0, f32::NAN, -1e9, 1e9]);
-    expect(Quantize::new(&input.info, DType::I8, Quant::new(2.0, 1)?)?, &[&input], &[1i8, 3, 1, -128, 127], 0);
+    expect(
+        Quantize::new(&input.info, DType::I8, Quant::new(2.0, 1)?)?,
+        &[&input],
+        &[1i8, 3, 1, -128, 127],
+        0,
+    );
     let stored = quantized(row(&[0u8, 131]), 0.5, 128);
     expect(Dequantize::new(&stored.info, DType::F32)?, &[&stored], &[-64f32, 1.5], 0);
     Ok(())
@@ -250,21 +325,30 @@ fn pads_may_be_longer_than_the_axis() -> Result<()> {
 #[test]
 fn a_tile_may_need_more_loops_than_a_plan_holds() -> Result<()> {
     let input = tensor(&[2; 5], &(0..32).collect::<Vec<u8>>());
-    let expected: Vec<u8> = (0..1024u32).map(|at| (0..5).map(|axis| (at >> (2 * axis) & 1) << axis).sum::<u32>() as u8).collect();
+    let expected: Vec<u8> = (0..1024u32)
+        .map(|at| (0..5).map(|axis| (at >> (2 * axis) & 1) << axis).sum::<u32>() as u8)
+        .collect();
     expect(Tile::new(&input.info, &[2; 5])?, &[&input], &expected, 0);
     Ok(())
 }
 
 #[test]
 fn gather_counts_an_index_once_however_many_rows_read_it() -> Result<()> {
-    let (data, indices) = (quantized(tensor(&[2, 3], &[1u8, 2, 3, 4, 5, 6]), 1.0, 9), row(&[-1i64, 3, -4]));
-    expect(Gather::new(&data.info, &indices.info, 1)?, &[&data, &indices], &[3u8, 9, 9, 6, 9, 9], 2);
+    let (data, indices) =
+        (quantized(tensor(&[2, 3], &[1u8, 2, 3, 4, 5, 6]), 1.0, 9), row(&[-1i64, 3, -4]));
+    expect(
+        Gather::new(&data.info, &indices.info, 1)?,
+        &[&data, &indices],
+        &[3u8, 9, 9, 6, 9, 9],
+        2,
+    );
     Ok(())
 }
 
 #[track_caller]
 fn expect_mean<T: Element + Debug>(start: T, updates: &[T], expected: T) {
-    let (data, indices, updates) = (row(&[start, start]), tensor(&[updates.len(), 1], &vec![0; updates.len()]), row(updates));
+    let (data, indices, updates) =
+        (row(&[start, start]), tensor(&[updates.len(), 1], &vec![0; updates.len()]), row(updates));
     let op = ScatterMean::new(&data.info, &indices.info, &updates.info).unwrap();
     expect(op, &[&data, &indices, &updates], &[expected, start], 0);
 }

@@ -34,16 +34,27 @@ unsafe impl GlobalAlloc for Counting {
 static ALLOCATOR: Counting = Counting;
 
 /// Configures `case`, and hands `work` something that runs it and never waits.
-fn with_runner<T>(gpu: &Device, case: &Case, work: impl FnOnce(&mut dyn FnMut(usize)) -> T) -> Result<T, Error> {
-    let upload = |host: &HostTensor| gpu.upload(&host.info, &host.bytes[..host.info.buffer_bytes()]);
-    let (inputs, mut output) = (case.inputs.iter().map(upload).collect::<Result<Vec<_>, _>>()?, upload(&case.output)?);
-    let (views, mut op): (Vec<_>, _) = (inputs.iter().map(|input| input.view(input.info())).collect(), case.op.on_device(gpu)?);
+fn with_runner<T>(
+    gpu: &Device,
+    case: &Case,
+    work: impl FnOnce(&mut dyn FnMut(usize)) -> T,
+) -> Result<T, Error> {
+    let upload =
+        |host: &HostTensor| gpu.upload(&host.info, &host.bytes[..host.info.buffer_bytes()]);
+    let (inputs, mut output) =
+        (case.inputs.iter().map(upload).collect::<Result<Vec<_>, _>>()?, upload(&case.output)?);
+    let (views, mut op): (Vec<_>, _) =
+        (inputs.iter().map(|input| input.view(input.info())).collect(), case.op.on_device(gpu)?);
     Ok(work(&mut |times| (0..times).for_each(|_| op.run(&views, (&mut output).into()).unwrap())))
 }
 
 fn resident_kibibytes() -> usize {
     let status = std::fs::read_to_string("/proc/self/status").unwrap();
-    status.split("VmRSS:").nth(1).and_then(|rest| rest.split_whitespace().next()?.parse().ok()).unwrap()
+    status
+        .split("VmRSS:")
+        .nth(1)
+        .and_then(|rest| rest.split_whitespace().next()?.parse().ok())
+        .unwrap()
 }
 
 #[test]
@@ -65,7 +76,10 @@ fn runs_allocate_nothing_create_nothing_and_stay_flat() -> Result<()> {
         });
         assert_eq!(allocations?, 0, "{:?}", case.op);
 
-        let creations = || ["Buffer", "Kernel", "ProgramWithSource", "ProgramWithBinary"].map(|what| layer::record().count(&format!("clCreate{what}")));
+        let creations = || {
+            ["Buffer", "Kernel", "ProgramWithSource", "ProgramWithBinary"]
+                .map(|what| layer::record().count(&format!("clCreate{what}")))
+        };
         with_runner(&layered, case, |run| {
             let before = creations();
             run(2);

@@ -23,11 +23,20 @@ fn sizes_that_overflow_are_refused_on_every_target() {
     assert_eq!(row.with_layout(&[isize::MAX], 0), Err(Error::SizeOverflow));
     assert_eq!(row.with_offset(usize::MAX), Err(Error::SizeOverflow));
     let large = dense(U8, &[usize::MAX / 2]);
-    assert_eq!(Concat::new([large.clone(), large.clone(), large.clone()], 0).err(), Some(Error::SizeOverflow));
+    assert_eq!(
+        Concat::new([large.clone(), large.clone(), large.clone()], 0).err(),
+        Some(Error::SizeOverflow)
+    );
     assert_eq!(Tile::new(&large, &[3]).err(), Some(Error::SizeOverflow));
-    assert_eq!(Pad::new(&large, &[[isize::MAX; 2]], PadMode::Edge).err(), Some(Error::SizeOverflow));
+    assert_eq!(
+        Pad::new(&large, &[[isize::MAX; 2]], PadMode::Edge).err(),
+        Some(Error::SizeOverflow)
+    );
     assert_eq!(Cast::new(&large, F64).err(), Some(Error::SizeOverflow));
-    assert_eq!(DepthToSpace::new(&dense(U8, &[1; 4]), half, DepthOrder::Dcr).err(), Some(Error::SizeOverflow));
+    assert_eq!(
+        DepthToSpace::new(&dense(U8, &[1; 4]), half, DepthOrder::Dcr).err(),
+        Some(Error::SizeOverflow)
+    );
 }
 
 #[test]
@@ -44,9 +53,15 @@ fn four_gibibytes_are_refused_before_any_allocation() {
 #[test]
 fn descriptors_are_checked() {
     assert_refused!(TensorInfo::new(U8, &[1; 9]), "rank 9 is above the limit of 8");
-    assert_refused!(dense(U8, &[3]).with_layout(&[-1], 1), "the view reaches 1 elements before the start of its buffer");
+    assert_refused!(
+        dense(U8, &[3]).with_layout(&[-1], 1),
+        "the view reaches 1 elements before the start of its buffer"
+    );
     assert_refused!(Quant::new(0.0, 0), "scale 0 is not finite and positive");
-    assert_refused!(dense(I8, &[]).with_quant(Quant::new(1.0, 200).unwrap()), "zero point 200 is outside the range of qi8");
+    assert_refused!(
+        dense(I8, &[]).with_quant(Quant::new(1.0, 200).unwrap()),
+        "zero point 200 is outside the range of qi8"
+    );
 }
 
 #[test]
@@ -54,7 +69,10 @@ fn an_output_that_overlaps_itself_is_refused() {
     let info = dense(F32, &[3, 4]);
     for strides in [[0, 1], [3, 1], [1, 1], [-3, 1]] {
         let output = info.with_layout(&strides, 8).unwrap();
-        assert!(matches!(Floor::new(&info).unwrap().with_output(&output), Err(Error::Overlap { .. })), "{strides:?}");
+        assert!(
+            matches!(Floor::new(&info).unwrap().with_output(&output), Err(Error::Overlap { .. })),
+            "{strides:?}"
+        );
     }
 }
 
@@ -62,29 +80,74 @@ fn an_output_that_overlaps_itself_is_refused() {
 fn each_refusal_names_its_cause() -> Result<()> {
     let (matrix, tuples) = (dense(F32, &[2, 3]), dense(I32, &[4, 1]));
     let stored = |scale| dense(U8, &[4]).with_quant(Quant::new(scale, 0)?);
-    assert_refused!(Floor::new(&tuples), "input 0: type i32 is not supported; expected f16, bf16, f32 or f64");
-    assert_refused!(Concat::new([matrix.clone(), dense(F32, &[3, 3])], 1), "input 1: expected extent 2 on axis 0, found 3");
+    assert_refused!(
+        Floor::new(&tuples),
+        "input 0: type i32 is not supported; expected f16, bf16, f32 or f64"
+    );
+    assert_refused!(
+        Concat::new([matrix.clone(), dense(F32, &[3, 3])], 1),
+        "input 1: expected extent 2 on axis 0, found 3"
+    );
     assert_refused!(Concat::new([], 0), "at least one input is needed");
-    assert_refused!(Scatter::new(&matrix, &tuples, &dense(F32, &[4, 2]), Reduction::Add), "updates: expected extent 3 on axis 1, found 2");
-    assert_refused!(Scatter::new(&matrix, &dense(I32, &[3]), &matrix, Reduction::Add), "indices: tuples of length 3 cannot address 2 axes");
-    assert_refused!(Scatter::new(&stored(1.0)?, &tuples, &stored(1.0)?, Reduction::Add), "add is not defined on qu8");
+    assert_refused!(
+        Scatter::new(&matrix, &tuples, &dense(F32, &[4, 2]), Reduction::Add),
+        "updates: expected extent 3 on axis 1, found 2"
+    );
+    assert_refused!(
+        Scatter::new(&matrix, &dense(I32, &[3]), &matrix, Reduction::Add),
+        "indices: tuples of length 3 cannot address 2 axes"
+    );
+    assert_refused!(
+        Scatter::new(&stored(1.0)?, &tuples, &stored(1.0)?, Reduction::Add),
+        "add is not defined on qu8"
+    );
     assert_refused!(
         Scatter::new(&stored(1.0)?, &tuples, &stored(2.0)?, Reduction::Max),
         "updates: expected scale 1 and zero point 0, found scale 2 and zero point 0"
     );
-    assert!(matches!(Reverse::new(&stored(1.0)?, &[0])?.with_output(&stored(2.0)?), Err(Error::Quantization { .. })));
+    assert!(matches!(
+        Reverse::new(&stored(1.0)?, &[0])?.with_output(&stored(2.0)?),
+        Err(Error::Quantization { .. })
+    ));
     assert_refused!(Transpose::new(&matrix, &[0, -2]), "axis 0 is named twice");
-    assert_refused!(Transpose::new(&matrix, &[0]), "expected one entry for each of the 2 axes, found 1");
-    assert_refused!(Slice::new(&matrix, &[AxisRange::new(1, 0, 2).step_by(0)]), "the step on axis 1 is 0");
+    assert_refused!(
+        Transpose::new(&matrix, &[0]),
+        "expected one entry for each of the 2 axes, found 1"
+    );
+    assert_refused!(
+        Slice::new(&matrix, &[AxisRange::new(1, 0, 2).step_by(0)]),
+        "the step on axis 1 is 0"
+    );
     assert_refused!(Broadcast::new(&matrix, &[4]), "extent 3 on axis 1 cannot be broadcast to 4");
-    assert_refused!(Split::new(&matrix, 1, &[1, 1]), "the pieces add up to 2, but axis 1 has extent 3");
+    assert_refused!(
+        Split::new(&matrix, 1, &[1, 1]),
+        "the pieces add up to 2, but axis 1 has extent 3"
+    );
     assert_refused!(Stack::new([dense(U8, &[1; 8])], 0), "rank 9 is above the limit of 8");
-    assert_refused!(Pad::new(&matrix, &[[-2, 1], [0, 0]], PadMode::Wrap), "axis 0 is empty, so only a constant can pad it");
-    assert_refused!(Pad::constant(&matrix, &[[0, 0]; 2], 1u8), "value: expected type f32, found u8");
-    assert_refused!(SpaceToDepth::new(&dense(U8, &[1, 1, 4, 3]), 2, DepthOrder::Dcr), "extent 3 on axis 3 cannot be divided by 2");
-    assert_refused!(SpaceToDepth::new(&dense(U8, &[1, 1, 4, 4]), 0, DepthOrder::Dcr), "extent 4 on axis 2 cannot be divided by 0");
-    assert_refused!(GatherNd::new(&matrix, &tuples, 2), "indices: 2 batch axes are more than the 1 that the shapes allow");
-    assert_refused!(Dequantize::new(&dense(U8, &[1]), F32), "input 0: type u8 is not supported; expected qu8 or qi8");
+    assert_refused!(
+        Pad::new(&matrix, &[[-2, 1], [0, 0]], PadMode::Wrap),
+        "axis 0 is empty, so only a constant can pad it"
+    );
+    assert_refused!(
+        Pad::constant(&matrix, &[[0, 0]; 2], 1u8),
+        "value: expected type f32, found u8"
+    );
+    assert_refused!(
+        SpaceToDepth::new(&dense(U8, &[1, 1, 4, 3]), 2, DepthOrder::Dcr),
+        "extent 3 on axis 3 cannot be divided by 2"
+    );
+    assert_refused!(
+        SpaceToDepth::new(&dense(U8, &[1, 1, 4, 4]), 0, DepthOrder::Dcr),
+        "extent 4 on axis 2 cannot be divided by 0"
+    );
+    assert_refused!(
+        GatherNd::new(&matrix, &tuples, 2),
+        "indices: 2 batch axes are more than the 1 that the shapes allow"
+    );
+    assert_refused!(
+        Dequantize::new(&dense(U8, &[1]), F32),
+        "input 0: type u8 is not supported; expected qu8 or qi8"
+    );
     Ok(())
 }
 
@@ -95,14 +158,17 @@ fn a_refused_run_writes_nothing() -> Result<()> {
     let op = Concat::new(vec![good.clone(); 6], 1)?;
     let (mut short, untouched) = (random.bits(&good, 0), random.bits(op.output(), 0));
     short.bytes.pop();
-    let bad = [dense(F32, &[3, 3]), dense(F32, &[2, 2]), dense(I32, &[2, 3]), dense(F32, &[6])].map(|info| random.bits(&info, 0));
+    let bad = [dense(F32, &[3, 3]), dense(F32, &[2, 2]), dense(I32, &[2, 3]), dense(F32, &[6])]
+        .map(|info| random.bits(&info, 0));
     // The fault is in the last input, which a second launch would take.
     for last in bad.into_iter().chain([short]) {
         let inputs = [vec![random.bits(&good, 0); 5], vec![last]].concat();
         for backend in [Backend::Cpu(1), Backend::Cpu(2), Backend::OpenCl(gpu.clone())] {
             let mut output = untouched.clone();
             let mut staged = backend.stage(&op, &inputs, &mut output)?;
-            let Err(clops_driver::Error::Invalid(refusal)) = staged.run(1) else { panic!("{backend} ran") };
+            let Err(clops_driver::Error::Invalid(refusal)) = staged.run(1) else {
+                panic!("{backend} ran")
+            };
             assert_eq!(refusal.operand(), Some(Operand::Input(5)));
             staged.fetch()?;
             assert_eq!(staged.output(), &untouched);
@@ -114,19 +180,30 @@ fn a_refused_run_writes_nothing() -> Result<()> {
 #[test]
 fn a_run_may_have_fewer_points_at_another_offset() -> Result<()> {
     let mut random = Random::new(0, 0);
-    let (points, tuples, grid) = (dense(I32, &[700, 4]), dense(U32, &[700, 1]), dense(I32, &[3000, 4]));
+    let (points, tuples, grid) =
+        (dense(I32, &[700, 4]), dense(U32, &[700, 1]), dense(I32, &[3000, 4]));
     for count in [700, 333, 100, 1, 0] {
         let fewer = |info: &TensorInfo| info.narrow(0, 700 - count, count);
-        let (updates, mut indices) = (random.bits(&fewer(&points)?, 0), HostTensor::zeroed(&fewer(&tuples)?));
-        indices.bytes.chunks_mut(4).for_each(|index| index.copy_from_slice(&(random.below(3100) as u32).to_ne_bytes()));
+        let (updates, mut indices) =
+            (random.bits(&fewer(&points)?, 0), HostTensor::zeroed(&fewer(&tuples)?));
+        indices
+            .bytes
+            .chunks_mut(4)
+            .for_each(|index| index.copy_from_slice(&(random.below(3100) as u32).to_ne_bytes()));
         let inputs = vec![indices, updates.clone()];
-        let mut cases = vec![Case::new(ScatterMean::into_zeros(&grid, &tuples, &points)?, inputs.clone())];
+        let mut cases =
+            vec![Case::new(ScatterMean::into_zeros(&grid, &tuples, &points)?, inputs.clone())];
         for reduction in [Reduction::Update, Reduction::Add] {
-            cases.push(Case::new(Scatter::into_zeros(&grid, &tuples, &points, reduction)?, inputs.clone()));
+            cases.push(Case::new(
+                Scatter::into_zeros(&grid, &tuples, &points, reduction)?,
+                inputs.clone(),
+            ));
         }
         let output = HostTensor::zeroed(&dense(I32, &[4, count]));
         cases.push(Case { output, ..Case::new(Transpose::new(&points, &[1, 0])?, vec![updates]) });
-        cases.iter().try_for_each(|case| backends()[1..].iter().try_for_each(|backend| case.verify(backend)))?;
+        cases.iter().try_for_each(|case| {
+            backends()[1..].iter().try_for_each(|backend| case.verify(backend))
+        })?;
     }
     Ok(())
 }
@@ -135,7 +212,8 @@ fn a_run_may_have_fewer_points_at_another_offset() -> Result<()> {
 fn the_axes_may_change_between_runs() -> Result<()> {
     let (gpu, square, one) = (device(), dense(U8, &[2, 2]), dense(I32, &[1]));
     let mut reverse = gpu.configure(&ReverseBy::new(&square, &one)?)?;
-    let (input, mut axes, mut output) = (gpu.upload(&square, &[1u8, 2, 3, 4])?, gpu.tensor(&one)?, gpu.tensor(&square)?);
+    let (input, mut axes, mut output) =
+        (gpu.upload(&square, &[1u8, 2, 3, 4])?, gpu.tensor(&one)?, gpu.tensor(&square)?);
     for (axis, expected) in [(0, [3, 4, 1, 2]), (-1, [2, 1, 4, 3])] {
         gpu.write(&mut axes, &[axis])?;
         reverse.run([&input, &axes], &mut output)?;
@@ -150,7 +228,8 @@ fn the_count_of_skipped_tuples_is_that_of_the_latest_run() -> Result<()> {
     let (bins, tuples, weights) = (dense(F32, &[4]), dense(I32, &[300, 1]), dense(F32, &[300]));
     let mut add = gpu.configure(&Scatter::in_place(&bins, &tuples, &weights, Reduction::Add)?)?;
     assert_eq!(add.skipped()?, 0);
-    let (indices, updates, mut output) = (gpu.upload(&tuples, &[9; 300])?, gpu.tensor(&weights)?, gpu.tensor(&bins)?);
+    let (indices, updates, mut output) =
+        (gpu.upload(&tuples, &[9; 300])?, gpu.tensor(&weights)?, gpu.tensor(&bins)?);
     for count in [300, 300, 7, 0] {
         let (tuples, weights) = (tuples.narrow(0, 0, count)?, weights.narrow(0, 0, count)?);
         add.run([indices.view(&tuples), updates.view(&weights)], &mut output)?;

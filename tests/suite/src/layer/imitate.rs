@@ -98,7 +98,11 @@ pub(super) fn answer(quirks: &Quirks, call: &Call, forward: &dyn Fn(&[u64]) -> i
         ("clGetDeviceInfo", CL_DEVICE_EXTENSIONS) if let Some(names) = quirks.extensions => {
             reply(call, names.as_bytes())
         }
-        ("clGetCommandQueueInfo", CL_QUEUE_PROPERTIES) if quirks.out_of_order => reply(call, bytes_of(&CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE)),
+        ("clGetCommandQueueInfo", CL_QUEUE_PROPERTIES) if quirks.out_of_order => {
+            reply(call, bytes_of(&CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE))
+        }
+        // Oclgrind would give a later buffer this one's record of what is initialised.
+        ("clReleaseMemObject", _) if std::env::var_os("OCLGRIND_UNINITIALIZED").is_some() => 0,
         ("clEnqueueNDRangeKernel", _) if let Some(limit) = quirks.group_limit => {
             // SAFETY: argument 5 is the work-group's size.
             let group: usize = unsafe { call.get(5) };

@@ -93,7 +93,9 @@ pub fn record() -> Record {
 
 /// Makes a call fail, after `calls` more have not.
 pub fn fail_in(calls: usize) {
-    STATE.with_borrow_mut(|state| state.quirks.fail_call = Some(state.record.calls.values().sum::<usize>() + calls));
+    STATE.with_borrow_mut(|state| {
+        state.quirks.fail_call = Some(state.record.calls.values().sum::<usize>() + calls)
+    });
 }
 
 /// The kernels that `work` would launch. They do not run, and do not go on the record.

@@ -1,0 +1,65 @@
+"""Times clops and its peers in one run, and prints a Markdown table in microseconds.
+
+usage: compare.py CLOPS cpu|gpu [--rust PEERS] [--against cpu] [NAME...]
+"""
+
+import argparse
+import json
+import statistics
+import subprocess
+import time
+
+import on_cpu
+import on_gpu
+from workloads import WORKLOADS
+
+
+def median_microseconds(timed: on_gpu.Timed) -> float:
+    """The method of `clops bench`."""
+    call, wait = timed
+
+    def seconds_per_call(calls: int) -> float:
+        start, result = time.perf_counter(), None
+        for _ in range(calls):
+            result = call()
+        wait(result)
+        return (time.perf_counter() - start) / calls
+
+    seconds_per_call(1)
+    calls = max(1, min(20, int(0.1 / seconds_per_call(1))))
+    return 1e6 * statistics.median(seconds_per_call(calls) for _ in range(7))
+
+
+def cell(microseconds: float | None) -> str:
+    return "" if microseconds is None else f"{microseconds:,.{1 if microseconds < 100 else 0}f}"
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("clops")
+    parser.add_argument("device", choices=["cpu", "gpu"])
+    parser.add_argument("names", nargs="*")
+    parser.add_argument("--rust", help="the executable of tests/peers/rust, for ndarray and rten")
+    parser.add_argument("--against", default="reference", help="as in `clops bench`")
+    options = parser.parse_intermixed_args()
+    bench = [options.clops, "bench", "--json", f"--device={options.device}", f"--against={options.against}"]
+    rows = json.loads(subprocess.check_output(bench + options.names))
+    peers = on_gpu.PEERS if options.device == "gpu" else on_cpu.PEERS
+
+    rust = ["ndarray", "rten"] if options.rust else []
+    header = ["Workload", "clops", "Copy", "Of copy speed", *(["Empty launch"] if options.device == "gpu" else [])]
+    print(f"{rows[0]['device']}\n\n| {' | '.join([*header, *peers, *rust])} |")
+    print("|---|" + "--:|" * (len(header) + len(peers) + len(rust) - 1))
+    for row in rows:
+        ours, copy, work = row["microseconds"], row["copy_microseconds"], WORKLOADS[row["name"]]()
+        cells = [row["name"], cell(ours), cell(copy), f"{copy / ours:.0%}", cell(row["launch_microseconds"])]
+        theirs = [timed and median_microseconds(timed) for timed in (peer(work) for peer in peers.values())]
+        times = json.loads(subprocess.check_output([options.rust, row["name"]])) if rust else {}
+        print(
+            f"| {' | '.join(cells[: len(header)] + [cell(t) for t in theirs + [times.get(p) for p in rust]])} |",
+            flush=True,
+        )
+
+
+if __name__ == "__main__":
+    main()

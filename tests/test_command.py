@@ -1,0 +1,265 @@
+"""The command as users meet it, on files that NumPy and Pillow wrote. CLOPS names the executable."""
+
+import json
+import os
+import struct
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pytest
+from PIL import Image, ImageOps
+
+CLOPS = str(Path(os.environ["CLOPS"]).resolve())
+RANDOM = np.random.default_rng(0)
+on_each_device = pytest.mark.parametrize("device", ["cpu", "opencl"])
+
+
+@pytest.fixture(autouse=True)
+def in_empty_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+def clops(line, status=0, **environment):
+    ran = subprocess.run(
+        [CLOPS, *line.split()], capture_output=True, text=True, env=os.environ | environment, check=False
+    )
+    assert ran.returncode == status, ran.stderr
+    return ran
+
+
+def result(line, **environment):
+    assert "device: " in clops(f"{line} -o out.npy", **environment).stderr
+    return np.load("out.npy")
+
+
+def assert_same(found, expected):
+    np.testing.assert_array_equal(found, expected, strict=True)
+
+
+def assert_refused(line, *words):
+    Path("out.npy").write_bytes(b"precious")
+    before = sorted(os.listdir())
+    message = clops(f"{line} -o out.npy", status=1).stderr
+    assert all(word in message for word in words), message
+    assert (Path("out.npy").read_bytes(), sorted(os.listdir())) == (b"precious", before)
+
+
+@on_each_device
+@pytest.mark.parametrize("dtype", ["?", "u1", ">i2", "<f2", ">f4", "<i8", ">f8"])
+def test_npy_as_numpy_writes_it(device, dtype):
+    array = (RANDOM.random((3, 4, 5)) * 100 - 1).clip(0).astype(dtype)
+    for version, order in [((1, 0), "C"), ((2, 0), "F"), ((3, 0), "C")]:
+        with open("in.npy", "wb") as file:
+            np.lib.format.write_array(file, np.asarray(array, order=order), version)
+        assert_same(
+            result(f"reverse in.npy --axis -1,0 --device {device}"), array[::-1, :, ::-1].astype(dtype.strip("<>"))
+        )
+
+
+@on_each_device
+@pytest.mark.parametrize("shape", [(), (0,), (2, 0, 3)])
+def test_rank_zero_and_empty(device, shape):
+    np.save("in.npy", np.full(shape, -1.5))
+    assert_same(result(f"floor in.npy --device {device}"), np.full(shape, -2.0))
+
+
+def test_spellings_and_an_output_that_is_an_input():
+    array = np.arange(6).reshape(2, 3)
+    for axis in ["--axis -1", "--axis=-1", "--axis 0 --inner-first", "--axis 1,1"]:
+        np.save("out.npy", array)
+        assert_same(result(f"reverse out.npy {axis}"), array[:, ::-1])
+    assert_same(result("slice out.npy --range -1=::-2 --range 0=1:"), array[1:, ::2])
+    assert_same(result("stack out.npy out.npy --axis -1"), np.stack([array[1:, ::2]] * 2, -1))
+
+
+@on_each_device
+def test_concat_requantises(device):
+    np.save("a.npy", np.array([-3, -1, 1, 3], np.int8))
+    found = result(f"concat a.npy a.npy --axis -1 --quant 1:0 --quant 2:-1 --out-quant 2:0 --device {device}")
+    assert_same(found, np.array([-2, 0, 0, 2, -2, 0, 2, 4], np.int8))
+
+
+@on_each_device
+def test_scatter_warns_or_fails_on_strays(device):
+    np.save("i.npy", np.array([[-1], [1], [1], [9]]))
+    np.save("u.npy", np.float32([1, 2, 4, 8]))
+    line = f"scatter --zeros 3 --indices i.npy --updates u.npy --reduce add --device {device}"
+    assert "skipped 2" in clops(f"{line} -o out.npy").stderr
+    assert_same(np.load("out.npy"), np.float32([0, 6, 0]))
+    assert_same(result(f"{line} --wrap-negative"), np.float32([0, 6, 1]))
+    assert_refused(f"{line} --strict", "i.npy", "2 out of range")
+
+
+def test_a_named_device_never_falls_back():
+    np.save("i.npy", np.array([[0]]))
+    np.save("u.npy", np.ones(1))
+    assert_refused(
+        "scatter u.npy --indices i.npy --updates u.npy --reduce add --device opencl", "add on f64", "CPU only"
+    )
+    assert_refused("floor u.npy --device opencl:99", "opencl:99")
+
+
+def with_header(text, length=None):
+    return b"\x93NUMPY\x02\x00" + struct.pack("<I", length or len(text)) + text.encode()
+
+
+def test_bad_files_are_refused_with_their_name_and_cause():
+    np.save("good.npy", np.ones((4, 4), np.float32))
+    good, claim = Path("good.npy").read_bytes(), "{'descr': '<f4', 'fortran_order': False, 'shape': (%s)}\n"
+    for contents, cause in [
+        (b"", "empty"),
+        (b"1,2,3\n", "not a .npy"),
+        (good[:7], "truncated"),
+        (good[:40], "truncated"),
+        (good[:-1], "truncated"),
+        (good + good, "only one"),
+        (with_header(claim % "1000000, 1000000"), "truncated"),
+        (with_header(claim % f"{2**40}, {2**40}"), "overflows"),
+        (with_header(claim % "-1,"), "damaged"),
+        (with_header(claim % ("1," * 9)), "rank 9"),
+        (with_header("{", 2**32 - 1), "header claims"),
+        (with_header("(" * 5000), "not supported"),
+    ]:
+        Path("bad.npy").write_bytes(contents)
+        assert_refused("floor bad.npy", "bad.npy", cause)
+    for array in [np.ones(2, complex), np.array(["text"]), np.array([None]), np.ones(2, "f4,i4")]:
+        np.save("bad.npy", array)
+        assert_refused("reverse bad.npy --axis 0", "bad.npy", "not supported")
+    np.savez("both.npz", a=1)
+    assert_refused("floor both.npz", "both.npz", "unzip")
+    assert_refused("floor missing.npy", "missing.npy", "No such file")
+    np.save("other.npy", np.ones((3, 4), np.float32))
+    assert_refused("concat good.npy other.npy --axis 1", "other.npy", "expected extent 4 on axis 0, found 3")
+    assert_refused("fill --shape 1000000,1000000,1000", "no memory")
+
+
+def test_wrong_usage_exits_with_2():
+    np.save("a.npy", np.ones(2, np.uint8))
+    for line in [
+        "floor a.npy",
+        "reverse a.npy -o b.npy",
+        "floor a.npy -o b.npy --device tpu",
+        "concat a.npy a.npy --axis 0 --quant 1:0 -o b.npy",
+        "concat a.npy --axis 0 --quant 0:0 -o b.npy",
+        "scatter a.npy --zeros 2 --indices a.npy --updates a.npy -o b.npy",
+        "split a.npy --axis 0 -o b.npy -o b.npy",
+        "bench nothing",
+    ]:
+        clops(line, status=2)
+    assert os.listdir() == ["a.npy"]
+
+
+def test_split_writes_all_its_files_or_none():
+    np.save("a.npy", np.arange(4))
+    clops("split a.npy --axis 0 -o b.npy -o missing/c.npy", status=1)
+    assert os.listdir() == ["a.npy"]
+
+
+@on_each_device
+@pytest.mark.parametrize("mode", ["L", "LA", "RGB", "RGBA", "P", "I;16"])
+def test_png(device, mode):
+    picture = Image.fromarray(RANDOM.integers(0, 256, (9, 70, 3), np.uint8))
+    picture = (
+        Image.fromarray(RANDOM.integers(0, 65536, (9, 70), np.uint16)) if mode == "I;16" else picture.convert(mode)
+    )
+    picture.save("in.png")
+    clops(f"reverse in.png --axis 1 -o out.png --device {device}")
+    assert_same(
+        np.asarray(Image.open("out.png")), np.asarray(picture.convert("RGB") if mode == "P" else picture)[:, ::-1]
+    )
+
+
+@pytest.mark.parametrize(("mode", "progressive"), [("RGB", False), ("RGB", True), ("L", False), ("CMYK", False)])
+def test_jpeg_is_read_the_way_up_that_a_viewer_shows(mode, progressive):
+    rows, columns = np.mgrid[:90, :120].astype(np.uint8)
+    exif = Image.Exif()
+    exif[0x0112] = 6
+    Image.fromarray(np.dstack([2 * rows, 2 * columns, rows + columns])).convert(mode).save(
+        "in.jpg", exif=exif, progressive=progressive
+    )
+    shown = np.asarray(ImageOps.exif_transpose(Image.open("in.jpg")).convert("L" if mode == "L" else "RGB"))
+    found = result("reverse in.jpg --axis 1").astype(int)
+    assert np.abs(found - shown.reshape(120, 90, -1)[:, ::-1]).mean() < 1
+
+
+@pytest.mark.parametrize("name", ["in.jpg", "in.png"])
+def test_truncated_pictures_are_refused(name):
+    Image.fromarray(RANDOM.integers(0, 256, (64, 64, 3), np.uint8)).save(name)
+    whole = Path(name).read_bytes()
+    for length in [30, len(whole) // 2, len(whole) * 9 // 10]:
+        Path(name).write_bytes(whole[:length])
+        assert_refused(f"reverse {name} --axis 1", name, "truncated")
+
+
+def test_peak_memory_is_near_the_size_of_the_tensors():
+    size = 128 << 20
+    np.save("in.npy", np.asfortranarray(np.ones((4096, size // 4 // 4096), ">f4")))
+    # A new interpreter, because a child's peak starts at that of the process that forked it.
+    measure = "import resource as r, subprocess, sys; subprocess.run(sys.argv[1:], check=True); print(r.getrusage(r.RUSAGE_CHILDREN).ru_maxrss)"
+    words = [sys.executable, "-c", measure, CLOPS, "floor", "in.npy", "-o", "out.npy", "--device", "cpu"]
+    assert int(subprocess.check_output(words)) * 1024 < 1.2 * 2 * size
+
+
+def test_without_opencl_the_cpu_is_used():
+    nothing = {"CLOPS_OPENCL_LIBRARY": "/nowhere/libOpenCL.so"}
+    assert "matches the reference" in clops("demo", **nothing).stdout
+    assert Image.open("clops-demo.png").size == (960, 540)
+    assert "/nowhere/libOpenCL.so" in json.loads(clops("devices --json", **nothing).stdout)["passed_over"][0]
+    assert "no OpenCL device" in clops("check --device opencl", status=1, **nothing).stderr
+    assert "no GPU" in clops("demo --device gpu", status=1, **nothing).stderr
+    assert "libOpenCL" not in subprocess.check_output(["ldd", CLOPS], text=True)
+
+
+def test_a_board_without_an_icd_loader():
+    listing = subprocess.check_output(["/sbin/ldconfig", "-p"], text=True)
+    Path("libmali.so.1").symlink_to(next(line for line in listing.splitlines() if "libOpenCL.so.1" in line).split()[-1])
+    for broken in ["libOpenCL.so.1", "libOpenCL.so"]:
+        Path(broken).touch()
+    board = {"LD_LIBRARY_PATH": os.getcwd()}
+    assert json.loads(clops("devices --json", **board).stdout)["devices"][0]["library"] == "libmali.so.1"
+    assert clops("demo --device opencl", **board).stdout.count("matches the reference") == 4
+
+
+@pytest.fixture
+def floor():
+    np.save("in.npy", np.float32([1.5]))
+    return "floor in.npy --device opencl"
+
+
+def test_a_bundle_is_used_or_else_explained(floor):
+    clops("precompile --operators floor --types f32 -o good.bundle")
+    assert "warning" not in clops(f"{floor} --bundle good.bundle -o out.npy").stderr
+    assert_refused("reverse in.npy --axis 0 --device opencl --bundle good.bundle", "bundle lacks the program copy")
+    Path("cut.bundle").write_bytes(Path("good.bundle").read_bytes()[:-9])
+    for bundle, word in [
+        ("cut.bundle", "damaged"),
+        (Path(__file__).parent / "suite/fixtures/version-1.bundle", "stale"),
+    ]:
+        assert word in clops(f"{floor} --bundle {bundle} -o out.npy").stderr
+        assert_same(np.load("out.npy"), np.float32([1]))
+
+
+def test_the_cache_survives_concurrent_runs_damage_and_a_read_only_home(floor, tmp_path):
+    home = {"XDG_CACHE_HOME": str(tmp_path / "cache"), "POCL_CACHE_DIR": str(tmp_path / "pocl")}
+    runs = [subprocess.Popen([CLOPS, *floor.split(), "-o", f"{n}.npy"], env=os.environ | home) for n in range(3)]
+    assert [run.wait() for run in runs] == [0] * 3
+    (cached,) = (tmp_path / "cache/clops").iterdir()
+    written = cached.stat().st_mtime_ns
+    assert "warning" not in clops(f"{floor} -o out.npy", **home).stderr
+    assert cached.stat().st_mtime_ns == written
+
+    cached.write_bytes(b"junk")
+    assert "damaged" in clops(f"{floor} -o out.npy", **home).stderr
+    assert "warning" not in clops(f"{floor} -o out.npy", **home).stderr
+    # Unlike permissions, a file in the folder's place stops root too.
+    assert_same(result(floor, **home | {"XDG_CACHE_HOME": str(tmp_path / "in.npy")}), np.float32([1]))
+
+
+@on_each_device
+def test_check_and_bench(device):
+    assert "Every result matches" in clops(f"check --device {device}").stdout
+    rows = json.loads(clops(f"bench --json --shrink 256 --device {device}").stdout)
+    assert len(rows) == 33
+    assert all(row["microseconds"] > 0 and row["copy_microseconds"] > 0 and row["device"] for row in rows)
