@@ -13,8 +13,10 @@ pub(super) fn copy(nest: &Nest, src: &[u8], dst: &mut [u8]) {
 pub(super) fn look_up(nest: &Nest, change: &Requant, src: &[u8], dst: &mut [u8]) {
     let table = change.table();
     for at in Walk::rows(nest) {
-        for (to, &from) in dst[at.dst..][..nest.row].iter_mut().zip(&src[at.src[0]..]) {
-            *to = table[usize::from(from)];
+        // Not a zip, whose code firmware would link for this loop alone.
+        let from = &src[at.src[0]..][..nest.row];
+        for (number, to) in dst[at.dst..][..nest.row].iter_mut().enumerate() {
+            *to = table[usize::from(from[number])];
         }
     }
 }

@@ -63,7 +63,7 @@ fn joined_shape(inputs: &dyn Infos, axis: usize) -> Result<PerAxis<usize>> {
 impl<L: AsRef<[TensorInfo]>> Operator for Concat<L> {}
 
 impl<L: AsRef<[TensorInfo]>> Rule for Concat<L> {
-    configured!(inputs);
+    configured!(inputs.as_ref());
 
     fn check(&self, inputs: &dyn Infos, output: &TensorInfo) -> Result {
         check::dtype(Operand::Output, output.dtype(), inputs.info(0).dtype())?;

@@ -1,10 +1,11 @@
 //! One file per operator or close family: its validation, its lowering and its reference.
 
 /// The two accessors of a `Rule` that keeps its inputs in `$inputs` and its output in `output`.
+// An array is borrowed directly: a call to `as_ref` makes firmware copy the whole operator.
 macro_rules! configured {
-    ($inputs:ident) => {
+    ($inputs:ident $(.$as_slice:ident())?) => {
         fn configured(&self) -> (&[TensorInfo], &TensorInfo) {
-            (self.$inputs.as_ref(), &self.output)
+            (&self.$inputs$(.$as_slice())?, &self.output)
         }
 
         fn output_mut(&mut self) -> &mut TensorInfo {

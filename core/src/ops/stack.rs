@@ -42,7 +42,7 @@ impl<L: AsRef<[TensorInfo]>> Operator for Stack<L> {}
 impl<L: AsRef<[TensorInfo]>> Rule for Stack<L> {
     const INFERS_OUTPUT: bool = true;
 
-    configured!(inputs);
+    configured!(inputs.as_ref());
 
     fn check(&self, inputs: &dyn Infos, output: &TensorInfo) -> Result {
         check::alike(Operand::Output, output, &stacked(inputs, self.axis)?)
