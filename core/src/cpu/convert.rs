@@ -1,11 +1,190 @@
-use super::walk::Walk;
-use crate::plan::{Conversion, Map};
+//! Converts a few elements at a time through a wide type that holds them exactly. That takes one
+//! loop for each source and a few for each destination, instead of one for each pair.
 
-pub(super) fn convert(plan: &Map, conversion: Conversion, src: &[u8], dst: &mut [u8]) {
-    for at in Walk::rows(&plan.nest) {
-        let cells = dst[at.dst..][..plan.nest.row].chunks_exact_mut(plan.to.size());
-        for (cell, element) in cells.zip(src[at.src[0]..].chunks_exact(plan.from.size())) {
-            conversion.apply(plan.from, element, plan.to, cell);
+use super::number::{load, store, with_number};
+use super::walk::Walk;
+use crate::conversion::Value;
+use crate::plan::{Conversion, Map};
+use crate::{DType, Element, Storage, bf16, f16};
+
+/// Elements that are wide at one time.
+const BATCH: usize = 64;
+
+/// Converts elements until either slice ends.
+type Step = fn(&[u8], &mut [u8]);
+
+/// Only the types that `S` and `T` hold are compiled in.
+pub(super) fn convert<S: Storage, T: Storage>(
+    plan: &Map,
+    conversion: Conversion,
+    src: &[u8],
+    dst: &mut [u8],
+) {
+    if_simd!(unit => if super::simd::convert::<S, T>(unit, plan, conversion, src, dst) {
+        return;
+    });
+    let route = match conversion {
+        Conversion::Cast if S::holds(DType::Bool) && plan.from == DType::Bool => {
+            Route::by::<i64, T>(|src, dst| each(src, dst, |n: u8| i64::from(n != 0)), plan.to)
+        }
+        Conversion::Cast => with_number!(S, plan.from, N => Route::of::<N, T>(plan.to)),
+        _ => with_number!(S, plan.from, N => Route::by::<f32, T>(cast::<N, f32>, plan.to);
+            u8, i8, f16, bf16, f32),
+    };
+    if let Some(route) = route {
+        route.follow(plan, conversion, src, dst);
+    }
+}
+
+/// The way through a wide type of `size` bytes.
+struct Route {
+    widen: Step,
+    size: usize,
+    narrow: Step,
+}
+
+impl Route {
+    #[inline(always)]
+    fn of<N: Number, T: Storage>(to: DType) -> Option<Self> {
+        Self::by::<N::Wide, T>(cast::<N, N::Wide>, to)
+    }
+
+    #[inline(always)]
+    fn by<W: Number, T: Storage>(widen: Step, to: DType) -> Option<Self> {
+        let narrow: Step = if T::holds(DType::Bool) && to == DType::Bool {
+            |src, dst| each(src, dst, |wide: W| u8::from(wide != W::zeroed()))
+        } else {
+            with_number!(T, to, N => Some(cast::<W, N> as Step))?
+        };
+        Some(Self { widen, size: size_of::<W>(), narrow })
+    }
+
+    fn follow(&self, plan: &Map, conversion: Conversion, src: &[u8], dst: &mut [u8]) {
+        let (from, to) = (plan.from.size(), plan.to.size());
+        let (mut wide, count) = ([0; BATCH * size_of::<u64>()], plan.nest.row / to);
+        for at in Walk::rows(&plan.nest) {
+            for start in (0..count).step_by(BATCH) {
+                let wide = &mut wide[..BATCH.min(count - start) * self.size];
+                (self.widen)(&src[at.src[0] + start * from..], wide);
+                rescale(conversion, wide);
+                (self.narrow)(wide, &mut dst[at.dst + start * to..]);
+            }
         }
     }
+}
+
+/// Unless it is a cast, `wide` holds `f32`.
+fn rescale(conversion: Conversion, wide: &mut [u8]) {
+    let cells = wide.as_chunks_mut().0.iter_mut();
+    match conversion {
+        Conversion::Cast => {}
+        Conversion::Quantize(quant) => cells.for_each(|cell| {
+            let steps = libm::roundevenf(f32::from_ne_bytes(*cell) / quant.scale());
+            let steps = if steps.is_nan() { 0.0 } else { steps };
+            *cell = (steps + quant.zero_point() as f32).to_ne_bytes();
+        }),
+        Conversion::Dequantize(quant) => cells.for_each(|cell| {
+            let steps = f32::from_ne_bytes(*cell) - quant.zero_point() as f32;
+            *cell = (steps * quant.scale()).to_ne_bytes();
+        }),
+    }
+}
+
+#[inline(always)]
+pub(super) fn cast<A: Number, B: Number>(src: &[u8], dst: &mut [u8]) {
+    each(src, dst, A::to::<B>);
+}
+
+#[inline(always)]
+fn each<A: Element, B: Element>(src: &[u8], dst: &mut [u8], change: impl Fn(A) -> B) {
+    for (to, from) in dst.chunks_exact_mut(size_of::<B>()).zip(src.chunks_exact(size_of::<A>())) {
+        store(to, change(load(from)));
+    }
+}
+
+pub(super) trait Number: Element + PartialEq {
+    /// One of the four types below, which holds every value of this one.
+    type Wide: Number;
+
+    fn of_i64(wide: i64) -> Self;
+    fn of_u64(wide: u64) -> Self;
+    fn of_f32(wide: f32) -> Self;
+    fn of_f64(wide: f64) -> Self;
+    fn to<N: Number>(self) -> N;
+}
+
+/// Rust's `as` follows the rules of a cast.
+macro_rules! primitives {
+    ($($($type:ty),+ => $wide:ty, $of_wide:ident;)*) => {$($(
+        impl Number for $type {
+            type Wide = $wide;
+
+            #[inline(always)]
+            fn of_i64(wide: i64) -> Self {
+                wide as Self
+            }
+            #[inline(always)]
+            fn of_u64(wide: u64) -> Self {
+                wide as Self
+            }
+            #[inline(always)]
+            fn of_f32(wide: f32) -> Self {
+                wide as Self
+            }
+            #[inline(always)]
+            fn of_f64(wide: f64) -> Self {
+                wide as Self
+            }
+            #[inline(always)]
+            fn to<N: Number>(self) -> N {
+                N::$of_wide(self as $wide)
+            }
+        }
+    )+)*};
+}
+
+primitives! {
+    u8, i8, u16, i16, u32, i32, i64 => i64, of_i64;
+    u64 => u64, of_u64;
+    f32 => f32, of_f32;
+    f64 => f64, of_f64;
+}
+
+/// What an `f32` cannot hold takes the reference's way, which avoids rounding twice.
+macro_rules! halves {
+    ($($type:ty),*) => {$(
+        impl Number for $type {
+            type Wide = f32;
+
+            #[inline]
+            fn of_i64(wide: i64) -> Self {
+                let is_exact = wide.unsigned_abs() >> f32::MANTISSA_DIGITS == 0;
+                if is_exact { Self::from_f32(wide as f32) } else { stored(Value::Integer(wide.into())) }
+            }
+            #[inline]
+            fn of_u64(wide: u64) -> Self {
+                i64::try_from(wide).map_or_else(|_| stored(Value::Integer(wide.into())), Self::of_i64)
+            }
+            #[inline]
+            fn of_f32(wide: f32) -> Self {
+                Self::from_f32(wide)
+            }
+            #[inline]
+            fn of_f64(wide: f64) -> Self {
+                stored(Value::Float(wide))
+            }
+            #[inline]
+            fn to<N: Number>(self) -> N {
+                N::of_f32(self.to_f32())
+            }
+        }
+    )*};
+}
+
+halves!(f16, bf16);
+
+fn stored<N: Element>(value: Value) -> N {
+    let mut element = N::zeroed();
+    value.store(N::DTYPE, bytemuck::bytes_of_mut(&mut element));
+    element
 }

@@ -1,15 +1,32 @@
 use super::scatter::within;
 use super::tuples::displacement;
 use super::walk::{Offsets, Walk};
-use crate::plan::Lookup;
+use crate::info::PerAxis;
+use crate::plan::{Axis, Indexed, Lookup, Nest, advance};
 
 /// Returns how many tuples were out of range. `dst` may be a window of the output.
 pub(super) fn gather(plan: &Lookup, data: &[u8], indices: &[u8], dst: &mut [u8]) -> usize {
-    let (tuples, mut skipped) = (&plan.tuples, 0);
-    for tuple in Walk::new(&tuples.batch, Offsets { dst: 0, src: [0, tuples.index_offset, 0, 0] }) {
+    // An empty batch may have other axes of any length.
+    if plan.tuples.batch.iter().any(|axis| axis.extent == 0) {
+        return 0;
+    }
+    let is_clean = !plan.tuples.slice.is_empty() && move_slices(plan, data, indices, dst);
+    if is_clean { 0 } else { skipped(plan, indices) }
+}
+
+/// Returns whether every tuple was seen, and seen to be in range.
+fn move_slices(plan: &Lookup, data: &[u8], indices: &[u8], dst: &mut [u8]) -> bool {
+    if_simd!(unit => return super::simd::gather(unit, plan, data, indices, dst));
+    let (tuples, mut is_clean) = (&plan.tuples, true);
+    let reach = Reach::of(&tuples.slice, dst.len());
+    for tuple in walk(tuples, &tuples.batch) {
+        if !reach.touches(tuple.dst, 1, 0) {
+            is_clean = false;
+            continue;
+        }
         let start =
             displacement(tuples, indices, tuple.src[1]).map(|by| by.wrapping_add(tuple.src[0]));
-        skipped += usize::from(start.is_none());
+        is_clean &= start.is_some();
         for at in Walk::rows(&tuples.slice) {
             match (within(dst, at.dst.wrapping_add(tuple.dst), tuples.slice.row), start) {
                 (Some((cut, row)), Some(start)) => {
@@ -20,5 +37,47 @@ pub(super) fn gather(plan: &Lookup, data: &[u8], indices: &[u8], dst: &mut [u8])
             }
         }
     }
-    skipped / plan.visits
+    is_clean
+}
+
+/// Counts the tuples that are out of range, and reads each only once.
+fn skipped(plan: &Lookup, indices: &[u8]) -> usize {
+    let tuples = &plan.tuples;
+    let axes: PerAxis<_> = tuples.batch.iter().copied().filter(|axis| axis.src[1] != 0).collect();
+    let repeats = tuples.batch.iter().filter(|axis| axis.src[1] == 0).map(|axis| axis.extent);
+    // Indices with a zero stride repeat too, and those count each time.
+    let copies = repeats.product::<usize>() / plan.visits;
+    if_simd!(unit => return copies * super::simd::count_skipped(unit, tuples, &axes, indices));
+    copies
+        * walk(tuples, &axes)
+            .filter(|at| displacement(tuples, indices, at.src[1]).is_none())
+            .count()
+}
+
+pub(super) fn walk<'a>(tuples: &Indexed, axes: &'a [Axis]) -> Walk<'a> {
+    Walk::new(axes, Offsets { dst: 0, src: [0, tuples.index_offset, 0, 0] })
+}
+
+/// Tells which slices reach into a window of the output.
+pub(super) struct Reach {
+    /// The lowest byte of the first slice, which wraps if it lies before the window, and the
+    /// distance from it to the highest.
+    start: usize,
+    span: usize,
+    window: usize,
+}
+
+impl Reach {
+    /// The axes of `slice` run forwards in the destination.
+    pub fn of(slice: &Nest, window: usize) -> Self {
+        let steps = slice.axes.iter().map(|axis| (axis.extent - 1) * axis.dst.unsigned_abs());
+        Self { start: slice.dst, span: slice.row - 1 + steps.sum::<usize>(), window }
+    }
+
+    /// Whether any of `count` slices may, if they lie `stride` apart from `offset`.
+    pub fn touches(&self, offset: usize, count: usize, stride: isize) -> bool {
+        let first = self.start.wrapping_add(offset);
+        let [first, last] = [first, advance(first, count - 1, stride)].map(|at| at as isize);
+        first.min(last) < self.window as isize && first.max(last) + self.span as isize >= 0
+    }
 }

@@ -33,7 +33,8 @@ use crate::error::{Error, Operand, Result};
 use crate::operator::check_views;
 use crate::plan::{Conversion, Copy, Executor, Fill, Indexed, Infos, Lookup, Map, Nest, Rounding};
 use crate::{
-    DType, Element, Operator, Outcome, Reduction, Storage, TensorInfo, View, ViewMut, check,
+    DType, Element, Operator, Outcome, Reduction, Storage, TensorInfo, Untyped, View, ViewMut,
+    check,
 };
 use core::marker::PhantomData;
 
@@ -79,14 +80,24 @@ pub(crate) fn check_buffers(op: &impl Operator, inputs: &dyn Inputs, output: Vie
 }
 
 /// Runs on checked views.
-// Not inlined, so that plans are not on the stack while the caller configures.
-#[inline(never)]
 pub(crate) fn run<T: Storage>(
     op: &impl Operator,
     inputs: &dyn Inputs,
     output: ViewMut<T>,
 ) -> Result<Outcome> {
-    run_with(inputs, output, |cpu, output| op.lower(inputs, output, cpu))
+    run_from::<Untyped, T>(op, inputs, output)
+}
+
+// Not inlined, so that plans are not on the stack while the caller configures.
+#[inline(never)]
+fn run_from<S: Storage, T: Storage>(
+    op: &impl Operator,
+    inputs: &dyn Inputs,
+    output: ViewMut<T>,
+) -> Result<Outcome> {
+    let mut cpu = Cpu::<T, S>::new(inputs, output.bytes);
+    op.lower(inputs, output.info, &mut cpu)?;
+    Ok(cpu.outcome)
 }
 
 /// Lets `work` write a checked output.
@@ -101,14 +112,22 @@ pub(crate) fn run_with<T: Storage>(
     Ok(cpu.outcome)
 }
 
-/// Runs on views of the configured descriptors, which need no second check.
+/// Runs on views of the configured descriptors, which need no second check. `op` does not convert.
 pub(crate) fn run_configured<T: Storage>(
     op: &impl Operator,
     inputs: &dyn Inputs,
     output: ViewMut<T>,
 ) -> Result<Outcome> {
+    run_configured_from::<T, T>(op, inputs, output)
+}
+
+fn run_configured_from<S: Storage, T: Storage>(
+    op: &impl Operator,
+    inputs: &dyn Inputs,
+    output: ViewMut<T>,
+) -> Result<Outcome> {
     check_buffers(op, inputs, output.as_view())?;
-    run(op, inputs, output)
+    run_from::<S, T>(op, inputs, output)
 }
 
 pub(crate) fn run_slices<T: Element, U: Element>(
@@ -117,11 +136,11 @@ pub(crate) fn run_slices<T: Element, U: Element>(
     output: &mut [U],
 ) -> Result {
     let inputs = Slices { infos: op.inputs(), buffers };
-    run_configured(op, &inputs, ViewMut::new(op.output(), output)).map(drop)
+    run_configured_from::<T, U>(op, &inputs, ViewMut::new(op.output(), output)).map(drop)
 }
 
 /// Checks `data` as both the input and the output of `op`, and lets `work` change it.
-// Not inlined, as `run`.
+// Not inlined, as `run_from`.
 #[inline(never)]
 pub(crate) fn in_place<T: Storage>(
     op: &impl Operator,
@@ -133,15 +152,15 @@ pub(crate) fn in_place<T: Storage>(
     work(&mut Cpu::new(&no_inputs, data.bytes), data.info)
 }
 
-/// The executor for outputs stored as `T`.
-pub(crate) struct Cpu<'a, T> {
+/// The executor for outputs stored as `T`. It converts from inputs stored as `S`.
+pub(crate) struct Cpu<'a, T, S = Untyped> {
     inputs: &'a dyn Inputs,
     output: &'a mut [u8],
     outcome: Outcome,
-    storage: PhantomData<T>,
+    storage: PhantomData<(T, S)>,
 }
 
-impl<'a, T: Storage> Cpu<'a, T> {
+impl<'a, T: Storage, S: Storage> Cpu<'a, T, S> {
     fn new(inputs: &'a dyn Inputs, output: &'a mut [u8]) -> Self {
         Self { inputs, output, outcome: Outcome::default(), storage: PhantomData }
     }
@@ -157,7 +176,7 @@ impl<'a, T: Storage> Cpu<'a, T> {
     }
 }
 
-impl<T: Storage> Executor for Cpu<'_, T> {
+impl<T: Storage, S: Storage> Executor for Cpu<'_, T, S> {
     type Error = Error;
 
     fn copy(&mut self, plan: &Copy) -> Result {
@@ -203,7 +222,7 @@ impl<T: Storage> Executor for Cpu<'_, T> {
     }
 
     fn convert(&mut self, plan: &Map, conversion: Conversion) -> Result {
-        convert::convert(plan, conversion, self.inputs.view(0).bytes, self.output);
+        convert::convert::<S, T>(plan, conversion, self.inputs.view(0).bytes, self.output);
         Ok(())
     }
 
@@ -219,6 +238,6 @@ impl<T: Storage> Executor for Cpu<'_, T> {
     }
 
     fn fetch(&mut self, plan: &Copy, host: &mut [u8]) -> Result {
-        Cpu::<T>::new(self.inputs, host).copy(plan)
+        Cpu::<T, S>::new(self.inputs, host).copy(plan)
     }
 }

@@ -72,7 +72,7 @@ impl Float for bf16 {
 /// With no `src`, works in place.
 pub(super) fn round<T: Storage, M: Mode>(plan: &Map, src: Option<&[u8]>, dst: &mut [u8]) {
     with_number!(T, plan.to, N => {
-        if_simd!(unit => return super::simd::round::<N, M>(unit, &plan.nest, src, dst));
+        if_simd!(unit => return super::simd::round::<N, M>(unit, plan, src, dst));
         round_as::<N, M>(&plan.nest, src, dst)
     }; f16, bf16, f32, f64)
 }

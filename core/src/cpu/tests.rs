@@ -2,7 +2,9 @@
 
 use super::testing::{Vec, any_layout, check, dense, laid_out, noise, same};
 use crate::DType::{self, *};
+use crate::conversion::Value;
 use crate::plan::{Executor, Fill};
+use crate::{Cast, Dequantize, Gather, GatherNd, Quantize};
 use crate::{Concat, Floor, Operator, Quant, Reduction, Reverse, Scatter};
 use crate::{TensorInfo, Untyped, View, ViewMut};
 use fastrand::Rng;
@@ -236,5 +238,136 @@ fn scatters_of_every_type_and_reduction() {
         let inputs = [noise(rng, &data), tuples(rng, &indices, largest), noise(rng, &updates)];
         let scatter = scatter.wrap_negative(rng.bool());
         check(rng, &scatter, &inputs[3 - scatter.inputs().len()..]);
+    }
+}
+
+/// Every 16-bit pattern, or noise mixed with the values where conversions go wrong.
+fn awkward(rng: &mut Rng, info: &TensorInfo) -> Vec<u8> {
+    let (dtype, mut bytes) = (info.dtype(), noise(rng, info));
+    for (number, cell) in bytes.chunks_mut(dtype.size()).enumerate() {
+        let power = 1i128 << rng.u32(..66);
+        // A tie for one of the float types, or a limit of one of the integer types.
+        let edge = (power + (power >> pick(rng, &[8, 11, 24, 99]))) * pick(rng, &[1, -1]);
+        let value = match rng.u8(..5) {
+            _ if info.len() == 1 << 16 => Value::Integer(number as i128),
+            0 => Value::Integer(edge + rng.i128(-1..=1)),
+            1 => Value::Float(edge as f64 * pick(rng, &[1.0 - 1e-12, 1.0, 1.0 + 1e-12, 1e-9])),
+            2 => Value::Float(f64::from(rng.i16(-1100..1100)) / 4.0),
+            3 => Value::Float(pick(rng, &[f64::NAN, f64::INFINITY, f64::NEG_INFINITY, -0.0])),
+            _ => continue,
+        };
+        value.store(if info.len() == 1 << 16 { U16 } else { dtype }, cell);
+    }
+    bytes
+}
+
+/// Converts between dense tensors around a line's length, and then between any layouts.
+fn check_conversion<O: Operator>(rng: &mut Rng, from: DType, new: impl Fn(&TensorInfo) -> O) {
+    let all = if from.size() == 2 { 1 << 16 } else { 4500 };
+    for len in [1, 7, 8, 9, 15, 16, 17, 31, 32, 33, 63, 64, 65, 129, all] {
+        let op = new(&dense(from, &[len]));
+        let input = awkward(rng, &op.inputs()[0]);
+        check(rng, &op, &[input]);
+    }
+    for round in 0..8 {
+        let shape = if round == 0 { [5, 1100].to_vec() } else { any_shape(rng) };
+        let op = new(&any_layout(rng, from, &shape));
+        let mut output = any_layout(rng, op.output().dtype(), &shape);
+        if let Some(quant) = op.output().quant() {
+            output = output.with_quant(quant).unwrap();
+        }
+        let input = awkward(rng, &op.inputs()[0]);
+        check(rng, &op.with_output(&output).unwrap(), &[input]);
+    }
+}
+
+#[test]
+fn casts_between_all_types() {
+    let rng = &mut Rng::with_seed(11);
+    let dtypes = || DType::ALL.iter().copied().filter(|dtype| !dtype.is_quantized());
+    for (from, to) in dtypes().flat_map(|from| dtypes().map(move |to| (from, to))) {
+        check_conversion(rng, from, |input| Cast::new(input, to).unwrap());
+    }
+}
+
+#[test]
+fn quantising_and_back() {
+    let rng = &mut Rng::with_seed(12);
+    for real in [F16, BF16, F32] {
+        for (stored, zero_point) in [(U8, 0), (U8, 131), (I8, -128), (I8, 7)] {
+            for scale in [0.5, 0.787, 1.5, 1e-40, 3e38] {
+                let quant = Quant::new(scale, zero_point).unwrap();
+                check_conversion(rng, real, |input| Quantize::new(input, stored, quant).unwrap());
+                check_conversion(rng, stored, |input| {
+                    Dequantize::new(&input.with_quant(quant).unwrap(), real).unwrap()
+                });
+            }
+        }
+    }
+}
+
+#[test]
+fn typed_runs_find_their_loops() {
+    let (mut bytes, mut words) = ([9u8; 2], [9u32; 2]);
+    let cast = |from, to| Cast::new(&dense(from, &[2]), to).unwrap();
+    cast(F32, U8).run(&[-1.5f32, 300.0], &mut bytes).unwrap();
+    assert_eq!(bytes, [0, 255]);
+    cast(Bool, U32).run(&bytes, &mut words).unwrap();
+    assert_eq!(words, [0, 1]);
+    cast(I64, Bool).run(&[1i64 << 40, 0], &mut bytes).unwrap();
+    assert_eq!(bytes, [1, 0]);
+}
+
+#[track_caller]
+fn check_lookup(rng: &mut Rng, op: impl Operator, largest: usize) {
+    let output = any_layout(rng, op.output().dtype(), op.output().shape());
+    let inputs = [noise(rng, &op.inputs()[0]), tuples(rng, &op.inputs()[1], largest)];
+    check(rng, &op.with_output(&output).unwrap(), &inputs);
+}
+
+#[test]
+fn gathers_of_every_row_length_and_count() {
+    let rng = &mut Rng::with_seed(13);
+    for len in [0, 1, 2, 3, 4, 5, 8, 12, 16, 32, 33, 64, 65, 200, 961, 9000] {
+        for count in [0, 1, 3, 128, 129, 255, 256, 257, 600] {
+            for outer in [1, 2, 100].into_iter().filter(|outer| outer * count * len < 100_000) {
+                let (extent, index_type) =
+                    (pick(rng, &[0, 1, 9, 9, 40]), pick(rng, &[I32, U32, I64]));
+                let data = any_layout(rng, U8, &[outer, extent, len]);
+                let indices = match rng.u8(..8) {
+                    0 => dense(index_type, &[count]).with_layout(&[0], 0).unwrap(),
+                    _ => any_layout(rng, index_type, &[count]),
+                };
+                check_lookup(rng, Gather::new(&data, &indices, 1).unwrap(), extent);
+            }
+        }
+    }
+}
+
+#[test]
+fn gathers_by_tuples_with_batch_axes() {
+    let rng = &mut Rng::with_seed(14);
+    for _ in 0..1000 {
+        let (dtype, shape) = (pick(rng, &WIDTHS), any_shape(rng));
+        let shared = rng.usize(..shape.len());
+        let list = [pick(rng, &[1, 2, 17]), rng.usize(1..=shape.len() - shared)];
+        let indices = any_layout(rng, I32, &[&shape[..shared], &list].concat());
+        let gather = GatherNd::new(&any_layout(rng, dtype, &shape), &indices, shared).unwrap();
+        check_lookup(rng, gather, shape[shared]);
+    }
+}
+
+#[test]
+fn transposes_with_long_rows() {
+    let rng = &mut Rng::with_seed(15);
+    for dtype in WIDTHS {
+        for rows in [17, 127, 129, 600] {
+            for bytes in [192, 504, 512, 520, 768, 776, 1024] {
+                let mut src = laid_out(dtype, &[rows, bytes / dtype.size()], &[1, 0], 0);
+                (0..2).filter(|_| rng.u8(..4) == 0).for_each(|axis| src.flip(axis));
+                let dst = laid_out(dtype, src.shape(), &[0, 1], pick(rng, &[0, 0, 64]));
+                check_copy(rng, &src, &dst);
+            }
+        }
     }
 }

@@ -1,8 +1,9 @@
 //! What is particular to x86-64.
 
 use super::output::{LINE, Line};
+use super::vector::Block;
 use core::arch::x86_64::*;
-use fearless_simd::{Avx2, Level, SimdBase, SimdInto, f32x8, kernel, u8x16};
+use fearless_simd::{Avx2, Level, SimdBase, SimdInto, SimdSplit, f32x8, kernel, u8x16};
 
 pub(in crate::cpu) type Unit = Avx2;
 
@@ -56,14 +57,12 @@ kernel!(
 /// `to` must be aligned to its size, and this thread must call `fence` before it is touched again.
 #[allow(unsafe_code)]
 #[inline(always)]
-pub(super) unsafe fn stream(_: Unit, to: &mut Line, from: &Line) {
-    for half in [0, LINE / 2] {
+pub(super) unsafe fn stream(_: Unit, to: &mut Line, block: Block) {
+    let (low, high) = block.split();
+    for (at, half) in [(0, low), (LINE / 2, high)] {
         // SAFETY: the token proves AVX, both halves are in bounds, and the caller vouches for the
         // alignment and the fence.
-        unsafe {
-            let bytes = _mm256_loadu_si256(from[half..].as_ptr().cast());
-            _mm256_stream_si256(to[half..].as_mut_ptr().cast(), bytes);
-        }
+        unsafe { _mm256_stream_si256(to[at..].as_mut_ptr().cast(), half.into()) }
     }
 }
 

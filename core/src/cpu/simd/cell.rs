@@ -1,6 +1,7 @@
 //! The innermost levels of a copy, where they are too narrow to be loops of their own.
 
 use super::vector::WIDTH;
+use crate::cpu::walk::Offsets;
 use crate::plan::Nest;
 
 /// Neighbouring bytes of a cell that are neighbours in a source too.
@@ -11,6 +12,14 @@ pub(super) struct Strand<'a> {
     pub slot: usize,
     pub offset: isize,
     pub len: usize,
+}
+
+impl<'a> Strand<'a> {
+    /// Its source, from where it lies in the cell at `at`.
+    #[inline(always)]
+    pub fn source_at(&self, at: &Offsets) -> &'a [u8] {
+        &self.src[at.src[self.slot].wrapping_add_signed(self.offset)..]
+    }
 }
 
 /// At most a vector of the destination, such as a pixel, that `nest.axes[depth]` repeats with no gap.
@@ -38,6 +47,14 @@ impl<'a> Cell<'a> {
             (cell.size, cell.depth) = (size, cell.depth + 1);
         }
         Some(cell)
+    }
+
+    /// The size and the number of its strands, if each is an element of a dense plane.
+    pub fn planes(&self, nest: &Nest) -> Option<(usize, usize)> {
+        let (size, along) = (self.strands[0].len, nest.axis(self.depth));
+        let is_plane =
+            |strand: &Strand| strand.len == size && along.src[strand.slot] == size as isize;
+        self.strands.iter().all(is_plane).then_some((size, self.strands.len()))
     }
 
     /// The row as a cell, made up of `strands`.

@@ -3,11 +3,14 @@
 use super::Unit;
 use super::cell::{Cell, Strand};
 use super::interleave::interleave;
-use super::output::LINE;
+use super::output::{LINE, Output, streams};
+use super::permute::permute;
 use super::rows::rows;
 use super::runs::reads_between;
 use super::shuffle::shuffle;
 use super::transpose::transpose;
+use super::vector::read_block;
+use super::weave::weave;
 use crate::cpu::Inputs;
 use crate::cpu::walk::Walk;
 use crate::plan::{Copy, Nest, SOURCES};
@@ -71,6 +74,24 @@ pub(in crate::cpu) fn fill(unit: Unit, nest: &Nest, pattern: [u8; 8], dst: &mut 
         return copy(unit, nest, repeated.as_flattened(), dst);
     }
     vectorized!(unit, {
+        if streams(nest) {
+            let mut output = Output::new(unit, nest, dst);
+            let bytes = repeated.as_flattened();
+            for at in Walk::rows(nest) {
+                let mut done = 0;
+                output.produce(
+                    at.dst,
+                    nest.row,
+                    #[inline(always)]
+                    |len| {
+                        let line = read_block(unit, &bytes[done % pattern.len()..]);
+                        done += len;
+                        line
+                    },
+                );
+            }
+            return;
+        }
         for at in Walk::rows(nest) {
             let row = &mut dst[at.dst..][..nest.row];
             if pattern == [pattern[0]; 8] {
@@ -85,7 +106,10 @@ pub(in crate::cpu) fn fill(unit: Unit, nest: &Nest, pattern: [u8; 8], dst: &mut 
 }
 
 fn by_cells(unit: Unit, nest: &Nest, cell: &Cell, dst: &mut [u8]) -> bool {
-    interleave(unit, nest, cell, dst) || shuffle(unit, nest, cell, dst)
+    interleave(unit, nest, cell, dst)
+        || weave(unit, nest, cell, dst)
+        || permute(unit, nest, cell, dst)
+        || shuffle(unit, nest, cell, dst)
 }
 
 /// Puts the axis with the shortest steps in the source just outside `axes[depth]`, if it uses the

@@ -7,6 +7,9 @@ use crate::cpu::number::load;
 use crate::plan::{Indexed, advance};
 use crate::{DType, Element};
 
+/// How many tuples to decode at a time.
+pub(super) const BATCH: usize = 256;
+
 /// The displacement of a tuple that is out of range. No buffer is large enough for it to land in.
 const SKIPPED: usize = isize::MIN as usize;
 
@@ -20,10 +23,16 @@ pub(super) struct Decoder<'a> {
 }
 
 impl Decoder<'_> {
-    /// Finds how far each tuple from byte `at` points from tuple zero, starts to fetch that part
-    /// of `dst`, and counts the tuples that are out of range.
-    pub fn decode(self, at: usize, displacements: &mut [usize], dst: &[u8]) -> usize {
-        let uncached = (dst.len() > CACHED).then_some(dst);
+    /// Finds how far each tuple from byte `at` points from tuple zero, starts to fetch that far
+    /// from `origin` in `buffer`, and counts the tuples that are out of range.
+    pub fn decode(
+        self,
+        at: usize,
+        displacements: &mut [usize],
+        buffer: &[u8],
+        origin: usize,
+    ) -> usize {
+        let uncached = (buffer.len() > CACHED).then_some((buffer, origin));
         match self.plan.index_type {
             DType::I32 => self.decode_as::<i32>(at, displacements, uncached),
             DType::U32 => self.decode_as::<u32>(at, displacements, uncached),
@@ -35,7 +44,7 @@ impl Decoder<'_> {
         self,
         at: usize,
         displacements: &mut [usize],
-        uncached: Option<&[u8]>,
+        uncached: Option<(&[u8], usize)>,
     ) -> usize {
         let is_done = match self.plan.targets.len() {
             1 => self.plain::<I, 1>(at, displacements, uncached),
@@ -53,10 +62,10 @@ impl Decoder<'_> {
         self,
         at: usize,
         displacements: &mut [usize],
-        uncached: Option<&[u8]>,
+        uncached: Option<(&[u8], usize)>,
     ) -> bool {
         vectorized!(self.unit, {
-            let (size, origin) = (size_of::<I>(), self.plan.slice.dst);
+            let size = size_of::<I>();
             let is_dense = LEN == 1 || self.plan.component_stride == size as isize;
             if !is_dense || self.stride != (LEN * size) as isize {
                 return false;
@@ -81,10 +90,10 @@ impl Decoder<'_> {
             };
             let tuples = displacements.iter_mut().zip(self.indices[at..].chunks_exact(LEN * size));
             match uncached {
-                Some(dst) => {
+                Some((buffer, origin)) => {
                     for (sum, tuple) in tuples {
                         *sum = displacement(tuple);
-                        prefetch(self.unit, dst, origin.wrapping_add(*sum).min(dst.len()));
+                        prefetch(self.unit, buffer, origin.wrapping_add(*sum).min(buffer.len()));
                     }
                 }
                 None => {
@@ -101,7 +110,7 @@ impl Decoder<'_> {
         self,
         mut at: usize,
         displacements: &mut [usize],
-        uncached: Option<&[u8]>,
+        uncached: Option<(&[u8], usize)>,
     ) -> usize {
         let Self { unit, plan, indices, stride } = self;
         displacements.fill(0);
@@ -117,9 +126,9 @@ impl Decoder<'_> {
             }
             at = advance(at, 1, plan.component_stride);
         }
-        if let Some(dst) = uncached {
+        if let Some((buffer, origin)) = uncached {
             for &sum in &*displacements {
-                prefetch(unit, dst, plan.slice.dst.wrapping_add(sum).min(dst.len()));
+                prefetch(unit, buffer, origin.wrapping_add(sum).min(buffer.len()));
             }
         }
         displacements.iter().filter(|&&sum| sum == SKIPPED).count()

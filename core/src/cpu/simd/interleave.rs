@@ -3,25 +3,23 @@
 use super::Unit;
 use super::arch::{read, write};
 use super::cell::{Cell, Strand};
-use super::output::Output;
+use super::output::{LINE, Line, Lines, Output, SHORTEST_STREAM};
 use super::runs::{Runs, lead, read_ahead};
-use super::vector::{Vector, WIDTH, load, store, zip_all};
+use super::vector::{Block, Vector, WIDTH, joined, load, store, zip_all};
 use crate::plan::Nest;
+use core::ops::Range;
 use fearless_simd::prelude::*;
 
 /// Returns false, with nothing written, if the cell is of another kind.
 pub(super) fn interleave(unit: Unit, nest: &Nest, cell: &Cell, dst: &mut [u8]) -> bool {
-    let (size, along) = (cell.strands[0].len, nest.axis(cell.depth));
-    let is_plane = |strand: &Strand| strand.len == size && along.src[strand.slot] == size as isize;
-    let run = match (size, cell.strands.len()) {
-        _ if !cell.strands.iter().all(is_plane) => return false,
-        (1, 2) => run::<1, 2>,
-        (2, 2) => run::<2, 2>,
-        (4, 2) => run::<4, 2>,
-        (8, 2) => run::<8, 2>,
-        (1, 4) => run::<1, 4>,
-        (2, 4) => run::<2, 4>,
-        (4, 4) => run::<4, 4>,
+    let run = match cell.planes(nest) {
+        Some((1, 2)) => run::<1, 2>,
+        Some((2, 2)) => run::<2, 2>,
+        Some((4, 2)) => run::<4, 2>,
+        Some((8, 2)) => run::<8, 2>,
+        Some((1, 4)) => run::<1, 4>,
+        Some((2, 4)) => run::<2, 4>,
+        Some((4, 4)) => run::<4, 4>,
         _ => return false,
     };
     run(unit, nest, cell, dst);
@@ -38,15 +36,74 @@ fn run<const SIZE: usize, const N: usize>(unit: Unit, nest: &Nest, cell: &Cell, 
         for (at, count) in Runs::new(nest, cell.depth) {
             let mut sources: [&[u8]; N] = [&[]; N];
             for (src, plane) in sources.iter_mut().zip(&planes) {
-                *src = &plane.src[at.src[plane.slot].wrapping_add_signed(plane.offset)..];
+                *src = plane.source_at(&at);
             }
-            for start in (0..count * SIZE).step_by(piece) {
-                let len = piece.min(count * SIZE - start);
-                let room = output.room(at.dst + start * N, len * N);
-                pack::<SIZE, N>(unit, &sources, start, &mut room[..len * N], lead);
+            let (mut start, end) = (0, count * SIZE);
+            let may_stream = output.streams() && end * N >= SHORTEST_STREAM;
+            while start < end {
+                let to = at.dst + start * N;
+                let mut len = piece.min(end - start);
+                match output.head(to) {
+                    0 if may_stream && len >= LINE => {
+                        len = (end - start) / LINE * LINE;
+                        stream::<SIZE, N>(
+                            unit,
+                            &sources,
+                            start..start + len,
+                            output.lines(to, len * N),
+                            lead,
+                        );
+                    }
+                    head => {
+                        if may_stream && head > 0 && head % (N * SIZE) == 0 {
+                            len = len.min(head / N);
+                        }
+                        pack::<SIZE, N>(
+                            unit,
+                            &sources,
+                            start,
+                            &mut output.room(to, len * N)[..len * N],
+                            lead,
+                        );
+                    }
+                }
+                start += len;
             }
         }
     })
+}
+
+/// Fills `lines` from whole lines of each source.
+#[inline(always)]
+fn stream<const SIZE: usize, const N: usize>(
+    unit: Unit,
+    sources: &[&[u8]; N],
+    range: Range<usize>,
+    mut lines: Lines,
+    lead: isize,
+) {
+    let count = range.len() / LINE;
+    let mut planes: [&[Line]; N] = [&[]; N];
+    for (plane, src) in planes.iter_mut().zip(sources) {
+        *plane = &src[range.start..].as_chunks().0[..count];
+    }
+    for number in 0..count {
+        let mut packed = [[Vector::splat(unit, 0); N]; LINE / WIDTH];
+        for plane in planes {
+            read_ahead(unit, &plane[number], 0, lead);
+        }
+        for (quarter, vectors) in packed.iter_mut().enumerate() {
+            for (vector, plane) in vectors.iter_mut().zip(planes) {
+                *vector = read(unit, &plane[number].as_chunks().0[quarter]);
+            }
+            *vectors = zip_all::<SIZE, N>(*vectors);
+        }
+        let mut blocks = [Block::splat(unit, 0); N];
+        for (block, vectors) in blocks.iter_mut().zip(packed.as_flattened().as_chunks().0) {
+            *block = joined(*vectors);
+        }
+        lines.push(unit, blocks);
+    }
 }
 
 /// Fills `dst` from byte `start` of each source.

@@ -2,6 +2,7 @@
 #![allow(unsafe_code)]
 
 use super::output::Line;
+use super::vector::{Block, write_block};
 use core::arch::aarch64::{float32x4_t, uint8x16_t};
 use core::arch::asm;
 use fearless_simd::{Level, Neon, Simd, SimdBase, SimdInto, f32x8, u8x16};
@@ -101,8 +102,8 @@ pub(super) fn write(bytes: &mut [u8; 16], vector: u8x16<Unit>) {
 /// # Safety
 ///
 /// Always safe. It has the signature of its x86-64 counterpart.
-pub(super) unsafe fn stream(_: Unit, to: &mut Line, from: &Line) {
-    *to = *from;
+pub(super) unsafe fn stream(_: Unit, to: &mut Line, block: Block) {
+    write_block(to, block);
 }
 
 pub(super) fn fence(_: Unit) {}

@@ -3,7 +3,7 @@
 use super::Unit;
 use super::arch::{self, STREAMS};
 use super::runs::read_ahead;
-use super::vector::copy_short;
+use super::vector::{Block, copy_short, read_block, write_block};
 use crate::plan::Nest;
 
 pub(super) const LINE: usize = 64;
@@ -15,6 +15,9 @@ const PIECE: usize = 15 * LINE;
 
 /// Scratch after a piece, so that a loop may end with whole vectors.
 const SLACK: usize = 64;
+
+/// In a shorter run, the two ends cost more than is saved on the lines between them.
+pub(super) const SHORTEST_STREAM: usize = 8 * LINE;
 
 /// From this length the core's own prefetcher follows a row better without help.
 const LONG_ROW: usize = 8192;
@@ -44,7 +47,13 @@ pub(super) struct Output<'a> {
 impl<'a> Output<'a> {
     #[inline(always)]
     pub fn new(unit: Unit, nest: &Nest, dst: &'a mut [u8]) -> Self {
-        let streams = STREAMS && nest.bytes() >= STREAM_FROM && contiguous(nest) >= PIECE;
+        Self::sized(unit, nest.bytes(), contiguous(nest), dst)
+    }
+
+    /// For a plan that writes `bytes`, in stretches of `contiguous`.
+    #[inline(always)]
+    pub fn sized(unit: Unit, bytes: usize, contiguous: usize, dst: &'a mut [u8]) -> Self {
+        let streams = is_worth_streaming(bytes, contiguous);
         Self { unit, dst, streams, stage: Stage([0; _]), start: 0, end: 0, next: usize::MAX }
     }
 
@@ -57,6 +66,11 @@ impl<'a> Output<'a> {
     #[inline(always)]
     pub fn piece(&self) -> usize {
         if self.streams() { PIECE } else { 8 * PIECE }
+    }
+
+    #[inline(always)]
+    pub fn prefetch(&self, at: usize) {
+        arch::prefetch(self.unit, self.dst, at);
     }
 
     /// Where to put the `len` bytes from `at`. Anything in it past `len` is scratch.
@@ -77,6 +91,48 @@ impl<'a> Output<'a> {
         &mut self.stage.0[self.end - len..]
     }
 
+    /// How many bytes from `at` must go through `room` before `lines` may start.
+    #[inline(always)]
+    pub fn head(&self, at: usize) -> usize {
+        if self.streams() {
+            self.dst.as_ptr().addr().wrapping_add(at).wrapping_neg() % LINE
+        } else {
+            0
+        }
+    }
+
+    /// The whole lines in the `len` bytes from `at`, which need no stage.
+    #[inline(always)]
+    pub fn lines(&mut self, at: usize, len: usize) -> Lines<'_> {
+        if !self.streams() {
+            return Lines::cached(&mut self.dst[at..][..len]);
+        }
+        if self.start < self.end {
+            self.drain();
+        }
+        Lines::streamed(&mut self.dst[at..][..len])
+    }
+
+    /// Writes `len` bytes at `at`, if it streams. `next` gives the line that starts where it
+    /// stands, and moves on by as many bytes as it is told.
+    #[inline(always)]
+    pub fn produce(&mut self, at: usize, len: usize, mut next: impl FnMut(usize) -> Block) {
+        let (unit, head) = (self.unit, self.head(at).min(len));
+        let tail = (len - head) % LINE;
+        if head > 0 {
+            write_block(&mut self.room(at, head).as_chunks_mut().0[0], next(head));
+        }
+        self.lines(at + head, len - head).fill(
+            unit,
+            core::iter::repeat(LINE),
+            #[inline(always)]
+            |len| next(len),
+        );
+        if tail > 0 {
+            write_block(&mut self.room(at + len - tail, tail).as_chunks_mut().0[0], next(tail));
+        }
+    }
+
     /// Writes `src` at `at`, prefetching `lead` bytes ahead in it.
     #[inline(always)]
     pub fn copy(&mut self, mut at: usize, mut src: &[u8], lead: isize) {
@@ -86,15 +142,14 @@ impl<'a> Output<'a> {
         }
         if src.len() > PIECE {
             // Whole lines need no stage.
-            let head = self.dst.as_ptr().addr().wrapping_add(at).wrapping_neg() % LINE;
+            let head = self.head(at);
             copy_short(&mut self.room(at, head)[..head], src);
-            self.drain();
             let (lines, tail) = src[head..].as_chunks();
-            let dst = &mut self.dst[at + head..];
+            let dst = self.lines(at + head, size_of_val(lines));
             if src.len() < LONG_ROW {
-                stream(unit, dst, lines, |line| read_ahead(unit, line, 0, lead));
+                dst.copy(unit, lines, |line| read_ahead(unit, line, 0, lead));
             } else {
-                stream(unit, dst, lines, |_| {});
+                dst.copy(unit, lines, |_| {});
             }
             (at, src) = (at + src.len() - tail.len(), tail);
         }
@@ -116,7 +171,7 @@ impl<'a> Output<'a> {
         let dst = &mut self.dst[self.next - (self.end - self.start)..][..pending.len()];
         let (head, lines) = pending.as_rchunks();
         copy_short(&mut dst[..head.len()], head);
-        stream(self.unit, &mut dst[head.len()..], lines, |_| {});
+        Lines::streamed(&mut dst[head.len()..]).copy(self.unit, lines, |_| {});
         self.stage.0.copy_within(whole..whole + LINE, 0);
         (self.start, self.end) = (0, self.end - whole);
     }
@@ -145,23 +200,84 @@ impl Drop for Output<'_> {
     }
 }
 
-/// Writes `lines` past the caches to `dst`, which starts a line. Only an `Output` may call this.
-#[inline(always)]
-fn stream(unit: Unit, dst: &mut [u8], lines: &[Line], before_each: impl Fn(&Line)) {
-    assert!(dst.as_ptr().addr().is_multiple_of(LINE));
-    for (to, line) in dst.as_chunks_mut().0.iter_mut().zip(lines) {
-        before_each(line);
-        // SAFETY: `to` is aligned. The `Output` that borrows it neither reads it nor writes it
-        // again, and fences when it is dropped.
-        #[allow(unsafe_code)]
-        unsafe {
-            arch::stream(unit, to, line)
-        };
+/// Whole lines that a loop writes straight from its registers.
+pub(super) struct Lines<'a> {
+    dst: &'a mut [Line],
+    /// Only an `Output` sets this, and only for aligned lines.
+    streams: bool,
+}
+
+impl<'a> Lines<'a> {
+    #[inline(always)]
+    pub fn cached(dst: &'a mut [u8]) -> Self {
+        Self { dst: dst.as_chunks_mut().0, streams: false }
+    }
+
+    #[inline(always)]
+    fn streamed(dst: &'a mut [u8]) -> Self {
+        Self { streams: dst.as_ptr().addr().is_multiple_of(LINE), dst: dst.as_chunks_mut().0 }
+    }
+
+    /// Makes one line of each of `items`.
+    #[inline(always)]
+    pub fn fill<I: Iterator>(self, unit: Unit, items: I, mut line: impl FnMut(I::Item) -> Block) {
+        for (to, item) in self.dst.iter_mut().zip(items) {
+            Self::put(unit, self.streams, to, line(item));
+        }
+    }
+
+    /// Writes the next `N` lines, if there are as many.
+    #[inline(always)]
+    pub fn push<const N: usize>(&mut self, unit: Unit, blocks: [Block; N]) {
+        if let Some((next, rest)) = core::mem::take(&mut self.dst).split_first_chunk_mut::<N>() {
+            for (to, block) in next.iter_mut().zip(blocks) {
+                Self::put(unit, self.streams, to, block);
+            }
+            self.dst = rest;
+        }
+    }
+
+    #[inline(always)]
+    fn put(unit: Unit, streams: bool, to: &mut Line, block: Block) {
+        if STREAMS && streams {
+            // SAFETY: `to` is aligned. The `Output` that lent it neither reads it nor writes it
+            // again, and fences when it is dropped.
+            #[allow(unsafe_code)]
+            unsafe {
+                arch::stream(unit, to, block)
+            };
+        } else {
+            write_block(to, block);
+        }
+    }
+
+    #[inline(always)]
+    pub fn copy(self, unit: Unit, lines: &[Line], before_each: impl Fn(&Line)) {
+        self.fill(
+            unit,
+            lines.iter(),
+            #[inline(always)]
+            |line| {
+                before_each(line);
+                read_block(unit, line)
+            },
+        );
     }
 }
 
+/// Whether the `Output` of `nest` streams.
+#[inline(always)]
+pub(super) fn streams(nest: &Nest) -> bool {
+    is_worth_streaming(nest.bytes(), contiguous(nest))
+}
+
+#[inline(always)]
+fn is_worth_streaming(bytes: usize, contiguous: usize) -> bool {
+    STREAMS && bytes >= STREAM_FROM && contiguous >= PIECE
+}
+
 /// How many bytes of the destination follow each other without a gap.
-fn contiguous(nest: &Nest) -> usize {
+pub(super) fn contiguous(nest: &Nest) -> usize {
     let mut bytes = nest.row;
     for axis in &nest.axes {
         if axis.dst != bytes as isize {

@@ -1,55 +1,35 @@
-//! Rounds a vector of floats at a time.
+//! Rounds a line of floats at a time.
 
 use super::Unit;
-use super::arch::{narrow_f16, read, widen_f16, write};
-use super::output::{LINE, Line, Output};
-use super::runs::{Runs, lead, read_ahead};
-use super::vector::{Vector, WIDTH, load, store};
+use super::arch::{narrow_f16, widen_f16};
+use super::map::{by_lines, map};
+use super::output::LINE;
+use super::runs::Runs;
+use super::vector::{Block, Vector, WIDTH, joined, load, quarters, read_block, store, write_block};
 use crate::cpu::round::Mode;
-use crate::plan::{Nest, advance};
+use crate::plan::{Map, Nest, advance};
 use crate::{DType, Element};
 use fearless_simd::prelude::*;
-use fearless_simd::{f32x4, f64x2, u32x4};
+use fearless_simd::{f32x16, f64x8, u32x16};
 
 /// With no `src`, works in place.
 pub(in crate::cpu) fn round<N: Element, M: Mode>(
     unit: Unit,
-    nest: &Nest,
+    plan: &Map,
     src: Option<&[u8]>,
     dst: &mut [u8],
 ) {
-    match src {
-        Some(src) => from_source::<N, M>(unit, nest, src, dst),
-        None => in_place::<N, M>(unit, nest, dst),
-    }
-}
-
-fn from_source<N: Element, M: Mode>(unit: Unit, nest: &Nest, src: &[u8], dst: &mut [u8]) {
-    vectorized!(unit, {
-        let along = nest.axis(0);
-        let lead = lead(nest.row as isize, along.src[0]);
-        let mut output = Output::new(unit, nest, dst);
-        let piece = output.piece();
-        for (at, count) in Runs::new(nest, 0) {
-            for step in 0..count {
-                let mut to = advance(at.dst, step, along.dst);
-                let mut from = advance(at.src[0], step, along.src[0]);
-                let end = to + nest.row;
-                while to < end {
-                    let len = piece.min(end - to);
-                    let (room, lines) = (output.room(to, len), src[from..][..len].as_chunks().0);
-                    for (line, to) in lines.iter().zip(room.as_chunks_mut().0) {
-                        read_ahead(unit, line, 0, lead);
-                        write_line(to, rounded_line::<N, M>(unit, line));
-                    }
-                    for done in (size_of_val(lines)..len).step_by(WIDTH) {
-                        store(room, done, rounded::<N, M>(unit, load(unit, src, from + done)));
-                    }
-                    (to, from) = (to + len, from + len);
-                }
-            }
-        }
-    })
+    let Some(src) = src else { return in_place::<N, M>(unit, &plan.nest, dst) };
+    map(unit, plan, src, dst, &|src, lines, lead| {
+        by_lines::<N, N>(
+            unit,
+            src,
+            lines,
+            lead,
+            #[inline(always)]
+            |src| rounded::<N, M>(read_block(unit, src)),
+        )
+    });
 }
 
 fn in_place<N: Element, M: Mode>(unit: Unit, nest: &Nest, data: &mut [u8]) {
@@ -60,46 +40,43 @@ fn in_place<N: Element, M: Mode>(unit: Unit, nest: &Nest, data: &mut [u8]) {
                 let start = advance(at.dst, step, along.dst);
                 let end = start + nest.row;
                 for line in data[start..end].as_chunks_mut().0 {
-                    let vectors = rounded_line::<N, M>(unit, line);
-                    write_line(line, vectors);
+                    let block = rounded::<N, M>(read_block(unit, line));
+                    write_block(line, block);
                 }
                 for at in (end - nest.row % LINE..end).step_by(WIDTH) {
-                    let vector = rounded::<N, M>(unit, load(unit, data, at));
-                    store(&mut data[..end], at, vector);
+                    let block = rounded::<N, M>(Block::block_splat(load(unit, data, at)));
+                    store(&mut data[..end], at, quarters(block)[0]);
                 }
             }
         }
     })
 }
 
-#[inline(always)]
-fn rounded_line<N: Element, M: Mode>(unit: Unit, line: &Line) -> [Vector; LINE / WIDTH] {
-    let mut vectors = [Vector::splat(unit, 0); _];
-    for (vector, bytes) in vectors.iter_mut().zip(line.as_chunks().0) {
-        *vector = rounded::<N, M>(unit, read(unit, bytes));
-    }
-    vectors
-}
-
-#[inline(always)]
-fn write_line(line: &mut Line, vectors: [Vector; LINE / WIDTH]) {
-    for (bytes, vector) in line.as_chunks_mut().0.iter_mut().zip(vectors) {
-        write(bytes, vector);
-    }
-}
-
 /// A rounded half-width float fits its own type, so narrowing it is exact.
 #[inline(always)]
-fn rounded<N: Element, M: Mode>(unit: Unit, bytes: Vector) -> Vector {
+fn rounded<N: Element, M: Mode>(bytes: Block) -> Block {
     match N::DTYPE {
-        DType::F16 => narrow_f16(unit, M::lanes(widen_f16(unit, bytes))),
+        DType::F16 => {
+            let [a, b, c, d] = quarters(bytes);
+            joined([
+                rounded_f16::<M>(a),
+                rounded_f16::<M>(b),
+                rounded_f16::<M>(c),
+                rounded_f16::<M>(d),
+            ])
+        }
         DType::BF16 => {
-            let pairs = u32x4::from_bytes(bytes);
-            let low = M::lanes(f32x4::from_bits(pairs << 16)).to_bits();
-            let high = M::lanes(f32x4::from_bits(pairs & 0xffff_0000)).to_bits();
+            let pairs = u32x16::from_bytes(bytes);
+            let low = M::lanes(f32x16::from_bits(pairs << 16)).to_bits();
+            let high = M::lanes(f32x16::from_bits(pairs & 0xffff_0000)).to_bits();
             (low >> 16 | high).to_bytes()
         }
-        DType::F32 => M::lanes(f32x4::from_bytes(bytes)).to_bytes(),
-        _ => M::lanes(f64x2::from_bytes(bytes)).to_bytes(),
+        DType::F32 => M::lanes(f32x16::from_bytes(bytes)).to_bytes(),
+        _ => M::lanes(f64x8::from_bytes(bytes)).to_bytes(),
     }
+}
+
+#[inline(always)]
+fn rounded_f16<M: Mode>(halves: Vector) -> Vector {
+    narrow_f16(halves.simd, M::lanes(widen_f16(halves.simd, halves)))
 }

@@ -26,10 +26,17 @@ fn run<const N: usize>(unit: Unit, nest: &Nest, strands: [Strand; N], dst: &mut 
     vectorized!(unit, {
         let along = nest.axis(0);
         let leads = strands.map(|strand| lead(strand.len as isize, along.src[strand.slot]));
+        let has_gaps = along.dst != nest.row as isize;
         let mut output = Output::new(unit, nest, dst);
         for (at, count) in Runs::new(nest, 0) {
             for step in 0..count {
                 let row = advance(at.dst, step, along.dst);
+                if has_gaps && output.streams() {
+                    // The lines at the ends of a row are shared with a gap, and so must be read.
+                    let later = advance(row, 2, along.dst);
+                    output.prefetch(later);
+                    output.prefetch(later.wrapping_add(nest.row - 1));
+                }
                 for (strand, &lead) in strands.iter().zip(&leads) {
                     let from = advance(at.src[strand.slot], step, along.src[strand.slot]);
                     let src = &strand.src[from.wrapping_add_signed(strand.offset)..][..strand.len];

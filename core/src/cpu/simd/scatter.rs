@@ -3,13 +3,11 @@
 
 use super::Unit;
 use super::combine::{Batch, Combine};
-use super::decode::Decoder;
+use super::decode::{BATCH, Decoder};
 use crate::cpu::number::with_number;
 use crate::cpu::walk::{Offsets, Walk};
 use crate::plan::{Axis, Indexed};
 use crate::{Reduction, Storage};
-
-const BATCH: usize = 256;
 
 /// Applies the updates in order, and returns how many tuples were out of range.
 pub(in crate::cpu) fn scatter<T: Storage>(
@@ -40,7 +38,7 @@ fn by_batches(
     for mut tuple in runs.take(plan.count()) {
         for start in (0..along.extent).step_by(BATCH) {
             let displacements = &mut displacements[..BATCH.min(along.extent - start)];
-            skipped += decoder.decode(tuple.src[1], displacements, dst);
+            skipped += decoder.decode(tuple.src[1], displacements, dst, plan.slice.dst);
             // Different rows of a slice never land on one element, so their order is free.
             for row in Walk::rows(&plan.slice) {
                 let from = row.src[0].wrapping_add(tuple.src[0]);

@@ -3,12 +3,53 @@
 use super::Unit;
 use super::arch::{STRICT_ALIGNMENT, detect, read, write};
 use fearless_simd::prelude::*;
-use fearless_simd::{u8x16, u16x8, u32x4, u64x2};
+use fearless_simd::{u8x16, u8x32, u8x64, u16x8, u32x4, u64x2};
 
 /// Bytes in a vector.
 pub(super) const WIDTH: usize = 16;
 
 pub(super) type Vector = u8x16<Unit>;
+
+/// A cache line in registers.
+pub(super) type Block = u8x64<Unit>;
+
+#[inline(always)]
+pub(super) fn quarters(block: Block) -> [Vector; 4] {
+    let (low, high) = block.split();
+    [low.split().0, low.split().1, high.split().0, high.split().1]
+}
+
+#[inline(always)]
+pub(super) fn joined([a, b, c, d]: [Vector; 4]) -> Block {
+    a.combine(b).combine(c.combine(d))
+}
+
+/// The first two vectors of `src`.
+#[inline(always)]
+pub(super) fn read_pair(unit: Unit, src: &[u8]) -> u8x32<Unit> {
+    if STRICT_ALIGNMENT {
+        read(unit, &src.as_chunks().0[0]).combine(read(unit, &src.as_chunks().0[1]))
+    } else {
+        u8x32::load_array_ref(unit, &src.as_chunks().0[0])
+    }
+}
+
+/// The first four vectors of `src`.
+#[inline(always)]
+pub(super) fn read_block(unit: Unit, src: &[u8]) -> Block {
+    read_pair(unit, src).combine(read_pair(unit, &src[2 * WIDTH..]))
+}
+
+#[inline(always)]
+pub(super) fn write_block(line: &mut [u8; 4 * WIDTH], block: Block) {
+    if STRICT_ALIGNMENT {
+        for (bytes, vector) in line.as_chunks_mut().0.iter_mut().zip(quarters(block)) {
+            write(bytes, vector);
+        }
+    } else {
+        block.store_array(line);
+    }
+}
 
 /// The bytes from `at`, which may wrap. Those outside `src` read as zero.
 #[inline(always)]
@@ -19,8 +60,17 @@ pub(super) fn load(unit: Unit, src: &[u8], at: usize) -> Vector {
     }
 }
 
+/// Like `load`, for a whole line.
+#[inline(always)]
+pub(super) fn load_block(unit: Unit, src: &[u8], at: usize) -> Block {
+    match src.get(at..).and_then(<[u8]>::first_chunk::<{ 4 * WIDTH }>) {
+        Some(bytes) => read_block(unit, bytes),
+        None => Block::load_array(unit, across_an_edge(src, at)),
+    }
+}
+
 #[cold]
-fn across_an_edge(src: &[u8], at: usize) -> [u8; WIDTH] {
+fn across_an_edge<const N: usize>(src: &[u8], at: usize) -> [u8; N] {
     core::array::from_fn(|byte| src.get(at.wrapping_add(byte)).copied().unwrap_or(0))
 }
 
