@@ -51,8 +51,8 @@ pub fn noise(rng: &mut Rng, info: &TensorInfo) -> Vec<u8> {
 pub fn check(rng: &mut Rng, op: &impl Operator, inputs: &[Vec<u8>]) {
     let views = op.inputs().iter().zip(inputs).map(|(info, bytes)| View::from_bytes(info, bytes));
     let (views, info): (Vec<_>, _) = (views.collect(), op.output());
-    // Shifts the output within its cache line.
-    let shift = rng.usize(..64);
+    // Shifts the output within its cache line, often by whole elements.
+    let shift = rng.usize(..64) & [!0, !7][rng.usize(..2)];
     let before = [&[0; 64][..shift], &noise(rng, info), &[0; 64]].concat();
     let [mut expected, mut whole, mut split] = [before.clone(), before.clone(), before];
     let outcome = op.run_reference(&views, ViewMut::from_bytes(info, &mut expected[shift..]));

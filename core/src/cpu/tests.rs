@@ -102,7 +102,7 @@ fn planes_to_pixels_and_back() {
     let rng = &mut Rng::with_seed(4);
     for dtype in WIDTHS {
         for channels in 2..=5 {
-            for pixels in [15, 16, 17, 64, 9000] {
+            for pixels in [15, 16, 17, 64, 1024, 4095, 4096, 9001] {
                 let shape = [2, pixels, channels];
                 let (packed, planar) =
                     (dense(dtype, &shape), laid_out(dtype, &shape, &[0, 2, 1], 0));
@@ -362,7 +362,7 @@ fn transposes_with_long_rows() {
     let rng = &mut Rng::with_seed(15);
     for dtype in WIDTHS {
         for rows in [17, 127, 129, 600] {
-            for bytes in [192, 504, 512, 520, 768, 776, 1024] {
+            for bytes in [64, 128, 192, 504, 512, 520, 768, 776, 1024] {
                 let mut src = laid_out(dtype, &[rows, bytes / dtype.size()], &[1, 0], 0);
                 (0..2).filter(|_| rng.u8(..4) == 0).for_each(|axis| src.flip(axis));
                 let dst = laid_out(dtype, src.shape(), &[0, 1], pick(rng, &[0, 0, 64]));

@@ -3,7 +3,9 @@
 use super::output::{LINE, Line};
 use super::vector::Block;
 use core::arch::x86_64::*;
-use fearless_simd::{Avx2, Level, SimdBase, SimdInto, SimdSplit, f32x8, kernel, u8x16};
+use fearless_simd::{
+    Avx2, Level, SimdBase, SimdCombine, SimdInto, SimdSplit, f32x8, kernel, u8x16, u8x32,
+};
 
 pub(in crate::cpu) type Unit = Avx2;
 
@@ -47,6 +49,35 @@ kernel!(
     #[inline(always)]
     pub(super) fn narrow_f16(unit: Avx2, singles: f32x8<Avx2>) -> u8x16<Avx2> {
         _mm256_cvtps_ph::<_MM_FROUND_TO_NEAREST_INT>(singles.into()).simd_into(unit)
+    }
+);
+
+pub(super) type Register = u8x32<Unit>;
+
+pub(super) const VECTORS_PER_REGISTER: usize = 2;
+
+#[inline(always)]
+pub(super) fn read_register(unit: Unit, [low, high]: [&[u8; 16]; 2]) -> Register {
+    read(unit, low).combine(read(unit, high))
+}
+
+#[inline(always)]
+pub(super) fn write_register(bytes: &mut [u8; 32], register: Register) {
+    register.store_array(bytes);
+}
+
+kernel!(
+    /// Alternates lanes of `size` bytes, in each half on its own.
+    #[inline(always)]
+    pub(super) fn zip(unit: Avx2, size: usize, a: Register, b: Register) -> (Register, Register) {
+        let (a, b) = (a.into(), b.into());
+        let (low, high) = match size {
+            1 => (_mm256_unpacklo_epi8(a, b), _mm256_unpackhi_epi8(a, b)),
+            2 => (_mm256_unpacklo_epi16(a, b), _mm256_unpackhi_epi16(a, b)),
+            4 => (_mm256_unpacklo_epi32(a, b), _mm256_unpackhi_epi32(a, b)),
+            _ => (_mm256_unpacklo_epi64(a, b), _mm256_unpackhi_epi64(a, b)),
+        };
+        (low.simd_into(unit), high.simd_into(unit))
     }
 );
 

@@ -10,6 +10,9 @@ use crate::plan::{Nest, advance};
 /// The longest row for `columns`.
 pub(super) const NARROW: usize = 64;
 
+/// Rows this far apart, such as the border of a pad, each miss the cache unforeseen.
+const FAR: usize = 1024;
+
 /// `strands` make up the row. The innermost axis runs forwards in the destination.
 pub(super) fn columns(unit: Unit, nest: &Nest, strands: &[Strand], dst: &mut [u8]) {
     vectorized!(unit, {
@@ -21,6 +24,9 @@ pub(super) fn columns(unit: Unit, nest: &Nest, strands: &[Strand], dst: &mut [u8
             let mut start = 0;
             while start < count {
                 let rows = block.min(count - start);
+                if pitch >= FAR {
+                    (start..start + rows).for_each(|row| output.prefetch(at.dst + row * pitch));
+                }
                 let room = output.room(at.dst + start * pitch, (rows - 1) * pitch + nest.row);
                 for &Strand { src, slot, offset, len } in strands {
                     let stride = along.src[slot];

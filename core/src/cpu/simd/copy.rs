@@ -9,6 +9,7 @@ use super::rows::rows;
 use super::runs::reads_between;
 use super::shuffle::shuffle;
 use super::transpose::transpose;
+use super::unweave::unweave;
 use super::vector::read_block;
 use super::weave::weave;
 use crate::cpu::Inputs;
@@ -108,6 +109,7 @@ pub(in crate::cpu) fn fill(unit: Unit, nest: &Nest, pattern: [u8; 8], dst: &mut 
 fn by_cells(unit: Unit, nest: &Nest, cell: &Cell, dst: &mut [u8]) -> bool {
     interleave(unit, nest, cell, dst)
         || weave(unit, nest, cell, dst)
+        || unweave(unit, nest, cell, dst)
         || permute(unit, nest, cell, dst)
         || shuffle(unit, nest, cell, dst)
 }

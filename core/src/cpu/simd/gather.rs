@@ -13,7 +13,7 @@ use crate::plan::{Axis, Indexed, Lookup, advance};
 use core::ops::Range;
 
 /// How many bytes of rows to have on their way.
-const AHEAD: usize = 4096;
+const AHEAD: usize = 6144;
 
 /// Returns whether every tuple was seen, and seen to be in range.
 pub(in crate::cpu) fn gather(
@@ -48,6 +48,8 @@ pub(in crate::cpu) fn gather(
         window: dst.len(),
         output: Output::sized(unit, bytes, stretch, dst),
     };
+    // Longer rows are fetched by the loop that moves them.
+    let fetched = if slice.row <= LINE { data } else { &[] };
     let decoder = Decoder { unit, plan: tuples, indices, stride: along.src[1] };
     let (mut displacements, mut decoded, mut is_clean) = ([0; BATCH], None, true);
     for run in walk(tuples, outer) {
@@ -63,7 +65,7 @@ pub(in crate::cpu) fn gather(
             if decoded.replace((first.src[1], count)) != Some((first.src[1], count)) {
                 let listed = &mut displacements[..count.min(along.extent)];
                 let origin = slice.src[0].wrapping_add(first.src[0]);
-                is_clean &= decoder.decode(first.src[1], listed, data, origin) == 0;
+                is_clean &= decoder.decode(first.src[1], listed, fetched, origin) == 0;
                 add_steps(displacements, along, repeats);
             }
             for row in Walk::rows(slice) {
@@ -173,8 +175,10 @@ impl Mover<'_> {
                 }
                 let later = displacements.get(tuple + ahead).unwrap_or(&displacement);
                 let lead = later.wrapping_sub(displacement);
-                if !output.streams() && data.len() > CACHED {
-                    for at in (LINE..len.min(AHEAD)).step_by(LINE).chain([len - 1]) {
+                if data.len() > CACHED && len > LINE {
+                    // A streaming copy fetches the lines between the ends by itself.
+                    let step = if output.streams() { len } else { LINE };
+                    for at in (0..len.min(AHEAD)).step_by(step).chain([len - 1]) {
                         prefetch(unit, data, start.wrapping_add(lead).wrapping_add(at));
                     }
                 }

@@ -3,17 +3,17 @@ use super::arch::read;
 use super::vector::{Vector, WIDTH};
 use fearless_simd::prelude::*;
 
-/// Evenly spaced vectors of a buffer, whose bounds were checked once for all of them. A check for
+/// Evenly spaced arrays in a buffer, whose bounds were checked once for all of them. A check for
 /// each load would halve the speed of the loops that shuffle.
 #[derive(Clone, Copy)]
-pub(super) struct Loads<'a> {
+pub(super) struct Loads<'a, const LEN: usize = WIDTH> {
     src: &'a [u8],
     next: usize,
     stride: isize,
     count: usize,
 }
 
-impl<'a> Loads<'a> {
+impl<'a, const LEN: usize> Loads<'a, LEN> {
     pub const NONE: Self = Self { src: &[], next: 0, stride: 0, count: 0 };
 
     /// `None` unless there are some, and all lie in `src`.
@@ -21,26 +21,31 @@ impl<'a> Loads<'a> {
     pub fn new(src: &'a [u8], first: usize, stride: isize, count: usize) -> Option<Self> {
         let reach = isize::try_from(count.checked_sub(1)?).ok()?.checked_mul(stride)?;
         let highest = first.checked_add_signed(reach)?.max(first);
-        (highest <= src.len().checked_sub(WIDTH)?).then_some(Self {
-            src,
-            next: first,
-            stride,
-            count,
-        })
+        (highest <= src.len().checked_sub(LEN)?).then_some(Self { src, next: first, stride, count })
     }
 
+    /// The next one, which must exist.
+    #[inline(always)]
+    pub fn next_bytes(&mut self) -> &'a [u8; LEN] {
+        assert!(self.count > 0);
+        self.count -= 1;
+        // SAFETY: `new` checked the first and the last load, and this one lies between them.
+        #[allow(unsafe_code)]
+        let bytes = unsafe { self.src.get_unchecked(self.next..self.next + LEN) };
+        self.next = self.next.wrapping_add_signed(self.stride);
+        &bytes.as_chunks().0[0]
+    }
+}
+
+impl Loads<'_> {
     /// The next `N` vectors, which must exist.
     #[inline(always)]
     pub fn take<const N: usize>(&mut self, unit: Unit) -> [Vector; N] {
+        // Spares each load its own check.
         assert!(N <= self.count);
-        self.count -= N;
         let mut vectors = [Vector::splat(unit, 0); N];
         for vector in &mut vectors {
-            // SAFETY: `new` checked the first and the last load, and this one lies between them.
-            #[allow(unsafe_code)]
-            let bytes = unsafe { self.src.get_unchecked(self.next..self.next + WIDTH) };
-            *vector = read(unit, &bytes.as_chunks().0[0]);
-            self.next = self.next.wrapping_add_signed(self.stride);
+            *vector = read(unit, self.next_bytes());
         }
         vectors
     }

@@ -32,7 +32,9 @@ mod runs;
 mod scatter;
 mod shuffle;
 mod swap;
+mod tile;
 mod transpose;
+mod unweave;
 mod vector;
 mod weave;
 

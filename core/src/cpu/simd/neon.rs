@@ -2,7 +2,7 @@
 #![allow(unsafe_code)]
 
 use super::output::Line;
-use super::vector::{Block, write_block};
+use super::vector::{self, Block, write_block};
 use core::arch::aarch64::{float32x4_t, uint8x16_t};
 use core::arch::asm;
 use fearless_simd::{Level, Neon, Simd, SimdBase, SimdInto, f32x8, u8x16};
@@ -97,6 +97,26 @@ pub(super) fn write(bytes: &mut [u8; 16], vector: u8x16<Unit>) {
             options(nostack, preserves_flags),
         );
     }
+}
+
+pub(super) type Register = u8x16<Unit>;
+
+pub(super) const VECTORS_PER_REGISTER: usize = 1;
+
+#[inline(always)]
+pub(super) fn read_register(unit: Unit, [bytes]: [&[u8; 16]; 1]) -> Register {
+    read(unit, bytes)
+}
+
+#[inline(always)]
+pub(super) fn write_register(bytes: &mut [u8; 16], register: Register) {
+    write(bytes, register);
+}
+
+/// Alternates lanes of `size` bytes.
+#[inline(always)]
+pub(super) fn zip(_: Unit, size: usize, a: Register, b: Register) -> (Register, Register) {
+    vector::zip(size, a, b)
 }
 
 /// # Safety

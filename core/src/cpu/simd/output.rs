@@ -276,6 +276,12 @@ fn is_worth_streaming(bytes: usize, contiguous: usize) -> bool {
     STREAMS && bytes >= STREAM_FROM && contiguous >= PIECE
 }
 
+/// Whether every row starts at an address that is a multiple of `size`.
+pub(super) fn is_aligned(nest: &Nest, dst: &[u8], size: usize) -> bool {
+    dst.as_ptr().addr().wrapping_add(nest.dst).is_multiple_of(size)
+        && nest.axes.iter().all(|axis| axis.dst.unsigned_abs().is_multiple_of(size))
+}
+
 /// How many bytes of the destination follow each other without a gap.
 pub(super) fn contiguous(nest: &Nest) -> usize {
     let mut bytes = nest.row;

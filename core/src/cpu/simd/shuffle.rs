@@ -5,9 +5,9 @@ use super::Unit;
 use super::arch::write;
 use super::cell::Cell;
 use super::loads::Loads;
-use super::output::{LINE, Lines, Output, SHORTEST_STREAM};
-use super::runs::{Runs, lead_of_run, read_ahead, reads_between};
-use super::vector::{Block, Vector, WIDTH, joined, load, store};
+use super::output::Output;
+use super::runs::{Runs, lead_of_run, read_ahead};
+use super::vector::{Vector, WIDTH, load, store};
 use crate::plan::{Nest, advance};
 use fearless_simd::prelude::*;
 
@@ -89,48 +89,23 @@ fn run<const N: usize>(unit: Unit, nest: &Nest, cell: &Cell, taps: [Tap; N], dst
         });
         let mut output = Output::new(unit, nest, dst);
         let per_piece = output.piece() / step / GROUP * GROUP;
-        let passes = if reads_between(&across, &along) { across.extent } else { 1 };
-        for ((at, count), pass) in Runs::new(nest, cell.depth).zip((0..passes).cycle()) {
+        for (at, count) in Runs::new(nest, cell.depth) {
             for ((reader, tap), (lead, _)) in readers.iter_mut().zip(&taps).zip(leads) {
                 reader.at = at.src[tap.slot].wrapping_add_signed(tap.offset);
                 reader.ahead = reader.at.wrapping_add_signed(lead);
             }
             let (mut to, end) = (at.dst, at.dst + count * cell.size);
-            let may_stream = output.streams() && step == WIDTH && end - to >= SHORTEST_STREAM;
-            // The passes over one block take turns to fetch the lines of the next.
-            let turn = (passes > 1).then(|| advance(pass * LINE, count, along.src[taps[0].slot]));
-            if may_stream {
-                // The last line is shared with another run, and so must be read.
-                output.prefetch(end);
-            }
             while to < end {
-                let (head, mut len) = (output.head(to), (per_piece * step).min(end - to));
-                // The last loads may pass the end of the source.
-                let lines = (end - to).saturating_sub(WIDTH) / LINE;
-                if may_stream
-                    && head == 0
-                    && let Some(loads) = checked_loads(&readers, lines * GROUP)
-                {
-                    len = lines * LINE;
-                    stream(unit, &readers, loads, turn, output.lines(to, len));
-                } else {
-                    if may_stream && head > 0 && head % cell.size == 0 {
-                        len = head;
-                    }
-                    let steps =
-                        if len == per_piece * step { per_piece } else { len.div_ceil(step) };
-                    let room = output.room(to, len);
-                    let done = whole_groups(unit, &readers, steps, step, room).unwrap_or(0);
-                    for number in done..steps {
-                        store(room, number * step, one_step(unit, &readers, number));
-                    }
+                let len = (per_piece * step).min(end - to);
+                let steps = if to + len < end { per_piece } else { len.div_ceil(step) };
+                let room = output.room(to, len);
+                let done = whole_groups(unit, &readers, steps, step, room).unwrap_or(0);
+                for number in done..steps {
+                    store(room, number * step, one_step(unit, &readers, number));
                 }
-                if to + len < end {
-                    let moved = len / cell.size;
-                    for (reader, tap) in readers.iter_mut().zip(&taps) {
-                        reader.at = advance(reader.at, moved, along.src[tap.slot]);
-                        reader.ahead = advance(reader.ahead, moved / cells, reader.ahead_stride);
-                    }
+                for reader in &mut readers {
+                    reader.at = advance(reader.at, steps, reader.stride);
+                    reader.ahead = advance(reader.ahead, steps, reader.ahead_stride);
                 }
                 to += len;
             }
@@ -149,78 +124,6 @@ struct Reader<'a> {
     picks: Vector,
 }
 
-/// The next `steps` loads of each reader, unless one would leave its buffer.
-#[inline(always)]
-fn checked_loads<'a, const N: usize>(
-    readers: &[Reader<'a>; N],
-    steps: usize,
-) -> Option<[Loads<'a>; N]> {
-    let mut loads = [Loads::NONE; N];
-    for (loads, reader) in loads.iter_mut().zip(readers) {
-        *loads = Loads::new(reader.src, reader.at, reader.stride, steps)?;
-    }
-    Some(loads)
-}
-
-/// Fills `lines` with steps that are whole vectors. With a `turn`, it prefetches only that far
-/// from the first reader.
-#[inline(never)]
-fn stream<const N: usize>(
-    unit: Unit,
-    readers: &[Reader; N],
-    loads: [Loads; N],
-    turn: Option<usize>,
-    lines: Lines,
-) {
-    vectorized!(unit, {
-        let (mut loads, first) = (loads, &readers[0]);
-        let mut picks = [Block::splat(unit, 0); N];
-        for (picks, reader) in picks.iter_mut().zip(readers) {
-            *picks = Block::block_splat(reader.picks);
-        }
-        let (src, stride) = (first.src, first.stride);
-        match turn {
-            Some(turn) => {
-                let start = first.at.wrapping_add(turn);
-                lines.fill(
-                    unit,
-                    (0..).step_by(GROUP),
-                    #[inline(always)]
-                    |done| {
-                        read_ahead(unit, src, advance(start, done, stride), 0);
-                        next_line(unit, &mut loads, &picks)
-                    },
-                )
-            }
-            None => lines.fill(
-                unit,
-                (0..).step_by(GROUP),
-                #[inline(always)]
-                |done| {
-                    for (tap, reader) in readers.iter().enumerate() {
-                        read_ahead(
-                            unit,
-                            reader.src,
-                            advance(reader.ahead, done + tap, reader.ahead_stride),
-                            0,
-                        );
-                    }
-                    next_line(unit, &mut loads, &picks)
-                },
-            ),
-        }
-    })
-}
-
-#[inline(always)]
-fn next_line<const N: usize>(unit: Unit, loads: &mut [Loads; N], picks: &[Block; N]) -> Block {
-    let mut line = Block::splat(unit, 0);
-    for (loads, &picks) in loads.iter_mut().zip(picks) {
-        line |= joined(loads.take(unit)).swizzle_dyn_within_blocks(picks);
-    }
-    line
-}
-
 /// Takes up to `steps` steps, as long as whole groups fit in `room`, and returns how many. Takes
 /// none if a load would leave its buffer.
 #[inline(always)]
@@ -236,7 +139,10 @@ fn whole_groups<const N: usize>(
     }
     // Changes nothing, but spares the stores their bounds checks.
     let step = step.min(WIDTH);
-    let mut loads = checked_loads(readers, steps)?;
+    let mut loads = [Loads::NONE; N];
+    for (loads, reader) in loads.iter_mut().zip(readers) {
+        *loads = Loads::new(reader.src, reader.at, reader.stride, steps)?;
+    }
     let mut done = 0;
     for _ in 0..steps / GROUP {
         let Some(to) = room.first_chunk_mut::<{ GROUP * WIDTH }>() else { break };

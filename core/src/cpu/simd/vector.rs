@@ -125,16 +125,16 @@ pub(super) fn copy_array<const N: usize>(dst: &mut [u8], src: &[u8]) {
     }
 }
 
-/// Alternates the lanes of `a` and `b`, which are `SIZE` bytes wide.
+/// Alternates the lanes of `a` and `b`, which are `size` bytes wide.
 #[inline(always)]
-fn zip<const SIZE: usize>(a: Vector, b: Vector) -> (Vector, Vector) {
+pub(super) fn zip(size: usize, a: Vector, b: Vector) -> (Vector, Vector) {
     macro_rules! zip_as {
         ($lanes:ident) => {{
             let (low, high) = $lanes::from_bytes(a).interleave($lanes::from_bytes(b));
             (low.to_bytes(), high.to_bytes())
         }};
     }
-    match SIZE {
+    match size {
         1 => a.interleave(b),
         2 => zip_as!(u16x8),
         4 => zip_as!(u32x4),
@@ -149,7 +149,7 @@ pub(super) fn zip_all<const SIZE: usize, const N: usize>(mut vectors: [Vector; N
         let before = vectors;
         for pair in 0..N / 2 {
             (vectors[2 * pair], vectors[2 * pair + 1]) =
-                zip::<SIZE>(before[pair], before[pair + N / 2]);
+                zip(SIZE, before[pair], before[pair + N / 2]);
         }
     }
     vectors

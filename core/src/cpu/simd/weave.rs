@@ -2,7 +2,7 @@
 
 use super::Unit;
 use super::cell::{Cell, Strand};
-use super::output::{LINE, Output};
+use super::output::{LINE, Output, is_aligned};
 use super::runs::{Runs, lead, read_ahead};
 use super::shuffle::ZERO;
 use super::vector::{Block, Vector, WIDTH, copy_array, joined, quarters, read_block};
@@ -17,11 +17,10 @@ const SHORTEST_RUN: usize = 64 * LINE;
 /// Returns false, with nothing written, if the copy is of another kind.
 pub(super) fn weave(unit: Unit, nest: &Nest, cell: &Cell, dst: &mut [u8]) -> bool {
     let Some((size, PLANES)) = cell.planes(nest) else { return false };
-    let start = dst.as_ptr().addr().wrapping_add(nest.dst);
-    let is_aligned =
-        start % size == 0 && nest.axes.iter().all(|axis| axis.dst % size as isize == 0);
     let run = match size {
-        _ if !is_aligned || nest.axis(cell.depth).extent * cell.size < SHORTEST_RUN => {
+        _ if !is_aligned(nest, dst, size)
+            || nest.axis(cell.depth).extent * cell.size < SHORTEST_RUN =>
+        {
             return false;
         }
         1 => run::<1>,

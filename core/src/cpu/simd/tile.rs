@@ -1,0 +1,127 @@
+//! Transposes a cache line from each of some rows of a source onto the stack.
+//!
+//! That lets each line be read or written all at once. Rows that lie a power of two apart would
+//! evict each other's lines before a second visit.
+
+use super::Unit;
+use super::arch::{
+    Register, STREAMS, VECTORS_PER_REGISTER, prefetch, read_register, write_register, zip,
+};
+use super::loads::Loads;
+use super::output::{LINE, Line};
+use super::vector::{WIDTH, copy_short};
+use crate::plan::advance;
+use fearless_simd::prelude::*;
+
+/// A tile that streams has room for an extra line in each row, to cut them where lines end.
+const BYTES: usize = if STREAMS { 192 * LINE } else { 128 * LINE };
+
+/// The source of a tile: `height` elements for each of `width` columns.
+#[derive(Clone, Copy)]
+pub(super) struct Strip {
+    pub from: usize,
+    pub stride: isize,
+    pub width: usize,
+    pub height: usize,
+    /// Columns from `seam` on lie `jump` further.
+    pub seam: usize,
+    pub jump: usize,
+    /// How far from each column to prefetch.
+    pub lead: usize,
+}
+
+/// A vector holds `LANES` elements of `SIZE` bytes.
+#[cfg_attr(target_arch = "x86_64", repr(align(64)))]
+pub(super) struct Tile<const SIZE: usize, const LANES: usize>([u8; BYTES]);
+
+impl<const SIZE: usize, const LANES: usize> Tile<SIZE, LANES> {
+    pub const ROWS: usize = LINE / SIZE;
+    pub const PITCH: usize = BYTES / Self::ROWS;
+
+    /// Columns that are transposed together.
+    const GROUP: usize = VECTORS_PER_REGISTER * LANES;
+
+    pub const EMPTY: Self = Self([0; _]);
+
+    #[inline(always)]
+    pub fn rows(&self) -> impl Iterator<Item = &[u8]> {
+        self.0.chunks_exact(Self::PITCH)
+    }
+
+    #[inline(never)]
+    pub fn read(&mut self, unit: Unit, src: &[u8], strip: Strip) {
+        vectorized!(unit, {
+            let mut spare = None;
+            for x in (0..strip.width.min(Self::PITCH / SIZE)).step_by(Self::GROUP) {
+                let is_even = x + Self::GROUP <= strip.width
+                    && !(x + 1..x + Self::GROUP).contains(&strip.seam);
+                let direct =
+                    Loads::new(src, strip.column(x), strip.stride, Self::GROUP).filter(|_| is_even);
+                let loads = match direct {
+                    Some(loads) => loads,
+                    None => {
+                        Self::packed(unit, src, strip, x, spare.get_or_insert([[[0; _]; _]; _]))
+                    }
+                };
+                self.transpose(unit, loads, x, strip);
+            }
+        })
+    }
+
+    /// The group of columns from `x`, where it is cut by a seam or an edge.
+    #[inline(always)]
+    fn packed<'a>(
+        unit: Unit,
+        src: &[u8],
+        strip: Strip,
+        x: usize,
+        spare: &'a mut [[Line; LANES]; VECTORS_PER_REGISTER],
+    ) -> Loads<'a, LINE> {
+        for (x, line) in (x..strip.width).zip(spare.as_flattened_mut()) {
+            let rest = &src[strip.column(x)..];
+            prefetch(unit, rest, strip.lead);
+            copy_short(&mut line[..rest.len().min(LINE)], rest);
+        }
+        Loads::new(spare.as_flattened().as_flattened(), 0, LINE as isize, Self::GROUP)
+            .unwrap_or(Loads::NONE)
+    }
+
+    #[inline(always)]
+    fn transpose(&mut self, unit: Unit, mut loads: Loads<LINE>, x: usize, strip: Strip) {
+        let mut columns = [[&[0; LINE]; LANES]; VECTORS_PER_REGISTER];
+        for column in columns.as_flattened_mut() {
+            *column = loads.next_bytes();
+            prefetch(unit, *column, strip.lead);
+        }
+        for quarter in 0..LINE / WIDTH {
+            if quarter * LANES >= strip.height {
+                break;
+            }
+            let mut registers = [Register::splat(unit, 0); LANES];
+            for (lane, register) in registers.iter_mut().enumerate() {
+                *register = read_register(
+                    unit,
+                    core::array::from_fn(|vector| &columns[vector][lane].as_chunks().0[quarter]),
+                );
+            }
+            for _ in 0..const { LANES.ilog2() } {
+                let before = registers;
+                for pair in 0..LANES / 2 {
+                    (registers[2 * pair], registers[2 * pair + 1]) =
+                        zip(unit, SIZE, before[pair], before[pair + LANES / 2]);
+                }
+            }
+            for (lane, register) in registers.into_iter().enumerate() {
+                let row = &mut self.0[(quarter * LANES + lane) * Self::PITCH..][..Self::PITCH];
+                write_register(&mut row.as_chunks_mut().0[x / Self::GROUP], register);
+            }
+        }
+    }
+}
+
+impl Strip {
+    #[inline(always)]
+    fn column(&self, x: usize) -> usize {
+        advance(self.from, x, self.stride).wrapping_add(if x < self.seam { 0 } else { self.jump })
+    }
+}
