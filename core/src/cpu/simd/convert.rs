@@ -71,7 +71,9 @@ fn cast<A: Element, B: Element>(unit: Unit, _: Quant, src: &[u8], lines: Lines, 
             Lanes::Integers(n) if A::DTYPE == DType::I32 && B::DTYPE == DType::BF16 => sticky(n),
             Lanes::Integers(n) if const { B::DTYPE.is_float() } => Lanes::Floats(n.to_float()),
             Lanes::Floats(x) if B::DTYPE == DType::I32 => Lanes::Integers(x.to_int_precise()),
-            Lanes::Floats(x) if const { !B::DTYPE.is_float() } => saturated::<B>(nan_as_zero(x)),
+            Lanes::Floats(x) if const { !B::DTYPE.is_float() } => {
+                Lanes::Integers(clamped::<B>(x, 0.0).to_int())
+            }
             same => same,
         },
     );
@@ -84,7 +86,9 @@ fn quantize<A: Element, B: Element>(
     lines: Lines,
     lead: isize,
 ) {
-    let (scale, zero) = (quant.scale(), quant.zero_point() as f32);
+    // Adding this rounds a small number to even, and leaves it in the low bits.
+    const ROUNDER: f32 = (3 << 22) as f32;
+    let (scale, zero) = (quant.scale(), quant.zero_point());
     by_lanes::<A, B>(
         unit,
         src,
@@ -92,8 +96,8 @@ fn quantize<A: Element, B: Element>(
         lead,
         #[inline(always)]
         move |lanes| {
-            let steps = (lanes.floats() / scale).round_ties_even();
-            saturated::<B>(nan_as_zero(steps) + zero)
+            let steps = clamped::<B>(lanes.floats() / scale, zero as f32);
+            Lanes::Integers((steps + ROUNDER).bitcast::<i32x16<Unit>>() + zero)
         },
     );
 }
@@ -238,17 +242,13 @@ impl Lanes {
     }
 }
 
+/// NaN as 0, and the rest limited so that adding `zero` fits `B`, an integer of 8 or 16 bits.
 #[inline(always)]
-fn nan_as_zero(x: f32x16<Unit>) -> f32x16<Unit> {
-    (x.simd_eq(x).to_vector() & x.bitcast::<i32x16<Unit>>()).bitcast()
-}
-
-/// Truncates numbers into the range of `B`, an integer of 8 or 16 bits.
-#[inline(always)]
-fn saturated<B: Element>(x: f32x16<Unit>) -> Lanes {
+fn clamped<B: Element>(x: f32x16<Unit>, zero: f32) -> f32x16<Unit> {
     let count = (1u64 << (8 * size_of::<B>())) as f32;
-    let lowest = if const { B::DTYPE.is_signed() } { -count / 2.0 } else { 0.0 };
-    Lanes::Integers(x.max(lowest).min(lowest + count - 1.0).to_int())
+    let lowest = -zero - if const { B::DTYPE.is_signed() } { count / 2.0 } else { 0.0 };
+    let numbers = x.simd_eq(x).to_vector() & x.bitcast::<i32x16<Unit>>();
+    numbers.bitcast::<f32x16<Unit>>().max(lowest).min(lowest + count - 1.0)
 }
 
 /// Floats that round to `bf16` as `n` itself would. Where an `f32` might round, the low byte is

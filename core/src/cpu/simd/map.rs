@@ -12,6 +12,14 @@ pub(super) type Kernel<'a> = &'a dyn Fn(&[u8], Lines, isize);
 /// Bytes of each side that are packed at a time. One line's source fits.
 const PACKED: usize = 8 * LINE;
 
+/// A long row streams as several stretches that take turns, which keeps more reads in flight.
+const STRETCHES: usize = 4;
+const STRETCH: usize = if cfg!(test) { 1024 } else { 128 << 10 };
+const STRETCH_LEAD: isize = 1024;
+
+/// Bytes of the destination in a turn.
+const TURN: usize = 8 * LINE;
+
 /// Not generic, so that each function of elements adds only its kernel to a program.
 pub(super) fn map(unit: Unit, plan: &Map, src: &[u8], dst: &mut [u8], kernel: Kernel) {
     let nest = &plan.nest;
@@ -95,8 +103,21 @@ impl Mapper<'_> {
             self.part_of_a_line(output, &src[self.in_source(done)..], to + done, head - done);
         }
         let end = len - (len - head) % LINE;
-        if head < end {
-            (self.kernel)(&src[self.in_source(head)..], output.lines(to + head, end - head), lead);
+        let (mut done, turn) = (head, if self.from > self.to { TURN / 2 } else { TURN });
+        while output.streams() && end - done >= STRETCHES * STRETCH {
+            for first in (done..done + STRETCH).step_by(turn) {
+                for at in (first..).step_by(STRETCH).take(STRETCHES) {
+                    (self.kernel)(
+                        &src[self.in_source(at)..],
+                        output.lines(to + at, turn),
+                        STRETCH_LEAD,
+                    );
+                }
+            }
+            done += STRETCHES * STRETCH;
+        }
+        if done < end {
+            (self.kernel)(&src[self.in_source(done)..], output.lines(to + done, end - done), lead);
         }
         if end < len {
             self.part_of_a_line(output, &src[self.in_source(end)..], to + end, len - end);

@@ -122,12 +122,10 @@ impl<'a> Output<'a> {
         if head > 0 {
             write_block(&mut self.room(at, head).as_chunks_mut().0[0], next(head));
         }
-        self.lines(at + head, len - head).fill(
-            unit,
-            core::iter::repeat(LINE),
-            #[inline(always)]
-            |len| next(len),
-        );
+        let mut lines = self.lines(at + head, len - head);
+        for _ in 0..(len - head) / LINE {
+            lines.push(unit, [next(LINE)]);
+        }
         if tail > 0 {
             write_block(&mut self.room(at + len - tail, tail).as_chunks_mut().0[0], next(tail));
         }

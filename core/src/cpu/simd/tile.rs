@@ -9,7 +9,7 @@ use super::arch::{
 };
 use super::loads::Loads;
 use super::output::{LINE, Line};
-use super::vector::{WIDTH, copy_short};
+use super::vector::WIDTH;
 use crate::plan::advance;
 use fearless_simd::prelude::*;
 
@@ -51,50 +51,49 @@ impl<const SIZE: usize, const LANES: usize> Tile<SIZE, LANES> {
     #[inline(never)]
     pub fn read(&mut self, unit: Unit, src: &[u8], strip: Strip) {
         vectorized!(unit, {
-            let mut spare = None;
+            let mut spares = [[None; LANES]; VECTORS_PER_REGISTER];
             for x in (0..strip.width.min(Self::PITCH / SIZE)).step_by(Self::GROUP) {
                 let is_even = x + Self::GROUP <= strip.width
                     && !(x + 1..x + Self::GROUP).contains(&strip.seam);
                 let direct =
                     Loads::new(src, strip.column(x), strip.stride, Self::GROUP).filter(|_| is_even);
-                let loads = match direct {
-                    Some(loads) => loads,
-                    None => {
-                        Self::packed(unit, src, strip, x, spare.get_or_insert([[[0; _]; _]; _]))
+                let mut columns = [[&[0; LINE]; LANES]; VECTORS_PER_REGISTER];
+                match direct {
+                    Some(mut loads) => {
+                        for column in columns.as_flattened_mut() {
+                            *column = loads.next_bytes();
+                            prefetch(unit, *column, strip.lead);
+                        }
                     }
-                };
-                self.transpose(unit, loads, x, strip);
+                    // The group is cut by the seam or by an edge.
+                    None => {
+                        let spares = spares.as_flattened_mut();
+                        let columns = columns.as_flattened_mut().iter_mut().zip(spares);
+                        for (x, (column, spare)) in (x..strip.width).zip(columns) {
+                            let rest = &src[strip.column(x)..];
+                            prefetch(unit, rest, strip.lead);
+                            *column = match rest.first_chunk() {
+                                Some(line) => line,
+                                None => padded(rest, spare),
+                            };
+                        }
+                    }
+                }
+                self.transpose(unit, columns, x, strip.height);
             }
         })
     }
 
-    /// The group of columns from `x`, where it is cut by a seam or an edge.
     #[inline(always)]
-    fn packed<'a>(
+    fn transpose(
+        &mut self,
         unit: Unit,
-        src: &[u8],
-        strip: Strip,
+        columns: [[&Line; LANES]; VECTORS_PER_REGISTER],
         x: usize,
-        spare: &'a mut [[Line; LANES]; VECTORS_PER_REGISTER],
-    ) -> Loads<'a, LINE> {
-        for (x, line) in (x..strip.width).zip(spare.as_flattened_mut()) {
-            let rest = &src[strip.column(x)..];
-            prefetch(unit, rest, strip.lead);
-            copy_short(&mut line[..rest.len().min(LINE)], rest);
-        }
-        Loads::new(spare.as_flattened().as_flattened(), 0, LINE as isize, Self::GROUP)
-            .unwrap_or(Loads::NONE)
-    }
-
-    #[inline(always)]
-    fn transpose(&mut self, unit: Unit, mut loads: Loads<LINE>, x: usize, strip: Strip) {
-        let mut columns = [[&[0; LINE]; LANES]; VECTORS_PER_REGISTER];
-        for column in columns.as_flattened_mut() {
-            *column = loads.next_bytes();
-            prefetch(unit, *column, strip.lead);
-        }
+        height: usize,
+    ) {
         for quarter in 0..LINE / WIDTH {
-            if quarter * LANES >= strip.height {
+            if quarter * LANES >= height {
                 break;
             }
             let mut registers = [Register::splat(unit, 0); LANES];
@@ -117,6 +116,13 @@ impl<const SIZE: usize, const LANES: usize> Tile<SIZE, LANES> {
             }
         }
     }
+}
+
+#[cold]
+fn padded<'a>(rest: &[u8], spare: &'a mut Option<Line>) -> &'a Line {
+    let line = spare.insert([0; LINE]);
+    line[..rest.len()].copy_from_slice(rest);
+    line
 }
 
 impl Strip {

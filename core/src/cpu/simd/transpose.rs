@@ -94,7 +94,7 @@ fn run<const SIZE: usize, const LANES: usize>(unit: Unit, nest: &Nest, src: &[u8
                 seam: columns.extent,
             };
             let head = output.head(matrix.to);
-            if may_rotate && head > 0 && head % SIZE == 0 {
+            if may_rotate && head > 0 && head.is_multiple_of(SIZE) {
                 matrix = rotate::<SIZE>(matrix, head / SIZE, src, &mut output);
             }
             by_tiles(unit, matrix, Cuts { segment, on_lines }, &mut tile, src, &mut output);

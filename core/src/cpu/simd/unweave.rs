@@ -5,7 +5,7 @@ use super::Unit;
 use super::arch::read;
 use super::cell::Cell;
 use super::output::{LINE, Output, is_aligned, streams};
-use super::runs::{lead, read_ahead};
+use super::runs::read_ahead;
 use super::shuffle::ZERO;
 use super::vector::{Block, Vector, WIDTH, copy_short, joined};
 use crate::cpu::walk::Walk;
@@ -13,7 +13,7 @@ use crate::plan::{Nest, advance};
 use fearless_simd::prelude::*;
 
 /// Bytes of one plane in a turn. Memory takes shorter bursts of streamed lines slowly.
-const TURN: usize = 8 * LINE;
+const TURN: usize = 4 * LINE;
 
 /// The ends of a plane go element by element, so it must be long.
 const SHORTEST_PLANE: usize = 64 * LINE;
@@ -48,7 +48,6 @@ fn run<const N: usize>(unit: Unit, nest: &Nest, src: &[u8], dst: &mut [u8]) {
     }
     let picks = &picks;
     vectorized!(unit, {
-        let lead = lead((N * len) as isize, 0);
         let mut output = Output::new(unit, nest, dst);
         for at in Walk::outer(nest, 2) {
             let src = &src[at.src[0]..][..N * len];
@@ -73,7 +72,8 @@ fn run<const N: usize>(unit: Unit, nest: &Nest, src: &[u8], dst: &mut [u8]) {
                         sources,
                         #[inline(always)]
                         |src| {
-                            read_ahead(unit, src, plane * LINE, lead);
+                            // Between them, the planes fetch the source of the next turn.
+                            read_ahead(unit, src, plane * LINE, (N * TURN) as isize);
                             picked(unit, src, picks)
                         },
                     );
