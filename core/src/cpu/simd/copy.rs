@@ -4,7 +4,6 @@ use super::Unit;
 use super::cell::{Cell, Strand};
 use super::interleave::interleave;
 use super::output::{LINE, Output, streams};
-use super::permute::permute;
 use super::rows::rows;
 use super::runs::reads_between;
 use super::shuffle::shuffle;
@@ -110,7 +109,6 @@ fn by_cells(unit: Unit, nest: &Nest, cell: &Cell, dst: &mut [u8]) -> bool {
     interleave(unit, nest, cell, dst)
         || weave(unit, nest, cell, dst)
         || unweave(unit, nest, cell, dst)
-        || permute(unit, nest, cell, dst)
         || shuffle(unit, nest, cell, dst)
 }
 

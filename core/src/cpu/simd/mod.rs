@@ -25,7 +25,6 @@ mod interleave;
 mod loads;
 mod map;
 mod output;
-mod permute;
 mod round;
 mod rows;
 mod runs;

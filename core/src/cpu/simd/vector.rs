@@ -60,17 +60,8 @@ pub(super) fn load(unit: Unit, src: &[u8], at: usize) -> Vector {
     }
 }
 
-/// Like `load`, for a whole line.
-#[inline(always)]
-pub(super) fn load_block(unit: Unit, src: &[u8], at: usize) -> Block {
-    match src.get(at..).and_then(<[u8]>::first_chunk::<{ 4 * WIDTH }>) {
-        Some(bytes) => read_block(unit, bytes),
-        None => Block::load_array(unit, across_an_edge(src, at)),
-    }
-}
-
 #[cold]
-fn across_an_edge<const N: usize>(src: &[u8], at: usize) -> [u8; N] {
+fn across_an_edge(src: &[u8], at: usize) -> [u8; WIDTH] {
     core::array::from_fn(|byte| src.get(at.wrapping_add(byte)).copied().unwrap_or(0))
 }
 
