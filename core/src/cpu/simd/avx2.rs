@@ -1,8 +1,11 @@
 //! What is particular to x86-64.
 
 use super::output::{LINE, Line};
+use super::vector::Block;
 use core::arch::x86_64::*;
-use fearless_simd::{Avx2, Level, SimdBase, SimdInto, f32x8, kernel, u8x16};
+use fearless_simd::{
+    Avx2, Level, SimdBase, SimdCombine, SimdInto, SimdSplit, f32x8, kernel, u8x16, u8x32,
+};
 
 pub(in crate::cpu) type Unit = Avx2;
 
@@ -49,6 +52,35 @@ kernel!(
     }
 );
 
+pub(super) type Register = u8x32<Unit>;
+
+pub(super) const VECTORS_PER_REGISTER: usize = 2;
+
+#[inline(always)]
+pub(super) fn read_register(unit: Unit, [low, high]: [&[u8; 16]; 2]) -> Register {
+    read(unit, low).combine(read(unit, high))
+}
+
+#[inline(always)]
+pub(super) fn write_register(bytes: &mut [u8; 32], register: Register) {
+    register.store_array(bytes);
+}
+
+kernel!(
+    /// Alternates lanes of `size` bytes, in each half on its own.
+    #[inline(always)]
+    pub(super) fn zip(unit: Avx2, size: usize, a: Register, b: Register) -> (Register, Register) {
+        let (a, b) = (a.into(), b.into());
+        let (low, high) = match size {
+            1 => (_mm256_unpacklo_epi8(a, b), _mm256_unpackhi_epi8(a, b)),
+            2 => (_mm256_unpacklo_epi16(a, b), _mm256_unpackhi_epi16(a, b)),
+            4 => (_mm256_unpacklo_epi32(a, b), _mm256_unpackhi_epi32(a, b)),
+            _ => (_mm256_unpacklo_epi64(a, b), _mm256_unpackhi_epi64(a, b)),
+        };
+        (low.simd_into(unit), high.simd_into(unit))
+    }
+);
+
 /// Writes a line past the caches.
 ///
 /// # Safety
@@ -56,14 +88,12 @@ kernel!(
 /// `to` must be aligned to its size, and this thread must call `fence` before it is touched again.
 #[allow(unsafe_code)]
 #[inline(always)]
-pub(super) unsafe fn stream(_: Unit, to: &mut Line, from: &Line) {
-    for half in [0, LINE / 2] {
+pub(super) unsafe fn stream(_: Unit, to: &mut Line, block: Block) {
+    let (low, high) = block.split();
+    for (at, half) in [(0, low), (LINE / 2, high)] {
         // SAFETY: the token proves AVX, both halves are in bounds, and the caller vouches for the
         // alignment and the fence.
-        unsafe {
-            let bytes = _mm256_loadu_si256(from[half..].as_ptr().cast());
-            _mm256_stream_si256(to[half..].as_mut_ptr().cast(), bytes);
-        }
+        unsafe { _mm256_stream_si256(to[at..].as_mut_ptr().cast(), half.into()) }
     }
 }
 

@@ -17,7 +17,7 @@ const MAX_TAPS: usize = 4;
 const GROUP: usize = 4;
 
 /// A shuffle index that gives zero, on NEON and on AVX2.
-const ZERO: u8 = 0x80;
+pub(super) const ZERO: u8 = 0x80;
 
 /// One load, and for each byte of the destination, which byte of it goes there.
 #[derive(Clone, Copy)]
