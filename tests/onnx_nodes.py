@@ -25,8 +25,24 @@ TYPES = {"bool": "bool", "bfloat16": "bf16"} | {
 }
 PLAIN = {"Floor": "floor", "Ceil": "ceil", "Round": "round"}
 # The rest of the operators that ONNX has a node for.
-OTHERS = """Cast Concat ConstantOfShape DepthToSpace DequantizeLinear Expand Gather GatherND Pad
-    QuantizeLinear ScatterND Slice SpaceToDepth Split Tile Transpose""".split()
+OTHERS = [
+    "Cast",
+    "Concat",
+    "ConstantOfShape",
+    "DepthToSpace",
+    "DequantizeLinear",
+    "Expand",
+    "Gather",
+    "GatherND",
+    "Pad",
+    "QuantizeLinear",
+    "ScatterND",
+    "Slice",
+    "SpaceToDepth",
+    "Split",
+    "Tile",
+    "Transpose",
+]
 
 
 class OutOfScope(Exception):

@@ -1,6 +1,7 @@
 use crate::context::{Context, lock};
 use crate::error::{Error, Result};
 use crate::{DeviceInfo, Survey, ffi};
+use clops_kernels::launch::Grid;
 use std::sync::{Arc, Mutex};
 
 /// At most twice this many launches are in flight, since a driver's memory grows with each.
@@ -22,6 +23,8 @@ struct Shared {
 #[derive(Debug, Default)]
 struct Backlog {
     launches: usize,
+    /// The load of the launches since the last flush that was made here.
+    load: f32,
     marker: Option<ffi::Event>,
 }
 
@@ -66,6 +69,12 @@ impl Device {
         &self.context().info
     }
 
+    /// Starts the work on this queue, without waiting. Mali's drivers hold it back until then, or
+    /// until something waits or takes an [`event`](Self::event).
+    pub fn flush(&self) -> Result {
+        self.queue().flush()
+    }
+
     /// Waits for all work on this queue.
     pub fn finish(&self) -> Result {
         self.queue().finish()
@@ -94,9 +103,16 @@ impl Device {
         &self.0.queue
     }
 
-    /// Counts a launch, and waits if the host has run too far ahead of the device.
-    pub(crate) fn throttle(&self) -> Result {
+    /// Enqueues a kernel, and waits if the host has run too far ahead of the device.
+    pub(crate) fn launch(&self, kernel: &ffi::Kernel, grid: Grid) -> Result {
         let mut backlog = lock(&self.0.backlog);
+        // A driver may make one job of all launches up to a flush, and kill that for its length.
+        if backlog.load + grid.load > 1.0 {
+            self.flush()?;
+            backlog.load = 0.0;
+        }
+        self.queue().launch(kernel, grid)?;
+        backlog.load += grid.load;
         backlog.launches += 1;
         if backlog.launches < LAUNCHES_PER_MARKER {
             return Ok(());

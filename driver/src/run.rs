@@ -35,7 +35,7 @@ pub(crate) struct Run<'a> {
 }
 
 impl<'a> Run<'a> {
-    /// Lets `work` enqueue launches, and submits them.
+    /// Lets `work` enqueue launches, with any external memory acquired.
     pub fn with<T>(
         prepared: &'a mut Prepared,
         inputs: &'a dyn Many,
@@ -66,7 +66,11 @@ impl<'a> Run<'a> {
         let queue = run.prepared.device.queue();
         let releases =
             external.take(acquired).map(|(external, memory)| external.release(queue, memory));
-        let submitted = releases.fold(Ok(()), Result::and).and(queue.flush());
+        let submitted = releases.fold(Ok(()), Result::and).and(if acquired > 0 {
+            queue.flush()
+        } else {
+            Ok(())
+        });
         result.and_then(|result| submitted.map(|()| result))
     }
 }
@@ -90,12 +94,7 @@ impl Queue for &mut Run<'_> {
             Buffer::Tables => tables.as_ref().ok_or(UNPREPARED),
         });
         kernel.bind(buffers, call.params, call.local_bytes)?;
-        device.queue().launch(&kernel.kernel, grid)?;
-        device.throttle()
-    }
-
-    fn flush(&mut self) -> Result {
-        self.prepared.device.queue().flush()
+        device.launch(&kernel.kernel, grid)
     }
 
     fn read_scratch(&mut self, host: &mut [u8]) -> Result {

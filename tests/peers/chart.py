@@ -8,8 +8,20 @@ from pathlib import Path
 
 from matplotlib import pyplot
 
-SHOWN = """floor-f32 mirror-rgb swap-bgr reverse-odd concat4-odd concat4-planes transpose-rgb-to-nchw
-    scatter-rows-add scatter-pillars scatter-points scatter-bins-f32 scatter-one-f32""".split()
+SHOWN = [
+    "floor-f32",
+    "mirror-rgb",
+    "swap-bgr",
+    "reverse-odd",
+    "concat4-odd",
+    "concat4-planes",
+    "transpose-rgb-to-nchw",
+    "scatter-rows-add",
+    "scatter-pillars",
+    "scatter-points",
+    "scatter-bins-f32",
+    "scatter-one-f32",
+]
 PEERS = {"clops": "#0b6e4f", "PyTorch": "#e07a3f", "JAX": "#7f93b8"}
 
 

@@ -35,6 +35,11 @@ def pytorch(work: Work, deterministic: bool = True) -> Timed | None:
         "dequantize": lambda: quantized.dequantize(),
         "transpose": lambda: x.permute(given).contiguous(),
     }
+    if work.kind == "scatter" and given == "add" and not deterministic:
+        # Accumulating by index_put_ sorts in either mode. This is the form with atomics.
+        rows = x.view(-1, *rest[1].shape[1:])
+        flat = sum(column * (x.stride(axis) // rows.stride(0)) for axis, column in enumerate(tuples))
+        calls["scatter"] = lambda: rows.index_add_(0, flat, rest[1])
     return calls[work.kind], lambda _: torch.cuda.synchronize()
 
 

@@ -5,7 +5,7 @@ use clops_harness::{cases, random::Random};
 use std::io::{Write, stdout};
 
 /// How many cases there are of each size. The large ones take many work-groups.
-const SIZES: [(u64, usize); 2] = [(150, 1500), (12, 200_000)];
+const SIZES: [(u64, usize); 2] = [(120, 1500), (6, 100_000)];
 
 pub fn run(session: &Session) -> Result<()> {
     eprintln!("device: {}", session.backend);

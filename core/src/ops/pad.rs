@@ -106,7 +106,10 @@ impl Run {
 impl Padding {
     fn layout(&self, axis: usize, extent: usize) -> Layout {
         let [first, dropped] = self.pads[axis].map(|pad| pad.min(0).unsigned_abs());
-        let [before, after] = self.pads[axis].map(|pad| pad.max(0) as usize);
+        // A crop that is longer than the axis goes on into the padding on its other side.
+        let beyond = first.saturating_add(dropped).saturating_sub(extent);
+        let [before, after] =
+            self.pads[axis].map(|pad| (pad.max(0) as usize).saturating_sub(beyond));
         Layout { first, before, kept: extent.saturating_sub(first).saturating_sub(dropped), after }
     }
 
@@ -152,10 +155,10 @@ impl Padding {
 impl Movement for Padding {
     fn shape(&self, input: &[usize]) -> Result<PerAxis<usize>> {
         let padded = |(axis, &extent): (usize, &usize)| {
-            let Layout { first, before, kept, after } = self.layout(axis, extent);
-            let cropped = first.saturating_add(self.pads[axis][1].min(0).unsigned_abs());
-            if cropped > extent {
-                return Err(Error::Range { axis, start: 0, len: cropped, extent });
+            let Layout { before, kept, after, .. } = self.layout(axis, extent);
+            let change: i128 = self.pads[axis].iter().map(|&pad| pad as i128).sum();
+            if -change > extent as i128 {
+                return Err(Error::Range { axis, start: 0, len: -change as usize, extent });
             }
             if kept == 0 && before + after > 0 && self.mode != PadMode::Zero {
                 return Err(Error::NothingToRepeat { axis });

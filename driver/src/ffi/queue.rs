@@ -15,9 +15,10 @@ macro_rules! enqueue {
 
 impl Queue {
     /// The arguments must all have been set for this launch, from a plan over checked views.
-    pub fn launch(&self, kernel: &Kernel, Grid { first, count, group }: Grid) -> Result {
+    pub fn launch(&self, kernel: &Kernel, Grid { first, count, group, .. }: Grid) -> Result {
+        let offset = if first == 0 { null() } else { &raw const first };
         // SAFETY: each list has the one entry of a 1-D range. A plan keeps its kernel in bounds.
-        unsafe { enqueue!(self, clEnqueueNDRangeKernel(kernel.raw, 1, &first, &count, &group)) }
+        unsafe { enqueue!(self, clEnqueueNDRangeKernel(kernel.raw, 1, offset, &count, &group)) }
     }
 
     pub fn read(&self, memory: &Memory, host: &mut [u8]) -> Result {

@@ -82,6 +82,8 @@ pub struct Grid {
     pub first: usize,
     pub count: usize,
     pub group: usize,
+    /// Its estimated length, as a share of the longest that a job may be.
+    pub load: f32,
 }
 
 /// An in-order queue with the buffers of one run.
@@ -89,9 +91,6 @@ pub trait Queue {
     type Error: From<clops_core::Error> + From<NoKernel>;
 
     fn enqueue(&mut self, call: &Call, grid: Grid) -> Result<(), Self::Error>;
-
-    /// Submits what was enqueued, so that a driver cannot batch it with more into one long job.
-    fn flush(&mut self) -> Result<(), Self::Error>;
 
     /// Waits, and reads the start of the scratch buffer.
     fn read_scratch(&mut self, host: &mut [u8]) -> Result<(), Self::Error>;
@@ -105,13 +104,12 @@ pub struct Launcher<Q> {
     whole_blocks: bool,
     /// Keeps hash collisions from being planned by whoever supplies the indices.
     seed: u32,
-    unflushed_steps: usize,
     counted: Option<usize>,
 }
 
 impl<Q: Queue> Launcher<Q> {
     pub fn new(queue: Q, limits: Limits, whole_blocks: bool, seed: u32) -> Self {
-        Self { queue, limits, whole_blocks, seed, unflushed_steps: 0, counted: None }
+        Self { queue, limits, whole_blocks, seed, counted: None }
     }
 
     /// If the run left a count of skipped tuples in the first word of the scratch buffer: how many
@@ -126,12 +124,8 @@ impl<Q: Queue> Launcher<Q> {
         let piece = (self.limits.steps() / steps / group).max(1) * group;
         for first in (0..items).step_by(piece) {
             let count = piece.min(items - first).next_multiple_of(group);
-            if self.unflushed_steps.saturating_add(count * steps) > self.limits.steps() {
-                self.queue.flush()?;
-                self.unflushed_steps = 0;
-            }
-            self.unflushed_steps += count * steps;
-            self.queue.enqueue(call, Grid { first, count, group })?;
+            let load = count as f32 * steps as f32 / self.limits.steps() as f32;
+            self.queue.enqueue(call, Grid { first, count, group, load })?;
         }
         Ok(())
     }

@@ -160,6 +160,8 @@ fn long_work_is_split_into_bounded_launches() -> Result<()> {
         (3, 1 << 15)
     );
 
+    assert_eq!(layer::record().count("clFlush"), 2);
+
     // One slot's chain is cut every 2^14 updates: a fill, and then six launches for each piece.
     run(&scatter_case(3 << 14, 1, Reduction::Add)?);
     assert_eq!(layer::record().count("clEnqueueNDRangeKernel"), 3 + 1 + 3 * 6);

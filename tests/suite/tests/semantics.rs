@@ -323,6 +323,16 @@ fn pads_may_be_longer_than_the_axis() -> Result<()> {
 }
 
 #[test]
+fn a_crop_may_run_on_into_the_padding() -> Result<()> {
+    let input = row(&[1u8, 2, 3]);
+    for pads in [[-4, 3], [3, -4]] {
+        expect(Pad::constant(&input.info, &[pads], 7u8)?, &[&input], &[7u8, 7], 0);
+    }
+    assert!(Pad::new(&input.info, &[[-5, 1]], PadMode::Zero).is_err());
+    Ok(())
+}
+
+#[test]
 fn a_tile_may_need_more_loops_than_a_plan_holds() -> Result<()> {
     let input = tensor(&[2; 5], &(0..32).collect::<Vec<u8>>());
     let expected: Vec<u8> = (0..1024u32)
