@@ -108,11 +108,11 @@ def command(op: str, attributes: dict[str, Any], inputs: dict[int, Array], first
         case "Slice":
             return ["slice", x, *slice_words(inputs)]
         case "Split":
-            return ["split", x, axis] + (["--sizes", commas(inputs[1])] if 1 in inputs else [])
+            return ["split", x, axis, *(["--sizes", commas(inputs[1])] if 1 in inputs else [])]
         case "Tile":
             return ["tile", x, "--repeats", commas(inputs[1])]
         case "Transpose":
-            return ["transpose", x] + (["--perm", commas(attributes["perm"])] if "perm" in attributes else [])
+            return ["transpose", x, *(["--perm", commas(attributes["perm"])] if "perm" in attributes else [])]
         case _:
             return [PLAIN[op], x]
 

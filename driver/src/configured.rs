@@ -8,19 +8,25 @@ use clops_core::plan::{self, Executor, Infos, Map, Rounds};
 use clops_core::{Operand, Operator, TensorInfo};
 use clops_kernels::launch::{Launcher, Limits, Needs, Provider};
 use clops_kernels::program::Program;
+use std::fmt;
 use std::hash::{BuildHasher, RandomState};
 
 /// An operator that is ready to run on a device, any number of times.
 ///
 /// A run may use other tensors, other strides and offsets, and a shorter outermost extent. It
 /// compiles nothing, allocates nothing, and creates no OpenCL buffer, program or kernel.
-#[derive(Debug)]
 pub struct Configured<Op> {
     operator: Op,
     prepared: Prepared,
     seed: u32,
     /// How many times the latest run counted each skipped tuple, if it counted.
     counted: Option<usize>,
+}
+
+impl<Op: fmt::Debug> fmt::Debug for Configured<Op> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Configured").field("operator", &self.operator).finish_non_exhaustive()
+    }
 }
 
 /// Gathers what an operator needs.

@@ -10,13 +10,19 @@ pub(crate) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
-#[derive(Debug)]
 pub(crate) struct Context {
     pub programs: Mutex<Programs>,
     /// Every queue that may have work in flight.
     pub queues: Mutex<Vec<Arc<ffi::Queue>>>,
     pub handle: ffi::Context,
     pub info: DeviceInfo,
+}
+
+/// The name alone: a bundle's binaries are megabytes.
+impl std::fmt::Debug for Context {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        self.info.name.fmt(f)
+    }
 }
 
 impl Context {

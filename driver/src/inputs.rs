@@ -18,7 +18,8 @@ pub(crate) use sealed::{Many, One};
 pub trait AsTensorView: One {}
 
 /// The inputs of a run: one [tensor or view](AsTensorView), or an array or slice of them, in the
-/// order of [`Operator::inputs`](clops_core::Operator::inputs). This trait is sealed.
+/// order of [`Operator::inputs`](clops_core::Operator::inputs). A `Fill` takes `()`. This trait is
+/// sealed.
 pub trait Inputs: Many {}
 
 impl<T: One> AsTensorView for T {}
@@ -58,6 +59,7 @@ macro_rules! inputs {
 }
 
 inputs! {
+    [] () => (|_| &[] as &[Tensor]);
     [] &Tensor => std::slice::from_ref;
     [] TensorView<'_> => std::slice::from_ref;
     [T: AsTensorView, const N: usize] [T; N] => <[T; N]>::as_slice;

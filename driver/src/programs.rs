@@ -16,7 +16,7 @@ pub enum IfMissing {
     Build,
 }
 
-#[derive(Debug, Default)]
+#[derive(Default)]
 pub(crate) struct Programs {
     built: Vec<(&'static Program, ffi::Program)>,
     /// Handed to the driver on first use, since some drivers generate code as they load.

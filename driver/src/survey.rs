@@ -3,6 +3,7 @@ use crate::ffi::Id;
 use crate::{Device, Library, bundle::Identity};
 use cl_sys::*;
 use clops_kernels::launch::{Limits, MAX_GROUP};
+use std::fmt;
 use std::sync::Mutex;
 
 /// What sort of hardware a device is. The order is that of preference.
@@ -15,6 +16,16 @@ pub enum DeviceKind {
     Accelerator,
     /// The host's own processor, or a simulator on it.
     Cpu,
+}
+
+impl fmt::Display for DeviceKind {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(match self {
+            Self::Gpu => "gpu",
+            Self::Accelerator => "accelerator",
+            Self::Cpu => "cpu",
+        })
+    }
 }
 
 /// A device that can be opened, as it describes itself.

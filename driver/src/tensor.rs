@@ -141,6 +141,12 @@ pub struct TensorView<'a> {
     pub(crate) info: &'a TensorInfo,
 }
 
+impl<'a> From<&'a Tensor> for TensorView<'a> {
+    fn from(tensor: &'a Tensor) -> Self {
+        tensor.view(&tensor.info)
+    }
+}
+
 impl TensorView<'_> {
     pub(crate) fn check_bounds(&self, operand: Operand) -> Result {
         Ok(plan::check_buffer(operand, self.info, self.tensor.bytes)?)

@@ -14,10 +14,6 @@ fn imports(device: &DeviceInfo) -> Vec<&'static str> {
     extensions.into_iter().filter(|name| device.has_extension(name)).collect()
 }
 
-fn kind(device: &DeviceInfo) -> String {
-    format!("{:?}", device.kind).to_lowercase()
-}
-
 pub fn run(target: &Target, as_json: bool) -> Result<()> {
     let (survey, mut out) = (Survey::take(), stdout().lock());
     if as_json {
@@ -25,7 +21,7 @@ pub fn run(target: &Target, as_json: bool) -> Result<()> {
             json!({
                 "id": format!("opencl:{number}"),
                 "name": device.name,
-                "kind": kind(device),
+                "kind": device.kind.to_string(),
                 "platform": device.platform,
                 "library": device.library.name(),
                 "device_version": device.device_version,
@@ -48,7 +44,7 @@ pub fn run(target: &Target, as_json: bool) -> Result<()> {
         writeln!(out, "cpu       this processor, without OpenCL")?;
         for (number, device) in survey.devices.iter().enumerate() {
             let (imports, mebibytes) = (imports(device).join(", "), |bytes: u64| bytes >> 20);
-            writeln!(out, "opencl:{number}  {} ({})", device.name, kind(device))?;
+            writeln!(out, "opencl:{number}  {} ({})", device.name, device.kind)?;
             let subnormals =
                 if device.has_subnormals { "kept" } else { "may be flushed in f32 arithmetic" };
             let memory = format!(

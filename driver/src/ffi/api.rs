@@ -11,9 +11,14 @@ type Events = *const cl_event;
 pub type CreateBufferWithProperties =
     unsafe extern "system" fn(Handle, *const u64, u64, usize, *mut c_void, Status) -> Handle;
 
+impl std::fmt::Debug for Api {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("Api").finish_non_exhaustive()
+    }
+}
+
 macro_rules! api {
     ($($name:ident($($argument:ty),*) -> $result:ty;)*) => {
-        #[derive(Debug)]
         pub struct Api {
             $(pub(super) $name: unsafe extern "system" fn($($argument),*) -> $result,)*
             /// New in OpenCL 3.0, which cl-sys does not cover.

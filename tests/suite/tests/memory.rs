@@ -3,7 +3,7 @@
 
 use anyhow::Result;
 use cl_sys::*;
-use clops_core::{DType, Floor, Operand, Reverse};
+use clops_core::{Concat, DType, Fill, Floor, Operand, Reverse};
 use clops_driver::*;
 use clops_harness::{Case, HostTensor};
 use clops_tests::layer::{self, Quirks};
@@ -51,6 +51,19 @@ fn a_mapping_is_closed_even_if_its_guard_is_forgotten() -> Result<()> {
         ["clEnqueueMapBuffer", "clEnqueueUnmapMemObject"].map(|call| layer::record().count(call)),
         [2, 2]
     );
+    Ok(())
+}
+
+#[test]
+fn inputs_may_be_none_or_a_mix_of_tensors_and_views() -> Result<()> {
+    let (gpu, pair) = (device(), dense(DType::U8, &[2]));
+    let (mut sevens, ramp, last) =
+        (gpu.tensor(&pair)?, gpu.upload(&pair, &[1u8, 2])?, pair.narrow(0, 1, 1)?);
+    gpu.configure(&Fill::new(&pair, 7u8)?)?.run((), &mut sevens)?;
+    let mut joined = gpu.tensor(&dense(DType::U8, &[3]))?;
+    gpu.configure(&Concat::new([pair.clone(), pair], 0)?)?
+        .run([(&sevens).into(), ramp.view(&last)], &mut joined)?;
+    assert_eq!(gpu.download::<u8>(&joined)?, [7, 7, 2]);
     Ok(())
 }
 
