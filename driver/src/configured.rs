@@ -3,7 +3,10 @@ use crate::error::{Error, Result};
 use crate::inputs::Many;
 use crate::run::{Prepared, Run};
 use crate::{Device, Inputs, TensorView, TensorViewMut};
-use cl_sys::{CL_KERNEL_WORK_GROUP_SIZE, CL_MEM_READ_ONLY, CL_MEM_READ_WRITE};
+use cl_sys::{
+    CL_KERNEL_COMPILE_WORK_GROUP_SIZE, CL_KERNEL_WORK_GROUP_SIZE, CL_MEM_READ_ONLY,
+    CL_MEM_READ_WRITE,
+};
 use clops_core::plan::{self, Executor, Infos, Map, Rounds};
 use clops_core::{Operand, Operator, TensorInfo};
 use clops_kernels::launch::{Launcher, Limits, Needs, Provider};
@@ -43,7 +46,11 @@ impl Prepared {
         }
         let (info, kernels) = (self.device.info(), self.device.context().kernels(program)?);
         for kernel in &kernels {
-            let group = kernel.query(info.id, CL_KERNEL_WORK_GROUP_SIZE).value::<usize>()?;
+            let query = |what| kernel.query(info.id, what);
+            let group = match query(CL_KERNEL_COMPILE_WORK_GROUP_SIZE).value::<[usize; 3]>()? {
+                [0, ..] => query(CL_KERNEL_WORK_GROUP_SIZE).value()?,
+                [promised, ..] => promised,
+            };
             self.limits = info.limits(group.min(self.limits.group));
         }
         self.programs.push((program, kernels.into_iter().map(BoundKernel::new).collect()));

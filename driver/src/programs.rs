@@ -34,11 +34,11 @@ impl Programs {
         if let Some(index) = self.built.iter().position(|(built, _)| *built == program) {
             return Ok(&self.built[index].1);
         }
-        let (handle, id) = (&context.handle, context.info.id);
-        let loaded = find(&self.binaries, program).map(|binary| handle.load(id, program, binary));
+        let (handle, info) = (&context.handle, &context.info);
+        let loaded = find(&self.binaries, program).map(|binary| handle.load(info, program, binary));
         let built = match loaded.unwrap_or(Err(Error::NotInBundle { program: program.name })) {
             Err(_) if !self.forbids_source => {
-                let built = handle.compile(id, program)?;
+                let built = handle.compile(info, program)?;
                 self.binaries.retain(|(refused, _)| *refused != program);
                 self.source_builds += 1;
                 built

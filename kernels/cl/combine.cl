@@ -50,8 +50,11 @@ INLINE uint combine_word(uint old, uint update, Rule rule) {
 }
 
 INLINE uint4 combine(uint4 old, uint4 update, Rule rule) {
-    return (uint4)(combine_word(old.x, update.x, rule), combine_word(old.y, update.y, rule),
-                   combine_word(old.z, update.z, rule), combine_word(old.w, update.w, rule));
+    UNROLL for (uint i = 0; i < ROLLED(4); i++) {
+        old = (uint4)(old.y, old.z, old.w, combine_word(old.x, update.x, rule));
+        update = (uint4)(update.y, update.z, update.w, update.x);
+    }
+    return old;
 }
 
 #endif

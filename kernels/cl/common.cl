@@ -6,14 +6,26 @@
 
 #pragma OPENCL FP_CONTRACT OFF
 
-/* Mesa, which compiles to SPIR-V, inlines everything itself. If clang does it first, structs stay in memory. */
-#if defined __SPIR__ || defined __SPIRV__
-#define INLINE static inline
-#else
+/* NVIDIA's compiler leaves large helpers as calls. Mesa inlines everything itself, and if clang
+ * does it first, structs stay in memory. */
+#ifdef __NV_CL_C_VERSION
 #define INLINE static inline __attribute__((always_inline))
+#else
+#define INLINE static inline
+#endif
+
+/* GROUP is defined where registers are scarce: see `Program::options_on`. */
+#ifdef GROUP
+#define KERNEL kernel __attribute__((reqd_work_group_size(GROUP, 1, 1))) void
+#define IF_ROOMY(roomy, scarce) scarce
+#else
+#define KERNEL kernel void
+#define IF_ROOMY(roomy, scarce) roomy
 #endif
 
 #define UNROLL _Pragma("unroll")
+/* A count that keeps its loop rolled where registers are scarce. Mesa ignores the pragma for that. */
+#define ROLLED(count) IF_ROOMY(count, (count) * get_work_dim())
 #define MAX_RANK 8
 #define MAX_GROUP 256
 
@@ -36,6 +48,14 @@ INLINE uint lane_count(void) { return (uint)get_local_size(0); }
 
 /* Long work is launched in pieces, and get_group_id() would start again in each. */
 INLINE uint group_number(void) { return item_number() >> (31 - clz(lane_count())); }
+
+/* Takes the first of `count` blocks, and moves the others up. Mesa leaves a long loop rolled, and
+ * indexing by its counter would put the array in memory. */
+INLINE uint4 take_first(uint4 *blocks, uint count) {
+    uint4 first = blocks[0];
+    UNROLL for (uint i = 1; i < count; i++) blocks[i - 1] = blocks[i];
+    return first;
+}
 
 /* Loads 1, 2, 4, 8 or 16 aligned bytes into the low end of a block. */
 INLINE uint4 load_unit(global const uchar *from, uint width) {

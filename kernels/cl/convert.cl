@@ -98,7 +98,7 @@ INLINE uint4 convert_words(uint4 words, Conversion conversion, global const uint
 #define FOURS 4
 
 /* Each work-item takes up to FOURS sets of four aligned elements, as far apart as its line has items. */
-kernel void convert_fours(global uchar *dst, global const uchar *src, global const uint *table, Nest nest, Conversion conversion) {
+KERNEL convert_fours(global uchar *dst, global const uchar *src, global const uint *table, Nest nest, Conversion conversion) {
     if (item_number() >= nest.items) return;
     Place place = locate(&nest, item_number());
     uint from = conversion.from.size, to = conversion.to.size;
@@ -110,12 +110,12 @@ kernel void convert_fours(global uchar *dst, global const uchar *src, global con
     UNROLL for (uint i = 0; i < FOURS; i++) {
         uint set = place.along + i * nest.line.value;
         if (set >= conversion.sets) break;
-        uint4 words = convert_words(split_elements(units[i], from), conversion, table);
+        uint4 words = convert_words(split_elements(take_first(units, FOURS), from), conversion, table);
         store_unit(dst + (place.dst + set * 4 * to), 4 * to, join_elements(words, to));
     }
 }
 
-kernel void convert_ones(global uchar *dst, global const uchar *src, global const uint *table, Nest nest, Conversion conversion) {
+KERNEL convert_ones(global uchar *dst, global const uchar *src, global const uint *table, Nest nest, Conversion conversion) {
     if (item_number() >= nest.items) return;
     Place place = locate(&nest, item_number());
     uint from = conversion.from.size, to = conversion.to.size;
@@ -130,16 +130,16 @@ INLINE ulong truncate_saturating(Number number, Type type) {
     ulong limit = !number.is_negative ? most : type.kind == SIGNED ? most + 1 : 0;
     int exponent = number.exponent;
     ulong whole = exponent <= -64 ? 0 : exponent <= 0 ? number.magnitude >> -exponent
-                : exponent <= (int)clz(number.magnitude) ? number.magnitude << exponent : limit;
+                : exponent <= leading_zeros(number.magnitude) ? number.magnitude << exponent : limit;
     return number.is_nan ? 0 : min(whole, limit);
 }
 
-kernel void cast_wide(global uchar *dst, global const uchar *src, global const uint *table, Nest nest, Conversion conversion) {
+KERNEL cast_wide(global uchar *dst, global const uchar *src, global const uint *table, Nest nest, Conversion conversion) {
     if (item_number() >= nest.items) return;
     Place place = locate(&nest, item_number());
     Type from = conversion.from, to = conversion.to;
     Number number = unpack(load_element(src + (place.src.x + place.along * from.size), from), from);
-    ulong bits = number.magnitude != 0;
+    ulong bits = min(number.magnitude, (ulong)1);
     if (to.kind >= IEEE) {
         bits = pack_float(number, to);
     } else if (to.kind != BOOL) {

@@ -41,7 +41,7 @@ INLINE void copy_units(global uchar *dst, SOURCES, const Nest *nest, const Share
 }
 
 #define UNITS_KERNEL(name, width) \
-    kernel void name(global uchar *dst, SOURCES, Nest nest, Shares shares, Repeat repeat) { \
+    KERNEL name(global uchar *dst, SOURCES, Nest nest, Shares shares, Repeat repeat) { \
         copy_units(dst, src0, src1, src2, src3, &nest, &shares, &repeat, width, false, src0); \
     }
 
@@ -51,7 +51,7 @@ UNITS_KERNEL(units4, 4)
 UNITS_KERNEL(units8, 8)
 UNITS_KERNEL(units16, 16)
 
-kernel void requantize_units(global uchar *dst, SOURCES, global const uchar *tables, Nest nest,
+KERNEL requantize_units(global uchar *dst, SOURCES, global const uchar *tables, Nest nest,
                              Shares shares, Repeat repeat) {
     copy_units(dst, src0, src1, src2, src3, &nest, &shares, &repeat, 1, true, tables);
 }
@@ -83,23 +83,22 @@ INLINE void copy_rows(global uchar *dst, SOURCES, const Nest *nest, const Shares
     uint left = positions_left(repeat, place);
     uint4 blocks[LINE_REPEATS];
     read_repeated(blocks, src, from, span.lo, span.hi, of_source(shares, share, four(repeat->src)), repeat, left);
-    UNROLL for (uint i = 0; i < LINE_REPEATS; i++) {
+    UNROLL for (uint i = 0; i < ROLLED(LINE_REPEATS); i++) {
         if (!is_repeated(repeat, left, i)) break;
-        uint4 block = blocks[i];
+        uint4 block = take_first(blocks, LINE_REPEATS);
         if (requantize) {
             global const uchar *table = tables + of_source(shares, share, four(shares->tables));
-            block = (uint4)(look_up(table, block.x), look_up(table, block.y),
-                            look_up(table, block.z), look_up(table, block.w));
+            UNROLL for (uint j = 0; j < ROLLED(4); j++) block = (uint4)(block.y, block.z, block.w, look_up(table, block.x));
         }
         write_block(dst, to + span.offset + i * repeat->dst, block, span.lo, span.hi);
     }
 }
 
-kernel void rows(global uchar *dst, SOURCES, Nest nest, Shares shares, Repeat repeat, Stretches stretches) {
+KERNEL rows(global uchar *dst, SOURCES, Nest nest, Shares shares, Repeat repeat, Stretches stretches) {
     copy_rows(dst, src0, src1, src2, src3, &nest, &shares, &repeat, &stretches, false, src0);
 }
 
-kernel void requantize_rows(global uchar *dst, SOURCES, global const uchar *tables, Nest nest,
+KERNEL requantize_rows(global uchar *dst, SOURCES, global const uchar *tables, Nest nest,
                             Shares shares, Repeat repeat, Stretches stretches) {
     copy_rows(dst, src0, src1, src2, src3, &nest, &shares, &repeat, &stretches, true, tables);
 }

@@ -4,7 +4,7 @@ typedef struct {
     uint length, pattern[2];
 } Filling;
 
-kernel void fill(global uchar *dst, Nest nest, Filling filling) {
+KERNEL fill(global uchar *dst, Nest nest, Filling filling) {
     if (item_number() >= nest.items) return;
     Place place = locate(&nest, item_number());
     Span span = cut(place.along, 16, place.dst & 15, filling.length);
@@ -14,6 +14,6 @@ kernel void fill(global uchar *dst, Nest nest, Filling filling) {
 }
 
 /* What benchmarks measure the other kernels against. */
-kernel void plain_copy(global uint4 *dst, global const uint4 *src, uint blocks) {
+KERNEL plain_copy(global uint4 *dst, global const uint4 *src, uint blocks) {
     if (item_number() < blocks) dst[item_number()] = src[item_number()];
 }

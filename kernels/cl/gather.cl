@@ -8,7 +8,7 @@ typedef struct {
 } Gathering;
 
 /* Each work-item takes up to UNITS units of a row, as far apart as the row has items. */
-kernel void gather(global uchar *dst, global const uchar *indices, global const uchar *data,
+KERNEL gather(global uchar *dst, global const uchar *indices, global const uchar *data,
                    global uint *scratch, Tuples tuples, Slice slice, Gathering gathering) {
     uint number = item_number(), unit = take_digit(&number, slice.units);
     if (number >= tuples.count) return;

@@ -26,7 +26,7 @@ INLINE uint4 accumulate(uint4 sum, ulong bits, Type type) {
 INLINE ulong divide(uint *rest, ulong low, uint divisor) {
     for (uint i = 0; i < 64; i++) {
         uint doubled = *rest << 1 | (uint)(low >> 63);
-        bool fits = *rest >> 31 || doubled >= divisor;
+        uint fits = *rest >> 31 | (doubled >= divisor);
         *rest = fits ? doubled - divisor : doubled;
         low = low << 1 | fits;
     }
@@ -38,18 +38,18 @@ INLINE ulong average(uint4 sum, Type type) {
     const Type single = {IEEE, 4};
     Number number = unpack(sum.x, single), count = unpack(as_uint((float)sum.w), single);
     bool is_float = type.kind == IEEE;
-    int spare = (int)clz(number.magnitude | 1);
+    int spare = leading_zeros(number.magnitude | 1);
     uint rest = is_float ? 0 : sum.z;
     ulong quotient = divide(&rest, is_float ? number.magnitude << spare : upsample(sum.y, sum.x), is_float ? (uint)count.magnitude : sum.w);
     if (!is_float) return type.kind == SIGNED ? quotient ^ sign_of(type) : quotient;
-    number.magnitude = quotient | (rest != 0);
+    number.magnitude = quotient | min(rest, 1u);
     number.exponent -= spare + count.exponent;
     uint mean = (uint)pack_float(number, single);
     return type.size == 2 ? narrow_to_half(as_float(mean)) : mean;
 }
 
 /* One work-item for each element of each pair. The first with each key takes all that share it. */
-kernel void mean(global uchar *dst, global const uchar *updates, global uint *scratch, Slice slice, Window window) {
+KERNEL mean(global uchar *dst, global const uchar *updates, global uint *scratch, Slice slice, Window window) {
     uint position = item_number();
     if (position >= slice.items) return;
     uint element = take_digit(&position, slice.units), valid = scratch[VALID], end = min(window.end, valid);

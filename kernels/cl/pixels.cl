@@ -15,7 +15,7 @@ INLINE Span in_source(Span span, uint tile, bool backwards) {
 }
 
 /* Pixels whose size is a power of two. */
-kernel void flip(global uchar *dst, global const uchar *src, Nest nest, Pixels pixels, Repeat repeat) {
+KERNEL flip(global uchar *dst, global const uchar *src, Nest nest, Pixels pixels, Repeat repeat) {
     if (item_number() >= nest.items) return;
     Place place = locate_watching(&nest, item_number(), 0, repeat.level);
     Span span = cut(place.along, 16, place.dst & 15, pixels.length), source = in_source(span, 16, pixels.backwards);
@@ -23,9 +23,9 @@ kernel void flip(global uchar *dst, global const uchar *src, Nest nest, Pixels p
     uint left = positions_left(&repeat, place);
     uint4 blocks[LINE_REPEATS];
     read_repeated(blocks, src, place.src.x + source.offset, source.lo, source.hi, repeat.src[0], &repeat, left);
-    UNROLL for (uint i = 0; i < LINE_REPEATS; i++) {
+    UNROLL for (uint i = 0; i < ROLLED(LINE_REPEATS); i++) {
         if (!is_repeated(&repeat, left, i)) break;
-        uint4 block = blocks[i];
+        uint4 block = take_first(blocks, LINE_REPEATS);
         if (pixels.size & 8) block = (uint4)(block.z, block.w, block.x, block.y);
         if (pixels.size & 4) block = (uint4)(block.y, block.x, block.w, block.z);
         if (pixels.size & 2) block = block >> 16 | block << 16;
@@ -45,17 +45,19 @@ INLINE Span cut_tile(const Nest *nest, Place place, uint count, uint length) {
 
 /* Neighbouring items hold blocks that lie a tile apart. Where local memory is fast, the group deals
  * its blocks out afresh, so that neighbours store side by side. Every item must call this. */
-INLINE void write_tile(global uchar *dst, uint line, Span span, const uint4 *blocks, uint count,
+INLINE void write_tile(global uchar *dst, uint line, Span span, uint4 *blocks, uint count,
                        bool staged, local uint4 *stage) {
+    staged = IF_ROOMY(staged, false);
     uint at = line + span.offset;
     bool whole = span.lo == 0 && span.hi == 16 * count;
     if (whole && !staged) {
         UNROLL for (uint i = 0; i < count; i++) ((global uint4 *)(dst + at))[i] = blocks[i];
     }
     if (!whole && span.hi != 0) {
-        UNROLL for (uint i = 0; i < count; i++) {
+        UNROLL for (uint i = 0; i < ROLLED(count); i++) {
+            uint4 block = take_first(blocks, count);
             uint lo = max(span.lo, 16 * i), hi = min(span.hi, 16 * i + 16);
-            if (lo < hi) write_block(dst, at + 16 * i, blocks[i], lo - 16 * i, hi - 16 * i);
+            if (lo < hi) write_block(dst, at + 16 * i, block, lo - 16 * i, hi - 16 * i);
         }
     }
     local uint *offsets = (local uint *)(stage + (staged ? count * lane_count() : 0));
@@ -79,7 +81,7 @@ INLINE void reverse_triples(uint4 *blocks, uint order, uint size) {
 }
 
 /* Pixels of three channels: mirrors a line that is read backwards, and otherwise swaps the channels. */
-kernel void flip_triples(global uchar *dst, global const uchar *src, Nest nest, Pixels pixels, local uint4 *stage) {
+KERNEL flip_triples(global uchar *dst, global const uchar *src, Nest nest, Pixels pixels, local uint4 *stage) {
     Place place = locate(&nest, item_number());
     Span span = cut_tile(&nest, place, 3, pixels.length), source = in_source(span, 48, pixels.backwards);
     uint4 blocks[3] = {(uint4)(0), (uint4)(0), (uint4)(0)};
@@ -93,11 +95,25 @@ INLINE void transpose_channels_of(uint4 *blocks, uint count, uint size, bool to_
     shuffle_blocks(blocks, TRANSPOSE, to_pixels ? count : 16 / size, to_pixels ? 16 / size : count, size);
 }
 
+/* Joins neighbouring channels, so that four channels of `bits` become four of twice that. */
+INLINE void pair_up(uint4 *blocks, uint bits) {
+    uint low = bits == 8 ? 0x00ff00ffu : 0x0000ffffu;
+    uint4 a = blocks[0], b = blocks[1], c = blocks[2], d = blocks[3];
+    blocks[0] = (a & low) | (b << bits & ~low);
+    blocks[1] = (c & low) | (d << bits & ~low);
+    blocks[2] = (a >> bits & low) | (b & ~low);
+    blocks[3] = (c >> bits & low) | (d & ~low);
+}
+
 /* Turns `count` blocks of one channel each into pixels, or back. */
 INLINE void transpose_channels(uint4 *blocks, uint count, uint size, bool to_pixels) {
-    if (size == 1) transpose_channels_of(blocks, count, 1, to_pixels);
-    else if (size == 2) transpose_channels_of(blocks, count, 2, to_pixels);
-    else if (size == 4) transpose_channels_of(blocks, count, 4, to_pixels);
+    /* A direct shuffle of four narrow channels would spill on Midgard. */
+    bool in_steps = to_pixels && count == 4;
+    if (in_steps && size == 1) pair_up(blocks, 8);
+    if (in_steps && size <= 2) pair_up(blocks, 16);
+    if (!in_steps && size == 1) transpose_channels_of(blocks, count, 1, to_pixels);
+    else if (!in_steps && size == 2) transpose_channels_of(blocks, count, 2, to_pixels);
+    else if (size <= 4) transpose_channels_of(blocks, count, 4, to_pixels);
     else transpose_channels_of(blocks, count, 8, to_pixels);
 }
 
@@ -143,10 +159,10 @@ INLINE void deinterleave(global uchar *dst, global const uchar *src, const Nest 
 }
 
 #define CHANNEL_KERNELS(count) \
-    kernel void interleave##count(global uchar *dst, SOURCES, Nest nest, Pixels pixels, local uint4 *stage) { \
+    KERNEL interleave##count(global uchar *dst, SOURCES, Nest nest, Pixels pixels, local uint4 *stage) { \
         interleave(dst, src0, src1, src2, src3, &nest, pixels, stage, count); \
     } \
-    kernel void deinterleave##count(global uchar *dst, global const uchar *src, Nest nest, Pixels pixels, Planes planes) { \
+    KERNEL deinterleave##count(global uchar *dst, global const uchar *src, Nest nest, Pixels pixels, Planes planes) { \
         deinterleave(dst, src, &nest, pixels, planes, count); \
     }
 

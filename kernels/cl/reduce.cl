@@ -1,9 +1,9 @@
 /* Applies sorted updates. Each segment holds all updates of one slice, in index order. */
 
-#define IN_FLIGHT 4
+#define IN_FLIGHT IF_ROOMY(4, 1)
 
 /* One work-item for each unit of each short segment. */
-kernel void reduce_short(global uchar *dst, global const uchar *updates, global const uint *scratch,
+KERNEL reduce_short(global uchar *dst, global const uchar *updates, global const uint *scratch,
                          Slice slice, Segments segments, Rule rule) {
     uint number = item_number();
     if (number >= slice.items) return;
@@ -31,7 +31,7 @@ INLINE uint fold(uint result, local const uint4 *stage, uint count, Rule rule) {
     /* The chain is serial, so the usual reduction gets a loop with no branch between its steps. */
     const Rule add = {ADD, 0};
     for (; rule.op == ADD && i + 16 <= count; i += 16) {
-        UNROLL for (uint j = 0; j < 16; j++) result = combine_element(result, words[4 * (i + j)] >> shift & ELEMENT_MASK, add);
+        UNROLL for (uint j = 0; j < ROLLED(16); j++) result = combine_element(result, words[4 * (i + j)] >> shift & ELEMENT_MASK, add);
     }
     for (; i < count; i++) result = combine_element(result, words[4 * i] >> shift & ELEMENT_MASK, rule);
     return result;
@@ -47,7 +47,7 @@ INLINE void fetch(uint4 *units, global const uchar *updates, uint offset, global
 
 /* One group for each unit of each long segment. All lanes fetch. Where order matters, one lane for
  * each element then folds; elsewhere the lanes combine their updates first, in a tree. */
-kernel void reduce_long(global uchar *dst, global const uchar *updates, global const uint *scratch,
+KERNEL reduce_long(global uchar *dst, global const uchar *updates, global const uint *scratch,
                         Slice slice, Segments segments, Rule rule) {
     local uint4 stage[IN_FLIGHT * MAX_GROUP];
     uint lane = lane_number(), lanes = lane_count();

@@ -115,15 +115,15 @@ INLINE void round_unit(global uchar *dst, global const uchar *src, const Nest *n
     store_unit(dst + (place.dst + place.along * width), width, round_by(unit, mode));
 }
 
-kernel void round_blocks(global uchar *dst, global const uchar *src, Nest nest, Rounding rounding) {
+KERNEL round_blocks(global uchar *dst, global const uchar *src, Nest nest, Rounding rounding) {
     round_unit(dst, src, &nest, rounding.mode, 16);
 }
 
-kernel void round_elements(global uchar *dst, global const uchar *src, Nest nest, Rounding rounding) {
+KERNEL round_elements(global uchar *dst, global const uchar *src, Nest nest, Rounding rounding) {
     round_unit(dst, src, &nest, rounding.mode, SIZE);
 }
 
-kernel void round_rows(global uchar *dst, global const uchar *src, Nest nest, Rounding rounding) {
+KERNEL round_rows(global uchar *dst, global const uchar *src, Nest nest, Rounding rounding) {
     if (item_number() >= nest.items) return;
     Place place = locate(&nest, item_number());
     Span span = cut(place.along, 16, place.dst & 15, rounding.length);

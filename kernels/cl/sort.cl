@@ -23,7 +23,7 @@ INLINE uint pair_count(global const uint *scratch, const Tuples *tuples, Pass pa
     return pass.shift == 0 ? tuples->count : scratch[VALID];
 }
 
-kernel void count_digits(global const uchar *indices, global uint *scratch, Tuples tuples, Pass pass) {
+KERNEL count_digits(global const uchar *indices, global uint *scratch, Tuples tuples, Pass pass) {
     local uint counts[DIGITS], skipped_sum, valid_sum;
     global uint2 *pairs = (global uint2 *)(scratch + pass.from);
     for (uint digit = lane_number(); digit < DIGITS; digit += lane_count()) counts[digit] = 0;
@@ -83,7 +83,7 @@ INLINE void find_places(local uint *next, local uint *totals, local uint *subtot
 
 #define MASK_WORDS (MAX_GROUP / 32)
 
-kernel void place_pairs(global uint *scratch, Tuples tuples, Pass pass) {
+KERNEL place_pairs(global uint *scratch, Tuples tuples, Pass pass) {
     local uint next[DIGITS], totals[DIGITS], subtotals[DIGITS / 16];
     /* Which lanes hold each digit in this round. A pair's rank is the number of bits below its own. */
     local uint holders[MASK_WORDS * DIGITS];
@@ -131,7 +131,7 @@ INLINE uint run_length(global const uint2 *pairs, uint start, uint end, uint key
 }
 
 /* Lists each run as (key, start, length, offset of its first update), in no particular order. */
-kernel void find_segments(global uint *scratch, Segments segments) {
+KERNEL find_segments(global uint *scratch, Segments segments) {
     local uint found, first_free;
     global const uint2 *pairs = (global const uint2 *)(scratch + segments.pairs);
     if (lane_number() == 0) found = 0;

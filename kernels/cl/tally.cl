@@ -9,7 +9,7 @@ typedef struct {
     uint count;
 } Bins;
 
-kernel void tally(global uchar *dst, global const uchar *indices, global const uchar *updates,
+KERNEL tally(global uchar *dst, global const uchar *indices, global const uchar *updates,
                   global uint *scratch, Tuples tuples, Slice slice, Rule rule, Bins bins) {
     /* Min and max keep the largest of `value ^ flip`, so an untouched bin is 0 for every reduction. */
     local uint partial[BINS], skipped_sum;

@@ -30,7 +30,7 @@ INLINE void transpose_tile(global uchar *dst, global const uchar *src, const Nes
 }
 
 #define TRANSPOSE_KERNEL(size, side) \
-    kernel void transpose##size(global uchar *dst, global const uchar *src, Nest nest, Matrix matrix) { \
+    KERNEL transpose##size(global uchar *dst, global const uchar *src, Nest nest, Matrix matrix) { \
         transpose_tile(dst, src, &nest, matrix, side, size); \
     }
 
@@ -46,7 +46,7 @@ TRANSPOSE_KERNEL(8, 2)
 
 #define COLUMNS 64
 #define STAGED_BLOCKS (COLUMNS * 9)
-#define IN_FLIGHT 3
+#define IN_FLIGHT IF_ROOMY(3, 1)
 
 INLINE void transpose_staged(global uchar *dst, global const uchar *src, Place place, Matrix matrix,
                              local uint *tile, uint size) {
@@ -90,7 +90,7 @@ INLINE void transpose_staged(global uchar *dst, global const uchar *src, Place p
 }
 
 #define STAGED_KERNEL(size) \
-    kernel void transpose_staged##size(global uchar *dst, global const uchar *src, Nest nest, Matrix matrix) { \
+    KERNEL transpose_staged##size(global uchar *dst, global const uchar *src, Nest nest, Matrix matrix) { \
         local uint tile[4 * STAGED_BLOCKS + 9 * 16 / size]; \
         transpose_staged(dst, src, locate(&nest, group_number()), matrix, tile, size); \
     }

@@ -43,7 +43,7 @@ INLINE Tuple decode(global const uchar *indices, const Tuples *tuples, uint numb
         tuple.values += position * tuples->batch[i].values;
         at += position * tuples->batch[i].indices;
     }
-    bool valid = true;
+    uint valid = 1; /* Mesa cannot keep a bool in a Midgard register */
     UNROLL for (uint i = 0; i < MAX_RANK; i++) {
         if (i >= tuples->components) break;
         global const uint *words = (global const uint *)(indices + (at + i * tuples->component_stride));

@@ -15,6 +15,12 @@ INLINE void store_element(global uchar *to, Type type, ulong bits) {
     store_unit(to, type.size, (uint4)((uint)bits, (uint)(bits >> 32), 0, 0));
 }
 
+/* Mesa lacks the 64-bit clz() on Midgard, and the conversion of a bool to 64 bits. */
+INLINE int leading_zeros(ulong bits) {
+    uint high = (uint)(bits >> 32);
+    return high != 0 ? clz(high) : 32 + clz((uint)bits);
+}
+
 INLINE ulong sign_of(Type type) { return (ulong)1 << (8 * type.size - 1); }
 
 INLINE int fraction_bits(Type type) {
@@ -34,7 +40,7 @@ typedef struct {
 
 INLINE Number unpack(ulong bits, Type type) {
     ulong sign = type.kind >= SIGNED ? sign_of(type) : 0, rest = bits & ~sign;
-    Number number = {type.kind == BOOL ? bits != 0 : bits, 0, (bits & sign) != 0, false};
+    Number number = {type.kind == BOOL ? min(bits, (ulong)1) : bits, 0, (bits & sign) != 0, false};
     if (type.kind == SIGNED && number.is_negative) number.magnitude = sign - rest;
     if (type.kind >= IEEE) {
         int digits = fraction_bits(type), field = max((int)(rest >> digits), 1);
@@ -48,10 +54,11 @@ INLINE Number unpack(ulong bits, Type type) {
 /* Rounds to nearest, ties to even. */
 INLINE ulong pack_float(Number number, Type type) {
     int digits = fraction_bits(type), bias = bias_of(type);
-    int top = max(63 - (int)clz(number.magnitude) + number.exponent, 1 - bias);
+    int top = max(63 - leading_zeros(number.magnitude) + number.exponent, 1 - bias);
     int dropped = top - digits - number.exponent;
     ulong kept = dropped <= 0 ? number.magnitude << -dropped : dropped < 64 ? number.magnitude >> dropped : 0;
-    if (dropped > 0 && dropped <= 64) kept += (number.magnitude << (64 - dropped) | (kept & 1)) > (ulong)1 << 63;
+    ulong fraction = dropped > 0 && dropped <= 64 ? number.magnitude << (64 - dropped) : 0;
+    kept += min(sub_sat(fraction | (kept & 1), (ulong)1 << 63), (ulong)1);
     /* The leading 1 adds to the exponent's field, and a carry out of the fraction does too. */
     ulong bits = top > bias ? infinity_of(type) : ((ulong)(top + bias - 1) << digits) + kept;
     if (number.magnitude == 0) bits = 0;

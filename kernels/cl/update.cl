@@ -17,7 +17,7 @@ INLINE uint hash(uint key, uint seed) {
     return key ^ key >> 16;
 }
 
-kernel void claim(global const uchar *indices, global uint *scratch, Tuples tuples, Table table) {
+KERNEL claim(global const uchar *indices, global uint *scratch, Tuples tuples, Table table) {
     local uint keys[MAX_GROUP], latest[MAX_GROUP], skipped;
     global uchar *beaten = (global uchar *)scratch + table.beaten;
     uint number = item_number(), lane = lane_number();
@@ -54,7 +54,7 @@ kernel void claim(global const uchar *indices, global uint *scratch, Tuples tupl
     }
 }
 
-kernel void write_winners(global uchar *dst, global const uchar *indices, global const uchar *updates,
+KERNEL write_winners(global uchar *dst, global const uchar *indices, global const uchar *updates,
                           global const uchar *scratch, Tuples tuples, Slice slice, Table table) {
     uint number = item_number();
     if (number >= slice.items) return;

@@ -1,6 +1,7 @@
-//! The finite list of programs. A build option names a type, never a shape or a value.
+//! The finite list of programs. A build option names a type or a kind of device, never a shape or a value.
 #![allow(missing_docs)]
 
+use crate::launch::MAX_GROUP;
 use clops_core::DType;
 
 /// One build of some sources.
@@ -8,7 +9,7 @@ use clops_core::DType;
 pub struct Program {
     pub name: &'static str,
     pub sources: &'static [&'static str],
-    pub options: &'static str,
+    options: &'static str,
     pub kernels: &'static [&'static str],
 }
 
@@ -21,6 +22,14 @@ impl PartialEq for Program {
 impl Program {
     pub fn named(name: &str) -> Option<&'static Self> {
         ALL.iter().copied().find(|program| program.name == name)
+    }
+
+    /// The pieces of the build options, on a device with groups of up to `max_group` work-items.
+    ///
+    /// Midgard is short of registers, which shows as a low limit. Mesa gives a kernel all 16 only if
+    /// it promises groups of 64, and otherwise 8.
+    pub fn options_on(&self, max_group: usize) -> [&'static str; 2] {
+        [self.options, if (64..MAX_GROUP).contains(&max_group) { " -DGROUP=64" } else { "" }]
     }
 
     /// Changes whenever the sources or the options do.

@@ -1,6 +1,7 @@
 //! Building programs, and their kernels.
 
 use super::{Context, Id, Kernel, Memory, Program, call, check, create};
+use crate::DeviceInfo;
 use crate::error::{Error, Result};
 use cl_sys::*;
 use clops_kernels::program::Program as Recipe;
@@ -13,7 +14,7 @@ fn c_string(text: &str) -> CString {
 }
 
 impl Context {
-    pub fn compile(&self, device: Id, recipe: &Recipe) -> Result<Program> {
+    pub fn compile(&self, device: &DeviceInfo, recipe: &Recipe) -> Result<Program> {
         let (texts, lengths): (Vec<*const c_char>, Vec<_>) =
             recipe.sources.iter().map(|text| (text.as_ptr().cast::<c_char>(), text.len())).unzip();
         let (count, texts, lengths) = (texts.len() as u32, texts.as_ptr(), lengths.as_ptr());
@@ -25,13 +26,13 @@ impl Context {
     }
 
     /// `binary` is what this driver made of `recipe`, as far as checksums can tell.
-    pub fn load(&self, device: Id, recipe: &Recipe, binary: &[u8]) -> Result<Program> {
+    pub fn load(&self, device: &DeviceInfo, recipe: &Recipe, binary: &[u8]) -> Result<Program> {
         let (len, start) = (binary.len(), binary.as_ptr());
         // SAFETY: there is one device, and one binary of that length.
         let raw = unsafe {
             create!(
                 self.api,
-                clCreateProgramWithBinary(self.raw, 1, &device.0, &len, &start, null_mut())
+                clCreateProgramWithBinary(self.raw, 1, &device.id.0, &len, &start, null_mut())
             )
         }?;
         Program { api: self.api.clone(), raw }.build(device, recipe)
@@ -39,8 +40,9 @@ impl Context {
 }
 
 impl Program {
-    fn build(self, device: Id, recipe: &Recipe) -> Result<Self> {
-        let options = c_string(recipe.options);
+    fn build(self, device: &DeviceInfo, recipe: &Recipe) -> Result<Self> {
+        let options = c_string(&recipe.options_on(device.max_work_group).concat());
+        let device = device.id;
         // SAFETY: there is one device, and with no callback the call blocks.
         let status = unsafe {
             (self.api.clBuildProgram)(self.raw, 1, &device.0, options.as_ptr(), None, null_mut())

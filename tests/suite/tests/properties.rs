@@ -54,10 +54,11 @@ fn parts_on_the_cpu_match_the_reference() -> Result<()> {
 /// Goes on until every kernel has run, so that less effort never means less of the code.
 #[test]
 fn every_kernel_matches_the_reference() -> Result<()> {
-    let backend = Backend::OpenCl(layer::open(Quirks::default())?);
+    let device = layer::open(Quirks::default())?;
+    let (max_group, backend) = (device.info().max_work_group, Backend::OpenCl(device));
     sweep(&backend, 0..effort(1200))?;
     let kernels = program::ALL.iter().flat_map(|program| {
-        program.kernels.iter().map(|&name| (program.options.into(), name.into()))
+        program.kernels.iter().map(|&name| (program.options_on(max_group).concat(), name.into()))
     });
     let mut missed: BTreeSet<_> = kernels.filter(|(_, name)| name != "plain_copy").collect();
     missed = &missed - &layer::record().launched;
@@ -77,10 +78,14 @@ fn every_kernel_matches_the_reference() -> Result<()> {
     panic!("no case reached {missed:?}");
 }
 
+/// A limit of 32 keeps the usual programs, with staged stores. One of 64 selects Midgard's.
 #[test]
-fn small_groups_and_staged_stores_match_the_reference() -> Result<()> {
-    let quirks = Quirks { gpu_last: true, group_limit: Some(64), ..Quirks::default() };
-    sweep(&Backend::OpenCl(layer::open(quirks)?), 2000..2000 + effort(400))
+fn small_groups_match_the_reference() -> Result<()> {
+    for limit in [32, 64] {
+        let quirks = Quirks { gpu_last: true, group_limit: Some(limit), ..Quirks::default() };
+        sweep(&Backend::OpenCl(layer::open(quirks)?), 2000..2000 + effort(300))?;
+    }
+    Ok(())
 }
 
 #[test]
