@@ -8,21 +8,39 @@ import sys
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
-# The main paths of floor, reverse and concatenate, and the fewest 128-bit loads and stores in each.
+
+class Budget(NamedTuple):
+    """The fewest accesses of 128 bits, and the most narrower ones."""
+
+    wide_loads: int
+    wide_stores: int
+    narrow_loads: int
+    narrow_stores: int
+
+
+# What a partial block at the end of a line takes: four words, and the bytes of two more.
+EDGE = 12
+
+
+def tiled(loads: int, blocks: int) -> Budget:
+    """Staging a tile takes one narrow store to local memory, and a narrow load for each block."""
+    return Budget(loads, blocks + 1, blocks, blocks * EDGE + 1)
+
+
+# The main paths of floor, reverse and concatenate. `rows` and `flip` take up to four lines at once.
 MAIN_PATHS = {
-    "round_blocks": (1, 1),
-    "round_rows": (2, 1),
-    "units16": (1, 1),
-    "rows": (2, 1),
-    "flip": (2, 1),
-    "flip_triples": (4, 3),
-    "interleave2": (4, 2),
-    "interleave3": (6, 3),
-    "interleave4": (8, 4),
+    "round_blocks": Budget(1, 1, 0, 0),
+    "round_rows": Budget(2, 1, 0, EDGE),
+    "units16": Budget(1, 1, 0, 0),
+    "rows": Budget(8, 1, 0, 4 * EDGE),
+    "flip": Budget(8, 1, 0, 4 * EDGE),
+    "flip_triples": tiled(4, 3),
+    "interleave2": tiled(4, 2),
+    "interleave3": tiled(6, 3),
+    "interleave4": tiled(8, 4),
 }
-# These have no partial blocks, so every store is whole.
-ALIGNED = {"round_blocks", "units16"}
 
 # A line of the final disassembly, which its indent tells from the earlier dumps: Valhall's,
 # Bifrost's or Midgard's. Bifrost reads arguments with `.ubo`.
@@ -87,11 +105,13 @@ def flaws(kernel: Kernel) -> Iterable[str]:
         yield f"{kernel.scratch} bytes of private memory"
     if kernel.registers == 0:
         yield "registers were never allocated"
-    loads, stores = MAIN_PATHS.get(kernel.name, (0, 0))
-    if kernel.loads[128] < loads or kernel.stores[128] < stores:
-        yield f"fewer than {loads} loads and {stores} stores of 128 bits"
-    if kernel.name in ALIGNED and set(kernel.stores) != {128}:
-        yield "a store of under 128 bits"
+    if budget := MAIN_PATHS.get(kernel.name):
+        for kind, widths, fewest_wide, most_narrow in (
+            ("loads", kernel.loads, budget.wide_loads, budget.narrow_loads),
+            ("stores", kernel.stores, budget.wide_stores, budget.narrow_stores),
+        ):
+            if widths[128] < fewest_wide or widths.total() - widths[128] > most_narrow:
+                yield f"its main path lost 128-bit {kind}; by width, it has {dict(widths)}"
 
 
 def row(kernel: Kernel) -> str:

@@ -50,7 +50,7 @@ INLINE uint combine_word(uint old, uint update, Rule rule) {
 }
 
 INLINE uint4 combine(uint4 old, uint4 update, Rule rule) {
-    UNROLL for (uint i = 0; i < ROLLED(4); i++) {
+    FOR_EACH(i, 4) {
         old = (uint4)(old.y, old.z, old.w, combine_word(old.x, update.x, rule));
         update = (uint4)(update.y, update.z, update.w, update.x);
     }

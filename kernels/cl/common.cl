@@ -24,8 +24,9 @@
 #endif
 
 #define UNROLL _Pragma("unroll")
-/* A count that keeps its loop rolled where registers are scarce. Mesa ignores the pragma for that. */
-#define ROLLED(count) IF_ROOMY(count, (count) * get_work_dim())
+/* A loop that is unrolled only where registers allow. Mesa ignores the pragma that would keep it
+ * rolled, so its count is hidden instead. */
+#define FOR_EACH(i, count) IF_ROOMY(UNROLL, ) for (uint i = 0; i < IF_ROOMY(count, (count) * get_work_dim()); i++)
 #define MAX_RANK 8
 #define MAX_GROUP 256
 

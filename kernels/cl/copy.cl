@@ -52,7 +52,7 @@ UNITS_KERNEL(units8, 8)
 UNITS_KERNEL(units16, 16)
 
 KERNEL requantize_units(global uchar *dst, SOURCES, global const uchar *tables, Nest nest,
-                             Shares shares, Repeat repeat) {
+                        Shares shares, Repeat repeat) {
     copy_units(dst, src0, src1, src2, src3, &nest, &shares, &repeat, 1, true, tables);
 }
 
@@ -83,12 +83,12 @@ INLINE void copy_rows(global uchar *dst, SOURCES, const Nest *nest, const Shares
     uint left = positions_left(repeat, place);
     uint4 blocks[LINE_REPEATS];
     read_repeated(blocks, src, from, span.lo, span.hi, of_source(shares, share, four(repeat->src)), repeat, left);
-    UNROLL for (uint i = 0; i < ROLLED(LINE_REPEATS); i++) {
+    FOR_EACH(i, LINE_REPEATS) {
         if (!is_repeated(repeat, left, i)) break;
         uint4 block = take_first(blocks, LINE_REPEATS);
         if (requantize) {
             global const uchar *table = tables + of_source(shares, share, four(shares->tables));
-            UNROLL for (uint j = 0; j < ROLLED(4); j++) block = (uint4)(block.y, block.z, block.w, look_up(table, block.x));
+            FOR_EACH(j, 4) block = (uint4)(block.y, block.z, block.w, look_up(table, block.x));
         }
         write_block(dst, to + span.offset + i * repeat->dst, block, span.lo, span.hi);
     }
@@ -99,6 +99,6 @@ KERNEL rows(global uchar *dst, SOURCES, Nest nest, Shares shares, Repeat repeat,
 }
 
 KERNEL requantize_rows(global uchar *dst, SOURCES, global const uchar *tables, Nest nest,
-                            Shares shares, Repeat repeat, Stretches stretches) {
+                       Shares shares, Repeat repeat, Stretches stretches) {
     copy_rows(dst, src0, src1, src2, src3, &nest, &shares, &repeat, &stretches, true, tables);
 }

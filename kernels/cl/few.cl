@@ -6,7 +6,7 @@
 #define FEW 128
 
 KERNEL scatter_few(global uchar *dst, global const uchar *indices, global const uchar *updates,
-                        global uint *scratch, Tuples tuples, Slice slice, Rule rule) {
+                   global uint *scratch, Tuples tuples, Slice slice, Rule rule) {
     local uint keys[FEW], values[FEW];
     for (uint i = lane_number(); i < tuples.count; i += lane_count()) {
         Tuple tuple = decode(indices, &tuples, i);

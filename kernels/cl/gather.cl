@@ -9,7 +9,7 @@ typedef struct {
 
 /* Each work-item takes up to UNITS units of a row, as far apart as the row has items. */
 KERNEL gather(global uchar *dst, global const uchar *indices, global const uchar *data,
-                   global uint *scratch, Tuples tuples, Slice slice, Gathering gathering) {
+              global uint *scratch, Tuples tuples, Slice slice, Gathering gathering) {
     uint number = item_number(), unit = take_digit(&number, slice.units);
     if (number >= tuples.count) return;
     Offsets at = locate_unit(&slice, unit);

@@ -23,7 +23,7 @@ KERNEL flip(global uchar *dst, global const uchar *src, Nest nest, Pixels pixels
     uint left = positions_left(&repeat, place);
     uint4 blocks[LINE_REPEATS];
     read_repeated(blocks, src, place.src.x + source.offset, source.lo, source.hi, repeat.src[0], &repeat, left);
-    UNROLL for (uint i = 0; i < ROLLED(LINE_REPEATS); i++) {
+    FOR_EACH(i, LINE_REPEATS) {
         if (!is_repeated(&repeat, left, i)) break;
         uint4 block = take_first(blocks, LINE_REPEATS);
         if (pixels.size & 8) block = (uint4)(block.z, block.w, block.x, block.y);
@@ -54,7 +54,7 @@ INLINE void write_tile(global uchar *dst, uint line, Span span, uint4 *blocks, u
         UNROLL for (uint i = 0; i < count; i++) ((global uint4 *)(dst + at))[i] = blocks[i];
     }
     if (!whole && span.hi != 0) {
-        UNROLL for (uint i = 0; i < ROLLED(count); i++) {
+        FOR_EACH(i, count) {
             uint4 block = take_first(blocks, count);
             uint lo = max(span.lo, 16 * i), hi = min(span.hi, 16 * i + 16);
             if (lo < hi) write_block(dst, at + 16 * i, block, lo - 16 * i, hi - 16 * i);
@@ -91,30 +91,20 @@ KERNEL flip_triples(global uchar *dst, global const uchar *src, Nest nest, Pixel
     write_tile(dst, place.dst, span, blocks, 3, pixels.staged, stage);
 }
 
-INLINE void transpose_channels_of(uint4 *blocks, uint count, uint size, bool to_pixels) {
-    shuffle_blocks(blocks, TRANSPOSE, to_pixels ? count : 16 / size, to_pixels ? 16 / size : count, size);
+/* These turn `count` blocks of one channel each into pixels, and back. Narrow channels move within
+ * words in a step of their own: a direct shuffle would spill on Midgard. */
+INLINE void to_pixels(uint4 *blocks, uint count, uint size) {
+    if (size == 1) transpose_in_words(blocks, count, 4, 1);
+    if (size == 2) transpose_in_words(blocks, count, 2, 2);
+    if (size <= 4) shuffle_blocks(blocks, TRANSPOSE, count, 4, 4);
+    else shuffle_blocks(blocks, TRANSPOSE, count, 2, 8);
 }
 
-/* Joins neighbouring channels, so that four channels of `bits` become four of twice that. */
-INLINE void pair_up(uint4 *blocks, uint bits) {
-    uint low = bits == 8 ? 0x00ff00ffu : 0x0000ffffu;
-    uint4 a = blocks[0], b = blocks[1], c = blocks[2], d = blocks[3];
-    blocks[0] = (a & low) | (b << bits & ~low);
-    blocks[1] = (c & low) | (d << bits & ~low);
-    blocks[2] = (a >> bits & low) | (b & ~low);
-    blocks[3] = (c >> bits & low) | (d & ~low);
-}
-
-/* Turns `count` blocks of one channel each into pixels, or back. */
-INLINE void transpose_channels(uint4 *blocks, uint count, uint size, bool to_pixels) {
-    /* A direct shuffle of four narrow channels would spill on Midgard. */
-    bool in_steps = to_pixels && count == 4;
-    if (in_steps && size == 1) pair_up(blocks, 8);
-    if (in_steps && size <= 2) pair_up(blocks, 16);
-    if (!in_steps && size == 1) transpose_channels_of(blocks, count, 1, to_pixels);
-    else if (!in_steps && size == 2) transpose_channels_of(blocks, count, 2, to_pixels);
-    else if (size <= 4) transpose_channels_of(blocks, count, 4, to_pixels);
-    else transpose_channels_of(blocks, count, 8, to_pixels);
+INLINE void to_planes(uint4 *blocks, uint count, uint size) {
+    if (size <= 4) shuffle_blocks(blocks, TRANSPOSE, 4, count, 4);
+    else shuffle_blocks(blocks, TRANSPOSE, 2, count, 8);
+    if (size == 1) transpose_in_words(blocks, 4, count, 1);
+    if (size == 2) transpose_in_words(blocks, 2, count, 2);
 }
 
 INLINE void interleave(global uchar *dst, SOURCES, const Nest *nest, Pixels pixels, local uint4 *stage, uint count) {
@@ -134,7 +124,7 @@ INLINE void interleave(global uchar *dst, SOURCES, const Nest *nest, Pixels pixe
         if (count > 2 && shifted.z) blocks[2] = funnel(blocks[2], load_block(src2, at.z, 16, lo, hi), at.z);
         if (count > 3 && shifted.w) blocks[3] = funnel(blocks[3], load_block(src3, at.w, 16, lo, hi), at.w);
     }
-    transpose_channels(blocks, count, pixels.size, true);
+    to_pixels(blocks, count, pixels.size);
     write_tile(dst, place.dst, span, blocks, count, pixels.staged, stage);
 }
 
@@ -152,7 +142,7 @@ INLINE void deinterleave(global uchar *dst, global const uchar *src, const Nest 
     uint4 blocks[4];
     uint hi = span.hi * channels - (channels - planes.count) * pixels.size;
     read_blocks(blocks, channels, src, place.src.x + span.offset * channels, span.lo * channels, hi);
-    transpose_channels(blocks, channels, pixels.size, false);
+    to_planes(blocks, channels, pixels.size);
     UNROLL for (uint i = 0; i < channels; i++) {
         if (i < planes.count) write_block(dst, place.dst + i * planes.stride + span.offset, blocks[i], span.lo, span.hi);
     }

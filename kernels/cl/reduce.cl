@@ -2,14 +2,17 @@
 
 #define IN_FLIGHT IF_ROOMY(4, 1)
 
-/* One work-item for each unit of each short segment. */
-KERNEL reduce_short(global uchar *dst, global const uchar *updates, global const uint *scratch,
-                         Slice slice, Segments segments, Rule rule) {
+/* One work-item for each unit of each short segment, or of each pair if they are not listed. */
+KERNEL reduce_short(global uchar *dst, global const uchar *updates, global uint *scratch,
+                    Slice slice, Segments segments, Rule rule) {
     uint number = item_number();
     if (number >= slice.items) return;
-    Offsets at = locate_unit(&slice, take_digit(&number, slice.units));
-    if (number >= scratch[SHORT_SEGMENTS]) return;
-    uint4 segment = ((global const uint4 *)(scratch + segments.short_list))[number];
+    uint unit = take_digit(&number, slice.units);
+    uint4 segment = (uint4)(0);
+    if (segments.short_list == 0) segment = short_segment_at(scratch, segments, number, unit == 0);
+    else if (number < scratch[SHORT_SEGMENTS]) segment = ((global const uint4 *)(scratch + segments.short_list))[number];
+    if (segment.z == 0) return;
+    Offsets at = locate_unit(&slice, unit);
     global const uint2 *pairs = (global const uint2 *)(scratch + segments.pairs) + segment.y;
     global uchar *to = dst + (at.dst + segment.x * slice.key_bytes);
 
@@ -31,7 +34,7 @@ INLINE uint fold(uint result, local const uint4 *stage, uint count, Rule rule) {
     /* The chain is serial, so the usual reduction gets a loop with no branch between its steps. */
     const Rule add = {ADD, 0};
     for (; rule.op == ADD && i + 16 <= count; i += 16) {
-        UNROLL for (uint j = 0; j < ROLLED(16); j++) result = combine_element(result, words[4 * (i + j)] >> shift & ELEMENT_MASK, add);
+        FOR_EACH(j, 16) result = combine_element(result, words[4 * (i + j)] >> shift & ELEMENT_MASK, add);
     }
     for (; i < count; i++) result = combine_element(result, words[4 * i] >> shift & ELEMENT_MASK, rule);
     return result;
@@ -48,7 +51,7 @@ INLINE void fetch(uint4 *units, global const uchar *updates, uint offset, global
 /* One group for each unit of each long segment. All lanes fetch. Where order matters, one lane for
  * each element then folds; elsewhere the lanes combine their updates first, in a tree. */
 KERNEL reduce_long(global uchar *dst, global const uchar *updates, global const uint *scratch,
-                        Slice slice, Segments segments, Rule rule) {
+                   Slice slice, Segments segments, Rule rule) {
     local uint4 stage[IN_FLIGHT * MAX_GROUP];
     uint lane = lane_number(), lanes = lane_count();
     bool folds = lane * BITS < slice.width * 8;

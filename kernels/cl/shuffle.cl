@@ -34,3 +34,17 @@ INLINE void shuffle_blocks(uint4 *blocks, uint order, uint rows, uint columns, u
         blocks[i] = (uint4)(after[4 * i], after[4 * i + 1], after[4 * i + 2], after[4 * i + 3]);
     }
 }
+
+/* Transposes four matrices side by side. Each lies in the same word of every block. */
+INLINE void transpose_in_words(uint4 *blocks, uint rows, uint columns, uint size) {
+    uint count = rows * columns * size / 4;
+    uint4 before[4];
+    UNROLL for (uint i = 0; i < count; i++) before[i] = blocks[i];
+    UNROLL for (uint i = 0; i < count; i++) {
+        blocks[i] = (uint4)(0);
+        UNROLL for (uint byte = 0; byte < 4; byte += size) {
+            uint from = origin((4 * i + byte) / size, TRANSPOSE, rows, columns) * size;
+            blocks[i] |= (before[from / 4] >> 8 * (from % 4) & ~0u >> (32 - 8 * size)) << 8 * byte;
+        }
+    }
+}

@@ -1,22 +1,22 @@
-/* A stable radix sort of (key, offset of the update) pairs, and the search for runs of equal keys.
+/* A stable radix sort of (key, offset of the update) pairs, and the list of its runs of equal keys.
  *
  * A pass sorts by one byte of the key. Each group counts the digits in its tile. The next launch
  * adds up the counts before its own, so no group ever waits for another. */
 
 #define DIGITS 256
+#define ROUNDS 8 /* pairs for each work-item */
 #define CHUNK 16 /* groups whose counts are also kept as a sum, to shorten that addition */
 
 /* Offsets count words of the scratch buffer. */
 typedef struct {
     uint shift;
-    uint rounds; /* pairs for each work-item */
     uint from, to;
     uint counts, sums, chunks;
 } Pass;
 
 INLINE uint digit_of(uint key, Pass pass) { return key >> pass.shift & (DIGITS - 1); }
 
-INLINE uint first_pair(Pass pass) { return group_number() * pass.rounds * lane_count() + lane_number(); }
+INLINE uint tile_start(void) { return group_number() * ROUNDS * lane_count(); }
 
 /* The first pass drops the tuples that are out of range. */
 INLINE uint pair_count(global const uint *scratch, const Tuples *tuples, Pass pass) {
@@ -30,8 +30,8 @@ KERNEL count_digits(global const uchar *indices, global uint *scratch, Tuples tu
     if (lane_number() == 0) skipped_sum = valid_sum = 0;
     barrier(CLK_LOCAL_MEM_FENCE);
 
-    uint skipped = 0, valid = 0, first = first_pair(pass);
-    uint end = min(first + pass.rounds * lane_count(), pair_count(scratch, &tuples, pass));
+    uint skipped = 0, valid = 0, first = tile_start() + lane_number();
+    uint end = min(first + ROUNDS * lane_count(), pair_count(scratch, &tuples, pass));
     if (pass.shift == 0) {
         for (uint i = first; i < end; i += lane_count()) {
             Tuple tuple = decode(indices, &tuples, i);
@@ -52,97 +52,108 @@ KERNEL count_digits(global const uchar *indices, global uint *scratch, Tuples tu
     }
 }
 
-/* Sets `next` to where this group's first pair with each digit goes. */
-INLINE void find_places(local uint *next, local uint *totals, local uint *subtotals, global const uint *scratch, Pass pass) {
+/* Sets `starts` to where this group's pairs with each digit start: in the output, and in its sorted
+ * tile. Returns how many it has. */
+INLINE uint find_starts(local uint2 *starts, local uint2 *totals, local uint2 *subtotals,
+                        global const uint *scratch, Pass pass) {
     uint chunk = group_number() / CHUNK;
     for (uint digit = lane_number(); digit < DIGITS; digit += lane_count()) {
-        uint total = 0, earlier = 0;
+        uint total = 0, earlier = 0, own = scratch[pass.counts + group_number() * DIGITS + digit];
         _Pragma("unroll 8") for (uint i = 0; i < pass.chunks; i++) {
             uint sum = scratch[pass.sums + i * DIGITS + digit];
             total += sum;
             earlier += i < chunk ? sum : 0;
         }
-        for (uint i = chunk * CHUNK; i < group_number(); i++) earlier += scratch[pass.counts + i * DIGITS + digit];
-        totals[digit] = total;
-        next[digit] = earlier;
+        FOR_EACH(i, CHUNK - 1) {
+            uint group = chunk * CHUNK + i;
+            if (group < group_number()) earlier += scratch[pass.counts + group * DIGITS + digit];
+        }
+        totals[digit] = (uint2)(total, own);
+        starts[digit] = (uint2)(earlier, 0);
     }
     barrier(CLK_LOCAL_MEM_FENCE);
     for (uint i = lane_number(); i < DIGITS / 16; i += lane_count()) {
-        uint sum = 0;
-        for (uint digit = 0; digit < 16; digit++) sum += totals[16 * i + digit];
+        uint2 sum = (uint2)(0);
+        FOR_EACH(j, 16) {
+            uint2 total = totals[16 * i + j];
+            totals[16 * i + j] = sum;
+            sum += total;
+        }
         subtotals[i] = sum;
     }
     barrier(CLK_LOCAL_MEM_FENCE);
     for (uint digit = lane_number(); digit < DIGITS; digit += lane_count()) {
-        uint lower = 0;
-        for (uint i = 0; i < digit / 16; i++) lower += subtotals[i];
-        for (uint i = digit & ~15u; i < digit; i++) lower += totals[i];
-        next[digit] += lower;
+        uint2 start = starts[digit] + totals[digit];
+        for (uint i = 0; i < digit / 16; i++) start += subtotals[i];
+        starts[digit] = start;
     }
+    uint held = 0;
+    FOR_EACH(i, DIGITS / 16) held += subtotals[i].y;
+    return held;
 }
 
-#define MASK_WORDS (MAX_GROUP / 32)
+/* A team of lanes ranks consecutive pairs. It has a cell for each digit: the low half says which
+ * lanes hold the digit in this round, and the high half counts its pairs so far. */
+#define TEAM 16
 
+/* Sorts each tile in local memory, so that neighbours store side by side. */
 KERNEL place_pairs(global uint *scratch, Tuples tuples, Pass pass) {
-    local uint next[DIGITS], totals[DIGITS], subtotals[DIGITS / 16];
-    /* Which lanes hold each digit in this round. A pair's rank is the number of bits below its own. */
-    local uint holders[MASK_WORDS * DIGITS];
+    local uint2 starts[DIGITS], totals[DIGITS], subtotals[DIGITS / 16], tile[ROUNDS * MAX_GROUP];
+    local uint *cells = (local uint *)tile, *own_cells = cells + lane_number() / TEAM * DIGITS;
     global const uint2 *from = (global const uint2 *)(scratch + pass.from);
-    global uint2 *to = (global uint2 *)(scratch + pass.to);
-    uint words = (lane_count() + 31) / 32, word = lane_number() / 32, bit = 1u << lane_number() % 32;
-    uint count = pair_count(scratch, &tuples, pass), number = first_pair(pass);
-    uint2 ahead = number < count ? from[number] : (uint2)(NO_KEY);
+    uint teams = (lane_count() + TEAM - 1) / TEAM, member = lane_number() % TEAM, bit = 1u << member;
+    uint first = tile_start() + (lane_number() - member) * ROUNDS + member, count = pair_count(scratch, &tuples, pass);
 
-    for (uint i = lane_number(); i < words * DIGITS; i += lane_count()) holders[i] = 0;
-    find_places(next, totals, subtotals, scratch, pass);
+    uint2 pairs[ROUNDS];
+    UNROLL for (uint i = 0; i < ROUNDS; i++) {
+        uint number = first + i * min(lane_count(), (uint)TEAM);
+        pairs[i] = number < count ? from[number] : (uint2)(NO_KEY);
+    }
+    for (uint i = lane_number(); i < teams * DIGITS; i += lane_count()) cells[i] = 0;
+    uint held = find_starts(starts, totals, subtotals, scratch, pass);
 
-    for (uint round = 0; round < pass.rounds; round++) {
-        uint2 pair = ahead;
-        number += lane_count();
-        ahead = number < count ? from[number] : (uint2)(NO_KEY);
-        bool exists = pair.x != NO_KEY;
-        uint digit = digit_of(pair.x, pass), rank = 0, equal = 0;
-        if (exists) atomic_or(&holders[word * DIGITS + digit], bit);
+    uint places[ROUNDS];
+    UNROLL for (uint i = 0; i < ROUNDS; i++) {
+        local uint *cell = own_cells + digit_of(pairs[i].x, pass);
+        if (pairs[i].x != NO_KEY) atomic_add(cell, 1u << TEAM | bit);
         barrier(CLK_LOCAL_MEM_FENCE);
-        for (uint i = 0; i < words; i++) {
-            uint lanes = holders[i * DIGITS + digit];
-            equal += popcount(lanes);
-            rank += i < word ? popcount(lanes) : 0;
+        places[i] = (*cell >> TEAM) - popcount(*cell << TEAM >> TEAM >> member);
+        barrier(CLK_LOCAL_MEM_FENCE);
+        if (pairs[i].x != NO_KEY) atomic_sub(cell, bit);
+    }
+    barrier(CLK_LOCAL_MEM_FENCE);
+
+    /* Each cell becomes the place in the tile of its first pair. */
+    for (uint digit = lane_number(); digit < DIGITS; digit += lane_count()) {
+        uint place = starts[digit].y;
+        for (uint i = digit; i < teams * DIGITS; i += DIGITS) {
+            uint cell = cells[i];
+            cells[i] = place;
+            place += cell >> TEAM;
         }
-        uint below = holders[word * DIGITS + digit] & (bit - 1);
-        rank += popcount(below);
-        if (exists) to[next[digit] + rank] = pair;
-        barrier(CLK_LOCAL_MEM_FENCE);
-        if (exists && rank == 0) next[digit] += equal;
-        if (exists && below == 0) holders[word * DIGITS + digit] = 0;
-        barrier(CLK_LOCAL_MEM_FENCE);
+    }
+    barrier(CLK_LOCAL_MEM_FENCE);
+    UNROLL for (uint i = 0; i < ROUNDS; i++) places[i] += own_cells[digit_of(pairs[i].x, pass)];
+    barrier(CLK_LOCAL_MEM_FENCE);
+    UNROLL for (uint i = 0; i < ROUNDS; i++) {
+        if (pairs[i].x != NO_KEY) tile[places[i]] = pairs[i];
+    }
+    barrier(CLK_LOCAL_MEM_FENCE);
+    for (uint i = lane_number(); i < held; i += lane_count()) {
+        uint2 pair = tile[i], start = starts[digit_of(pair.x, pass)];
+        ((global uint2 *)(scratch + pass.to))[start.x + i - start.y] = pair;
     }
 }
 
-/* How many of the sorted pairs from `start` share its key: a gallop, then a bisection. */
-INLINE uint run_length(global const uint2 *pairs, uint start, uint end, uint key) {
-    uint step = 1;
-    while (start + step < end && pairs[start + step].x == key) step *= 2;
-    uint last = step / 2;
-    for (step /= 4; step != 0; step /= 2) {
-        if (start + last + step < end && pairs[start + last + step].x == key) last += step;
-    }
-    return last + 1;
-}
-
-/* Lists each run as (key, start, length, offset of its first update), in no particular order. */
+/* Lists the runs, in no particular order. */
 KERNEL find_segments(global uint *scratch, Segments segments) {
     local uint found, first_free;
-    global const uint2 *pairs = (global const uint2 *)(scratch + segments.pairs);
     if (lane_number() == 0) found = 0;
     barrier(CLK_LOCAL_MEM_FENCE);
 
-    uint start = item_number(), end = scratch[VALID], length = 0, place = 0;
-    uint2 pair = start < end ? pairs[start] : (uint2)(NO_KEY);
-    if (start < end && (start == 0 || pairs[start - 1].x != pair.x)) length = run_length(pairs, start, end, pair.x);
-    uint4 segment = (uint4)(pair.x, start, length, pair.y);
-    bool is_long = length > segments.longest_short, is_short = length != 0 && !is_long;
-    if (is_long) ((global uint4 *)(scratch + segments.long_list))[atomic_inc(&scratch[LONG_SEGMENTS])] = segment;
+    uint4 segment = short_segment_at(scratch, segments, item_number(), true);
+    bool is_short = segment.z != 0;
+    uint place = 0;
     if (is_short) place = atomic_inc(&found);
     barrier(CLK_LOCAL_MEM_FENCE);
     if (lane_number() == 0) first_free = found != 0 ? atomic_add(&scratch[SHORT_SEGMENTS], found) : 0;

@@ -10,7 +10,7 @@ typedef struct {
 } Bins;
 
 KERNEL tally(global uchar *dst, global const uchar *indices, global const uchar *updates,
-                  global uint *scratch, Tuples tuples, Slice slice, Rule rule, Bins bins) {
+             global uint *scratch, Tuples tuples, Slice slice, Rule rule, Bins bins) {
     /* Min and max keep the largest of `value ^ flip`, so an untouched bin is 0 for every reduction. */
     local uint partial[BINS], skipped_sum;
     uint flip = rule.op == MAX ? rule.sign_bit : rule.op == MIN ? ~rule.sign_bit : 0;

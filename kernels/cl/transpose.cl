@@ -53,22 +53,23 @@ INLINE void transpose_staged(global uchar *dst, global const uchar *src, Place p
     /* The spare word spreads a column over the banks. */
     const uint per_block = 16 / size, row_blocks = COLUMNS / per_block, pitch = 4 * row_blocks + 1;
     uint columns = min(matrix.columns - place.src.z, (uint)COLUMNS);
-    for (uint first = lane_number(); first < STAGED_BLOCKS; first += IN_FLIGHT * lane_count()) {
+    /* A tile at the bottom stops one block past the last row. */
+    uint cells = min(matrix.rows + 2 * per_block - place.src.y, 9 * per_block) * row_blocks;
+    for (uint first = lane_number(); first < cells; first += IN_FLIGHT * lane_count()) {
         uint4 blocks[IN_FLIGHT], lasts[IN_FLIGHT];
         uint starts[IN_FLIGHT];
         UNROLL for (uint i = 0; i < IN_FLIGHT; i++) {
             uint cell = first + i * lane_count(), row = cell / row_blocks - per_block, byte = cell % row_blocks * 16;
             starts[i] = place.src.x + row * matrix.row_stride + byte;
             blocks[i] = lasts[i] = (uint4)(0);
-            if (cell < STAGED_BLOCKS && place.src.y + row < matrix.rows && byte < columns * size) {
+            if (cell < cells && place.src.y + row < matrix.rows && byte < columns * size) {
                 blocks[i] = load_block(src, starts[i], 0, 0, 1);
                 lasts[i] = load_block(src, starts[i], 15, 0, columns * size - byte);
             }
         }
         UNROLL for (uint i = 0; i < IN_FLIGHT; i++) {
             uint cell = first + i * lane_count();
-            uint4 block = funnel(blocks[i], lasts[i], starts[i]);
-            if (cell < STAGED_BLOCKS) vstore4(block, cell, tile + cell / row_blocks);
+            if (cell < cells) vstore4(funnel(blocks[i], lasts[i], starts[i]), cell, tile + cell / row_blocks);
         }
     }
     barrier(CLK_LOCAL_MEM_FENCE);

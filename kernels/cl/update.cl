@@ -55,7 +55,7 @@ KERNEL claim(global const uchar *indices, global uint *scratch, Tuples tuples, T
 }
 
 KERNEL write_winners(global uchar *dst, global const uchar *indices, global const uchar *updates,
-                          global const uchar *scratch, Tuples tuples, Slice slice, Table table) {
+                     global const uchar *scratch, Tuples tuples, Slice slice, Table table) {
     uint number = item_number();
     if (number >= slice.items) return;
     Offsets at = locate_unit(&slice, take_digit(&number, slice.units));

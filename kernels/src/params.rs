@@ -41,8 +41,8 @@ structs! {
     }
     Rule { op: u32, sign_bit: u32 }
     Table { offset: u32, mask: u32, seed: u32, beaten: u32 }
-    Pass { shift: u32, rounds: u32, from: u32, to: u32, counts: u32, sums: u32, chunks: u32 }
-    Segments { pairs: u32, short_list: u32, long_list: u32, longest_short: u32, groups: u32 }
+    Pass { shift: u32, from: u32, to: u32, counts: u32, sums: u32, chunks: u32 }
+    Segments { pairs: u32, long_list: u32, short_list: u32, longest_short: u32, groups: u32 }
     Bins { count: u32 }
 
     Type { kind: u32, size: u32 }

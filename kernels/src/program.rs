@@ -100,7 +100,7 @@ const ROUND_KERNELS: &[&str] = &["round_blocks", "round_rows", "round_elements"]
 const REDUCE_KERNELS: &[&str] = &["scatter_few", "reduce_short", "reduce_long"];
 
 programs! {
-    FILL: "fill", [NEST, BLOCKS, FILL], "", &["fill", "plain_copy"];
+    FILL: "fill", [NEST, BLOCKS, FILL], "", &["fill", "fill_and_clear", "plain_copy"];
     COPY: "copy", [NEST, BLOCKS, COPY, SHUFFLE, PIXELS, TRANSPOSE], "", COPY_KERNELS;
     ROUND_F16: "round-f16", [NEST, BLOCKS, ROUND], "-DF16", ROUND_KERNELS;
     ROUND_BF16: "round-bf16", [NEST, BLOCKS, ROUND], "-DBF16", ROUND_KERNELS;

@@ -190,7 +190,7 @@ impl Scatter {
     ) -> Result<(), E::Error> {
         match self.start {
             Start::Data => executor.copy(&Copy::new(output, 0, inputs.info(0))),
-            Start::Zeros => executor.fill(&Fill::zeros(output)),
+            Start::Zeros => executor.fill_for_updates(&Fill::zeros(output)),
             Start::InPlace => Ok(()),
         }
     }

@@ -51,6 +51,12 @@ pub trait Executor {
     fn mean(&mut self, plan: &Indexed) -> Result<(), Self::Error>;
     fn gather(&mut self, plan: &Lookup) -> Result<(), Self::Error>;
 
+    /// A fill that may be put off until the scatter or mean that comes next.
+    #[inline(always)]
+    fn fill_for_updates(&mut self, plan: &Fill) -> Result<(), Self::Error> {
+        self.fill(plan)
+    }
+
     /// Copies at most [`FETCH_LIMIT`] bytes to `host` instead of the output, and waits for them.
     fn fetch(&mut self, plan: &Copy, host: &mut [u8]) -> Result<(), Self::Error>;
 }

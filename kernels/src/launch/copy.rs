@@ -2,10 +2,10 @@
 
 use super::lines::{Lines, alignment, is_long};
 use super::{Buffer, Call, Launcher, Queue};
-use crate::params::{Filling, MAX_RANK, Repeat, Shares, Stretches};
+use crate::params::{MAX_RANK, Repeat, Shares, Stretches};
 use crate::program::{COPY, FILL};
 use bytemuck::bytes_of;
-use clops_core::plan::{Axis, Copy, Fill, Source};
+use clops_core::plan::{Axis, Copy, Source};
 
 /// Where a source's 256-byte table lies. The first table changes nothing.
 pub(super) fn table_offset(source: &Source) -> usize {
@@ -128,18 +128,6 @@ impl<Q: Queue> Launcher<Q> {
             false => Call::new(&COPY, kernel, &buffers[..5], &params),
         };
         self.launch(&call, nest.items as usize, repeats)
-    }
-
-    pub(super) fn fill_in(&mut self, dst: Buffer, plan: &Fill) -> Result<(), Q::Error> {
-        if plan.nest.is_empty() {
-            return Ok(());
-        }
-        let lines = Lines::of(&plan.nest, 0);
-        let nest = lines.nest(lines.tiles(1, 0, plan.nest.row));
-        let filling =
-            Filling { length: plan.nest.row as u32, pattern: bytemuck::cast(plan.pattern) };
-        let (buffers, params) = ([dst], [bytes_of(&nest), bytes_of(&filling)]);
-        self.launch(&Call::new(&FILL, "fill", &buffers, &params), nest.items as usize, 1)
     }
 
     /// Copies whole blocks from the first input, for benchmarks.

@@ -6,6 +6,7 @@
 
 mod convert;
 mod copy;
+mod fill;
 mod gather;
 mod lines;
 mod map;
@@ -20,6 +21,7 @@ mod tuples;
 
 pub use needs::{Needs, NoKernel, Provider};
 
+use crate::params::{Filling, Nest};
 use crate::program::Program;
 use clops_core::Reduction;
 use clops_core::plan::{Conversion, Copy, Executor, Fill, Indexed, Lookup, Map, Rounding};
@@ -105,11 +107,13 @@ pub struct Launcher<Q> {
     /// Keeps hash collisions from being planned by whoever supplies the indices.
     seed: u32,
     counted: Option<usize>,
+    /// A fill of the output that waits to share a launch with the clearing of the scratch buffer.
+    put_off: Option<(Nest, Filling)>,
 }
 
 impl<Q: Queue> Launcher<Q> {
     pub fn new(queue: Q, limits: Limits, whole_blocks: bool, seed: u32) -> Self {
-        Self { queue, limits, whole_blocks, seed, counted: None }
+        Self { queue, limits, whole_blocks, seed, counted: None, put_off: None }
     }
 
     /// If the run left a count of skipped tuples in the first word of the scratch buffer: how many
@@ -139,7 +143,12 @@ impl<Q: Queue> Executor for Launcher<Q> {
     }
 
     fn fill(&mut self, plan: &Fill) -> Result<(), Q::Error> {
-        self.fill_in(Buffer::Output, plan)
+        self.fill_in(Buffer::Output, fill::fill_params(plan))
+    }
+
+    fn fill_for_updates(&mut self, plan: &Fill) -> Result<(), Q::Error> {
+        self.put_off = fill::fill_params(plan);
+        Ok(())
     }
 
     fn round(&mut self, plan: &Map, rounding: Rounding) -> Result<(), Q::Error> {

@@ -74,6 +74,8 @@ impl<Q: Queue> Launcher<Q> {
     }
 
     fn scatter_few(&mut self, scatter: &Scatter, batch: &Batch) -> Result<(), Q::Error> {
+        let fill = self.put_off.take();
+        self.fill_in(Buffer::Output, fill)?;
         let params = [bytes_of(&batch.tuples), bytes_of(&batch.slice), bytes_of(&scatter.rule)];
         let call = Call::new(scatter.program, "scatter_few", &scatter.buffers, &params);
         self.launch(&call, (batch.slice.items as usize).max(1), 2 + batch.count() / 8)

@@ -2,16 +2,13 @@
 //!
 //! Offsets count words. What must start as zeros comes first, so that one launch clears it.
 
-use super::{Buffer, Launcher, Limits, Queue};
-use clops_core::plan::Fill;
-use clops_core::{DType, TensorInfo};
+use super::Limits;
 
 /// The counters named in cl/tuples.cl. The first is that of skipped tuples.
 pub(super) const HEADER: usize = 4;
-/// `DIGITS` and `CHUNK` in cl/sort.cl.
+/// `DIGITS`, `CHUNK` and `ROUNDS` in cl/sort.cl.
 pub(super) const DIGITS: usize = 256;
 const CHUNK: usize = 16;
-/// How many pairs each work-item of the sort takes.
 pub(super) const ROUNDS: usize = 8;
 /// A segment of at most this many updates is always left to a single work-item.
 pub(super) const ALWAYS_SHORT: usize = 32;
@@ -62,14 +59,5 @@ impl Sorting {
         let short_list = long_list + 4 * (count / ALWAYS_SHORT);
         let (pairs, end) = ([pairs, pairs + pair_words], short_list + 4 * count);
         Self { groups, chunks, sums: HEADER, counts, pairs, long_list, short_list, end }
-    }
-}
-
-impl<Q: Queue> Launcher<Q> {
-    /// Zeroes the words before `end`. The count of skipped tuples carries on in a later batch.
-    pub(super) fn clear_scratch(&mut self, first_tuple: u32, end: usize) -> Result<(), Q::Error> {
-        let start = usize::from(first_tuple > 0);
-        let words = TensorInfo::new(DType::U32, &[end - start])?.with_offset(start)?;
-        self.fill_in(Buffer::Scratch, &Fill::zeros(&words))
     }
 }

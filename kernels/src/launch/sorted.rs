@@ -22,7 +22,6 @@ impl<Q: Queue> Launcher<Q> {
         for number in 0..passes {
             let pass = Pass {
                 shift: 8 * number as u32,
-                rounds: ROUNDS as u32,
                 from: layout.pairs[number % 2] as u32,
                 to: layout.pairs[1 - number % 2] as u32,
                 counts: layout.counts as u32,
@@ -52,15 +51,19 @@ impl<Q: Queue> Launcher<Q> {
             (count * batch.units / (256 * self.limits.cores)).clamp(ALWAYS_SHORT, 1024);
         let most_long = (count / (longest_short + 1)).min(batch.keys);
         let groups = (most_long * batch.units).min(256.max(8 * self.limits.cores));
+        // Where most pairs start a segment, a list of them would save few work-items.
+        let is_listed = batch.keys < count || batch.units > 4;
         let segments = Segments {
             pairs: pairs as u32,
-            short_list: layout.short_list as u32,
+            short_list: if is_listed { layout.short_list as u32 } else { 0 },
             long_list: layout.long_list as u32,
             longest_short: longest_short as u32,
             groups: groups as u32,
         };
         let (buffers, params) = ([output, updates, scratch], [bytes_of(&segments)]);
-        self.launch(&Call::new(&SORT, "find_segments", &buffers[2..], &params), count, 2)?;
+        if is_listed {
+            self.launch(&Call::new(&SORT, "find_segments", &buffers[2..], &params), count, 2)?;
+        }
 
         let (items, total) = (count.min(batch.keys) * batch.units, count * batch.units);
         let slice = Slice { items: items as u32, ..batch.slice };
