@@ -144,6 +144,8 @@ fn print_table(rows: &[Row]) -> Result<()> {
 
 pub fn run(target: &Target, options: &Options) -> Result<()> {
     let workloads = chosen(&options.names)?;
+    // Khronos's loader cuts `OCL_ICD_FILENAMES` short in place, which would hide devices from a child.
+    let environment: Vec<_> = std::env::vars_os().collect();
     Session::with(target, |session| {
         let cpu = Backend::Cpu(options.threads.into());
         let backend = if let Backend::Cpu(_) = session.backend { &cpu } else { &session.backend };
@@ -161,7 +163,7 @@ pub fn run(target: &Target, options: &Options) -> Result<()> {
         }
         progress.finish_and_clear();
         if options.names.iter().any(|name| name == STARTUP) {
-            rows.extend(startup::measure(target)?);
+            rows.extend(startup::measure(target, &environment)?);
         }
         if !options.json {
             return print_table(&rows);

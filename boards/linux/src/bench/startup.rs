@@ -7,6 +7,7 @@ use crate::{files, session};
 use anyhow::{Context, Result, ensure};
 use clops_driver::{Device, IfMissing};
 use clops_harness::Backend;
+use std::ffi::OsString;
 use std::io::{Write, stdout};
 use std::path::Path;
 use std::process::Command;
@@ -17,6 +18,13 @@ const CACHES_OFF: [(&str, &str); 3] = [
     ("CUDA_CACHE_DISABLE", "1"),
     ("MESA_SHADER_CACHE_DISABLE", "true"),
 ];
+
+/// What a new process needs to find the same device.
+struct Setting<'a> {
+    choice: Choice,
+    device_name: &'a str,
+    environment: &'a [(OsString, OsString)],
+}
 
 fn open(choice: Choice) -> Result<Device> {
     Ok(session::choose(choice)?
@@ -29,7 +37,7 @@ fn process(device: &Device, sensors: Sensors) -> Result<()> {
     sensors.process(|_, case| Ok(case.result(&backend)?.0)).map(drop)
 }
 
-/// Prints the microseconds that this process takes.
+/// Prints the microseconds that this process takes, and on which device.
 pub fn first_result(target: &Target) -> Result<()> {
     let (sensors, start) = (Sensors::simulate()?, Instant::now());
     let device = open(target.device)?;
@@ -37,21 +45,25 @@ pub fn first_result(target: &Target) -> Result<()> {
         device.load_bundle(&files::read_all(path)?, IfMissing::Fail)?;
     }
     process(&device, sensors)?;
-    Ok(write!(stdout(), "{}", start.elapsed().as_micros())?)
+    Ok(write!(stdout(), "{} {}", start.elapsed().as_micros(), device.info().name)?)
 }
 
-fn in_new_process(name: &str, choice: Choice, bundle: Option<&Path>) -> Result<Row> {
-    let device = match choice {
+fn in_new_process(name: &str, setting: &Setting, bundle: Option<&Path>) -> Result<Row> {
+    let device = match setting.choice {
         Choice::Numbered(number) => format!("opencl:{number}"),
         _ => "opencl".into(),
     };
     let mut command = Command::new(std::env::current_exe()?);
-    command.args(["first-result", "--device", &device]).envs(CACHES_OFF);
+    command.args(["first-result", "--device", &device]);
+    command.envs(setting.environment.iter().cloned()).envs(CACHES_OFF);
     command.args(bundle.iter().flat_map(|path| ["--bundle".as_ref(), path.as_os_str()]));
     let time = |_| {
         let output = command.output()?;
         ensure!(output.status.success(), "{name}: {}", String::from_utf8_lossy(&output.stderr));
-        Ok(String::from_utf8(output.stdout)?.parse::<u64>()?)
+        let printed = String::from_utf8(output.stdout)?;
+        let (microseconds, ran_on) = printed.split_once(' ').context("no time was printed")?;
+        ensure!(ran_on == setting.device_name, "{name} ran on {ran_on} instead");
+        Ok(microseconds.parse::<u64>()?)
     };
     let mut times = (0..3).map(time).collect::<Result<Vec<_>>>()?;
     times.sort();
@@ -63,15 +75,16 @@ fn in_new_process(name: &str, choice: Choice, bundle: Option<&Path>) -> Result<R
     })
 }
 
-pub(super) fn measure(target: &Target) -> Result<[Row; 2]> {
+pub(super) fn measure(target: &Target, environment: &[(OsString, OsString)]) -> Result<[Row; 2]> {
     let (device, made) = (open(target.device)?, tempfile::NamedTempFile::new()?);
     if target.bundle.is_none() {
         process(&device, Sensors::simulate()?)?;
         made.as_file().write_all(&device.export_bundle()?)?;
     }
     let bundle = target.bundle.as_deref().unwrap_or(made.path());
+    let setting = Setting { choice: target.device, device_name: &device.info().name, environment };
     Ok([
-        in_new_process("startup-source", target.device, None)?,
-        in_new_process("startup-bundle", target.device, Some(bundle))?,
+        in_new_process("startup-source", &setting, None)?,
+        in_new_process("startup-bundle", &setting, Some(bundle))?,
     ])
 }
