@@ -74,8 +74,11 @@ INLINE void transpose_staged(global uchar *dst, global const uchar *src, Place p
     }
     barrier(CLK_LOCAL_MEM_FENCE);
 
+    /* Neighbours write 4 blocks of a column, unless the tile is so flat that most would be idle. */
+    uint run_bits = cells <= 3 * per_block * row_blocks ? 0 : 2;
     for (uint cell = lane_number(); cell < 8 * COLUMNS; cell += lane_count()) {
-        uint column = cell / 4 % COLUMNS, number = cell % 4 + cell / (4 * COLUMNS) * 4;
+        uint column = (cell >> run_bits) % COLUMNS;
+        uint number = (cell & ((1 << run_bits) - 1)) + ((cell >> run_bits) / COLUMNS << run_bits);
         uint to = place.dst + column * matrix.column_stride, lead = to & 15;
         Span span = cut(place.src.y / per_block + number, 16, lead, matrix.rows * size);
         if (column >= columns || span.hi == 0) continue;
