@@ -14,6 +14,8 @@ const FEW: usize = 128;
 /// `BINS` and `ROUNDS` in cl/tally.cl.
 const BINS: usize = 2048;
 const TALLY_ROUNDS: usize = 8;
+/// The table for more plain updates than this outgrows a large GPU's cache.
+const MOST_CLAIMS: usize = 1 << 20;
 
 /// What the batches of one scatter share.
 pub(super) struct Scatter {
@@ -52,7 +54,9 @@ impl<Q: Queue> Launcher<Q> {
         let can_tally = scatter.program == &REDUCE_INT32
             && reduction != Reduction::Mul
             && (1..=BINS).contains(&all.keys.saturating_mul(elements));
-        let per_batch = (self.limits.steps() / all.units.max(1)).clamp(1, self.limits.batch());
+        let most = if reduction == Reduction::Update { MOST_CLAIMS } else { usize::MAX };
+        let per_batch =
+            (self.limits.steps() / all.units.max(1)).clamp(1, self.limits.batch().min(most));
 
         // With no tuples, one empty batch still resets the count.
         for first in (0..all.count().max(1)).step_by(per_batch) {
@@ -87,13 +91,11 @@ impl<Q: Queue> Launcher<Q> {
             offset: layout.table as u32,
             mask: layout.cells as u32 - 1,
             seed: if batch.keys <= layout.cells { 0 } else { self.seed | 1 },
-            beaten: 4 * layout.beaten as u32,
+            marks: 4 * layout.marks as u32,
         };
         self.clear_scratch(batch.tuples.first, layout.end)?;
-        let [_, indices, _, scratch] = scatter.buffers;
-        let (buffers, params) = ([indices, scratch], [bytes_of(&batch.tuples), bytes_of(&table)]);
-        self.launch(&Call::new(&UPDATE, "claim", &buffers, &params), batch.count(), 4)?;
         let params = [bytes_of(&batch.tuples), bytes_of(&batch.slice), bytes_of(&table)];
+        self.launch(&Call::new(&UPDATE, "claim", &scatter.buffers, &params), batch.count(), 5)?;
         let call = Call::new(&UPDATE, "write_winners", &scatter.buffers, &params);
         self.launch(&call, batch.slice.items as usize, 1)
     }

@@ -24,15 +24,16 @@ impl Limits {
 pub(super) struct Claims {
     pub table: usize,
     pub cells: usize,
-    pub beaten: usize,
+    /// Two bytes for each tuple.
+    pub marks: usize,
     pub end: usize,
 }
 
 impl Claims {
     pub fn new(count: usize, keys: usize) -> Self {
         let cells = keys.min(2 * count).next_power_of_two();
-        let beaten = HEADER + cells;
-        Self { table: HEADER, cells, beaten, end: beaten + count.div_ceil(4) }
+        let marks = HEADER + cells;
+        Self { table: HEADER, cells, marks, end: marks + count.div_ceil(2) }
     }
 }
 
