@@ -1,6 +1,7 @@
 use crate::bound::BoundKernel;
 use crate::error::{Error, Result};
 use crate::inputs::Many;
+use crate::replay::{Replay, Request};
 use crate::run::{Prepared, Run};
 use crate::{Device, Inputs, TensorView, TensorViewMut};
 use cl_sys::{
@@ -9,7 +10,7 @@ use cl_sys::{
 };
 use clops_core::plan::{self, Executor, Infos, Map, Rounds};
 use clops_core::{Operand, Operator, TensorInfo};
-use clops_kernels::launch::{Launcher, Limits, Needs, Provider};
+use clops_kernels::launch::{Launcher, Limits, Needs, Provider, Queue};
 use clops_kernels::program::Program;
 use std::fmt;
 use std::hash::{BuildHasher, RandomState};
@@ -24,6 +25,7 @@ pub struct Configured<Op> {
     seed: u32,
     /// How many times the latest run counted each skipped tuple, if it counted.
     counted: Option<usize>,
+    replay: Replay,
 }
 
 impl<Op: fmt::Debug> fmt::Debug for Configured<Op> {
@@ -112,7 +114,8 @@ impl Device {
             self.queue().write(&buffer.memory, &tables)?;
         }
         let seed = RandomState::new().hash_one(0) as u32;
-        Ok(Configured { operator: operator.clone(), prepared, seed, counted: None })
+        let replay = Replay::new(operator.inputs().len());
+        Ok(Configured { operator: operator.clone(), prepared, seed, counted: None, replay })
     }
 }
 
@@ -140,7 +143,7 @@ impl<Op: Operator> Configured<Op> {
     /// [`ReverseBy`](clops_core::ReverseBy).
     pub fn run<'a>(&mut self, inputs: impl Inputs, output: impl Into<TensorViewMut<'a>>) -> Result {
         let output = output.into().0;
-        self.launch(&inputs, output, |operator, launcher| {
+        self.launch(&inputs, output, false, |operator, launcher| {
             operator.lower(&Descriptors(&inputs), output.info, launcher)
         })
     }
@@ -159,23 +162,32 @@ impl<Op: Operator> Configured<Op> {
         &mut self,
         inputs: &dyn Many,
         output: TensorView,
+        in_place: bool,
         lower: impl FnOnce(&Op, &mut Launcher<&mut Run>) -> Result,
     ) -> Result {
-        plan::check_run(&self.operator, &Descriptors(inputs), output.info)?;
+        let whole_blocks = (0..inputs.len()).all(|input| inputs.get(input).has_whole_blocks());
+        let request = Request { inputs, output: output.info, in_place, whole_blocks };
+        let known = self.replay.take(&request);
+        if known.is_none() {
+            plan::check_run(&self.operator, &Descriptors(inputs), output.info)?;
+        }
         let operands =
             (0..inputs.len()).map(|input| (self.operator.operand(input), inputs.get(input)));
         for (operand, view) in operands.chain([(Operand::Output, output)]) {
             view.check_bounds(operand)?;
             self.prepared.device.claim(operand, view.tensor)?;
         }
-        let whole_blocks = (0..inputs.len()).all(|input| inputs.get(input).has_whole_blocks());
-        let limits = self.prepared.limits;
-        self.counted = None;
-        self.counted = Run::with(&mut self.prepared, inputs, output.tensor, |run| {
-            let mut launcher = Launcher::new(run, limits, whole_blocks, self.seed);
+        let (limits, counted_before) = (self.prepared.limits, self.counted.take());
+        let (counted, launch) = Run::with(&mut self.prepared, inputs, output.tensor, |mut run| {
+            if let Some(launch) = known {
+                return run.enqueue(&launch.call(), launch.grid).map(|()| (counted_before, known));
+            }
+            let mut launcher = Launcher::new(&mut *run, limits, whole_blocks, self.seed);
             lower(&self.operator, &mut launcher)?;
-            Ok(launcher.counted())
+            Ok((launcher.counted(), run.only_launch))
         })?;
+        self.counted = counted;
+        self.replay.remember(&request, launch);
         Ok(())
     }
 }
@@ -185,6 +197,8 @@ impl<Op: Rounds> Configured<Op> {
     /// `Round` or `Trunc`.
     pub fn run_in_place<'a>(&mut self, data: impl Into<TensorViewMut<'a>>) -> Result {
         let data = data.into().0;
-        self.launch(&data, data, |_, launcher| launcher.round(&Map::in_place(data.info), Op::MODE))
+        self.launch(&data, data, true, |_, launcher| {
+            launcher.round(&Map::in_place(data.info), Op::MODE)
+        })
     }
 }

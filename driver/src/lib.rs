@@ -34,6 +34,7 @@ mod library;
 mod mapped;
 mod programs;
 mod raw;
+mod replay;
 mod run;
 mod survey;
 mod tensor;

@@ -3,6 +3,7 @@
 use crate::bound::{self, BoundKernel};
 use crate::error::{Error, Result};
 use crate::inputs::Many;
+use crate::replay::Launch;
 use crate::tensor::Origin;
 use crate::{Device, Tensor};
 use clops_kernels::launch::{Buffer, Call, Grid, Limits, Queue};
@@ -32,6 +33,9 @@ pub(crate) struct Run<'a> {
     prepared: &'a mut Prepared,
     inputs: &'a dyn Many,
     output: &'a Tensor,
+    commands: usize,
+    /// The launch so far, while it is the run's only command.
+    pub only_launch: Option<Launch>,
 }
 
 impl<'a> Run<'a> {
@@ -56,7 +60,7 @@ impl<'a> Run<'a> {
             (!is_repeat).then_some((external, &buffer.memory))
         });
 
-        let mut run = Self { prepared, inputs, output };
+        let mut run = Self { prepared, inputs, output, commands: 0, only_launch: None };
         let mut acquired = 0;
         let acquire = external.clone().try_for_each(|(external, memory)| {
             external.acquire(run.prepared.device.queue(), memory).map(|()| acquired += 1)
@@ -79,6 +83,8 @@ impl Queue for &mut Run<'_> {
     type Error = Error;
 
     fn enqueue(&mut self, call: &Call, grid: Grid) -> Result {
+        self.commands += 1;
+        self.only_launch = Launch::of(call, grid).filter(|_| self.commands == 1);
         let Prepared { programs, scratch, tables, device, .. } = self.prepared;
         let kernels = programs.iter_mut().find(|(program, _)| *program == call.program);
         let index = call.program.kernels.iter().position(|&name| name == call.kernel);
@@ -98,6 +104,8 @@ impl Queue for &mut Run<'_> {
     }
 
     fn read_scratch(&mut self, host: &mut [u8]) -> Result {
+        self.commands += 1;
+        self.only_launch = None;
         self.prepared
             .device
             .queue()

@@ -1,0 +1,70 @@
+//! One configured operator, run again and again with other tensors and layouts.
+
+use anyhow::Result;
+use clops_core::{DType, Floor, Reduction, Reverse, ReverseBy, Scatter};
+use clops_tests::{dense, device};
+
+#[test]
+fn a_repeated_run_follows_its_tensors_and_their_layouts() -> Result<()> {
+    let (gpu, whole) = (device(), dense(DType::I32, &[4]));
+    let sources = [gpu.upload(&whole, &[1, 2, 3, 4])?, gpu.upload(&whole, &[5, 6, 7, 8])?];
+    let (head, tail) = (dense(DType::I32, &[3]), dense(DType::I32, &[3]).with_offset(1)?);
+    let mut reverse = gpu.configure(&Reverse::new(&whole, &[0])?)?;
+    for (source, from, to, expected) in [
+        (0, &whole, &whole, [4, 3, 2, 1]),
+        (1, &whole, &whole, [8, 7, 6, 5]),
+        (1, &head, &head, [7, 6, 5, 0]),
+        (1, &tail, &head, [8, 7, 6, 0]),
+        (1, &tail, &tail, [0, 8, 7, 6]),
+        (0, &tail, &tail, [0, 4, 3, 2]),
+    ] {
+        let (mut output, mut result) = (gpu.upload(&whole, &[0; 4])?, [0; 4]);
+        reverse.run(sources[source].view(from), output.view_mut(to))?;
+        gpu.read(&output, &mut result)?;
+        assert_eq!(result, expected);
+    }
+    Ok(())
+}
+
+#[test]
+fn a_run_in_place_may_follow_an_ordinary_one() -> Result<()> {
+    let (gpu, info) = (device(), dense(DType::F32, &[2]));
+    let (mut data, mut other) = (gpu.upload(&info, &[1.5f32, -1.5])?, gpu.tensor(&info)?);
+    let (mut floor, mut result) = (gpu.configure(&Floor::new(&info)?)?, [0f32; 2]);
+    floor.run(&data, &mut other)?;
+    floor.run_in_place(&mut data)?;
+    gpu.read(&data, &mut result)?;
+    assert_eq!(result, [1.0, -2.0]);
+    floor.run(&gpu.upload(&info, &[2.5f32, 3.5])?, &mut other)?;
+    gpu.read(&other, &mut result)?;
+    assert_eq!(result, [2.0, 3.0]);
+    Ok(())
+}
+
+#[test]
+fn each_run_reads_its_own_axes() -> Result<()> {
+    let (gpu, info, axes) = (device(), dense(DType::I32, &[2, 2]), dense(DType::I32, &[1]));
+    let (source, mut output) = (gpu.upload(&info, &[1, 2, 3, 4])?, gpu.tensor(&info)?);
+    let (mut reverse, mut result) = (gpu.configure(&ReverseBy::new(&info, &axes)?)?, [0; 4]);
+    for (axis, expected) in [(0, [3, 4, 1, 2]), (1, [2, 1, 4, 3])] {
+        reverse.run([&source, &gpu.upload(&axes, &[axis])?], &mut output)?;
+        gpu.read(&output, &mut result)?;
+        assert_eq!(result, expected);
+    }
+    Ok(())
+}
+
+#[test]
+fn each_run_counts_its_own_skipped_tuples() -> Result<()> {
+    let (gpu, pair, tuples) = (device(), dense(DType::I32, &[2]), dense(DType::I32, &[2, 1]));
+    let (updates, mut sums) = (gpu.upload(&pair, &[1, 10])?, gpu.upload(&pair, &[0, 0])?);
+    let mut add = gpu.configure(&Scatter::in_place(&pair, &tuples, &pair, Reduction::Add)?)?;
+    for (indices, skipped) in [([0, 1], 0), ([9, 0], 1), ([9, 9], 2)] {
+        add.run([&gpu.upload(&tuples, &indices)?, &updates], &mut sums)?;
+        assert_eq!(add.skipped()?, skipped);
+    }
+    let mut result = [0; 2];
+    gpu.read(&sums, &mut result)?;
+    assert_eq!(result, [11, 10]);
+    Ok(())
+}
