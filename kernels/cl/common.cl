@@ -2,7 +2,8 @@
  *
  * Offsets count bytes and wrap at 2^32, so a negative stride is a large one. Each struct that a
  * kernel takes by value has a twin in src/params.rs. Helpers are inlined and their loops unrolled,
- * because Mali keeps an array in registers only if every index is a constant. */
+ * because Mali keeps an array in registers only if every index is a constant. No helper changes
+ * a struct that it takes by value: under Mesa 22, that changes the caller's too. */
 
 #pragma OPENCL FP_CONTRACT OFF
 

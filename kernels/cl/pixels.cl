@@ -9,9 +9,9 @@ typedef struct {
 
 /* The span of the source that holds a tile of `tile` bytes. */
 INLINE Span in_source(Span span, uint tile, bool backwards) {
-    Span mirrored = {-span.offset - tile, tile - span.hi, tile - span.lo};
-    if (backwards) span = mirrored;
-    return span;
+    Span source = {backwards ? -span.offset - tile : span.offset, backwards ? tile - span.hi : span.lo,
+                   backwards ? tile - span.lo : span.hi};
+    return source;
 }
 
 /* Pixels whose size is a power of two. */

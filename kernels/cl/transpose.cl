@@ -76,7 +76,7 @@ INLINE void transpose_staged(global uchar *dst, global const uchar *src, Place p
 
     /* Neighbours write 4 blocks of a column, unless the tile is so flat that most would be idle. */
     uint run_bits = cells <= 3 * per_block * row_blocks ? 0 : 2;
-    for (uint cell = lane_number(); cell < 8 * COLUMNS; cell += lane_count()) {
+    for (uint cell = lane_number(); cell < 2 * COLUMNS << run_bits; cell += lane_count()) {
         uint column = (cell >> run_bits) % COLUMNS;
         uint number = (cell & ((1 << run_bits) - 1)) + ((cell >> run_bits) / COLUMNS << run_bits);
         uint to = place.dst + column * matrix.column_stride, lead = to & 15;
