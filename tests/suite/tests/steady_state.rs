@@ -89,6 +89,11 @@ fn runs_allocate_nothing_create_nothing_and_stay_flat() -> Result<()> {
 
     // The driver's own memory: a caller that never waits is held back.
     let growth = with_runner(&layered, &all[0], |run| {
+        // qemu-user grows with each launch that Oclgrind runs, so under emulation they are dropped.
+        let mut run = |times| match effort(100) {
+            100.. => run(times),
+            _ => drop(layer::rehearse(|| run(times))),
+        };
         run(effort(10_000).max(600));
         let before = resident_kibibytes();
         run(effort(100_000));

@@ -36,6 +36,12 @@ pub fn slice(random: &mut Random) -> Result<Case, Error> {
 
 pub fn transpose(random: &mut Random) -> Result<Case, Error> {
     let mut input = any_tensor(random, 0)?;
+    // Tiles in local memory serve only matrices that are larger than most cases.
+    if random.size >= 1000 && random.one_in(4) {
+        let matrix = [(64 + random.below(100)) / input.dtype().size(), 32 + random.below(40)];
+        let input = random.info(input.dtype(), &matrix)?;
+        return filled(random, Transpose::new(&input, &[1, 0])?);
+    }
     if random.one_in(4) {
         let planes = [random.pick(&[2, 3, 4]), random.extent(random.size / 4)];
         input = random.info(input.dtype(), &planes)?;
