@@ -224,7 +224,7 @@ fn scatters_of_every_type_and_reduction() {
         let (dtype, shape) = (pick(rng, &dtypes), any_shape(rng));
         let (addressed, slice) = shape.split_at(rng.usize(..=shape.len()));
         let counts: &[usize] = match slice.iter().product() {
-            0..40 => &[0, 1, 33, 255, 256, 257, 600],
+            0..40 => &[0, 1, 33, 255, 383, 384, 385, 600],
             _ => &[1, 7],
         };
         let batch = [rng.usize(1..3), pick(rng, counts)];
@@ -238,6 +238,24 @@ fn scatters_of_every_type_and_reduction() {
         let inputs = [noise(rng, &data), tuples(rng, &indices, largest), noise(rng, &updates)];
         let scatter = scatter.wrap_negative(rng.bool());
         check(rng, &scatter, &inputs[3 - scatter.inputs().len()..]);
+    }
+}
+
+/// These are decoded ahead of the batch that is applied.
+#[test]
+fn scatters_of_single_elements_into_an_uncached_output() {
+    let rng = &mut Rng::with_seed(20);
+    for count in [127, 129, 256, 257, 383, 384, 385, 512, 513, 640, 641, 1100] {
+        for (index_type, shape) in [(I32, &[1500][..]), (U32, &[40, 40]), (I64, &[12, 12, 12])] {
+            let dense = |dtype, shape: &[usize]| TensorInfo::new(dtype, shape).unwrap();
+            let dtype = pick(rng, &[U8, F16, I32, F64]);
+            let (indices, updates) =
+                (dense(index_type, &[count, shape.len()]), dense(dtype, &[count]));
+            let reduction = pick(rng, &[Reduction::Update, Reduction::Add]);
+            let scatter = Scatter::in_place(&dense(dtype, shape), &indices, &updates, reduction);
+            let inputs = [tuples(rng, &indices, shape[0]), noise(rng, &updates)];
+            check(rng, &scatter.unwrap(), &inputs);
+        }
     }
 }
 

@@ -39,6 +39,14 @@ kernel!(
 );
 
 kernel!(
+    /// Like `prefetch`, for a line that is read once and should displace little.
+    #[inline(always)]
+    pub(super) fn prefetch_once(unit: Avx2, buffer: &[u8], at: usize) {
+        _mm_prefetch::<_MM_HINT_NTA>(buffer.as_ptr().wrapping_add(at).cast());
+    }
+);
+
+kernel!(
     #[inline(always)]
     pub(super) fn widen_f16(unit: Avx2, halves: u8x16<Avx2>) -> f32x8<Avx2> {
         _mm256_cvtph_ps(halves.into()).simd_into(unit)

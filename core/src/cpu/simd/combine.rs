@@ -1,7 +1,7 @@
 //! Applies a batch of decoded updates, by one loop for each type and reduction.
 
 use super::Unit;
-use super::arch::{narrow_f16, prefetch, read, widen_f16};
+use super::arch::{narrow_f16, prefetch, prefetch_once, read, widen_f16};
 use super::output::LINE;
 use super::vector::{self, Vector, WIDTH, copy_short};
 use crate::cpu::number::{Number, load, store};
@@ -18,6 +18,9 @@ pub(super) const CACHED: usize = if cfg!(test) { 1024 } else { 256 << 10 };
 /// How many cache lines to have on their way.
 const LINES_AHEAD: usize = 32;
 
+/// How many tuples ahead to fetch single elements.
+pub(super) const AHEAD: usize = 128;
+
 /// One row of `len` bytes for each of some tuples. What lands outside the destination is dropped.
 pub(super) struct Batch<'a> {
     /// How far from `to` each row lands.
@@ -28,6 +31,18 @@ pub(super) struct Batch<'a> {
     pub from: usize,
     pub stride: isize,
     pub len: usize,
+    pub coming: Coming<'a>,
+}
+
+/// What to prefetch while applying single elements.
+#[derive(Clone, Copy)]
+pub(super) struct Coming<'a> {
+    /// Those of the tuples `AHEAD` further on. Empty if there is nothing to prefetch.
+    pub displacements: &'a [usize],
+    /// Tuples that are still to be decoded lie in `indices`, `stride` apart from `at`.
+    pub indices: &'a [u8],
+    pub at: usize,
+    pub stride: isize,
 }
 
 pub(super) trait Combine {
@@ -126,7 +141,7 @@ fn load_halves(unit: Unit, bytes: &[u8]) -> Vector {
 /// Calls `merge` on each row and its updates, which are equally long. Elements are `N`.
 #[inline(always)]
 fn apply<N>(unit: Unit, batch: &Batch, dst: &mut [u8], merge: impl Fn(&mut [u8], &[u8])) {
-    let &Batch { displacements, to, updates, from, stride, len } = batch;
+    let &Batch { displacements, to, updates, from, stride, len, .. } = batch;
     if len == size_of::<N>() && stride == len as isize {
         return apply_elements::<N>(unit, batch, dst, merge);
     }
@@ -151,15 +166,40 @@ fn apply<N>(unit: Unit, batch: &Batch, dst: &mut [u8], merge: impl Fn(&mut [u8],
 /// Like `apply`, where each tuple has one element and those are dense.
 #[inline(always)]
 fn apply_elements<N>(unit: Unit, batch: &Batch, dst: &mut [u8], merge: impl Fn(&mut [u8], &[u8])) {
-    let &Batch { displacements, to, updates, from, .. } = batch;
+    const RUN: usize = 8;
+    let &Batch { displacements, to, updates, from, coming, .. } = batch;
     vectorized!(unit, {
         let size = size_of::<N>();
         let Some(last) = dst.len().checked_sub(size) else { return };
-        for (displacement, update) in displacements.iter().zip(updates[from..].chunks_exact(size)) {
-            let at = to.wrapping_add(*displacement);
+        let (runs, rest) = displacements.as_chunks::<RUN>();
+        let (for_runs, for_rest) = updates[from..].split_at(runs.len() * RUN * size);
+        let later = coming.displacements.as_chunks::<RUN>().0;
+        let apply = |dst: &mut [u8], displacement: usize, update: &[u8]| {
+            let at = to.wrapping_add(displacement);
             if at <= last {
                 merge(&mut dst[at..][..size], update);
             }
+        };
+        for (number, (run, values)) in
+            runs.iter().zip(for_runs.chunks_exact(RUN * size)).enumerate()
+        {
+            if let Some(later) = later.get(number) {
+                prefetch_once(unit, values, 4 * AHEAD * size);
+                prefetch_once(
+                    unit,
+                    coming.indices,
+                    advance(coming.at, number * RUN, coming.stride),
+                );
+                for displacement in later {
+                    prefetch(unit, dst, to.wrapping_add(*displacement).min(last));
+                }
+            }
+            for tuple in 0..RUN {
+                apply(dst, run[tuple], &values[tuple * size..][..size]);
+            }
+        }
+        for (&displacement, update) in rest.iter().zip(for_rest.chunks_exact(size)) {
+            apply(dst, displacement, update);
         }
     })
 }

@@ -56,8 +56,8 @@ impl Decoder<'_> {
         if is_done { 0 } else { self.general::<I>(at, displacements, uncached) }
     }
 
-    /// The usual case: dense tuples that are all in range, and strides of 32 bits, which vectors
-    /// can multiply by. Returns false for any other.
+    /// The usual case: dense tuples that are all in range, and displacements of 32 bits, of
+    /// which a vector holds twice as many. Returns false for any other.
     fn plain<I: Element + Into<i64>, const LEN: usize>(
         self,
         at: usize,
@@ -70,23 +70,30 @@ impl Decoder<'_> {
             if !is_dense || self.stride != (LEN * size) as isize {
                 return false;
             }
-            let mut axes = [(0, 0); LEN];
-            for (axis, target) in axes.iter_mut().zip(&self.plan.targets) {
-                match (u32::try_from(target.extent), u32::try_from(target.stride)) {
-                    (Ok(extent), Ok(stride)) => *axis = (i64::from(extent) - 1, stride as usize),
-                    _ => return false,
-                }
+            let (mut lasts, mut strides, mut reach) = ([0; LEN], [0; LEN], 0u64);
+            for (axis, target) in self.plan.targets.iter().enumerate().take(LEN) {
+                // A negative index then reads as too large.
+                let (Ok(extent @ 1..), Ok(stride)) =
+                    (i32::try_from(target.extent), u32::try_from(target.stride))
+                else {
+                    return false;
+                };
+                (lasts[axis], strides[axis]) = (extent as u32 - 1, stride);
+                reach = reach.saturating_add(u64::from(lasts[axis]) * u64::from(stride));
             }
-            // Negative once any component is below 0 or above its last position.
-            let mut signs = 0;
+            if reach > u32::MAX.into() {
+                return false;
+            }
+            let (mut largest, mut high_bits) = ([0; LEN], 0);
             let mut displacement = |tuple: &[u8]| {
-                let mut sum = 0usize;
-                for (component, (last, stride)) in axes.into_iter().enumerate() {
-                    let index: i64 = load::<I>(&tuple[component * size..]).into();
-                    signs |= index | last.wrapping_sub(index);
-                    sum = sum.wrapping_add((index as u32 as usize).wrapping_mul(stride));
+                let mut sum = 0u32;
+                for axis in 0..LEN {
+                    let index: i64 = load::<I>(&tuple[axis * size..]).into();
+                    high_bits |= if size > 4 { (index >> 32) as u32 } else { 0 };
+                    largest[axis] = largest[axis].max(index as u32);
+                    sum = sum.wrapping_add((index as u32).wrapping_mul(strides[axis]));
                 }
-                sum
+                sum as usize
             };
             let tuples = displacements.iter_mut().zip(self.indices[at..].chunks_exact(LEN * size));
             match uncached {
@@ -102,7 +109,7 @@ impl Decoder<'_> {
                     }
                 }
             }
-            signs >= 0
+            high_bits == 0 && (0..LEN).all(|axis| largest[axis] <= lasts[axis])
         })
     }
 

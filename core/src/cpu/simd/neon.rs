@@ -26,6 +26,14 @@ pub(super) fn prefetch(_: Unit, buffer: &[u8], at: usize) {
     unsafe { asm!("prfm pldl1keep, [{}]", in(reg) address, options(readonly, nostack)) }
 }
 
+/// Like `prefetch`, for a line that is read once and should displace little.
+#[inline(always)]
+pub(super) fn prefetch_once(_: Unit, buffer: &[u8], at: usize) {
+    let address = buffer.as_ptr().wrapping_add(at);
+    // SAFETY: as in `prefetch`.
+    unsafe { asm!("prfm pldl1strm, [{}]", in(reg) address, options(readonly, nostack)) }
+}
+
 #[inline(always)]
 pub(super) fn widen_f16(unit: Unit, halves: u8x16<Unit>) -> f32x8<Unit> {
     let (low, high): (float32x4_t, float32x4_t);
