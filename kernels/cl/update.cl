@@ -1,84 +1,114 @@
 /* Scatter in which the last update wins.
  *
- * Tuples meet in a hash table that holds the highest number so far for each key. Whoever loses a
- * meeting is marked as beaten, so the last tuple with each key is left, in whatever order they met.
+ * The first tuple to claim a key owns it, and a hash table keeps the highest number that claimed it.
+ * The owner then writes the update with that number, so the order of the claims does not matter.
  *
- * If a slice is one unit, the first tuple to claim a key writes at once, while others wait for the
- * table. Only a winner that came late is then left to write. */
+ * Where keys are dense, a bitmap decides the owner. Only the others then enter the table, and most
+ * keys have no others. */
 
+/* Offsets count words. */
 typedef struct {
-    uint offset, mask; /* of the table, in words */
-    uint seed;         /* 0 if every key has a cell of its own */
-    uint marks;        /* their offset, in bytes */
+    uint cells, cell_mask;
+    uint seed;              /* 0 if every key has a cell of its own */
+    uint bitmap, word_bits; /* 0 if there is none; the log of its length */
+    uint owners;            /* a byte for each tuple */
+    uint by_exchange;       /* whether to write a word by an atomic */
 } Table;
 
-/* A tuple's marks. Each is a byte, because different work-items set them. */
-enum { BEATEN, LATE, MARKS };
+/* A cell holds a number plus 1, under some bits of its key's hash that spare most rivals a decode. */
+#define NUMBERS 0x7fffffu
 
-#define NUMBERS 0x7fffffu /* more than a batch has */
+typedef struct {
+    uint claim, first_probe;
+} Entry;
 
-INLINE uint hash(uint key, uint seed) {
-    key = (key ^ seed) * 0x9e3779b1u;
-    key = (key ^ key >> 15) * 0x85ebca6bu;
-    return key ^ key >> 16;
+INLINE Entry entry_of(const Table *table, uint key, uint number) {
+    uint hash = (key ^ table->seed) * 0x9e3779b1u;
+    hash = (hash ^ hash >> 15) * 0x85ebca6bu;
+    Entry entry = {(hash & ~NUMBERS) | (number + 1), table->seed ? hash ^ hash >> 16 : key};
+    return entry;
 }
 
-INLINE void write_unit(global uchar *dst, global const uchar *updates, const Slice *slice, Offsets at, Tuple tuple) {
-    uint4 unit = load_unit(updates + (at.src + tuple.values), slice->width);
-    store_unit(dst + (at.dst + tuple.key * slice->key_bytes), slice->width, unit);
-}
+/* The table is at most half full, and these growing steps visit every cell. */
+#define FOR_PROBES(probe, entry) for (uint probe = (entry).first_probe, step = 1;; probe += step++)
 
-KERNEL claim(global uchar *dst, global const uchar *indices, global const uchar *updates,
-             global uint *scratch, Tuples tuples, Slice slice, Table table) {
-    local uint keys[MAX_GROUP], latest[MAX_GROUP], skipped;
-    global uchar *marks = (global uchar *)scratch + table.marks;
+/* Every item of a group must call this. `meeting` has 2 * MAX_GROUP + 1 words. */
+INLINE void claim_key(global const uchar *indices, global uint *scratch, const Tuples *tuples, const Table *table,
+                      local uint *meeting) {
+    local uint *keys = meeting, *latest = keys + MAX_GROUP, *skipped = latest + MAX_GROUP;
     uint number = item_number(), lane = lane_number();
-    bool exists = number < tuples.count;
-    Tuple tuple = {NO_KEY, 0, 0};
-    if (exists) tuple = decode(indices, &tuples, number);
-    uint key = tuple.key;
-    uint hashed = hash(key, table.seed);
+    bool exists = number < tuples->count;
+    uint key = exists ? decode(indices, tuples, number).key : NO_KEY;
+    Entry entry = entry_of(table, key, number);
 
     /* A first round within the group keeps a popular key from queueing at one global cell. */
-    uint bucket = hashed >> 24 & (lane_count() - 1);
+    uint bucket = entry.claim >> 24 & (lane_count() - 1);
     keys[lane] = key;
     latest[lane] = 0;
-    if (lane == 0) skipped = 0;
+    if (lane == 0) *skipped = 0;
     barrier(CLK_LOCAL_MEM_FENCE);
     if (key != NO_KEY) atomic_max(&latest[bucket], lane);
-    add_up(&scratch[SKIPPED], &skipped, exists && key == NO_KEY);
-    if (key == NO_KEY) return;
-    if (latest[bucket] != lane && keys[latest[bucket]] == key) {
-        marks[MARKS * number + BEATEN] = 1;
-        return;
-    }
+    add_up(&scratch[SKIPPED], skipped, exists && key == NO_KEY);
 
-    /* A cell holds a number plus 1, under some bits of its hash that spare most rivals a decode.
-     * The table is at most half full, and these growing steps visit every cell. */
-    uint claim = (hashed & ~NUMBERS) | (number + 1);
-    for (uint probe = table.seed ? hashed : key, step = 1;; probe += step++) {
-        global uint *cell = &scratch[table.offset + (probe & table.mask)];
-        uint rival = atomic_cmpxchg(cell, 0, claim);
-        if (rival == 0) break;
-        if ((rival ^ claim) <= NUMBERS && (table.seed == 0 || decode(indices, &tuples, (rival & NUMBERS) - 1).key == key)) {
-            if (rival < claim) rival = atomic_max(cell, claim);
-            marks[MARKS * ((min(rival, claim) & NUMBERS) - 1) + BEATEN] = 1;
-            if (rival < claim) marks[MARKS * number + LATE] = 1;
-            return;
+    uint enters = key != NO_KEY && (latest[bucket] == lane || keys[latest[bucket]] != key), owns = 0;
+    if (enters && table->bitmap) {
+        /* Neighbouring keys, which may be popular together, are in different words. */
+        uint word = key & ((1u << table->word_bits) - 1), bit = 1u << (key >> table->word_bits);
+        owns = !(atomic_or(&scratch[table->bitmap + word], bit) & bit);
+    }
+    if (enters && !owns) {
+        FOR_PROBES(probe, entry) {
+            global uint *cell = &scratch[table->cells + (probe & table->cell_mask)];
+            uint rival = atomic_cmpxchg(cell, 0, entry.claim);
+            if (rival == 0) {
+                owns = !table->bitmap;
+                break;
+            }
+            if ((rival ^ entry.claim) <= NUMBERS && (table->seed == 0 || decode(indices, tuples, (rival & NUMBERS) - 1).key == key)) {
+                if (rival < entry.claim) atomic_max(cell, entry.claim);
+                break;
+            }
         }
     }
-    Offsets start = {slice.dst, slice.src};
-    if (slice.units.value == 1 && slice.items != 0) write_unit(dst, updates, &slice, start, tuple);
+    if (exists) ((global uchar *)(scratch + table->owners))[number] = owns;
 }
 
-KERNEL write_winners(global uchar *dst, global const uchar *indices, global const uchar *updates,
-                     global const uchar *scratch, Tuples tuples, Slice slice, Table table) {
+KERNEL claim(global const uchar *indices, global uint *scratch, Tuples tuples, Table table) {
+    local uint meeting[2 * MAX_GROUP + 1];
+    claim_key(indices, scratch, &tuples, &table, meeting);
+}
+
+/* Claims mostly wait for memory, and a fill of the output hides that. */
+KERNEL fill_and_claim(global const uchar *indices, global uint *scratch, global uchar *dst, Tuples tuples,
+                      Table table, Nest nest, Filling filling) {
+    local uint meeting[2 * MAX_GROUP + 1];
+    if (item_number() < nest.items) fill_block(dst, &nest, filling);
+    if (group_number() * lane_count() >= tuples.count) return;
+    claim_key(indices, scratch, &tuples, &table, meeting);
+}
+
+KERNEL write_latest(global uchar *dst, global const uchar *indices, global const uchar *updates,
+                    global const uint *scratch, Tuples tuples, Slice slice, Table table) {
     uint number = item_number();
     if (number >= slice.items) return;
-    uint unit = take_digit(&number, slice.units);
-    global const uchar *marks = scratch + (table.marks + MARKS * number);
-    if (slice.units.value == 1 && !marks[LATE]) return;
-    bool beaten = marks[BEATEN];
+    Offsets at = locate_unit(&slice, take_digit(&number, slice.units));
+    uint owns = ((global const uchar *)(scratch + table.owners))[number];
     Tuple tuple = decode(indices, &tuples, number);
-    if (!beaten && tuple.key != NO_KEY) write_unit(dst, updates, &slice, locate_unit(&slice, unit), tuple);
+    if (!owns) return;
+
+    /* The owner is mostly the latest too, so its own update is fetched beside the cell. */
+    uint4 unit = load_unit(updates + (at.src + tuple.values), slice.width);
+    Entry entry = entry_of(&table, tuple.key, number);
+    FOR_PROBES(probe, entry) {
+        uint rival = scratch[table.cells + (probe & table.cell_mask)];
+        if (rival == 0 || rival == entry.claim) break;
+        if ((rival ^ entry.claim) > NUMBERS) continue;
+        Tuple other = decode(indices, &tuples, (rival & NUMBERS) - 1);
+        if (other.key != tuple.key) continue;
+        if (rival > entry.claim) unit = load_unit(updates + (at.src + other.values), slice.width);
+        break;
+    }
+    global uchar *to = dst + (at.dst + tuple.key * slice.key_bytes);
+    if (table.by_exchange) atomic_xchg((global uint *)to, unit.x);
+    else store_unit(to, slice.width, unit);
 }

@@ -40,7 +40,10 @@ structs! {
         rank: u32, dst: u32, src: u32, axes: [SliceAxis; MAX_RANK],
     }
     Rule { op: u32, sign_bit: u32 }
-    Table { offset: u32, mask: u32, seed: u32, marks: u32 }
+    Table {
+        cells: u32, cell_mask: u32, seed: u32, bitmap: u32, word_bits: u32, owners: u32,
+        by_exchange: u32,
+    }
     Pass { shift: u32, from: u32, to: u32, counts: u32, sums: u32, chunks: u32 }
     Segments { pairs: u32, long_list: u32, short_list: u32, longest_short: u32, groups: u32 }
     Bins { count: u32 }

@@ -58,6 +58,7 @@ sources!(
     COPY = "copy",
     FEW = "few",
     FILL = "fill",
+    FILLING = "filling",
     GATHER = "gather",
     HALF = "half",
     MEAN = "mean",
@@ -80,7 +81,8 @@ macro_rules! programs {
         $(pub static $id: Program = Program {
             name: $name,
             sources: &[source::COMMON, $(source::$source),*],
-            options: concat!("-cl-std=CL1.2 ", $options),
+            // Without -w, PoCL prints a count of the loops that it did not unroll.
+            options: concat!("-cl-std=CL1.2 -w ", $options),
             kernels: $kernels,
         };)*
 
@@ -100,7 +102,7 @@ const ROUND_KERNELS: &[&str] = &["round_blocks", "round_rows", "round_elements"]
 const REDUCE_KERNELS: &[&str] = &["scatter_few", "reduce_short", "reduce_long"];
 
 programs! {
-    FILL: "fill", [NEST, BLOCKS, FILL], "", &["fill", "fill_and_clear", "plain_copy"];
+    FILL: "fill", [NEST, BLOCKS, FILLING, FILL], "", &["fill", "plain_copy"];
     COPY: "copy", [NEST, BLOCKS, COPY, SHUFFLE, PIXELS, TRANSPOSE], "", COPY_KERNELS;
     ROUND_F16: "round-f16", [NEST, BLOCKS, ROUND], "-DF16", ROUND_KERNELS;
     ROUND_BF16: "round-bf16", [NEST, BLOCKS, ROUND], "-DBF16", ROUND_KERNELS;
@@ -109,7 +111,8 @@ programs! {
     CONVERT: "convert", [NEST, HALF, TYPES, CONVERT], "", &["convert_fours", "convert_ones", "cast_wide"];
     GATHER: "gather", [TUPLES, GATHER], "", &["gather"];
     MEAN: "mean", [TUPLES, HALF, TYPES, MEAN], "", &["mean"];
-    UPDATE: "update", [TUPLES, COMBINE, FEW, UPDATE], "", &["scatter_few", "claim", "write_winners"];
+    UPDATE: "update", [NEST, BLOCKS, FILLING, TUPLES, COMBINE, FEW, UPDATE], "",
+        &["scatter_few", "claim", "fill_and_claim", "write_latest"];
     SORT: "sort", [TUPLES, SEGMENTS, SORT], "", &["count_digits", "place_pairs", "find_segments"];
     REDUCE_F16: "reduce-f16", [TUPLES, HALF, COMBINE, FEW, SEGMENTS, REDUCE], "-DBITS=16 -DFLOAT", REDUCE_KERNELS;
     REDUCE_F32: "reduce-f32", [TUPLES, HALF, COMBINE, FEW, SEGMENTS, REDUCE], "-DBITS=32 -DFLOAT", REDUCE_KERNELS;

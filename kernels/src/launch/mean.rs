@@ -6,6 +6,7 @@ use super::{Buffer, Call, Launcher, Limits, Queue};
 use crate::params::Window;
 use crate::program::MEAN;
 use bytemuck::bytes_of;
+use clops_core::Reduction;
 use clops_core::plan::Indexed;
 
 /// The scratch buffer: the sort's pairs, and then two sets of carried sums, used in turn.
@@ -20,7 +21,8 @@ impl Averaging {
     pub fn new(plan: &Indexed, limits: &Limits) -> Self {
         let elements = plan.slice.bytes() / plan.dtype.size();
         // Each step of a chain waits for two loads in turn, so chains are kept shorter than a batch.
-        let window = (limits.steps() / 4 / elements.max(1)).clamp(64, limits.batch().min(1 << 16));
+        let window = (limits.steps() / 4 / elements.max(1))
+            .clamp(64, limits.batch(Reduction::Add).min(1 << 16));
         let carry_words = if plan.count() > window { elements.saturating_mul(4) } else { 0 };
         Self { sorting: Sorting::new(plan.count(), limits), window, carry_words }
     }

@@ -18,10 +18,10 @@ mod scratch;
 mod sorted;
 mod transpose;
 mod tuples;
+mod update;
 
 pub use needs::{Needs, NoKernel, Provider};
 
-use crate::params::{Filling, Nest};
 use crate::program::Program;
 use clops_core::Reduction;
 use clops_core::plan::{Conversion, Copy, Executor, Fill, Indexed, Lookup, Map, Rounding};
@@ -107,8 +107,8 @@ pub struct Launcher<Q> {
     /// Keeps hash collisions from being planned by whoever supplies the indices.
     seed: u32,
     counted: Option<usize>,
-    /// A fill of the output that waits to share a launch with the clearing of the scratch buffer.
-    put_off: Option<(Nest, Filling)>,
+    /// A fill of the output that waits to share a launch with a scatter's first step.
+    put_off: fill::FillParams,
 }
 
 impl<Q: Queue> Launcher<Q> {
@@ -124,7 +124,17 @@ impl<Q: Queue> Launcher<Q> {
 
     /// Runs `items` work-items of about `steps` steps each, in launches of bounded length.
     fn launch(&mut self, call: &Call, items: usize, steps: usize) -> Result<(), Q::Error> {
-        let group = self.limits.group;
+        self.launch_in(self.limits.group, call, items, steps)
+    }
+
+    /// The same, in groups that may be smaller than the device allows.
+    fn launch_in(
+        &mut self,
+        group: usize,
+        call: &Call,
+        items: usize,
+        steps: usize,
+    ) -> Result<(), Q::Error> {
         let piece = (self.limits.steps() / steps / group).max(1) * group;
         for first in (0..items).step_by(piece) {
             let count = piece.min(items - first).next_multiple_of(group);
@@ -157,7 +167,8 @@ impl<Q: Queue> Executor for Launcher<Q> {
 
     fn scatter(&mut self, plan: &Indexed, reduction: Reduction) -> Result<(), Q::Error> {
         self.counted = Some(1);
-        self.scatter_in_batches(plan, reduction)
+        let fill = self.put_off.take();
+        self.scatter_in_batches(plan, reduction, fill)
     }
 
     fn convert(&mut self, plan: &Map, conversion: Conversion) -> Result<(), Q::Error> {
@@ -166,6 +177,8 @@ impl<Q: Queue> Executor for Launcher<Q> {
 
     fn mean(&mut self, plan: &Indexed) -> Result<(), Q::Error> {
         self.counted = Some(1);
+        let fill = self.put_off.take();
+        self.fill_in(Buffer::Output, fill)?;
         self.average(plan)
     }
 

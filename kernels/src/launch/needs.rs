@@ -64,7 +64,7 @@ impl<P: Provider> Executor for Needs<'_, P> {
     fn scatter(&mut self, plan: &Indexed, reduction: Reduction) -> Result<(), P::Error> {
         self.0.program(Scatter::new(plan, reduction)?.program)?;
         self.0.program(&FILL)?;
-        let count = plan.count().min(self.0.limits().batch());
+        let count = plan.count().min(self.0.limits().batch(reduction));
         let words = if reduction == Reduction::Update {
             Claims::new(count, usize::MAX).end
         } else {

@@ -1,9 +1,10 @@
 //! Splits a scatter into batches, and chooses the method for each.
 
-use super::scratch::{Claims, HEADER};
+use super::fill::FillParams;
+use super::scratch::HEADER;
 use super::tuples::{Addressed, Batch};
 use super::{Buffer, Call, Launcher, NoKernel, Queue};
-use crate::params::{Bins, Rule, Table};
+use crate::params::{Bins, Rule};
 use crate::program::{self, Program, REDUCE_INT32, UPDATE};
 use bytemuck::bytes_of;
 use clops_core::Reduction;
@@ -14,8 +15,6 @@ const FEW: usize = 128;
 /// `BINS` and `ROUNDS` in cl/tally.cl.
 const BINS: usize = 2048;
 const TALLY_ROUNDS: usize = 8;
-/// The table for more plain updates than this outgrows a large GPU's cache.
-const MOST_CLAIMS: usize = 1 << 20;
 
 /// What the batches of one scatter share.
 pub(super) struct Scatter {
@@ -41,11 +40,12 @@ impl Scatter {
 }
 
 impl<Q: Queue> Launcher<Q> {
-    /// Batches run one after another, which keeps the updates in order.
+    /// Batches run one after another, which keeps the updates in order. `fill` comes before them.
     pub(super) fn scatter_in_batches(
         &mut self,
         plan: &Indexed,
         reduction: Reduction,
+        mut fill: FillParams,
     ) -> Result<(), Q::Error> {
         let scatter = Scatter::new(plan, reduction)?;
         // A long segment is folded by one work-item of a group for each element of a unit.
@@ -54,20 +54,23 @@ impl<Q: Queue> Launcher<Q> {
         let can_tally = scatter.program == &REDUCE_INT32
             && reduction != Reduction::Mul
             && (1..=BINS).contains(&all.keys.saturating_mul(elements));
-        let most = if reduction == Reduction::Update { MOST_CLAIMS } else { usize::MAX };
         let per_batch =
-            (self.limits.steps() / all.units.max(1)).clamp(1, self.limits.batch().min(most));
+            (self.limits.steps() / all.units.max(1)).clamp(1, self.limits.batch(reduction));
 
         // With no tuples, one empty batch still resets the count.
         for first in (0..all.count().max(1)).step_by(per_batch) {
             let count = per_batch.min(all.count() - first);
             let batch = all.part(first, count);
             // Each item of the single launch looks at every tuple.
-            if count <= 8 || (count <= FEW && count * count * all.units <= self.limits.steps() / 2)
-            {
+            let is_few = count <= 8
+                || (count <= FEW && count * count * all.units <= self.limits.steps() / 2);
+            if !is_few && reduction == Reduction::Update {
+                self.scatter_latest(&scatter, &batch, fill.take())?;
+                continue;
+            }
+            self.fill_in(Buffer::Output, fill.take())?;
+            if is_few {
                 self.scatter_few(&scatter, &batch)?;
-            } else if reduction == Reduction::Update {
-                self.scatter_winners(&scatter, &batch)?;
             } else if can_tally {
                 self.tally(&scatter, &Batch::new(plan, Addressed::Output, 4).part(first, count))?;
             } else {
@@ -78,26 +81,9 @@ impl<Q: Queue> Launcher<Q> {
     }
 
     fn scatter_few(&mut self, scatter: &Scatter, batch: &Batch) -> Result<(), Q::Error> {
-        let fill = self.put_off.take();
-        self.fill_in(Buffer::Output, fill)?;
         let params = [bytes_of(&batch.tuples), bytes_of(&batch.slice), bytes_of(&scatter.rule)];
         let call = Call::new(scatter.program, "scatter_few", &scatter.buffers, &params);
         self.launch(&call, (batch.slice.items as usize).max(1), 2 + batch.count() / 8)
-    }
-
-    fn scatter_winners(&mut self, scatter: &Scatter, batch: &Batch) -> Result<(), Q::Error> {
-        let layout = Claims::new(batch.count(), batch.keys);
-        let table = Table {
-            offset: layout.table as u32,
-            mask: layout.cells as u32 - 1,
-            seed: if batch.keys <= layout.cells { 0 } else { self.seed | 1 },
-            marks: 4 * layout.marks as u32,
-        };
-        self.clear_scratch(batch.tuples.first, layout.end)?;
-        let params = [bytes_of(&batch.tuples), bytes_of(&batch.slice), bytes_of(&table)];
-        self.launch(&Call::new(&UPDATE, "claim", &scatter.buffers, &params), batch.count(), 5)?;
-        let call = Call::new(&UPDATE, "write_winners", &scatter.buffers, &params);
-        self.launch(&call, batch.slice.items as usize, 1)
     }
 
     fn tally(&mut self, scatter: &Scatter, batch: &Batch) -> Result<(), Q::Error> {

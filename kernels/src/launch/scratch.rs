@@ -3,6 +3,7 @@
 //! Offsets count words. What must start as zeros comes first, so that one launch clears it.
 
 use super::Limits;
+use clops_core::Reduction;
 
 /// The counters named in cl/tuples.cl. The first is that of skipped tuples.
 pub(super) const HEADER: usize = 4;
@@ -15,25 +16,33 @@ pub(super) const ALWAYS_SHORT: usize = 32;
 
 impl Limits {
     /// The most tuples in one batch. It bounds the scratch memory, and the serial chain of one slot.
-    pub(super) fn batch(&self) -> usize {
-        (self.steps() / 32).min(1 << 22)
+    pub(super) fn batch(&self, reduction: Reduction) -> usize {
+        // The table for more plain updates than this outgrows a large GPU's cache.
+        (self.steps() / 32).min(if reduction == Reduction::Update { 1 << 20 } else { 1 << 22 })
     }
 }
 
-/// The layout for plain updates.
+/// The layout for plain updates: a table of `cells` after the header, a bitmap, and the owners.
 pub(super) struct Claims {
-    pub table: usize,
     pub cells: usize,
-    /// Two bytes for each tuple.
-    pub marks: usize,
+    /// 0, or a power of two.
+    pub bitmap_words: usize,
+    pub owners: usize,
     pub end: usize,
 }
 
 impl Claims {
+    /// Sparse keys take the most room.
     pub fn new(count: usize, keys: usize) -> Self {
-        let cells = keys.min(2 * count).next_power_of_two();
-        let marks = HEADER + cells;
-        Self { table: HEADER, cells, marks, end: marks + count.div_ceil(2) }
+        let room = (2 * count).next_power_of_two();
+        let (cells, bitmap_words) = if keys > room && keys.div_ceil(32) <= room / 2 {
+            // Only a key with two claims or more needs a cell.
+            (room / 2, keys.div_ceil(32).next_power_of_two())
+        } else {
+            (keys.min(room).next_power_of_two(), 0)
+        };
+        let owners = HEADER + cells + bitmap_words;
+        Self { cells, bitmap_words, owners, end: owners + count.div_ceil(4) }
     }
 }
 

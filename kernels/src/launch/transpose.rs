@@ -13,6 +13,8 @@ const NARROWEST: usize = 8;
 /// A staged tile, as in cl/transpose.cl. Matrices of under half that would leave it mostly idle.
 const STAGED_COLUMNS: usize = 64;
 const STAGED_COLUMN_BYTES: usize = 128;
+/// A core holds more groups of this size, so some can load while others wait at their barrier.
+const STAGED_GROUP: usize = 128;
 /// Neighbouring work-items cover a patch of this many tiles each way, so that both their loads
 /// and their stores fill whole cache lines.
 const PATCH: usize = 8;
@@ -94,8 +96,8 @@ impl<Q: Queue> Launcher<Q> {
         if in_registers {
             self.launch(&call, tiles, side)?;
         } else {
-            let group = self.limits.group;
-            self.launch(&call, tiles * group, 32 * STAGED_COLUMNS / group)?;
+            let group = self.limits.group.min(STAGED_GROUP);
+            self.launch_in(group, &call, tiles * group, 32 * STAGED_COLUMNS / group)?;
         }
         Ok(true)
     }

@@ -162,9 +162,9 @@ fn long_work_is_split_into_bounded_launches() -> Result<()> {
 
     assert_eq!(layer::record().count("clFlush"), 2);
 
-    // One slot's chain is cut every 2^14 updates, with six launches for each piece.
+    // One slot's chain is cut every 2^14 updates, with a fill and six launches for each piece.
     run(&scatter_case(3 << 14, 1, Reduction::Add)?);
-    assert_eq!(layer::record().count("clEnqueueNDRangeKernel"), 3 + 3 * 6);
+    assert_eq!(layer::record().count("clEnqueueNDRangeKernel"), 3 + 1 + 3 * 6);
     Ok(())
 }
 

@@ -129,15 +129,17 @@ fn working_in_place_matches_working_into_another_tensor() -> Result<()> {
 }
 
 /// More tuples than one batch, more groups than one chunk, keys of up to three bytes, and long chains.
+/// Updates find their keys in a table of all of them, in a bitmap, and by hashing.
 #[test]
 fn large_scatters_match_the_reference() -> Result<()> {
     for group_limit in [None, Some(64)].into_iter().skip(usize::from(effort(100) < 10)) {
         let backend = Backend::OpenCl(layer::open(Quirks { group_limit, ..Quirks::default() })?);
-        for (slots, reduction) in [1, 300, 70_000]
-            .into_iter()
-            .flat_map(|slots| [Update, Add, Max].map(|how| (slots, how)))
-        {
-            verify(scatter_case(effort(40_000).max(600), slots, reduction)?, &backend)?;
+        let count = effort(40_000).max(600);
+        let reductions =
+            [1, 300, 70_000].into_iter().flat_map(|slots| [(slots, Add), (slots, Max)]);
+        let updates = [1, 300, 4 * count, 40 * count.max(2000)].map(|slots| (slots, Update));
+        for (slots, reduction) in reductions.chain(updates) {
+            verify(scatter_case(count, slots, reduction)?, &backend)?;
         }
     }
     Ok(())
