@@ -187,7 +187,7 @@ impl<Op: Operator> Configured<Op> {
             Ok((launcher.counted(), run.only_launch))
         })?;
         self.counted = counted;
-        self.replay.remember(&request, launch);
+        self.replay.remember(launch);
         Ok(())
     }
 }

@@ -64,13 +64,19 @@ impl Replay {
     /// The launch that serves `request`. It is forgotten either way, since a run that fails may
     /// leave the kernel with other values.
     pub fn take(&mut self, request: &Request) -> Option<Launch> {
-        let is_same = self.flags == request.flags() && request.descriptors().eq(&self.descriptors);
-        self.launch.take().filter(|_| is_same)
+        let launch = self.launch.take();
+        if self.flags == request.flags() && request.descriptors().eq(&self.descriptors) {
+            return launch;
+        }
+        self.flags = request.flags();
+        self.descriptors.clear();
+        // A request with too many inputs is about to be refused.
+        self.descriptors.extend(request.descriptors().take(self.descriptors.capacity()).cloned());
+        None
     }
 
-    pub fn remember(&mut self, request: &Request, launch: Option<Launch>) {
-        self.descriptors.clear();
-        self.descriptors.extend(request.descriptors().cloned());
-        (self.flags, self.launch) = (request.flags(), launch);
+    /// The only launch of the request that was last passed to `take`.
+    pub fn remember(&mut self, launch: Option<Launch>) {
+        self.launch = launch;
     }
 }
