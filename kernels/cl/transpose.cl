@@ -46,7 +46,7 @@ TRANSPOSE_KERNEL(8, 2)
 
 #define COLUMNS 64
 #define STAGED_BLOCKS (COLUMNS * 9)
-#define IN_FLIGHT IF_ROOMY(5, 1)
+#define IN_FLIGHT IF_ROOMY(3, 1)
 
 INLINE void transpose_staged(global uchar *dst, global const uchar *src, Place place, Matrix matrix,
                              local uint *tile, uint size) {
