@@ -7,7 +7,7 @@ as_root() {
     if ((EUID == 0)); then "$@"; else sudo "$@"; fi
 }
 
-# alone COMMAND...: installers do not like company, and tests/run has two lanes.
+# alone COMMAND...: installers do not like company, and tests/run runs two parts at a time.
 alone() {
     mkdir -p "$toolchain_cache"
     {
