@@ -137,7 +137,7 @@ fn large_scatters_match_the_reference() -> Result<()> {
         let count = effort(40_000).max(600);
         let reductions =
             [1, 300, 70_000].into_iter().flat_map(|slots| [(slots, Add), (slots, Max)]);
-        let updates = [1, 300, 4 * count, 40 * count.max(2000)].map(|slots| (slots, Update));
+        let updates = [1, 300, 4 * count, 60 * count].map(|slots| (slots, Update));
         for (slots, reduction) in reductions.chain(updates) {
             verify(scatter_case(count, slots, reduction)?, &backend)?;
         }
