@@ -145,10 +145,26 @@ def test_wrong_usage_exits_with_2():
         "concat a.npy --axis 0 --quant 0:0 -o b.npy",
         "scatter a.npy --zeros 2 --indices a.npy --updates a.npy -o b.npy",
         "split a.npy --axis 0 -o b.npy -o b.npy",
+        "split a.npy --axis 0 -o b.npy -o ./b.npy",
+        "pad a.npy --pads 1:1 --value x -o b.npy",
+        "fill --shape 2 --type f16 --value 1e9 -o b.npy",
+        "fill --shape 2 --type qu8 -o b.npy",
+        "cast a.npy --to qu8 -o b.npy",
+        "cast a.npy --to f32 -o b.txt",
         "bench nothing",
     ]:
         clops(line, status=2)
     assert os.listdir() == ["a.npy"]
+
+
+def test_an_output_may_be_a_link_to_a_file_that_does_not_exist_yet():
+    np.save("a.npy", np.arange(4))
+    os.mkdir("results")
+    Path("results/link.npy").symlink_to("b.npy")
+    clops("split a.npy --axis 0 -o results/link.npy -o results/b.npy", status=2)
+    clops("reverse a.npy --axis 0 -o results/link.npy")
+    assert Path("results/link.npy").is_symlink()
+    assert np.load("results/b.npy").tolist() == [3, 2, 1, 0]
 
 
 def test_split_writes_all_its_files_or_none():
@@ -260,6 +276,7 @@ def test_the_cache_survives_concurrent_runs_damage_and_a_read_only_home(floor, t
 @on_each_device
 def test_check_and_bench(device):
     assert "Every result matches" in clops(f"check --device {device}").stdout
-    rows = json.loads(clops(f"bench --json --shrink 256 --device {device}").stdout)
-    assert len(rows) == 33
-    assert all(row["microseconds"] > 0 and row["copy_microseconds"] > 0 and row["device"] for row in rows)
+    report = json.loads(clops(f"bench --json --shrink 256 --device {device}").stdout)
+    assert (len(report["results"]), report["shrink"]) == (33, 256)
+    assert report["device"].startswith("CPU") == (device == "cpu")
+    assert all(row["microseconds"] > 0 and row["copy_microseconds"] > 0 for row in report["results"])

@@ -43,14 +43,14 @@ def main() -> None:
     parser.add_argument("--against", default="reference", help="as in `clops bench`")
     options = parser.parse_intermixed_args()
     bench = [options.clops, "bench", "--json", f"--device={options.device}", f"--against={options.against}"]
-    rows = json.loads(subprocess.check_output(bench + options.names))
+    report = json.loads(subprocess.check_output(bench + options.names))
     peers = on_gpu.PEERS if options.device == "gpu" else on_cpu.PEERS
 
     rust = ["ndarray", "rten"] if options.rust else []
     header = ["Workload", "clops", "Copy", "Of copy speed", *(["Empty launch"] if options.device == "gpu" else [])]
-    print(f"{rows[0]['device']}\n\n| {' | '.join([*header, *peers, *rust])} |")
+    print(f"{report['device']}\n\n| {' | '.join([*header, *peers, *rust])} |")
     print("|---|" + "--:|" * (len(header) + len(peers) + len(rust) - 1))
-    for row in rows:
+    for row in report["results"]:
         ours, copy, work = row["microseconds"], row["copy_microseconds"], WORKLOADS[row["name"]]()
         cells = [row["name"], cell(ours), cell(copy), f"{copy / ours:.0%}", cell(row["launch_microseconds"])]
         theirs = [timed and median_microseconds(timed) for timed in (peer(work) for peer in peers.values())]

@@ -37,7 +37,7 @@ pub enum Command {
     /// Draw LiDAR points over a camera frame, with four operators
     Demo {
         /// The picture to write
-        #[arg(short, long, default_value = "clops-demo.png")]
+        #[arg(short, long, default_value = "clops-demo.png", value_parser = crate::files::output_path())]
         output: PathBuf,
     },
     /// What `bench startup` times in a new process

@@ -171,12 +171,16 @@ pub fn run(target: &Target, options: &Options) -> Result<()> {
         let rows = rows.iter().map(|row| {
             json!({
                 "name": row.name,
-                "device": backend.to_string(),
                 "microseconds": row.microseconds,
                 "copy_microseconds": row.copy_microseconds,
                 "launch_microseconds": row.launch_microseconds,
             })
         });
-        Ok(writeln!(stdout(), "{:#}", serde_json::Value::from_iter(rows))?)
+        let report = json!({
+            "device": backend.to_string(),
+            "shrink": options.shrink,
+            "results": rows.collect::<Vec<_>>(),
+        });
+        Ok(writeln!(stdout(), "{report:#}")?)
     })
 }

@@ -4,11 +4,12 @@ mod npy;
 mod picture;
 
 use anyhow::{Context, Result, bail};
+use clap::builder::{PathBufValueParser, TypedValueParser};
 use clops_core::TensorInfo;
 use clops_harness::HostTensor;
 use image::ImageFormat;
 use std::fs::{self, File, Permissions};
-use std::io::{BufRead, BufReader, BufWriter};
+use std::io::{self, BufRead, BufReader, BufWriter};
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 use tempfile::TempPath;
@@ -63,6 +64,24 @@ impl Staged {
     }
 }
 
+/// The one name of the file that writing to `path` replaces or creates.
+pub fn destination(path: &Path) -> io::Result<PathBuf> {
+    match fs::canonicalize(path) {
+        Err(error) if error.kind() == io::ErrorKind::NotFound => {
+            let path = std::path::absolute(path)?;
+            let (Some(folder), Some(file)) = (path.parent(), path.file_name()) else {
+                return Err(error);
+            };
+            let folder = fs::canonicalize(folder)?;
+            match fs::read_link(&path) {
+                Ok(target) => destination(&folder.join(target)),
+                Err(_) => Ok(folder.join(file)),
+            }
+        }
+        found => found,
+    }
+}
+
 /// Lets `write` fill a file beside `path`, so that a failure leaves `path` as it was.
 pub fn stage(
     path: &Path,
@@ -70,7 +89,7 @@ pub fn stage(
 ) -> Result<Staged> {
     let stage = || {
         // A link stays a link, and an existing file keeps its permissions.
-        let path = fs::canonicalize(path).or_else(|_| std::path::absolute(path))?;
+        let path = destination(path)?;
         let existing = fs::metadata(&path).ok();
         if existing.as_ref().is_some_and(|existing| !existing.is_file()) {
             bail!("this is not a regular file");
@@ -87,13 +106,25 @@ pub fn stage(
     stage().with_context(name(path))
 }
 
+/// The kind of picture that an output's extension names, or `None` for `.npy`.
+fn output_format(path: &Path) -> Result<Option<ImageFormat>> {
+    match &*path.extension().unwrap_or_default().to_string_lossy().to_lowercase() {
+        "npy" => Ok(None),
+        "png" => Ok(Some(ImageFormat::Png)),
+        "jpg" | "jpeg" => Ok(Some(ImageFormat::Jpeg)),
+        _ => bail!("the output's name must end in .npy, .png, .jpg or .jpeg"),
+    }
+}
+
+/// Parses the name of a file to write a tensor to.
+pub fn output_path() -> impl TypedValueParser<Value = PathBuf> {
+    PathBufValueParser::new().try_map(|path| output_format(&path).map(|_| path))
+}
+
 /// `tensor` is dense.
 pub fn stage_tensor(path: &Path, tensor: &HostTensor) -> Result<Staged> {
-    let extension = path.extension().unwrap_or_default().to_string_lossy().to_lowercase();
-    stage(path, |file| match &*extension {
-        "npy" => npy::write(file, tensor),
-        "png" => picture::write(file, tensor, ImageFormat::Png),
-        "jpg" | "jpeg" => picture::write(file, tensor, ImageFormat::Jpeg),
-        _ => bail!("the output's name must end in .npy, .png, .jpg or .jpeg"),
+    stage(path, |file| match output_format(path)? {
+        None => npy::write(file, tensor),
+        Some(format) => picture::write(file, tensor, format),
     })
 }

@@ -1,7 +1,8 @@
 //! The subcommands that run one operator on files.
 
 use super::values::*;
-use crate::args::{dtype, one_of};
+use crate::args::one_of;
+use crate::files::output_path;
 use clap::{Args, Subcommand};
 use clops_core::{AxisOrder, AxisRange, DType, DepthOrder, Quant};
 use std::path::PathBuf;
@@ -9,7 +10,7 @@ use std::path::PathBuf;
 #[derive(Args)]
 pub struct Output {
     /// The file to write: .npy, .png or .jpg. It may be an input
-    #[arg(short = 'o', long = "output", id = "output", value_name = "OUT")]
+    #[arg(short = 'o', long = "output", id = "output", value_name = "OUT", value_parser = output_path())]
     pub path: PathBuf,
 }
 
@@ -117,7 +118,7 @@ pub enum Operation {
         #[command(flatten)]
         files: Unary,
         /// The output's type
-        #[arg(long, value_parser = dtype())]
+        #[arg(long, value_parser = plain_dtype())]
         to: DType,
     },
     /// Turn floats into 8-bit integers: round(x / scale) + zero
@@ -180,7 +181,7 @@ pub enum Operation {
         #[arg(value_name = "IN")]
         input: PathBuf,
         /// The file for a piece; give it once for each, in order
-        #[arg(short, long, required = true, value_name = "OUT")]
+        #[arg(short, long, required = true, value_name = "OUT", value_parser = output_path())]
         output: Vec<PathBuf>,
         /// The axis; a negative one counts from the end
         #[arg(long, allow_negative_numbers = true)]
@@ -224,7 +225,7 @@ pub enum Operation {
         #[arg(long, value_name = "D0,D1,...", value_parser = list::<usize>)]
         shape: List<usize>,
         /// The output's type
-        #[arg(long = "type", default_value = "f32", value_name = "TYPE", value_parser = dtype())]
+        #[arg(long = "type", default_value = "f32", value_name = "TYPE", value_parser = plain_dtype())]
         dtype: DType,
         /// The value
         #[arg(long, default_value = "0", allow_hyphen_values = true)]

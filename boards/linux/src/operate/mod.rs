@@ -7,11 +7,13 @@ mod values;
 pub use args::Operation;
 
 use crate::args::{Target, wrong_usage};
+use crate::files;
 use anyhow::Result;
 use args::{Blocks, Unary};
 use clops_core::*;
 use clops_harness::{AnyOperator, with_element};
 use job::Job;
+use std::collections::HashSet;
 use values::{Reduce, element};
 
 pub fn run(operation: &Operation, target: &Target) -> Result<()> {
@@ -97,8 +99,11 @@ fn plan(operation: &Operation, job: &mut Job) -> Result<()> {
             if sizes.as_ref().is_some_and(|sizes| sizes.0.len() != output.len()) {
                 return Err(wrong_usage("-o is needed once for each of the --sizes"));
             }
-            if let Some((_, twice)) =
-                output.iter().enumerate().find(|(number, path)| output[..*number].contains(path))
+            // A path that leads nowhere is reported when it is written.
+            let mut seen = HashSet::new();
+            if let Some(twice) = output
+                .iter()
+                .find(|path| files::destination(path).is_ok_and(|file| !seen.insert(file)))
             {
                 return Err(wrong_usage(format!("{} is named for two pieces", twice.display())));
             }
@@ -136,7 +141,7 @@ fn plan(operation: &Operation, job: &mut Job) -> Result<()> {
         }
         Operation::Fill { shape, dtype, value, output } => {
             let info = TensorInfo::new(*dtype, &shape.0)?;
-            let op = with_element!(*dtype, T => Fill::new(&info, element::<T>(*dtype, value).map_err(wrong_usage)?));
+            let op = with_element!(*dtype, T => Fill::new(&info, element::<T>(*dtype, value)?));
             job.write(op?, &output.path);
         }
         Operation::Gather { files, indices, axis } => {

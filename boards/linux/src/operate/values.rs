@@ -1,9 +1,11 @@
 //! The spellings of the operators' attributes.
 
+use crate::args::{one_of, wrong_usage};
 use anyhow::{Context, Result, bail};
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clops_core::{AxisRange, DType, DepthOrder, Element, PadMode, Quant, Reduction};
 use std::str::FromStr;
+use std::sync::LazyLock;
 
 pub const PAD_MODES: &[(&str, PadMode)] = &[
     ("constant", PadMode::Zero),
@@ -28,6 +30,14 @@ pub fn reduction() -> impl TypedValueParser<Value = Reduce> {
             .find(|known| known.name() == name)
             .map_or(Reduce::Mean, |&known| Reduce::By(known))
     })
+}
+
+/// A type that needs no scale.
+pub fn plain_dtype() -> impl TypedValueParser<Value = DType> {
+    static PLAIN: LazyLock<Vec<DType>> = LazyLock::new(|| {
+        DType::ALL.iter().copied().filter(|dtype| !dtype.is_quantized()).collect()
+    });
+    one_of(&PLAIN, DType::name)
 }
 
 /// Values between commas. It may be empty, for rank 0.
@@ -74,12 +84,18 @@ pub fn range(text: &str) -> Result<AxisRange> {
 }
 
 /// An element of type `dtype`, which `T` stores.
-pub fn element<T: Element + FromStr>(dtype: DType, text: &str) -> Result<T> {
+pub fn element<T: Element + FromStr + ToString>(dtype: DType, text: &str) -> Result<T> {
     let number = match (dtype, text) {
         (DType::Bool, "true" | "1") => "1",
         (DType::Bool, "false" | "0") => "0",
         (DType::Bool, _) => "",
         _ => text,
     };
-    number.parse().ok().with_context(|| format!("'{text}' is not a value of type {dtype}"))
+    // A float parses to infinity where an integer would fail.
+    let is_infinite = |text: &str| text.to_lowercase().contains("inf");
+    let value = number
+        .parse()
+        .ok()
+        .filter(|value: &T| is_infinite(&value.to_string()) == is_infinite(text));
+    value.ok_or_else(|| wrong_usage(format!("'{text}' is not a value of type {dtype}")))
 }
