@@ -12,7 +12,12 @@ pub struct Outcome {
     pub skipped: usize,
 }
 
+/// A bound on [`Operator`] brings the methods of `Rule` along. Only this crate can call one that
+/// takes this.
+pub struct Checked(());
+
 /// An operator's rule. It cannot be named outside this crate, so a device can trust its plans.
+#[doc(hidden)]
 pub trait Rule {
     /// Whether `check` derives the output's whole shape from the inputs. A shorter input may then
     /// shorten any axis of the output, as in a transpose.
@@ -20,7 +25,7 @@ pub trait Rule {
 
     fn configured(&self) -> (&[TensorInfo], &TensorInfo);
 
-    fn output_mut(&mut self) -> &mut TensorInfo;
+    fn output_mut(&mut self, _: Checked) -> &mut TensorInfo;
 
     /// What errors call an input.
     fn operand(&self, input: usize) -> Operand {
@@ -56,11 +61,12 @@ pub trait Operator: Rule + Sized {
         self.configured().1
     }
 
-    /// Checks `output` and uses it in place of the inferred descriptor.
+    /// Checks `output` and uses it in place of the inferred descriptor, whose shape it must have.
     fn with_output(mut self, output: &TensorInfo) -> Result<Self> {
         self.check(&self.inputs(), output)?;
+        check::shape(Operand::Output, output.shape(), self.output().shape())?;
         check::no_overlap(output)?;
-        *self.output_mut() = output.clone();
+        *self.output_mut(Checked(())) = output.clone();
         Ok(self)
     }
 

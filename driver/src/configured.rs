@@ -192,9 +192,14 @@ impl<Op: Operator> Configured<Op> {
     }
 }
 
-impl<Op: Rounds> Configured<Op> {
-    /// Like [`run`](Self::run), with one tensor as the input and the output of a `Floor`, `Ceil`,
-    /// `Round` or `Trunc`.
+/// An operator that a device can [run in place](Configured::run_in_place): `Floor`, `Ceil`, `Round`
+/// or `Trunc`. This trait is sealed.
+pub trait InPlace: Rounds {}
+
+impl<Op: Rounds> InPlace for Op {}
+
+impl<Op: InPlace> Configured<Op> {
+    /// Like [`run`](Self::run), with one tensor as the input and the output.
     pub fn run_in_place<'a>(&mut self, data: impl Into<TensorViewMut<'a>>) -> Result {
         let data = data.into().0;
         self.launch(&data, data, true, |_, launcher| {

@@ -24,8 +24,8 @@ pub enum Error {
     NoDevice { passed_over: Vec<String> },
     #[error("{bytes} bytes are more than the {limit} that one buffer on this device may span")]
     TooLarge { bytes: u64, limit: u64 },
-    #[error("{reduction} on {dtype} has no OpenCL kernel, and runs on the CPU only")]
-    NoKernel { reduction: &'static str, dtype: DType },
+    #[error("{operation} on {dtype} has no OpenCL kernel, and runs on the CPU only")]
+    NoKernel { operation: &'static str, dtype: DType },
     #[error("the bundle lacks the program {program}; precompile it with this operator and type")]
     NotInBundle { program: &'static str },
     #[error("the bundle is stale: its {what} is \"{bundled}\", but here it is \"{current}\"")]
@@ -52,7 +52,7 @@ pub enum Error {
 
 impl From<NoKernel> for Error {
     fn from(NoKernel { reduction, dtype }: NoKernel) -> Self {
-        Self::NoKernel { reduction, dtype }
+        Self::NoKernel { operation: reduction, dtype }
     }
 }
 

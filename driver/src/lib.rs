@@ -42,7 +42,7 @@ mod transfer;
 mod yardstick;
 
 pub use clops_kernels::bundle;
-pub use configured::Configured;
+pub use configured::{Configured, InPlace};
 pub use device::{Device, Event};
 pub use error::Error;
 pub use inputs::{AsTensorView, Inputs};

@@ -7,7 +7,6 @@ use std::ffi::{OsStr, c_void};
 use std::sync::Arc;
 
 /// The ICD loader first. Arm's driver also works without one, under several names.
-#[cfg(not(feature = "linked"))]
 const USUAL_NAMES: &[&str] = &[
     "libOpenCL.so.1",
     "libOpenCL.so",
@@ -76,19 +75,20 @@ impl Library {
         &self.name
     }
 
-    /// The library that `CLOPS_OPENCL_LIBRARY` names, or else each of the usual ones.
-    #[cfg(not(feature = "linked"))]
+    /// The library that `CLOPS_OPENCL_LIBRARY` names, or else any linked one and the usual ones.
     pub(crate) fn candidates() -> impl Iterator<Item = Result<Self>> {
-        let names = match std::env::var_os("CLOPS_OPENCL_LIBRARY") {
-            Some(path) if !path.is_empty() => vec![path],
-            _ => USUAL_NAMES.iter().map(Into::into).collect(),
+        let (linked, names) = match std::env::var_os("CLOPS_OPENCL_LIBRARY") {
+            Some(path) if !path.is_empty() => (None, vec![path]),
+            _ => (Self::linked(), USUAL_NAMES.iter().map(Into::into).collect()),
         };
         // SAFETY: these names are OpenCL's, and the environment is trusted as the dynamic linker trusts it.
-        names.into_iter().map(|name| unsafe { Self::load(name) })
+        linked.map(Ok).into_iter().chain(names.into_iter().map(|name| unsafe { Self::load(name) }))
     }
 
-    #[cfg(feature = "linked")]
-    pub(crate) fn candidates() -> impl Iterator<Item = Result<Self>> {
-        [Ok(Self { api: Arc::new(Api::linked()), name: "the linked OpenCL".into() })].into_iter()
+    fn linked() -> Option<Self> {
+        cfg_select! {
+            feature = "linked" => Some(Self { api: Arc::new(Api::linked()), name: "the linked OpenCL".into() }),
+            _ => None,
+        }
     }
 }

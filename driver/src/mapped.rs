@@ -36,7 +36,7 @@ unsafe impl<T: Sync> Sync for Mapped<'_, T> {}
 impl Device {
     /// Waits for all work on the device, and lends out the tensor's buffer.
     ///
-    /// `T` is the tensor's element type, or `u8` for raw bytes. On an SoC nothing is copied for a
+    /// `T` is the tensor's element type. On an SoC nothing is copied for a
     /// [host-visible tensor](Self::host_visible_tensor) or [imported memory](Self::import_host).
     pub fn map<'a, T: Element>(&'a self, tensor: &'a mut Tensor) -> Result<Mapped<'a, T>> {
         check_element::<T>(Operand::Output, tensor)?;

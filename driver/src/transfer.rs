@@ -3,13 +3,12 @@
 use crate::error::{Error, Result};
 use crate::tensor::Origin;
 use crate::{Device, Tensor};
-use clops_core::{DType, Element, Operand, TensorInfo};
+use clops_core::{Element, Operand, TensorInfo, plan};
 
-/// `T` stores the tensor's type, or is `u8`, which stands for the bytes of any.
+/// `T` stores the tensor's type.
 pub(crate) fn check_element<T: Element>(operand: Operand, tensor: &Tensor) -> Result {
     let (expected, found) = (tensor.info.dtype(), T::DTYPE);
-    let is_quantized_i8 = expected == DType::QI8 && found == DType::I8;
-    if found == expected || found == DType::U8 || is_quantized_i8 {
+    if found == plan::stored_as(expected) {
         return Ok(());
     }
     Err(clops_core::Error::Type { operand, expected, found }.into())
@@ -20,7 +19,9 @@ pub(crate) const DMA_BUF: Error = Error::Unusable {
 };
 
 impl Device {
-    /// A new tensor whose whole buffer is `data`: elements, or `u8` for raw bytes.
+    /// A new tensor whose whole buffer is `data`.
+    ///
+    /// For a type known only at run time, upload a `U8` tensor and take a [view](Tensor::view) of it.
     pub fn upload<T: Element>(&self, info: &TensorInfo, data: &[T]) -> Result<Tensor> {
         if size_of_val(data) != info.buffer_bytes() {
             return Err(Error::Length { expected: info.buffer_bytes(), found: size_of_val(data) });
@@ -32,8 +33,8 @@ impl Device {
 
     /// Replaces the start of the tensor's buffer by `data`, after earlier work on this queue.
     ///
-    /// `T` is the tensor's element type, or `u8` for raw bytes. `data` may be shorter than the
-    /// buffer, as when a frame has fewer points.
+    /// `T` is the tensor's element type. `data` may be shorter than the buffer, as when a frame has
+    /// fewer points.
     pub fn write<T: Element>(&self, tensor: &mut Tensor, data: &[T]) -> Result {
         let bytes: &[u8] = bytemuck::cast_slice(data);
         self.check_transfer::<T>(Operand::Output, tensor, bytes.len())?;

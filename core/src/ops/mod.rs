@@ -8,7 +8,7 @@ macro_rules! configured {
             (&self.$inputs$(.$as_slice())?, &self.output)
         }
 
-        fn output_mut(&mut self) -> &mut TensorInfo {
+        fn output_mut(&mut self, _: crate::operator::Checked) -> &mut TensorInfo {
             &mut self.output
         }
     };

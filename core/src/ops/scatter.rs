@@ -1,6 +1,6 @@
 use crate::error::{Error, Operand, Result};
 use crate::info::PerAxis;
-use crate::operator::Rule;
+use crate::operator::{Checked, Rule};
 use crate::plan::{Copy, Executor, Fill, Indexed, Infos};
 use crate::reference::{Cells, for_each_position, joined, modify, resolve_index};
 use crate::{DType, Element, Operator, Outcome, TensorInfo, View, ViewMut};
@@ -232,7 +232,7 @@ impl Rule for Scatter {
         (&self.tensors[1 - self.indices_input()..], &self.output)
     }
 
-    fn output_mut(&mut self) -> &mut TensorInfo {
+    fn output_mut(&mut self, _: Checked) -> &mut TensorInfo {
         &mut self.output
     }
 

@@ -1,7 +1,7 @@
 use super::scatter::{Scatter, for_each_tuple};
 use crate::conversion::Value;
 use crate::error::{Operand, Result};
-use crate::operator::{Rule, check_views};
+use crate::operator::{Checked, Rule, check_views};
 use crate::plan::{Executor, Infos};
 use crate::reference::{Cells, for_each_position, joined};
 use crate::{
@@ -117,8 +117,8 @@ impl Rule for ScatterMean {
         self.0.configured()
     }
 
-    fn output_mut(&mut self) -> &mut TensorInfo {
-        self.0.output_mut()
+    fn output_mut(&mut self, checked: Checked) -> &mut TensorInfo {
+        self.0.output_mut(checked)
     }
 
     fn operand(&self, input: usize) -> Operand {

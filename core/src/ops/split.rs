@@ -24,7 +24,7 @@ pub struct Split<'a> {
 impl<'a> Split<'a> {
     /// Fails unless `sizes` add up to the axis's extent.
     pub fn new(input: &'a TensorInfo, axis: i32, sizes: &'a [usize]) -> Result<Self> {
-        let split = Self { sizes, ..Self::even(input, axis, sizes.len())? };
+        let split = Self { sizes, ..Self::rounded_up(input, axis, sizes.len())? };
         let (extent, sum) =
             (input.shape()[split.axis], sizes.iter().copied().fold(0, usize::saturating_add));
         if sum == extent {
@@ -34,8 +34,19 @@ impl<'a> Split<'a> {
         }
     }
 
-    /// `count` pieces of the extent divided by `count` and rounded up. The last get what is left.
+    /// `count` pieces of the extent divided by `count` and rounded up. The last gets what is left.
+    ///
+    /// Fails if the extent runs out before the last, as 5 does in 4 pieces.
     pub fn even(input: &'a TensorInfo, axis: i32, count: usize) -> Result<Self> {
+        let split = Self::rounded_up(input, axis, count)?;
+        let (axis, extent) = (split.axis, input.shape()[split.axis]);
+        if split.even.saturating_mul(count - 1) > extent {
+            return Err(Error::Indivisible { axis, extent, by: count });
+        }
+        Ok(split)
+    }
+
+    fn rounded_up(input: &'a TensorInfo, axis: i32, count: usize) -> Result<Self> {
         let axis = AxisOrder::OutermostFirst.resolve(axis.into(), input.rank())?;
         let extent = input.shape()[axis];
         if count == 0 {

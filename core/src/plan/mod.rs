@@ -21,7 +21,7 @@ pub use map::{Map, Rounding, Rounds};
 pub(crate) use nest::advance;
 pub use nest::{Axis, Nest, SOURCES};
 
-use crate::{Error, Operand, Reduction, TensorInfo};
+use crate::{DType, Error, Operand, Reduction, TensorInfo};
 
 /// The descriptors of a run's inputs, however the caller holds them.
 pub trait Infos {
@@ -62,6 +62,11 @@ pub trait Executor {
 }
 
 pub const FETCH_LIMIT: usize = 128;
+
+/// The plain type whose elements store `dtype`.
+pub fn stored_as(dtype: DType) -> DType {
+    dtype.stored_as()
+}
 
 /// Whether a buffer of `bytes` holds the view.
 pub fn check_buffer(operand: Operand, info: &TensorInfo, bytes: usize) -> Result<(), Error> {

@@ -173,8 +173,12 @@ fn on_imports<Keep>(
     let (mut output, mut found) = (import(&case.output)?, case.output.clone());
     let mut op = case.op.on_device(gpu)?;
     op.run(
-        &inputs.iter().map(|(tensor, _)| tensor.view(tensor.info())).collect::<Vec<_>>(),
-        (&mut output.0).into(),
+        &inputs
+            .iter()
+            .zip(&case.inputs)
+            .map(|((tensor, _), host)| tensor.view(&host.info))
+            .collect::<Vec<_>>(),
+        output.0.view_mut(&case.output.info),
     )?;
     gpu.finish()?;
     read(&mut output.0, &output.1, &mut found.bytes)?;
@@ -188,7 +192,8 @@ fn the_operators_run_on_imported_host_memory() -> Result<()> {
         ..Quirks::default()
     })?;
     let import = |host: &HostTensor| {
-        let mut tensor = gpu.import_host(&host.info, MmapMut::map_anon(host.bytes.len())?)?;
+        let bytes = dense(DType::U8, &[host.bytes.len()]);
+        let mut tensor = gpu.import_host(&bytes, MmapMut::map_anon(host.bytes.len())?)?;
         gpu.write(&mut tensor, &host.bytes)?;
         Ok((tensor, ()))
     };

@@ -2,11 +2,12 @@
 #![allow(unsafe_code, reason = "an allocator is unsafe to implement")]
 
 use anyhow::Result;
+use clops_core::DType;
 use clops_driver::{Device, Error};
 use clops_harness::random::Random;
 use clops_harness::{Case, HostTensor, cases};
 use clops_tests::layer::{self, Quirks};
-use clops_tests::{basic_cases, device, effort};
+use clops_tests::{basic_cases, dense, device, effort};
 use std::alloc::{GlobalAlloc, Layout, System};
 use std::cell::Cell;
 
@@ -40,12 +41,16 @@ fn with_runner<T>(
     work: impl FnOnce(&mut dyn FnMut(usize)) -> T,
 ) -> Result<T, Error> {
     let upload =
-        |host: &HostTensor| gpu.upload(&host.info, &host.bytes[..host.info.buffer_bytes()]);
+        |host: &HostTensor| gpu.upload(&dense(DType::U8, &[host.bytes.len()]), &host.bytes);
     let (inputs, mut output) =
         (case.inputs.iter().map(upload).collect::<Result<Vec<_>, _>>()?, upload(&case.output)?);
-    let (views, mut op): (Vec<_>, _) =
-        (inputs.iter().map(|input| input.view(input.info())).collect(), case.op.on_device(gpu)?);
-    Ok(work(&mut |times| (0..times).for_each(|_| op.run(&views, (&mut output).into()).unwrap())))
+    let (views, mut op): (Vec<_>, _) = (
+        inputs.iter().zip(&case.inputs).map(|(input, host)| input.view(&host.info)).collect(),
+        case.op.on_device(gpu)?,
+    );
+    Ok(work(&mut |times| {
+        (0..times).for_each(|_| op.run(&views, output.view_mut(&case.output.info)).unwrap())
+    }))
 }
 
 fn resident_kibibytes() -> usize {

@@ -5,7 +5,7 @@ use clops_core::DType::*;
 use clops_core::*;
 use clops_harness::random::Random;
 use clops_harness::{Backend, Case, HostTensor};
-use clops_tests::{backends, dense, device};
+use clops_tests::{backends, dense, device, effort};
 
 macro_rules! assert_refused {
     ($result:expr, $message:expr) => {
@@ -180,16 +180,16 @@ fn a_refused_run_writes_nothing() -> Result<()> {
 #[test]
 fn a_run_may_have_fewer_points_at_another_offset() -> Result<()> {
     let mut random = Random::new(0, 0);
+    let (most, slots) = (effort(700).max(200), effort(3000).max(300));
     let (points, tuples, grid) =
-        (dense(I32, &[700, 4]), dense(U32, &[700, 1]), dense(I32, &[3000, 4]));
-    for count in [700, 333, 100, 1, 0] {
-        let fewer = |info: &TensorInfo| info.narrow(0, 700 - count, count);
+        (dense(I32, &[most, 4]), dense(U32, &[most, 1]), dense(I32, &[slots, 4]));
+    for count in [most, most * 2 / 3, 100, 1, 0] {
+        let fewer = |info: &TensorInfo| info.narrow(0, most - count, count);
         let (updates, mut indices) =
             (random.bits(&fewer(&points)?, 0), HostTensor::zeroed(&fewer(&tuples)?));
-        indices
-            .bytes
-            .chunks_mut(4)
-            .for_each(|index| index.copy_from_slice(&(random.below(3100) as u32).to_ne_bytes()));
+        indices.bytes.chunks_mut(4).for_each(|index| {
+            index.copy_from_slice(&(random.below(slots + 100) as u32).to_ne_bytes())
+        });
         let inputs = vec![indices, updates.clone()];
         let mut cases =
             vec![Case::new(ScatterMean::into_zeros(&grid, &tuples, &points)?, inputs.clone())];
@@ -205,6 +205,45 @@ fn a_run_may_have_fewer_points_at_another_offset() -> Result<()> {
             backends()[1..].iter().try_for_each(|backend| case.verify(backend))
         })?;
     }
+    Ok(())
+}
+
+#[test]
+fn a_supplied_output_keeps_the_shape_even_where_no_input_implies_it() -> Result<()> {
+    let (bins, tuples, weights) = (dense(F32, &[3]), dense(I32, &[4, 1]), dense(F32, &[4]));
+    let longer = dense(F32, &[100]);
+    let refusal =
+        Some(Error::Extent { operand: Operand::Output, axis: 0, expected: 3, found: 100 });
+    let sum = Scatter::into_zeros(&bins, &tuples, &weights, Reduction::Add)?;
+    let mean = ScatterMean::in_place(&bins, &tuples, &weights)?;
+    assert_eq!(sum.with_output(&longer).err(), refusal);
+    assert_eq!(mean.with_output(&longer).err(), refusal);
+    assert_eq!(Fill::new(&bins, 1f32)?.with_output(&longer).err(), refusal);
+    Ok(())
+}
+
+#[test]
+fn an_even_split_shortens_only_its_last_piece() -> Result<()> {
+    let five = dense(U8, &[5]);
+    let sizes: Vec<_> = Split::even(&five, 0, 3)?.map(|piece| piece.output().len()).collect();
+    assert_eq!(sizes, [2, 2, 1]);
+    assert_eq!(
+        Split::even(&five, 0, 4).err(),
+        Some(Error::Indivisible { axis: 0, extent: 5, by: 4 })
+    );
+    assert_eq!(Split::new(&five, 0, &[2, 1, 1, 1])?.len(), 4);
+    Ok(())
+}
+
+#[test]
+fn bytes_are_not_taken_for_another_type_on_a_device() -> Result<()> {
+    let gpu = device();
+    let mut floats = gpu.tensor(&dense(F32, &[4]))?;
+    let refusal = |operand| Some(Error::Type { operand, expected: F32, found: U8 }.into());
+    assert_eq!(gpu.write(&mut floats, &[1u8; 4]).err(), refusal(Operand::Output));
+    assert_eq!(gpu.download::<u8>(&floats).err(), refusal(Operand::Input(0)));
+    assert_eq!(gpu.map::<u8>(&mut floats).err(), refusal(Operand::Output));
+    assert_eq!(gpu.download::<u8>(&gpu.upload(&dense(Bool, &[1]), &[1u8])?)?, [1]);
     Ok(())
 }
 

@@ -76,8 +76,9 @@ pub fn broadcast(random: &mut Random) -> Result<Case, Error> {
 
 pub fn split(random: &mut Random) -> Result<Case, Error> {
     let input = any_tensor(random, 1)?;
-    let pieces: Vec<_> =
-        Split::even(&input, any_axis(random, input.rank()).1, 1 + random.below(4))?.collect();
+    let axis = any_axis(random, input.rank()).1;
+    let split = Split::even(&input, axis, 1 + random.below(4));
+    let pieces: Vec<_> = split.or_else(|_| Split::even(&input, axis, 2))?.collect();
     let piece = pieces[random.below(pieces.len())].clone();
     filled(random, piece)
 }
