@@ -65,7 +65,7 @@ struct Row {
     name: String,
     microseconds: f64,
     copy_microseconds: Option<f64>,
-    /// An empty launch, timed right after the workload, since the host's speed drifts.
+    /// An empty launch, timed in turns with the workload.
     launch_microseconds: Option<f64>,
 }
 
@@ -107,8 +107,8 @@ fn measure(workload: &Workload, backend: &Backend, options: &Options) -> Result<
         Against::Cpu => Backend::Cpu(1),
     };
     case.compare_with(&oracle, staged.output(), skipped)?;
-    let microseconds = median_microseconds(|times| Ok(staged.run(times)?))?;
-    let launch_microseconds = timing::launch_microseconds(backend)?;
+    let (microseconds, launch_microseconds) =
+        timing::beside_empty_launch(backend, &mut |times| Ok(staged.run(times)?))?;
     drop(staged);
     drop((case, output));
     let copy_microseconds = Some(timing::copy_microseconds(backend, traffic / 2)?);

@@ -10,18 +10,36 @@ const CALLS: usize = 20;
 /// Slow calls come fewer to a batch.
 const BATCH_SECONDS: f64 = 0.1;
 
-/// The time of one call. `batch` makes the given number of calls, and then waits.
-pub fn median_microseconds(mut batch: impl FnMut(usize) -> Result<()>) -> Result<f64> {
-    let mut seconds_per_call = |calls: usize| {
+/// Makes the given number of calls, and then waits.
+type Batch<'a> = &'a mut dyn FnMut(usize) -> Result<()>;
+
+/// The time of one call of each. Their batches take turns, since the host's speed drifts.
+fn medians_microseconds<const N: usize>(mut batches: [Batch; N]) -> Result<[f64; N]> {
+    let seconds_per_call = |batch: Batch, calls: usize| {
         let start = Instant::now();
         batch(calls).map(|()| start.elapsed().as_secs_f64() / calls as f64)
     };
-    seconds_per_call(1)?;
-    let calls = ((BATCH_SECONDS / seconds_per_call(1)?) as usize).clamp(1, CALLS);
-    seconds_per_call(calls)?;
-    let mut times = (0..BATCHES).map(|_| seconds_per_call(calls)).collect::<Result<Vec<_>>>()?;
-    times.sort_by(f64::total_cmp);
-    Ok(times[BATCHES / 2] * 1e6)
+    let mut calls = [1; N];
+    for (batch, calls) in batches.iter_mut().zip(&mut calls) {
+        seconds_per_call(batch, 1)?;
+        *calls = ((BATCH_SECONDS / seconds_per_call(batch, 1)?) as usize).clamp(1, CALLS);
+        seconds_per_call(batch, *calls)?;
+    }
+    let mut times = [[0.0; BATCHES]; N];
+    for turn in 0..BATCHES {
+        for (number, batch) in batches.iter_mut().enumerate() {
+            times[number][turn] = seconds_per_call(batch, calls[number])?;
+        }
+    }
+    Ok(times.map(|mut times| {
+        times.sort_by(f64::total_cmp);
+        times[BATCHES / 2] * 1e6
+    }))
+}
+
+/// The time of one call. `batch` makes the given number of calls, and then waits.
+pub fn median_microseconds(mut batch: impl FnMut(usize) -> Result<()>) -> Result<f64> {
+    medians_microseconds([&mut batch]).map(|[time]| time)
 }
 
 /// The faster of the backend's plain copies of `bytes`.
@@ -54,12 +72,12 @@ pub fn copy_microseconds(backend: &Backend, bytes: usize) -> Result<f64> {
     })
 }
 
-/// The time of a launch that does nothing.
-pub fn launch_microseconds(backend: &Backend) -> Result<Option<f64>> {
-    let Backend::OpenCl(device) = backend else { return Ok(None) };
+/// The time of one call, and on a device that of a launch that does nothing.
+pub fn beside_empty_launch(backend: &Backend, batch: Batch) -> Result<(f64, Option<f64>)> {
+    let Backend::OpenCl(device) = backend else { return Ok((median_microseconds(batch)?, None)) };
     let mut yardstick = Yardstick::new(device, &[])?;
-    median_microseconds(|times| {
+    let [time, launch] = medians_microseconds([batch, &mut |times| {
         Ok((0..times).try_for_each(|_| yardstick.kernel_copy()).and_then(|()| device.finish())?)
-    })
-    .map(Some)
+    }])?;
+    Ok((time, Some(launch)))
 }
