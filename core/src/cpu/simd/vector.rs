@@ -81,9 +81,9 @@ pub(super) fn copy_short(dst: &mut [u8], src: &[u8]) {
     let src = &src[..dst.len()];
     match dst.len() {
         257.. => dst.copy_from_slice(src),
-        128.. => copy_ends::<128>(dst, src),
-        64.. => copy_ends::<64>(dst, src),
-        32.. => copy_ends::<32>(dst, src),
+        129.. => copy_ends::<128>(dst, src),
+        65.. => copy_ends::<64>(dst, src),
+        33.. => copy_ends::<32>(dst, src),
         16.. => copy_ends::<16>(dst, src),
         8.. => copy_ends::<8>(dst, src),
         4.. => copy_ends::<4>(dst, src),
