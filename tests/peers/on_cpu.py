@@ -9,25 +9,33 @@ from onnx import helper, numpy_helper
 from workloads import SCALE, ZERO_POINT, Array, Work
 
 
-def numpy_scatter(x: Array, indices: Array, updates: Array, how: str) -> Callable[[], Any]:
-    # One index into merged axes is NumPy's fast form. Working it out is not timed.
-    rows, flat = x.reshape(-1, *updates.shape[1:]), np.ravel_multi_index(tuple(indices.T), x.shape[: indices.shape[1]])
+def numpy_scatter(work: Work, flattened: bool) -> Timed:
+    """One index into merged axes is NumPy's fast form. Working it out is not timed."""
+    (x, indices, updates), how = work.arrays, work.attribute
+    columns = tuple(column.astype(np.intp) for column in indices.T)
+    rows = x.reshape(-1, *updates.shape[1:]) if flattened else x
+    where: Any = np.ravel_multi_index(columns, x.shape[: len(columns)]) if flattened else columns
 
     def call() -> None:
         if how == "zeros":
             x.fill(0)
         if how == "add":
-            np.add.at(rows, flat, updates)
+            np.add.at(rows, where, updates)
         else:
-            rows[flat] = updates
+            rows[where] = updates
 
-    return call
+    return call, id
+
+
+def numpy_by_tuples(work: Work) -> Timed | None:
+    has_tuples = work.kind == "scatter" and work.arrays[1].shape[1] > 1
+    return numpy_scatter(work, flattened=False) if has_tuples else None
 
 
 def numpy(work: Work) -> Timed | None:
     (x, *rest), given = work.arrays, work.attribute
     if work.kind == "scatter":
-        return numpy_scatter(x, rest[0], rest[1], given), id
+        return numpy_scatter(work, flattened=True)
     views: dict[str, Callable[[], Array]] = {
         "reverse": lambda: np.flip(x, given),
         "crop": lambda: x[given],
@@ -93,4 +101,8 @@ def onnx_runtime(work: Work) -> Timed | None:
     return lambda: (session.run_with_iobinding(binding), feed, output), id
 
 
-PEERS: dict[str, Callable[[Work], Timed | None]] = {"NumPy": numpy, "ONNX Runtime": onnx_runtime}
+PEERS: dict[str, Callable[[Work], Timed | None]] = {
+    "NumPy": numpy,
+    "NumPy, by tuples": numpy_by_tuples,
+    "ONNX Runtime": onnx_runtime,
+}
