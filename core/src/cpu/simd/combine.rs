@@ -174,12 +174,15 @@ fn apply_elements<N>(unit: Unit, batch: &Batch, dst: &mut [u8], merge: impl Fn(&
         let (runs, rest) = displacements.as_chunks::<RUN>();
         let (for_runs, for_rest) = updates[from..].split_at(runs.len() * RUN * size);
         let later = coming.displacements.as_chunks::<RUN>().0;
-        let apply = |dst: &mut [u8], displacement: usize, update: &[u8]| {
-            let at = to.wrapping_add(displacement);
-            if at <= last {
-                merge(&mut dst[at..][..size], update);
-            }
-        };
+        // A closure here would not always be inlined, and would then lose the vector unit.
+        macro_rules! apply {
+            ($displacement:expr, $update:expr) => {
+                let at = to.wrapping_add($displacement);
+                if at <= last {
+                    merge(&mut dst[at..][..size], $update);
+                }
+            };
+        }
         for (number, (run, values)) in
             runs.iter().zip(for_runs.chunks_exact(RUN * size)).enumerate()
         {
@@ -195,11 +198,11 @@ fn apply_elements<N>(unit: Unit, batch: &Batch, dst: &mut [u8], merge: impl Fn(&
                 }
             }
             for tuple in 0..RUN {
-                apply(dst, run[tuple], &values[tuple * size..][..size]);
+                apply!(run[tuple], &values[tuple * size..][..size]);
             }
         }
         for (&displacement, update) in rest.iter().zip(for_rest.chunks_exact(size)) {
-            apply(dst, displacement, update);
+            apply!(displacement, update);
         }
     })
 }
