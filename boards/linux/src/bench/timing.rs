@@ -25,10 +25,10 @@ fn medians_microseconds<const N: usize>(mut batches: [Batch; N]) -> Result<[f64;
         *calls = ((BATCH_SECONDS / seconds_per_call(batch, 1)?) as usize).clamp(1, CALLS);
         seconds_per_call(batch, *calls)?;
     }
-    let mut times = [[0.0; BATCHES]; N];
-    for turn in 0..BATCHES {
-        for (number, batch) in batches.iter_mut().enumerate() {
-            times[number][turn] = seconds_per_call(batch, calls[number])?;
+    let mut times = [(); N].map(|()| Vec::new());
+    for _ in 0..BATCHES {
+        for ((batch, calls), times) in batches.iter_mut().zip(calls).zip(&mut times) {
+            times.push(seconds_per_call(batch, calls)?);
         }
     }
     Ok(times.map(|mut times| {
