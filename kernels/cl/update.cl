@@ -30,7 +30,7 @@ INLINE Entry entry_of(const Table *table, uint key, uint number) {
 }
 
 /* The table is at most half full, and these growing steps visit every cell. */
-#define FOR_PROBES(probe, entry) for (uint probe = (entry).first_probe, step = 1;; probe += step++)
+#define FOR_PROBES(probe, entry, goes_on) for (uint probe = (entry).first_probe, step = 1; goes_on; probe += step++)
 
 /* Every item of a group must call this. `meeting` has 2 * MAX_GROUP + 1 words. */
 INLINE void claim_key(global const uchar *indices, global uint *scratch, const Tuples *tuples, const Table *table,
@@ -57,7 +57,7 @@ INLINE void claim_key(global const uchar *indices, global uint *scratch, const T
         owns = !(atomic_or(&scratch[table->bitmap + word], bit) & bit);
     }
     if (enters && !owns) {
-        FOR_PROBES(probe, entry) {
+        FOR_PROBES(probe, entry, true) {
             global uint *cell = &scratch[table->cells + (probe & table->cell_mask)];
             uint rival = atomic_cmpxchg(cell, 0, entry.claim);
             if (rival == 0) {
@@ -99,15 +99,18 @@ KERNEL write_latest(global uchar *dst, global const uchar *indices, global const
     /* The owner is mostly the latest too, so its own update is fetched beside the cell. */
     uint4 unit = load_unit(updates + (at.src + tuple.values), slice.width);
     Entry entry = entry_of(&table, tuple.key, number);
-    FOR_PROBES(probe, entry) {
+    /* The loop has one exit: with breaks, Mesa 22 on llvmpipe loses what it found. */
+    uint latest = tuple.values, searches = 1;
+    FOR_PROBES(probe, entry, searches) {
         uint rival = scratch[table.cells + (probe & table.cell_mask)];
-        if (rival == 0 || rival == entry.claim) break;
-        if ((rival ^ entry.claim) > NUMBERS) continue;
-        Tuple other = decode(indices, &tuples, (rival & NUMBERS) - 1);
-        if (other.key != tuple.key) continue;
-        if (rival > entry.claim) unit = load_unit(updates + (at.src + other.values), slice.width);
-        break;
+        searches = rival != 0 && rival != entry.claim;
+        if (searches && (rival ^ entry.claim) <= NUMBERS) {
+            Tuple other = decode(indices, &tuples, (rival & NUMBERS) - 1);
+            searches = other.key != tuple.key;
+            latest = !searches && rival > entry.claim ? other.values : latest;
+        }
     }
+    if (latest != tuple.values) unit = load_unit(updates + (at.src + latest), slice.width);
     global uchar *to = dst + (at.dst + tuple.key * slice.key_bytes);
     if (table.by_exchange) atomic_xchg((global uint *)to, unit.x);
     else store_unit(to, slice.width, unit);
