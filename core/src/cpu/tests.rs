@@ -224,7 +224,7 @@ fn scatters_of_every_type_and_reduction() {
         let (dtype, shape) = (pick(rng, &dtypes), any_shape(rng));
         let (addressed, slice) = shape.split_at(rng.usize(..=shape.len()));
         let counts: &[usize] = match slice.iter().product() {
-            0..40 => &[0, 1, 33, 255, 383, 384, 385, 600],
+            0..40 => &[0, 1, 33, 255, 256, 257, 383, 384, 385, 600],
             _ => &[1, 7],
         };
         let batch = [rng.usize(1..3), pick(rng, counts)];
