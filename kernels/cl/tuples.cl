@@ -1,7 +1,10 @@
 /* Decodes index tuples, and walks the slices that they name.
  *
  * A tuple's key is the offset of its slice, counted from the lowest slice in units of `key_bytes`.
- * Two tuples collide exactly if their keys are equal. */
+ * Two tuples collide exactly if their keys are equal.
+ *
+ * Another queue may change the indices at any moment. So a key becomes an address only after a check
+ * of that very key against NO_KEY, and no loop relies on two decodings of a tuple to agree. */
 
 #define NO_KEY 0xffffffffu
 

@@ -94,7 +94,8 @@ KERNEL write_latest(global uchar *dst, global const uchar *indices, global const
     Offsets at = locate_unit(&slice, take_digit(&number, slice.units));
     uint owns = ((global const uchar *)(scratch + table.owners))[number];
     Tuple tuple = decode(indices, &tuples, number);
-    if (!owns) return;
+    /* Another queue may have changed the indices since the claim, so the key is checked afresh. */
+    if (!owns || tuple.key == NO_KEY) return;
 
     /* The owner is mostly the latest too, so its own update is fetched beside the cell. */
     uint4 unit = load_unit(updates + (at.src + tuple.values), slice.width);
@@ -103,11 +104,13 @@ KERNEL write_latest(global uchar *dst, global const uchar *indices, global const
     uint latest = tuple.values, searches = 1;
     FOR_PROBES(probe, entry, searches) {
         uint rival = scratch[table.cells + (probe & table.cell_mask)];
-        searches = rival != 0 && rival != entry.claim;
-        if (searches && (rival ^ entry.claim) <= NUMBERS) {
+        bool is_other = rival != 0 && rival != entry.claim;
+        /* Where every key has a cell of its own, the table may be full, and a search would not end. */
+        searches = is_other && table.seed != 0;
+        if (is_other && (rival ^ entry.claim) <= NUMBERS) {
             Tuple other = decode(indices, &tuples, (rival & NUMBERS) - 1);
-            searches = other.key != tuple.key;
-            latest = !searches && rival > entry.claim ? other.values : latest;
+            searches &= other.key != tuple.key;
+            latest = other.key == tuple.key && rival > entry.claim ? other.values : latest;
         }
     }
     if (latest != tuple.values) unit = load_unit(updates + (at.src + latest), slice.width);
