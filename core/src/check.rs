@@ -48,16 +48,19 @@ pub(crate) fn alike(operand: Operand, found: &TensorInfo, expected: &TensorInfo)
     shape(operand, found.shape(), expected.shape())
 }
 
-/// What a run may pass for a configured tensor: any layout, and a shorter outermost extent.
+/// What a run may pass for a configured tensor: any layout, and extents that are no longer.
 pub(crate) fn fits(operand: Operand, found: &TensorInfo, configured: &TensorInfo) -> Result {
     encoding(operand, found, configured)?;
-    shape_except(operand, found.shape(), configured.shape(), 0)?;
-    match (found.shape().first(), configured.shape().first()) {
-        (Some(&found), Some(&configured)) if found > configured => {
-            Err(Error::Longer { operand, configured, found })
+    rank(operand, found.rank(), configured.rank())?;
+    for (axis, (&found, &configured)) in found.shape().iter().zip(configured.shape()).enumerate() {
+        if found > configured {
+            return Err(match axis {
+                0 => Error::Longer { operand, configured, found },
+                _ => Error::Extent { operand, axis, expected: configured, found },
+            });
         }
-        _ => Ok(()),
     }
+    Ok(())
 }
 
 /// Each stride must step over all that the smaller strides reach.

@@ -108,6 +108,10 @@ pub enum Error {
     NothingToRepeat { axis: usize },
     #[error("indices: {found} batch axes are more than the {limit} that the shapes allow")]
     BatchAxes { found: usize, limit: usize },
+    #[error("the new shape has {found} elements, but the tensor has {expected}")]
+    ElementCount { expected: usize, found: usize },
+    #[error("axis {axis} does not carry on where the next one ends, so no view can merge them")]
+    NotContiguous { axis: usize },
 }
 
 impl Error {

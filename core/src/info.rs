@@ -159,6 +159,11 @@ impl TensorInfo {
         self.buffer_len() * self.dtype.size()
     }
 
+    /// The lowest element of the buffer that the view touches, unless it is empty.
+    pub(crate) fn lowest(&self) -> Option<usize> {
+        self.reach().map(|(before, _)| self.offset - before)
+    }
+
     /// How far the view reaches back from its offset, and where it ends.
     /// `None` if it is empty or overflows.
     fn reach(&self) -> Option<(usize, usize)> {
@@ -217,7 +222,7 @@ impl TensorInfo {
     }
 
     /// Runs `axis` backwards.
-    pub(crate) fn flip(&mut self, axis: usize) {
+    pub(crate) fn run_backwards(&mut self, axis: usize) {
         let extent = self.shape[axis];
         self.select(axis, extent.saturating_sub(1), extent, -1);
     }

@@ -31,6 +31,8 @@ mod part;
 #[doc(hidden)]
 pub mod plan;
 mod quant;
+mod range;
+mod rearranged;
 mod reference;
 mod view;
 
@@ -44,4 +46,5 @@ pub use operator::{Operator, Outcome};
 pub use ops::*;
 pub use part::Part;
 pub use quant::Quant;
+pub use range::AxisRange;
 pub use view::{View, ViewMut};

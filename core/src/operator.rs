@@ -72,11 +72,11 @@ pub trait Operator: Rule + Sized {
 
     /// Runs on the CPU, on views that bring their own descriptors.
     ///
-    /// These may differ from the configured ones in strides and offset, and may have a shorter
-    /// outermost extent.
+    /// These may differ from the configured ones in strides and offset, and may be shorter on
+    /// any axis, as long as they still agree with each other. It lends no scratch memory, which a
+    /// [`ScatterMean`](crate::ScatterMean) of more than a few thousand tuples needs to be fast.
     fn run_views<T: Storage>(&self, inputs: &[View], output: ViewMut<T>) -> Result<Outcome> {
-        check_views(self, inputs, output.as_view())?;
-        cpu::run(self, &inputs, output)
+        self.run_with_scratch(inputs, output, &mut [])
     }
 
     /// How long a scratch buffer [`run_with_scratch`](Self::run_with_scratch) can use. It is 0
@@ -93,8 +93,8 @@ pub trait Operator: Rule + Sized {
         output: ViewMut<T>,
         scratch: &mut [usize],
     ) -> Result<Outcome> {
-        let _ = scratch;
-        self.run_views(inputs, output)
+        check_views(self, inputs, output.as_view())?;
+        cpu::run(self, &inputs, output, scratch)
     }
 
     /// Checks the views as [`run_views`](Self::run_views) does, and splits its work into at most

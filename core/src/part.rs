@@ -27,7 +27,14 @@ impl<O: Operator, T: Storage> Part<'_, O, T> {
     /// It fails only on an input's contents, such as the axes of [`ReverseBy`](crate::ReverseBy),
     /// and then every part fails alike and writes nothing.
     pub fn run(self) -> Result<Outcome> {
-        let mut window = Window::<T>::new(&self.inputs, self.window, self.origin);
+        self.run_with_scratch(&mut [])
+    }
+
+    /// Like [`run`](Self::run), with memory lent to work in: up to [`Operator::scratch_len`] words.
+    ///
+    /// A part needs room only for the tuples that land in its own stretch.
+    pub fn run_with_scratch(self, scratch: &mut [usize]) -> Result<Outcome> {
+        let mut window = Window::<T>::new(&self.inputs, self.window, self.origin, scratch);
         self.op.lower(&self.inputs, self.output, &mut window)?;
         let seen = window.outcome();
         // Every part sees every index, and one reports them.
@@ -61,13 +68,7 @@ pub(crate) fn split<'a, O, T>(
 
 /// The bytes of its buffer from a view's lowest element to its highest.
 fn span(info: &TensorInfo) -> Range<usize> {
-    if info.is_empty() {
-        return 0..0;
-    }
-    let axes = info.shape().iter().zip(info.strides());
-    let before: usize =
-        axes.map(|(extent, &stride)| (extent - 1) * stride.min(0).unsigned_abs()).sum();
-    (info.offset() - before) * info.dtype().size()..info.buffer_bytes()
+    info.lowest().unwrap_or(0) * info.dtype().size()..info.buffer_bytes()
 }
 
 #[cfg(test)]

@@ -28,7 +28,7 @@ pub(crate) fn joined(outer: &[usize], inner: &[usize]) -> Position {
     core::array::from_fn(|_| entries.next().copied().unwrap_or(0))
 }
 
-fn bytes_at(info: &TensorInfo, position: &Position) -> Range<usize> {
+pub(crate) fn bytes_at(info: &TensorInfo, position: &Position) -> Range<usize> {
     let steps = info.strides().iter().zip(position).map(|(&stride, &i)| stride * i as isize);
     let element = (info.offset() as isize + steps.sum::<isize>()) as usize;
     element * info.dtype().size()..(element + 1) * info.dtype().size()

@@ -3,6 +3,7 @@
 //! Each pass over the indices gathers the lowest slots that fit, sorts them, and finishes them.
 //! With room for every tuple, one pass is enough.
 
+use super::gather::Reach;
 use super::number::{load, store, with_number};
 use super::scatter::within;
 use super::tuples::displacement;
@@ -10,8 +11,9 @@ use super::walk::{Offsets, Walk};
 use crate::plan::{Indexed, advance};
 use crate::{Element, Storage, bf16, f16};
 
-/// The room that a run has if the caller lends less.
-const ON_STACK: usize = 32;
+/// The room that a run has if the caller lends less: 12 KiB on a 64-bit core, and little on a
+/// microcontroller.
+const ON_STACK: usize = if cfg!(target_pointer_width = "64") && !cfg!(test) { 768 } else { 32 };
 
 trait Average: Element {
     fn mean(self, updates: impl Iterator<Item = Self>) -> Self;
@@ -64,10 +66,12 @@ fn by_passes<N: Average>(
             .enumerate()
             .filter_map(|(number, at)| Some([displacement(plan, indices, at.src[1])?, number]))
     };
-    let mut floor = Some(0);
+    let reach = (!plan.slice.is_empty()).then(|| Reach::of(&plan.slice, dst.len()));
+    let mut floor = reach.is_some().then_some(0);
+    let is_ours = |pair: &Pair| reach.as_ref().is_some_and(|reach| reach.touches(pair[0], 1, 0));
     while let Some(lowest) = floor {
         let len;
-        (len, floor) = collect(pairs().filter(|pair| pair[0] >= lowest), room);
+        (len, floor) = collect(pairs().filter(|pair| pair[0] >= lowest && is_ours(pair)), room);
         for slot in room[..len].chunk_by(|a, b| a[0] == b[0]) {
             finish::<N, _>(plan, slot[0][0], || slot.iter().map(|pair| pair[1]), updates, dst);
         }

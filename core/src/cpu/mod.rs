@@ -84,8 +84,9 @@ pub(crate) fn run<T: Storage>(
     op: &impl Operator,
     inputs: &dyn Inputs,
     output: ViewMut<T>,
+    scratch: &mut [usize],
 ) -> Result<Outcome> {
-    run_from::<Untyped, T>(op, inputs, output)
+    run_from::<Untyped, T>(op, inputs, output, scratch)
 }
 
 // Not inlined, so that plans are not on the stack while the caller configures.
@@ -94,21 +95,10 @@ fn run_from<S: Storage, T: Storage>(
     op: &impl Operator,
     inputs: &dyn Inputs,
     output: ViewMut<T>,
+    scratch: &mut [usize],
 ) -> Result<Outcome> {
-    let mut cpu = Cpu::<T, S>::new(inputs, output.bytes);
+    let mut cpu = Cpu::<T, S>::new(inputs, output.bytes, scratch);
     op.lower(inputs, output.info, &mut cpu)?;
-    Ok(cpu.outcome)
-}
-
-/// Lets `work` write a checked output.
-#[inline(always)]
-pub(crate) fn run_with<T: Storage>(
-    inputs: &dyn Inputs,
-    output: ViewMut<T>,
-    work: impl FnOnce(&mut Cpu<T>, &TensorInfo) -> Result,
-) -> Result<Outcome> {
-    let mut cpu = Cpu::<T>::new(inputs, output.bytes);
-    work(&mut cpu, output.info)?;
     Ok(cpu.outcome)
 }
 
@@ -127,7 +117,7 @@ fn run_configured_from<S: Storage, T: Storage>(
     output: ViewMut<T>,
 ) -> Result<Outcome> {
     check_buffers(op, inputs, output.as_view())?;
-    run_from::<S, T>(op, inputs, output)
+    run_from::<S, T>(op, inputs, output, &mut [])
 }
 
 pub(crate) fn run_slices<T: Element, U: Element>(
@@ -149,25 +139,21 @@ pub(crate) fn in_place<T: Storage>(
 ) -> Result {
     check_views(op, &[data.as_view()], data.as_view())?;
     let no_inputs: &[View] = &[];
-    work(&mut Cpu::new(&no_inputs, data.bytes), data.info)
+    work(&mut Cpu::new(&no_inputs, data.bytes, &mut []), data.info)
 }
 
 /// The executor for outputs stored as `T`. It converts from inputs stored as `S`.
 pub(crate) struct Cpu<'a, T, S = Untyped> {
     inputs: &'a dyn Inputs,
     output: &'a mut [u8],
+    scratch: &'a mut [usize],
     outcome: Outcome,
     storage: PhantomData<(T, S)>,
 }
 
 impl<'a, T: Storage, S: Storage> Cpu<'a, T, S> {
-    fn new(inputs: &'a dyn Inputs, output: &'a mut [u8]) -> Self {
-        Self { inputs, output, outcome: Outcome::default(), storage: PhantomData }
-    }
-
-    pub fn mean_in(&mut self, plan: &Indexed, scratch: &mut [usize]) {
-        let [indices, updates] = [plan.indices, plan.values].map(|i| self.inputs.view(i).bytes);
-        self.outcome.skipped += mean::mean::<T>(plan, indices, updates, self.output, scratch);
+    fn new(inputs: &'a dyn Inputs, output: &'a mut [u8], scratch: &'a mut [usize]) -> Self {
+        Self { inputs, output, scratch, outcome: Outcome::default(), storage: PhantomData }
     }
 
     /// Exchanges the source and the destination of `nest`, two separate parts of the output.
@@ -227,7 +213,8 @@ impl<T: Storage, S: Storage> Executor for Cpu<'_, T, S> {
     }
 
     fn mean(&mut self, plan: &Indexed) -> Result {
-        self.mean_in(plan, &mut []);
+        let [indices, updates] = [plan.indices, plan.values].map(|i| self.inputs.view(i).bytes);
+        self.outcome.skipped += mean::mean::<T>(plan, indices, updates, self.output, self.scratch);
         Ok(())
     }
 
@@ -238,6 +225,6 @@ impl<T: Storage, S: Storage> Executor for Cpu<'_, T, S> {
     }
 
     fn fetch(&mut self, plan: &Copy, host: &mut [u8]) -> Result {
-        Cpu::<T, S>::new(self.inputs, host).copy(plan)
+        Cpu::<T, S>::new(self.inputs, host, &mut []).copy(plan)
     }
 }

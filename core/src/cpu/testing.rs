@@ -35,7 +35,7 @@ pub fn any_layout(rng: &mut Rng, dtype: DType, shape: &[usize]) -> TensorInfo {
     wider[axis] *= step;
     let mut info = laid_out(dtype, &wider, &order, rng.usize(..3));
     info.select(axis, 0, shape[axis], step as isize);
-    (0..shape.len()).filter(|_| rng.u8(..4) == 0).for_each(|axis| info.flip(axis));
+    (0..shape.len()).filter(|_| rng.u8(..4) == 0).for_each(|axis| info.run_backwards(axis));
     info
 }
 

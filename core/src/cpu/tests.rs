@@ -90,7 +90,7 @@ fn transposes() {
         for rows in [2, 3, 4, 5, 8, 15, 16, 17, 64, 65, 130] {
             for columns in [2, 3, 4, 5, 8, 15, 16, 17, 128, 129, 300] {
                 let mut src = laid_out(dtype, &[rows, columns], &[1, 0], rng.usize(..2));
-                (0..2).filter(|_| rng.u8(..4) == 0).for_each(|axis| src.flip(axis));
+                (0..2).filter(|_| rng.u8(..4) == 0).for_each(|axis| src.run_backwards(axis));
                 check_copy(rng, &src, &dense(dtype, src.shape()));
             }
         }
@@ -169,7 +169,7 @@ fn fills_repeat_their_pattern_and_leave_gaps() {
         let info = laid_out(U16, &[40, len], &[0, 1], 1);
         let mut found = [0].repeat(info.buffer_bytes());
         let no_inputs: &[View] = &[];
-        super::Cpu::<Untyped>::new(&no_inputs, &mut found)
+        super::Cpu::<Untyped>::new(&no_inputs, &mut found, &mut [])
             .fill(&Fill::new(&info, pattern))
             .unwrap();
         assert_eq!(found, [&[0, 0][..], &[1, 2].repeat(len)].concat().repeat(40));
@@ -382,7 +382,7 @@ fn transposes_with_long_rows() {
         for rows in [17, 127, 129, 600] {
             for bytes in [64, 128, 192, 504, 512, 520, 768, 776, 1024] {
                 let mut src = laid_out(dtype, &[rows, bytes / dtype.size()], &[1, 0], 0);
-                (0..2).filter(|_| rng.u8(..4) == 0).for_each(|axis| src.flip(axis));
+                (0..2).filter(|_| rng.u8(..4) == 0).for_each(|axis| src.run_backwards(axis));
                 let dst = laid_out(dtype, src.shape(), &[0, 1], pick(rng, &[0, 0, 64]));
                 check_copy(rng, &src, &dst);
             }

@@ -16,8 +16,13 @@ pub(crate) struct Window<'a, T> {
 }
 
 impl<'a, T: Storage> Window<'a, T> {
-    pub fn new(inputs: &'a dyn Inputs, bytes: &'a mut [u8], origin: usize) -> Self {
-        Self { bounds: Bounds(origin..origin + bytes.len()), cpu: Cpu::new(inputs, bytes) }
+    pub fn new(
+        inputs: &'a dyn Inputs,
+        bytes: &'a mut [u8],
+        origin: usize,
+        scratch: &'a mut [usize],
+    ) -> Self {
+        Self { bounds: Bounds(origin..origin + bytes.len()), cpu: Cpu::new(inputs, bytes, scratch) }
     }
 
     pub fn outcome(&self) -> Outcome {

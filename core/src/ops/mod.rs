@@ -49,7 +49,7 @@ pub use reverse_by::ReverseBy;
 pub use rounding::{Ceil, Floor, Round, Trunc};
 pub use scatter::{Reduction, Scatter};
 pub use scatter_mean::ScatterMean;
-pub use slice::{AxisRange, Slice};
+pub use slice::Slice;
 pub use split::Split;
 pub use stack::Stack;
 pub use tile::Tile;

@@ -60,7 +60,7 @@ impl Reverse {
 /// The view of `input` that reads it reversed.
 pub(super) fn flipped(input: &TensorInfo, axes: AxisSet) -> TensorInfo {
     let mut view = input.clone();
-    (0..input.rank()).filter(|&axis| axes.contains(axis)).for_each(|axis| view.flip(axis));
+    (0..input.rank()).filter(|&axis| axes.contains(axis)).for_each(|axis| view.run_backwards(axis));
     view
 }
 

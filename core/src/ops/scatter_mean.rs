@@ -1,12 +1,10 @@
 use super::scatter::{Scatter, for_each_tuple};
 use crate::conversion::Value;
 use crate::error::{Operand, Result};
-use crate::operator::{Checked, Rule, check_views};
+use crate::operator::{Checked, Rule};
 use crate::plan::{Executor, Infos};
 use crate::reference::{Cells, for_each_position, joined};
-use crate::{
-    DType, Element, Operator, Outcome, Reduction, Storage, TensorInfo, View, ViewMut, check, cpu,
-};
+use crate::{DType, Element, Operator, Outcome, Reduction, TensorInfo, View, ViewMut, check, cpu};
 
 /// [`Scatter`] with the reduction `mean` of ONNX opset 29: each element that updates land on
 /// becomes the mean of them and of its own value.
@@ -14,17 +12,18 @@ use crate::{
 /// Integers are summed exactly, and the quotient is floored. Floats are summed in index order in
 /// f32 (f64 for f64), divided, and then rounded to their own type.
 ///
-/// On the CPU it sorts the tuples, in scratch memory that the caller lends through
-/// [`run_with_scratch`](Operator::run_with_scratch). Other runs sort 32 at a time on the stack,
-/// in a time that grows with the square of their number.
+/// On the CPU it sorts the tuples, in [`scratch_len`](Operator::scratch_len) words that the caller
+/// lends: to [`run_using`](Self::run_using), [`Operator::run_with_scratch`] or
+/// [`Part::run_with_scratch`](crate::Part::run_with_scratch). A run without them sorts a few at a
+/// time on the stack, in a time that grows with the square of their number.
 ///
 /// ```
 /// # use clops_core::{DType, Operator, ScatterMean, TensorInfo};
 /// let cells = TensorInfo::new(DType::I32, &[2])?;
 /// let indices = TensorInfo::new(DType::I32, &[2, 1])?;
 /// let mean = ScatterMean::in_place(&cells, &indices, &cells)?;
-/// let mut values = [-1, 5];
-/// mean.run(None, &[0, 0], &[-2, -4], &mut values)?;
+/// let (mut values, mut scratch) = ([-1, 5], vec![0; mean.scratch_len()]);
+/// mean.run_using(None, &[0, 0], &[-2, -4], &mut values, &mut scratch)?;
 /// assert_eq!(values, [-3, 5]);
 /// # Ok::<(), clops_core::Error>(())
 /// ```
@@ -74,7 +73,26 @@ impl ScatterMean {
         Self(self.0.wrap_negative(wrap))
     }
 
-    /// See [`Scatter::run`]. It lends no scratch memory, so it suits a few hundred tuples.
+    /// Like [`Scatter::run`], using [`scratch_len`](Operator::scratch_len) words of `scratch`.
+    ///
+    /// Their contents do not matter, and fewer give the same result more slowly.
+    pub fn run_using<T: Element, I: Element>(
+        &self,
+        data: Option<&[T]>,
+        indices: &[I],
+        updates: &[T],
+        output: &mut [T],
+        scratch: &mut [usize],
+    ) -> Result<Outcome> {
+        let inputs = self.0.views(data, indices, updates);
+        let inputs = &inputs[usize::from(data.is_none())..];
+        let output = ViewMut::new(self.output(), output);
+        cpu::check_buffers(self, &inputs, output.as_view())?;
+        cpu::run(self, &inputs, output, scratch)
+    }
+
+    /// Like [`run_using`](Self::run_using), with no scratch memory.
+    #[deprecated = "its time grows with the square of the tuples; call `run_using`"]
     pub fn run<T: Element, I: Element>(
         &self,
         data: Option<&[T]>,
@@ -82,12 +100,7 @@ impl ScatterMean {
         updates: &[T],
         output: &mut [T],
     ) -> Result<Outcome> {
-        let inputs = self.0.views(data, indices, updates);
-        cpu::run_configured(
-            self,
-            &&inputs[usize::from(data.is_none())..],
-            ViewMut::new(self.output(), output),
-        )
+        self.run_using(data, indices, updates, output, &mut [])
     }
 }
 
@@ -95,20 +108,6 @@ impl Operator for ScatterMean {
     fn scratch_len(&self) -> usize {
         let indices = self.inputs()[self.inputs().len() - 2].shape();
         indices[..indices.len() - 1].iter().product::<usize>().saturating_mul(2)
-    }
-
-    fn run_with_scratch<T: Storage>(
-        &self,
-        inputs: &[View],
-        output: ViewMut<T>,
-        scratch: &mut [usize],
-    ) -> Result<Outcome> {
-        check_views(self, inputs, output.as_view())?;
-        cpu::run_with(&inputs, output, |cpu, output| {
-            self.0.start(&inputs, output, cpu)?;
-            cpu.mean_in(&self.0.tuples(&inputs, output), scratch);
-            Ok(())
-        })
     }
 }
 

@@ -5,6 +5,7 @@
 #![allow(missing_docs)]
 
 mod copy;
+mod footprint;
 mod indexed;
 mod lookup;
 mod loops;
@@ -14,6 +15,7 @@ mod nest;
 pub use crate::conversion::Conversion;
 pub use crate::operator::check_run;
 pub use copy::{Copy, Fill, Requant, Source};
+pub use footprint::{are_disjoint, pitched_bytes};
 pub use indexed::{Indexed, Target};
 pub use lookup::Lookup;
 pub(crate) use loops::Loops;

@@ -192,7 +192,7 @@ mod tests {
     fn a_mirror_keeps_pixels_whole_and_merges_batch_with_height() {
         let dst = TensorInfo::new(DType::U8, &[2, 4, 5, 3]).unwrap();
         let mut src = dst.clone();
-        src.flip(2);
+        src.run_backwards(2);
         let nest = planned(&dst, &src);
         assert_eq!((nest.row, nest.src[0]), (3, 12));
         assert_eq!(loops(&nest), [(5, 3, -3), (8, 15, 15)]);
