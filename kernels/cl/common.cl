@@ -7,9 +7,9 @@
 
 #pragma OPENCL FP_CONTRACT OFF
 
-/* NVIDIA's compiler leaves large helpers as calls. Mesa inlines everything itself, and if clang
- * does it first, structs stay in memory. */
-#ifdef __NV_CL_C_VERSION
+/* Compilers built on clang, such as Arm's and NVIDIA's, leave large helpers as calls unless told.
+ * Mesa runs clang without its optimiser, and then inlines and unrolls everything itself. */
+#if defined __NV_CL_C_VERSION || (defined __clang__ && defined __OPTIMIZE__)
 #define INLINE static inline __attribute__((always_inline))
 #else
 #define INLINE static inline
@@ -24,7 +24,11 @@
 #define IF_ROOMY(roomy, scarce) roomy
 #endif
 
+#if defined __clang__ && !defined __NV_CL_C_VERSION
+#define UNROLL _Pragma("clang loop unroll(full)")
+#else
 #define UNROLL _Pragma("unroll")
+#endif
 /* A loop that is unrolled only where registers allow. Mesa ignores the pragma that would keep it
  * rolled, so its count is hidden instead. */
 #define FOR_EACH(i, count) IF_ROOMY(UNROLL, ) for (uint i = 0; i < IF_ROOMY(count, (count) * get_work_dim()); i++)
@@ -51,11 +55,14 @@ INLINE uint lane_count(void) { return (uint)get_local_size(0); }
 /* Long work is launched in pieces, and get_group_id() would start again in each. */
 INLINE uint group_number(void) { return item_number() >> (31 - clz(lane_count())); }
 
-/* Takes the first of `count` blocks, and moves the others up. Mesa leaves a long loop rolled, and
+/* Takes the first of up to four blocks, and moves the others up. Mesa leaves a long loop rolled, and
  * indexing by its counter would put the array in memory. */
 INLINE uint4 take_first(uint4 *blocks, uint count) {
     uint4 first = blocks[0];
-    UNROLL for (uint i = 1; i < count; i++) blocks[i - 1] = blocks[i];
+    /* Written out, since clang turns the loop into a move through memory. */
+    if (count > 1) blocks[0] = blocks[1];
+    if (count > 2) blocks[1] = blocks[2];
+    if (count > 3) blocks[2] = blocks[3];
     return first;
 }
 

@@ -5,6 +5,8 @@
 #![no_std]
 
 pub mod bundle;
+#[cfg(test)]
+mod clang_tests;
 #[doc(hidden)]
 pub mod launch;
 mod params;

@@ -5,12 +5,23 @@ use bytemuck::{Pod, Zeroable};
 
 pub const MAX_RANK: usize = 8;
 
+#[cfg(test)]
+type Layout = (&'static str, usize, &'static [(&'static str, usize, &'static str)]);
+
 macro_rules! structs {
     ($($name:ident { $($field:ident: $type:ty),* $(,)? })*) => {$(
         #[derive(Clone, Copy, Debug, Default, Pod, Zeroable)]
         #[repr(C)]
         pub struct $name { $(pub $field: $type),* }
-    )*};
+    )*
+        /// Each struct's name and size, and each field's name, offset and type.
+        #[cfg(test)]
+        pub const LAYOUTS: &[Layout] = &[$((
+            stringify!($name),
+            size_of::<$name>(),
+            &[$((stringify!($field), core::mem::offset_of!($name, $field), stringify!($type))),*],
+        )),*];
+    };
 }
 
 structs! {

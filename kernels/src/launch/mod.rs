@@ -16,6 +16,8 @@ mod pixels;
 mod scatter;
 mod scratch;
 mod sorted;
+#[cfg(test)]
+mod tests;
 mod transpose;
 mod tuples;
 mod update;

@@ -1,7 +1,7 @@
 //! Finds what an operator needs on a device, by lowering it without launching anything.
 //!
-//! The answer holds for every run: it does not depend on strides or offsets, and a shorter
-//! outermost extent needs no more.
+//! The answer holds for every run: it does not depend on strides or offsets, and shorter
+//! extents need no more.
 
 use super::Limits;
 use super::copy::table_offset;

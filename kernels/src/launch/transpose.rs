@@ -55,6 +55,8 @@ impl<Q: Queue> Launcher<Q> {
         let staged = ["transpose_staged1", "transpose_staged2", "transpose_staged4"].get(log_size);
         let is_large =
             rows.extent * size >= STAGED_COLUMN_BYTES / 2 && columns.extent >= STAGED_COLUMNS / 2;
+        // Where local memory is just cache, staging would only move each element twice.
+        let may_stage = self.whole_blocks && self.limits.fast_local_memory;
         let (kernel, tiles) = match staged {
             _ if in_registers => {
                 let [row_patch, column_patch] =
@@ -67,7 +69,7 @@ impl<Q: Queue> Launcher<Q> {
                 ];
                 (["transpose1", "transpose2", "transpose4", "transpose8"][log_size], tiles)
             }
-            Some(kernel) if starts >= size && is_large && self.whole_blocks => {
+            Some(kernel) if starts >= size && is_large && may_stage => {
                 // A column may start anywhere in its first block.
                 let down = strides(rows, 1, STAGED_COLUMN_BYTES / size, rows.extent + 15 / size);
                 (
