@@ -17,7 +17,7 @@ use std::hash::{BuildHasher, RandomState};
 
 /// An operator that is ready to run on a device, any number of times.
 ///
-/// A run may use other tensors, other strides and offsets, and a shorter outermost extent. It
+/// A run may use other tensors, other strides and offsets, and shorter extents on any axis. It
 /// compiles nothing, allocates nothing, and creates no OpenCL buffer, program or kernel.
 pub struct Configured<Op> {
     operator: Op,
@@ -154,7 +154,8 @@ impl<Op: Operator> Configured<Op> {
             return Ok(0);
         };
         let mut word = [0; 4];
-        self.prepared.device.queue().read(&scratch.memory, &mut word)?;
+        let device = &self.prepared.device;
+        device.waited(device.queue().read(&scratch.memory, &mut word))?;
         Ok(u32::from_le_bytes(word) as usize / times)
     }
 

@@ -3,6 +3,7 @@
 use crate::error::{Error, Result};
 use crate::programs::Programs;
 use crate::{DeviceInfo, ffi};
+use std::sync::atomic::AtomicUsize;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 /// No update under these locks can be left half done, so a panic elsewhere spoils nothing.
@@ -15,6 +16,7 @@ pub(crate) struct Context {
     /// Every queue that may have work in flight.
     pub queues: Mutex<Vec<Arc<ffi::Queue>>>,
     pub handle: ffi::Context,
+    pub faults: ffi::Faults,
     pub info: DeviceInfo,
 }
 
@@ -26,13 +28,24 @@ impl std::fmt::Debug for Context {
 }
 
 impl Context {
-    pub fn new(info: DeviceInfo, handle: ffi::Context) -> Arc<Self> {
-        Arc::new(Self { programs: Mutex::default(), queues: Mutex::default(), handle, info })
+    pub fn new(info: DeviceInfo, handle: ffi::Context, faults: ffi::Faults) -> Arc<Self> {
+        Arc::new(Self {
+            programs: Mutex::default(),
+            queues: Mutex::default(),
+            handle,
+            faults,
+            info,
+        })
     }
 
     /// Waits for every queue, before the host touches memory that any of them might.
     pub fn finish_all(&self) -> Result {
         lock(&self.queues).iter().try_for_each(|queue| queue.finish())
+    }
+
+    /// Fails once for each `seen` after a fault, since the driver does not say whose work it hit.
+    pub fn check_faults(&self, seen: &AtomicUsize) -> Result {
+        self.faults.after(seen).map_or(Ok(()), |message| Err(Error::Fault { message }))
     }
 
     pub fn check_size(&self, bytes: u64) -> Result {

@@ -2,6 +2,7 @@ use crate::context::{Context, lock};
 use crate::error::{Error, Result};
 use crate::{DeviceInfo, Survey, ffi};
 use clops_kernels::launch::Grid;
+use std::sync::atomic::AtomicUsize;
 use std::sync::{Arc, Mutex};
 
 /// At most twice this many launches are in flight, since a driver's memory grows with each.
@@ -18,6 +19,8 @@ struct Shared {
     backlog: Mutex<Backlog>,
     queue: Arc<ffi::Queue>,
     context: Arc<Context>,
+    /// How many of the context's faults this queue's waits have reported.
+    faults_seen: Arc<AtomicUsize>,
 }
 
 #[derive(Debug, Default)]
@@ -46,15 +49,19 @@ impl Device {
     }
 
     pub(crate) fn create(info: &DeviceInfo) -> Result<Self> {
-        let handle = ffi::Context::new(&info.library.api, info.platform_id, info.id)?;
+        let faults = ffi::Faults::new();
+        let handle = ffi::Context::new(&info.library.api, info.platform_id, info.id, &faults)?;
         let queue = handle.queue(info.id)?;
-        Ok(Self::on(Context::new(info.clone(), handle), queue))
+        Ok(Self::on(Context::new(info.clone(), handle, faults), queue))
     }
 
     pub(crate) fn on(context: Arc<Context>, queue: ffi::Queue) -> Self {
         let queue = Arc::new(queue);
         lock(&context.queues).push(queue.clone());
-        Self(Arc::new(Shared { backlog: Mutex::default(), queue, context }))
+        let faults_seen = Arc::default();
+        // Earlier faults hit no work of this queue.
+        context.faults.after(&faults_seen);
+        Self(Arc::new(Shared { backlog: Mutex::default(), queue, context, faults_seen }))
     }
 
     /// A handle with a queue of its own, which shares this one's tensors and programs.
@@ -76,15 +83,27 @@ impl Device {
     }
 
     /// Waits for all work on this queue.
+    ///
+    /// Like every wait, it reports an [`Error::Fault`] that the device has had since the last.
     pub fn finish(&self) -> Result {
-        self.queue().finish()
+        self.waited(self.queue().finish())
+    }
+
+    /// Every wait whose result reaches the caller goes through this.
+    pub(crate) fn waited(&self, result: Result) -> Result {
+        // The driver's own words say more than a status does.
+        self.context().check_faults(&self.0.faults_seen).and(result)
     }
 
     /// An event that is done once the work enqueued so far is.
     pub fn event(&self) -> Result<Event> {
         let handle = self.queue().marker()?;
         self.queue().flush()?;
-        Ok(Event { handle, context: self.context().clone() })
+        Ok(Event {
+            handle,
+            context: self.context().clone(),
+            faults_seen: self.0.faults_seen.clone(),
+        })
     }
 
     /// Holds later work on this queue back until `event` is done. The caller does not wait.
@@ -120,7 +139,7 @@ impl Device {
         backlog.launches = 0;
         let earlier = backlog.marker.replace(self.queue().marker()?);
         self.queue().flush()?;
-        earlier.map_or(Ok(()), |marker| marker.wait())
+        earlier.map_or(Ok(()), |marker| self.waited(marker.wait()))
     }
 }
 
@@ -129,16 +148,19 @@ impl Device {
 pub struct Event {
     pub(crate) handle: ffi::Event,
     context: Arc<Context>,
+    faults_seen: Arc<AtomicUsize>,
 }
 
 impl Event {
     /// Waits for the work before the event.
     pub fn wait(&self) -> Result {
-        self.handle.wait()
+        let result = self.handle.wait();
+        self.context.check_faults(&self.faults_seen).and(result)
     }
 
     /// Whether the work before the event is done. It does not wait.
     pub fn is_done(&self) -> Result<bool> {
-        self.handle.is_done()
+        let result = self.handle.is_done();
+        self.context.check_faults(&self.faults_seen).and(result)
     }
 }

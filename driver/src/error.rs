@@ -6,7 +6,8 @@ pub(crate) type Result<T = (), E = Error> = std::result::Result<T, E>;
 
 /// Why a device could not do something.
 ///
-/// A run that was refused has written nothing. After [`Error::Call`], its output is unspecified.
+/// A run that was refused has written nothing. After [`Error::Call`], its output is unspecified,
+/// and after [`Error::Fault`] so are those of all runs since the wait before.
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
 #[non_exhaustive]
 #[expect(missing_docs, reason = "each message documents its variant and fields")]
@@ -48,6 +49,12 @@ pub enum Error {
     ImportUnsupported { needed: &'static str },
     #[error("the dma-buf's descriptor could not be duplicated: {kind}")]
     Descriptor { kind: std::io::ErrorKind },
+    #[error("{call} failed on the dma-buf: {kind}")]
+    DmaBuf { call: &'static str, kind: std::io::ErrorKind },
+    #[error("the device reported a fault: {message}")]
+    Fault { message: String },
+    #[error("input {input} may share bytes with the output")]
+    Aliased { input: usize },
 }
 
 impl From<NoKernel> for Error {

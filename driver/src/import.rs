@@ -1,6 +1,7 @@
 //! Tensors on memory that a camera, an NPU or the application owns.
 #![allow(unsafe_code, reason = "the device is handed raw memory")]
 
+use crate::dma_buf::{self, DmaBuf};
 use crate::error::{Error, Result};
 use crate::ffi::{ArmImport, ExternalMemory, ImportSource};
 use crate::tensor::Origin;
@@ -38,6 +39,10 @@ impl Device {
     ///
     /// The memory must start on a page. The tensor owns it from now on: reach it by
     /// [`map`](Self::map). Dropping the tensor waits for the device.
+    ///
+    /// Give it a whole number of cache lines; a multiple of 128 bytes will do on any board. Other
+    /// data may live in the rest of a line, and the driver's upkeep of the caches could spoil it.
+    /// So memory of another length is not imported, and the driver copies it at each mapping.
     pub fn import_host(
         &self,
         info: &TensorInfo,
@@ -56,23 +61,34 @@ impl Device {
         if !host.address.is_multiple_of(alignment) {
             return Err(Error::Misaligned { alignment });
         }
+        let context = &self.context().handle;
+        let line = self.info().cache_line;
+        let is_imported = slice.len().is_multiple_of(line);
         // SAFETY: the tensor frees the memory only after the device is idle and the buffer released.
-        let memory =
-            unsafe { arm.import(&self.context().handle, ImportSource::Host(start), bytes) }?;
-        Ok(self.wrap(info, memory, Origin::Host(host), bytes))
+        let memory = unsafe {
+            match is_imported {
+                // The device's limit on a tensor may have cut `bytes` short inside a line.
+                true => {
+                    arm.import(context, ImportSource::Host(start), bytes.next_multiple_of(line))
+                }
+                false => context.buffer_on(start, bytes),
+            }
+        }?;
+        Ok(self.wrap(info, memory, Origin::Host { host, is_imported }, bytes))
     }
 
     /// A tensor on the first `bytes` of a dma-buf, through `cl_arm_import_memory_dma_buf` or else
     /// `cl_khr_external_memory_dma_buf`. The descriptor stays the caller's.
     ///
-    /// The host's caches are not maintained: bracket access through your own mapping with
+    /// The caller waits for the buffer's producer before a run, and for an [event](Self::event)
+    /// before handing it on: a run looks at no fence. [`map`](Self::map) and [`write`](Self::write)
+    /// keep the CPU's caches in step. Around access through a mapping of your own, call
     /// `DMA_BUF_IOCTL_SYNC`.
     ///
     /// # Safety
     ///
-    /// The dma-buf must have that many bytes, and stay open while the tensor or work on it lasts.
-    /// Nothing else may write it while a run uses it, or read it while a run writes it; that
-    /// includes another tensor on the same memory.
+    /// The dma-buf must have that many bytes. Nothing else may write it while a run or a mapping
+    /// uses it; nor read it, if they write. That includes another tensor on the same memory.
     pub unsafe fn import_dma_buf(
         &self,
         info: &TensorInfo,
@@ -80,10 +96,12 @@ impl Device {
         bytes: usize,
     ) -> Result<Tensor> {
         let (bytes, context) = (self.usable_bytes(info, bytes)?, &self.context().handle);
+        let own = DmaBuf::new(dma_buf)?;
         if let Some(arm) = self.arm_import("cl_arm_import_memory_dma_buf") {
+            let source = ImportSource::DmaBuf(own.descriptor());
             // SAFETY: by the caller's promise.
-            let memory = unsafe { arm.import(context, ImportSource::DmaBuf(dma_buf), bytes) }?;
-            return Ok(self.wrap(info, memory, Origin::ArmDmaBuf, bytes));
+            let memory = unsafe { arm.import(context, source, bytes) }?;
+            return Ok(self.wrap(info, memory, Origin::DmaBuf(own, None), bytes));
         }
         let device = self.info();
         let external = device.has_extension("cl_khr_external_memory_dma_buf");
@@ -91,18 +109,18 @@ impl Device {
             external.then(|| ExternalMemory::find(&device.library.api, device.platform_id));
         let needed = "both cl_arm_import_memory_dma_buf and cl_khr_external_memory_dma_buf";
         let external = external.flatten().ok_or(Error::ImportUnsupported { needed })?;
-        let duplicate = dma_buf
-            .try_clone_to_owned()
-            .map_err(|error| Error::Descriptor { kind: error.kind() })?;
         // SAFETY: by the caller's promise.
-        let memory = unsafe { external.import(context, duplicate, bytes) }?;
-        Ok(self.wrap(info, memory, Origin::External(external), bytes))
+        let memory = unsafe { external.import(context, dma_buf::duplicate(dma_buf)?, bytes) }?;
+        Ok(self.wrap(info, memory, Origin::DmaBuf(own, Some(external)), bytes))
     }
 
     fn arm_import(&self, extension: &str) -> Option<ArmImport> {
         let device = self.info();
-        device
-            .has_extension(extension)
+        // Older drivers name no kind of memory, and take both.
+        let kinds = ["cl_arm_import_memory_host", "cl_arm_import_memory_dma_buf"];
+        let is_bare = device.has_extension("cl_arm_import_memory")
+            && !kinds.iter().any(|kind| device.has_extension(kind));
+        (is_bare || device.has_extension(extension))
             .then(|| ArmImport::find(&device.library.api, device.platform_id))?
     }
 

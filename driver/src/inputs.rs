@@ -4,7 +4,7 @@ mod sealed {
     use super::TensorView;
 
     pub trait One {
-        fn as_view(&self) -> TensorView<'_>;
+        fn input(&self) -> TensorView<'_>;
     }
 
     pub trait Many {
@@ -17,28 +17,28 @@ pub(crate) use sealed::{Many, One};
 /// A [`Tensor`], a reference to one, or a [`TensorView`]. This trait is sealed.
 pub trait AsTensorView: One {}
 
-/// The inputs of a run: one [tensor or view](AsTensorView), or an array or slice of them, in the
-/// order of [`Operator::inputs`](clops_core::Operator::inputs). A `Fill` takes `()`. This trait is
-/// sealed.
+/// The inputs of a run, in the order of [`Operator::inputs`](clops_core::Operator::inputs): one
+/// [tensor or view](AsTensorView), an array or slice of them, or a tuple of up to six that mixes the
+/// two. A `Fill` takes `()`. This trait is sealed.
 pub trait Inputs: Many {}
 
 impl<T: One> AsTensorView for T {}
 impl<T: Many> Inputs for T {}
 
 impl One for Tensor {
-    fn as_view(&self) -> TensorView<'_> {
-        self.view(self.info())
+    fn input(&self) -> TensorView<'_> {
+        self.as_view()
     }
 }
 
 impl One for &Tensor {
-    fn as_view(&self) -> TensorView<'_> {
-        self.view(self.info())
+    fn input(&self) -> TensorView<'_> {
+        self.as_view()
     }
 }
 
 impl One for TensorView<'_> {
-    fn as_view(&self) -> TensorView<'_> {
+    fn input(&self) -> TensorView<'_> {
         *self
     }
 }
@@ -52,7 +52,7 @@ macro_rules! inputs {
 
             fn get(&self, input: usize) -> TensorView<'_> {
                 let all: &[_] = $as_slice(self);
-                all[input].as_view()
+                all[input].input()
             }
         }
     )*};
@@ -66,4 +66,26 @@ inputs! {
     [T: AsTensorView, const N: usize] &[T; N] => <[T; N]>::as_slice;
     [T: AsTensorView] &[T] => std::ops::Deref::deref;
     [T: AsTensorView] &Vec<T> => Vec::as_slice;
+}
+
+macro_rules! tuples {
+    ($(($($type:ident $field:tt),*))*) => {$(
+        impl<$($type: AsTensorView),*> Many for ($($type,)*) {
+            fn len(&self) -> usize {
+                [$($field),*].len()
+            }
+
+            fn get(&self, input: usize) -> TensorView<'_> {
+                [$(self.$field.input()),*][input]
+            }
+        }
+    )*};
+}
+
+tuples! {
+    (A 0, B 1)
+    (A 0, B 1, C 2)
+    (A 0, B 1, C 2, D 3)
+    (A 0, B 1, C 2, D 3, E 4)
+    (A 0, B 1, C 2, D 3, E 4, F 5)
 }

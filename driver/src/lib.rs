@@ -26,6 +26,7 @@ mod bound;
 mod configured;
 mod context;
 mod device;
+mod dma_buf;
 mod error;
 mod ffi;
 mod import;

@@ -3,8 +3,7 @@
 use crate::context::lock;
 use crate::error::{Error, Result};
 use crate::tensor::Origin;
-use crate::transfer::{DMA_BUF, check_element};
-use crate::{Device, Tensor};
+use crate::{Device, Tensor, ffi};
 use clops_core::{Element, Operand};
 use std::ops::{Deref, DerefMut};
 use std::ptr::NonNull;
@@ -36,23 +35,57 @@ unsafe impl<T: Sync> Sync for Mapped<'_, T> {}
 impl Device {
     /// Waits for all work on the device, and lends out the tensor's buffer.
     ///
-    /// `T` is the tensor's element type. On an SoC nothing is copied for a
-    /// [host-visible tensor](Self::host_visible_tensor) or [imported memory](Self::import_host).
+    /// `T` is the tensor's element type. The slice has every padded row whole, the last one too.
+    /// On an SoC nothing is copied for a [host-visible tensor](Self::host_visible_tensor) or for
+    /// imported memory.
     pub fn map<'a, T: Element>(&'a self, tensor: &'a mut Tensor) -> Result<Mapped<'a, T>> {
-        check_element::<T>(Operand::Output, tensor)?;
+        tensor.check_element::<T>(Operand::Output)?;
         self.claim(Operand::Output, tensor)?;
-        self.context().finish_all()?;
-        let address = match &tensor.origin {
-            Origin::Host(host) => host.address,
-            Origin::OpenCl { .. } => *lock(&tensor.mapping)
-                .insert(self.queue().map(&tensor.buffer.memory, tensor.allocated)?),
-            _ => return Err(DMA_BUF),
-        };
+        self.waited(self.context().finish_all())?;
+        let address = tensor.map(self.queue())?;
         let start = NonNull::new(std::ptr::with_exposed_provenance_mut::<T>(address));
         let start = start.filter(|start| start.is_aligned());
         let start = start.ok_or(Error::Misaligned { alignment: align_of::<T>() })?;
         let elements = NonNull::slice_from_raw_parts(start, tensor.bytes / size_of::<T>());
         Ok(Mapped { elements, tensor, device: self })
+    }
+}
+
+impl Tensor {
+    /// Returns the buffer's address. No mapping is open, and no work on the buffer is in flight.
+    pub(crate) fn map(&self, queue: &ffi::Queue) -> Result<usize> {
+        let address = match &self.origin {
+            Origin::Host { host, is_imported: true } => return Ok(host.address),
+            Origin::DmaBuf(dma_buf, _) => dma_buf.map(self.allocated)?,
+            _ => queue.map(&self.buffer.memory, self.allocated)?,
+        };
+        Ok(*lock(&self.mapping).insert(address))
+    }
+
+    /// Whoever can call this holds no guard, since a guard borrows the tensor mutably.
+    pub(crate) fn unmap(&self, queue: &ffi::Queue) -> Result {
+        let mut mapping = lock(&self.mapping);
+        let Some(address) = *mapping else { return Ok(()) };
+        match &self.origin {
+            // SAFETY: `map` made this mapping, and its guard is gone or going.
+            Origin::DmaBuf(dma_buf, _) => unsafe { dma_buf.unmap(address, self.allocated) }?,
+            _ => queue.unmap(&self.buffer.memory, address)?,
+        }
+        *mapping = None;
+        // Another queue may be the next to use the tensor.
+        queue.finish()
+    }
+}
+
+impl<T: Element> Mapped<'_, T> {
+    /// Like the slice's own method, but `data` may end with the last row, before its padding.
+    ///
+    /// # Panics
+    ///
+    /// If `data` has any other length.
+    pub fn copy_from_slice(&mut self, data: &[T]) {
+        let len = if data.len() == self.tensor.info.buffer_len() { data.len() } else { self.len() };
+        self[..len].copy_from_slice(data);
     }
 }
 

@@ -12,6 +12,7 @@ impl Device {
     /// Works on the application's in-order `cl_command_queue`, with its context and device.
     ///
     /// The queue and the context are retained, so the application may release its own references.
+    /// The context's callback stays the application's, and so do the faults that only it hears of.
     ///
     /// # Safety
     ///
@@ -25,7 +26,7 @@ impl Device {
             return Err(Error::OutOfOrderQueue);
         }
         let info = DeviceInfo::query(library, queue.device()?)?;
-        Ok(Self::on(Context::new(info, queue.context()?), queue))
+        Ok(Self::on(Context::new(info, queue.context()?, ffi::Faults::new()), queue))
     }
 
     /// A tensor on the application's `cl_mem`, which is retained.

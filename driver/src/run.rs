@@ -52,7 +52,8 @@ impl<'a> Run<'a> {
         let tensor =
             |number| if number < inputs.len() { inputs.get(number).tensor } else { output };
         let external = (0..=inputs.len()).filter_map(|number| {
-            let Tensor { origin: Origin::External(external), buffer, .. } = tensor(number) else {
+            let Tensor { origin: Origin::DmaBuf(_, Some(external)), buffer, .. } = tensor(number)
+            else {
                 return None;
             };
             let is_repeat =
@@ -106,9 +107,7 @@ impl Queue for &mut Run<'_> {
     fn read_scratch(&mut self, host: &mut [u8]) -> Result {
         self.commands += 1;
         self.only_launch = None;
-        self.prepared
-            .device
-            .queue()
-            .read(&self.prepared.scratch.as_ref().ok_or(UNPREPARED)?.memory, host)
+        let Prepared { scratch, device, .. } = &self.prepared;
+        device.waited(device.queue().read(&scratch.as_ref().ok_or(UNPREPARED)?.memory, host))
     }
 }

@@ -58,6 +58,8 @@ pub struct DeviceInfo {
     pub library: Library,
     extensions: String,
     fast_local_memory: bool,
+    /// In bytes: the longer of the device's and a Cortex-A core's.
+    pub(crate) cache_line: usize,
     pub(crate) platform_id: Id,
     pub(crate) id: Id,
 }
@@ -88,6 +90,8 @@ impl DeviceInfo {
             library: library.clone(),
             extensions: device(CL_DEVICE_EXTENSIONS).text()?,
             fast_local_memory: device(CL_DEVICE_LOCAL_MEM_TYPE).value::<u32>()? == CL_LOCAL,
+            cache_line: device(CL_DEVICE_GLOBAL_MEM_CACHELINE_SIZE).value::<u32>()?.max(64)
+                as usize,
             platform_id,
             id,
         })

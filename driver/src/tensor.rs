@@ -1,24 +1,22 @@
 use crate::bound::Buffer;
 use crate::context::{Context, lock};
+use crate::dma_buf::DmaBuf;
 use crate::error::{Error, Result};
 use crate::import::HostMemory;
 use crate::{Device, ffi};
 use cl_sys::{CL_MEM_ALLOC_HOST_PTR, CL_MEM_READ_WRITE};
-use clops_core::{Operand, TensorInfo, plan};
+use clops_core::{Element, Operand, TensorInfo, plan};
 use std::sync::{Arc, Mutex};
 
 /// Where a tensor's memory is from, as far as that changes how it is used.
 #[derive(Debug)]
 pub(crate) enum Origin {
     /// Made by OpenCL, for this crate or for the application.
-    OpenCl {
-        is_writable: bool,
-    },
-    /// Old drivers refuse to map, read, write, copy or fill these two.
-    Host(HostMemory),
-    ArmDmaBuf,
-    /// Must be acquired for each use.
-    External(ffi::ExternalMemory),
+    OpenCl { is_writable: bool },
+    /// Old drivers refuse to map, read, write, copy or fill memory that is imported.
+    Host { host: HostMemory, is_imported: bool },
+    /// Always imported. Through Khronos's extension, it must be acquired for each use.
+    DmaBuf(DmaBuf, Option<ffi::ExternalMemory>),
 }
 
 /// A buffer on a device, with a descriptor.
@@ -33,6 +31,8 @@ pub struct Tensor {
     /// What views may reach, and what was allocated.
     pub(crate) bytes: usize,
     pub(crate) allocated: usize,
+    /// `bytes`, without a gap after the last row that nothing has been written to.
+    pub(crate) used: usize,
     /// The address of a mapping that is still open.
     pub(crate) mapping: Mutex<Option<usize>>,
     pub(crate) context: Arc<Context>,
@@ -40,18 +40,26 @@ pub struct Tensor {
 
 impl Device {
     /// A tensor whose buffer holds zero bits. This waits for the queue.
+    ///
+    /// If its rows are padded, the last one is too, as in a camera's buffer.
     pub fn tensor(&self, info: &TensorInfo) -> Result<Tensor> {
-        self.allocate(info, CL_MEM_READ_WRITE)
+        self.allocate(info, info.buffer_bytes(), CL_MEM_READ_WRITE)
     }
 
     /// Like [`tensor`](Self::tensor), in memory that an SoC can [`map`](Self::map) without copying.
     pub fn host_visible_tensor(&self, info: &TensorInfo) -> Result<Tensor> {
-        self.allocate(info, CL_MEM_READ_WRITE | CL_MEM_ALLOC_HOST_PTR)
+        self.allocate(info, info.buffer_bytes(), CL_MEM_READ_WRITE | CL_MEM_ALLOC_HOST_PTR)
     }
 
-    fn allocate(&self, info: &TensorInfo, flags: u64) -> Result<Tensor> {
-        let bytes = info.buffer_bytes();
-        self.context().check_size(bytes as u64)?;
+    /// A tensor of at least `used` bytes, which hold the view.
+    pub(crate) fn allocate(&self, info: &TensorInfo, used: usize, flags: u64) -> Result<Tensor> {
+        self.context().check_size(used as u64)?;
+        let pitched = plan::pitched_bytes(info).min(isize::MAX as usize);
+        let bytes = if self.context().check_size(pitched as u64).is_ok() {
+            used.max(pitched)
+        } else {
+            used
+        };
         // Kernels may then read whole blocks.
         let allocated = bytes.max(1).next_multiple_of(16);
         let memory = self.context().handle.buffer(flags, allocated)?;
@@ -59,7 +67,7 @@ impl Device {
         self.queue().zero(&memory, allocated)?;
         self.finish()?;
         let mut tensor = self.wrap(info, memory, Origin::OpenCl { is_writable: true }, allocated);
-        tensor.bytes = bytes;
+        (tensor.bytes, tensor.used) = (bytes, used);
         Ok(tensor)
     }
 
@@ -78,6 +86,7 @@ impl Device {
             info,
             bytes,
             allocated: bytes,
+            used: bytes,
             mapping: Mutex::default(),
             context,
         }
@@ -110,25 +119,64 @@ impl Tensor {
         TensorViewMut(self.view(info))
     }
 
-    /// Whoever can call this holds no guard, since a guard borrows the tensor mutably.
-    pub(crate) fn unmap(&self, queue: &ffi::Queue) -> Result {
-        let mut mapping = lock(&self.mapping);
-        let Some(address) = *mapping else { return Ok(()) };
-        queue.unmap(&self.buffer.memory, address)?;
-        *mapping = None;
-        // Another queue may be the next to use the tensor.
-        queue.finish()
+    /// `T` stores the tensor's type.
+    pub(crate) fn check_element<T: Element>(&self, operand: Operand) -> Result {
+        let (expected, found) = (self.info.dtype(), T::DTYPE);
+        if found == plan::stored_as(expected) {
+            return Ok(());
+        }
+        Err(clops_core::Error::Type { operand, expected, found }.into())
+    }
+
+    /// The tensor as an input, to stand in one list with views.
+    pub fn as_view(&self) -> TensorView<'_> {
+        self.view(&self.info)
+    }
+
+    /// Inputs and an output of one run in this one buffer, such as two slots of a ring.
+    ///
+    /// Fails with [`Error::Aliased`] unless each input ends before the output starts, starts after
+    /// it ends, or keeps to another part of the same rows.
+    ///
+    /// ```
+    /// # use clops_core::{DType, Reverse, TensorInfo};
+    /// let gpu = clops_driver::Device::open()?;
+    /// let slots = TensorInfo::new(DType::U8, &[2, 3])?;
+    /// let (first, second) = (slots.narrow(0, 0, 1)?, slots.narrow(0, 1, 1)?);
+    /// let mut ring = gpu.upload(&slots, &[1u8, 2, 3, 0, 0, 0])?;
+    ///
+    /// let (inputs, output) = ring.disjoint_views([&first], &second)?;
+    /// gpu.configure(&Reverse::new(&first, &[1])?)?.run(inputs, output)?;
+    /// assert_eq!(gpu.download::<u8>(&ring)?, [1, 2, 3, 3, 2, 1]);
+    /// # Ok::<(), clops_driver::Error>(())
+    /// ```
+    pub fn disjoint_views<'a, const N: usize>(
+        &'a mut self,
+        inputs: [&'a TensorInfo; N],
+        output: &'a TensorInfo,
+    ) -> Result<([TensorView<'a>; N], TensorViewMut<'a>)> {
+        match inputs.iter().position(|input| !plan::are_disjoint(input, output)) {
+            Some(input) => Err(Error::Aliased { input }),
+            None => Ok((inputs.map(|info| self.view(info)), TensorViewMut(self.view(output)))),
+        }
     }
 }
 
 impl Drop for Tensor {
     fn drop(&mut self) {
-        if let Origin::Host(host) = &mut self.origin {
+        if let Origin::Host { host, .. } = &mut self.origin {
             host.is_idle = self.context.finish_all().is_ok();
         }
-        // Some drivers keep a buffer for as long as it is mapped.
+        // Some drivers keep a buffer for as long as it is mapped. And memory that the driver copies,
+        // which may be a file's, gets the last results only by a mapping.
+        let is_copied = matches!(self.origin, Origin::Host { is_imported: false, .. });
         let is_mapped = lock(&self.mapping).is_some();
-        if is_mapped && let Ok(queue) = self.context.handle.queue(self.context.info.id) {
+        if (is_mapped || is_copied)
+            && let Ok(queue) = self.context.handle.queue(self.context.info.id)
+        {
+            if !is_mapped {
+                let _ = self.map(&queue);
+            }
             let _ = self.unmap(&queue);
         }
     }

@@ -3,30 +3,18 @@
 use crate::error::{Error, Result};
 use crate::tensor::Origin;
 use crate::{Device, Tensor};
-use clops_core::{Element, Operand, TensorInfo, plan};
-
-/// `T` stores the tensor's type.
-pub(crate) fn check_element<T: Element>(operand: Operand, tensor: &Tensor) -> Result {
-    let (expected, found) = (tensor.info.dtype(), T::DTYPE);
-    if found == plan::stored_as(expected) {
-        return Ok(());
-    }
-    Err(clops_core::Error::Type { operand, expected, found }.into())
-}
-
-pub(crate) const DMA_BUF: Error = Error::Unusable {
-    reason: "the host reaches an imported dma-buf through its own mapping, not through OpenCL",
-};
+use cl_sys::CL_MEM_READ_WRITE;
+use clops_core::{Element, Operand, TensorInfo};
 
 impl Device {
-    /// A new tensor whose whole buffer is `data`.
+    /// A new tensor whose buffer is `data`, which may go on past the view, as a camera's does.
     ///
     /// For a type known only at run time, upload a `U8` tensor and take a [view](Tensor::view) of it.
     pub fn upload<T: Element>(&self, info: &TensorInfo, data: &[T]) -> Result<Tensor> {
-        if size_of_val(data) != info.buffer_bytes() {
+        if size_of_val(data) < info.buffer_bytes() {
             return Err(Error::Length { expected: info.buffer_bytes(), found: size_of_val(data) });
         }
-        let mut tensor = self.tensor(info)?;
+        let mut tensor = self.allocate(info, size_of_val(data), CL_MEM_READ_WRITE)?;
         self.write(&mut tensor, data)?;
         Ok(tensor)
     }
@@ -38,10 +26,15 @@ impl Device {
     pub fn write<T: Element>(&self, tensor: &mut Tensor, data: &[T]) -> Result {
         let bytes: &[u8] = bytemuck::cast_slice(data);
         self.check_transfer::<T>(Operand::Output, tensor, bytes.len())?;
+        tensor.used = tensor.used.max(bytes.len());
         match tensor.origin {
             _ if bytes.is_empty() => Ok(()),
-            Origin::OpenCl { .. } => self.queue().write(&tensor.buffer.memory, bytes),
-            _ => self.map(tensor).map(|mut mapped| mapped[..bytes.len()].copy_from_slice(bytes)),
+            Origin::OpenCl { .. } => self.waited(self.queue().write(&tensor.buffer.memory, bytes)),
+            _ => {
+                let mut mapped = self.map(tensor)?;
+                mapped[..data.len()].copy_from_slice(data);
+                mapped.unmap()
+            }
         }
     }
 
@@ -53,17 +46,15 @@ impl Device {
         self.check_transfer::<T>(Operand::Input(0), tensor, bytes.len())?;
         match tensor.origin {
             _ if bytes.is_empty() => self.finish(),
-            Origin::OpenCl { .. } => self.queue().read(&tensor.buffer.memory, bytes),
-            Origin::Host(_) => {
-                Err(Error::Unusable { reason: "imported host memory is read by mapping it" })
-            }
-            _ => Err(DMA_BUF),
+            Origin::OpenCl { .. } => self.waited(self.queue().read(&tensor.buffer.memory, bytes)),
+            _ => Err(Error::Unusable { reason: "imported memory is read by mapping it" }),
         }
     }
 
-    /// Like [`read`](Self::read), into a new vector of the whole buffer.
+    /// Like [`read`](Self::read), into a new vector of the whole buffer. That has the padding after
+    /// the last row only if an upload or a write brought it.
     pub fn download<T: Element>(&self, tensor: &Tensor) -> Result<Vec<T>> {
-        let mut data = vec![T::zeroed(); tensor.bytes / size_of::<T>()];
+        let mut data = vec![T::zeroed(); tensor.used / size_of::<T>()];
         self.read(tensor, &mut data)?;
         Ok(data)
     }
@@ -74,7 +65,7 @@ impl Device {
         tensor: &Tensor,
         found: usize,
     ) -> Result {
-        check_element::<T>(operand, tensor)?;
+        tensor.check_element::<T>(operand)?;
         if found > tensor.bytes {
             return Err(Error::Length { expected: tensor.bytes, found });
         }

@@ -1,8 +1,8 @@
 //! Handles that keep an OpenCL object alive.
 
-use super::{Api, call, create};
+use super::{Api, Faults, call, create, faults};
 use crate::error::Result;
-use cl_sys::{CL_CONTEXT_PLATFORM, c_void};
+use cl_sys::{CL_CONTEXT_PLATFORM, CL_MEM_READ_WRITE, CL_MEM_USE_HOST_PTR, c_void};
 use std::ptr::{null, null_mut};
 use std::sync::Arc;
 
@@ -32,7 +32,7 @@ macro_rules! handles {
             fn drop(&mut self) {
                 // SAFETY: this handle owns one reference. OpenCL keeps what enqueued work still uses.
                 // A failure could only be reported, and nobody is left to hear it.
-                unsafe { (self.api.$release)(self.raw) };
+                let _ = unsafe { call!(self.api, $release(self.raw)) };
             }
         }
 
@@ -63,11 +63,15 @@ handles! {
 }
 
 impl Context {
-    pub fn new(api: &Arc<Api>, platform: Id, device: Id) -> Result<Self> {
+    pub fn new(api: &Arc<Api>, platform: Id, device: Id, log: &Faults) -> Result<Self> {
         let properties = [CL_CONTEXT_PLATFORM as isize, platform.0 as isize, 0];
-        // SAFETY: the list ends in 0, and there is one device.
+        let number = std::ptr::without_provenance_mut(log.number);
+        // SAFETY: the list ends in 0, there is one device, and the callback follows no pointer of ours.
         let raw = unsafe {
-            create!(api, clCreateContext(properties.as_ptr(), 1, &device.0, None, null_mut()))
+            create!(
+                api,
+                clCreateContext(properties.as_ptr(), 1, &device.0, Some(faults::callback), number)
+            )
         }?;
         Ok(Self { api: api.clone(), raw })
     }
@@ -82,6 +86,19 @@ impl Context {
     pub fn buffer(&self, flags: u64, bytes: usize) -> Result<Memory> {
         // SAFETY: no host memory is involved.
         let raw = unsafe { create!(self.api, clCreateBuffer(self.raw, flags, bytes, null_mut())) }?;
+        Ok(Memory { api: self.api.clone(), raw })
+    }
+
+    /// A buffer that the driver keeps in step with host memory whenever it is mapped.
+    ///
+    /// # Safety
+    ///
+    /// The memory must have `bytes` bytes, and outlive the buffer and all work on it.
+    pub unsafe fn buffer_on(&self, start: *mut u8, bytes: usize) -> Result<Memory> {
+        let flags = CL_MEM_READ_WRITE | CL_MEM_USE_HOST_PTR;
+        // SAFETY: by the caller's promise.
+        let raw =
+            unsafe { create!(self.api, clCreateBuffer(self.raw, flags, bytes, start.cast())) }?;
         Ok(Memory { api: self.api.clone(), raw })
     }
 }

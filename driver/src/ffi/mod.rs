@@ -3,6 +3,7 @@
 
 mod api;
 mod extensions;
+mod faults;
 mod handle;
 mod program;
 mod query;
@@ -10,6 +11,7 @@ mod queue;
 
 pub use api::Api;
 pub use extensions::{ArmImport, ExternalMemory, ImportSource};
+pub use faults::Faults;
 pub use handle::{Context, Event, Id, Kernel, Memory, Program, Queue};
 pub use program::Argument;
 
@@ -19,19 +21,27 @@ fn check(call: &'static str, status: i32) -> Result {
     if status == cl_sys::CL_SUCCESS { Ok(()) } else { Err(Error::Call { call, status }) }
 }
 
+fn checked(name: &'static str, call: impl FnOnce() -> i32) -> Result {
+    check(name, faults::listen_during(name, call))
+}
+
 /// Calls a function that returns a status.
 macro_rules! call {
     ($api:expr, $name:ident($($argument:expr),* $(,)?)) => {
-        $crate::ffi::check(stringify!($name), ($api.$name)($($argument),*))
+        $crate::ffi::checked(stringify!($name), || ($api.$name)($($argument),*))
     };
 }
 
 /// Calls a function that returns a pointer, and puts its status in a last argument.
 macro_rules! create {
     ($api:expr, $name:ident($($argument:expr),* $(,)?)) => {{
-        let mut status = cl_sys::CL_SUCCESS;
-        let created = ($api.$name)($($argument,)* &mut status);
-        $crate::ffi::check(stringify!($name), status).map(|()| created)
+        let mut created = std::ptr::null_mut();
+        let checked = $crate::ffi::checked(stringify!($name), || {
+            let mut status = cl_sys::CL_SUCCESS;
+            created = ($api.$name)($($argument,)* &mut status);
+            status
+        });
+        checked.map(|()| created)
     }};
 }
 

@@ -1,6 +1,6 @@
 //! Building programs, and their kernels.
 
-use super::{Context, Id, Kernel, Memory, Program, call, check, create};
+use super::{Context, Id, Kernel, Memory, Program, call, check, create, faults};
 use crate::DeviceInfo;
 use crate::error::{Error, Result};
 use cl_sys::*;
@@ -44,9 +44,9 @@ impl Program {
         let options = c_string(&recipe.options_on(device.max_work_group).concat());
         let device = device.id;
         // SAFETY: there is one device, and with no callback the call blocks.
-        let status = unsafe {
+        let status = faults::listen_during("clBuildProgram", || unsafe {
             (self.api.clBuildProgram)(self.raw, 1, &device.0, options.as_ptr(), None, null_mut())
-        };
+        });
         if status == CL_SUCCESS {
             return Ok(self);
         }

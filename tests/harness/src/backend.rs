@@ -2,6 +2,9 @@ use crate::HostTensor;
 use clops_core::{DType, Operator, TensorInfo, View, ViewMut};
 use clops_driver::{Configured, Device, Error, Tensor, TensorView, TensorViewMut};
 use std::fmt;
+use std::panic::resume_unwind;
+use std::sync::{Mutex, PoisonError};
+use std::thread::Builder;
 
 /// An operator whose type is chosen at run time. Each run returns its count of skipped tuples.
 pub trait AnyOperator: fmt::Debug + Send + Sync {
@@ -30,20 +33,27 @@ impl<Op: Operator + Clone + fmt::Debug + Send + Sync + 'static> AnyOperator for 
     }
 
     fn on_cpu(&self, inputs: &[View], output: ViewMut, threads: usize) -> Result<usize, Error> {
-        // Parts have no scratch memory.
-        if threads <= 1 || self.scratch_len() > 1000 {
-            return Ok(self
-                .run_with_scratch(inputs, output, &mut vec![0; self.scratch_len()])?
-                .skipped);
+        let scratch = || vec![0; self.scratch_len()];
+        if threads <= 1 {
+            return Ok(self.run_with_scratch(inputs, output, &mut scratch())?.skipped);
         }
-        let parts = self.parts(inputs, output, threads)?;
+        let parts = Mutex::new(self.parts(inputs, output, threads)?.collect::<Vec<_>>());
+        let next = || parts.lock().unwrap_or_else(PoisonError::into_inner).pop();
+        let work = || -> Result<usize, Error> {
+            let mut scratch = scratch();
+            std::iter::from_fn(next)
+                .map(|part| Ok(part.run_with_scratch(&mut scratch)?.skipped))
+                .sum()
+        };
         std::thread::scope(|scope| {
-            let running: Vec<_> = parts.map(|part| scope.spawn(|| part.run())).collect();
-            let ends = running.into_iter().map(|thread| thread.join());
-            ends.map(|end| {
-                Ok(end.unwrap_or_else(|panic| std::panic::resume_unwind(panic))?.skipped)
-            })
-            .sum()
+            // A thread that cannot be started leaves its part to the others.
+            let helpers = (1..threads).map_while(|_| Builder::new().spawn_scoped(scope, work).ok());
+            let helpers: Vec<_> = helpers.collect();
+            let own = work();
+            let joined = helpers
+                .into_iter()
+                .map(|helper| helper.join().unwrap_or_else(|panic| resume_unwind(panic)));
+            joined.chain([own]).sum()
         })
     }
 

@@ -1,4 +1,4 @@
-//! Times validating, planning and running each of the first four operators on a few elements.
+//! Times validating, planning and running scatter, reverse, concatenate and floor on a few elements.
 
 use clops_core::{Concat, DType, Error, Floor, Reduction, Reverse, Scatter};
 use clops_tests::dense;

@@ -2,11 +2,13 @@
 
 pub mod layer;
 
-use anyhow::Result;
+use anyhow::{Context, Result, bail};
 use clops_core::{Concat, DType, Floor, Reduction, Reverse, ReverseBy, Scatter, TensorInfo};
 use clops_driver::Device;
 use clops_harness::random::Random;
-use clops_harness::{Backend, Case, HostTensor};
+use clops_harness::{Backend, Case, HostTensor, cases};
+use clops_kernels::program;
+use std::collections::BTreeSet;
 use std::sync::LazyLock;
 
 /// The best OpenCL device, which `OCL_ICD_VENDORS` can narrow down. Without one, the test fails.
@@ -48,7 +50,7 @@ pub fn scatter_case(count: usize, slots: usize, reduction: Reduction) -> Result<
     Ok(Case::new(op, inputs))
 }
 
-/// One f32 case for each of the first four operators and each of their ways of working.
+/// One f32 case for each way in which scatter, reverse, concatenate and floor work.
 /// `width` sets the shapes, and the first input of a movement has padded rows.
 pub fn basic_cases(width: usize) -> Result<Vec<Case>> {
     let mut random = Random::new(width as u64, 0);
@@ -75,4 +77,41 @@ pub fn basic_bundle() -> &'static [u8] {
         device.export_bundle().unwrap()
     });
     &BUNDLE
+}
+
+/// Oclgrind takes all of a buffer past the host's latest write as uninitialised, so that write must
+/// cover the padding too.
+pub fn in_whole_blocks(mut case: Case) -> Case {
+    for tensor in case.inputs.iter_mut().chain([&mut case.output]) {
+        tensor.bytes.resize(tensor.bytes.len().max(1).next_multiple_of(16), 0);
+    }
+    case
+}
+
+/// Hands `run` seeded cases until each kernel of `program::ALL` has been launched, so that less
+/// effort never means less of the code. `device` is the layer's, and has fast local memory.
+pub fn until_every_kernel_ran(
+    device: &Device,
+    mut run: impl FnMut(Case) -> Result<()>,
+) -> Result<()> {
+    let (max_group, backend) = (device.info().max_work_group, Backend::OpenCl(device.clone()));
+    let kernels = program::ALL.iter().flat_map(|program| {
+        program.kernels.iter().map(|&name| (program.options_on(max_group).concat(), name.into()))
+    });
+    let mut missed: BTreeSet<_> = kernels.filter(|(_, name)| name != "plain_copy").collect();
+    missed = &missed - &layer::record().launched;
+    for (seed, (name, generate)) in
+        (10_000..20_000).flat_map(|seed| cases::ALL.iter().map(move |named| (seed, named)))
+    {
+        if missed.is_empty() {
+            return Ok(());
+        }
+        let case = generate(&mut Random::new(seed, 1500))?;
+        let reached = layer::rehearse(|| drop(case.result(&backend)));
+        if !reached.is_disjoint(&missed) {
+            run(case).with_context(|| format!("{name}, seed {seed}"))?;
+            missed = &missed - &reached;
+        }
+    }
+    bail!("no case reached {missed:?}")
 }

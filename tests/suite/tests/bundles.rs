@@ -45,6 +45,19 @@ fn a_version_1_bundle_opens_whole() -> Result<()> {
 }
 
 #[test]
+fn a_version_1_bundle_is_stale_for_todays_kernels_and_can_be_rebuilt() -> Result<()> {
+    let (device, old) = (layer::open(Quirks::default())?, Bundle::parse(VERSION_1)?);
+    let for_this_device = written(&device.info().identity(), &old.entries().collect::<Vec<_>>());
+    let refusal = device.load_bundle(&for_this_device, IfMissing::Fail);
+    assert!(
+        matches!(&refusal, Err(Error::StaleBundle { what, .. }) if what == "kernel source for fill"),
+        "{refusal:?}"
+    );
+    basic_cases(3)?[0].verify(&Backend::OpenCl(device.clone()))?;
+    Ok(device.load_bundle(&device.export_bundle()?, IfMissing::Fail)?)
+}
+
+#[test]
 fn no_shape_builds_from_source() -> Result<()> {
     let (bundle, device) = (basic_bundle(), layer::open(Quirks::default())?);
     device.load_bundle(bundle, IfMissing::Fail)?;

@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 use clops_core::{DType, Floor, Reduction, Reverse, Scatter};
-use clops_driver::{Device, DeviceKind, Error, IfMissing, Survey};
+use clops_driver::{Device, DeviceKind, Error, IfMissing, Survey, Tensor};
 use clops_harness::{Backend, Case, HostTensor};
 use clops_tests::layer::{self, Quirks};
 use clops_tests::{basic_bundle, basic_cases, dense, effort, scatter_case};
@@ -59,14 +59,15 @@ fn any_call_of_building_mapping_importing_and_waiting_may_fail() {
     fail_each_call(quirks, |device| {
         let mut floor = device.configure(&Floor::new(&info)?)?;
         let mut input = device.host_visible_tensor(&info)?;
-        let mut output = device.import_host(&info, memmap2::MmapMut::map_anon(8).unwrap())?;
+        let mut output = device.import_host(&info, memmap2::MmapMut::map_anon(128).unwrap())?;
+        device.import_host(&info, memmap2::MmapMut::map_anon(8).unwrap())?;
         device.map::<f32>(&mut input)?.copy_from_slice(&[1.5, -1.5]);
         floor.run(&input, &mut output)?;
         let (other, event) = (device.new_queue()?, device.event()?);
         other.wait_for(&event)?;
         event.is_done()?;
         event.wait()?;
-        assert_eq!(*other.map::<f32>(&mut output)?, [1.0, -2.0]);
+        assert_eq!(other.map::<f32>(&mut output)?[..2], [1.0, -2.0]);
         device.export_bundle().map(drop)
     });
 }
@@ -87,6 +88,36 @@ fn a_run_after_a_failed_one_is_right() -> Result<()> {
         case.compare(staged.output(), skipped)?;
     }
     unreachable!()
+}
+
+#[test]
+fn each_kind_of_wait_reports_a_fault_once_on_each_queue() -> Result<()> {
+    let (gpu, info) = (layer::open(Quirks::default())?, dense(DType::I32, &[1, 1]));
+    let (other, indices, mut sums) = (gpu.new_queue()?, gpu.tensor(&info)?, gpu.tensor(&info)?);
+    let mut add = gpu.configure(&Scatter::in_place(&info, &info, &info, Reduction::Add)?)?;
+    add.run([&indices, &indices], &mut sums)?;
+    type Wait<'a> = &'a dyn Fn(&mut Tensor) -> Result<(), Error>;
+    let waits: [Wait; 7] = [
+        &|_| gpu.finish(),
+        &|_| gpu.event()?.wait(),
+        &|_| gpu.event()?.is_done().map(drop),
+        &|_| add.skipped().map(drop),
+        &|tensor| gpu.read(tensor, &mut [0]),
+        &|tensor| gpu.write(tensor, &[0]),
+        &|tensor| gpu.map::<i32>(tensor).map(drop),
+    ];
+    let fault = Err(Error::Fault { message: "job 7 was killed".into() });
+    for wait in waits {
+        layer::report_fault(c"job 7 was killed\n");
+        assert_eq!([wait(&mut sums), wait(&mut sums)], [fault.clone(), Ok(())]);
+        assert_eq!([other.finish(), other.finish()], [fault.clone(), Ok(())]);
+    }
+    assert_eq!(gpu.new_queue()?.finish(), Ok(()));
+
+    // The application may keep the context, and the driver go on reporting to it.
+    drop((add, indices, sums, other, gpu));
+    layer::report_fault(c"late");
+    Ok(())
 }
 
 #[test]

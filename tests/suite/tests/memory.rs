@@ -1,16 +1,12 @@
-//! Mapping, adopting and importing memory, and sharing it between queues and threads.
-#![allow(unsafe_code, reason = "adopting raw handles and importing a dma-buf are unsafe")]
+//! Mapping and adopting memory, and sharing it between queues and threads.
+#![allow(unsafe_code, reason = "adopting raw handles is unsafe")]
 
 use anyhow::Result;
 use cl_sys::*;
-use clops_core::{Concat, DType, Fill, Floor, Operand, Reverse};
+use clops_core::{Concat, DType, Fill, Floor, Operand, Operator, Reverse};
 use clops_driver::*;
-use clops_harness::{Case, HostTensor};
 use clops_tests::layer::{self, Quirks};
-use clops_tests::{basic_cases, dense, device};
-use memmap2::MmapMut;
-use std::os::fd::AsFd;
-use std::os::unix::fs::FileExt;
+use clops_tests::{dense, device};
 use std::ptr::null_mut;
 
 #[test]
@@ -61,9 +57,54 @@ fn inputs_may_be_none_or_a_mix_of_tensors_and_views() -> Result<()> {
         (gpu.tensor(&pair)?, gpu.upload(&pair, &[1u8, 2])?, pair.narrow(0, 1, 1)?);
     gpu.configure(&Fill::new(&pair, 7u8)?)?.run((), &mut sevens)?;
     let mut joined = gpu.tensor(&dense(DType::U8, &[3]))?;
-    gpu.configure(&Concat::new([pair.clone(), pair], 0)?)?
-        .run([(&sevens).into(), ramp.view(&last)], &mut joined)?;
+    let mut join = gpu.configure(&Concat::new([pair.clone(), pair], 0)?)?;
+    join.run([(&sevens).into(), ramp.view(&last)], &mut joined)?;
     assert_eq!(gpu.download::<u8>(&joined)?, [7, 7, 2]);
+    join.run((ramp.view(&last), &sevens), &mut joined)?;
+    assert_eq!(gpu.download::<u8>(&joined)?, [2, 7, 7]);
+    Ok(())
+}
+
+#[test]
+fn disjoint_parts_of_one_buffer_may_be_input_and_output() -> Result<()> {
+    let (gpu, whole) = (device(), dense(DType::U8, &[2, 100]));
+    let start: Vec<_> = (0..200).collect();
+    for (axis, len) in [(0, 1), (1, 50)] {
+        let (from, to) = (whole.narrow(axis, 0, len)?, whole.narrow(axis, len, len)?);
+        let (mirror, mut buffer) =
+            (Reverse::new(&from, &[1])?.with_output(&to)?, gpu.upload(&whole, &start)?);
+        let (inputs, output) = buffer.disjoint_views([&from], &to)?;
+        gpu.configure(&mirror)?.run(inputs, output)?;
+        let mut expected = start.clone();
+        mirror.run::<u8>(&start, &mut expected)?;
+        assert_eq!(gpu.download::<u8>(&buffer)?, expected);
+        assert_eq!(
+            buffer.disjoint_views([&from, &whole], &to).err(),
+            Some(Error::Aliased { input: 1 })
+        );
+    }
+    Ok(())
+}
+
+#[test]
+fn a_cameras_pitched_buffer_is_taken_whole() -> Result<()> {
+    let (gpu, frame) = (device(), dense(DType::U8, &[6, 20]).with_layout(&[32, 1], 0)?);
+    let camera: Vec<_> = (0..=255).collect();
+    let (pitched, tight) = (&camera[..6 * 32], &camera[..frame.buffer_len()]);
+    // Some cameras also add rows.
+    for data in [&camera[..], pitched, tight] {
+        let mut tensor = gpu.upload(&frame, data)?;
+        assert_eq!(gpu.download::<u8>(&tensor)?, data);
+        gpu.write(&mut tensor, pitched)?;
+    }
+    for mut tensor in [gpu.tensor(&frame)?, gpu.host_visible_tensor(&frame)?] {
+        assert_eq!(gpu.download::<u8>(&tensor)?.len(), tight.len());
+        gpu.map(&mut tensor)?.copy_from_slice(tight);
+        gpu.map(&mut tensor)?.copy_from_slice(pitched);
+        assert_eq!(*gpu.map::<u8>(&mut tensor)?, *pitched);
+        gpu.write(&mut tensor, pitched)?;
+        assert_eq!(gpu.download::<u8>(&tensor)?, pitched);
+    }
     Ok(())
 }
 
@@ -159,100 +200,5 @@ fn unsuitable_handles_are_refused() -> Result<()> {
         let refusal = gpu.configure(&Floor::new(&info)?)?.run_in_place(&mut read_only);
         assert_eq!(refusal, Err(Error::Unusable { reason: "kernels may not write it" }));
     }
-    Ok(())
-}
-
-/// Runs `case` with every tensor on imported memory of exactly its size, which may end inside a block.
-fn on_imports<Keep>(
-    gpu: &Device,
-    case: &Case,
-    import: impl Fn(&HostTensor) -> Result<(Tensor, Keep)>,
-    read: impl Fn(&mut Tensor, &Keep, &mut [u8]) -> Result<()>,
-) -> Result<()> {
-    let inputs = case.inputs.iter().map(&import).collect::<Result<Vec<_>>>()?;
-    let (mut output, mut found) = (import(&case.output)?, case.output.clone());
-    let mut op = case.op.on_device(gpu)?;
-    op.run(
-        &inputs
-            .iter()
-            .zip(&case.inputs)
-            .map(|((tensor, _), host)| tensor.view(&host.info))
-            .collect::<Vec<_>>(),
-        output.0.view_mut(&case.output.info),
-    )?;
-    gpu.finish()?;
-    read(&mut output.0, &output.1, &mut found.bytes)?;
-    case.compare(&found, op.skipped()?)
-}
-
-#[test]
-fn the_operators_run_on_imported_host_memory() -> Result<()> {
-    let gpu = layer::open(Quirks {
-        extensions: Some("cl_arm_import_memory cl_arm_import_memory_host"),
-        ..Quirks::default()
-    })?;
-    let import = |host: &HostTensor| {
-        let bytes = dense(DType::U8, &[host.bytes.len()]);
-        let mut tensor = gpu.import_host(&bytes, MmapMut::map_anon(host.bytes.len())?)?;
-        gpu.write(&mut tensor, &host.bytes)?;
-        Ok((tensor, ()))
-    };
-    for case in basic_cases(61)? {
-        on_imports(&gpu, &case, import, |tensor, (), bytes| {
-            bytes.copy_from_slice(&gpu.map(tensor)?);
-            Ok(())
-        })?;
-    }
-
-    struct Skewed(MmapMut);
-    impl AsMut<[u8]> for Skewed {
-        fn as_mut(&mut self) -> &mut [u8] {
-            &mut self.0[64..]
-        }
-    }
-    let refusal = gpu.import_host(&dense(DType::U8, &[8]), Skewed(MmapMut::map_anon(4096)?));
-    assert!(matches!(refusal, Err(Error::Misaligned { alignment: 4096.. })));
-    Ok(())
-}
-
-fn import_file(gpu: &Device, host: &HostTensor) -> Result<(Tensor, std::fs::File)> {
-    let file = tempfile::tempfile()?;
-    file.write_all_at(&host.bytes, 0)?;
-    // SAFETY: the file has that many bytes, and is kept with the tensor.
-    Ok((unsafe { gpu.import_dma_buf(&host.info, file.as_fd(), host.bytes.len()) }?, file))
-}
-
-#[test]
-fn the_operators_run_on_a_dma_buf_by_either_extension() -> Result<()> {
-    for extension in ["cl_arm_import_memory_dma_buf", "cl_khr_external_memory_dma_buf"] {
-        let gpu = layer::open(Quirks { extensions: Some(extension), ..Quirks::default() })?;
-        for case in basic_cases(61)? {
-            on_imports(
-                &gpu,
-                &case,
-                |host| import_file(&gpu, host),
-                |_, file, bytes| Ok(file.read_exact_at(bytes, 0)?),
-            )?;
-        }
-        let handovers = ["Acquire", "Release"]
-            .map(|verb| layer::record().count(&format!("clEnqueue{verb}ExternalMemObjectsKHR")));
-        assert_eq!((handovers[0], handovers[0] > 0), (handovers[1], extension.contains("khr")));
-    }
-    Ok(())
-}
-
-#[test]
-fn a_device_without_the_extensions_says_so() -> Result<()> {
-    let gpu = layer::open(Quirks { extensions: Some("cl_khr_icd"), ..Quirks::default() })?;
-    let host = HostTensor::of(&[1], &[0u8])?;
-    let error = import_file(&gpu, &host).unwrap_err().to_string();
-    assert!(
-        error.ends_with(
-            "lacks both cl_arm_import_memory_dma_buf and cl_khr_external_memory_dma_buf"
-        ),
-        "{error}"
-    );
-    let refusal = gpu.import_host(&host.info, MmapMut::map_anon(1)?).err();
-    assert_eq!(refusal, Some(Error::ImportUnsupported { needed: "cl_arm_import_memory_host" }));
     Ok(())
 }

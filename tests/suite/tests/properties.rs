@@ -6,19 +6,10 @@ use clops_core::{DType, Floor, Operator, Reverse, ScatterMean, View};
 use clops_driver::Error;
 use clops_harness::random::Random;
 use clops_harness::{Backend, Case, HostTensor, cases};
-use clops_kernels::program;
 use clops_tests::layer::{self, Quirks};
-use clops_tests::{backends, dense, device, effort, scatter_case};
-use std::collections::BTreeSet;
-
-/// Oclgrind takes all of a buffer past the host's latest write as uninitialised, so that write must
-/// cover the padding too.
-fn in_whole_blocks(mut case: Case) -> Case {
-    for tensor in case.inputs.iter_mut().chain([&mut case.output]) {
-        tensor.bytes.resize(tensor.bytes.len().max(1).next_multiple_of(16), 0);
-    }
-    case
-}
+use clops_tests::{
+    backends, dense, device, effort, in_whole_blocks, scatter_case, until_every_kernel_ran,
+};
 
 /// A device may refuse only the reductions on 64-bit types and bf16.
 fn verify(case: Case, backend: &Backend) -> Result<()> {
@@ -31,7 +22,7 @@ fn verify(case: Case, backend: &Backend) -> Result<()> {
 
 fn sweep(backend: &Backend, seeds: impl Iterator<Item = usize> + Clone) -> Result<()> {
     for (name, generate) in cases::ALL {
-        // The first four operators reach the most kernels.
+        // Scatter, reverse, concatenate and floor reach the most kernels.
         let spacing = if ["reverse", "concat", "scatter"].contains(name) { 1 } else { 4 };
         for seed in seeds.clone().step_by(spacing) {
             let case = generate(&mut Random::new(seed as u64, 1500))?;
@@ -51,41 +42,41 @@ fn parts_on_the_cpu_match_the_reference() -> Result<()> {
     sweep(&Backend::Cpu(3), 5000..5000 + effort(600))
 }
 
-/// Goes on until every kernel has run, so that less effort never means less of the code.
 #[test]
 fn every_kernel_matches_the_reference() -> Result<()> {
-    let device = layer::open(Quirks::default())?;
-    let (max_group, backend) = (device.info().max_work_group, Backend::OpenCl(device));
+    let device = layer::open(Quirks { fast_local_memory: Some(true), ..Quirks::default() })?;
+    let backend = Backend::OpenCl(device.clone());
     sweep(&backend, 0..effort(1200))?;
-    let kernels = program::ALL.iter().flat_map(|program| {
-        program.kernels.iter().map(|&name| (program.options_on(max_group).concat(), name.into()))
-    });
-    let mut missed: BTreeSet<_> = kernels.filter(|(_, name)| name != "plain_copy").collect();
-    missed = &missed - &layer::record().launched;
-    for (seed, (name, generate)) in
-        (10_000..20_000).flat_map(|seed| cases::ALL.iter().map(move |named| (seed, named)))
-    {
-        if missed.is_empty() {
-            return Ok(());
-        }
-        let case = generate(&mut Random::new(seed, 1500))?;
-        let reached = layer::rehearse(|| drop(case.result(&backend)));
-        if !reached.is_disjoint(&missed) {
-            verify(case, &backend).with_context(|| format!("{name}, seed {seed}"))?;
-            missed = &missed - &reached;
-        }
-    }
-    panic!("no case reached {missed:?}");
+    until_every_kernel_ran(&device, |case| verify(case, &backend))
 }
 
 /// A limit of 32 keeps the usual programs, with staged stores. One of 64 selects Midgard's.
 #[test]
 fn small_groups_match_the_reference() -> Result<()> {
     for limit in [32, 64] {
-        let quirks = Quirks { gpu_last: true, group_limit: Some(limit), ..Quirks::default() };
+        let quirks = Quirks {
+            gpu_last: true,
+            group_limit: Some(limit),
+            fast_local_memory: Some(true),
+            ..Quirks::default()
+        };
         sweep(&Backend::OpenCl(layer::open(quirks)?), 2000..2000 + effort(300))?;
     }
     Ok(())
+}
+
+/// Arm's Midgard driver allows groups of 256, but fewer for a kernel that takes many registers.
+/// The layer refuses a launch above its kernel's limit.
+#[test]
+fn small_groups_of_single_kernels_are_respected_as_on_midgard() -> Result<()> {
+    let quirks = Quirks {
+        gpu_last: true,
+        group_limit: Some(256),
+        kernel_limit: Some(|name| [64, 128, 256][name.len() % 3]),
+        fast_local_memory: Some(false),
+        ..Quirks::default()
+    };
+    sweep(&Backend::OpenCl(layer::open(quirks)?), 3000..3000 + effort(200))
 }
 
 #[test]

@@ -158,7 +158,7 @@ fn a_refused_run_writes_nothing() -> Result<()> {
     let op = Concat::new(vec![good.clone(); 6], 1)?;
     let (mut short, untouched) = (random.bits(&good, 0), random.bits(op.output(), 0));
     short.bytes.pop();
-    let bad = [dense(F32, &[3, 3]), dense(F32, &[2, 2]), dense(I32, &[2, 3]), dense(F32, &[6])]
+    let bad = [dense(F32, &[3, 3]), dense(F32, &[2, 4]), dense(I32, &[2, 3]), dense(F32, &[6])]
         .map(|info| random.bits(&info, 0));
     // The fault is in the last input, which a second launch would take.
     for last in bad.into_iter().chain([short]) {
@@ -204,6 +204,51 @@ fn a_run_may_have_fewer_points_at_another_offset() -> Result<()> {
         cases.iter().try_for_each(|case| {
             backends()[1..].iter().try_for_each(|backend| case.verify(backend))
         })?;
+    }
+    Ok(())
+}
+
+#[test]
+fn a_run_may_be_shorter_on_any_axis() -> Result<()> {
+    let mut random = Random::new(0, 0);
+    let (cache, token) = (dense(F16, &[2, 40, 8]), dense(F16, &[2, 1, 8]));
+    let (frame, rows, ids) = (dense(U8, &[30, 90, 3]), dense(I32, &[9, 50]), dense(I32, &[200, 1]));
+    for len in [39, 7, 0] {
+        let past = random.bits(&cache.narrow(1, 0, len)?, 0);
+        let region = random.bits(&frame.narrow(0, 5, len / 2)?.narrow(1, len, 2 + len)?, 0);
+        let columns: Vec<_> = (0..200).map(|_| random.below(10) as i32).collect();
+        let updates =
+            vec![HostTensor::of(&[200, 1], &columns)?, random.bits(&dense(I32, &[200, len]), 0)];
+        let wide = dense(I32, &[200, 50]);
+        let cases = [
+            (
+                Case::new(
+                    Concat::new(vec![cache.clone(), token.clone()], 1)?,
+                    vec![past, random.bits(&token, 0)],
+                ),
+                dense(F16, &[2, len + 1, 8]),
+            ),
+            (
+                Case::new(Reverse::new(&frame, &[1])?, vec![region.clone()]),
+                dense(U8, region.info.shape()),
+            ),
+            (
+                Case::new(
+                    Pad::new(&frame, &[[0, 0], [3, 3], [0, 0]], PadMode::Reflect)?,
+                    vec![region],
+                ),
+                dense(U8, &[len / 2, len + 8, 3]),
+            ),
+            (
+                Case::new(Scatter::in_place(&rows, &ids, &wide, Reduction::Add)?, updates.clone()),
+                dense(I32, &[9, len]),
+            ),
+            (Case::new(ScatterMean::in_place(&rows, &ids, &wide)?, updates), dense(I32, &[9, len])),
+        ];
+        for (case, output) in cases {
+            let case = Case { output: random.bits(&output, 0), ..case };
+            backends()[1..].iter().try_for_each(|backend| case.verify(backend))?;
+        }
     }
     Ok(())
 }

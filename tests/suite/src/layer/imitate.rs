@@ -1,6 +1,6 @@
 //! Answers as the drivers on Arm boards do.
 
-use super::{Call, Quirks};
+use super::{Call, State};
 use bytemuck::bytes_of;
 use cl_sys::*;
 
@@ -64,7 +64,9 @@ fn with_real_device(call: &Call, forward: &dyn Fn(&[u64]) -> i64) -> i64 {
     forward(&args)
 }
 
-pub(super) fn answer(quirks: &Quirks, call: &Call, forward: &dyn Fn(&[u64]) -> i64) -> i64 {
+pub(super) fn answer(state: &State, call: &Call, forward: &dyn Fn(&[u64]) -> i64) -> i64 {
+    let quirks = &state.quirks;
+    let limit_of = |kernel| quirks.kernel_limit.map(|limit| limit(&state.kernel_names[&kernel].1));
     let (first, what) = (call.args[0], call.args.get(1).map_or(0, |&what| what as u32));
     let is_empty_platform = EMPTY_PLATFORMS.contains(&(first as usize));
     match (call.name, what) {
@@ -87,8 +89,16 @@ pub(super) fn answer(quirks: &Quirks, call: &Call, forward: &dyn Fn(&[u64]) -> i
         ("clGetDeviceInfo", CL_DEVICE_MAX_COMPUTE_UNITS) if first & AS_GPU != 0 => {
             reply(call, bytes_of(&1u32))
         }
-        ("clGetDeviceInfo", CL_DEVICE_LOCAL_MEM_TYPE) if first & AS_GPU != 0 => {
-            reply(call, bytes_of(&CL_LOCAL))
+        ("clGetDeviceInfo", CL_DEVICE_LOCAL_MEM_TYPE)
+            if let Some(is_fast) = quirks.fast_local_memory =>
+        {
+            reply(call, bytes_of(if is_fast { &CL_LOCAL } else { &CL_GLOBAL }))
+        }
+        ("clGetKernelWorkGroupInfo", _)
+            if call.args[2] == CL_KERNEL_WORK_GROUP_SIZE.into()
+                && let Some(limit) = limit_of(first) =>
+        {
+            reply(call, bytes_of(&limit))
         }
         ("clGetDeviceInfo", CL_DEVICE_MAX_WORK_GROUP_SIZE)
             if let Some(limit) = quirks.group_limit =>
@@ -103,7 +113,9 @@ pub(super) fn answer(quirks: &Quirks, call: &Call, forward: &dyn Fn(&[u64]) -> i
         }
         // Oclgrind would give a later buffer this one's record of what is initialised.
         ("clReleaseMemObject", _) if std::env::var_os("OCLGRIND_UNINITIALIZED").is_some() => 0,
-        ("clEnqueueNDRangeKernel", _) if let Some(limit) = quirks.group_limit => {
+        ("clEnqueueNDRangeKernel", _)
+            if let Some(limit) = limit_of(call.args[1]).or(quirks.group_limit) =>
+        {
             // SAFETY: argument 5 is the work-group's size.
             let group: usize = unsafe { call.get(5) };
             if group > limit { CL_INVALID_WORK_GROUP_SIZE.into() } else { forward(call.args) }

@@ -44,6 +44,10 @@ impl Imports {
         unsafe {
             Some(match call.name {
                 "clImportMemoryARM" => match call.get::<[isize; 3]>(2) {
+                    // A real driver takes part of a cache line, and may then spoil the rest of it.
+                    [0x40B2, 0x40B3, 0] if !call.args[4].is_multiple_of(64) => {
+                        call.fail(CL_INVALID_VALUE)
+                    }
                     [0x40B2, 0x40B3, 0] => self.create(call, call.args[3], call.args[4], true),
                     [0x40B2, 0x40B4, 0] => {
                         let start = self.map(call.get(3));

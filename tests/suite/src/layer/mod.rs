@@ -20,10 +20,14 @@ pub struct Quirks {
     pub no_platforms: bool,
     /// Lists two platforms without a device first.
     pub empty_platforms: bool,
-    /// Lists a second device, which calls itself a GPU with fast local memory.
+    /// Lists a second device, which calls itself a GPU.
     pub gpu_last: bool,
     /// The device's work-group limit. Kernels still report a larger one, as Mesa's do.
     pub group_limit: Option<usize>,
+    /// Gives each kernel a work-group limit of its own by its name, as Arm's Midgard driver does.
+    pub kernel_limit: Option<fn(&str) -> usize>,
+    /// Whether local memory calls itself fast, whatever the real device says.
+    pub fast_local_memory: Option<bool>,
     /// The extensions that the device reports. Imported memory refuses every command but a launch.
     pub extensions: Option<&'static str>,
     /// Whether queues say that they run out of order.
@@ -67,10 +71,15 @@ struct State {
     options: BTreeMap<u64, String>,
     kernel_names: BTreeMap<u64, (String, String)>,
     imports: import::Imports,
+    /// The latest context's callback, and its argument.
+    callback: Option<(Callback, usize)>,
 }
+
+type Callback = extern "C" fn(*const std::ffi::c_char, usize, usize, usize);
 
 thread_local! {
     static STATE: RefCell<State> = RefCell::default();
+    static BEFORE_LAUNCH: RefCell<Option<Box<dyn FnMut()>>> = RefCell::default();
 }
 
 /// Starts afresh with `quirks`.
@@ -109,6 +118,20 @@ pub fn rehearse(work: impl FnOnce()) -> BTreeSet<(String, String)> {
     let real = swap(true, BTreeSet::new());
     work();
     swap(false, real)
+}
+
+/// Calls `hook` before each launch that `work` makes. The hook may use the device.
+pub fn with_hook<T>(hook: impl FnMut() + 'static, work: impl FnOnce() -> T) -> T {
+    BEFORE_LAUNCH.set(Some(Box::new(hook)));
+    let result = work();
+    BEFORE_LAUNCH.set(None);
+    result
+}
+
+/// Reports a fault to the latest context's callback from another thread, as a driver does.
+pub fn report_fault(message: &'static std::ffi::CStr) {
+    let (callback, argument) = STATE.with_borrow(|state| state.callback).expect("a callback");
+    std::thread::spawn(move || callback(message.as_ptr(), 0, 0, argument)).join().unwrap();
 }
 
 /// The real function of that name, for a test that plays the application.
@@ -168,17 +191,24 @@ impl Call<'_> {
 }
 
 fn intercept(call: &Call, forward: &dyn Fn(&[u64]) -> i64) -> i64 {
+    if call.name == "clEnqueueNDRangeKernel" {
+        BEFORE_LAUNCH.with_borrow_mut(|hook| hook.iter_mut().for_each(|hook| hook()));
+    }
     STATE.with_borrow_mut(|state| {
         let number = state.record.calls.values().sum();
         *state.record.calls.entry(call.name).or_default() += 1;
         if state.quirks.fail_call == Some(number) {
             state.record.failed = Some(call.name);
+            // Drivers explain a failed call through the context's callback too.
+            if let Some((callback, argument)) = state.callback {
+                callback(c"the layer failed a call".as_ptr(), 0, 0, argument);
+            }
             return call.fail(cl_sys::CL_OUT_OF_RESOURCES);
         }
         let dropped = (state.drops_launches && call.name == "clEnqueueNDRangeKernel").then_some(0);
         let result = dropped
             .or_else(|| state.imports.intercept(call))
-            .unwrap_or_else(|| imitate::answer(&state.quirks, call, forward));
+            .unwrap_or_else(|| imitate::answer(state, call, forward));
         if (result != 0) == call.creates {
             state.note(call, result as usize as u64);
         }
@@ -199,6 +229,10 @@ impl State {
                     self.kernel_names
                         .insert(created, (self.options[&call.args[0]].clone(), call.text(1))),
                 ),
+                "clCreateContext" => {
+                    let callback: Option<Callback> = std::mem::transmute(call.args[3] as usize);
+                    self.callback = callback.map(|callback| (callback, call.args[4] as usize));
+                }
                 "clCreateBuffer" => *buffer_bytes += call.args[2],
                 "clEnqueueMarkerWithWaitList" => {
                     *references.entry(call.get::<usize>(3) as u64).or_default() += 1

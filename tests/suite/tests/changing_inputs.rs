@@ -1,0 +1,115 @@
+//! Another queue may overwrite a run's inputs at any moment. The result is then unspecified, but no
+//! kernel may leave its buffers, write outside the output's view, or fail to end.
+//!
+//! The layer changes the inputs between launches, so nothing depends on timing. Guard bytes show
+//! stray writes on any device, and Oclgrind reports stray reads too.
+
+use anyhow::{Result, ensure};
+use clops_core::{DType, Fill, Operator, Reduction, Scatter};
+use clops_driver::{Device, Error, Tensor};
+use clops_harness::random::Random;
+use clops_harness::{Backend, Case, HostTensor, with_element};
+use clops_tests::layer::{self, Quirks};
+use clops_tests::{dense, effort, in_whole_blocks, until_every_kernel_ran};
+
+fn open() -> Result<Device, Error> {
+    layer::open(Quirks { fast_local_memory: Some(true), ..Quirks::default() })
+}
+
+/// What an input of indices may turn into: all out of range, in another order, all the same, or junk.
+const CHANGES: [fn(&mut [u64]); 4] = [
+    |words| words.fill(u64::MAX),
+    |words| words.rotate_left(words.len() / 3),
+    |words| words.fill(0),
+    |words| Random::new(0, 0).rng.fill(bytemuck::cast_slice_mut(words)),
+];
+
+/// A second handle on the same memory, which stands in for another queue's view of it.
+#[allow(unsafe_code)]
+fn alias(device: &Device, tensor: &Tensor) -> Result<Tensor, Error> {
+    // SAFETY: the buffer is live, and both handles use the one in-order queue.
+    unsafe { device.adopt_buffer(tensor.info(), tensor.raw_buffer()) }
+}
+
+/// Runs `case` with its inputs changed before launch number `moment`, and returns its count of launches.
+fn run_changing(
+    device: &Device,
+    case: &Case,
+    moment: usize,
+    change: fn(&mut [u64]),
+) -> Result<usize> {
+    let upload =
+        |host: &HostTensor| device.upload(&dense(DType::U8, &[host.bytes.len()]), &host.bytes);
+    let inputs = case.inputs.iter().map(upload).collect::<Result<Vec<_>, _>>()?;
+    let (mut output, mut op) = (upload(&case.output)?, case.op.on_device(device)?);
+    let mut changed = Vec::new();
+    for (tensor, host) in inputs.iter().zip(&case.inputs) {
+        let mut words = host.elements::<u64>();
+        change(&mut words);
+        changed.push((alias(device, tensor)?, words));
+    }
+
+    let (launches, other) = (|| layer::record().count("clEnqueueNDRangeKernel"), device.clone());
+    let before = launches();
+    let hook = move || {
+        for (tensor, words) in changed.iter_mut().filter(|_| launches() == before + moment) {
+            other.write::<u8>(tensor, bytemuck::cast_slice(words)).unwrap();
+        }
+    };
+    let views: Vec<_> =
+        inputs.iter().zip(&case.inputs).map(|(input, host)| input.view(&host.info)).collect();
+    match layer::with_hook(hook, || op.run(&views, output.view_mut(&case.output.info))) {
+        Ok(()) | Err(Error::Invalid(clops_core::Error::Axis { .. })) => {}
+        Err(error) => return Err(error.into()),
+    }
+
+    let found = HostTensor { bytes: device.download(&output)?, ..case.output.clone() };
+    ensure!(
+        around(found)? == around(case.output.clone())?,
+        "bytes outside the view changed: {:?}",
+        case.op
+    );
+    Ok(launches() - before)
+}
+
+/// The buffer with the view's own elements wiped.
+fn around(mut tensor: HostTensor) -> Result<Vec<u8>> {
+    let wipe = with_element!(tensor.info.dtype(), T => Fill::new(&tensor.info, T::default()))?;
+    wipe.run_views(&[], tensor.view_mut())?;
+    Ok(tensor.bytes)
+}
+
+fn change_before_each_launch(device: &Device, case: Case) -> Result<()> {
+    let case = in_whole_blocks(case);
+    // A change before the first launch is just another input.
+    for moment in 1..run_changing(device, &case, usize::MAX / 2, CHANGES[0])? {
+        for change in CHANGES {
+            run_changing(device, &case, moment, change)?;
+        }
+    }
+    Ok(())
+}
+
+#[test]
+fn every_kernel_stays_in_bounds() -> Result<()> {
+    let device = open()?;
+    until_every_kernel_ran(&device, |case| change_before_each_launch(&device, case))
+}
+
+/// Keys in a table that they fill, in a bitmap, and hashed.
+#[test]
+fn updates_stay_in_bounds_with_each_kind_of_table() -> Result<()> {
+    let (device, count) = (open()?, effort(16_384).max(256).next_power_of_two());
+    for slots in [count, 8 * count, 100 * count] {
+        let mut random = Random::new(0, 0);
+        let keys = random.permutation(slots).into_iter().take(count).map(|slot| slot as i32);
+        let indices = HostTensor::of(&[count, 1], &keys.collect::<Vec<_>>())?;
+        let updates = random.bits(&dense(DType::F32, &[count]), 0);
+        let output = random.bits(&dense(DType::F32, &[slots]).with_offset(16)?, 16);
+        let op = Scatter::in_place(&output.info, &indices.info, &updates.info, Reduction::Update)?;
+        let case = Case { output, ..Case::new(op, vec![indices, updates]) };
+        case.verify(&Backend::OpenCl(device.clone()))?;
+        change_before_each_launch(&device, case)?;
+    }
+    Ok(())
+}
