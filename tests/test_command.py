@@ -1,4 +1,4 @@
-"""The command as users meet it, on files that NumPy and Pillow wrote. CLOPS names the executable."""
+"""The command as users meet it, on files that NumPy and Pillow wrote."""
 
 import json
 import os
@@ -9,41 +9,10 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from PIL import Image, ImageOps
+from command import CLOPS, assert_refused, assert_same, clops, on_each_device, result
+from PIL import Image
 
-CLOPS = str(Path(os.environ["CLOPS"]).resolve())
 RANDOM = np.random.default_rng(0)
-on_each_device = pytest.mark.parametrize("device", ["cpu", "opencl"])
-
-
-@pytest.fixture(autouse=True)
-def in_empty_folder(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-
-
-def clops(line, status=0, **environment):
-    ran = subprocess.run(
-        [CLOPS, *line.split()], capture_output=True, text=True, env=os.environ | environment, check=False
-    )
-    assert ran.returncode == status, ran.stderr
-    return ran
-
-
-def result(line, **environment):
-    assert "device: " in clops(f"{line} -o out.npy", **environment).stderr
-    return np.load("out.npy")
-
-
-def assert_same(found, expected):
-    np.testing.assert_array_equal(found, expected, strict=True)
-
-
-def assert_refused(line, *words):
-    Path("out.npy").write_bytes(b"precious")
-    before = sorted(os.listdir())
-    message = clops(f"{line} -o out.npy", status=1).stderr
-    assert all(word in message for word in words), message
-    assert (Path("out.npy").read_bytes(), sorted(os.listdir())) == (b"precious", before)
 
 
 @on_each_device
@@ -86,7 +55,9 @@ def test_scatter_warns_or_fails_on_strays(device):
     np.save("i.npy", np.array([[-1], [1], [1], [9]]))
     np.save("u.npy", np.float32([1, 2, 4, 8]))
     line = f"scatter --zeros 3 --indices i.npy --updates u.npy --reduce add --device {device}"
-    assert "skipped 2" in clops(f"{line} -o out.npy").stderr
+    assert "--wrap-negative" not in clops(f"{line} --wrap-negative -o out.npy").stderr
+    warning = clops(f"{line} -o out.npy").stderr
+    assert "skipped 2" in warning and "--wrap-negative" in warning
     assert_same(np.load("out.npy"), np.float32([0, 6, 0]))
     assert_same(result(f"{line} --wrap-negative"), np.float32([0, 6, 1]))
     assert_refused(f"{line} --strict", "i.npy", "2 out of range")
@@ -154,6 +125,7 @@ def test_wrong_usage_exits_with_2():
         "bench nothing",
     ]:
         clops(line, status=2)
+    assert "zero point is a whole number" in clops("quantize a.npy --quant 0.017:123.675 -o b.npy", status=2).stderr
     assert os.listdir() == ["a.npy"]
 
 
@@ -171,42 +143,6 @@ def test_split_writes_all_its_files_or_none():
     np.save("a.npy", np.arange(4))
     clops("split a.npy --axis 0 -o b.npy -o missing/c.npy", status=1)
     assert os.listdir() == ["a.npy"]
-
-
-@on_each_device
-@pytest.mark.parametrize("mode", ["L", "LA", "RGB", "RGBA", "P", "I;16"])
-def test_png(device, mode):
-    picture = Image.fromarray(RANDOM.integers(0, 256, (9, 70, 3), np.uint8))
-    picture = (
-        Image.fromarray(RANDOM.integers(0, 65536, (9, 70), np.uint16)) if mode == "I;16" else picture.convert(mode)
-    )
-    picture.save("in.png")
-    clops(f"reverse in.png --axis 1 -o out.png --device {device}")
-    assert_same(
-        np.asarray(Image.open("out.png")), np.asarray(picture.convert("RGB") if mode == "P" else picture)[:, ::-1]
-    )
-
-
-@pytest.mark.parametrize(("mode", "progressive"), [("RGB", False), ("RGB", True), ("L", False), ("CMYK", False)])
-def test_jpeg_is_read_the_way_up_that_a_viewer_shows(mode, progressive):
-    rows, columns = np.mgrid[:90, :120].astype(np.uint8)
-    exif = Image.Exif()
-    exif[0x0112] = 6
-    Image.fromarray(np.dstack([2 * rows, 2 * columns, rows + columns])).convert(mode).save(
-        "in.jpg", exif=exif, progressive=progressive
-    )
-    shown = np.asarray(ImageOps.exif_transpose(Image.open("in.jpg")).convert("L" if mode == "L" else "RGB"))
-    found = result("reverse in.jpg --axis 1").astype(int)
-    assert np.abs(found - shown.reshape(120, 90, -1)[:, ::-1]).mean() < 1
-
-
-@pytest.mark.parametrize("name", ["in.jpg", "in.png"])
-def test_truncated_pictures_are_refused(name):
-    Image.fromarray(RANDOM.integers(0, 256, (64, 64, 3), np.uint8)).save(name)
-    whole = Path(name).read_bytes()
-    for length in [30, len(whole) // 2, len(whole) * 9 // 10]:
-        Path(name).write_bytes(whole[:length])
-        assert_refused(f"reverse {name} --axis 1", name, "truncated")
 
 
 def test_peak_memory_is_near_the_size_of_the_tensors():
@@ -236,6 +172,17 @@ def test_a_board_without_an_icd_loader():
     board = {"LD_LIBRARY_PATH": os.getcwd()}
     assert json.loads(clops("devices --json", **board).stdout)["devices"][0]["library"] == "libmali.so.1"
     assert clops("demo --device opencl", **board).stdout.count("matches the reference") == 4
+
+
+def test_a_library_that_hands_out_its_functions_as_a_pixels_does():
+    Path("pixel.c").write_text("""
+        #include <dlfcn.h>
+        static void *real;
+        void enableOpenCL(void) { real = dlopen("libOpenCL.so.1", RTLD_NOW); }
+        void *loadOpenCLPointer(const char *name) { return real ? dlsym(real, name) : 0; }
+    """)
+    subprocess.run(["gcc", "-shared", "-fPIC", "pixel.c", "-o", "libOpenCL-pixel.so"], check=True)
+    assert json.loads(clops("devices --json", CLOPS_OPENCL_LIBRARY="./libOpenCL-pixel.so").stdout)["devices"]
 
 
 @pytest.fixture

@@ -24,7 +24,7 @@ impl Cache {
         if let Ok(bytes) = std::fs::read(&path)
             && let Err(error) = device.load_bundle(&bytes, IfMissing::Build)
         {
-            eprintln!("warning: {}: {error}; rebuilding the kernels", path.display());
+            note!("warning: {}: {error}; rebuilding the kernels", path.display());
         }
         Some(Self { device: device.clone(), path })
     }
@@ -34,7 +34,7 @@ impl Cache {
         if self.device.source_builds() > 0
             && let Err(error) = self.write()
         {
-            eprintln!("warning: the kernels were not cached: {error:#}");
+            note!("warning: the kernels were not cached: {error:#}");
         }
     }
 

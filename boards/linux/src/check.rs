@@ -8,7 +8,7 @@ use std::io::{Write, stdout};
 const SIZES: [(u64, usize); 2] = [(120, 1500), (6, 100_000)];
 
 pub fn run(session: &Session) -> Result<()> {
-    eprintln!("device: {}", session.backend);
+    note!("device: {}", session.backend);
     let mut failures = 0;
     for (name, generate) in cases::ALL {
         let (mut passed, mut cpu_only, mut first_failure) = (0, 0, None);

@@ -121,7 +121,7 @@ pub fn run(session: &Session, path: &Path) -> Result<()> {
     // The tensors are too small to be worth a second thread.
     let backend =
         if let Backend::Cpu(_) = session.backend { &Backend::Cpu(1) } else { &session.backend };
-    eprintln!("device: {backend}");
+    note!("device: {backend}");
     writeln!(stdout(), "LiDAR points over a reversing camera's frame, on {backend}:")?;
     let picture = Sensors::simulate()?.process(|what, case| {
         let mut output = case.output.clone();

@@ -7,6 +7,7 @@ use std::io::{Write, stdout};
 
 fn imports(device: &DeviceInfo) -> Vec<&'static str> {
     let extensions = [
+        "cl_arm_import_memory",
         "cl_arm_import_memory_host",
         "cl_arm_import_memory_dma_buf",
         "cl_khr_external_memory_dma_buf",
@@ -76,6 +77,6 @@ pub fn run(target: &Target, as_json: bool) -> Result<()> {
             writeln!(out, "\nPassed over:\n  {}", survey.passed_over.join("\n  "))?;
         }
     }
-    eprintln!("device: {}", choose(target.device)?.map_or("CPU".into(), |device| device.name));
+    note!("device: {}", choose(target.device)?.map_or("CPU".into(), |device| device.name));
     Ok(())
 }

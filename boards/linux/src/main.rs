@@ -1,4 +1,13 @@
 //! The `clops` command.
+#![deny(clippy::print_stderr, clippy::print_stdout, reason = "they panic if the stream is full")]
+
+/// Writes a line to standard error. If that is full or closed, the work matters more.
+macro_rules! note {
+    ($($line:tt)*) => {{
+        use std::io::Write;
+        let _ = writeln!(std::io::stderr(), $($line)*);
+    }};
+}
 
 mod args;
 mod bench;
@@ -6,6 +15,7 @@ mod cache;
 mod check;
 mod demo;
 mod devices;
+mod ending;
 mod files;
 mod operate;
 mod precompile;
@@ -31,13 +41,14 @@ fn run(Cli { command, target }: Cli) -> Result<()> {
 }
 
 fn main() -> ExitCode {
+    ending::handle_signals();
     let Err(error) = run(Cli::parse()) else { return ExitCode::SUCCESS };
     if let Some(usage) = error.downcast_ref::<clap::Error>() {
         usage.exit();
     }
     // Whoever closed the pipe has read enough.
     if error.downcast_ref::<io::Error>().is_none_or(|error| error.kind() != ErrorKind::BrokenPipe) {
-        eprintln!("error: {error:#}");
+        note!("error: {error:#}");
     }
     ExitCode::FAILURE
 }

@@ -59,7 +59,7 @@ pub fn run(target: &Target, options: &Options) -> Result<()> {
     let device = session::choose(choice)?
         .context("the CPU needs no bundle; choose an OpenCL device")?
         .open()?;
-    eprintln!("device: {}", Backend::OpenCl(device.clone()));
+    note!("device: {}", Backend::OpenCl(device.clone()));
 
     let staged = files::stage(&options.output, |file| {
         if options.operators.is_empty() && options.types.is_empty() {
@@ -78,7 +78,7 @@ pub fn run(target: &Target, options: &Options) -> Result<()> {
         ensure!(device.source_builds() > 0, "none of these operators takes any of these types");
         let bundle = device.export_bundle()?;
         let names: Vec<_> = Bundle::parse(&bundle)?.entries().map(|entry| entry.name).collect();
-        eprintln!("{} KiB: {}", bundle.len().div_ceil(1024), names.join(", "));
+        note!("{} KiB: {}", bundle.len().div_ceil(1024), names.join(", "));
         Ok(file.write_all(&bundle)?)
     });
     staged?.commit()

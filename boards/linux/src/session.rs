@@ -55,7 +55,7 @@ impl Session {
             let loaded = device.load_bundle(&bytes, IfMissing::Fail);
             loaded
                 .inspect_err(|error| {
-                    eprintln!("warning: {}: {error}; rebuilding the kernels", path.display())
+                    note!("warning: {}: {error}; rebuilding the kernels", path.display())
                 })
                 .is_ok()
         });
@@ -78,12 +78,12 @@ impl Session {
             Err(error @ (Error::NoKernel { .. } | Error::TooLarge { .. }))
                 if self.may_fall_back =>
             {
-                eprintln!("not on {backend}: {error}");
+                note!("not on {backend}: {error}");
                 (&cpu, cpu.run(op, inputs, output))
             }
             result => (backend, result),
         };
-        eprintln!("device: {backend}");
+        note!("device: {backend}");
         result
     }
 }

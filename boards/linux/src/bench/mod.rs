@@ -149,13 +149,13 @@ pub fn run(target: &Target, options: &Options) -> Result<()> {
     Session::with(target, |session| {
         let cpu = Backend::Cpu(options.threads.into());
         let backend = if let Backend::Cpu(_) = session.backend { &cpu } else { &session.backend };
-        eprintln!("device: {backend}");
+        note!("device: {backend}");
         let progress = ProgressBar::new(workloads.len() as u64)
             .with_style(ProgressStyle::with_template("{bar:30} {pos}/{len} {msg}")?);
         let mut rows = Vec::new();
         for workload in &workloads {
             if progress.is_hidden() {
-                eprintln!("{}/{} {}", rows.len() + 1, workloads.len(), workload.name);
+                note!("{}/{} {}", rows.len() + 1, workloads.len(), workload.name);
             }
             progress.set_message(workload.name.clone());
             rows.push(measure(workload, backend, options).with_context(|| workload.name.clone())?);

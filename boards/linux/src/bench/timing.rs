@@ -1,8 +1,9 @@
-use anyhow::Result;
+use anyhow::{Context, Result};
 use clops_driver::Yardstick;
 use clops_harness::Backend;
 use clops_harness::random::Random;
 use std::hint::black_box;
+use std::thread::Builder;
 use std::time::Instant;
 
 const BATCHES: usize = 7;
@@ -64,9 +65,13 @@ pub fn copy_microseconds(backend: &Backend, bytes: usize) -> Result<f64> {
             let mut shares = black_box(&mut copy).chunks_mut(share).zip(data.chunks(share));
             let own = shares.next();
             std::thread::scope(|scope| {
-                shares.for_each(|(to, from)| drop(scope.spawn(|| to.copy_from_slice(from))));
+                for (to, from) in shares {
+                    Builder::new().spawn_scoped(scope, || to.copy_from_slice(from))?;
+                }
                 own.into_iter().for_each(|(to, from)| to.copy_from_slice(from));
-            });
+                std::io::Result::Ok(())
+            })
+            .context("a thread could not be started")?;
         }
         Ok(())
     })

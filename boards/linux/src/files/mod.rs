@@ -8,9 +8,8 @@ use clap::builder::{PathBufValueParser, TypedValueParser};
 use clops_core::TensorInfo;
 use clops_harness::HostTensor;
 use image::ImageFormat;
-use std::fs::{self, File, Permissions};
-use std::io::{self, BufRead, BufReader, BufWriter};
-use std::os::unix::fs::PermissionsExt;
+use std::fs::{self, File};
+use std::io::{self, BufReader, BufWriter, Cursor, Read};
 use std::path::{Path, PathBuf};
 use tempfile::TempPath;
 
@@ -32,12 +31,17 @@ pub fn allocate(info: &TensorInfo) -> Result<HostTensor> {
 
 pub fn read(path: &Path) -> Result<HostTensor> {
     let read = || {
-        let mut file = BufReader::new(File::open(path)?);
-        let start = file.fill_buf()?;
-        match image::guess_format(start) {
-            Ok(ImageFormat::Png) => picture::read_png(file),
-            Ok(ImageFormat::Jpeg) => picture::read_jpeg(file),
-            _ if start.starts_with(npy::MAGIC) => npy::read(file),
+        // A pipe may bring its first bytes one by one, and cannot be rewound.
+        let (mut file, mut start) = (BufReader::new(File::open(path)?), Vec::new());
+        file.by_ref().take(8).read_to_end(&mut start)?;
+        match image::guess_format(&start) {
+            Ok(format @ (ImageFormat::Png | ImageFormat::Jpeg)) => {
+                file.read_to_end(&mut start)?;
+                let read =
+                    if format == ImageFormat::Png { picture::read_png } else { picture::read_jpeg };
+                read(Cursor::new(start))
+            }
+            _ if start.starts_with(npy::MAGIC) => npy::read(&start, file),
             _ if start.starts_with(b"PK") => {
                 bail!("this is a zip archive, such as .npz; unzip it to get its .npy files")
             }
@@ -94,9 +98,14 @@ pub fn stage(
         if existing.as_ref().is_some_and(|existing| !existing.is_file()) {
             bail!("this is not a regular file");
         }
-        let mut builder = tempfile::Builder::new();
-        builder.prefix(".clops-").permissions(Permissions::from_mode(0o666));
-        let (file, temporary) = builder.tempfile_in(path.parent().unwrap_or(&path))?.into_parts();
+        let create = |temporary: &Path| {
+            // First, so that no signal finds a file that is not on the list.
+            crate::ending::remove_on_signal(temporary);
+            File::create_new(temporary)
+        };
+        let folder = path.parent().unwrap_or(&path);
+        let (file, temporary) =
+            tempfile::Builder::new().prefix(".clops-").make_in(folder, create)?.into_parts();
         existing.map(|existing| file.set_permissions(existing.permissions())).transpose()?;
         let mut writer = BufWriter::new(file);
         write(&mut writer)?;

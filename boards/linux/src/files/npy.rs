@@ -50,8 +50,9 @@ fn read_header(file: &mut impl Read) -> Result<NpyHeader> {
     NpyHeader::from_reader(&header[..]).context("the header is damaged")
 }
 
-pub fn read(mut file: BufReader<File>) -> Result<HostTensor> {
-    let header = read_header(&mut file)?;
+/// `start` was read from `file` already, and is no longer than the header.
+pub fn read(start: &[u8], mut file: BufReader<File>) -> Result<HostTensor> {
+    let header = read_header(&mut start.chain(&mut file))?;
     let npyz::DType::Plain(plain) = header.dtype() else {
         bail!("structured types are not supported")
     };

@@ -8,9 +8,9 @@ use image::metadata::Orientation;
 use image::{
     ColorType, DynamicImage, GrayImage, ImageDecoder, ImageEncoder, ImageFormat, RgbImage,
 };
-use std::io::{BufRead, Seek, Write};
-use zune_jpeg::JpegDecoder;
+use std::io::{Cursor, Write};
 use zune_jpeg::zune_core::{colorspace::ColorSpace, options::DecoderOptions};
+use zune_jpeg::{JpegDecoder, errors::DecodeErrors};
 
 const JPEG_QUALITY: u8 = 95;
 const MOST_BYTES: u64 = i32::MAX as u64;
@@ -31,7 +31,7 @@ fn upright(mut picture: DynamicImage, orientation: Orientation) -> Result<HostTe
     Ok(HostTensor { info: TensorInfo::new(dtype, &shape)?, bytes: picture.into_bytes() })
 }
 
-pub fn read_png(file: impl BufRead + Seek) -> Result<HostTensor> {
+pub fn read_png(file: Cursor<Vec<u8>>) -> Result<HostTensor> {
     const DAMAGED: &str = "the PNG is truncated or damaged";
     let mut decoder = PngDecoder::new(file).context(DAMAGED)?;
     check_size(decoder.total_bytes())?;
@@ -39,24 +39,35 @@ pub fn read_png(file: impl BufRead + Seek) -> Result<HostTensor> {
     upright(DynamicImage::from_decoder(decoder).context(DAMAGED)?, orientation)
 }
 
+fn refusal(error: DecodeErrors) -> anyhow::Error {
+    let cause = error.to_string();
+    // The decoder has one variant for unknown coding methods, and only words for the other causes.
+    let says = |words| cause.to_lowercase().contains(words);
+    let is_unknown = matches!(error, DecodeErrors::Unsupported(_));
+    let verdict = if says("could not allocate") {
+        "too large for the memory that is left"
+    } else if is_unknown || says("cannot decode") || says("unsupported") {
+        "of an unsupported form"
+    } else {
+        "truncated or damaged"
+    };
+    anyhow!("the JPEG is {verdict}: {}", cause.trim())
+}
+
 /// The `image` crate's own use of this decoder fills a truncated picture with grey.
-pub fn read_jpeg(file: impl BufRead + Seek) -> Result<HostTensor> {
-    let damaged =
-        |error| anyhow!("the JPEG is truncated or damaged: {}", format!("{error}").trim());
-    let options = DecoderOptions::default()
-        .set_strict_mode(true)
-        .set_max_width(1 << 16)
-        .set_max_height(1 << 16);
-    let mut decoder = JpegDecoder::new_with_options(file, options);
-    decoder.decode_headers().map_err(damaged)?;
+pub fn read_jpeg(file: Cursor<Vec<u8>>) -> Result<HostTensor> {
+    // Lenient with the headers, between which some cameras put padding, and strict with the pixels.
+    let options = DecoderOptions::default().set_max_width(1 << 16).set_max_height(1 << 16);
+    let mut decoder = JpegDecoder::new_with_options(file, options.set_strict_mode(false));
+    decoder.decode_headers().map_err(refusal)?;
     let is_grey = decoder.input_colorspace() == Some(ColorSpace::Luma);
-    decoder.set_options(options.jpeg_set_out_colorspace(if is_grey {
+    decoder.set_options(options.set_strict_mode(true).jpeg_set_out_colorspace(if is_grey {
         ColorSpace::Luma
     } else {
         ColorSpace::RGB
     }));
     check_size(decoder.output_buffer_size().map_or(u64::MAX, |bytes| bytes as u64))?;
-    let pixels = decoder.decode().map_err(damaged)?;
+    let pixels = decoder.decode().map_err(refusal)?;
     let picture = decoder.dimensions().and_then(|(width, height)| match is_grey {
         true => GrayImage::from_raw(width as u32, height as u32, pixels).map(DynamicImage::from),
         false => RgbImage::from_raw(width as u32, height as u32, pixels).map(DynamicImage::from),

@@ -14,6 +14,8 @@ pub struct Job {
     sources: Vec<(Operand, PathBuf)>,
     outputs: Vec<(Box<dyn AnyOperator>, PathBuf)>,
     is_strict: bool,
+    /// What to add to the report of skipped indices.
+    advice: &'static str,
 }
 
 impl Job {
@@ -52,6 +54,18 @@ impl Job {
         self.read(Operand::Indices, &indices.path)
     }
 
+    /// For a scatter that skips negative indices. They are the input that was read last.
+    pub fn advise_on_negative_indices(&mut self) {
+        let Some(indices) = self.inputs.last().filter(|indices| indices.info.dtype().is_signed())
+        else {
+            return;
+        };
+        let size = indices.info.dtype().size();
+        if indices.bytes.chunks(size).any(|little_endian| little_endian[size - 1] >= 128) {
+            self.advice = "; negative ones count from the end with --wrap-negative";
+        }
+    }
+
     pub fn write(&mut self, op: impl AnyOperator + 'static, path: &Path) {
         self.outputs.push((Box::new(op), path.into()));
     }
@@ -71,8 +85,12 @@ impl Job {
 
     fn report(&self, skipped: usize) -> Result<()> {
         if let Some(indices) = self.describe(Operand::Indices).filter(|_| skipped > 0) {
-            ensure!(!self.is_strict, "{indices}: {skipped} out of range; nothing was written");
-            eprintln!("warning: {indices}: skipped {skipped} out of range");
+            let advice = self.advice;
+            ensure!(
+                !self.is_strict,
+                "{indices}: {skipped} out of range; nothing was written{advice}"
+            );
+            note!("warning: {indices}: skipped {skipped} out of range{advice}");
         }
         Ok(())
     }

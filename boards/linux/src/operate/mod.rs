@@ -55,8 +55,11 @@ fn plan(operation: &Operation, job: &mut Job) -> Result<()> {
         }
         Operation::Scatter { data, zeros, indices, updates, reduce, wrap_negative, output } => {
             let data = data.as_ref().map(|path| job.read(Operand::Data, path)).transpose()?;
-            let (indices, updates) =
-                (job.read_indices(indices)?, job.read(Operand::Updates, updates)?);
+            let indices = job.read_indices(indices)?;
+            if !wrap_negative {
+                job.advise_on_negative_indices();
+            }
+            let updates = job.read(Operand::Updates, updates)?;
             let zeros =
                 TensorInfo::new(updates.dtype(), zeros.as_ref().map_or(&[], |shape| &shape.0))?;
             match *reduce {

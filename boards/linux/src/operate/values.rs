@@ -66,7 +66,11 @@ impl FromStr for Pair {
 pub fn quant(text: &str) -> Result<Quant> {
     let (scale, zero_point) =
         text.split_once(':').context("expected SCALE:ZERO, such as 0.5:128")?;
-    Ok(Quant::new(scale.parse()?, zero_point.parse()?)?)
+    let scale = scale.parse().with_context(|| format!("the scale is a number, not '{scale}'"))?;
+    let zero_point = zero_point
+        .parse()
+        .with_context(|| format!("the zero point is a whole number, not '{zero_point}'"))?;
+    Ok(Quant::new(scale, zero_point)?)
 }
 
 /// As in Python, a missing start or end is that of the axis.
