@@ -78,7 +78,7 @@ impl Value {
     }
 
     #[inline]
-    fn to_f64(self) -> f64 {
+    pub fn to_f64(self) -> f64 {
         match self {
             Self::Integer(n) => n as f64,
             Self::Float(x) => x,

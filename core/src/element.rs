@@ -51,3 +51,25 @@ elements!(
     u8 => U8, i8 => I8, u16 => U16, i16 => I16, u32 => U32, i32 => I32, u64 => U64, i64 => I64,
     f16 => F16, bf16 => BF16, f32 => F32, f64 => F64
 );
+
+/// Evaluates `$body` with `$T` as the Rust type that stores `$dtype`.
+#[doc(hidden)]
+#[macro_export]
+macro_rules! with_element {
+    ($dtype:expr, $T:ident => $body:expr) => {
+        $crate::with_element!($dtype, $T => $body; I8 | QI8 => i8, U16 => u16, I16 => i16, U32 => u32, I32 => i32,
+            U64 => u64, I64 => i64, F16 => $crate::f16, BF16 => $crate::bf16, F32 => f32, F64 => f64)
+    };
+    ($dtype:expr, $T:ident => $body:expr; $($($name:ident)|+ => $type:ty),*) => {
+        match $dtype {
+            $($($crate::DType::$name)|+ => {
+                type $T = $type;
+                $body
+            })*
+            _ => {
+                type $T = u8;
+                $body
+            }
+        }
+    };
+}

@@ -1,5 +1,5 @@
 use crate::error::{Operand, Result};
-use crate::plan::{Executor, Infos};
+use crate::plan::{Executor, Fusion, Infos};
 use crate::reference::Cells;
 use crate::{Part, Storage, TensorInfo, View, ViewMut, check, cpu, part};
 
@@ -16,7 +16,7 @@ pub struct Outcome {
 /// takes this.
 pub struct Checked(());
 
-/// An operator's rule. It cannot be named outside this crate, so a device can trust its plans.
+/// An operator's rule. Only the crates of clops implement it, so a device can trust its plans.
 #[doc(hidden)]
 pub trait Rule {
     /// Whether `check` derives the output's whole shape from the inputs. A shorter input may then
@@ -42,6 +42,11 @@ pub trait Rule {
         output: &TensorInfo,
         executor: &mut E,
     ) -> Result<(), E::Error>;
+
+    /// How it can share a pass, on its configured descriptors.
+    fn fusion(&self) -> Fusion {
+        Fusion::Alone
+    }
 
     /// The element-by-element definition. It shares no planning code with `lower`.
     fn reference(&self, inputs: &[View], output: &mut Cells) -> Result<Outcome>;

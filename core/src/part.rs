@@ -1,4 +1,4 @@
-use crate::cpu::Window;
+use crate::cpu::{Inputs, Window};
 use crate::error::Result;
 use crate::{Operator, Outcome, Storage, TensorInfo, Untyped, View, ViewMut};
 use core::marker::PhantomData;
@@ -13,12 +13,32 @@ const GRAIN: usize = 64;
 pub struct Part<'a, O, T = Untyped> {
     op: &'a O,
     inputs: &'a [View<'a>],
+    stretch: Stretch<'a>,
+    storage: PhantomData<T>,
+}
+
+/// The bytes of an output's buffer from `origin`, which one thread alone may write.
+#[derive(Debug)]
+pub struct Stretch<'a> {
     output: &'a TensorInfo,
-    /// The bytes of the output's buffer from `origin` that this part alone may write.
     window: &'a mut [u8],
     origin: usize,
     is_first: bool,
-    storage: PhantomData<T>,
+}
+
+impl Stretch<'_> {
+    /// Runs the share of `op` that writes here, on checked views.
+    pub fn run<T: Storage>(
+        &mut self,
+        op: &impl Operator,
+        inputs: &dyn Inputs,
+        scratch: &mut [usize],
+    ) -> Result<Outcome> {
+        let mut window = Window::<T>::new(inputs, self.window, self.origin, scratch);
+        op.lower(inputs, self.output, &mut window)?;
+        // Every part sees every index, and one reports them.
+        Ok(if self.is_first { window.outcome() } else { Outcome::default() })
+    }
 }
 
 impl<O: Operator, T: Storage> Part<'_, O, T> {
@@ -33,12 +53,8 @@ impl<O: Operator, T: Storage> Part<'_, O, T> {
     /// Like [`run`](Self::run), with memory lent to work in: up to [`Operator::scratch_len`] words.
     ///
     /// A part needs room only for the tuples that land in its own stretch.
-    pub fn run_with_scratch(self, scratch: &mut [usize]) -> Result<Outcome> {
-        let mut window = Window::<T>::new(&self.inputs, self.window, self.origin, scratch);
-        self.op.lower(&self.inputs, self.output, &mut window)?;
-        let seen = window.outcome();
-        // Every part sees every index, and one reports them.
-        Ok(if self.is_first { seen } else { Outcome::default() })
+    pub fn run_with_scratch(mut self, scratch: &mut [usize]) -> Result<Outcome> {
+        self.stretch.run::<T>(self.op, &self.inputs, scratch)
     }
 }
 
@@ -49,20 +65,22 @@ pub(crate) fn split<'a, O, T>(
     output: ViewMut<'a, T>,
     count: usize,
 ) -> impl Iterator<Item = Part<'a, O, T>> {
+    stretches(output, count).map(move |stretch| Part { op, inputs, stretch, storage: PhantomData })
+}
+
+/// Cuts a checked output into at least one stretch, and at most `count`.
+pub fn stretches<T>(output: ViewMut<'_, T>, count: usize) -> impl Iterator<Item = Stretch<'_>> {
     let Range { start, end } = span(output.info);
     let start = start / GRAIN * GRAIN;
     let len = (end - start).div_ceil(count.max(1)).next_multiple_of(GRAIN).max(GRAIN);
     let mut windows = output.bytes[start..end].chunks_mut(len);
     // An empty output has indices to count and axes to check all the same.
     let first = windows.next().unwrap_or_default();
-    core::iter::once(first).chain(windows).enumerate().map(move |(number, window)| Part {
-        op,
-        inputs,
+    core::iter::once(first).chain(windows).enumerate().map(move |(number, window)| Stretch {
         output: output.info,
         window,
         origin: start + number * len,
         is_first: number == 0,
-        storage: PhantomData,
     })
 }
 

@@ -67,6 +67,11 @@ impl<'a> Cells<'a> {
         Self { info: view.info, bytes: view.bytes }
     }
 
+    #[doc(hidden)]
+    pub fn view_mut(&mut self) -> ViewMut<'_> {
+        ViewMut::from_bytes(self.info, self.bytes)
+    }
+
     pub(crate) fn at(&mut self, position: &Position) -> &mut [u8] {
         &mut self.bytes[bytes_at(self.info, position)]
     }

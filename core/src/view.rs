@@ -54,6 +54,12 @@ pub struct ViewMut<'a, T = Untyped> {
     storage: PhantomData<T>,
 }
 
+impl<T> AsRef<TensorInfo> for ViewMut<'_, T> {
+    fn as_ref(&self) -> &TensorInfo {
+        self.info
+    }
+}
+
 impl<'a, T: Element> ViewMut<'a, T> {
     /// A view of typed elements. Only the code for `T` is linked.
     pub fn new(info: &'a TensorInfo, buffer: &'a mut [T]) -> Self {
@@ -75,7 +81,14 @@ impl<'a, T> ViewMut<'a, T> {
         self.info
     }
 
-    pub(crate) fn as_view(&self) -> View<'_> {
+    /// The same view for a shorter time, with its type known only at run time.
+    pub fn reborrow(&mut self) -> ViewMut<'_> {
+        let Self { info, stored_as, .. } = *self;
+        ViewMut { info, bytes: self.bytes, stored_as, storage: PhantomData }
+    }
+
+    /// The same elements, to be read.
+    pub fn as_view(&self) -> View<'_> {
         View { info: self.info, bytes: self.bytes, stored_as: self.stored_as }
     }
 }

@@ -3,7 +3,7 @@ use crate::ffi::{self, Argument};
 use std::sync::atomic::{AtomicU64, Ordering};
 
 /// More than any kernel's arguments take.
-const ARGUMENT_BYTES: usize = 640;
+const ARGUMENT_BYTES: usize = 800;
 
 /// A buffer with a number that no other ever has. OpenCL reuses the handles of released ones.
 #[derive(Debug)]

@@ -1,8 +1,8 @@
 use crate::bound::BoundKernel;
 use crate::error::{Error, Result};
 use crate::inputs::Many;
-use crate::replay::{Replay, Request};
-use crate::run::{Prepared, Run};
+use crate::replay::{Recording, Request};
+use crate::run::{Prepared, Recorded, Run};
 use crate::{Device, Inputs, TensorView, TensorViewMut};
 use cl_sys::{
     CL_KERNEL_COMPILE_WORK_GROUP_SIZE, CL_KERNEL_WORK_GROUP_SIZE, CL_MEM_READ_ONLY,
@@ -25,7 +25,7 @@ pub struct Configured<Op> {
     seed: u32,
     /// How many times the latest run counted each skipped tuple, if it counted.
     counted: Option<usize>,
-    replay: Replay,
+    recording: Recording,
 }
 
 impl<Op: fmt::Debug> fmt::Debug for Configured<Op> {
@@ -114,8 +114,8 @@ impl Device {
             self.queue().write(&buffer.memory, &tables)?;
         }
         let seed = RandomState::new().hash_one(0) as u32;
-        let replay = Replay::new(operator.inputs().len());
-        Ok(Configured { operator: operator.clone(), prepared, seed, counted: None, replay })
+        let recording = Recording::new(operator.inputs().len());
+        Ok(Configured { operator: operator.clone(), prepared, seed, counted: None, recording })
     }
 }
 
@@ -137,14 +137,24 @@ impl<Op: Operator> Configured<Op> {
         &self.operator
     }
 
+    /// Whether it launches kernels of the program of this name.
+    #[doc(hidden)]
+    pub fn uses_program(&self, name: &str) -> bool {
+        self.prepared.programs.iter().any(|(program, _)| program.name == name)
+    }
+
     /// Checks the tensors and enqueues the work.
     ///
     /// It waits only if the queue holds several hundred launches, or to read the axes of a
     /// [`ReverseBy`](clops_core::ReverseBy).
     pub fn run<'a>(&mut self, inputs: impl Inputs, output: impl Into<TensorViewMut<'a>>) -> Result {
-        let output = output.into().0;
-        self.launch(&inputs, output, false, |operator, launcher| {
-            operator.lower(&Descriptors(&inputs), output.info, launcher)
+        self.run_on(&inputs, output.into())
+    }
+
+    #[doc(hidden)]
+    pub fn run_on(&mut self, inputs: &dyn Many, TensorViewMut(output): TensorViewMut) -> Result {
+        self.launch(inputs, output, false, |operator, launcher| {
+            operator.lower(&Descriptors(inputs), output.info, launcher)
         })
     }
 
@@ -164,31 +174,34 @@ impl<Op: Operator> Configured<Op> {
         inputs: &dyn Many,
         output: TensorView,
         in_place: bool,
-        lower: impl FnOnce(&Op, &mut Launcher<&mut Run>) -> Result,
+        lower: impl FnOnce(&Op, &mut Launcher<Recorded>) -> Result,
     ) -> Result {
         let whole_blocks = (0..inputs.len()).all(|input| inputs.get(input).has_whole_blocks());
         let request = Request { inputs, output: output.info, in_place, whole_blocks };
-        let known = self.replay.take(&request);
-        if known.is_none() {
+        let is_known = self.recording.serves(&request);
+        if !is_known {
             plan::check_run(&self.operator, &Descriptors(inputs), output.info)?;
+            self.recording.start(&request);
         }
         let operands =
             (0..inputs.len()).map(|input| (self.operator.operand(input), inputs.get(input)));
         for (operand, view) in operands.chain([(Operand::Output, output)]) {
-            view.check_bounds(operand)?;
-            self.prepared.device.claim(operand, view.tensor)?;
+            view.check(&self.prepared.device, operand)?;
         }
-        let (limits, counted_before) = (self.prepared.limits, self.counted.take());
-        let (counted, launch) = Run::with(&mut self.prepared, inputs, output.tensor, |mut run| {
-            if let Some(launch) = known {
-                return run.enqueue(&launch.call(), launch.grid).map(|()| (counted_before, known));
+        let (limits, recording) = (self.prepared.limits, &mut self.recording);
+        self.counted = None;
+        Run::with(&mut self.prepared, inputs, output.tensor, |mut run| {
+            if is_known {
+                return recording.replay(|call, grid| run.enqueue(call, grid));
             }
-            let mut launcher = Launcher::new(&mut *run, limits, whole_blocks, self.seed);
+            let mut launcher =
+                Launcher::new(Recorded(run, recording), limits, whole_blocks, self.seed);
             lower(&self.operator, &mut launcher)?;
-            Ok((launcher.counted(), run.only_launch))
+            let counted = launcher.counted();
+            recording.finish(counted);
+            Ok(())
         })?;
-        self.counted = counted;
-        self.replay.remember(launch);
+        self.counted = self.recording.counted;
         Ok(())
     }
 }

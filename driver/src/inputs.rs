@@ -7,12 +7,14 @@ mod sealed {
         fn input(&self) -> TensorView<'_>;
     }
 
+    #[expect(missing_docs, clippy::len_without_is_empty, reason = "only clops names it")]
     pub trait Many {
         fn len(&self) -> usize;
         fn get(&self, input: usize) -> TensorView<'_>;
     }
 }
-pub(crate) use sealed::{Many, One};
+pub use sealed::Many;
+use sealed::One;
 
 /// A [`Tensor`], a reference to one, or a [`TensorView`]. This trait is sealed.
 pub trait AsTensorView: One {}

@@ -46,6 +46,8 @@ pub use clops_kernels::bundle;
 pub use configured::{Configured, InPlace};
 pub use device::{Device, Event};
 pub use error::Error;
+#[doc(hidden)]
+pub use inputs::Many;
 pub use inputs::{AsTensorView, Inputs};
 pub use library::Library;
 pub use mapped::Mapped;

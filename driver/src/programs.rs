@@ -119,21 +119,27 @@ impl Device {
     ///
     /// It serves the operators and types that were configured, in every shape and layout.
     pub fn export_bundle(&self) -> Result<Vec<u8>> {
+        self.export_programs(|_| true)
+    }
+
+    #[doc(hidden)]
+    pub fn export_programs(&self, is_wanted: impl Fn(&str) -> bool) -> Result<Vec<u8>> {
         let programs = &mut *lock(&self.context().programs);
         for (program, built) in &programs.built {
-            if find(&programs.binaries, program).is_none() {
+            if is_wanted(program.name) && find(&programs.binaries, program).is_none() {
                 // Arm's driver may compile only as it creates the kernels.
                 let _compiled = kernels(built, program)?;
                 programs.binaries.push((program, built.binary(self.info().id)?));
             }
         }
-        let entries = program::ALL.iter().filter_map(|program| {
-            Some(Entry::new(
-                program.name,
-                program.fingerprint(),
-                find(&programs.binaries, program)?,
-            ))
-        });
+        let entries =
+            program::ALL.iter().filter(|program| is_wanted(program.name)).filter_map(|program| {
+                Some(Entry::new(
+                    program.name,
+                    program.fingerprint(),
+                    find(&programs.binaries, program)?,
+                ))
+            });
         let (entries, mut bytes) = (entries.collect::<Vec<_>>(), Vec::new());
         bundle::write(&self.info().identity(), &entries, |piece| bytes.extend_from_slice(piece));
         Ok(bytes)

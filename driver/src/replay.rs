@@ -1,33 +1,41 @@
-//! Planning takes a quarter of a small run, so a run of one launch is remembered and repeated.
+//! Planning takes a quarter of a small run, so a run's launches are recorded, and repeated while the
+//! descriptors stay the same.
 
+use crate::error::Result;
 use crate::inputs::Many;
 use clops_core::TensorInfo;
 use clops_kernels::launch::{Buffer, Call, Grid};
 use clops_kernels::program::Program;
+use std::ops::Range;
 
+/// A run that outgrows the room for this many launches takes far longer than its planning.
+const LAUNCHES: usize = 4;
 /// More than any kernel takes.
-const MOST_BUFFERS: usize = 8;
+const MOST_BUFFERS: usize = 10;
+const MOST_PARAMS: usize = 6;
+const PARAM_BYTES: usize = 720;
 
-/// A launch without its values, which its kernel still holds.
-#[derive(Clone, Copy, Debug)]
-pub(crate) struct Launch {
+/// A launch with all of its arguments.
+struct Launch {
     program: &'static Program,
     kernel: &'static str,
-    buffers: [Buffer; MOST_BUFFERS],
-    buffer_count: usize,
-    pub grid: Grid,
+    buffers: heapless::Vec<Buffer, MOST_BUFFERS>,
+    params: heapless::Vec<Range<usize>, MOST_PARAMS>,
+    bytes: heapless::Vec<u8, PARAM_BYTES>,
+    local_bytes: usize,
+    grid: Grid,
 }
 
 impl Launch {
-    pub fn of(call: &Call, grid: Grid) -> Option<Self> {
-        let (mut buffers, buffer_count) = ([Buffer::Output; MOST_BUFFERS], call.buffers.len());
-        buffers.get_mut(..buffer_count)?.copy_from_slice(call.buffers);
-        Some(Self { program: call.program, kernel: call.kernel, buffers, buffer_count, grid })
-    }
-
-    pub fn call(&self) -> Call<'_> {
-        let buffers = &self.buffers[..self.buffer_count];
-        Call { program: self.program, kernel: self.kernel, buffers, params: &[], local_bytes: 0 }
+    fn of(call: &Call, grid: Grid) -> Option<Self> {
+        let Call { program, kernel, local_bytes, .. } = *call;
+        let buffers = call.buffers.try_into().ok()?;
+        let (mut params, mut bytes) = (heapless::Vec::new(), heapless::Vec::new());
+        for param in call.params {
+            params.push(bytes.len()..bytes.len() + param.len()).ok()?;
+            bytes.extend_from_slice(param).ok()?;
+        }
+        Some(Self { program, kernel, buffers, params, bytes, local_bytes, grid })
     }
 }
 
@@ -49,34 +57,67 @@ impl Request<'_> {
     }
 }
 
-/// The latest run's request, and its launch if it took just one.
-pub(crate) struct Replay {
+/// A request, and all that serving it does.
+pub(crate) struct Recording {
     descriptors: Vec<TensorInfo>,
     flags: [bool; 2],
-    launch: Option<Launch>,
+    launches: Vec<Launch>,
+    /// How many times its launches count each skipped tuple, if they count.
+    pub counted: Option<usize>,
+    /// Whether the run did something that is not among the launches.
+    has_gap: bool,
+    is_finished: bool,
 }
 
-impl Replay {
+impl Recording {
     pub fn new(inputs: usize) -> Self {
-        Self { descriptors: Vec::with_capacity(inputs + 1), flags: [false; 2], launch: None }
-    }
-
-    /// The launch that serves `request`. It is forgotten either way, since a run that fails may
-    /// leave the kernel with other values.
-    pub fn take(&mut self, request: &Request) -> Option<Launch> {
-        let launch = self.launch.take();
-        if self.flags == request.flags() && request.descriptors().eq(&self.descriptors) {
-            return launch;
+        Self {
+            descriptors: Vec::with_capacity(inputs + 1),
+            flags: [false; 2],
+            launches: Vec::with_capacity(LAUNCHES),
+            counted: None,
+            has_gap: false,
+            is_finished: false,
         }
-        self.flags = request.flags();
-        self.descriptors.clear();
-        // A request with too many inputs is about to be refused.
-        self.descriptors.extend(request.descriptors().take(self.descriptors.capacity()).cloned());
-        None
     }
 
-    /// The only launch of the request that was last passed to `take`.
-    pub fn remember(&mut self, launch: Option<Launch>) {
-        self.launch = launch;
+    pub fn serves(&self, request: &Request) -> bool {
+        let is_whole = self.is_finished && !self.has_gap;
+        is_whole && self.flags == request.flags() && request.descriptors().eq(&self.descriptors)
+    }
+
+    /// Starts afresh, for a request that was checked.
+    pub fn start(&mut self, request: &Request) {
+        self.descriptors.clear();
+        self.descriptors.extend(request.descriptors().cloned());
+        self.launches.clear();
+        (self.flags, self.has_gap, self.is_finished) = (request.flags(), false, false);
+    }
+
+    pub fn add(&mut self, call: &Call, grid: Grid) {
+        match Launch::of(call, grid).filter(|_| self.launches.len() < LAUNCHES) {
+            Some(launch) => self.launches.push(launch),
+            None => self.leave_gap(),
+        }
+    }
+
+    pub fn leave_gap(&mut self) {
+        self.has_gap = true;
+    }
+
+    pub fn finish(&mut self, counted: Option<usize>) {
+        (self.counted, self.is_finished) = (counted, true);
+    }
+
+    pub fn replay(&self, mut enqueue: impl FnMut(&Call, Grid) -> Result) -> Result {
+        self.launches.iter().try_for_each(|launch| {
+            let Launch { program, kernel, local_bytes, .. } = *launch;
+            let params: heapless::Vec<_, MOST_PARAMS> =
+                launch.params.iter().map(|param| &launch.bytes[param.clone()]).collect();
+            enqueue(
+                &Call { program, kernel, buffers: &launch.buffers, params: &params, local_bytes },
+                launch.grid,
+            )
+        })
     }
 }

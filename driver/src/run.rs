@@ -3,7 +3,7 @@
 use crate::bound::{self, BoundKernel};
 use crate::error::{Error, Result};
 use crate::inputs::Many;
-use crate::replay::Launch;
+use crate::replay::Recording;
 use crate::tensor::Origin;
 use crate::{Device, Tensor};
 use clops_kernels::launch::{Buffer, Call, Grid, Limits, Queue};
@@ -33,9 +33,6 @@ pub(crate) struct Run<'a> {
     prepared: &'a mut Prepared,
     inputs: &'a dyn Many,
     output: &'a Tensor,
-    commands: usize,
-    /// The launch so far, while it is the run's only command.
-    pub only_launch: Option<Launch>,
 }
 
 impl<'a> Run<'a> {
@@ -61,7 +58,7 @@ impl<'a> Run<'a> {
             (!is_repeat).then_some((external, &buffer.memory))
         });
 
-        let mut run = Self { prepared, inputs, output, commands: 0, only_launch: None };
+        let mut run = Self { prepared, inputs, output };
         let mut acquired = 0;
         let acquire = external.clone().try_for_each(|(external, memory)| {
             external.acquire(run.prepared.device.queue(), memory).map(|()| acquired += 1)
@@ -84,8 +81,6 @@ impl Queue for &mut Run<'_> {
     type Error = Error;
 
     fn enqueue(&mut self, call: &Call, grid: Grid) -> Result {
-        self.commands += 1;
-        self.only_launch = Launch::of(call, grid).filter(|_| self.commands == 1);
         let Prepared { programs, scratch, tables, device, .. } = self.prepared;
         let kernels = programs.iter_mut().find(|(program, _)| *program == call.program);
         let index = call.program.kernels.iter().position(|&name| name == call.kernel);
@@ -105,9 +100,25 @@ impl Queue for &mut Run<'_> {
     }
 
     fn read_scratch(&mut self, host: &mut [u8]) -> Result {
-        self.commands += 1;
-        self.only_launch = None;
         let Prepared { scratch, device, .. } = &self.prepared;
         device.waited(device.queue().read(&scratch.as_ref().ok_or(UNPREPARED)?.memory, host))
+    }
+}
+
+/// A run that also records what it does.
+pub(crate) struct Recorded<'a, 'b>(pub &'a mut Run<'b>, pub &'a mut Recording);
+
+impl Queue for Recorded<'_, '_> {
+    type Error = Error;
+
+    fn enqueue(&mut self, call: &Call, grid: Grid) -> Result {
+        self.1.add(call, grid);
+        self.0.enqueue(call, grid)
+    }
+
+    fn read_scratch(&mut self, host: &mut [u8]) -> Result {
+        // What follows depends on the data.
+        self.1.leave_gap();
+        self.0.read_scratch(host)
     }
 }

@@ -195,8 +195,26 @@ impl<'a> From<&'a Tensor> for TensorView<'a> {
     }
 }
 
-impl TensorView<'_> {
-    pub(crate) fn check_bounds(&self, operand: Operand) -> Result {
+impl<'a> TensorView<'a> {
+    /// The descriptor.
+    pub fn info(&self) -> &'a TensorInfo {
+        self.info
+    }
+
+    /// For a pipeline, which keeps its own views apart. Kernels stay in bounds even if they overlap.
+    #[doc(hidden)]
+    pub fn assume_exclusive(self) -> TensorViewMut<'a> {
+        TensorViewMut(self)
+    }
+
+    /// Whether a run on `device` can use the tensor through this view.
+    #[doc(hidden)]
+    pub fn check(&self, device: &Device, operand: Operand) -> Result {
+        self.check_bounds(operand)?;
+        device.claim(operand, self.tensor)
+    }
+
+    fn check_bounds(&self, operand: Operand) -> Result {
         Ok(plan::check_buffer(operand, self.info, self.tensor.bytes)?)
     }
 
@@ -220,5 +238,12 @@ pub struct TensorViewMut<'a>(pub(crate) TensorView<'a>);
 impl<'a> From<&'a mut Tensor> for TensorViewMut<'a> {
     fn from(tensor: &'a mut Tensor) -> Self {
         Self(tensor.view(&tensor.info))
+    }
+}
+
+impl TensorViewMut<'_> {
+    /// The same elements, to be read.
+    pub fn as_view(&self) -> TensorView<'_> {
+        self.0
     }
 }

@@ -67,10 +67,6 @@ INLINE void read_repeated(uint4 *blocks, global const uchar *src, uint at, uint 
     }
 }
 
-INLINE uint pick(uint4 words, uint index) {
-    return index < 2 ? (index == 0 ? words.x : words.y) : (index == 2 ? words.z : words.w);
-}
-
 /* Writes those of the bytes lo..hi that share a word with `byte`. */
 INLINE void write_bytes_around(global uchar *to, uint4 block, uint byte, uint lo, uint hi) {
     uint word = pick(block, byte / 4), first = byte & ~3u;

@@ -66,6 +66,10 @@ INLINE uint4 take_first(uint4 *blocks, uint count) {
     return first;
 }
 
+INLINE uint pick(uint4 words, uint index) {
+    return index < 2 ? (index == 0 ? words.x : words.y) : (index == 2 ? words.z : words.w);
+}
+
 /* Loads 1, 2, 4, 8 or 16 aligned bytes into the low end of a block. */
 INLINE uint4 load_unit(global const uchar *from, uint width) {
     if (width == 16) return *(global const uint4 *)from;

@@ -12,18 +12,18 @@ typedef struct {
     uint shift;
     uint from, to;
     uint counts, sums, chunks;
-} Pass;
+} SortPass;
 
-INLINE uint digit_of(uint key, Pass pass) { return key >> pass.shift & (DIGITS - 1); }
+INLINE uint digit_of(uint key, SortPass pass) { return key >> pass.shift & (DIGITS - 1); }
 
 INLINE uint tile_start(void) { return group_number() * ROUNDS * lane_count(); }
 
 /* The first pass drops the tuples that are out of range. */
-INLINE uint pair_count(global const uint *scratch, const Tuples *tuples, Pass pass) {
+INLINE uint pair_count(global const uint *scratch, const Tuples *tuples, SortPass pass) {
     return pass.shift == 0 ? tuples->count : scratch[VALID];
 }
 
-KERNEL count_digits(global const uchar *indices, global uint *scratch, Tuples tuples, Pass pass) {
+KERNEL count_digits(global const uchar *indices, global uint *scratch, Tuples tuples, SortPass pass) {
     local uint counts[DIGITS], skipped_sum, valid_sum;
     global uint2 *pairs = (global uint2 *)(scratch + pass.from);
     for (uint digit = lane_number(); digit < DIGITS; digit += lane_count()) counts[digit] = 0;
@@ -55,7 +55,7 @@ KERNEL count_digits(global const uchar *indices, global uint *scratch, Tuples tu
 /* Sets `starts` to where this group's pairs with each digit start: in the output, and in its sorted
  * tile. Returns how many it has. */
 INLINE uint find_starts(local uint2 *starts, local uint2 *totals, local uint2 *subtotals,
-                        global const uint *scratch, Pass pass) {
+                        global const uint *scratch, SortPass pass) {
     uint chunk = group_number() / CHUNK;
     for (uint digit = lane_number(); digit < DIGITS; digit += lane_count()) {
         uint total = 0, earlier = 0, own = scratch[pass.counts + group_number() * DIGITS + digit];
@@ -97,7 +97,7 @@ INLINE uint find_starts(local uint2 *starts, local uint2 *totals, local uint2 *s
 #define TEAM 16
 
 /* Sorts each tile in local memory, so that neighbours store side by side. */
-KERNEL place_pairs(global uint *scratch, Tuples tuples, Pass pass) {
+KERNEL place_pairs(global uint *scratch, Tuples tuples, SortPass pass) {
     local uint2 starts[DIGITS], totals[DIGITS], subtotals[DIGITS / 16], tile[ROUNDS * MAX_GROUP];
     local uint *cells = (local uint *)tile, *own_cells = cells + lane_number() / TEAM * DIGITS;
     global const uint2 *from = (global const uint2 *)(scratch + pass.from);

@@ -65,3 +65,21 @@ INLINE ulong pack_float(Number number, Type type) {
     if (number.is_nan) bits = sign_of(type) - 1;
     return number.is_negative ? bits | sign_of(type) : bits;
 }
+
+INLINE ulong truncate_saturating(Number number, Type type) {
+    ulong most = (type.kind == SIGNED ? sign_of(type) : 2 * sign_of(type)) - 1;
+    ulong limit = !number.is_negative ? most : type.kind == SIGNED ? most + 1 : 0;
+    int exponent = number.exponent;
+    ulong whole = exponent <= -64 ? 0 : exponent <= 0 ? number.magnitude >> -exponent
+                : exponent <= leading_zeros(number.magnitude) ? number.magnitude << exponent : limit;
+    return number.is_nan ? 0 : min(whole, limit);
+}
+
+/* Any cast. An integer's result has junk above its own bits. */
+INLINE ulong cast_bits(ulong bits, Type from, Type to) {
+    Number number = unpack(bits, from);
+    if (to.kind >= IEEE) return pack_float(number, to);
+    if (to.kind == BOOL) return min(number.magnitude, (ulong)1);
+    bits = from.kind >= IEEE ? truncate_saturating(number, to) : number.magnitude;
+    return number.is_negative ? -bits : bits;
+}

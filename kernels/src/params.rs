@@ -55,12 +55,19 @@ structs! {
         cells: u32, cell_mask: u32, seed: u32, bitmap: u32, word_bits: u32, owners: u32,
         by_exchange: u32,
     }
-    Pass { shift: u32, from: u32, to: u32, counts: u32, sums: u32, chunks: u32 }
+    SortPass { shift: u32, from: u32, to: u32, counts: u32, sums: u32, chunks: u32 }
     Segments { pairs: u32, long_list: u32, short_list: u32, longest_short: u32, groups: u32 }
     Bins { count: u32 }
 
     Type { kind: u32, size: u32 }
     Conversion { from: Type, to: Type, mode: u32, factor: f32, zero_point: f32, by_table: u32, sets: u32 }
+    Steps { tracks: [u32; 12], edges: [u32; 2] }
+    Level { extent: Divisor, steps: Steps }
+    Pass {
+        items: u32, rank: u32, tracks: u32, entry_step: u32, edges: [u32; 2],
+        start: Steps, lane: Steps, set: Steps, levels: [Level; MAX_RANK],
+    }
+    Stage { code: u32, supply: u32, value: u32, extra: u32 }
     Gathering { zeros: u32, length: u32 }
     Window { r#type: Type, pairs: u32, carry_in: u32, carry_out: u32, start: u32, end: u32 }
 }

@@ -51,9 +51,11 @@ macro_rules! sources {
 }
 
 sources!(
+    ARITHMETIC = "arithmetic",
     BLOCKS = "blocks",
     COMBINE = "combine",
     COMMON = "common",
+    COMPUTE = "compute",
     CONVERT = "convert",
     COPY = "copy",
     FEW = "few",
@@ -61,8 +63,10 @@ sources!(
     FILLING = "filling",
     GATHER = "gather",
     HALF = "half",
+    LANES = "lanes",
     MEAN = "mean",
     NEST = "nest",
+    PASS = "pass",
     PIXELS = "pixels",
     REDUCE = "reduce",
     ROUND = "round",
@@ -74,6 +78,7 @@ sources!(
     TUPLES = "tuples",
     TYPES = "types",
     UPDATE = "update",
+    WORDS = "words",
 );
 
 macro_rules! programs {
@@ -108,7 +113,9 @@ programs! {
     ROUND_BF16: "round-bf16", [NEST, BLOCKS, ROUND], "-DBF16", ROUND_KERNELS;
     ROUND_F32: "round-f32", [NEST, BLOCKS, ROUND], "-DF32", ROUND_KERNELS;
     ROUND_F64: "round-f64", [NEST, BLOCKS, ROUND], "-DF64", ROUND_KERNELS;
-    CONVERT: "convert", [NEST, HALF, TYPES, CONVERT], "", &["convert_fours", "convert_ones", "cast_wide"];
+    CONVERT: "convert", [NEST, HALF, TYPES, WORDS, CONVERT], "", &["convert_fours", "convert_ones", "cast_wide"];
+    PASS: "pass", [HALF, TYPES, WORDS, ARITHMETIC, LANES, COMPUTE, PASS], "", &["pass_sixteens"];
+    PASS_WIDE: "pass-wide", [HALF, TYPES, WORDS, ARITHMETIC, LANES, COMPUTE, PASS], "-DWIDE", &["pass_ones"];
     GATHER: "gather", [TUPLES, GATHER], "", &["gather"];
     MEAN: "mean", [TUPLES, HALF, TYPES, MEAN], "", &["mean"];
     UPDATE: "update", [NEST, BLOCKS, FILLING, TUPLES, COMBINE, FEW, UPDATE], "",

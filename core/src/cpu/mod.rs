@@ -10,11 +10,21 @@ macro_rules! if_simd {
     };
 }
 
+/// Evaluates `$work`, which is inlined, with the vector unit's instructions if there is one.
+macro_rules! in_vectors {
+    ($work:expr) => {{
+        if_simd!(unit => return fearless_simd::Simd::vectorize(unit, #[inline(always)] || $work));
+        $work
+    }};
+}
+
+mod arithmetic;
 mod convert;
 mod copy;
 mod gather;
 mod mean;
 mod number;
+mod pass;
 mod round;
 mod scatter;
 #[cfg(any(target_arch = "x86_64", all(target_arch = "aarch64", target_feature = "neon")))]
@@ -23,6 +33,7 @@ mod simd;
 pub(crate) mod testing;
 #[cfg(test)]
 mod tests;
+mod tiles;
 mod tuples;
 mod walk;
 mod window;
@@ -31,7 +42,9 @@ pub(crate) use window::Window;
 
 use crate::error::{Error, Operand, Result};
 use crate::operator::check_views;
-use crate::plan::{Conversion, Copy, Executor, Fill, Indexed, Infos, Lookup, Map, Nest, Rounding};
+use crate::plan::{
+    Conversion, Copy, Executor, Fill, Indexed, Infos, Lookup, Map, Nest, Pass, Rounding,
+};
 use crate::{
     DType, Element, Operator, Outcome, Reduction, Storage, TensorInfo, Untyped, View, ViewMut,
     check,
@@ -39,7 +52,8 @@ use crate::{
 use core::marker::PhantomData;
 
 /// A run's inputs, however the caller holds them.
-pub(crate) trait Inputs: Infos {
+pub trait Inputs: Infos {
+    /// One of them.
     fn view(&self, input: usize) -> View<'_>;
 }
 
@@ -191,12 +205,12 @@ impl<T: Storage, S: Storage> Executor for Cpu<'_, T, S> {
     #[inline(always)]
     fn round(&mut self, plan: &Map, rounding: Rounding) -> Result {
         let src = plan.input.map(|input| self.inputs.view(input).bytes);
-        match rounding {
-            Rounding::Floor => round::round::<T, round::Down>(plan, src, self.output),
-            Rounding::Ceil => round::round::<T, round::Up>(plan, src, self.output),
-            Rounding::Round => round::round::<T, round::Nearest>(plan, src, self.output),
-            Rounding::Trunc => round::round::<T, round::TowardsZero>(plan, src, self.output),
-        }
+        round::by::<T>(rounding, plan, src, self.output);
+        Ok(())
+    }
+
+    fn pass(&mut self, plan: &Pass) -> Result {
+        pass::pass::<S>(plan, self.inputs, self.output, 0);
         Ok(())
     }
 
@@ -208,6 +222,12 @@ impl<T: Storage, S: Storage> Executor for Cpu<'_, T, S> {
     }
 
     fn convert(&mut self, plan: &Map, conversion: Conversion) -> Result {
+        // A pass gathers scattered elements into tiles, which the vector loops then convert.
+        if_simd!(_unit => if plan.is_scattered() {
+            let stages = plan.stages(crate::plan::Action::Convert(conversion, plan.to));
+            pass::pass::<Untyped>(&plan.as_pass(&stages), self.inputs, self.output, 0);
+            return Ok(());
+        });
         convert::convert::<S, T>(plan, conversion, self.inputs.view(0).bytes, self.output);
         Ok(())
     }

@@ -1,6 +1,6 @@
 use super::number::{load, store, with_number};
 use super::walk::Walk;
-use crate::plan::{Map, Nest};
+use crate::plan::{Map, Nest, Rounding};
 use crate::{Element, Storage, bf16, f16};
 
 /// A way to round. It is a type, so that firmware links only the modes that it uses.
@@ -69,8 +69,18 @@ impl Float for bf16 {
     }
 }
 
-/// With no `src`, works in place.
-pub(super) fn round<T: Storage, M: Mode>(plan: &Map, src: Option<&[u8]>, dst: &mut [u8]) {
+/// With no `src`, works in place. Inlined, so that a constant mode links only its own loop.
+#[inline(always)]
+pub(super) fn by<T: Storage>(rounding: Rounding, plan: &Map, src: Option<&[u8]>, dst: &mut [u8]) {
+    match rounding {
+        Rounding::Floor => round::<T, Down>(plan, src, dst),
+        Rounding::Ceil => round::<T, Up>(plan, src, dst),
+        Rounding::Round => round::<T, Nearest>(plan, src, dst),
+        Rounding::Trunc => round::<T, TowardsZero>(plan, src, dst),
+    }
+}
+
+fn round<T: Storage, M: Mode>(plan: &Map, src: Option<&[u8]>, dst: &mut [u8]) {
     with_number!(T, plan.to, N => {
         if_simd!(unit => return super::simd::round::<N, M>(unit, plan, src, dst));
         round_as::<N, M>(&plan.nest, src, dst)

@@ -4,9 +4,9 @@ use super::walk::Offsets;
 use super::{Cpu, Inputs};
 use crate::error::{Error, Result};
 use crate::plan::{
-    Axis, Conversion, Copy, Executor, Fill, Indexed, Lookup, Map, Nest, Rounding, Source,
+    Axis, Conversion, Copy, Executor, Fill, Indexed, Lookup, Map, Nest, Pass, Rounding, Source,
 };
-use crate::{Outcome, Reduction, Storage};
+use crate::{Outcome, Reduction, Storage, Untyped};
 use core::ops::Range;
 
 /// The executor for the bytes of an output from `origin`. Its ends lie between elements.
@@ -61,6 +61,11 @@ impl<T: Storage> Executor for Window<'_, T> {
 
     fn convert(&mut self, plan: &Map, conversion: Conversion) -> Result {
         self.bounds.maps(plan, |piece| self.cpu.convert(piece, conversion))
+    }
+
+    fn pass(&mut self, plan: &Pass) -> Result {
+        super::pass::pass::<Untyped>(plan, self.cpu.inputs, self.cpu.output, self.bounds.0.start);
+        Ok(())
     }
 
     fn scatter(&mut self, plan: &Indexed, reduction: Reduction) -> Result {

@@ -2,7 +2,7 @@ use super::movement::Movement;
 use crate::TensorInfo;
 use crate::error::{Error, Result};
 use crate::info::{PerAxis, per_axis};
-use crate::plan::{Executor, Loops};
+use crate::plan::{Executor, Fusion, Loops, Origin};
 use crate::reference::{Position, joined};
 
 movement! {
@@ -54,6 +54,15 @@ impl Movement for Target {
             loops.repeat(extent, (axis, 1), own.map_or((0, 0), |own| (own, 1)));
         }
         loops.copy(executor)
+    }
+
+    fn fusion(&self, input: &[usize]) -> Fusion {
+        let along = self.0.len() - input.len()..;
+        Fusion::view(
+            input.iter().zip(along).map(|(&extent, axis)| {
+                Origin::new(0, (extent != 1 || self.0[axis] == 1).into(), axis)
+            }),
+        )
     }
 
     fn origin(&self, input: &[usize], position: Position) -> Result<Position, [u8; 8]> {

@@ -1,7 +1,7 @@
 use crate::error::{Error, Operand, Result};
 use crate::info::{PerAxis, per_axis};
 use crate::operator::Rule;
-use crate::plan::{Copy, Executor, Infos, SOURCES};
+use crate::plan::{Copy, Executor, Fusion, Infos, SOURCES};
 use crate::reference::{Cells, for_each_position};
 use crate::{AxisOrder, Element, Operator, Outcome, TensorInfo, View, check, cpu};
 
@@ -90,6 +90,13 @@ impl<L: AsRef<[TensorInfo]>> Rule for Concat<L> {
             plan.join(&stretch, self.axis, &parts);
             executor.copy(&plan)?;
             start += len;
+        }
+    }
+
+    fn fusion(&self) -> Fusion {
+        match self.inputs().iter().all(|input| input.quant() == self.output.quant()) {
+            true => Fusion::Joined { axis: self.axis, is_new: false },
+            false => Fusion::Alone,
         }
     }
 

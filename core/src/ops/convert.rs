@@ -1,6 +1,6 @@
 use crate::error::{Operand, Result};
 use crate::operator::Rule;
-use crate::plan::{Conversion, Executor, Infos, Map};
+use crate::plan::{Action, Conversion, Executor, Formula, Fusion, Infos, Map, Supply};
 use crate::reference::Cells;
 use crate::{DType, Element, Operator, Outcome, Quant, TensorInfo, View, check, cpu};
 
@@ -33,6 +33,11 @@ macro_rules! conversion {
 
             fn lower<E: Executor>(&self, inputs: &dyn Infos, output: &TensorInfo, executor: &mut E) -> Result<(), E::Error> {
                 executor.convert(&Map::new(output, inputs.info(0)), self.conversion)
+            }
+
+            fn fusion(&self) -> Fusion {
+                let convert = Action::Convert(self.conversion, self.output.dtype());
+                Fusion::Formula(Formula::of(0, self.input[0].dtype()).then(convert, Supply::Nothing))
             }
 
             fn reference(&self, inputs: &[View], output: &mut Cells) -> Result<Outcome> {
@@ -72,7 +77,7 @@ conversion! {
     Dequantize
 }
 
-fn check_real(operand: Operand, dtype: DType) -> Result {
+pub(super) fn check_real(operand: Operand, dtype: DType) -> Result {
     check::supported(operand, dtype, dtype.is_float() && dtype != DType::F64, "f16, bf16 or f32")
 }
 

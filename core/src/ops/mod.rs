@@ -14,6 +14,24 @@ macro_rules! configured {
     };
 }
 
+/// The lowering and the fusion of a `Rule` that has a method `formula`.
+macro_rules! by_formula {
+    () => {
+        fn lower<E: crate::plan::Executor>(
+            &self,
+            inputs: &dyn Infos,
+            output: &TensorInfo,
+            executor: &mut E,
+        ) -> Result<(), E::Error> {
+            self.formula().lower(inputs, output, executor)
+        }
+
+        fn fusion(&self) -> crate::plan::Fusion {
+            crate::plan::Fusion::Formula(self.formula())
+        }
+    };
+}
+
 #[macro_use]
 mod movement;
 
@@ -21,10 +39,14 @@ mod broadcast;
 mod concat;
 mod convert;
 mod depth;
+mod elementwise;
 mod fill;
 mod gather;
 mod gather_nd;
+mod lookup;
 mod pad;
+mod per_axis;
+mod requantize;
 mod reverse;
 mod reverse_by;
 mod rounding;
@@ -40,10 +62,14 @@ pub use broadcast::Broadcast;
 pub use concat::Concat;
 pub use convert::{Cast, Dequantize, Quantize};
 pub use depth::{DepthOrder, DepthToSpace, SpaceToDepth};
+pub use elementwise::Elementwise;
 pub use fill::Fill;
 pub use gather::Gather;
 pub use gather_nd::GatherNd;
+pub use lookup::TableLookup;
 pub use pad::{Pad, PadMode};
+pub use per_axis::{DequantizeAxis, QuantizeAxis};
+pub use requantize::Requantize;
 pub use reverse::Reverse;
 pub use reverse_by::ReverseBy;
 pub use rounding::{Ceil, Floor, Round, Trunc};

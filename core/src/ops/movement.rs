@@ -3,7 +3,7 @@
 use crate::TensorInfo;
 use crate::error::Result;
 use crate::info::PerAxis;
-use crate::plan::Executor;
+use crate::plan::{Executor, Fusion};
 use crate::reference::Position;
 
 /// The three things that such an operator has to say.
@@ -18,6 +18,11 @@ pub(super) trait Movement {
         output: &TensorInfo,
         executor: &mut E,
     ) -> Result<(), E::Error>;
+
+    /// How it can share a pass.
+    fn fusion(&self, _input: &[usize]) -> Fusion {
+        Fusion::Alone
+    }
 
     /// For the reference: which element of the input lands at `position`, or else what does.
     fn origin(&self, input: &[usize], position: Position) -> Result<Position, [u8; 8]>;
@@ -63,6 +68,10 @@ macro_rules! movement {
 
                 fn lower<E: Executor>(&self, inputs: &dyn Infos, output: &TensorInfo, executor: &mut E) -> Result<(), E::Error> {
                     self.rule.plan(inputs.info(0), output, executor)
+                }
+
+                fn fusion(&self) -> $crate::plan::Fusion {
+                    self.rule.fusion(self.input[0].shape())
                 }
 
                 fn reference(&self, inputs: &[View], output: &mut $crate::reference::Cells) -> Result<Outcome> {

@@ -2,7 +2,7 @@ use super::fill::pattern;
 use super::movement::Movement;
 use crate::error::{Error, Result};
 use crate::info::{MAX_RANK, PerAxis, per_axis};
-use crate::plan::{Executor, Fill, Loops};
+use crate::plan::{Executor, Fill, Fusion, Loops, Origin};
 use crate::reference::Position;
 use crate::{Element, TensorInfo, check};
 
@@ -192,6 +192,18 @@ impl Movement for Padding {
             }
         }
         self.copy_runs(0, input.shape(), &Loops::new(output, input), executor)
+    }
+
+    fn fusion(&self, input: &[usize]) -> Fusion {
+        if self.mode != PadMode::Zero {
+            return Fusion::Alone;
+        }
+        let axes = input.iter().enumerate().map(|(axis, &extent)| {
+            let Layout { first, before, kept, after } = self.layout(axis, extent);
+            let inside = (before + after > 0).then(|| first..first + kept);
+            Origin { start: first as i64 - before as i64, step: 1, axis, inside }
+        });
+        Fusion::View { axes: axes.collect(), border: self.constant }
     }
 
     fn origin(&self, input: &[usize], mut position: Position) -> Result<Position, [u8; 8]> {

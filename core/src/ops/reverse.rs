@@ -1,7 +1,7 @@
 use crate::axis::AxisSet;
 use crate::error::{Operand, Result};
 use crate::operator::Rule;
-use crate::plan::{Copy, Executor, Infos};
+use crate::plan::{Copy, Executor, Fusion, Infos, Origin};
 use crate::reference::Cells;
 use crate::{AxisOrder, Element, Operator, Outcome, Storage, TensorInfo, View, ViewMut};
 use crate::{check, cpu};
@@ -91,6 +91,15 @@ impl Rule for Reverse {
         executor: &mut E,
     ) -> Result<(), E::Error> {
         executor.copy(&Copy::new(output, 0, &flipped(inputs.info(0), self.axes)))
+    }
+
+    fn fusion(&self) -> Fusion {
+        Fusion::view(self.output.shape().iter().enumerate().map(|(axis, &extent)| {
+            match self.axes.contains(axis) {
+                true => Origin::new(extent as i64 - 1, -1, axis),
+                false => Origin::new(0, 1, axis),
+            }
+        }))
     }
 
     fn reference(&self, inputs: &[View], output: &mut Cells) -> Result<Outcome> {

@@ -1,6 +1,6 @@
 use crate::error::{Operand, Result};
 use crate::operator::Rule;
-use crate::plan::{Executor, Infos, Map, Rounding, Rounds};
+use crate::plan::{Action, Executor, Formula, Fusion, Infos, Map, Rounding, Rounds, Supply};
 use crate::reference::{Cells, modify};
 use crate::{DType, Element, Operator, Outcome, Storage, TensorInfo, View, ViewMut};
 use crate::{bf16, check, cpu, f16};
@@ -55,6 +55,14 @@ macro_rules! rounding {
 
             fn lower<E: Executor>(&self, inputs: &dyn Infos, output: &TensorInfo, executor: &mut E) -> Result<(), E::Error> {
                 executor.round(&Map::new(output, inputs.info(0)), Self::MODE)
+            }
+
+            fn fusion(&self) -> Fusion {
+                match self.output.dtype() {
+                    // A pass on a device has no f64 arithmetic.
+                    DType::F64 => Fusion::Alone,
+                    dtype => Fusion::Formula(Formula::of(0, dtype).then(Action::Round(Self::MODE), Supply::Nothing)),
+                }
             }
 
             fn reference(&self, inputs: &[View], output: &mut Cells) -> Result<Outcome> {

@@ -1,7 +1,7 @@
 use crate::error::{Error, Operand, Result};
 use crate::info::PerAxis;
 use crate::operator::{Checked, Rule};
-use crate::plan::{Copy, Executor, Fill, Indexed, Infos};
+use crate::plan::{Copy, Executor, Fill, Fusion, Indexed, Infos};
 use crate::reference::{Cells, for_each_position, joined, modify, resolve_index};
 use crate::{DType, Element, Operator, Outcome, TensorInfo, View, ViewMut};
 use crate::{bf16, check, cpu, f16};
@@ -190,7 +190,7 @@ impl Scatter {
     ) -> Result<(), E::Error> {
         match self.start {
             Start::Data => executor.copy(&Copy::new(output, 0, inputs.info(0))),
-            Start::Zeros => executor.fill_for_updates(&Fill::zeros(output)),
+            Start::Zeros => executor.fill(&Fill::zeros(output)),
             Start::InPlace => Ok(()),
         }
     }
@@ -258,8 +258,18 @@ impl Rule for Scatter {
         output: &TensorInfo,
         executor: &mut E,
     ) -> Result<(), E::Error> {
-        self.start(inputs, output, executor)?;
-        executor.scatter(&self.tuples(inputs, output), self.reduction)
+        if self.start == Start::Data {
+            executor.copy(&Copy::new(output, 0, inputs.info(0)))?;
+        }
+        let plan = self.tuples(inputs, output);
+        match self.start {
+            Start::Zeros => executor.scatter_into_zeros(output, &plan, self.reduction),
+            _ => executor.scatter(&plan, self.reduction),
+        }
+    }
+
+    fn fusion(&self) -> Fusion {
+        if self.start == Start::InPlace { Fusion::InPlace } else { Fusion::Alone }
     }
 
     fn reference(&self, inputs: &[View], output: &mut Cells) -> Result<Outcome> {

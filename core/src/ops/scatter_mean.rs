@@ -139,6 +139,10 @@ impl Rule for ScatterMean {
     }
 
     /// Each tuple looks at all the others, so this takes quadratic time.
+    fn fusion(&self) -> crate::plan::Fusion {
+        self.0.fusion()
+    }
+
     fn reference(&self, inputs: &[View], output: &mut Cells) -> Result<Outcome> {
         self.0.start_reference(inputs, output);
         let (info, updates) = (output.info, inputs[inputs.len() - 1]);

@@ -2,7 +2,7 @@ use super::movement::Movement;
 use crate::TensorInfo;
 use crate::error::Result;
 use crate::info::{PerAxis, per_axis};
-use crate::plan::{Copy, Executor};
+use crate::plan::{Copy, Executor, Fusion, Origin};
 use crate::range::{AxisRange, by_axis};
 use crate::reference::Position;
 
@@ -45,6 +45,16 @@ impl Movement for Ranges {
         executor: &mut E,
     ) -> Result<(), E::Error> {
         executor.copy(&Copy::new(output, 0, &input.within(&self.0)))
+    }
+
+    fn fusion(&self, input: &[usize]) -> Fusion {
+        Fusion::view(input.iter().enumerate().map(|(axis, &extent)| {
+            let Some((_, range)) = self.0.iter().find(|(named, _)| *named == axis) else {
+                return Origin::new(0, 1, axis);
+            };
+            let (start, len) = range.on(extent);
+            Origin::new(start as i64, if len > 1 { range.step } else { range.step.signum() }, axis)
+        }))
     }
 
     fn origin(&self, input: &[usize], mut position: Position) -> Result<Position, [u8; 8]> {

@@ -1,6 +1,6 @@
 use crate::error::{Error, Operand, Result};
 use crate::operator::Rule;
-use crate::plan::{Copy, Executor, Infos, SOURCES};
+use crate::plan::{Copy, Executor, Fusion, Infos, SOURCES};
 use crate::reference::{Cells, joined};
 use crate::{AxisOrder, Element, Operator, Outcome, TensorInfo, View, check, cpu};
 
@@ -66,6 +66,10 @@ impl<L: AsRef<[TensorInfo]>> Rule for Stack<L> {
             executor.copy(&plan)?;
         }
         Ok(())
+    }
+
+    fn fusion(&self) -> Fusion {
+        Fusion::Joined { axis: self.axis, is_new: true }
     }
 
     fn reference(&self, inputs: &[View], output: &mut Cells) -> Result<Outcome> {

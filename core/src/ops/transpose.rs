@@ -2,7 +2,7 @@ use super::movement::Movement;
 use crate::axis::distinct;
 use crate::error::Result;
 use crate::info::PerAxis;
-use crate::plan::{Executor, Loops};
+use crate::plan::{Executor, Fusion, Loops, Origin};
 use crate::reference::Position;
 use crate::{TensorInfo, check};
 
@@ -47,6 +47,11 @@ impl Movement for Permutation {
             loops.repeat(input.shape()[from], (to, 1), (from, 1));
         }
         loops.copy(executor)
+    }
+
+    fn fusion(&self, input: &[usize]) -> Fusion {
+        let moved_to = |axis| self.0.iter().position(|&from| from == axis).unwrap_or(axis);
+        Fusion::view((0..input.len()).map(|axis| Origin::new(0, 1, moved_to(axis))))
     }
 
     fn origin(&self, _: &[usize], position: Position) -> Result<Position, [u8; 8]> {

@@ -1,4 +1,4 @@
-use super::Nest;
+use super::{Action, Level, Nest, Pass, Recipe, Space, Stage, Supply, TRACKS};
 use crate::{DType, TensorInfo};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -32,6 +32,39 @@ impl Map {
         nest.read(0, src);
         nest.simplify(src.dtype().size());
         Self { nest, input: Some(0), from: src.dtype(), to: dst.dtype() }
+    }
+
+    /// Whether it has many short rows, as a transposed or mirrored view has.
+    pub fn is_scattered(&self) -> bool {
+        self.nest.row <= 16 * self.to.size() && self.nest.count_from(0) >= 256
+    }
+
+    pub fn stages(&self, action: Action) -> [Stage; 2] {
+        [(Action::Take, Supply::Input(0)), (action, Supply::Nothing)]
+            .map(|(action, supply)| Stage::new(action, self.from, supply))
+    }
+
+    /// The same work as a pass of `stages`.
+    pub fn as_pass<'a>(&self, stages: &'a [Stage]) -> Pass<'a> {
+        let tracks = |dst: isize, src: isize| {
+            let mut tracks = [0; TRACKS];
+            tracks[0] = dst as i64 / self.to.size() as i64;
+            tracks[1] = src as i64 / self.from.size() as i64;
+            tracks
+        };
+        let Nest { axes, dst, src, row } = &self.nest;
+        let row = Level {
+            extent: row / self.to.size(),
+            steps: tracks(self.to.size() as isize, self.from.size() as isize),
+        };
+        let levels = axes
+            .iter()
+            .map(|axis| Level { extent: axis.extent, steps: tracks(axis.dst, axis.src[0]) });
+        let space = Space {
+            start: tracks(*dst as isize, src[0] as isize),
+            levels: [row].into_iter().filter(|row| row.extent > 1).chain(levels).collect(),
+        };
+        Pass { space, recipe: Recipe::plain(stages, 1, self.to), entry_step: 0 }
     }
 
     pub fn in_place(data: &TensorInfo) -> Self {

@@ -1,27 +1,36 @@
-//! The primitives that operators lower to, for `clops-kernels` and `clops-driver` alone.
+//! The primitives that operators lower to, for the other crates of clops alone.
 //!
 //! Nothing here is a stable interface. Plans hold no pointers, and their offsets and strides
-//! count bytes.
+//! count bytes, except in a pass.
 #![allow(missing_docs)]
 
 mod copy;
 mod footprint;
+mod fusion;
 mod indexed;
 mod lookup;
 mod loops;
 mod map;
 mod nest;
+mod pass;
+mod stage;
 
 pub use crate::conversion::Conversion;
-pub use crate::operator::check_run;
+pub use crate::cpu::Inputs;
+pub use crate::operator::{Checked, Rule, check_run};
+pub use crate::part::{Stretch, stretches};
+pub use crate::reference::Cells;
 pub use copy::{Copy, Fill, Requant, Source};
 pub use footprint::{are_disjoint, pitched_bytes};
+pub use fusion::{Formula, Fusion, Origin, Others};
 pub use indexed::{Indexed, Target};
 pub use lookup::Lookup;
 pub(crate) use loops::Loops;
 pub use map::{Map, Rounding, Rounds};
 pub(crate) use nest::advance;
 pub use nest::{Axis, Nest, SOURCES};
+pub use pass::{Level, PASS_INPUTS, Pass, Space, TRACKS};
+pub use stage::{Action, Guard, Recipe, Region, SAVED, Stage, Supply};
 
 use crate::{DType, Error, Operand, Reduction, TensorInfo};
 
@@ -49,14 +58,21 @@ pub trait Executor {
     fn fill(&mut self, plan: &Fill) -> Result<(), Self::Error>;
     fn round(&mut self, plan: &Map, rounding: Rounding) -> Result<(), Self::Error>;
     fn convert(&mut self, plan: &Map, conversion: Conversion) -> Result<(), Self::Error>;
-    fn scatter(&mut self, plan: &Indexed, reduction: Reduction) -> Result<(), Self::Error>;
-    fn mean(&mut self, plan: &Indexed) -> Result<(), Self::Error>;
+    fn pass(&mut self, plan: &Pass) -> Result<(), Self::Error>;
     fn gather(&mut self, plan: &Lookup) -> Result<(), Self::Error>;
+    fn mean(&mut self, plan: &Indexed) -> Result<(), Self::Error>;
+    fn scatter(&mut self, plan: &Indexed, reduction: Reduction) -> Result<(), Self::Error>;
 
-    /// A fill that may be put off until the scatter or mean that comes next.
+    /// Sets all of `output` to real zero, and scatters into it. A device may do both in one launch.
     #[inline(always)]
-    fn fill_for_updates(&mut self, plan: &Fill) -> Result<(), Self::Error> {
-        self.fill(plan)
+    fn scatter_into_zeros(
+        &mut self,
+        output: &TensorInfo,
+        plan: &Indexed,
+        reduction: Reduction,
+    ) -> Result<(), Self::Error> {
+        self.fill(&Fill::zeros(output))?;
+        self.scatter(plan, reduction)
     }
 
     /// Copies at most [`FETCH_LIMIT`] bytes to `host` instead of the output, and waits for them.
@@ -73,4 +89,24 @@ pub fn stored_as(dtype: DType) -> DType {
 /// Whether a buffer of `bytes` holds the view.
 pub fn check_buffer(operand: Operand, info: &TensorInfo, bytes: usize) -> Result<(), Error> {
     crate::check::buffer(operand, info, bytes / info.dtype().size())
+}
+
+/// Whether `view` has the type that its buffer stores, and lies inside it.
+pub fn check_view(operand: Operand, view: crate::View) -> Result<(), Error> {
+    view.check(operand)
+}
+
+/// Whether a run may pass `found` for a `configured` tensor.
+pub fn check_fit(
+    operand: Operand,
+    found: &TensorInfo,
+    configured: &TensorInfo,
+) -> Result<(), Error> {
+    crate::check::fits(operand, found, configured)
+}
+
+/// Whether `found` is `expected` in a layout that can be written.
+pub fn check_output(found: &TensorInfo, expected: &TensorInfo) -> Result<(), Error> {
+    crate::check::alike(Operand::Output, found, expected)?;
+    crate::check::no_overlap(found)
 }

@@ -76,9 +76,7 @@ impl<Q: Queue> Launcher<Q> {
     ) -> Result<(), Q::Error> {
         let (lines, [from, to]) = (Lines::of(&plan.nest, 0), [plan.from, plan.to].map(DType::size));
         let elements = plan.nest.row / to;
-        // By way of f32, a 32-bit integer would be rounded twice.
-        let is_wide =
-            from.max(to) == 8 || (from == 4 && !plan.from.is_float() && plan.to == DType::BF16);
+        let is_wide = super::stages::is_wide_cast(plan.from, plan.to);
         let src_starts = lines.axes.iter().map(|axis| axis.src[0] as usize).chain([lines.src[0]]);
         let lines_up = lines.dst_alignment() >= 4 * to && alignment(src_starts) >= 4 * from;
         let in_fours = if lines_up && !is_wide { elements / 4 * 4 } else { 0 };

@@ -12,10 +12,12 @@ mod lines;
 mod map;
 mod mean;
 mod needs;
+mod pass;
 mod pixels;
 mod scatter;
 mod scratch;
 mod sorted;
+mod stages;
 #[cfg(test)]
 mod tests;
 mod transpose;
@@ -25,8 +27,8 @@ mod update;
 pub use needs::{Needs, NoKernel, Provider};
 
 use crate::program::Program;
-use clops_core::Reduction;
-use clops_core::plan::{Conversion, Copy, Executor, Fill, Indexed, Lookup, Map, Rounding};
+use clops_core::plan::{Conversion, Copy, Executor, Fill, Indexed, Lookup, Map, Pass, Rounding};
+use clops_core::{Reduction, TensorInfo};
 
 /// The most work-items in a group, and the size of the kernels' local arrays.
 pub const MAX_GROUP: usize = 256;
@@ -109,13 +111,11 @@ pub struct Launcher<Q> {
     /// Keeps hash collisions from being planned by whoever supplies the indices.
     seed: u32,
     counted: Option<usize>,
-    /// A fill of the output that waits to share a launch with a scatter's first step.
-    put_off: fill::FillParams,
 }
 
 impl<Q: Queue> Launcher<Q> {
     pub fn new(queue: Q, limits: Limits, whole_blocks: bool, seed: u32) -> Self {
-        Self { queue, limits, whole_blocks, seed, counted: None, put_off: None }
+        Self { queue, limits, whole_blocks, seed, counted: None }
     }
 
     /// If the run left a count of skipped tuples in the first word of the scratch buffer: how many
@@ -158,9 +158,8 @@ impl<Q: Queue> Executor for Launcher<Q> {
         self.fill_in(Buffer::Output, fill::fill_params(plan))
     }
 
-    fn fill_for_updates(&mut self, plan: &Fill) -> Result<(), Q::Error> {
-        self.put_off = fill::fill_params(plan);
-        Ok(())
+    fn pass(&mut self, plan: &Pass) -> Result<(), Q::Error> {
+        self.follow(plan)
     }
 
     fn round(&mut self, plan: &Map, rounding: Rounding) -> Result<(), Q::Error> {
@@ -169,8 +168,17 @@ impl<Q: Queue> Executor for Launcher<Q> {
 
     fn scatter(&mut self, plan: &Indexed, reduction: Reduction) -> Result<(), Q::Error> {
         self.counted = Some(1);
-        let fill = self.put_off.take();
-        self.scatter_in_batches(plan, reduction, fill)
+        self.scatter_in_batches(plan, reduction, None)
+    }
+
+    fn scatter_into_zeros(
+        &mut self,
+        output: &TensorInfo,
+        plan: &Indexed,
+        reduction: Reduction,
+    ) -> Result<(), Q::Error> {
+        self.counted = Some(1);
+        self.scatter_in_batches(plan, reduction, fill::fill_params(&Fill::zeros(output)))
     }
 
     fn convert(&mut self, plan: &Map, conversion: Conversion) -> Result<(), Q::Error> {
@@ -179,8 +187,6 @@ impl<Q: Queue> Executor for Launcher<Q> {
 
     fn mean(&mut self, plan: &Indexed) -> Result<(), Q::Error> {
         self.counted = Some(1);
-        let fill = self.put_off.take();
-        self.fill_in(Buffer::Output, fill)?;
         self.average(plan)
     }
 

@@ -10,11 +10,11 @@ use super::scatter::Scatter;
 use super::scratch::{Claims, HEADER, Sorting};
 use crate::program::{self, CONVERT, COPY, FILL, GATHER, MEAN, Program, SORT};
 use clops_core::plan::{
-    Conversion, Copy, Executor, FETCH_LIMIT, Fill, Indexed, Lookup, Map, Rounding,
+    Conversion, Copy, Executor, FETCH_LIMIT, Fill, Indexed, Lookup, Map, Pass, Rounding,
 };
 use clops_core::{DType, Reduction};
 
-/// A reduction that runs on the CPU alone.
+/// A reduction or a function that runs on the CPU alone.
 #[derive(Clone, Copy, Debug)]
 pub struct NoKernel {
     pub reduction: &'static str,
@@ -59,6 +59,11 @@ impl<P: Provider> Executor for Needs<'_, P> {
 
     fn round(&mut self, plan: &Map, _: Rounding) -> Result<(), P::Error> {
         self.0.program(program::round(plan.to))
+    }
+
+    fn pass(&mut self, plan: &Pass) -> Result<(), P::Error> {
+        super::stages::write(&plan.recipe, self.0)?;
+        self.0.program(super::pass::program(&plan.recipe))
     }
 
     fn scatter(&mut self, plan: &Indexed, reduction: Reduction) -> Result<(), P::Error> {

@@ -4,7 +4,7 @@ use super::scatter::Scatter;
 use super::scratch::{ALWAYS_SHORT, DIGITS, ROUNDS, Sorting};
 use super::tuples::Batch;
 use super::{Buffer, Call, Launcher, Queue};
-use crate::params::{Pass, Segments, Slice};
+use crate::params::{Segments, Slice, SortPass};
 use crate::program::SORT;
 use bytemuck::bytes_of;
 
@@ -20,7 +20,7 @@ impl<Q: Queue> Launcher<Q> {
         let passes = (batch.keys - 1).max(1).ilog2() as usize / 8 + 1;
         let (items, buffers) = (layout.groups * self.limits.group, [indices, Buffer::Scratch]);
         for number in 0..passes {
-            let pass = Pass {
+            let pass = SortPass {
                 shift: 8 * number as u32,
                 from: layout.pairs[number % 2] as u32,
                 to: layout.pairs[1 - number % 2] as u32,

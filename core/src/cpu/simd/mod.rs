@@ -41,6 +41,8 @@ pub(super) use arch::{Unit, detect};
 pub(super) use convert::convert;
 pub(super) use copy::{copy, fill, join};
 pub(super) use gather::{count_skipped, gather};
+pub(super) use output::stream;
 pub(super) use round::round;
+pub(super) use runs::fetch_ahead;
 pub(super) use scatter::scatter;
 pub(super) use swap::swap;

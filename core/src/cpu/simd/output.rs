@@ -4,6 +4,7 @@ use super::Unit;
 use super::arch::{self, STREAMS};
 use super::runs::read_ahead;
 use super::vector::{Block, copy_short, read_block, write_block};
+use crate::cpu::walk::Walk;
 use crate::plan::Nest;
 
 pub(super) const LINE: usize = 64;
@@ -261,6 +262,32 @@ impl<'a> Lines<'a> {
             },
         );
     }
+}
+
+/// Takes a copy and its source.
+type Sink<'a> = &'a mut dyn FnMut(&Nest, &[u8]);
+
+/// Lets `work` write `bytes` past the caches, by copies with long rows. Returns false, with nothing
+/// done, if that does not pay for stretches of `contiguous`.
+pub(in crate::cpu) fn stream(
+    unit: Unit,
+    bytes: usize,
+    contiguous: usize,
+    dst: &mut [u8],
+    work: &mut dyn FnMut(Sink),
+) -> bool {
+    let mut output = Output::sized(unit, bytes, contiguous, dst);
+    if output.streams() {
+        work(&mut |nest, src| {
+            let output = &mut output;
+            vectorized!(unit, {
+                for at in Walk::rows(nest) {
+                    output.copy(at.dst, &src[at.src[0]..][..nest.row], 0);
+                }
+            })
+        });
+    }
+    output.streams()
 }
 
 /// Whether the `Output` of `nest` streams.

@@ -1,0 +1,147 @@
+//! A pass: nested loops that take each element through a list of stages, and write it once.
+//!
+//! A track is a number that moves by a fixed step with each loop. Track 0 is the place in the
+//! output, and the next ones are those in the inputs, all in elements. The others are places in
+//! constants, or positions on an axis, which guards turn into borders.
+
+use super::{Axis, Copy, Guard, Nest, Recipe, SOURCES, Source};
+use crate::info::PerAxis;
+use core::ops::Range;
+
+pub const TRACKS: usize = 12;
+/// How many inputs one pass can read.
+pub const PASS_INPUTS: usize = 8;
+
+/// One loop.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Level {
+    pub extent: usize,
+    pub steps: [i64; TRACKS],
+}
+
+/// Nested loops. Places wrap, since a track may point anywhere while a guard keeps it unused.
+#[derive(Clone, Debug, Default)]
+pub struct Space {
+    pub start: [i64; TRACKS],
+    /// Innermost first.
+    pub levels: PerAxis<Level>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Pass<'a> {
+    pub space: Space,
+    pub recipe: Recipe<'a>,
+    /// The stride of a table that is an input.
+    pub entry_step: i64,
+}
+
+impl Space {
+    pub fn len(&self) -> usize {
+        self.levels.iter().map(|level| level.extent).product()
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.levels.iter().any(|level| level.extent == 0)
+    }
+
+    /// Drops unit loops, orders the rest as they lie in the output, and merges those that carry
+    /// on from each other in every track.
+    pub fn simplify(&mut self) {
+        if self.is_empty() {
+            return;
+        }
+        self.levels.retain(|level| level.extent > 1);
+        for number in 0..self.levels.len() {
+            let Level { extent, steps } = self.levels[number];
+            if steps[0] < 0 {
+                self.narrow(number, extent - 1..extent);
+                self.levels[number] = Level { extent, steps: steps.map(i64::wrapping_neg) };
+            }
+        }
+        self.levels.sort_unstable_by_key(|level| level.steps[0]);
+        for outer in (1..self.levels.len()).rev() {
+            let Level { extent, steps } = self.levels[outer - 1];
+            if steps.map(|step| step.wrapping_mul(extent as i64)) == self.levels[outer].steps {
+                self.levels[outer - 1].extent *= self.levels.remove(outer).extent;
+            }
+        }
+    }
+
+    /// Keeps some positions of one loop.
+    pub(crate) fn narrow(&mut self, number: usize, kept: Range<usize>) {
+        let level = &mut self.levels[number];
+        level.extent = kept.len();
+        for (start, step) in self.start.iter_mut().zip(level.steps) {
+            *start = start.wrapping_add(step.wrapping_mul(kept.start as i64));
+        }
+    }
+
+    fn narrowed(&self, number: usize, kept: Range<usize>) -> Self {
+        let mut space = self.clone();
+        space.narrow(number, kept);
+        space
+    }
+
+    /// The least and the greatest value of a track.
+    pub(crate) fn reach(&self, track: usize) -> (i64, i64) {
+        self.levels.iter().fold((self.start[track], self.start[track]), |(low, high), level| {
+            let distance = level.steps[track].wrapping_mul(level.extent as i64 - 1);
+            (low.wrapping_add(distance.min(0)), high.wrapping_add(distance.max(0)))
+        })
+    }
+
+    /// Visits parts of these loops, which are not empty, that together are where `guards` all hold.
+    pub(crate) fn clip(&self, guards: &[Guard], visit: &mut dyn FnMut(&Self)) {
+        let Some((&Guard { track, start, end }, others)) = guards.split_first() else {
+            return visit(self);
+        };
+        let (low, high) = self.reach(track);
+        if start <= low && high < end {
+            return self.clip(others, visit);
+        }
+        let moving = self.levels.iter().enumerate().filter(|(_, level)| level.extent > 1);
+        let coarsest = moving.max_by_key(|(_, level)| level.steps[track].abs());
+        let Some((number, level)) = coarsest.filter(|_| start <= high && low < end) else { return };
+
+        let (step, extent) = (level.steps[track], level.extent as i64);
+        // The positions whose distance from the first is within `least..=most`.
+        let between = |least: i64, most: i64| {
+            let (least, most) = if step < 0 { (-most, -least) } else { (least, most) };
+            let first = (-(-least).div_euclid(step.abs())).clamp(0, extent);
+            first as usize..(most.div_euclid(step.abs()) + 1).clamp(first, extent) as usize
+        };
+        let (low, high) = self.narrowed(number, 0..1).reach(track);
+        let touched = between(start - high, end - 1 - low);
+        let mut whole = between(start - low, end - 1 - high);
+        if whole.is_empty() {
+            whole = touched.end..touched.end;
+        } else {
+            self.narrowed(number, whole.clone()).clip(others, visit);
+        }
+        for position in (touched.start..whole.start).chain(whole.end..touched.end) {
+            self.narrowed(number, position..position + 1).clip(guards, visit);
+        }
+    }
+
+    /// The copy of the first input, whose elements have `size` bytes.
+    pub fn copy(&self, size: usize) -> Copy {
+        let nest = self.nest(0, 1, size);
+        let sources =
+            heapless::Vec::from_array([Source { input: 0, end: nest.row, requant: None }]);
+        Copy { nest, sources, split: 0 }
+    }
+
+    /// The copy of elements of `size` bytes, from their places in track `src` to those in `dst`.
+    pub(crate) fn nest(&self, dst: usize, src: usize, size: usize) -> Nest {
+        let bytes = |elements: i64| elements.wrapping_mul(size as i64) as isize;
+        let axes = self.levels.iter().map(|&Level { extent, steps }| Axis {
+            extent,
+            dst: bytes(steps[dst]),
+            src: [bytes(steps[src]); SOURCES],
+        });
+        let [dst, src] = [dst, src].map(|track| bytes(self.start[track]) as usize);
+        let mut nest = Nest { row: size, axes: axes.collect(), dst, src: [src; SOURCES] };
+        nest.simplify(size);
+        nest
+    }
+}

@@ -1,0 +1,135 @@
+//! What a pass does to each element.
+
+use super::{Conversion, Rounding};
+use crate::{DType, Element, Function};
+
+/// How many results a pass can set aside at one time.
+pub const SAVED: usize = 4;
+
+/// Keeps a track within `start..end`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Guard {
+    pub track: usize,
+    pub start: i64,
+    pub end: i64,
+}
+
+/// The positions at which `count` of the recipe's guards, from `first`, all hold.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Region {
+    pub first: u16,
+    pub count: u16,
+}
+
+/// Where a stage finds its second value.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Supply {
+    Nothing,
+    /// One element, repeated.
+    Scalar([u8; 8]),
+    Saved(u8),
+    /// An input of the run. Its track is the one after its number.
+    Input(u8),
+    /// The recipe's constants, from byte `start`.
+    Constant {
+        start: u32,
+        track: u8,
+    },
+}
+
+impl Supply {
+    pub fn scalar<T: Element>(value: T) -> Self {
+        Self::Scalar(core::array::from_fn(|byte| bytemuck::bytes_of(&value)[byte % size_of::<T>()]))
+    }
+
+    pub fn track(self) -> Option<usize> {
+        match self {
+            Self::Input(input) => Some(usize::from(input) + 1),
+            Self::Constant { track, .. } => Some(track.into()),
+            _ => None,
+        }
+    }
+}
+
+/// What a stage does to the running value, which the stages hand on to each other.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Action {
+    /// Replaces it by the supply, inside the stage's region.
+    Take,
+    /// Sets a copy of it aside.
+    Save(u8),
+    /// Notes where the supply, a bool, is true.
+    Test,
+    /// Replaces it by the supply where the latest test was false.
+    Otherwise,
+    /// A function of it, or of it and the supply. Never `Clip` or `Where`.
+    Call(Function),
+    Round(Rounding),
+    Convert(Conversion, DType),
+    /// It is a byte, and picks one of the 256 entries that start at the supply.
+    LookUp,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Stage {
+    pub action: Action,
+    /// The type of the supply, or without one that of the running value.
+    pub dtype: DType,
+    pub supply: Supply,
+    /// The supply is read only here. Elsewhere it may be anything.
+    pub region: Region,
+}
+
+impl Stage {
+    pub fn new(action: Action, dtype: DType, supply: Supply) -> Self {
+        Self { action, dtype, supply, region: Region::default() }
+    }
+
+    /// The type that it gives the running value, if it gives one.
+    pub fn result(&self) -> Option<DType> {
+        match self.action {
+            Action::Save(_) | Action::Test => None,
+            Action::Convert(_, to) => Some(to),
+            Action::Call(function) if function.verdicts().is_some() => Some(DType::Bool),
+            _ => Some(self.dtype),
+        }
+    }
+}
+
+/// The part of a pass that is the same in every run.
+#[derive(Clone, Copy, Debug)]
+pub struct Recipe<'a> {
+    pub stages: &'a [Stage],
+    pub guards: &'a [Guard],
+    pub constants: &'a [u8],
+    /// Where the running value is written after the last stage.
+    pub written: Region,
+    pub output: DType,
+    pub inputs: usize,
+}
+
+impl<'a> Recipe<'a> {
+    /// A recipe with no guards or constants.
+    pub fn plain(stages: &'a [Stage], inputs: usize, output: DType) -> Self {
+        Self { stages, guards: &[], constants: &[], written: Region::default(), output, inputs }
+    }
+
+    pub fn guards_of(&self, region: Region) -> &'a [Guard] {
+        &self.guards[region.first.into()..][..region.count.into()]
+    }
+
+    /// How many places its stages save results in.
+    pub fn saved(&self) -> usize {
+        let places = self.stages.iter().map(|stage| match stage.action {
+            Action::Save(place) => usize::from(place) + 1,
+            _ => 0,
+        });
+        places.max().unwrap_or(0)
+    }
+
+    /// The size of its largest type.
+    pub fn widest(&self) -> usize {
+        let types = self.stages.iter().map(|stage| stage.dtype).chain([self.output]);
+        types.map(DType::size).max().unwrap_or(1)
+    }
+}

@@ -1,0 +1,158 @@
+/* Functions of one or two elements, on the bits of an f32 or an integer. OpenCL's own division,
+ * square root and exp differ from device to device, so these are built from exact operations. */
+
+/* The order of `Code` in src/launch/stages.rs. */
+enum {
+    TAKE, SAVE, TEST, OTHERWISE, LOOK_UP, WRITE, KEEP,
+    ADD_FLOATS, SUB_FLOATS, MUL_FLOATS, FLOOR, CEIL, NEAREST_EVEN, TRUNC,
+    TO_FLOAT, SATURATE, NONZERO, DEQUANTIZE, QUANTIZE,
+    ADD, SUB, MUL, AND, OR, XOR, ABS, MIN, MAX, COMPARE,
+    DIV_BY_SCALE, DIV, MOD, REM, SQRT, EXP, SIGMOID, CAST_WIDE
+};
+
+#define SIGN 0x80000000u
+#define INFINITE 0x7f800000u
+#define QUIET_NAN 0x7fc00000u
+#define LEAST_NORMAL 0x800000u
+
+INLINE bool is_nan(uint bits) { return (bits & ~SIGN) > INFINITE; }
+
+/* A device may flush subnormals, and the least normal number rounds as they do. */
+INLINE float unflushed(uint bits) { return as_float((bits & ~SIGN) - 1 < LEAST_NORMAL ? bits | LEAST_NORMAL : bits); }
+
+/* Bits that sort as the numbers do, with -0 below +0. */
+INLINE uint sortable(uint bits, uint kind) {
+    return kind >= IEEE ? bits ^ ((uint)((int)bits >> 31) | SIGN) : kind == SIGNED ? bits ^ SIGN : bits;
+}
+
+/* MIN, MAX or COMPARE. The bits of `verdicts` are the results for less, equal and greater. */
+INLINE uint by_order(uint code, uint a, uint b, uint kind, uint verdicts) {
+    bool is_less = sortable(a, kind) < sortable(b, kind), is_unordered = kind >= IEEE && (is_nan(a) || is_nan(b));
+    if (code != COMPARE) return is_unordered ? QUIET_NAN : is_less == (code == MIN) ? a : b;
+    bool is_equal = a == b || (kind >= IEEE && (a | b) == SIGN);
+    return is_unordered ? 0 : verdicts >> (is_equal ? 1 : is_less ? 0 : 2) & 1;
+}
+
+/* A finite magnitude other than 0, as 24 digits that start with a 1, and the exponent's field. */
+typedef struct {
+    uint digits;
+    int field;
+} Normal;
+
+INLINE Normal normalize_bits(uint magnitude) {
+    int field = (int)(magnitude >> 23), shift = field == 0 ? (int)clz(magnitude) - 8 : 0;
+    Normal normal = {(magnitude << shift & 0x7fffffu) | LEAST_NORMAL, max(field, 1) - shift};
+    return normal;
+}
+
+/* Rounds 26 digits that start with a 1. The last is set if any after it would be. */
+INLINE uint round_digits(uint digits, int field) {
+    uint dropped = (uint)clamp(3 - field, 2, 31), kept = digits >> dropped, rest = digits << (32 - dropped);
+    kept += (rest | (kept & 1)) > SIGN ? 1 : 0;
+    return field > 254 ? INFINITE : ((uint)max(field - 1, 0) << 23) + kept;
+}
+
+/* Two estimates bring the quotient within 1, and the remainder, exact in 32 bits, settles it. */
+INLINE uint divide_floats(uint a, uint b) {
+    uint top = a & ~SIGN, bottom = b & ~SIGN;
+    Normal x = normalize_bits(top), y = normalize_bits(bottom);
+    uint shift = x.digits < y.digits ? 1 : 0, dividend = x.digits << shift;
+    float reciprocal = 1.0f / (float)y.digits;
+    uint quotient = (uint)((float)dividend * reciprocal * 0x1p25f);
+    quotient += (uint)(int)rint((float)(int)((dividend << 25) - quotient * y.digits) * reciprocal);
+    int rest = (int)((dividend << 25) - quotient * y.digits);
+    uint bits = round_digits((quotient - (rest < 0 ? 1 : 0)) | (rest != 0 ? 1 : 0), x.field - y.field + 127 - (int)shift);
+    bool is_zero = top == 0 || bottom == INFINITE, is_infinite = top == INFINITE || bottom == 0;
+    if (max(top, bottom) > INFINITE || (is_zero && is_infinite)) return QUIET_NAN;
+    return ((a ^ b) & SIGN) | (is_zero ? 0 : is_infinite ? INFINITE : bits);
+}
+
+/* By the same method. */
+INLINE uint square_root(uint a) {
+    Normal x = normalize_bits(a & ~SIGN);
+    uint square = x.digits << (2 - (x.field & 1));
+    float estimate = sqrt((float)square) * 0x1p12f;
+    uint root = (uint)estimate;
+    root += (uint)(int)rint((float)(int)((square << 24) - root * root) / (2.0f * estimate));
+    int rest = (int)((square << 24) - root * root);
+    uint bits = round_digits((root - (rest < 0 ? 1 : 0)) << 1 | (rest != 0 ? 1 : 0), (x.field + 127) >> 1);
+    return a << 1 == 0 || a == INFINITE ? a : a > INFINITE ? QUIET_NAN : bits;
+}
+
+/* MOD or REM. The long division takes eight digits at a time. */
+INLINE uint float_remainder(uint code, uint a, uint b) {
+    uint top = a & ~SIGN, bottom = b & ~SIGN, rest = top;
+    if (top >= INFINITE || bottom - 1 >= INFINITE) return QUIET_NAN;
+    if (top >= bottom) {
+        Normal x = normalize_bits(top), y = normalize_bits(bottom);
+        int left = x.field - y.field;
+        rest = x.digits;
+        do {
+            rest = (rest << min(left, 8)) % y.digits;
+            left -= 8;
+        } while (left > 0);
+        int shift = (int)clz(rest) - 8;
+        rest = rest == 0 ? 0 : round_digits(rest << (shift + 2), y.field - shift);
+    }
+    if (code == REM) return rest | (a & SIGN);
+    bool crosses = rest != 0 && (a ^ b) >= SIGN;
+    return (crosses ? as_uint(as_float(bottom) - as_float(rest)) : rest) | (b & SIGN);
+}
+
+/* Step for step as in core/src/exponential.rs, which explains it. */
+INLINE uint exponential(uint bits) {
+    float x = min(max(as_float(bits), -87.33654f), 89.0f);
+    float doublings = rint(x * 1.44269502f);
+    float rest = (x - doublings * 0x1.62e4p-1f) - doublings * 1.4286068e-6f;
+    float power = 0x1.a01a02p-13f * rest + 0x1.6c16c2p-10f;
+    power = (power * rest + 0x1.111112p-7f) * rest + 0x1.555556p-5f;
+    power = (power * rest + 0x1.555556p-3f) * rest + 0.5f;
+    power = (power * rest + 1.0f) * rest + 1.0f;
+    /* The result is normal or infinite, so scaling is adding to the exponent. */
+    uint scaled = min(as_uint(power) + ((uint)(int)doublings << 23), INFINITE);
+    return is_nan(bits) ? QUIET_NAN : as_float(bits) < -87.33654f ? 0 : scaled;
+}
+
+/* DIV, MOD or REM, from those of the magnitudes. */
+#define SIGNED_QUOTIENT(code, quotient, rest, a_is_negative, b_is_negative, b) \
+    ((b) == 0 ? 0 : (code) == DIV ? ((a_is_negative) != (b_is_negative) ? -(quotient) : (quotient)) \
+     : ((a_is_negative) ? -(rest) : (rest)) + ((code) == MOD && (rest) != 0 && (a_is_negative) != (b_is_negative) ? (b) : 0))
+
+/* The functions from DIV_BY_SCALE to SIGMOID. */
+INLINE uint calculate(uint code, uint a, uint b, uint kind) {
+    if (kind < IEEE) {
+        bool a_is_negative = kind == SIGNED && a >= SIGN, b_is_negative = kind == SIGNED && b >= SIGN;
+        uint top = a_is_negative ? -a : a, bottom = max(b_is_negative ? -b : b, 1u);
+        uint quotient = top / bottom, rest = top - quotient * bottom;
+        return SIGNED_QUOTIENT(code, quotient, rest, a_is_negative, b_is_negative, b);
+    }
+    if (code == SQRT) return square_root(a);
+    if (code == MOD || code == REM) return float_remainder(code, a, b);
+    if (code >= EXP) {
+        uint power = exponential(code == EXP ? a : a | SIGN);
+        if (code == EXP) return power;
+        a = a >= SIGN ? power : as_uint(1.0f);
+        b = as_uint(1.0f + as_float(power));
+    }
+    return divide_floats(a, b);
+}
+
+/* The functions from ADD to REM, on integers of 64 bits. */
+INLINE ulong calculate_wide(uint code, ulong a, ulong b, uint kind, uint verdicts) {
+    ulong sign = kind == SIGNED ? (ulong)1 << 63 : 0;
+    bool a_is_negative = (a & sign) != 0, b_is_negative = (b & sign) != 0, is_less = (a ^ sign) < (b ^ sign);
+    ulong quotient = a_is_negative ? -a : a, bottom = b_is_negative ? -b : b, rest = 0;
+    if (code <= MUL) return code == ADD ? a + b : code == SUB ? a - b : a * b;
+    if (code <= XOR) return code == AND ? a & b : code == OR ? a | b : a ^ b;
+    if (code == ABS) return quotient;
+    if (code <= MAX) return is_less == (code == MIN) ? a : b;
+    if (code == COMPARE) return verdicts >> (a == b ? 1 : is_less ? 0 : 2) & 1;
+    /* One digit at a time, as a compiler's own division is written out 64 times. */
+    for (uint i = 0; i < 64 * get_work_dim(); i++) {
+        ulong shifted = rest << 1 | quotient >> 63;
+        bool fits = rest >> 63 != 0 || shifted >= bottom;
+        rest = fits ? shifted - bottom : shifted;
+        quotient = fits ? quotient << 1 | 1 : quotient << 1;
+    }
+    return SIGNED_QUOTIENT(code, quotient, rest, a_is_negative, b_is_negative, b);
+}
