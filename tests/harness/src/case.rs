@@ -52,15 +52,21 @@ impl Case {
             skipped == expected_skipped,
             "{skipped} tuples were skipped, not {expected_skipped}"
         );
-        if *found == expected {
+        expected.compare(found, self.computes)
+    }
+}
+
+impl HostTensor {
+    /// Fails unless `found` has these bytes. If floats were computed, a NaN may be any NaN.
+    pub fn compare(&self, found: &Self, computes: bool) -> Result<()> {
+        if found == self {
             return Ok(());
         }
-        let dtype = expected.info.dtype();
-        let cells = found.bytes.chunks(dtype.size()).zip(expected.bytes.chunks(dtype.size()));
+        ensure!(found.bytes.len() == self.bytes.len(), "the buffers differ in length");
+        let dtype = self.info.dtype();
+        let cells = found.bytes.chunks(dtype.size()).zip(self.bytes.chunks(dtype.size()));
         for (at, (found, expected)) in cells.enumerate() {
-            if found != expected
-                && !(self.computes && is_nan(dtype, found) && is_nan(dtype, expected))
-            {
+            if found != expected && !(computes && is_nan(dtype, found) && is_nan(dtype, expected)) {
                 bail!("element {at} of the buffer has the bytes {found:02x?}, not {expected:02x?}");
             }
         }

@@ -161,6 +161,37 @@ impl Random {
         }
     }
 
+    /// An input like `info` for arithmetic: its floats are never subnormal, and its integers are often
+    /// small or extreme.
+    pub fn numbers(&mut self, info: &TensorInfo) -> Result<HostTensor, Error> {
+        let (mut tensor, size) = (self.input(info)?, info.dtype().size());
+        for cell in tensor.bytes.chunks_exact_mut(size) {
+            let bits = match self.below(8) {
+                0 => 1 << (8 * size - 1),
+                1..5 => self.below(7) as i64 - 3,
+                _ => continue,
+            };
+            cell.copy_from_slice(&bits.to_le_bytes()[..size]);
+        }
+        self.overwrite(&mut tensor, |random| {
+            let usual = random.rng.f64() * 8.0 - 4.0;
+            random
+                .awkward_float()
+                .filter(|x| *x == 0.0 || x.is_nan() || x.abs() > 1e-9)
+                .or(Some(usual))
+        });
+        Ok(tensor)
+    }
+
+    /// A shape that broadcasts to `shape`: mostly itself.
+    pub fn narrower(&mut self, shape: &[usize]) -> Vec<usize> {
+        if self.rng.bool() {
+            return shape.to_vec();
+        }
+        let kept = &shape[self.below(shape.len() + 1)..];
+        kept.iter().map(|&extent| if self.one_in(3) { 1 } else { extent }).collect()
+    }
+
     /// Mostly numbers of any size near the whole ones, with ties, zeros, infinities and subnormals.
     pub fn awkward_float(&mut self) -> Option<f64> {
         let magnitude = match self.below(8) {

@@ -6,8 +6,9 @@ use anyhow::{Context, Result, bail};
 use clops_core::{Concat, DType, Floor, Reduction, Reverse, ReverseBy, Scatter, TensorInfo};
 use clops_driver::Device;
 use clops_harness::random::Random;
-use clops_harness::{Backend, Case, HostTensor, cases};
+use clops_harness::{Backend, Case, HostTensor, Piped, cases};
 use clops_kernels::program;
+use clops_pipeline::Pipeline;
 use std::collections::BTreeSet;
 use std::sync::LazyLock;
 
@@ -69,11 +70,24 @@ pub fn basic_cases(width: usize) -> Result<Vec<Case>> {
     ])
 }
 
-/// A bundle of the programs that [`basic_cases`] need.
+/// A pipeline of three passes, with a constant, temporaries and indices that are skipped.
+pub fn pipeline_case() -> Result<Case> {
+    let (mut steps, places) =
+        (Pipeline::builder(), HostTensor::of(&[4, 1], &[0.5f32, 2.9, -1.0, 2.0])?);
+    let (input, grid) = (steps.input(&places.info)?, steps.constant(&[3, 1], &[7f32, 8.0, 9.0])?);
+    let whole = steps.floor(input)?;
+    let indices = steps.cast(whole, DType::I32)?;
+    let sums = steps.scatter(grid, indices, input, Reduction::Add)?;
+    let mirrored = steps.reverse(sums, &[0])?;
+    Ok(Case::new(Piped(steps.finish(&[mirrored])?), vec![places]))
+}
+
+/// A bundle of the programs that [`basic_cases`] and [`pipeline_case`] need.
 pub fn basic_bundle() -> &'static [u8] {
     static BUNDLE: LazyLock<Vec<u8>> = LazyLock::new(|| {
         let device = Device::open().unwrap();
-        basic_cases(1).unwrap().iter().for_each(|case| drop(case.op.on_device(&device).unwrap()));
+        let all = basic_cases(1).unwrap().into_iter().chain([pipeline_case().unwrap()]);
+        all.for_each(|case| drop(case.op.on_device(&device).unwrap()));
         device.export_bundle().unwrap()
     });
     &BUNDLE

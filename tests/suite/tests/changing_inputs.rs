@@ -8,7 +8,7 @@ use anyhow::{Result, ensure};
 use clops_core::{DType, Fill, Operator, Reduction, Scatter};
 use clops_driver::{Device, Error, Tensor};
 use clops_harness::random::Random;
-use clops_harness::{Backend, Case, HostTensor, with_element};
+use clops_harness::{Backend, Case, HostTensor};
 use clops_tests::layer::{self, Quirks};
 use clops_tests::{dense, effort, in_whole_blocks, until_every_kernel_ran};
 
@@ -74,7 +74,8 @@ fn run_changing(
 
 /// The buffer with the view's own elements wiped.
 fn around(mut tensor: HostTensor) -> Result<Vec<u8>> {
-    let wipe = with_element!(tensor.info.dtype(), T => Fill::new(&tensor.info, T::default()))?;
+    let wipe =
+        clops_core::with_element!(tensor.info.dtype(), T => Fill::new(&tensor.info, T::default()))?;
     wipe.run_views(&[], tensor.view_mut())?;
     Ok(tensor.bytes)
 }

@@ -53,6 +53,12 @@ fn any_call_of_a_scatter_may_fail() -> Result<()> {
 }
 
 #[test]
+fn any_call_of_a_pipeline_may_fail() -> Result<()> {
+    fail_each_call_of(&clops_tests::pipeline_case()?);
+    Ok(())
+}
+
+#[test]
 fn any_call_of_building_mapping_importing_and_waiting_may_fail() {
     let info = dense(DType::F32, &[2]);
     let quirks = Quirks { extensions: Some("cl_arm_import_memory_host"), ..Quirks::default() };

@@ -4,10 +4,12 @@
 use anyhow::Result;
 use clops_core::DType;
 use clops_driver::{Device, Error};
+use clops_harness::cases::pipelines::{Drawn, draw};
 use clops_harness::random::Random;
 use clops_harness::{Case, HostTensor, cases};
+use clops_pipeline::Pool;
 use clops_tests::layer::{self, Quirks};
-use clops_tests::{basic_cases, dense, device, effort};
+use clops_tests::{basic_cases, dense, device, effort, pipeline_case};
 use std::alloc::{GlobalAlloc, Layout, System};
 use std::cell::Cell;
 
@@ -62,12 +64,27 @@ fn resident_kibibytes() -> usize {
         .unwrap()
 }
 
+fn pipelines_on_the_cpu_allocate_nothing() -> Result<()> {
+    for seed in 0..effort(100) {
+        let Drawn { pipeline, inputs, mut outputs } =
+            draw(&mut Random::new(seed as u64, 20_000), 2);
+        let inputs: Vec<_> = inputs.iter().map(HostTensor::view).collect();
+        let mut outputs: Vec<_> = outputs.iter_mut().map(HostTensor::view_mut).collect();
+        let mut ready = pipeline.on_threads(Pool::new(1 + seed % 3))?;
+        let before = ALLOCATIONS.get();
+        ready.run(&inputs, &mut outputs)?;
+        assert_eq!(ALLOCATIONS.get(), before, "{pipeline}");
+    }
+    Ok(())
+}
+
 #[test]
 fn runs_allocate_nothing_create_nothing_and_stay_flat() -> Result<()> {
     let mut all = basic_cases(9)?;
     for (_, generate) in cases::ALL {
         all.push(generate(&mut Random::new(1, 50))?);
     }
+    all.push(pipeline_case()?);
     let (gpu, layered) = (device(), layer::open(Quirks::default())?);
     all.retain(|case| !matches!(case.op.on_device(&gpu), Err(Error::NoKernel { .. })));
     assert!(all.len() >= 25);
@@ -91,6 +108,8 @@ fn runs_allocate_nothing_create_nothing_and_stay_flat() -> Result<()> {
             assert_eq!(creations(), before, "{:?}", case.op);
         })?;
     }
+
+    pipelines_on_the_cpu_allocate_nothing()?;
 
     // The driver's own memory: a caller that never waits is held back.
     let growth = with_runner(&layered, &all[0], |run| {

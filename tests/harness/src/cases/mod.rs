@@ -2,9 +2,11 @@
 //!
 //! An operator is configured on dense descriptors, and then run on views in other layouts.
 
+mod elementwise;
 mod indexed;
 mod maps;
 mod movement;
+pub mod pipelines;
 mod rearrange;
 
 use crate::random::Random;
@@ -40,6 +42,11 @@ pub const ALL: &[(&str, Generator)] = &[
     ("gather", indexed::gather),
     ("gather-nd", indexed::gather_nd),
     ("scatter-mean", indexed::scatter_mean),
+    ("elementwise", elementwise::elementwise),
+    ("table-lookup", elementwise::table_lookup),
+    ("requantize", elementwise::requantize),
+    ("per-axis", elementwise::per_axis),
+    ("pipeline", pipelines::pipeline),
 ];
 
 /// A case with random bits in every tensor.

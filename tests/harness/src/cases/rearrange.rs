@@ -1,7 +1,7 @@
 use super::filled;
 use super::movement::{any_axis, any_tensor};
+use crate::Case;
 use crate::random::Random;
-use crate::{Case, with_element};
 use clops_core::*;
 
 /// A tensor that leaves room to grow.
@@ -105,7 +105,7 @@ pub fn pad(random: &mut Random) -> Result<Case, Error> {
     }
     let op = match mode == PadMode::Zero && random.rng.bool() {
         true => {
-            with_element!(input.dtype(), T => Pad::constant(&input, &pads, any_element::<T>(random)))
+            clops_core::with_element!(input.dtype(), T => Pad::constant(&input, &pads, any_element::<T>(random)))
         }
         false => Pad::new(&input, &pads, mode),
     };
@@ -139,6 +139,6 @@ pub fn space_to_depth(random: &mut Random) -> Result<Case, Error> {
 
 pub fn fill(random: &mut Random) -> Result<Case, Error> {
     let output = any_tensor(random, 0)?;
-    let op = with_element!(output.dtype(), T => Fill::new(&output, any_element::<T>(random)))?;
+    let op = clops_core::with_element!(output.dtype(), T => Fill::new(&output, any_element::<T>(random)))?;
     filled(random, op)
 }

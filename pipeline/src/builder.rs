@@ -1,0 +1,216 @@
+use crate::error::{Error, Result, zeros};
+use crate::graph::{Follows, Kind, Node, dense};
+use crate::pipeline::Pipeline;
+use alloc::sync::Arc;
+use alloc::vec::Vec;
+use clops_core::plan::{self, Fusion};
+use clops_core::{Element, Operand, Operator, Reverse, TensorInfo, View, ViewMut};
+use core::fmt;
+use core::sync::atomic::{AtomicUsize, Ordering};
+
+const MOST_STEPS: usize = 100_000;
+
+/// A step on constants is folded unless it makes more bytes than this, and more than it reads.
+const MOST_GROWTH: usize = 1 << 20;
+
+/// A tensor in a pipeline that is being built.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Value {
+    builder: usize,
+    node: usize,
+}
+
+/// Collects the steps of a [`Pipeline`], at most 100,000. Each is validated as it is added, and
+/// one that is refused changes nothing.
+pub struct Builder {
+    id: usize,
+    nodes: Vec<Node>,
+    inputs: Vec<TensorInfo>,
+    steps: usize,
+}
+
+impl fmt::Debug for Builder {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Builder").field("steps", &self.steps).finish_non_exhaustive()
+    }
+}
+
+impl Pipeline {
+    /// Starts a pipeline with no steps.
+    pub fn builder() -> Builder {
+        static NEXT: AtomicUsize = AtomicUsize::new(0);
+        let id = NEXT.fetch_add(1, Ordering::Relaxed);
+        Builder { id, nodes: Vec::new(), inputs: Vec::new(), steps: 0 }
+    }
+}
+
+impl Builder {
+    /// The type and shape of a value.
+    pub fn info(&self, value: Value) -> Result<&TensorInfo> {
+        Ok(&self.nodes[self.node(value)?].info)
+    }
+
+    /// Adds the next input of a run. Give it the longest outermost extent that a run will have.
+    pub fn input(&mut self, info: &TensorInfo) -> Result<Value> {
+        let own = self.check("input", dense(info, info.shape()))?;
+        self.inputs.push(info.clone());
+        Ok(self.add_step("input", Kind::Input(self.inputs.len() - 1), Vec::new(), own))
+    }
+
+    /// Adds a dense constant. The shape `[]` makes a scalar.
+    pub fn constant<T: Element>(&mut self, shape: &[usize], elements: &[T]) -> Result<Value> {
+        let (expected, found) =
+            (self.check("constant", TensorInfo::new(T::DTYPE, shape))?, elements.len());
+        if found != expected.len() {
+            self.check(
+                "constant",
+                Err(clops_core::Error::ElementCount { expected: found, found: expected.len() }),
+            )?;
+        }
+        self.constant_from(View::new(&expected, elements))
+    }
+
+    /// Adds a copy of any view as a constant, which may be a bool or be quantised.
+    pub fn constant_from(&mut self, view: View) -> Result<Value> {
+        let copy = self.check("constant", Reverse::new(view.info(), &[]))?;
+        let mut bytes = zeros(copy.output().buffer_bytes())?;
+        self.check(
+            "constant",
+            copy.run_views(&[view], ViewMut::from_bytes(copy.output(), &mut bytes)),
+        )?;
+        Ok(self.add_step("constant", Kind::Constant(bytes), Vec::new(), copy.output().clone()))
+    }
+
+    /// Adds any operator, which `make` builds from the descriptors of `inputs`.
+    ///
+    /// ```
+    /// # use clops_core::{DType, TensorInfo, Tile};
+    /// let mut steps = clops_pipeline::Pipeline::builder();
+    /// let row = steps.input(&TensorInfo::new(DType::U8, &[3])?)?;
+    /// let twice = steps.apply("tile", &[row], |infos| Tile::new(&infos[0], &[2]))?;
+    /// assert_eq!(steps.info(twice)?.shape(), [6]);
+    /// # Ok::<(), clops_pipeline::Error>(())
+    /// ```
+    pub fn apply<Op: Operator + Clone + Send + Sync + 'static>(
+        &mut self,
+        name: &'static str,
+        inputs: &[Value],
+        make: impl FnOnce(&[TensorInfo]) -> Result<Op, clops_core::Error>,
+    ) -> Result<Value> {
+        let inputs = inputs.iter().map(|&value| self.node(value)).collect::<Result<Vec<_>>>()?;
+        let infos: Vec<_> = inputs.iter().map(|&input| self.nodes[input].info.clone()).collect();
+        let op = self.check(name, make(&infos))?;
+        let info = self.check(name, dense(op.output(), op.output().shape()))?;
+        self.check(name, plan::check_run(&op, &&infos[..], &info))?;
+        for (input, (configured, found)) in op.inputs().iter().zip(&infos).enumerate() {
+            // A step may not be configured for more than it gets, since fusing goes by that.
+            self.check(name, plan::check_fit(Operand::Input(input), configured, found))?;
+        }
+        if let Fusion::InPlace = op.fusion() {
+            return Err(Error::InPlace { step: self.steps, name });
+        }
+        Ok(match self.fold(name, &op, &inputs, &info)? {
+            Some(bytes) => self.add_step(name, Kind::Constant(bytes), Vec::new(), info),
+            None => self.add_step(name, Kind::Operator(Arc::new(op)), inputs, info),
+        })
+    }
+
+    /// Adds the same elements in row-major order, in another shape.
+    pub fn reshape(&mut self, value: Value, shape: &[usize]) -> Result<Value> {
+        let node = self.node(value)?;
+        let info = self.check(
+            "reshape",
+            self.nodes[node].info.reshape(shape).and_then(|it| dense(&it, shape)),
+        )?;
+        if let Some(bytes) = self.nodes[node].constant().or(info.is_empty().then_some(&[])) {
+            return Ok(self.add_step("reshape", Kind::Constant(bytes.to_vec()), Vec::new(), info));
+        }
+        let copy = self.copy(node)?;
+        Ok(self.add_step("reshape", Kind::Reshape, alloc::vec![copy], info))
+    }
+
+    /// Drops the steps that `outputs` do not need, fuses the rest, and lays out their memory.
+    pub fn finish(mut self, outputs: &[Value]) -> Result<Pipeline> {
+        let mut is_taken: Vec<_> = self.nodes.iter().map(|node| !node.is_computed()).collect();
+        let outputs = outputs.iter().map(|&value| {
+            let node = self.node(value)?;
+            // Each output needs a step of its own to write it.
+            if core::mem::replace(&mut is_taken[node], true) { self.copy(node) } else { Ok(node) }
+        });
+        let outputs = outputs.collect::<Result<_>>()?;
+        Pipeline::new(self.nodes, self.inputs, outputs)
+    }
+
+    fn node(&self, value: Value) -> Result<usize> {
+        if value.builder == self.id { Ok(value.node) } else { Err(Error::ForeignValue) }
+    }
+
+    /// Names the next step in an error, and refuses it if there are too many.
+    fn check<T>(&self, name: &'static str, result: Result<T, clops_core::Error>) -> Result<T> {
+        if self.steps == MOST_STEPS {
+            return Err(Error::TooManySteps { limit: MOST_STEPS });
+        }
+        result.map_err(|cause| Error::Step { step: self.steps, name, cause })
+    }
+
+    /// The result of a step whose inputs are all constant. One that skips indices is left to
+    /// report them in each run.
+    fn fold(
+        &self,
+        name: &'static str,
+        op: &impl Operator,
+        inputs: &[usize],
+        info: &TensorInfo,
+    ) -> Result<Option<Vec<u8>>> {
+        let sources = inputs.iter().map(|&input| &self.nodes[input]);
+        let views = sources.map(|source| Some(View::from_bytes(&source.info, source.constant()?)));
+        let Some(views) = views.collect::<Option<Vec<_>>>() else { return Ok(None) };
+        let read =
+            views.iter().fold(0usize, |sum, view| sum.saturating_add(view.info().buffer_bytes()));
+        if info.buffer_bytes() > read.max(MOST_GROWTH) {
+            return Ok(None);
+        }
+        let (mut bytes, mut scratch) = (zeros(info.buffer_bytes())?, zeros(op.scratch_len())?);
+        let outcome =
+            op.run_with_scratch(&views, ViewMut::from_bytes(info, &mut bytes), &mut scratch);
+        Ok((self.check(name, outcome)?.skipped == 0).then_some(bytes))
+    }
+
+    fn copy(&mut self, node: usize) -> Result<usize> {
+        let info = self.nodes[node].info.clone();
+        let kind = Kind::Operator(Arc::new(Reverse::new(&info, &[])?));
+        Ok(self.push("", kind, alloc::vec![node], info))
+    }
+
+    fn add_step(
+        &mut self,
+        name: &'static str,
+        kind: Kind,
+        inputs: Vec<usize>,
+        info: TensorInfo,
+    ) -> Value {
+        let node = self.push(name, kind, inputs, info);
+        self.steps += 1;
+        Value { builder: self.id, node }
+    }
+
+    fn push(
+        &mut self,
+        name: &'static str,
+        kind: Kind,
+        inputs: Vec<usize>,
+        info: TensorInfo,
+    ) -> usize {
+        let depth = inputs.iter().map(|&input| self.nodes[input].depth + 1).max().unwrap_or(0);
+        self.nodes.push(Node {
+            kind,
+            inputs,
+            info,
+            follows: Follows::default(),
+            depth,
+            step: self.steps,
+            name,
+        });
+        self.nodes.len() - 1
+    }
+}

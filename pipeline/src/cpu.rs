@@ -1,0 +1,200 @@
+//! Runs a pipeline on the CPU.
+
+use crate::error::{Error, Result, zeros};
+use crate::pass::{Pass, Place, Slot};
+use crate::pipeline::{Pipeline, Plan};
+use crate::threads::{Job, OneThread, Threads};
+use alloc::vec::Vec;
+use clops_core::plan::{self, Infos, Inputs, stretches};
+use clops_core::{Operand, Outcome, Storage, TensorInfo, View, ViewMut};
+
+const MOST_JOBS: usize = 64;
+
+/// Below this many bytes, waking a thread costs more than it saves.
+const BYTES_PER_JOB: usize = 32 << 10;
+
+/// A pipeline with its memory, ready to run on the CPU any number of times.
+pub struct OnCpu<T = OneThread> {
+    pipeline: Pipeline,
+    threads: T,
+    temporaries: Vec<u8>,
+    /// The same number of words for each job.
+    scratch: Vec<usize>,
+    jobs: usize,
+    /// Room for the descriptors of one pass's inputs.
+    infos: Vec<TensorInfo>,
+}
+
+impl<T> core::fmt::Debug for OnCpu<T> {
+    fn fmt(&self, f: &mut core::fmt::Formatter<'_>) -> core::fmt::Result {
+        f.debug_struct("OnCpu").field("pipeline", &self.pipeline).finish_non_exhaustive()
+    }
+}
+
+impl Pipeline {
+    /// Reserves the memory for runs on the thread that starts them.
+    pub fn on_cpu(&self) -> Result<OnCpu> {
+        self.on_threads(OneThread)
+    }
+
+    /// Reserves the memory for runs on `threads`. The results are the same on any number.
+    pub fn on_threads<T: Threads>(&self, threads: T) -> Result<OnCpu<T>> {
+        let jobs = threads.count().clamp(1, MOST_JOBS);
+        let words = self.passes().iter().map(|pass| pass.op.scratch_len()).max().unwrap_or(0);
+        Ok(OnCpu {
+            pipeline: self.clone(),
+            threads,
+            temporaries: zeros(self.temporary_bytes())?,
+            scratch: zeros(words.max(1).saturating_mul(jobs))?,
+            jobs,
+            infos: Vec::with_capacity(self.0.most_reads()),
+        })
+    }
+}
+
+impl Plan {
+    pub fn check_views<S>(&self, inputs: &[View], outputs: &[ViewMut<S>]) -> Result {
+        self.check(&inputs, &outputs)?;
+        for (input, &view) in inputs.iter().enumerate() {
+            plan::check_view(Operand::Input(input), view)?;
+        }
+        outputs.iter().enumerate().try_for_each(|(output, view)| {
+            plan::check_view(Operand::Output, view.as_view())
+                .map_err(|cause| Error::Output { output, cause })
+        })
+    }
+}
+
+/// A slice without the part that a pass writes.
+struct Around<'a, T> {
+    before: &'a [T],
+    after: &'a [T],
+    /// Where `after` starts in the whole.
+    resumes: usize,
+}
+
+impl<'a, T> Around<'a, T> {
+    fn cut(all: &'a mut [T], written: core::ops::Range<usize>) -> (Self, &'a mut [T]) {
+        let (rest, after) = all.split_at_mut(written.end);
+        let (before, own) = rest.split_at_mut(written.start);
+        (Self { before, after, resumes: written.end }, own)
+    }
+
+    /// What can be read from `start` on.
+    fn from(&self, start: usize) -> &'a [T] {
+        start
+            .checked_sub(self.resumes)
+            .map_or_else(|| &self.before[start..], |start| &self.after[start..])
+    }
+}
+
+/// What one pass reads.
+struct Sources<'a, 'b, S> {
+    slots: &'a [Slot],
+    infos: &'a [TensorInfo],
+    inputs: &'a [View<'a>],
+    outputs: Around<'a, ViewMut<'b, S>>,
+    temporaries: Around<'a, u8>,
+    constants: &'a [u8],
+}
+
+impl<S> Infos for Sources<'_, '_, S> {
+    fn count(&self) -> usize {
+        self.slots.len()
+    }
+
+    fn info(&self, input: usize) -> &TensorInfo {
+        self.view(input).info()
+    }
+}
+
+impl<S> Inputs for Sources<'_, '_, S> {
+    fn view(&self, input: usize) -> View<'_> {
+        let bytes = match &self.slots[input].place {
+            &Place::Input(input) => return self.inputs[input],
+            &Place::Output(output) => return self.outputs.from(output)[0].as_view(),
+            Place::Constant(bytes) => &self.constants[bytes.clone()],
+            Place::Temporary(bytes) => &self.temporaries.from(bytes.start)[..bytes.len()],
+        };
+        View::from_bytes(&self.infos[input], bytes)
+    }
+}
+
+impl<T: Threads> OnCpu<T> {
+    /// The pipeline, with its descriptors.
+    pub fn pipeline(&self) -> &Pipeline {
+        &self.pipeline
+    }
+
+    /// Checks the views and runs every pass. It allocates nothing.
+    ///
+    /// The views may have any strides and offsets, and the inputs a shorter outermost extent. To list
+    /// outputs of different types, [`reborrow`](ViewMut::reborrow) each.
+    pub fn run<S: Storage>(
+        &mut self,
+        inputs: &[View],
+        outputs: &mut [ViewMut<S>],
+    ) -> Result<Outcome> {
+        let Self { pipeline: Pipeline(plan), threads, temporaries, scratch, jobs, infos } = self;
+        plan.check_views(inputs, outputs)?;
+        let mut outcome = Outcome::default();
+        for pass in &plan.passes {
+            infos.clear();
+            infos.extend(
+                pass.reads.iter().map(|slot| plan.nodes[slot.node].at_run_lengths(&inputs)),
+            );
+            let (views, bytes) = match &pass.writes.place {
+                Place::Temporary(bytes) => (0..0, bytes.clone()),
+                &Place::Output(output) => (output..output + 1, 0..0),
+                _ => (0..0, 0..0),
+            };
+            let ((outputs, own), (temporaries, bytes)) =
+                (Around::cut(outputs, views), Around::cut(temporaries, bytes));
+            let info = plan.nodes[pass.writes.node].at_run_lengths(&inputs);
+            let output =
+                own.first_mut().map_or(ViewMut::from_bytes(&info, bytes), ViewMut::reborrow);
+            let sources = Sources {
+                slots: &pass.reads,
+                infos,
+                inputs,
+                outputs,
+                temporaries,
+                constants: &plan.constants,
+            };
+            let words = scratch.len() / *jobs;
+            let skipped = share_out(pass, &sources, output, scratch.chunks_mut(words), threads);
+            outcome.skipped +=
+                skipped.map_err(|cause| plan.nodes[pass.writes.node].blame(cause))?;
+        }
+        Ok(outcome)
+    }
+}
+
+/// Runs `pass` in up to one job for each `scratch`, and returns its count of skipped tuples.
+fn share_out<'a>(
+    pass: &Pass,
+    sources: &(impl Inputs + Sync),
+    output: ViewMut,
+    scratch: impl ExactSizeIterator<Item = &'a mut [usize]>,
+    threads: &mut impl Threads,
+) -> Result<usize, clops_core::Error> {
+    // Building tried only a few of the shorter lengths on each operator.
+    pass.op.check_run(sources, output.info())?;
+    let count =
+        (output.info().len() * output.info().dtype().size() / BYTES_PER_JOB).min(scratch.len());
+    let mut results = [Ok(Outcome::default()); MOST_JOBS];
+    let shares = stretches(output, count).zip(scratch).zip(&mut results);
+    let mut jobs: heapless::Vec<_, MOST_JOBS> = shares
+        .map(|((mut stretch, scratch), result)| {
+            move || *result = pass.op.on_cpu(sources, &mut stretch, scratch)
+        })
+        .collect();
+    match &mut jobs[..] {
+        [only] => only(),
+        jobs => threads.run(
+            &mut jobs.iter_mut().map(|job| job as Job).collect::<heapless::Vec<_, MOST_JOBS>>(),
+        ),
+    }
+    drop(jobs);
+    results.into_iter().map(|result| Ok(result?.skipped)).sum()
+}

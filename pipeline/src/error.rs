@@ -1,0 +1,42 @@
+pub(crate) type Result<T = (), E = Error> = core::result::Result<T, E>;
+
+/// Why a pipeline was not built, or did not run.
+///
+/// Steps are numbered from 0 in the order that they were added, inputs and constants included.
+#[derive(Clone, Debug, PartialEq, thiserror::Error)]
+#[non_exhaustive]
+#[expect(missing_docs, reason = "each message documents its variant and fields")]
+pub enum Error {
+    #[error("step {step} ({name}): {cause}")]
+    Step { step: usize, name: &'static str, cause: clops_core::Error },
+    #[error("step {step} ({name}) works in place, but a pipeline's values never change")]
+    InPlace { step: usize, name: &'static str },
+    #[error("a value belongs to another builder")]
+    ForeignValue,
+    #[error("a pipeline has at most {limit} steps")]
+    TooManySteps { limit: usize },
+    #[error("there is not enough memory for {bytes} bytes")]
+    OutOfMemory { bytes: usize },
+    #[error(transparent)]
+    Invalid(#[from] clops_core::Error),
+    #[error("expected {expected} outputs, found {found}")]
+    OutputCount { expected: usize, found: usize },
+    #[error("output {output}: {cause}")]
+    Output { output: usize, cause: clops_core::Error },
+    #[error(
+        "input {input}: outermost extent {found} must be {configured}, since step {step} depends on it"
+    )]
+    FixedLength { input: usize, configured: usize, found: usize, step: usize },
+    #[cfg(feature = "device")]
+    #[error(transparent)]
+    Device(#[from] clops_driver::Error),
+}
+
+/// A buffer of zeros, whose size a user chose.
+pub(crate) fn zeros<T: bytemuck::Pod>(len: usize) -> Result<alloc::vec::Vec<T>> {
+    let mut buffer = alloc::vec::Vec::new();
+    let bytes = len.saturating_mul(size_of::<T>());
+    buffer.try_reserve_exact(len).map_err(|_| Error::OutOfMemory { bytes })?;
+    buffer.resize(len, T::zeroed());
+    Ok(buffer)
+}

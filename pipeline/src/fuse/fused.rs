@@ -1,0 +1,104 @@
+//! Several steps as one operator.
+
+use super::linear::{Linear, Position};
+use super::loops::Loops;
+use alloc::vec::Vec;
+use clops_core::plan::{
+    Action, Cells, Checked, Executor, Guard, Infos, Level, Pass, Recipe, Region, Rule, Space,
+    Stage, TRACKS,
+};
+use clops_core::{Error, Operator, Outcome, TensorInfo, View};
+
+#[derive(Clone)]
+pub(super) struct Fused {
+    pub loops: Loops,
+    pub inputs: Vec<TensorInfo>,
+    pub output: TensorInfo,
+    /// Where each input is read. Its strides are known only in a run.
+    pub positions: Vec<Position>,
+    /// The tracks after those of the inputs.
+    pub tracks: Vec<Linear>,
+    pub stages: Vec<Stage>,
+    pub guards: Vec<Guard>,
+    pub constants: Vec<u8>,
+    pub written: Region,
+}
+
+impl Fused {
+    pub fn recipe(&self) -> Recipe<'_> {
+        let Self { stages, guards, constants, written, .. } = self;
+        Recipe {
+            stages,
+            guards,
+            constants,
+            written: *written,
+            output: self.output.dtype(),
+            inputs: self.inputs.len(),
+        }
+    }
+
+    fn space(&self, inputs: &dyn Infos, output: &TensorInfo) -> Space {
+        let place =
+            |position, info: &TensorInfo| Linear::place(position, info.strides(), info.offset());
+        let reads =
+            self.positions.iter().enumerate().map(|(input, at)| place(at, inputs.info(input)));
+        let all = [place(&self.loops.output, output)]
+            .into_iter()
+            .chain(reads)
+            .chain(self.tracks.iter().copied());
+        let mut tracks = [Linear::default(); TRACKS];
+        tracks.iter_mut().zip(all).for_each(|(track, linear)| *track = linear);
+
+        let levels = self.loops.extents.iter().zip(&self.loops.axes).enumerate().map(
+            |(number, (&extent, axis))| Level {
+                extent: axis.map_or(extent, |axis| output.shape()[axis]),
+                steps: tracks.map(|track| track.steps[number]),
+            },
+        );
+        let mut space = Space { start: tracks.map(|track| track.start), levels: levels.collect() };
+        space.simplify();
+        space
+    }
+}
+
+impl Operator for Fused {}
+
+impl Rule for Fused {
+    fn configured(&self) -> (&[TensorInfo], &TensorInfo) {
+        (&self.inputs, &self.output)
+    }
+
+    fn output_mut(&mut self, _: Checked) -> &mut TensorInfo {
+        &mut self.output
+    }
+
+    /// Only its pipeline runs it, and that has checked every length.
+    fn check(&self, _: &dyn Infos, _: &TensorInfo) -> Result<(), Error> {
+        Ok(())
+    }
+
+    fn lower<E: Executor>(
+        &self,
+        inputs: &dyn Infos,
+        output: &TensorInfo,
+        executor: &mut E,
+    ) -> Result<(), E::Error> {
+        if output.is_empty() {
+            return Ok(());
+        }
+        let space = self.space(inputs, output);
+        match self.stages[..] {
+            [Stage { action: Action::Take, dtype, .. }]
+                if self.inputs.len() == 1 && self.guards.is_empty() =>
+            {
+                executor.copy(&space.copy(dtype.size()))
+            }
+            _ => executor.pass(&Pass { space, recipe: self.recipe(), entry_step: 0 }),
+        }
+    }
+
+    /// It has no definition of its own. The pipeline's reference runs its steps one by one.
+    fn reference(&self, inputs: &[View], output: &mut Cells) -> Result<Outcome, Error> {
+        self.run_views(inputs, output.view_mut())
+    }
+}

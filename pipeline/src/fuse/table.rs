@@ -1,0 +1,97 @@
+//! Stages that start from a byte and meet only constants become one table, or one for each channel.
+
+use super::fused::Fused;
+use super::linear::{Linear, Position};
+use super::loops::Loops;
+use alloc::vec::Vec;
+use clops_core::plan::{Action, Region, Stage, Supply, TRACKS};
+use clops_core::{DType, Function, Operator, TensorInfo, View, ViewMut};
+
+/// Tables must stay in the first cache.
+const MOST_BYTES: usize = 16 << 10;
+
+pub(super) fn tabulated(mut fused: Fused) -> Fused {
+    let Some((first, stage, track, table)) =
+        (1..fused.stages.len()).find_map(|first| tabulate(&fused, first))
+    else {
+        return fused;
+    };
+    fused.stages.truncate(first);
+    fused.stages.push(stage);
+    fused.tracks.push(track);
+    fused.constants.resize(fused.constants.len().next_multiple_of(8), 0);
+    fused.constants.extend(table);
+    fused
+}
+
+/// Whether a lookup is cheaper than `stages`.
+fn is_worth_a_table(stages: &[Stage]) -> bool {
+    use Function::*;
+    let is_slow = |stage: &Stage| {
+        matches!(stage.action, Action::Call(Div | Mod | Rem | Sqrt | Exp | Sigmoid))
+    };
+    stages.len() > 3 || stages.iter().any(is_slow)
+}
+
+/// The lookup that can replace the stages from `first` on, with its track and its table.
+fn tabulate(fused: &Fused, first: usize) -> Option<(usize, Stage, Linear, Vec<u8>)> {
+    let (head, tail) = fused.stages.split_at(first);
+    let byte = head.iter().rev().find_map(Stage::result).filter(|dtype| dtype.size() == 1)?;
+    let (mut stages, mut channel) =
+        (alloc::vec![Stage::new(Action::Take, byte, Supply::Input(0))], None);
+    for &stage in tail {
+        let has = |action| stages.iter().any(|earlier: &Stage| earlier.action == action);
+        let supply = match stage.supply {
+            _ if stage.region != Region::default() && stage.region != fused.written => return None,
+            _ if stage.action == Action::Otherwise && !has(Action::Test) => return None,
+            Supply::Input(_) => return None,
+            Supply::Saved(place) if !has(Action::Save(place)) => return None,
+            Supply::Constant { track, .. } if *channel.get_or_insert(track) != track => {
+                return None;
+            }
+            Supply::Constant { start, .. } => Supply::Constant { start, track: 2 },
+            supply => supply,
+        };
+        stages.push(Stage::new(stage.action, stage.dtype, supply));
+    }
+    let (first_own, dtype) = (1 + fused.inputs.len(), fused.output.dtype());
+    let channel =
+        channel.map_or(Linear::default(), |track| fused.tracks[usize::from(track) - first_own]);
+    let channels = usize::try_from(channel.reach(&fused.loops.extents)?.1).ok()? + 1;
+    let track = first_own + fused.tracks.len();
+    if !is_worth_a_table(tail) || channels > MOST_BYTES / 256 / dtype.size() || track == TRACKS {
+        return None;
+    }
+
+    // Channels past a constant's end are never looked up, but they are computed.
+    let constants = [&fused.constants[..], &alloc::vec![0; 8 * channels]].concat();
+    let (input, output) =
+        (TensorInfo::new(DType::U8, &[256]).ok()?, TensorInfo::new(dtype, &[channels, 256]).ok()?);
+    let (loops, mut position) = (Loops::over(output.shape()), Position::default());
+    position[0] = loops.output[1];
+    let every_byte = Fused {
+        inputs: alloc::vec![input.clone()],
+        output: output.clone(),
+        positions: alloc::vec![position],
+        tracks: alloc::vec![loops.output[0]],
+        guards: Vec::new(),
+        written: Region::default(),
+        loops,
+        stages,
+        constants,
+    };
+    let (bytes, mut table) = (
+        core::array::from_fn::<_, 256, _>(|byte| byte as u8),
+        alloc::vec![0; output.buffer_bytes()],
+    );
+    every_byte
+        .run_views(&[View::new(&input, &bytes)], ViewMut::from_bytes(&output, &mut table))
+        .ok()?;
+
+    let supply = Supply::Constant {
+        start: fused.constants.len().next_multiple_of(8) as u32,
+        track: track as u8,
+    };
+    let stage = Stage { region: fused.written, ..Stage::new(Action::LookUp, dtype, supply) };
+    Some((first, stage, Linear::default().plus(channel, 256), table))
+}

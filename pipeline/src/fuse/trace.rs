@@ -1,0 +1,327 @@
+//! Follows one element of a group's output back to where it is read, and lists the stages on the way.
+
+use super::Read;
+use super::fused::Fused;
+use super::linear::{Linear, Position};
+use super::loops::{Bound, Loops, Split};
+use super::registers::share_places;
+use crate::graph::{Kind, Node};
+use alloc::vec::Vec;
+use clops_core::DType;
+use clops_core::plan::{
+    Action, Formula, Fusion, Guard, Origin, PASS_INPUTS, Region, Stage, Supply, TRACKS,
+};
+
+/// A constant of up to this many bytes travels with the stages, and is not one of the inputs.
+const SMALL: usize = 4096;
+const MOST_STAGES: usize = 64;
+const MOST_GUARDS: usize = 255;
+/// Shared steps are traced once for each position that they are read at, which could be very many.
+const MOST_VISITS: usize = 400;
+
+pub(super) enum Obstacle {
+    /// The group needs more of something than a pass has.
+    Limit,
+    /// Its places do not move by fixed steps.
+    Shape,
+    /// They might, after this.
+    Needs(Split),
+}
+
+type Result<T> = core::result::Result<T, Obstacle>;
+
+/// The pass that computes the first of `members`, and what it reads.
+pub(super) fn trace(nodes: &[Node], members: &[usize]) -> Result<(Fused, Vec<Read>)> {
+    let output = &nodes[members[0]].info;
+    let mut loops = Loops::over(output.shape());
+    loop {
+        let mut trace = Trace { nodes, members, loops: loops.clone(), ..Trace::default() };
+        let written = trace
+            .within(Region::default(), loops.bounds.iter().cloned())?
+            .ok_or(Obstacle::Shape)?;
+        match trace.supply(members[0], &loops.output, written) {
+            Ok(result) => trace.push(Action::Take, output.dtype(), result, written),
+            Err(Obstacle::Needs(split)) => {
+                loops.split(split);
+                continue;
+            }
+            Err(obstacle) => return Err(obstacle),
+        }
+        let Trace { reads, tracks, stages, mut guards, constants, .. } = trace;
+        // So few have fewer saves than a byte can number.
+        if stages.len() > 3 * MOST_STAGES {
+            return Err(Obstacle::Limit);
+        }
+        let mut stages = share_places(stages)
+            .filter(|stages| stages.len() <= MOST_STAGES)
+            .ok_or(Obstacle::Limit)?;
+        let first_own = 1 + reads.len();
+        if reads.len() > PASS_INPUTS || first_own + tracks.len() > TRACKS {
+            return Err(Obstacle::Limit);
+        }
+        guards.iter_mut().for_each(|guard| guard.track += first_own);
+        for stage in &mut stages {
+            if let Supply::Constant { track, .. } = &mut stage.supply {
+                *track += first_own as u8;
+            }
+        }
+        let (reads, positions): (Vec<Read>, _) = reads.into_iter().unzip();
+        let inputs = reads.iter().map(|read| nodes[read.seen_as].info.clone()).collect();
+        let output = output.clone();
+        return Ok((
+            Fused { loops, inputs, output, positions, tracks, stages, guards, constants, written },
+            reads,
+        ));
+    }
+}
+
+#[derive(Default)]
+struct Trace<'a> {
+    nodes: &'a [Node],
+    members: &'a [usize],
+    loops: Loops,
+    reads: Vec<(Read, Position)>,
+    /// Numbered from 0 until the count of inputs is known.
+    tracks: Vec<Linear>,
+    stages: Vec<Stage>,
+    guards: Vec<Guard>,
+    constants: Vec<u8>,
+    /// The small constants so far, and where each starts.
+    starts: Vec<(usize, u32)>,
+    /// The results so far.
+    known: Vec<((usize, Position, Region), Supply)>,
+    saves: usize,
+    visits: usize,
+}
+
+/// The number of `item` in `list`, which gets it if it is new.
+fn number_of<T: PartialEq>(list: &mut Vec<T>, item: T) -> Result<u8> {
+    let number = list.iter().position(|known| *known == item).unwrap_or(list.len());
+    list.extend((number == list.len()).then_some(item));
+    if number < TRACKS { Ok(number as u8) } else { Err(Obstacle::Limit) }
+}
+
+impl Trace<'_> {
+    /// Where a stage finds the element of `node` at `position`, which is valid inside `region`.
+    fn supply(&mut self, node: usize, position: &Position, region: Region) -> Result<Supply> {
+        self.visits += 1;
+        if self.visits > MOST_VISITS || self.stages.len() > 3 * MOST_STAGES {
+            return Err(Obstacle::Limit);
+        }
+        if !self.members.contains(&node) {
+            return self.stored(Read { stored: node, seen_as: node }, position);
+        }
+        let key = (node, *position, region);
+        if let Some(&(_, supply)) = self.known.iter().find(|known| known.0 == key) {
+            return Ok(supply);
+        }
+        let own = &self.nodes[node];
+        let supply = match &own.kind {
+            Kind::Operator(op) => match op.fusion() {
+                Fusion::Formula(formula) => self.formula(own, &formula, position, region),
+                Fusion::View { axes, border } => self.view(own, &axes, border, position, region),
+                Fusion::Joined { axis, is_new } => self.joined(own, axis, is_new, position, region),
+                Fusion::Alone | Fusion::InPlace => Err(Obstacle::Shape),
+            },
+            _ if self.members.contains(&own.inputs[0]) => {
+                let before = self.unravel(
+                    own.info.shape(),
+                    position,
+                    self.nodes[own.inputs[0]].info.shape(),
+                )?;
+                self.supply(own.inputs[0], &before, region)
+            }
+            _ => self.stored(Read { stored: own.inputs[0], seen_as: node }, position),
+        }?;
+        self.known.push((key, supply));
+        Ok(supply)
+    }
+
+    fn stored(&mut self, read: Read, position: &Position) -> Result<Supply> {
+        let node = &self.nodes[read.stored];
+        let Some(bytes) = node.constant().filter(|bytes| bytes.len() <= SMALL) else {
+            return number_of(&mut self.reads, (read, *position)).map(Supply::Input);
+        };
+        if node.info.len() == 1 {
+            return Ok(Supply::Scalar(core::array::from_fn(|byte| bytes[byte % bytes.len()])));
+        }
+        let known = self.starts.iter().find(|known| known.0 == read.stored);
+        let start = known.map_or(self.constants.len() as u32, |known| known.1);
+        if known.is_none() {
+            self.starts.push((read.stored, start));
+            self.constants.extend_from_slice(bytes);
+            self.constants.resize(self.constants.len().next_multiple_of(32), 0);
+        }
+        let track = number_of(&mut self.tracks, Linear::place(position, node.info.strides(), 0))?;
+        Ok(Supply::Constant { start, track })
+    }
+
+    fn formula(
+        &mut self,
+        node: &Node,
+        formula: &Formula,
+        position: &Position,
+        region: Region,
+    ) -> Result<Supply> {
+        // The deepest input goes first, which saves the fewest results. Of equals, the one that the
+        // stages start from goes last, and is then still the running value.
+        let mut order: Vec<_> = (0..node.inputs.len()).collect();
+        order.sort_by_key(|&input| {
+            let is_first = formula.stages[0].supply == Supply::Input(input as u8);
+            (core::cmp::Reverse(self.nodes[node.inputs[input]].depth), is_first)
+        });
+        let mut supplies = [Supply::Nothing; 3];
+        for input in order {
+            let (shape, mut own) =
+                (self.nodes[node.inputs[input]].info.shape(), Position::default());
+            for (axis, index) in own.iter_mut().enumerate().take(shape.len()) {
+                let along = formula.axis_of(input, shape, axis, node.info.rank());
+                *index = along.map_or(Linear::default(), |along| position[along]);
+            }
+            supplies[input] = self.supply(node.inputs[input], &own, region)?;
+        }
+        // A formula saves at most one result.
+        let mut saved = Supply::Nothing;
+        for stage in &formula.stages {
+            match (stage.action, stage.supply) {
+                (Action::Save(_), _) => saved = self.save(stage.dtype),
+                (action, Supply::Saved(_)) => self.push(action, stage.dtype, saved, region),
+                (action, Supply::Input(input)) => {
+                    self.push(action, stage.dtype, supplies[usize::from(input)], region)
+                }
+                (action, supply) => self.push(action, stage.dtype, supply, region),
+            }
+        }
+        Ok(self.save(node.info.dtype()))
+    }
+
+    fn view(
+        &mut self,
+        node: &Node,
+        axes: &[Origin],
+        border: [u8; 8],
+        position: &Position,
+        region: Region,
+    ) -> Result<Supply> {
+        let mut own = Position::default();
+        for (index, origin) in own.iter_mut().zip(axes) {
+            *index = Linear::constant(origin.start).plus(position[origin.axis], origin.step);
+        }
+        let bounds = own.iter().zip(axes).filter_map(|(&index, origin)| {
+            origin.inside.as_ref().map(|inside| (index, inside.start as i64..inside.end as i64))
+        });
+        let Some(inside) = self.within(region, bounds)? else { return Ok(Supply::Scalar(border)) };
+        let (supply, dtype) = (self.supply(node.inputs[0], &own, inside)?, node.info.dtype());
+        if inside == region {
+            return Ok(supply);
+        }
+        self.push(Action::Take, dtype, Supply::Scalar(border), region);
+        self.stages.push(Stage { region: inside, ..Stage::new(Action::Take, dtype, supply) });
+        Ok(self.save(dtype))
+    }
+
+    fn joined(
+        &mut self,
+        node: &Node,
+        axis: usize,
+        is_new: bool,
+        position: &Position,
+        region: Region,
+    ) -> Result<Supply> {
+        if node.inputs.len() > MOST_STAGES {
+            return Err(Obstacle::Shape);
+        }
+        let (mut start, mut takes, dtype) = (0, Vec::new(), node.info.dtype());
+        for &input in &node.inputs {
+            let (mut own, len) =
+                (*position, if is_new { 1 } else { self.nodes[input].info.shape()[axis] as i64 });
+            own[axis].start = own[axis].start.wrapping_sub(start);
+            start += len;
+            let Some(inside) = self.within(region, [(own[axis], 0..len)].into_iter())? else {
+                continue;
+            };
+            if is_new {
+                own[axis] = Linear::default();
+                own[axis..].rotate_left(1);
+            }
+            let supply = self.supply(input, &own, inside)?;
+            takes.push(Stage { region: inside, ..Stage::new(Action::Take, dtype, supply) });
+        }
+        match takes[..] {
+            // No position of the region is ever reached.
+            [] => Ok(Supply::Scalar([0; 8])),
+            [only] if only.region == region => Ok(only.supply),
+            _ => {
+                self.stages.extend(takes);
+                Ok(self.save(dtype))
+            }
+        }
+    }
+
+    /// The place in a tensor of shape `from` that a reshape to `shape` puts at `position`.
+    fn unravel(&self, shape: &[usize], position: &Position, from: &[usize]) -> Result<Position> {
+        let mut axes = (0..shape.len()).rev().filter(|&axis| shape[axis] > 1);
+        // The axes that were taken and are not yet given out, as one number below `span`.
+        let (mut own, mut flat, mut span) = (Position::default(), Linear::default(), 1);
+        for (index, &extent) in own.iter_mut().zip(from).rev().filter(|(_, extent)| **extent > 1) {
+            let base = extent as i64;
+            while span % base != 0
+                && let Some(axis) = axes.next()
+            {
+                (flat, span) = (flat.plus(position[axis], span), span * shape[axis] as i64);
+            }
+            span /= base;
+            (flat, *index) = if span == 1 { (Linear::default(), flat) } else { flat.divided(base) };
+            let (low, high) = index.reach(&self.loops.extents).ok_or(Obstacle::Shape)?;
+            if span > 1 && (low < 0 || high >= base) {
+                return Err(self
+                    .loops
+                    .split_for(*index, base)
+                    .map_or(Obstacle::Shape, Obstacle::Needs));
+            }
+        }
+        Ok(own)
+    }
+
+    /// The part of `outer` where `bounds` hold too, unless one never does.
+    fn within(
+        &mut self,
+        outer: Region,
+        bounds: impl Iterator<Item = Bound>,
+    ) -> Result<Option<Region>> {
+        let mut guards = self.guards[outer.first.into()..][..outer.count.into()].to_vec();
+        for (index, range) in bounds {
+            let (low, high) = index.reach(&self.loops.extents).ok_or(Obstacle::Shape)?;
+            if range.is_empty() || high < range.start || range.end <= low {
+                return Ok(None);
+            }
+            if low < range.start || range.end <= high {
+                // Bounds that differ only in where they start share a track.
+                let track = number_of(&mut self.tracks, Linear { start: 0, ..index })?.into();
+                guards.push(Guard {
+                    track,
+                    start: range.start - index.start,
+                    end: range.end - index.start,
+                });
+            }
+        }
+        if guards.len() == outer.count.into() {
+            return Ok(Some(outer));
+        }
+        let region = Region { first: self.guards.len() as u16, count: guards.len() as u16 };
+        self.guards.extend(guards);
+        if self.guards.len() <= MOST_GUARDS { Ok(Some(region)) } else { Err(Obstacle::Limit) }
+    }
+
+    fn push(&mut self, action: Action, dtype: DType, supply: Supply, region: Region) {
+        // Only a read of memory has to keep to its region.
+        let region = if supply.track().is_some() { region } else { Region::default() };
+        self.stages.push(Stage { action, dtype, supply, region });
+    }
+
+    fn save(&mut self, dtype: DType) -> Supply {
+        self.stages.push(Stage::new(Action::Save(self.saves as u8), dtype, Supply::Nothing));
+        self.saves += 1;
+        Supply::Saved((self.saves - 1) as u8)
+    }
+}

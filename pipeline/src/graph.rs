@@ -1,0 +1,90 @@
+//! The steps as they were added. Each value comes after those that it is computed from.
+
+use crate::error::Error;
+use crate::operator::AnyOperator;
+use alloc::sync::Arc;
+use alloc::vec::Vec;
+use clops_core::TensorInfo;
+use clops_core::plan::Infos;
+
+pub(crate) const MAX_RANK: usize = 8;
+
+/// For each axis of a value, the input whose outermost extent it shrinks with.
+pub(crate) type Follows = [Option<u32>; MAX_RANK];
+
+pub(crate) enum Kind {
+    Input(usize),
+    Constant(Vec<u8>),
+    Operator(Arc<dyn AnyOperator>),
+    /// Its input is a copy that nothing else reads, and so is dense wherever it is stored.
+    Reshape,
+}
+
+/// A value, and how it is computed.
+pub(crate) struct Node {
+    pub kind: Kind,
+    pub inputs: Vec<usize>,
+    /// Dense.
+    pub info: TensorInfo,
+    pub follows: Follows,
+    /// The most nodes on a path from an input to here.
+    pub depth: usize,
+    /// The builder's call that added it. A copy that the builder adds by itself has no name.
+    pub step: usize,
+    pub name: &'static str,
+}
+
+impl Node {
+    pub fn constant(&self) -> Option<&[u8]> {
+        match &self.kind {
+            Kind::Constant(bytes) => Some(bytes),
+            _ => None,
+        }
+    }
+
+    pub fn is_computed(&self) -> bool {
+        matches!(self.kind, Kind::Operator(_) | Kind::Reshape)
+    }
+
+    /// Its descriptor in a run on these checked inputs. The strides stay as they are.
+    pub fn at_run_lengths(&self, inputs: &dyn Infos) -> TensorInfo {
+        shrunk(&self.info, &self.follows, |input| Some(inputs.info(input).shape()[0]))
+    }
+
+    pub fn blame(&self, cause: clops_core::Error) -> Error {
+        Error::Step { step: self.step, name: self.name, cause }
+    }
+}
+
+/// A dense tensor with the type and the quantisation of `model`.
+pub(crate) fn dense(model: &TensorInfo, shape: &[usize]) -> Result<TensorInfo, clops_core::Error> {
+    let info = TensorInfo::new(model.dtype(), shape)?;
+    model.quant().map_or(Ok(info.clone()), |quant| info.with_quant(quant))
+}
+
+/// For each node, the nodes that read it. Only those count that an output depends on.
+pub(crate) fn readers(nodes: &[Node], outputs: &[usize]) -> Vec<Vec<usize>> {
+    let mut is_output = alloc::vec![false; nodes.len()];
+    outputs.iter().for_each(|&output| is_output[output] = true);
+    let mut readers = alloc::vec![Vec::new(); nodes.len()];
+    for (number, node) in nodes.iter().enumerate().rev() {
+        if is_output[number] || !readers[number].is_empty() {
+            node.inputs.iter().for_each(|&input| readers[input].push(number));
+        }
+    }
+    readers
+}
+
+/// `info`, with each axis that follows an input cut to that input's `length`.
+pub(crate) fn shrunk(
+    info: &TensorInfo,
+    follows: &Follows,
+    length: impl Fn(usize) -> Option<usize>,
+) -> TensorInfo {
+    let lengths = follows
+        .iter()
+        .enumerate()
+        .filter_map(|(axis, input)| Some((axis, length((*input)? as usize)?)));
+    // No length is above the configured one, so narrowing never fails.
+    lengths.fold(info.clone(), |info, (axis, len)| info.narrow(axis, 0, len).unwrap_or(info))
+}

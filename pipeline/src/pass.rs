@@ -1,0 +1,64 @@
+use crate::operator::AnyOperator;
+use alloc::sync::Arc;
+use alloc::vec::Vec;
+use clops_core::TensorInfo;
+use core::fmt;
+use core::ops::Range;
+
+/// Where a tensor lies during a run. Ranges are bytes of the pipeline's own two buffers.
+#[derive(Clone, Debug)]
+pub(crate) enum Place {
+    Input(usize),
+    Output(usize),
+    Constant(Range<usize>),
+    Temporary(Range<usize>),
+}
+
+/// A tensor that a pass reads or writes.
+#[derive(Clone, Debug)]
+pub(crate) struct Slot {
+    pub place: Place,
+    /// The node whose descriptor it has.
+    pub node: usize,
+}
+
+/// One trip over memory: some steps fused, or one that runs by itself. It prints as one line.
+pub struct Pass {
+    pub(crate) op: Arc<dyn AnyOperator>,
+    pub(crate) reads: Vec<Slot>,
+    pub(crate) writes: Slot,
+    pub(crate) output: TensorInfo,
+    pub(crate) names: Vec<&'static str>,
+}
+
+impl fmt::Display for Slot {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match &self.place {
+            Place::Input(input) => write!(f, "input {input}"),
+            Place::Output(output) => write!(f, "output {output}"),
+            Place::Constant(_) => f.write_str("a constant"),
+            Place::Temporary(bytes) => write!(f, "byte {}", bytes.start),
+        }
+    }
+}
+
+/// Such as `floor, cast: from input 0 to output 0, i32 [100, 3]`. A temporary is named by its first byte.
+impl fmt::Display for Pass {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(
+            f,
+            "{}:",
+            if self.names.is_empty() { "copy".into() } else { self.names.join(", ") }
+        )?;
+        for (number, slot) in self.reads.iter().enumerate() {
+            write!(f, " {} {slot}", if number == 0 { "from" } else { "and" })?;
+        }
+        write!(f, " to {}, {}", self.writes, self.output)
+    }
+}
+
+impl fmt::Debug for Pass {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        fmt::Display::fmt(self, f)
+    }
+}

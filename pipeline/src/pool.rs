@@ -1,0 +1,97 @@
+use crate::threads::{Job, Threads};
+use std::any::Any;
+use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
+use std::prelude::rust_2024::*;
+use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
+use std::thread::{Builder, JoinHandle};
+
+/// Threads that wait for work, so that a run starts none and allocates nothing.
+pub struct Pool {
+    shared: Arc<Shared>,
+    helpers: Vec<JoinHandle<()>>,
+}
+
+#[derive(Default)]
+struct Shared {
+    state: Mutex<State>,
+    changed: Condvar,
+}
+
+#[derive(Default)]
+struct State {
+    waiting: &'static mut [Job<'static>],
+    unfinished: usize,
+    panic: Option<Box<dyn Any + Send>>,
+    is_closing: bool,
+}
+
+impl Shared {
+    fn lock(&self) -> MutexGuard<'_, State> {
+        self.state.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    /// Runs jobs as they come, until `is_done`.
+    fn work(&self, is_done: impl Fn(&State) -> bool) -> MutexGuard<'_, State> {
+        let mut state = self.lock();
+        while !is_done(&state) {
+            let Some(job) = state.waiting.split_off_first_mut() else {
+                state = self.changed.wait(state).unwrap_or_else(PoisonError::into_inner);
+                continue;
+            };
+            drop(state);
+            let panic = catch_unwind(AssertUnwindSafe(job)).err();
+            state = self.lock();
+            state.panic = panic.or(state.panic.take());
+            state.unfinished -= 1;
+            if state.unfinished == 0 {
+                self.changed.notify_all();
+            }
+        }
+        state
+    }
+}
+
+impl Pool {
+    /// `count` threads, of which the caller of a run is one. It makes do with those that start.
+    pub fn new(count: usize) -> Self {
+        let shared = Arc::<Shared>::default();
+        let helpers = (1..count).map_while(|_| {
+            let shared = shared.clone();
+            Builder::new().spawn(move || drop(shared.work(|state| state.is_closing))).ok()
+        });
+        Self { helpers: helpers.collect(), shared }
+    }
+}
+
+impl Threads for Pool {
+    fn count(&self) -> usize {
+        self.helpers.len() + 1
+    }
+
+    fn run(&mut self, jobs: &mut [Job]) {
+        // SAFETY: only the lifetimes change. This waits until every job has been taken and has
+        // ended, even by a panic, so none is touched after the borrow.
+        #[allow(unsafe_code)]
+        let waiting =
+            unsafe { std::mem::transmute::<&mut [Job], &'static mut [Job<'static>]>(jobs) };
+        *self.shared.lock() = State { unfinished: waiting.len(), waiting, ..State::default() };
+        self.shared.changed.notify_all();
+        let State { panic, .. } =
+            std::mem::take(&mut *self.shared.work(|state| state.unfinished == 0));
+        panic.into_iter().for_each(|panic| resume_unwind(panic));
+    }
+}
+
+impl Drop for Pool {
+    fn drop(&mut self) {
+        self.shared.lock().is_closing = true;
+        self.shared.changed.notify_all();
+        self.helpers.drain(..).for_each(|helper| drop(helper.join()));
+    }
+}
+
+impl std::fmt::Debug for Pool {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("Pool").field("threads", &self.count()).finish()
+    }
+}

@@ -1,0 +1,72 @@
+//! Runs a pipeline's steps one by one, by their plain definitions.
+
+use crate::error::{Result, zeros};
+use crate::graph::{Kind, dense, readers};
+use crate::pipeline::Pipeline;
+use alloc::vec::Vec;
+use clops_core::{Operator, Outcome, Reverse, Storage, TensorInfo, View, ViewMut};
+
+impl Pipeline {
+    /// Like [`OnCpu::run`](crate::OnCpu::run), but each step runs alone, by its operator's plain
+    /// definition. It is slow and it allocates, and every backend must give its bytes.
+    pub fn run_reference<S: Storage>(
+        &self,
+        inputs: &[View],
+        outputs: &mut [ViewMut<S>],
+    ) -> Result<Outcome> {
+        self.run_reference_watching(inputs, outputs, |_, _| {})
+    }
+
+    /// The same, which shows `watch` each dense value.
+    #[doc(hidden)]
+    pub fn run_reference_watching<S: Storage>(
+        &self,
+        inputs: &[View],
+        outputs: &mut [ViewMut<S>],
+        mut watch: impl FnMut(&TensorInfo, &[u8]),
+    ) -> Result<Outcome> {
+        let plan = &self.0;
+        plan.check_views(inputs, outputs)?;
+        let mut is_used: Vec<_> =
+            readers(&plan.nodes, &plan.output_nodes).iter().map(|it| !it.is_empty()).collect();
+        plan.output_nodes.iter().for_each(|&node| is_used[node] = true);
+        let (mut values, mut outcome) = (Vec::<(TensorInfo, Vec<u8>)>::new(), Outcome::default());
+        // A step whose elements are all cropped away is dropped too, and counts nothing.
+        let mut counts = alloc::vec![false; plan.nodes.len()];
+        plan.passes.iter().for_each(|pass| counts[pass.writes.node] = true);
+        for ((node, is_used), counts) in plan.nodes.iter().zip(is_used).zip(counts) {
+            let info = node.at_run_lengths(&inputs);
+            let info = dense(&info, info.shape())?;
+            let mut bytes = zeros(if is_used { info.buffer_bytes() } else { 0 })?;
+            let sources = node
+                .inputs
+                .iter()
+                .map(|&input| View::from_bytes(&values[input].0, &values[input].1));
+            match &node.kind {
+                _ if !is_used => {}
+                &Kind::Input(input) => copy(inputs[input], ViewMut::from_bytes(&info, &mut bytes))?,
+                Kind::Constant(constant) => bytes.copy_from_slice(constant),
+                Kind::Reshape => bytes.copy_from_slice(&values[node.inputs[0]].1),
+                Kind::Operator(op) => {
+                    let ran = op.by_reference(
+                        &sources.collect::<Vec<_>>(),
+                        ViewMut::from_bytes(&info, &mut bytes),
+                    );
+                    outcome.skipped +=
+                        usize::from(counts) * ran.map_err(|cause| node.blame(cause))?.skipped;
+                }
+            }
+            watch(&info, &bytes);
+            values.push((info, bytes));
+        }
+        for (output, &node) in outputs.iter_mut().zip(&plan.output_nodes) {
+            copy(View::from_bytes(&values[node].0, &values[node].1), output.reborrow())?;
+        }
+        Ok(outcome)
+    }
+}
+
+fn copy(from: View, to: ViewMut) -> Result {
+    Reverse::new(from.info(), &[])?.run_reference(&[from], to)?;
+    Ok(())
+}

@@ -1,0 +1,81 @@
+//! A method for each common operator. [`Builder::apply`] takes the others.
+
+use crate::error::Result;
+use crate::{Builder, Value};
+use clops_core::*;
+
+macro_rules! shortcuts {
+    ($($method:ident($($value:ident),+ $(; $($argument:ident: $type:ty),+)?) $op:ident = |$infos:ident| $make:expr;)*) => {$(
+        #[doc = concat!("Adds a step of [`", stringify!($op), "`].")]
+        pub fn $method(&mut self, $($value: Value),+ $(, $($argument: $type),+)?) -> Result<Value> {
+            self.apply(stringify!($method), &[$($value),+], |$infos| $make)
+        }
+    )*};
+}
+
+macro_rules! functions {
+    ($($method:ident($($value:ident),+) $function:ident;)*) => {$(
+        #[doc = concat!("Adds a step of [`Function::", stringify!($function), "`].")]
+        pub fn $method(&mut self, $($value: Value),+) -> Result<Value> {
+            self.call(Function::$function, &[$($value),+])
+        }
+    )*};
+}
+
+impl Builder {
+    /// Adds a step of [`Elementwise`].
+    pub fn call(&mut self, function: Function, inputs: &[Value]) -> Result<Value> {
+        self.apply(function.name(), inputs, |infos| Elementwise::new(function, infos))
+    }
+
+    /// Adds a step of [`Concat`].
+    pub fn concat(&mut self, inputs: &[Value], axis: i32) -> Result<Value> {
+        self.apply("concat", inputs, |infos| Concat::new(infos.to_vec(), axis))
+    }
+
+    /// Adds a step of [`Stack`].
+    pub fn stack(&mut self, inputs: &[Value], axis: i32) -> Result<Value> {
+        self.apply("stack", inputs, |infos| Stack::new(infos.to_vec(), axis))
+    }
+
+    /// Adds a step of [`Pad::constant`].
+    pub fn pad<T: Element>(
+        &mut self,
+        input: Value,
+        pads: &[[isize; 2]],
+        value: T,
+    ) -> Result<Value> {
+        self.apply("pad", &[input], |infos| Pad::constant(&infos[0], pads, value))
+    }
+
+    functions! {
+        add(a, b) Add;
+        sub(a, b) Sub;
+        mul(a, b) Mul;
+        div(a, b) Div;
+        min(a, b) Min;
+        max(a, b) Max;
+        exp(a) Exp;
+        sigmoid(a) Sigmoid;
+        clip(a, low, high) Clip;
+    }
+
+    shortcuts! {
+        floor(input) Floor = |infos| Floor::new(&infos[0]);
+        ceil(input) Ceil = |infos| Ceil::new(&infos[0]);
+        round(input) Round = |infos| Round::new(&infos[0]);
+        trunc(input) Trunc = |infos| Trunc::new(&infos[0]);
+        cast(input; to: DType) Cast = |infos| Cast::new(&infos[0], to);
+        quantize(input; to: DType, quant: Quant) Quantize = |infos| Quantize::new(&infos[0], to, quant);
+        dequantize(input; to: DType) Dequantize = |infos| Dequantize::new(&infos[0], to);
+        requantize(input; to: DType, quant: Quant) Requantize = |infos| Requantize::new(&infos[0], to, quant);
+        look_up(input, table) TableLookup = |infos| TableLookup::new(&infos[0], &infos[1]);
+        reverse(input; axes: &[i32]) Reverse = |infos| Reverse::new(&infos[0], axes);
+        slice(input; ranges: &[AxisRange]) Slice = |infos| Slice::new(&infos[0], ranges);
+        transpose(input; permutation: &[i32]) Transpose = |infos| Transpose::new(&infos[0], permutation);
+        broadcast(input; shape: &[usize]) Broadcast = |infos| Broadcast::new(&infos[0], shape);
+        gather(data, indices; axis: i32) Gather = |infos| Gather::new(&infos[0], &infos[1], axis);
+        scatter(data, indices, updates; reduction: Reduction) Scatter =
+            |infos| Scatter::new(&infos[0], &infos[1], &infos[2], reduction);
+    }
+}

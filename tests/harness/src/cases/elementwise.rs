@@ -1,0 +1,69 @@
+use super::filled;
+use crate::random::Random;
+use crate::{AnyOperator, Case};
+use clops_core::DType::*;
+use clops_core::*;
+
+fn on_numbers(
+    random: &mut Random,
+    op: impl AnyOperator + 'static,
+    computes: bool,
+) -> Result<Case, Error> {
+    let (inputs, output) = op.descriptors();
+    let inputs = inputs.iter().map(|info| random.numbers(info)).collect::<Result<_, _>>()?;
+    Ok(Case { inputs, output: random.output(output)?, op: Box::new(op), computes })
+}
+
+pub fn elementwise(random: &mut Random) -> Result<Case, Error> {
+    let (function, shape) = (random.pick(Function::ALL), random.shape(0));
+    loop {
+        let dtype = if random.one_in(4) { F32 } else { random.pick(DType::ALL) };
+        let quant = random.info(dtype, &[])?.quant();
+        let inputs = (0..function.input_count()).map(|input| {
+            let shape = random.narrower(&shape);
+            match quant {
+                _ if function == Function::Where && input == 0 => TensorInfo::new(Bool, &shape),
+                Some(quant) => TensorInfo::new(dtype, &shape)?.with_quant(quant),
+                None => TensorInfo::new(dtype, &shape),
+            }
+        });
+        match Elementwise::new(function, &inputs.collect::<Result<Vec<_>, _>>()?) {
+            Err(Error::Unsupported { .. }) => {}
+            op => return on_numbers(random, op?, function != Function::Where),
+        }
+    }
+}
+
+pub fn table_lookup(random: &mut Random) -> Result<Case, Error> {
+    let (from, to, shape) =
+        (random.pick(&[U8, I8, QU8, QI8]), random.pick(DType::ALL), random.shape(0));
+    let op = TableLookup::new(&random.info(from, &shape)?, &random.info(to, &[256])?)?;
+    filled(random, op)
+}
+
+pub fn requantize(random: &mut Random) -> Result<Case, Error> {
+    let (from, to, shape) = (random.pick(&[QU8, QI8]), random.pick(&[QU8, QI8]), random.shape(0));
+    let quant = random.info(to, &[])?.quant().ok_or(Error::NotQuantizable { dtype: to })?;
+    let op = Requantize::new(&random.info(from, &shape)?, to, quant)?;
+    filled(random, op)
+}
+
+pub fn per_axis(random: &mut Random) -> Result<Case, Error> {
+    let (real, stored, shape) =
+        (random.pick(&[F16, BF16, F32]), random.pick(&[U8, I8]), random.shape(1));
+    let axis = random.below(shape.len());
+    let [scales, zeros] = [F32, stored].map(|dtype| TensorInfo::new(dtype, &[shape[axis]]));
+    if random.rng.bool() {
+        let op =
+            QuantizeAxis::new(&TensorInfo::new(real, &shape)?, &scales?, &zeros?, axis as i32)?;
+        return on_numbers(random, op, false);
+    }
+    let op = DequantizeAxis::new(
+        &TensorInfo::new(stored, &shape)?,
+        &scales?,
+        &zeros?,
+        axis as i32,
+        real,
+    )?;
+    on_numbers(random, op, true)
+}

@@ -1,0 +1,238 @@
+//! Seeded pipelines, with branches, shared values, constants and steps that cannot be fused.
+
+use crate::random::Random;
+use crate::{Case, HostTensor, Piped};
+use anyhow::{Context, Result, ensure};
+use clops_core::DType::*;
+use clops_core::*;
+use clops_pipeline::{Builder, Pipeline, Value};
+
+/// A pipeline with the tensors of one run, whose inputs may be shorter than configured.
+#[derive(Debug)]
+pub struct Drawn {
+    /// The pipeline.
+    pub pipeline: Pipeline,
+    /// Its inputs.
+    pub inputs: Vec<HostTensor>,
+    /// What the outputs' buffers hold before the run.
+    pub outputs: Vec<HostTensor>,
+}
+
+struct Drawing<'a> {
+    random: &'a mut Random,
+    steps: Builder,
+    values: Vec<Value>,
+}
+
+const TYPES: &[DType] =
+    &[F32, F32, F32, F32, F16, F16, BF16, U8, U8, I8, I16, U16, I32, I32, U32, I64, U64, Bool];
+
+impl Drawing<'_> {
+    /// A new input or constant with the encoding of `model`.
+    fn source(&mut self, model: &TensorInfo, shape: &[usize]) -> Result<Value> {
+        let info = TensorInfo::new(model.dtype(), shape)?;
+        let info = model.quant().map_or(Ok(info.clone()), |quant| info.with_quant(quant))?;
+        Ok(
+            match self.random.one_in(if shape == model.shape() { 5 } else { 1 })
+                && !self.random.one_in(4)
+            {
+                true => self.steps.constant_from(self.random.numbers(&info)?.view())?,
+                false => self.steps.input(&info)?,
+            },
+        )
+    }
+
+    /// Something to combine with a value like `model`: an earlier value, or a new source.
+    fn partner(&mut self, model: &TensorInfo) -> Result<Value> {
+        let alike: Vec<_> =
+            self.values.iter().copied().filter(|&it| self.steps.info(it) == Ok(model)).collect();
+        if !alike.is_empty() && self.random.rng.bool() {
+            return Ok(self.random.pick(&alike));
+        }
+        let shape = self.random.narrower(model.shape());
+        self.source(model, &shape)
+    }
+
+    /// Adds a step on `value`. Many are refused, for a type or a shape.
+    fn step(&mut self, value: Value) -> Result<Value> {
+        let info = self.steps.info(value)?.clone();
+        let (shape, axis) = (info.shape(), self.random.below(info.rank()));
+        let extent = shape.get(axis).copied().unwrap_or(1);
+        let (Self { random, steps, .. }, signed_axis) = (&mut *self, axis as i32);
+        Ok(match random.below(22) {
+            0 => steps.reverse(value, &[signed_axis])?,
+            1 => {
+                let order: Vec<_> =
+                    random.permutation(info.rank()).into_iter().map(|axis| axis as i32).collect();
+                steps.transpose(value, &order)?
+            }
+            2 => {
+                let (low, high) = (
+                    random.below(extent / 3 + 1) as i64,
+                    (extent - random.below(extent / 3 + 1)) as i64,
+                );
+                let range = match random.pick(&[1, 1, 1, 2, -1]) {
+                    -1 => AxisRange::new(signed_axis, high, low).step_by(-1),
+                    step => AxisRange::new(signed_axis, low, high).step_by(step),
+                };
+                steps.slice(value, &[range])?
+            }
+            3 => steps.broadcast(value, &[&[1 + random.below(2)], shape].concat())?,
+            4 | 5 => {
+                let (outer, inner) = shape.split_at(axis);
+                let factor = (2..9).rfind(|factor| extent % factor == 0).unwrap_or(1);
+                let middle = match (inner, random.below(4)) {
+                    ([a, b, rest @ ..], 0) => [&[*b, *a], rest].concat(),
+                    ([a, b, rest @ ..], 1 | 2) => [&[a * b], rest].concat(),
+                    _ => [&[extent / factor, factor], inner.get(1..).unwrap_or_default()].concat(),
+                };
+                steps.reshape(value, &[outer, &middle].concat())?
+            }
+            6 => {
+                let mode =
+                    random.pick(&[PadMode::Zero, PadMode::Zero, PadMode::Zero, PadMode::Edge]);
+                let mut pads = vec![[0; 2]; info.rank()];
+                for axis in [axis, random.below(info.rank())] {
+                    *pads.get_mut(axis).context("a scalar")? =
+                        [(); 2].map(|()| random.pick(&[0, 0, 1, 2, -1]));
+                }
+                match info.dtype() {
+                    F32 => steps.pad(value, &pads, 1.5f32)?,
+                    _ => steps.apply("pad", &[value], |infos| Pad::new(&infos[0], &pads, mode))?,
+                }
+            }
+            7 | 8 => {
+                let (count, is_new) = (random.pick(&[1, 2, 2, 3, 4, 9]), random.one_in(3));
+                let parts = (1..count).map(|_| match self.random.rng.bool() {
+                    true => self.partner(&info),
+                    false => self.source(&info, shape),
+                });
+                let parts = parts.chain([Ok(value)]).collect::<Result<Vec<_>>>()?;
+                (if is_new { Builder::stack } else { Builder::concat })(
+                    &mut self.steps,
+                    &parts,
+                    signed_axis,
+                )?
+            }
+            9 | 10 => match info.quant() {
+                Some(quant) if random.one_in(3) => {
+                    steps.requantize(value, info.dtype(), Quant::new(0.3, quant.zero_point())?)?
+                }
+                Some(_) => steps.dequantize(value, random.pick(&[F32, F32, F16]))?,
+                None if random.one_in(4) => {
+                    steps.quantize(value, random.pick(&[U8, I8]), Quant::new(0.1, 3)?)?
+                }
+                None => steps.cast(value, random.pick(TYPES))?,
+            },
+            11 => random.pick(&[Builder::floor, Builder::ceil, Builder::round, Builder::trunc])(
+                steps, value,
+            )?,
+            12 if info.dtype().size() == 1 => {
+                let table = TensorInfo::new(random.pick(TYPES), &[])?;
+                let table = self.source(&table, &[256])?;
+                self.steps.look_up(value, table)?
+            }
+            12 => {
+                let scales = self.source(&TensorInfo::new(F32, &[])?, &[extent])?;
+                let zeros = self.source(&TensorInfo::new(U8, &[])?, &[extent])?;
+                let make = |infos: &[TensorInfo]| {
+                    QuantizeAxis::new(&infos[0], &infos[1], &infos[2], signed_axis)
+                };
+                self.steps.apply("quantize", &[value, scales, zeros], make)?
+            }
+            13 => {
+                let indices = self.source(&TensorInfo::new(I32, &[])?, &[3])?;
+                self.steps.gather(value, indices, signed_axis)?
+            }
+            14 => {
+                let indices = self.source(
+                    &TensorInfo::new(I32, &[])?,
+                    &[*shape.first().context("a scalar")?, 1],
+                )?;
+                self.steps.scatter(value, indices, value, Reduction::Update)?
+            }
+            kind => {
+                let function =
+                    random.pick(if kind < 18 { &Function::ALL[..3] } else { Function::ALL });
+                let mut inputs = vec![value];
+                for _ in 1..function.input_count() {
+                    inputs.insert(self.random.below(inputs.len() + 1), self.partner(&info)?);
+                }
+                if function == Function::Where {
+                    inputs[0] = self.partner(&TensorInfo::new(Bool, shape)?)?;
+                }
+                self.steps.call(function, &inputs)?
+            }
+        })
+    }
+}
+
+fn try_drawing(random: &mut Random, output_count: usize) -> Result<Drawn> {
+    let (dtype, shape, size) = (random.pick(TYPES), random.shape(0), random.size);
+    let mut steps = Pipeline::builder();
+    let values = vec![steps.input(&TensorInfo::new(dtype, &shape)?)?];
+    let (count, mut drawing) =
+        (random.pick(&[2, 4, 8, 8, 16, 30]), Drawing { random, steps, values });
+    for _ in 0..count {
+        let Drawing { random, values, .. } = &mut drawing;
+        let value = if random.one_in(5) { random.pick(values) } else { values[values.len() - 1] };
+        let added = drawing.step(value).ok();
+        drawing.values.extend(
+            added.filter(|&it| drawing.steps.info(it).is_ok_and(|info| info.len() <= 6 * size)),
+        );
+    }
+    let Drawing { random, steps, values } = drawing;
+    let outputs = (1..output_count).map(|_| random.pick(&values)).chain(values.last().copied());
+    let pipeline = steps.finish(&outputs.collect::<Vec<_>>())?;
+
+    let mut infos = pipeline.inputs().to_vec();
+    if let Some(&extent) = shape.first().filter(|_| random.rng.bool()) {
+        let len = random.below(extent);
+        let shorten =
+            |info: &TensorInfo| info.narrow(0, 0, len).ok().filter(|_| info.shape()[0] == extent);
+        let shorter: Vec<_> =
+            infos.iter().map(|info| shorten(info).unwrap_or(info.clone())).collect();
+        infos = if pipeline.outputs_for(&shorter).is_ok() { shorter } else { infos };
+    }
+    let inputs = infos.iter().map(|info| random.numbers(info)).collect::<Result<_, _>>()?;
+    let outputs = pipeline
+        .outputs_for(&infos)?
+        .iter()
+        .map(|info| random.output(info))
+        .collect::<Result<_, _>>()?;
+    Ok(Drawn { pipeline, inputs, outputs })
+}
+
+/// Fails if a device without subnormals might give other bytes.
+fn check_normal(Drawn { pipeline, inputs, outputs }: &Drawn) -> Result<()> {
+    let (mut outputs, mut is_normal) = (outputs.clone(), true);
+    let inputs: Vec<_> = inputs.iter().map(HostTensor::view).collect();
+    let mut outputs: Vec<_> = outputs.iter_mut().map(HostTensor::view_mut).collect();
+    // A refusal is left for the caller to meet.
+    let _ = pipeline.run_reference_watching(&inputs, &mut outputs, |info, bytes| {
+        let is_subnormal = |cell: &[u8]| {
+            let mut word = [0; 4];
+            word[4 - cell.len()..].copy_from_slice(cell);
+            f32::from_le_bytes(word).is_subnormal()
+        };
+        is_normal &= !(matches!(info.dtype(), F32 | BF16)
+            && bytes.chunks(info.dtype().size()).any(is_subnormal));
+    });
+    ensure!(is_normal, "a value is subnormal");
+    Ok(())
+}
+
+/// A pipeline of this many outputs.
+pub fn draw(random: &mut Random, outputs: usize) -> Drawn {
+    loop {
+        let drawn = try_drawing(random, outputs).expect("valid steps make a valid pipeline");
+        if check_normal(&drawn).is_ok() {
+            return drawn;
+        }
+    }
+}
+
+pub(super) fn pipeline(random: &mut Random) -> Result<Case, Error> {
+    let Drawn { pipeline, inputs, mut outputs } = draw(random, 1);
+    Ok(Case { op: Box::new(Piped(pipeline)), inputs, output: outputs.remove(0), computes: true })
+}

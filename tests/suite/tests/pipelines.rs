@@ -1,0 +1,80 @@
+//! Pipelines give the bytes of their steps run one by one.
+
+use anyhow::{Context, Result, ensure};
+use clops_core::DType;
+use clops_driver::Device;
+use clops_harness::cases::pipelines::{Drawn, draw};
+use clops_harness::random::Random;
+use clops_harness::{Backend, HostTensor};
+use clops_pipeline::Pool;
+use clops_tests::{dense, device, effort};
+
+fn on_device(
+    gpu: &Device,
+    Drawn { pipeline, inputs, .. }: &Drawn,
+    outputs: &mut [HostTensor],
+) -> Result<usize> {
+    let upload =
+        |host: &HostTensor| gpu.upload(&dense(DType::U8, &[host.bytes.len()]), &host.bytes);
+    let sources = inputs.iter().map(upload).collect::<Result<Vec<_>, _>>()?;
+    let mut targets = outputs.iter().map(upload).collect::<Result<Vec<_>, _>>()?;
+    let views: Vec<_> =
+        sources.iter().zip(inputs).map(|(tensor, host)| tensor.view(&host.info)).collect();
+    let mut written: Vec<_> = targets
+        .iter_mut()
+        .zip(&*outputs)
+        .map(|(tensor, host)| tensor.view_mut(&host.info))
+        .collect();
+    let mut ready = pipeline.on(gpu)?;
+    // The second run repeats recorded launches, over temporaries that are no longer fresh.
+    (0..2).try_for_each(|_| ready.run(&views, &mut written))?;
+    targets.iter().zip(outputs).try_for_each(|(tensor, host)| gpu.read(tensor, &mut host.bytes))?;
+    Ok(ready.skipped()?)
+}
+
+fn result(drawn: &Drawn, backend: &Backend) -> Result<(Vec<HostTensor>, usize)> {
+    let (inputs, mut outputs): (Vec<_>, _) =
+        (drawn.inputs.iter().map(HostTensor::view).collect(), drawn.outputs.clone());
+    let mut views: Vec<_> = outputs.iter_mut().map(HostTensor::view_mut).collect();
+    let skipped = match backend {
+        Backend::Reference => drawn.pipeline.run_reference(&inputs, &mut views)?.skipped,
+        Backend::Cpu(threads) => {
+            drawn.pipeline.on_threads(Pool::new(*threads))?.run(&inputs, &mut views)?.skipped
+        }
+        Backend::OpenCl(gpu) => on_device(gpu, drawn, &mut outputs)?,
+    };
+    Ok((outputs, skipped))
+}
+
+fn sweep(backend: &Backend, count: usize, size: usize) -> Result<()> {
+    (0..count).try_for_each(|seed| {
+        let drawn = draw(&mut Random::new(seed as u64, size), 1 + seed % 3);
+        let compared = result(&drawn, backend).and_then(|(found, skipped)| {
+            let expected = result(&drawn, &Backend::Reference)?;
+            ensure!(skipped == expected.1, "{skipped} tuples were skipped, not {}", expected.1);
+            expected
+                .0
+                .iter()
+                .zip(&found)
+                .try_for_each(|(expected, found)| expected.compare(found, true))
+        });
+        compared
+            .with_context(|| format!("seed {seed}, size {size}, on {backend}:\n{}", drawn.pipeline))
+    })
+}
+
+#[test]
+fn random_pipelines_match_on_the_cpu() -> Result<()> {
+    sweep(&Backend::Cpu(1), effort(6000).max(200), 300)
+}
+
+/// Only large outputs take several tiles and several threads.
+#[test]
+fn random_pipelines_match_on_threads() -> Result<()> {
+    sweep(&Backend::Cpu(3), effort(100), 40_000)
+}
+
+#[test]
+fn random_pipelines_match_on_a_device() -> Result<()> {
+    sweep(&Backend::OpenCl(device()), effort(1500), 300)
+}
