@@ -55,7 +55,7 @@ cargo_for() {
             "$target', or install micromamba so that conda-forge's rust-src can be used." >&2
         return 1
     fi
-    [[ $target != *-none* ]] || crates=core
+    [[ $target != *-none* ]] || crates=core,alloc
     # Cargo's only way to take the source from outside the toolchain, which is left as it is.
     RUSTC_BOOTSTRAP=1 __CARGO_TESTS_ONLY_SRC_ROOT=$source \
         cargo "$subcommand" -Zbuild-std="$crates" --target "$target" "$@"

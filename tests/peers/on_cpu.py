@@ -33,6 +33,8 @@ def numpy_by_tuples(work: Work) -> Timed | None:
 
 
 def numpy(work: Work) -> Timed | None:
+    if work.kind == "chain":
+        return None
     (x, *rest), given = work.arrays, work.attribute
     if work.kind == "scatter":
         return numpy_scatter(work, flattened=True)
@@ -82,6 +84,8 @@ def onnx_runtime(work: Work) -> Timed | None:
     """Its scatter includes one copy of the data."""
     import onnxruntime
 
+    if work.kind == "chain":
+        return None
     op, values, attributes = onnx_node(work)
     feed = {f"in{number}": array for number, array in enumerate(work.arrays)}
     constants = [numpy_helper.from_array(np.asarray(value), f"given{number}") for number, value in enumerate(values)]

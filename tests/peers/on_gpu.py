@@ -10,11 +10,33 @@ os.environ["XLA_PYTHON_CLIENT_PREALLOCATE"] = "false"
 Timed = tuple[Callable[[], Any], Callable[[Any], Any]]
 
 
+def chain(work: Work, compiled: bool) -> Timed | None:
+    """The chains of boards/linux/src/bench/chains.rs, eager or under `torch.compile`."""
+    import torch
+
+    if work.kind != "chain":
+        return None
+    torch.use_deterministic_algorithms(False)
+    offsets, factors = (torch.tensor(three).cuda() for three in ([123.675, 116.28, 103.53], [0.0171, 0.0175, 0.0174]))
+    functions: dict[str, Callable[..., Any]] = {
+        "normalise": lambda x: ((x.flip(2, 3).float() - offsets) * factors).half().permute(0, 3, 1, 2).contiguous(),
+        "npu": lambda x: ((x.permute(0, 1, 4, 2, 3).flatten(1, 2)[:, :85].float() - 3) * 0.05).sigmoid().contiguous(),
+        "voxel": lambda x: ((x[:, :3] - offsets) * factors).floor().int(),
+        "four": lambda *xs: ((torch.cat(xs, -1).flip(-1).floor() / 0.5).round() + 128).clamp(0, 255).byte(),
+        "blend": lambda mask, a, b: torch.where(mask, a * 0.25 + b * 0.75, a),
+    }
+    function = torch.compile(functions[work.attribute]) if compiled else functions[work.attribute]
+    arrays = [torch.from_numpy(array).cuda() for array in work.arrays]
+    return lambda: function(*arrays), lambda _: torch.cuda.synchronize()
+
+
 def pytorch(work: Work, deterministic: bool = True) -> Timed | None:
     import torch
 
     if work.kind != "scatter" and not deterministic:
         return None
+    if work.kind == "chain":
+        return chain(work, compiled=False)
     # This mode also clears new memory by default, which would slow the other operators for nothing.
     torch.use_deterministic_algorithms(deterministic and work.kind == "scatter")
     torch.utils.deterministic.fill_uninitialized_memory = False
@@ -71,4 +93,5 @@ PEERS: dict[str, Callable[[Work], Timed | None]] = {
     "PyTorch": pytorch,
     "PyTorch, racy": lambda work: pytorch(work, deterministic=False),
     "JAX": jax_jit,
+    "torch.compile": lambda work: chain(work, compiled=True),
 }

@@ -76,4 +76,9 @@ WORKLOADS: dict[str, Callable[[], Work]] = {
     "transpose-to-nchw": lambda: Work("transpose", [data("f4", 64, 128, 128, 64)], (0, 3, 1, 2)),
     "transpose-rgb-to-nhwc": lambda: Work("transpose", [data("u1", 12, 3, 2160, 3840)], (0, 2, 3, 1)),
     "transpose-rgb-to-nchw": lambda: Work("transpose", [data("u1", *VIDEO)], (0, 3, 1, 2)),
+    "chain-normalise": lambda: Work("chain", [data("u1", 8, 2160, 3840, 3)], "normalise"),
+    "chain-npu": lambda: Work("chain", [data("i1", 128, 6, 80, 80, 16)], "npu"),
+    "chain-voxel": lambda: Work("chain", [data("f4", 1 << 24, 4)], "voxel"),
+    "chain-four": lambda: Work("chain", [data("f4", 262_144, 64) for _ in range(4)], "four"),
+    "chain-blend": lambda: Work("chain", [data("u1", 1 << 25) < 128, data("f4", 1 << 25), data("f4", 1 << 25)], "blend"),
 }

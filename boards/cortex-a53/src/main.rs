@@ -1,7 +1,8 @@
-//! clops with NEON on a Cortex-A53, with no operating system and no heap. `cargo run` starts QEMU.
+//! clops with NEON on a Cortex-A53, with no operating system. `cargo run` starts QEMU.
 #![no_std]
 #![no_main]
 
+mod normalise;
 // Copy these two files along with the package.
 #[path = "../../cortex-m4/src/check.rs"]
 mod check;
@@ -12,10 +13,19 @@ use aarch64_rt::{ExceptionHandlers, InitialPagetable, entry, initial_pagetable};
 use defmt_semihosting as _;
 use semihosting::process::exit;
 
+/// Only building a pipeline needs a heap.
+#[global_allocator]
+static HEAP: embedded_alloc::LlffHeap = embedded_alloc::LlffHeap::empty();
+
 entry!(main);
 fn main(_: u64, _: u64, _: u64, _: u64) -> ! {
     defmt::unwrap!(check::results());
     defmt::unwrap!(check::refusal());
+    // SAFETY: this runs once, before anything allocates.
+    unsafe {
+        embedded_alloc::init!(HEAP, 128 << 10);
+    }
+    defmt::assert!(normalise::run().is_ok());
     exit(0)
 }
 

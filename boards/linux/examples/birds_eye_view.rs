@@ -11,97 +11,48 @@
 use anyhow::{Context, Result, ensure};
 use clops_core::DType::{F32, I32, U8};
 use clops_core::*;
-use clops_driver::{Configured, Device, Tensor};
+use clops_driver::Device;
+use clops_pipeline::{Builder, Pipeline};
 
 const MOST_POINTS: usize = 200_000;
 /// The grid has a cell for each u8. Points outside it saturate into its rim, which is cut off.
 const SIDE: usize = 256;
-/// The scale and the zero point of x, y, z and reflectance, and then of a cell's count of points.
-const STEPS: [(f32, i32); 5] =
-    [(0.25, 0), (0.25, 128), (1.0 / 64.0, 128), (1.0 / 255.0, 0), (1.0 / 16.0, 0)];
+/// The scale and the zero point of x, y, z and reflectance.
+const STEPS: [(f32, u8); 4] = [(0.25, 0), (0.25, 128), (1.0 / 64.0, 128), (1.0 / 255.0, 0)];
 
-fn quant(which: usize) -> Result<Quant, Error> {
-    Quant::new(STEPS[which].0, STEPS[which].1)
-}
-
-/// The views of one frame's points. Fewer points only shorten them.
-struct Views {
-    columns: [(TensorInfo, TensorInfo); 4],
-    cells: TensorInfo,
-    features: TensorInfo,
-    indices: TensorInfo,
-    ones: TensorInfo,
-}
-
-impl Views {
-    fn new(count: usize) -> Result<Self, Error> {
-        let (points, stored) =
-            (TensorInfo::new(F32, &[count, 4])?, TensorInfo::new(U8, &[count, 4])?);
-        let column = |which| {
-            Ok::<_, Error>((
-                points.narrow(1, which, 1)?,
-                stored.narrow(1, which, 1)?.with_quant(quant(which)?)?,
-            ))
-        };
-        Ok(Self {
-            columns: [column(0)?, column(1)?, column(2)?, column(3)?],
-            cells: stored.narrow(1, 0, 2)?,
-            features: stored.narrow(1, 2, 2)?,
-            indices: TensorInfo::new(I32, &[count, 2])?,
-            ones: TensorInfo::new(F32, &[count, 1])?.with_layout(&[0, 0], 0)?,
+fn pipeline() -> Result<Pipeline> {
+    let mut steps = Pipeline::builder();
+    let points = steps.input(&TensorInfo::new(F32, &[MOST_POINTS, 4])?)?;
+    let scales = steps.constant(&[4], &STEPS.map(|step| step.0))?;
+    let zero_points = steps.constant(&[4], &STEPS.map(|step| step.1))?;
+    let stored = steps.apply("quantize", &[points, scales, zero_points], |infos| {
+        QuantizeAxis::new(&infos[0], &infos[1], &infos[2], 1)
+    })?;
+    let cells = steps.slice(stored, &[AxisRange::new(1, 0, 2)])?;
+    let indices = steps.cast(cells, I32)?;
+    let into_grid = |steps: &mut Builder, updates, reduction| {
+        steps.apply("scatter", &[indices, updates], |infos| {
+            let grid = TensorInfo::new(infos[1].dtype(), &[SIDE, SIDE, infos[1].shape()[1]])?;
+            Scatter::into_zeros(&grid, &infos[0], &infos[1], reduction)
         })
-    }
-}
-
-/// An operator, with the tensor that it writes.
-struct Step<Op>(Configured<Op>, Tensor);
-
-fn step<Op: Operator + Clone>(gpu: &Device, op: Op) -> Result<Step<Op>> {
-    Ok(Step(gpu.configure(&op)?, gpu.tensor(op.output())?))
-}
-
-/// Configures everything once, and returns what draws a frame.
-fn pipeline(gpu: &Device) -> Result<impl FnMut(&[f32]) -> Result<Vec<u8>>> {
-    let most = Views::new(MOST_POINTS)?;
-    let grid = |dtype, channels| TensorInfo::new(dtype, &[SIDE, SIDE, channels]);
-    let mut points = gpu.tensor(&TensorInfo::new(F32, &[MOST_POINTS, 4])?)?;
-    let mut stored = gpu.tensor(&TensorInfo::new(U8, &[MOST_POINTS, 4])?)?;
-    let one = gpu.upload(&TensorInfo::new(F32, &[])?, &[1f32])?;
-
-    let quantizer = |which: usize| {
-        Ok(gpu.configure(&Quantize::new(&most.columns[which].0, U8, quant(which)?)?)?)
     };
-    let mut quantizers = (0..4).map(quantizer).collect::<Result<Vec<_>>>()?;
-    let mut indices = step(gpu, Cast::new(&most.cells, I32)?)?;
-    let mut peaks = step(
-        gpu,
-        Scatter::into_zeros(&grid(U8, 2)?, &most.indices, &most.features, Reduction::Max)?,
-    )?;
-    let mut counts =
-        step(gpu, Scatter::into_zeros(&grid(F32, 1)?, &most.indices, &most.ones, Reduction::Add)?)?;
-    let mut density = step(gpu, Quantize::new(&grid(F32, 1)?, U8, quant(4)?)?)?;
-    let plain_density = grid(U8, 1)?;
-    let mut colours = step(gpu, Concat::new([grid(U8, 2)?, plain_density.clone()], -1)?)?;
-    // Ahead is up and left is left, so both axes run backwards.
-    let inside_rim = [0, 1].map(|axis| AxisRange::new(axis, -2, 0).step_by(-1));
-    let mut picture = step(gpu, Slice::new(&grid(U8, 3)?, &inside_rim)?)?;
+    let features = steps.slice(stored, &[AxisRange::new(1, 2, 4)])?;
+    let peaks = into_grid(&mut steps, features, Reduction::Max)?;
 
-    Ok(move |scan: &[f32]| {
-        let now = Views::new(scan.len() / 4)?;
-        gpu.write(&mut points, scan)?;
-        for (quantize, (from, to)) in quantizers.iter_mut().zip(&now.columns) {
-            quantize.run(points.view(from), stored.view_mut(to))?;
-        }
-        indices.0.run(stored.view(&now.cells), indices.1.view_mut(&now.indices))?;
-        peaks.0.run([indices.1.view(&now.indices), stored.view(&now.features)], &mut peaks.1)?;
-        counts.0.run([indices.1.view(&now.indices), one.view(&now.ones)], &mut counts.1)?;
-        density.0.run(&counts.1, &mut density.1)?;
-        colours
-            .0
-            .run([peaks.1.view(peaks.1.info()), density.1.view(&plain_density)], &mut colours.1)?;
-        picture.0.run(&colours.1, &mut picture.1)?;
-        Ok(gpu.download(&picture.1)?)
-    })
+    // Each point adds 16 to its cell. Made from a column, there are as many of those as points.
+    let (column, sixteen) =
+        (steps.slice(points, &[AxisRange::new(1, 0, 1)])?, steps.constant(&[], &[16f32])?);
+    let is_number = steps.call(Function::Equal, &[column, column])?;
+    let ones = steps.cast(is_number, F32)?;
+    let shares = steps.mul(ones, sixteen)?;
+    let sums = into_grid(&mut steps, shares, Reduction::Add)?;
+    let density = steps.cast(sums, U8)?;
+
+    let colours = steps.concat(&[peaks, density], -1)?;
+    // Ahead is up and left is left, so both axes run backwards.
+    let picture =
+        steps.slice(colours, &[0, 1].map(|axis| AxisRange::new(axis, -2, 0).step_by(-1)))?;
+    Ok(steps.finish(&[picture])?)
 }
 
 /// The same picture by a plain loop, to check the device's.
@@ -110,7 +61,7 @@ fn by_plain_loop(scan: &[f32]) -> Vec<u8> {
     for point in scan.chunks(4) {
         let stored = |which: usize| {
             let steps = (point[which] / STEPS[which].0).round_ties_even() as i32;
-            steps.saturating_add(STEPS[which].1).clamp(0, 255) as u8
+            steps.saturating_add(STEPS[which].1.into()).clamp(0, 255) as u8
         };
         if let (row @ 1..=254, column @ 1..=254) = (usize::from(stored(0)), usize::from(stored(1)))
         {
@@ -156,10 +107,16 @@ fn main() -> Result<()> {
         [] => [1500, 700, 1900].map(simulate).into(),
         paths => paths.iter().map(read_scan).collect::<Result<Vec<_>>>()?,
     };
-    let gpu = Device::open()?;
-    let (mut draw, mut picture) = (pipeline(&gpu)?, Vec::new());
+    let (gpu, pipeline) = (Device::open()?, pipeline()?);
+    println!("{pipeline}");
+    let (mut ready, mut picture) = (pipeline.on(&gpu)?, Vec::new());
+    let (mut points, mut drawn) =
+        (gpu.tensor(&pipeline.inputs()[0])?, gpu.tensor(&pipeline.outputs()[0])?);
     for scan in scans {
-        picture = draw(&scan)?;
+        gpu.write(&mut points, &scan)?;
+        let these = points.info().narrow(0, 0, scan.len() / 4)?;
+        ready.run(points.view(&these), &mut [&mut drawn])?;
+        picture = gpu.download(&drawn)?;
         ensure!(picture == by_plain_loop(&scan), "the picture differs from that of a plain loop");
         println!("drew {} points on {}", scan.len() / 4, gpu.info().name);
     }

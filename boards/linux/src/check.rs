@@ -1,21 +1,22 @@
-use crate::session::Session;
+use crate::session::{Session, all_cores};
 use anyhow::{Context, Result, ensure};
 use clops_driver::Error;
-use clops_harness::{cases, random::Random};
+use clops_harness::{Backend, cases, random::Random};
 use std::io::{Write, stdout};
 
 /// How many cases there are of each size. The large ones take many work-groups.
 const SIZES: [(u64, usize); 2] = [(120, 1500), (6, 100_000)];
 
 pub fn run(session: &Session) -> Result<()> {
-    note!("device: {}", session.backend);
+    let backend = session.device.clone().map_or(Backend::Cpu(all_cores()), Backend::OpenCl);
+    note!("device: {backend}");
     let mut failures = 0;
     for (name, generate) in cases::ALL {
         let (mut passed, mut cpu_only, mut first_failure) = (0, 0, None);
         for (seed, size) in
             SIZES.into_iter().flat_map(|(count, size)| (0..count).map(move |seed| (seed, size)))
         {
-            let verdict = generate(&mut Random::new(seed, size))?.verify(&session.backend);
+            let verdict = generate(&mut Random::new(seed, size))?.verify(&backend);
             match verdict.with_context(|| format!("seed {seed}, size {size}")) {
                 Ok(()) => passed += 1,
                 Err(error) if matches!(error.downcast_ref(), Some(Error::NoKernel { .. })) => {

@@ -1,11 +1,13 @@
 //! A reversing camera: LiDAR points are drawn over the frame, which is then mirrored.
 
-use crate::bench::median_microseconds;
+use crate::array::Array;
 use crate::files;
+use crate::runner::{Processor, Runner};
 use crate::session::Session;
-use anyhow::Result;
-use clops_core::{Concat, Floor, Reduction, Reverse, Scatter};
-use clops_harness::{Backend, Case, HostTensor};
+use crate::stopwatch::median_microseconds;
+use anyhow::{Result, ensure};
+use clops_core::{DType, Reduction};
+use clops_pipeline::Pipeline;
 use std::io::{Write, stdout};
 use std::path::Path;
 
@@ -41,7 +43,7 @@ fn scene(row: f32, column: f32) -> (f32, [f32; 3]) {
 }
 
 /// The camera's red, green, blue and alpha planes.
-fn planes() -> Result<Vec<HostTensor>> {
+fn planes() -> Result<Vec<Array>> {
     let colours: Vec<_> =
         (0..HEIGHT * WIDTH).map(|i| scene((i / WIDTH) as f32, (i % WIDTH) as f32).1).collect();
     let plane = |channel: usize| {
@@ -50,12 +52,12 @@ fn planes() -> Result<Vec<HostTensor>> {
             .map(|rgb| rgb.get(channel).map_or(255, |&value| value as u8))
             .collect::<Vec<_>>()
     };
-    (0..4).map(|channel| Ok(HostTensor::of(&[HEIGHT, WIDTH, 1], &plane(channel))?)).collect()
+    (0..4).map(|channel| Array::of(&[HEIGHT, WIDTH, 1], &plane(channel))).collect()
 }
 
 /// The places in the picture of a 64-beam scan, which is wider than the frame, and a colour for
 /// each distance.
-fn scan() -> Result<[HostTensor; 2]> {
+fn scan() -> Result<[Array; 2]> {
     let (mut places, mut colours) = (Vec::new(), Vec::new());
     for (beam, step) in (0..64).flat_map(|beam| (0..1800).map(move |step| (beam, step))) {
         let (pitch, yaw) = (beam as f32 / 100.0 - 0.1, (step as f32 - 900.0) / 1100.0);
@@ -72,70 +74,51 @@ fn scan() -> Result<[HostTensor; 2]> {
             );
         }
     }
-    Ok([
-        HostTensor::of(&[places.len() / 2, 2], &places)?,
-        HostTensor::of(&[colours.len() / 4, 4], &colours)?,
-    ])
+    Ok([Array::of(&[places.len() / 2, 2], &places)?, Array::of(&[colours.len() / 4, 4], &colours)?])
 }
 
-/// The job's inputs.
-pub struct Sensors {
-    planes: Vec<HostTensor>,
-    scan: [HostTensor; 2],
+/// The four planes, then the scan's places and colours.
+pub fn sensors() -> Result<Vec<Array>> {
+    Ok(planes()?.into_iter().chain(scan()?).collect())
 }
 
-impl Sensors {
-    pub fn simulate() -> Result<Self> {
-        Ok(Self { planes: planes()?, scan: scan()? })
-    }
-
-    /// Hands `step` each operator in turn, and returns the picture.
-    pub fn process(
-        self,
-        mut step: impl FnMut(&str, Case) -> Result<HostTensor>,
-    ) -> Result<HostTensor> {
-        let Self { planes, scan: [places, colours] } = self;
-        let infos: Vec<_> = planes.iter().map(|plane| plane.info.clone()).collect();
-        let frame =
-            step("concat   four planes into RGBA", Case::new(Concat::new(infos, -1)?, planes))?;
-
-        let pixels = step(
-            "floor    points onto pixels",
-            Case::new(Floor::new(&places.info)?, vec![places]),
-        )?;
-        let indices: Vec<_> =
-            pixels.elements::<f32>().into_iter().map(|whole| whole as i32).collect();
-        let indices = HostTensor::of(pixels.info.shape(), &indices)?;
-
-        let draw = Scatter::new(&frame.info, &indices.info, &colours.info, Reduction::Update)?;
-        let drawn =
-            step("scatter  points over the frame", Case::new(draw, vec![frame, indices, colours]))?;
-        step(
-            "reverse  as a mirror shows it",
-            Case::new(Reverse::new(&drawn.info, &[1])?, vec![drawn]),
-        )
-    }
+pub fn pipeline(sensors: &[Array]) -> Result<Pipeline> {
+    let mut steps = Pipeline::builder();
+    let inputs =
+        sensors.iter().map(|array| steps.input(&array.info)).collect::<Result<Vec<_>, _>>()?;
+    let (planes, places, colours) = (&inputs[..4], inputs[4], inputs[5]);
+    let frame = steps.concat(planes, -1)?;
+    let whole = steps.floor(places)?;
+    let pixels = steps.cast(whole, DType::I32)?;
+    let drawn = steps.scatter(frame, pixels, colours, Reduction::Update)?;
+    let mirrored = steps.reverse(drawn, &[1])?;
+    Ok(steps.finish(&[mirrored])?)
 }
 
 pub fn run(session: &Session, path: &Path) -> Result<()> {
     // The tensors are too small to be worth a second thread.
-    let backend =
-        if let Backend::Cpu(_) = session.backend { &Backend::Cpu(1) } else { &session.backend };
-    note!("device: {backend}");
-    writeln!(stdout(), "LiDAR points over a reversing camera's frame, on {backend}:")?;
-    let picture = Sensors::simulate()?.process(|what, case| {
-        let mut output = case.output.clone();
-        let mut staged = backend.stage(&*case.op, &case.inputs, &mut output)?;
-        let time = median_microseconds(|times| Ok(staged.run(times)?))?;
-        let skipped = staged.fetch()?;
-        case.compare(staged.output(), skipped)?;
-        let note =
-            if skipped > 0 { format!("; {skipped} points lay outside") } else { String::new() };
-        let shape = staged.output().info.to_string();
-        writeln!(stdout(), "  {what:<31} {shape:<17} {time:>7.1} µs  matches the reference{note}")?;
-        drop(staged);
-        Ok(output)
-    })?;
+    let processor = session.device.clone().map_or(Processor::Cpu(1), Processor::OpenCl);
+    note!("device: {processor}");
+    let (sensors, mut out) = (sensors()?, stdout());
+    let pipeline = pipeline(&sensors)?;
+    writeln!(out, "LiDAR points over a reversing camera's frame, on {processor}:")?;
+    pipeline.passes().iter().try_for_each(|pass| writeln!(out, "  {pass}"))?;
+
+    let mut picture = files::allocate(&pipeline.outputs()[0])?;
+    let mut expected = picture.clone();
+    let mut runner = Runner::new(&processor, &pipeline, &sensors, &mut picture)?;
+    let time = median_microseconds(|times| Ok(runner.run(times)?))?;
+    let skipped = runner.fetch()?;
+    let views: Vec<_> = sensors.iter().map(Array::view).collect();
+    let outcome = pipeline.run_reference(&views, &mut [expected.view_mut()])?;
+    ensure!(
+        picture == expected && skipped == outcome.skipped,
+        "the result differs from the reference"
+    );
+    writeln!(
+        out,
+        "A frame takes {time:.1} µs, and matches the reference; {skipped} points lay outside."
+    )?;
     files::stage_tensor(path, &picture)?.commit()?;
-    Ok(writeln!(stdout(), "Wrote {}", path.display())?)
+    Ok(writeln!(out, "Wrote {}", path.display())?)
 }

@@ -1,5 +1,5 @@
-use crate::args::Target;
 use crate::session::choose;
+use crate::target::Target;
 use anyhow::Result;
 use clops_driver::{DeviceInfo, Survey};
 use serde_json::json;

@@ -10,6 +10,7 @@ macro_rules! note {
 }
 
 mod args;
+mod array;
 mod bench;
 mod cache;
 mod check;
@@ -19,11 +20,15 @@ mod ending;
 mod files;
 mod operate;
 mod precompile;
+mod runner;
 mod session;
+mod stopwatch;
+mod target;
+mod usage;
 
 use anyhow::Result;
 use args::{Cli, Command};
-use clap::Parser;
+use clap::{CommandFactory, Parser};
 use session::Session;
 use std::io::{self, ErrorKind};
 use std::process::ExitCode;
@@ -43,9 +48,10 @@ fn run(Cli { command, target }: Cli) -> Result<()> {
 fn main() -> ExitCode {
     ending::handle_signals();
     let Err(error) = run(Cli::parse()) else { return ExitCode::SUCCESS };
-    if let Some(usage) = error.downcast_ref::<clap::Error>() {
-        usage.exit();
-    }
+    let error = match error.downcast::<clap::Error>() {
+        Ok(usage) => usage.format(&mut Cli::command()).exit(),
+        Err(error) => error,
+    };
     // Whoever closed the pipe has read enough.
     if error.downcast_ref::<io::Error>().is_none_or(|error| error.kind() != ErrorKind::BrokenPipe) {
         note!("error: {error:#}");

@@ -1,10 +1,12 @@
-use crate::args::{self, Choice, Target, one_of};
+use crate::runner::Processor;
+use crate::target::{Choice, Target};
+use crate::usage::{self, one_of};
 use crate::{files, session};
 use anyhow::{Context, Result, ensure};
 use clap::Args;
 use clops_core::*;
+use clops_driver::Device;
 use clops_driver::bundle::Bundle;
-use clops_harness::{AnyOperator, Backend};
 use std::io::Write;
 use std::path::PathBuf;
 
@@ -17,7 +19,7 @@ pub struct Options {
     #[arg(long, value_delimiter = ',', value_parser = one_of(OPERATORS, |name| name))]
     operators: Vec<&'static str>,
     /// Only these types [default: all]
-    #[arg(long, value_delimiter = ',', value_parser = args::dtype())]
+    #[arg(long, value_delimiter = ',', value_parser = usage::dtype())]
     types: Vec<DType>,
 }
 
@@ -25,32 +27,39 @@ pub struct Options {
 const OPERATORS: &[&str] = &[
     "floor", "reverse", "concat", "scatter", "ceil", "round", "trunc", "cast", "quantize", "dequantize",
     "slice", "transpose", "tile", "broadcast", "split", "stack", "pad", "depth-to-space", "space-to-depth",
-    "fill", "gather", "gather-nd",
+    "fill", "gather", "gather-nd", "elementwise",
 ];
 
-fn boxed<Op: AnyOperator + 'static>(op: Result<Op, Error>) -> Option<Box<dyn AnyOperator>> {
-    op.ok().map(|op| Box::new(op) as _)
+/// Builds the programs of `op`, unless it is refused or runs on the CPU only.
+fn build<Op: Operator + Clone>(device: &Device, op: Result<Op, Error>) -> Result<()> {
+    match op.map(|op| device.configure(&op)) {
+        Ok(Err(clops_driver::Error::NoKernel { .. })) | Ok(Ok(_)) | Err(_) => Ok(()),
+        Ok(Err(error)) => Err(error.into()),
+    }
 }
 
-/// Small operators that together need every program of the one called `name` on `dtype`.
-fn samples(name: &str, dtype: DType) -> Result<Vec<Box<dyn AnyOperator>>> {
+/// Configures small operators that together need every program of the one called `name` on `dtype`.
+fn build_samples(device: &Device, name: &str, dtype: DType) -> Result<()> {
     let (data, index) = (TensorInfo::new(dtype, &[1])?, TensorInfo::new(DType::I32, &[1, 1])?);
-    let samples = match name {
-        "floor" | "ceil" | "round" | "trunc" => vec![boxed(Floor::new(&data))],
+    match name {
+        "floor" | "ceil" | "round" | "trunc" => build(device, Floor::new(&data)),
         // One program serves every conversion.
-        "cast" | "quantize" | "dequantize" => vec![boxed(Cast::new(&index, DType::F32))],
+        "cast" | "quantize" | "dequantize" => build(device, Cast::new(&index, DType::F32)),
         "scatter" => {
-            let reductions = Reduction::ALL
-                .iter()
-                .map(|&reduction| boxed(Scatter::new(&data, &index, &data, reduction)));
-            reductions.chain([boxed(ScatterMean::new(&data, &index, &data))]).collect()
+            for &reduction in Reduction::ALL {
+                build(device, Scatter::new(&data, &index, &data, reduction))?;
+            }
+            build(device, ScatterMean::new(&data, &index, &data))
         }
-        "gather" | "gather-nd" => vec![boxed(GatherNd::new(&data, &index, 0))],
-        "fill" => vec![boxed(Fill::new(&index, 0))],
-        "pad" => vec![boxed(Pad::new(&data, &[[1, 1]], PadMode::Zero))],
-        _ => vec![boxed(Reverse::new(&data, &[]))],
-    };
-    Ok(samples.into_iter().flatten().collect())
+        "gather" | "gather-nd" => build(device, GatherNd::new(&data, &index, 0)),
+        "fill" => build(device, Fill::new(&index, 0)),
+        "pad" => build(device, Pad::new(&data, &[[1, 1]], PadMode::Zero)),
+        "elementwise" => {
+            let mask = TensorInfo::new(DType::Bool, &[1])?;
+            build(device, Elementwise::new(Function::Where, &[&mask, &data, &data]))
+        }
+        _ => build(device, Reverse::new(&data, &[])),
+    }
 }
 
 pub fn run(target: &Target, options: &Options) -> Result<()> {
@@ -59,7 +68,7 @@ pub fn run(target: &Target, options: &Options) -> Result<()> {
     let device = session::choose(choice)?
         .context("the CPU needs no bundle; choose an OpenCL device")?
         .open()?;
-    note!("device: {}", Backend::OpenCl(device.clone()));
+    note!("device: {}", Processor::OpenCl(device.clone()));
 
     let staged = files::stage(&options.output, |file| {
         if options.operators.is_empty() && options.types.is_empty() {
@@ -67,12 +76,7 @@ pub fn run(target: &Target, options: &Options) -> Result<()> {
         }
         for name in if options.operators.is_empty() { OPERATORS } else { &options.operators } {
             for &dtype in if options.types.is_empty() { DType::ALL } else { &options.types } {
-                for op in samples(name, dtype)? {
-                    match op.on_device(&device) {
-                        Ok(_) | Err(clops_driver::Error::NoKernel { .. }) => {}
-                        Err(error) => return Err(error.into()),
-                    }
-                }
+                build_samples(&device, name, dtype)?;
             }
         }
         ensure!(device.source_builds() > 0, "none of these operators takes any of these types");

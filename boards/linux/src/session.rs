@@ -1,18 +1,21 @@
 //! Opens the chosen backend, with its bundle or its cache.
 
-use crate::args::{Choice, Target};
+use crate::array::Array;
 use crate::cache::Cache;
 use crate::files;
+use crate::runner::{Processor, Runner};
+use crate::target::{Choice, Target};
 use anyhow::{Context, Result, bail};
-use clops_driver::{DeviceInfo, DeviceKind, Error, IfMissing, Survey};
-use clops_harness::{AnyOperator, Backend, HostTensor};
+use clops_driver::{Device, DeviceInfo, DeviceKind, IfMissing, Survey};
+use clops_pipeline::{Error, Pipeline};
 use std::thread::available_parallelism;
 
 /// Below this many bytes, starting a thread costs more than it saves.
 const BYTES_PER_THREAD: usize = 1 << 20;
 
 pub struct Session {
-    pub backend: Backend,
+    /// Without one, work runs on the CPU.
+    pub device: Option<Device>,
     may_fall_back: bool,
 }
 
@@ -34,7 +37,7 @@ pub fn choose(choice: Choice) -> Result<Option<DeviceInfo>> {
     }
 }
 
-fn all_cores() -> usize {
+pub fn all_cores() -> usize {
     available_parallelism().map_or(1, usize::from)
 }
 
@@ -48,7 +51,7 @@ impl Session {
             .map(|path| files::read_all(path).map(|bytes| (path, bytes)))
             .transpose()?;
         let Some(info) = choose(target.device)? else {
-            return work(&Self { backend: Backend::Cpu(all_cores()), may_fall_back });
+            return work(&Self { device: None, may_fall_back });
         };
         let device = info.open().with_context(|| format!("cannot open {}", info.name))?;
         let has_bundle = bundle.is_some_and(|(path, bytes)| {
@@ -60,30 +63,34 @@ impl Session {
                 .is_ok()
         });
         let cache = if has_bundle { None } else { Cache::load(&device) };
-        let result = work(&Self { backend: Backend::OpenCl(device), may_fall_back });
+        let result = work(&Self { device: Some(device), may_fall_back });
         cache.inspect(|cache| cache.save());
         result
     }
 
-    /// Runs `op` once, says where, and returns its count of skipped tuples.
+    /// Runs `pipeline` once, says where, and returns its count of skipped tuples.
     pub fn run(
         &self,
-        op: &dyn AnyOperator,
-        inputs: &[HostTensor],
-        output: &mut HostTensor,
+        pipeline: &Pipeline,
+        inputs: &[Array],
+        output: &mut Array,
     ) -> Result<usize, Error> {
-        let cpu = Backend::Cpu((output.bytes.len() / BYTES_PER_THREAD).clamp(1, all_cores()));
-        let backend = if let Backend::Cpu(_) = self.backend { &cpu } else { &self.backend };
-        let (backend, result) = match backend.run(op, inputs, output) {
-            Err(error @ (Error::NoKernel { .. } | Error::TooLarge { .. }))
+        use clops_driver::Error::{NoKernel, TooLarge};
+        let cpu = Processor::Cpu((output.bytes.len() / BYTES_PER_THREAD).clamp(1, all_cores()));
+        let mut processor = self.device.clone().map_or(cpu.clone(), Processor::OpenCl);
+        let mut run =
+            |processor: &Processor| Runner::new(processor, pipeline, inputs, output)?.once();
+        let result = match run(&processor) {
+            Err(Error::Device(error @ (NoKernel { .. } | TooLarge { .. })))
                 if self.may_fall_back =>
             {
-                note!("not on {backend}: {error}");
-                (&cpu, cpu.run(op, inputs, output))
+                note!("not on {processor}: {error}");
+                processor = cpu;
+                run(&processor)
             }
-            result => (backend, result),
+            result => result,
         };
-        note!("device: {backend}");
+        note!("device: {processor}");
         result
     }
 }

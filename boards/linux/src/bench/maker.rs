@@ -166,3 +166,17 @@ impl Maker {
         })
     }
 }
+
+type Make = dyn Fn(&mut Maker) -> Result<Work>;
+
+pub struct Workload {
+    pub name: String,
+    pub make: Box<Make>,
+}
+
+pub fn workload(
+    name: impl Into<String>,
+    make: impl Fn(&mut Maker) -> Result<Work> + 'static,
+) -> Workload {
+    Workload { name: name.into(), make: Box::new(make) }
+}

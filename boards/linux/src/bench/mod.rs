@@ -1,28 +1,31 @@
 //! Times operators beside a plain copy of as many bytes. `docs/performance.md` gives the method.
 
+mod chains;
 mod maker;
 mod startup;
 mod sweep;
 mod timing;
+mod views;
 mod workloads;
 
 pub use startup::first_result;
-pub use timing::median_microseconds;
 
-use crate::args::{Target, wrong_usage};
 use crate::session::Session;
+use crate::target::Target;
+use crate::usage::wrong_usage;
 use anyhow::{Context, Result};
 use clap::{Args, ValueEnum};
 use clops_harness::Backend;
 use indicatif::{ProgressBar, ProgressStyle};
-use maker::{Maker, Work};
+use maker::{Maker, Work, Workload};
 use serde_json::json;
 use std::io::{Write, stdout};
+use timing::Row;
 
 #[derive(Args)]
 pub struct Options {
     /// Workloads, or their first words, such as `scatter` [default: all]. `sweep` times neighbouring
-    /// shapes, types and index patterns, and `startup` the way from opening a device to a first result
+    /// shapes, types and index patterns, `view` conversions through views, and `startup` the way from opening a device to a first result
     #[arg(value_name = "NAME")]
     names: Vec<String>,
     /// Print JSON
@@ -47,35 +50,14 @@ enum Against {
     Cpu,
 }
 
-type Make = dyn Fn(&mut Maker) -> Result<Work>;
-
-struct Workload {
-    name: String,
-    make: Box<Make>,
-}
-
-fn workload(
-    name: impl Into<String>,
-    make: impl Fn(&mut Maker) -> Result<Work> + 'static,
-) -> Workload {
-    Workload { name: name.into(), make: Box::new(make) }
-}
-
-struct Row {
-    name: String,
-    microseconds: f64,
-    copy_microseconds: Option<f64>,
-    /// An empty launch, timed in turns with the workload.
-    launch_microseconds: Option<f64>,
-}
-
 const STARTUP: &str = "startup";
 
 fn chosen(names: &[String]) -> Result<Vec<Workload>> {
     if names.is_empty() {
         return Ok(workloads::all());
     }
-    let mut all: Vec<_> = workloads::all().into_iter().chain(sweep::all()).collect();
+    let mut all: Vec<_> =
+        workloads::all().into_iter().chain(sweep::all()).chain(views::all()).collect();
     // A whole name is never also a prefix: scatter-points does not bring scatter-points-add.
     let whole: Vec<_> =
         names.iter().filter(|&name| all.iter().any(|known| known.name == *name)).collect();
@@ -88,7 +70,7 @@ fn chosen(names: &[String]) -> Result<Vec<Workload>> {
     {
         let known: Vec<_> = workloads::all().into_iter().map(|known| known.name).collect();
         return Err(wrong_usage(format!(
-            "there is no workload '{unknown}'; choose from {}, sweep, {STARTUP}",
+            "there is no workload '{unknown}'; choose from {}, sweep, view, {STARTUP}",
             known.join(", ")
         )));
     }
@@ -147,8 +129,8 @@ pub fn run(target: &Target, options: &Options) -> Result<()> {
     // Khronos's loader cuts `OCL_ICD_FILENAMES` short in place, which would hide devices from a child.
     let environment: Vec<_> = std::env::vars_os().collect();
     Session::with(target, |session| {
-        let cpu = Backend::Cpu(options.threads.into());
-        let backend = if let Backend::Cpu(_) = session.backend { &cpu } else { &session.backend };
+        let backend =
+            &session.device.clone().map_or(Backend::Cpu(options.threads.into()), Backend::OpenCl);
         note!("device: {backend}");
         let progress = ProgressBar::new(workloads.len() as u64)
             .with_style(ProgressStyle::with_template("{bar:30} {pos}/{len} {msg}")?);

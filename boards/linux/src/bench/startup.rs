@@ -1,12 +1,12 @@
 //! The time from opening a device to the demo's first picture, with the driver's own cache off.
 
-use super::Row;
-use crate::args::{Choice, Target};
-use crate::demo::Sensors;
-use crate::{files, session};
+use super::timing::Row;
+use crate::array::Array;
+use crate::runner::{Processor, Runner};
+use crate::target::{Choice, Target};
+use crate::{demo, files, session};
 use anyhow::{Context, Result, ensure};
 use clops_driver::{Device, IfMissing};
-use clops_harness::Backend;
 use std::ffi::OsString;
 use std::io::{Write, stdout};
 use std::path::Path;
@@ -32,14 +32,16 @@ fn open(choice: Choice) -> Result<Device> {
         .open()?)
 }
 
-fn process(device: &Device, sensors: Sensors) -> Result<()> {
-    let backend = Backend::OpenCl(device.clone());
-    sensors.process(|_, case| Ok(case.result(&backend)?.0)).map(drop)
+fn process(device: &Device, sensors: Vec<Array>) -> Result<()> {
+    let pipeline = demo::pipeline(&sensors)?;
+    let mut picture = files::allocate(&pipeline.outputs()[0])?;
+    Runner::new(&Processor::OpenCl(device.clone()), &pipeline, &sensors, &mut picture)?.once()?;
+    Ok(())
 }
 
 /// Prints the microseconds that this process takes, and on which device.
 pub fn first_result(target: &Target) -> Result<()> {
-    let (sensors, start) = (Sensors::simulate()?, Instant::now());
+    let (sensors, start) = (demo::sensors()?, Instant::now());
     let device = open(target.device)?;
     if let Some(path) = &target.bundle {
         device.load_bundle(&files::read_all(path)?, IfMissing::Fail)?;
@@ -78,7 +80,7 @@ fn in_new_process(name: &str, setting: &Setting, bundle: Option<&Path>) -> Resul
 pub(super) fn measure(target: &Target, environment: &[(OsString, OsString)]) -> Result<[Row; 2]> {
     let (device, made) = (open(target.device)?, tempfile::NamedTempFile::new()?);
     if target.bundle.is_none() {
-        process(&device, Sensors::simulate()?)?;
+        process(&device, demo::sensors()?)?;
         made.as_file().write_all(&device.export_bundle()?)?;
     }
     let bundle = target.bundle.as_deref().unwrap_or(made.path());

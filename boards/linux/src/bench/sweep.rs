@@ -1,7 +1,6 @@
 //! The neighbours of the standard workloads, to find cliffs.
 
-use super::maker::Slots;
-use super::{Workload, workload};
+use super::maker::{Slots, Workload, workload};
 use clops_core::DType::{self, *};
 use clops_core::Reduction::*;
 use clops_core::*;

@@ -1,7 +1,6 @@
 //! The standard workloads. `tests/peers/workloads.py` gives the peers the same ones.
 
-use super::maker::{Maker, Slots, Work};
-use super::{Workload, workload};
+use super::maker::{Maker, Slots, Work, Workload, workload};
 use anyhow::Result;
 use clops_core::DType::{self, *};
 use clops_core::Reduction::{self, Add, Update};
@@ -27,7 +26,7 @@ fn bins(make: &mut Maker, dtype: DType, slots: Slots) -> Result<Work> {
 }
 
 pub fn all() -> Vec<Workload> {
-    vec![
+    let mut all = vec![
         workload("floor-f32", |make| make.floor(F32, &SQUARE)),
         workload("floor-f16", |make| make.floor(F16, &[16384, 8192])),
         workload("floor-points", |make| {
@@ -112,5 +111,7 @@ pub fn all() -> Vec<Workload> {
             make.transpose(U8, &[12, 3, 2160, 3840], &TO_NHWC)
         }),
         workload("transpose-rgb-to-nchw", |make| make.transpose(U8, &VIDEO, &TO_NCHW)),
-    ]
+    ];
+    all.extend(super::chains::all());
+    all
 }

@@ -3,10 +3,10 @@
 mod npy;
 mod picture;
 
+use crate::array::Array;
 use anyhow::{Context, Result, bail};
 use clap::builder::{PathBufValueParser, TypedValueParser};
 use clops_core::TensorInfo;
-use clops_harness::HostTensor;
 use image::ImageFormat;
 use std::fs::{self, File};
 use std::io::{self, BufReader, BufWriter, Cursor, Read};
@@ -22,14 +22,14 @@ pub fn read_all(path: &Path) -> Result<Vec<u8>> {
 }
 
 /// Fails instead of aborting if there is not enough memory.
-pub fn allocate(info: &TensorInfo) -> Result<HostTensor> {
+pub fn allocate(info: &TensorInfo) -> Result<Array> {
     let Ok(bytes) = bytemuck::allocation::try_zeroed_vec(info.buffer_bytes()) else {
         bail!("there is no memory for the {} bytes of {info}", info.buffer_bytes());
     };
-    Ok(HostTensor { info: info.clone(), bytes })
+    Ok(Array { info: info.clone(), bytes })
 }
 
-pub fn read(path: &Path) -> Result<HostTensor> {
+pub fn read(path: &Path) -> Result<Array> {
     let read = || {
         // A pipe may bring its first bytes one by one, and cannot be rewound.
         let (mut file, mut start) = (BufReader::new(File::open(path)?), Vec::new());
@@ -131,7 +131,7 @@ pub fn output_path() -> impl TypedValueParser<Value = PathBuf> {
 }
 
 /// `tensor` is dense.
-pub fn stage_tensor(path: &Path, tensor: &HostTensor) -> Result<Staged> {
+pub fn stage_tensor(path: &Path, tensor: &Array) -> Result<Staged> {
     stage(path, |file| match output_format(path)? {
         None => npy::write(file, tensor),
         Some(format) => picture::write(file, tensor, format),

@@ -1,8 +1,8 @@
 //! NumPy's `.npy`, versions 1 to 3.
 
+use crate::array::Array;
 use anyhow::{Context, Result, bail, ensure};
 use clops_core::{DType, TensorInfo};
-use clops_harness::HostTensor;
 use npyz::{Endianness, NpyHeader, Order, WriterBuilder};
 use std::fs::File;
 use std::io::{BufReader, Read, Seek, Write};
@@ -51,7 +51,7 @@ fn read_header(file: &mut impl Read) -> Result<NpyHeader> {
 }
 
 /// `start` was read from `file` already, and is no longer than the header.
-pub fn read(start: &[u8], mut file: BufReader<File>) -> Result<HostTensor> {
+pub fn read(start: &[u8], mut file: BufReader<File>) -> Result<Array> {
     let header = read_header(&mut start.chain(&mut file))?;
     let npyz::DType::Plain(plain) = header.dtype() else {
         bail!("structured types are not supported")
@@ -88,7 +88,7 @@ pub fn read(start: &[u8], mut file: BufReader<File>) -> Result<HostTensor> {
     Ok(tensor)
 }
 
-pub fn write(file: &mut impl Write, tensor: &HostTensor) -> Result<()> {
+pub fn write(file: &mut impl Write, tensor: &Array) -> Result<()> {
     let dtype = tensor.info.dtype();
     let (code, _) =
         CODES.iter().find(|(_, known)| *known == dtype).context("NumPy lacks this type")?;

@@ -1,8 +1,8 @@
 //! The subcommands that run one operator on files.
 
 use super::values::*;
-use crate::args::one_of;
 use crate::files::output_path;
+use crate::usage::one_of;
 use clap::{Args, Subcommand};
 use clops_core::{AxisOrder, AxisRange, DType, DepthOrder, Quant};
 use std::path::PathBuf;

@@ -1,18 +1,19 @@
 use super::args::Indices;
-use crate::args::Target;
+use crate::array::Array;
 use crate::files;
 use crate::session::Session;
+use crate::target::Target;
 use anyhow::{Context, Result, ensure};
-use clops_core::{Operand, Quant, TensorInfo};
-use clops_harness::{AnyOperator, HostTensor};
+use clops_core::{Operand, Operator, Quant, TensorInfo};
+use clops_pipeline::Pipeline;
 use std::path::{Path, PathBuf};
 
-/// The files that one command reads, and the operator for each file that it writes.
+/// The files that one command reads, and the pipeline for each file that it writes.
 #[derive(Default)]
 pub struct Job {
-    inputs: Vec<HostTensor>,
+    inputs: Vec<Array>,
     sources: Vec<(Operand, PathBuf)>,
-    outputs: Vec<(Box<dyn AnyOperator>, PathBuf)>,
+    outputs: Vec<(Pipeline, PathBuf)>,
     is_strict: bool,
     /// What to add to the report of skipped indices.
     advice: &'static str,
@@ -66,17 +67,30 @@ impl Job {
         }
     }
 
-    pub fn write(&mut self, op: impl AnyOperator + 'static, path: &Path) {
-        self.outputs.push((Box::new(op), path.into()));
+    /// Has `op`, which takes all the inputs, make the file at `path`.
+    pub fn write(
+        &mut self,
+        op: impl Operator + Clone + Send + Sync + 'static,
+        path: &Path,
+    ) -> Result<()> {
+        let mut steps = Pipeline::builder();
+        let inputs = self
+            .inputs
+            .iter()
+            .map(|input| steps.input(&input.info))
+            .collect::<Result<Vec<_>, _>>()?;
+        let output = steps.apply("the operator", &inputs, |_| Ok(op))?;
+        self.outputs.push((steps.finish(&[output])?, path.into()));
+        Ok(())
     }
 
     /// No output takes its place until all are complete.
     pub fn run(&self, target: &Target) -> Result<()> {
         Session::with(target, |session| {
-            let staged = self.outputs.iter().map(|(op, path)| {
-                let mut output = files::allocate(op.descriptors().1)
+            let staged = self.outputs.iter().map(|(pipeline, path)| {
+                let mut output = files::allocate(&pipeline.outputs()[0])
                     .with_context(|| path.display().to_string())?;
-                self.report(session.run(&**op, &self.inputs, &mut output)?)?;
+                self.report(session.run(pipeline, &self.inputs, &mut output)?)?;
                 files::stage_tensor(path, &output)
             });
             staged.collect::<Result<Vec<_>>>()?.into_iter().try_for_each(files::Staged::commit)

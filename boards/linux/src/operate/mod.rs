@@ -6,12 +6,12 @@ mod values;
 
 pub use args::Operation;
 
-use crate::args::{Target, wrong_usage};
 use crate::files;
+use crate::target::Target;
+use crate::usage::wrong_usage;
 use anyhow::Result;
 use args::{Blocks, Unary};
 use clops_core::*;
-use clops_harness::{AnyOperator, with_element};
 use job::Job;
 use std::collections::HashSet;
 use values::{Reduce, element};
@@ -22,14 +22,13 @@ pub fn run(operation: &Operation, target: &Target) -> Result<()> {
     planned.map_err(|error| job.blame(error))
 }
 
-fn unary<Op: AnyOperator + 'static>(
+fn unary<Op: Operator + Clone + Send + Sync + 'static>(
     job: &mut Job,
     files: &Unary,
     op: impl FnOnce(&TensorInfo) -> Result<Op, Error>,
 ) -> Result<()> {
     let input = job.read(Operand::Input(0), &files.input)?;
-    job.write(op(&input)?, &files.output.path);
-    Ok(())
+    job.write(op(&input)?, &files.output.path)
 }
 
 fn plan(operation: &Operation, job: &mut Job) -> Result<()> {
@@ -51,7 +50,7 @@ fn plan(operation: &Operation, job: &mut Job) -> Result<()> {
                 let requantized = op.output().with_quant(quant)?;
                 op = op.with_output(&requantized)?;
             }
-            job.write(op, &output.path);
+            job.write(op, &output.path)?;
         }
         Operation::Scatter { data, zeros, indices, updates, reduce, wrap_negative, output } => {
             let data = data.as_ref().map(|path| job.read(Operand::Data, path)).transpose()?;
@@ -66,13 +65,13 @@ fn plan(operation: &Operation, job: &mut Job) -> Result<()> {
                 Reduce::By(reduction) => {
                     let start = if data.is_some() { Scatter::new } else { Scatter::into_zeros };
                     let op = start(&data.unwrap_or(zeros), &indices, &updates, reduction)?;
-                    job.write(op.wrap_negative(*wrap_negative), &output.path);
+                    job.write(op.wrap_negative(*wrap_negative), &output.path)?;
                 }
                 Reduce::Mean => {
                     let start =
                         if data.is_some() { ScatterMean::new } else { ScatterMean::into_zeros };
                     let op = start(&data.unwrap_or(zeros), &indices, &updates)?;
-                    job.write(op.wrap_negative(*wrap_negative), &output.path);
+                    job.write(op.wrap_negative(*wrap_negative), &output.path)?;
                 }
             }
         }
@@ -85,7 +84,7 @@ fn plan(operation: &Operation, job: &mut Job) -> Result<()> {
         }
         Operation::Dequantize { files, quant, to } => {
             let input = job.read_as(Operand::Input(0), &files.input, Some(quant))?;
-            job.write(Dequantize::new(&input, *to)?, &files.output.path);
+            job.write(Dequantize::new(&input, *to)?, &files.output.path)?;
         }
         Operation::Slice { files, range } => unary(job, files, |input| Slice::new(input, range))?,
         Operation::Transpose { files, perm } => unary(job, files, |input| {
@@ -115,11 +114,11 @@ fn plan(operation: &Operation, job: &mut Job) -> Result<()> {
                 Some(sizes) => Split::new(&input, *axis, &sizes.0),
                 None => Split::even(&input, *axis, output.len()),
             };
-            pieces?.zip(output).for_each(|(piece, path)| job.write(piece, path));
+            pieces?.zip(output).try_for_each(|(piece, path)| job.write(piece, path))?;
         }
         Operation::Stack { inputs, output, axis } => {
             let op = Stack::new(job.read_each(inputs, &[])?, *axis)?;
-            job.write(op, &output.path);
+            job.write(op, &output.path)?;
         }
         Operation::Pad { files, pads, mode: (_, mode), value } => {
             if value.is_some() && *mode != PadMode::Zero {
@@ -134,7 +133,7 @@ fn plan(operation: &Operation, job: &mut Job) -> Result<()> {
                 }
                 None => Pad::new(&input, &pads, *mode),
             };
-            job.write(op?, &files.output.path);
+            job.write(op?, &files.output.path)?;
         }
         Operation::DepthToSpace(Blocks { files, block, order }) => {
             unary(job, files, |input| DepthToSpace::new(input, *block, order.1))?
@@ -145,17 +144,17 @@ fn plan(operation: &Operation, job: &mut Job) -> Result<()> {
         Operation::Fill { shape, dtype, value, output } => {
             let info = TensorInfo::new(*dtype, &shape.0)?;
             let op = with_element!(*dtype, T => Fill::new(&info, element::<T>(*dtype, value)?));
-            job.write(op?, &output.path);
+            job.write(op?, &output.path)?;
         }
         Operation::Gather { files, indices, axis } => {
             let (data, indices) =
                 (job.read(Operand::Data, &files.input)?, job.read_indices(indices)?);
-            job.write(Gather::new(&data, &indices, *axis)?, &files.output.path);
+            job.write(Gather::new(&data, &indices, *axis)?, &files.output.path)?;
         }
         Operation::GatherNd { files, indices, batch_axes } => {
             let (data, indices) =
                 (job.read(Operand::Data, &files.input)?, job.read_indices(indices)?);
-            job.write(GatherNd::new(&data, &indices, *batch_axes)?, &files.output.path);
+            job.write(GatherNd::new(&data, &indices, *batch_axes)?, &files.output.path)?;
         }
     }
     Ok(())

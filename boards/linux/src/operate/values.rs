@@ -1,6 +1,6 @@
 //! The spellings of the operators' attributes.
 
-use crate::args::{one_of, wrong_usage};
+use crate::usage::{one_of, wrong_usage};
 use anyhow::{Context, Result, bail};
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clops_core::{AxisRange, DType, DepthOrder, Element, PadMode, Quant, Reduction};

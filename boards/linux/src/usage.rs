@@ -1,0 +1,23 @@
+//! What the parsers of all options share.
+
+use clap::builder::{PossibleValuesParser, TypedValueParser};
+use clops_core::DType;
+
+/// Accepts the name of one of `values`.
+pub fn one_of<T: Copy + Send + Sync>(
+    values: &'static [T],
+    name: fn(T) -> &'static str,
+) -> impl TypedValueParser<Value = T> {
+    PossibleValuesParser::new(values.iter().map(|&value| name(value))).try_map(move |text| {
+        values.iter().copied().find(|&value| name(value) == text).ok_or("unknown name")
+    })
+}
+
+pub fn dtype() -> impl TypedValueParser<Value = DType> {
+    one_of(DType::ALL, DType::name)
+}
+
+/// An error that exits with status 2, as clap's own do.
+pub fn wrong_usage(message: impl std::fmt::Display) -> anyhow::Error {
+    clap::Error::raw(clap::error::ErrorKind::ValueValidation, message).into()
+}
