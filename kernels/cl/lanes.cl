@@ -67,18 +67,17 @@ INLINE bool is_in_units(Track track, uint mask) {
 }
 
 /* Does `ACCESS(type, lane)` for each lane in `mask`, with `at` the places of its set. */
-#define BY_LANES(type, ACCESS) { \
+#define BY_LANES(type, places, ACCESS) EACH_SET { \
+        uint4 at = places; \
         if (mask >> 4 * set & 1) ACCESS(type, x); \
         if (mask >> 4 * set & 2) ACCESS(type, y); \
         if (mask >> 4 * set & 4) ACCESS(type, z); \
         if (mask >> 4 * set & 8) ACCESS(type, w); \
     }
-#define BY_SIZE(places, ACCESS) EACH_SET { \
-        uint4 at = places; \
-        if (size == 4) BY_LANES(uint, ACCESS) \
-        else if (size == 1) BY_LANES(uchar, ACCESS) \
-        else BY_LANES(ushort, ACCESS) \
-    }
+#define BY_SIZE(places, ACCESS) \
+    if (size == 4) BY_LANES(uint, places, ACCESS) \
+    else if (size == 1) BY_LANES(uchar, places, ACCESS) \
+    else BY_LANES(ushort, places, ACCESS)
 #define READ(type, lane) words[set].lane = ((global const type *)src)[at.lane]
 #define WRITE_TO(type, lane) ((global type *)dst)[at.lane] = (type)words[set].lane
 

@@ -81,12 +81,11 @@ INLINE void follow(local const Shared *shared, local uint4 *own, uint lanes) {
                         write_lanes(memory, values, track, size, mask));
                 return;
             }
-            if (mask == 0) continue;
 #ifdef WIDE
-            seconds[0] = load_unit(memory + (track.first + (values[0].x & 255) * entry_step) * size, size);
+            if (mask != 0) seconds[0] = load_unit(memory + (track.first + (values[0].x & 255) * entry_step) * size, size);
 #else
             EACH_SET seconds[set] = values[set];
-            read_lanes(seconds, memory, track, entry_step, size, mask);
+            if (mask != 0) read_lanes(seconds, memory, track, entry_step, size, mask);
             if (code == TAKE || code == LOOK_UP) {
                 EACH_SET values[set] = seconds[set];
                 continue;

@@ -78,7 +78,9 @@ impl Threads for Pool {
         self.shared.changed.notify_all();
         let State { panic, .. } =
             std::mem::take(&mut *self.shared.work(|state| state.unfinished == 0));
-        panic.into_iter().for_each(|panic| resume_unwind(panic));
+        if let Some(panic) = panic {
+            resume_unwind(panic);
+        }
     }
 }
 

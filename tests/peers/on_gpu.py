@@ -18,16 +18,16 @@ def chain(work: Work, compiled: bool) -> Timed | None:
         return None
     torch.use_deterministic_algorithms(False)
     offsets, factors = (torch.tensor(three).cuda() for three in ([123.675, 116.28, 103.53], [0.0171, 0.0175, 0.0174]))
-    functions: dict[str, Callable[..., Any]] = {
-        "normalise": lambda x: ((x.flip(2, 3).float() - offsets) * factors).half().permute(0, 3, 1, 2).contiguous(),
-        "npu": lambda x: ((x.permute(0, 1, 4, 2, 3).flatten(1, 2)[:, :85].float() - 3) * 0.05).sigmoid().contiguous(),
-        "voxel": lambda x: ((x[:, :3] - offsets) * factors).floor().int(),
-        "four": lambda *xs: ((torch.cat(xs, -1).flip(-1).floor() / 0.5).round() + 128).clamp(0, 255).byte(),
-        "blend": lambda mask, a, b: torch.where(mask, a * 0.25 + b * 0.75, a),
+    x, *rest = (torch.from_numpy(array).cuda() for array in work.arrays)
+    calls: dict[str, Callable[[], Any]] = {
+        "normalise": lambda: ((x.flip(2, 3).float() - offsets) * factors).half().permute(0, 3, 1, 2).contiguous(),
+        "npu": lambda: ((x.permute(0, 1, 4, 2, 3).flatten(1, 2)[:, :85].float() - 3) * 0.05).sigmoid().contiguous(),
+        "voxel": lambda: ((x[:, :3] - offsets) * factors).floor().int(),
+        "four": lambda: ((torch.cat([x, *rest], -1).flip(-1).floor() / 0.5).round() + 128).clamp(0, 255).byte(),
+        "blend": lambda: torch.where(x, rest[0] * 0.25 + rest[1] * 0.75, rest[0]),
     }
-    function = torch.compile(functions[work.attribute]) if compiled else functions[work.attribute]
-    arrays = [torch.from_numpy(array).cuda() for array in work.arrays]
-    return lambda: function(*arrays), lambda _: torch.cuda.synchronize()
+    call = calls[work.attribute]
+    return torch.compile(call) if compiled else call, lambda _: torch.cuda.synchronize()
 
 
 def pytorch(work: Work, deterministic: bool = True) -> Timed | None:

@@ -80,5 +80,7 @@ WORKLOADS: dict[str, Callable[[], Work]] = {
     "chain-npu": lambda: Work("chain", [data("i1", 128, 6, 80, 80, 16)], "npu"),
     "chain-voxel": lambda: Work("chain", [data("f4", 1 << 24, 4)], "voxel"),
     "chain-four": lambda: Work("chain", [data("f4", 262_144, 64) for _ in range(4)], "four"),
-    "chain-blend": lambda: Work("chain", [data("u1", 1 << 25) < 128, data("f4", 1 << 25), data("f4", 1 << 25)], "blend"),
+    "chain-blend": lambda: Work(
+        "chain", [data("u1", 1 << 25) < 128, data("f4", 1 << 25), data("f4", 1 << 25)], "blend"
+    ),
 }

@@ -3,7 +3,7 @@
 use super::arithmetic::{self, CHUNK, Second};
 use super::convert::convert;
 use super::copy::copy;
-use super::tiles::{Ahead, Tiling, load, packed};
+use super::tiles::{Tiling, load, packed};
 use super::walk::Walk;
 use super::{Inputs, round};
 use crate::plan::{
@@ -78,12 +78,14 @@ struct Machine<'a, S> {
 }
 
 impl<'a, S: Storage> Machine<'a, S> {
-    /// Track 0 of `tile` is the place in the tile. The tile after it starts at `next`.
-    fn run(&mut self, tile: &Space, next: &[i64; TRACKS]) {
+    /// Track 0 of `tile` is the place in the tile. The tile after it starts at `_next`.
+    fn run(&mut self, tile: &Space, _next: &[i64; TRACKS]) {
         let len = tile.len().next_multiple_of(CHUNK);
-        let mut ahead = Ahead::new(tile, next, self.plan.recipe.inputs);
-        for (number, stage) in self.plan.recipe.stages.iter().enumerate() {
-            ahead.fetch(self.inputs, self.plan.recipe.stages.len() - number);
+        let stages = self.plan.recipe.stages;
+        for (_number, stage) in (0usize..).zip(stages) {
+            if_simd!(unit => for (input, &next) in _next[1..=self.plan.recipe.inputs].iter().enumerate() {
+                super::simd::fetch_ahead(unit, self.inputs.view(input), tile, input + 1, next, [_number, stages.len()]);
+            });
             let bytes = len * stage.dtype.size();
             match stage.action {
                 Action::Take => {

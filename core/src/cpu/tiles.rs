@@ -1,10 +1,8 @@
 //! Cuts a pass into tiles: boxes of its loops that are small enough to stay in the first cache.
 
-use super::Inputs;
 use super::copy::copy;
 use crate::info::MAX_RANK;
-use crate::plan::{Axis, Nest, PASS_INPUTS, Space, TRACKS};
-use core::ops::Range;
+use crate::plan::{Axis, Nest, Space, TRACKS};
 
 /// Elements that are worth reading or writing together: a cache line of bytes.
 const RUN: usize = 64;
@@ -41,6 +39,7 @@ impl Tiling {
     }
 
     /// How many elements of a whole tile follow each other in the output.
+    #[cfg(any(target_arch = "x86_64", all(target_arch = "aarch64", target_feature = "neon")))]
     pub fn run(&self, space: &Space) -> usize {
         let levels = space.levels.iter().zip(self.0);
         levels.fold(
@@ -73,35 +72,6 @@ impl Tiling {
             core::mem::swap(&mut tile, &mut next);
         }
         visit(tile, &tile.start);
-    }
-}
-
-/// The elements of each input that the next tile reads. Fetching some between the stages keeps the
-/// memory busy while they compute.
-pub(super) struct Ahead(heapless::Vec<Range<usize>, PASS_INPUTS>);
-
-impl Ahead {
-    pub fn new(tile: &Space, next: &[i64; TRACKS], inputs: usize) -> Self {
-        let stretch = |track: usize| {
-            let ((low, high), step) =
-                (tile.reach(track), next[track].wrapping_sub(tile.start[track]));
-            let (start, len) =
-                (low.wrapping_add(step).max(0) as usize, high.wrapping_sub(low) as usize);
-            // Most of a longer stretch is not read.
-            if step != 0 && len / 2 < tile.len() { start..start.saturating_add(len) } else { 0..0 }
-        };
-        Self((1..=inputs).map(stretch).collect())
-    }
-
-    /// Fetches one of `shares` shares of what is left.
-    pub fn fetch(&mut self, _inputs: &dyn Inputs, _shares: usize) {
-        if_simd!(unit => for (input, left) in self.0.iter_mut().enumerate() {
-            let (view, len) = (_inputs.view(input), left.len().div_ceil(_shares));
-            let size = view.info.dtype().size();
-            let bytes = view.bytes.get(left.start.saturating_mul(size)..).unwrap_or_default();
-            super::simd::fetch_ahead(unit, &bytes[..bytes.len().min(len * size)]);
-            left.start += len;
-        });
     }
 }
 

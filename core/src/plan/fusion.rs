@@ -6,7 +6,6 @@ use crate::{DType, TensorInfo};
 use core::ops::Range;
 
 #[derive(Clone, Debug)]
-#[expect(clippy::large_enum_variant, reason = "there is no heap")]
 pub enum Fusion {
     /// It runs by itself.
     Alone,

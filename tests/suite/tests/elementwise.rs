@@ -114,9 +114,8 @@ fn division_roots_and_remainders_are_exact_on_any_bits() -> Result<()> {
 fn exp_and_sigmoid_are_within_their_stated_error() -> Result<()> {
     let inputs: Vec<_> =
         (-87_000..88_000).step_by(100 / effort(100).min(100)).map(|n| n as f32 / 1000.0).collect();
-    let truths: [(_, fn(f64) -> f64, _); 2] =
-        [(Exp, f64::exp, 1.3), (Sigmoid, |x| 1.0 / (1.0 + (-x).exp()), 2.5)];
-    for (function, truth, bound) in truths {
+    let sigmoid: fn(f64) -> f64 = |x| 1.0 / (1.0 + (-x).exp());
+    for (function, truth, bound) in [(Sigmoid, sigmoid, 2.5), (Exp, f64::exp, 1.3)] {
         let found = case(function, &[row(&inputs)]).result(&backends()[1])?.0.elements::<f32>();
         for (&x, found) in inputs.iter().zip(found) {
             let last_place = f64::from(found.next_up()) - f64::from(found);

@@ -11,6 +11,7 @@ macro_rules! vectorized {
     };
 }
 
+mod ahead;
 #[cfg_attr(target_arch = "aarch64", path = "neon.rs")]
 #[cfg_attr(target_arch = "x86_64", path = "avx2.rs")]
 mod arch;
@@ -37,12 +38,12 @@ mod unweave;
 mod vector;
 mod weave;
 
+pub(super) use ahead::fetch_ahead;
 pub(super) use arch::{Unit, detect};
 pub(super) use convert::convert;
 pub(super) use copy::{copy, fill, join};
 pub(super) use gather::{count_skipped, gather};
 pub(super) use output::stream;
 pub(super) use round::round;
-pub(super) use runs::fetch_ahead;
 pub(super) use scatter::scatter;
 pub(super) use swap::swap;

@@ -90,8 +90,3 @@ pub(super) fn read_ahead(unit: Unit, src: &[u8], at: usize, lead: isize) {
         arch::prefetch(unit, src, at.wrapping_add_signed(lead));
     }
 }
-
-/// Starts to bring `bytes` into the cache.
-pub(in crate::cpu) fn fetch_ahead(unit: Unit, bytes: &[u8]) {
-    vectorized!(unit, (0..bytes.len()).step_by(64).for_each(|at| arch::prefetch(unit, bytes, at)));
-}
