@@ -1,6 +1,8 @@
 //! A program that names all of the API that has been released, with its types. Each release adds
 //! to it, and nothing in it is ever changed or removed. Most of the check is that it compiles.
 #![allow(dead_code, deprecated, clippy::type_complexity)]
+// Clippy does not see the lifetimes that only a macro's types use.
+#![allow(clippy::extra_unused_lifetimes)]
 
 use clops_core::{Error, *};
 use clops_driver::{Error as DeviceError, *};
