@@ -3,11 +3,13 @@
 
 /* The order of `Code` in src/launch/stages.rs. */
 enum {
-    TAKE, SAVE, TEST, OTHERWISE, LOOK_UP, WRITE, KEEP,
-    ADD_FLOATS, SUB_FLOATS, MUL_FLOATS, FLOOR, CEIL, NEAREST_EVEN, TRUNC,
-    TO_FLOAT, SATURATE, NONZERO, DEQUANTIZE, QUANTIZE,
-    ADD, SUB, MUL, AND, OR, XOR, ABS, MIN, MAX, COMPARE,
-    DIV_BY_SCALE, DIV, MOD, REM, SQRT, EXP, SIGMOID, CAST_WIDE
+    READ_IN, LOOK_UP, WRITE, SAVE, TAKE, TEST, OTHERWISE,
+    /* With second values. */
+    ADD_FLOATS, SUB_FLOATS, MUL_FLOATS, ADD, SUB, MUL, AND, OR, XOR, ABS, MIN, MAX, COMPARE,
+    DIV, MOD, REM, SQRT, EXP, SIGMOID, CAST_WIDE,
+    /* Without. */
+    WIDEN, NARROW, ADD_SCALAR, MUL_SCALAR, FLOOR, CEIL, NEAREST_EVEN, TRUNC,
+    TO_FLOAT, SATURATE, NONZERO, DEQUANTIZE, QUANTIZE_ROUGHLY, QUANTIZE
 };
 
 #define SIGN 0x80000000u
@@ -17,8 +19,8 @@ enum {
 
 INLINE bool is_nan(uint bits) { return (bits & ~SIGN) > INFINITE; }
 
-/* A device may flush subnormals, and the least normal number rounds as they do. */
-INLINE float unflushed(uint bits) { return as_float((bits & ~SIGN) - 1 < LEAST_NORMAL ? bits | LEAST_NORMAL : bits); }
+/* A device may flush subnormals. Those of this `sign` round as the least normal number does. */
+INLINE float unflushed(uint bits, uint sign) { return as_float((bits ^ sign) - 1 < LEAST_NORMAL ? sign | LEAST_NORMAL : bits); }
 
 /* Bits that sort as the numbers do, with -0 below +0. */
 INLINE uint sortable(uint bits, uint kind) {
@@ -118,7 +120,7 @@ INLINE uint exponential(uint bits) {
     ((b) == 0 ? 0 : (code) == DIV ? ((a_is_negative) != (b_is_negative) ? -(quotient) : (quotient)) \
      : ((a_is_negative) ? -(rest) : (rest)) + ((code) == MOD && (rest) != 0 && (a_is_negative) != (b_is_negative) ? (b) : 0))
 
-/* The functions from DIV_BY_SCALE to SIGMOID. */
+/* The functions from DIV to SIGMOID. */
 INLINE uint calculate(uint code, uint a, uint b, uint kind) {
     if (kind < IEEE) {
         bool a_is_negative = kind == SIGNED && a >= SIGN, b_is_negative = kind == SIGNED && b >= SIGN;

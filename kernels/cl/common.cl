@@ -66,6 +66,10 @@ INLINE uint4 take_first(uint4 *blocks, uint count) {
     return first;
 }
 
+INLINE uint4 four(const uint *values) {
+    return (uint4)(values[0], values[1], values[2], values[3]);
+}
+
 INLINE uint pick(uint4 words, uint index) {
     return index < 2 ? (index == 0 ? words.x : words.y) : (index == 2 ? words.z : words.w);
 }

@@ -1,14 +1,14 @@
 /* One stage of a pass, on all of a work-item's lanes. */
 
 typedef struct {
-    uint code;   /* a byte each: the code, a comparison's verdicts, and the types before and after */
+    uint code;   /* a byte each: the code, its detail (see src/launch/stages.rs), and the types before and after */
     uint supply; /* a byte each: the supply and the count of guards; then how many blocks on those lie */
     uint value;  /* a scalar, or the byte at which a constant starts */
     uint extra;  /* the scalar's upper half, or what the code needs besides */
 } Stage;
 
 /* The order of the constants in src/launch/stages.rs. Tracks come first. */
-enum { SAVED = TRACKS, SCALAR = 16, NOTHING };
+enum { SAVED = TRACKS, SCALAR = 16 };
 
 INLINE Type type_in(uint byte) {
     Type type = {byte & 15, byte >> 4 & 15};
@@ -16,7 +16,7 @@ INLINE Type type_in(uint byte) {
 }
 
 INLINE uint code_of(Stage stage) { return stage.code & 255; }
-INLINE uint verdicts_of(Stage stage) { return stage.code >> 8 & 255; }
+INLINE uint detail_of(Stage stage) { return stage.code >> 8 & 255; }
 INLINE Type from_of(Stage stage) { return type_in(stage.code >> 16); }
 INLINE Type to_of(Stage stage) { return type_in(stage.code >> 24); }
 INLINE uint supply_of(Stage stage) { return stage.supply & 255; }
@@ -39,48 +39,77 @@ INLINE uint supply_of(Stage stage) { return stage.supply & 255; }
     }
 #endif
 
-/* Multiplies by the reciprocal instead, unless that could round to another whole number. */
-INLINE bool divide_roughly(uint4 *values, float reciprocal) {
-    bool is_safe = reciprocal != 0.0f;
+/* Adding this rounds a small number to even, and leaves it in the low bits. */
+#define ROUNDER 0x1.8p23f
+
+/* Multiplies by the reciprocal of the scale, unless that could round to another whole number than
+ * dividing would. Then it returns false, and changes nothing. */
+INLINE bool quantize_roughly(uint4 *values, float reciprocal, float rounder, float least) {
+    bool is_safe = true;
     EACH_SET {
-        float4 steps = as_float4(values[set]) * reciprocal, error = fabs(steps - rint(steps));
+        float4 steps = as_float4(values[set]) * reciprocal, error = fabs(steps - (steps + rounder - rounder));
         is_safe &= error.x < 0.4999f & error.y < 0.4999f & error.z < 0.4999f & error.w < 0.4999f;
     }
-    if (is_safe) EACH_SET values[set] = as_uint4(as_float4(values[set]) * reciprocal);
+    if (is_safe) EACH_SET values[set] = as_uint4(min(max(as_float4(values[set]) * reciprocal + rounder, least), least + 255.0f));
     return is_safe;
 }
 
-/* A code from ADD_FLOATS on, with values that are widened. */
-INLINE void compute(Stage stage, uint4 *values, uint4 *seconds) {
-    uint code = code_of(stage), kind = from_of(stage).kind;
-    float extra = as_float(stage.extra);
+/* A code from WIDEN on. Returns whether it did the work of the next two stages. */
+INLINE bool change(Stage stage, uint4 *values) {
+    const uint4 *seconds = values;
+    uint code = code_of(stage);
+    float value = as_float(stage.value), extra = as_float(stage.extra);
+    Type from = from_of(stage), to = to_of(stage);
+    if (code <= MUL_SCALAR) {
+        if (code == MUL_SCALAR) EACH_LANE(as_uint(as_float(a) * value))
+        else if (code == ADD_SCALAR) EACH_LANE(as_uint(as_float(a) + value))
+        else if (code == WIDEN) EACH_SET values[set] = widen(values[set], from);
+        else if (to.kind == BRAIN) EACH_LANE(single_to_brain(a))
+        else if (to.kind == IEEE) EACH_LANE(single_to_half(a))
+        else EACH_SET values[set] &= to.size == 1 ? 255u : 65535u;
+    } else if (code <= TRUNC) {
+        if (code == FLOOR) EACH_LANE(as_uint(floor(unflushed(a, SIGN))) | (a & SIGN))
+        else if (code == CEIL) EACH_LANE(as_uint(ceil(unflushed(a, 0))) | (a & SIGN))
+        else if (code == TRUNC) EACH_LANE(as_uint(trunc(as_float(a))) | (a & SIGN))
+        else EACH_LANE(as_uint(rint(as_float(a))) | (a & SIGN))
+    } else if (code <= DEQUANTIZE) {
+        if (code == SATURATE) EACH_LANE(saturate(a, to))
+        else if (code == TO_FLOAT && from.kind == SIGNED) EACH_LANE(as_uint((float)(int)a))
+        else if (code == TO_FLOAT) EACH_LANE(as_uint((float)a))
+        else if (code == NONZERO) EACH_LANE(min(a & stage.extra, 1u))
+        else EACH_LANE(as_uint(((float)(int)a - extra) * value))
+    } else {
+        float lowest = -(float)detail_of(stage), least = lowest - extra;
+        if (code == QUANTIZE_ROUGHLY) return quantize_roughly(values, value, ROUNDER + extra, ROUNDER + lowest);
+        EACH_LANE(as_uint(min(max(is_nan(a) ? 0.0f : as_float(a), least), least + 255.0f) + ROUNDER) + (uint)(int)extra)
+    }
+    return false;
+}
+
+/* A code from ADD_FLOATS to CAST_WIDE. Values of under 32 bits are widened, but not yet the seconds. */
+INLINE void combine(Stage stage, uint4 *values, uint4 *seconds) {
+    Type from = from_of(stage);
+    uint code = code_of(stage), kind = from.kind;
+#ifdef WIDE
+    if (from.size == 8 || code == CAST_WIDE) {
+        ulong a = upsample(from.size == 8 ? values[0].y : 0, values[0].x), b = upsample(seconds[0].y, seconds[0].x);
+        a = code == CAST_WIDE ? cast_bits(a, from, to_of(stage)) : calculate_wide(code, a, b, kind, detail_of(stage));
+        values[0] = (uint4)((uint)a & ~0u >> 8 * sub_sat(4u, to_of(stage).size), (uint)(a >> 32), 0, 0);
+        return;
+    }
+#endif
+    if (from.size < 4 && kind != UNSIGNED) EACH_SET seconds[set] = widen(seconds[set], from);
     if (code <= MUL_FLOATS) {
         if (code == MUL_FLOATS) EACH_LANE(as_uint(as_float(a) * as_float(b)))
         else if (code == ADD_FLOATS) EACH_LANE(as_uint(as_float(a) + as_float(b)))
         else EACH_LANE(as_uint(as_float(a) - as_float(b)))
-    } else if (code <= TRUNC) {
-        if (code == FLOOR) EACH_LANE(as_uint(floor(unflushed(a))) | (a & SIGN))
-        else if (code == CEIL) EACH_LANE(as_uint(ceil(unflushed(a))) | (a & SIGN))
-        else if (code == TRUNC) EACH_LANE(as_uint(trunc(as_float(a))) | (a & SIGN))
-        else EACH_LANE(as_uint(rint(as_float(a))) | (a & SIGN))
-    } else if (code <= QUANTIZE) {
-        if (code == TO_FLOAT && kind == SIGNED) EACH_LANE(as_uint((float)(int)a))
-        else if (code == TO_FLOAT) EACH_LANE(as_uint((float)a))
-        else if (code == SATURATE) EACH_LANE(saturate(a, to_of(stage)))
-        else if (code == NONZERO) EACH_LANE(min(a & stage.extra, 1u))
-        else if (code == DEQUANTIZE) EACH_LANE(as_uint(((float)(int)a - extra) * as_float(b)))
-        else {
-            /* Adding 2^23 and a half rounds to even, and leaves the result in the low bits. */
-            float least = (to_of(stage).kind == SIGNED ? -128.0f : 0.0f) - extra;
-            EACH_LANE(as_uint(min(max(is_nan(a) ? 0.0f : as_float(a), least), least + 255.0f) + 0x1.8p23f) + (uint)(int)extra)
-        }
     } else if (code <= COMPARE) {
-        if (code >= MIN) EACH_LANE(by_order(code, a, b, kind, verdicts_of(stage)))
+        if (code >= MIN) EACH_LANE(by_order(code, a, b, kind, detail_of(stage)))
         else if (code <= SUB) EACH_LANE(code == ADD ? a + b : a - b)
         else if (code == MUL) EACH_LANE(a * b)
         else if (code == ABS) EACH_LANE(kind == SIGNED && a >= SIGN ? -a : a)
         else EACH_LANE(code == AND ? a & b : code == OR ? a | b : a ^ b)
-    } else if (code != DIV_BY_SCALE || !divide_roughly(values, extra)) {
+    } else {
 #ifdef WIDE
         EACH_LANE(calculate(code, a, b, kind))
 #else
@@ -95,27 +124,4 @@ INLINE void compute(Stage stage, uint4 *values, uint4 *seconds) {
         }
 #endif
     }
-}
-
-/* The same, from and to the stored types. */
-INLINE void apply(Stage stage, uint4 *values, uint4 *seconds) {
-    Type from = from_of(stage);
-#ifdef WIDE
-    if (from.size == 8 || code_of(stage) == CAST_WIDE) {
-        ulong a = upsample(from.size == 8 ? values[0].y : 0, values[0].x), b = upsample(seconds[0].y, seconds[0].x);
-        a = code_of(stage) == CAST_WIDE ? cast_bits(a, from, to_of(stage)) : calculate_wide(code_of(stage), a, b, from.kind, verdicts_of(stage));
-        values[0] = (uint4)((uint)a & ~0u >> 8 * sub_sat(4u, to_of(stage).size), (uint)(a >> 32), 0, 0);
-        return;
-    }
-#endif
-    if (from.size < 4 && from.kind != UNSIGNED) {
-        EACH_SET values[set] = widen(values[set], from);
-        if (supply_of(stage) != NOTHING && code_of(stage) != DEQUANTIZE) EACH_SET seconds[set] = widen(seconds[set], from);
-    }
-    if (code_of(stage) != KEEP) compute(stage, values, seconds);
-    Type to = to_of(stage);
-    if (to.size == 4) return;
-    if (to.kind == BRAIN) EACH_LANE(single_to_brain(a))
-    else if (to.kind == IEEE) EACH_LANE(single_to_half(a))
-    else EACH_SET values[set] &= to.size == 1 ? 255u : 65535u;
 }

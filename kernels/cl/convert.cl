@@ -1,4 +1,4 @@
-/* Cast, quantise and dequantise. */
+/* Cast, quantise and dequantise: passes of one stage, in straight-line code. */
 
 enum { CAST, QUANTIZE, DEQUANTIZE };
 
@@ -8,7 +8,7 @@ typedef struct {
     float factor; /* the scale, or to quantise its reciprocal */
     float zero_point;
     uint by_table; /* the scale is so extreme that a device without subnormals would go wrong */
-    uint sets;     /* of four elements, in a line */
+    uint fours; /* in a line of `convert_fours` */
 } Conversion;
 
 /* Finds the result among the least inputs for each, which are bits that sort as the numbers do. */
@@ -55,29 +55,40 @@ KERNEL convert_fours(global uchar *dst, global const uchar *src, global const ui
     uint from = conversion.from.size, to = conversion.to.size;
     uint4 units[FOURS];
     UNROLL for (uint i = 0; i < FOURS; i++) {
-        uint set = min(place.along + i * nest.line.value, conversion.sets - 1);
+        uint set = min(place.along + i * nest.line.value, conversion.fours - 1);
         units[i] = load_unit(src + (place.src.x + set * 4 * from), 4 * from);
     }
     UNROLL for (uint i = 0; i < FOURS; i++) {
         uint set = place.along + i * nest.line.value;
-        if (set >= conversion.sets) break;
+        if (set >= conversion.fours) break;
         uint4 words = convert_words(split_elements(take_first(units, FOURS), from), conversion, table);
         store_unit(dst + (place.dst + set * 4 * to), 4 * to, join_elements(words, to));
     }
 }
 
-KERNEL convert_ones(global uchar *dst, global const uchar *src, global const uint *table, Nest nest, Conversion conversion) {
-    if (item_number() >= nest.items) return;
-    Place place = locate(&nest, item_number());
-    uint from = conversion.from.size, to = conversion.to.size;
-    uint4 words = load_unit(src + (place.src.x + place.along * from), from);
-    store_unit(dst + (place.dst + place.along * to), to, convert_words(words, conversion, table));
+/* Any view. Its masks cost a tenth of the speed where rows line up. */
+KERNEL convert_lanes(global uchar *dst, global const uchar *src, global const uint *table, Pass pass, Conversion conversion) {
+    if (item_number() >= pass.items) return;
+    uint4 firsts, edges = locate_item(&pass, &firsts, 2, 0);
+    for (uint turn = 0; turn < TURNS; turn++) {
+        Track to = {firsts.x + turn * pass.set.tracks[0], pass.lane.tracks[0], pass.set.tracks[0]};
+        Track from = {firsts.y + turn * pass.set.tracks[1], pass.lane.tracks[1], pass.set.tracks[1]};
+        uint mask = lanes_inside(&pass, edges, turn);
+        uint4 words[SETS];
+        EACH_SET words[set] = (uint4)(0);
+        read_lanes(words, src, from, conversion.from.size, mask);
+        EACH_SET {
+            uint4 converted = convert_words(take_first(words, SETS), conversion, table);
+            words[SETS - 1] = converted;
+        }
+        write_lanes(dst, words, to, conversion.to.size, mask);
+    }
 }
 
-KERNEL cast_wide(global uchar *dst, global const uchar *src, global const uint *table, Nest nest, Conversion conversion) {
-    if (item_number() >= nest.items) return;
-    Place place = locate(&nest, item_number());
+KERNEL cast_wide(global uchar *dst, global const uchar *src, global const uint *table, Pass pass, Conversion conversion) {
+    if (item_number() >= pass.items) return;
+    uint4 firsts, edges = locate_item(&pass, &firsts, 2, 0);
+    if (lanes_inside(&pass, edges, 0) == 0) return;
     Type from = conversion.from, to = conversion.to;
-    ulong bits = load_element(src + (place.src.x + place.along * from.size), from);
-    store_element(dst + (place.dst + place.along * to.size), to, cast_bits(bits, from, to));
+    store_element(dst + firsts.x * to.size, to, cast_bits(load_element(src + firsts.y * from.size, from), from, to));
 }

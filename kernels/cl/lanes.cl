@@ -11,15 +11,19 @@
 #endif
 
 #define ALL_SETS IF_WIDE(1, 4)
-/* Where registers are scarce, the sets go through the stages one after another. */
+/* Where registers are scarce, the sets take turns. */
 #define SETS IF_ROOMY(ALL_SETS, 1)
+#define TURNS (ALL_SETS / SETS)
 #define EACH_SET UNROLL for (uint set = 0; set < SETS; set++)
 #define FIRST_LANES (0x1111u >> 4 * (4 - SETS))
+#define ALL_LANES (FIRST_LANES * 15)
 #define TRACKS 12
 
 typedef struct {
     uint tracks[TRACKS];
-    uint edges[2]; /* two more tracks: the positions on the loops that lanes and sets lie along */
+    /* Three more, in a block of four: the positions on loops that were cut into parts, which may
+     * overrun them. Lanes move only the first, and sets only the first two. */
+    uint edges[4];
 } Steps;
 
 typedef struct {
@@ -29,7 +33,7 @@ typedef struct {
 
 typedef struct {
     uint items, rank, tracks, entry_step;
-    uint edges[2]; /* where those two loops end */
+    uint ends[4]; /* of the edges */
     Steps start, lane, set;
     Level levels[MAX_RANK];
 } Pass;
@@ -38,6 +42,26 @@ typedef struct {
 typedef struct {
     uint first, lane, set;
 } Track;
+
+/* Where this work-item starts: in the first four tracks, and on the edges. Any more `tracks` are
+ * summed in `later` and the block a group further on, as they would spill on the T860. */
+INLINE uint4 locate_item(const Pass *pass, uint4 *firsts, uint tracks, local uint4 *later) {
+    uint item = item_number();
+    uint4 edges = (uint4)(0);
+    *firsts = four(pass->start.tracks);
+    if (tracks > 4) later[0] = four(pass->start.tracks + 4);
+    if (tracks > 8) later[lane_count()] = four(pass->start.tracks + 8);
+    UNROLL for (uint level = 0; level < MAX_RANK; level++) {
+        if (level >= pass->rank) break;
+        const Steps *steps = &pass->levels[level].steps;
+        uint position = take_digit(&item, pass->levels[level].extent);
+        *firsts += position * four(steps->tracks);
+        if (tracks > 4) later[0] += position * four(steps->tracks + 4);
+        if (tracks > 8) later[lane_count()] += position * four(steps->tracks + 8);
+        edges += position * four(steps->edges);
+    }
+    return edges;
+}
 
 INLINE uint4 places_of(Track track, uint set) { return track.first + set * track.set + (uint4)(0, 1, 2, 3) * track.lane; }
 
@@ -61,66 +85,82 @@ INLINE uint lanes_below(Track track, uint end) {
     return mask;
 }
 
+/* The lanes that exist, of the sets from `turn` on. */
+INLINE uint lanes_inside(const Pass *pass, uint4 edges, uint turn) {
+    Track lanes = {edges.x + turn * pass->set.edges[0], pass->lane.edges[0], pass->set.edges[0]};
+    Track sets = {edges.y + turn * pass->set.edges[1], 0, pass->set.edges[1]};
+    if (edges.z >= pass->ends[2]) return 0;
+    if (places_of(lanes, SETS - 1).w < pass->ends[0] && places_of(sets, SETS - 1).x < pass->ends[1]) return ALL_LANES;
+    return lanes_below(lanes, pass->ends[0]) & lanes_below(sets, pass->ends[1]);
+}
+
 /* Whether each set is wholly in or out of `mask`, and is one aligned unit that runs forwards. */
 INLINE bool is_in_units(Track track, uint mask) {
     return track.lane == 1 && ((track.first | track.set) & 3) == 0 && (mask & FIRST_LANES) * 15 == mask;
 }
 
 /* Does `ACCESS(type, lane)` for each lane in `mask`, with `at` the places of its set. */
-#define BY_LANES(type, places, ACCESS) EACH_SET { \
+#define BY_LANES(type, mask, places, ACCESS) EACH_SET { \
         uint4 at = places; \
         if (mask >> 4 * set & 1) ACCESS(type, x); \
         if (mask >> 4 * set & 2) ACCESS(type, y); \
         if (mask >> 4 * set & 4) ACCESS(type, z); \
         if (mask >> 4 * set & 8) ACCESS(type, w); \
     }
-#define BY_SIZE(places, ACCESS) \
-    if (size == 4) BY_LANES(uint, places, ACCESS) \
-    else if (size == 1) BY_LANES(uchar, places, ACCESS) \
-    else BY_LANES(ushort, places, ACCESS)
+#define BY_SIZE(mask, places, ACCESS) \
+    if (size == 4) BY_LANES(uint, mask, places, ACCESS) \
+    else if (size == 1) BY_LANES(uchar, mask, places, ACCESS) \
+    else BY_LANES(ushort, mask, places, ACCESS)
 #define READ(type, lane) words[set].lane = ((global const type *)src)[at.lane]
 #define WRITE_TO(type, lane) ((global type *)dst)[at.lane] = (type)words[set].lane
+#define EACH_UNIT EACH_SET if (mask >> 4 * set & 1)
 
-/* Sets the lanes in `mask`, and leaves the others. A lane's low byte moves it by `entry_step`s. */
-INLINE void read_lanes(uint4 *words, global const uchar *src, Track track, uint entry_step, uint size, uint mask) {
+/* Sets the lanes in `mask`, and leaves the others. */
+INLINE void read_lanes(uint4 *words, global const uchar *src, Track track, uint size, uint mask) {
     bool is_backwards = track.lane == ~0u;
     Track forwards = {track.first - (is_backwards ? 3 : 0), is_backwards ? 1 : track.lane, track.set};
-    if (entry_step != 0) {
-        BY_SIZE(places_of(track, set) + (words[set] & 255) * entry_step, READ)
-    } else if ((track.lane | track.set) == 0 && mask == FIRST_LANES * 15) {
-        /* A constant for each channel is often the same in every lane. */
-        uint one = load_unit(src + track.first * size, size).x;
-        EACH_SET words[set] = (uint4)(one);
-    } else if (is_in_units(forwards, mask)) {
+    if (is_in_units(forwards, mask)) {
         /* All the loads come first, so that they wait for memory together. */
-#define EACH_UNIT EACH_SET if (mask >> 4 * set & 1)
 #define UNIT(type) ((global const type *)src)[(forwards.first + set * track.set) / 4]
         if (size == 4) {
             EACH_UNIT words[set] = UNIT(uint4);
         } else if (size == 2) {
-            EACH_UNIT words[set].xy = UNIT(uint2);
+            EACH_UNIT words[set] = load_unit((global const uchar *)&UNIT(uint2), 8);
             EACH_UNIT words[set] = split_elements(words[set], 2);
         } else {
             EACH_UNIT words[set].x = UNIT(uint);
             EACH_UNIT words[set] = split_elements(words[set], 1);
         }
-        if (is_backwards) EACH_UNIT words[set] = words[set].wzyx;
+        if (is_backwards) EACH_UNIT words[set] = (uint4)(words[set].w, words[set].z, words[set].y, words[set].x);
     } else {
-        BY_SIZE(places_of(track, set), READ)
+        BY_SIZE(mask, places_of(track, set), READ)
     }
 }
 
-INLINE void write_lanes(global uchar *dst, const uint4 *words, Track track, uint size, uint mask) {
+/* Each lane's low byte picks its entry. */
+INLINE void look_up_lanes(uint4 *words, global const uchar *src, Track track, uint entry_step, uint size, uint mask) {
+    BY_SIZE(mask, places_of(track, set) + (words[set] & 255) * entry_step, READ)
+}
+
+INLINE void write_lanes(global uchar *dst, uint4 *words, Track given, uint size, uint mask) {
+    /* In a transpose, it is the sets that are neighbours in the output. */
+    bool is_turned = SETS == 4 && given.set == 1 && mask == ALL_LANES;
+    Track track = {given.first, is_turned ? 1 : given.lane, is_turned ? given.lane : given.set};
+    if (is_turned) {
+        uint4 a = words[0], b = words[1 % SETS], c = words[2 % SETS], d = words[3 % SETS];
+        words[0] = (uint4)(a.x, b.x, c.x, d.x), words[1 % SETS] = (uint4)(a.y, b.y, c.y, d.y);
+        words[2 % SETS] = (uint4)(a.z, b.z, c.z, d.z), words[3 % SETS] = (uint4)(a.w, b.w, c.w, d.w);
+    }
     if (is_in_units(track, mask)) {
 #define UNIT_OUT(type) ((global type *)dst)[(track.first + set * track.set) / 4]
         if (size == 4) {
             EACH_UNIT UNIT_OUT(uint4) = words[set];
         } else if (size == 2) {
-            EACH_UNIT UNIT_OUT(uint2) = join_elements(words[set], 2).xy;
+            EACH_UNIT store_unit((global uchar *)&UNIT_OUT(uint2), 8, join_elements(words[set], 2));
         } else {
             EACH_UNIT UNIT_OUT(uint) = join_elements(words[set], 1).x;
         }
     } else {
-        BY_SIZE(places_of(track, set), WRITE_TO)
+        BY_SIZE(mask, places_of(track, set), WRITE_TO)
     }
 }

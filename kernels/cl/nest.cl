@@ -19,10 +19,6 @@ typedef struct {
     uint2 watched; /* the positions on two levels of the caller's choice; level 0 is the line */
 } Place;
 
-INLINE uint4 four(const uint *values) {
-    return (uint4)(values[0], values[1], values[2], values[3]);
-}
-
 INLINE Place locate_watching(const Nest *nest, uint item, uint first_level, uint second_level) {
     uint along = take_digit(&item, nest->line);
     Place place = {along, nest->dst, four(nest->src), (uint2)(along)};

@@ -2,48 +2,17 @@
  * same branches through it. What a stage picks by number lies in local memory, since registers
  * cannot be indexed. */
 
-/* What a group shares: each track's steps by lane and by set, and the buffer that it points into. */
+/* What a group shares: each track's steps by lane and set, and the buffer that it points into.
+ * The rest is here to spare the T860's registers. */
 typedef struct {
     uint2 steps[TRACKS];
     global uchar *buffers[TRACKS];
     global const uint4 *recipe;
-    uint first_save, table_step;
+    uint first_save, entry_step;
 } Shared;
-
-INLINE uint4 four_from(const Steps *steps, uint first) {
-    return (uint4)(steps->tracks[first], steps->tracks[first + 1], steps->tracks[first + 2], steps->tracks[first + 3]);
-}
 
 /* A work-item's own blocks of local memory: where its tracks start, then its saved results. */
 INLINE local uint4 *own_block(local uint4 *own, uint number) { return own + number * lane_count() + lane_number(); }
-
-/* Notes where each track starts, and returns the lanes that this work-item has. */
-INLINE uint locate_lanes(const Pass *pass, local uint4 *own) {
-    uint item = item_number(), along_lanes = 0, along_sets = 0;
-    uint4 firsts[3];
-    UNROLL for (uint i = 0; i < 3; i++) firsts[i] = four_from(&pass->start, 4 * i);
-    UNROLL for (uint i = 0; i < MAX_RANK; i++) {
-        if (i >= pass->rank) break;
-        const Steps *steps = &pass->levels[i].steps;
-        uint position = take_digit(&item, pass->levels[i].extent);
-        firsts[0] += position * four_from(steps, 0);
-        if (pass->tracks > 4) firsts[1] += position * four_from(steps, 4);
-        if (pass->tracks > 8) firsts[2] += position * four_from(steps, 8);
-        along_lanes += position * steps->edges[0];
-        along_sets += position * steps->edges[1];
-    }
-    UNROLL for (uint i = 0; i < 3; i++) {
-        if (pass->tracks > 4 * i) *own_block(own, i) = firsts[i];
-    }
-    Track lanes = {along_lanes, pass->lane.edges[0], pass->set.edges[0]};
-    uint mask = 0;
-    UNROLL for (uint set = 0; set < ALL_SETS; set++) {
-        uint4 at = places_of(lanes, set);
-        uint in_set = at.w < pass->edges[0] ? 15 : set_below(at, pass->edges[0]);
-        mask |= along_sets + set * pass->set.edges[1] < pass->edges[1] ? in_set << 4 * set : 0;
-    }
-    return mask;
-}
 
 INLINE local uint *first_of(local uint4 *own, uint track) { return (local uint *)own_block(own, track / 4) + track % 4; }
 
@@ -53,64 +22,79 @@ INLINE Track track_of(local const Shared *shared, local uint4 *own, uint number)
     return track;
 }
 
-/* Follows the recipe for the first sets of `lanes`. */
+/* The second values of a stage, for the lanes in `mask`. */
+INLINE void fetch(uint4 *seconds, local const Shared *shared, local uint4 *own, Stage stage, uint mask) {
+    uint supply = supply_of(stage), size = from_of(stage).size;
+    uint4 same = IF_WIDE((uint4)(stage.value, size == 8 ? stage.extra : 0, 0, 0), (uint4)(stage.value));
+    if (supply >= SAVED && supply < SCALAR) {
+        EACH_SET seconds[set] = *own_block(own, shared->first_save + (supply - SAVED) * SETS + set);
+        return;
+    }
+    if (supply < SAVED && mask != 0) {
+        global const uchar *memory = shared->buffers[supply] + stage.value;
+        Track track = track_of(shared, own, supply);
+        if ((track.lane | track.set) != 0) {
+            /* Set on every path, or Mesa would keep it in registers from stage to stage. */
+            EACH_SET seconds[set] = same;
+            IF_WIDE(, read_lanes(seconds, memory, track, size, mask));
+            return;
+        }
+        /* A constant for each channel is often the same in every lane. */
+        same = load_unit(memory + track.first * size, size);
+        same = IF_WIDE(same, (uint4)(same.x));
+    }
+    EACH_SET seconds[set] = same;
+}
+
+/* Follows the recipe for `lanes`. To spare a register, the upper half of `lanes`
+ * keeps those that passed the latest test. */
 INLINE void follow(local const Shared *shared, local uint4 *own, uint lanes) {
     uint4 values[SETS];
-    uint tested = 0;
     EACH_SET values[set] = (uint4)(0);
-    for (global const uint4 *next = shared->recipe;; next++) {
-        uint4 block = *next;
+    for (uint next = 0;; next++) {
+        uint4 block = shared->recipe[next];
         Stage stage = {block.x, block.y, block.z, block.w};
-        uint mask = lanes & FIRST_LANES * 15, size = from_of(stage).size, code = code_of(stage), supply = supply_of(stage);
+        uint mask = lanes & ALL_LANES, size = from_of(stage).size, code = code_of(stage), supply = supply_of(stage);
+        if (code >= WIDEN) {
+            if (change(stage, values)) next += 2;
+            continue;
+        }
         for (uint i = 0; i < (stage.supply >> 8 & 255); i++) {
-            uint4 guard = next[(stage.supply >> 16) + i];
+            uint4 guard = shared->recipe[next + (stage.supply >> 16) + i];
             Track track = track_of(shared, own, guard.x);
             track.first -= guard.y;
             mask &= lanes_below(track, guard.z);
         }
 
-        /* Set on every path, or Mesa would keep it in registers from stage to stage. */
-        uint4 seconds[SETS];
-        EACH_SET seconds[set] = IF_WIDE((uint4)(stage.value, size == 8 ? stage.extra : 0, 0, 0), (uint4)(stage.value));
-        if (supply < SAVED) {
-            global uchar *memory = shared->buffers[supply] + stage.value;
-            Track track = track_of(shared, own, supply);
-            uint entry_step = code != LOOK_UP ? 0 : stage.value != 0 ? 1 : shared->table_step;
-            if (code == WRITE) {
-                IF_WIDE(if (mask) store_unit(memory + track.first * size, size, values[0]),
-                        write_lanes(memory, values, track, size, mask));
-                return;
-            }
+        if (code <= WRITE) {
+            if (mask != 0) {
+                global uchar *memory = shared->buffers[supply] + stage.value;
+                Track track = track_of(shared, own, supply);
 #ifdef WIDE
-            if (mask != 0) seconds[0] = load_unit(memory + (track.first + (values[0].x & 255) * entry_step) * size, size);
+                memory += (track.first + (code == LOOK_UP ? (values[0].x & 255) * shared->entry_step : 0)) * size;
+                if (code == WRITE) store_unit(memory, size, values[0]);
+                else values[0] = load_unit(memory, size);
 #else
-            EACH_SET seconds[set] = values[set];
-            if (mask != 0) read_lanes(seconds, memory, track, entry_step, size, mask);
-            if (code == TAKE || code == LOOK_UP) {
-                EACH_SET values[set] = seconds[set];
-                continue;
-            }
+                if (code == READ_IN) read_lanes(values, memory, track, size, mask);
+                else if (code == LOOK_UP) look_up_lanes(values, memory, track, shared->entry_step, size, mask);
+                else write_lanes(memory, values, track, size, mask);
 #endif
-        } else if (supply < SCALAR) {
-            uint first = shared->first_save + (supply - SAVED) * SETS;
-            if (code == SAVE) {
-                EACH_SET *own_block(own, first + set) = values[set];
-                continue;
             }
-            EACH_SET seconds[set] = *own_block(own, first + set);
-        }
-#ifdef WIDE
-        seconds[0].zw = (uint2)(0);
-#endif
-
-        if (code >= KEEP) {
-            apply(stage, values, seconds);
-        } else if (code == TEST) {
-            tested = 0;
-            EACH_SET tested |= mask_of(min(seconds[set], (uint4)(1))) << 4 * set;
+            if (code == WRITE) return;
+        } else if (code == SAVE) {
+            EACH_SET *own_block(own, shared->first_save + (supply - SAVED) * SETS + set) = values[set];
         } else {
-            if (code == OTHERWISE) mask = ~tested;
-            EACH_SET values[set] = IF_WIDE(mask & 1 ? seconds[0] : values[0], choose(mask >> 4 * set, seconds[set], values[set]));
+            uint4 seconds[SETS];
+            fetch(seconds, shared, own, stage, mask);
+            if (code >= ADD_FLOATS) {
+                combine(stage, values, seconds);
+            } else if (code == TEST) {
+                lanes &= ALL_LANES;
+                EACH_SET lanes |= mask_of(min(seconds[set], (uint4)(1))) << (16 + 4 * set);
+            } else {
+                if (code == OTHERWISE) mask = ~lanes >> 16;
+                EACH_SET values[set] = IF_WIDE(mask & 1 ? seconds[0] : values[0], choose(mask >> 4 * set, seconds[set], values[set]));
+            }
         }
     }
 }
@@ -122,18 +106,22 @@ KERNEL IF_WIDE(pass_ones, pass_sixteens)(
     local Shared shared;
     if (lane_number() == 0) {
 #define SHARE(i, buffer) shared.steps[i] = (uint2)(pass.lane.tracks[i], pass.set.tracks[i]), shared.buffers[i] = buffer
-        shared.recipe = (global const uint4 *)recipe;
         shared.first_save = (pass.tracks + 3) / 4;
-        shared.table_step = pass.entry_step;
+        shared.entry_step = pass.entry_step;
+        shared.recipe = (global const uint4 *)recipe;
         SHARE(0, dst), SHARE(1, src1), SHARE(2, src2), SHARE(3, src3);
         if (pass.tracks > 4) SHARE(4, src4), SHARE(5, src5), SHARE(6, src6), SHARE(7, src7);
         if (pass.tracks > 8) SHARE(8, src8), SHARE(9, recipe), SHARE(10, recipe), SHARE(11, recipe);
     }
-    uint lanes = item_number() < pass.items ? locate_lanes(&pass, own) : 0;
+    uint4 firsts, edges = locate_item(&pass, &firsts, pass.tracks, own_block(own, 1));
+    *own_block(own, 0) = firsts;
+    uint lanes = 0;
+    UNROLL for (uint turn = 0; turn < TURNS; turn++) lanes |= lanes_inside(&pass, edges, turn) << 4 * turn;
     barrier(CLK_LOCAL_MEM_FENCE);
+    if (item_number() >= pass.items) return;
     while (lanes != 0) {
-        follow(&shared, own, lanes);
-        if (SETS == ALL_SETS) break;
+        follow(&shared, own, lanes & ALL_LANES);
+        if (TURNS == 1) break;
         for (uint track = 0; track < 4 * shared.first_save; track++) *first_of(own, track) += shared.steps[track].y;
         lanes >>= 4;
     }

@@ -60,11 +60,11 @@ structs! {
     Bins { count: u32 }
 
     Type { kind: u32, size: u32 }
-    Conversion { from: Type, to: Type, mode: u32, factor: f32, zero_point: f32, by_table: u32, sets: u32 }
-    Steps { tracks: [u32; 12], edges: [u32; 2] }
+    Conversion { from: Type, to: Type, mode: u32, factor: f32, zero_point: f32, by_table: u32, fours: u32 }
+    Steps { tracks: [u32; 12], edges: [u32; 4] }
     Level { extent: Divisor, steps: Steps }
     Pass {
-        items: u32, rank: u32, tracks: u32, entry_step: u32, edges: [u32; 2],
+        items: u32, rank: u32, tracks: u32, entry_step: u32, ends: [u32; 4],
         start: Steps, lane: Steps, set: Steps, levels: [Level; MAX_RANK],
     }
     Stage { code: u32, supply: u32, value: u32, extra: u32 }

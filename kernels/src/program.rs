@@ -113,7 +113,7 @@ programs! {
     ROUND_BF16: "round-bf16", [NEST, BLOCKS, ROUND], "-DBF16", ROUND_KERNELS;
     ROUND_F32: "round-f32", [NEST, BLOCKS, ROUND], "-DF32", ROUND_KERNELS;
     ROUND_F64: "round-f64", [NEST, BLOCKS, ROUND], "-DF64", ROUND_KERNELS;
-    CONVERT: "convert", [NEST, HALF, TYPES, WORDS, CONVERT], "", &["convert_fours", "convert_ones", "cast_wide"];
+    CONVERT: "convert", [NEST, HALF, TYPES, WORDS, LANES, CONVERT], "", &["convert_fours", "convert_lanes", "cast_wide"];
     PASS: "pass", [HALF, TYPES, WORDS, ARITHMETIC, LANES, COMPUTE, PASS], "", &["pass_sixteens"];
     PASS_WIDE: "pass-wide", [HALF, TYPES, WORDS, ARITHMETIC, LANES, COMPUTE, PASS], "-DWIDE", &["pass_ones"];
     GATHER: "gather", [TUPLES, GATHER], "", &["gather"];

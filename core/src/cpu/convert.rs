@@ -23,16 +23,38 @@ pub(super) fn convert<S: Storage, T: Storage>(
     if_simd!(unit => if super::simd::convert::<S, T>(unit, plan, conversion, src, dst) {
         return;
     });
-    let route = match conversion {
-        Conversion::Cast if S::holds(DType::Bool) && plan.from == DType::Bool => {
-            Route::by::<i64, T>(|src, dst| each(src, dst, |n: u8| i64::from(n != 0)), plan.to)
+    let types = [plan.from, plan.to];
+    let Some(route) = route::<S, T>(conversion, types) else { return };
+    let follow = |src: &[u8], dst: &mut [u8]| route.follow(conversion, types, src, dst);
+    if_simd!(unit => return super::simd::map_by_slices(unit, plan, src, dst, &follow));
+    for at in Walk::rows(&plan.nest) {
+        follow(&src[at.src[0]..], &mut dst[at.dst..][..plan.nest.row]);
+    }
+}
+
+/// The same for elements that follow each other, and fill whole cache lines of `dst`.
+pub(super) fn convert_row<S: Storage, T: Storage>(
+    conversion: Conversion,
+    types: [DType; 2],
+    src: &[u8],
+    dst: &mut [u8],
+) {
+    if_simd!(unit => if super::simd::convert_row::<S, T>(unit, conversion, types, src, dst) {
+        return;
+    });
+    if let Some(route) = route::<S, T>(conversion, types) {
+        route.follow(conversion, types, src, dst);
+    }
+}
+
+fn route<S: Storage, T: Storage>(conversion: Conversion, [from, to]: [DType; 2]) -> Option<Route> {
+    match conversion {
+        Conversion::Cast if S::holds(DType::Bool) && from == DType::Bool => {
+            Route::by::<i64, T>(|src, dst| each(src, dst, |n: u8| i64::from(n != 0)), to)
         }
-        Conversion::Cast => with_number!(S, plan.from, N => Route::of::<N, T>(plan.to)),
-        _ => with_number!(S, plan.from, N => Route::by::<f32, T>(cast::<N, f32>, plan.to);
+        Conversion::Cast => with_number!(S, from, N => Route::of::<N, T>(to)),
+        _ => with_number!(S, from, N => Route::by::<f32, T>(cast::<N, f32>, to);
             u8, i8, f16, bf16, f32),
-    };
-    if let Some(route) = route {
-        route.follow(plan, conversion, src, dst);
     }
 }
 
@@ -59,16 +81,14 @@ impl Route {
         Some(Self { widen, size: size_of::<W>(), narrow })
     }
 
-    fn follow(&self, plan: &Map, conversion: Conversion, src: &[u8], dst: &mut [u8]) {
-        let (from, to) = (plan.from.size(), plan.to.size());
-        let (mut wide, count) = ([0; BATCH * size_of::<u64>()], plan.nest.row / to);
-        for at in Walk::rows(&plan.nest) {
-            for start in (0..count).step_by(BATCH) {
-                let wide = &mut wide[..BATCH.min(count - start) * self.size];
-                (self.widen)(&src[at.src[0] + start * from..], wide);
-                rescale(conversion, wide);
-                (self.narrow)(wide, &mut dst[at.dst + start * to..]);
-            }
+    /// Fills `dst`.
+    fn follow(&self, conversion: Conversion, types: [DType; 2], src: &[u8], dst: &mut [u8]) {
+        let ([from, to], mut wide) = (types.map(DType::size), [0; BATCH * size_of::<u64>()]);
+        for (src, dst) in src.chunks(BATCH * from).zip(dst.chunks_mut(BATCH * to)) {
+            let wide = &mut wide[..dst.len() / to * self.size];
+            (self.widen)(src, wide);
+            rescale(conversion, wide);
+            (self.narrow)(wide, dst);
         }
     }
 }

@@ -18,13 +18,13 @@ macro_rules! in_vectors {
     }};
 }
 
-mod arithmetic;
 mod convert;
 mod copy;
 mod gather;
 mod mean;
 mod number;
 mod pass;
+mod quantizer;
 mod round;
 mod scatter;
 #[cfg(any(target_arch = "x86_64", all(target_arch = "aarch64", target_feature = "neon")))]
@@ -50,6 +50,11 @@ use crate::{
     check,
 };
 use core::marker::PhantomData;
+
+fn has_vectors() -> bool {
+    if_simd!(_unit => return true);
+    false
+}
 
 /// A run's inputs, however the caller holds them.
 pub trait Inputs: Infos {
@@ -179,6 +184,10 @@ impl<'a, T: Storage, S: Storage> Cpu<'a, T, S> {
 impl<T: Storage, S: Storage> Executor for Cpu<'_, T, S> {
     type Error = Error;
 
+    fn prefers_tables(&self) -> bool {
+        !has_vectors()
+    }
+
     fn copy(&mut self, plan: &Copy) -> Result {
         if_simd!(unit => if simd::join(unit, plan, self.inputs, self.output) {
             return Ok(());
@@ -222,12 +231,6 @@ impl<T: Storage, S: Storage> Executor for Cpu<'_, T, S> {
     }
 
     fn convert(&mut self, plan: &Map, conversion: Conversion) -> Result {
-        // A pass gathers scattered elements into tiles, which the vector loops then convert.
-        if_simd!(_unit => if plan.is_scattered() {
-            let stages = plan.stages(crate::plan::Action::Convert(conversion, plan.to));
-            pass::pass::<Untyped>(&plan.as_pass(&stages), self.inputs, self.output, 0);
-            return Ok(());
-        });
         convert::convert::<S, T>(plan, conversion, self.inputs.view(0).bytes, self.output);
         Ok(())
     }

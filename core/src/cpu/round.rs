@@ -1,7 +1,7 @@
 use super::number::{load, store, with_number};
 use super::walk::Walk;
 use crate::plan::{Map, Nest, Rounding};
-use crate::{Element, Storage, bf16, f16};
+use crate::{DType, Element, Storage, Untyped, bf16, f16};
 
 /// A way to round. It is a type, so that firmware links only the modes that it uses.
 pub(super) trait Mode {
@@ -77,6 +77,22 @@ pub(super) fn by<T: Storage>(rounding: Rounding, plan: &Map, src: Option<&[u8]>,
         Rounding::Ceil => round::<T, Up>(plan, src, dst),
         Rounding::Round => round::<T, Nearest>(plan, src, dst),
         Rounding::Trunc => round::<T, TowardsZero>(plan, src, dst),
+    }
+}
+
+/// Rounds f32 or f64 elements that follow each other, and fill whole cache lines of `dst`.
+pub(super) fn round_row(rounding: Rounding, dtype: DType, src: &[u8], dst: &mut [u8]) {
+    fn row<M: Mode>(dtype: DType, src: &[u8], dst: &mut [u8]) {
+        with_number!(Untyped, dtype, N => {
+            if_simd!(unit => return super::simd::round_row::<N, M>(unit, src, dst));
+            round_as::<N, M>(&Nest { row: dst.len(), ..Nest::EMPTY }, Some(src), dst)
+        }; f32, f64)
+    }
+    match rounding {
+        Rounding::Floor => row::<Down>(dtype, src, dst),
+        Rounding::Ceil => row::<Up>(dtype, src, dst),
+        Rounding::Round => row::<Nearest>(dtype, src, dst),
+        Rounding::Trunc => row::<TowardsZero>(dtype, src, dst),
     }
 }
 

@@ -389,3 +389,26 @@ fn transposes_with_long_rows() {
         }
     }
 }
+
+/// These go through the transposing loop, or through several tiles.
+#[test]
+fn conversions_of_large_views() {
+    let rng = &mut Rng::with_seed(16);
+    let pairs = [(U8, F32), (F32, U8), (F16, F32), (F32, F16), (F64, F32), (I32, I64), (U64, Bool)];
+    for (from, to) in pairs {
+        let matrices = [[17, 300], [600, 64], [600, 192], [129, 517], [8, 1100], [2000, 9]];
+        let matrices = matrices.map(|shape| (shape.to_vec(), [1, 0].to_vec()));
+        let others = [[0, 2, 1], [2, 0, 1], [0, 1, 2], [1, 0, 2]].into_iter();
+        let others = others.flat_map(|order| {
+            [[5, 700, 3], [4, 3, 900], [7, 40, 61]].map(|shape| (shape.to_vec(), order.to_vec()))
+        });
+        for (shape, order) in matrices.into_iter().chain(others) {
+            let mut src = laid_out(from, &shape, &order, rng.usize(..2));
+            (0..shape.len()).filter(|_| rng.u8(..4) == 0).for_each(|axis| src.run_backwards(axis));
+            let (cast, input) = (Cast::new(&src, to).unwrap(), [awkward(rng, &src)]);
+            check(rng, &cast, &input);
+            let output = any_layout(rng, to, &shape);
+            check(rng, &cast.with_output(&output).unwrap(), &input);
+        }
+    }
+}

@@ -1,30 +1,70 @@
-//! Cuts a pass into tiles: boxes of its loops that are small enough to stay in the first cache.
+//! Cuts nested loops into tiles, boxes of them that are small enough to stay in the first cache.
+//! A line of a tile is a run of its innermost loops, which is worked through as one.
 
-use super::copy::copy;
 use crate::info::MAX_RANK;
-use crate::plan::{Axis, Nest, Space, TRACKS};
+use crate::plan::{Space, TRACKS};
 
-/// Elements that are worth reading or writing together: a cache line of bytes.
-const RUN: usize = 64;
+/// Blocks hold a multiple of this many elements, so that no loop has a tail.
+pub(super) const CHUNK: usize = if IS_MICROCONTROLLER { 8 } else { 64 };
+
+pub(super) const IS_MICROCONTROLLER: bool =
+    cfg!(all(target_os = "none", target_pointer_width = "32"));
+
+/// Fewer elements are not worth a line's preparation, so the next loop joins them.
+const SHORTEST_LINE: usize = 3 * CHUNK;
+
+/// Bytes of an input that are worth reading together.
+const RUN: u64 = 128;
+
+/// Rows of a transposed output that are finished together, so that their pages stay in the TLB.
+const BAND: usize = if cfg!(test) { 100 } else { 2048 };
+
+/// How many loops a line takes at least.
+pub(super) fn least_depth(space: &Space) -> usize {
+    let lens = space.levels.iter().scan(1, |len, level| {
+        *len *= level.extent;
+        Some(*len)
+    });
+    { lens }.position(|len| len >= SHORTEST_LINE).map_or(space.levels.len(), |last| last + 1)
+}
+
+/// For how many of the innermost loops a track moves by `step` from each element to the next.
+pub(super) fn even_depth(space: &Space, track: usize, mut step: i64) -> usize {
+    let evens = space.levels.iter().take_while(|level| {
+        let is_even = level.steps[track] == step;
+        step = step.wrapping_mul(level.extent as i64);
+        is_even
+    });
+    evens.count()
+}
 
 /// How many positions of each loop a tile takes.
 pub(super) struct Tiling([usize; MAX_RANK]);
 
 impl Tiling {
-    /// Tiles of at most `capacity` elements, with long runs in the output and in the first `inputs`.
-    pub fn new(space: &Space, inputs: usize, capacity: usize) -> Self {
+    /// Tiles of at most `capacity` elements, with long runs in the output and in `inputs`, each of
+    /// which is a track and the size of its elements.
+    pub fn new(
+        space: &Space,
+        inputs: impl Iterator<Item = (usize, usize)>,
+        capacity: usize,
+    ) -> Self {
         let (mut tiling, levels) = (Self([1; MAX_RANK]), &space.levels);
-        tiling.follow_the_output(space, RUN.min(capacity));
-        for track in 1..=inputs {
-            let step = |number: usize| levels[number].steps[track].unsigned_abs();
-            // A loop that reads between the steps of the innermost one uses the same cache lines.
-            for number in (1..levels.len()).filter(|&number| (1..step(0)).contains(&step(number))) {
-                tiling.grow(space, number, (RUN as u64 / step(number)) as usize, capacity);
+        tiling.follow_the_output(space, capacity.min(SHORTEST_LINE));
+        for (track, size) in inputs {
+            let step = |number: usize| {
+                levels[number].steps[track].unsigned_abs().saturating_mul(size as u64)
+            };
+            for number in (0..levels.len()).filter(|&number| (1..RUN).contains(&step(number))) {
+                tiling.grow(space, number, RUN.div_ceil(step(number)) as usize, capacity);
             }
         }
         tiling.follow_the_output(space, capacity);
-        if levels.first().is_some_and(|line| (RUN..line.extent).contains(&tiling.0[0])) {
-            tiling.0[0] -= tiling.0[0] % RUN;
+        // Lines of whole chunks have no tail.
+        if let Some(cut) = tiling.first_cut(space) {
+            let inner: usize = tiling.0[..cut].iter().product();
+            let unit = CHUNK >> inner.trailing_zeros().min(CHUNK.ilog2());
+            tiling.0[cut] -= if tiling.0[cut] > unit { tiling.0[cut] % unit } else { 0 };
         }
         tiling
     }
@@ -38,18 +78,22 @@ impl Tiling {
         self.0[number] = wanted.min(room).min(space.levels[number].extent).max(self.0[number]);
     }
 
-    /// How many elements of a whole tile follow each other in the output.
-    #[cfg(any(target_arch = "x86_64", all(target_arch = "aarch64", target_feature = "neon")))]
-    pub fn run(&self, space: &Space) -> usize {
-        let levels = space.levels.iter().zip(self.0);
-        levels.fold(
-            1,
-            |run, (level, taken)| if level.steps[0] == run as i64 { run * taken } else { run },
-        )
+    fn first_cut(&self, space: &Space) -> Option<usize> {
+        space.levels.iter().zip(self.0).position(|(level, taken)| taken < level.extent)
     }
 
-    /// Visits each tile, with where the next one starts.
-    pub fn for_each(&self, space: &Space, mut visit: impl FnMut(&Space, &[i64; TRACKS])) {
+    /// How many loops a line can take at most.
+    pub fn depth(&self, space: &Space) -> usize {
+        self.first_cut(space).map_or(space.levels.len(), |cut| cut + 1)
+    }
+
+    /// How many elements the innermost loops of a whole tile have.
+    pub fn len(&self, depth: usize) -> usize {
+        self.0[..depth].iter().product()
+    }
+
+    /// Visits each tile with the next one, if there is one.
+    pub fn for_each(&self, space: &Space, mut visit: impl FnMut(&Space, Option<&Space>)) {
         let place = |tile: &mut Space, firsts: [usize; MAX_RANK]| {
             tile.start = space.start;
             for (number, level) in space.levels.iter().enumerate() {
@@ -62,16 +106,67 @@ impl Tiling {
         let (mut firsts, mut tile, mut next) =
             ([0; MAX_RANK], &mut space.clone(), &mut space.clone());
         place(tile, firsts);
-        while let Some(number) =
-            (0..space.levels.len()).find(|&it| firsts[it] + self.0[it] < space.levels[it].extent)
-        {
-            firsts[number] += self.0[number];
-            firsts[..number].fill(0);
+        // A second loop that is cut is one that an input runs along, as in a transpose.
+        let is_cut = |&number: &usize| (2..space.levels[number].extent).contains(&self.0[number]);
+        let across = (self.depth(space)..space.levels.len()).find(is_cut);
+        while self.advance(space, across, &mut firsts) {
             place(next, firsts);
-            visit(tile, &next.start);
+            visit(tile, Some(next));
             core::mem::swap(&mut tile, &mut next);
         }
-        visit(tile, &tile.start);
+        visit(tile, None);
+    }
+
+    /// Moves to the next tile: along `across` within a band, and then as the output lies.
+    fn advance(
+        &self,
+        space: &Space,
+        across: Option<usize>,
+        firsts: &mut [usize; MAX_RANK],
+    ) -> bool {
+        let mut steps = self.0;
+        if let Some(number) = across {
+            let (next, band) =
+                (firsts[number] + steps[number], BAND.next_multiple_of(steps[number]));
+            if next < space.levels[number].extent && next % band != 0 {
+                firsts[number] = next;
+                return true;
+            }
+            (firsts[number], steps[number]) = (firsts[number] / band * band, band);
+        }
+        let moving =
+            (0..space.levels.len()).find(|&it| firsts[it] + steps[it] < space.levels[it].extent);
+        moving
+            .inspect(|&number| {
+                firsts[number] += steps[number];
+                firsts[..number].fill(0);
+            })
+            .is_some()
+    }
+}
+
+/// Visits the lines of the first `depth` loops in order: where each starts in every track, its
+/// place in the tile, and its length.
+pub(super) fn lines(
+    tile: &Space,
+    depth: usize,
+    mut visit: impl FnMut(&[i64; TRACKS], usize, usize),
+) {
+    let (inner, outer) = tile.levels.split_at(depth.min(tile.levels.len()));
+    let len = inner.iter().map(|level| level.extent).product();
+    let (mut start, mut positions) = (tile.start, [0; MAX_RANK]);
+    for first in (0..tile.len()).step_by(len) {
+        visit(&start, first, len);
+        for (level, position) in outer.iter().zip(&mut positions) {
+            let moved = if *position + 1 < level.extent as i64 { 1 } else { -*position };
+            *position += moved;
+            for (start, step) in start.iter_mut().zip(level.steps) {
+                *start = start.wrapping_add(step.wrapping_mul(moved));
+            }
+            if moved > 0 {
+                break;
+            }
+        }
     }
 }
 
@@ -84,18 +179,4 @@ pub(super) fn packed(tile: &Space, track: usize) -> Space {
         step *= level.extent as i64;
     }
     packed
-}
-
-/// Copies into a tile. What the outermost loop only repeats is copied once, and then doubled.
-pub(super) fn load(mut nest: Nest, src: &[u8], tile: &mut [u8]) {
-    let (start, len) = (nest.dst, nest.bytes());
-    let repeats = |axis: &&Axis| axis.src[0] == 0 && axis.dst as usize * axis.extent == len;
-    let Some(&repeats) = nest.axes.last().filter(repeats) else { return copy(&nest, src, tile) };
-    nest.axes.pop();
-    copy(&nest, src, tile);
-    let (tile, mut done) = (&mut tile[start..][..len], repeats.dst as usize);
-    while done < len {
-        tile.copy_within(..done.min(len - done), done);
-        done *= 2;
-    }
 }

@@ -33,6 +33,10 @@ impl<'a, T: Storage> Window<'a, T> {
 impl<T: Storage> Executor for Window<'_, T> {
     type Error = Error;
 
+    fn prefers_tables(&self) -> bool {
+        self.cpu.prefers_tables()
+    }
+
     fn copy(&mut self, plan: &Copy) -> Result {
         // The sources stay together, except in the one or two blocks that an end cuts through.
         self.bounds.blocks(&plan.nest, plan.split, &mut |block, is_whole| {

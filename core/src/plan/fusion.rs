@@ -1,6 +1,8 @@
 //! What an operator tells a pipeline, so that it can share a pass with its neighbours.
 
-use super::{Action, Executor, Infos, Level, Pass, Recipe, Space, Stage, Supply, TRACKS};
+use super::{
+    Action, Executor, FORMULA_STAGES, Infos, Level, Pass, Recipe, Space, Stage, Supply, TRACKS,
+};
 use crate::info::PerAxis;
 use crate::{DType, TensorInfo};
 use core::ops::Range;
@@ -58,7 +60,7 @@ pub enum Others {
 /// The stages that compute one element of an operator.
 #[derive(Clone, Debug)]
 pub struct Formula {
-    pub stages: heapless::Vec<Stage, 12, u8>,
+    pub stages: heapless::Vec<Stage, FORMULA_STAGES, u8>,
     pub others: Others,
     /// The type of the running value.
     dtype: DType,

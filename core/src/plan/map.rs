@@ -1,4 +1,4 @@
-use super::{Action, Level, Nest, Pass, Recipe, Space, Stage, Supply, TRACKS};
+use super::{Level, Nest, Space, TRACKS};
 use crate::{DType, TensorInfo};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -34,18 +34,14 @@ impl Map {
         Self { nest, input: Some(0), from: src.dtype(), to: dst.dtype() }
     }
 
-    /// Whether it has many short rows, as a transposed or mirrored view has.
-    pub fn is_scattered(&self) -> bool {
-        self.nest.row <= 16 * self.to.size() && self.nest.count_from(0) >= 256
+    /// The same for the first input of a pass.
+    pub fn of(space: &Space, from: DType, to: DType) -> Self {
+        let nest = space.nest_of_sizes([0, 1], [to.size(), from.size()]);
+        Self { nest, input: Some(0), from, to }
     }
 
-    pub fn stages(&self, action: Action) -> [Stage; 2] {
-        [(Action::Take, Supply::Input(0)), (action, Supply::Nothing)]
-            .map(|(action, supply)| Stage::new(action, self.from, supply))
-    }
-
-    /// The same work as a pass of `stages`.
-    pub fn as_pass<'a>(&self, stages: &'a [Stage]) -> Pass<'a> {
+    /// Its loops, as a pass has them.
+    pub fn space(&self) -> Space {
         let tracks = |dst: isize, src: isize| {
             let mut tracks = [0; TRACKS];
             tracks[0] = dst as i64 / self.to.size() as i64;
@@ -60,11 +56,10 @@ impl Map {
         let levels = axes
             .iter()
             .map(|axis| Level { extent: axis.extent, steps: tracks(axis.dst, axis.src[0]) });
-        let space = Space {
+        Space {
             start: tracks(*dst as isize, src[0] as isize),
             levels: [row].into_iter().filter(|row| row.extent > 1).chain(levels).collect(),
-        };
-        Pass { space, recipe: Recipe::plain(stages, 1, self.to), entry_step: 0 }
+        }
     }
 
     pub fn in_place(data: &TensorInfo) -> Self {

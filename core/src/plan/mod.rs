@@ -30,7 +30,7 @@ pub use map::{Map, Rounding, Rounds};
 pub(crate) use nest::advance;
 pub use nest::{Axis, Nest, SOURCES};
 pub use pass::{Level, PASS_INPUTS, Pass, Space, TRACKS};
-pub use stage::{Action, Guard, Recipe, Region, SAVED, Stage, Supply};
+pub use stage::{Action, FORMULA_STAGES, Guard, Recipe, Region, SAVED, STAGES, Stage, Supply};
 
 use crate::{DType, Error, Operand, Reduction, TensorInfo};
 
@@ -53,6 +53,11 @@ impl<I: AsRef<TensorInfo>> Infos for &[I] {
 /// Carries out plans in order, on the inputs and the output of one run. A plan may be empty.
 pub trait Executor {
     type Error: From<Error>;
+
+    /// Whether a lookup in a table is faster than a few simple stages.
+    fn prefers_tables(&self) -> bool {
+        true
+    }
 
     fn copy(&mut self, plan: &Copy) -> Result<(), Self::Error>;
     fn fill(&mut self, plan: &Fill) -> Result<(), Self::Error>;

@@ -31,7 +31,7 @@ pub struct Space {
 pub struct Pass<'a> {
     pub space: Space,
     pub recipe: Recipe<'a>,
-    /// The stride of a table that is an input.
+    /// The stride of the entries in its tables.
     pub entry_step: i64,
 }
 
@@ -68,7 +68,7 @@ impl Space {
     }
 
     /// Keeps some positions of one loop.
-    pub(crate) fn narrow(&mut self, number: usize, kept: Range<usize>) {
+    pub fn narrow(&mut self, number: usize, kept: Range<usize>) {
         let level = &mut self.levels[number];
         level.extent = kept.len();
         for (start, step) in self.start.iter_mut().zip(level.steps) {
@@ -133,15 +133,21 @@ impl Space {
 
     /// The copy of elements of `size` bytes, from their places in track `src` to those in `dst`.
     pub(crate) fn nest(&self, dst: usize, src: usize, size: usize) -> Nest {
-        let bytes = |elements: i64| elements.wrapping_mul(size as i64) as isize;
-        let axes = self.levels.iter().map(|&Level { extent, steps }| Axis {
-            extent,
-            dst: bytes(steps[dst]),
-            src: [bytes(steps[src]); SOURCES],
+        self.nest_of_sizes([dst, src], [size; 2])
+    }
+
+    /// The same, where the elements of each track have a size of their own.
+    pub(super) fn nest_of_sizes(&self, tracks: [usize; 2], sizes: [usize; 2]) -> Nest {
+        let bytes = |places: &[i64; TRACKS]| {
+            [0, 1].map(|side| places[tracks[side]].wrapping_mul(sizes[side] as i64) as isize)
+        };
+        let axes = self.levels.iter().map(|Level { extent, steps }| {
+            let [dst, src] = bytes(steps);
+            Axis { extent: *extent, dst, src: [src; SOURCES] }
         });
-        let [dst, src] = [dst, src].map(|track| bytes(self.start[track]) as usize);
-        let mut nest = Nest { row: size, axes: axes.collect(), dst, src: [src; SOURCES] };
-        nest.simplify(size);
+        let [dst, src] = bytes(&self.start).map(|place| place as usize);
+        let mut nest = Nest { row: sizes[0], axes: axes.collect(), dst, src: [src; SOURCES] };
+        nest.simplify(sizes[1]);
         nest
     }
 }

@@ -3,6 +3,10 @@
 use super::{Conversion, Rounding};
 use crate::{DType, Element, Function};
 
+/// The most stages in a pass, and in one operator's formula.
+pub const STAGES: usize = 64;
+pub const FORMULA_STAGES: usize = 12;
+
 /// How many results a pass can set aside at one time.
 pub const SAVED: usize = 4;
 

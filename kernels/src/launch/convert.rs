@@ -1,6 +1,8 @@
 //! Cast, quantise and dequantise.
 
+use super::lanes::share;
 use super::lines::{Lines, alignment, share_out};
+use super::stages::is_wide_cast;
 use super::{Buffer, Call, Launcher, Queue};
 use crate::params::{self, Type};
 use crate::program::CONVERT;
@@ -49,7 +51,7 @@ pub(super) fn table(plan: &Map, conversion: Conversion) -> [u32; 256] {
     })
 }
 
-fn describe(plan: &Map, conversion: Conversion, sets: u32) -> params::Conversion {
+fn describe(plan: &Map, conversion: Conversion, fours: usize) -> params::Conversion {
     let lowest = if plan.to.is_signed() { -128 } else { 0 };
     let (mode, factor, zero_point) = match conversion {
         Conversion::Cast => (0, 1.0, 0),
@@ -64,7 +66,7 @@ fn describe(plan: &Map, conversion: Conversion, sets: u32) -> params::Conversion
         factor,
         zero_point: zero_point as f32,
         by_table,
-        sets,
+        fours: fours as u32,
     }
 }
 
@@ -74,29 +76,33 @@ impl<Q: Queue> Launcher<Q> {
         plan: &Map,
         conversion: Conversion,
     ) -> Result<(), Q::Error> {
+        if plan.nest.is_empty() {
+            return Ok(());
+        }
         let (lines, [from, to]) = (Lines::of(&plan.nest, 0), [plan.from, plan.to].map(DType::size));
-        let elements = plan.nest.row / to;
-        let is_wide = super::stages::is_wide_cast(plan.from, plan.to);
+        let (elements, is_wide) = (plan.nest.row / to, is_wide_cast(plan.from, plan.to));
         let src_starts = lines.axes.iter().map(|axis| axis.src[0] as usize).chain([lines.src[0]]);
         let lines_up = lines.dst_alignment() >= 4 * to && alignment(src_starts) >= 4 * from;
-        let in_fours = if lines_up && !is_wide { elements / 4 * 4 } else { 0 };
+        let fours = if lines_up && !is_wide && elements > 16 { elements / 4 } else { 0 };
 
-        let rest = Lines {
-            dst: lines.dst + in_fours * to,
-            src: lines.src.map(|at| at.wrapping_add(in_fours * from)),
-            ..lines
+        let buffers = [Buffer::Output, Buffer::Input(0), Buffer::Tables];
+        let conversion = describe(plan, conversion, fours);
+        let mut launch = |kernel, places: &[u8], items: u32, steps| {
+            let params = [places, bytes_of(&conversion)];
+            self.launch(&Call::new(&CONVERT, kernel, &buffers, &params), items as usize, steps)
         };
-        let (buffers, conversion) = (
-            [Buffer::Output, Buffer::Input(0), Buffer::Tables],
-            describe(plan, conversion, in_fours as u32 / 4),
-        );
-        for (kernel, nest) in [
-            ("convert_fours", lines.nest(share_out(in_fours / 4, 4))),
-            (if is_wide { "cast_wide" } else { "convert_ones" }, rest.nest(elements - in_fours)),
-        ] {
-            let params = [bytes_of(&nest), bytes_of(&conversion)];
-            self.launch(&Call::new(&CONVERT, kernel, &buffers, &params), nest.items as usize, 8)?;
+        let mut rest = plan.space();
+        if fours > 0 {
+            let nest = lines.nest(share_out(fours, 4));
+            launch("convert_fours", bytes_of(&nest), nest.items, 8)?;
+            if 4 * fours == elements {
+                return Ok(());
+            }
+            rest.narrow(0, 4 * fours..elements);
+            rest.simplify();
         }
-        Ok(())
+        let pass = share(&rest, 1, !is_wide);
+        let (kernel, steps) = if is_wide { ("cast_wide", 8) } else { ("convert_lanes", 16) };
+        launch(kernel, bytes_of(&pass), pass.items, steps)
     }
 }

@@ -8,6 +8,7 @@ mod convert;
 mod copy;
 mod fill;
 mod gather;
+mod lanes;
 mod lines;
 mod map;
 mod mean;

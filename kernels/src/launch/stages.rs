@@ -10,16 +10,15 @@ use clops_core::{DType, Function};
 #[derive(Clone, Copy)]
 #[rustfmt::skip]
 enum Code {
-    Take, Save, Test, Otherwise, LookUp, Write, Keep,
-    AddFloats, SubFloats, MulFloats, Floor, Ceil, NearestEven, Trunc,
-    ToFloat, Saturate, Nonzero, Dequantize, Quantize,
-    Add, Sub, Mul, And, Or, Xor, Abs, Min, Max, Compare,
-    DivByScale, Div, Mod, Rem, Sqrt, Exp, Sigmoid, CastWide,
+    ReadIn, LookUp, Write, Save, Take, Test, Otherwise,
+    AddFloats, SubFloats, MulFloats, Add, Sub, Mul, And, Or, Xor, Abs, Min, Max, Compare,
+    Div, Mod, Rem, Sqrt, Exp, Sigmoid, CastWide,
+    Widen, Narrow, AddScalar, MulScalar, Floor, Ceil, NearestEven, Trunc,
+    ToFloat, Saturate, Nonzero, Dequantize, QuantizeRoughly, Quantize,
 }
 
 const SAVED: u32 = 12;
 const SCALAR: u32 = 16;
-const NOTHING: u32 = 17;
 
 /// The table is read in blocks of this many bytes. A stage or a guard takes one.
 const BLOCK: usize = 16;
@@ -43,8 +42,8 @@ struct Line {
     code: Code,
     supply: Supply,
     extra: u32,
-    /// Of a comparison: one bit each for less, equal and greater.
-    verdicts: u32,
+    /// For a comparison, one bit each for less, equal and greater. For quantising, minus the lowest code.
+    detail: u32,
     from: DType,
     to: DType,
     region: Region,
@@ -56,7 +55,7 @@ impl Line {
             code,
             supply: Supply::Nothing,
             extra: 0,
-            verdicts: 0,
+            detail: 0,
             from,
             to,
             region: Region::default(),
@@ -67,7 +66,7 @@ impl Line {
     fn encode(self, to_guards: usize, constants: usize) -> params::Stage {
         let (supply, value, extra) = match self.supply {
             Supply::Nothing if matches!(self.code, Code::Write) => (0, 0, 0),
-            Supply::Nothing => (NOTHING, 0, self.extra),
+            Supply::Nothing => (SCALAR, 0, self.extra),
             Supply::Saved(place) => (SAVED + u32::from(place), 0, self.extra),
             Supply::Input(input) => (u32::from(input) + 1, 0, self.extra),
             Supply::Constant { start, track } => {
@@ -76,7 +75,9 @@ impl Line {
             Supply::Scalar(pattern) => {
                 let [low, high]: [u32; 2] = bytemuck::cast(pattern);
                 match (self.code, self.from.size()) {
-                    (Code::Dequantize, _) | (_, 4) => (SCALAR, low, self.extra),
+                    (Code::Dequantize | Code::QuantizeRoughly, _) | (_, 4) => {
+                        (SCALAR, low, self.extra)
+                    }
                     (_, 8) => (SCALAR, low, high),
                     (_, size) => (SCALAR, low >> (32 - 8 * size), self.extra),
                 }
@@ -85,7 +86,7 @@ impl Line {
         let [from, to] = [self.from, self.to].map(Type::from).map(|it| it.kind | it.size << 4);
         let (guards, count) =
             (to_guards as u32 + u32::from(self.region.first), u32::from(self.region.count));
-        let code = self.code as u32 | self.verdicts << 8 | from << 16 | to << 24;
+        let code = self.code as u32 | self.detail << 8 | from << 16 | to << 24;
         params::Stage { code, supply: supply | count << 8 | guards << 16, value, extra }
     }
 }
@@ -97,6 +98,15 @@ fn call(function: Function, line: Line) -> Line {
         Line { code, supply: Supply::Scalar(pattern), ..line }
     };
     let sign = 1 << (8 * line.from.size() - 1);
+    if let (Supply::Scalar(pattern), DType::F32) = (line.supply, line.from) {
+        let bits = u64::from_le_bytes(pattern);
+        match function {
+            Function::Add => return with(Code::AddScalar, bits),
+            Function::Sub => return with(Code::AddScalar, bits ^ sign),
+            Function::Mul => return with(Code::MulScalar, bits),
+            _ => {}
+        }
+    }
     let code = match function {
         Function::Add if is_float => Code::AddFloats,
         Function::Sub if is_float => Code::SubFloats,
@@ -123,61 +133,74 @@ fn call(function: Function, line: Line) -> Line {
         _ => Code::Compare,
     };
     let verdicts = function.verdicts().unwrap_or_default().map(u32::from);
-    Line { code, verdicts: verdicts[0] | verdicts[1] << 1 | verdicts[2] << 2, ..line }
+    Line { code, detail: verdicts[0] | verdicts[1] << 1 | verdicts[2] << 2, ..line }
 }
 
-fn cast(from: DType, to: DType) -> Line {
+fn cast(from: DType, to: DType) -> Option<Line> {
     let line = |code| Line::new(code, from, to);
-    match (from.is_float(), to.is_float()) {
+    Some(match (from.is_float(), to.is_float()) {
         _ if is_wide_cast(from, to) => line(Code::CastWide),
         (is_float, _) if to == DType::Bool => {
             Line { extra: !0 >> u32::from(is_float), ..line(Code::Nonzero) }
         }
         (false, true) => line(Code::ToFloat),
         (true, false) => line(Code::Saturate),
-        _ => line(Code::Keep),
-    }
+        _ => return None,
+    })
 }
 
-/// The kernel's stages for one of the plan's.
-fn lines(stage: &Stage) -> [Option<Line>; 3] {
-    let Stage { action, dtype, supply, region } = *stage;
-    let line =
-        |code| Line { supply, region, ..Line::new(code, dtype, stage.result().unwrap_or(dtype)) };
-    let only = match action {
-        Action::Take => line(Code::Take),
-        Action::Save(place) => Line { supply: Supply::Saved(place), ..line(Code::Save) },
-        Action::Test => line(Code::Test),
-        Action::Otherwise => line(Code::Otherwise),
-        Action::LookUp => line(Code::LookUp),
-        Action::Call(function) => call(function, line(Code::Keep)),
-        Action::Round(Rounding::Floor) => line(Code::Floor),
-        Action::Round(Rounding::Ceil) => line(Code::Ceil),
-        Action::Round(Rounding::Round) => line(Code::NearestEven),
-        Action::Round(Rounding::Trunc) => line(Code::Trunc),
-        Action::Convert(Conversion::Cast, to) => cast(dtype, to),
-        Action::Convert(Conversion::Dequantize(quant), _) => Line {
-            supply: Supply::scalar(quant.scale()),
-            extra: (quant.zero_point() as f32).to_bits(),
-            ..line(Code::Dequantize)
-        },
-        Action::Convert(Conversion::Quantize(quant), to) => {
-            let reciprocal = Some(1.0 / quant.scale()).filter(|it| (1e-30..1e30).contains(it));
-            let divide = Line {
-                supply: Supply::scalar(quant.scale()),
-                extra: reciprocal.unwrap_or(0.0).to_bits(),
-                ..Line::new(Code::DivByScale, DType::F32, DType::F32)
+/// The kernel's stages for one of the plan's. Arithmetic is done in 32 bits, so narrower values are
+/// widened before it and narrowed after it. Writing narrows an integer by itself.
+fn lines(stage: &Stage, is_last: bool) -> impl Iterator<Item = Line> + Clone {
+    let (Stage { action, dtype, supply, region }, to) =
+        (*stage, stage.result().unwrap_or(stage.dtype));
+    let line = |code| Line { supply, region, ..Line::new(code, dtype, to) };
+    let only = |code| [Some(line(code)), None, None];
+    let work = match action {
+        Action::Take if supply.track().is_some() => only(Code::ReadIn),
+        Action::Take => only(Code::Take),
+        Action::Save(place) => {
+            [Some(Line { supply: Supply::Saved(place), ..line(Code::Save) }), None, None]
+        }
+        Action::Test => only(Code::Test),
+        Action::Otherwise => only(Code::Otherwise),
+        Action::LookUp => only(Code::LookUp),
+        Action::Call(function) => [Some(call(function, line(Code::Compare))), None, None],
+        Action::Round(Rounding::Floor) => only(Code::Floor),
+        Action::Round(Rounding::Ceil) => only(Code::Ceil),
+        Action::Round(Rounding::Round) => only(Code::NearestEven),
+        Action::Round(Rounding::Trunc) => only(Code::Trunc),
+        Action::Convert(Conversion::Cast, to) => [cast(dtype, to), None, None],
+        Action::Convert(Conversion::Dequantize(quant), _) => {
+            let (supply, extra) =
+                (Supply::scalar(quant.scale()), (quant.zero_point() as f32).to_bits());
+            [Some(Line { supply, extra, ..line(Code::Dequantize) }), None, None]
+        }
+        Action::Convert(Conversion::Quantize(quant), _) => {
+            let by = |code, value: f32| Line {
+                supply: Supply::scalar(value),
+                extra: (quant.zero_point() as f32).to_bits(),
+                detail: if matches!(to, DType::I8 | DType::QI8) { 128 } else { 0 },
+                ..Line::new(code, DType::F32, to)
             };
-            let extra = (quant.zero_point() as f32).to_bits();
-            let round = Line { extra, ..Line::new(Code::Quantize, DType::F32, to) };
-            return [
-                (dtype != DType::F32).then(|| cast(dtype, DType::F32)),
-                Some(divide),
-                Some(round),
-            ];
+            let reciprocal = Some(1.0 / quant.scale()).filter(|it| (1e-30..1e30).contains(it));
+            let roughly = reciprocal.map(|reciprocal| by(Code::QuantizeRoughly, reciprocal));
+            [roughly, Some(by(Code::Div, quant.scale())), Some(by(Code::Quantize, 0.0))]
         }
     };
-    [Some(only), None, None]
+    let computes = match action {
+        Action::Convert(_, to) => !is_wide_cast(dtype, to),
+        Action::Call(_) | Action::Round(_) => dtype.size() < 8,
+        _ => false,
+    };
+    let is_unsigned = matches!(dtype, DType::U8 | DType::QU8 | DType::U16);
+    let widens = computes && dtype.size() < 4 && !is_unsigned;
+    let narrows = computes && to.size() < 4 && (to.is_float() || !is_last);
+    let around = |is_needed: bool, code| is_needed.then(|| Line::new(code, dtype, to));
+    around(widens, Code::Widen)
+        .into_iter()
+        .chain(work.into_iter().flatten())
+        .chain(around(narrows, Code::Narrow))
 }
 
 /// Hands `provider` the table.
@@ -189,7 +212,9 @@ pub(super) fn write(recipe: &Recipe, provider: &mut impl Provider) -> Result<(),
     }
     let last =
         Line { region: recipe.written, ..Line::new(Code::Write, recipe.output, recipe.output) };
-    let all = recipe.stages.iter().flat_map(lines).flatten().chain([last]);
+    let stages = (1..).zip(recipe.stages);
+    let all =
+        stages.flat_map(|(count, stage)| lines(stage, count == recipe.stages.len())).chain([last]);
     let first_guard = all.clone().count();
     let constants = BLOCK * (first_guard + recipe.guards.len());
     for (number, line) in all.enumerate() {

@@ -4,8 +4,8 @@ use super::linear::{Linear, Position};
 use super::loops::Loops;
 use alloc::vec::Vec;
 use clops_core::plan::{
-    Action, Cells, Checked, Executor, Guard, Infos, Level, Pass, Recipe, Region, Rule, Space,
-    Stage, TRACKS,
+    Action, Cells, Checked, Executor, Guard, Infos, Level, Map, Pass, Recipe, Region, Rule, Space,
+    Stage, Supply, TRACKS,
 };
 use clops_core::{Error, Operator, Outcome, TensorInfo, View};
 
@@ -19,16 +19,18 @@ pub(super) struct Fused {
     /// The tracks after those of the inputs.
     pub tracks: Vec<Linear>,
     pub stages: Vec<Stage>,
+    /// The stages that a table replaced, if they are simple enough to be faster in vectors.
+    pub untabulated: Option<Vec<Stage>>,
     pub guards: Vec<Guard>,
     pub constants: Vec<u8>,
     pub written: Region,
 }
 
 impl Fused {
-    pub fn recipe(&self) -> Recipe<'_> {
-        let Self { stages, guards, constants, written, .. } = self;
+    fn recipe(&self, prefers_tables: bool) -> Recipe<'_> {
+        let Self { stages, untabulated, guards, constants, written, .. } = self;
         Recipe {
-            stages,
+            stages: untabulated.as_ref().filter(|_| !prefers_tables).unwrap_or(stages),
             guards,
             constants,
             written: *written,
@@ -87,13 +89,19 @@ impl Rule for Fused {
             return Ok(());
         }
         let space = self.space(inputs, output);
-        match self.stages[..] {
-            [Stage { action: Action::Take, dtype, .. }]
-                if self.inputs.len() == 1 && self.guards.is_empty() =>
-            {
+        let is_plain = self.inputs.len() == 1 && self.guards.is_empty();
+        match *self.recipe(false).stages {
+            [Stage { action: Action::Take, dtype, .. }] if is_plain => {
                 executor.copy(&space.copy(dtype.size()))
             }
-            _ => executor.pass(&Pass { space, recipe: self.recipe(), entry_step: 0 }),
+            [
+                Stage { action: Action::Take, dtype, supply: Supply::Input(0), .. },
+                Stage { action: Action::Convert(conversion, to), .. },
+            ] if is_plain => executor.convert(&Map::of(&space, dtype, to), conversion),
+            _ => {
+                let recipe = self.recipe(executor.prefers_tables());
+                executor.pass(&Pass { space, recipe, entry_step: 1 })
+            }
         }
     }
 

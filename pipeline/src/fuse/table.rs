@@ -16,6 +16,9 @@ pub(super) fn tabulated(mut fused: Fused) -> Fused {
     else {
         return fused;
     };
+    let tail = &fused.stages[first..];
+    fused.untabulated =
+        (tail.len() <= 6 && !tail.iter().any(is_slow)).then(|| fused.stages.clone());
     fused.stages.truncate(first);
     fused.stages.push(stage);
     fused.tracks.push(track);
@@ -24,13 +27,18 @@ pub(super) fn tabulated(mut fused: Fused) -> Fused {
     fused
 }
 
+fn is_slow(stage: &Stage) -> bool {
+    use Function::*;
+    let is_half = matches!(stage.dtype, DType::F16 | DType::BF16);
+    match stage.action {
+        Action::Call(Div | Mod | Rem | Sqrt | Exp | Sigmoid) | Action::LookUp => true,
+        action => is_half && matches!(action, Action::Call(_)),
+    }
+}
+
 /// Whether a lookup is cheaper than `stages`.
 fn is_worth_a_table(stages: &[Stage]) -> bool {
-    use Function::*;
-    let is_slow = |stage: &Stage| {
-        matches!(stage.action, Action::Call(Div | Mod | Rem | Sqrt | Exp | Sigmoid))
-    };
-    stages.len() > 3 || stages.iter().any(is_slow)
+    stages.len() > 3 || (stages.len() > 1 && stages.iter().any(is_slow))
 }
 
 /// The lookup that can replace the stages from `first` on, with its track and its table.
@@ -76,6 +84,7 @@ fn tabulate(fused: &Fused, first: usize) -> Option<(usize, Stage, Linear, Vec<u8
         tracks: alloc::vec![loops.output[0]],
         guards: Vec::new(),
         written: Region::default(),
+        untabulated: None,
         loops,
         stages,
         constants,

@@ -9,12 +9,11 @@ use crate::graph::{Kind, Node};
 use alloc::vec::Vec;
 use clops_core::DType;
 use clops_core::plan::{
-    Action, Formula, Fusion, Guard, Origin, PASS_INPUTS, Region, Stage, Supply, TRACKS,
+    Action, Formula, Fusion, Guard, Origin, PASS_INPUTS, Region, STAGES, Stage, Supply, TRACKS,
 };
 
 /// A constant of up to this many bytes travels with the stages, and is not one of the inputs.
 const SMALL: usize = 4096;
-const MOST_STAGES: usize = 64;
 const MOST_GUARDS: usize = 255;
 /// Shared steps are traced once for each position that they are read at, which could be very many.
 const MOST_VISITS: usize = 400;
@@ -49,12 +48,11 @@ pub(super) fn trace(nodes: &[Node], members: &[usize]) -> Result<(Fused, Vec<Rea
         }
         let Trace { reads, tracks, stages, mut guards, constants, .. } = trace;
         // So few have fewer saves than a byte can number.
-        if stages.len() > 3 * MOST_STAGES {
+        if stages.len() > 3 * STAGES {
             return Err(Obstacle::Limit);
         }
-        let mut stages = share_places(stages)
-            .filter(|stages| stages.len() <= MOST_STAGES)
-            .ok_or(Obstacle::Limit)?;
+        let mut stages =
+            share_places(stages).filter(|stages| stages.len() <= STAGES).ok_or(Obstacle::Limit)?;
         let first_own = 1 + reads.len();
         if reads.len() > PASS_INPUTS || first_own + tracks.len() > TRACKS {
             return Err(Obstacle::Limit);
@@ -69,7 +67,18 @@ pub(super) fn trace(nodes: &[Node], members: &[usize]) -> Result<(Fused, Vec<Rea
         let inputs = reads.iter().map(|read| nodes[read.seen_as].info.clone()).collect();
         let output = output.clone();
         return Ok((
-            Fused { loops, inputs, output, positions, tracks, stages, guards, constants, written },
+            Fused {
+                loops,
+                inputs,
+                output,
+                positions,
+                tracks,
+                stages,
+                guards,
+                constants,
+                written,
+                untabulated: None,
+            },
             reads,
         ));
     }
@@ -105,7 +114,7 @@ impl Trace<'_> {
     /// Where a stage finds the element of `node` at `position`, which is valid inside `region`.
     fn supply(&mut self, node: usize, position: &Position, region: Region) -> Result<Supply> {
         self.visits += 1;
-        if self.visits > MOST_VISITS || self.stages.len() > 3 * MOST_STAGES {
+        if self.visits > MOST_VISITS || self.stages.len() > 3 * STAGES {
             return Err(Obstacle::Limit);
         }
         if !self.members.contains(&node) {
@@ -228,7 +237,7 @@ impl Trace<'_> {
         position: &Position,
         region: Region,
     ) -> Result<Supply> {
-        if node.inputs.len() > MOST_STAGES {
+        if node.inputs.len() > STAGES {
             return Err(Obstacle::Shape);
         }
         let (mut start, mut takes, dtype) = (0, Vec::new(), node.info.dtype());

@@ -93,15 +93,6 @@ pub fn basic_bundle() -> &'static [u8] {
     &BUNDLE
 }
 
-/// Oclgrind takes all of a buffer past the host's latest write as uninitialised, so that write must
-/// cover the padding too.
-pub fn in_whole_blocks(mut case: Case) -> Case {
-    for tensor in case.inputs.iter_mut().chain([&mut case.output]) {
-        tensor.bytes.resize(tensor.bytes.len().max(1).next_multiple_of(16), 0);
-    }
-    case
-}
-
 /// Hands `run` seeded cases until each kernel of `program::ALL` has been launched, so that less
 /// effort never means less of the code. `device` is the layer's, and has fast local memory.
 pub fn until_every_kernel_ran(

@@ -7,7 +7,7 @@ use clops_driver::{Error, IfMissing};
 use clops_harness::Backend;
 use clops_harness::random::Random;
 use clops_tests::layer::{self, Quirks};
-use clops_tests::{basic_bundle, basic_cases, dense, effort};
+use clops_tests::{basic_bundle, basic_cases, dense, effort, pipeline_case};
 
 /// Written by the first release, on Oclgrind. It is embedded so that it reaches a board with the test.
 const VERSION_1: &[u8] = include_bytes!("../fixtures/version-1.bundle");
@@ -65,6 +65,7 @@ fn no_shape_builds_from_source() -> Result<()> {
     for width in 1..=effort(200) {
         basic_cases(width)?.iter().try_for_each(|case| case.verify(&backend))?;
     }
+    pipeline_case()?.verify(&backend)?;
     let record = layer::record();
     assert_eq!(record.count("clCreateProgramWithSource"), 0);
     assert_eq!(record.count("clCreateProgramWithBinary"), Bundle::parse(bundle)?.entries().count());

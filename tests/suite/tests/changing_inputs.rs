@@ -10,7 +10,7 @@ use clops_driver::{Device, Error, Tensor};
 use clops_harness::random::Random;
 use clops_harness::{Backend, Case, HostTensor};
 use clops_tests::layer::{self, Quirks};
-use clops_tests::{dense, effort, in_whole_blocks, until_every_kernel_ran};
+use clops_tests::{dense, effort, until_every_kernel_ran};
 
 fn open() -> Result<Device, Error> {
     layer::open(Quirks { fast_local_memory: Some(true), ..Quirks::default() })
@@ -81,7 +81,6 @@ fn around(mut tensor: HostTensor) -> Result<Vec<u8>> {
 }
 
 fn change_before_each_launch(device: &Device, case: Case) -> Result<()> {
-    let case = in_whole_blocks(case);
     // A change before the first launch is just another input.
     for moment in 1..run_changing(device, &case, usize::MAX / 2, CHANGES[0])? {
         for change in CHANGES {

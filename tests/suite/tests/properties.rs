@@ -7,13 +7,10 @@ use clops_driver::Error;
 use clops_harness::random::Random;
 use clops_harness::{Backend, Case, HostTensor, cases};
 use clops_tests::layer::{self, Quirks};
-use clops_tests::{
-    backends, dense, device, effort, in_whole_blocks, scatter_case, until_every_kernel_ran,
-};
+use clops_tests::{backends, dense, device, effort, scatter_case, until_every_kernel_ran};
 
 /// A device may refuse only the reductions on 64-bit types and bf16.
 fn verify(case: Case, backend: &Backend) -> Result<()> {
-    let case = if let Backend::OpenCl(_) = backend { in_whole_blocks(case) } else { case };
     case.verify(backend).or_else(|error| match error.downcast_ref() {
         Some(Error::NoKernel { dtype, .. }) if dtype.size() == 8 || *dtype == DType::BF16 => Ok(()),
         _ => Err(error),
@@ -77,6 +74,26 @@ fn small_groups_of_single_kernels_are_respected_as_on_midgard() -> Result<()> {
         ..Quirks::default()
     };
     sweep(&Backend::OpenCl(layer::open(quirks)?), 3000..3000 + effort(200))
+}
+
+/// Only large tensors are cut into several tiles on the CPU, and into patches and rounds on a device.
+#[test]
+fn large_passes_match_the_reference() -> Result<()> {
+    let names = ["cast", "quantize", "elementwise", "table-lookup", "per-axis", "pipeline"];
+    for (name, generate) in cases::ALL.iter().filter(|(name, _)| names.contains(name)) {
+        for seed in 0..effort(60) {
+            let case = generate(&mut Random::new(seed as u64, 50 * effort(4000).max(200)))?;
+            let (expected, _) = case.result(&Backend::Reference)?;
+            for backend in [Backend::Cpu(1), Backend::OpenCl(device())] {
+                let compared = match case.result(&backend) {
+                    Err(Error::NoKernel { dtype: DType::F64, .. }) => Ok(()),
+                    found => expected.compare(&found?.0, case.computes),
+                };
+                compared.with_context(|| format!("{name}, seed {seed}, on {backend}"))?;
+            }
+        }
+    }
+    Ok(())
 }
 
 #[test]
@@ -154,7 +171,7 @@ fn large_means_agree() -> Result<()> {
             &indices.info,
             &updates.info,
         )?;
-        let case = in_whole_blocks(Case::new(op.clone(), vec![indices, updates]));
+        let case = Case::new(op.clone(), vec![indices, updates]);
         let (expected, mut found) = (case.result(&Backend::Cpu(1))?, case.output.clone());
         assert!(case.result(&gpu)? == expected, "{count} tuples on the device");
         let outcome = op.run_with_scratch(

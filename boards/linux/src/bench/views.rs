@@ -7,12 +7,21 @@ use clops_core::{Cast, Reverse, TensorInfo};
 
 type Viewer = fn(&TensorInfo) -> Result<TensorInfo, clops_core::Error>;
 
-const VIEWS: [(&str, DType, DType, &[usize], Viewer); 5] = [
+const VIEWS: [(&str, DType, DType, &[usize], Viewer); 14] = [
     ("planes", U8, F32, &[4, 1080, 1920, 3], |info| info.permute(&[0, 3, 1, 2])),
     ("pixels", F32, U8, &[4, 3, 1080, 1920], |info| info.permute(&[0, 2, 3, 1])),
     ("mirror", U8, F16, &[4, 1080, 1920, 3], |info| info.flip(2)),
     ("matrix", F16, F32, &[4096, 4096], |info| info.permute(&[1, 0])),
     ("columns", F32, I32, &[1 << 22, 4], |info| info.narrow(1, 0, 3)),
+    ("odd", F32, F16, &[3001, 4999], |info| info.permute(&[1, 0])),
+    ("nhwc", F32, F16, &[16, 256, 56, 56], |info| info.permute(&[0, 2, 3, 1])),
+    ("blocks", I8, F32, &[24, 6, 80, 80, 16], |info| info.permute(&[0, 1, 4, 2, 3])),
+    ("bgr", U8, F32, &[3, 1080, 1920, 3], |info| info.flip(3)),
+    ("rgba", U8, F16, &[3, 1080, 1920, 4], |info| info.narrow(3, 0, 3)),
+    ("crop", I16, F32, &[64, 64, 70, 70], |info| info.narrow(3, 3, 61)),
+    ("reversed", F32, I16, &[3000, 5001], |info| info.flip(1)),
+    ("turned", U8, F32, &[3, 1080, 1920, 3], |info| info.permute(&[0, 2, 1, 3])),
+    ("doubles", F64, F32, &[2500, 3000], |info| info.permute(&[1, 0])),
 ];
 
 pub fn all() -> Vec<Workload> {

@@ -38,6 +38,16 @@ kernel!(
     }
 );
 
+/// Like `prefetch`, but only as far as the second cache.
+#[inline(always)]
+pub(super) fn prefetch_for_later(_: Unit, buffer: &[u8], at: usize) {
+    // SAFETY: every x86-64 core has this instruction, which is a hint that never faults.
+    #[allow(unsafe_code)]
+    unsafe {
+        _mm_prefetch::<_MM_HINT_T1>(buffer.as_ptr().wrapping_add(at).cast());
+    }
+}
+
 kernel!(
     /// Like `prefetch`, for a line that is read once and should displace little.
     #[inline(always)]

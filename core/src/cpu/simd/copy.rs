@@ -42,7 +42,7 @@ pub(in crate::cpu) fn copy(unit: Unit, nest: &Nest, src: &[u8], dst: &mut [u8]) 
     if !is_done {
         order_for_the_cache(&mut nest, 0);
         let nest = &nest;
-        if !transpose(unit, nest, src, dst) {
+        if !transpose(unit, nest, None, src, dst) {
             rows(unit, nest, &[Strand { src, slot: 0, offset: 0, len: nest.row }], dst);
         }
     }
@@ -114,7 +114,7 @@ fn by_cells(unit: Unit, nest: &Nest, cell: &Cell, dst: &mut [u8]) -> bool {
 
 /// Puts the axis with the shortest steps in the source just outside `axes[depth]`, if it uses the
 /// rest of the cache lines that that one reads.
-fn order_for_the_cache(nest: &mut Nest, depth: usize) {
+pub(super) fn order_for_the_cache(nest: &mut Nest, depth: usize) {
     let closest = (depth + 1..nest.axes.len())
         .filter(|&outer| nest.row < LINE && reads_between(&nest.axes[outer], &nest.axes[depth]))
         .min_by_key(|&outer| nest.axes[outer].src[0].unsigned_abs());

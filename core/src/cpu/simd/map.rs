@@ -1,139 +1,127 @@
-//! Applies a function of each element, which is given as a loop over whole lines.
+//! Chooses the loop for a function of each element.
 
 use super::Unit;
-use super::output::{LINE, Lines, Output};
-use super::runs::{Runs, lead, read_ahead};
-use super::vector::{Block, copy_short};
-use crate::plan::{Map, advance};
+use super::copy::{copy, order_for_the_cache};
+use super::mapper::{Kernel, Mapper};
+use super::output::{LINE, Lines, Output, is_aligned};
+use super::runs::{Runs, lead};
+use super::transpose::transpose;
+use super::vector::read_block;
+use crate::cpu::tiles::{Tiling, even_depth, least_depth, lines, packed};
+use crate::plan::{Map, Nest, Space, advance};
 
-/// Fills the lines from the start of a source, and prefetches the given distance ahead in it.
-pub(super) type Kernel<'a> = &'a dyn Fn(&[u8], Lines, isize);
+/// A row of so many elements is worth the work at its two ends.
+const LONG_ROW: usize = 256;
 
-/// Bytes of each side that are packed at a time. One line's source fits.
-const PACKED: usize = 8 * LINE;
+/// So few rows are not worth a tile.
+const FEW_ROWS: usize = 8;
 
-/// A long row streams as several stretches that take turns, which keeps more reads in flight.
-const STRETCHES: usize = 4;
-const STRETCH: usize = if cfg!(test) { 1024 } else { 128 << 10 };
-const STRETCH_LEAD: isize = 1024;
+/// A transpose with a shorter side than this is one of pixels and planes, for the copy loops.
+const SHORTEST_SIDE: usize = 8;
 
-/// Bytes of the destination in a turn.
-const TURN: usize = 8 * LINE;
+/// The bytes of a tile.
+const TILE: usize = if cfg!(test) { 2048 } else { 32 << 10 };
+
+/// The lines that a function with no kernel makes at a time.
+const BATCH: usize = 8;
 
 /// Not generic, so that each function of elements adds only its kernel to a program.
 pub(super) fn map(unit: Unit, plan: &Map, src: &[u8], dst: &mut [u8], kernel: Kernel) {
-    let nest = &plan.nest;
-    let mapper = Mapper { from: plan.from.size(), to: plan.to.size(), src, kernel };
-    vectorized!(unit, {
-        let (along, src_row) = (nest.axis(0), mapper.in_source(nest.row));
-        let lead = lead(src_row as isize, along.src[0]);
-        let mut output = Output::new(unit, nest, dst);
-        let per_pack = PACKED / src_row.max(nest.row).max(1);
-        let (mut inputs, mut results) = ([0; PACKED], [0; PACKED]);
-        for (at, count) in Runs::new(nest, 0) {
-            let from = |step| advance(at.src[0], step, along.src[0]);
-            let to = |step| advance(at.dst, step, along.dst);
-            if per_pack < 4 {
-                for step in 0..count {
-                    mapper.row(&mut output, from(step), to(step), nest.row, lead);
-                }
-                continue;
-            }
-            // Short rows share the lines of one call.
-            for first in (0..count).step_by(per_pack) {
-                let steps = first..count.min(first + per_pack);
-                for (step, input) in steps.clone().zip(inputs.chunks_mut(src_row)) {
-                    copy_short(input, &src[from(step)..]);
-                }
-                let len = (steps.len() * nest.row).next_multiple_of(LINE);
-                kernel(&inputs, Lines::cached(&mut results[..len]), 0);
-                for (step, result) in steps.zip(results.chunks(nest.row)) {
-                    copy_short(&mut output.room(to(step), nest.row)[..nest.row], result);
-                }
-            }
-        }
-    })
+    let mapper = &Mapper { from: plan.from.size(), to: plan.to.size(), kernel };
+    if plan.nest.is_empty() {
+        return;
+    }
+    if plan.nest.row >= LONG_ROW * mapper.to || plan.nest.count_from(0) <= FEW_ROWS {
+        return by_rows(unit, &plan.nest, mapper, src, dst);
+    }
+    let mut nest = plan.nest.clone();
+    order_for_the_cache(&mut nest, 0);
+    let is_matrix = nest.axis(0).extent.min(nest.axis(1).extent) >= SHORTEST_SIDE
+        && is_aligned(&nest, dst, mapper.to);
+    if !(is_matrix && transpose(unit, &nest, Some(mapper), src, dst)) {
+        by_tiles(unit, plan, mapper, src, dst);
+    }
 }
 
-/// The loop of a kernel from `A` to `B`. `line` gets the source of one line.
-#[inline(always)]
-pub(super) fn by_lines<A, B>(
+/// The same for a function that has no kernel, but fills a slice from the start of a source.
+pub(in crate::cpu) fn map_by_slices(
     unit: Unit,
+    plan: &Map,
     src: &[u8],
-    lines: Lines,
-    lead: isize,
-    line: impl Fn(&[u8]) -> Block,
+    dst: &mut [u8],
+    fill: &dyn Fn(&[u8], &mut [u8]),
 ) {
-    vectorized!(unit, {
-        let len = LINE / size_of::<B>() * size_of::<A>();
-        lines.fill(
-            unit,
-            src.chunks_exact(len),
-            #[inline(always)]
-            |src| {
-                for at in (0..len).step_by(LINE) {
-                    read_ahead(unit, src, at, lead);
+    map(unit, plan, src, dst, &|src, lines, _| {
+        let mut batch = [[0; LINE]; BATCH];
+        let sources = src.chunks(size_of_val(&batch) / plan.to.size() * plan.from.size());
+        for src in sources.take(lines.len().div_ceil(BATCH)) {
+            let batch = &mut batch[..lines.len().min(BATCH)];
+            fill(src, batch.as_flattened_mut());
+            let (lines, batch) = (&mut *lines, &*batch);
+            vectorized!(
+                unit,
+                for line in batch {
+                    lines.push(unit, [read_block(unit, line)])
                 }
-                line(src)
-            },
-        );
+            );
+        }
+    });
+}
+
+fn by_rows(unit: Unit, nest: &Nest, mapper: &Mapper, src: &[u8], dst: &mut [u8]) {
+    vectorized!(unit, {
+        let along = nest.axis(0);
+        let lead = lead(mapper.in_source(nest.row) as isize, along.src[0]);
+        let mut output = Output::new(unit, nest, dst);
+        for (at, count) in Runs::new(nest, 0) {
+            for step in 0..count {
+                let src = &src[advance(at.src[0], step, along.src[0])..];
+                mapper.row(&mut output, src, advance(at.dst, step, along.dst), nest.row, lead);
+            }
+        }
     })
 }
 
-/// `from` and `to` are the sizes of elements.
-struct Mapper<'a> {
-    from: usize,
-    to: usize,
-    src: &'a [u8],
-    kernel: Kernel<'a>,
-}
+#[repr(align(64))]
+struct Room([u8; TILE + 8 * LINE]);
 
-impl Mapper<'_> {
-    #[inline(always)]
-    fn in_source(&self, bytes: usize) -> usize {
-        (bytes >> self.to.trailing_zeros()) * self.from
+/// The copy loops gather each tile, in the order of the destination.
+#[inline(never)]
+fn by_tiles(unit: Unit, plan: &Map, mapper: &Mapper, src: &[u8], dst: &mut [u8]) {
+    let (from, to, mut space) = (mapper.from, mapper.to, plan.space());
+    space.simplify();
+    let Room(room) = &mut Room([0; _]);
+    let tiling = |capacity| Tiling::new(&space, [(1, from)].into_iter(), capacity);
+    let gather = |tile: &Space, room: &mut [u8]| {
+        copy(unit, &packed(tile, 0).nest(0, 1, from), src, room);
+    };
+    let even = even_depth(&space, 0, 1);
+    if even < least_depth(&space) {
+        // Results that do not follow each other in the destination are copied there.
+        let capacity = TILE / LINE / (from + to) * LINE;
+        let (results, inputs) = room.split_at_mut(capacity * to);
+        return tiling(capacity).for_each(&space, |tile, _| {
+            gather(tile, inputs);
+            let len = (tile.len() * to).next_multiple_of(LINE);
+            (mapper.kernel)(inputs, &mut Lines::cached(&mut results[..len]), 0);
+            copy(unit, &packed(tile, 1).nest(0, 1, to), results, dst);
+        });
     }
-
-    #[inline(always)]
-    fn row(&self, output: &mut Output, from: usize, to: usize, len: usize, lead: isize) {
-        let (src, head) = (&self.src[from..], output.head(to).min(len));
-        // A line that starts inside an element cannot come straight from the kernel.
-        let head = if head & (self.to - 1) == 0 { head } else { len };
-        for done in (0..head).step_by(LINE) {
-            self.part_of_a_line(output, &src[self.in_source(done)..], to + done, head - done);
-        }
-        let end = len - (len - head) % LINE;
-        let (mut done, turn) = (head, if self.from > self.to { TURN / 2 } else { TURN });
-        while output.streams() && end - done >= STRETCHES * STRETCH {
-            for first in (done..done + STRETCH).step_by(turn) {
-                for at in (first..).step_by(STRETCH).take(STRETCHES) {
-                    (self.kernel)(
-                        &src[self.in_source(at)..],
-                        output.lines(to + at, turn),
-                        STRETCH_LEAD,
-                    );
-                }
-            }
-            done += STRETCHES * STRETCH;
-        }
-        if done < end {
-            (self.kernel)(&src[self.in_source(done)..], output.lines(to + done, end - done), lead);
-        }
-        if end < len {
-            self.part_of_a_line(output, &src[self.in_source(end)..], to + end, len - end);
-        }
-    }
-
-    #[inline(always)]
-    fn part_of_a_line(&self, output: &mut Output, src: &[u8], to: usize, len: usize) {
-        let (mut line, len) = ([0; LINE], len.min(LINE));
-        if src.len() >= self.in_source(LINE) {
-            (self.kernel)(src, Lines::cached(&mut line), 0);
-        } else {
-            let mut padded = [0; PACKED];
-            padded[..src.len()].copy_from_slice(src);
-            (self.kernel)(&padded, Lines::cached(&mut line), 0);
-        }
-        copy_short(&mut output.room(to, len)[..len], &line);
-    }
+    let tiling = tiling(TILE / from);
+    let depth = even.min(tiling.depth(&space));
+    let mut output = Output::in_lines(unit, space.len() * to, tiling.len(depth) * to, dst);
+    tiling.for_each(&space, |tile, next| {
+        gather(tile, room);
+        // The kernel fetches the next tile's source as it goes, if that lies together.
+        let reach = next.filter(|_| output.streams()).map(|next| next.reach(1));
+        let lead =
+            reach.filter(|(low, high)| high - low < 2 * tile.len() as i64).map_or(0, |(low, _)| {
+                src[low as usize * from..].as_ptr().addr().wrapping_sub(room.as_ptr().addr())
+                    as isize
+            });
+        lines(tile, depth, |start, first, len| {
+            let (output, inputs) = (&mut output, &room[first * from..]);
+            vectorized!(unit, mapper.row(output, inputs, start[0] as usize * to, len * to, lead))
+        });
+    });
 }

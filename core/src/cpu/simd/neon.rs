@@ -26,6 +26,14 @@ pub(super) fn prefetch(_: Unit, buffer: &[u8], at: usize) {
     unsafe { asm!("prfm pldl1keep, [{}]", in(reg) address, options(readonly, nostack)) }
 }
 
+/// Like `prefetch`, but only as far as the second cache.
+#[inline(always)]
+pub(super) fn prefetch_for_later(_: Unit, buffer: &[u8], at: usize) {
+    let address = buffer.as_ptr().wrapping_add(at);
+    // SAFETY: as in `prefetch`.
+    unsafe { asm!("prfm pldl2keep, [{}]", in(reg) address, options(readonly, nostack)) }
+}
+
 /// Like `prefetch`, for a line that is read once and should displace little.
 #[inline(always)]
 pub(super) fn prefetch_once(_: Unit, buffer: &[u8], at: usize) {

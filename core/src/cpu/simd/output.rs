@@ -4,7 +4,6 @@ use super::Unit;
 use super::arch::{self, STREAMS};
 use super::runs::read_ahead;
 use super::vector::{Block, copy_short, read_block, write_block};
-use crate::cpu::walk::Walk;
 use crate::plan::Nest;
 
 pub(super) const LINE: usize = 64;
@@ -33,7 +32,7 @@ struct Stage([u8; if STREAMS { 2 * PIECE + SLACK } else { 0 }]);
 const _: () = assert!(size_of::<Stage>() <= align_of::<Stage>());
 
 /// The destination of one plan, which writes no byte twice.
-pub(super) struct Output<'a> {
+pub(in crate::cpu) struct Output<'a> {
     unit: Unit,
     dst: &'a mut [u8],
     streams: bool,
@@ -56,6 +55,11 @@ impl<'a> Output<'a> {
     pub fn sized(unit: Unit, bytes: usize, contiguous: usize, dst: &'a mut [u8]) -> Self {
         let streams = is_worth_streaming(bytes, contiguous);
         Self { unit, dst, streams, stage: Stage([0; _]), start: 0, end: 0, next: usize::MAX }
+    }
+
+    /// The same, for a plan that prefetches the ends of its stretches, so that they may be shorter.
+    pub fn in_lines(unit: Unit, bytes: usize, contiguous: usize, dst: &'a mut [u8]) -> Self {
+        Self::sized(unit, bytes, if contiguous >= SHORTEST_STREAM { PIECE } else { 0 }, dst)
     }
 
     #[inline(always)]
@@ -92,6 +96,13 @@ impl<'a> Output<'a> {
         &mut self.stage.0[self.end - len..]
     }
 
+    /// Prefetches the lines that a stretch with these ends shares with its neighbours.
+    pub fn prefetch_shared(&self, ends: [usize; 2]) {
+        for end in ends.into_iter().filter(|&end| self.head(end) > 0) {
+            arch::prefetch_for_later(self.unit, self.dst, end);
+        }
+    }
+
     /// How many bytes from `at` must go through `room` before `lines` may start.
     #[inline(always)]
     pub fn head(&self, at: usize) -> usize {
@@ -104,7 +115,7 @@ impl<'a> Output<'a> {
 
     /// The whole lines in the `len` bytes from `at`, which need no stage.
     #[inline(always)]
-    pub fn lines(&mut self, at: usize, len: usize) -> Lines<'_> {
+    pub(super) fn lines(&mut self, at: usize, len: usize) -> Lines<'_> {
         if !self.streams() {
             return Lines::cached(&mut self.dst[at..][..len]);
         }
@@ -217,11 +228,22 @@ impl<'a> Lines<'a> {
         Self { streams: dst.as_ptr().addr().is_multiple_of(LINE), dst: dst.as_chunks_mut().0 }
     }
 
+    #[inline(always)]
+    pub fn len(&self) -> usize {
+        self.dst.len()
+    }
+
     /// Makes one line of each of `items`.
     #[inline(always)]
-    pub fn fill<I: Iterator>(self, unit: Unit, items: I, mut line: impl FnMut(I::Item) -> Block) {
-        for (to, item) in self.dst.iter_mut().zip(items) {
-            Self::put(unit, self.streams, to, line(item));
+    pub fn fill<I: Iterator>(
+        &mut self,
+        unit: Unit,
+        items: I,
+        mut line: impl FnMut(I::Item) -> Block,
+    ) {
+        let streams = self.streams;
+        for (to, item) in core::mem::take(&mut self.dst).iter_mut().zip(items) {
+            Self::put(unit, streams, to, line(item));
         }
     }
 
@@ -251,7 +273,7 @@ impl<'a> Lines<'a> {
     }
 
     #[inline(always)]
-    pub fn copy(self, unit: Unit, lines: &[Line], before_each: impl Fn(&Line)) {
+    pub fn copy(mut self, unit: Unit, lines: &[Line], before_each: impl Fn(&Line)) {
         self.fill(
             unit,
             lines.iter(),
@@ -262,32 +284,6 @@ impl<'a> Lines<'a> {
             },
         );
     }
-}
-
-/// Takes a copy and its source.
-type Sink<'a> = &'a mut dyn FnMut(&Nest, &[u8]);
-
-/// Lets `work` write `bytes` past the caches, by copies with long rows. Returns false, with nothing
-/// done, if that does not pay for stretches of `contiguous`.
-pub(in crate::cpu) fn stream(
-    unit: Unit,
-    bytes: usize,
-    contiguous: usize,
-    dst: &mut [u8],
-    work: &mut dyn FnMut(Sink),
-) -> bool {
-    let mut output = Output::sized(unit, bytes, contiguous, dst);
-    if output.streams() {
-        work(&mut |nest, src| {
-            let output = &mut output;
-            vectorized!(unit, {
-                for at in Walk::rows(nest) {
-                    output.copy(at.dst, &src[at.src[0]..][..nest.row], 0);
-                }
-            })
-        });
-    }
-    output.streams()
 }
 
 /// Whether the `Output` of `nest` streams.

@@ -2,8 +2,9 @@
 
 use super::Unit;
 use super::arch::{narrow_f16, widen_f16};
-use super::map::{by_lines, map};
-use super::output::LINE;
+use super::map::map;
+use super::mapper::by_lines;
+use super::output::{LINE, Lines};
 use super::runs::Runs;
 use super::vector::{Block, Vector, WIDTH, joined, load, quarters, read_block, store, write_block};
 use crate::cpu::round::Mode;
@@ -20,16 +21,23 @@ pub(in crate::cpu) fn round<N: Element, M: Mode>(
     dst: &mut [u8],
 ) {
     let Some(src) = src else { return in_place::<N, M>(unit, &plan.nest, dst) };
-    map(unit, plan, src, dst, &|src, lines, lead| {
-        by_lines::<N, N>(
-            unit,
-            src,
-            lines,
-            lead,
-            #[inline(always)]
-            |src| rounded::<N, M>(read_block(unit, src)),
-        )
-    });
+    map(unit, plan, src, dst, &|src, lines, lead| kernel::<N, M>(unit, src, lines, lead));
+}
+
+/// Rounds one row, which fills whole lines of `dst`.
+pub(in crate::cpu) fn round_row<N: Element, M: Mode>(unit: Unit, src: &[u8], dst: &mut [u8]) {
+    kernel::<N, M>(unit, src, &mut Lines::cached(dst), 0);
+}
+
+fn kernel<N: Element, M: Mode>(unit: Unit, src: &[u8], lines: &mut Lines, lead: isize) {
+    by_lines::<N, N>(
+        unit,
+        src,
+        lines,
+        lead,
+        #[inline(always)]
+        |src| rounded::<N, M>(read_block(unit, src)),
+    )
 }
 
 fn in_place<N: Element, M: Mode>(unit: Unit, nest: &Nest, data: &mut [u8]) {

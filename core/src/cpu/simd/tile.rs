@@ -56,12 +56,13 @@ impl<const SIZE: usize, const LANES: usize> Tile<SIZE, LANES> {
                 let is_even = x + Self::GROUP <= strip.width
                     && !(x + 1..x + Self::GROUP).contains(&strip.seam);
                 let direct =
-                    Loads::new(src, strip.column(x), strip.stride, Self::GROUP).filter(|_| is_even);
+                    Loads::<{ LINE / WIDTH }>::new(src, strip.column(x), strip.stride, Self::GROUP)
+                        .filter(|_| is_even);
                 let mut columns = [[&[0; LINE]; LANES]; VECTORS_PER_REGISTER];
                 match direct {
                     Some(mut loads) => {
                         for column in columns.as_flattened_mut() {
-                            *column = loads.next_bytes();
+                            *column = &loads.next_bytes().as_chunks().0[0];
                             prefetch(unit, *column, strip.lead);
                         }
                     }

@@ -1,14 +1,18 @@
 //! Copies whose destination is dense along one axis and whose source is dense along the next.
 
 use super::Unit;
+use super::mapper::Mapper;
 use super::output::{LINE, Output, SHORTEST_STREAM, contiguous};
 use super::tile::{Strip, Tile};
 use super::vector::copy_short;
 use crate::cpu::walk::Walk;
 use crate::plan::{Nest, advance};
 
-/// The usual bytes of a row of the destination in a tile.
+/// The usual bytes of a row in a tile.
 const SEGMENT: usize = 2 * LINE;
+
+/// The columns of a tile whose rows go through a mapper, which costs a call for each row.
+const MAPPED_COLUMNS: usize = 160;
 
 /// Rows of the destination that are finished together, so that their pages stay in the TLB.
 const BAND: usize = if cfg!(test) { 128 } else { 1024 };
@@ -19,11 +23,19 @@ const AHEAD: usize = 2 * LINE;
 /// A column of more bytes is followed as a stream of its own, and few can be at once.
 const SHORT_COLUMN: usize = 8 * LINE;
 
-/// Returns false, with nothing written, if the nest is of another kind.
-pub(super) fn transpose(unit: Unit, nest: &Nest, src: &[u8], dst: &mut [u8]) -> bool {
-    let size = nest.row;
+/// Returns false, with nothing written, if the nest is of another kind. With a `mapper`, each
+/// element goes through it, and must be aligned in `dst`.
+pub(super) fn transpose(
+    unit: Unit,
+    nest: &Nest,
+    mapper: Option<&Mapper>,
+    src: &[u8],
+    dst: &mut [u8],
+) -> bool {
+    let size = mapper.map_or(nest.row, |mapper| mapper.from);
     let run = match size {
-        _ if nest.axis(0).dst != size as isize => return false,
+        _ if nest.axis(0).dst != nest.row as isize => return false,
+        _ if mapper.is_some_and(|mapper| mapper.to != nest.row) => return false,
         _ if nest.axis(1).src[0].unsigned_abs() != size => return false,
         1 => run::<1, 16>,
         2 => run::<2, 8>,
@@ -31,13 +43,16 @@ pub(super) fn transpose(unit: Unit, nest: &Nest, src: &[u8], dst: &mut [u8]) -> 
         8 => run::<8, 2>,
         _ => return false,
     };
-    run(unit, nest, src, dst);
+    run(unit, nest, mapper, src, dst);
     true
 }
 
 /// Rows lie `pitch` apart in the destination, and columns `stride` apart in the source.
 #[derive(Clone, Copy)]
-struct Matrix {
+struct Matrix<'a> {
+    mapper: Option<&'a Mapper<'a>>,
+    /// Of an element in the destination.
+    size: usize,
     to: usize,
     from: usize,
     rows: usize,
@@ -56,10 +71,17 @@ struct Cuts {
     on_lines: bool,
 }
 
-fn run<const SIZE: usize, const LANES: usize>(unit: Unit, nest: &Nest, src: &[u8], dst: &mut [u8]) {
+fn run<const SIZE: usize, const LANES: usize>(
+    unit: Unit,
+    nest: &Nest,
+    mapper: Option<&Mapper>,
+    src: &[u8],
+    dst: &mut [u8],
+) {
     vectorized!(unit, {
         let (columns, rows) = (nest.axis(0), nest.axis(1));
-        let (len, widest) = (columns.extent * SIZE, Tile::<SIZE, LANES>::PITCH);
+        let size = nest.row;
+        let (len, widest) = (columns.extent * size, Tile::<SIZE, LANES>::PITCH / SIZE * size);
         let (is_dense, is_tall) = (rows.dst == len as isize, rows.extent * SIZE > SHORT_COLUMN);
         let may_rotate = is_dense && is_tall && len % LINE == 0 && rows.src[0] > 0;
         let is_whole = is_dense && len <= widest && !may_rotate;
@@ -70,12 +92,17 @@ fn run<const SIZE: usize, const LANES: usize>(unit: Unit, nest: &Nest, src: &[u8
         };
         let mut output = Output::sized(unit, nest.bytes(), stretch, dst);
         let on_lines = output.streams() && !is_whole;
+        let of = |source_bytes: usize| (source_bytes / SIZE * size).max(LINE);
         let segment = match () {
             _ if is_whole => len,
+            // The core's own prefetcher follows only so many tall columns at once.
+            _ if mapper.is_some() && !(on_lines && is_tall) => {
+                (widest - LINE).min(MAPPED_COLUMNS * size)
+            }
             _ if on_lines && !is_tall => (widest - LINE).min(4 * SEGMENT),
             // Each tile reads a line's worth of columns twice.
-            _ if on_lines && rows.dst % LINE as isize != 0 => (widest - LINE).min(2 * SEGMENT),
-            _ => SEGMENT,
+            _ if on_lines && rows.dst % LINE as isize != 0 => (widest - LINE).min(of(2 * SEGMENT)),
+            _ => of(SEGMENT),
         };
         let mut tile = Tile::<SIZE, LANES>::EMPTY;
         for mut corner in Walk::outer(nest, 2) {
@@ -85,6 +112,8 @@ fn run<const SIZE: usize, const LANES: usize>(unit: Unit, nest: &Nest, src: &[u8
                 pitch = -pitch;
             }
             let mut matrix = Matrix {
+                mapper,
+                size,
                 to: corner.dst,
                 from: corner.src[0],
                 rows: rows.extent,
@@ -94,8 +123,8 @@ fn run<const SIZE: usize, const LANES: usize>(unit: Unit, nest: &Nest, src: &[u8
                 seam: columns.extent,
             };
             let head = output.head(matrix.to);
-            if may_rotate && head > 0 && head.is_multiple_of(SIZE) {
-                matrix = rotate::<SIZE>(matrix, head / SIZE, src, &mut output);
+            if may_rotate && head > 0 && head.is_multiple_of(size) {
+                matrix = rotate::<SIZE>(matrix, head / size, src, &mut output);
             }
             by_tiles(unit, matrix, Cuts { segment, on_lines }, &mut tile, src, &mut output);
         }
@@ -104,15 +133,24 @@ fn run<const SIZE: usize, const LANES: usize>(unit: Unit, nest: &Nest, src: &[u8
 
 /// Makes dense rows start `by` columns later, on a line, and writes the two ends that that leaves.
 #[inline(always)]
-fn rotate<const SIZE: usize>(matrix: Matrix, by: usize, src: &[u8], output: &mut Output) -> Matrix {
-    let Matrix { to, from, rows, columns, pitch, stride, .. } = matrix;
+fn rotate<'a, const SIZE: usize>(
+    matrix: Matrix<'a>,
+    by: usize,
+    src: &[u8],
+    output: &mut Output,
+) -> Matrix<'a> {
+    let Matrix { mapper, size, to, from, rows, columns, pitch, stride, .. } = matrix;
     for x in 0..columns {
         let y = if x < by { 0 } else { rows - 1 };
-        let room = output.room(advance(to, y, pitch) + x * SIZE, SIZE);
-        room[..SIZE].copy_from_slice(&src[advance(from, x, stride) + y * SIZE..][..SIZE]);
+        let (at, src) =
+            (advance(to, y, pitch) + x * size, &src[advance(from, x, stride) + y * SIZE..]);
+        match mapper {
+            Some(mapper) => mapper.row(output, src, at, size, 0),
+            None => output.room(at, SIZE)[..SIZE].copy_from_slice(&src[..SIZE]),
+        }
     }
     Matrix {
-        to: to + by * SIZE,
+        to: to + by * size,
         from: advance(from, by, stride),
         rows: rows - 1,
         seam: columns - by,
@@ -129,8 +167,8 @@ fn by_tiles<const SIZE: usize, const LANES: usize>(
     src: &[u8],
     output: &mut Output,
 ) {
-    let Matrix { to, from, rows, columns, pitch, stride, seam } = matrix;
-    let (len, segment, tile_rows) = (columns * SIZE, cuts.segment, Tile::<SIZE, LANES>::ROWS);
+    let Matrix { mapper, size, to, from, rows, columns, pitch, stride, seam } = matrix;
+    let (len, segment, tile_rows) = (columns * size, cuts.segment, Tile::<SIZE, LANES>::ROWS);
     // How far into a line the rows start, at least and at most.
     let (least, most) = match skew(output, to) {
         _ if !cuts.on_lines => (0, 0),
@@ -145,9 +183,9 @@ fn by_tiles<const SIZE: usize, const LANES: usize>(
     for band in (0..rows + early).step_by(BAND) {
         let bottom = rows.min(band + BAND - early);
         for start in (0..len + most).step_by(segment) {
-            let left = start.saturating_sub(most) / SIZE;
-            let width = (start + segment - least).min(len).div_ceil(SIZE) - left;
-            let next_strip = advance(0, segment / SIZE, stride);
+            let left = start.saturating_sub(most) / size;
+            let width = (start + segment - least).min(len).div_ceil(size) - left;
+            let next_strip = advance(0, segment / size, stride);
             for first in (band..bottom + early).step_by(tile_rows) {
                 let ys = first.saturating_sub(early)..bottom.min(first + tile_rows - early);
                 let lead = match () {
@@ -168,11 +206,16 @@ fn by_tiles<const SIZE: usize, const LANES: usize>(
                 };
                 tile.read(unit, src, strip);
                 let rows = ys.map(|y| advance(to, y, pitch)).zip(tile.rows());
-                if cuts.on_lines && least == most && start >= most && start + segment - most <= len
-                {
+                let is_inner = start >= most && start + segment - most <= len;
+                if cuts.on_lines && least == most && is_inner {
+                    // Without a mapper, a line may start inside an element.
+                    let skipped = start - most - left * size;
                     for (to, row) in rows {
-                        let lines = row[start - most - left * SIZE..].as_chunks().0;
-                        output.lines(to + start - most, segment).copy(unit, lines, |_| {});
+                        let mut lines = output.lines(to + start - most, segment);
+                        match mapper {
+                            Some(mapper) => (mapper.kernel)(row, &mut lines, 0),
+                            None => lines.copy(unit, row[skipped..].as_chunks().0, |_| {}),
+                        }
                     }
                     continue;
                 }
@@ -180,15 +223,27 @@ fn by_tiles<const SIZE: usize, const LANES: usize>(
                     let skew = if cuts.on_lines { skew(output, to) } else { 0 };
                     let (start, end) =
                         (start.saturating_sub(skew), len.min(start + segment - skew));
-                    if let Some(bytes) = row.get(start - left * SIZE..end - left * SIZE) {
-                        write_segment(
-                            unit,
+                    if start >= end {
+                        continue;
+                    }
+                    let (at, skipped) = (to + start, start - left * size);
+                    if !output.streams() {
+                        // The next tile writes there.
+                        for ahead in [0, LINE, SEGMENT - 1] {
+                            output.prefetch(advance(at + ahead, tile_rows, pitch));
+                        }
+                    }
+                    match mapper {
+                        Some(mapper) => mapper.row(
                             output,
-                            to + start,
-                            bytes,
-                            cuts,
-                            advance(to + start, tile_rows, pitch),
-                        );
+                            &row[mapper.in_source(skipped)..],
+                            at,
+                            end - start,
+                            0,
+                        ),
+                        None => {
+                            write_segment(unit, output, at, &row[skipped..][..end - start], cuts)
+                        }
                     }
                 }
             }
@@ -202,20 +257,9 @@ fn skew(output: &Output, at: usize) -> usize {
     output.head(at).wrapping_neg() % LINE
 }
 
-/// The next tile writes at `below`.
 #[inline(always)]
-fn write_segment(
-    unit: Unit,
-    output: &mut Output,
-    at: usize,
-    bytes: &[u8],
-    cuts: Cuts,
-    below: usize,
-) {
+fn write_segment(unit: Unit, output: &mut Output, at: usize, bytes: &[u8], cuts: Cuts) {
     if !output.streams() {
-        for ahead in [0, LINE, SEGMENT - 1] {
-            output.prefetch(below.wrapping_add(ahead));
-        }
         copy_short(output.room(at, bytes.len()), bytes);
     } else if cuts.on_lines && output.head(at) == 0 && bytes.len().is_multiple_of(LINE) {
         output.lines(at, bytes.len()).copy(unit, bytes.as_chunks().0, |_| {});

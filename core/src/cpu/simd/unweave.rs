@@ -66,7 +66,7 @@ fn run<const N: usize>(unit: Unit, nest: &Nest, src: &[u8], dst: &mut [u8]) {
                 for (plane, picks) in picks.iter().enumerate() {
                     let first = len.min(turn + heads[plane]);
                     let sources = src[N * first..].chunks_exact(N * LINE);
-                    let lines = output.lines(starts[plane] + first, TURN.min(len - first));
+                    let mut lines = output.lines(starts[plane] + first, TURN.min(len - first));
                     lines.fill(
                         unit,
                         sources,

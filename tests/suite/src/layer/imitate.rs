@@ -64,6 +64,39 @@ fn with_real_device(call: &Call, forward: &dyn Fn(&[u64]) -> i64) -> i64 {
     forward(&args)
 }
 
+fn tracks_initialisation() -> bool {
+    std::env::var_os("OCLGRIND_UNINITIALIZED").is_some()
+}
+
+/// Oclgrind takes all of a buffer past the host's latest write as uninitialised for good, and a fill
+/// as many short writes.
+fn write_again_whole(call: &Call) -> i64 {
+    type Query = unsafe extern "system" fn(usize, u32, usize, *mut usize, usize) -> i32;
+    type Transfer = unsafe extern "system" fn(
+        usize,
+        usize,
+        u32,
+        usize,
+        usize,
+        *mut u8,
+        u32,
+        usize,
+        usize,
+    ) -> i32;
+    let (queue, buffer, mut len) = (call.args[0] as usize, call.args[1] as usize, 0);
+    // SAFETY: the signatures are OpenCL's, and both transfers block and have `len` bytes.
+    unsafe {
+        let query = super::real::<Query>("clGetMemObjectInfo");
+        let mut status = query(buffer, CL_MEM_SIZE, size_of::<usize>(), &mut len, 0);
+        let mut bytes = vec![0; len];
+        for name in ["clEnqueueReadBuffer", "clEnqueueWriteBuffer"] {
+            let transfer = super::real::<Transfer>(name);
+            status |= transfer(queue, buffer, CL_TRUE, 0, len, bytes.as_mut_ptr(), 0, 0, 0);
+        }
+        status.into()
+    }
+}
+
 pub(super) fn answer(state: &State, call: &Call, forward: &dyn Fn(&[u64]) -> i64) -> i64 {
     let quirks = &state.quirks;
     let limit_of = |kernel| quirks.kernel_limit.map(|limit| limit(&state.kernel_names[&kernel].1));
@@ -112,7 +145,11 @@ pub(super) fn answer(state: &State, call: &Call, forward: &dyn Fn(&[u64]) -> i64
             reply(call, bytes_of(&CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE))
         }
         // Oclgrind would give a later buffer this one's record of what is initialised.
-        ("clReleaseMemObject", _) if std::env::var_os("OCLGRIND_UNINITIALIZED").is_some() => 0,
+        ("clReleaseMemObject", _) if tracks_initialisation() => 0,
+        ("clEnqueueFillBuffer" | "clEnqueueWriteBuffer", _) if tracks_initialisation() => {
+            let status = forward(call.args);
+            if status == 0 { write_again_whole(call) } else { status }
+        }
         ("clEnqueueNDRangeKernel", _)
             if let Some(limit) = limit_of(call.args[1]).or(quirks.group_limit) =>
         {

@@ -1,0 +1,81 @@
+//! Carries out one action on a block, from memory to memory.
+
+use super::arithmetic;
+use super::program::Application;
+use crate::cpu::convert::convert_row;
+use crate::cpu::round::round_row;
+use crate::plan::Action;
+use crate::{DType, Function, Storage, Untyped};
+
+/// Only the arithmetic of the types that `S` holds is compiled in.
+pub(super) fn apply<S: Storage>(
+    &Application { action, dtype, .. }: &Application,
+    [values, seconds, thirds]: [&[u8]; 3],
+    to: &mut [u8],
+    len: usize,
+    entry_step: isize,
+) {
+    let bytes = len * dtype.size();
+    // Operators that round or convert run untyped, which spares other firmware their code.
+    let is_untyped = S::holds(DType::U8) && S::holds(DType::F32);
+    let widens = !is_untyped && (S::holds(DType::F16) || S::holds(DType::BF16));
+    match action {
+        Action::Take => to[..bytes].copy_from_slice(&values[..bytes]),
+        Action::Otherwise => {
+            let to = &mut to[..bytes];
+            in_vectors!(arithmetic::otherwise(dtype.size(), values, seconds, thirds, to));
+        }
+        Action::Call(function) if widens => {
+            call::<f32>(function, dtype, &values[..bytes], seconds, to)
+        }
+        Action::Call(function) => call::<S>(function, dtype, &values[..bytes], seconds, to),
+        Action::Round(rounding) if is_untyped => {
+            round_row(rounding, dtype, &values[..bytes], &mut to[..bytes]);
+        }
+        Action::Convert(conversion, result) => {
+            let convert = match dtype {
+                _ if is_untyped => convert_row::<Untyped, Untyped>,
+                _ if !widens => return,
+                DType::F32 => convert_row::<f32, S>,
+                _ => convert_row::<S, f32>,
+            };
+            convert(conversion, [dtype, result], &values[..bytes], &mut to[..len * result.size()]);
+        }
+        Action::LookUp => {
+            let look_up = match dtype.size() {
+                1 => look_up::<1>,
+                2 => look_up::<2>,
+                4 => look_up::<4>,
+                _ => look_up::<8>,
+            };
+            look_up(&values[..len], seconds, thirds, entry_step, to);
+        }
+        _ => {}
+    }
+}
+
+fn call<S: Storage>(function: Function, dtype: DType, a: &[u8], b: &[u8], to: &mut [u8]) {
+    in_vectors!(arithmetic::call::<S>(function, dtype, a, b, to));
+}
+
+/// With no `starts`, there is one dense table. An element whose table is missing is never used.
+fn look_up<const SIZE: usize>(
+    bytes: &[u8],
+    tables: &[u8],
+    starts: &[u8],
+    step: isize,
+    to: &mut [u8],
+) {
+    let (entries, to) = (tables.as_chunks::<SIZE>().0, to.as_chunks_mut::<SIZE>().0);
+    for ((to, &byte), start) in to.iter_mut().zip(bytes).zip(starts.as_chunks().0) {
+        let entry = (i64::from_ne_bytes(*start) as isize).wrapping_add(isize::from(byte) * step);
+        *to = entries.get(entry as usize).copied().unwrap_or([0; SIZE]);
+    }
+    if let ([], Some(table)) = (starts, entries.first_chunk::<256>()) {
+        for (eight, word) in to.as_chunks_mut::<8>().0.iter_mut().zip(bytes.as_chunks::<8>().0) {
+            for (to, &byte) in eight.iter_mut().zip(word) {
+                *to = table[usize::from(byte)];
+            }
+        }
+    }
+}

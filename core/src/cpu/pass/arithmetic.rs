@@ -1,0 +1,167 @@
+//! Applies a function to a block, in loops that the compiler turns into vectors.
+
+use crate::cpu::number::with_number;
+use crate::cpu::tiles::CHUNK;
+use crate::exponential::Exponential;
+use crate::{DType, Element, Function, Storage};
+use bytemuck::{cast_slice, cast_slice_mut};
+
+/// The operands and the place of the results, all aligned. The first sets the length.
+struct Block<'a> {
+    a: &'a [u8],
+    b: &'a [u8],
+    to: &'a mut [u8],
+}
+
+/// `dtype` is neither f16 nor bf16. Only the types that `S` holds are compiled in.
+#[inline(always)]
+pub(super) fn call<S: Storage>(
+    function: Function,
+    dtype: DType,
+    a: &[u8],
+    b: &[u8],
+    to: &mut [u8],
+) {
+    let block = Block { a, b, to };
+    match (function.verdicts(), dtype) {
+        (_, DType::Bool) => logic(function, block),
+        (Some(verdicts), _) => with_number!(S, dtype, N => compare::<N>(verdicts, block);
+            u8, i8, u16, i16, u32, i32, u64, i64, f32, f64),
+        _ => with_number!(S, dtype, N => N::call(function, block);
+            u8, i8, u16, i16, u32, i32, u64, i64, f32, f64),
+    }
+}
+
+/// Fills `to` from `kept` where the test is not 0, and elsewhere from `others`.
+#[inline(always)]
+pub(super) fn otherwise(size: usize, kept: &[u8], others: &[u8], tests: &[u8], to: &mut [u8]) {
+    #[inline(always)]
+    fn of<N: Element>(kept: &[u8], others: &[u8], tests: &[u8], to: &mut [u8]) {
+        let pairs = chunks::<N>(&kept[..to.len()]).iter().zip(chunks::<N>(&others[..to.len()]));
+        let results = cast_slice_mut::<_, N>(to).as_chunks_mut::<CHUNK>().0;
+        for ((results, (&kept, &others)), &tests) in
+            results.iter_mut().zip(pairs).zip(chunks::<u8>(tests))
+        {
+            for i in 0..CHUNK {
+                results[i] = core::hint::select_unpredictable(tests[i] != 0, kept[i], others[i]);
+            }
+        }
+    }
+    match size {
+        1 => of::<u8>(kept, others, tests, to),
+        2 => of::<u16>(kept, others, tests, to),
+        4 => of::<u32>(kept, others, tests, to),
+        _ => of::<u64>(kept, others, tests, to),
+    }
+}
+
+#[inline(always)]
+fn chunks<N: Element>(bytes: &[u8]) -> &[[N; CHUNK]] {
+    cast_slice(bytes).as_chunks().0
+}
+
+#[inline(always)]
+fn unary<N: Element>(Block { a, to, .. }: Block, change: impl Fn(N) -> N) {
+    binary(
+        Block { a, b: a, to },
+        #[inline(always)]
+        |a, _| change(a),
+    );
+}
+
+#[inline(always)]
+fn binary<N: Element, R: Element>(Block { a, b, to }: Block, combine: impl Fn(N, N) -> R) {
+    let (a, b) = (cast_slice::<_, N>(a), cast_slice::<_, N>(&b[..a.len()]));
+    let results = cast_slice_mut::<_, R>(&mut to[..a.len() * size_of::<R>()]);
+    for i in 0..a.len() / CHUNK * CHUNK {
+        results[i] = combine(a[i], b[i]);
+    }
+}
+
+#[inline(always)]
+fn compare<N: Element + PartialOrd>([less, equal, greater]: [bool; 3], block: Block) {
+    binary(block, |a: N, b| u8::from(less & (a < b) | equal & (a == b) | greater & (a > b)));
+}
+
+/// Any byte but 0 is true.
+#[inline(always)]
+fn logic(function: Function, block: Block) {
+    match function {
+        Function::Not => unary(block, |a: u8| u8::from(a == 0)),
+        Function::And => binary(block, |a: u8, b| a.min(b).min(1)),
+        Function::Or => binary(block, |a: u8, b| (a | b).min(1)),
+        Function::Xor => binary(block, |a: u8, b| a.min(1) ^ b.min(1)),
+        _ => binary(block, |a: u8, b| u8::from((a == 0) == (b == 0))),
+    }
+}
+
+trait Arithmetic {
+    fn call(function: Function, block: Block);
+}
+
+macro_rules! integers {
+    ($($type:ty),*) => {$(
+        impl Arithmetic for $type {
+            #[inline(always)]
+            fn call(function: Function, block: Block) {
+                let is_negative = |n: Self| Self::MIN != 0 && n.leading_zeros() == 0;
+                let rem = |a: Self, b| a.checked_rem(b).unwrap_or(0);
+                match function {
+                    Function::Add => binary(block, Self::wrapping_add),
+                    Function::Sub => binary(block, Self::wrapping_sub),
+                    Function::Mul => binary(block, Self::wrapping_mul),
+                    Function::Div => binary(block, |a: Self, b| if b == 0 { 0 } else { a.wrapping_div(b) }),
+                    Function::Rem => binary(block, rem),
+                    Function::Mod => binary(block, |a: Self, b| match rem(a, b) {
+                        rest if rest != 0 && is_negative(rest ^ b) => rest + b,
+                        rest => rest,
+                    }),
+                    Function::Min => binary(block, Self::min),
+                    Function::Max => binary(block, Self::max),
+                    Function::Neg => unary(block, Self::wrapping_neg),
+                    Function::Abs => unary(block, |a: Self| if is_negative(a) { a.wrapping_neg() } else { a }),
+                    Function::And => binary(block, |a: Self, b| a & b),
+                    Function::Or => binary(block, |a: Self, b| a | b),
+                    Function::Xor => binary(block, |a: Self, b| a ^ b),
+                    _ => unary(block, |a: Self| !a),
+                }
+            }
+        }
+    )*};
+}
+
+macro_rules! floats {
+    ($($type:ty: $fmod:ident, $sqrt:ident;)*) => {$(
+        impl Arithmetic for $type {
+            #[inline(always)]
+            fn call(function: Function, block: Block) {
+                // Each choice keeps a NaN that it is given first, and either of two zeros.
+                let least = |a: Self, b: Self| (if b < a { b } else { a }).to_bits() | (if a < b { a } else { b }).to_bits();
+                match function {
+                    Function::Add => binary(block, |a: Self, b| a + b),
+                    Function::Sub => binary(block, |a: Self, b| a - b),
+                    Function::Mul => binary(block, |a: Self, b| a * b),
+                    Function::Div => binary(block, |a: Self, b| a / b),
+                    Function::Rem => binary(block, libm::$fmod),
+                    Function::Mod => binary(block, |a: Self, b| {
+                        let rest = libm::$fmod(a, b);
+                        (if rest != 0.0 && (rest < 0.0) != (b < 0.0) { rest + b } else { rest }).copysign(b)
+                    }),
+                    Function::Min => binary(block, |a, b| Self::from_bits(least(a, b))),
+                    Function::Max => binary(block, |a: Self, b| -Self::from_bits(least(-a, -b))),
+                    Function::Neg => unary(block, |a: Self| -a),
+                    Function::Abs => unary(block, Self::abs),
+                    Function::Sqrt => unary(block, libm::$sqrt),
+                    Function::Exp => unary(block, #[inline(always)] |a: Self| a.exponential()),
+                    _ => unary(block, #[inline(always)] |a: Self| a.sigmoid()),
+                }
+            }
+        }
+    )*};
+}
+
+integers!(u8, i8, u16, i16, u32, i32, u64, i64);
+floats! {
+    f32: fmodf, sqrtf;
+    f64: fmod, sqrt;
+}

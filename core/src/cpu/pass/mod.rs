@@ -1,0 +1,67 @@
+//! Runs a pass. Its loops are cut into tiles, tiles into lines, and lines into blocks, and each
+//! block goes through all the steps before the next one starts.
+
+mod apply;
+mod arithmetic;
+mod feeds;
+mod frame;
+mod machine;
+mod program;
+#[cfg(any(target_arch = "x86_64", all(target_arch = "aarch64", target_feature = "neon")))]
+mod registers;
+#[cfg(any(target_arch = "x86_64", all(target_arch = "aarch64", target_feature = "neon")))]
+mod vectors;
+mod writer;
+
+use super::Inputs;
+use super::tiles::{CHUNK, IS_MICROCONTROLLER};
+use crate::Storage;
+use crate::plan::{FORMULA_STAGES, Guard, Pass, STAGES};
+use bytemuck::{Pod, Zeroable};
+use feeds::Part;
+use frame::Apply;
+use machine::chunks_for;
+use program::{STEPS_PER_STAGE, Step};
+
+/// A chunk of bytes.
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[cfg_attr(not(all(target_os = "none", target_pointer_width = "32")), repr(align(64)))]
+#[repr(C)]
+struct Chunk([u64; CHUNK / 8]);
+
+/// Writes what falls in `dst`, the bytes of the output from `origin`. Only the arithmetic of the
+/// types that `S` holds is compiled in.
+pub(super) fn pass<S: Storage>(plan: &Pass, inputs: &dyn Inputs, dst: &mut [u8], origin: usize) {
+    // The room costs stack, and the time to clear it.
+    let is_small = IS_MICROCONTROLLER || plan.space.len() <= 16 * CHUNK;
+    let run = if is_small && plan.recipe.stages.len() <= FORMULA_STAGES {
+        in_room::<{ FORMULA_STAGES * STEPS_PER_STAGE }, { chunks_for(FORMULA_STAGES) }>
+    } else {
+        in_room::<{ STAGES * STEPS_PER_STAGE }, { chunks_for(STAGES) }>
+    };
+    if !plan.space.is_empty() {
+        run(plan, inputs, apply::apply::<S>, dst, origin);
+    }
+}
+
+#[inline(never)]
+fn in_room<const STEPS: usize, const CHUNKS: usize>(
+    plan: &Pass,
+    inputs: &dyn Inputs,
+    apply: Apply,
+    dst: &mut [u8],
+    origin: usize,
+) {
+    let (mut steps, mut room) = (heapless::Vec::<Step, STEPS>::new(), [Chunk::zeroed(); CHUNKS]);
+    let (recipe, size) = (&plan.recipe, plan.recipe.output.size());
+    let mut space = plan.space.clone();
+    space.start[0] -= (origin / size) as i64;
+    let window = [Guard { track: 0, start: 0, end: (dst.len() / size) as i64 }];
+    space.clip(recipe.guards_of(recipe.written), &mut |written| {
+        written.clip(&window, &mut |space| {
+            let mut part = Part { plan, inputs, space: space.clone() };
+            part.space.simplify();
+            machine::run(&part, apply, &mut steps, bytemuck::cast_slice_mut(&mut room), dst);
+        });
+    });
+}

@@ -1,0 +1,106 @@
+//! The writer for a vector unit. It fetches ahead, and streams a large output past the caches.
+
+use super::feeds::Part;
+use super::frame::Frame;
+use super::program::{Program, STAGES_IN_REGISTERS, STEPS_PER_STAGE};
+use super::registers::{Bound, follow};
+use super::writer::{Tail, Writer};
+use crate::cpu::simd::{Ahead, Output, Singles, Unit};
+use crate::cpu::tiles::CHUNK;
+use crate::plan::Space;
+use fearless_simd::Simd;
+
+/// The most elements between two turns at fetching.
+const LONGEST_PIECE: usize = 8 * CHUNK;
+
+pub(super) struct Vectors<'a, 'dst> {
+    unit: Unit,
+    part: &'a Part<'a>,
+    output: &'a mut Output<'dst>,
+    ahead: Ahead<'a>,
+    /// How far the next tile lies from this one in the output.
+    moved: usize,
+    tail: Tail,
+}
+
+impl<'a, 'dst> Vectors<'a, 'dst> {
+    pub fn new(unit: Unit, part: &'a Part<'a>, output: &'a mut Output<'dst>) -> Self {
+        Self { unit, part, output, ahead: Ahead::new(unit), moved: 0, tail: [0; CHUNK] }
+    }
+
+    fn piece(&self, size: usize) -> usize {
+        (self.output.piece() >> size.trailing_zeros()).min(LONGEST_PIECE) / CHUNK * CHUNK
+    }
+
+    /// Lets `fill` make each piece, in whole chunks.
+    #[inline(always)]
+    fn by_pieces(&mut self, size: usize, at: usize, len: usize, mut fill: impl FnMut(&mut [u8])) {
+        let (piece, is_tail) = (self.piece(size) * size, len < CHUNK);
+        let (Self { unit, output, ahead, tail, .. }, mut at, end) =
+            (self, at * size, (at + len) * size);
+        unit.vectorize(
+            #[inline(always)]
+            move || {
+                let tail = &mut bytemuck::cast_slice_mut(tail)[..CHUNK * size];
+                while at < end {
+                    let bytes = piece.min(end - at);
+                    let room = &mut output.room(at, bytes)[..bytes];
+                    fill(if is_tail { tail } else { room });
+                    if is_tail {
+                        return room.copy_from_slice(&tail[..bytes]);
+                    }
+                    ahead.fetch();
+                    at += bytes;
+                }
+            },
+        );
+    }
+}
+
+impl Writer for Vectors<'_, '_> {
+    fn start(&mut self, tile: &Space, next: Option<&Space>) {
+        let piece = self.piece(self.part.plan.recipe.output.size());
+        self.moved = next.map_or(0, |next| next.start[0].wrapping_sub(tile.start[0]) as usize);
+        self.ahead.clear();
+        let Some(next) = next else { return };
+        for (input, (track, size)) in self.part.input_tracks().enumerate() {
+            if next.start[track] != tile.start[track] && self.part.may_read(input, next) {
+                let memory = self.part.inputs.view(input).bytes;
+                self.ahead.add(memory, next, track, size, tile.len().div_ceil(piece));
+            }
+        }
+    }
+
+    fn write(&mut self, program: &Program, frame: &mut Frame, at: usize, len: usize) {
+        let (unit, size, later) = (self.unit, program.size, at.wrapping_add(self.moved));
+        self.output
+            .prefetch_shared([later, later.wrapping_add(len)].map(|end| end.wrapping_mul(size)));
+        if !program.uses_registers {
+            return self.by_pieces(
+                size,
+                at,
+                len,
+                #[inline(always)]
+                |room| frame.fill(program, room),
+            );
+        }
+        let mut bounds = heapless::Vec::<_, { STAGES_IN_REGISTERS * STEPS_PER_STAGE }>::new();
+        bounds.extend(program.steps.iter().map(|step| Bound::new(step, frame.cursors)));
+        let bounds = &bounds[..];
+        self.by_pieces(
+            size,
+            at,
+            len,
+            #[inline(always)]
+            move |mut room| {
+                let mut values = Singles::zero(unit);
+                while let Some(output) = room.split_off_mut(..CHUNK * size) {
+                    for bound in bounds {
+                        values = follow(unit, bound, values, frame, output);
+                    }
+                    frame.first += CHUNK;
+                }
+            },
+        );
+    }
+}
