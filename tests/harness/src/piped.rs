@@ -1,11 +1,23 @@
 use crate::backend::{AnyConfigured, AnyOperator};
 use clops_core::{TensorInfo, View, ViewMut};
 use clops_driver::{Device, Error, TensorView, TensorViewMut};
-use clops_pipeline::{OnDevice, Pipeline, Pool};
+use clops_pipeline::{OnCpu, OnDevice, Pipeline, Pool};
+use std::sync::{Mutex, PoisonError};
 
 /// A pipeline of one output, to be run and checked as an operator is.
 #[derive(Debug)]
-pub struct Piped(pub Pipeline);
+pub struct Piped {
+    pipeline: Pipeline,
+    /// Kept with its count of threads, so that a benchmark does not time reserving its memory.
+    ready: Mutex<Option<(usize, OnCpu<Pool>)>>,
+}
+
+impl Piped {
+    /// Wraps `pipeline`.
+    pub fn new(pipeline: Pipeline) -> Self {
+        Self { pipeline, ready: Mutex::new(None) }
+    }
+}
 
 fn as_an_operators(error: clops_pipeline::Error) -> Error {
     use clops_pipeline::Error::*;
@@ -18,23 +30,25 @@ fn as_an_operators(error: clops_pipeline::Error) -> Error {
 
 impl AnyOperator for Piped {
     fn descriptors(&self) -> (&[TensorInfo], &TensorInfo) {
-        (self.0.inputs(), &self.0.outputs()[0])
+        (self.pipeline.inputs(), &self.pipeline.outputs()[0])
     }
 
     fn by_reference(&self, inputs: &[View], output: ViewMut) -> Result<usize, Error> {
-        Ok(self.0.run_reference(inputs, &mut [output]).map_err(as_an_operators)?.skipped)
+        Ok(self.pipeline.run_reference(inputs, &mut [output]).map_err(as_an_operators)?.skipped)
     }
 
     fn on_cpu(&self, inputs: &[View], output: ViewMut, threads: usize) -> Result<usize, Error> {
-        let ran = self
-            .0
-            .on_threads(Pool::new(threads))
-            .and_then(|mut ready| ready.run(inputs, &mut [output]));
+        let mut kept = self.ready.lock().unwrap_or_else(PoisonError::into_inner);
+        let ready = match kept.take() {
+            Some((count, ready)) if count == threads => ready,
+            _ => self.pipeline.on_threads(Pool::new(threads)).map_err(as_an_operators)?,
+        };
+        let ran = kept.insert((threads, ready)).1.run(inputs, &mut [output]);
         Ok(ran.map_err(as_an_operators)?.skipped)
     }
 
     fn on_device(&self, device: &Device) -> Result<Box<dyn AnyConfigured>, Error> {
-        Ok(Box::new(self.0.on(device).map_err(as_an_operators)?))
+        Ok(Box::new(self.pipeline.on(device).map_err(as_an_operators)?))
     }
 }
 

@@ -79,7 +79,7 @@ pub fn pipeline_case() -> Result<Case> {
     let indices = steps.cast(whole, DType::I32)?;
     let sums = steps.scatter(grid, indices, input, Reduction::Add)?;
     let mirrored = steps.reverse(sums, &[0])?;
-    Ok(Case::new(Piped(steps.finish(&[mirrored])?), vec![places]))
+    Ok(Case::new(Piped::new(steps.finish(&[mirrored])?), vec![places]))
 }
 
 /// A bundle of the programs that [`basic_cases`] and [`pipeline_case`] need.

@@ -14,7 +14,7 @@ fn passes(steps: Builder, output: Value) -> Result<usize> {
     let (pipeline, mut random) = (steps.finish(&[output])?, Random::new(7, 500));
     let inputs =
         pipeline.inputs().iter().map(|info| random.numbers(info)).collect::<Result<_, _>>()?;
-    let case = Case { computes: true, ..Case::new(Piped(pipeline.clone()), inputs) };
+    let case = Case { computes: true, ..Case::new(Piped::new(pipeline.clone()), inputs) };
     backends().iter().try_for_each(|backend| case.verify(backend))?;
     Ok(pipeline.passes().len())
 }

@@ -10,7 +10,7 @@ use clops_pipeline::{Builder, Pipeline, Value};
 fn one_pass(make: &mut Maker, steps: Builder, output: Value) -> Result<Work> {
     let pipeline = steps.finish(&[output])?;
     ensure!(pipeline.passes().len() == 1, "it was not fused:\n{pipeline}");
-    make.work(Piped(pipeline))
+    make.work(Piped::new(pipeline))
 }
 
 fn normalise(make: &mut Maker) -> Result<Work> {

@@ -1,9 +1,11 @@
-//! Conversions through a view, each beside the move and the conversion that would do it in two steps.
+//! Conversions through a view, each beside a move and a conversion that do it in two passes.
 
-use super::maker::{Maker, Workload, workload};
-use anyhow::Result;
+use super::maker::{Maker, Work, Workload, workload};
+use anyhow::{Result, ensure};
 use clops_core::DType::{self, *};
-use clops_core::{Cast, Reverse, TensorInfo};
+use clops_core::{Cast, Pad, PadMode, TensorInfo};
+use clops_harness::Piped;
+use clops_pipeline::Pipeline;
 
 type Viewer = fn(&TensorInfo) -> Result<TensorInfo, clops_core::Error>;
 
@@ -24,20 +26,26 @@ const VIEWS: [(&str, DType, DType, &[usize], Viewer); 14] = [
     ("doubles", F64, F32, &[2500, 3000], |info| info.permute(&[1, 0])),
 ];
 
+fn apart(make: &mut Maker, view: &TensorInfo, to: DType) -> Result<Work> {
+    let (mut steps, nothing) = (Pipeline::builder(), vec![[0, 0]; view.rank()]);
+    let input = steps.input(view)?;
+    // Padding by nothing is a plain move, and in this mode it is never fused.
+    let moved = steps.apply("move", &[input], |it| Pad::new(&it[0], &nothing, PadMode::Edge))?;
+    let converted = steps.cast(moved, to)?;
+    let pipeline = steps.finish(&[converted])?;
+    ensure!(pipeline.passes().len() == 2, "it was fused:\n{pipeline}");
+    make.work(Piped::new(pipeline))
+}
+
 pub fn all() -> Vec<Workload> {
-    let three = VIEWS.map(|(name, from, to, shape, viewer)| {
+    let pairs = VIEWS.map(|(name, from, to, shape, viewer)| {
         let view = move |make: &Maker| -> Result<_> { Ok(viewer(&make.large(from, shape)?)?) };
         [
             workload(format!("view-{name}-together"), move |make| {
                 make.work(Cast::new(&view(make)?, to)?)
             }),
-            workload(format!("view-{name}-move"), move |make| {
-                make.work(Reverse::new(&view(make)?, &[])?)
-            }),
-            workload(format!("view-{name}-convert"), move |make| {
-                make.work(Cast::new(&TensorInfo::new(from, view(make)?.shape())?, to)?)
-            }),
+            workload(format!("view-{name}-apart"), move |make| apart(make, &view(make)?, to)),
         ]
     });
-    three.into_iter().flatten().collect()
+    pairs.into_iter().flatten().collect()
 }

@@ -234,5 +234,10 @@ pub fn draw(random: &mut Random, outputs: usize) -> Drawn {
 
 pub(super) fn pipeline(random: &mut Random) -> Result<Case, Error> {
     let Drawn { pipeline, inputs, mut outputs } = draw(random, 1);
-    Ok(Case { op: Box::new(Piped(pipeline)), inputs, output: outputs.remove(0), computes: true })
+    Ok(Case {
+        op: Box::new(Piped::new(pipeline)),
+        inputs,
+        output: outputs.remove(0),
+        computes: true,
+    })
 }
