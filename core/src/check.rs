@@ -108,6 +108,13 @@ pub(crate) fn supported(
     if ok { Ok(()) } else { Err(Error::Unsupported { operand, found, expected }) }
 }
 
+/// A gather also takes the narrow types of a class map.
+pub(crate) fn gather_index_type(indices: &TensorInfo) -> Result {
+    let is_narrow = matches!(indices.dtype(), DType::U8 | DType::U16);
+    let is_index_type = is_narrow || index_type(indices).is_ok();
+    supported(Operand::Indices, indices.dtype(), is_index_type, "u8, u16, i32, u32 or i64")
+}
+
 pub(crate) fn index_type(indices: &TensorInfo) -> Result {
     let is_index_type = matches!(indices.dtype(), DType::I32 | DType::U32 | DType::I64);
     supported(Operand::Indices, indices.dtype(), is_index_type, "i32, u32 or i64")

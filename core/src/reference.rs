@@ -39,10 +39,12 @@ impl View<'_> {
         &self.bytes[bytes_at(self.info, position)]
     }
 
-    /// An element of an i32, u32 or i64 tensor.
+    /// An element of a tensor of indices or axes.
     pub(crate) fn index_at(&self, position: &Position) -> i64 {
         let bytes = self.at(position);
         match self.info.dtype() {
+            DType::U8 => bytes[0].into(),
+            DType::U16 => bytemuck::pod_read_unaligned::<u16>(bytes).into(),
             DType::I32 => bytemuck::pod_read_unaligned::<i32>(bytes).into(),
             DType::U32 => bytemuck::pod_read_unaligned::<u32>(bytes).into(),
             _ => bytemuck::pod_read_unaligned(bytes),

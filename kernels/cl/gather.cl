@@ -13,7 +13,7 @@ KERNEL gather(global uchar *dst, global const uchar *indices, global const uchar
     uint number = item_number(), unit = take_digit(&number, slice.units);
     if (number >= tuples.count) return;
     Offsets at = locate_unit(&slice, unit);
-    Tuple tuple = decode(indices, &tuples, number);
+    Tuple tuple = decode_any(indices, &tuples, number, true);
     if (tuple.key == NO_KEY && unit == 0) atomic_inc(&scratch[SKIPPED]);
 
     uint from = at.src + tuple.values + tuple.key * slice.key_bytes, step = slice.row.value * slice.width;

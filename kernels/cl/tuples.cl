@@ -24,7 +24,7 @@ typedef struct {
     uint first, count; /* the tuples of this batch */
     uint rank, components;
     uint offset, component_stride;
-    uint is_wide, sign_bit, wraps;
+    uint index_size, sign_bit, wraps;
     uint first_key;
     BatchAxis batch[MAX_RANK];
     Target targets[MAX_RANK];
@@ -35,7 +35,8 @@ typedef struct {
     uint dst, values;
 } Tuple;
 
-INLINE Tuple decode(global const uchar *indices, const Tuples *tuples, uint number) {
+/* Only a gather has indices of under 32 bits, so only it pays for asking. */
+INLINE Tuple decode_any(global const uchar *indices, const Tuples *tuples, uint number, bool may_be_narrow) {
     Tuple tuple = {tuples->first_key, 0, 0};
     uint at = tuples->offset;
     number += tuples->first;
@@ -49,9 +50,10 @@ INLINE Tuple decode(global const uchar *indices, const Tuples *tuples, uint numb
     uint valid = 1; /* Mesa cannot keep a bool in a Midgard register */
     UNROLL for (uint i = 0; i < MAX_RANK; i++) {
         if (i >= tuples->components) break;
-        global const uint *words = (global const uint *)(indices + (at + i * tuples->component_stride));
-        uint low = words[0], extent = tuples->targets[i].extent;
-        uint high = tuples->is_wide ? words[1] : low & tuples->sign_bit ? ~0u : 0;
+        global const uchar *index = indices + (at + i * tuples->component_stride);
+        uint size = tuples->index_size, extent = tuples->targets[i].extent;
+        uint low = !may_be_narrow || size >= 4 ? *(global const uint *)index : size == 2 ? *(global const ushort *)index : *index;
+        uint high = size == 8 ? ((global const uint *)index)[1] : low & tuples->sign_bit ? ~0u : 0;
         if (tuples->wraps && high == ~0u) {
             low += extent;
             high += low < extent;
@@ -61,6 +63,10 @@ INLINE Tuple decode(global const uchar *indices, const Tuples *tuples, uint numb
     }
     if (!valid) tuple.key = NO_KEY;
     return tuple;
+}
+
+INLINE Tuple decode(global const uchar *indices, const Tuples *tuples, uint number) {
+    return decode_any(indices, tuples, number, false);
 }
 
 typedef struct {

@@ -42,7 +42,7 @@ structs! {
     Target { extent: u32, key_step: u32 }
     Tuples {
         first: u32, count: u32, rank: u32, components: u32, offset: u32, component_stride: u32,
-        is_wide: u32, sign_bit: u32, wraps: u32, first_key: u32,
+        index_size: u32, sign_bit: u32, wraps: u32, first_key: u32,
         batch: [BatchAxis; MAX_RANK], targets: [Target; MAX_RANK],
     }
     SliceAxis { extent: Divisor, dst: u32, src: u32 }

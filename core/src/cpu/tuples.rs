@@ -9,6 +9,8 @@ pub(super) fn displacement(plan: &Indexed, indices: &[u8], mut at: usize) -> Opt
     let mut displacement = 0;
     for target in &plan.targets {
         let index = match plan.index_type {
+            DType::U8 => indices[at].into(),
+            DType::U16 => load::<u16>(&indices[at..]).into(),
             DType::I32 => load::<i32>(&indices[at..]).into(),
             DType::U32 => load::<u32>(&indices[at..]).into(),
             _ => load::<i64>(&indices[at..]),

@@ -6,7 +6,7 @@ use crate::{AxisOrder, Element, Operator, Outcome, TensorInfo, View, ViewMut, ch
 
 /// Picks positions on one axis, such as the rows of an embedding table.
 ///
-/// The inputs are the data and the indices, in i32, u32 or i64. The indices' shape takes the
+/// The inputs are the data and the indices, in u8, u16, i32, u32 or i64. The indices' shape takes the
 /// axis's place in the output. A negative index counts from the end. One that is out of range
 /// reads zero, or the zero point of a quantised type, and is counted.
 ///
@@ -29,7 +29,7 @@ pub struct Gather {
 impl Gather {
     /// Fails if the axis is out of range, or the output's rank would be above 8.
     pub fn new(data: &TensorInfo, indices: &TensorInfo, axis: i32) -> Result<Self> {
-        check::index_type(indices)?;
+        check::gather_index_type(indices)?;
         let axis = AxisOrder::OutermostFirst.resolve(axis.into(), data.rank())?;
         Ok(Self {
             inputs: [data.clone(), indices.clone()],

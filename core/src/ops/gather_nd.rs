@@ -6,7 +6,7 @@ use crate::{Element, Operator, Outcome, TensorInfo, View, ViewMut, check, cpu};
 
 /// Reads the slices that index tuples name (ONNX's GatherND).
 ///
-/// The inputs are the data and the indices, in i32, u32 or i64. They share their first `b` axes.
+/// The inputs are the data and the indices, in u8, u16, i32, u32 or i64. They share their first `b` axes.
 /// With indices of shape `[..batch, k]`, the output has the shape `[..batch, ..data[b + k..]]`.
 /// A negative component counts from the end. A tuple that is out of range reads zeros, or the zero
 /// point of a quantised type, and is counted.
@@ -20,7 +20,7 @@ pub struct GatherNd {
 impl GatherNd {
     /// `batch_axes` is `b`, ONNX's `batch_dims`.
     pub fn new(data: &TensorInfo, indices: &TensorInfo, batch_axes: usize) -> Result<Self> {
-        check::index_type(indices)?;
+        check::gather_index_type(indices)?;
         let output = gathered(data, indices, batch_axes)?;
         Ok(Self { inputs: [data.clone(), indices.clone()], output, shared: batch_axes })
     }

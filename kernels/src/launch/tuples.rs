@@ -2,7 +2,6 @@
 
 use super::lines::{Lines, alignment};
 use crate::params::{BatchAxis, Divisor, Slice, SliceAxis, Target, Tuples};
-use clops_core::DType;
 use clops_core::plan::Indexed;
 
 /// Some consecutive tuples of a plan.
@@ -42,7 +41,7 @@ impl Batch {
             components: plan.targets.len() as u32,
             offset: plan.index_offset as u32,
             component_stride: plan.component_stride as u32,
-            is_wide: (plan.index_type == DType::I64).into(),
+            index_size: plan.index_type.size() as u32,
             sign_bit: u32::from(plan.index_type.is_signed()) << 31,
             wraps: plan.wrap.into(),
             ..Tuples::default()

@@ -38,7 +38,7 @@ impl Order {
 
 #[derive(Args)]
 pub struct Indices {
-    /// The indices: int32, uint32 or int64
+    /// The indices: int32, uint32 or int64, and for a gather also uint8 or uint16
     #[arg(long = "indices", id = "indices", value_name = "I")]
     pub path: PathBuf,
     /// Fail if an index is out of range, instead of warning

@@ -34,6 +34,8 @@ impl Decoder<'_> {
     ) -> usize {
         let uncached = (buffer.len() > CACHED).then_some((buffer, origin));
         match self.plan.index_type {
+            DType::U8 => self.decode_as::<u8>(at, displacements, uncached),
+            DType::U16 => self.decode_as::<u16>(at, displacements, uncached),
             DType::I32 => self.decode_as::<i32>(at, displacements, uncached),
             DType::U32 => self.decode_as::<u32>(at, displacements, uncached),
             _ => self.decode_as::<i64>(at, displacements, uncached),

@@ -45,6 +45,10 @@ fn index_type(random: &mut Random) -> DType {
     random.pick(&[DType::I32, DType::I32, DType::U32, DType::I64])
 }
 
+fn gather_index_type(random: &mut Random) -> DType {
+    if random.one_in(3) { random.pick(&[DType::U8, DType::U16]) } else { index_type(random) }
+}
+
 /// Up to `rank` axes that hold about `count` elements.
 fn batch_shape(random: &mut Random, count: usize, rank: usize) -> Vec<usize> {
     let mut shape = match random.below(8) {
@@ -147,7 +151,7 @@ pub fn gather(random: &mut Random) -> Result<Case, Error> {
     let extent = data.shape()[axis];
     let count = random.below(2 * extent + 4);
     let batch = batch_shape(random, count, 9 - data.rank());
-    let indices = TensorInfo::new(index_type(random), &batch)?;
+    let indices = TensorInfo::new(gather_index_type(random), &batch)?;
     let mut case = filled(random, Gather::new(&data, &indices, named)?)?;
     case.inputs[1] = tuples(random, &indices, &[extent])?;
     Ok(case)
@@ -161,7 +165,7 @@ pub fn gather_nd(random: &mut Random) -> Result<Case, Error> {
     let count = random.below(2 * addressed.iter().product::<usize>() + 4);
     let batch = batch_shape(random, count, (8 + addressed.len() - data.rank()).min(7 - shared));
     let indices =
-        TensorInfo::new(index_type(random), &[outer, &batch, &[addressed.len()]].concat())?;
+        TensorInfo::new(gather_index_type(random), &[outer, &batch, &[addressed.len()]].concat())?;
     let mut case = filled(random, GatherNd::new(&data, &indices, shared)?)?;
     case.inputs[1] = tuples(random, &indices, addressed)?;
     Ok(case)
