@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import struct
 import subprocess
 import sys
@@ -227,3 +228,14 @@ def test_check_and_bench(device):
     assert (len(report["results"]), report["shrink"]) == (38, 256)
     assert report["device"].startswith("CPU") == (device == "cpu")
     assert all(row["microseconds"] > 0 and row["copy_microseconds"] > 0 for row in report["results"])
+
+
+def test_random_layouts_follow_their_seed_and_the_worst_are_named():
+    def report(seed):
+        return clops(f"bench layout --device cpu --shrink 1024 --cases 24 --seed {seed}").stdout
+
+    table, worst = report(1).split("The worst are:")
+    names, worst_names, others = (set(re.findall(r"layout-\S+", text)) for text in (table, worst, report(2)))
+    assert len(names) == 24
+    assert len(worst_names) == 10 and worst_names < names
+    assert not names & others

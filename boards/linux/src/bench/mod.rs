@@ -1,6 +1,7 @@
 //! Times operators beside a plain copy of as many bytes. `docs/performance.md` gives the method.
 
 mod chains;
+mod layouts;
 mod maker;
 mod startup;
 mod sweep;
@@ -25,7 +26,8 @@ use timing::Row;
 #[derive(Args)]
 pub struct Options {
     /// Workloads, or their first words, such as `scatter` [default: all]. `sweep` times neighbouring
-    /// shapes, types and index patterns, `view` conversions through views, and `startup` the way from opening a device to a first result
+    /// shapes, types and index patterns, `layout` random layouts, `view` conversions through views, and
+    /// `startup` the way from opening a device to a first result
     #[arg(value_name = "NAME")]
     names: Vec<String>,
     /// Print JSON
@@ -34,6 +36,12 @@ pub struct Options {
     /// Make the large workloads this many times smaller, for a board with little memory
     #[arg(long, default_value_t = 1, value_name = "N", value_parser = clap::value_parser!(u16).range(1..))]
     shrink: u16,
+    /// The seed of the random layouts
+    #[arg(long, default_value_t = 0, value_name = "N")]
+    seed: u32,
+    /// How many random layouts there are
+    #[arg(long, default_value_t = 300, value_name = "N")]
+    cases: u16,
     /// How many threads the CPU uses
     #[arg(long, default_value_t = 1, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=1024))]
     threads: u16,
@@ -52,12 +60,13 @@ enum Against {
 
 const STARTUP: &str = "startup";
 
-fn chosen(names: &[String]) -> Result<Vec<Workload>> {
+fn chosen(Options { names, seed, cases, shrink, .. }: &Options) -> Result<Vec<Workload>> {
     if names.is_empty() {
         return Ok(workloads::all());
     }
     let mut all: Vec<_> =
         workloads::all().into_iter().chain(sweep::all()).chain(views::all()).collect();
+    all.extend(layouts::all(*seed, *cases, *shrink)?);
     // A whole name is never also a prefix: scatter-points does not bring scatter-points-add.
     let whole: Vec<_> =
         names.iter().filter(|&name| all.iter().any(|known| known.name == *name)).collect();
@@ -70,7 +79,7 @@ fn chosen(names: &[String]) -> Result<Vec<Workload>> {
     {
         let known: Vec<_> = workloads::all().into_iter().map(|known| known.name).collect();
         return Err(wrong_usage(format!(
-            "there is no workload '{unknown}'; choose from {}, sweep, view, {STARTUP}",
+            "there is no workload '{unknown}'; choose from {}, sweep, layout, view, {STARTUP}",
             known.join(", ")
         )));
     }
@@ -124,8 +133,26 @@ fn print_table(rows: &[Row]) -> Result<()> {
     Ok(())
 }
 
+/// The median and the worst of the random layouts, if there are many.
+fn print_floor(rows: &[Row]) -> Result<()> {
+    const WORST: usize = 10;
+    let layouts = rows.iter().filter(|row| row.name.starts_with(layouts::FAMILY));
+    let mut shares: Vec<_> = layouts
+        .filter_map(|row| Some((100.0 * row.copy_microseconds? / row.microseconds, &row.name)))
+        .collect();
+    shares.sort_by(|a, b| a.0.total_cmp(&b.0));
+    if shares.len() > WORST {
+        let (mut out, median) = (stdout().lock(), shares[shares.len() / 2].0);
+        writeln!(out, "\nThe median layout runs at {median:.0}% of copy speed. The worst are:")?;
+        shares[..WORST]
+            .iter()
+            .try_for_each(|(share, name)| writeln!(out, "{share:>4.0}%  {name}"))?;
+    }
+    Ok(())
+}
+
 pub fn run(target: &Target, options: &Options) -> Result<()> {
-    let workloads = chosen(&options.names)?;
+    let workloads = chosen(options)?;
     // Khronos's loader cuts `OCL_ICD_FILENAMES` short in place, which would hide devices from a child.
     let environment: Vec<_> = std::env::vars_os().collect();
     Session::with(target, |session| {
@@ -148,7 +175,7 @@ pub fn run(target: &Target, options: &Options) -> Result<()> {
             rows.extend(startup::measure(target, &environment)?);
         }
         if !options.json {
-            return print_table(&rows);
+            return print_table(&rows).and_then(|()| print_floor(&rows));
         }
         let rows = rows.iter().map(|row| {
             json!({
