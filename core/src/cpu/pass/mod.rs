@@ -52,7 +52,9 @@ fn in_room<const STEPS: usize, const CHUNKS: usize>(
     dst: &mut [u8],
     origin: usize,
 ) {
-    let (mut steps, mut room) = (heapless::Vec::<Step, STEPS>::new(), [Chunk::zeroed(); CHUNKS]);
+    // Made together in a tuple, they would be on the stack twice.
+    let mut steps = heapless::Vec::<Step, STEPS>::new();
+    let mut room = [Chunk::zeroed(); CHUNKS];
     let (recipe, size) = (&plan.recipe, plan.recipe.output.size());
     let mut space = plan.space.clone();
     space.start[0] -= (origin / size) as i64;
