@@ -29,6 +29,7 @@ mod function;
 mod info;
 mod operator;
 mod ops;
+mod pad_mode;
 mod part;
 #[doc(hidden)]
 pub mod plan;
@@ -47,6 +48,7 @@ pub use half::{bf16, f16};
 pub use info::TensorInfo;
 pub use operator::{Operator, Outcome};
 pub use ops::*;
+pub use pad_mode::PadMode;
 pub use part::Part;
 pub use quant::Quant;
 pub use range::AxisRange;

@@ -3,7 +3,6 @@
 
 use super::number::{load, store, with_number};
 use super::walk::Walk;
-use crate::conversion::Value;
 use crate::plan::{Conversion, Map};
 use crate::{DType, Element, Storage, bf16, f16};
 
@@ -49,11 +48,16 @@ pub(super) fn convert_row<S: Storage, T: Storage>(
 
 fn route<S: Storage, T: Storage>(conversion: Conversion, [from, to]: [DType; 2]) -> Option<Route> {
     match conversion {
-        Conversion::Cast if S::holds(DType::Bool) && from == DType::Bool => {
-            Route::by::<i64, T>(|src, dst| each(src, dst, |n: u8| i64::from(n != 0)), to)
+        Conversion::Cast if S::holds(DType::Bool) && from == DType::Bool => Route::by::<f32, T>(
+            |src, dst| in_vectors!(each(src, dst, |n: u8| f32::from(n != 0))),
+            to,
+        ),
+        // Vectors turn an f64 into other floats, but not an i64.
+        Conversion::Cast if S::holds(DType::U32) && from == DType::U32 && to.is_float() => {
+            Route::by::<f64, T>(step::<u32, f64>, to)
         }
         Conversion::Cast => with_number!(S, from, N => Route::of::<N, T>(to)),
-        _ => with_number!(S, from, N => Route::by::<f32, T>(cast::<N, f32>, to);
+        _ => with_number!(S, from, N => Route::by::<f32, T>(step::<N, f32>, to);
             u8, i8, f16, bf16, f32),
     }
 }
@@ -68,15 +72,15 @@ struct Route {
 impl Route {
     #[inline(always)]
     fn of<N: Number, T: Storage>(to: DType) -> Option<Self> {
-        Self::by::<N::Wide, T>(cast::<N, N::Wide>, to)
+        Self::by::<N::Wide, T>(step::<N, N::Wide>, to)
     }
 
     #[inline(always)]
     fn by<W: Number, T: Storage>(widen: Step, to: DType) -> Option<Self> {
         let narrow: Step = if T::holds(DType::Bool) && to == DType::Bool {
-            |src, dst| each(src, dst, |wide: W| u8::from(wide != W::zeroed()))
+            |src, dst| in_vectors!(each(src, dst, |wide: W| u8::from(wide != W::zeroed())))
         } else {
-            with_number!(T, to, N => Some(cast::<W, N> as Step))?
+            with_number!(T, to, N => Some(step::<W, N> as Step))?
         };
         Some(Self { widen, size: size_of::<W>(), narrow })
     }
@@ -110,6 +114,43 @@ fn rescale(conversion: Conversion, wide: &mut [u8]) {
     }
 }
 
+/// Casts at most a batch. The compiler cannot put 16-bit floats in vectors, so those go by f32.
+fn step<A: Number, B: Number>(src: &[u8], dst: &mut [u8]) {
+    if_simd!(unit => if dst.len() == BATCH * size_of::<B>() {
+        use super::simd::convert_row;
+        let is_done = match (A::DTYPE, B::DTYPE) {
+            (_, DType::F16 | DType::BF16) => {
+                let mut singles = [0; BATCH * size_of::<f32>()];
+                let widen = |singles: &mut [u8]| in_vectors!(each(src, singles, before_narrowing::<A, B>));
+                widen(&mut singles);
+                convert_row::<f32, B>(unit, Conversion::Cast, [DType::F32, B::DTYPE], &singles, dst)
+            }
+            (DType::F16 | DType::BF16, _) => {
+                convert_row::<A, B>(unit, Conversion::Cast, [A::DTYPE, B::DTYPE], src, dst)
+            }
+            _ => false,
+        };
+        if is_done {
+            return;
+        }
+    });
+    in_vectors!(cast::<A, B>(src, dst))
+}
+
+/// An f32 that rounds to `B`, a float of 16 bits, as `value` itself would.
+#[inline(always)]
+fn before_narrowing<A: Number, B: Number>(value: A) -> f32 {
+    /// An f32 holds every integer up to this, and an f16 overflows long before.
+    const LIMIT: i32 = 1 << f32::MANTISSA_DIGITS;
+    match (A::Wide::DTYPE, B::DTYPE) {
+        (DType::I64, DType::F16) => {
+            value.to::<i64>().clamp(-i64::from(LIMIT), LIMIT.into()) as i32 as f32
+        }
+        (DType::U64, DType::F16) => value.to::<u64>().min(LIMIT as u64) as i32 as f32,
+        _ => value.rounded_to_odd(),
+    }
+}
+
 #[inline(always)]
 pub(super) fn cast<A: Number, B: Number>(src: &[u8], dst: &mut [u8]) {
     each(src, dst, A::to::<B>);
@@ -131,6 +172,28 @@ pub(super) trait Number: Element + PartialEq {
     fn of_f32(wide: f32) -> Self;
     fn of_f64(wide: f64) -> Self;
     fn to<N: Number>(self) -> N;
+
+    /// An f32 that rounds to 16 bits as the value itself would: if it is not exact, it is the
+    /// neighbour whose last bit is set.
+    #[inline(always)]
+    fn rounded_to_odd(self) -> f32 {
+        /// Replaces the bits that an f64 might not hold by one that tells whether any was set.
+        macro_rules! sticky {
+            ($n:expr, $is_exact:expr) => {
+                (if $is_exact { $n } else { ($n | (($n & 0x7ff) + 0x7ff)) & !0x7ff }) as f64
+            };
+        }
+        let exact = match Self::Wide::DTYPE {
+            DType::F32 => return self.to(),
+            DType::U64 => sticky!(self.to::<u64>(), self.to::<u64>() >> 53 == 0),
+            DType::I64 => sticky!(self.to::<i64>(), self.to::<i64>().unsigned_abs() >> 53 == 0),
+            _ => self.to(),
+        };
+        let nearest = exact as f32;
+        let (found, wanted) = (f64::from(nearest).abs(), exact.abs());
+        let towards_zero = nearest.to_bits() - u32::from(found > wanted);
+        f32::from_bits(towards_zero | u32::from(found != wanted))
+    }
 }
 
 /// Rust's `as` follows the rules of a cast.
@@ -170,7 +233,6 @@ primitives! {
     f64 => f64, of_f64;
 }
 
-/// What an `f32` cannot hold takes the reference's way, which avoids rounding twice.
 macro_rules! halves {
     ($($type:ty),*) => {$(
         impl Number for $type {
@@ -178,12 +240,11 @@ macro_rules! halves {
 
             #[inline]
             fn of_i64(wide: i64) -> Self {
-                let is_exact = wide.unsigned_abs() >> f32::MANTISSA_DIGITS == 0;
-                if is_exact { Self::from_f32(wide as f32) } else { stored(Value::Integer(wide.into())) }
+                Self::from_f32(before_narrowing::<_, Self>(wide))
             }
             #[inline]
             fn of_u64(wide: u64) -> Self {
-                i64::try_from(wide).map_or_else(|_| stored(Value::Integer(wide.into())), Self::of_i64)
+                Self::from_f32(before_narrowing::<_, Self>(wide))
             }
             #[inline]
             fn of_f32(wide: f32) -> Self {
@@ -191,7 +252,7 @@ macro_rules! halves {
             }
             #[inline]
             fn of_f64(wide: f64) -> Self {
-                stored(Value::Float(wide))
+                Self::from_f32(before_narrowing::<_, Self>(wide))
             }
             #[inline]
             fn to<N: Number>(self) -> N {
@@ -202,9 +263,3 @@ macro_rules! halves {
 }
 
 halves!(f16, bf16);
-
-fn stored<N: Element>(value: Value) -> N {
-    let mut element = N::zeroed();
-    value.store(N::DTYPE, bytemuck::bytes_of_mut(&mut element));
-    element
-}

@@ -31,9 +31,6 @@ pub(super) fn fill(nest: &Nest, pattern: [u8; 8], dst: &mut [u8]) {
 }
 
 pub(super) fn swap(nest: &Nest, data: &mut [u8]) {
-    if_simd!(unit => if super::simd::swap(unit, nest, data) {
-        return;
-    });
     for at in Walk::rows(nest) {
         let (low, high) = data.split_at_mut(at.dst.max(at.src[0]));
         low[at.dst.min(at.src[0])..][..nest.row].swap_with_slice(&mut high[..nest.row]);

@@ -21,6 +21,8 @@ macro_rules! in_vectors {
 mod convert;
 mod copy;
 mod gather;
+#[cfg(test)]
+mod layout_tests;
 mod mean;
 mod number;
 mod pass;
@@ -43,7 +45,8 @@ pub(crate) use window::Window;
 use crate::error::{Error, Operand, Result};
 use crate::operator::check_views;
 use crate::plan::{
-    Conversion, Copy, Executor, Fill, Indexed, Infos, Lookup, Map, Nest, Pass, Rounding,
+    Border, Conversion, Copy, Executor, Fill, Indexed, Infos, Join, Lookup, Map, Nest, Pass,
+    Rounding,
 };
 use crate::{
     DType, Element, Operator, Outcome, Reduction, Storage, TensorInfo, Untyped, View, ViewMut,
@@ -175,6 +178,15 @@ impl<'a, T: Storage, S: Storage> Cpu<'a, T, S> {
         Self { inputs, output, scratch, outcome: Outcome::default(), storage: PhantomData }
     }
 
+    /// Carries out the copy that `plan` gives, of the output from its own reverse, if that is faster
+    /// than exchanging its rows. Returns whether it did.
+    #[inline(always)]
+    #[cfg_attr(not(any(target_arch = "x86_64", target_arch = "aarch64")), allow(unused_variables))]
+    pub fn mirror(&mut self, plan: impl FnOnce() -> Copy) -> bool {
+        if_simd!(unit => return simd::mirror(unit, &plan().nest, self.output));
+        false
+    }
+
     /// Exchanges the source and the destination of `nest`, two separate parts of the output.
     pub fn swap(&mut self, nest: &Nest) {
         copy::swap(nest, self.output);
@@ -203,6 +215,21 @@ impl<T: Storage, S: Storage> Executor for Cpu<'_, T, S> {
             }
         }
         Ok(())
+    }
+
+    fn pad(&mut self, plan: &Border) -> Result {
+        if_simd!(unit => if simd::pad(unit, plan, self.inputs.view(0).bytes, self.output, 0).is_some() {
+            return Ok(());
+        });
+        plan.in_pieces(self)
+    }
+
+    #[inline(always)]
+    fn join(&mut self, plan: &Join) -> Result {
+        if_simd!(unit => if simd::join_many(unit, plan, self.inputs, self.output, 0).is_some() {
+            return Ok(());
+        });
+        plan.in_pieces(self)
     }
 
     fn fill(&mut self, plan: &Fill) -> Result {

@@ -81,3 +81,23 @@ pub fn same(dtype: DType, found: &[u8], expected: &[u8]) -> bool {
     let mut pairs = found.chunks(dtype.size()).zip(expected.chunks(dtype.size()));
     found == expected || pairs.all(|(a, b)| a == b || is_nan(a) && is_nan(b))
 }
+
+pub fn pick<T: Copy>(rng: &mut Rng, choices: &[T]) -> T {
+    choices[rng.usize(..choices.len())]
+}
+
+#[track_caller]
+pub fn check_on_noise(rng: &mut Rng, op: &impl Operator) {
+    let inputs: Vec<_> = op.inputs().iter().map(|info| noise(rng, info)).collect();
+    check(rng, op, &inputs);
+}
+
+/// Runs `in_place` on `data`, and compares it with the reference of `op`.
+#[track_caller]
+pub fn check_in_place(op: &impl Operator, mut data: Vec<u8>, in_place: impl FnOnce(ViewMut)) {
+    let (info, mut expected) = (&op.inputs()[0], data.clone());
+    let output = ViewMut::from_bytes(info, &mut expected);
+    op.run_reference(&[View::from_bytes(info, &data)], output).unwrap();
+    in_place(ViewMut::from_bytes(info, &mut data));
+    assert!(same(info.dtype(), &data, &expected), "in place: {info:?}");
+}

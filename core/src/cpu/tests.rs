@@ -1,6 +1,8 @@
 //! Each loop below, at and above its tile. Under test, small outputs stream and prefetch too.
 
-use super::testing::{Vec, any_layout, check, dense, laid_out, noise, same};
+use super::testing::{
+    Vec, any_layout, check, check_in_place, check_on_noise, dense, laid_out, noise, pick,
+};
 use crate::DType::{self, *};
 use crate::conversion::Value;
 use crate::plan::{Executor, Fill};
@@ -13,29 +15,9 @@ const WIDTHS: [DType; 4] = [U8, U16, U32, U64];
 const FLOATS: [DType; 4] = [F16, BF16, F32, F64];
 const LENGTHS: [usize; 15] = [1, 2, 3, 5, 15, 16, 17, 31, 32, 33, 64, 65, 129, 257, 1500];
 
-fn pick<T: Copy>(rng: &mut Rng, choices: &[T]) -> T {
-    choices[rng.usize(..choices.len())]
-}
-
-#[track_caller]
-fn check_on_noise(rng: &mut Rng, op: &impl Operator) {
-    let inputs: Vec<_> = op.inputs().iter().map(|info| noise(rng, info)).collect();
-    check(rng, op, &inputs);
-}
-
 #[track_caller]
 fn check_copy(rng: &mut Rng, src: &TensorInfo, dst: &TensorInfo) {
     check_on_noise(rng, &Reverse::new(src, &[]).unwrap().with_output(dst).unwrap());
-}
-
-/// Runs `in_place` on `data`, and compares it with the reference of `op`.
-#[track_caller]
-fn check_in_place(op: &impl Operator, mut data: Vec<u8>, in_place: impl FnOnce(ViewMut)) {
-    let (info, mut expected) = (&op.inputs()[0], data.clone());
-    let output = ViewMut::from_bytes(info, &mut expected);
-    op.run_reference(&[View::from_bytes(info, &data)], output).unwrap();
-    in_place(ViewMut::from_bytes(info, &mut data));
-    assert!(same(info.dtype(), &data, &expected), "in place: {info:?}");
 }
 
 fn any_shape(rng: &mut Rng) -> Vec<usize> {
@@ -208,10 +190,7 @@ fn tuples(rng: &mut Rng, info: &TensorInfo, largest: usize) -> Vec<u8> {
             2 => largest as i64,
             _ => rng.i64(0..largest.max(1) as i64),
         };
-        match info.dtype() {
-            I64 => bytes.extend(index.to_ne_bytes()),
-            _ => bytes.extend((index as i32).to_ne_bytes()),
-        }
+        bytes.extend(&index.to_le_bytes()[..info.dtype().size()]);
     }
     bytes
 }
@@ -350,7 +329,7 @@ fn gathers_of_every_row_length_and_count() {
         for count in [0, 1, 3, 128, 129, 255, 256, 257, 600] {
             for outer in [1, 2, 100].into_iter().filter(|outer| outer * count * len < 100_000) {
                 let (extent, index_type) =
-                    (pick(rng, &[0, 1, 9, 9, 40]), pick(rng, &[I32, U32, I64]));
+                    (pick(rng, &[0, 1, 9, 9, 40]), pick(rng, &[U8, U16, I32, U32, I64]));
                 let data = any_layout(rng, U8, &[outer, extent, len]);
                 let indices = match rng.u8(..8) {
                     0 => dense(index_type, &[count]).with_layout(&[0], 0).unwrap(),

@@ -38,6 +38,12 @@ pub(super) fn even_depth(space: &Space, track: usize, mut step: i64) -> usize {
     evens.count()
 }
 
+/// What a tile should at least have together: elements of the output, and bytes of each input.
+pub(super) struct Shape {
+    pub line: usize,
+    pub run: u64,
+}
+
 /// How many positions of each loop a tile takes.
 pub(super) struct Tiling([usize; MAX_RANK]);
 
@@ -49,23 +55,35 @@ impl Tiling {
         inputs: impl Iterator<Item = (usize, usize)>,
         capacity: usize,
     ) -> Self {
-        let (mut tiling, levels) = (Self([1; MAX_RANK]), &space.levels);
-        tiling.follow_the_output(space, capacity.min(SHORTEST_LINE));
-        for (track, size) in inputs {
-            let step = |number: usize| {
-                levels[number].steps[track].unsigned_abs().saturating_mul(size as u64)
-            };
-            for number in (0..levels.len()).filter(|&number| (1..RUN).contains(&step(number))) {
-                tiling.grow(space, number, RUN.div_ceil(step(number)) as usize, capacity);
-            }
-        }
-        tiling.follow_the_output(space, capacity);
+        let mut tiling =
+            Self::shaped(space, inputs, capacity, Shape { line: SHORTEST_LINE, run: RUN });
         // Lines of whole chunks have no tail.
         if let Some(cut) = tiling.first_cut(space) {
             let inner: usize = tiling.0[..cut].iter().product();
             let unit = CHUNK >> inner.trailing_zeros().min(CHUNK.ilog2());
             tiling.0[cut] -= if tiling.0[cut] > unit { tiling.0[cut] % unit } else { 0 };
         }
+        tiling
+    }
+
+    /// The same, with runs of other lengths.
+    pub fn shaped(
+        space: &Space,
+        inputs: impl Iterator<Item = (usize, usize)>,
+        capacity: usize,
+        Shape { line, run }: Shape,
+    ) -> Self {
+        let (mut tiling, levels) = (Self([1; MAX_RANK]), &space.levels);
+        tiling.follow_the_output(space, capacity.min(line));
+        for (track, size) in inputs {
+            let step = |number: usize| {
+                levels[number].steps[track].unsigned_abs().saturating_mul(size as u64)
+            };
+            for number in (0..levels.len()).filter(|&number| (1..run).contains(&step(number))) {
+                tiling.grow(space, number, run.div_ceil(step(number)) as usize, capacity);
+            }
+        }
+        tiling.follow_the_output(space, capacity);
         tiling
     }
 
@@ -147,6 +165,7 @@ impl Tiling {
 
 /// Visits the lines of the first `depth` loops in order: where each starts in every track, its
 /// place in the tile, and its length.
+#[inline(always)]
 pub(super) fn lines(
     tile: &Space,
     depth: usize,

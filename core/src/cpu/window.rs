@@ -4,7 +4,8 @@ use super::walk::Offsets;
 use super::{Cpu, Inputs};
 use crate::error::{Error, Result};
 use crate::plan::{
-    Axis, Conversion, Copy, Executor, Fill, Indexed, Lookup, Map, Nest, Pass, Rounding, Source,
+    Axis, Border, Conversion, Copy, Executor, Fill, Indexed, Join, Lookup, Map, Nest, Pass,
+    Rounding, Source,
 };
 use crate::{Outcome, Reduction, Storage, Untyped};
 use core::ops::Range;
@@ -27,6 +28,15 @@ impl<'a, T: Storage> Window<'a, T> {
 
     pub fn outcome(&self) -> Outcome {
         self.cpu.outcome
+    }
+
+    /// Visits the windows before and after `done`, a stretch of this one's bytes.
+    #[cfg_attr(not(any(target_arch = "x86_64", target_arch = "aarch64")), allow(dead_code))]
+    fn around(&mut self, done: Range<usize>, visit: impl Fn(&mut Window<T>) -> Result) -> Result {
+        [0..done.start, done.end..self.cpu.output.len()].into_iter().try_for_each(|rest| {
+            let origin = self.bounds.0.start + rest.start;
+            visit(&mut Window::new(self.cpu.inputs, &mut self.cpu.output[rest], origin, &mut []))
+        })
     }
 }
 
@@ -53,6 +63,26 @@ impl<T: Storage> Executor for Window<'_, T> {
             }
             Ok(())
         })
+    }
+
+    fn pad(&mut self, plan: &Border) -> Result {
+        if_simd!(unit => {
+            let (src, origin) = (self.cpu.inputs.view(0).bytes, self.bounds.0.start);
+            if let Some(done) = super::simd::pad(unit, plan, src, self.cpu.output, origin) {
+                return self.around(done, |rest| plan.in_pieces(rest));
+            }
+        });
+        plan.in_pieces(self)
+    }
+
+    fn join(&mut self, plan: &Join) -> Result {
+        if_simd!(unit => {
+            let (inputs, origin) = (self.cpu.inputs, self.bounds.0.start);
+            if let Some(done) = super::simd::join_many(unit, plan, inputs, self.cpu.output, origin) {
+                return self.around(done, |rest| plan.in_pieces(rest));
+            }
+        });
+        plan.in_pieces(self)
     }
 
     fn fill(&mut self, plan: &Fill) -> Result {

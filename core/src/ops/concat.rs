@@ -1,7 +1,7 @@
 use crate::error::{Error, Operand, Result};
 use crate::info::{PerAxis, per_axis};
 use crate::operator::Rule;
-use crate::plan::{Copy, Executor, Fusion, Infos, SOURCES};
+use crate::plan::{Executor, Fusion, Infos, Join};
 use crate::reference::{Cells, for_each_position};
 use crate::{AxisOrder, Element, Operator, Outcome, TensorInfo, View, check, cpu};
 
@@ -76,21 +76,7 @@ impl<L: AsRef<[TensorInfo]>> Rule for Concat<L> {
         output: &TensorInfo,
         executor: &mut E,
     ) -> Result<(), E::Error> {
-        let numbered = (0..inputs.count()).map(|number| (number, inputs.info(number)));
-        let mut remaining = numbered.filter(|(_, input)| !input.is_empty());
-        let mut start = 0;
-        loop {
-            let parts: heapless::Vec<_, SOURCES> = remaining.by_ref().take(SOURCES).collect();
-            if parts.is_empty() {
-                return Ok(());
-            }
-            let len = parts.iter().map(|(_, input)| input.shape()[self.axis]).sum();
-            let stretch = output.narrow(self.axis, start, len)?;
-            let mut plan = Copy::EMPTY;
-            plan.join(&stretch, self.axis, &parts);
-            executor.copy(&plan)?;
-            start += len;
-        }
+        executor.join(&Join { inputs, output, axis: self.axis, is_new: false })
     }
 
     fn fusion(&self) -> Fusion {

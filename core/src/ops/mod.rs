@@ -67,7 +67,7 @@ pub use fill::Fill;
 pub use gather::Gather;
 pub use gather_nd::GatherNd;
 pub use lookup::TableLookup;
-pub use pad::{Pad, PadMode};
+pub use pad::Pad;
 pub use per_axis::{DequantizeAxis, QuantizeAxis};
 pub use requantize::Requantize;
 pub use reverse::Reverse;

@@ -1,26 +1,10 @@
 use super::fill::pattern;
 use super::movement::Movement;
 use crate::error::{Error, Result};
-use crate::info::{MAX_RANK, PerAxis, per_axis};
-use crate::plan::{Executor, Fill, Fusion, Loops, Origin};
+use crate::info::{PerAxis, per_axis};
+use crate::plan::{Border, Executor, Fusion, Layout, Origin};
 use crate::reference::Position;
-use crate::{Element, TensorInfo, check};
-
-/// What [`Pad`] puts around a tensor. The examples pad `1 2 3` by two on each side.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-#[cfg_attr(feature = "defmt", derive(defmt::Format))]
-#[non_exhaustive]
-pub enum PadMode {
-    /// `0 0 1 2 3 0 0`, or the zero point of a quantised type. [`Pad::constant`] takes any value.
-    #[default]
-    Zero,
-    /// `1 1 1 2 3 3 3`
-    Edge,
-    /// `3 2 1 2 3 2 1`
-    Reflect,
-    /// `2 3 1 2 3 1 2`
-    Wrap,
-}
+use crate::{Element, PadMode, TensorInfo, check};
 
 movement! {
     /// Adds positions before and after the tensor on each axis. A negative count crops, first.
@@ -58,51 +42,6 @@ struct Padding {
     constant: [u8; 8],
 }
 
-/// One axis: `kept` positions of the input from `first`, with `before` and `after` more.
-#[derive(Clone, Copy)]
-struct Layout {
-    first: usize,
-    before: usize,
-    kept: usize,
-    after: usize,
-}
-
-/// `len` positions of the output from `to`, read `step` apart from `from`; `times` times, `period` apart.
-#[derive(Clone, Copy)]
-struct Run {
-    to: usize,
-    len: usize,
-    from: usize,
-    step: isize,
-    times: usize,
-    period: usize,
-}
-
-impl Run {
-    fn once(to: usize, len: usize, from: usize, step: isize) -> Self {
-        Self { to, len, from, step, times: 1, period: 0 }
-    }
-
-    /// This run, repeated in both directions and cut to `extent`: a head, whole ones, and a tail.
-    fn periodic(self, period: usize, extent: usize) -> [Self; 3] {
-        let to = self.to % period;
-        let cut = (period - to).min(self.len);
-        let head = Self {
-            to: 0,
-            len: self.len - cut,
-            from: self.from.wrapping_add_signed(cut as isize * self.step),
-            ..self
-        };
-        let times = extent.checked_sub(to + self.len).map_or(0, |room| room / period + 1);
-        let last = to + times * period;
-        [
-            head,
-            Self { to, times, period, ..self },
-            Self { to: last, len: extent.saturating_sub(last), ..self },
-        ]
-    }
-}
-
 impl Padding {
     fn layout(&self, axis: usize, extent: usize) -> Layout {
         let [first, dropped] = self.pads[axis].map(|pad| pad.min(0).unsigned_abs());
@@ -111,44 +50,6 @@ impl Padding {
         let [before, after] =
             self.pads[axis].map(|pad| (pad.max(0) as usize).saturating_sub(beyond));
         Layout { first, before, kept: extent.saturating_sub(first).saturating_sub(dropped), after }
-    }
-
-    fn runs(&self, Layout { before, kept, after, .. }: Layout) -> heapless::Vec<Run, 6> {
-        let (inside, extent) = (Run::once(before, kept, 0, 1), before + kept + after);
-        match self.mode {
-            _ if self.mode == PadMode::Zero || extent == kept => [inside].into_iter().collect(),
-            PadMode::Wrap => inside.periodic(kept, extent).into_iter().collect(),
-            PadMode::Reflect if kept > 1 => {
-                let back = Run::once(before + kept, kept - 2, kept - 2, -1);
-                [inside, back]
-                    .into_iter()
-                    .flat_map(|run| run.periodic(2 * kept - 2, extent))
-                    .collect()
-            }
-            _ => [Run::once(0, before, 0, 0), inside, Run::once(before + kept, after, kept - 1, 0)]
-                .into_iter()
-                .collect(),
-        }
-    }
-
-    /// One copy for each choice of a run on every axis from `axis`.
-    fn copy_runs<E: Executor>(
-        &self,
-        axis: usize,
-        input: &[usize],
-        loops: &Loops,
-        executor: &mut E,
-    ) -> Result<(), E::Error> {
-        let Some(&extent) = input.get(axis) else { return loops.clone().copy(executor) };
-        let layout = self.layout(axis, extent);
-        for run in self.runs(layout).into_iter().filter(|run| run.len > 0 && run.times > 0) {
-            let mut loops = loops.clone();
-            loops.shift((axis, run.to as isize), (axis, (layout.first + run.from) as isize));
-            loops.repeat(run.len, (axis, 1), (axis, run.step));
-            loops.repeat(run.times, (axis, run.period as isize), (axis, 0));
-            self.copy_runs(axis + 1, input, &loops, executor)?;
-        }
-        Ok(())
     }
 }
 
@@ -174,24 +75,10 @@ impl Movement for Padding {
         output: &TensorInfo,
         executor: &mut E,
     ) -> Result<(), E::Error> {
-        if self.mode == PadMode::Zero {
-            // Each axis's borders lie inside those of the axes before it.
-            let mut inside = output.clone();
-            for (axis, &extent) in input.shape().iter().enumerate() {
-                let Layout { before, kept, after, .. } = self.layout(axis, extent);
-                let mut fill =
-                    |border: TensorInfo| executor.fill(&Fill::new(&border, self.constant));
-                // Equal borders are one plan, which saves a launch.
-                if before == after && inside.rank() < MAX_RANK {
-                    fill(inside.narrow(axis, 0, before)?.twice(axis, before + kept))?;
-                } else {
-                    fill(inside.narrow(axis, 0, before)?)?;
-                    fill(inside.narrow(axis, before + kept, after)?)?;
-                }
-                inside.select(axis, before, kept, 1);
-            }
-        }
-        self.copy_runs(0, input.shape(), &Loops::new(output, input), executor)
+        let layouts =
+            input.shape().iter().enumerate().map(|(axis, &extent)| self.layout(axis, extent));
+        let (layouts, mode, constant) = (layouts.collect(), self.mode, self.constant);
+        executor.pad(&Border { input, output, layouts, mode, constant })
     }
 
     fn fusion(&self, input: &[usize]) -> Fusion {

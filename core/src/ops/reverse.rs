@@ -42,6 +42,9 @@ impl Reverse {
     /// Runs in place on a view that [`run_views`](Operator::run_views) would accept.
     pub fn run_view_in_place<T: Storage>(&self, data: ViewMut<T>) -> Result {
         cpu::in_place(self, data, |cpu, info| {
+            if cpu.mirror(|| Copy::new(info, 0, &flipped(info, self.axes))) {
+                return Ok(());
+            }
             // Swapping the halves of one axis leaves only its middle slice, if it has one.
             let mut rest = info.clone();
             for axis in (0..info.rank()).filter(|&axis| self.axes.contains(axis)) {

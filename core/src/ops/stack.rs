@@ -1,6 +1,6 @@
 use crate::error::{Error, Operand, Result};
 use crate::operator::Rule;
-use crate::plan::{Copy, Executor, Fusion, Infos, SOURCES};
+use crate::plan::{Executor, Fusion, Infos, Join};
 use crate::reference::{Cells, joined};
 use crate::{AxisOrder, Element, Operator, Outcome, TensorInfo, View, check, cpu};
 
@@ -54,18 +54,7 @@ impl<L: AsRef<[TensorInfo]>> Rule for Stack<L> {
         output: &TensorInfo,
         executor: &mut E,
     ) -> Result<(), E::Error> {
-        for first in (0..inputs.count()).step_by(SOURCES) {
-            let numbers = first..inputs.count().min(first + SOURCES);
-            let views: heapless::Vec<_, SOURCES> = numbers
-                .clone()
-                .map(|number| inputs.info(number).with_unit_axis(self.axis))
-                .collect();
-            let parts: heapless::Vec<_, SOURCES> = numbers.zip(&views).collect();
-            let mut plan = Copy::EMPTY;
-            plan.join(&output.narrow(self.axis, first, parts.len())?, self.axis, &parts);
-            executor.copy(&plan)?;
-        }
-        Ok(())
+        executor.join(&Join { inputs, output, axis: self.axis, is_new: true })
     }
 
     fn fusion(&self) -> Fusion {

@@ -44,7 +44,7 @@ impl<'a> Loops<'a> {
     }
 
     /// A plan holds eight loops. With more, the shortest run here.
-    pub fn copy<E: Executor>(mut self, executor: &mut E) -> Result<(), E::Error> {
+    pub fn copy<E: Executor + ?Sized>(mut self, executor: &mut E) -> Result<(), E::Error> {
         self.axes.sort_unstable_by_key(|axis| axis.extent);
         if self.axes.first().is_some_and(|shortest| shortest.extent == 0) {
             self.axes.truncate(1);

@@ -4,10 +4,12 @@
 //! count bytes, except in a pass.
 #![allow(missing_docs)]
 
+mod border;
 mod copy;
 mod footprint;
 mod fusion;
 mod indexed;
+mod join;
 mod lookup;
 mod loops;
 mod map;
@@ -20,10 +22,12 @@ pub use crate::cpu::Inputs;
 pub use crate::operator::{Checked, Rule, check_run};
 pub use crate::part::{Stretch, stretches};
 pub use crate::reference::Cells;
+pub use border::{Border, Layout};
 pub use copy::{Copy, Fill, Requant, Source};
 pub use footprint::{are_disjoint, pitched_bytes};
 pub use fusion::{Formula, Fusion, Origin, Others};
 pub use indexed::{Indexed, Target};
+pub use join::Join;
 pub use lookup::Lookup;
 pub(crate) use loops::Loops;
 pub use map::{Map, Rounding, Rounds};
@@ -67,6 +71,17 @@ pub trait Executor {
     fn gather(&mut self, plan: &Lookup) -> Result<(), Self::Error>;
     fn mean(&mut self, plan: &Indexed) -> Result<(), Self::Error>;
     fn scatter(&mut self, plan: &Indexed, reduction: Reduction) -> Result<(), Self::Error>;
+
+    /// An executor may write the border as it goes, and so cross the output only once.
+    fn pad(&mut self, plan: &Border) -> Result<(), Self::Error> {
+        plan.in_pieces(self)
+    }
+
+    /// An executor may write more inputs at once than one copy holds.
+    #[inline(always)]
+    fn join(&mut self, plan: &Join) -> Result<(), Self::Error> {
+        plan.in_pieces(self)
+    }
 
     /// Sets all of `output` to real zero, and scatters into it. A device may do both in one launch.
     #[inline(always)]

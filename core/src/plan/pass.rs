@@ -52,10 +52,8 @@ impl Space {
         }
         self.levels.retain(|level| level.extent > 1);
         for number in 0..self.levels.len() {
-            let Level { extent, steps } = self.levels[number];
-            if steps[0] < 0 {
-                self.narrow(number, extent - 1..extent);
-                self.levels[number] = Level { extent, steps: steps.map(i64::wrapping_neg) };
+            if self.levels[number].steps[0] < 0 {
+                self.reverse(number);
             }
         }
         self.levels.sort_unstable_by_key(|level| level.steps[0]);
@@ -65,6 +63,13 @@ impl Space {
                 self.levels[outer - 1].extent *= self.levels.remove(outer).extent;
             }
         }
+    }
+
+    /// Runs one loop from its other end.
+    pub(crate) fn reverse(&mut self, number: usize) {
+        let Level { extent, steps } = self.levels[number];
+        self.narrow(number, extent - 1..extent);
+        self.levels[number] = Level { extent, steps: steps.map(i64::wrapping_neg) };
     }
 
     /// Keeps some positions of one loop.

@@ -3,7 +3,7 @@
 
 use super::Unit;
 use super::arch::prefetch_for_later;
-use super::output::LINE;
+use super::line::LINE;
 use crate::info::PerAxis;
 use crate::plan::{PASS_INPUTS, Space};
 use core::ops::Range;

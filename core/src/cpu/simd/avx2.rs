@@ -1,6 +1,6 @@
 //! What is particular to x86-64.
 
-use super::output::{LINE, Line};
+use super::line::{LINE, Line};
 use super::vector::Block;
 use core::arch::x86_64::*;
 use fearless_simd::{
@@ -77,6 +77,11 @@ pub(super) const VECTORS_PER_REGISTER: usize = 2;
 #[inline(always)]
 pub(super) fn read_register(unit: Unit, [low, high]: [&[u8; 16]; 2]) -> Register {
     read(unit, low).combine(read(unit, high))
+}
+
+#[inline(always)]
+pub(super) fn vectors_of(register: Register) -> [u8x16<Unit>; 2] {
+    register.split().into()
 }
 
 #[inline(always)]

@@ -2,7 +2,7 @@
 
 use super::Unit;
 use super::arch::{narrow_f16, prefetch, prefetch_once, read, widen_f16};
-use super::output::LINE;
+use super::line::LINE;
 use super::vector::{self, Vector, WIDTH, copy_short};
 use crate::cpu::number::{Number, load, store};
 use crate::cpu::scatter::within;

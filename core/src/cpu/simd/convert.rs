@@ -2,9 +2,10 @@
 
 use super::Unit;
 use super::lanes::{LANES, Lanes, packed};
+use super::line::LINE;
 use super::map::map;
 use super::mapper::by_lines;
-use super::output::{LINE, Lines};
+use super::output::Lines;
 use super::singles::Singles;
 use super::vector::read_block;
 use crate::cpu::convert::{Number, cast as cast_each};

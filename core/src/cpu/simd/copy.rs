@@ -3,17 +3,22 @@
 use super::Unit;
 use super::cell::{Cell, Strand};
 use super::interleave::interleave;
-use super::output::{LINE, Output, streams};
+use super::output::{Output, streams};
+use super::periodic::periodic;
 use super::rows::rows;
-use super::runs::reads_between;
+use super::runs::ordered_for_the_cache;
 use super::shuffle::shuffle;
 use super::transpose::transpose;
+use super::turning::{FEW_PLANES, turning};
 use super::unweave::unweave;
-use super::vector::read_block;
+use super::vector::{WIDTH, read_block};
 use super::weave::weave;
 use crate::cpu::Inputs;
 use crate::cpu::walk::Walk;
 use crate::plan::{Copy, Nest, SOURCES};
+
+/// A run of fewer bytes is better taken whole, as a period.
+const SHORT_RUN: usize = 128;
 
 /// Copies from one source.
 pub(in crate::cpu) fn copy(unit: Unit, nest: &Nest, src: &[u8], dst: &mut [u8]) {
@@ -29,22 +34,27 @@ pub(in crate::cpu) fn copy(unit: Unit, nest: &Nest, src: &[u8], dst: &mut [u8]) 
     if nest.axes[0].dst < 0 {
         nest.reverse(0);
     }
+    if turning(unit, &nest, src, dst) {
+        return;
+    }
+    let row = [Strand { src, slot: 0, offset: 0, len: nest.row }];
     let cell = Cell::of(&nest, src);
     // A shuffle would spend a whole load on each element.
-    let is_sparse = nest.axis(0).src[0].unsigned_abs() / nest.row > 4;
+    let is_sparse = nest.axis(0).src[0].unsigned_abs() / nest.row > FEW_PLANES;
     let is_done = match &cell {
-        Some(cell) if cell.depth > 0 || !is_sparse => {
-            order_for_the_cache(&mut nest, cell.depth);
-            by_cells(unit, &nest, cell, dst)
-        }
+        Some(cell) if cell.depth > 0 || !is_sparse => by_cells(unit, &nest, cell, &row, dst),
         _ => false,
     };
+    if is_done {
+        return;
+    }
+    let ordered = &ordered_for_the_cache(&nest, 0);
+    let is_thin = ordered.axis(0).extent.min(ordered.axis(1).extent) <= FEW_PLANES;
+    let is_done = is_thin && periodic(unit, &nest, &row, dst)
+        || transpose(unit, ordered, None, src, dst)
+        || periodic(unit, &nest, &row, dst);
     if !is_done {
-        order_for_the_cache(&mut nest, 0);
-        let nest = &nest;
-        if !transpose(unit, nest, None, src, dst) {
-            rows(unit, nest, &[Strand { src, slot: 0, offset: 0, len: nest.row }], dst);
-        }
+        rows(unit, ordered, &row, dst);
     }
 }
 
@@ -61,7 +71,9 @@ pub(in crate::cpu) fn join(unit: Unit, plan: &Copy, inputs: &dyn Inputs, dst: &m
         Strand { src, slot, offset: start as isize, len: source.end - start }
     });
     let strands: heapless::Vec<_, SOURCES> = strands.collect();
-    if !Cell::of_row(nest, &strands).is_some_and(|cell| by_cells(unit, nest, &cell, dst)) {
+    let cell = Cell::of_row(nest, &strands);
+    let is_done = cell.is_some_and(|cell| by_cells(unit, nest, &cell, &strands, dst));
+    if !is_done && !periodic(unit, nest, &strands, dst) {
         rows(unit, nest, &strands, dst);
     }
     true
@@ -105,20 +117,17 @@ pub(in crate::cpu) fn fill(unit: Unit, nest: &Nest, pattern: [u8; 8], dst: &mut 
     })
 }
 
-fn by_cells(unit: Unit, nest: &Nest, cell: &Cell, dst: &mut [u8]) -> bool {
+/// `strands` make up the row.
+fn by_cells(unit: Unit, nest: &Nest, cell: &Cell, strands: &[Strand], dst: &mut [u8]) -> bool {
+    // These loops pay for each run, and read whole vectors from a source of any length.
+    let is_short = nest.axis(cell.depth).extent * cell.size < SHORT_RUN;
+    let is_tiny = strands.iter().any(|strand| strand.src.len() < WIDTH);
+    if (is_short || is_tiny) && periodic(unit, nest, strands, dst) {
+        return true;
+    }
+    let nest = &ordered_for_the_cache(nest, cell.depth);
     interleave(unit, nest, cell, dst)
         || weave(unit, nest, cell, dst)
         || unweave(unit, nest, cell, dst)
         || shuffle(unit, nest, cell, dst)
-}
-
-/// Puts the axis with the shortest steps in the source just outside `axes[depth]`, if it uses the
-/// rest of the cache lines that that one reads.
-pub(super) fn order_for_the_cache(nest: &mut Nest, depth: usize) {
-    let closest = (depth + 1..nest.axes.len())
-        .filter(|&outer| nest.row < LINE && reads_between(&nest.axes[outer], &nest.axes[depth]))
-        .min_by_key(|&outer| nest.axes[outer].src[0].unsigned_abs());
-    if let Some(closest) = closest {
-        nest.axes[depth + 1..=closest].rotate_right(1);
-    }
 }

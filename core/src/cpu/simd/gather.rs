@@ -5,8 +5,11 @@ use super::Unit;
 use super::arch::prefetch;
 use super::combine::CACHED;
 use super::decode::{BATCH, Decoder};
-use super::output::{LINE, Output};
-use super::vector::copy_array;
+use super::firmware::IS_FIRMWARE;
+use super::line::LINE;
+use super::output::Output;
+use super::runs::read_ahead;
+use super::vector::{WIDTH, copy_array, copy_short};
 use crate::cpu::gather::{Reach, walk};
 use crate::cpu::walk::Walk;
 use crate::plan::{Axis, Indexed, Lookup, advance};
@@ -14,6 +17,12 @@ use core::ops::Range;
 
 /// How many bytes of rows to have on their way.
 const AHEAD: usize = 6144;
+
+/// Data of so few bytes is copied to the stack, where reading it needs no bounds check.
+const SMALL: usize = if cfg!(test) || IS_FIRMWARE { 256 } else { 4096 };
+
+/// Short rows that share a bounds check.
+const GROUP: usize = 8;
 
 /// Returns whether every tuple was seen, and seen to be in range.
 pub(in crate::cpu) fn gather(
@@ -38,10 +47,15 @@ pub(in crate::cpu) fn gather(
     let (total, reach) = (along.extent * repeats.extent, Reach::of(slice, dst.len()));
     let is_dense = slice.axes.is_empty() && along.dst == slice.row as isize;
     let stretch = if is_dense { total * slice.row } else { slice.row };
-    let bytes = if slice.row > LINE { dst.len().min(tuples.count() * slice.bytes()) } else { 0 };
+    let bytes = dst.len().min(tuples.count() * slice.bytes());
+    let mut small = None;
+    if data.len() <= SMALL && slice.row <= WIDTH && tuples.count() >= SMALL {
+        small.insert([0; _])[..data.len()].copy_from_slice(data);
+    }
     let mut mover = Mover {
         unit,
         data,
+        small: None,
         zero: plan.zero,
         len: slice.row,
         pitch: along.dst,
@@ -64,8 +78,14 @@ pub(in crate::cpu) fn gather(
             let displacements = &mut displacements[..count];
             if decoded.replace((first.src[1], count)) != Some((first.src[1], count)) {
                 let listed = &mut displacements[..count.min(along.extent)];
+                let span = along.src[1].wrapping_mul(listed.len() as isize);
+                for at in (0..span.clamp(0, AHEAD as isize) as usize).step_by(LINE) {
+                    read_ahead(unit, indices, first.src[1] + at, span);
+                }
                 let origin = slice.src[0].wrapping_add(first.src[0]);
-                is_clean &= decoder.decode(first.src[1], listed, fetched, origin) == 0;
+                let is_in_range = decoder.decode(first.src[1], listed, fetched, origin) == 0;
+                is_clean &= is_in_range;
+                mover.small = small.as_ref().filter(|_| is_in_range);
                 add_steps(displacements, along, repeats);
             }
             for row in Walk::rows(slice) {
@@ -122,6 +142,8 @@ fn clip(window: usize, at: usize, len: usize) -> Option<(usize, Range<usize>)> {
 struct Mover<'a> {
     unit: Unit,
     data: &'a [u8],
+    /// A copy of the data, if it is small and no tuple of the batch is skipped.
+    small: Option<&'a [u8; SMALL + WIDTH]>,
     zero: u8,
     len: usize,
     pitch: isize,
@@ -137,28 +159,62 @@ impl Mover<'_> {
             _ if !is_inside || self.pitch != self.len as isize => Self::any,
             1 => Self::packed::<1>,
             2 => Self::packed::<2>,
-            3 => Self::packed::<3>,
-            4 => Self::packed::<4>,
-            8 => Self::packed::<8>,
-            12 => Self::packed::<12>,
-            16 => Self::packed::<16>,
-            32 => Self::packed::<32>,
+            3..=4 => Self::packed::<4>,
+            5..=8 => Self::packed::<8>,
+            9..=16 => Self::packed::<16>,
+            17..=32 => Self::packed::<32>,
+            33..=64 => Self::packed::<64>,
+            65..=128 if self.data.len() <= 8 * CACHED => Self::packed::<128>,
             _ => Self::any,
         };
         run(self, displacements, from, to);
     }
 
-    fn packed<const LEN: usize>(&mut self, displacements: &[usize], from: usize, to: usize) {
-        let (data, zeros) = (self.data, [self.zero; LEN]);
-        let cells = self.output.room(to, displacements.len() * LEN).as_chunks_mut::<LEN>().0;
-        for (cell, displacement) in cells.iter_mut().zip(displacements) {
-            let row = data.get(from.wrapping_add(*displacement)..).and_then(<[u8]>::first_chunk);
-            copy_array::<LEN>(cell, row.unwrap_or(&zeros));
-        }
+    /// Moves `N` bytes for each row. What is too much spills over the next row.
+    fn packed<const N: usize>(&mut self, displacements: &[usize], from: usize, mut to: usize) {
+        let Self { unit, data, small, zero, len, ref mut output, .. } = *self;
+        vectorized!(unit, {
+            // Changes nothing, but spares the stores their bounds checks.
+            let len = len.clamp(N / 2 + 1, N);
+            let exactly =
+                |row: &mut [u8], at: usize| match data.get(at..).filter(|it| !it.is_empty()) {
+                    Some(src) => copy_short(row, src),
+                    None => row.fill(zero),
+                };
+            for piece in displacements
+                .chunks((output.piece() / len / GROUP).max(1) * GROUP.min(output.piece() / len))
+            {
+                let (mut room, mut rest) = (output.room(to, piece.len() * len), piece);
+                while let Some((group, later)) = rest.split_first_chunk::<GROUP>()
+                    && let Some(rows) = room.get_mut(..GROUP * N)
+                {
+                    let group = group.iter().map(|by| from.wrapping_add(*by)).enumerate();
+                    if let Some(small) = small.filter(|_| N <= WIDTH) {
+                        for (row, at) in group {
+                            copy_array::<N>(&mut rows[row * len..], &small[at % SMALL..]);
+                        }
+                    } else {
+                        for (row, at) in group {
+                            match data.len().checked_sub(N) {
+                                Some(last) if at <= last => {
+                                    copy_array::<N>(&mut rows[row * len..], &data[at..])
+                                }
+                                _ => exactly(&mut rows[row * len..][..len], at),
+                            }
+                        }
+                    }
+                    (room, rest) = (&mut room[GROUP * len..], later);
+                }
+                for (row, by) in room.chunks_exact_mut(len).zip(rest) {
+                    exactly(row, from.wrapping_add(*by));
+                }
+                to += piece.len() * len;
+            }
+        })
     }
 
     fn any(&mut self, displacements: &[usize], from: usize, to: usize) {
-        let Self { unit, data, zero, len, pitch, window, ref mut output } = *self;
+        let Self { unit, data, zero, len, pitch, window, ref mut output, .. } = *self;
         vectorized!(unit, {
             let ahead = AHEAD.div_ceil(len);
             for (tuple, &displacement) in displacements.iter().enumerate() {

@@ -3,7 +3,8 @@
 use super::Unit;
 use super::arch::{read, write};
 use super::cell::{Cell, Strand};
-use super::output::{LINE, Line, Lines, Output, SHORTEST_STREAM};
+use super::line::{LINE, Line};
+use super::output::{Lines, Output, SHORTEST_STREAM};
 use super::runs::{Runs, lead, read_ahead};
 use super::vector::{Block, Vector, WIDTH, joined, load, store, zip_all};
 use crate::plan::Nest;

@@ -1,10 +1,11 @@
 //! Chooses the loop for a function of each element.
 
 use super::Unit;
-use super::copy::{copy, order_for_the_cache};
+use super::copy::copy;
+use super::line::LINE;
 use super::mapper::{Kernel, Mapper};
-use super::output::{LINE, Lines, Output, is_aligned};
-use super::runs::{Runs, lead};
+use super::output::{Lines, Output, is_aligned};
+use super::runs::{Runs, lead, ordered_for_the_cache, read_ahead};
 use super::transpose::transpose;
 use super::vector::read_block;
 use crate::cpu::tiles::{Tiling, even_depth, least_depth, lines, packed};
@@ -34,9 +35,9 @@ pub(super) fn map(unit: Unit, plan: &Map, src: &[u8], dst: &mut [u8], kernel: Ke
     if plan.nest.row >= LONG_ROW * mapper.to || plan.nest.count_from(0) <= FEW_ROWS {
         return by_rows(unit, &plan.nest, mapper, src, dst);
     }
-    let mut nest = plan.nest.clone();
-    order_for_the_cache(&mut nest, 0);
+    let nest = ordered_for_the_cache(&plan.nest, 0);
     let is_matrix = nest.axis(0).extent.min(nest.axis(1).extent) >= SHORTEST_SIDE
+        && nest.axis(0).extent * mapper.to >= 2 * LINE
         && is_aligned(&nest, dst, mapper.to);
     if !(is_matrix && transpose(unit, &nest, Some(mapper), src, dst)) {
         by_tiles(unit, plan, mapper, src, dst);
@@ -51,11 +52,12 @@ pub(in crate::cpu) fn map_by_slices(
     dst: &mut [u8],
     fill: &dyn Fn(&[u8], &mut [u8]),
 ) {
-    map(unit, plan, src, dst, &|src, lines, _| {
+    map(unit, plan, src, dst, &|src, lines, lead| {
         let mut batch = [[0; LINE]; BATCH];
         let sources = src.chunks(size_of_val(&batch) / plan.to.size() * plan.from.size());
         for src in sources.take(lines.len().div_ceil(BATCH)) {
             let batch = &mut batch[..lines.len().min(BATCH)];
+            (0..src.len()).step_by(LINE).for_each(|at| read_ahead(unit, src, at, lead));
             fill(src, batch.as_flattened_mut());
             let (lines, batch) = (&mut *lines, &*batch);
             vectorized!(

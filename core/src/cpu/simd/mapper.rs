@@ -1,7 +1,8 @@
 //! Takes a row through a function of each element, which is given as a loop over whole lines.
 
 use super::Unit;
-use super::output::{LINE, Lines, Output};
+use super::line::LINE;
+use super::output::{Lines, Output};
 use super::runs::read_ahead;
 use super::vector::{Block, copy_short};
 

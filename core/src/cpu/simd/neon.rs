@@ -1,7 +1,7 @@
 //! What is particular to AArch64. Stable Rust has no intrinsics for these instructions.
 #![allow(unsafe_code)]
 
-use super::output::Line;
+use super::line::Line;
 use super::vector::{self, Block, write_block};
 use core::arch::aarch64::{float32x4_t, uint8x16_t};
 use core::arch::asm;
@@ -122,6 +122,11 @@ pub(super) const VECTORS_PER_REGISTER: usize = 1;
 #[inline(always)]
 pub(super) fn read_register(unit: Unit, [bytes]: [&[u8; 16]; 1]) -> Register {
     read(unit, bytes)
+}
+
+#[inline(always)]
+pub(super) fn vectors_of(register: Register) -> [u8x16<Unit>; 1] {
+    [register]
 }
 
 #[inline(always)]

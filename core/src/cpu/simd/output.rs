@@ -2,13 +2,10 @@
 
 use super::Unit;
 use super::arch::{self, STREAMS};
+use super::line::{LINE, Line};
 use super::runs::read_ahead;
 use super::vector::{Block, copy_short, read_block, write_block};
 use crate::plan::Nest;
-
-pub(super) const LINE: usize = 64;
-
-pub(super) type Line = [u8; LINE];
 
 /// Small enough that the core overlaps reading one piece with writing the last.
 const PIECE: usize = 15 * LINE;
@@ -103,6 +100,17 @@ impl<'a> Output<'a> {
         }
     }
 
+    /// Prefetches what must be read to write `len` bytes from `at`.
+    #[inline(always)]
+    pub fn prefetch_stretch(&self, at: usize, len: usize) {
+        if self.streams() {
+            return self.prefetch_shared([at, at.wrapping_add(len)]);
+        }
+        for ahead in (0..len + LINE - 1).step_by(LINE) {
+            arch::prefetch_for_later(self.unit, self.dst, at.wrapping_add(ahead));
+        }
+    }
+
     /// How many bytes from `at` must go through `room` before `lines` may start.
     #[inline(always)]
     pub fn head(&self, at: usize) -> usize {
@@ -141,6 +149,25 @@ impl<'a> Output<'a> {
         if tail > 0 {
             write_block(&mut self.room(at + len - tail, tail).as_chunks_mut().0[0], next(tail));
         }
+    }
+
+    /// Writes `len` bytes at `at` from a cached source that has a line to spare.
+    #[inline(always)]
+    pub fn copy_padded(&mut self, at: usize, len: usize, mut src: &[u8]) {
+        if !self.streams() {
+            return copy_short(self.room(at, len), src);
+        }
+        let unit = self.unit;
+        self.produce(
+            at,
+            len,
+            #[inline(always)]
+            |len| {
+                let line = read_block(unit, src);
+                src = &src[len..];
+                line
+            },
+        );
     }
 
     /// Writes `src` at `at`, prefetching `lead` bytes ahead in it.

@@ -2,9 +2,10 @@
 
 use super::Unit;
 use super::arch::{narrow_f16, widen_f16};
+use super::line::LINE;
 use super::map::map;
 use super::mapper::by_lines;
-use super::output::{LINE, Lines};
+use super::output::Lines;
 use super::runs::Runs;
 use super::vector::{Block, Vector, WIDTH, joined, load, quarters, read_block, store, write_block};
 use crate::cpu::round::Mode;

@@ -2,8 +2,10 @@
 
 use super::Unit;
 use super::arch::{self, STREAMS};
+use super::line::LINE;
 use crate::cpu::walk::{Offsets, Walk};
 use crate::plan::{Axis, Nest};
+use core::ops::Range;
 
 /// Yields stretches of `nest.axes[depth]`: where each starts, and how many steps it has.
 ///
@@ -89,4 +91,36 @@ pub(super) fn read_ahead(unit: Unit, src: &[u8], at: usize, lead: isize) {
     if STREAMS {
         arch::prefetch(unit, src, at.wrapping_add_signed(lead));
     }
+}
+
+/// Where pieces of `len` start that cover `0..total`, the last by going back over the one before.
+#[inline(always)]
+pub(super) fn overlapping(total: usize, len: usize) -> impl Iterator<Item = usize> {
+    let last = total.saturating_sub(len);
+    core::iter::successors(Some(0), move |&start| (start < last).then(|| last.min(start + len)))
+}
+
+/// Which of the `count` blocks of `len` bytes from `first` lie wholly in `window`, if any do.
+pub(super) fn blocks_within(
+    window: Range<usize>,
+    first: usize,
+    len: usize,
+    count: usize,
+) -> Option<Range<usize>> {
+    let start = window.start.saturating_sub(first).div_ceil(len);
+    let end = count.min(window.end.checked_sub(first)? / len);
+    (start < end).then_some(start..end)
+}
+
+/// Puts the axis with the shortest steps in the source just outside `axes[depth]`, if it uses the
+/// rest of the cache lines that that one reads.
+pub(super) fn ordered_for_the_cache(nest: &Nest, depth: usize) -> Nest {
+    let mut nest = nest.clone();
+    let closest = (depth + 1..nest.axes.len())
+        .filter(|&outer| nest.row < LINE && reads_between(&nest.axes[outer], &nest.axes[depth]))
+        .min_by_key(|&outer| nest.axes[outer].src[0].unsigned_abs());
+    if let Some(closest) = closest {
+        nest.axes[depth + 1..=closest].rotate_right(1);
+    }
+    nest
 }

@@ -4,10 +4,11 @@
 use super::Unit;
 use super::arch::write;
 use super::cell::Cell;
+use super::line::LINE;
 use super::loads::Loads;
-use super::output::{LINE, Output};
+use super::output::Output;
 use super::runs::{Runs, lead_of_run, read_ahead};
-use super::vector::{Block, Vector, WIDTH, joined, load, quarters, store, write_block};
+use super::vector::{Block, Vector, WIDTH, ZERO, joined, load, quarters, store, write_block};
 use crate::plan::{Nest, advance};
 use fearless_simd::prelude::*;
 
@@ -15,9 +16,6 @@ const MAX_TAPS: usize = 4;
 
 /// Steps that are shuffled together, and share a bounds check.
 const GROUP: usize = LINE / WIDTH;
-
-/// A shuffle index that gives zero, on NEON and on AVX2.
-pub(super) const ZERO: u8 = 0x80;
 
 /// One load, and for each byte of the destination, which byte of it goes there.
 #[derive(Clone, Copy)]

@@ -2,7 +2,7 @@
 
 use super::Unit;
 use super::lanes::{LANES, Lanes, nan_as_zero, packed};
-use super::output::LINE;
+use super::line::LINE;
 use super::vector::{Block, write_block};
 use crate::cpu::quantizer::Quantizer;
 use crate::plan::Rounding;

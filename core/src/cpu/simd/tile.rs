@@ -7,8 +7,8 @@ use super::Unit;
 use super::arch::{
     Register, STREAMS, VECTORS_PER_REGISTER, prefetch, read_register, write_register, zip,
 };
+use super::line::{LINE, Line};
 use super::loads::Loads;
-use super::output::{LINE, Line};
 use super::vector::WIDTH;
 use crate::plan::advance;
 use fearless_simd::prelude::*;

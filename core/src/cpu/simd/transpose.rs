@@ -1,8 +1,9 @@
 //! Copies whose destination is dense along one axis and whose source is dense along the next.
 
 use super::Unit;
+use super::line::LINE;
 use super::mapper::Mapper;
-use super::output::{LINE, Output, SHORTEST_STREAM, contiguous};
+use super::output::{Output, SHORTEST_STREAM, contiguous};
 use super::tile::{Strip, Tile};
 use super::vector::copy_short;
 use crate::cpu::walk::Walk;

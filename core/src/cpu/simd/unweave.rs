@@ -4,10 +4,10 @@
 use super::Unit;
 use super::arch::read;
 use super::cell::Cell;
-use super::output::{LINE, Output, is_aligned, streams};
+use super::line::LINE;
+use super::output::{Output, is_aligned, streams};
 use super::runs::read_ahead;
-use super::shuffle::ZERO;
-use super::vector::{Block, Vector, WIDTH, copy_short, joined};
+use super::vector::{Block, Vector, WIDTH, ZERO, copy_short, joined};
 use crate::cpu::walk::Walk;
 use crate::plan::{Nest, advance};
 use fearless_simd::prelude::*;

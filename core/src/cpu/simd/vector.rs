@@ -8,6 +8,9 @@ use fearless_simd::{u8x16, u8x32, u8x64, u16x8, u32x4, u64x2};
 /// Bytes in a vector.
 pub(super) const WIDTH: usize = 16;
 
+/// A shuffle index that gives zero, on NEON and on AVX2.
+pub(super) const ZERO: u8 = 0x80;
+
 pub(super) type Vector = u8x16<Unit>;
 
 /// A cache line in registers.

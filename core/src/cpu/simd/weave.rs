@@ -2,10 +2,10 @@
 
 use super::Unit;
 use super::cell::{Cell, Strand};
-use super::output::{LINE, Output, is_aligned};
+use super::line::LINE;
+use super::output::{Output, is_aligned};
 use super::runs::{Runs, lead, read_ahead};
-use super::shuffle::ZERO;
-use super::vector::{Block, Vector, WIDTH, copy_array, joined, quarters, read_block};
+use super::vector::{Block, Vector, WIDTH, ZERO, copy_array, joined, quarters, read_block};
 use crate::plan::Nest;
 use fearless_simd::prelude::*;
 

@@ -1,0 +1,128 @@
+//! Seeded layouts with short, odd and joined axes, large enough to reach the general loops.
+
+use super::testing::{Vec, any_layout, check_in_place, check_on_noise, dense, noise, pick};
+use crate::DType::{self, *};
+use crate::{Concat, Operator, Pad, PadMode, Reverse, Stack, TensorInfo, Transpose, ViewMut};
+use fastrand::Rng;
+
+const TYPES: [DType; 6] = [U8, U8, U8, U16, U32, U64];
+
+/// A few axes with at most `most` elements between them.
+fn shape(rng: &mut Rng, most: usize) -> Vec<usize> {
+    loop {
+        let extent = |rng: &mut Rng| {
+            let longest = pick(rng, &[4, 17, 17, 70, 300, 1200]);
+            rng.usize(1..=longest)
+        };
+        let shape: Vec<_> = (0..rng.usize(2..=4)).map(|_| extent(rng)).collect();
+        if shape.iter().try_fold(most, |room, extent| room.checked_div(*extent)) > Some(0) {
+            return shape;
+        }
+    }
+}
+
+/// Mostly into a dense output.
+#[track_caller]
+fn check_into_any(rng: &mut Rng, op: impl Operator) {
+    let (dtype, shape) = (op.output().dtype(), op.output().shape().to_vec());
+    let output = if rng.bool() { dense(dtype, &shape) } else { any_layout(rng, dtype, &shape) };
+    check_on_noise(rng, &op.with_output(&output).unwrap());
+}
+
+fn any_tensor(rng: &mut Rng, most: usize) -> TensorInfo {
+    let (dtype, shape) = (pick(rng, &TYPES), shape(rng, most));
+    any_layout(rng, dtype, &shape)
+}
+
+#[test]
+fn transposes_of_any_axes() {
+    let rng = &mut Rng::with_seed(1);
+    for _ in 0..2000 {
+        let input = any_tensor(rng, 12_000);
+        let mut order: Vec<_> = (0..input.rank() as i32).collect();
+        // The last axis then makes an element of any size.
+        let moved = order.len() - usize::from(rng.bool());
+        rng.shuffle(&mut order[..moved]);
+        check_into_any(rng, Transpose::new(&input, &order).unwrap());
+    }
+}
+
+#[test]
+fn borders_in_every_mode() {
+    let rng = &mut Rng::with_seed(2);
+    for _ in 0..2000 {
+        let input = any_tensor(rng, 2000);
+        let side = |rng: &mut Rng| pick(rng, &[0, 1, 1, 2, 3, 9, -1]);
+        let pads = input.shape().iter().map(|&extent| match rng.bool() && extent > 2 {
+            true => [side(rng), side(rng)],
+            false => [0, isize::from(rng.u8(..4) == 0)],
+        });
+        let pads: Vec<_> = pads.collect();
+        let pad = match pick(rng, &[PadMode::Zero, PadMode::Edge, PadMode::Reflect, PadMode::Wrap])
+        {
+            PadMode::Zero if input.dtype() == U32 => Pad::constant(&input, &pads, 0x0102_0304u32),
+            PadMode::Zero if input.dtype() == U8 => Pad::constant(&input, &pads, 114u8),
+            mode => Pad::new(&input, &pads, mode),
+        };
+        check_into_any(rng, pad.unwrap());
+    }
+}
+
+#[test]
+fn a_border_round_an_axis_whose_stride_is_never_taken() {
+    let rng = &mut Rng::with_seed(6);
+    for stride in [isize::MIN, isize::MAX] {
+        let input = dense(U8, &[1, 1, 100]).with_layout(&[stride, stride, 1], 0).unwrap();
+        check_on_noise(rng, &Pad::new(&input, &[[2, 2], [2, 2], [1, 1]], PadMode::Edge).unwrap());
+    }
+}
+
+#[test]
+fn joins_of_many_inputs() {
+    let rng = &mut Rng::with_seed(3);
+    for _ in 0..500 {
+        let (dtype, count) = (pick(rng, &TYPES), pick(rng, &[3, 5, 6, 12, 16, 17, 32, 33, 40]));
+        let (widest, are_alike) = (pick(rng, &[1, 2, 3, 4, 17, 40]), rng.bool());
+        let rows = rng.usize(1..=20_000 / count / widest);
+        let input = |_| {
+            let width = if are_alike { widest } else { rng.usize(0..=widest) };
+            let shape = [rows, width];
+            if rng.usize(..2 * count) == 0 {
+                any_layout(rng, dtype, &shape)
+            } else {
+                dense(dtype, &shape)
+            }
+        };
+        let inputs: Vec<_> = (0..count).map(input).collect();
+        if are_alike && rng.bool() {
+            let axis = rng.i32(0..3);
+            check_into_any(rng, Stack::new(inputs, axis).unwrap());
+        } else {
+            check_into_any(rng, Concat::new(inputs, 1).unwrap());
+        }
+    }
+}
+
+#[test]
+fn broadcasts_of_any_axes() {
+    let rng = &mut Rng::with_seed(4);
+    for _ in 0..500 {
+        let (dtype, whole) = (pick(rng, &TYPES), shape(rng, 12_000));
+        let stored: Vec<_> = whole.iter().map(|&extent| pick(rng, &[1, extent])).collect();
+        let input = any_layout(rng, dtype, &stored).broadcast_to(&whole).unwrap();
+        check_into_any(rng, Reverse::new(&input, &[]).unwrap());
+    }
+}
+
+#[test]
+fn reversals_of_any_axes_also_in_place() {
+    let rng = &mut Rng::with_seed(5);
+    for _ in 0..1000 {
+        let input = any_tensor(rng, 12_000);
+        let axes: Vec<_> = (0..input.rank() as i32).filter(|_| rng.bool()).collect();
+        let reverse = Reverse::new(&input, &axes).unwrap();
+        let in_place = |data: ViewMut| reverse.run_view_in_place(data).unwrap();
+        check_in_place(&reverse, noise(rng, &input), in_place);
+        check_into_any(rng, reverse);
+    }
+}

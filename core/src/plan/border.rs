@@ -1,0 +1,120 @@
+//! A copy of the first input with a border around it.
+
+use super::{Executor, Fill, Loops};
+use crate::info::{MAX_RANK, PerAxis};
+use crate::{PadMode, TensorInfo};
+
+#[derive(Clone, Debug)]
+pub struct Border<'a> {
+    pub input: &'a TensorInfo,
+    pub output: &'a TensorInfo,
+    /// One for each axis.
+    pub layouts: PerAxis<Layout>,
+    pub mode: PadMode,
+    /// The element of a constant border, repeated.
+    pub constant: [u8; 8],
+}
+
+/// One axis: `kept` positions of the input from `first`, with `before` and `after` more.
+#[derive(Clone, Copy, Debug)]
+pub struct Layout {
+    pub first: usize,
+    pub before: usize,
+    pub kept: usize,
+    pub after: usize,
+}
+
+/// `len` positions of the output from `to`, read `step` apart from `from`; `times` times, `period` apart.
+#[derive(Clone, Copy)]
+struct Run {
+    to: usize,
+    len: usize,
+    from: usize,
+    step: isize,
+    times: usize,
+    period: usize,
+}
+
+impl Run {
+    fn once(to: usize, len: usize, from: usize, step: isize) -> Self {
+        Self { to, len, from, step, times: 1, period: 0 }
+    }
+
+    /// This run, repeated in both directions and cut to `extent`: a head, whole ones, and a tail.
+    fn periodic(self, period: usize, extent: usize) -> [Self; 3] {
+        let to = self.to % period;
+        let cut = (period - to).min(self.len);
+        let head = Self {
+            to: 0,
+            len: self.len - cut,
+            from: self.from.wrapping_add_signed(cut as isize * self.step),
+            ..self
+        };
+        let times = extent.checked_sub(to + self.len).map_or(0, |room| room / period + 1);
+        let last = to + times * period;
+        [
+            head,
+            Self { to, times, period, ..self },
+            Self { to: last, len: extent.saturating_sub(last), ..self },
+        ]
+    }
+}
+
+impl Border<'_> {
+    /// Writes the inside and each side of the border by a plan of its own.
+    pub fn in_pieces<E: Executor + ?Sized>(&self, executor: &mut E) -> Result<(), E::Error> {
+        if self.mode == PadMode::Zero {
+            // Each axis's borders lie inside those of the axes before it.
+            let mut inside = self.output.clone();
+            for (axis, &Layout { before, kept, after, .. }) in self.layouts.iter().enumerate() {
+                let mut fill =
+                    |border: TensorInfo| executor.fill(&Fill::new(&border, self.constant));
+                // Equal borders are one plan, which saves a launch.
+                if before == after && inside.rank() < MAX_RANK {
+                    fill(inside.narrow(axis, 0, before)?.twice(axis, before + kept))?;
+                } else {
+                    fill(inside.narrow(axis, 0, before)?)?;
+                    fill(inside.narrow(axis, before + kept, after)?)?;
+                }
+                inside.select(axis, before, kept, 1);
+            }
+        }
+        self.copy_runs(0, &Loops::new(self.output, self.input), executor)
+    }
+
+    fn runs(&self, Layout { before, kept, after, .. }: Layout) -> heapless::Vec<Run, 6> {
+        let (inside, extent) = (Run::once(before, kept, 0, 1), before + kept + after);
+        match self.mode {
+            _ if self.mode == PadMode::Zero || extent == kept => [inside].into_iter().collect(),
+            PadMode::Wrap => inside.periodic(kept, extent).into_iter().collect(),
+            PadMode::Reflect if kept > 1 => {
+                let back = Run::once(before + kept, kept - 2, kept - 2, -1);
+                [inside, back]
+                    .into_iter()
+                    .flat_map(|run| run.periodic(2 * kept - 2, extent))
+                    .collect()
+            }
+            _ => [Run::once(0, before, 0, 0), inside, Run::once(before + kept, after, kept - 1, 0)]
+                .into_iter()
+                .collect(),
+        }
+    }
+
+    /// One copy for each choice of a run on every axis from `axis`.
+    fn copy_runs<E: Executor + ?Sized>(
+        &self,
+        axis: usize,
+        loops: &Loops,
+        executor: &mut E,
+    ) -> Result<(), E::Error> {
+        let Some(&layout) = self.layouts.get(axis) else { return loops.clone().copy(executor) };
+        for run in self.runs(layout).into_iter().filter(|run| run.len > 0 && run.times > 0) {
+            let mut loops = loops.clone();
+            loops.shift((axis, run.to as isize), (axis, (layout.first + run.from) as isize));
+            loops.repeat(run.len, (axis, 1), (axis, run.step));
+            loops.repeat(run.times, (axis, run.period as isize), (axis, 0));
+            self.copy_runs(axis + 1, &loops, executor)?;
+        }
+        Ok(())
+    }
+}
