@@ -4,14 +4,11 @@
 //! evict each other's lines before a second visit.
 
 use super::Unit;
-use super::arch::{
-    Register, STREAMS, VECTORS_PER_REGISTER, prefetch, read_register, write_register, zip,
-};
+use super::arch::{STREAMS, VECTORS_PER_REGISTER, prefetch, write_register};
 use super::line::{LINE, Line};
 use super::loads::Loads;
-use super::vector::WIDTH;
+use super::vector::{WIDTH, read_transposed};
 use crate::plan::advance;
-use fearless_simd::prelude::*;
 
 /// A tile that streams has room for an extra line in each row, to cut them where lines end.
 const BYTES: usize = if STREAMS { 192 * LINE } else { 128 * LINE };
@@ -97,20 +94,11 @@ impl<const SIZE: usize, const LANES: usize> Tile<SIZE, LANES> {
             if quarter * LANES >= height {
                 break;
             }
-            let mut registers = [Register::splat(unit, 0); LANES];
-            for (lane, register) in registers.iter_mut().enumerate() {
-                *register = read_register(
-                    unit,
-                    core::array::from_fn(|vector| &columns[vector][lane].as_chunks().0[quarter]),
-                );
-            }
-            for _ in 0..const { LANES.ilog2() } {
-                let before = registers;
-                for pair in 0..LANES / 2 {
-                    (registers[2 * pair], registers[2 * pair + 1]) =
-                        zip(unit, SIZE, before[pair], before[pair + LANES / 2]);
-                }
-            }
+            let registers = read_transposed::<SIZE, LANES>(
+                unit,
+                #[inline(always)]
+                |vector, lane| &columns[vector][lane].as_chunks().0[quarter],
+            );
             for (lane, register) in registers.into_iter().enumerate() {
                 let row = &mut self.0[(quarter * LANES + lane) * Self::PITCH..][..Self::PITCH];
                 write_register(&mut row.as_chunks_mut().0[x / Self::GROUP], register);

@@ -2,12 +2,11 @@
 //! source, and a row in the result.
 
 use super::Unit;
-use super::arch::{Register, VECTORS_PER_REGISTER, read_register, vectors_of, write, zip};
+use super::arch::{VECTORS_PER_REGISTER, vectors_of, write};
 use super::firmware::IS_FIRMWARE;
 use super::heads::Heads;
 use super::runs::overlapping;
-use super::vector::{WIDTH, copy_array, copy_ends, copy_short};
-use fearless_simd::prelude::*;
+use super::vector::{WIDTH, copy_array, copy_ends, copy_short, read_transposed};
 
 /// The most bytes of results.
 pub(super) const ROOM: usize = if cfg!(test) || IS_FIRMWARE { 4096 } else { 16 << 10 };
@@ -113,18 +112,11 @@ impl Matrices<'_, '_> {
         for (columns, square) in columns.iter_mut().zip(squares) {
             *columns = self.heads.take(square.x, square.shift, WIDTH);
         }
-        let mut registers = [Register::splat(unit, 0); LANES];
-        for (lane, register) in registers.iter_mut().enumerate() {
-            let vectors = core::array::from_fn(|square| &columns[square][lane].as_chunks().0[0]);
-            *register = read_register(unit, vectors);
-        }
-        for _ in 0..const { LANES.ilog2() } {
-            let before = registers;
-            for pair in 0..LANES / 2 {
-                (registers[2 * pair], registers[2 * pair + 1]) =
-                    zip(unit, SIZE, before[pair], before[pair + LANES / 2]);
-            }
-        }
+        let registers = read_transposed::<SIZE, LANES>(
+            unit,
+            #[inline(always)]
+            |square, lane| &columns[square][lane].as_chunks().0[0],
+        );
         for (number, square) in squares.iter().enumerate() {
             for (lane, &register) in registers.iter().enumerate() {
                 let Some(&row) = square.rows.get(lane) else { break };

@@ -1,7 +1,7 @@
 //! Loads and stores that stay inside their buffers, and the lane moves that loops share.
 
 use super::Unit;
-use super::arch::{STRICT_ALIGNMENT, detect, read, write};
+use super::arch::{self, Register, STRICT_ALIGNMENT, detect, read, read_register, write};
 use fearless_simd::prelude::*;
 use fearless_simd::{u8x16, u8x32, u8x64, u16x8, u32x4, u64x2};
 
@@ -147,4 +147,25 @@ pub(super) fn zip_all<const SIZE: usize, const N: usize>(mut vectors: [Vector; N
         }
     }
     vectors
+}
+
+/// Reads a square of `LANES` elements a side into each vector of some registers, and transposes it.
+/// `column` gives a column of a square, by the numbers of both.
+#[inline(always)]
+pub(super) fn read_transposed<'a, const SIZE: usize, const LANES: usize>(
+    unit: Unit,
+    column: impl Fn(usize, usize) -> &'a [u8; WIDTH],
+) -> [Register; LANES] {
+    let mut registers = [Register::splat(unit, 0); LANES];
+    for (lane, register) in registers.iter_mut().enumerate() {
+        *register = read_register(unit, core::array::from_fn(|square| column(square, lane)));
+    }
+    for _ in 0..const { LANES.ilog2() } {
+        let before = registers;
+        for pair in 0..LANES / 2 {
+            (registers[2 * pair], registers[2 * pair + 1]) =
+                arch::zip(unit, SIZE, before[pair], before[pair + LANES / 2]);
+        }
+    }
+    registers
 }
