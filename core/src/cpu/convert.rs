@@ -1,10 +1,11 @@
 //! Converts a few elements at a time through a wide type that holds them exactly. That takes one
 //! loop for each source and a few for each destination, instead of one for each pair.
 
-use super::number::{load, store, with_number};
-use super::walk::Walk;
+use super::common::cast::{Number, before_narrowing, cast, each};
+use super::common::number::with_number;
+use super::common::walk::Walk;
 use crate::plan::{Conversion, Map};
-use crate::{DType, Element, Storage, bf16, f16};
+use crate::{DType, Storage, bf16, f16};
 
 /// Elements that are wide at one time.
 const BATCH: usize = 64;
@@ -136,130 +137,3 @@ fn step<A: Number, B: Number>(src: &[u8], dst: &mut [u8]) {
     });
     in_vectors!(cast::<A, B>(src, dst))
 }
-
-/// An f32 that rounds to `B`, a float of 16 bits, as `value` itself would.
-#[inline(always)]
-fn before_narrowing<A: Number, B: Number>(value: A) -> f32 {
-    /// An f32 holds every integer up to this, and an f16 overflows long before.
-    const LIMIT: i32 = 1 << f32::MANTISSA_DIGITS;
-    match (A::Wide::DTYPE, B::DTYPE) {
-        (DType::I64, DType::F16) => {
-            value.to::<i64>().clamp(-i64::from(LIMIT), LIMIT.into()) as i32 as f32
-        }
-        (DType::U64, DType::F16) => value.to::<u64>().min(LIMIT as u64) as i32 as f32,
-        _ => value.rounded_to_odd(),
-    }
-}
-
-#[inline(always)]
-pub(super) fn cast<A: Number, B: Number>(src: &[u8], dst: &mut [u8]) {
-    each(src, dst, A::to::<B>);
-}
-
-#[inline(always)]
-fn each<A: Element, B: Element>(src: &[u8], dst: &mut [u8], change: impl Fn(A) -> B) {
-    for (to, from) in dst.chunks_exact_mut(size_of::<B>()).zip(src.chunks_exact(size_of::<A>())) {
-        store(to, change(load(from)));
-    }
-}
-
-pub(super) trait Number: Element + PartialEq {
-    /// One of the four types below, which holds every value of this one.
-    type Wide: Number;
-
-    fn of_i64(wide: i64) -> Self;
-    fn of_u64(wide: u64) -> Self;
-    fn of_f32(wide: f32) -> Self;
-    fn of_f64(wide: f64) -> Self;
-    fn to<N: Number>(self) -> N;
-
-    /// An f32 that rounds to 16 bits as the value itself would: if it is not exact, it is the
-    /// neighbour whose last bit is set.
-    #[inline(always)]
-    fn rounded_to_odd(self) -> f32 {
-        /// Replaces the bits that an f64 might not hold by one that tells whether any was set.
-        macro_rules! sticky {
-            ($n:expr, $is_exact:expr) => {
-                (if $is_exact { $n } else { ($n | (($n & 0x7ff) + 0x7ff)) & !0x7ff }) as f64
-            };
-        }
-        let exact = match Self::Wide::DTYPE {
-            DType::F32 => return self.to(),
-            DType::U64 => sticky!(self.to::<u64>(), self.to::<u64>() >> 53 == 0),
-            DType::I64 => sticky!(self.to::<i64>(), self.to::<i64>().unsigned_abs() >> 53 == 0),
-            _ => self.to(),
-        };
-        let nearest = exact as f32;
-        let (found, wanted) = (f64::from(nearest).abs(), exact.abs());
-        let towards_zero = nearest.to_bits() - u32::from(found > wanted);
-        f32::from_bits(towards_zero | u32::from(found != wanted))
-    }
-}
-
-/// Rust's `as` follows the rules of a cast.
-macro_rules! primitives {
-    ($($($type:ty),+ => $wide:ty, $of_wide:ident;)*) => {$($(
-        impl Number for $type {
-            type Wide = $wide;
-
-            #[inline(always)]
-            fn of_i64(wide: i64) -> Self {
-                wide as Self
-            }
-            #[inline(always)]
-            fn of_u64(wide: u64) -> Self {
-                wide as Self
-            }
-            #[inline(always)]
-            fn of_f32(wide: f32) -> Self {
-                wide as Self
-            }
-            #[inline(always)]
-            fn of_f64(wide: f64) -> Self {
-                wide as Self
-            }
-            #[inline(always)]
-            fn to<N: Number>(self) -> N {
-                N::$of_wide(self as $wide)
-            }
-        }
-    )+)*};
-}
-
-primitives! {
-    u8, i8, u16, i16, u32, i32, i64 => i64, of_i64;
-    u64 => u64, of_u64;
-    f32 => f32, of_f32;
-    f64 => f64, of_f64;
-}
-
-macro_rules! halves {
-    ($($type:ty),*) => {$(
-        impl Number for $type {
-            type Wide = f32;
-
-            #[inline]
-            fn of_i64(wide: i64) -> Self {
-                Self::from_f32(before_narrowing::<_, Self>(wide))
-            }
-            #[inline]
-            fn of_u64(wide: u64) -> Self {
-                Self::from_f32(before_narrowing::<_, Self>(wide))
-            }
-            #[inline]
-            fn of_f32(wide: f32) -> Self {
-                Self::from_f32(wide)
-            }
-            #[inline]
-            fn of_f64(wide: f64) -> Self {
-                Self::from_f32(before_narrowing::<_, Self>(wide))
-            }
-            #[inline]
-            fn to<N: Number>(self) -> N {
-                N::of_f32(self.to_f32())
-            }
-        }
-    )*};
-}
-
-halves!(f16, bf16);

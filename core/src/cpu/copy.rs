@@ -1,4 +1,4 @@
-use super::walk::Walk;
+use super::common::walk::Walk;
 use crate::plan::{Nest, Requant};
 
 pub(super) fn copy(nest: &Nest, src: &[u8], dst: &mut [u8]) {

@@ -1,8 +1,7 @@
-use super::scatter::within;
-use super::tuples::displacement;
-use super::walk::{Offsets, Walk};
+use super::common::tuples::{Reach, displacement, walk, within};
+use super::common::walk::Walk;
 use crate::info::PerAxis;
-use crate::plan::{Axis, Indexed, Lookup, Nest, advance};
+use crate::plan::Lookup;
 
 /// Returns how many tuples were out of range. `dst` may be a window of the output.
 pub(super) fn gather(plan: &Lookup, data: &[u8], indices: &[u8], dst: &mut [u8]) -> usize {
@@ -52,32 +51,4 @@ fn skipped(plan: &Lookup, indices: &[u8]) -> usize {
         * walk(tuples, &axes)
             .filter(|at| displacement(tuples, indices, at.src[1]).is_none())
             .count()
-}
-
-pub(super) fn walk<'a>(tuples: &Indexed, axes: &'a [Axis]) -> Walk<'a> {
-    Walk::new(axes, Offsets { dst: 0, src: [0, tuples.index_offset, 0, 0] })
-}
-
-/// Tells which slices reach into a window of the output.
-pub(super) struct Reach {
-    /// The lowest byte of the first slice, which wraps if it lies before the window, and the
-    /// distance from it to the highest.
-    start: usize,
-    span: usize,
-    window: usize,
-}
-
-impl Reach {
-    /// The axes of `slice` run forwards in the destination.
-    pub fn of(slice: &Nest, window: usize) -> Self {
-        let steps = slice.axes.iter().map(|axis| (axis.extent - 1) * axis.dst.unsigned_abs());
-        Self { start: slice.dst, span: slice.row - 1 + steps.sum::<usize>(), window }
-    }
-
-    /// Whether any of `count` slices may, if they lie `stride` apart from `offset`.
-    pub fn touches(&self, offset: usize, count: usize, stride: isize) -> bool {
-        let first = self.start.wrapping_add(offset);
-        let [first, last] = [first, advance(first, count - 1, stride)].map(|at| at as isize);
-        first.min(last) < self.window as isize && first.max(last) + self.span as isize >= 0
-    }
 }

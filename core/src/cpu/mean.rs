@@ -3,11 +3,9 @@
 //! Each pass over the indices gathers the lowest slots that fit, sorts them, and finishes them.
 //! With room for every tuple, one pass is enough.
 
-use super::gather::Reach;
-use super::number::{load, store, with_number};
-use super::scatter::within;
-use super::tuples::displacement;
-use super::walk::{Offsets, Walk};
+use super::common::number::{load, store, with_number};
+use super::common::tuples::{Reach, displacement, within};
+use super::common::walk::{Offsets, Walk};
 use crate::plan::{Indexed, advance};
 use crate::{Element, Storage, bf16, f16};
 

@@ -18,15 +18,14 @@ macro_rules! in_vectors {
     }};
 }
 
+mod common;
 mod convert;
 mod copy;
 mod gather;
 #[cfg(test)]
 mod layout_tests;
 mod mean;
-mod number;
 mod pass;
-mod quantizer;
 mod round;
 mod scatter;
 #[cfg(any(target_arch = "x86_64", all(target_arch = "aarch64", target_feature = "neon")))]
@@ -35,11 +34,9 @@ mod simd;
 pub(crate) mod testing;
 #[cfg(test)]
 mod tests;
-mod tiles;
-mod tuples;
-mod walk;
 mod window;
 
+pub use common::Inputs;
 pub(crate) use window::Window;
 
 use crate::error::{Error, Operand, Result};
@@ -57,18 +54,6 @@ use core::marker::PhantomData;
 fn has_vectors() -> bool {
     if_simd!(_unit => return true);
     false
-}
-
-/// A run's inputs, however the caller holds them.
-pub trait Inputs: Infos {
-    /// One of them.
-    fn view(&self, input: usize) -> View<'_>;
-}
-
-impl Inputs for &[View<'_>] {
-    fn view(&self, input: usize) -> View<'_> {
-        self[input]
-    }
 }
 
 /// Any number of buffers beside their descriptors, with no array of views on the stack.

@@ -1,45 +1,8 @@
-use super::number::{load, store, with_number};
-use super::walk::Walk;
+use super::common::number::{load, store, with_number};
+use super::common::rounding::{Down, Mode, Nearest, TowardsZero, Up};
+use super::common::walk::Walk;
 use crate::plan::{Map, Nest, Rounding};
 use crate::{DType, Element, Storage, Untyped, bf16, f16};
-
-/// A way to round. It is a type, so that firmware links only the modes that it uses.
-pub(super) trait Mode {
-    fn single(value: f32) -> f32;
-    fn double(value: f64) -> f64;
-    #[cfg(any(target_arch = "x86_64", all(target_arch = "aarch64", target_feature = "neon")))]
-    fn lanes<V: fearless_simd::SimdFloat<super::simd::Unit>>(values: V) -> V;
-}
-
-/// Defines each mode by its functions in `libm` and its method in `fearless_simd`.
-macro_rules! modes {
-    ($($mode:ident: $single:ident, $double:ident, $lanes:ident;)*) => {$(
-        pub(super) enum $mode {}
-
-        impl Mode for $mode {
-            fn single(value: f32) -> f32 {
-                libm::$single(value)
-            }
-
-            fn double(value: f64) -> f64 {
-                libm::$double(value)
-            }
-
-            #[cfg(any(target_arch = "x86_64", all(target_arch = "aarch64", target_feature = "neon")))]
-            #[inline(always)]
-            fn lanes<V: fearless_simd::SimdFloat<super::simd::Unit>>(values: V) -> V {
-                values.$lanes()
-            }
-        }
-    )*};
-}
-
-modes! {
-    Down: floorf, floor, floor;
-    Up: ceilf, ceil, ceil;
-    Nearest: roundevenf, roundeven, round_ties_even;
-    TowardsZero: truncf, trunc, trunc;
-}
 
 trait Float: Element {
     fn rounded<M: Mode>(self) -> Self;

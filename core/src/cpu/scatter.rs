@@ -1,6 +1,6 @@
-use super::number::{Number, load, store, with_number};
-use super::tuples::displacement;
-use super::walk::{Offsets, Walk};
+use super::common::number::{Number, load, store, with_number};
+use super::common::tuples::{displacement, within};
+use super::common::walk::{Offsets, Walk};
 use crate::plan::Indexed;
 use crate::{Reduction, Storage};
 
@@ -41,16 +41,6 @@ fn by_rows(
         }
     }
     skipped
-}
-
-/// What lies in `dst` of the `len` bytes from `at`, which wraps if they start before it, and how
-/// many bytes that cuts from their front.
-#[inline(always)]
-pub(super) fn within(dst: &mut [u8], at: usize, len: usize) -> Option<(usize, &mut [u8])> {
-    let cut = if at.wrapping_neg() < len { at.wrapping_neg() } else { 0 };
-    let rest = dst.get_mut(at.wrapping_add(cut)..)?;
-    let len = rest.len().min(len - cut);
-    Some((cut, &mut rest[..len]))
 }
 
 fn combine<N: Number>(reduction: Reduction, row: &mut [u8], updates: &[u8]) {

@@ -70,7 +70,7 @@ pub fn check(rng: &mut Rng, op: &impl Operator, inputs: &[Vec<u8>]) {
 
 /// Equal, except that any NaN stands for any other.
 pub fn same(dtype: DType, found: &[u8], expected: &[u8]) -> bool {
-    use super::number::load;
+    use super::common::number::load;
     let is_nan = |bytes: &[u8]| match dtype {
         DType::F16 => load::<crate::f16>(bytes).is_nan(),
         DType::BF16 => load::<crate::bf16>(bytes).is_nan(),

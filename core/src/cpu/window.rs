@@ -1,6 +1,6 @@
 //! Carries out the share of each plan that writes one stretch of the output.
 
-use super::walk::Offsets;
+use super::common::walk::Offsets;
 use super::{Cpu, Inputs};
 use crate::error::{Error, Result};
 use crate::plan::{

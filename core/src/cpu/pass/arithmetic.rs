@@ -1,7 +1,7 @@
 //! Applies a function to a block, in loops that the compiler turns into vectors.
 
-use crate::cpu::number::with_number;
-use crate::cpu::tiles::CHUNK;
+use crate::cpu::common::number::with_number;
+use crate::cpu::common::tiles::CHUNK;
 use crate::exponential::Exponential;
 use crate::{DType, Element, Function, Storage};
 use bytemuck::{cast_slice, cast_slice_mut};

@@ -3,8 +3,8 @@
 use super::frame::Cursor;
 use super::program::{Content, FEEDS, Setting};
 use crate::cpu::Inputs;
+use crate::cpu::common::tiles::{CHUNK, even_depth, least_depth, lines, packed};
 use crate::cpu::copy::{copy, fill};
-use crate::cpu::tiles::{CHUNK, even_depth, least_depth, lines, packed};
 use crate::info::PerAxis;
 use crate::plan::{Axis, Nest, Pass, Region, SOURCES, Space, Stage, Supply, TRACKS};
 use core::ops::Range;

@@ -4,8 +4,8 @@ use super::feeds::{Feeds, Part};
 use super::frame::{Apply, Frame};
 use super::program::{FEEDS, Program, SLOTS, Step};
 use super::writer::Writer;
+use crate::cpu::common::tiles::{CHUNK, Tiling, lines, packed};
 use crate::cpu::copy::copy;
-use crate::cpu::tiles::{CHUNK, Tiling, lines, packed};
 use crate::plan::Space;
 use heapless::VecView;
 

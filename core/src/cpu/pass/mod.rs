@@ -14,7 +14,7 @@ mod vectors;
 mod writer;
 
 use super::Inputs;
-use super::tiles::{CHUNK, IS_MICROCONTROLLER};
+use super::common::tiles::{CHUNK, IS_MICROCONTROLLER};
 use crate::Storage;
 use crate::plan::{FORMULA_STAGES, Guard, Pass, STAGES};
 use bytemuck::{Pod, Zeroable};

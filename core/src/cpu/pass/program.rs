@@ -3,7 +3,7 @@
 //! A block lies in a feed, which follows what a stage reads, or in a slot, which holds a result.
 //! Taking or saving a value only renames its place. Values of type f32 may also stay in registers.
 
-use crate::cpu::quantizer::Quantizer;
+use crate::cpu::common::quantizer::Quantizer;
 use crate::plan::{Action, Conversion, Recipe, Region, Rounding, SAVED, STAGES, Stage, Supply};
 use crate::{DType, Function, Quant};
 use heapless::VecView;

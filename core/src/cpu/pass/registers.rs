@@ -2,8 +2,8 @@
 
 use super::frame::{Cursor, Frame};
 use super::program::{Place, Step};
+use crate::cpu::common::tiles::CHUNK;
 use crate::cpu::simd::{Singles, Unit};
-use crate::cpu::tiles::CHUNK;
 use crate::plan::Rounding;
 use crate::{Element, Function, bf16, f16};
 

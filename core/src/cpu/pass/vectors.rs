@@ -5,8 +5,8 @@ use super::frame::Frame;
 use super::program::{Program, STAGES_IN_REGISTERS, STEPS_PER_STAGE};
 use super::registers::{Bound, follow};
 use super::writer::{Tail, Writer};
+use crate::cpu::common::tiles::CHUNK;
 use crate::cpu::simd::{Ahead, Output, Singles, Unit};
-use crate::cpu::tiles::CHUNK;
 use crate::plan::Space;
 use fearless_simd::Simd;
 

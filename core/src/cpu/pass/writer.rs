@@ -2,7 +2,7 @@
 
 use super::frame::Frame;
 use super::program::Program;
-use crate::cpu::tiles::CHUNK;
+use crate::cpu::common::tiles::CHUNK;
 use crate::plan::Space;
 
 /// A chunk of the widest type, for the tail of a line.

@@ -1,4 +1,4 @@
-//! The loops for NEON and AVX2. Each is written once; `neon` and `avx2` hold what differs.
+//! The loops for NEON and AVX2. Each is written once; `base/neon.rs` and `base/avx2.rs` hold what differs.
 
 /// Compiles `$body`, and all that is inlined into it, with the instructions of `$unit`.
 macro_rules! vectorized {
@@ -11,57 +11,14 @@ macro_rules! vectorized {
     };
 }
 
-mod ahead;
-#[cfg_attr(target_arch = "aarch64", path = "neon.rs")]
-#[cfg_attr(target_arch = "x86_64", path = "avx2.rs")]
-mod arch;
-mod cell;
-mod columns;
-mod combine;
-mod convert;
+mod base;
 mod copy;
-mod decode;
-mod firmware;
-mod gather;
-mod heads;
-mod interleave;
-mod join;
-mod lanes;
-mod line;
-mod loads;
+mod indexed;
 mod map;
-mod mapper;
-mod mirror;
-mod output;
-mod pad;
-mod period;
-mod periodic;
-mod picks;
-mod repeater;
-mod round;
-mod rows;
-mod runs;
-mod scatter;
-mod shuffle;
-mod singles;
-mod tile;
-mod transpose;
-mod turn;
-mod turning;
-mod unweave;
-mod vector;
-mod weave;
 
-pub(super) use ahead::Ahead;
-pub(super) use arch::{Unit, detect};
-pub(super) use convert::{convert, convert_row};
-pub(super) use copy::{copy, fill, join};
-pub(super) use gather::{count_skipped, gather};
-pub(super) use join::join_many;
-pub(super) use map::map_by_slices;
-pub(super) use mirror::mirror;
-pub(super) use output::Output;
-pub(super) use pad::pad;
-pub(super) use round::{round, round_row};
-pub(super) use scatter::scatter;
-pub(super) use singles::Singles;
+pub(super) use base::ahead::Ahead;
+pub(super) use base::arch::{Unit, detect};
+pub(super) use base::output::Output;
+pub(super) use copy::{copy, fill, join, join_many, mirror, pad};
+pub(super) use indexed::{count_skipped, gather, scatter};
+pub(super) use map::{Singles, convert, convert_row, map_by_slices, round, round_row};

@@ -1,0 +1,133 @@
+//! Chooses the loop for a copy or a fill.
+
+use super::cell::{Cell, Strand};
+use super::pack_planes::interleave;
+use super::pack_three_planes::weave;
+use super::periodic::periodic;
+use super::rows::rows;
+use super::shuffle::shuffle;
+use super::transpose_long::transpose;
+use super::transpose_tiled::{FEW_PLANES, turning};
+use super::unpack_planes::unweave;
+use crate::cpu::common::Inputs;
+use crate::cpu::common::walk::Walk;
+use crate::cpu::simd::base::arch::Unit;
+use crate::cpu::simd::base::order::ordered_for_the_cache;
+use crate::cpu::simd::base::output::{Output, streams};
+use crate::cpu::simd::base::vector::{WIDTH, read_block};
+use crate::plan::{Copy, Nest, SOURCES};
+
+/// A run of fewer bytes is better taken whole, as a period.
+const SHORT_RUN: usize = 128;
+
+/// Copies from one source.
+pub(crate) fn copy(unit: Unit, nest: &Nest, src: &[u8], dst: &mut [u8]) {
+    if nest.is_empty() {
+        return;
+    }
+    let mut nest = nest.clone();
+    nest.axes.retain(|axis| axis.extent > 1);
+    if nest.axes.is_empty() {
+        return dst[nest.dst..][..nest.row].copy_from_slice(&src[nest.src[0]..][..nest.row]);
+    }
+    // Only the axis of a join can run backwards in the destination.
+    if nest.axes[0].dst < 0 {
+        nest.reverse(0);
+    }
+    if turning(unit, &nest, src, dst) {
+        return;
+    }
+    let row = [Strand { src, slot: 0, offset: 0, len: nest.row }];
+    let cell = Cell::of(&nest, src);
+    // A shuffle would spend a whole load on each element.
+    let is_sparse = nest.axis(0).src[0].unsigned_abs() / nest.row > FEW_PLANES;
+    let is_done = match &cell {
+        Some(cell) if cell.depth > 0 || !is_sparse => by_cells(unit, &nest, cell, &row, dst),
+        _ => false,
+    };
+    if is_done {
+        return;
+    }
+    let ordered = &ordered_for_the_cache(&nest, 0);
+    let is_thin = ordered.axis(0).extent.min(ordered.axis(1).extent) <= FEW_PLANES;
+    let is_done = is_thin && periodic(unit, &nest, &row, dst)
+        || transpose(unit, ordered, None, src, dst)
+        || periodic(unit, &nest, &row, dst);
+    if !is_done {
+        rows(unit, ordered, &row, dst);
+    }
+}
+
+/// Copies from several sources in one pass over the destination. Returns false, with nothing
+/// written, unless they share each row and keep their bytes.
+pub(crate) fn join(unit: Unit, plan: &Copy, inputs: &dyn Inputs, dst: &mut [u8]) -> bool {
+    let Copy { nest, sources, split } = plan;
+    let shares_rows = sources.len() > 1 && *split == 0 && !nest.axes.is_empty();
+    if !shares_rows || sources.iter().any(|source| source.requant.is_some()) {
+        return false;
+    }
+    let strands = sources.iter().enumerate().map(|(slot, source)| {
+        let (src, start) = (inputs.view(source.input).bytes, plan.start(slot));
+        Strand { src, slot, offset: start as isize, len: source.end - start }
+    });
+    let strands: heapless::Vec<_, SOURCES> = strands.collect();
+    let cell = Cell::of_row(nest, &strands);
+    let is_done = cell.is_some_and(|cell| by_cells(unit, nest, &cell, &strands, dst));
+    if !is_done && !periodic(unit, nest, &strands, dst) {
+        rows(unit, nest, &strands, dst);
+    }
+    true
+}
+
+pub(crate) fn fill(unit: Unit, nest: &Nest, pattern: [u8; 8], dst: &mut [u8]) {
+    let repeated = [pattern; 32];
+    if nest.row <= size_of_val(&repeated) {
+        // A fill's source strides are all zero.
+        return copy(unit, nest, repeated.as_flattened(), dst);
+    }
+    vectorized!(unit, {
+        if streams(nest) {
+            let mut output = Output::new(unit, nest, dst);
+            let bytes = repeated.as_flattened();
+            for at in Walk::rows(nest) {
+                let mut done = 0;
+                output.produce(
+                    at.dst,
+                    nest.row,
+                    #[inline(always)]
+                    |len| {
+                        let line = read_block(unit, &bytes[done % pattern.len()..]);
+                        done += len;
+                        line
+                    },
+                );
+            }
+            return;
+        }
+        for at in Walk::rows(nest) {
+            let row = &mut dst[at.dst..][..nest.row];
+            if pattern == [pattern[0]; 8] {
+                row.fill(pattern[0]);
+            } else {
+                let (words, rest) = row.as_chunks_mut();
+                words.fill(pattern);
+                rest.copy_from_slice(&pattern[..rest.len()]);
+            }
+        }
+    })
+}
+
+/// `strands` make up the row.
+fn by_cells(unit: Unit, nest: &Nest, cell: &Cell, strands: &[Strand], dst: &mut [u8]) -> bool {
+    // These loops pay for each run, and read whole vectors from a source of any length.
+    let is_short = nest.axis(cell.depth).extent * cell.size < SHORT_RUN;
+    let is_tiny = strands.iter().any(|strand| strand.src.len() < WIDTH);
+    if (is_short || is_tiny) && periodic(unit, nest, strands, dst) {
+        return true;
+    }
+    let nest = &ordered_for_the_cache(nest, cell.depth);
+    interleave(unit, nest, cell, dst)
+        || weave(unit, nest, cell, dst)
+        || unweave(unit, nest, cell, dst)
+        || shuffle(unit, nest, cell, dst)
+}

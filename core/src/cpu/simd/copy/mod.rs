@@ -1,0 +1,28 @@
+//! The loops that move bytes. `docs/design.md` says which one serves which layout.
+
+mod cell;
+mod choose;
+mod column_heads;
+mod join;
+mod matrices;
+mod narrow_rows;
+mod pack_planes;
+mod pack_three_planes;
+mod pad;
+mod period;
+mod periodic;
+mod repeater;
+mod reverse_in_place;
+mod rows;
+mod shuffle;
+mod shuffle_table;
+mod strip;
+mod transpose_long;
+mod transpose_tiled;
+mod unpack_planes;
+
+pub(crate) use choose::{copy, fill, join};
+pub(crate) use join::join_many;
+pub(crate) use pad::pad;
+pub(crate) use reverse_in_place::mirror;
+pub(crate) use transpose_long::transpose;

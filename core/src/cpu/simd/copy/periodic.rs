@@ -1,0 +1,82 @@
+//! Copies narrow rows in any layout, by taking the innermost axes as one period.
+
+use super::cell::Strand;
+use super::narrow_rows::NARROW;
+use super::period::{Period, SHORT_PERIOD, Source};
+use super::repeater::Repeater;
+use super::shuffle_table::Picks;
+use crate::cpu::common::walk::{Offsets, Walk};
+use crate::cpu::simd::base::arch::Unit;
+use crate::cpu::simd::base::order::{Runs, lead, ordered_for_the_cache};
+use crate::cpu::simd::base::output::Output;
+use crate::cpu::simd::base::vector::WIDTH;
+use crate::plan::{Nest, SOURCES};
+
+/// Preparing a period costs as much as moving this many rows one by one.
+const FEWEST_ROWS: usize = if cfg!(test) { 32 } else { 512 };
+
+/// Wider ones are moved whole by `rows`.
+const WIDEST_STRAND: usize = 64;
+
+/// From this width, `columns` is faster if it can take the row.
+const WIDE_IN_A_COLUMN: usize = 24;
+
+/// `strands` make up the row, one from each source. Returns false, with nothing written, if the
+/// nest is of another kind.
+#[inline(never)]
+pub(super) fn periodic(unit: Unit, nest: &Nest, strands: &[Strand], dst: &mut [u8]) -> bool {
+    if nest.row > WIDEST_STRAND * strands.len()
+        || nest.row > SHORT_PERIOD
+        || nest.count_from(0) < FEWEST_ROWS
+    {
+        return false;
+    }
+    let (depth, len) = period_of(nest);
+    if depth == 0 && (WIDE_IN_A_COLUMN * strands.len()..=NARROW).contains(&nest.row) {
+        return false;
+    }
+    let Ok(pitch) = usize::try_from(nest.axes[depth].dst) else { return false };
+    if len < WIDTH && pitch != len {
+        return false;
+    }
+    let nest = ordered_for_the_cache(nest, depth);
+    let (along, across, period) = (nest.axis(depth), nest.axis(depth + 1), &mut Period::default());
+    for &Strand { src: bytes, slot, offset, .. } in strands {
+        let is_fixed = nest.axes[depth..].iter().all(|axis| axis.src[slot] == 0);
+        let fixed = is_fixed.then(|| nest.src[slot].wrapping_add_signed(offset));
+        let stride = along.src[slot];
+        let lead = lead(stride.wrapping_mul(along.extent as isize), across.src[slot]);
+        period.sources.extend([Source { bytes, stride, lead, fixed }]);
+    }
+    for at in Walk::new(&nest.axes[..depth], Offsets { dst: 0, src: [0; _] }) {
+        for (source, strand) in strands.iter().enumerate() {
+            // Never full: a short period has room for a strand for each byte.
+            let _ = period.push(source, at.src[strand.slot] as isize, strand.len);
+        }
+    }
+    let (output, picks) = (&mut Output::new(unit, &nest, dst), &mut Picks::default());
+    let (mut repeater, nest) =
+        (Repeater::new(unit, period, (pitch, along.extent), picks, output), &nest);
+    vectorized!(unit, {
+        let mut starts = [0; SOURCES];
+        for (at, count) in Runs::new(nest, depth) {
+            for (start, strand) in starts.iter_mut().zip(strands) {
+                *start = at.src[strand.slot].wrapping_add_signed(strand.offset);
+            }
+            repeater.run(output, at.dst, count, &starts);
+        }
+    });
+    true
+}
+
+/// How many axes a short period can take in, if another is left to repeat it, and its length.
+fn period_of(nest: &Nest) -> (usize, usize) {
+    let (mut depth, mut len) = (0, nest.row);
+    while let [axis, _, ..] = nest.axes[depth..]
+        && axis.dst == len as isize
+        && len.saturating_mul(axis.extent) <= SHORT_PERIOD
+    {
+        (depth, len) = (depth + 1, len * axis.extent);
+    }
+    (depth, len)
+}

@@ -1,0 +1,108 @@
+//! Writes runs of a period: by its table of shuffles if it is short, and else strand by strand.
+
+use super::period::Period;
+use super::shuffle_table::Picks;
+use crate::cpu::simd::base::arch::Unit;
+use crate::cpu::simd::base::line::LINE;
+use crate::cpu::simd::base::order::{lead, read_ahead};
+use crate::cpu::simd::base::output::Output;
+use crate::cpu::simd::base::vector::copy_short;
+use crate::plan::advance;
+
+/// Strands of so many bytes on average are faster moved than shuffled.
+const WIDE_STRAND: usize = 48;
+
+pub(super) struct Repeater<'a, 'b> {
+    unit: Unit,
+    period: &'b Period<'a>,
+    /// From one repeat to the next in the destination.
+    pitch: usize,
+    picks: Option<&'b mut Picks<'a>>,
+    /// How many repeats fit in a piece of the output.
+    per_piece: usize,
+}
+
+impl<'a, 'b> Repeater<'a, 'b> {
+    /// For runs of mostly `count` repeats, `pitch` apart. `picks` is empty, and is lent because it
+    /// is too large to move.
+    pub fn new(
+        unit: Unit,
+        period: &'b Period<'a>,
+        (pitch, count): (usize, usize),
+        picks: &'b mut Picks<'a>,
+        output: &Output,
+    ) -> Self {
+        let is_narrow = period.len < WIDE_STRAND * period.strands.len();
+        let picks = (is_narrow && picks.build(period, pitch, count).is_some()).then_some(picks);
+        // A piece that streams may have no gaps.
+        let has_gaps = output.streams() && pitch != period.len;
+        let fitting = if has_gaps { 1 } else { output.piece() / period.len };
+        let group = picks.as_ref().map_or(1, |picks| picks.group());
+        let per_piece = if fitting < group { fitting } else { fitting / group * group };
+        Self { unit, period, pitch, picks, per_piece }
+    }
+
+    /// Writes `count` repeats at `to`, from `starts` in the sources.
+    #[inline(always)]
+    pub fn run(&mut self, output: &mut Output, to: usize, count: usize, starts: &[usize]) {
+        let Self { unit, period, pitch, per_piece, .. } = *self;
+        let mut first = 0;
+        while first < count {
+            let (at, repeats) = (to + first * pitch, per_piece.clamp(1, count - first));
+            if per_piece > 0 {
+                prefetch(unit, period, starts, first, repeats);
+            }
+            let len = (repeats - 1) * pitch + period.len;
+            match &mut self.picks {
+                Some(picks) if repeats >= picks.step() => {
+                    picks.write(unit, output.room(at, len), starts, first, repeats)
+                }
+                _ if per_piece == 0 => long_strands(period, output, at, starts, first),
+                _ => {
+                    let room = output.room(at, len);
+                    for repeat in 0..repeats {
+                        let mut place = repeat * pitch;
+                        for strand in &period.strands {
+                            let bytes = period.bytes(strand, starts, first + repeat);
+                            copy_short(&mut room[place..place + strand.len], bytes);
+                            place += strand.len;
+                        }
+                    }
+                }
+            }
+            first += repeats;
+        }
+    }
+}
+
+#[inline(always)]
+fn long_strands(
+    period: &Period,
+    output: &mut Output,
+    mut at: usize,
+    starts: &[usize],
+    repeat: usize,
+) {
+    for strand in &period.strands {
+        let lead = lead(strand.len as isize, period.sources[strand.source].stride);
+        output.copy(at, period.bytes(strand, starts, repeat), lead);
+        at += strand.len;
+    }
+}
+
+/// Fetches as much of each source as some repeats read, further on.
+#[inline(always)]
+fn prefetch(unit: Unit, period: &Period, starts: &[usize], first: usize, repeats: usize) {
+    for (source, &start) in period.sources.iter().zip(starts) {
+        let (at, stride) = (advance(start, first, source.stride), source.stride.unsigned_abs());
+        let (step, count) = match stride {
+            _ if stride <= period.len.max(LINE) * 2 => {
+                (LINE as isize * source.stride.signum(), (repeats * stride).div_ceil(LINE))
+            }
+            _ => (source.stride, repeats),
+        };
+        for number in 0..count {
+            read_ahead(unit, source.bytes, advance(at, number, step), source.lead);
+        }
+    }
+}

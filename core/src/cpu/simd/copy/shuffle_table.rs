@@ -1,0 +1,245 @@
+//! Builds a short period from a table of loads and byte shuffles, whatever its layout is.
+
+use super::period::{MOST_SOURCES, Period, SHORT_PERIOD};
+use crate::cpu::simd::base::arch::{Unit, read, write};
+use crate::cpu::simd::base::order::overlapping;
+use crate::cpu::simd::base::vector::{Block, Vector, WIDTH, ZERO, joined, load, quarters};
+use crate::plan::advance;
+use fearless_simd::prelude::*;
+
+/// A very short period is repeated up to this length, so that its vectors are nearly full.
+const FULL_STEP: usize = 5 * WIDTH;
+
+/// Steps that share one walk through the table.
+const GROUP: usize = 4;
+
+/// One load, and for each byte of a vector of the destination, which byte of the load goes there.
+struct Tap {
+    picks: [u8; WIDTH],
+    offset: i32,
+    reader: u8,
+}
+
+/// One vector of the destination: its bytes that never change, and how many taps give the others.
+struct Target {
+    fixed: [u8; WIDTH],
+    place: usize,
+    taps: usize,
+}
+
+struct Reader<'a> {
+    bytes: &'a [u8],
+    source: usize,
+    /// From one repeat to the next, and from one step to the next.
+    stride: isize,
+    step: isize,
+    /// The least and the greatest offset of its taps.
+    reach: [isize; 2],
+    at: usize,
+}
+
+/// The table for one step, which is one or a few repeats.
+#[derive(Default)]
+pub(super) struct Picks<'a> {
+    taps: heapless::Vec<Tap, SHORT_PERIOD>,
+    targets: heapless::Vec<Target, { SHORT_PERIOD / WIDTH }>,
+    readers: heapless::Vec<Reader<'a>, MOST_SOURCES>,
+    repeats: usize,
+    pitch: usize,
+}
+
+impl<'a> Picks<'a> {
+    /// Fills an empty table, for repeats that lie `pitch` apart in the destination. Returns `None`
+    /// if no whole vectors can write them. Most runs have `count` repeats.
+    pub fn build(&mut self, period: &Period<'a>, pitch: usize, count: usize) -> Option<()> {
+        self.repeats = if pitch == period.len { fullest_step(pitch, count / GROUP) } else { 1 };
+        let len = self.repeats * period.len;
+        if !(WIDTH..=SHORT_PERIOD).contains(&len) {
+            return None;
+        }
+        self.pitch = pitch;
+        let mut origins = heapless::Vec::<_, SHORT_PERIOD>::new();
+        for repeat in 0..self.repeats as isize {
+            for strand in &period.strands {
+                let moved = period.sources[strand.source].stride.checked_mul(repeat)?;
+                let end = strand.offset.checked_add(moved)?.checked_add_unsigned(strand.len)?;
+                let end = i32::try_from(end).ok()?;
+                let offsets = end.checked_sub(strand.len as i32)?..end;
+                origins.extend(offsets.map(|offset| (strand.source as u8, offset)));
+            }
+        }
+        overlapping(len, WIDTH).try_for_each(|place| self.add(period, &origins[place..], place))
+    }
+
+    /// Adds the vector at `place`. Each of its bytes comes from a source and an offset in `origins`.
+    fn add(&mut self, period: &Period<'a>, origins: &[(u8, i32)], place: usize) -> Option<()> {
+        let mut wanted: [_; WIDTH] = core::array::from_fn(|byte| (origins[byte], byte as u8));
+        wanted.sort_unstable();
+        let (mut target, mut last) = (Target { fixed: [0; WIDTH], place, taps: 0 }, None);
+        for ((source, from), byte) in wanted {
+            let (source, byte) = (usize::from(source), usize::from(byte));
+            if let Some(start) = period.sources[source].fixed {
+                let at = start.wrapping_add_signed(from as isize);
+                target.fixed[byte] = period.sources[source].bytes[at];
+                continue;
+            }
+            if last.is_none_or(|(of, at)| of != source || from.abs_diff(at) >= WIDTH as u32) {
+                let reader = self.reader(period, source, from as isize);
+                self.taps.push(Tap { picks: [ZERO; WIDTH], offset: from, reader }).ok()?;
+                (target.taps, last) = (target.taps + 1, Some((source, from)));
+            }
+            let tap = self.taps.last_mut()?;
+            tap.picks[byte] = (from - tap.offset) as u8;
+        }
+        self.targets.push(target).ok()
+    }
+
+    /// The number of the reader of `source`, which from now on reaches `offset`.
+    fn reader(&mut self, period: &Period<'a>, source: usize, offset: isize) -> u8 {
+        let known = self.readers.iter().position(|reader| reader.source == source);
+        let number = known.unwrap_or(self.readers.len());
+        if known.is_none() {
+            let (bytes, stride) = (period.sources[source].bytes, period.sources[source].stride);
+            let step = stride.wrapping_mul(self.repeats as isize);
+            self.readers.extend([Reader {
+                bytes,
+                source,
+                stride,
+                step,
+                reach: [offset; 2],
+                at: 0,
+            }]);
+        }
+        let [least, most] = &mut self.readers[number].reach;
+        (*least, *most) = (offset.min(*least), offset.max(*most));
+        number as u8
+    }
+
+    /// The fewest repeats that `write` takes.
+    pub fn step(&self) -> usize {
+        self.repeats
+    }
+
+    /// The fewest that it takes at full speed.
+    pub fn group(&self) -> usize {
+        GROUP * self.repeats
+    }
+
+    /// Writes `count` repeats to the start of `room`, from repeat `first` of a run at `starts`.
+    #[inline(always)]
+    pub fn write(
+        &mut self,
+        unit: Unit,
+        room: &mut [u8],
+        starts: &[usize],
+        first: usize,
+        count: usize,
+    ) {
+        let mut is_inside = count >= self.group();
+        for reader in &mut self.readers {
+            reader.at = advance(starts[reader.source], first, reader.stride);
+            is_inside &= reader.stays_inside(count - self.repeats).is_some();
+        }
+        if !is_inside {
+            for repeat in overlapping(count, self.repeats) {
+                self.write_step(unit, &mut room[repeat * self.pitch..], repeat);
+            }
+            return;
+        }
+        for repeat in overlapping(count, self.group()) {
+            let room = &mut room[repeat * self.pitch..];
+            // SAFETY: each reader stays inside for every step that ends within `count`.
+            #[allow(unsafe_code)]
+            unsafe {
+                match &self.readers[..] {
+                    [only] => self.write_group(unit, room, repeat, |_| only),
+                    all => self.write_group(unit, room, repeat, |tap| &all[usize::from(tap)]),
+                }
+            };
+        }
+    }
+
+    /// A bounds check for each load would halve its speed.
+    ///
+    /// # Safety
+    ///
+    /// Every reader must stay inside its source up to the last step of the group.
+    #[allow(unsafe_code)]
+    #[inline(always)]
+    unsafe fn write_group<'b>(
+        &'b self,
+        unit: Unit,
+        room: &mut [u8],
+        repeat: usize,
+        reader: impl Fn(u8) -> &'b Reader<'b>,
+    ) {
+        let pitch = self.repeats * self.pitch;
+        let last = usize::from(self.targets.last().map_or(0, |last| last.place) as u8);
+        let len = last + WIDTH;
+        let (a, room) = room.split_at_mut(pitch);
+        let (b, room) = room.split_at_mut(pitch);
+        let (c, d) = room.split_at_mut(pitch);
+        let mut steps = [&mut a[..len], &mut b[..len], &mut c[..len], &mut d[..len]];
+        let mut taps = &self.taps[..];
+        for target in &self.targets {
+            let mut block = Block::block_splat(read(unit, &target.fixed));
+            for tap in taps.split_off(..target.taps).unwrap_or_default() {
+                let reader = reader(tap.reader);
+                let mut at = reader.place_of(tap, repeat);
+                let mut loaded = [Vector::splat(unit, 0); GROUP];
+                for vector in &mut loaded {
+                    // SAFETY: the tap is within the reader's reach, and the caller vouches for that.
+                    let bytes = unsafe { reader.bytes.get_unchecked(at..at + WIDTH) };
+                    *vector = read(unit, &bytes.as_chunks().0[0]);
+                    at = at.wrapping_add_signed(reader.step);
+                }
+                let picks = Block::block_splat(read(unit, &tap.picks));
+                block |= joined(loaded).swizzle_dyn_within_blocks(picks);
+            }
+            // Changes nothing, but spares the stores their bounds checks.
+            let place = target.place.min(last);
+            for (step, vector) in steps.iter_mut().zip(quarters(block)) {
+                write(&mut step[place..place + WIDTH].as_chunks_mut().0[0], vector);
+            }
+        }
+    }
+
+    #[inline(always)]
+    fn write_step(&self, unit: Unit, room: &mut [u8], repeat: usize) {
+        let mut taps = &self.taps[..];
+        for target in &self.targets {
+            let mut vector = read(unit, &target.fixed);
+            for tap in taps.split_off(..target.taps).unwrap_or_default() {
+                let reader = &self.readers[usize::from(tap.reader)];
+                vector |= load(unit, reader.bytes, reader.place_of(tap, repeat))
+                    .swizzle_dyn_within_blocks(read(unit, &tap.picks));
+            }
+            write(&mut room[target.place..].as_chunks_mut().0[0], vector);
+        }
+    }
+}
+
+/// How many repeats of `len` bytes make a step with the fewest vectors for each: if it can be, at
+/// most `limit`.
+fn fullest_step(len: usize, limit: usize) -> usize {
+    let vectors = |repeats: usize| (1 << 16) * (repeats * len).div_ceil(WIDTH) / repeats;
+    let (fewest, most) = (WIDTH.div_ceil(len), limit.min(FULL_STEP / len));
+    (fewest..=most).rev().min_by_key(|&repeats| vectors(repeats)).unwrap_or(fewest)
+}
+
+impl Reader<'_> {
+    #[inline(always)]
+    fn place_of(&self, tap: &Tap, repeat: usize) -> usize {
+        advance(self.at, repeat, self.stride).wrapping_add_signed(tap.offset as isize)
+    }
+
+    /// `None` unless all its loads lie in its source, in steps that start at up to repeat `last`.
+    #[inline(always)]
+    fn stays_inside(&self, last: usize) -> Option<()> {
+        let moved = isize::try_from(last).ok()?.checked_mul(self.stride)?;
+        let end = self.at.checked_add_signed(moved)?;
+        self.at.min(end).checked_add_signed(self.reach[0])?;
+        let highest = self.at.max(end).checked_add_signed(self.reach[1])?;
+        (highest <= self.bytes.len().checked_sub(WIDTH)?).then_some(())
+    }
+}

@@ -1,0 +1,121 @@
+//! Transposes a cache line from each of some rows of a source onto the stack.
+//!
+//! That lets each line be read or written all at once. Rows that lie a power of two apart would
+//! evict each other's lines before a second visit.
+
+use crate::cpu::simd::base::arch::{STREAMS, Unit, VECTORS_PER_REGISTER, prefetch, write_register};
+use crate::cpu::simd::base::line::{LINE, Line};
+use crate::cpu::simd::base::loads::Loads;
+use crate::cpu::simd::base::vector::{WIDTH, read_transposed};
+use crate::plan::advance;
+
+/// A tile that streams has room for an extra line in each row, to cut them where lines end.
+const BYTES: usize = if STREAMS { 192 * LINE } else { 128 * LINE };
+
+/// The source of a tile: `height` elements for each of `width` columns.
+#[derive(Clone, Copy)]
+pub(super) struct Strip {
+    pub from: usize,
+    pub stride: isize,
+    pub width: usize,
+    pub height: usize,
+    /// Columns from `seam` on lie `jump` further.
+    pub seam: usize,
+    pub jump: usize,
+    /// How far from each column to prefetch.
+    pub lead: usize,
+}
+
+/// A vector holds `LANES` elements of `SIZE` bytes.
+#[cfg_attr(target_arch = "x86_64", repr(align(64)))]
+pub(super) struct Tile<const SIZE: usize, const LANES: usize>([u8; BYTES]);
+
+impl<const SIZE: usize, const LANES: usize> Tile<SIZE, LANES> {
+    pub const ROWS: usize = LINE / SIZE;
+    pub const PITCH: usize = BYTES / Self::ROWS;
+
+    /// Columns that are transposed together.
+    const GROUP: usize = VECTORS_PER_REGISTER * LANES;
+
+    pub const EMPTY: Self = Self([0; _]);
+
+    #[inline(always)]
+    pub fn rows(&self) -> impl Iterator<Item = &[u8]> {
+        self.0.chunks_exact(Self::PITCH)
+    }
+
+    #[inline(never)]
+    pub fn read(&mut self, unit: Unit, src: &[u8], strip: Strip) {
+        vectorized!(unit, {
+            let mut spares = [[None; LANES]; VECTORS_PER_REGISTER];
+            for x in (0..strip.width.min(Self::PITCH / SIZE)).step_by(Self::GROUP) {
+                let is_even = x + Self::GROUP <= strip.width
+                    && !(x + 1..x + Self::GROUP).contains(&strip.seam);
+                let direct =
+                    Loads::<{ LINE / WIDTH }>::new(src, strip.column(x), strip.stride, Self::GROUP)
+                        .filter(|_| is_even);
+                let mut columns = [[&[0; LINE]; LANES]; VECTORS_PER_REGISTER];
+                match direct {
+                    Some(mut loads) => {
+                        for column in columns.as_flattened_mut() {
+                            *column = &loads.next_bytes().as_chunks().0[0];
+                            prefetch(unit, *column, strip.lead);
+                        }
+                    }
+                    // The group is cut by the seam or by an edge.
+                    None => {
+                        let spares = spares.as_flattened_mut();
+                        let columns = columns.as_flattened_mut().iter_mut().zip(spares);
+                        for (x, (column, spare)) in (x..strip.width).zip(columns) {
+                            let rest = &src[strip.column(x)..];
+                            prefetch(unit, rest, strip.lead);
+                            *column = match rest.first_chunk() {
+                                Some(line) => line,
+                                None => padded(rest, spare),
+                            };
+                        }
+                    }
+                }
+                self.transpose(unit, columns, x, strip.height);
+            }
+        })
+    }
+
+    #[inline(always)]
+    fn transpose(
+        &mut self,
+        unit: Unit,
+        columns: [[&Line; LANES]; VECTORS_PER_REGISTER],
+        x: usize,
+        height: usize,
+    ) {
+        for quarter in 0..LINE / WIDTH {
+            if quarter * LANES >= height {
+                break;
+            }
+            let registers = read_transposed::<SIZE, LANES>(
+                unit,
+                #[inline(always)]
+                |vector, lane| &columns[vector][lane].as_chunks().0[quarter],
+            );
+            for (lane, register) in registers.into_iter().enumerate() {
+                let row = &mut self.0[(quarter * LANES + lane) * Self::PITCH..][..Self::PITCH];
+                write_register(&mut row.as_chunks_mut().0[x / Self::GROUP], register);
+            }
+        }
+    }
+}
+
+#[cold]
+fn padded<'a>(rest: &[u8], spare: &'a mut Option<Line>) -> &'a Line {
+    let line = spare.insert([0; LINE]);
+    line[..rest.len()].copy_from_slice(rest);
+    line
+}
+
+impl Strip {
+    #[inline(always)]
+    fn column(&self, x: usize) -> usize {
+        advance(self.from, x, self.stride).wrapping_add(if x < self.seam { 0 } else { self.jump })
+    }
+}

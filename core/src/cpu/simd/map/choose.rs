@@ -1,0 +1,128 @@
+//! Chooses the loop for a function of each element.
+
+use crate::cpu::common::tiles::{Tiling, even_depth, least_depth, lines, packed};
+use crate::cpu::simd::base::arch::Unit;
+use crate::cpu::simd::base::line::LINE;
+use crate::cpu::simd::base::mapper::{Kernel, Mapper};
+use crate::cpu::simd::base::order::{Runs, lead, ordered_for_the_cache, read_ahead};
+use crate::cpu::simd::base::output::{Lines, Output, is_aligned};
+use crate::cpu::simd::base::vector::read_block;
+use crate::cpu::simd::copy::{copy, transpose};
+use crate::plan::{Map, Nest, Space, advance};
+
+/// A row of so many elements is worth the work at its two ends.
+const LONG_ROW: usize = 256;
+
+/// So few rows are not worth a tile.
+const FEW_ROWS: usize = 8;
+
+/// A transpose with a shorter side than this is one of pixels and planes, for the copy loops.
+const SHORTEST_SIDE: usize = 8;
+
+/// The bytes of a tile.
+const TILE: usize = if cfg!(test) { 2048 } else { 32 << 10 };
+
+/// The lines that a function with no kernel makes at a time.
+const BATCH: usize = 8;
+
+/// Not generic, so that each function of elements adds only its kernel to a program.
+pub(super) fn map(unit: Unit, plan: &Map, src: &[u8], dst: &mut [u8], kernel: Kernel) {
+    let mapper = &Mapper { from: plan.from.size(), to: plan.to.size(), kernel };
+    if plan.nest.is_empty() {
+        return;
+    }
+    if plan.nest.row >= LONG_ROW * mapper.to || plan.nest.count_from(0) <= FEW_ROWS {
+        return by_rows(unit, &plan.nest, mapper, src, dst);
+    }
+    let nest = ordered_for_the_cache(&plan.nest, 0);
+    let is_matrix = nest.axis(0).extent.min(nest.axis(1).extent) >= SHORTEST_SIDE
+        && nest.axis(0).extent * mapper.to >= 2 * LINE
+        && is_aligned(&nest, dst, mapper.to);
+    if !(is_matrix && transpose(unit, &nest, Some(mapper), src, dst)) {
+        by_tiles(unit, plan, mapper, src, dst);
+    }
+}
+
+/// The same for a function that has no kernel, but fills a slice from the start of a source.
+pub(crate) fn map_by_slices(
+    unit: Unit,
+    plan: &Map,
+    src: &[u8],
+    dst: &mut [u8],
+    fill: &dyn Fn(&[u8], &mut [u8]),
+) {
+    map(unit, plan, src, dst, &|src, lines, lead| {
+        let mut batch = [[0; LINE]; BATCH];
+        let sources = src.chunks(size_of_val(&batch) / plan.to.size() * plan.from.size());
+        for src in sources.take(lines.len().div_ceil(BATCH)) {
+            let batch = &mut batch[..lines.len().min(BATCH)];
+            (0..src.len()).step_by(LINE).for_each(|at| read_ahead(unit, src, at, lead));
+            fill(src, batch.as_flattened_mut());
+            let (lines, batch) = (&mut *lines, &*batch);
+            vectorized!(
+                unit,
+                for line in batch {
+                    lines.push(unit, [read_block(unit, line)])
+                }
+            );
+        }
+    });
+}
+
+fn by_rows(unit: Unit, nest: &Nest, mapper: &Mapper, src: &[u8], dst: &mut [u8]) {
+    vectorized!(unit, {
+        let along = nest.axis(0);
+        let lead = lead(mapper.in_source(nest.row) as isize, along.src[0]);
+        let mut output = Output::new(unit, nest, dst);
+        for (at, count) in Runs::new(nest, 0) {
+            for step in 0..count {
+                let src = &src[advance(at.src[0], step, along.src[0])..];
+                mapper.row(&mut output, src, advance(at.dst, step, along.dst), nest.row, lead);
+            }
+        }
+    })
+}
+
+#[repr(align(64))]
+struct Room([u8; TILE + 8 * LINE]);
+
+/// The copy loops gather each tile, in the order of the destination.
+#[inline(never)]
+fn by_tiles(unit: Unit, plan: &Map, mapper: &Mapper, src: &[u8], dst: &mut [u8]) {
+    let (from, to, mut space) = (mapper.from, mapper.to, plan.space());
+    space.simplify();
+    let Room(room) = &mut Room([0; _]);
+    let tiling = |capacity| Tiling::new(&space, [(1, from)].into_iter(), capacity);
+    let gather = |tile: &Space, room: &mut [u8]| {
+        copy(unit, &packed(tile, 0).nest(0, 1, from), src, room);
+    };
+    let even = even_depth(&space, 0, 1);
+    if even < least_depth(&space) {
+        // Results that do not follow each other in the destination are copied there.
+        let capacity = TILE / LINE / (from + to) * LINE;
+        let (results, inputs) = room.split_at_mut(capacity * to);
+        return tiling(capacity).for_each(&space, |tile, _| {
+            gather(tile, inputs);
+            let len = (tile.len() * to).next_multiple_of(LINE);
+            (mapper.kernel)(inputs, &mut Lines::cached(&mut results[..len]), 0);
+            copy(unit, &packed(tile, 1).nest(0, 1, to), results, dst);
+        });
+    }
+    let tiling = tiling(TILE / from);
+    let depth = even.min(tiling.depth(&space));
+    let mut output = Output::in_lines(unit, space.len() * to, tiling.len(depth) * to, dst);
+    tiling.for_each(&space, |tile, next| {
+        gather(tile, room);
+        // The kernel fetches the next tile's source as it goes, if that lies together.
+        let reach = next.filter(|_| output.streams()).map(|next| next.reach(1));
+        let lead =
+            reach.filter(|(low, high)| high - low < 2 * tile.len() as i64).map_or(0, |(low, _)| {
+                src[low as usize * from..].as_ptr().addr().wrapping_sub(room.as_ptr().addr())
+                    as isize
+            });
+        lines(tile, depth, |start, first, len| {
+            let (output, inputs) = (&mut output, &room[first * from..]);
+            vectorized!(unit, mapper.row(output, inputs, start[0] as usize * to, len * to, lead))
+        });
+    });
+}

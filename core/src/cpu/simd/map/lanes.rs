@@ -1,0 +1,131 @@
+//! Sixteen elements of up to 32 bits, each in a lane of 32.
+
+use crate::cpu::simd::base::arch::{Unit, narrow_f16, read, widen_f16};
+use crate::cpu::simd::base::vector::{Block, read_block, read_pair};
+use crate::{DType, Element};
+use fearless_simd::prelude::*;
+use fearless_simd::{f32x16, i8x16, i16x16, i32x16, u16x16, u32x16};
+
+pub(super) const LANES: usize = 16;
+
+#[derive(Clone, Copy)]
+pub(super) enum Lanes {
+    Integers(i32x16<Unit>),
+    Floats(f32x16<Unit>),
+}
+
+impl Lanes {
+    #[inline(always)]
+    pub fn read<A: Element>(unit: Unit, src: &[u8]) -> Self {
+        macro_rules! widened {
+            ($vector:expr) => {{
+                let (low, high) = $vector.widen();
+                low.combine(high)
+            }};
+        }
+        let vector = |number: usize| &src.as_chunks().0[number];
+        match A::DTYPE {
+            DType::U8 => Self::Integers(widened!(widened!(read(unit, vector(0)))).bitcast()),
+            DType::I8 => {
+                Self::Integers(widened!(widened!(i8x16::from_bytes(read(unit, vector(0))))))
+            }
+            DType::U16 => {
+                Self::Integers(widened!(u16x16::from_bytes(read_pair(unit, src))).bitcast())
+            }
+            DType::I16 => Self::Integers(widened!(i16x16::from_bytes(read_pair(unit, src)))),
+            DType::I32 => Self::Integers(read_block(unit, src).bitcast()),
+            DType::F16 => {
+                let low = widen_f16(unit, read(unit, vector(0)));
+                Self::Floats(low.combine(widen_f16(unit, read(unit, vector(1)))))
+            }
+            DType::BF16 => {
+                Self::Floats((widened!(u16x16::from_bytes(read_pair(unit, src))) << 16).bitcast())
+            }
+            _ => Self::Floats(read_block(unit, src).bitcast()),
+        }
+    }
+
+    #[inline(always)]
+    pub fn floats(self) -> f32x16<Unit> {
+        match self {
+            Self::Integers(n) => n.to_float(),
+            Self::Floats(x) => x,
+        }
+    }
+
+    /// From what an `A` was read as, to what a `B` is packed from.
+    #[inline(always)]
+    pub fn cast<A: Element, B: Element>(self) -> Self {
+        match self {
+            Self::Integers(n) if A::DTYPE == DType::I32 && B::DTYPE == DType::BF16 => sticky(n),
+            Self::Integers(n) if const { B::DTYPE.is_float() } => Self::Floats(n.to_float()),
+            Self::Floats(x) if B::DTYPE == DType::I32 => Self::Integers(x.to_int_precise()),
+            Self::Floats(x) if const { !B::DTYPE.is_float() } => {
+                Self::Integers(clamped::<B>(x).to_int())
+            }
+            same => same,
+        }
+    }
+
+    #[inline(always)]
+    fn words(self) -> u32x16<Unit> {
+        match self {
+            Self::Integers(n) => n.bitcast(),
+            Self::Floats(x) => x.bitcast(),
+        }
+    }
+
+    /// Rounds floats to `B`, and wraps integers.
+    #[inline(always)]
+    fn halves<B: Element>(self) -> u16x16<Unit> {
+        let words = match (self, B::DTYPE) {
+            (Self::Floats(x), DType::F16) => {
+                let (low, high) = x.split();
+                return narrow_f16(x.simd, low).combine(narrow_f16(x.simd, high)).bitcast();
+            }
+            (Self::Floats(x), _) => {
+                let bits = self.words();
+                let rounded = bits + 0x7fff + (bits >> 16 & 1);
+                x.is_nan().select(bits | 0x40_0000, rounded) >> 16
+            }
+            _ => self.words(),
+        };
+        let (low, high) = words.split();
+        low.narrow(high)
+    }
+}
+
+/// A line of `B` from as many groups as it holds, which are integers or floats as `B` is.
+#[inline(always)]
+pub(super) fn packed<B: Element>(group: impl Fn(usize) -> Lanes) -> Block {
+    match size_of::<B>() {
+        4 => group(0).words().to_bytes(),
+        2 => group(0).halves::<B>().combine(group(1).halves::<B>()).to_bytes(),
+        _ => {
+            let low = group(0).halves::<B>().narrow(group(1).halves::<B>());
+            low.combine(group(2).halves::<B>().narrow(group(3).halves::<B>()))
+        }
+    }
+}
+
+#[inline(always)]
+pub(super) fn nan_as_zero(x: f32x16<Unit>) -> f32x16<Unit> {
+    (x.simd_eq(x).to_vector() & x.bitcast::<i32x16<Unit>>()).bitcast()
+}
+
+/// Limited to the range of `B`, an integer of 8 or 16 bits.
+#[inline(always)]
+fn clamped<B: Element>(x: f32x16<Unit>) -> f32x16<Unit> {
+    let count = (1u64 << (8 * size_of::<B>())) as f32;
+    let lowest = if const { B::DTYPE.is_signed() } { -count / 2.0 } else { 0.0 };
+    nan_as_zero(x).max(lowest).min(lowest + count - 1.0)
+}
+
+/// Floats that round to `bf16` as `n` itself would. Where an `f32` might round, the low byte is
+/// replaced by one bit that tells whether it was zero.
+#[inline(always)]
+fn sticky(n: i32x16<Unit>) -> Lanes {
+    let coarse = (n | ((n & 0xff) + 0xff)) & !0xff;
+    let is_exact = n.simd_lt(1 << 24) & n.simd_gt(-1 << 24);
+    Lanes::Floats(is_exact.select(n, coarse).to_float())
+}
