@@ -11,7 +11,7 @@ Timed = tuple[Callable[[], Any], Callable[[Any], Any]]
 
 
 def chain(work: Work, compiled: bool) -> Timed | None:
-    """The chains of boards/linux/src/bench/chains.rs, eager or under `torch.compile`."""
+    """The chains of tests/harness/src/workloads/chains.rs, eager or under `torch.compile`."""
     import torch
 
     if work.kind != "chain":

@@ -1,4 +1,4 @@
-"""The workloads of `clops bench`, as NumPy arrays. boards/linux/src/bench/workloads.rs defines them."""
+"""The workloads of `clops bench`, as NumPy arrays. tests/harness/src/workloads/standard.rs defines them."""
 
 from collections.abc import Callable
 from dataclasses import dataclass

@@ -1,7 +1,7 @@
-//! Converts a few elements at a time through a wide type that holds them exactly. That takes one
-//! loop for each source and a few for each destination, instead of one for each pair.
+//! Without a vector unit, converts a few elements at a time through a wide type that holds them
+//! exactly. That takes one loop for each source and a few for each destination, not one for each pair.
 
-use super::common::cast::{Number, before_narrowing, cast, each};
+use super::common::cast::{Number, cast, each};
 use super::common::number::with_number;
 use super::common::walk::Walk;
 use crate::plan::{Conversion, Map};
@@ -20,15 +20,11 @@ pub(super) fn convert<S: Storage, T: Storage>(
     src: &[u8],
     dst: &mut [u8],
 ) {
-    if_simd!(unit => if super::simd::convert::<S, T>(unit, plan, conversion, src, dst) {
-        return;
-    });
+    if_simd!(unit => return super::simd::convert::<S, T>(unit, plan, conversion, src, dst));
     let types = [plan.from, plan.to];
     let Some(route) = route::<S, T>(conversion, types) else { return };
-    let follow = |src: &[u8], dst: &mut [u8]| route.follow(conversion, types, src, dst);
-    if_simd!(unit => return super::simd::map_by_slices(unit, plan, src, dst, &follow));
     for at in Walk::rows(&plan.nest) {
-        follow(&src[at.src[0]..], &mut dst[at.dst..][..plan.nest.row]);
+        route.follow(conversion, types, &src[at.src[0]..], &mut dst[at.dst..][..plan.nest.row]);
     }
 }
 
@@ -39,9 +35,7 @@ pub(super) fn convert_row<S: Storage, T: Storage>(
     src: &[u8],
     dst: &mut [u8],
 ) {
-    if_simd!(unit => if super::simd::convert_row::<S, T>(unit, conversion, types, src, dst) {
-        return;
-    });
+    if_simd!(unit => return super::simd::convert_row::<S, T>(unit, conversion, types, src, dst));
     if let Some(route) = route::<S, T>(conversion, types) {
         route.follow(conversion, types, src, dst);
     }
@@ -49,16 +43,11 @@ pub(super) fn convert_row<S: Storage, T: Storage>(
 
 fn route<S: Storage, T: Storage>(conversion: Conversion, [from, to]: [DType; 2]) -> Option<Route> {
     match conversion {
-        Conversion::Cast if S::holds(DType::Bool) && from == DType::Bool => Route::by::<f32, T>(
-            |src, dst| in_vectors!(each(src, dst, |n: u8| f32::from(n != 0))),
-            to,
-        ),
-        // Vectors turn an f64 into other floats, but not an i64.
-        Conversion::Cast if S::holds(DType::U32) && from == DType::U32 && to.is_float() => {
-            Route::by::<f64, T>(step::<u32, f64>, to)
+        Conversion::Cast if S::holds(DType::Bool) && from == DType::Bool => {
+            Route::by::<f32, T>(|src, dst| each(src, dst, |n: u8| f32::from(n != 0)), to)
         }
         Conversion::Cast => with_number!(S, from, N => Route::of::<N, T>(to)),
-        _ => with_number!(S, from, N => Route::by::<f32, T>(step::<N, f32>, to);
+        _ => with_number!(S, from, N => Route::by::<f32, T>(cast::<N, f32>, to);
             u8, i8, f16, bf16, f32),
     }
 }
@@ -73,15 +62,15 @@ struct Route {
 impl Route {
     #[inline(always)]
     fn of<N: Number, T: Storage>(to: DType) -> Option<Self> {
-        Self::by::<N::Wide, T>(step::<N, N::Wide>, to)
+        Self::by::<N::Wide, T>(cast::<N, N::Wide>, to)
     }
 
     #[inline(always)]
     fn by<W: Number, T: Storage>(widen: Step, to: DType) -> Option<Self> {
         let narrow: Step = if T::holds(DType::Bool) && to == DType::Bool {
-            |src, dst| in_vectors!(each(src, dst, |wide: W| u8::from(wide != W::zeroed())))
+            |src, dst| each(src, dst, |wide: W| u8::from(wide != W::zeroed()))
         } else {
-            with_number!(T, to, N => Some(step::<W, N> as Step))?
+            with_number!(T, to, N => Some(cast::<W, N> as Step))?
         };
         Some(Self { widen, size: size_of::<W>(), narrow })
     }
@@ -113,27 +102,4 @@ fn rescale(conversion: Conversion, wide: &mut [u8]) {
             *cell = (steps * quant.scale()).to_ne_bytes();
         }),
     }
-}
-
-/// Casts at most a batch. The compiler cannot put 16-bit floats in vectors, so those go by f32.
-fn step<A: Number, B: Number>(src: &[u8], dst: &mut [u8]) {
-    if_simd!(unit => if dst.len() == BATCH * size_of::<B>() {
-        use super::simd::convert_row;
-        let is_done = match (A::DTYPE, B::DTYPE) {
-            (_, DType::F16 | DType::BF16) => {
-                let mut singles = [0; BATCH * size_of::<f32>()];
-                let widen = |singles: &mut [u8]| in_vectors!(each(src, singles, before_narrowing::<A, B>));
-                widen(&mut singles);
-                convert_row::<f32, B>(unit, Conversion::Cast, [DType::F32, B::DTYPE], &singles, dst)
-            }
-            (DType::F16 | DType::BF16, _) => {
-                convert_row::<A, B>(unit, Conversion::Cast, [A::DTYPE, B::DTYPE], src, dst)
-            }
-            _ => false,
-        };
-        if is_done {
-            return;
-        }
-    });
-    in_vectors!(cast::<A, B>(src, dst))
 }

@@ -1,8 +1,11 @@
 //! Seeded layouts with short, odd and joined axes, large enough to reach the general loops.
 
-use super::testing::{Vec, any_layout, check_in_place, check_on_noise, dense, noise, pick};
+use super::testing::{Vec, any_layout, check, check_in_place, check_on_noise, dense, noise, pick};
 use crate::DType::{self, *};
-use crate::{Concat, Operator, Pad, PadMode, Reverse, Stack, TensorInfo, Transpose, ViewMut};
+use crate::{
+    Cast, Concat, Gather, Operator, Pad, PadMode, Reduction, Reverse, Scatter, Stack, TensorInfo,
+    Transpose, ViewMut,
+};
 use fastrand::Rng;
 
 const TYPES: [DType; 6] = [U8, U8, U8, U16, U32, U64];
@@ -124,5 +127,70 @@ fn reversals_of_any_axes_also_in_place() {
         let in_place = |data: ViewMut| reverse.run_view_in_place(data).unwrap();
         check_in_place(&reverse, noise(rng, &input), in_place);
         check_into_any(rng, reverse);
+    }
+}
+
+#[test]
+fn transposes_whose_sides_have_two_axes_also_with_a_cast() {
+    let rng = &mut Rng::with_seed(7);
+    for _ in 0..150 {
+        let (short, long) = (pick(rng, &[2, 3, 6, 16, 37]), pick(rng, &[64, 130, 256, 300]));
+        let mut shape = [2, short, rng.usize(5..50), long];
+        shape.swap(1, pick(rng, &[1, 3]));
+        let dtype = pick(rng, &[U8, U16, U32, U64]);
+        let view = any_layout(rng, dtype, &shape).permute(&[0, 3, 2, 1]).unwrap();
+        let to = pick(rng, &[dtype, dtype, U8, F32]);
+        check_into_any(rng, Cast::new(&view, to).unwrap());
+    }
+}
+
+#[test]
+fn borders_round_many_small_planes() {
+    let rng = &mut Rng::with_seed(8);
+    for _ in 0..300 {
+        let shape = [rng.usize(1..3), rng.usize(5..30), rng.usize(3..8), rng.usize(3..20), 2];
+        let (dtype, rows) = (pick(rng, &[U8, U16]), [rng.isize(0..3), rng.isize(-1..3)]);
+        let pads = [[0, rng.isize(0..2)], [0, 0], rows, [1, 2], [0, 0]];
+        let mode = pick(rng, &[PadMode::Zero, PadMode::Edge, PadMode::Reflect, PadMode::Wrap]);
+        let input = any_layout(rng, dtype, &shape);
+        check_on_noise(rng, &Pad::new(&input, &pads, mode).unwrap());
+    }
+}
+
+/// Indices below `extent`, but for `bad` in a thousand, which are just too large, negative or huge.
+fn indices(rng: &mut Rng, info: &TensorInfo, extent: usize, bad: usize) -> Vec<u8> {
+    let index = |_| match rng.usize(..1000) < bad {
+        true => pick(rng, &[extent as i64, -1, -1000, 1 << 31, 1 << 32]),
+        false => rng.i64(0..extent as i64),
+    };
+    let bytes = |index: i64| index.to_le_bytes().into_iter().take(info.dtype().size());
+    (0..info.len()).map(index).flat_map(bytes).collect()
+}
+
+#[test]
+fn gathers_from_tables_by_indices_that_are_nearly_all_in_range() {
+    let rng = &mut Rng::with_seed(9);
+    for _ in 0..600 {
+        let shape =
+            [pick(rng, &[1, 1, 2]), pick(rng, &[1, 16, 17, 64, 65, 250]), rng.usize(1..=17)];
+        let (table, index_type) = (any_layout(rng, U8, &shape), pick(rng, &[U8, U16, I32, I64]));
+        let (list, bad) = (dense(index_type, &[rng.usize(200..1500)]), pick(rng, &[0, 3]));
+        let inputs = [noise(rng, &table), indices(rng, &list, shape[1], bad)];
+        check(rng, &Gather::new(&table, &list, 1).unwrap(), &inputs);
+    }
+}
+
+#[test]
+fn scatters_of_slices_with_many_rows_however_many_are_skipped() {
+    let rng = &mut Rng::with_seed(10);
+    for _ in 0..300 {
+        let slice = [rng.usize(1..3), pick(rng, &[3, 8, 64, 65, 150]), pick(rng, &[1, 1, 5])];
+        let (dtype, count, bad) = (pick(rng, &TYPES), rng.usize(1..40), pick(rng, &[0, 500, 950]));
+        let data = any_layout(rng, dtype, &[&[9], &slice[..]].concat());
+        let updates = any_layout(rng, dtype, &[&[count], &slice[..]].concat());
+        let (list, reduction) =
+            (dense(I32, &[count, 1]), pick(rng, &[Reduction::Update, Reduction::Add]));
+        let inputs = [indices(rng, &list, 9, bad), noise(rng, &updates)];
+        check(rng, &Scatter::in_place(&data, &list, &updates, reduction).unwrap(), &inputs);
     }
 }

@@ -287,6 +287,22 @@ fn casts_between_all_types() {
     }
 }
 
+/// Rounding by way of an f32 would take these for ties.
+#[test]
+fn doubles_beside_every_tie_of_a_half_width_float() {
+    let rng = &mut Rng::with_seed(21);
+    for to in [F16, BF16] {
+        let value = |bits: u16| match to {
+            F16 => crate::f16::from_bits(bits).to_f64(),
+            _ => crate::bf16::from_bits(bits).to_f64(),
+        };
+        let ties = (0..0x7fff).map(|bits| value(bits).midpoint(value(bits + 1)));
+        let beside = ties.flat_map(|tie| [tie.next_down(), tie, tie.next_up()]);
+        let bytes: Vec<_> = beside.flat_map(f64::to_ne_bytes).collect();
+        check(rng, &Cast::new(&dense(F64, &[bytes.len() / 8]), to).unwrap(), &[bytes]);
+    }
+}
+
 #[test]
 fn quantising_and_back() {
     let rng = &mut Rng::with_seed(12);

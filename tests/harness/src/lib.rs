@@ -8,6 +8,7 @@ pub mod cases;
 mod host;
 mod piped;
 pub mod random;
+pub mod workloads;
 
 pub use backend::{AnyOperator, Backend, Staged};
 pub use case::Case;

@@ -1,13 +1,7 @@
 //! Times operators beside a plain copy of as many bytes. `docs/performance.md` gives the method.
 
-mod chains;
-mod layouts;
-mod maker;
 mod startup;
-mod sweep;
 mod timing;
-mod views;
-mod workloads;
 
 pub use startup::first_result;
 
@@ -17,8 +11,8 @@ use crate::usage::wrong_usage;
 use anyhow::{Context, Result};
 use clap::{Args, ValueEnum};
 use clops_harness::Backend;
+use clops_harness::workloads::{self, LAYOUT, Work, Workload};
 use indicatif::{ProgressBar, ProgressStyle};
-use maker::{Maker, Work, Workload};
 use serde_json::json;
 use std::io::{Write, stdout};
 use timing::Row;
@@ -60,13 +54,21 @@ enum Against {
 
 const STARTUP: &str = "startup";
 
-fn chosen(Options { names, seed, cases, shrink, .. }: &Options) -> Result<Vec<Workload>> {
+fn chosen(
+    Options { names, seed, cases, shrink, .. }: &Options,
+    is_cpu: bool,
+) -> Result<Vec<Workload>> {
     if names.is_empty() {
-        return Ok(workloads::all());
+        return Ok(workloads::standard());
     }
-    let mut all: Vec<_> =
-        workloads::all().into_iter().chain(sweep::all()).chain(views::all()).collect();
-    all.extend(layouts::all(*seed, *cases, *shrink)?);
+    let mut all: Vec<_> = workloads::standard()
+        .into_iter()
+        .chain(workloads::sweep())
+        .chain(workloads::views())
+        .collect();
+    if names.iter().any(|name| name.starts_with(LAYOUT)) {
+        all.extend(workloads::layouts(*seed, *cases, *shrink, is_cpu)?);
+    }
     // A whole name is never also a prefix: scatter-points does not bring scatter-points-add.
     let whole: Vec<_> =
         names.iter().filter(|&name| all.iter().any(|known| known.name == *name)).collect();
@@ -77,7 +79,7 @@ fn chosen(Options { names, seed, cases, shrink, .. }: &Options) -> Result<Vec<Wo
         .iter()
         .find(|&name| name != STARTUP && !all.iter().any(|known| selects(name, &known.name)))
     {
-        let known: Vec<_> = workloads::all().into_iter().map(|known| known.name).collect();
+        let known: Vec<_> = workloads::standard().into_iter().map(|known| known.name).collect();
         return Err(wrong_usage(format!(
             "there is no workload '{unknown}'; choose from {}, sweep, layout, view, {STARTUP}",
             known.join(", ")
@@ -88,7 +90,7 @@ fn chosen(Options { names, seed, cases, shrink, .. }: &Options) -> Result<Vec<Wo
 }
 
 fn measure(workload: &Workload, backend: &Backend, options: &Options) -> Result<Row> {
-    let Work { case, traffic } = (workload.make)(&mut Maker::new(options.shrink.into()))?;
+    let Work { case, traffic } = workload.work(options.shrink)?;
     let mut output = case.output.clone();
     let mut staged = backend.stage(&*case.op, &case.inputs, &mut output)?;
     staged.run(1)?;
@@ -136,7 +138,7 @@ fn print_table(rows: &[Row]) -> Result<()> {
 /// The median and the worst of the random layouts, if there are many.
 fn print_floor(rows: &[Row]) -> Result<()> {
     const WORST: usize = 10;
-    let layouts = rows.iter().filter(|row| row.name.starts_with(layouts::FAMILY));
+    let layouts = rows.iter().filter(|row| row.name.starts_with(LAYOUT));
     let mut shares: Vec<_> = layouts
         .filter_map(|row| Some((100.0 * row.copy_microseconds? / row.microseconds, &row.name)))
         .collect();
@@ -152,10 +154,10 @@ fn print_floor(rows: &[Row]) -> Result<()> {
 }
 
 pub fn run(target: &Target, options: &Options) -> Result<()> {
-    let workloads = chosen(options)?;
     // Khronos's loader cuts `OCL_ICD_FILENAMES` short in place, which would hide devices from a child.
     let environment: Vec<_> = std::env::vars_os().collect();
     Session::with(target, |session| {
+        let workloads = chosen(options, session.device.is_none())?;
         let backend =
             &session.device.clone().map_or(Backend::Cpu(options.threads.into()), Backend::OpenCl);
         note!("device: {backend}");

@@ -33,17 +33,20 @@ pub(crate) trait Number: Element + PartialEq {
     /// One of the four types below, which holds every value of this one.
     type Wide: Number;
 
+    /// The unsigned integer of the same size.
+    type Bits: Number;
+
     fn of_i64(wide: i64) -> Self;
     fn of_u64(wide: u64) -> Self;
     fn of_f32(wide: f32) -> Self;
     fn of_f64(wide: f64) -> Self;
     fn to<N: Number>(self) -> N;
 
-    /// An f32 that rounds to 16 bits as the value itself would: if it is not exact, it is the
-    /// neighbour whose last bit is set.
+    /// An f32 that rounds to 16 bits as the value itself would: the bits that it drops are replaced
+    /// by one that tells whether any was set.
     #[inline(always)]
     fn rounded_to_odd(self) -> f32 {
-        /// Replaces the bits that an f64 might not hold by one that tells whether any was set.
+        /// The same for the bits that an f64 might not hold.
         macro_rules! sticky {
             ($n:expr, $is_exact:expr) => {
                 (if $is_exact { $n } else { ($n | (($n & 0x7ff) + 0x7ff)) & !0x7ff }) as f64
@@ -51,22 +54,24 @@ pub(crate) trait Number: Element + PartialEq {
         }
         let exact = match Self::Wide::DTYPE {
             DType::F32 => return self.to(),
+            _ if size_of::<Self>() < 8 => self.to(),
             DType::U64 => sticky!(self.to::<u64>(), self.to::<u64>() >> 53 == 0),
             DType::I64 => sticky!(self.to::<i64>(), self.to::<i64>().unsigned_abs() >> 53 == 0),
             _ => self.to(),
         };
-        let nearest = exact as f32;
-        let (found, wanted) = (f64::from(nearest).abs(), exact.abs());
-        let towards_zero = nearest.to_bits() - u32::from(found > wanted);
-        f32::from_bits(towards_zero | u32::from(found != wanted))
+        // Twelve bits are two more than an f16 has, and few enough for any f32 that is not lost in a bf16.
+        const DROPPED: u64 = (1 << (f64::MANTISSA_DIGITS - 1 - 12)) - 1;
+        let bits = exact.to_bits();
+        f64::from_bits((bits | ((bits & DROPPED) + DROPPED)) & !DROPPED) as f32
     }
 }
 
 /// Rust's `as` follows the rules of a cast.
 macro_rules! primitives {
-    ($($($type:ty),+ => $wide:ty, $of_wide:ident;)*) => {$($(
+    ($($($type:ty: $bits:ty),+ => $wide:ty, $of_wide:ident;)*) => {$($(
         impl Number for $type {
             type Wide = $wide;
+            type Bits = $bits;
 
             #[inline(always)]
             fn of_i64(wide: i64) -> Self {
@@ -93,16 +98,17 @@ macro_rules! primitives {
 }
 
 primitives! {
-    u8, i8, u16, i16, u32, i32, i64 => i64, of_i64;
-    u64 => u64, of_u64;
-    f32 => f32, of_f32;
-    f64 => f64, of_f64;
+    u8: u8, i8: u8, u16: u16, i16: u16, u32: u32, i32: u32, i64: u64 => i64, of_i64;
+    u64: u64 => u64, of_u64;
+    f32: u32 => f32, of_f32;
+    f64: u64 => f64, of_f64;
 }
 
 macro_rules! halves {
     ($($type:ty),*) => {$(
         impl Number for $type {
             type Wide = f32;
+            type Bits = u16;
 
             #[inline]
             fn of_i64(wide: i64) -> Self {

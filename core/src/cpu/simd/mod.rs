@@ -21,4 +21,4 @@ pub(super) use base::arch::{Unit, detect};
 pub(super) use base::output::Output;
 pub(super) use copy::{copy, fill, join, join_many, mirror, pad};
 pub(super) use indexed::{count_skipped, gather, scatter};
-pub(super) use map::{Singles, convert, convert_row, map_by_slices, round, round_row};
+pub(super) use map::{Singles, convert, convert_row, round, round_row};

@@ -18,6 +18,9 @@ pub(crate) fn detect() -> Option<Unit> {
     Level::try_detect().unwrap_or(Level::baseline()).as_avx2()
 }
 
+/// Whether vectors turn floats into integers of 32 and 64 bits as a cast does.
+pub(crate) const SATURATES: bool = false;
+
 pub(crate) const STRICT_ALIGNMENT: bool = false;
 
 #[inline(always)]

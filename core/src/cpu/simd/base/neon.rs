@@ -13,6 +13,9 @@ pub(crate) type Unit = Neon;
 /// Cortex-A cores notice a long run of stores and stop reading its lines by themselves.
 pub(crate) const STREAMS: bool = false;
 
+/// Whether vectors turn floats into integers of 32 and 64 bits as a cast does.
+pub(crate) const SATURATES: bool = true;
+
 /// The loops that mix lane widths assume little-endian lanes.
 #[inline]
 pub(crate) fn detect() -> Option<Unit> {

@@ -60,6 +60,13 @@ pub(crate) fn reads_between(outer: &Axis, inner: &Axis) -> bool {
     outer.src[0] != 0 && outer.src[0].unsigned_abs() < inner.src[0].unsigned_abs()
 }
 
+/// The innermost axis around `axes[depth]` that moves on to other lines of the source.
+pub(crate) fn onward_axis(nest: &Nest, depth: usize) -> Axis {
+    let (along, across) = (nest.axis(depth), nest.axis(depth + 1));
+    let rereads = reads_between(&across, &along) && across.src[0].unsigned_abs() < LINE;
+    if rereads && along.src[0].unsigned_abs() <= LINE { nest.axis(depth + 2) } else { across }
+}
+
 /// How far ahead of its reads a loop prefetches.
 const AHEAD: usize = 2048;
 

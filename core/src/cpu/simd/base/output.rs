@@ -254,11 +254,6 @@ impl<'a> Lines<'a> {
         Self { streams: dst.as_ptr().addr().is_multiple_of(LINE), dst: dst.as_chunks_mut().0 }
     }
 
-    #[inline(always)]
-    pub fn len(&self) -> usize {
-        self.dst.len()
-    }
-
     /// Makes one line of each of `items`.
     #[inline(always)]
     pub fn fill<I: Iterator>(

@@ -138,7 +138,7 @@ pub(crate) fn zip(size: usize, a: Vector, b: Vector) -> (Vector, Vector) {
 /// Lane 0 of each vector, then lane 1 of each, and so on. `N` is a power of two.
 #[inline(always)]
 pub(crate) fn zip_all<const SIZE: usize, const N: usize>(mut vectors: [Vector; N]) -> [Vector; N] {
-    for _ in 0..N.ilog2() {
+    for _ in 0..const { N.ilog2() } {
         let before = vectors;
         for pair in 0..N / 2 {
             (vectors[2 * pair], vectors[2 * pair + 1]) =

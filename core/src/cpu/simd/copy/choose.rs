@@ -1,17 +1,20 @@
 //! Chooses the loop for a copy or a fill.
 
 use super::cell::{Cell, Strand};
+use super::matrices::ROOM;
 use super::pack_planes::interleave;
 use super::pack_three_planes::weave;
 use super::periodic::periodic;
 use super::rows::rows;
 use super::shuffle::shuffle;
+use super::sides::Sides;
 use super::transpose_long::transpose;
 use super::transpose_tiled::{FEW_PLANES, turning};
 use super::unpack_planes::unweave;
 use crate::cpu::common::Inputs;
 use crate::cpu::common::walk::Walk;
 use crate::cpu::simd::base::arch::Unit;
+use crate::cpu::simd::base::line::LINE;
 use crate::cpu::simd::base::order::ordered_for_the_cache;
 use crate::cpu::simd::base::output::{Output, streams};
 use crate::cpu::simd::base::vector::{WIDTH, read_block};
@@ -34,7 +37,18 @@ pub(crate) fn copy(unit: Unit, nest: &Nest, src: &[u8], dst: &mut [u8]) {
     if nest.axes[0].dst < 0 {
         nest.reverse(0);
     }
-    if turning(unit, &nest, src, dst) {
+    let sides = Sides::of(&nest, nest.row);
+    let is_long = |sides: &&Sides| {
+        let (width, height) = (sides.width() * nest.row, sides.height() * nest.row);
+        width >= 2 * LINE && height >= LINE && width * height > ROOM
+    };
+    let by_strips = |sides: Option<&Sides>, dst: &mut [u8]| {
+        sides.is_some_and(|sides| transpose(unit, sides, None, src, dst))
+    };
+    let is_joined = |sides: &&Sides| sides.columns[1].extent > 1 || sides.rows[1].extent > 1;
+    if by_strips(sides.as_ref().filter(is_long).filter(is_joined), dst)
+        || turning(unit, &nest, src, dst)
+    {
         return;
     }
     let row = [Strand { src, slot: 0, offset: 0, len: nest.row }];
@@ -51,7 +65,7 @@ pub(crate) fn copy(unit: Unit, nest: &Nest, src: &[u8], dst: &mut [u8]) {
     let ordered = &ordered_for_the_cache(&nest, 0);
     let is_thin = ordered.axis(0).extent.min(ordered.axis(1).extent) <= FEW_PLANES;
     let is_done = is_thin && periodic(unit, &nest, &row, dst)
-        || transpose(unit, ordered, None, src, dst)
+        || by_strips(sides.as_ref(), dst)
         || periodic(unit, &nest, &row, dst);
     if !is_done {
         rows(unit, ordered, &row, dst);

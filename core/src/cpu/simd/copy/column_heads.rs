@@ -72,6 +72,31 @@ impl<'a> Heads<'a> {
         }
         columns
     }
+
+    /// For each of `rows` elements of `size` bytes, `LEN` bytes from it in each of those columns.
+    #[inline(always)]
+    pub fn elements<const N: usize, const LEN: usize>(
+        &self,
+        first: usize,
+        shift: isize,
+        (rows, size): (usize, usize),
+    ) -> impl Iterator<Item = [&'a [u8]; N]> {
+        let reach = rows.saturating_sub(1).saturating_mul(size).saturating_add(LEN);
+        let columns = self.take::<N>(first, shift, reach);
+        (0..rows).map(
+            #[inline(always)]
+            move |row| {
+                let mut elements = columns;
+                for element in &mut elements {
+                    // SAFETY: each column has `reach` bytes, which is where the last row ends.
+                    #[allow(unsafe_code)]
+                    let bytes = unsafe { element.get_unchecked(row * size..row * size + LEN) };
+                    *element = bytes;
+                }
+                elements
+            },
+        )
+    }
 }
 
 /// Fills `table` with sets of its first `count` entries. `moved` takes an entry some sets further.

@@ -85,8 +85,9 @@ impl Matrices<'_, '_> {
                     for (down, rows) in self.rows.chunks(LANES).enumerate() {
                         let shift = shift + (down * WIDTH) as isize;
                         squares[waiting] = Square { x, shift, rows, to: to + x * SIZE };
-                        waiting = (waiting + 1) % VECTORS_PER_REGISTER;
-                        if waiting == 0 {
+                        waiting += 1;
+                        if waiting == VECTORS_PER_REGISTER {
+                            waiting = 0;
                             self.zip_all::<SIZE, LANES>(unit, &squares, room);
                         }
                     }
@@ -145,11 +146,11 @@ impl Matrices<'_, '_> {
                     continue;
                 }
                 for x in overlapping(spilling, ABREAST).take(spilling) {
-                    let columns = self.heads.take::<ABREAST>(x, shift, reach);
-                    for (y, &row) in rows.iter().enumerate() {
+                    let elements = self.heads.elements::<ABREAST, N>(x, shift, (rows.len(), size));
+                    for (elements, &row) in elements.zip(rows) {
                         let cells = &mut room.0[(to + x * size + usize::from(row)) % ROOM..];
-                        for (number, column) in columns.iter().enumerate() {
-                            copy_array::<N>(&mut cells[number * size..], &column[y * size..]);
+                        for (number, element) in elements.iter().enumerate() {
+                            copy_array::<N>(&mut cells[number * size..], element);
                         }
                     }
                     pauses.count(rows.len() * size * ABREAST);

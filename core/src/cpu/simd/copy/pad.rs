@@ -8,12 +8,17 @@ use crate::PadMode;
 use crate::cpu::simd::base::arch::Unit;
 use crate::cpu::simd::base::order::{blocks_within, lead};
 use crate::cpu::simd::base::output::Output;
+use crate::cpu::simd::base::vector::WIDTH;
 use crate::info::PerAxis;
 use crate::plan::{Border, Layout, advance};
 use core::ops::Range;
 
 /// Preparing a period costs as much as padding this many bytes in pieces.
 const FEWEST_BYTES: usize = if cfg!(test) { 64 } else { 4096 };
+
+/// The most bytes of a small plane, and how many are written together.
+const SMALL_PLANE: usize = 512;
+const PLANES: usize = if cfg!(test) { 6 } else { 32 };
 
 const INPUT: usize = 0;
 const CONSTANT: usize = 1;
@@ -88,17 +93,28 @@ pub(crate) fn pad(
 
     let constant = [plan.constant; 64];
     let (constant, period) = (constant.as_flattened(), &mut Period::default());
-    let lead = lead(along.stride.saturating_mul(along.layout.kept as isize), 0);
+    // The rows of a small plane do not repay the start of a run, so runs go from plane to plane.
+    let planes = outer.get(1).filter(|planes| {
+        planes.len <= SMALL_PLANE
+            && along.len >= WIDTH
+            && !planes.is_padded()
+            && planes.extent() >= PLANES
+    });
+    let repeated = planes.unwrap_or(along);
+    let lead = lead(repeated.stride.saturating_mul(repeated.layout.kept as isize), 0);
     let lead = outer.get(1).filter(|next| next.stride < 0).map_or(lead, |next| 2 * next.stride);
     period.sources.extend([
-        Source { bytes: src, stride: along.stride, lead, fixed: None },
+        Source { bytes: src, stride: repeated.stride, lead, fixed: None },
         Source { bytes: constant, stride: 0, lead: 0, fixed: Some(0) },
     ]);
     describe(period, plan, inner, 0)?;
-    let mut output = Output::sized(unit, end - start, end - start, dst);
+    let contiguous = if planes.is_some() { 0 } else { end - start };
+    let mut output = Output::sized(unit, end - start, contiguous, dst);
     let picks = &mut Picks::default();
-    let repeater = Repeater::new(unit, period, (period.len, along.layout.kept), picks, &output);
-    let mut writer = Writer { unit, mode: plan.mode, constant, repeater, output: &mut output };
+    let repeater =
+        Repeater::new(unit, period, (repeated.len, repeated.layout.kept), picks, &output);
+    let (mode, by_planes) = (plan.mode, planes.is_some());
+    let mut writer = Writer { unit, mode, by_planes, constant, repeater, output: &mut output };
     writer.write(outer, positions, start, from);
     Some(start..end)
 }
@@ -171,6 +187,7 @@ fn describe(period: &mut Period, plan: &Border, levels: &[Level], offset: isize)
 struct Writer<'a, 'b, 'c> {
     unit: Unit,
     mode: PadMode,
+    by_planes: bool,
     constant: &'a [u8],
     repeater: Repeater<'a, 'b>,
     output: &'b mut Output<'c>,
@@ -180,6 +197,9 @@ impl Writer<'_, '_, '_> {
     /// Writes some positions of the last of `levels` at `to`. The first of them repeats the period.
     fn write(&mut self, levels: &[Level], positions: Range<usize>, mut to: usize, from: usize) {
         let Some((level, inner)) = levels.split_last() else { return };
+        if let ([rows], true) = (inner, self.by_planes) {
+            return self.planes([rows, level], positions, to, from);
+        }
         vectorized!(self.unit, {
             let mut position = positions.start;
             while position < positions.end {
@@ -200,6 +220,43 @@ impl Writer<'_, '_, '_> {
                     }
                 }
                 (position, to) = (position + count, to + count * level.len);
+            }
+        })
+    }
+
+    /// Writes each row of a few planes before the next row.
+    fn planes(
+        &mut self,
+        [rows, planes]: [&Level; 2],
+        positions: Range<usize>,
+        to: usize,
+        from: usize,
+    ) {
+        vectorized!(self.unit, {
+            for first in positions.clone().step_by(PLANES) {
+                let (count, from) =
+                    (PLANES.min(positions.end - first), advance(from, first, planes.stride));
+                let to = to + (first - positions.start) * planes.len;
+                for row in 0..rows.extent() {
+                    let to = to + row * rows.len;
+                    match rows.displacement(self.mode, row) {
+                        Some(by) => self.repeater.run(
+                            self.output,
+                            to,
+                            count,
+                            &[from.wrapping_add_signed(by), 0],
+                        ),
+                        None => {
+                            for plane in 0..count {
+                                self.output.copy(
+                                    to + plane * planes.len,
+                                    &self.constant[..rows.len],
+                                    0,
+                                );
+                            }
+                        }
+                    }
+                }
             }
         })
     }

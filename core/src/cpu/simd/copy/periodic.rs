@@ -7,13 +7,15 @@ use super::repeater::Repeater;
 use super::shuffle_table::Picks;
 use crate::cpu::common::walk::{Offsets, Walk};
 use crate::cpu::simd::base::arch::Unit;
-use crate::cpu::simd::base::order::{Runs, lead, ordered_for_the_cache};
+use crate::cpu::simd::base::order::{Runs, lead, onward_axis, ordered_for_the_cache};
 use crate::cpu::simd::base::output::Output;
 use crate::cpu::simd::base::vector::WIDTH;
 use crate::plan::{Nest, SOURCES};
 
 /// Preparing a period costs as much as moving this many rows one by one.
 const FEWEST_ROWS: usize = if cfg!(test) { 32 } else { 512 };
+
+const FEW_REPEATS: usize = 8;
 
 /// Wider ones are moved whole by `rows`.
 const WIDEST_STRAND: usize = 64;
@@ -35,12 +37,22 @@ pub(super) fn periodic(unit: Unit, nest: &Nest, strands: &[Strand], dst: &mut [u
     if depth == 0 && (WIDE_IN_A_COLUMN * strands.len()..=NARROW).contains(&nest.row) {
         return false;
     }
+    let mut nest = ordered_for_the_cache(nest, depth);
+    // A few repeats do not repay the start of a run, so the next axis goes first.
+    if let [along, across, ..] = &mut nest.axes[depth..]
+        && len >= WIDTH
+        && along.extent < FEW_REPEATS
+        && across.extent >= FEW_REPEATS
+        && across.dst > 0
+    {
+        core::mem::swap(along, across);
+    }
     let Ok(pitch) = usize::try_from(nest.axes[depth].dst) else { return false };
     if len < WIDTH && pitch != len {
         return false;
     }
-    let nest = ordered_for_the_cache(nest, depth);
-    let (along, across, period) = (nest.axis(depth), nest.axis(depth + 1), &mut Period::default());
+    let (along, across, period) =
+        (nest.axis(depth), onward_axis(&nest, depth), &mut Period::default());
     for &Strand { src: bytes, slot, offset, .. } in strands {
         let is_fixed = nest.axes[depth..].iter().all(|axis| axis.src[slot] == 0);
         let fixed = is_fixed.then(|| nest.src[slot].wrapping_add_signed(offset));

@@ -12,6 +12,8 @@ use crate::plan::advance;
 /// Strands of so many bytes on average are faster moved than shuffled.
 const WIDE_STRAND: usize = 48;
 
+const SOURCES_IN_A_PIECE: usize = 3;
+
 pub(super) struct Repeater<'a, 'b> {
     unit: Unit,
     period: &'b Period<'a>,
@@ -46,16 +48,22 @@ impl<'a, 'b> Repeater<'a, 'b> {
     #[inline(always)]
     pub fn run(&mut self, output: &mut Output, to: usize, count: usize, starts: &[usize]) {
         let Self { unit, period, pitch, per_piece, .. } = *self;
-        let mut first = 0;
+        let (mut first, mut prepared) = (0, 0..0);
+        // Each source costs a prefetch and a bounds check, so with many these serve several pieces.
+        let per_stretch = per_piece * period.sources.len().div_ceil(SOURCES_IN_A_PIECE);
         while first < count {
             let (at, repeats) = (to + first * pitch, per_piece.clamp(1, count - first));
-            if per_piece > 0 {
-                prefetch(unit, period, starts, first, repeats);
+            if per_piece > 0 && first == prepared.end {
+                prepared = first..count.min(first + per_stretch);
+                prefetch(unit, period, starts, first, prepared.len());
+                if let Some(picks) = &mut self.picks {
+                    picks.aim(starts, first, prepared.len());
+                }
             }
             let len = (repeats - 1) * pitch + period.len;
             match &mut self.picks {
                 Some(picks) if repeats >= picks.step() => {
-                    picks.write(unit, output.room(at, len), starts, first, repeats)
+                    picks.write(unit, output.room(at, len), first - prepared.start, repeats)
                 }
                 _ if per_piece == 0 => long_strands(period, output, at, starts, first),
                 _ => {

@@ -5,7 +5,7 @@ use super::cell::Cell;
 use crate::cpu::simd::base::arch::{Unit, write};
 use crate::cpu::simd::base::line::LINE;
 use crate::cpu::simd::base::loads::Loads;
-use crate::cpu::simd::base::order::{Runs, lead_of_run, read_ahead};
+use crate::cpu::simd::base::order::{Runs, lead_of_run, onward_axis, read_ahead};
 use crate::cpu::simd::base::output::Output;
 use crate::cpu::simd::base::vector::{
     Block, Vector, WIDTH, ZERO, joined, load, quarters, store, write_block,
@@ -97,7 +97,7 @@ fn run<const N: usize, const V: usize>(
     dst: &mut [u8],
 ) {
     vectorized!(unit, {
-        let (along, across) = (nest.axis(cell.depth), nest.axis(cell.depth + 1));
+        let (along, across) = (nest.axis(cell.depth), onward_axis(nest, cell.depth));
         let cells = WIDTH / cell.size;
         let step = cells * cell.size;
         let mut readers: [Reader<V>; N] = core::array::from_fn(|number| {

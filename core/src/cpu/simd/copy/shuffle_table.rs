@@ -46,6 +46,8 @@ pub(super) struct Picks<'a> {
     readers: heapless::Vec<Reader<'a>, MOST_SOURCES>,
     repeats: usize,
     pitch: usize,
+    /// For how many repeats every reader is known to stay inside its source.
+    inside: usize,
 }
 
 impl<'a> Picks<'a> {
@@ -125,30 +127,29 @@ impl<'a> Picks<'a> {
         GROUP * self.repeats
     }
 
-    /// Writes `count` repeats to the start of `room`, from repeat `first` of a run at `starts`.
+    /// Prepares to write `count` repeats from repeat `first` of a run at `starts`.
     #[inline(always)]
-    pub fn write(
-        &mut self,
-        unit: Unit,
-        room: &mut [u8],
-        starts: &[usize],
-        first: usize,
-        count: usize,
-    ) {
-        let mut is_inside = count >= self.group();
+    pub fn aim(&mut self, starts: &[usize], first: usize, count: usize) {
+        let mut is_inside = true;
         for reader in &mut self.readers {
             reader.at = advance(starts[reader.source], first, reader.stride);
-            is_inside &= reader.stays_inside(count - self.repeats).is_some();
+            is_inside &= reader.stays_inside(count.saturating_sub(self.repeats)).is_some();
         }
-        if !is_inside {
+        self.inside = if is_inside { count } else { 0 };
+    }
+
+    /// Writes `count` of those repeats to the start of `room`, from the one numbered `first`.
+    #[inline(always)]
+    pub fn write(&self, unit: Unit, room: &mut [u8], first: usize, count: usize) {
+        if count < self.group() || first + count > self.inside {
             for repeat in overlapping(count, self.repeats) {
-                self.write_step(unit, &mut room[repeat * self.pitch..], repeat);
+                self.write_step(unit, &mut room[repeat * self.pitch..], first + repeat);
             }
             return;
         }
         for repeat in overlapping(count, self.group()) {
-            let room = &mut room[repeat * self.pitch..];
-            // SAFETY: each reader stays inside for every step that ends within `count`.
+            let (room, repeat) = (&mut room[repeat * self.pitch..], first + repeat);
+            // SAFETY: each reader stays inside for every step that ends within `self.inside`.
             #[allow(unsafe_code)]
             unsafe {
                 match &self.readers[..] {

@@ -3,11 +3,11 @@
 //! That lets each line be read or written all at once. Rows that lie a power of two apart would
 //! evict each other's lines before a second visit.
 
+use super::sides::Starts;
 use crate::cpu::simd::base::arch::{STREAMS, Unit, VECTORS_PER_REGISTER, prefetch, write_register};
 use crate::cpu::simd::base::line::{LINE, Line};
 use crate::cpu::simd::base::loads::Loads;
 use crate::cpu::simd::base::vector::{WIDTH, read_transposed};
-use crate::plan::advance;
 
 /// A tile that streams has room for an extra line in each row, to cut them where lines end.
 const BYTES: usize = if STREAMS { 192 * LINE } else { 128 * LINE };
@@ -15,13 +15,9 @@ const BYTES: usize = if STREAMS { 192 * LINE } else { 128 * LINE };
 /// The source of a tile: `height` elements for each of `width` columns.
 #[derive(Clone, Copy)]
 pub(super) struct Strip {
-    pub from: usize,
-    pub stride: isize,
+    pub columns: Starts,
     pub width: usize,
     pub height: usize,
-    /// Columns from `seam` on lie `jump` further.
-    pub seam: usize,
-    pub jump: usize,
     /// How far from each column to prefetch.
     pub lead: usize,
 }
@@ -47,27 +43,30 @@ impl<const SIZE: usize, const LANES: usize> Tile<SIZE, LANES> {
     #[inline(never)]
     pub fn read(&mut self, unit: Unit, src: &[u8], strip: Strip) {
         vectorized!(unit, {
+            let mut starts = strip.columns;
             let mut spares = [[None; LANES]; VECTORS_PER_REGISTER];
             for x in (0..strip.width.min(Self::PITCH / SIZE)).step_by(Self::GROUP) {
-                let is_even = x + Self::GROUP <= strip.width
-                    && !(x + 1..x + Self::GROUP).contains(&strip.seam);
+                let is_even = (strip.width - x).min(starts.left) >= Self::GROUP;
                 let direct =
-                    Loads::<{ LINE / WIDTH }>::new(src, strip.column(x), strip.stride, Self::GROUP)
+                    Loads::<{ LINE / WIDTH }>::new(src, starts.next, starts.stride, Self::GROUP)
                         .filter(|_| is_even);
                 let mut columns = [[&[0; LINE]; LANES]; VECTORS_PER_REGISTER];
                 match direct {
                     Some(mut loads) => {
+                        starts = starts.after(Self::GROUP);
                         for column in columns.as_flattened_mut() {
                             *column = &loads.next_bytes().as_chunks().0[0];
                             prefetch(unit, *column, strip.lead);
                         }
                     }
-                    // The group is cut by the seam or by an edge.
+                    // The group is unevenly spaced, or cut by an edge.
                     None => {
                         let spares = spares.as_flattened_mut();
                         let columns = columns.as_flattened_mut().iter_mut().zip(spares);
-                        for (x, (column, spare)) in (x..strip.width).zip(columns) {
-                            let rest = &src[strip.column(x)..];
+                        for ((column, spare), start) in
+                            columns.take(strip.width - x).zip(&mut starts)
+                        {
+                            let rest = &src[start..];
                             prefetch(unit, rest, strip.lead);
                             *column = match rest.first_chunk() {
                                 Some(line) => line,
@@ -111,11 +110,4 @@ fn padded<'a>(rest: &[u8], spare: &'a mut Option<Line>) -> &'a Line {
     let line = spare.insert([0; LINE]);
     line[..rest.len()].copy_from_slice(rest);
     line
-}
-
-impl Strip {
-    #[inline(always)]
-    fn column(&self, x: usize) -> usize {
-        advance(self.from, x, self.stride).wrapping_add(if x < self.seam { 0 } else { self.jump })
-    }
 }

@@ -1,5 +1,6 @@
-//! Copies whose destination is dense along one axis and whose source is dense along the next.
+//! Copies whose destination is dense along one axis and whose source is dense along another.
 
+use super::sides::{Sides, Starts};
 use super::strip::{Strip, Tile};
 use crate::cpu::common::walk::Walk;
 use crate::cpu::simd::base::arch::Unit;
@@ -7,7 +8,7 @@ use crate::cpu::simd::base::line::LINE;
 use crate::cpu::simd::base::mapper::Mapper;
 use crate::cpu::simd::base::output::{Output, SHORTEST_STREAM, contiguous};
 use crate::cpu::simd::base::vector::copy_short;
-use crate::plan::{Nest, advance};
+use crate::plan::{Axis, Nest, advance};
 
 /// The usual bytes of a row in a tile.
 const SEGMENT: usize = 2 * LINE;
@@ -24,44 +25,39 @@ const AHEAD: usize = 2 * LINE;
 /// A column of more bytes is followed as a stream of its own, and few can be at once.
 const SHORT_COLUMN: usize = 8 * LINE;
 
-/// Returns false, with nothing written, if the nest is of another kind. With a `mapper`, each
-/// element goes through it, and must be aligned in `dst`.
+/// Returns false, with nothing written, if the elements have another size. With a `mapper`, each
+/// goes through it, and must be aligned in `dst`.
 pub(crate) fn transpose(
     unit: Unit,
-    nest: &Nest,
+    sides: &Sides,
     mapper: Option<&Mapper>,
     src: &[u8],
     dst: &mut [u8],
 ) -> bool {
-    let size = mapper.map_or(nest.row, |mapper| mapper.from);
-    let run = match size {
-        _ if nest.axis(0).dst != nest.row as isize => return false,
-        _ if mapper.is_some_and(|mapper| mapper.to != nest.row) => return false,
-        _ if nest.axis(1).src[0].unsigned_abs() != size => return false,
+    let run = match mapper.map_or(sides.outer.row, |mapper| mapper.from) {
+        _ if mapper.is_some_and(|mapper| mapper.to != sides.outer.row) => return false,
         1 => run::<1, 16>,
         2 => run::<2, 8>,
         4 => run::<4, 4>,
         8 => run::<8, 2>,
         _ => return false,
     };
-    run(unit, nest, mapper, src, dst);
+    run(unit, sides, mapper, src, dst);
     true
 }
 
-/// Rows lie `pitch` apart in the destination, and columns `stride` apart in the source.
 #[derive(Clone, Copy)]
 struct Matrix<'a> {
     mapper: Option<&'a Mapper<'a>>,
     /// Of an element in the destination.
     size: usize,
-    to: usize,
-    from: usize,
+    /// The rows in the destination, and the columns in the source.
+    to: Starts,
+    from: Starts,
     rows: usize,
     columns: usize,
-    pitch: isize,
-    stride: isize,
-    /// Columns from this one on are the first ones of the next row.
-    seam: usize,
+    /// The usual distance from one column to the next.
+    pace: isize,
 }
 
 /// How rows are divided between tiles.
@@ -74,26 +70,30 @@ struct Cuts {
 
 fn run<const SIZE: usize, const LANES: usize>(
     unit: Unit,
-    nest: &Nest,
+    sides: &Sides,
     mapper: Option<&Mapper>,
     src: &[u8],
     dst: &mut [u8],
 ) {
     vectorized!(unit, {
-        let (columns, rows) = (nest.axis(0), nest.axis(1));
-        let size = nest.row;
-        let (len, widest) = (columns.extent * size, Tile::<SIZE, LANES>::PITCH / SIZE * size);
-        let (is_dense, is_tall) = (rows.dst == len as isize, rows.extent * SIZE > SHORT_COLUMN);
-        let may_rotate = is_dense && is_tall && len % LINE == 0 && rows.src[0] > 0;
+        let (Sides { columns, rows, outer }, size) = (sides, sides.outer.row);
+        let (len, widest) = (sides.width() * size, Tile::<SIZE, LANES>::PITCH / SIZE * size);
+        let is_dense = rows[0].dst == len as isize && rows[1].extent == 1;
+        let is_tall = sides.height() * SIZE > SHORT_COLUMN;
+        let may_rotate =
+            is_dense && is_tall && len % LINE == 0 && rows[0].src[0] > 0 && columns[1].extent == 1;
         let is_whole = is_dense && len <= widest && !may_rotate;
         let stretch = match () {
-            _ if is_whole || may_rotate => contiguous(nest),
+            _ if is_whole || may_rotate => {
+                contiguous(&Nest { row: len * sides.height(), ..outer.clone() })
+            }
             _ if len >= SHORTEST_STREAM => usize::MAX,
             _ => 0,
         };
-        let mut output = Output::sized(unit, nest.bytes(), stretch, dst);
+        let mut output =
+            Output::sized(unit, len * sides.height() * outer.count_from(0), stretch, dst);
         let on_lines = output.streams() && !is_whole;
-        let of = |source_bytes: usize| (source_bytes / SIZE * size).max(LINE);
+        let of = |source_bytes: usize| (source_bytes / SIZE * size).max(SEGMENT);
         let segment = match () {
             _ if is_whole => len,
             // The core's own prefetcher follows only so many tall columns at once.
@@ -102,28 +102,31 @@ fn run<const SIZE: usize, const LANES: usize>(
             }
             _ if on_lines && !is_tall => (widest - LINE).min(4 * SEGMENT),
             // Each tile reads a line's worth of columns twice.
-            _ if on_lines && rows.dst % LINE as isize != 0 => (widest - LINE).min(of(2 * SEGMENT)),
+            _ if on_lines && (rows[0].dst | rows[1].dst) % LINE as isize != 0 => {
+                (widest - LINE).min(of(2 * SEGMENT))
+            }
             _ => of(SEGMENT),
         };
         let mut tile = Tile::<SIZE, LANES>::EMPTY;
-        for mut corner in Walk::outer(nest, 2) {
-            let mut pitch = rows.dst;
-            if rows.src[0] < 0 {
-                corner.step(&rows, rows.extent - 1);
-                pitch = -pitch;
+        let pace = match columns {
+            [only, Axis { extent: 1, .. }] => only.src[0],
+            [inner, next] => next.src[0] / inner.extent as isize,
+        };
+        for mut corner in Walk::rows(outer) {
+            let sign = rows[0].src[0].signum();
+            if sign < 0 {
+                corner.step(&rows[0], rows[0].extent - 1);
             }
             let mut matrix = Matrix {
                 mapper,
                 size,
-                to: corner.dst,
-                from: corner.src[0],
-                rows: rows.extent,
-                columns: columns.extent,
-                pitch,
-                stride: columns.src[0],
-                seam: columns.extent,
+                to: Starts::new(corner.dst, *rows, |axis| sign * axis.dst),
+                from: Starts::new(corner.src[0], *columns, |axis| axis.src[0]),
+                rows: sides.height(),
+                columns: sides.width(),
+                pace,
             };
-            let head = output.head(matrix.to);
+            let head = output.head(corner.dst);
             if may_rotate && head > 0 && head.is_multiple_of(size) {
                 matrix = rotate::<SIZE>(matrix, head / size, src, &mut output);
             }
@@ -140,23 +143,17 @@ fn rotate<'a, const SIZE: usize>(
     src: &[u8],
     output: &mut Output,
 ) -> Matrix<'a> {
-    let Matrix { mapper, size, to, from, rows, columns, pitch, stride, .. } = matrix;
-    for x in 0..columns {
+    let Matrix { mapper, size, to, from, rows, columns, .. } = matrix;
+    for (x, column) in from.take(columns).enumerate() {
         let y = if x < by { 0 } else { rows - 1 };
-        let (at, src) =
-            (advance(to, y, pitch) + x * size, &src[advance(from, x, stride) + y * SIZE..]);
+        let (at, src) = (to.after(y).next + x * size, &src[column + y * SIZE..]);
         match mapper {
             Some(mapper) => mapper.row(output, src, at, size, 0),
             None => output.room(at, SIZE)[..SIZE].copy_from_slice(&src[..SIZE]),
         }
     }
-    Matrix {
-        to: to + by * size,
-        from: advance(from, by, stride),
-        rows: rows - 1,
-        seam: columns - by,
-        ..matrix
-    }
+    let (to, from) = (to.moved(by * size), from.wrapping(SIZE).after(by));
+    Matrix { to, from, rows: rows - 1, ..matrix }
 }
 
 #[inline(always)]
@@ -168,45 +165,44 @@ fn by_tiles<const SIZE: usize, const LANES: usize>(
     src: &[u8],
     output: &mut Output,
 ) {
-    let Matrix { mapper, size, to, from, rows, columns, pitch, stride, seam } = matrix;
+    let Matrix { mapper, size, to, from, rows, columns, pace } = matrix;
     let (len, segment, tile_rows) = (columns * size, cuts.segment, Tile::<SIZE, LANES>::ROWS);
     // How far into a line the rows start, at least and at most.
-    let (least, most) = match skew(output, to) {
+    let (least, most) = match skew(output, to.next) {
         _ if !cuts.on_lines => (0, 0),
-        shared if pitch % LINE as isize == 0 => (shared, shared),
+        shared if to.are_in_step() => (shared, shared),
         _ => (0, LINE - 1),
     };
     // Tiles start on the lines of tall columns, so that each is read once.
     let is_tall = rows * SIZE > SHORT_COLUMN;
-    let is_aligned = is_tall && stride % LINE as isize == 0;
-    let early = if is_aligned { src.as_ptr().addr().wrapping_add(from) % LINE / SIZE } else { 0 };
-    let jump = advance(SIZE, columns, stride.wrapping_neg());
+    let is_aligned = is_tall && from.stride % LINE as isize == 0;
+    let early =
+        if is_aligned { src.as_ptr().addr().wrapping_add(from.next) % LINE / SIZE } else { 0 };
     for band in (0..rows + early).step_by(BAND) {
         let bottom = rows.min(band + BAND - early);
         for start in (0..len + most).step_by(segment) {
             let left = start.saturating_sub(most) / size;
             let width = (start + segment - least).min(len).div_ceil(size) - left;
-            let next_strip = advance(0, segment / size, stride);
+            let (from, mut to) = (from.after(left), to.after(band.saturating_sub(early)));
+            let next_strip = advance(0, segment / size, pace);
             for first in (band..bottom + early).step_by(tile_rows) {
                 let ys = first.saturating_sub(early)..bottom.min(first + tile_rows - early);
                 let lead = match () {
-                    _ if !is_tall && stride.unsigned_abs() <= 2 * rows * SIZE => next_strip,
+                    _ if !is_tall && pace.unsigned_abs() <= 2 * rows * SIZE => next_strip,
                     _ if ys.start + AHEAD / SIZE < bottom || segment >= len => AHEAD,
                     _ => {
                         next_strip.wrapping_add(AHEAD).wrapping_sub((bottom + early - band) * SIZE)
                     }
                 };
                 let strip = Strip {
-                    from: advance(from, left, stride).wrapping_add(ys.start * SIZE),
-                    stride,
+                    columns: from.moved(ys.start * SIZE),
                     width,
                     height: ys.len(),
-                    seam: seam.saturating_sub(left),
-                    jump,
                     lead: lead.wrapping_add(LINE - 1),
                 };
                 tile.read(unit, src, strip);
-                let rows = ys.map(|y| advance(to, y, pitch)).zip(tile.rows());
+                let rows = to.zip(tile.rows()).take(ys.len());
+                to = to.after(ys.len());
                 let is_inner = start >= most && start + segment - most <= len;
                 if cuts.on_lines && least == most && is_inner {
                     // Without a mapper, a line may start inside an element.
@@ -220,7 +216,7 @@ fn by_tiles<const SIZE: usize, const LANES: usize>(
                     }
                     continue;
                 }
-                for (to, row) in rows {
+                for ((to, row), later) in rows.zip(to) {
                     let skew = if cuts.on_lines { skew(output, to) } else { 0 };
                     let (start, end) =
                         (start.saturating_sub(skew), len.min(start + segment - skew));
@@ -228,10 +224,19 @@ fn by_tiles<const SIZE: usize, const LANES: usize>(
                         continue;
                     }
                     let (at, skipped) = (to + start, start - left * size);
-                    if !output.streams() {
+                    if cuts.on_lines {
+                        // The lines at the ends of a row are shared, and so must be read.
+                        if start == 0 || end == len {
+                            output.prefetch(later.wrapping_add(if start == 0 {
+                                0
+                            } else {
+                                len - 1
+                            }));
+                        }
+                    } else if !output.streams() {
                         // The next tile writes there.
                         for ahead in [0, LINE, SEGMENT - 1] {
-                            output.prefetch(advance(at + ahead, tile_rows, pitch));
+                            output.prefetch(later.wrapping_add(start + ahead));
                         }
                     }
                     match mapper {

@@ -65,7 +65,7 @@ impl Sides {
         let (width, height) = (levels[1].extent, levels[self.down[0]].extent);
         let is_joined = |part: usize, whole: usize| part < whole && part * size < 2 * LINE;
         let needs_other_moves = !matches!(size, 1 | 2 | 4 | 8);
-        let is_small = width * size < 2 * WIDTH || size <= 2 && width * height * size <= ROOM;
+        let is_small = width * size < LINE || size <= 2 && width * height * size <= ROOM;
         self.columns.min(self.rows) > FEW_PLANES
             && (needs_other_moves
                 || is_small

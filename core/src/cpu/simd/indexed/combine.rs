@@ -25,6 +25,8 @@ pub(super) struct Batch<'a> {
     /// How far from `to` each row lands.
     pub displacements: &'a [usize],
     pub to: usize,
+    /// The next batch's `to`, if that has the same displacements.
+    pub onwards: Option<usize>,
     /// The rows lie in `updates`, `stride` apart from `from`.
     pub updates: &'a [u8],
     pub from: usize,
@@ -144,6 +146,9 @@ fn apply<N>(unit: Unit, batch: &Batch, dst: &mut [u8], merge: impl Fn(&mut [u8],
     if len == size_of::<N>() && stride == len as isize {
         return apply_elements::<N>(unit, batch, dst, merge);
     }
+    if len == size_of::<N>() {
+        return apply_spaced::<N>(unit, batch, dst, merge);
+    }
     let lines = if dst.len() > CACHED { len.div_ceil(LINE).min(LINES_AHEAD) } else { 0 };
     let ahead = LINES_AHEAD / lines.max(1);
     vectorized!(unit, {
@@ -202,6 +207,23 @@ fn apply_elements<N>(unit: Unit, batch: &Batch, dst: &mut [u8], merge: impl Fn(&
         }
         for (&displacement, update) in rest.iter().zip(for_rest.chunks_exact(size)) {
             apply!(displacement, update);
+        }
+    })
+}
+
+/// Like `apply`, where each row is one element, as in a slice across planes.
+#[inline(always)]
+fn apply_spaced<N>(unit: Unit, batch: &Batch, dst: &mut [u8], merge: impl Fn(&mut [u8], &[u8])) {
+    let &Batch { displacements, to, onwards, updates, from, stride, .. } = batch;
+    vectorized!(unit, {
+        let size = size_of::<N>();
+        let Some(last) = dst.len().checked_sub(size) else { return };
+        for (tuple, &displacement) in displacements.iter().enumerate() {
+            let at = to.wrapping_add(displacement);
+            if at <= last {
+                prefetch(unit, dst, onwards.unwrap_or(to).wrapping_add(displacement));
+                merge(&mut dst[at..][..size], &updates[advance(from, tuple, stride)..][..size]);
+            }
         }
     })
 }

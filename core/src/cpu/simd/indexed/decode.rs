@@ -3,6 +3,8 @@
 use super::combine::CACHED;
 use crate::cpu::common::number::load;
 use crate::cpu::simd::base::arch::{Unit, prefetch};
+use crate::cpu::simd::base::line::LINE;
+use crate::cpu::simd::base::order::read_ahead;
 use crate::plan::{Indexed, advance};
 use crate::{DType, Element};
 
@@ -10,7 +12,7 @@ use crate::{DType, Element};
 pub(super) const BATCH: usize = 256;
 
 /// The displacement of a tuple that is out of range. No buffer is large enough for it to land in.
-const SKIPPED: usize = isize::MIN as usize;
+pub(super) const SKIPPED: usize = isize::MIN as usize;
 
 /// Reads tuples that lie `stride` apart.
 #[derive(Clone, Copy)]
@@ -21,7 +23,7 @@ pub(super) struct Decoder<'a> {
     pub stride: isize,
 }
 
-impl Decoder<'_> {
+impl<'a> Decoder<'a> {
     /// Finds how far each tuple from byte `at` points from tuple zero, starts to fetch that far
     /// from `origin` in `buffer`, and counts the tuples that are out of range.
     pub fn decode(
@@ -39,6 +41,28 @@ impl Decoder<'_> {
             DType::U32 => self.decode_as::<u32>(at, displacements, uncached),
             _ => self.decode_as::<i64>(at, displacements, uncached),
         }
+    }
+
+    /// The bytes of `count` tuples from byte `at` and the stride of their axis, if they are dense
+    /// single indices that are neither negative nor too large.
+    pub fn in_range(self, at: usize, count: usize) -> Option<(&'a [u8], isize)> {
+        let (size, [target]) = (self.plan.index_type.size(), &self.plan.targets[..]) else {
+            return None;
+        };
+        let indices =
+            self.indices.get(at..)?.get(..count * size).filter(|_| self.stride == size as isize)?;
+        for at in (0..indices.len()).step_by(LINE) {
+            read_ahead(self.unit, indices, at, indices.len() as isize);
+        }
+        let largest = match size {
+            1 => largest::<u8>(self.unit, indices),
+            2 => largest::<u16>(self.unit, indices),
+            4 => largest::<u32>(self.unit, indices),
+            _ => largest_of_64_bits(self.unit, indices),
+        };
+        // A negative index reads as too large.
+        (i32::try_from(largest).is_ok() && (largest as usize) < target.extent)
+            .then_some((indices, target.stride))
     }
 
     fn decode_as<I: Element + Into<i64>>(
@@ -141,4 +165,26 @@ impl Decoder<'_> {
         }
         displacements.iter().filter(|&&sum| sum == SKIPPED).count()
     }
+}
+
+fn largest<I: Element + Ord + Into<u32>>(unit: Unit, indices: &[u8]) -> u32 {
+    vectorized!(unit, {
+        let mut largest = I::zeroed();
+        for index in indices.chunks_exact(size_of::<I>()) {
+            largest = largest.max(load(index));
+        }
+        largest.into()
+    })
+}
+
+/// `u32::MAX` if it is more. Vectors cannot compare 64 bits as fast.
+fn largest_of_64_bits(unit: Unit, indices: &[u8]) -> u32 {
+    let bits = vectorized!(unit, {
+        let mut bits = 0;
+        for index in indices.as_chunks().0 {
+            bits |= u64::from_ne_bytes(*index);
+        }
+        bits
+    });
+    if bits > u32::MAX.into() { u32::MAX } else { largest::<u32>(unit, indices) }
 }

@@ -1,27 +1,26 @@
 //! Gathers a batch of tuples at a time: decodes them all, which starts to fetch their slices, and
-//! then moves those.
+//! then moves those. Indices into a cached table of short rows are only checked, and used as they are.
 
 use super::combine::CACHED;
 use super::decode::{BATCH, Decoder};
+use super::mover::{Mover, Numbers, Table};
 use crate::cpu::common::tuples::{Reach, walk};
 use crate::cpu::common::walk::Walk;
-use crate::cpu::simd::base::arch::{Unit, prefetch};
-use crate::cpu::simd::base::firmware::IS_FIRMWARE;
+use crate::cpu::simd::base::arch::Unit;
 use crate::cpu::simd::base::line::LINE;
 use crate::cpu::simd::base::order::read_ahead;
 use crate::cpu::simd::base::output::Output;
-use crate::cpu::simd::base::vector::{WIDTH, copy_array, copy_short};
+use crate::cpu::simd::base::vector::WIDTH;
 use crate::plan::{Axis, Indexed, Lookup, advance};
-use core::ops::Range;
 
-/// How many bytes of rows to have on their way.
+/// The most bytes of indices to fetch ahead.
 const AHEAD: usize = 6144;
 
-/// Data of so few bytes is copied to the stack, where reading it needs no bounds check.
-const SMALL: usize = if cfg!(test) || IS_FIRMWARE { 256 } else { 4096 };
+/// A table of up to this size is read with no prefetch. Many Arm cores stall on each miss.
+const UNFETCHED: usize = if cfg!(target_arch = "x86_64") { 8 * CACHED } else { CACHED };
 
-/// Short rows that share a bounds check.
-const GROUP: usize = 8;
+/// How many indices are checked at a time, if they need no decoding.
+const LONG_BATCH: usize = if cfg!(test) { 100 } else { 4 * BATCH };
 
 /// Returns whether every tuple was seen, and seen to be in range.
 pub(crate) fn gather(
@@ -47,14 +46,22 @@ pub(crate) fn gather(
     let is_dense = slice.axes.is_empty() && along.dst == slice.row as isize;
     let stretch = if is_dense { total * slice.row } else { slice.row };
     let bytes = dst.len().min(tuples.count() * slice.bytes());
-    let mut small = None;
-    if data.len() <= SMALL && slice.row <= WIDTH && tuples.count() >= SMALL {
-        small.insert([0; _])[..data.len()].copy_from_slice(data);
+    let is_table = is_dense
+        && slice.row <= WIDTH
+        && data.len() <= UNFETCHED
+        && along.src[0] == 0
+        && repeats.extent == 1;
+    let mut table = None;
+    if is_table
+        && let [target] = tuples.targets[..]
+        && Table::suits(target.extent, slice.row, tuples.count())
+        && outer.iter().all(|axis| axis.src[0] == 0)
+    {
+        table.insert(Table::EMPTY).fill(data, slice.src[0], target, slice.row);
     }
     let mut mover = Mover {
         unit,
         data,
-        small: None,
         zero: plan.zero,
         len: slice.row,
         pitch: along.dst,
@@ -66,10 +73,24 @@ pub(crate) fn gather(
     let decoder = Decoder { unit, plan: tuples, indices, stride: along.src[1] };
     let (mut displacements, mut decoded, mut is_clean) = ([0; BATCH], None, true);
     for run in walk(tuples, outer) {
-        for start in (0..total).step_by(per_batch) {
-            let (count, mut first) = (per_batch.min(total - start), run);
+        let mut start = 0;
+        while start < total {
+            let (left, mut first) = (total - start, run);
             first.step(repeats, start / along.extent);
             first.step(along, start % along.extent);
+            let (count, to) = (LONG_BATCH.min(left), slice.dst.wrapping_add(first.dst));
+            if is_table
+                && mover.is_inside(to, count)
+                && let Some((indices, stride)) = decoder.in_range(first.src[1], count)
+            {
+                let from = slice.src[0].wrapping_add(first.src[0]);
+                let numbers = Numbers { bytes: indices, from, stride, table: table.as_ref() };
+                mover.by_indices(numbers, tuples.index_type.size(), to);
+                start += count;
+                continue;
+            }
+            let count = per_batch.min(left);
+            start += count;
             if !reach.touches(first.dst, count, along.dst) {
                 is_clean = false;
                 continue;
@@ -82,9 +103,7 @@ pub(crate) fn gather(
                     read_ahead(unit, indices, first.src[1] + at, span);
                 }
                 let origin = slice.src[0].wrapping_add(first.src[0]);
-                let is_in_range = decoder.decode(first.src[1], listed, fetched, origin) == 0;
-                is_clean &= is_in_range;
-                mover.small = small.as_ref().filter(|_| is_in_range);
+                is_clean &= decoder.decode(first.src[1], listed, fetched, origin) == 0;
                 add_steps(displacements, along, repeats);
             }
             for row in Walk::rows(slice) {
@@ -120,120 +139,5 @@ fn add_steps(displacements: &mut [usize], along: &Axis, repeats: &Axis) {
     }
     for later in along.extent..displacements.len() {
         displacements[later] = advance(displacements[later - along.extent], 1, repeats.src[0]);
-    }
-}
-
-/// What lies in a window of the `len` bytes from `at`, which wraps if they start before it, and
-/// how many bytes that cuts from their front.
-#[inline(always)]
-fn clip(window: usize, at: usize, len: usize) -> Option<(usize, Range<usize>)> {
-    let cut = if at.wrapping_neg() < len { at.wrapping_neg() } else { 0 };
-    let start = at.wrapping_add(cut);
-    (start < window).then(|| (cut, start..window.min(start + len - cut)))
-}
-
-/// Moves rows of `len` bytes to places `pitch` apart. A skipped tuple points outside the data.
-struct Mover<'a> {
-    unit: Unit,
-    data: &'a [u8],
-    /// A copy of the data, if it is small and no tuple of the batch is skipped.
-    small: Option<&'a [u8; SMALL + WIDTH]>,
-    zero: u8,
-    len: usize,
-    pitch: isize,
-    /// The length of the destination. What lands outside it is dropped.
-    window: usize,
-    output: Output<'a>,
-}
-
-impl Mover<'_> {
-    fn rows(&mut self, displacements: &[usize], from: usize, to: usize) {
-        let is_inside = to <= self.window && displacements.len() * self.len <= self.window - to;
-        let run = match self.len {
-            _ if !is_inside || self.pitch != self.len as isize => Self::any,
-            1 => Self::packed::<1>,
-            2 => Self::packed::<2>,
-            3..=4 => Self::packed::<4>,
-            5..=8 => Self::packed::<8>,
-            9..=16 => Self::packed::<16>,
-            17..=32 => Self::packed::<32>,
-            33..=64 => Self::packed::<64>,
-            65..=128 if self.data.len() <= 8 * CACHED => Self::packed::<128>,
-            _ => Self::any,
-        };
-        run(self, displacements, from, to);
-    }
-
-    /// Moves `N` bytes for each row. What is too much spills over the next row.
-    fn packed<const N: usize>(&mut self, displacements: &[usize], from: usize, mut to: usize) {
-        let Self { unit, data, small, zero, len, ref mut output, .. } = *self;
-        vectorized!(unit, {
-            // Changes nothing, but spares the stores their bounds checks.
-            let len = len.clamp(N / 2 + 1, N);
-            let exactly =
-                |row: &mut [u8], at: usize| match data.get(at..).filter(|it| !it.is_empty()) {
-                    Some(src) => copy_short(row, src),
-                    None => row.fill(zero),
-                };
-            for piece in displacements
-                .chunks((output.piece() / len / GROUP).max(1) * GROUP.min(output.piece() / len))
-            {
-                let (mut room, mut rest) = (output.room(to, piece.len() * len), piece);
-                while let Some((group, later)) = rest.split_first_chunk::<GROUP>()
-                    && let Some(rows) = room.get_mut(..GROUP * N)
-                {
-                    let group = group.iter().map(|by| from.wrapping_add(*by)).enumerate();
-                    if let Some(small) = small.filter(|_| N <= WIDTH) {
-                        for (row, at) in group {
-                            copy_array::<N>(&mut rows[row * len..], &small[at % SMALL..]);
-                        }
-                    } else {
-                        for (row, at) in group {
-                            match data.len().checked_sub(N) {
-                                Some(last) if at <= last => {
-                                    copy_array::<N>(&mut rows[row * len..], &data[at..])
-                                }
-                                _ => exactly(&mut rows[row * len..][..len], at),
-                            }
-                        }
-                    }
-                    (room, rest) = (&mut room[GROUP * len..], later);
-                }
-                for (row, by) in room.chunks_exact_mut(len).zip(rest) {
-                    exactly(row, from.wrapping_add(*by));
-                }
-                to += piece.len() * len;
-            }
-        })
-    }
-
-    fn any(&mut self, displacements: &[usize], from: usize, to: usize) {
-        let Self { unit, data, zero, len, pitch, window, ref mut output, .. } = *self;
-        vectorized!(unit, {
-            let ahead = AHEAD.div_ceil(len);
-            for (tuple, &displacement) in displacements.iter().enumerate() {
-                let Some((cut, row)) = clip(window, advance(to, tuple, pitch), len) else {
-                    continue;
-                };
-                let start = from.wrapping_add(displacement);
-                if start >= data.len() {
-                    for at in row.clone().step_by(LINE) {
-                        let len = LINE.min(row.end - at);
-                        output.room(at, len)[..len].fill(zero);
-                    }
-                    continue;
-                }
-                let later = displacements.get(tuple + ahead).unwrap_or(&displacement);
-                let lead = later.wrapping_sub(displacement);
-                if data.len() > CACHED && len > LINE {
-                    // A streaming copy fetches the lines between the ends by itself.
-                    let step = if output.streams() { len } else { LINE };
-                    for at in (0..len.min(AHEAD)).step_by(step).chain([len - 1]) {
-                        prefetch(unit, data, start.wrapping_add(lead).wrapping_add(at));
-                    }
-                }
-                output.copy(row.start, &data[start + cut..][..row.len()], lead as isize);
-            }
-        })
     }
 }

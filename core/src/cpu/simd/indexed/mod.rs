@@ -3,6 +3,7 @@
 mod combine;
 mod decode;
 mod gather;
+mod mover;
 mod scatter;
 
 pub(crate) use gather::{count_skipped, gather};

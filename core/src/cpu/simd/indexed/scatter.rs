@@ -3,12 +3,21 @@
 //! decoded ahead instead and prefetched among the stores, which keeps memory evenly busy.
 
 use super::combine::{AHEAD, Batch, CACHED, Combine, Coming};
-use super::decode::{BATCH, Decoder};
+use super::decode::{BATCH, Decoder, SKIPPED};
 use crate::cpu::common::number::with_number;
 use crate::cpu::common::walk::{Offsets, Walk};
 use crate::cpu::simd::base::arch::Unit;
-use crate::plan::{Axis, Indexed, advance};
+use crate::plan::{Axis, Indexed, Nest, advance};
 use crate::{Reduction, Storage};
+
+/// A batch of fewer rows is not worth its call.
+const FEW: usize = 8;
+
+/// Rows so far apart lie in different pages.
+const FAR: usize = 4096;
+
+/// The most rows of one slice in a batch.
+const ROWS: usize = 64;
 
 /// Applies the updates in order, and returns how many tuples were out of range.
 pub(crate) fn scatter<T: Storage>(
@@ -59,13 +68,10 @@ fn by_batches(
                 at: place_of(window.len() + AHEAD),
                 stride: decoder.stride,
             };
-            // Different rows of a slice never land on one element, so their order is free.
-            for row in Walk::rows(&plan.slice) {
-                let from = row.src[0].wrapping_add(tuple.src[0]);
-                let (to, stride, len) = (row.dst, along.src[0], plan.slice.row);
-                let batch = Batch { displacements, to, updates, from, stride, len, coming };
-                combine(unit, reduction, &batch, dst);
-            }
+            let (to, from, stride, len) = (0, tuple.src[0], along.src[0], plan.slice.row);
+            let tuples =
+                Batch { displacements, to, onwards: None, updates, from, stride, len, coming };
+            by_rows(&plan.slice, &tuples, &mut |batch| combine(unit, reduction, batch, dst));
             let applied = displacements.len();
             window.copy_within(applied.., 0);
             decoded = window.len() - applied;
@@ -73,4 +79,43 @@ fn by_batches(
         }
     }
     skipped
+}
+
+/// Applies every row of the slices of `tuples`. Different rows of a slice never land on one element,
+/// so a batch may be one row of many tuples, or many rows of one.
+fn by_rows(slice: &Nest, tuples: &Batch, combine: &mut dyn FnMut(&Batch)) {
+    let (rows, all) = (slice.axis(0), tuples.displacements);
+    let kept = all.iter().enumerate().filter(|&(_, &displacement)| displacement != SKIPPED);
+    let are_near = rows.extent >= FEW && rows.dst.unsigned_abs() < FAR;
+    let are_mostly_skipped = || kept.clone().count() * FEW <= all.len();
+    if slice.axes.is_empty() || !are_near && !are_mostly_skipped() {
+        let mut rows = Walk::rows(slice).peekable();
+        while let Some(row) = rows.next() {
+            let (from, onwards) =
+                (row.src[0].wrapping_add(tuples.from), rows.peek().map(|next| next.dst));
+            combine(&Batch { to: row.dst, onwards, from, ..*tuples });
+        }
+        return;
+    }
+    let steps: [_; ROWS] = core::array::from_fn(|row| advance(0, row, rows.dst));
+    let mut kept = kept.peekable();
+    while let Some((tuple, &displacement)) = kept.next() {
+        let from = advance(tuples.from, tuple, tuples.stride);
+        for run in Walk::outer(slice, 1) {
+            for first in (0..rows.extent).step_by(ROWS) {
+                let at = advance(run.dst, first, rows.dst);
+                combine(&Batch {
+                    displacements: &steps[..ROWS.min(rows.extent - first)],
+                    to: at.wrapping_add(displacement),
+                    onwards: kept
+                        .peek()
+                        .filter(|_| slice.bytes() < FAR)
+                        .map(|&(_, &next)| at.wrapping_add(next)),
+                    from: advance(from.wrapping_add(run.src[0]), first, rows.src[0]),
+                    stride: rows.src[0],
+                    ..*tuples
+                });
+            }
+        }
+    }
 }

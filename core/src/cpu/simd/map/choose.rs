@@ -4,10 +4,9 @@ use crate::cpu::common::tiles::{Tiling, even_depth, least_depth, lines, packed};
 use crate::cpu::simd::base::arch::Unit;
 use crate::cpu::simd::base::line::LINE;
 use crate::cpu::simd::base::mapper::{Kernel, Mapper};
-use crate::cpu::simd::base::order::{Runs, lead, ordered_for_the_cache, read_ahead};
+use crate::cpu::simd::base::order::{Runs, lead};
 use crate::cpu::simd::base::output::{Lines, Output, is_aligned};
-use crate::cpu::simd::base::vector::read_block;
-use crate::cpu::simd::copy::{copy, transpose};
+use crate::cpu::simd::copy::{Sides, copy, transpose};
 use crate::plan::{Map, Nest, Space, advance};
 
 /// A row of so many elements is worth the work at its two ends.
@@ -22,9 +21,6 @@ const SHORTEST_SIDE: usize = 8;
 /// The bytes of a tile.
 const TILE: usize = if cfg!(test) { 2048 } else { 32 << 10 };
 
-/// The lines that a function with no kernel makes at a time.
-const BATCH: usize = 8;
-
 /// Not generic, so that each function of elements adds only its kernel to a program.
 pub(super) fn map(unit: Unit, plan: &Map, src: &[u8], dst: &mut [u8], kernel: Kernel) {
     let mapper = &Mapper { from: plan.from.size(), to: plan.to.size(), kernel };
@@ -34,39 +30,14 @@ pub(super) fn map(unit: Unit, plan: &Map, src: &[u8], dst: &mut [u8], kernel: Ke
     if plan.nest.row >= LONG_ROW * mapper.to || plan.nest.count_from(0) <= FEW_ROWS {
         return by_rows(unit, &plan.nest, mapper, src, dst);
     }
-    let nest = ordered_for_the_cache(&plan.nest, 0);
-    let is_matrix = nest.axis(0).extent.min(nest.axis(1).extent) >= SHORTEST_SIDE
-        && nest.axis(0).extent * mapper.to >= 2 * LINE
-        && is_aligned(&nest, dst, mapper.to);
-    if !(is_matrix && transpose(unit, &nest, Some(mapper), src, dst)) {
+    let sides = Sides::of(&plan.nest, mapper.from).filter(|sides| {
+        sides.width().min(sides.height()) >= SHORTEST_SIDE
+            && sides.width() * mapper.to >= 8 * LINE
+            && is_aligned(&plan.nest, dst, mapper.to)
+    });
+    if !sides.is_some_and(|sides| transpose(unit, &sides, Some(mapper), src, dst)) {
         by_tiles(unit, plan, mapper, src, dst);
     }
-}
-
-/// The same for a function that has no kernel, but fills a slice from the start of a source.
-pub(crate) fn map_by_slices(
-    unit: Unit,
-    plan: &Map,
-    src: &[u8],
-    dst: &mut [u8],
-    fill: &dyn Fn(&[u8], &mut [u8]),
-) {
-    map(unit, plan, src, dst, &|src, lines, lead| {
-        let mut batch = [[0; LINE]; BATCH];
-        let sources = src.chunks(size_of_val(&batch) / plan.to.size() * plan.from.size());
-        for src in sources.take(lines.len().div_ceil(BATCH)) {
-            let batch = &mut batch[..lines.len().min(BATCH)];
-            (0..src.len()).step_by(LINE).for_each(|at| read_ahead(unit, src, at, lead));
-            fill(src, batch.as_flattened_mut());
-            let (lines, batch) = (&mut *lines, &*batch);
-            vectorized!(
-                unit,
-                for line in batch {
-                    lines.push(unit, [read_block(unit, line)])
-                }
-            );
-        }
-    });
 }
 
 fn by_rows(unit: Unit, nest: &Nest, mapper: &Mapper, src: &[u8], dst: &mut [u8]) {

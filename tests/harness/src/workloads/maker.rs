@@ -1,11 +1,13 @@
 //! Builds workloads on random data.
 
+use crate::random::Random;
+use crate::{AnyOperator, Case, HostTensor};
 use anyhow::Result;
 use clops_core::*;
-use clops_harness::random::Random;
-use clops_harness::{AnyOperator, Case, HostTensor};
 
+/// A workload with its data.
 pub struct Work {
+    /// The run.
     pub case: Case,
     /// The bytes that must be read, and those that must be written.
     pub traffic: usize,
@@ -31,10 +33,6 @@ fn bytes(info: &TensorInfo) -> usize {
 }
 
 impl Maker {
-    pub fn new(shrink: usize) -> Self {
-        Self { random: Random::new(1, 0), shrink }
-    }
-
     pub fn shrunk(&self, extent: usize) -> usize {
         extent.div_ceil(self.shrink)
     }
@@ -169,9 +167,18 @@ impl Maker {
 
 type Make = dyn Fn(&mut Maker) -> Result<Work>;
 
+/// A job whose data is made only when it is needed.
 pub struct Workload {
+    /// Words joined by hyphens, of which the first names a family.
     pub name: String,
-    pub make: Box<Make>,
+    pub(super) make: Box<Make>,
+}
+
+impl Workload {
+    /// Makes its data, `shrink` times smaller if it is large.
+    pub fn work(&self, shrink: u16) -> Result<Work> {
+        (self.make)(&mut Maker { random: Random::new(1, 0), shrink: shrink.into() })
+    }
 }
 
 pub fn workload(

@@ -160,6 +160,7 @@ fn scatters(all: &mut Vec<Workload>) {
     }
 }
 
+/// The neighbours of the standard workloads.
 pub fn all() -> Vec<Workload> {
     let mut all = Vec::new();
     [pixels, rows, padded, joins, transposes, scatters].iter().for_each(|add| add(&mut all));

@@ -1,10 +1,10 @@
 //! Chains of operators, each of which a pipeline fuses into one pass.
 
 use super::maker::{Maker, Work, Workload, workload};
+use crate::Piped;
 use anyhow::{Result, ensure};
 use clops_core::DType::*;
 use clops_core::{AxisRange, Function, Quant};
-use clops_harness::Piped;
 use clops_pipeline::{Builder, Pipeline, Value};
 
 fn one_pass(make: &mut Maker, steps: Builder, output: Value) -> Result<Work> {

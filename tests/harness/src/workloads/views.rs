@@ -1,10 +1,10 @@
 //! Conversions through a view, each beside a move and a conversion that do it in two passes.
 
 use super::maker::{Maker, Work, Workload, workload};
+use crate::Piped;
 use anyhow::{Result, ensure};
 use clops_core::DType::{self, *};
 use clops_core::{Cast, Pad, PadMode, TensorInfo};
-use clops_harness::Piped;
 use clops_pipeline::Pipeline;
 
 type Viewer = fn(&TensorInfo) -> Result<TensorInfo, clops_core::Error>;
@@ -37,6 +37,7 @@ fn apart(make: &mut Maker, view: &TensorInfo, to: DType) -> Result<Work> {
     make.work(Piped::new(pipeline))
 }
 
+/// Conversions through views.
 pub fn all() -> Vec<Workload> {
     let pairs = VIEWS.map(|(name, from, to, shape, viewer)| {
         let view = move |make: &Maker| -> Result<_> { Ok(viewer(&make.large(from, shape)?)?) };

@@ -1,13 +1,14 @@
 //! Seeded random movements, conversions and gathers, to find the layouts that nobody tuned for.
 
+use super::in_place::InPlace;
 use super::maker::{Work, Workload, workload};
+use crate::AnyOperator;
+use crate::random::Random;
 use anyhow::Result;
 use clops_core::DType::{self, *};
 use clops_core::*;
-use clops_harness::AnyOperator;
-use clops_harness::random::Random;
 
-/// The start of each name.
+/// The first word of a random layout's name.
 pub const FAMILY: &str = "layout";
 
 /// The bytes that each case reads and writes, roughly.
@@ -24,6 +25,7 @@ const KINDS: [Kind; 12] = [
 struct Draw {
     random: Random,
     traffic: usize,
+    may_be_in_place: bool,
 }
 
 impl Draw {
@@ -111,9 +113,17 @@ fn transpose(draw: &mut Draw) -> Result<Workload> {
 fn reverse(draw: &mut Draw) -> Result<Workload> {
     let (dtype, (inner, _)) = (draw.dtype(), draw.picture());
     let axes: &[i32] = draw.random.pick(&[&[1][..], &[2], &[3], &[1, 2], &[2, 3], &[1, 3]]);
-    draw.case(&format!("reverse{}", list(axes, "")), (dtype, &inner), |input| {
-        Reverse::new(input, axes)
-    })
+    let name = format!("reverse{}", list(axes, ""));
+    let apart = draw.case(&name, (dtype, &inner), |input| Reverse::new(input, axes))?;
+    if !(draw.may_be_in_place && draw.random.one_in(3)) {
+        return Ok(apart);
+    }
+    Ok(workload(format!("{}-in-place", apart.name), move |make| {
+        let mut work = (apart.make)(make)?;
+        work.case.output = work.case.inputs[0].clone();
+        work.case.op = Box::new(InPlace(Reverse::new(&work.case.output.info, axes)?));
+        Ok(work)
+    }))
 }
 
 /// A copy from a view, so that the traffic counts only what it reaches.
@@ -226,11 +236,11 @@ fn gather(draw: &mut Draw) -> Result<Workload> {
     }))
 }
 
-/// Case number `n` is the same for any `count`.
-pub fn all(seed: u32, count: u16, shrink: u16) -> Result<Vec<Workload>> {
+/// Random layouts. Case number `n` is the same for any `count`. Only the CPU reverses in place.
+pub fn all(seed: u32, count: u16, shrink: u16, may_be_in_place: bool) -> Result<Vec<Workload>> {
     let case = |number: u16| {
         let random = Random::new(u64::from(seed) << 16 | u64::from(number), 0);
-        let draw = &mut Draw { random, traffic: TRAFFIC / usize::from(shrink) };
+        let draw = &mut Draw { random, traffic: TRAFFIC / usize::from(shrink), may_be_in_place };
         let drawn = KINDS[usize::from(number) % KINDS.len()](draw)?;
         Ok(Workload { name: format!("{FAMILY}-{number}-{}", drawn.name), ..drawn })
     };

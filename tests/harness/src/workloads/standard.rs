@@ -25,6 +25,7 @@ fn bins(make: &mut Maker, dtype: DType, slots: Slots) -> Result<Work> {
     make.scatter(TensorInfo::new(dtype, &[256])?, (make.shrunk(MILLION), 1, slots), Add, false)
 }
 
+/// The standard workloads.
 pub fn all() -> Vec<Workload> {
     let mut all = vec![
         workload("floor-f32", |make| make.floor(F32, &SQUARE)),

@@ -1,0 +1,202 @@
+//! Moves the rows that a gather picks.
+
+use super::combine::CACHED;
+use crate::cpu::simd::base::arch::{Unit, prefetch};
+use crate::cpu::simd::base::firmware::IS_FIRMWARE;
+use crate::cpu::simd::base::line::LINE;
+use crate::cpu::simd::base::output::Output;
+use crate::cpu::simd::base::vector::{WIDTH, copy_array, copy_short};
+use crate::plan::{Target, advance};
+use core::ops::Range;
+
+/// How many bytes of rows to have on their way.
+const AHEAD: usize = 6144;
+
+const TABLE: usize = if cfg!(test) || IS_FIRMWARE { 256 } else { 4096 };
+
+/// Short rows that share a bounds check.
+const GROUP: usize = 8;
+
+/// A few short rows on the stack, a power of two apart. Reading one needs no bounds check.
+pub(super) struct Table([u8; TABLE]);
+
+impl Table {
+    pub const EMPTY: Self = Self([0; _]);
+
+    /// Whether `rows` of `len` bytes fit, and are read often enough to repay copying them.
+    pub fn suits(rows: usize, len: usize, reads: usize) -> bool {
+        rows <= TABLE / len.next_power_of_two() && reads >= TABLE
+    }
+
+    pub fn fill(&mut self, data: &[u8], from: usize, rows: Target, len: usize) {
+        for (row, entry) in
+            self.0.chunks_exact_mut(len.next_power_of_two()).take(rows.extent).enumerate()
+        {
+            copy_short(&mut entry[..len], &data[advance(from, row, rows.stride)..]);
+        }
+    }
+}
+
+/// Unsigned numbers, which say how many strides from `from` each row lies.
+#[derive(Clone, Copy)]
+pub(super) struct Numbers<'a> {
+    pub bytes: &'a [u8],
+    pub from: usize,
+    pub stride: isize,
+    /// A copy of all the rows that they name.
+    pub table: Option<&'a Table>,
+}
+
+/// What lies in a window of the `len` bytes from `at`, which wraps if they start before it, and
+/// how many bytes that cuts from their front.
+#[inline(always)]
+fn clip(window: usize, at: usize, len: usize) -> Option<(usize, Range<usize>)> {
+    let cut = if at.wrapping_neg() < len { at.wrapping_neg() } else { 0 };
+    let start = at.wrapping_add(cut);
+    (start < window).then(|| (cut, start..window.min(start + len - cut)))
+}
+
+#[inline(always)]
+fn value_of<const SIZE: usize>(number: &[u8; SIZE]) -> usize {
+    let mut bytes = [0; 8];
+    bytes[..SIZE].copy_from_slice(number);
+    u64::from_le_bytes(bytes) as usize
+}
+
+#[cold]
+fn exactly(row: &mut [u8], data: &[u8], at: usize, zero: u8) {
+    match data.get(at..).filter(|it| !it.is_empty()) {
+        Some(src) => copy_short(row, src),
+        None => row.fill(zero),
+    }
+}
+
+/// Moves rows of `len` bytes to places `pitch` apart. A skipped tuple points outside the data.
+pub(super) struct Mover<'a> {
+    pub unit: Unit,
+    pub data: &'a [u8],
+    pub zero: u8,
+    pub len: usize,
+    pub pitch: isize,
+    /// The length of the destination. What lands outside it is dropped.
+    pub window: usize,
+    pub output: Output<'a>,
+}
+
+impl Mover<'_> {
+    #[inline(always)]
+    pub fn is_inside(&self, to: usize, rows: usize) -> bool {
+        to <= self.window && rows * self.len <= self.window - to
+    }
+
+    pub fn rows(&mut self, displacements: &[usize], from: usize, to: usize) {
+        const SIZE: usize = size_of::<usize>();
+        let is_packed = self.is_inside(to, displacements.len()) && self.pitch == self.len as isize;
+        let run = match self.len {
+            _ if !is_packed => return self.any(displacements, from, to),
+            1..=WIDTH => Self::short::<SIZE>,
+            17..=32 => Self::packed::<32, SIZE>,
+            33..=64 => Self::packed::<64, SIZE>,
+            65..=128 if self.data.len() <= 8 * CACHED => Self::packed::<128, SIZE>,
+            _ => return self.any(displacements, from, to),
+        };
+        run(
+            self,
+            Numbers { bytes: bytemuck::cast_slice(displacements), from, stride: 1, table: None },
+            to,
+        );
+    }
+
+    /// For short rows with no gaps between them. Each index has `size` bytes.
+    pub fn by_indices(&mut self, indices: Numbers, size: usize, to: usize) {
+        let run = match size {
+            1 => Self::short::<1>,
+            2 => Self::short::<2>,
+            4 => Self::short::<4>,
+            _ => Self::short::<8>,
+        };
+        run(self, indices, to);
+    }
+
+    fn short<const SIZE: usize>(&mut self, numbers: Numbers, to: usize) {
+        let run = match self.len {
+            1 => Self::packed::<1, SIZE>,
+            2 => Self::packed::<2, SIZE>,
+            3..=4 => Self::packed::<4, SIZE>,
+            5..=8 => Self::packed::<8, SIZE>,
+            _ => Self::packed::<WIDTH, SIZE>,
+        };
+        run(self, numbers, to);
+    }
+
+    /// Moves `N` bytes for each row. What is too much spills over the next row. A number has `SIZE` bytes.
+    fn packed<const N: usize, const SIZE: usize>(&mut self, numbers: Numbers, mut to: usize) {
+        let Self { unit, data, zero, len, ref mut output, .. } = *self;
+        let Numbers { bytes, from, stride, table } = numbers;
+        vectorized!(unit, {
+            // Changes nothing, but spares the stores their bounds checks.
+            let len = len.clamp(N / 2 + 1, N);
+            let fitting = output.piece() / len;
+            for piece in
+                bytes.as_chunks::<SIZE>().0.chunks((fitting / GROUP).max(1) * GROUP.min(fitting))
+            {
+                let (mut room, mut rest) = (output.room(to, piece.len() * len), piece);
+                macro_rules! each_group {
+                    ($row:ident, $number:ident => $copy:expr) => {
+                        while let Some((group, later)) = rest.split_first_chunk::<GROUP>()
+                            && let Some(rows) = room.get_mut(..GROUP * N)
+                        {
+                            for (row, $number) in group.iter().map(value_of).enumerate() {
+                                let $row = &mut rows[row * len..];
+                                $copy;
+                            }
+                            (room, rest) = (&mut room[GROUP * len..], later);
+                        }
+                    };
+                }
+                if let Some(Table(table)) = table.filter(|_| N <= WIDTH) {
+                    each_group!(row, number => copy_array::<N>(row, &table[number % (TABLE / N) * N..]));
+                } else {
+                    each_group!(row, number => match (advance(from, number, stride), data.len().checked_sub(N)) {
+                        (at, Some(last)) if at <= last => copy_array::<N>(row, &data[at..]),
+                        (at, _) => exactly(&mut row[..len], data, at, zero),
+                    });
+                }
+                for (row, number) in room.chunks_exact_mut(len).zip(rest) {
+                    exactly(row, data, advance(from, value_of(number), stride), zero);
+                }
+                to += piece.len() * len;
+            }
+        })
+    }
+
+    fn any(&mut self, displacements: &[usize], from: usize, to: usize) {
+        let Self { unit, data, zero, len, pitch, window, ref mut output, .. } = *self;
+        vectorized!(unit, {
+            let ahead = AHEAD.div_ceil(len);
+            for (tuple, &displacement) in displacements.iter().enumerate() {
+                let Some((cut, row)) = clip(window, advance(to, tuple, pitch), len) else {
+                    continue;
+                };
+                let start = from.wrapping_add(displacement);
+                if start >= data.len() {
+                    for at in row.clone().step_by(LINE) {
+                        let len = LINE.min(row.end - at);
+                        output.room(at, len)[..len].fill(zero);
+                    }
+                    continue;
+                }
+                let later = displacements.get(tuple + ahead).unwrap_or(&displacement);
+                let lead = later.wrapping_sub(displacement);
+                if data.len() > CACHED && len > LINE {
+                    // A streaming copy fetches the lines between the ends by itself.
+                    let step = if output.streams() { len } else { LINE };
+                    for at in (0..len.min(AHEAD)).step_by(step).chain([len - 1]) {
+                        prefetch(unit, data, start.wrapping_add(lead).wrapping_add(at));
+                    }
+                }
+                output.copy(row.start, &data[start + cut..][..row.len()], lead as isize);
+            }
+        })
+    }
+}

@@ -1,0 +1,15 @@
+//! What `clops bench` times, and what `tests/instructions` counts.
+
+mod chains;
+mod in_place;
+mod layouts;
+mod maker;
+mod standard;
+mod sweep;
+mod views;
+
+pub use layouts::{FAMILY as LAYOUT, all as layouts};
+pub use maker::{Work, Workload};
+pub use standard::all as standard;
+pub use sweep::all as sweep;
+pub use views::all as views;
