@@ -103,9 +103,16 @@ fn measure(workload: &Workload, backend: &Backend, options: &Options) -> Result<
     let (microseconds, launch_microseconds) =
         timing::beside_empty_launch(backend, &mut |times| Ok(staged.run(times)?))?;
     drop(staged);
+    let inputs = case.inputs.iter().map(|input| input.info.shape().to_vec()).collect();
     drop((case, output));
     let copy_microseconds = Some(timing::copy_microseconds(backend, traffic / 2)?);
-    Ok(Row { name: workload.name.clone(), microseconds, copy_microseconds, launch_microseconds })
+    Ok(Row {
+        name: workload.name.clone(),
+        inputs,
+        microseconds,
+        copy_microseconds,
+        launch_microseconds,
+    })
 }
 
 fn print_table(rows: &[Row]) -> Result<()> {
@@ -121,7 +128,7 @@ fn print_table(rows: &[Row]) -> Result<()> {
         "{:width$}  {:>11}  {:>11}  {:>10}{launch}",
         "name", "µs", "copy, µs", "copy speed"
     )?;
-    for Row { name, microseconds, copy_microseconds, launch_microseconds } in rows {
+    for Row { name, microseconds, copy_microseconds, launch_microseconds, .. } in rows {
         let copy = copy_microseconds
             .map(|copy| format!("  {copy:>11.1}  {:>9.0}%", 100.0 * copy / microseconds));
         let launch = launch_microseconds.map(|launch| format!("  {launch:>16.1}"));
@@ -182,6 +189,7 @@ pub fn run(target: &Target, options: &Options) -> Result<()> {
         let rows = rows.iter().map(|row| {
             json!({
                 "name": row.name,
+            "inputs": row.inputs,
                 "microseconds": row.microseconds,
                 "copy_microseconds": row.copy_microseconds,
                 "launch_microseconds": row.launch_microseconds,

@@ -72,6 +72,7 @@ fn in_new_process(name: &str, setting: &Setting, bundle: Option<&Path>) -> Resul
     Ok(Row {
         name: name.into(),
         microseconds: times[1] as f64,
+        inputs: Vec::new(),
         copy_microseconds: None,
         launch_microseconds: None,
     })

@@ -53,6 +53,8 @@ pub fn beside_empty_launch(backend: &Backend, batch: Batch) -> Result<(f64, Opti
 /// One line of the report.
 pub struct Row {
     pub name: String,
+    /// The shape of each input.
+    pub inputs: Vec<Vec<usize>>,
     pub microseconds: f64,
     pub copy_microseconds: Option<f64>,
     /// An empty launch, timed in turns with the workload.

@@ -115,7 +115,8 @@ fn reverse(draw: &mut Draw) -> Result<Workload> {
     let axes: &[i32] = draw.random.pick(&[&[1][..], &[2], &[3], &[1, 2], &[2, 3], &[1, 3]]);
     let name = format!("reverse{}", list(axes, ""));
     let apart = draw.case(&name, (dtype, &inner), |input| Reverse::new(input, axes))?;
-    if !(draw.may_be_in_place && draw.random.one_in(3)) {
+    let moves_something = axes.iter().any(|&axis| inner[axis as usize - 1] > 1);
+    if !(draw.may_be_in_place && moves_something && draw.random.one_in(3)) {
         return Ok(apart);
     }
     Ok(workload(format!("{}-in-place", apart.name), move |make| {

@@ -2,15 +2,15 @@
 
 use super::cell::{Cell, Strand};
 use super::matrices::ROOM;
-use super::pack_planes::interleave;
-use super::pack_three_planes::weave;
+use super::pack_planes::pack_planes;
+use super::pack_three_planes::pack_three_planes;
 use super::periodic::periodic;
 use super::rows::rows;
 use super::shuffle::shuffle;
 use super::sides::Sides;
-use super::transpose_long::transpose;
-use super::transpose_tiled::{FEW_PLANES, turning};
-use super::unpack_planes::unweave;
+use super::transpose_long::transpose_long;
+use super::transpose_tiled::{FEW_PLANES, transpose_tiled};
+use super::unpack_planes::unpack_planes;
 use crate::cpu::common::Inputs;
 use crate::cpu::common::walk::Walk;
 use crate::cpu::simd::base::arch::Unit;
@@ -38,16 +38,11 @@ pub(crate) fn copy(unit: Unit, nest: &Nest, src: &[u8], dst: &mut [u8]) {
         nest.reverse(0);
     }
     let sides = Sides::of(&nest, nest.row);
-    let is_long = |sides: &&Sides| {
-        let (width, height) = (sides.width() * nest.row, sides.height() * nest.row);
-        width >= 2 * LINE && height >= LINE && width * height > ROOM
+    let by_strips = |dst: &mut [u8]| {
+        sides.as_ref().is_some_and(|sides| transpose_long(unit, sides, None, src, dst))
     };
-    let by_strips = |sides: Option<&Sides>, dst: &mut [u8]| {
-        sides.is_some_and(|sides| transpose(unit, sides, None, src, dst))
-    };
-    let is_joined = |sides: &&Sides| sides.columns[1].extent > 1 || sides.rows[1].extent > 1;
-    if by_strips(sides.as_ref().filter(is_long).filter(is_joined), dst)
-        || turning(unit, &nest, src, dst)
+    if sides.as_ref().is_some_and(are_long_when_joined) && by_strips(dst)
+        || transpose_tiled(unit, &nest, src, dst)
     {
         return;
     }
@@ -65,11 +60,21 @@ pub(crate) fn copy(unit: Unit, nest: &Nest, src: &[u8], dst: &mut [u8]) {
     let ordered = &ordered_for_the_cache(&nest, 0);
     let is_thin = ordered.axis(0).extent.min(ordered.axis(1).extent) <= FEW_PLANES;
     let is_done = is_thin && periodic(unit, &nest, &row, dst)
-        || by_strips(sides.as_ref(), dst)
+        || by_strips(dst)
         || periodic(unit, &nest, &row, dst);
     if !is_done {
         rows(unit, ordered, &row, dst);
     }
+}
+
+/// Whether a side has two axes, and both sides are then long enough for strips.
+fn are_long_when_joined(sides: &Sides) -> bool {
+    let (width, size) = (sides.width() * sides.outer.row, sides.outer.row);
+    let is_joined = sides.columns[1].extent > 1 || sides.rows[1].extent > 1;
+    is_joined
+        && width >= 2 * LINE
+        && sides.height() * size >= LINE
+        && width * sides.height() > ROOM / size
 }
 
 /// Copies from several sources in one pass over the destination. Returns false, with nothing
@@ -140,8 +145,8 @@ fn by_cells(unit: Unit, nest: &Nest, cell: &Cell, strands: &[Strand], dst: &mut 
         return true;
     }
     let nest = &ordered_for_the_cache(nest, cell.depth);
-    interleave(unit, nest, cell, dst)
-        || weave(unit, nest, cell, dst)
-        || unweave(unit, nest, cell, dst)
+    pack_planes(unit, nest, cell, dst)
+        || pack_three_planes(unit, nest, cell, dst)
+        || unpack_planes(unit, nest, cell, dst)
         || shuffle(unit, nest, cell, dst)
 }

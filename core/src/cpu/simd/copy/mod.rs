@@ -27,4 +27,4 @@ pub(crate) use join::join_many;
 pub(crate) use pad::pad;
 pub(crate) use reverse_in_place::mirror;
 pub(crate) use sides::Sides;
-pub(crate) use transpose_long::transpose;
+pub(crate) use transpose_long::transpose_long;

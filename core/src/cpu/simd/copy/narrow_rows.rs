@@ -7,14 +7,14 @@ use crate::cpu::simd::base::output::Output;
 use crate::cpu::simd::base::vector::{copy_array, copy_ends};
 use crate::plan::{Nest, advance};
 
-/// The longest row for `columns`.
+/// The longest row for `narrow_rows`.
 pub(super) const NARROW: usize = 64;
 
 /// Rows this far apart, such as the border of a pad, each miss the cache unforeseen.
 const FAR: usize = 1024;
 
 /// `strands` make up the row. The innermost axis runs forwards in the destination.
-pub(super) fn columns(unit: Unit, nest: &Nest, strands: &[Strand], dst: &mut [u8]) {
+pub(super) fn narrow_rows(unit: Unit, nest: &Nest, strands: &[Strand], dst: &mut [u8]) {
     vectorized!(unit, {
         let along = nest.axis(0);
         let pitch = along.dst.unsigned_abs();

@@ -11,7 +11,7 @@ use core::ops::Range;
 use fearless_simd::prelude::*;
 
 /// Returns false, with nothing written, if the cell is of another kind.
-pub(super) fn interleave(unit: Unit, nest: &Nest, cell: &Cell, dst: &mut [u8]) -> bool {
+pub(super) fn pack_planes(unit: Unit, nest: &Nest, cell: &Cell, dst: &mut [u8]) -> bool {
     let run = match cell.planes(nest) {
         Some((1, 2)) => run::<1, 2>,
         Some((2, 2)) => run::<2, 2>,

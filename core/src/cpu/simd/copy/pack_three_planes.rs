@@ -17,7 +17,7 @@ const PLANES: usize = 3;
 const SHORTEST_RUN: usize = 64 * LINE;
 
 /// Returns false, with nothing written, if the copy is of another kind.
-pub(super) fn weave(unit: Unit, nest: &Nest, cell: &Cell, dst: &mut [u8]) -> bool {
+pub(super) fn pack_three_planes(unit: Unit, nest: &Nest, cell: &Cell, dst: &mut [u8]) -> bool {
     let Some((size, PLANES)) = cell.planes(nest) else { return false };
     let run = match size {
         _ if !is_aligned(nest, dst, size)

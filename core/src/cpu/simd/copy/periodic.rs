@@ -15,12 +15,13 @@ use crate::plan::{Nest, SOURCES};
 /// Preparing a period costs as much as moving this many rows one by one.
 const FEWEST_ROWS: usize = if cfg!(test) { 32 } else { 512 };
 
+/// Fewer repeats do not repay the start of a run.
 const FEW_REPEATS: usize = 8;
 
 /// Wider ones are moved whole by `rows`.
 const WIDEST_STRAND: usize = 64;
 
-/// From this width, `columns` is faster if it can take the row.
+/// From this width, `narrow_rows` is faster if it can take the row.
 const WIDE_IN_A_COLUMN: usize = 24;
 
 /// `strands` make up the row, one from each source. Returns false, with nothing written, if the
@@ -38,7 +39,6 @@ pub(super) fn periodic(unit: Unit, nest: &Nest, strands: &[Strand], dst: &mut [u
         return false;
     }
     let mut nest = ordered_for_the_cache(nest, depth);
-    // A few repeats do not repay the start of a run, so the next axis goes first.
     if let [along, across, ..] = &mut nest.axes[depth..]
         && len >= WIDTH
         && along.extent < FEW_REPEATS

@@ -12,6 +12,7 @@ use crate::plan::advance;
 /// Strands of so many bytes on average are faster moved than shuffled.
 const WIDE_STRAND: usize = 48;
 
+/// Each source costs a prefetch and a bounds check. With more than this, those serve several pieces.
 const SOURCES_IN_A_PIECE: usize = 3;
 
 pub(super) struct Repeater<'a, 'b> {
@@ -49,7 +50,6 @@ impl<'a, 'b> Repeater<'a, 'b> {
     pub fn run(&mut self, output: &mut Output, to: usize, count: usize, starts: &[usize]) {
         let Self { unit, period, pitch, per_piece, .. } = *self;
         let (mut first, mut prepared) = (0, 0..0);
-        // Each source costs a prefetch and a bounds check, so with many these serve several pieces.
         let per_stretch = per_piece * period.sources.len().div_ceil(SOURCES_IN_A_PIECE);
         while first < count {
             let (at, repeats) = (to + first * pitch, per_piece.clamp(1, count - first));

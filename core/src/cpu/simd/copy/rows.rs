@@ -1,7 +1,7 @@
 //! Moves rows of any length, each from up to four sources, in the order of the destination.
 
 use super::cell::Strand;
-use super::narrow_rows::{NARROW, columns};
+use super::narrow_rows::{NARROW, narrow_rows};
 use crate::cpu::simd::base::arch::Unit;
 use crate::cpu::simd::base::order::{Runs, lead};
 use crate::cpu::simd::base::output::Output;
@@ -10,7 +10,7 @@ use crate::plan::{Nest, advance};
 /// `strands` make up the row.
 pub(super) fn rows(unit: Unit, nest: &Nest, strands: &[Strand], dst: &mut [u8]) {
     if nest.row <= NARROW {
-        return columns(unit, nest, strands, dst);
+        return narrow_rows(unit, nest, strands, dst);
     }
     match *strands {
         [a] => run(unit, nest, [a], dst),

@@ -1,6 +1,6 @@
 //! Builds a short period from a table of loads and byte shuffles, whatever its layout is.
 
-use super::period::{MOST_SOURCES, Period, SHORT_PERIOD};
+use super::period::{MOST_SOURCES, Period, SHORT_PERIOD, Source};
 use crate::cpu::simd::base::arch::{Unit, read, write};
 use crate::cpu::simd::base::order::overlapping;
 use crate::cpu::simd::base::vector::{Block, Vector, WIDTH, ZERO, joined, load, quarters};
@@ -60,38 +60,46 @@ impl<'a> Picks<'a> {
             return None;
         }
         self.pitch = pitch;
-        let mut origins = heapless::Vec::<_, SHORT_PERIOD>::new();
+        let (mut origins, mut end) = ([0; SHORT_PERIOD], 0);
         for repeat in 0..self.repeats as isize {
             for strand in &period.strands {
                 let moved = period.sources[strand.source].stride.checked_mul(repeat)?;
-                let end = strand.offset.checked_add(moved)?.checked_add_unsigned(strand.len)?;
-                let end = i32::try_from(end).ok()?;
-                let offsets = end.checked_sub(strand.len as i32)?..end;
-                origins.extend(offsets.map(|offset| (strand.source as u8, offset)));
+                let start = i32::try_from(strand.offset.checked_add(moved)?).ok()?;
+                start.checked_add((strand.len + WIDTH) as i32)?;
+                let first = (strand.source as u64) << 32 | u64::from((start ^ i32::MIN) as u32);
+                for (byte, origin) in origins[end..end + strand.len].iter_mut().enumerate() {
+                    *origin = first + byte as u64;
+                }
+                end += strand.len;
             }
         }
-        overlapping(len, WIDTH).try_for_each(|place| self.add(period, &origins[place..], place))
+        overlapping(len, WIDTH)
+            .try_for_each(|place| self.add(period, *origins[place..].first_chunk()?, place))
     }
 
-    /// Adds the vector at `place`. Each of its bytes comes from a source and an offset in `origins`.
-    fn add(&mut self, period: &Period<'a>, origins: &[(u8, i32)], place: usize) -> Option<()> {
-        let mut wanted: [_; WIDTH] = core::array::from_fn(|byte| (origins[byte], byte as u8));
-        wanted.sort_unstable();
-        let (mut target, mut last) = (Target { fixed: [0; WIDTH], place, taps: 0 }, None);
-        for ((source, from), byte) in wanted {
-            let (source, byte) = (usize::from(source), usize::from(byte));
-            if let Some(start) = period.sources[source].fixed {
-                let at = start.wrapping_add_signed(from as isize);
-                target.fixed[byte] = period.sources[source].bytes[at];
+    /// Adds the vector at `place`. For each of its bytes, `origins` has a source in its high word,
+    /// and in its low word an offset counted from `i32::MIN`.
+    fn add(&mut self, period: &Period<'a>, mut origins: [u64; WIDTH], place: usize) -> Option<()> {
+        const DONE: u64 = u64::MAX >> 1;
+        let mut target = Target { fixed: [0; WIDTH], place, taps: 0 };
+        while let lowest @ ..DONE = origins.iter().fold(DONE, |lowest, &it| lowest.min(it)) {
+            let (source, offset, mut picks) =
+                ((lowest >> 32) as usize, lowest as i32 ^ i32::MIN, [ZERO; WIDTH]);
+            for (pick, origin) in picks.iter_mut().zip(&mut origins) {
+                if *origin - lowest < WIDTH as u64 {
+                    (*pick, *origin) = ((*origin - lowest) as u8, DONE);
+                }
+            }
+            let Source { bytes, fixed: Some(start), .. } = period.sources[source] else {
+                let reader = self.reader(period, source, offset as isize);
+                self.taps.push(Tap { picks, offset, reader }).ok()?;
+                target.taps += 1;
                 continue;
+            };
+            for (byte, pick) in target.fixed.iter_mut().zip(picks).filter(|&(_, pick)| pick != ZERO)
+            {
+                *byte = bytes[start.wrapping_add_signed(offset as isize) + usize::from(pick)];
             }
-            if last.is_none_or(|(of, at)| of != source || from.abs_diff(at) >= WIDTH as u32) {
-                let reader = self.reader(period, source, from as isize);
-                self.taps.push(Tap { picks: [ZERO; WIDTH], offset: from, reader }).ok()?;
-                (target.taps, last) = (target.taps + 1, Some((source, from)));
-            }
-            let tap = self.taps.last_mut()?;
-            tap.picks[byte] = (from - tap.offset) as u8;
         }
         self.targets.push(target).ok()
     }

@@ -27,7 +27,7 @@ const SHORT_COLUMN: usize = 8 * LINE;
 
 /// Returns false, with nothing written, if the elements have another size. With a `mapper`, each
 /// goes through it, and must be aligned in `dst`.
-pub(crate) fn transpose(
+pub(crate) fn transpose_long(
     unit: Unit,
     sides: &Sides,
     mapper: Option<&Mapper>,

@@ -28,7 +28,7 @@ const FEWEST_ELEMENTS: usize = if cfg!(test) { 32 } else { 1024 };
 pub(super) const FEW_PLANES: usize = 4;
 
 /// Which loops of a space make its matrices. The first is the element, and the others repeat them.
-struct Sides {
+struct TileSides {
     /// The loops after the first, up to this one, give the columns.
     across: usize,
     /// These give the rows, innermost in the source first.
@@ -37,7 +37,7 @@ struct Sides {
     rows: usize,
 }
 
-impl Sides {
+impl TileSides {
     /// `None` unless the source is contiguous along another loop than the destination.
     fn of(levels: &[Level]) -> Option<Self> {
         let size = levels[0].extent;
@@ -59,7 +59,7 @@ impl Sides {
         Some(Self { across, down, columns, rows })
     }
 
-    /// Whether neither a few shuffles nor the long strips of `transpose` serve them.
+    /// Whether neither a few shuffles nor the long strips of `transpose_long` serve them.
     fn are_awkward(&self, levels: &[Level]) -> bool {
         let size = levels[0].extent;
         let (width, height) = (levels[1].extent, levels[self.down[0]].extent);
@@ -76,7 +76,7 @@ impl Sides {
 
 /// Returns false, with nothing written, if the nest is of another kind or suits another loop better.
 #[inline(never)]
-pub(super) fn turning(unit: Unit, nest: &Nest, src: &[u8], dst: &mut [u8]) -> bool {
+pub(super) fn transpose_tiled(unit: Unit, nest: &Nest, src: &[u8], dst: &mut [u8]) -> bool {
     let size = nest.row;
     let may_suit = size <= WIDEST
         && nest.count_from(0) >= FEWEST_ELEMENTS
@@ -87,8 +87,8 @@ pub(super) fn turning(unit: Unit, nest: &Nest, src: &[u8], dst: &mut [u8]) -> bo
         return false;
     }
     let mut space = bytewise(nest);
-    let sides = Sides::of(&space.levels).filter(|sides| sides.are_awkward(&space.levels));
-    let Some(Sides { down, columns, rows, .. }) = sides else { return false };
+    let sides = TileSides::of(&space.levels).filter(|sides| sides.are_awkward(&space.levels));
+    let Some(TileSides { down, columns, rows, .. }) = sides else { return false };
     if space.levels[down[0]].steps[1] < 0 {
         space.reverse(down[0]);
     }
@@ -100,8 +100,8 @@ pub(super) fn turning(unit: Unit, nest: &Nest, src: &[u8], dst: &mut [u8]) -> bo
     for (depth, level) in first.iter_mut().enumerate() {
         level.extent = tiling.len(depth + 1) / tiling.len(depth);
     }
-    let fits = |tile: Sides| tile.columns <= MOST_COLUMNS && tile.rows <= MOST_ROWS;
-    let suits = Sides::of(&first).is_some_and(fits);
+    let fits = |tile: TileSides| tile.columns <= MOST_COLUMNS && tile.rows <= MOST_ROWS;
+    let suits = TileSides::of(&first).is_some_and(fits);
     if suits {
         by_tiles(unit, &space, &tiling, src, dst);
     }
@@ -117,7 +117,7 @@ fn by_tiles(unit: Unit, space: &Space, tiling: &Tiling, src: &[u8], dst: &mut [u
     let mut tables =
         Tables { heads, origin: 0, across: PerAxis::new(), rows, down: PerAxis::new() };
     tiling.for_each(space, |tile, next| {
-        let Some(sides) = Sides::of(&tile.levels) else { return };
+        let Some(sides) = TileSides::of(&tile.levels) else { return };
         // The result lies packed in the room.
         let within = packed(tile, 0);
         tables.update(&within, &sides, src);
@@ -187,7 +187,7 @@ struct Tables<'a, 'b> {
 }
 
 impl<'a> Tables<'a, '_> {
-    fn update(&mut self, tile: &Space, sides: &Sides, src: &'a [u8]) {
+    fn update(&mut self, tile: &Space, sides: &TileSides, src: &'a [u8]) {
         let across: PerAxis<_> = tile.levels[1..sides.across].iter().map(axis_of).collect();
         if across != self.across {
             self.origin = tile.start[1] as usize;

@@ -18,7 +18,7 @@ const TURN: usize = 4 * LINE;
 const SHORTEST_PLANE: usize = 64 * LINE;
 
 /// Returns false, with nothing written, if the copy is of another kind.
-pub(super) fn unweave(unit: Unit, nest: &Nest, cell: &Cell, dst: &mut [u8]) -> bool {
+pub(super) fn unpack_planes(unit: Unit, nest: &Nest, cell: &Cell, dst: &mut [u8]) -> bool {
     let (size, pixels, planes) = (nest.row, nest.axis(0), nest.axis(1));
     let suits = streams(nest)
         && matches!((cell.depth, cell.strands.len(), size), (0, 1, 1 | 2 | 4))

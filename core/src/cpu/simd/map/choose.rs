@@ -6,7 +6,7 @@ use crate::cpu::simd::base::line::LINE;
 use crate::cpu::simd::base::mapper::{Kernel, Mapper};
 use crate::cpu::simd::base::order::{Runs, lead};
 use crate::cpu::simd::base::output::{Lines, Output, is_aligned};
-use crate::cpu::simd::copy::{Sides, copy, transpose};
+use crate::cpu::simd::copy::{Sides, copy, transpose_long};
 use crate::plan::{Map, Nest, Space, advance};
 
 /// A row of so many elements is worth the work at its two ends.
@@ -30,12 +30,15 @@ pub(super) fn map(unit: Unit, plan: &Map, src: &[u8], dst: &mut [u8], kernel: Ke
     if plan.nest.row >= LONG_ROW * mapper.to || plan.nest.count_from(0) <= FEW_ROWS {
         return by_rows(unit, &plan.nest, mapper, src, dst);
     }
+    if mapper.from > mapper.to && narrowing_first(unit, plan, mapper, src, dst) {
+        return;
+    }
     let sides = Sides::of(&plan.nest, mapper.from).filter(|sides| {
         sides.width().min(sides.height()) >= SHORTEST_SIDE
             && sides.width() * mapper.to >= 8 * LINE
             && is_aligned(&plan.nest, dst, mapper.to)
     });
-    if !sides.is_some_and(|sides| transpose(unit, &sides, Some(mapper), src, dst)) {
+    if !sides.is_some_and(|sides| transpose_long(unit, &sides, Some(mapper), src, dst)) {
         by_tiles(unit, plan, mapper, src, dst);
     }
 }
@@ -96,4 +99,37 @@ fn by_tiles(unit: Unit, plan: &Map, mapper: &Mapper, src: &[u8], dst: &mut [u8])
             vectorized!(unit, mapper.row(output, inputs, start[0] as usize * to, len * to, lead))
         });
     });
+}
+
+/// Maps each tile as it lies in the source, so that the copy loops have fewer bytes to move.
+/// Returns false, with nothing written, unless the source has long runs.
+#[inline(never)]
+fn narrowing_first(unit: Unit, plan: &Map, mapper: &Mapper, src: &[u8], dst: &mut [u8]) -> bool {
+    const SOURCE: usize = 0;
+    const RESULT: usize = 1;
+    let (from, to, mut space) = (mapper.from, mapper.to, plan.space());
+    space.start.swap(SOURCE, RESULT);
+    space.levels.iter_mut().for_each(|level| level.steps.swap(SOURCE, RESULT));
+    space.simplify();
+    let even = even_depth(&space, SOURCE, 1);
+    if even < least_depth(&space) {
+        return false;
+    }
+    let Room(room) = &mut Room([0; _]);
+    let tiling = Tiling::new(&space, [(RESULT, to)].into_iter(), TILE / to);
+    let depth = even.min(tiling.depth(&space));
+    let next_line = (depth..space.levels.len()).find(|&it| tiling.len(it + 1) > tiling.len(it));
+    let stride = next_line.map_or(0, |it| space.levels[it].steps[SOURCE] as isize * from as isize);
+    let lead = lead((tiling.len(depth) * from) as isize, stride);
+    tiling.for_each(&space, |tile, _| {
+        {
+            let results = &mut Output::sized(unit, 0, 0, room);
+            lines(tile, depth, |start, first, len| {
+                let (results, src) = (&mut *results, &src[start[SOURCE] as usize * from..]);
+                vectorized!(unit, mapper.row(results, src, first * to, len * to, lead))
+            });
+        }
+        copy(unit, &packed(tile, SOURCE).nest(RESULT, SOURCE, to), room, dst);
+    });
+    true
 }

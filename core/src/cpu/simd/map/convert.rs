@@ -160,7 +160,7 @@ fn dequantize<A: Element, B: Element>(
                 #[inline(always)]
                 |group| {
                     let codes = Lanes::read::<A>(unit, &src[group * LANES * size_of::<A>()..]);
-                    Lanes::Floats((codes.floats() - zero) * scale)
+                    Lanes::Numbers((codes.floats() - zero) * scale)
                 },
             )
         },

@@ -12,6 +12,8 @@ pub(super) const LANES: usize = 16;
 pub(super) enum Lanes {
     Integers(i32x16<Unit>),
     Floats(f32x16<Unit>),
+    /// Floats of which none is a NaN.
+    Numbers(f32x16<Unit>),
 }
 
 impl Lanes {
@@ -49,7 +51,7 @@ impl Lanes {
     pub fn floats(self) -> f32x16<Unit> {
         match self {
             Self::Integers(n) => n.to_float(),
-            Self::Floats(x) => x,
+            Self::Floats(x) | Self::Numbers(x) => x,
         }
     }
 
@@ -58,7 +60,7 @@ impl Lanes {
     pub fn cast<A: Element, B: Element>(self) -> Self {
         match self {
             Self::Integers(n) if A::DTYPE == DType::I32 && B::DTYPE == DType::BF16 => sticky(n),
-            Self::Integers(n) if const { B::DTYPE.is_float() } => Self::Floats(n.to_float()),
+            Self::Integers(n) if const { B::DTYPE.is_float() } => Self::Numbers(n.to_float()),
             Self::Floats(x) if B::DTYPE == DType::I32 => Self::Integers(x.to_int_precise()),
             Self::Floats(x) if const { !B::DTYPE.is_float() } => {
                 Self::Integers(clamped::<B>(x).to_int())
@@ -71,27 +73,27 @@ impl Lanes {
     fn words(self) -> u32x16<Unit> {
         match self {
             Self::Integers(n) => n.bitcast(),
-            Self::Floats(x) => x.bitcast(),
+            Self::Floats(x) | Self::Numbers(x) => x.bitcast(),
         }
     }
 
     /// Rounds floats to `B`, and wraps integers.
     #[inline(always)]
     fn halves<B: Element>(self) -> u16x16<Unit> {
-        let words = match (self, B::DTYPE) {
-            (Self::Floats(x), DType::F16) => {
-                let (low, high) = x.split();
-                return narrow_f16(x.simd, low).combine(narrow_f16(x.simd, high)).bitcast();
+        let bits = self.words();
+        let rounded = bits + 0x7fff + (bits >> 16 & 1);
+        let upper = match (self, B::DTYPE) {
+            (Self::Integers(_), _) => return bits.split().0.narrow(bits.split().1),
+            (_, DType::F16) => {
+                let (unit, (low, high)) = (bits.simd, self.floats().split());
+                return narrow_f16(unit, low).combine(narrow_f16(unit, high)).bitcast();
             }
-            (Self::Floats(x), _) => {
-                let bits = self.words();
-                let rounded = bits + 0x7fff + (bits >> 16 & 1);
-                x.is_nan().select(bits | 0x40_0000, rounded) >> 16
-            }
-            _ => self.words(),
+            (Self::Floats(x), _) => x.is_nan().select(bits | 0x40_0000, rounded),
+            _ => rounded,
         };
-        let (low, high) = words.split();
-        low.narrow(high)
+        // Nothing saturates, but AVX2 narrows so in fewer instructions.
+        let (low, high) = (upper.bitcast::<i32x16<Unit>>() >> 16).split();
+        low.saturating_narrow(high).bitcast()
     }
 }
 
@@ -127,5 +129,5 @@ fn clamped<B: Element>(x: f32x16<Unit>) -> f32x16<Unit> {
 fn sticky(n: i32x16<Unit>) -> Lanes {
     let coarse = (n | ((n & 0xff) + 0xff)) & !0xff;
     let is_exact = n.simd_lt(1 << 24) & n.simd_gt(-1 << 24);
-    Lanes::Floats(is_exact.select(n, coarse).to_float())
+    Lanes::Numbers(is_exact.select(n, coarse).to_float())
 }
