@@ -51,9 +51,11 @@ impl<'a> Decoder<'a> {
         };
         let indices =
             self.indices.get(at..)?.get(..count * size).filter(|_| self.stride == size as isize)?;
-        for at in (0..indices.len()).step_by(LINE) {
-            read_ahead(self.unit, indices, at, indices.len() as isize);
-        }
+        vectorized!(self.unit, {
+            for at in (0..indices.len()).step_by(LINE) {
+                read_ahead(self.unit, indices, at, indices.len() as isize);
+            }
+        });
         let largest = match size {
             1 => largest::<u8>(self.unit, indices),
             2 => largest::<u16>(self.unit, indices),
