@@ -1,6 +1,7 @@
 //! Chooses the loop for a copy or a fill.
 
 use super::cell::{Cell, Strand};
+use super::listed_rows::listed_rows;
 use super::matrices::ROOM;
 use super::pack_planes::pack_planes;
 use super::pack_three_planes::pack_three_planes;
@@ -36,6 +37,9 @@ pub(crate) fn copy(unit: Unit, nest: &Nest, src: &[u8], dst: &mut [u8]) {
     // Only the axis of a join can run backwards in the destination.
     if nest.axes[0].dst < 0 {
         nest.reverse(0);
+    }
+    if listed_rows(unit, &nest, src, dst) {
+        return;
     }
     let sides = Sides::of(&nest, nest.row);
     let by_strips = |dst: &mut [u8]| {

@@ -1,9 +1,11 @@
 //! The loops that move bytes. `docs/design.md` says which one serves which layout.
 
+mod bytewise;
 mod cell;
 mod choose;
 mod column_heads;
 mod join;
+mod listed_rows;
 mod matrices;
 mod narrow_rows;
 mod pack_planes;

@@ -8,7 +8,7 @@ use crate::PadMode;
 use crate::cpu::simd::base::arch::Unit;
 use crate::cpu::simd::base::order::{blocks_within, lead};
 use crate::cpu::simd::base::output::Output;
-use crate::cpu::simd::base::vector::WIDTH;
+use crate::cpu::simd::base::vector::{WIDTH, copy_short};
 use crate::info::PerAxis;
 use crate::plan::{Border, Layout, advance};
 use core::ops::Range;
@@ -16,9 +16,8 @@ use core::ops::Range;
 /// Preparing a period costs as much as padding this many bytes in pieces.
 const FEWEST_BYTES: usize = if cfg!(test) { 64 } else { 4096 };
 
-/// The most bytes of a small plane, and how many are written together.
-const SMALL_PLANE: usize = 512;
-const PLANES: usize = if cfg!(test) { 6 } else { 32 };
+/// A plane of up to so many short rows does not repay the start of a run, so its rows are listed.
+const FEW_ROWS: usize = if cfg!(test) { 12 } else { u64::BITS as usize };
 
 const INPUT: usize = 0;
 const CONSTANT: usize = 1;
@@ -93,28 +92,27 @@ pub(crate) fn pad(
 
     let constant = [plan.constant; 64];
     let (constant, period) = (constant.as_flattened(), &mut Period::default());
-    // The rows of a small plane do not repay the start of a run, so runs go from plane to plane.
-    let planes = outer.get(1).filter(|planes| {
-        planes.len <= SMALL_PLANE
-            && along.len >= WIDTH
-            && !planes.is_padded()
-            && planes.extent() >= PLANES
-    });
-    let repeated = planes.unwrap_or(along);
-    let lead = lead(repeated.stride.saturating_mul(repeated.layout.kept as isize), 0);
-    let lead = outer.get(1).filter(|next| next.stride < 0).map_or(lead, |next| 2 * next.stride);
+    let planes = outer
+        .get(1)
+        .filter(|_| along.extent() <= FEW_ROWS && (WIDTH..=SHORT_PERIOD).contains(&along.len));
+    let span = along.stride.saturating_mul(along.layout.kept as isize);
+    let lead = match outer.get(1) {
+        Some(next) if next.stride < 0 => 2 * next.stride,
+        _ => lead(span, planes.map_or(0, |planes| planes.stride)),
+    };
     period.sources.extend([
-        Source { bytes: src, stride: repeated.stride, lead, fixed: None },
+        Source { bytes: src, stride: along.stride, lead, fixed: None },
         Source { bytes: constant, stride: 0, lead: 0, fixed: Some(0) },
     ]);
     describe(period, plan, inner, 0)?;
-    let contiguous = if planes.is_some() { 0 } else { end - start };
-    let mut output = Output::sized(unit, end - start, contiguous, dst);
+    let mut output = Output::sized(unit, end - start, end - start, dst);
     let picks = &mut Picks::default();
-    let repeater =
-        Repeater::new(unit, period, (repeated.len, repeated.layout.kept), picks, &output);
-    let (mode, by_planes) = (plan.mode, planes.is_some());
-    let mut writer = Writer { unit, mode, by_planes, constant, repeater, output: &mut output };
+    let run = if planes.is_some() { 1 } else { along.layout.kept };
+    let repeater = Repeater::new(unit, period, (along.len, run), picks, &output);
+    let (mode, listed) = (plan.mode, planes.map_or(0, |_| along.extent()));
+    let rows: &heapless::Vec<_, FEW_ROWS> =
+        &(0..listed).map(|row| along.displacement(mode, row)).collect();
+    let mut writer = Writer { unit, mode, rows, constant, repeater, output: &mut output };
     writer.write(outer, positions, start, from);
     Some(start..end)
 }
@@ -187,7 +185,8 @@ fn describe(period: &mut Period, plan: &Border, levels: &[Level], offset: isize)
 struct Writer<'a, 'b, 'c> {
     unit: Unit,
     mode: PadMode,
-    by_planes: bool,
+    /// The displacement of each row of a plane, if they are listed.
+    rows: &'b [Option<isize>],
     constant: &'a [u8],
     repeater: Repeater<'a, 'b>,
     output: &'b mut Output<'c>,
@@ -197,9 +196,6 @@ impl Writer<'_, '_, '_> {
     /// Writes some positions of the last of `levels` at `to`. The first of them repeats the period.
     fn write(&mut self, levels: &[Level], positions: Range<usize>, mut to: usize, from: usize) {
         let Some((level, inner)) = levels.split_last() else { return };
-        if let ([rows], true) = (inner, self.by_planes) {
-            return self.planes([rows, level], positions, to, from);
-        }
         vectorized!(self.unit, {
             let mut position = positions.start;
             while position < positions.end {
@@ -208,6 +204,9 @@ impl Writer<'_, '_, '_> {
                     level.displacement(self.mode, position).map(|by| from.wrapping_add_signed(by));
                 match (start, inner.last()) {
                     (Some(start), None) => self.repeater.run(self.output, to, count, &[start, 0]),
+                    (Some(start), Some(row)) if inner.len() == 1 && !self.rows.is_empty() => {
+                        self.planes(row.len, (count, level.stride), to, start)
+                    }
                     (Some(start), Some(next)) => {
                         self.write(inner, 0..next.extent(), to, start);
                         count = 1;
@@ -224,40 +223,38 @@ impl Writer<'_, '_, '_> {
         })
     }
 
-    /// Writes each row of a few planes before the next row.
+    /// Writes `count` planes that lie `stride` apart in the input. Their rows have `len` bytes.
+    #[inline(always)]
     fn planes(
         &mut self,
-        [rows, planes]: [&Level; 2],
-        positions: Range<usize>,
-        to: usize,
-        from: usize,
+        len: usize,
+        (count, stride): (usize, isize),
+        mut to: usize,
+        mut from: usize,
     ) {
-        vectorized!(self.unit, {
-            for first in positions.clone().step_by(PLANES) {
-                let (count, from) =
-                    (PLANES.min(positions.end - first), advance(from, first, planes.stride));
-                let to = to + (first - positions.start) * planes.len;
-                for row in 0..rows.extent() {
-                    let to = to + row * rows.len;
-                    match rows.displacement(self.mode, row) {
-                        Some(by) => self.repeater.run(
-                            self.output,
-                            to,
-                            count,
-                            &[from.wrapping_add_signed(by), 0],
-                        ),
-                        None => {
-                            for plane in 0..count {
-                                self.output.copy(
-                                    to + plane * planes.len,
-                                    &self.constant[..rows.len],
-                                    0,
-                                );
-                            }
-                        }
-                    }
+        let (mut starts, mut row, mut left) = ([0; FEW_ROWS], 0, count * self.rows.len());
+        while left > 0 {
+            let starts = &mut starts[..left.min(self.repeater.per_piece).min(FEW_ROWS)];
+            // A constant row is written as the plane's first, and then filled.
+            let mut constants = 0u64;
+            for (number, start) in starts.iter_mut().enumerate() {
+                *start = from.wrapping_add_signed(self.rows[row].unwrap_or(0));
+                constants |= u64::from(self.rows[row].is_none()) << number;
+                row += 1;
+                if row == self.rows.len() {
+                    (row, from) = (0, from.wrapping_add_signed(stride));
                 }
             }
-        })
+            let room = self.output.room(to, starts.len() * len);
+            self.repeater.write_listed(room, starts);
+            while constants != 0 {
+                copy_short(
+                    &mut room[constants.trailing_zeros() as usize * len..][..len],
+                    self.constant,
+                );
+                constants &= constants - 1;
+            }
+            (left, to) = (left - starts.len(), to + starts.len() * len);
+        }
     }
 }

@@ -1,6 +1,6 @@
 //! Writes runs of a period: by its table of shuffles if it is short, and else strand by strand.
 
-use super::period::Period;
+use super::period::{Period, Source};
 use super::shuffle_table::Picks;
 use crate::cpu::simd::base::arch::Unit;
 use crate::cpu::simd::base::line::LINE;
@@ -22,7 +22,7 @@ pub(super) struct Repeater<'a, 'b> {
     pitch: usize,
     picks: Option<&'b mut Picks<'a>>,
     /// How many repeats fit in a piece of the output.
-    per_piece: usize,
+    pub per_piece: usize,
 }
 
 impl<'a, 'b> Repeater<'a, 'b> {
@@ -69,17 +69,40 @@ impl<'a, 'b> Repeater<'a, 'b> {
                 _ => {
                     let room = output.room(at, len);
                     for repeat in 0..repeats {
-                        let mut place = repeat * pitch;
-                        for strand in &period.strands {
-                            let bytes = period.bytes(strand, starts, first + repeat);
-                            copy_short(&mut room[place..place + strand.len], bytes);
-                            place += strand.len;
-                        }
+                        short_strands(period, &mut room[repeat * pitch..], starts, first + repeat);
                     }
                 }
             }
             first += repeats;
         }
+    }
+
+    /// Writes a repeat from each of `starts` in the first source. The second is fixed at its
+    /// start, and this was made for runs of one repeat.
+    #[inline(always)]
+    pub fn write_listed(&self, room: &mut [u8], starts: &[usize]) {
+        let Self { unit, period, pitch, .. } = *self;
+        let Source { bytes, lead, .. } = period.sources[0];
+        for byte in (0..period.len).step_by(LINE) {
+            starts.iter().for_each(|start| read_ahead(unit, bytes, start + byte, lead));
+        }
+        match &self.picks {
+            Some(picks) => picks.write_listed(unit, room, starts),
+            None => {
+                for (room, &start) in room.chunks_mut(pitch).zip(starts) {
+                    short_strands(period, room, &[start, 0], 0);
+                }
+            }
+        }
+    }
+}
+
+#[inline(always)]
+fn short_strands(period: &Period, room: &mut [u8], starts: &[usize], repeat: usize) {
+    let mut place = 0;
+    for strand in &period.strands {
+        copy_short(&mut room[place..place + strand.len], period.bytes(strand, starts, repeat));
+        place += strand.len;
     }
 }
 

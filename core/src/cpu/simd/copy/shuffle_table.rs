@@ -151,36 +151,63 @@ impl<'a> Picks<'a> {
     pub fn write(&self, unit: Unit, room: &mut [u8], first: usize, count: usize) {
         if count < self.group() || first + count > self.inside {
             for repeat in overlapping(count, self.repeats) {
-                self.write_step(unit, &mut room[repeat * self.pitch..], first + repeat);
+                let start = |reader: &Reader| advance(reader.at, first + repeat, reader.stride);
+                self.write_step(unit, &mut room[repeat * self.pitch..], start);
             }
             return;
         }
         for repeat in overlapping(count, self.group()) {
             let (room, repeat) = (&mut room[repeat * self.pitch..], first + repeat);
+            let steps = |reader: &Reader<'a>| {
+                let start = advance(reader.at, repeat, reader.stride);
+                (reader.bytes, core::array::from_fn(|step| advance(start, step, reader.step)))
+            };
             // SAFETY: each reader stays inside for every step that ends within `self.inside`.
             #[allow(unsafe_code)]
             unsafe {
                 match &self.readers[..] {
-                    [only] => self.write_group(unit, room, repeat, |_| only),
-                    all => self.write_group(unit, room, repeat, |tap| &all[usize::from(tap)]),
+                    [only] => self.write_group(unit, room, |_| steps(only)),
+                    all => self.write_group(unit, room, |tap| steps(&all[usize::from(tap)])),
                 }
             };
         }
     }
 
-    /// A bounds check for each load would halve its speed.
+    /// Writes a repeat from each of `starts`, where a step is one repeat and only one source moves.
+    #[inline(always)]
+    pub fn write_listed(&self, unit: Unit, room: &mut [u8], starts: &[usize]) {
+        let mut done = 0;
+        if let [only] = &self.readers[..] {
+            for group in starts.as_chunks::<GROUP>().0 {
+                if !group.iter().all(|&start| only.has(start, start).is_some()) {
+                    break;
+                }
+                // SAFETY: the reader was just found to stay inside from each start.
+                #[allow(unsafe_code)]
+                unsafe {
+                    self.write_group(unit, &mut room[done * self.pitch..], |_| (only.bytes, *group))
+                };
+                done += GROUP;
+            }
+        }
+        for (repeat, &start) in starts.iter().enumerate().skip(done) {
+            self.write_step(unit, &mut room[repeat * self.pitch..], |_| start);
+        }
+    }
+
+    /// `steps` gives the source of a reader, and where each step starts in it. A bounds check for
+    /// each load would halve its speed.
     ///
     /// # Safety
     ///
-    /// Every reader must stay inside its source up to the last step of the group.
+    /// From each of those starts, all that the reader reaches must lie in its source.
     #[allow(unsafe_code)]
     #[inline(always)]
-    unsafe fn write_group<'b>(
-        &'b self,
+    unsafe fn write_group(
+        &self,
         unit: Unit,
         room: &mut [u8],
-        repeat: usize,
-        reader: impl Fn(u8) -> &'b Reader<'b>,
+        steps: impl Fn(u8) -> (&'a [u8], [usize; GROUP]),
     ) {
         let pitch = self.repeats * self.pitch;
         let last = usize::from(self.targets.last().map_or(0, |last| last.place) as u8);
@@ -188,40 +215,40 @@ impl<'a> Picks<'a> {
         let (a, room) = room.split_at_mut(pitch);
         let (b, room) = room.split_at_mut(pitch);
         let (c, d) = room.split_at_mut(pitch);
-        let mut steps = [&mut a[..len], &mut b[..len], &mut c[..len], &mut d[..len]];
+        let mut rooms = [&mut a[..len], &mut b[..len], &mut c[..len], &mut d[..len]];
         let mut taps = &self.taps[..];
         for target in &self.targets {
             let mut block = Block::block_splat(read(unit, &target.fixed));
             for tap in taps.split_off(..target.taps).unwrap_or_default() {
-                let reader = reader(tap.reader);
-                let mut at = reader.place_of(tap, repeat);
+                let (source, starts) = steps(tap.reader);
                 let mut loaded = [Vector::splat(unit, 0); GROUP];
-                for vector in &mut loaded {
+                for (vector, start) in loaded.iter_mut().zip(starts) {
+                    let at = start.wrapping_add_signed(tap.offset as isize);
                     // SAFETY: the tap is within the reader's reach, and the caller vouches for that.
-                    let bytes = unsafe { reader.bytes.get_unchecked(at..at + WIDTH) };
+                    let bytes = unsafe { source.get_unchecked(at..at + WIDTH) };
                     *vector = read(unit, &bytes.as_chunks().0[0]);
-                    at = at.wrapping_add_signed(reader.step);
                 }
                 let picks = Block::block_splat(read(unit, &tap.picks));
                 block |= joined(loaded).swizzle_dyn_within_blocks(picks);
             }
             // Changes nothing, but spares the stores their bounds checks.
             let place = target.place.min(last);
-            for (step, vector) in steps.iter_mut().zip(quarters(block)) {
-                write(&mut step[place..place + WIDTH].as_chunks_mut().0[0], vector);
+            for (room, vector) in rooms.iter_mut().zip(quarters(block)) {
+                write(&mut room[place..place + WIDTH].as_chunks_mut().0[0], vector);
             }
         }
     }
 
     #[inline(always)]
-    fn write_step(&self, unit: Unit, room: &mut [u8], repeat: usize) {
+    fn write_step(&self, unit: Unit, room: &mut [u8], start: impl Fn(&Reader) -> usize) {
         let mut taps = &self.taps[..];
         for target in &self.targets {
             let mut vector = read(unit, &target.fixed);
             for tap in taps.split_off(..target.taps).unwrap_or_default() {
                 let reader = &self.readers[usize::from(tap.reader)];
-                vector |= load(unit, reader.bytes, reader.place_of(tap, repeat))
-                    .swizzle_dyn_within_blocks(read(unit, &tap.picks));
+                let at = start(reader).wrapping_add_signed(tap.offset as isize);
+                vector |=
+                    load(unit, reader.bytes, at).swizzle_dyn_within_blocks(read(unit, &tap.picks));
             }
             write(&mut room[target.place..].as_chunks_mut().0[0], vector);
         }
@@ -237,18 +264,19 @@ fn fullest_step(len: usize, limit: usize) -> usize {
 }
 
 impl Reader<'_> {
-    #[inline(always)]
-    fn place_of(&self, tap: &Tap, repeat: usize) -> usize {
-        advance(self.at, repeat, self.stride).wrapping_add_signed(tap.offset as isize)
-    }
-
     /// `None` unless all its loads lie in its source, in steps that start at up to repeat `last`.
     #[inline(always)]
     fn stays_inside(&self, last: usize) -> Option<()> {
         let moved = isize::try_from(last).ok()?.checked_mul(self.stride)?;
         let end = self.at.checked_add_signed(moved)?;
-        self.at.min(end).checked_add_signed(self.reach[0])?;
-        let highest = self.at.max(end).checked_add_signed(self.reach[1])?;
-        (highest <= self.bytes.len().checked_sub(WIDTH)?).then_some(())
+        self.has(self.at.min(end), self.at.max(end))
+    }
+
+    /// The same, for steps that start anywhere from `lowest` to `highest`.
+    #[inline(always)]
+    fn has(&self, lowest: usize, highest: usize) -> Option<()> {
+        lowest.checked_add_signed(self.reach[0])?;
+        let last = highest.checked_add_signed(self.reach[1])?;
+        (last <= self.bytes.len().checked_sub(WIDTH)?).then_some(())
     }
 }

@@ -1,5 +1,6 @@
 //! Transposes whose sides are short or made of several axes, or whose elements have an odd size.
 
+use super::bytewise::{axis_of, bytewise};
 use super::column_heads::{Heads, MOST_COLUMNS, repeat};
 use super::matrices::{Matrices, ROOM, Room, SPELL, WIDEST};
 use crate::cpu::common::tiles::{Shape, Tiling, even_depth, lines, packed};
@@ -10,7 +11,7 @@ use crate::cpu::simd::base::line::LINE;
 use crate::cpu::simd::base::output::{Output, SHORTEST_STREAM};
 use crate::cpu::simd::base::vector::WIDTH;
 use crate::info::{MAX_RANK, PerAxis};
-use crate::plan::{Axis, Level, Nest, Space, TRACKS};
+use crate::plan::{Axis, Level, Nest, Space};
 
 /// Columns that are enough to fill the vectors, so that no more axes need join them.
 const MANY_COLUMNS: usize = 32;
@@ -44,7 +45,13 @@ impl TileSides {
         let first =
             (2..levels.len()).find(|&it| levels[it].steps[1].unsigned_abs() == size as u64)?;
         let (mut across, mut columns) = (1, 1);
-        while across < first && columns < MANY_COLUMNS {
+        // A loop that could carry on either side goes to the shorter, once columns fill a vector.
+        let is_for_the_rows = |level: &Level, columns: usize| {
+            let rows = levels[first].extent;
+            level.steps[1] == (rows * size) as i64 && rows < columns && columns * size >= WIDTH
+        };
+        while across < first && columns < MANY_COLUMNS && !is_for_the_rows(&levels[across], columns)
+        {
             (across, columns) = (across + 1, columns * levels[across].extent);
         }
         let (mut down, mut rows) = (PerAxis::from_array([first]), levels[first].extent);
@@ -156,24 +163,6 @@ fn by_tiles(unit: Unit, space: &Space, tiling: &Tiling, src: &[u8], dst: &mut [u
             )
         });
     });
-}
-
-/// The loops of `nest` in bytes, with the element as the first.
-fn bytewise(nest: &Nest) -> Space {
-    let tracks = |dst: isize, src: isize| {
-        let mut tracks = [0; TRACKS];
-        (tracks[0], tracks[1]) = (dst as i64, src as i64);
-        tracks
-    };
-    let element = Level { extent: nest.row, steps: tracks(1, 1) };
-    let axes =
-        nest.axes.iter().map(|it| Level { extent: it.extent, steps: tracks(it.dst, it.src[0]) });
-    let start = tracks(nest.dst as isize, nest.src[0] as isize);
-    Space { start, levels: [element].into_iter().chain(axes).collect() }
-}
-
-fn axis_of(level: &Level) -> Axis {
-    Axis { extent: level.extent, dst: level.steps[0] as isize, src: [level.steps[1] as isize; _] }
 }
 
 /// Where a tile's columns and rows start. Most tiles have the same shape as the one before.
