@@ -31,6 +31,7 @@ class Layout:
     shape: list[int]
     # The shapes of all the inputs, as the operator sees them.
     inputs: list[list[int]]
+    is_in_place: bool
 
     def numbers(self) -> list[int]:
         return [int(number) for number in re.findall(r"\d+", self.detail)]
@@ -61,10 +62,10 @@ def parse(row: dict[str, Any]) -> Layout:
     found = re.match(rf"layout-\d+-((?:to-)?[a-z]+)(.*)-({TYPE})-([\dx]+)(-in-place)?$", row["name"])
     if not found:
         raise ValueError(f"{row['name']} is not a random layout")
-    verb, detail, dtype, inner, _ = found.groups()
+    verb, detail, dtype, inner, in_place = found.groups()
     first = row["inputs"][0]
     shape = first if verb == "gather" else [first[0], *map(int, inner.split("x"))]
-    return Layout(verb, detail, dtype, shape, row["inputs"])
+    return Layout(verb, detail, dtype, shape, row["inputs"], in_place is not None)
 
 
 def long_name(dtype: str) -> str:
@@ -90,6 +91,8 @@ def numpy(case: Layout) -> Call | None:
     match case.verb:
         case "transpose":
             return copy(x.transpose(case.digits()))
+        case "reverse" if case.is_in_place:
+            return lambda: np.copyto(x, np.flip(x, tuple(case.digits())))
         case "reverse":
             return copy(np.flip(x, tuple(case.digits())))
         case "slice":

@@ -145,6 +145,29 @@ fn transposes_whose_sides_have_two_axes_also_with_a_cast() {
 }
 
 #[test]
+fn transposes_of_small_matrices_whose_source_may_overlap() {
+    let rng = &mut Rng::with_seed(11);
+    for _ in 0..300 {
+        let shape = [rng.usize(1..4), rng.usize(1..40), rng.usize(2..200), rng.usize(4..32)];
+        let (dtype, step) = (pick(rng, &TYPES), rng.usize(1..=shape[1]));
+        let strides = [shape[1] * shape[2] * shape[3], 1, step, step * shape[2]];
+        let view = dense(dtype, &shape).with_layout(&strides.map(|it| it as isize), 0).unwrap();
+        check_on_noise(rng, &Reverse::new(&view, &[]).unwrap());
+    }
+}
+
+#[test]
+fn rows_of_every_length_in_any_order() {
+    let rng = &mut Rng::with_seed(12);
+    for len in 1..=260 {
+        let shape = [rng.usize(1..5), rng.usize(2..20), rng.usize(2..20), len];
+        let rows = dense(U8, &shape).permute(&[0, 2, 1, 3]).unwrap();
+        let axes = pick(rng, &[&[][..], &[1], &[0, 2]]);
+        check_on_noise(rng, &Reverse::new(&rows, axes).unwrap());
+    }
+}
+
+#[test]
 fn borders_round_many_small_planes() {
     let rng = &mut Rng::with_seed(8);
     for _ in 0..300 {

@@ -8,6 +8,7 @@ pub(crate) mod firmware;
 pub(crate) mod line;
 pub(crate) mod loads;
 pub(crate) mod mapper;
+pub(crate) mod next_block;
 pub(crate) mod order;
 pub(crate) mod output;
 pub(crate) mod vector;

@@ -14,7 +14,7 @@ use crate::info::{MAX_RANK, PerAxis};
 use crate::plan::{Axis, Nest};
 
 /// The bytes of a row. Narrower ones are faster shuffled or transposed, several to a vector.
-pub(super) const NARROWEST: usize = 13;
+const NARROWEST: usize = 13;
 const WIDEST: usize = 256;
 
 /// The most rows and the most bytes of a tile.

@@ -7,6 +7,7 @@ use super::repeater::Repeater;
 use super::shuffle_table::Picks;
 use crate::cpu::common::walk::{Offsets, Walk};
 use crate::cpu::simd::base::arch::Unit;
+use crate::cpu::simd::base::next_block::NextBlock;
 use crate::cpu::simd::base::order::{Runs, lead, onward_axis, ordered_for_the_cache};
 use crate::cpu::simd::base::output::Output;
 use crate::cpu::simd::base::vector::WIDTH;
@@ -15,8 +16,9 @@ use crate::plan::{Nest, SOURCES};
 /// Preparing a period costs as much as moving this many rows one by one.
 const FEWEST_ROWS: usize = if cfg!(test) { 32 } else { 512 };
 
-/// Fewer repeats do not repay the start of a run.
+/// Fewer repeats, in fewer bytes, do not repay the start of a run.
 const FEW_REPEATS: usize = 8;
+const FEW_BYTES: usize = 512;
 
 /// Wider ones are moved whole by `rows`.
 const WIDEST_STRAND: usize = 64;
@@ -42,6 +44,7 @@ pub(super) fn periodic(unit: Unit, nest: &Nest, strands: &[Strand], dst: &mut [u
     if let [along, across, ..] = &mut nest.axes[depth..]
         && len >= WIDTH
         && along.extent < FEW_REPEATS
+        && along.extent * len < FEW_BYTES
         && across.extent >= FEW_REPEATS
         && across.dst > 0
     {
@@ -69,6 +72,9 @@ pub(super) fn periodic(unit: Unit, nest: &Nest, strands: &[Strand], dst: &mut [u
     let (output, picks) = (&mut Output::new(unit, &nest, dst), &mut Picks::default());
     let (mut repeater, nest) =
         (Repeater::new(unit, period, (pitch, along.extent), picks, output), &nest);
+    if let [only] = strands {
+        repeater.next_block = NextBlock::of(nest, only.src);
+    }
     vectorized!(unit, {
         let mut starts = [0; SOURCES];
         for (at, count) in Runs::new(nest, depth) {

@@ -4,6 +4,7 @@ use super::period::{Period, Source};
 use super::shuffle_table::Picks;
 use crate::cpu::simd::base::arch::Unit;
 use crate::cpu::simd::base::line::LINE;
+use crate::cpu::simd::base::next_block::NextBlock;
 use crate::cpu::simd::base::order::{lead, read_ahead};
 use crate::cpu::simd::base::output::Output;
 use crate::cpu::simd::base::vector::copy_short;
@@ -23,6 +24,7 @@ pub(super) struct Repeater<'a, 'b> {
     picks: Option<&'b mut Picks<'a>>,
     /// How many repeats fit in a piece of the output.
     pub per_piece: usize,
+    pub next_block: Option<NextBlock<'a>>,
 }
 
 impl<'a, 'b> Repeater<'a, 'b> {
@@ -42,7 +44,7 @@ impl<'a, 'b> Repeater<'a, 'b> {
         let fitting = if has_gaps { 1 } else { output.piece() / period.len };
         let group = picks.as_ref().map_or(1, |picks| picks.group());
         let per_piece = if fitting < group { fitting } else { fitting / group * group };
-        Self { unit, period, pitch, picks, per_piece }
+        Self { unit, period, pitch, picks, per_piece, next_block: None }
     }
 
     /// Writes `count` repeats at `to`, from `starts` in the sources.
@@ -59,6 +61,9 @@ impl<'a, 'b> Repeater<'a, 'b> {
                 if let Some(picks) = &mut self.picks {
                     picks.aim(starts, first, prepared.len());
                 }
+            }
+            if let Some(next_block) = &mut self.next_block {
+                next_block.fetch(unit, repeats * period.len);
             }
             let len = (repeats - 1) * pitch + period.len;
             match &mut self.picks {

@@ -5,6 +5,7 @@ use super::cell::Cell;
 use crate::cpu::simd::base::arch::{Unit, write};
 use crate::cpu::simd::base::line::LINE;
 use crate::cpu::simd::base::loads::Loads;
+use crate::cpu::simd::base::next_block::NextBlock;
 use crate::cpu::simd::base::order::{Runs, lead_of_run, onward_axis, read_ahead};
 use crate::cpu::simd::base::output::Output;
 use crate::cpu::simd::base::vector::{
@@ -111,6 +112,8 @@ fn run<const N: usize, const V: usize>(
             Reader { src, slot, offset, lead, at: 0, stride, ahead: 0, ahead_stride, picks }
         });
         let mut output = Output::new(unit, nest, dst);
+        let is_alone = taps.iter().all(|tap| tap.slot == 0);
+        let mut next_block = NextBlock::of(nest, taps[0].src).filter(|_| is_alone);
         let per_piece = output.piece() / step / GROUP * GROUP;
         for (at, count) in Runs::new(nest, cell.depth) {
             for reader in &mut readers {
@@ -121,6 +124,9 @@ fn run<const N: usize, const V: usize>(
             while to < end {
                 let len = (per_piece * step).min(end - to);
                 let steps = if step == WIDTH { len.div_ceil(WIDTH) } else { len.div_ceil(step) };
+                if let Some(next_block) = &mut next_block {
+                    next_block.fetch(unit, len);
+                }
                 let room = output.room(to, len);
                 let done = whole_groups(unit, &readers, steps, step, room).unwrap_or(0);
                 for number in done..steps {

@@ -75,21 +75,27 @@ impl<const SIZE: usize, const LANES: usize> Tile<SIZE, LANES> {
                         }
                     }
                 }
-                self.transpose(unit, columns, x, strip.height);
+                // With half of the results unused, half of the zips are left out.
+                if LANES >= 8 && strip.height <= LANES / 2 {
+                    self.transpose(unit, columns, x, (strip.height.min(1), LANES / 2));
+                } else {
+                    self.transpose(unit, columns, x, (strip.height.div_ceil(LANES), LANES));
+                }
             }
         })
     }
 
+    /// Takes some quarters of each line, and keeps the first `rows` of each square.
     #[inline(always)]
     fn transpose(
         &mut self,
         unit: Unit,
         columns: [[&Line; LANES]; VECTORS_PER_REGISTER],
         x: usize,
-        height: usize,
+        (quarters, rows): (usize, usize),
     ) {
         for quarter in 0..LINE / WIDTH {
-            if quarter * LANES >= height {
+            if quarter >= quarters {
                 break;
             }
             let registers = read_transposed::<SIZE, LANES>(
@@ -97,7 +103,7 @@ impl<const SIZE: usize, const LANES: usize> Tile<SIZE, LANES> {
                 #[inline(always)]
                 |vector, lane| &columns[vector][lane].as_chunks().0[quarter],
             );
-            for (lane, register) in registers.into_iter().enumerate() {
+            for (lane, register) in registers.into_iter().enumerate().take(rows) {
                 let row = &mut self.0[(quarter * LANES + lane) * Self::PITCH..][..Self::PITCH];
                 write_register(&mut row.as_chunks_mut().0[x / Self::GROUP], register);
             }

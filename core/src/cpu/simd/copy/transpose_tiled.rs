@@ -46,9 +46,9 @@ impl TileSides {
             (2..levels.len()).find(|&it| levels[it].steps[1].unsigned_abs() == size as u64)?;
         let (mut across, mut columns) = (1, 1);
         // A loop that could carry on either side goes to the shorter, once columns fill a vector.
+        // Its step measures the rows, because that is the same in a tile at an edge.
         let is_for_the_rows = |level: &Level, columns: usize| {
-            let rows = levels[first].extent;
-            level.steps[1] == (rows * size) as i64 && rows < columns && columns * size >= WIDTH
+            columns * size >= WIDTH && (1..(columns * size) as i64).contains(&level.steps[1])
         };
         while across < first && columns < MANY_COLUMNS && !is_for_the_rows(&levels[across], columns)
         {
