@@ -1,6 +1,6 @@
 //! A copy as loops over single bytes, which is the form that tiles are cut from.
 
-use crate::plan::{Axis, Level, Nest, Space, TRACKS};
+use crate::plan::{Level, Nest, Space, TRACKS};
 
 /// The row is the first loop. Track 0 is the destination, and track 1 the source.
 pub(super) fn bytewise(nest: &Nest) -> Space {
@@ -14,8 +14,4 @@ pub(super) fn bytewise(nest: &Nest) -> Space {
         nest.axes.iter().map(|it| Level { extent: it.extent, steps: tracks(it.dst, it.src[0]) });
     let start = tracks(nest.dst as isize, nest.src[0] as isize);
     Space { start, levels: [element].into_iter().chain(axes).collect() }
-}
-
-pub(super) fn axis_of(level: &Level) -> Axis {
-    Axis { extent: level.extent, dst: level.steps[0] as isize, src: [level.steps[1] as isize; _] }
 }

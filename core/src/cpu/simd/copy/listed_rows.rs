@@ -1,7 +1,7 @@
 //! Moves short rows by a list of where each lies in the source. The list covers as many axes as
 //! make a line of a tile, so short axes cost no more than long ones.
 
-use super::bytewise::{axis_of, bytewise};
+use super::bytewise::bytewise;
 use super::column_heads::repeat;
 use crate::cpu::common::tiles::{Shape, Tiling, even_depth, lines};
 use crate::cpu::simd::base::arch::Unit;
@@ -10,8 +10,8 @@ use crate::cpu::simd::base::line::LINE;
 use crate::cpu::simd::base::order::read_ahead;
 use crate::cpu::simd::base::output::Output;
 use crate::cpu::simd::base::vector::{WIDTH, copy_array, copy_short};
-use crate::info::{MAX_RANK, PerAxis};
-use crate::plan::{Axis, Nest};
+use crate::info::MAX_RANK;
+use crate::plan::Nest;
 
 /// The bytes of a row. Narrower ones are faster shuffled or transposed, several to a vector.
 const NARROWEST: usize = 13;
@@ -43,7 +43,12 @@ pub(super) fn listed_rows(unit: Unit, nest: &Nest, src: &[u8], dst: &mut [u8]) -
     let tiling = Tiling::shaped(&space, [(1, 1)].into_iter(), TILE.min(MOST_ROWS * size), shape);
     let even = even_depth(&space, 0, 1).min(tiling.depth(&space));
     let mut output = Output::in_lines(unit, space.len(), tiling.len(even), dst);
-    let (list, mut listed) = (&mut [0; MOST_ROWS], PerAxis::new());
+    // Only the outermost axis of a line is ever cut, so a tile at an edge takes the list's start.
+    let list = &mut [0; MOST_ROWS];
+    for (depth, axis) in (1..even).zip(&nest.axes) {
+        let moved = |offset: isize, times: usize| offset + times as isize * axis.src[0];
+        repeat(&mut list[..tiling.len(depth + 1) / size], tiling.len(depth) / size, moved);
+    }
     let run = match size {
         ..=16 => move_line::<16, NARROWEST>,
         17..=32 => move_line::<32, 17>,
@@ -54,11 +59,6 @@ pub(super) fn listed_rows(unit: Unit, nest: &Nest, src: &[u8], dst: &mut [u8]) -
         _ => move_line::<WIDEST, 193>,
     };
     tiling.for_each(&space, |tile, next| {
-        let axes: PerAxis<_> = tile.levels[1..even].iter().map(axis_of).collect();
-        if axes != listed {
-            fill(list, &axes);
-            listed = axes;
-        }
         let lead = next.map_or(0, |next| (next.start[1] - tile.start[1]) as isize);
         let onwards = next.map(|next| (next.start[0] - tile.start[0]) as usize);
         lines(tile, even, |start, _, len| {
@@ -75,16 +75,6 @@ pub(super) fn listed_rows(unit: Unit, nest: &Nest, src: &[u8], dst: &mut [u8]) -
         });
     });
     true
-}
-
-/// Lists how far each row that `axes` visit lies from the first.
-fn fill(list: &mut [isize], axes: &[Axis]) {
-    let mut count = 1;
-    for axis in axes {
-        let moved = |offset: isize, times: usize| offset + times as isize * axis.src[0];
-        repeat(&mut list[..count * axis.extent], count, moved);
-        count *= axis.extent;
-    }
 }
 
 /// Rows of `size` bytes that are neighbours in the destination.
@@ -110,8 +100,11 @@ fn move_line<const N: usize, const LEAST: usize>(
         let size = size.clamp(LEAST, N);
         let fetched = |offset: isize| {
             let at = from.wrapping_add_signed(offset);
-            for byte in (0..LEAST).step_by(LINE).chain((N > WIDTH).then_some(size - 1)) {
-                read_ahead(unit, src, at + byte, lead);
+            for line in 0..const { LEAST.div_ceil(LINE) } {
+                read_ahead(unit, src, at + line * LINE, lead);
+            }
+            if N > WIDTH {
+                read_ahead(unit, src, at + size - 1, lead);
             }
             at
         };

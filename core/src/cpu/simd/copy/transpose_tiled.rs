@@ -1,6 +1,6 @@
 //! Transposes whose sides are short or made of several axes, or whose elements have an odd size.
 
-use super::bytewise::{axis_of, bytewise};
+use super::bytewise::bytewise;
 use super::column_heads::{Heads, MOST_COLUMNS, repeat};
 use super::matrices::{Matrices, ROOM, Room, SPELL, WIDEST};
 use crate::cpu::common::tiles::{Shape, Tiling, even_depth, lines, packed};
@@ -163,6 +163,10 @@ fn by_tiles(unit: Unit, space: &Space, tiling: &Tiling, src: &[u8], dst: &mut [u
             )
         });
     });
+}
+
+fn axis_of(level: &Level) -> Axis {
+    Axis { extent: level.extent, dst: level.steps[0] as isize, src: [level.steps[1] as isize; _] }
 }
 
 /// Where a tile's columns and rows start. Most tiles have the same shape as the one before.
