@@ -30,14 +30,17 @@ pub(super) fn map(unit: Unit, plan: &Map, src: &[u8], dst: &mut [u8], kernel: Ke
     if plan.nest.row >= LONG_ROW * mapper.to || plan.nest.count_from(0) <= FEW_ROWS {
         return by_rows(unit, &plan.nest, mapper, src, dst);
     }
-    if mapper.from > mapper.to && narrowing_first(unit, plan, mapper, src, dst) {
-        return;
-    }
     let sides = Sides::of(&plan.nest, mapper.from).filter(|sides| {
         sides.width().min(sides.height()) >= SHORTEST_SIDE
             && sides.width() * mapper.to >= 8 * LINE
             && is_aligned(&plan.nest, dst, mapper.to)
     });
+    // Long strips are faster than tiles, unless those have far fewer bytes to move.
+    let has_strips = sides.as_ref().is_some_and(|sides| sides.height() * mapper.from >= 8 * LINE);
+    let narrows = mapper.from > if has_strips { 2 * mapper.to } else { mapper.to };
+    if narrows && narrowing_first(unit, plan, mapper, src, dst) {
+        return;
+    }
     if !sides.is_some_and(|sides| transpose_long(unit, &sides, Some(mapper), src, dst)) {
         by_tiles(unit, plan, mapper, src, dst);
     }
