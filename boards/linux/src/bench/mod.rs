@@ -189,7 +189,7 @@ pub fn run(target: &Target, options: &Options) -> Result<()> {
         let rows = rows.iter().map(|row| {
             json!({
                 "name": row.name,
-            "inputs": row.inputs,
+                "inputs": row.inputs,
                 "microseconds": row.microseconds,
                 "copy_microseconds": row.copy_microseconds,
                 "launch_microseconds": row.launch_microseconds,

@@ -16,6 +16,22 @@ use crate::{DType, Element, Quant, Storage, bf16, f16};
 
 type Kernel = fn(Unit, &Quantizer, &[u8], &mut Lines, isize);
 
+/// The kernel of a function that makes one line and needs no quantiser.
+macro_rules! by_line {
+    ($from:ty, $to:ty, $line:expr) => {
+        (|unit, _, src, lines, lead| {
+            by_lines::<$from, $to>(
+                unit,
+                src,
+                lines,
+                lead,
+                #[inline(always)]
+                move |src| $line(unit, src),
+            )
+        }) as Kernel
+    };
+}
+
 pub(crate) fn convert<S: Storage, T: Storage>(
     unit: Unit,
     plan: &Map,
@@ -66,32 +82,16 @@ fn kernel<S: Storage, T: Storage>(
             with_number!(T, to, B => Some($kernel::<A, B> as Kernel); $($to),*)
         };
     }
-    macro_rules! by_line {
-        ($from:ty, $to:ty, $line:expr) => {
-            Some(
-                (|unit, _, src, lines, lead| {
-                    by_lines::<$from, $to>(
-                        unit,
-                        src,
-                        lines,
-                        lead,
-                        #[inline(always)]
-                        move |src| $line(unit, src),
-                    )
-                }) as Kernel,
-            )
-        };
-    }
     match conversion {
         Conversion::Quantize(_) => {
             with_number!(S, from, A => Some(quantize::<A> as Kernel); f16, bf16, f32)
         }
         Conversion::Dequantize(_) => pairs!(dequantize: u8, i8 => [f16, bf16, f32]),
         _ if T::holds(DType::Bool) && to == DType::Bool => {
-            with_number!(S, from, A => by_line!(A, u8, to_bool::<A>))
+            with_number!(S, from, A => Some(by_line!(A, u8, to_bool::<A>)))
         }
         _ if S::holds(DType::Bool) && from == DType::Bool => {
-            with_number!(T, to, B => by_line!(u8, B, from_bool::<B>))
+            with_number!(T, to, B => Some(by_line!(u8, B, from_bool::<B>)))
         }
         _ => with_number!(S, from, A => with_number!(T, to, B => Some(cast_kernel::<A, B>()))),
     }
@@ -99,28 +99,15 @@ fn kernel<S: Storage, T: Storage>(
 
 /// Casts between integers share a kernel wherever the signs make no difference.
 fn cast_kernel<A: Number, B: Number>() -> Kernel {
-    fn kernel<A: Number, B: Number>(
-        unit: Unit,
-        _: &Quantizer,
-        src: &[u8],
-        lines: &mut Lines,
-        lead: isize,
-    ) {
-        by_lines::<A, B>(
-            unit,
-            src,
-            lines,
-            lead,
-            #[inline(always)]
-            move |src| cast::<A, B>(unit, src),
-        );
+    fn kernel<A: Number, B: Number>() -> Kernel {
+        by_line!(A, B, cast::<A, B>)
     }
     if const { A::DTYPE.is_float() || B::DTYPE.is_float() } {
-        kernel::<A, B>
+        kernel::<A, B>()
     } else if const { size_of::<A>() < size_of::<B>() } {
-        kernel::<A, B::Bits>
+        kernel::<A, B::Bits>()
     } else {
-        kernel::<A::Bits, B::Bits>
+        kernel::<A::Bits, B::Bits>()
     }
 }
 
