@@ -1,6 +1,6 @@
 //! A copy of the first input with a border around it.
 
-use super::{Executor, Fill, Loops};
+use super::{Executor, Fill, Loops, advance};
 use crate::info::{MAX_RANK, PerAxis};
 use crate::{PadMode, TensorInfo};
 
@@ -22,6 +22,25 @@ pub struct Layout {
     pub before: usize,
     pub kept: usize,
     pub after: usize,
+}
+
+/// An axis of a dense output.
+#[derive(Clone, Copy)]
+pub struct BorderLevel {
+    pub layout: Layout,
+    /// The bytes of one position in the output, and the distance between two in the input.
+    pub len: usize,
+    pub stride: isize,
+}
+
+impl BorderLevel {
+    pub fn extent(&self) -> usize {
+        self.layout.before + self.layout.kept + self.layout.after
+    }
+
+    pub fn is_padded(&self) -> bool {
+        self.extent() > self.layout.kept
+    }
 }
 
 /// `len` positions of the output from `to`, read `step` apart from `from`; `times` times, `period` apart.
@@ -61,6 +80,46 @@ impl Run {
 }
 
 impl Border<'_> {
+    /// The axes of a dense output, innermost first, and where the input starts. Neighbours with no
+    /// border are merged if the input allows it.
+    pub fn levels(&self) -> Option<(PerAxis<BorderLevel>, usize)> {
+        let Self { input, output, layouts, .. } = self;
+        let size = output.dtype().size();
+        if input.is_empty() || layouts.iter().any(|it| it.kept == 0) {
+            return None;
+        }
+        let mut order: PerAxis<_> = (0..output.rank()).collect();
+        order.sort_unstable_by_key(|&axis| output.strides()[axis]);
+        let (mut levels, mut len, mut from) =
+            (PerAxis::<BorderLevel>::new(), size, input.offset() * size);
+        for axis in order {
+            let (layout, stride) =
+                (layouts[axis], input.strides()[axis].wrapping_mul(size as isize));
+            from = advance(from, layout.first, stride);
+            // A stride that is never taken may be anything.
+            let level = BorderLevel {
+                layout,
+                len,
+                stride: if layout.kept > 1 { stride } else { len as isize },
+            };
+            match levels.last_mut() {
+                _ if level.extent() == 1 => {}
+                _ if output.strides()[axis] != (len / size) as isize => return None,
+                Some(inner)
+                    if !inner.is_padded()
+                        && !level.is_padded()
+                        && inner.stride.checked_mul(inner.extent() as isize)
+                            == Some(level.stride) =>
+                {
+                    inner.layout.kept *= layout.kept
+                }
+                _ => levels.extend([level]),
+            }
+            len *= level.extent();
+        }
+        Some((levels, from))
+    }
+
     /// Writes the inside and each side of the border by a plan of its own.
     pub fn in_pieces<E: Executor + ?Sized>(&self, executor: &mut E) -> Result<(), E::Error> {
         if self.mode == PadMode::Zero {

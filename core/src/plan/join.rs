@@ -1,6 +1,6 @@
 //! Any number of inputs, laid end to end on one axis of the output.
 
-use super::{Copy, Executor, Infos, SOURCES};
+use super::{Axis, Copy, Executor, Infos, SOURCES};
 use crate::TensorInfo;
 
 #[derive(Clone, Copy)]
@@ -53,6 +53,25 @@ impl Join<'_> {
             executor.copy(&plan)?;
         }
         Ok(())
+    }
+
+    /// Where the output starts and the axis of its rows, if more inputs than one copy holds
+    /// fill those with no gap.
+    pub fn rows(&self) -> Option<(usize, Axis)> {
+        if self.inputs.count() <= SOURCES {
+            return None;
+        }
+        let first = self.shares().next()?.nest;
+        let (along, mut end, mut count) = (first.axis(0), first.dst, 0);
+        for share in self.shares() {
+            let [axis] = share.nest.axes[..] else { return None };
+            let follows = (share.nest.dst, axis.extent, axis.dst) == (end, along.extent, along.dst);
+            if !follows || share.sources[0].requant.is_some() {
+                return None;
+            }
+            (end, count) = (end + share.nest.row, count + 1);
+        }
+        (along.dst == (end - first.dst) as isize && count > SOURCES).then_some((first.dst, along))
     }
 
     /// For each input that is not empty, the copy of it alone.

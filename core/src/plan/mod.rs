@@ -22,7 +22,7 @@ pub use crate::cpu::Inputs;
 pub use crate::operator::{Checked, Rule, check_run};
 pub use crate::part::{Stretch, stretches};
 pub use crate::reference::Cells;
-pub use border::{Border, Layout};
+pub use border::{Border, BorderLevel, Layout};
 pub use copy::{Copy, Fill, Requant, Source};
 pub use footprint::{are_disjoint, pitched_bytes};
 pub use fusion::{Formula, Fusion, Origin, Others};

@@ -33,10 +33,8 @@ pub(crate) fn join_many(
     dst: &mut [u8],
     origin: usize,
 ) -> Option<Range<usize>> {
-    if plan.inputs.count() <= SOURCES {
-        return None;
-    }
-    let (first, Axis { extent, dst: pitch, .. }) = rows(plan)?;
+    let (first, Axis { extent, dst: pitch, .. }) =
+        plan.rows().filter(|(_, rows)| rows.extent >= FEWEST_ROWS)?;
     let pitch = pitch as usize;
     let rows = blocks_within(origin..origin + dst.len(), first, pitch, extent)?;
     let [start, end] = [rows.start, rows.end].map(|row| first + row * pitch - origin);
@@ -62,22 +60,6 @@ pub(crate) fn join_many(
         to += period.len;
     }
     Some(start..end)
-}
-
-/// Where the output starts and the axis of its rows, if the inputs' shares fill those with no gap.
-fn rows(plan: &Join) -> Option<(usize, Axis)> {
-    let first = plan.shares().next()?.nest;
-    let (along, mut end, mut count) = (first.axis(0), first.dst, 0);
-    for share in plan.shares() {
-        let [axis] = share.nest.axes[..] else { return None };
-        let follows = (share.nest.dst, axis.extent, axis.dst) == (end, along.extent, along.dst);
-        if !follows || share.sources[0].requant.is_some() {
-            return None;
-        }
-        (end, count) = (end + share.nest.row, count + 1);
-    }
-    (along.dst == (end - first.dst) as isize && along.extent >= FEWEST_ROWS && count > SOURCES)
-        .then_some((first.dst, along))
 }
 
 /// The size of each share, if all are alike and dense, so that they are the columns of a transpose.

@@ -9,8 +9,7 @@ use crate::cpu::simd::base::arch::Unit;
 use crate::cpu::simd::base::order::{blocks_within, lead};
 use crate::cpu::simd::base::output::Output;
 use crate::cpu::simd::base::vector::{WIDTH, copy_short};
-use crate::info::PerAxis;
-use crate::plan::{Border, Layout, advance};
+use crate::plan::{Border, BorderLevel as Level, Layout};
 use core::ops::Range;
 
 /// Preparing a period costs as much as padding this many bytes in pieces.
@@ -22,24 +21,7 @@ const FEW_ROWS: usize = if cfg!(test) { 12 } else { u64::BITS as usize };
 const INPUT: usize = 0;
 const CONSTANT: usize = 1;
 
-/// An axis of a dense output.
-#[derive(Clone, Copy)]
-struct Level {
-    layout: Layout,
-    /// The bytes of one position in the output, and the distance between two in the input.
-    len: usize,
-    stride: isize,
-}
-
 impl Level {
-    fn extent(&self) -> usize {
-        self.layout.before + self.layout.kept + self.layout.after
-    }
-
-    fn is_padded(&self) -> bool {
-        self.extent() > self.layout.kept
-    }
-
     /// How many positions from `position` do the same as it: all of the inside, or of a constant side.
     fn alike(&self, mode: PadMode, position: usize) -> usize {
         let Layout { before, kept, .. } = self.layout;
@@ -81,7 +63,10 @@ pub(crate) fn pad(
     dst: &mut [u8],
     origin: usize,
 ) -> Option<Range<usize>> {
-    let (levels, from) = levels(plan)?;
+    if plan.output.len() * plan.output.dtype().size() < FEWEST_BYTES {
+        return None;
+    }
+    let (levels, from) = plan.levels()?;
     let innermost_padded = levels.iter().position(Level::is_padded)?;
     let short = levels.iter().filter(|level| level.len <= SHORT_PERIOD).count().saturating_sub(1);
     let (inner, outer) = levels.split_at(short.max(innermost_padded + 1));
@@ -115,43 +100,6 @@ pub(crate) fn pad(
     let mut writer = Writer { unit, mode, rows, constant, repeater, output: &mut output };
     writer.write(outer, positions, start, from);
     Some(start..end)
-}
-
-/// The axes of a dense output, innermost first, and where the input starts. Neighbours with no
-/// border are merged if the input allows it.
-fn levels(plan: &Border) -> Option<(PerAxis<Level>, usize)> {
-    let Border { input, output, layouts, .. } = plan;
-    let size = output.dtype().size();
-    if input.is_empty()
-        || layouts.iter().any(|it| it.kept == 0)
-        || output.len() * size < FEWEST_BYTES
-    {
-        return None;
-    }
-    let mut order: PerAxis<_> = (0..output.rank()).collect();
-    order.sort_unstable_by_key(|&axis| output.strides()[axis]);
-    let (mut levels, mut len, mut from) = (PerAxis::<Level>::new(), size, input.offset() * size);
-    for axis in order {
-        let (layout, stride) = (layouts[axis], input.strides()[axis].wrapping_mul(size as isize));
-        from = advance(from, layout.first, stride);
-        // A stride that is never taken may be anything.
-        let level =
-            Level { layout, len, stride: if layout.kept > 1 { stride } else { len as isize } };
-        match levels.last_mut() {
-            _ if level.extent() == 1 => {}
-            _ if output.strides()[axis] != (len / size) as isize => return None,
-            Some(inner)
-                if !inner.is_padded()
-                    && !level.is_padded()
-                    && inner.stride.checked_mul(inner.extent() as isize) == Some(level.stride) =>
-            {
-                inner.layout.kept *= layout.kept
-            }
-            _ => levels.extend([level]),
-        }
-        len *= level.extent();
-    }
-    Some((levels, from))
 }
 
 /// Adds the bytes of `levels`, which start at `offset` in the input.
