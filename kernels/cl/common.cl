@@ -29,6 +29,8 @@
 #else
 #define UNROLL _Pragma("unroll")
 #endif
+/* NVIDIA unrolls even long loops, which takes registers and so leaves room for fewer work-items. */
+#define ROLLED _Pragma("unroll 1")
 /* A loop that is unrolled only where registers allow. Mesa ignores the pragma that would keep it
  * rolled, so its count is hidden instead. */
 #define FOR_EACH(i, count) IF_ROOMY(UNROLL, ) for (uint i = 0; i < IF_ROOMY(count, (count) * get_work_dim()); i++)
@@ -92,4 +94,17 @@ INLINE void store_unit(global uchar *to, uint width, uint4 unit) {
     else if (width == 8) *(global uint2 *)to = (uint2)(unit.x, unit.y);
     else if (width == 2) *(global ushort *)to = (ushort)unit.x;
     else *to = (uchar)unit.x;
+}
+
+/* Four elements of `size` bytes, from a unit to a word each, and back. */
+INLINE uint4 split_elements(uint4 unit, uint size) {
+    if (size == 1) return (uint4)(unit.x & 255, unit.x >> 8 & 255, unit.x >> 16 & 255, unit.x >> 24);
+    if (size == 2) return (uint4)(unit.x & 65535, unit.x >> 16, unit.y & 65535, unit.y >> 16);
+    return unit;
+}
+
+INLINE uint4 join_elements(uint4 words, uint size) {
+    if (size == 1) return (uint4)((words.x & 255) | (words.y & 255) << 8 | (words.z & 255) << 16 | words.w << 24);
+    if (size == 2) return (uint4)((words.x & 65535) | words.y << 16, (words.z & 65535) | words.w << 16, 0, 0);
+    return words;
 }

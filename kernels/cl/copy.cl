@@ -17,32 +17,26 @@ INLINE uint of_source(const Shares *shares, uint position, uint4 values) {
     return OF_SOURCE(shares, position, values.x, values.y, values.z, values.w);
 }
 
-/* ---- Any layout, in the widest unit that divides all its offsets: 16 bytes for each work-item ---- */
+/* ---- Any layout, in the widest unit that divides all its offsets ---- */
 
 INLINE void copy_units(global uchar *dst, SOURCES, const Nest *nest, const Shares *shares,
-                       const Repeat *repeat, uint width, bool requantize, global const uchar *tables) {
+                       const Moves *moves, uint width, bool requantize, global const uchar *tables) {
     if (item_number() >= nest->items) return;
-    Place place = locate_watching(nest, item_number(), shares->level, repeat->level);
-    uint share = place.watched.x;
+    Place place = locate_watching(nest, item_number(), shares->level, moves->level);
+    uint share = place.watched.x, count = start_moves(moves, &place);
     global const uchar *src = OF_SOURCE(shares, share, src0, src1, src2, src3);
-    uint from = of_source(shares, share, place.src) + place.along * width;
-    uint to = place.dst + place.along * width;
-    uint src_step = of_source(shares, share, four(repeat->src));
-    uint left = positions_left(repeat, place);
-
-    uint4 units[16];
-    UNROLL for (uint i = 0; i < 16 / width; i++) {
-        units[i] = load_unit(src + (is_repeated(repeat, left, i) ? from + i * src_step : from), width);
-    }
-    UNROLL for (uint i = 0; i < 16 / width; i++) {
-        if (requantize) units[i].x = tables[of_source(shares, share, four(shares->tables)) + units[i].x];
-        if (is_repeated(repeat, left, i)) store_unit(dst + (to + i * repeat->dst), width, units[i]);
-    }
+    src += of_source(shares, share, place.src) + place.along * width;
+    dst += place.dst + place.along * width;
+    uint dst_step = moves->dst << moves->log_step, src_step = of_source(shares, share, four(moves->src)) << moves->log_step;
+    tables += requantize ? of_source(shares, share, four(shares->tables)) : 0;
+#define REQUANTIZED(byte) tables[byte]
+    if (requantize) MOVE_UNITS(uchar, dst, dst_step, global, src, src_step, count, REQUANTIZED)
+    else move_units(dst, dst_step, src, src_step, count, width);
 }
 
 #define UNITS_KERNEL(name, width) \
-    KERNEL name(global uchar *dst, SOURCES, Nest nest, Shares shares, Repeat repeat) { \
-        copy_units(dst, src0, src1, src2, src3, &nest, &shares, &repeat, width, false, src0); \
+    KERNEL name(global uchar *dst, SOURCES, Nest nest, Shares shares, Moves moves) { \
+        copy_units(dst, src0, src1, src2, src3, &nest, &shares, &moves, width, false, src0); \
     }
 
 UNITS_KERNEL(units1, 1)
@@ -51,9 +45,8 @@ UNITS_KERNEL(units4, 4)
 UNITS_KERNEL(units8, 8)
 UNITS_KERNEL(units16, 16)
 
-KERNEL requantize_units(global uchar *dst, SOURCES, global const uchar *tables, Nest nest,
-                        Shares shares, Repeat repeat) {
-    copy_units(dst, src0, src1, src2, src3, &nest, &shares, &repeat, 1, true, tables);
+KERNEL requantize_units(global uchar *dst, SOURCES, global const uchar *tables, Nest nest, Shares shares, Moves moves) {
+    copy_units(dst, src0, src1, src2, src3, &nest, &shares, &moves, 1, true, tables);
 }
 
 /* ---- Long rows that do not line up ---- */

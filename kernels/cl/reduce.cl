@@ -40,6 +40,43 @@ INLINE uint fold(uint result, local const uint4 *stage, uint count, Rule rule) {
     return result;
 }
 
+#if defined FLOAT && BITS == 16
+/* Each step of a chain of f16 sums waits for the last. So the lanes widen their updates together, up to four
+ * to a unit, and the sum stays an f32. */
+#define IS_WIDENED(rule) ((rule).op <= SUB)
+
+INLINE uint4 staged(uint4 unit, Rule rule) {
+    if (!IS_WIDENED(rule)) return unit;
+    unit ^= rule.op == SUB ? 0x80008000u : 0;
+    return as_uint4((float4)(widen_half(unit.x & 65535), widen_half(unit.x >> 16), widen_half(unit.y & 65535), widen_half(unit.y >> 16)));
+}
+
+INLINE uint add_widened(uint result, local const uint4 *stage, uint count) {
+    local const float *updates = (local const float *)stage + lane_number();
+    float sum = widen_half(result);
+    uint i = 0;
+    for (; i + 32 <= count; i += 32) {
+        float rounded = sum, plain = sum, largest = 0;
+        FOR_EACH(j, 32) {
+            /* Veltkamp's split rounds to 11 bits, with ties to even. A subnormal sum is exact already. */
+            float exact = rounded + updates[4 * (i + j)], shifted = exact * 8193.0f;
+            rounded = shifted - (shifted - exact);
+            largest = fmax(largest, fabs(rounded));
+            plain += updates[4 * (i + j)];
+        }
+        if (isfinite(sum) && !(largest <= 65504.0f && isfinite(plain))) break;
+        sum = isfinite(sum) ? rounded : plain;
+    }
+    /* The rest, and all from where the sum overflows. */
+    for (; i < count; i++) sum = widen_half(narrow_to_half(sum + updates[4 * i]));
+    return narrow_to_half(sum);
+}
+#else
+#define IS_WIDENED(rule) false
+#define staged(unit, rule) unit
+#define add_widened(result, stage, count) result
+#endif
+
 /* Loads updates `done..` of a segment, IN_FLIGHT for each lane. Past its end, the last one stands in. */
 INLINE void fetch(uint4 *units, global const uchar *updates, uint offset, global const uint2 *pairs,
                   uint done, uint length, uint width) {
@@ -78,7 +115,7 @@ KERNEL reduce_long(global uchar *dst, global const uchar *updates, global const 
             for (uint first = done; first < done + per_round; first += IN_FLIGHT * lanes) {
                 fetch(units, updates, at.src, pairs, first, length, slice.width);
                 UNROLL for (uint i = 0; i < IN_FLIGHT; i++) {
-                    if (!any_order) stage[i * lanes + lane] = units[i];
+                    if (!any_order) stage[i * lanes + lane] = staged(units[i], rule);
                     else if (first + i == 0) mine = units[i];
                     else if (first + i * lanes + lane < length) mine = combine(mine, units[i], among_updates);
                 }
@@ -89,7 +126,8 @@ KERNEL reduce_long(global uchar *dst, global const uchar *updates, global const 
                 if (lane < half_way && lane + half_way < length) stage[lane] = combine(stage[lane], stage[lane + half_way], among_updates);
                 barrier(CLK_LOCAL_MEM_FENCE);
             }
-            if (folds) result = fold(result, stage, any_order ? 1 : min(length - done, per_round), rule);
+            uint count = any_order ? 1 : min(length - done, per_round);
+            if (folds) result = IS_WIDENED(rule) ? add_widened(result, stage, count) : fold(result, stage, count, rule);
             barrier(CLK_LOCAL_MEM_FENCE);
         }
         if (folds) store_unit(to, BITS / 8, (uint4)(result));

@@ -7,6 +7,8 @@ typedef struct {
     uint rows, columns;
     uint row_stride;    /* in the source */
     uint column_stride; /* in the destination */
+    Divisor inner;      /* staged columns may span two levels: so many are on the inner one */
+    uint outer_stride;
 } Matrix;
 
 /* Each work-item turns `side` x `side` elements in registers. Everything lines up with such tiles. */
@@ -39,14 +41,14 @@ TRANSPOSE_KERNEL(2, 4)
 TRANSPOSE_KERNEL(4, 4)
 TRANSPOSE_KERNEL(8, 2)
 
-/* ---- Any alignment: each group turns one tile in local memory ----
+/* ---- Bytes and halves of any alignment: each group turns one tile in local memory ----
  *
  * A tile is 8 aligned blocks of each of 64 columns. Columns line up differently, so the rows of one
  * more block are staged too, and no block is shared between tiles. */
 
 #define COLUMNS 64
 #define STAGED_BLOCKS (COLUMNS * 9)
-#define IN_FLIGHT IF_ROOMY(3, 1)
+#define CELLS_IN_FLIGHT IF_ROOMY(3, 1)
 
 INLINE void transpose_staged(global uchar *dst, global const uchar *src, Place place, Matrix matrix,
                              local uint *tile, uint size) {
@@ -55,10 +57,10 @@ INLINE void transpose_staged(global uchar *dst, global const uchar *src, Place p
     uint columns = min(matrix.columns - place.src.z, (uint)COLUMNS);
     /* A tile at the bottom stops one block past the last row. */
     uint cells = min(matrix.rows + 2 * per_block - place.src.y, 9 * per_block) * row_blocks;
-    for (uint first = lane_number(); first < cells; first += IN_FLIGHT * lane_count()) {
-        uint4 blocks[IN_FLIGHT], lasts[IN_FLIGHT];
-        uint starts[IN_FLIGHT];
-        UNROLL for (uint i = 0; i < IN_FLIGHT; i++) {
+    for (uint first = lane_number(); first < cells; first += CELLS_IN_FLIGHT * lane_count()) {
+        uint4 blocks[CELLS_IN_FLIGHT], lasts[CELLS_IN_FLIGHT];
+        uint starts[CELLS_IN_FLIGHT];
+        UNROLL for (uint i = 0; i < CELLS_IN_FLIGHT; i++) {
             uint cell = first + i * lane_count(), row = cell / row_blocks - per_block, byte = cell % row_blocks * 16;
             starts[i] = place.src.x + row * matrix.row_stride + byte;
             blocks[i] = lasts[i] = (uint4)(0);
@@ -67,7 +69,7 @@ INLINE void transpose_staged(global uchar *dst, global const uchar *src, Place p
                 lasts[i] = load_block(src, starts[i], 15, 0, columns * size - byte);
             }
         }
-        UNROLL for (uint i = 0; i < IN_FLIGHT; i++) {
+        UNROLL for (uint i = 0; i < CELLS_IN_FLIGHT; i++) {
             uint cell = first + i * lane_count();
             if (cell < cells) vstore4(funnel(blocks[i], lasts[i], starts[i]), cell, tile + cell / row_blocks);
         }
@@ -79,14 +81,15 @@ INLINE void transpose_staged(global uchar *dst, global const uchar *src, Place p
     for (uint cell = lane_number(); cell < 2 * COLUMNS << run_bits; cell += lane_count()) {
         uint column = (cell >> run_bits) % COLUMNS;
         uint number = (cell & ((1 << run_bits) - 1)) + ((cell >> run_bits) / COLUMNS << run_bits);
-        uint to = place.dst + column * matrix.column_stride, lead = to & 15;
+        uint outer = place.src.z + column, inner = take_digit(&outer, matrix.inner);
+        uint to = place.dst + inner * matrix.column_stride + outer * matrix.outer_stride, lead = to & 15;
         Span span = cut(place.src.y / per_block + number, 16, lead, matrix.rows * size);
         if (column >= columns || span.hi == 0) continue;
         local const uint *elements = tile + (per_block * (number + 1) - lead / size) * pitch + column * size / 4;
         uint words[4] = {0, 0, 0, 0};
         UNROLL for (uint i = 0; i < per_block; i++) {
             local const uint *word = elements + i * pitch;
-            uint element = size == 4 ? *word : size == 2 ? ((local const ushort *)word)[column % 2] : ((local const uchar *)word)[column % 4];
+            uint element = size == 2 ? ((local const ushort *)word)[column % 2] : ((local const uchar *)word)[column % 4];
             words[i * size / 4] |= element << i * size % 4 * 8;
         }
         write_block(dst, to - lead + 16 * number, four(words), span.lo, span.hi);
@@ -101,4 +104,3 @@ INLINE void transpose_staged(global uchar *dst, global const uchar *src, Place p
 
 STAGED_KERNEL(1)
 STAGED_KERNEL(2)
-STAGED_KERNEL(4)

@@ -13,7 +13,7 @@ enum { SKIPPED, VALID, SHORT_SEGMENTS, LONG_SEGMENTS };
 
 typedef struct {
     Divisor extent;
-    uint dst, values, indices;
+    uint values, indices;
 } BatchAxis;
 
 typedef struct {
@@ -32,18 +32,16 @@ typedef struct {
 
 typedef struct {
     uint key; /* NO_KEY if out of range */
-    uint dst, values;
+    uint values;
 } Tuple;
 
-/* Only a gather has indices of under 32 bits, so only it pays for asking. */
-INLINE Tuple decode_any(global const uchar *indices, const Tuples *tuples, uint number, bool may_be_narrow) {
-    Tuple tuple = {tuples->first_key, 0, 0};
+INLINE Tuple decode(global const uchar *indices, const Tuples *tuples, uint number) {
+    Tuple tuple = {tuples->first_key, 0};
     uint at = tuples->offset;
     number += tuples->first;
     UNROLL for (uint i = 0; i < MAX_RANK; i++) {
         if (i >= tuples->rank) break;
         uint position = take_digit(&number, tuples->batch[i].extent);
-        tuple.dst += position * tuples->batch[i].dst;
         tuple.values += position * tuples->batch[i].values;
         at += position * tuples->batch[i].indices;
     }
@@ -52,7 +50,7 @@ INLINE Tuple decode_any(global const uchar *indices, const Tuples *tuples, uint 
         if (i >= tuples->components) break;
         global const uchar *index = indices + (at + i * tuples->component_stride);
         uint size = tuples->index_size, extent = tuples->targets[i].extent;
-        uint low = !may_be_narrow || size >= 4 ? *(global const uint *)index : size == 2 ? *(global const ushort *)index : *index;
+        uint low = *(global const uint *)index;
         uint high = size == 8 ? ((global const uint *)index)[1] : low & tuples->sign_bit ? ~0u : 0;
         if (tuples->wraps && high == ~0u) {
             low += extent;
@@ -63,10 +61,6 @@ INLINE Tuple decode_any(global const uchar *indices, const Tuples *tuples, uint 
     }
     if (!valid) tuple.key = NO_KEY;
     return tuple;
-}
-
-INLINE Tuple decode(global const uchar *indices, const Tuples *tuples, uint number) {
-    return decode_any(indices, tuples, number, false);
 }
 
 typedef struct {

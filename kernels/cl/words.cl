@@ -1,17 +1,5 @@
 /* Types of up to 32 bits, each element in a word. */
 
-INLINE uint4 split_elements(uint4 unit, uint size) {
-    if (size == 1) return (uint4)(unit.x & 255, unit.x >> 8 & 255, unit.x >> 16 & 255, unit.x >> 24);
-    if (size == 2) return (uint4)(unit.x & 65535, unit.x >> 16, unit.y & 65535, unit.y >> 16);
-    return unit;
-}
-
-INLINE uint4 join_elements(uint4 words, uint size) {
-    if (size == 1) return (uint4)((words.x & 255) | (words.y & 255) << 8 | (words.z & 255) << 16 | words.w << 24);
-    if (size == 2) return (uint4)((words.x & 65535) | words.y << 16, (words.z & 65535) | words.w << 16, 0, 0);
-    return words;
-}
-
 #define EACH(function, words) (uint4)(function(words.x), function(words.y), function(words.z), function(words.w))
 
 INLINE uint half_to_single(uint bits) { return as_uint(widen_half(bits)); }

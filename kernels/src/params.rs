@@ -4,6 +4,8 @@
 use bytemuck::{Pod, Zeroable};
 
 pub const MAX_RANK: usize = 8;
+pub const JOINED: usize = 16;
+pub const TILE_RANK: usize = 6;
 
 #[cfg(test)]
 type Layout = (&'static str, usize, &'static [(&'static str, usize, &'static str)]);
@@ -35,10 +37,26 @@ structs! {
     Stretches { first_items: [u32; 4], starts: [u32; 4], lengths: [u32; 4] }
     Pixels { length: u32, size: u32, backwards: u32, staged: u32 }
     Planes { count: u32, stride: u32 }
-    Matrix { rows: u32, columns: u32, row_stride: u32, column_stride: u32 }
+    Matrix {
+        rows: u32, columns: u32, row_stride: u32, column_stride: u32, inner: Divisor, outer_stride: u32,
+    }
+    Moves { level: u32, extent: u32, log_step: u32, times: u32, dst: u32, src: [u32; 4] }
+    Side { extent: Divisor, dst: u32, src: u32, before: u32, kept: u32, period: Divisor, phase: u32 }
+    Frame {
+        items: u32, rank: u32, mode: u32, width: u32, dst: u32, src: u32, pattern: [u32; 2],
+        moved: Side, sides: [Side; MAX_RANK],
+    }
+    Parts {
+        items: u32, width: u32, units: Divisor, dst: u32,
+        firsts: [u32; JOINED], offsets: [u32; JOINED], strides: [u32; JOINED],
+    }
+    TileAxis { extent: Divisor, inside: u32, outside: u32, cuts: [u32; 2] }
+    Walk { items: u32, rank: u32, axes: [TileAxis; TILE_RANK] }
+    Boxes { width: u32, extents: [u32; 2], run: u32, run_steps: [u32; 2] }
+    Batches { rows: u32, log_rows: u32, row: u32, log_lanes: u32 }
     Rounding { length: u32, mode: u32 }
 
-    BatchAxis { extent: Divisor, dst: u32, values: u32, indices: u32 }
+    BatchAxis { extent: Divisor, values: u32, indices: u32 }
     Target { extent: u32, key_step: u32 }
     Tuples {
         first: u32, count: u32, rank: u32, components: u32, offset: u32, component_stride: u32,
@@ -60,7 +78,7 @@ structs! {
     Bins { count: u32 }
 
     Type { kind: u32, size: u32 }
-    Conversion { from: Type, to: Type, mode: u32, factor: f32, zero_point: f32, by_table: u32, fours: u32 }
+    Conversion { from: Type, to: Type, mode: u32, factor: f32, zero_point: f32, by_table: u32 }
     Steps { tracks: [u32; 12], edges: [u32; 4] }
     Level { extent: Divisor, steps: Steps }
     Pass {
@@ -68,7 +86,10 @@ structs! {
         start: Steps, lane: Steps, set: Steps, levels: [Level; MAX_RANK],
     }
     Stage { code: u32, supply: u32, value: u32, extra: u32 }
-    Gathering { zeros: u32, length: u32 }
+    Gathering {
+        width: u32, zeros: u32, components: u32, component_stride: u32, index_size: u32, is_signed: u32,
+        extents: [u32; MAX_RANK], strides: [u32; MAX_RANK],
+    }
     Window { r#type: Type, pairs: u32, carry_in: u32, carry_out: u32, start: u32, end: u32 }
 }
 

@@ -63,9 +63,12 @@ sources!(
     FILLING = "filling",
     GATHER = "gather",
     HALF = "half",
+    JOIN = "join",
     LANES = "lanes",
     MEAN = "mean",
+    MOVES = "moves",
     NEST = "nest",
+    PAD = "pad",
     PASS = "pass",
     PIXELS = "pixels",
     REDUCE = "reduce",
@@ -73,11 +76,14 @@ sources!(
     SEGMENTS = "segments",
     SHUFFLE = "shuffle",
     SORT = "sort",
+    STAGE = "stage",
     TALLY = "tally",
+    TILE = "tile",
     TRANSPOSE = "transpose",
     TUPLES = "tuples",
     TYPES = "types",
     UPDATE = "update",
+    WIDE = "wide",
     WORDS = "words",
 );
 
@@ -101,22 +107,24 @@ const COPY_KERNELS: &[&str] = &[
     "flip", "flip_triples",
     "interleave2", "interleave3", "interleave4", "deinterleave2", "deinterleave3", "deinterleave4",
     "transpose1", "transpose2", "transpose4", "transpose8",
-    "transpose_staged1", "transpose_staged2", "transpose_staged4",
+    "transpose_staged1", "transpose_staged2", "transpose_boxes",
+    "pad", "join", "join_staged",
 ];
 const ROUND_KERNELS: &[&str] = &["round_blocks", "round_rows", "round_elements"];
 const REDUCE_KERNELS: &[&str] = &["scatter_few", "reduce_short", "reduce_long"];
 
 programs! {
     FILL: "fill", [NEST, BLOCKS, FILLING, FILL], "", &["fill", "plain_copy"];
-    COPY: "copy", [NEST, BLOCKS, COPY, SHUFFLE, PIXELS, TRANSPOSE], "", COPY_KERNELS;
+    COPY: "copy", [NEST, MOVES, BLOCKS, COPY, PAD, SHUFFLE, PIXELS, TRANSPOSE, STAGE, TILE, JOIN], "", COPY_KERNELS;
     ROUND_F16: "round-f16", [NEST, BLOCKS, ROUND], "-DF16", ROUND_KERNELS;
     ROUND_BF16: "round-bf16", [NEST, BLOCKS, ROUND], "-DBF16", ROUND_KERNELS;
     ROUND_F32: "round-f32", [NEST, BLOCKS, ROUND], "-DF32", ROUND_KERNELS;
     ROUND_F64: "round-f64", [NEST, BLOCKS, ROUND], "-DF64", ROUND_KERNELS;
-    CONVERT: "convert", [NEST, HALF, TYPES, WORDS, LANES, CONVERT], "", &["convert_fours", "convert_lanes", "cast_wide"];
+    CONVERT: "convert", [NEST, MOVES, HALF, TYPES, WORDS, LANES, CONVERT, WIDE], "",
+        &["convert_fours", "convert_lanes", "cast_wide"];
     PASS: "pass", [HALF, TYPES, WORDS, ARITHMETIC, LANES, COMPUTE, PASS], "", &["pass_sixteens"];
     PASS_WIDE: "pass-wide", [HALF, TYPES, WORDS, ARITHMETIC, LANES, COMPUTE, PASS], "-DWIDE", &["pass_ones"];
-    GATHER: "gather", [TUPLES, GATHER], "", &["gather"];
+    GATHER: "gather", [NEST, MOVES, BLOCKS, GATHER], "", &["gather", "gather_rows", "gather_fours"];
     MEAN: "mean", [TUPLES, HALF, TYPES, MEAN], "", &["mean"];
     UPDATE: "update", [NEST, BLOCKS, FILLING, TUPLES, COMBINE, FEW, UPDATE], "",
         &["scatter_few", "claim", "fill_and_claim", "write_latest"];

@@ -1,7 +1,8 @@
 //! Cast, quantise and dequantise.
 
 use super::lanes::share;
-use super::lines::{Lines, alignment, share_out};
+use super::lines::{Lines, alignment};
+use super::moves::{count, levels, spread_reads};
 use super::stages::is_wide_cast;
 use super::{Buffer, Call, Launcher, Queue};
 use crate::params::{self, Type};
@@ -51,7 +52,7 @@ pub(super) fn table(plan: &Map, conversion: Conversion) -> [u32; 256] {
     })
 }
 
-fn describe(plan: &Map, conversion: Conversion, fours: usize) -> params::Conversion {
+fn describe(plan: &Map, conversion: Conversion) -> params::Conversion {
     let lowest = if plan.to.is_signed() { -128 } else { 0 };
     let (mode, factor, zero_point) = match conversion {
         Conversion::Cast => (0, 1.0, 0),
@@ -66,7 +67,6 @@ fn describe(plan: &Map, conversion: Conversion, fours: usize) -> params::Convers
         factor,
         zero_point: zero_point as f32,
         by_table,
-        fours: fours as u32,
     }
 }
 
@@ -86,23 +86,35 @@ impl<Q: Queue> Launcher<Q> {
         let fours = if lines_up && !is_wide && elements > 16 { elements / 4 } else { 0 };
 
         let buffers = [Buffer::Output, Buffer::Input(0), Buffer::Tables];
-        let conversion = describe(plan, conversion, fours);
-        let mut launch = |kernel, places: &[u8], items: u32, steps| {
-            let params = [places, bytes_of(&conversion)];
-            self.launch(&Call::new(&CONVERT, kernel, &buffers, &params), items as usize, steps)
-        };
-        let mut rest = plan.space();
-        if fours > 0 {
-            let nest = lines.nest(share_out(fours, 4));
-            launch("convert_fours", bytes_of(&nest), nest.items, 8)?;
-            if 4 * fours == elements {
+        let conversion = describe(plan, conversion);
+        let conversion = bytes_of(&conversion);
+        if is_wide || fours > 0 {
+            let (kernel, each, steps) =
+                if is_wide { ("cast_wide", 1, 8) } else { ("convert_fours", 4, 2) };
+            let mut levels = levels(&plan.nest, [to, from].map(|size| each * size));
+            // Conversions to words wait for their stores. The others gain by fewer starts.
+            let units = if each * to == 16 { count(&levels) / 4 } else { 2 * count(&levels) };
+            let times = self.limits.moves_each(units, 4);
+            let moves = spread_reads(&mut levels, times);
+            let nest = Lines { axes: &levels[1..], ..lines }.nest(levels[0].extent);
+            let params = [conversion, bytes_of(&nest), bytes_of(&moves)];
+            let call = Call::new(&CONVERT, kernel, &buffers, &params);
+            self.launch(&call, nest.items as usize, steps * moves.times as usize)?;
+            if is_wide || 4 * fours == elements {
                 return Ok(());
             }
+        }
+        let mut rest = plan.space();
+        if fours > 0 {
             rest.narrow(0, 4 * fours..elements);
             rest.simplify();
         }
-        let pass = share(&rest, 1, !is_wide);
-        let (kernel, steps) = if is_wide { ("cast_wide", 8) } else { ("convert_lanes", 16) };
-        launch(kernel, bytes_of(&pass), pass.items, steps)
+        let pass = share(&rest, 1, true);
+        let params = [conversion, bytes_of(&pass)];
+        self.launch(
+            &Call::new(&CONVERT, "convert_lanes", &buffers, &params),
+            pass.items as usize,
+            16,
+        )
     }
 }

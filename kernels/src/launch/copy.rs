@@ -1,8 +1,9 @@
 //! Chooses the kernel for a strided copy or a fill.
 
 use super::lines::{Lines, alignment, is_long};
+use super::moves::{count, levels, spread, spread_reads};
 use super::{Buffer, Call, Launcher, Queue};
-use crate::params::{MAX_RANK, Repeat, Shares, Stretches};
+use crate::params::{Repeat, Shares, Stretches};
 use crate::program::{COPY, FILL};
 use bytemuck::bytes_of;
 use clops_core::plan::{Axis, Copy, Source};
@@ -69,7 +70,11 @@ impl<Q: Queue> Launcher<Q> {
         let in_row = if plan.split == 0 { &plan.sources[..] } else { &[] };
         let ends = in_row.iter().map(|source| source.end);
         let width = alignment(ends.chain([plan.nest.row, Lines::of(&plan.nest, 0).alignment()]));
-        if !requantizes(plan) && (self.transpose(dst, plan)? || self.pixels(dst, plan)?) {
+        if !requantizes(plan)
+            && (self.transpose(dst, plan)?
+                || self.pixels(dst, plan)?
+                || self.tiles(dst, plan, width)?)
+        {
             return Ok(());
         }
         let width = if requantizes(plan) { 1 } else { width };
@@ -111,23 +116,23 @@ impl<Q: Queue> Launcher<Q> {
     }
 
     fn copy_units(&mut self, dst: Buffer, plan: &Copy, width: usize) -> Result<(), Q::Error> {
-        let row =
-            Axis { extent: plan.nest.row / width, dst: width as isize, src: [width as isize; 4] };
-        let mut levels: heapless::Vec<_, { MAX_RANK + 1 }> =
-            [row].iter().chain(&plan.nest.axes).copied().collect();
-        let repeats = 16 / width;
-        let repeat = repeat(plan, &mut levels, 0, repeats);
+        let mut levels = levels(&plan.nest, [width; 2]);
+        let times = self.limits.moves_each(count(&levels), 16 / width);
+        let moves = match plan.sources.len() {
+            1 => spread_reads(&mut levels, times),
+            _ => spread(&mut levels, times, |level| level != plan.split),
+        };
         let shares =
             shares(plan, |slot| plan.start(slot) / if plan.split == 0 { width } else { 1 });
         let nest = Lines { axes: &levels[1..], ..Lines::of(&plan.nest, 0) }.nest(levels[0].extent);
         let (buffers, params) =
-            (buffers(dst, plan), [bytes_of(&nest), bytes_of(&shares), bytes_of(&repeat)]);
+            (buffers(dst, plan), [bytes_of(&nest), bytes_of(&shares), bytes_of(&moves)]);
         let kernel = ["units1", "units2", "units4", "units8", "units16"][width.ilog2() as usize];
         let call = match requantizes(plan) {
             true => Call::new(&COPY, "requantize_units", &buffers, &params),
             false => Call::new(&COPY, kernel, &buffers[..5], &params),
         };
-        self.launch(&call, nest.items as usize, repeats)
+        self.launch(&call, nest.items as usize, moves.times as usize)
     }
 
     /// Copies whole blocks from the first input, for benchmarks.

@@ -1,29 +1,112 @@
-use super::lines::share_out;
+//! Reads the slices that index tuples name. See cl/gather.cl.
+
+use super::lines::{Lines, alignment, is_long};
+use super::moves::{Levels, SECTOR, can_step, count, shorten, spread};
 use super::scratch::HEADER;
-use super::tuples::{Addressed, Batch};
-use super::{Buffer, Call, Launcher, Queue};
-use crate::params::{Divisor, Gathering};
+use super::{Buffer, Call, Launcher, MAX_GROUP, Queue};
+use crate::params::{Divisor, Gathering, Moves, Nest};
 use crate::program::GATHER;
 use bytemuck::bytes_of;
-use clops_core::plan::Lookup;
+use clops_core::plan::{Axis, Lookup};
 
-/// `UNITS` in cl/gather.cl.
-const UNITS: usize = 4;
+/// A gather as loops over the output. Their sources are those that cl/gather.cl names.
+struct Loops {
+    levels: Levels,
+    dst: usize,
+    src: [usize; 4],
+    gathering: Gathering,
+}
+
+impl Loops {
+    fn new(Lookup { tuples, zero, .. }: &Lookup) -> Self {
+        let slice = &tuples.slice;
+        // The strides of an empty tensor mean nothing, nor do those of a unit axis.
+        let reads = !slice.is_empty() && tuples.targets.iter().all(|target| target.extent > 0);
+        let strides =
+            tuples.targets.iter().map(|it| if reads && it.extent > 1 { it.stride } else { 0 });
+        let batch = tuples.batch.iter().map(|axis| Axis {
+            src: [if reads { axis.src[0] } else { 0 }, axis.src[1], 0, 0],
+            ..*axis
+        });
+        let steps = batch.clone().flat_map(|axis| [axis.dst, axis.src[0]]).chain(strides.clone());
+        let starts = [slice.row, Lines::of(slice, 0).alignment()];
+        let width = alignment(steps.map(|step| step as usize).chain(starts));
+        // An empty slice still has a work-item, to count its tuple.
+        let (extent, width) = if slice.is_empty() { (1, 0) } else { (slice.row / width, width) };
+        let row = Axis { extent, dst: width as isize, src: [width as isize, 0, 1, 0] };
+        let within = slice.axes.iter().map(|axis| Axis { src: [axis.src[0], 0, 1, 0], ..*axis });
+
+        let mut gathering = Gathering {
+            width: width as u32,
+            zeros: u32::from_ne_bytes([*zero; 4]),
+            components: tuples.targets.len() as u32,
+            component_stride: tuples.component_stride as u32,
+            index_size: tuples.index_type.size() as u32,
+            is_signed: tuples.index_type.is_signed().into(),
+            ..Gathering::default()
+        };
+        for (slot, (target, stride)) in tuples.targets.iter().zip(strides).enumerate() {
+            gathering.extents[slot] = target.extent as u32;
+            gathering.strides[slot] = stride as u32;
+        }
+        Self {
+            levels: [row].into_iter().chain(within).chain(batch).collect(),
+            dst: slice.dst,
+            src: [if reads { slice.src[0] } else { 0 }, tuples.index_offset, 0, 0],
+            gathering,
+        }
+    }
+
+    fn lines(&self) -> Lines<'_> {
+        Lines { dst: self.dst, src: self.src, axes: &self.levels[1..] }
+    }
+
+    /// If `gather_fours` suits, how many tuples lie between a work-item's moves.
+    fn step_of_fours(&self) -> Option<usize> {
+        let [row, along] = self.levels[..] else { return None };
+        let step = (4 * MAX_GROUP / row.extent).next_power_of_two().max(SECTOR);
+        let suits = matches!(row.dst, 1 | 2)
+            && row.extent >= 3
+            && self.dst.is_multiple_of(4 * row.dst as usize)
+            && (along.dst, along.src[0]) == (row.dst * row.extent as isize, 0)
+            && along.extent >= step
+            && can_step(along, step);
+        suits.then_some(step)
+    }
+}
 
 impl<Q: Queue> Launcher<Q> {
     pub(super) fn gather_slices(&mut self, plan: &Lookup) -> Result<(), Q::Error> {
         self.clear_scratch(0, HEADER)?;
-        let Batch { tuples, mut slice, .. } = Batch::new(&plan.tuples, Addressed::Source, 16);
-        let (row, rows) = (plan.tuples.slice.row, plan.tuples.slice.count_from(0));
-        // An empty slice still has a work-item, to count its tuple.
-        slice.row = Divisor::new(share_out(row / slice.width as usize, UNITS));
-        slice.units = Divisor::new(slice.row.value as usize * rows);
-        let gathering = Gathering { zeros: u32::from_ne_bytes([plan.zero; 4]), length: row as u32 };
+        let mut loops = Loops::new(plan);
+        let (gathering, limits) = (loops.gathering, self.limits);
+        let (length, width) = (plan.tuples.slice.row, gathering.width as usize);
+        let is_in_rows = width < 4 && self.whole_blocks && is_long(length, width);
 
         let [indices, data] = [plan.tuples.indices, plan.tuples.values].map(Buffer::Input);
         let buffers = [Buffer::Output, indices, data, Buffer::Scratch];
-        let params = [bytes_of(&tuples), bytes_of(&slice), bytes_of(&gathering)];
-        let items = tuples.count as usize * slice.units.value as usize;
-        self.launch(&Call::new(&GATHER, "gather", &buffers, &params), items, 1 + UNITS)
+        let mut launch = |kernel, nest: Nest, moves: Moves, last: Option<&[u8]>, units: usize| {
+            let shared = [bytes_of(&nest), bytes_of(&moves), bytes_of(&gathering)];
+            let params: heapless::Vec<_, 4> = shared.into_iter().chain(last).collect();
+            let steps = (1 + plan.tuples.targets.len()) * units * moves.times as usize;
+            self.launch(&Call::new(&GATHER, kernel, &buffers, &params), nest.items as usize, steps)
+        };
+        if is_in_rows {
+            loops.levels[0].extent = loops.lines().tiles(1, 0, length);
+            let times = limits.moves_each(count(&loops.levels), 2);
+            let moves = spread(&mut loops.levels, times, |level| level > 0);
+            let nest = loops.lines().nest(loops.levels[0].extent);
+            launch("gather_rows", nest, moves, Some(bytes_of(&(length as u32))), 1)
+        } else if let Some(step) = loops.step_of_fours() {
+            let (units, times) = (length / width, limits.moves_each(count(&loops.levels) / 4, 4));
+            let moves = shorten(&mut loops.levels, 1, step, times);
+            loops.levels[1].extent /= step;
+            let nest = loops.lines().nest(step * units / 4);
+            launch("gather_fours", nest, moves, Some(bytes_of(&Divisor::new(units))), 4)
+        } else {
+            let times = limits.moves_each(count(&loops.levels), if width == 1 { 16 } else { 8 });
+            let moves = spread(&mut loops.levels, times, |_| true);
+            launch("gather", loops.lines().nest(loops.levels[0].extent), moves, None, 1)
+        }
     }
 }

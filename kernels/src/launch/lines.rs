@@ -67,7 +67,7 @@ impl<'a> Lines<'a> {
 
 /// Whether rows of `length` bytes fill enough of their blocks to beat units of `width` bytes.
 pub(super) fn is_long(length: usize, width: usize) -> bool {
-    length >= if width == 1 { 80 } else { 160 }
+    length >= if width == 1 { 112 } else { 224 }
 }
 
 /// How many work-items share a line of `units`, each taking up to `times` that lie that far apart.

@@ -1,7 +1,7 @@
 //! Scatter's mean. A mean cannot be taken in batches, so all tuples are sorted at once.
 
 use super::scratch::{HEADER, Sorting};
-use super::tuples::{Addressed, Batch};
+use super::tuples::Batch;
 use super::{Buffer, Call, Launcher, Limits, Queue};
 use crate::params::Window;
 use crate::program::MEAN;
@@ -37,10 +37,8 @@ impl<Q: Queue> Launcher<Q> {
         if plan.count() == 0 {
             return self.clear_scratch(0, HEADER);
         }
-        let (all, layout) = (
-            Batch::new(plan, Addressed::Output, plan.dtype.size()),
-            Averaging::new(plan, &self.limits),
-        );
+        let (all, layout) =
+            (Batch::new(plan, plan.dtype.size()), Averaging::new(plan, &self.limits));
         let pairs = self.sort(Buffer::Input(plan.indices), &all, &layout.sorting)? as u32;
         let carry =
             |number: usize| (layout.sorting.long_list + number % 2 * layout.carry_words) as u32;

@@ -8,11 +8,14 @@ mod convert;
 mod copy;
 mod fill;
 mod gather;
+mod join;
 mod lanes;
 mod lines;
 mod map;
 mod mean;
+mod moves;
 mod needs;
+mod pad;
 mod pass;
 mod pixels;
 mod scatter;
@@ -21,6 +24,7 @@ mod sorted;
 mod stages;
 #[cfg(test)]
 mod tests;
+mod tile;
 mod transpose;
 mod tuples;
 mod update;
@@ -28,11 +32,16 @@ mod update;
 pub use needs::{Needs, NoKernel, Provider};
 
 use crate::program::Program;
-use clops_core::plan::{Conversion, Copy, Executor, Fill, Indexed, Lookup, Map, Pass, Rounding};
+use clops_core::plan::{
+    Border, Conversion, Copy, Executor, Fill, Indexed, Join, Lookup, Map, Pass, Rounding,
+};
 use clops_core::{Reduction, TensorInfo};
 
 /// The most work-items in a group, and the size of the kernels' local arrays.
 pub const MAX_GROUP: usize = 256;
+
+/// A core holds more groups of this size, so some can load while others wait at their barrier.
+const STAGED_GROUP: usize = 128;
 
 /// What a device reports, as far as it shapes launches.
 #[derive(Clone, Copy, Debug)]
@@ -125,6 +134,16 @@ impl<Q: Queue> Launcher<Q> {
         self.counted
     }
 
+    /// Where local memory is just cache, staging would only move each element twice.
+    fn may_stage(&self) -> bool {
+        self.whole_blocks && self.limits.fast_local_memory
+    }
+
+    /// At most `IN_FLIGHT` in cl/stage.cl, which is 1 in the programs for small groups.
+    fn blocks_in_flight(&self) -> usize {
+        if self.limits.group < MAX_GROUP { 1 } else { 4 }
+    }
+
     /// Runs `items` work-items of about `steps` steps each, in launches of bounded length.
     fn launch(&mut self, call: &Call, items: usize, steps: usize) -> Result<(), Q::Error> {
         self.launch_in(self.limits.group, call, items, steps)
@@ -157,6 +176,14 @@ impl<Q: Queue> Executor for Launcher<Q> {
 
     fn fill(&mut self, plan: &Fill) -> Result<(), Q::Error> {
         self.fill_in(Buffer::Output, fill::fill_params(plan))
+    }
+
+    fn pad(&mut self, plan: &Border) -> Result<(), Q::Error> {
+        self.pad_border(plan)
+    }
+
+    fn join(&mut self, plan: &Join) -> Result<(), Q::Error> {
+        self.join_inputs(plan)
     }
 
     fn pass(&mut self, plan: &Pass) -> Result<(), Q::Error> {

@@ -2,13 +2,13 @@
 
 use super::fill::FillParams;
 use super::scratch::HEADER;
-use super::tuples::{Addressed, Batch};
+use super::tuples::Batch;
 use super::{Buffer, Call, Launcher, NoKernel, Queue};
 use crate::params::{Bins, Rule};
 use crate::program::{self, Program, REDUCE_INT32, UPDATE};
 use bytemuck::bytes_of;
-use clops_core::Reduction;
 use clops_core::plan::Indexed;
+use clops_core::{DType, Reduction};
 
 /// `FEW` in cl/few.cl.
 const FEW: usize = 128;
@@ -48,8 +48,10 @@ impl<Q: Queue> Launcher<Q> {
         mut fill: FillParams,
     ) -> Result<(), Q::Error> {
         let scatter = Scatter::new(plan, reduction)?;
-        // A long segment is folded by one work-item of a group for each element of a unit.
-        let all = Batch::new(plan, Addressed::Output, self.limits.group * plan.dtype.size());
+        let all = Batch::new(plan, 16);
+        // A long segment is folded by one work-item of a group for each element of a unit. Halves are widened first.
+        let most_folded = if plan.dtype == DType::F16 { 4 } else { 16 };
+        let widest_folded = self.limits.group.min(most_folded) * plan.dtype.size();
         let elements = plan.slice.bytes() / plan.dtype.size();
         let can_tally = scatter.program == &REDUCE_INT32
             && reduction != Reduction::Mul
@@ -72,9 +74,10 @@ impl<Q: Queue> Launcher<Q> {
             if is_few {
                 self.scatter_few(&scatter, &batch)?;
             } else if can_tally {
-                self.tally(&scatter, &Batch::new(plan, Addressed::Output, 4).part(first, count))?;
+                self.tally(&scatter, &Batch::new(plan, 4).part(first, count))?;
             } else {
-                self.scatter_sorted(&scatter, &batch)?;
+                let long = Batch::new(plan, widest_folded).part(first, count);
+                self.scatter_sorted(&scatter, &batch, &long)?;
             }
         }
         Ok(())

@@ -40,6 +40,7 @@ impl<Q: Queue> Launcher<Q> {
         &mut self,
         scatter: &Scatter,
         batch: &Batch,
+        folded: &Batch,
     ) -> Result<(), Q::Error> {
         let [output, indices, updates, scratch] = scatter.buffers;
         let (count, layout) = (batch.count(), Sorting::new(batch.count(), &self.limits));
@@ -50,7 +51,7 @@ impl<Q: Queue> Launcher<Q> {
         let longest_short =
             (count * batch.units / (256 * self.limits.cores)).clamp(ALWAYS_SHORT, 1024);
         let most_long = (count / (longest_short + 1)).min(batch.keys);
-        let groups = (most_long * batch.units).min(256.max(8 * self.limits.cores));
+        let groups = (most_long * folded.units).min(256.max(8 * self.limits.cores));
         // Where most pairs start a segment, a list of them would save few work-items.
         let is_listed = batch.keys < count || batch.units > 4;
         let segments = Segments {
@@ -65,14 +66,14 @@ impl<Q: Queue> Launcher<Q> {
             self.launch(&Call::new(&SORT, "find_segments", &buffers[2..], &params), count, 2)?;
         }
 
-        let (items, total) = (count.min(batch.keys) * batch.units, count * batch.units);
-        let slice = Slice { items: items as u32, ..batch.slice };
-        let params = [bytes_of(&slice), bytes_of(&segments), bytes_of(&scatter.rule)];
         // The size of the batch bounds the two launches together.
-        for (kernel, items) in
-            [("reduce_short", items), ("reduce_long", groups * self.limits.group)]
-        {
-            let steps = (total / items.max(1)).max(1);
+        for (kernel, batch, items) in [
+            ("reduce_short", batch, count.min(batch.keys) * batch.units),
+            ("reduce_long", folded, groups * self.limits.group),
+        ] {
+            let slice = Slice { items: items as u32, ..batch.slice };
+            let params = [bytes_of(&slice), bytes_of(&segments), bytes_of(&scatter.rule)];
+            let steps = (count * batch.units / items.max(1)).max(1);
             self.launch(&Call::new(scatter.program, kernel, &buffers, &params), items, steps)?;
         }
         Ok(())

@@ -7,7 +7,10 @@ use super::scratch::{Claims, Sorting};
 use super::*;
 use crate::params::Divisor;
 use clops_core::DType::*;
-use clops_core::{DType, Operator, Reverse, Scatter, TensorInfo, Transpose};
+use clops_core::plan::Axis;
+use clops_core::{
+    Concat, DType, Gather, Operator, Pad, PadMode, Reverse, Scatter, TensorInfo, Transpose,
+};
 use std::vec::Vec;
 
 const MALI: Limits = Limits { group: 256, cores: 4, fast_local_memory: false };
@@ -76,11 +79,42 @@ fn a_reversal_takes_the_kernel_of_its_layout() {
 fn nothing_is_staged_unless_local_memory_is_fast() {
     let transpose = Transpose::new(&dense(U8, &[255, 169]), &[1, 0]).unwrap();
     let mirror = Reverse::new(&dense(U8, &[8, 640, 3]), &[1]).unwrap();
+    let narrow = Transpose::new(&dense(U8, &[13, 1001]), &[1, 0]).unwrap();
+    let planes = Concat::new(std::vec![dense(U8, &[999, 1]); 9], 1).unwrap();
     for fast_local_memory in [false, true] {
         let limits = Limits { fast_local_memory, ..MALI };
         assert_eq!(kernels(&transpose, limits) == ["transpose_staged1"], fast_local_memory);
+        assert_eq!(kernels(&narrow, limits) == ["transpose_boxes"], fast_local_memory);
+        assert_eq!(kernels(&planes, limits) == ["join_staged"], fast_local_memory);
         assert_eq!(launches(&mirror, limits)[0].2 > 16, fast_local_memory);
     }
+}
+
+#[test]
+fn a_border_and_sixteen_inputs_each_take_one_launch() {
+    let picture = dense(U8, &[56, 56, 3]);
+    for mode in [PadMode::Zero, PadMode::Edge, PadMode::Reflect, PadMode::Wrap] {
+        let pad = Pad::new(&picture, &[[1, 2], [2, 1], [0, 1]], mode).unwrap();
+        assert_eq!(kernels(&pad, MALI), ["pad"]);
+    }
+    assert_eq!(kernels(&Concat::new(std::vec![picture; 16], -1).unwrap(), MALI), ["join"]);
+}
+
+#[test]
+fn a_gather_takes_the_kernel_of_its_slices() {
+    for (width, kernel) in [(3, "gather_fours"), (4, "gather"), (131, "gather_rows")] {
+        let gather = Gather::new(&dense(U8, &[256, width]), &dense(U8, &[4096]), 0).unwrap();
+        assert_eq!(kernels(&gather, MALI), ["fill", kernel]);
+    }
+}
+
+/// A step of 2 GiB or more would go backwards.
+#[test]
+fn moves_are_never_too_far_apart_for_a_signed_step() {
+    let far = Axis { extent: 2, dst: 64, src: [i32::MAX as isize; 4] };
+    assert!(moves::can_step(far, 1) && !moves::can_step(far, 2));
+    let mut levels = [Axis { extent: 16, ..Axis::UNIT }, Axis { extent: 4, ..far }];
+    assert_eq!(moves::spread(&mut levels, 16, |_| true).times, 1);
 }
 
 #[test]
@@ -106,7 +140,8 @@ fn long_work_is_cut_into_adjoining_launches_of_whole_groups() {
             assert!(grid.load <= 1.0);
             next += grid.count;
         }
-        assert_eq!(next, (100 << 16) + group);
+        // The last block starts a part of its own.
+        assert_eq!(next, (100 << 16) / moves::MOST_MOVES + MAX_GROUP);
     }
 }
 

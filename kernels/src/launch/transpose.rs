@@ -2,8 +2,8 @@
 
 use super::copy::buffers;
 use super::lines::{Lines, alignment};
-use super::{Buffer, Call, Launcher, Queue};
-use crate::params::{MAX_RANK, Matrix};
+use super::{Buffer, Call, Launcher, Queue, STAGED_GROUP};
+use crate::params::{Divisor, MAX_RANK, Matrix};
 use crate::program::COPY;
 use bytemuck::bytes_of;
 use clops_core::plan::{Axis, Copy};
@@ -13,8 +13,6 @@ const NARROWEST: usize = 8;
 /// A staged tile, as in cl/transpose.cl. Matrices of under half that would leave it mostly idle.
 const STAGED_COLUMNS: usize = 64;
 const STAGED_COLUMN_BYTES: usize = 128;
-/// A core holds more groups of this size, so some can load while others wait at their barrier.
-const STAGED_GROUP: usize = 128;
 /// Neighbouring work-items cover a patch of this many tiles each way, so that both their loads
 /// and their stores fill whole cache lines.
 const PATCH: usize = 8;
@@ -33,7 +31,15 @@ impl<Q: Queue> Launcher<Q> {
         let (nest, size, rows) = (&plan.nest, plan.nest.row, plan.nest.axis(0));
         let found = nest.axes.iter().skip(1).position(|axis| axis.src[0] == size as isize);
         let Some(across) = found.map(|position| position + 1) else { return Ok(false) };
-        let columns = nest.axis(across);
+        let inner = nest.axis(across);
+        let may_stage = self.may_stage() && size <= 2 && rows.src[0] != 0;
+        // A few channels would leave a staged tile idle, so its columns go on along the next level.
+        let follows = |axis: &Axis| axis.src[0] == (inner.extent * size) as isize;
+        let outer = nest.axes.iter().skip(1).position(follows).map(|position| position + 1);
+        let outer =
+            outer.filter(|_| may_stage && inner.extent < STAGED_COLUMNS && inner.extent % 8 != 0);
+        let outer_axis = outer.map_or(Axis::UNIT, |outer| nest.axis(outer));
+        let columns = Axis { extent: inner.extent * outer_axis.extent, ..inner };
         let is_matrix = plan.sources.len() == 1
             && matches!(size, 1 | 2 | 4 | 8)
             && rows.dst == size as isize
@@ -42,21 +48,30 @@ impl<Q: Queue> Launcher<Q> {
         if !is_matrix {
             return Ok(false);
         }
-        let others = nest.axes.iter().enumerate().filter(|&(i, _)| i != 0 && i != across);
+        let others = nest
+            .axes
+            .iter()
+            .enumerate()
+            .filter(|&(i, _)| i != 0 && i != across && Some(i) != outer);
         let others = others.map(|(_, axis)| Axis { src: [axis.src[0], 0, 0, 0], ..*axis });
         let mut axes: heapless::Vec<Axis, MAX_RANK> = others.collect();
         let src = [nest.src[0], 0, 0, 0];
         let starts = Lines { dst: nest.dst, src, axes: &axes }.alignment();
-        let starts = alignment([starts, rows.src[0] as usize, columns.dst as usize]);
+        let starts = alignment([
+            starts,
+            rows.src[0] as usize,
+            columns.dst as usize,
+            outer_axis.dst as usize,
+        ]);
 
         let log_size = size.ilog2() as usize;
         let side = [8, 4, 4, 2][log_size];
-        let in_registers = starts >= side * size && (rows.extent | columns.extent) % side == 0;
-        let staged = ["transpose_staged1", "transpose_staged2", "transpose_staged4"].get(log_size);
-        let is_large =
-            rows.extent * size >= STAGED_COLUMN_BYTES / 2 && columns.extent >= STAGED_COLUMNS / 2;
-        // Where local memory is just cache, staging would only move each element twice.
-        let may_stage = self.whole_blocks && self.limits.fast_local_memory;
+        let in_registers = outer.is_none()
+            && starts >= side * size
+            && (rows.extent | columns.extent).is_multiple_of(side);
+        let staged = ["transpose_staged1", "transpose_staged2"].get(log_size);
+        let is_large = rows.extent >= (STAGED_COLUMN_BYTES / 2 / size).max(48)
+            && columns.extent >= STAGED_COLUMNS / 2;
         let (kernel, tiles) = match staged {
             _ if in_registers => {
                 let [row_patch, column_patch] =
@@ -76,7 +91,7 @@ impl<Q: Queue> Launcher<Q> {
                     *kernel,
                     [
                         down,
-                        strides(columns, 2, STAGED_COLUMNS, columns.extent),
+                        strides(Axis { dst: 0, ..columns }, 2, STAGED_COLUMNS, columns.extent),
                         Axis::UNIT,
                         Axis::UNIT,
                     ],
@@ -92,6 +107,8 @@ impl<Q: Queue> Launcher<Q> {
             columns: columns.extent as u32,
             row_stride: rows.src[0] as u32,
             column_stride: columns.dst as u32,
+            inner: Divisor::new(inner.extent),
+            outer_stride: outer_axis.dst as u32,
         };
         let (buffers, params) = (buffers(dst, plan), [bytes_of(&nest), bytes_of(&matrix)]);
         let (call, tiles) = (Call::new(&COPY, kernel, &buffers[..2], &params), nest.items as usize);

@@ -15,20 +15,13 @@ pub(super) struct Batch {
     pub units: usize,
 }
 
-/// Which buffer the tuples point into.
-#[derive(Clone, Copy, PartialEq)]
-pub(super) enum Addressed {
-    Output,
-    Source,
-}
-
 fn gcd(a: usize, b: usize) -> usize {
     if b == 0 { a } else { gcd(b, a % b) }
 }
 
 impl Batch {
     /// All tuples, with slices cut into the widest units of at most `widest` bytes.
-    pub fn new(plan: &Indexed, addressed: Addressed, widest: usize) -> Self {
+    pub fn new(plan: &Indexed, widest: usize) -> Self {
         // The strides of an empty tensor mean nothing, nor do those of a unit axis.
         let moves = !plan.slice.is_empty() && plan.targets.iter().all(|target| target.extent > 0);
         let strides = plan.targets.iter().map(|t| if moves && t.extent > 1 { t.stride } else { 0 });
@@ -48,8 +41,7 @@ impl Batch {
         };
         for (twin, axis) in tuples.batch.iter_mut().zip(&plan.batch) {
             let [values, indices, ..] = axis.src.map(|stride| stride as u32);
-            let (extent, dst) = (Divisor::new(axis.extent), axis.dst as u32);
-            *twin = BatchAxis { extent, dst, values, indices };
+            *twin = BatchAxis { extent: Divisor::new(axis.extent), values, indices };
         }
         let (mut keys, mut first_key) = (1, 0);
         for ((twin, target), stride) in tuples.targets.iter_mut().zip(&plan.targets).zip(strides) {
@@ -62,12 +54,8 @@ impl Batch {
         tuples.first_key = first_key as u32;
 
         let mut lines = Lines::of(&plan.slice, 0);
-        let lowest = match addressed {
-            Addressed::Output => &mut lines.dst,
-            Addressed::Source => &mut lines.src[0],
-        };
-        *lowest = lowest.wrapping_sub(first_key * key_bytes);
-        let batch_strides = plan.batch.iter().flat_map(|axis| [axis.dst, axis.src[0]]);
+        lines.dst = lines.dst.wrapping_sub(first_key * key_bytes);
+        let batch_strides = plan.batch.iter().map(|axis| axis.src[0]);
         let offsets = [widest, stride_gcd, plan.slice.row, lines.alignment()];
         let width = alignment(batch_strides.map(|stride| stride as usize).chain(offsets));
         let units = plan.slice.bytes() / width;
