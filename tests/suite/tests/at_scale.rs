@@ -1,0 +1,111 @@
+//! The benchmark's random layouts, and other cases that are too large for the seeded ones, on a device.
+//! Only there does a work-item make many rounds of moves, and a transpose take many tiles.
+
+use anyhow::{Context, Result};
+use clops_core::DType::{self, *};
+use clops_core::{Cast, Gather, Reduction, Scatter};
+use clops_harness::random::Random;
+use clops_harness::workloads::{self, Work};
+use clops_harness::{Backend, Case, HostTensor};
+use clops_tests::layer::{self, Quirks};
+use clops_tests::{dense, device, effort};
+
+#[test]
+fn at_scale_random_layouts_match_the_cpu() -> Result<()> {
+    for (seed, (is_fast, group_limit)) in (0..).zip([(true, None), (false, None), (true, Some(64))])
+    {
+        let quirks = Quirks { fast_local_memory: Some(is_fast), group_limit, ..Quirks::default() };
+        let backend = Backend::OpenCl(layer::open(quirks)?);
+        let (count, shrink) = (effort(100) as u16 + 44, 60_000 / effort(100) as u16);
+        for layout in workloads::layouts(seed, count, shrink, false)? {
+            let Work { case, traffic } = layout.work(1)?;
+            // A layout holds at least one picture, which may be too much for an interpreter.
+            if traffic > effort(4 << 20) {
+                continue;
+            }
+            let (found, skipped) = case.result(&backend)?;
+            case.compare_with(&Backend::Cpu(1), &found, skipped).context(layout.name)?;
+        }
+    }
+    Ok(())
+}
+
+/// Work-items look up several tuples at once, until one of them is out of range.
+#[test]
+fn at_scale_gathers_skip_a_few_tuples_among_many() -> Result<()> {
+    let (mut random, backend) = (Random::new(0, 0), Backend::OpenCl(device()));
+    for (dtype, width) in [(U8, 1), (U8, 3), (U8, 13), (U8, 131), (U16, 3), (U16, 115), (U32, 4)] {
+        let count = effort(40_000).max(4000) / width + 1;
+        let mut index = |_| match random.one_in(200) {
+            true => random.pick(&[-22, 21, i32::MIN, i32::MAX]),
+            false => random.below(42) as i32 - 21,
+        };
+        let indices = HostTensor::of(&[count], &(0..count).map(&mut index).collect::<Vec<_>>())?;
+        let table = random.bits(&dense(dtype, &[21, width]), 16);
+        let op = Gather::new(&table.info, &indices.info, 0)?;
+        Case::new(op, vec![table, indices]).verify(&backend).context(width)?;
+    }
+    Ok(())
+}
+
+fn verify_cast(input: &HostTensor, to: DType) -> Result<()> {
+    let op = Cast::new(&input.info, to)?;
+    let case = Case { computes: true, ..Case::new(op, vec![input.clone()]) };
+    case.verify(&Backend::OpenCl(device()))
+        .with_context(|| format!("{} to {to}", input.info.dtype()))
+}
+
+/// Casts of f64 take a short cut where all of a work-item's numbers are normal as f32s.
+#[test]
+fn at_scale_doubles_near_a_tie_round_once() -> Result<()> {
+    let mut random = Random::new(0, 0);
+    let near_tie = |_| {
+        let exponent = if random.one_in(8) {
+            random.pick(&[896, 897, 1150, 1151])
+        } else {
+            995 + random.below(48)
+        };
+        // Half of the last place of an f32, an f16, a bf16 or anything else.
+        let any = random.below(52);
+        let half = 1 << random.pick(&[28, 41, 44, any]);
+        let fraction =
+            if random.one_in(8) { u64::MAX } else { random.rng.u64(..) } >> 12 & !(half - 1) | half;
+        let bits = u64::from(random.rng.bool()) << 63 | (exponent as u64) << 52 | fraction;
+        f64::from_bits(bits + random.below(3) as u64 - 1)
+    };
+    let doubles: Vec<_> = (0..effort(20_000).max(500)).map(near_tie).collect();
+    let doubles = HostTensor::of(&[doubles.len()], &doubles)?;
+    [F32, F16, BF16, I16, U8, Bool].into_iter().try_for_each(|to| verify_cast(&doubles, to))
+}
+
+#[test]
+fn at_scale_every_16_bit_number_becomes_its_double() -> Result<()> {
+    let all_bits: Vec<_> = (0..=u16::MAX).step_by(100 / effort(100).max(1)).collect();
+    let bytes = HostTensor::of(&[all_bits.len()], &all_bits)?.bytes;
+    [F16, BF16, I16, U16].into_iter().try_for_each(|from| {
+        verify_cast(&HostTensor { info: dense(from, &[all_bits.len()]), bytes: bytes.clone() }, F64)
+    })
+}
+
+/// Each slot's updates have their own size, so that sums stay subnormal, tie, overflow or meet an infinity.
+#[test]
+fn at_scale_sums_of_halves_round_at_each_step() -> Result<()> {
+    const LARGEST: [usize; 6] = [0x0003, 0x0500, 0x3c00, 0x5400, 0x7400, 0x7c10];
+    let (mut random, count) = (Random::new(0, 0), effort(12_000).max(1200));
+    for (width, reduction) in [(1, Reduction::Add), (8, Reduction::Add), (3, Reduction::Sub)] {
+        let slots: Vec<_> = (0..count).map(|_| random.below(LARGEST.len()) as i32).collect();
+        let update = |at: usize| {
+            random.below(LARGEST[slots[at / width] as usize]) as u16 | random.pick(&[0, 0x8000])
+        };
+        let bits: Vec<_> = (0..count * width).map(update).collect();
+        let updates = HostTensor {
+            info: dense(F16, &[count, width]),
+            ..HostTensor::of(&[bits.len()], &bits)?
+        };
+        let (indices, output) = (HostTensor::of(&[count, 1], &slots)?, dense(F16, &[6, width]));
+        let op = Scatter::into_zeros(&output, &indices.info, &updates.info, reduction)?;
+        let case = Case { computes: true, ..Case::new(op, vec![indices, updates]) };
+        case.verify(&Backend::OpenCl(device())).context(width)?;
+    }
+    Ok(())
+}
