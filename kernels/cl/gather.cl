@@ -120,14 +120,15 @@ KERNEL gather_fours(global uchar *dst, global const uchar *indices, global const
     uint to = nest.dst + tuple * moves.dst + column * width, at = nest.src[1] + tuple * moves.src[1];
     uint to_step = moves.dst << moves.log_step, step = moves.src[1] << moves.log_step;
     ROLLED for (; whole >= FOURS; whole -= FOURS, left -= FOURS, to += FOURS * to_step, at += FOURS * step) {
-        UNROLL for (uint i = 0; i < LOOKUPS; i++) offsets[i] = nest.src[0] + (i % 2 ? -own : column) * width;
+        UNROLL for (uint i = 0; i < LOOKUPS; i++) offsets[i] = nest.src[0] + (i % 2 ? 0 : column * width);
         if (!follow_tuples(offsets, LOOKUPS, indices + at, (int)step, next * moves.src[1], &gathering)) break;
-#define UNIT(type, j) (uint)*(global const type *)(data + ((j < own ? first : second) + j * (uint)sizeof(type)))
+#define UNIT(j) (uint)(j == 0 || j < own ? first : second)[j]
 #define FETCH_FOURS(type) { \
             uint4 fours[FOURS]; \
             UNROLL for (uint i = 0; i < FOURS; i++) { \
-                uint first = offsets[2 * i], second = offsets[2 * i + 1]; \
-                fours[i] = join_elements((uint4)(UNIT(type, 0), UNIT(type, 1), UNIT(type, 2), UNIT(type, 3)), sizeof(type)); \
+                global const type *first = (global const type *)(data + offsets[2 * i]); \
+                global const type *second = (global const type *)(data + offsets[2 * i + 1]) - next * own; \
+                fours[i] = join_elements((uint4)(UNIT(0), UNIT(1), UNIT(2), UNIT(3)), sizeof(type)); \
             } \
             UNROLL for (uint i = 0; i < FOURS; i++) store_unit(dst + (to + i * to_step), 4 * sizeof(type), fours[i]); \
         }

@@ -62,6 +62,23 @@ pub(super) fn repeat(plan: &Copy, levels: &mut [Axis], first: usize, times: usiz
     }
 }
 
+/// A work-item repeats its move only from row to row. So one very long row becomes many, and a rest.
+fn cut_long_row(plan: &Copy) -> Option<[Copy; 2]> {
+    const PIECE: usize = 4096;
+    let Copy { nest, sources, .. } = plan;
+    if sources.len() > 1 || !nest.axes.is_empty() || nest.row < 2048 * PIECE {
+        return None;
+    }
+    let (mut pieces, mut rest, extent) = (plan.clone(), plan.clone(), nest.row / PIECE);
+    pieces.nest.axes.extend([Axis { extent, dst: PIECE as isize, src: [PIECE as isize; 4] }]);
+    rest.nest.dst += extent * PIECE;
+    rest.nest.src = nest.src.map(|offset| offset + extent * PIECE);
+    for (part, row) in [(&mut pieces, PIECE), (&mut rest, nest.row % PIECE)] {
+        (part.nest.row, part.sources[0].end) = (row, row);
+    }
+    Some([pieces, rest])
+}
+
 impl<Q: Queue> Launcher<Q> {
     pub(super) fn copy_to(&mut self, dst: Buffer, plan: &Copy) -> Result<(), Q::Error> {
         if plan.nest.is_empty() {
@@ -70,6 +87,9 @@ impl<Q: Queue> Launcher<Q> {
         let in_row = if plan.split == 0 { &plan.sources[..] } else { &[] };
         let ends = in_row.iter().map(|source| source.end);
         let width = alignment(ends.chain([plan.nest.row, Lines::of(&plan.nest, 0).alignment()]));
+        if let Some(parts) = cut_long_row(plan).filter(|_| width < 16) {
+            return parts.iter().try_for_each(|part| self.copy_to(dst, part));
+        }
         if !requantizes(plan)
             && (self.transpose(dst, plan)?
                 || self.pixels(dst, plan)?

@@ -64,12 +64,13 @@ impl Loops {
     /// If `gather_fours` suits, how many tuples lie between a work-item's moves.
     fn step_of_fours(&self) -> Option<usize> {
         let [row, along] = self.levels[..] else { return None };
-        let step = (4 * MAX_GROUP / row.extent).next_power_of_two().max(SECTOR);
+        let longest = (4 * MAX_GROUP / row.extent).next_power_of_two().max(SECTOR);
+        let step = longest.min(1 << along.extent.checked_ilog2()?);
         let suits = matches!(row.dst, 1 | 2)
             && row.extent >= 3
             && self.dst.is_multiple_of(4 * row.dst as usize)
             && (along.dst, along.src[0]) == (row.dst * row.extent as isize, 0)
-            && along.extent >= step
+            && step >= 4
             && can_step(along, step);
         suits.then_some(step)
     }

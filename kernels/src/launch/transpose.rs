@@ -2,6 +2,7 @@
 
 use super::copy::buffers;
 use super::lines::{Lines, alignment};
+use super::moves::SECTOR;
 use super::{Buffer, Call, Launcher, Queue, STAGED_GROUP};
 use crate::params::{Divisor, MAX_RANK, Matrix};
 use crate::program::COPY;
@@ -66,7 +67,10 @@ impl<Q: Queue> Launcher<Q> {
 
         let log_size = size.ilog2() as usize;
         let side = [8, 4, 4, 2][log_size];
+        // Short columns that lie apart would each write a part of a sector.
+        let is_sparse = rows.extent * size < SECTOR && columns.dst as usize > rows.extent * size;
         let in_registers = outer.is_none()
+            && !(is_sparse && may_stage)
             && starts >= side * size
             && (rows.extent | columns.extent).is_multiple_of(side);
         let staged = ["transpose_staged1", "transpose_staged2"].get(log_size);

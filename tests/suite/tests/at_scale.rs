@@ -3,7 +3,7 @@
 
 use anyhow::{Context, Result};
 use clops_core::DType::{self, *};
-use clops_core::{Cast, Gather, Reduction, Scatter};
+use clops_core::{Cast, Gather, Reduction, Reverse, Scatter};
 use clops_harness::random::Random;
 use clops_harness::workloads::{self, Work};
 use clops_harness::{Backend, Case, HostTensor};
@@ -30,6 +30,17 @@ fn at_scale_random_layouts_match_the_cpu() -> Result<()> {
     Ok(())
 }
 
+#[test]
+fn at_scale_a_long_row_of_any_length_is_copied_whole() -> Result<()> {
+    for (length, offset) in [((8 << 20) + 4099, 0), (8 << 20, 5)] {
+        let input = Random::new(0, 0).bits(&dense(U8, &[length]).with_offset(offset)?, 0);
+        let case = Case::new(Reverse::new(&input.info, &[])?, vec![input]);
+        let (found, _) = case.result(&Backend::OpenCl(device()))?;
+        assert!(found.bytes == case.inputs[0].bytes[offset..], "{length} bytes from {offset}");
+    }
+    Ok(())
+}
+
 /// Work-items look up several tuples at once, until one of them is out of range.
 #[test]
 fn at_scale_gathers_skip_a_few_tuples_among_many() -> Result<()> {
@@ -41,6 +52,7 @@ fn at_scale_gathers_skip_a_few_tuples_among_many() -> Result<()> {
             false => random.below(42) as i32 - 21,
         };
         let indices = HostTensor::of(&[count], &(0..count).map(&mut index).collect::<Vec<_>>())?;
+        // Oclgrind takes a whole block for uninitialised if any of its padding is.
         let table = random.bits(&dense(dtype, &[21, width]), 16);
         let op = Gather::new(&table.info, &indices.info, 0)?;
         Case::new(op, vec![table, indices]).verify(&backend).context(width)?;
