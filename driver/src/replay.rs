@@ -10,7 +10,7 @@ use std::ops::Range;
 
 /// A run that outgrows the room for this many launches takes far longer than its planning.
 const LAUNCHES: usize = 4;
-/// More than any kernel takes.
+/// The most that any kernel takes.
 const MOST_BUFFERS: usize = 17;
 const MOST_PARAMS: usize = 6;
 const PARAM_BYTES: usize = 720;

@@ -69,7 +69,9 @@ impl Loops {
         let suits = matches!(row.dst, 1 | 2)
             && row.extent >= 3
             && self.dst.is_multiple_of(4 * row.dst as usize)
-            && (along.dst, along.src[0]) == (row.dst * row.extent as isize, 0)
+            && along.dst == row.dst * row.extent as isize
+            // It runs over tuples, not within a slice, and all of them read the same data.
+            && matches!(along.src, [0, _, 0, _])
             && step >= 4
             && can_step(along, step);
         suits.then_some(step)

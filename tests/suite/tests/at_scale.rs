@@ -60,6 +60,16 @@ fn at_scale_gathers_skip_a_few_tuples_among_many() -> Result<()> {
     Ok(())
 }
 
+/// The rows of such a slice look like the slices of many tuples.
+#[test]
+fn at_scale_gathers_count_one_tuple_of_a_broadcast_slice_once() -> Result<()> {
+    let (data, index) = (dense(U8, &[2, 64, 3]), HostTensor::of(&[1], &[7])?);
+    let rows = Random::new(0, 0).bits(&data.with_layout(&[3, 0, 1], 0)?, 16);
+    let case = Case::new(Gather::new(&data, &index.info, 0)?, vec![rows, index]);
+    assert_eq!(case.result(&Backend::OpenCl(device()))?.1, 1);
+    Ok(())
+}
+
 fn verify_cast(input: &HostTensor, to: DType) -> Result<()> {
     let op = Cast::new(&input.info, to)?;
     let case = Case { computes: true, ..Case::new(op, vec![input.clone()]) };
