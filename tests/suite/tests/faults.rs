@@ -191,10 +191,10 @@ fn long_work_is_split_into_bounded_launches() -> Result<()> {
         _ => drop(layer::rehearse(|| drop(case.result(&backend)))),
     };
     run(&mirror);
-    // Each item moves 16 single bytes, and one core takes 2^19 steps in a launch.
+    // Each item moves 64 single bytes, and one core takes 2^19 steps in a launch.
     assert_eq!(
         (layer::record().count("clEnqueueNDRangeKernel"), layer::record().largest_launch),
-        (3, 1 << 15)
+        (3, 1 << 13)
     );
 
     assert_eq!(layer::record().count("clFlush"), 2);
