@@ -36,18 +36,18 @@ fn requantizes(plan: &Copy) -> bool {
 /// `LINE_REPEATS` in cl/blocks.cl.
 pub(super) const LINE_REPEATS: usize = 4;
 
-/// Lets each work-item make `times` moves along the longest of `levels` that has one source, and
-/// shortens that level to match. `levels[0]` is level number `first`.
-pub(super) fn repeat(plan: &Copy, levels: &mut [Axis], first: usize, times: usize) -> Repeat {
+/// Lets each work-item move a block of `LINE_REPEATS` lines, along the longest of the `levels` around
+/// them that has one source. Shortens that level to match.
+pub(super) fn repeat(plan: &Copy, levels: &mut [Axis]) -> Repeat {
     let free = levels
         .iter_mut()
-        .zip(first..)
+        .zip(1..)
         .filter(|&(_, level)| plan.sources.len() == 1 || level != plan.split);
     let Some((axis, level)) = free.max_by_key(|(axis, _)| axis.extent) else {
         return Repeat::default();
     };
     // A multiple of 32 keeps every move as aligned as the first.
-    let (extent, step) = (axis.extent, axis.extent.div_ceil(times).next_multiple_of(32));
+    let (extent, step) = (axis.extent, axis.extent.div_ceil(LINE_REPEATS).next_multiple_of(32));
     if extent <= step {
         return Repeat::default();
     }
@@ -108,7 +108,7 @@ impl<Q: Queue> Launcher<Q> {
 
     fn copy_rows(&mut self, dst: Buffer, plan: &Copy) -> Result<(), Q::Error> {
         let mut axes = plan.nest.axes.clone();
-        let repeat = repeat(plan, &mut axes, 1, LINE_REPEATS);
+        let repeat = repeat(plan, &mut axes);
         let mut lines = Lines { axes: &axes, ..Lines::of(&plan.nest, 0) };
         let (mut stretches, mut per_line) = (Stretches::default(), 0);
         for (slot, source) in plan.sources.iter().enumerate() {

@@ -32,7 +32,7 @@ pub(super) fn aligned_steps(stride: isize) -> usize {
 }
 
 impl Limits {
-    /// How many of `units` each work-item should move: a power of two, if `fewest` is one.
+    /// How many of `units` each work-item should move: a power of two, as `fewest` must be.
     pub(super) fn moves_each(&self, units: usize, fewest: usize) -> usize {
         1 << (units / ITEMS_PER_CORE / self.cores.max(1)).clamp(fewest, MOST_MOVES).ilog2()
     }

@@ -98,7 +98,7 @@ impl<Q: Queue> Launcher<Q> {
         let buffers = &buffers[..=sources];
         if blocks == 1 {
             let mut axes: heapless::Vec<_, MAX_RANK> = lines.axes.iter().copied().collect();
-            let repeat = repeat(plan, &mut axes, 1, LINE_REPEATS);
+            let repeat = repeat(plan, &mut axes);
             let nest = Lines { axes: &axes, ..lines }.nest(per_line);
             let params = [bytes_of(&nest), bytes_of(&pixels), bytes_of(&repeat)];
             self.launch(

@@ -143,9 +143,12 @@ impl<Q: Queue> Launcher<Q> {
         plan: &Copy,
         width: usize,
     ) -> Result<bool, Q::Error> {
+        if !self.may_stage() || plan.sources.len() > 1 {
+            return Ok(false);
+        }
         let levels = levels(&plan.nest, [width; 2]);
         let repeats_reads = levels.iter().any(|level| level.src[0] == 0);
-        if !self.may_stage() || plan.sources.len() > 1 || repeats_reads || !is_scattered(&levels) {
+        if repeats_reads || !is_scattered(&levels) {
             return Ok(false);
         }
         let written: Order = (0..levels.len()).collect();
