@@ -17,6 +17,7 @@ fn at_scale_random_layouts_match_the_cpu() -> Result<()> {
         let quirks = Quirks { fast_local_memory: Some(is_fast), group_limit, ..Quirks::default() };
         let backend = Backend::OpenCl(layer::open(quirks)?);
         let (count, shrink) = (effort(100) as u16 + 44, 60_000 / effort(100) as u16);
+        let mut compared = 0;
         for layout in workloads::layouts(seed, count, shrink, false)? {
             let Work { case, traffic } = layout.work(1)?;
             // A layout holds at least one picture, which may be too much for an interpreter.
@@ -25,7 +26,9 @@ fn at_scale_random_layouts_match_the_cpu() -> Result<()> {
             }
             let (found, skipped) = case.result(&backend)?;
             case.compare_with(&Backend::Cpu(1), &found, skipped).context(layout.name)?;
+            compared += 1;
         }
+        assert!(compared > 0, "every layout of seed {seed} was too large");
     }
     Ok(())
 }
