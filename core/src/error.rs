@@ -22,6 +22,10 @@ pub enum Operand {
     Output,
     /// The constant to fill or pad with.
     Value,
+    /// The boxes to crop.
+    Boxes,
+    /// The number of boxes that are in use.
+    Count,
 }
 
 impl fmt::Display for Operand {
@@ -34,6 +38,8 @@ impl fmt::Display for Operand {
             Self::Axes => f.write_str("axes"),
             Self::Output => f.write_str("output"),
             Self::Value => f.write_str("value"),
+            Self::Boxes => f.write_str("boxes"),
+            Self::Count => f.write_str("count"),
         }
     }
 }
@@ -112,6 +118,24 @@ pub enum Error {
     ElementCount { expected: usize, found: usize },
     #[error("axis {axis} does not carry on where the next one ends, so no view can merge them")]
     NotContiguous { axis: usize },
+    #[error("a picture's side must be 1 to {limit} pixels, not {side}")]
+    Side { side: usize, limit: usize },
+    #[error("covering the output would resize a side to {side} pixels, above the limit of {limit}")]
+    Resized { side: usize, limit: usize },
+    #[error("there is no plane {plane} in a format that has {planes}")]
+    Plane { plane: usize, planes: usize },
+    #[error("plane {plane}: a pitch of {pitch} bytes cannot hold a row of {row}")]
+    Pitch { plane: usize, pitch: usize, row: usize },
+    #[error("a crop of {len} pixels from {axis} = {start} is empty or leaves the frame's {side}")]
+    Crop { axis: char, start: usize, len: usize, side: usize },
+    #[error("an antialiased filter takes only a crop that is fixed when it is configured")]
+    FixedCrop,
+    #[error("boxes take the place of a crop, so there cannot be both")]
+    CropWithBoxes,
+    #[error("mean {mean} and standard deviation {std} must be finite, and the latter not 0")]
+    Normalization { mean: f32, std: f32 },
+    #[error("{needed} words of scratch memory are needed, but {found} were lent")]
+    Scratch { needed: usize, found: usize },
 }
 
 impl Error {

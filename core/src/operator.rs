@@ -48,6 +48,12 @@ pub trait Rule {
         Fusion::Alone
     }
 
+    /// An axis of the output whose positions are computed together, as a picture's channels are. The
+    /// operator lowers to a `Sample` alone.
+    fn shared_axis(&self) -> Option<usize> {
+        None
+    }
+
     /// The element-by-element definition. It shares no planning code with `lower`.
     fn reference(&self, inputs: &[View], output: &mut Cells) -> Result<Outcome>;
 }
@@ -79,19 +85,20 @@ pub trait Operator: Rule + Sized {
     ///
     /// These may differ from the configured ones in strides and offset, and may be shorter on
     /// any axis, as long as they still agree with each other. It lends no scratch memory, which a
-    /// [`ScatterMean`](crate::ScatterMean) of more than a few thousand tuples needs to be fast.
+    /// [`ScatterMean`](crate::ScatterMean) of more than a few thousand tuples needs to be fast,
+    /// and an antialiased [`Prepare`](crate::Prepare) needs to run at all.
     fn run_views<T: Storage>(&self, inputs: &[View], output: ViewMut<T>) -> Result<Outcome> {
         self.run_with_scratch(inputs, output, &mut [])
     }
 
     /// How long a scratch buffer [`run_with_scratch`](Self::run_with_scratch) can use. It is 0
-    /// except for [`ScatterMean`](crate::ScatterMean).
+    /// except for [`ScatterMean`](crate::ScatterMean) and an antialiased [`Prepare`](crate::Prepare).
     fn scratch_len(&self) -> usize {
         0
     }
 
     /// Like [`run_views`](Self::run_views), with memory lent to work in. Its contents do not
-    /// matter, and a shorter buffer gives the same result more slowly.
+    /// matter. With a shorter buffer, a mean gives the same result more slowly, and `Prepare` an error.
     fn run_with_scratch<T: Storage>(
         &self,
         inputs: &[View],
@@ -105,7 +112,7 @@ pub trait Operator: Rule + Sized {
     /// Checks the views as [`run_views`](Self::run_views) does, and splits its work into at most
     /// `count` parts, for the caller's threads or cores. There is always at least one.
     ///
-    /// Each part writes its own stretch of the output. Running them all, in any order or at once,
+    /// Each part writes its own share of the output. Running them all, in any order or at once,
     /// gives the bytes of `run_views`, and their outcomes add up to its outcome. Every part of a
     /// scatter reads all the indices, so it gains most where each index moves a long slice.
     ///

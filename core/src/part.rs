@@ -1,8 +1,9 @@
-use crate::cpu::{Inputs, Window};
+use crate::cpu::{Inputs, MOST_PLANES, Piece, Window};
 use crate::error::Result;
 use crate::{Operator, Outcome, Storage, TensorInfo, Untyped, View, ViewMut};
 use core::marker::PhantomData;
 use core::ops::Range;
+use core::slice::ChunksMut;
 
 /// Parts meet at multiples of this: a cache line, and a whole number of any element.
 const GRAIN: usize = 64;
@@ -17,12 +18,12 @@ pub struct Part<'a, O, T = Untyped> {
     storage: PhantomData<T>,
 }
 
-/// The bytes of an output's buffer from `origin`, which one thread alone may write.
+/// The bytes of an output's buffer that one thread alone may write.
 #[derive(Debug)]
 pub struct Stretch<'a> {
     output: &'a TensorInfo,
-    window: &'a mut [u8],
-    origin: usize,
+    /// One, or the same stretch of each plane of a picture.
+    pieces: heapless::Vec<Piece<'a>, MOST_PLANES>,
     is_first: bool,
 }
 
@@ -34,7 +35,9 @@ impl Stretch<'_> {
         inputs: &dyn Inputs,
         scratch: &mut [usize],
     ) -> Result<Outcome> {
-        let mut window = Window::<T>::new(inputs, self.window, self.origin, scratch);
+        let (first, others) = self.pieces.split_at_mut(1);
+        let mut window = Window::<T>::new(inputs, first[0].bytes, first[0].origin, scratch);
+        window.others.extend(others.iter_mut().map(Piece::reborrow));
         op.lower(inputs, self.output, &mut window)?;
         // Every part sees every index, and one reports them.
         Ok(if self.is_first { window.outcome() } else { Outcome::default() })
@@ -45,42 +48,66 @@ impl<O: Operator, T: Storage> Part<'_, O, T> {
     /// Writes this part's stretch of the output.
     ///
     /// It fails only on an input's contents, such as the axes of [`ReverseBy`](crate::ReverseBy),
-    /// and then every part fails alike and writes nothing.
+    /// or for lack of scratch memory. Every part then fails alike and writes nothing.
     pub fn run(self) -> Result<Outcome> {
         self.run_with_scratch(&mut [])
     }
 
     /// Like [`run`](Self::run), with memory lent to work in: up to [`Operator::scratch_len`] words.
     ///
-    /// A part needs room only for the tuples that land in its own stretch.
+    /// A part of a mean needs room only for the tuples that land in its own stretch.
     pub fn run_with_scratch(mut self, scratch: &mut [usize]) -> Result<Outcome> {
         self.stretch.run::<T>(self.op, &self.inputs, scratch)
     }
 }
 
 /// Splits a run on checked views.
-pub(crate) fn split<'a, O, T>(
+pub(crate) fn split<'a, O: Operator, T>(
     op: &'a O,
     inputs: &'a [View<'a>],
     output: ViewMut<'a, T>,
     count: usize,
 ) -> impl Iterator<Item = Part<'a, O, T>> {
-    stretches(output, count).map(move |stretch| Part { op, inputs, stretch, storage: PhantomData })
+    let stretches = stretches(output, count, op.shared_axis());
+    stretches.map(move |stretch| Part { op, inputs, stretch, storage: PhantomData })
 }
 
 /// Cuts a checked output into at least one stretch, and at most `count`.
-pub fn stretches<T>(output: ViewMut<'_, T>, count: usize) -> impl Iterator<Item = Stretch<'_>> {
+///
+/// If `shared_axis` has the longest stride, each of its positions is cut alike, so that no two
+/// stretches compute the same pixel.
+pub fn stretches<T>(
+    output: ViewMut<'_, T>,
+    count: usize,
+    shared_axis: Option<usize>,
+) -> impl Iterator<Item = Stretch<'_>> {
     let Range { start, end } = span(output.info);
-    let start = start / GRAIN * GRAIN;
-    let len = (end - start).div_ceil(count.max(1)).next_multiple_of(GRAIN).max(GRAIN);
-    let mut windows = output.bytes[start..end].chunks_mut(len);
-    // An empty output has indices to count and axes to check all the same.
-    let first = windows.next().unwrap_or_default();
-    core::iter::once(first).chain(windows).enumerate().map(move |(number, window)| Stretch {
-        output: output.info,
-        window,
-        origin: start + number * len,
-        is_first: number == 0,
+    let plane = shared_axis.map_or(0, |axis| {
+        output.info.strides()[axis].unsigned_abs().saturating_mul(output.info.dtype().size())
+    });
+    let (start, plane) =
+        match plane > 0 && (2..=MOST_PLANES).contains(&(end - start).div_ceil(plane)) {
+            true => (start, plane),
+            false => (start / GRAIN * GRAIN, end.max(1) - start / GRAIN * GRAIN),
+        };
+    let len = plane.div_ceil(count.max(1)).next_multiple_of(GRAIN);
+    let mut planes: heapless::Vec<_, MOST_PLANES> =
+        output.bytes[start..end].chunks_mut(plane).map(|plane| plane.chunks_mut(len)).collect();
+    (0..plane.div_ceil(len)).map(move |number| {
+        // An empty output has indices to count and axes to check all the same.
+        let piece = |at| Piece {
+            bytes: planes
+                .get_mut(at)
+                .and_then(|it: &mut ChunksMut<_>| it.next())
+                .unwrap_or_default(),
+            origin: start + at * plane + number * len,
+        };
+        let count = (end - start).div_ceil(plane).max(1);
+        Stretch {
+            output: output.info,
+            pieces: (0..count).map(piece).collect(),
+            is_first: number == 0,
+        }
     })
 }
 

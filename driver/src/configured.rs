@@ -9,7 +9,7 @@ use cl_sys::{
     CL_MEM_READ_WRITE,
 };
 use clops_core::plan::{self, Executor, Infos, Map, Rounds};
-use clops_core::{Operand, Operator, TensorInfo};
+use clops_core::{Operand, Operator, Prepare, Rect, TensorInfo};
 use clops_kernels::launch::{Launcher, Limits, Needs, Provider, Queue};
 use clops_kernels::program::Program;
 use std::fmt;
@@ -202,6 +202,15 @@ impl<Op: Operator> Configured<Op> {
             Ok(())
         })?;
         self.counted = self.recording.counted;
+        Ok(())
+    }
+}
+
+impl Configured<Prepare> {
+    /// Changes the crop for later runs, as [`Prepare::set_crop`] does. It neither waits nor allocates.
+    pub fn set_crop(&mut self, crop: Rect) -> Result {
+        self.operator.set_crop(crop)?;
+        self.recording.leave_gap();
         Ok(())
     }
 }

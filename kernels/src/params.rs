@@ -91,6 +91,25 @@ structs! {
         extents: [u32; MAX_RANK], strides: [u32; MAX_RANK],
     }
     Window { r#type: Type, pairs: u32, carry_in: u32, carry_out: u32, start: u32, end: u32 }
+
+    Component { offset: u32, picture_stride: u32, strides: [u32; 2], shifts: [u32; 2], odd_steps: [u32; 2] }
+    Source {
+        components: [Component; 3], coding: u32, makes_grey: u32, black: u32, factors: [u32; 5],
+    }
+    Canvas {
+        offset: u32, picture_stride: u32, strides: [u32; 2], channel_stride: u32, channels: u32, size: u32,
+        fill: u32,
+    }
+    Span { first: u32, step: u32, from: u32, to: u32, margin: u32 }
+    Regions {
+        are_given: u32, offset: u32, stride: u32, corners: [u32; 4], is_float: u32,
+        count_kind: u32, count_offset: u32, sides: [u32; 2], fit: u32, short_side: u32,
+    }
+    Sampling {
+        items: u32, rows: u32, height: u32, is_nearest: u32, width: Divisor, bands: Divisor, spans: [Span; 2],
+    }
+    Taps { start: u32, shown: u32, table: u32, first: u32, step: u32 }
+    Filtering { items: u32, lines: u32, width: Divisor, height: Divisor, across: Taps, down: Taps }
 }
 
 impl Divisor {

@@ -51,8 +51,10 @@ macro_rules! sources {
 }
 
 sources!(
+    ANTIALIAS = "antialias",
     ARITHMETIC = "arithmetic",
     BLOCKS = "blocks",
+    BOXES = "boxes",
     COMBINE = "combine",
     COMMON = "common",
     COMPUTE = "compute",
@@ -70,9 +72,11 @@ sources!(
     NEST = "nest",
     PAD = "pad",
     PASS = "pass",
+    PICTURE = "picture",
     PIXELS = "pixels",
     REDUCE = "reduce",
     ROUND = "round",
+    SAMPLE = "sample",
     SEGMENTS = "segments",
     SHUFFLE = "shuffle",
     SORT = "sort",
@@ -125,6 +129,8 @@ programs! {
     PASS: "pass", [HALF, TYPES, WORDS, ARITHMETIC, LANES, COMPUTE, PASS], "", &["pass_sixteens"];
     PASS_WIDE: "pass-wide", [HALF, TYPES, WORDS, ARITHMETIC, LANES, COMPUTE, PASS], "-DWIDE", &["pass_ones"];
     GATHER: "gather", [NEST, MOVES, BLOCKS, GATHER], "", &["gather", "gather_rows", "gather_fours"];
+    SAMPLE: "sample", [PICTURE, BOXES, SAMPLE], "", &["sample"];
+    ANTIALIAS: "antialias", [PICTURE, ANTIALIAS], "", &["filter_across", "filter_down"];
     MEAN: "mean", [TUPLES, HALF, TYPES, MEAN], "", &["mean"];
     UPDATE: "update", [NEST, BLOCKS, FILLING, TUPLES, COMBINE, FEW, UPDATE], "",
         &["scatter_few", "claim", "fill_and_claim", "write_latest"];

@@ -1,5 +1,5 @@
 use crate::error::{Error, Result, zeros};
-use crate::graph::{Follows, Kind, Node, dense};
+use crate::graph::{Follows, Kind, Node, Value, dense};
 use crate::pipeline::Pipeline;
 use alloc::sync::Arc;
 use alloc::vec::Vec;
@@ -12,13 +12,6 @@ const MOST_STEPS: usize = 100_000;
 
 /// A step on constants is folded unless it makes more bytes than this, and more than it reads.
 const MOST_GROWTH: usize = 1 << 20;
-
-/// A tensor in a pipeline that is being built.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub struct Value {
-    builder: usize,
-    node: usize,
-}
 
 /// Collects the steps of a [`Pipeline`], at most 100,000. Each is validated as it is added, and
 /// one that is refused changes nothing.
@@ -138,7 +131,7 @@ impl Builder {
             if core::mem::replace(&mut is_taken[node], true) { self.copy(node) } else { Ok(node) }
         });
         let outputs = outputs.collect::<Result<_>>()?;
-        Pipeline::new(self.nodes, self.inputs, outputs)
+        Pipeline::new(self.id, self.nodes, self.inputs, outputs)
     }
 
     fn node(&self, value: Value) -> Result<usize> {

@@ -1,12 +1,16 @@
 //! Runs a pipeline on the CPU.
 
 use crate::error::{Error, Result, zeros};
-use crate::pass::{Pass, Place, Slot};
+use crate::graph::Value;
+use crate::operator::AnyOperator;
+use crate::pass::{Place, Slot};
 use crate::pipeline::{Pipeline, Plan};
 use crate::threads::{Job, OneThread, Threads};
+use alloc::boxed::Box;
 use alloc::vec::Vec;
 use clops_core::plan::{self, Infos, Inputs, stretches};
-use clops_core::{Operand, Outcome, Storage, TensorInfo, View, ViewMut};
+use clops_core::{Operand, Outcome, Prepare, Rect, Storage, TensorInfo, View, ViewMut};
+use core::any::Any;
 
 const MOST_JOBS: usize = 64;
 
@@ -23,6 +27,8 @@ pub struct OnCpu<T = OneThread> {
     jobs: usize,
     /// Room for the descriptors of one pass's inputs.
     infos: Vec<TensorInfo>,
+    /// For each pass that prepares a frame, a copy whose crop can change.
+    prepares: Vec<Option<Box<Prepare>>>,
 }
 
 impl<T> core::fmt::Debug for OnCpu<T> {
@@ -48,6 +54,9 @@ impl Pipeline {
             scratch: zeros(words.max(1).saturating_mul(jobs))?,
             jobs,
             infos: Vec::with_capacity(self.0.most_reads()),
+            prepares: (self.passes().iter())
+                .map(|pass| (&*pass.op as &dyn Any).downcast_ref().cloned().map(Box::new))
+                .collect(),
         })
     }
 }
@@ -126,6 +135,12 @@ impl<T: Threads> OnCpu<T> {
         &self.pipeline
     }
 
+    /// Changes the crop of the [`prepare`](crate::Builder::prepare) step that gave `value`, for later runs.
+    pub fn set_crop(&mut self, value: Value, crop: Rect) -> Result {
+        let prepare = &mut self.prepares[self.pipeline.0.pass_of(value)?];
+        Ok(prepare.as_mut().ok_or(Error::NotPrepared)?.set_crop(crop)?)
+    }
+
     /// Checks the views and runs every pass. It allocates nothing.
     ///
     /// The views may have any strides and offsets, and the inputs a shorter outermost extent. To list
@@ -135,10 +150,12 @@ impl<T: Threads> OnCpu<T> {
         inputs: &[View],
         outputs: &mut [ViewMut<S>],
     ) -> Result<Outcome> {
-        let Self { pipeline: Pipeline(plan), threads, temporaries, scratch, jobs, infos } = self;
+        let Self { pipeline: Pipeline(plan), threads, temporaries, scratch, jobs, infos, prepares } =
+            self;
         plan.check_views(inputs, outputs)?;
         let mut outcome = Outcome::default();
-        for pass in &plan.passes {
+        for (pass, prepare) in plan.passes.iter().zip(prepares) {
+            let op = prepare.as_deref().map_or(&*pass.op, |own| own);
             infos.clear();
             infos.extend(
                 pass.reads.iter().map(|slot| plan.nodes[slot.node].at_run_lengths(&inputs)),
@@ -162,7 +179,7 @@ impl<T: Threads> OnCpu<T> {
                 constants: &plan.constants,
             };
             let words = scratch.len() / *jobs;
-            let skipped = share_out(pass, &sources, output, scratch.chunks_mut(words), threads);
+            let skipped = share_out(op, &sources, output, scratch.chunks_mut(words), threads);
             outcome.skipped +=
                 skipped.map_err(|cause| plan.nodes[pass.writes.node].blame(cause))?;
         }
@@ -170,23 +187,23 @@ impl<T: Threads> OnCpu<T> {
     }
 }
 
-/// Runs `pass` in up to one job for each `scratch`, and returns its count of skipped tuples.
+/// Runs `op` in up to one job for each `scratch`, and returns its count of skipped tuples.
 fn share_out<'a>(
-    pass: &Pass,
+    op: &dyn AnyOperator,
     sources: &(impl Inputs + Sync),
     output: ViewMut,
     scratch: impl ExactSizeIterator<Item = &'a mut [usize]>,
     threads: &mut impl Threads,
 ) -> Result<usize, clops_core::Error> {
     // Building tried only a few of the shorter lengths on each operator.
-    pass.op.check_run(sources, output.info())?;
+    op.check_run(sources, output.info())?;
     let count =
         (output.info().len() * output.info().dtype().size() / BYTES_PER_JOB).min(scratch.len());
     let mut results = [Ok(Outcome::default()); MOST_JOBS];
-    let shares = stretches(output, count).zip(scratch).zip(&mut results);
+    let shares = stretches(output, count, op.shared_axis()).zip(scratch).zip(&mut results);
     let mut jobs: heapless::Vec<_, MOST_JOBS> = shares
         .map(|((mut stretch, scratch), result)| {
-            move || *result = pass.op.on_cpu(sources, &mut stretch, scratch)
+            move || *result = op.on_cpu(sources, &mut stretch, scratch)
         })
         .collect();
     match &mut jobs[..] {

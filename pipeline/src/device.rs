@@ -1,14 +1,16 @@
 //! Runs a pipeline on an OpenCL device.
 
 use crate::error::{Error, Result};
+use crate::graph::Value;
 use crate::operator::AnyConfigured;
 use crate::pass::{Place, Slot};
 use crate::pipeline::Pipeline;
 use alloc::boxed::Box;
 use alloc::vec::Vec;
 use clops_core::plan::Infos;
-use clops_core::{DType, Operand, TensorInfo};
-use clops_driver::{Device, Inputs, Many, Tensor, TensorView, TensorViewMut};
+use clops_core::{DType, Operand, Prepare, Rect, TensorInfo};
+use clops_driver::{Configured, Device, Inputs, Many, Tensor, TensorView, TensorViewMut};
+use core::any::Any;
 
 mod sealed {
     pub trait Sealed {
@@ -98,6 +100,16 @@ impl OnDevice {
     /// The pipeline, with its descriptors.
     pub fn pipeline(&self) -> &Pipeline {
         &self.pipeline
+    }
+
+    /// Changes the crop of the [`prepare`](crate::Builder::prepare) step that gave `value`, for later runs.
+    pub fn set_crop(&mut self, value: Value, crop: Rect) -> Result {
+        let pass: &mut dyn Any = &mut *self.passes[self.pipeline.0.pass_of(value)?];
+        let prepare: &mut Configured<Prepare> = pass.downcast_mut().ok_or(Error::NotPrepared)?;
+        prepare.set_crop(crop).map_err(|error| match error {
+            clops_driver::Error::Invalid(cause) => cause.into(),
+            error => error.into(),
+        })
     }
 
     /// Checks the tensors and enqueues every pass. It compiles nothing and allocates nothing, and

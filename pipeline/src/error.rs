@@ -13,6 +13,8 @@ pub enum Error {
     InPlace { step: usize, name: &'static str },
     #[error("a value belongs to another builder")]
     ForeignValue,
+    #[error("the value is not the result of a prepare step that this pipeline runs")]
+    NotPrepared,
     #[error("a pipeline has at most {limit} steps")]
     TooManySteps { limit: usize },
     #[error("there is not enough memory for {bytes} bytes")]

@@ -12,6 +12,13 @@ pub(crate) const MAX_RANK: usize = 8;
 /// For each axis of a value, the input whose outermost extent it shrinks with.
 pub(crate) type Follows = [Option<u32>; MAX_RANK];
 
+/// A tensor in a pipeline that is being built.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Value {
+    pub(crate) builder: usize,
+    pub(crate) node: usize,
+}
+
 pub(crate) enum Kind {
     Input(usize),
     Constant(Vec<u8>),

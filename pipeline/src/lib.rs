@@ -46,11 +46,12 @@ mod reference;
 mod shortcuts;
 mod threads;
 
-pub use builder::{Builder, Value};
+pub use builder::Builder;
 pub use cpu::OnCpu;
 #[cfg(feature = "device")]
 pub use device::{OnDevice, Output};
 pub use error::Error;
+pub use graph::Value;
 pub use pass::Pass;
 pub use pipeline::Pipeline;
 #[cfg(feature = "std")]

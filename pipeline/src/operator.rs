@@ -2,10 +2,12 @@
 
 use clops_core::plan::{self, Fusion, Infos, Inputs, Stretch};
 use clops_core::{Error, Operator, Outcome, TensorInfo, Untyped, View, ViewMut};
+use core::any::Any;
 #[cfg(feature = "device")]
 use {alloc::boxed::Box, clops_driver as driver};
 
-pub(crate) trait AnyOperator: Send + Sync {
+pub(crate) trait AnyOperator: Any + Send + Sync {
+    fn shared_axis(&self) -> Option<usize>;
     fn fusion(&self) -> Fusion;
     fn scratch_len(&self) -> usize;
     fn check_run(&self, inputs: &dyn Infos, output: &TensorInfo) -> Result<(), Error>;
@@ -22,6 +24,10 @@ pub(crate) trait AnyOperator: Send + Sync {
 }
 
 impl<Op: Operator + Clone + Send + Sync + 'static> AnyOperator for Op {
+    fn shared_axis(&self) -> Option<usize> {
+        plan::Rule::shared_axis(self)
+    }
+
     fn fusion(&self) -> Fusion {
         plan::Rule::fusion(self)
     }
@@ -54,7 +60,7 @@ impl<Op: Operator + Clone + Send + Sync + 'static> AnyOperator for Op {
 }
 
 #[cfg(feature = "device")]
-pub(crate) trait AnyConfigured: Send + Sync {
+pub(crate) trait AnyConfigured: Any + Send + Sync {
     fn run(
         &mut self,
         inputs: &dyn driver::Many,
@@ -65,7 +71,7 @@ pub(crate) trait AnyConfigured: Send + Sync {
 }
 
 #[cfg(feature = "device")]
-impl<Op: Operator + Send + Sync> AnyConfigured for driver::Configured<Op> {
+impl<Op: Operator + Send + Sync + 'static> AnyConfigured for driver::Configured<Op> {
     fn run(
         &mut self,
         inputs: &dyn driver::Many,

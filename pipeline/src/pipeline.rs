@@ -1,6 +1,6 @@
 use crate::error::{Error, Result};
 use crate::fuse::{Group, groups};
-use crate::graph::{Kind, Node, dense, readers};
+use crate::graph::{Kind, Node, Value, dense, readers};
 use crate::layout::{ALIGNMENT, Arena};
 use crate::lengths::Lengths;
 use crate::pass::{Pass, Place, Slot};
@@ -17,6 +17,7 @@ use core::fmt;
 pub struct Pipeline(pub(crate) Arc<Plan>);
 
 pub(crate) struct Plan {
+    builder: usize,
     pub nodes: Vec<Node>,
     pub output_nodes: Vec<usize>,
     pub passes: Vec<Pass>,
@@ -31,6 +32,7 @@ pub(crate) struct Plan {
 impl Pipeline {
     /// `outputs` are computed nodes, and all differ.
     pub(crate) fn new(
+        builder: usize,
         mut nodes: Vec<Node>,
         inputs: Vec<TensorInfo>,
         outputs: Vec<usize>,
@@ -98,6 +100,7 @@ impl Pipeline {
             outputs: outputs.iter().map(|&node| nodes[node].info.clone()).collect(),
             output_nodes: outputs,
             temporary_bytes: arena.peak,
+            builder,
             nodes,
             passes,
             constants,
@@ -151,6 +154,14 @@ impl Plan {
                 .map_err(|cause| Error::Output { output, cause })?;
         }
         Ok(())
+    }
+
+    /// The number of the pass that stores `value`.
+    pub fn pass_of(&self, value: Value) -> Result<usize> {
+        if value.builder != self.builder {
+            return Err(Error::ForeignValue);
+        }
+        self.passes.iter().position(|pass| pass.writes.node == value.node).ok_or(Error::NotPrepared)
     }
 
     /// The most tensors that one pass reads.

@@ -2,6 +2,7 @@
 
 use crate::error::Result;
 use crate::{Builder, Value};
+use alloc::vec::Vec;
 use clops_core::*;
 
 macro_rules! shortcuts {
@@ -31,6 +32,16 @@ impl Builder {
     /// Adds a step of [`Concat`].
     pub fn concat(&mut self, inputs: &[Value], axis: i32) -> Result<Value> {
         self.apply("concat", inputs, |infos| Concat::new(infos.to_vec(), axis))
+    }
+
+    /// Adds an input for each of a frame's planes.
+    pub fn frame(&mut self, frame: &Frame) -> Result<Vec<Value>> {
+        frame.planes().iter().map(|plane| self.input(plane)).collect()
+    }
+
+    /// Adds a step of [`Prepare`], on a frame's planes and then any boxes and their count.
+    pub fn prepare(&mut self, inputs: &[Value], prepare: &Prepare) -> Result<Value> {
+        self.apply("prepare", inputs, |_| Ok(prepare.clone()))
     }
 
     /// Adds a step of [`Stack`].

@@ -27,7 +27,7 @@ pub struct Options {
 const OPERATORS: &[&str] = &[
     "floor", "reverse", "concat", "scatter", "ceil", "round", "trunc", "cast", "quantize", "dequantize",
     "slice", "transpose", "tile", "broadcast", "split", "stack", "pad", "depth-to-space", "space-to-depth",
-    "fill", "gather", "gather-nd", "elementwise",
+    "fill", "gather", "gather-nd", "elementwise", "prepare",
 ];
 
 /// Builds the programs of `op`, unless it is refused or runs on the CPU only.
@@ -58,6 +58,11 @@ fn build_samples(device: &Device, name: &str, dtype: DType) -> Result<()> {
             let mask = TensorInfo::new(DType::Bool, &[1])?;
             build(device, Elementwise::new(Function::Where, &[&mask, &data, &data]))
         }
+        "prepare" => Filter::ALL.iter().try_for_each(|&filter| {
+            let model = ModelInput::new(1, 1).filter(filter);
+            let model = data.quant().map_or(model.cast(dtype), |it| model.quantize(dtype, it));
+            build(device, Prepare::new(&Frame::new(PixelFormat::Grey, 1, 1)?, &model))
+        }),
         _ => build(device, Reverse::new(&data, &[])),
     }
 }

@@ -27,6 +27,7 @@ mod layout_tests;
 mod mean;
 mod pass;
 mod round;
+mod sample;
 mod scatter;
 #[cfg(any(target_arch = "x86_64", all(target_arch = "aarch64", target_feature = "neon")))]
 mod simd;
@@ -37,13 +38,14 @@ mod tests;
 mod window;
 
 pub use common::Inputs;
+pub(crate) use sample::{MOST_PLANES, Piece, antialias_scratch_len, interpolate};
 pub(crate) use window::Window;
 
 use crate::error::{Error, Operand, Result};
 use crate::operator::check_views;
 use crate::plan::{
     Border, Conversion, Copy, Executor, Fill, Indexed, Infos, Join, Lookup, Map, Nest, Pass,
-    Rounding,
+    Rounding, Sample,
 };
 use crate::{
     DType, Element, Operator, Outcome, Reduction, Storage, TensorInfo, Untyped, View, ViewMut,
@@ -245,6 +247,11 @@ impl<T: Storage, S: Storage> Executor for Cpu<'_, T, S> {
     fn convert(&mut self, plan: &Map, conversion: Conversion) -> Result {
         convert::convert::<S, T>(plan, conversion, self.inputs.view(0).bytes, self.output);
         Ok(())
+    }
+
+    fn sample(&mut self, plan: &Sample) -> Result {
+        let whole = Piece { bytes: self.output, origin: 0 };
+        sample::sample::<T>(plan, self.inputs, &mut [whole], self.scratch)
     }
 
     fn mean(&mut self, plan: &Indexed) -> Result {

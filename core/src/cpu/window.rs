@@ -1,11 +1,12 @@
 //! Carries out the share of each plan that writes one stretch of the output.
 
 use super::common::walk::Offsets;
+use super::sample::{MOST_PLANES, Piece, sample};
 use super::{Cpu, Inputs};
 use crate::error::{Error, Result};
 use crate::plan::{
     Axis, Border, Conversion, Copy, Executor, Fill, Indexed, Join, Lookup, Map, Nest, Pass,
-    Rounding, Source,
+    Rounding, Sample, Source,
 };
 use crate::{Outcome, Reduction, Storage, Untyped};
 use core::ops::Range;
@@ -14,6 +15,8 @@ use core::ops::Range;
 pub(crate) struct Window<'a, T> {
     cpu: Cpu<'a, T>,
     bounds: Bounds,
+    /// The same stretch of a picture's other planes, which only a `Sample` is given.
+    pub others: heapless::Vec<Piece<'a>, MOST_PLANES>,
 }
 
 impl<'a, T: Storage> Window<'a, T> {
@@ -23,7 +26,8 @@ impl<'a, T: Storage> Window<'a, T> {
         origin: usize,
         scratch: &'a mut [usize],
     ) -> Self {
-        Self { bounds: Bounds(origin..origin + bytes.len()), cpu: Cpu::new(inputs, bytes, scratch) }
+        let bounds = Bounds(origin..origin + bytes.len());
+        Self { bounds, cpu: Cpu::new(inputs, bytes, scratch), others: heapless::Vec::new() }
     }
 
     pub fn outcome(&self) -> Outcome {
@@ -104,6 +108,13 @@ impl<T: Storage> Executor for Window<'_, T> {
 
     fn scatter(&mut self, plan: &Indexed, reduction: Reduction) -> Result {
         self.cpu.scatter(&self.bounds.rebased(plan), reduction)
+    }
+
+    fn sample(&mut self, plan: &Sample) -> Result {
+        let own = Piece { bytes: self.cpu.output, origin: self.bounds.0.start };
+        let mut pieces: heapless::Vec<_, MOST_PLANES> =
+            [own].into_iter().chain(self.others.iter_mut().map(Piece::reborrow)).collect();
+        sample::<T>(plan, self.cpu.inputs, &mut pieces, self.cpu.scratch)
     }
 
     fn mean(&mut self, plan: &Indexed) -> Result {

@@ -15,6 +15,7 @@ mod loops;
 mod map;
 mod nest;
 mod pass;
+pub mod sample;
 mod stage;
 
 pub use crate::conversion::Conversion;
@@ -34,6 +35,7 @@ pub use map::{Map, Rounding, Rounds};
 pub(crate) use nest::advance;
 pub use nest::{Axis, Nest, SOURCES};
 pub use pass::{Level, PASS_INPUTS, Pass, Space, TRACKS};
+pub use sample::Sample;
 pub use stage::{Action, FORMULA_STAGES, Guard, Recipe, Region, SAVED, STAGES, Stage, Supply};
 
 use crate::{DType, Error, Operand, Reduction, TensorInfo};
@@ -69,6 +71,7 @@ pub trait Executor {
     fn convert(&mut self, plan: &Map, conversion: Conversion) -> Result<(), Self::Error>;
     fn pass(&mut self, plan: &Pass) -> Result<(), Self::Error>;
     fn gather(&mut self, plan: &Lookup) -> Result<(), Self::Error>;
+    fn sample(&mut self, plan: &Sample) -> Result<(), Self::Error>;
     fn mean(&mut self, plan: &Indexed) -> Result<(), Self::Error>;
     fn scatter(&mut self, plan: &Indexed, reduction: Reduction) -> Result<(), Self::Error>;
 

@@ -4,6 +4,7 @@
 //! 32 bits, and casts to `u32` keep the wrapping arithmetic of negative strides.
 #![allow(missing_docs)]
 
+mod antialias;
 mod convert;
 mod copy;
 mod fill;
@@ -17,7 +18,9 @@ mod moves;
 mod needs;
 mod pad;
 mod pass;
+mod picture;
 mod pixels;
+mod sample;
 mod scatter;
 mod scratch;
 mod sorted;
@@ -33,7 +36,7 @@ pub use needs::{Needs, NoKernel, Provider};
 
 use crate::program::Program;
 use clops_core::plan::{
-    Border, Conversion, Copy, Executor, Fill, Indexed, Join, Lookup, Map, Pass, Rounding,
+    Border, Conversion, Copy, Executor, Fill, Indexed, Join, Lookup, Map, Pass, Rounding, Sample,
 };
 use clops_core::{Reduction, TensorInfo};
 
@@ -211,6 +214,13 @@ impl<Q: Queue> Executor for Launcher<Q> {
 
     fn convert(&mut self, plan: &Map, conversion: Conversion) -> Result<(), Q::Error> {
         self.convert_map(plan, conversion)
+    }
+
+    fn sample(&mut self, plan: &Sample) -> Result<(), Q::Error> {
+        match plan.antialiased() {
+            Some(spans) => self.antialias(plan, spans),
+            None => self.interpolate(plan),
+        }
     }
 
     fn mean(&mut self, plan: &Indexed) -> Result<(), Q::Error> {

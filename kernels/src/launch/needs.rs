@@ -8,9 +8,9 @@ use super::copy::table_offset;
 use super::mean::Averaging;
 use super::scatter::Scatter;
 use super::scratch::{Claims, HEADER, Sorting};
-use crate::program::{self, CONVERT, COPY, FILL, GATHER, MEAN, Program, SORT};
+use crate::program::{self, CONVERT, COPY, FILL, GATHER, MEAN, Program, SAMPLE, SORT};
 use clops_core::plan::{
-    Conversion, Copy, Executor, FETCH_LIMIT, Fill, Indexed, Lookup, Map, Pass, Rounding,
+    Conversion, Copy, Executor, FETCH_LIMIT, Fill, Indexed, Lookup, Map, Pass, Rounding, Sample,
 };
 use clops_core::{DType, Reduction};
 
@@ -83,6 +83,14 @@ impl<P: Provider> Executor for Needs<'_, P> {
     fn convert(&mut self, plan: &Map, conversion: Conversion) -> Result<(), P::Error> {
         self.0.table(0, bytemuck::bytes_of(&super::convert::table(plan, conversion)));
         self.0.program(&CONVERT)
+    }
+
+    fn sample(&mut self, plan: &Sample) -> Result<(), P::Error> {
+        super::picture::write_levels(plan, self.0);
+        match plan.antialiased() {
+            Some(spans) => super::antialias::provide(plan, spans, self.0),
+            None => self.0.program(&SAMPLE),
+        }
     }
 
     fn mean(&mut self, plan: &Indexed) -> Result<(), P::Error> {

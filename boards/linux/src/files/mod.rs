@@ -21,6 +21,25 @@ pub fn read_all(path: &Path) -> Result<Vec<u8>> {
     fs::read(path).with_context(name(path))
 }
 
+/// Reads a file of raw bytes, which must be the `len` that `what` takes.
+pub fn read_exactly(path: &Path, len: usize, what: &str) -> Result<Vec<u8>> {
+    let read = || {
+        let (file, mut bytes) = (File::open(path)?, Vec::new());
+        let size = Some(file.metadata()?).filter(|it| it.is_file()).map(|it| it.len());
+        if size.is_none_or(|size| size == len as u64) {
+            // A pipe has no size, and may never end.
+            file.take(len as u64 + 1).read_to_end(&mut bytes)?;
+        }
+        let found = match size {
+            _ if bytes.len() == len => return Ok(bytes),
+            None if bytes.len() > len => "more".into(),
+            size => size.unwrap_or(bytes.len() as u64).to_string(),
+        };
+        bail!("{what} takes {len} bytes, but the file has {found}")
+    };
+    read().with_context(name(path))
+}
+
 /// Fails instead of aborting if there is not enough memory.
 pub fn allocate(info: &TensorInfo) -> Result<Array> {
     let Ok(bytes) = bytemuck::allocation::try_zeroed_vec(info.buffer_bytes()) else {

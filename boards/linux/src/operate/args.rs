@@ -48,6 +48,8 @@ pub struct Indices {
 
 #[derive(Subcommand)]
 pub enum Operation {
+    /// Convert, crop, resize and normalise a frame into a model's input
+    Prepare(Box<super::prepare_args::Options>),
     /// Round each float down
     Floor(Unary),
     /// Reverse the order of the elements on some axes

@@ -42,6 +42,15 @@ impl Job {
         Ok(info)
     }
 
+    /// Takes the planes of a frame, which all lie in `bytes`, as the first inputs.
+    pub fn add_planes(&mut self, path: &Path, planes: &[TensorInfo], bytes: Vec<u8>) {
+        let buffers = std::iter::repeat_n(bytes, planes.len());
+        for (number, (info, bytes)) in planes.iter().cloned().zip(buffers).enumerate() {
+            self.inputs.push(Array { info, bytes });
+            self.sources.push((Operand::Input(number), path.into()));
+        }
+    }
+
     /// Reads numbered inputs, each with its quantisation if there is one.
     pub fn read_each(&mut self, paths: &[PathBuf], quants: &[Quant]) -> Result<Vec<TensorInfo>> {
         let numbered = paths.iter().enumerate();

@@ -2,6 +2,8 @@
 
 mod args;
 mod job;
+mod prepare;
+mod prepare_args;
 mod values;
 
 pub use args::Operation;
@@ -33,6 +35,7 @@ fn unary<Op: Operator + Clone + Send + Sync + 'static>(
 
 fn plan(operation: &Operation, job: &mut Job) -> Result<()> {
     match operation {
+        Operation::Prepare(options) => prepare::plan(options, job)?,
         Operation::Floor(files) => unary(job, files, Floor::new)?,
         Operation::Reverse { files, axis, order } => {
             unary(job, files, |input| Reverse::with_axis_order(input, axis, order.get()))?;

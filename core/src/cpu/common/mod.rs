@@ -5,6 +5,7 @@ mod inputs;
 pub(crate) mod number;
 pub(crate) mod quantizer;
 pub(crate) mod rounding;
+pub(crate) mod strip;
 pub(crate) mod tiles;
 pub(crate) mod tuples;
 pub(crate) mod walk;

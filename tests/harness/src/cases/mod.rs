@@ -7,6 +7,7 @@ mod indexed;
 mod maps;
 mod movement;
 pub mod pipelines;
+mod prepare;
 mod rearrange;
 
 use crate::random::Random;
@@ -46,6 +47,8 @@ pub const ALL: &[(&str, Generator)] = &[
     ("table-lookup", elementwise::table_lookup),
     ("requantize", elementwise::requantize),
     ("per-axis", elementwise::per_axis),
+    ("prepare", prepare::prepare),
+    ("prepare-boxes", prepare::boxes),
     ("pipeline", pipelines::pipeline),
 ];
 

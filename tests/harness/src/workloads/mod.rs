@@ -1,6 +1,7 @@
 //! What `clops bench` times, and what `tests/instructions` counts.
 
 mod chains;
+mod frames;
 mod in_place;
 mod layouts;
 mod maker;

@@ -114,5 +114,6 @@ pub fn all() -> Vec<Workload> {
         workload("transpose-rgb-to-nchw", |make| make.transpose(U8, &VIDEO, &TO_NCHW)),
     ];
     all.extend(super::chains::all());
+    all.extend(super::frames::all());
     all
 }

@@ -1,0 +1,75 @@
+//! `clops prepare`: a frame in a file becomes a model's input.
+
+use super::job::Job;
+use super::prepare_args::Options;
+use crate::array::Array;
+use crate::files;
+use crate::usage::wrong_usage;
+use anyhow::{Context, Result, bail};
+use clops_core::*;
+
+pub fn plan(options: &Options, job: &mut Job) -> Result<()> {
+    let (model, path) = (model(options)?, &options.input);
+    let (frame, bytes) = match options.format.zip(options.frame) {
+        Some((format, [width, height])) => {
+            let mut frame = Frame::new(format, width, height)?;
+            if let Some(pitch) = options.pitch {
+                frame = frame.with_pitch(pitch)?;
+            }
+            let what = format!("{} of {width}x{height}", format.name());
+            let bytes = files::read_exactly(path, frame.buffer_bytes(), &what)?;
+            (frame, bytes)
+        }
+        None => picture(files::read(path)?).with_context(|| path.display().to_string())?,
+    };
+    job.add_planes(path, frame.planes(), bytes);
+    let frame = frame
+        .with_matrix(options.matrix.1)
+        .with_full_range(options.full_range)
+        .with_rotation(options.rotate.map_or(Rotation::None, |named| named.1))
+        .with_mirror(options.mirror);
+    let op = match (&options.boxes, options.crop) {
+        (Some(boxes), _) => {
+            Prepare::boxes(&frame, &job.read(Operand::Boxes, boxes)?, None, &model)?
+        }
+        (_, Some(crop)) => Prepare::new(&frame, &model)?.with_crop(crop)?,
+        _ => Prepare::new(&frame, &model)?,
+    };
+    job.write(op, &options.output)
+}
+
+/// A decoded picture as a frame.
+fn picture(Array { info, bytes }: Array) -> Result<(Frame, Vec<u8>)> {
+    let (format, pixels) = match (info.dtype(), info.shape()) {
+        (DType::U8, &[height, width]) => (PixelFormat::Grey, info.reshape(&[height, width, 1])?),
+        (DType::U8, [_, _, 1 | 2]) => (PixelFormat::Grey, info.narrow(2, 0, 1)?),
+        (DType::U8, [_, _, 3]) => (PixelFormat::Rgb, info),
+        (DType::U8, [_, _, 4]) => (PixelFormat::Rgba, info),
+        _ => bail!("a frame is u8 [height, width] or [height, width, 1 to 4], not {info}"),
+    };
+    Ok((Frame::from_tensor(format, &pixels)?, bytes))
+}
+
+fn model(options: &Options) -> Result<ModelInput> {
+    let channels = options.channels.1;
+    let each = |name: &str, values: &[f32]| match *values {
+        [one] => Ok([one; 3]),
+        [a, b, c] if channels != Channels::Grey => Ok([a, b, c]),
+        _ => Err(wrong_usage(format!("{name} takes one value, or one for each channel"))),
+    };
+    let model = ModelInput::new(options.size[0], options.size[1])
+        .fit(options.fit)
+        .fill(options.fill)
+        .filter(options.filter)
+        .channels(channels)
+        .normalize(each("--mean", &options.mean.0)?, each("--std", &options.std.0)?)
+        .layout(options.layout.1);
+    match (options.to, options.quant) {
+        (DType::I8, None) => Err(wrong_usage(
+            "--to i8 needs --quant, as it would saturate half the range; 1:-128 keeps all of it",
+        )),
+        (DType::U8 | DType::I8, Some(quant)) => Ok(model.quantize(options.to, quant)),
+        (_, Some(_)) => Err(wrong_usage("--quant goes with --to u8 or --to i8 only")),
+        (to, None) => Ok(model.cast(to)),
+    }
+}

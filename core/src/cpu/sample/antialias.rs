@@ -1,0 +1,221 @@
+//! The filters of many taps. Both directions weigh whole vectors of 16 levels.
+//!
+//! Sixteen lines are read as a **band** and transposed, so that a vector holds one column of them.
+//! The filtered band is transposed back into a ring of lines, from which rows are made.
+
+use super::reader::Reader;
+use super::writer::Rows;
+use crate::Filter;
+use crate::cpu::common::strip::{STRIP, TAPS};
+use crate::error::{Error, Result};
+use crate::picture::filter::level_of_sum;
+use crate::plan::sample::{Sample, Span};
+use core::ops::Range;
+
+const BAND: usize = 16;
+
+type Vector = [u8; BAND];
+
+/// How much memory a plan takes.
+struct Sizes {
+    /// The taps across that any column needs.
+    taps: Range<usize>,
+    /// The most taps of one column, and of one row.
+    most_taps: [usize; 2],
+    /// The output's columns, in whole vectors.
+    blocks: usize,
+    /// The lines in the ring: a multiple of a band.
+    lines: usize,
+    channels: usize,
+}
+
+impl Sizes {
+    fn new(plan: &Sample, spans: [Span; 2]) -> Self {
+        let most_taps = spans.map(|span| span.scale.most_taps(plan.filter));
+        Self {
+            taps: plan.all_taps(&spans[0]),
+            most_taps,
+            blocks: spans[0].shown().len().div_ceil(BAND),
+            lines: (most_taps[1] + BAND - 1).next_multiple_of(BAND),
+            channels: plan.canvas.channels,
+        }
+    }
+
+    /// The length of one channel of the transposed band.
+    fn columns(&self) -> usize {
+        self.taps.len().next_multiple_of(BAND)
+    }
+
+    /// The words for each column's first tap, count and weights, and for one row's weights.
+    fn weights(&self) -> [usize; 2] {
+        [self.blocks * BAND * (2 + self.most_taps[0]), self.most_taps[1]]
+    }
+
+    /// The vectors for a piece of a band as it is read, for the transposed band, and for the ring.
+    fn vectors(&self) -> [usize; 3] {
+        [TAPS.min(self.columns()), self.columns(), self.blocks * self.lines]
+            .map(|it| it * self.channels)
+    }
+
+    fn words(&self) -> usize {
+        let bytes =
+            4 * self.weights().iter().sum::<usize>() + BAND * self.vectors().iter().sum::<usize>();
+        bytes.div_ceil(size_of::<usize>())
+    }
+}
+
+/// The words of scratch memory that a plan needs.
+pub(crate) fn scratch_len(plan: &Sample) -> usize {
+    plan.antialiased().map_or(0, |spans| Sizes::new(plan, spans).words())
+}
+
+pub(super) struct Work<'a> {
+    filter: Filter,
+    spans: [Span; 2],
+    sizes: Sizes,
+    across: &'a mut [i32],
+    down: &'a mut [i32],
+    /// By channel, vector of columns, and line.
+    piece: &'a mut [Vector],
+    /// By channel and column.
+    band: &'a mut [Vector],
+    /// By channel, vector of columns, and line.
+    ring: &'a mut [Vector],
+}
+
+impl<'a> Work<'a> {
+    pub fn new(plan: &Sample, spans: [Span; 2], scratch: &'a mut [usize]) -> Result<Self> {
+        let (sizes, span) = (Sizes::new(plan, spans), spans[0]);
+        if scratch.len() < sizes.words() {
+            return Err(Error::Scratch { needed: sizes.words(), found: scratch.len() });
+        }
+        let (across, rest) = bytemuck::cast_slice_mut(scratch).split_at_mut(sizes.weights()[0]);
+        let (down, rest) = rest.split_at_mut(sizes.weights()[1]);
+        let vectors = bytemuck::cast_slice_mut::<i32, u8>(rest).as_chunks_mut().0;
+        let (piece, rest) = vectors.split_at_mut(sizes.vectors()[0]);
+        let (band, ring) = rest.split_at_mut(sizes.vectors()[1]);
+        // The columns that round up the last vector have no taps.
+        across.fill(0);
+        for (entry, x) in across.chunks_mut(2 + sizes.most_taps[0]).zip(span.shown()) {
+            let taps = span.scale.taps(plan.filter, span.resized(x));
+            (entry[0], entry[1]) = ((taps.start - sizes.taps.start) as i32, taps.len() as i32);
+            let weights = span.scale.weights(plan.filter, span.resized(x));
+            entry[2..].iter_mut().zip(weights).for_each(|(place, weight)| *place = weight);
+        }
+        Ok(Self { filter: plan.filter, spans, sizes, across, down, piece, band, ring })
+    }
+
+    pub fn resize(&mut self, reader: &mut Reader, rows: &mut dyn Rows) {
+        let [across, down] = self.spans;
+        reader.list(self.sizes.taps.clone().take(TAPS).map(|tap| across.in_frame(tap)));
+        let (mut next_band, mut levels, shown) = (0, [[0; STRIP]; 3], across.shown());
+        for y in down.shown() {
+            if !rows.wants(y) {
+                continue;
+            }
+            let taps = down.scale.taps(self.filter, down.resized(y));
+            for band in next_band.max(taps.start / BAND)..taps.end.div_ceil(BAND) {
+                self.read_band(reader, band * BAND);
+                self.filter_band(band * BAND);
+                next_band = band + 1;
+            }
+            let weights = down.scale.weights(self.filter, down.resized(y));
+            self.down.iter_mut().zip(weights).for_each(|(place, weight)| *place = weight);
+            for start in shown.clone().step_by(STRIP) {
+                for (channel, levels) in levels.iter_mut().enumerate().take(self.sizes.channels) {
+                    self.filter_down(
+                        &taps,
+                        channel,
+                        (start - shown.start) / BAND,
+                        levels.as_chunks_mut().0,
+                    );
+                }
+                rows.write(y, start..shown.end.min(start + STRIP), &levels);
+            }
+        }
+    }
+
+    /// Lines past the last keep what was there, which no row weighs.
+    fn read_band(&mut self, reader: &mut Reader, first_line: usize) {
+        let ([across, down], columns) = (self.spans, self.sizes.columns());
+        let (lines, piece_len) =
+            (first_line..down.scale.from.min(first_line + BAND), TAPS.min(columns));
+        for start in (0..columns).step_by(TAPS) {
+            let count = TAPS.min(self.sizes.taps.len() - start);
+            let moved = if across.is_backwards { -(start as isize) } else { start as isize };
+            for line in lines.clone() {
+                reader.expect(down.in_frame((line + BAND).min(down.scale.from - 1)), moved);
+                reader.read(down.in_frame(line), moved, count);
+                for (piece, picked) in self.piece.chunks_mut(piece_len).zip(&reader.channels) {
+                    let squares =
+                        piece.as_chunks_mut::<BAND>().0.iter_mut().take(count.div_ceil(BAND));
+                    squares
+                        .zip(picked.as_chunks().0)
+                        .for_each(|(to, from)| to[line % BAND] = *from);
+                }
+            }
+            for (band, piece) in self.band.chunks_mut(columns).zip(self.piece.chunks(piece_len)) {
+                let squares = band[start..].as_chunks_mut().0.iter_mut().zip(piece.as_chunks().0);
+                squares.for_each(|(to, from)| transpose(from, to));
+            }
+        }
+    }
+
+    fn filter_band(&mut self, first_line: usize) {
+        let Sizes { blocks, lines, most_taps, .. } = self.sizes;
+        let mut square = [[0; BAND]; BAND];
+        for (band, ring) in
+            self.band.chunks(self.sizes.columns()).zip(self.ring.chunks_mut(blocks * lines))
+        {
+            for (entries, ring) in
+                self.across.chunks(BAND * (2 + most_taps[0])).zip(ring.chunks_mut(lines))
+            {
+                filter_across(band, entries, &mut square);
+                transpose(&square, &mut ring.as_chunks_mut().0[first_line % lines / BAND]);
+            }
+        }
+    }
+
+    /// Fills `levels` with one channel of a row, from its vector `first_block` on.
+    fn filter_down(
+        &self,
+        taps: &Range<usize>,
+        channel: usize,
+        first_block: usize,
+        levels: &mut [Vector],
+    ) {
+        let Sizes { blocks, lines, .. } = self.sizes;
+        let rings = self.ring[channel * blocks * lines..][..blocks * lines].chunks(lines);
+        let first = taps.start % lines;
+        let (before, wrapped) = self.down[..taps.len()].split_at(taps.len().min(lines - first));
+        in_vectors!(for (vector, ring) in levels.iter_mut().zip(rings.skip(first_block)) {
+            *vector = weigh([(&ring[first..], before), (ring, wrapped)]);
+        })
+    }
+}
+
+fn filter_across(band: &[Vector], entries: &[i32], square: &mut [Vector; BAND]) {
+    in_vectors!(
+        for (vector, entry) in square.iter_mut().zip(entries.chunks(entries.len() / BAND)) {
+            *vector = weigh([(&band[entry[0] as usize..], &entry[2..][..entry[1] as usize])]);
+        }
+    )
+}
+
+/// The levels that some runs of vectors add up to, by their weights.
+#[inline(always)]
+fn weigh<const RUNS: usize>(runs: [(&[Vector], &[i32]); RUNS]) -> Vector {
+    if_simd!(unit => return crate::cpu::simd::weigh(unit, runs));
+    let mut sums = [0; BAND];
+    for (vector, weight) in
+        runs.into_iter().flat_map(|(vectors, weights)| vectors.iter().zip(weights))
+    {
+        sums.iter_mut().zip(vector).for_each(|(sum, &level)| *sum += weight * i32::from(level));
+    }
+    sums.map(level_of_sum)
+}
+
+fn transpose(from: &[Vector; BAND], to: &mut [Vector; BAND]) {
+    if_simd!(unit => return crate::cpu::simd::transpose_square(unit, from, to));
+    *to = core::array::from_fn(|column| from.each_ref().map(|line| line[column]));
+}

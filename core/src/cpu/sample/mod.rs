@@ -1,0 +1,114 @@
+//! Carries out a `Sample`, a line at a time. A **line** is a row of the turned picture.
+//!
+//! `reader` picks a line's taps and decodes them, a filter blends lines, and `writer` stores a row.
+//! Channels stay apart in between, so that the compiler makes vector code of plain loops.
+
+mod antialias;
+mod bilinear;
+mod reader;
+mod writer;
+
+pub(crate) use antialias::scratch_len as antialias_scratch_len;
+pub(crate) use writer::{MOST_PLANES, Piece};
+
+use super::Inputs;
+use crate::error::Result;
+use crate::picture::placement::Span;
+use crate::plan::advance;
+use crate::plan::sample::{Boxes, Crops, Sample};
+use crate::{DType, Rect, Storage, ViewMut};
+use bytemuck::pod_read_unaligned as read;
+use reader::Reader;
+use writer::{Rows, Writer};
+
+/// Writes what lies in `pieces` of the output.
+pub(super) fn sample<T: Storage>(
+    plan: &Sample,
+    inputs: &dyn Inputs,
+    pieces: &mut [Piece],
+    scratch: &mut [usize],
+) -> Result {
+    if let Some(spans) = plan.antialiased() {
+        let mut work = antialias::Work::new(plan, spans, scratch)?;
+        for_each_picture::<T>(plan, inputs, pieces, &mut |_, reader, rows| {
+            work.resize(reader, rows)
+        });
+    } else {
+        interpolate_pieces::<T>(plan, inputs, pieces);
+    }
+    Ok(())
+}
+
+/// Writes all of the output, by a filter that is not antialiased.
+pub(crate) fn interpolate<T: Storage>(plan: &Sample, inputs: &dyn Inputs, output: ViewMut<T>) {
+    interpolate_pieces::<T>(plan, inputs, &mut [Piece { bytes: output.bytes, origin: 0 }]);
+}
+
+fn interpolate_pieces<T: Storage>(plan: &Sample, inputs: &dyn Inputs, pieces: &mut [Piece]) {
+    for_each_picture::<T>(plan, inputs, pieces, &mut |spans, reader, rows| {
+        bilinear::resize(plan, spans, reader, rows)
+    });
+}
+
+type Resize<'a> = dyn FnMut([Span; 2], &mut Reader, &mut dyn Rows) + 'a;
+
+/// Writes each picture's margins, and has `resize` write the rest.
+fn for_each_picture<T: Storage>(
+    plan: &Sample,
+    inputs: &dyn Inputs,
+    pieces: &mut [Piece],
+    resize: &mut Resize,
+) {
+    match plan.levels.dtype {
+        DType::F32 if T::holds(DType::F32) => in_elements_of::<T, 4>(plan, inputs, pieces, resize),
+        DType::F16 if T::holds(DType::F16) => in_elements_of::<T, 2>(plan, inputs, pieces, resize),
+        _ if T::holds(DType::U8) || T::holds(DType::I8) => {
+            in_elements_of::<T, 1>(plan, inputs, pieces, resize)
+        }
+        // The run checked that `T` holds the output.
+        _ => {}
+    }
+}
+
+#[inline(never)]
+fn in_elements_of<T: Storage, const SIZE: usize>(
+    plan: &Sample,
+    inputs: &dyn Inputs,
+    pieces: &mut [Piece],
+    resize: &mut Resize,
+) {
+    let (mut writer, mut reader) = (Writer::<SIZE>::new(plan, pieces), Reader::new(plan, inputs));
+    writer.tabulate::<T>();
+    for picture in 0..plan.canvas.pictures {
+        if !writer.start(picture) {
+            continue;
+        }
+        let spans = match &plan.crops {
+            Crops::Alike(spans) => Some(*spans),
+            Crops::Boxes(boxes) => {
+                box_at(boxes, inputs, picture).map(|it| plan.placement.of_box(it))
+            }
+        };
+        writer.fill_around(spans.map_or([0..0, 0..0], |spans| spans.map(|span| span.shown())));
+        if let Some(spans) = spans {
+            reader.start(picture);
+            resize(spans, &mut reader, &mut writer);
+        }
+    }
+}
+
+fn box_at(boxes: &Boxes, inputs: &dyn Inputs, number: usize) -> Option<Rect> {
+    let word = |input, at: usize| read::<u32>(&inputs.view(input).bytes[at..at + 4]);
+    if let Some(count) = boxes.count {
+        let used = word(count.input, count.offset);
+        if number >= used as usize || (count.is_signed && (used as i32) < 0) {
+            return None;
+        }
+    }
+    let start = advance(boxes.offset, number, boxes.strides[0]);
+    let corners = [0, 1, 2, 3].map(|corner| {
+        let bits = word(boxes.input, advance(start, corner, boxes.strides[1]));
+        if boxes.is_float { f32::from_bits(bits) } else { bits as i32 as f32 }
+    });
+    Rect::around(corners, boxes.frame)
+}

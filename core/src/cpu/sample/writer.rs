@@ -1,0 +1,191 @@
+//! Turns rows of levels into the output's elements, and stores those that this thread may.
+
+use crate::Storage;
+use crate::cpu::common::strip::STRIP;
+use crate::plan::{Sample, advance};
+use core::ops::Range;
+
+/// The most pieces that one thread is given: one for each channel.
+pub(crate) const MOST_PLANES: usize = 3;
+
+/// The bytes of an output's buffer from `origin`. Its ends lie between elements.
+#[derive(Debug)]
+pub(crate) struct Piece<'a> {
+    pub bytes: &'a mut [u8],
+    pub origin: usize,
+}
+
+impl Piece<'_> {
+    pub fn reborrow(&mut self) -> Piece<'_> {
+        Piece { bytes: self.bytes, origin: self.origin }
+    }
+
+    fn meets(&self, bytes: &Range<usize>) -> bool {
+        bytes.start < self.origin + self.bytes.len() && self.origin < bytes.end
+    }
+
+    /// `len` bytes from `start`, if it has them all.
+    fn get(&mut self, start: usize, len: usize) -> Option<&mut [u8]> {
+        self.bytes.get_mut(start.wrapping_sub(self.origin)..)?.get_mut(..len)
+    }
+}
+
+/// The red, green and blue levels of part of a row, or its grey ones.
+pub(super) type Strip = [[u8; STRIP]; 3];
+
+/// The rows of one picture, whatever their type.
+pub(super) trait Rows {
+    /// Whether any of row `y` is this thread's to write.
+    fn wants(&self, y: usize) -> bool;
+
+    fn write(&mut self, y: usize, columns: Range<usize>, levels: &Strip);
+}
+
+/// Writes elements of `SIZE` bytes.
+pub(super) struct Writer<'a, 'b, const SIZE: usize> {
+    plan: &'a Sample,
+    pieces: &'a mut [Piece<'b>],
+    /// Where the picture starts.
+    origin: usize,
+    tables: [[[u8; SIZE]; 256]; 3],
+    /// What every table adds to a level, if that is all that they do.
+    offset: Option<u8>,
+}
+
+impl<'a, 'b, const SIZE: usize> Writer<'a, 'b, SIZE> {
+    #[inline(always)]
+    pub fn new(plan: &'a Sample, pieces: &'a mut [Piece<'b>]) -> Self {
+        Self { plan, pieces, origin: 0, tables: [[[0; SIZE]; 256]; 3], offset: None }
+    }
+
+    pub fn tabulate<T: Storage>(&mut self) {
+        let tables = &mut self.tables[..self.plan.canvas.channels];
+        let low_end = if cfg!(target_endian = "little") { 0 } else { 4 - SIZE };
+        for (channel, table) in tables.iter_mut().enumerate() {
+            for (level, element) in (0..=255).zip(table) {
+                let word = self.plan.levels.element::<T>(channel, level).to_ne_bytes();
+                element.copy_from_slice(&word[low_end..][..SIZE]);
+            }
+        }
+        let offset = tables[0][0][0];
+        let adds =
+            |(at, element): (usize, &[u8; SIZE])| element[..] == [offset.wrapping_add(at as u8)];
+        self.offset = tables.as_flattened().iter().enumerate().all(adds).then_some(offset);
+    }
+
+    /// Turns to a picture, and tells whether any of it is this thread's.
+    pub fn start(&mut self, picture: usize) -> bool {
+        self.origin = advance(self.plan.canvas.offset, picture, self.plan.canvas.picture_stride);
+        (0..self.plan.placement.size[1]).any(|y| self.wants(y))
+    }
+
+    /// Writes the fill everywhere but in these columns of these rows.
+    pub fn fill_around(&mut self, [columns, rows]: [Range<usize>; 2]) {
+        let ([width, height], fill) = (self.plan.placement.size, [[self.plan.fill; STRIP]; 3]);
+        for y in 0..height {
+            let kept = if rows.contains(&y) { columns.clone() } else { 0..0 };
+            for margin in [0..kept.start, kept.end..width] {
+                for x in margin.clone().step_by(STRIP) {
+                    self.write(y, x..margin.end.min(x + STRIP), &fill);
+                }
+            }
+        }
+    }
+
+    fn place(&self, x: usize, y: usize, channel: usize) -> usize {
+        let canvas = &self.plan.canvas;
+        let pixel = advance(advance(self.origin, y, canvas.strides[1]), x, canvas.strides[0]);
+        advance(pixel, channel, canvas.channel_stride)
+    }
+
+    /// From the lowest byte to the highest of one channel in some columns of a row.
+    fn reach(&self, columns: &Range<usize>, y: usize, channel: usize) -> Range<usize> {
+        let [first, last] = [columns.start, columns.end - 1].map(|x| self.place(x, y, channel));
+        first.min(last)..first.max(last) + SIZE
+    }
+
+    /// Writes whole pixels, if they follow each other in one piece.
+    fn write_packed(&mut self, start: usize, rows: [&[u8]; 3]) -> bool {
+        let canvas = &self.plan.canvas;
+        let is_packed =
+            [canvas.channel_stride, canvas.strides[0]] == [SIZE as isize, 3 * SIZE as isize];
+        let len = 3 * SIZE * rows[0].len();
+        let bytes = self.pieces[0].get(start, len).filter(|_| is_packed);
+        bytes.map(|bytes| pack(bytes, rows, &self.tables, self.offset)).is_some()
+    }
+}
+
+impl<const SIZE: usize> Rows for Writer<'_, '_, SIZE> {
+    fn wants(&self, y: usize) -> bool {
+        (0..self.plan.canvas.channels).any(|channel| {
+            let bytes = self.reach(&(0..self.plan.placement.size[0]), y, channel);
+            self.pieces.iter().any(|piece| piece.meets(&bytes))
+        })
+    }
+
+    fn write(&mut self, y: usize, columns: Range<usize>, levels: &Strip) {
+        let canvas = &self.plan.canvas;
+        let order = if canvas.is_reversed { [2, 1, 0] } else { [0, 1, 2] };
+        let rows = order.map(|channel| &levels[channel][..columns.len()]);
+        if self.write_packed(self.place(columns.start, y, 0), rows) {
+            return;
+        }
+        for (channel, row) in rows.into_iter().enumerate().take(canvas.channels) {
+            let (start, bytes) =
+                (self.place(columns.start, y, channel), self.reach(&columns, y, channel));
+            let (table, stride) = (&self.tables[channel], canvas.strides[0]);
+            for piece in self.pieces.iter_mut().filter(|piece| piece.meets(&bytes)) {
+                if let Some(dense) =
+                    piece.get(start, bytes.len()).filter(|_| stride == SIZE as isize)
+                {
+                    look_up(dense, row, table, self.offset);
+                    continue;
+                }
+                for (x, &level) in row.iter().enumerate() {
+                    if let Some(cell) = piece.get(advance(start, x, stride), SIZE) {
+                        cell.copy_from_slice(&table[usize::from(level)]);
+                    }
+                }
+            }
+        }
+    }
+}
+
+fn look_up<const SIZE: usize>(
+    bytes: &mut [u8],
+    levels: &[u8],
+    table: &[[u8; SIZE]; 256],
+    offset: Option<u8>,
+) {
+    let cells = bytes.as_chunks_mut::<SIZE>().0.iter_mut().zip(levels);
+    match offset {
+        Some(offset) if SIZE == 1 => {
+            cells.for_each(|(cell, level)| cell[0] = level.wrapping_add(offset))
+        }
+        _ => cells.for_each(|(cell, &level)| *cell = table[usize::from(level)]),
+    }
+}
+
+fn pack<const SIZE: usize>(
+    bytes: &mut [u8],
+    [a, b, c]: [&[u8]; 3],
+    tables: &[[[u8; SIZE]; 256]; 3],
+    offset: Option<u8>,
+) {
+    let pixels = bytes.as_chunks_mut::<SIZE>().0.as_chunks_mut::<3>().0;
+    let pixels = pixels.iter_mut().zip(a).zip(b).zip(c);
+    match offset {
+        Some(offset) if SIZE == 1 => in_vectors!(for (((pixel, a), b), c) in pixels {
+            *pixel = [a, b, c].map(|level| [level.wrapping_add(offset); SIZE]);
+        }),
+        _ => {
+            for (((pixel, &a), &b), &c) in pixels {
+                *pixel = [
+                    tables[0][usize::from(a)],
+                    tables[1][usize::from(b)],
+                    tables[2][usize::from(c)],
+                ];
+            }
+        }
+    }
+}

@@ -1,0 +1,253 @@
+mod lower;
+mod reference;
+
+use crate::error::{Error, Operand, Result};
+use crate::operator::{Checked, Rule};
+use crate::picture::frame::Traits;
+use crate::picture::placement::Placement;
+use crate::plan::{Executor, Infos};
+use crate::reference::Cells;
+use crate::{
+    Channels, DType, Element, Filter, Fit, Frame, Mapping, ModelInput, Operator, Outcome,
+    PictureLayout, PixelFormat, Rect, TensorInfo, View, ViewMut, check, cpu,
+};
+
+/// Turns a camera's frame into a model's input: it converts colour, crops, rotates, mirrors, resizes,
+/// places, normalises and quantises, and writes the output once.
+///
+/// The bytes are those of OpenCV's separate calls, or of Pillow's for the antialiased filters. Its
+/// inputs are the [frame's planes](Frame::planes), and then any boxes and their count.
+///
+/// ```
+/// # use clops_core::{DType, Frame, ModelInput, Operator, PictureLayout, PixelFormat, Prepare};
+/// let frame = Frame::new(PixelFormat::Nv12, 1920, 1080)?;
+/// let yolo = ModelInput::new(640, 640).normalize([0.0; 3], [255.0; 3]).cast(DType::F32);
+/// let prepare = Prepare::new(&frame, &yolo.layout(PictureLayout::Chw))?;
+/// assert_eq!(prepare.output().shape(), [3, 640, 640]);
+///
+/// let (bytes, mut input) = (vec![128; frame.buffer_bytes()], vec![0f32; 3 * 640 * 640]);
+/// prepare.run(&bytes, &mut input)?;
+/// assert_eq!((input[0], input[320 * 640]), (114.0 / 255.0, 130.0 / 255.0));
+/// assert_eq!(prepare.mapping().box_to_frame([0.0, 140.0, 10.0, 150.0]), [0.0, 0.0, 30.0, 30.0]);
+/// # Ok::<(), clops_core::Error>(())
+/// ```
+#[derive(Clone, Debug)]
+pub struct Prepare {
+    inputs: heapless::Vec<TensorInfo, 5>,
+    output: TensorInfo,
+    frame: Traits,
+    model: ModelInput,
+    crop: Rect,
+}
+
+impl Prepare {
+    /// Makes a picture of each frame. A batch of frames gives the output an outermost axis.
+    pub fn new(frame: &Frame, model: &ModelInput) -> Result<Self> {
+        let Traits { size, batch, .. } = frame.traits;
+        let prepare = Self {
+            inputs: frame.planes().iter().cloned().collect(),
+            output: model.descriptor(batch)?,
+            frame: frame.traits,
+            model: *model,
+            crop: Rect::new(0, 0, size[0], size[1]),
+        };
+        prepare.placement().check(size)?;
+        Ok(prepare)
+    }
+
+    /// Makes a picture of each box in one frame, and gives the output an outermost axis for them.
+    ///
+    /// `boxes` is i32 or f32 `[n, 4]`, of x1, y1, x2 and y2. Each is rounded outwards and clipped to
+    /// the frame. `count` is one i32 or u32. A box past the count, an empty one and one with a NaN give the fill.
+    pub fn boxes(
+        frame: &Frame,
+        boxes: &TensorInfo,
+        count: Option<&TensorInfo>,
+        model: &ModelInput,
+    ) -> Result<Self> {
+        let mut prepare = Self::new(frame, model)?;
+        check::rank(Operand::Input(0), frame.planes()[0].rank(), 3)?;
+        if model.filter.is_antialiased() {
+            return Err(Error::FixedCrop);
+        }
+        let is_box = matches!(boxes.dtype(), DType::I32 | DType::F32);
+        check::supported(Operand::Boxes, boxes.dtype(), is_box, "i32 or f32")?;
+        check::shape_except(Operand::Boxes, boxes.shape(), &[0, 4], 0)?;
+        if let Some(count) = count {
+            let is_count = matches!(count.dtype(), DType::I32 | DType::U32);
+            check::supported(Operand::Count, count.dtype(), is_count, "i32 or u32")?;
+            check::shape(Operand::Count, count.shape(), &[1][..count.rank().min(1)])?;
+        }
+        let [width, height] = frame.traits.size;
+        [[width, 1], [1, height]].into_iter().try_for_each(|it| prepare.placement().check(it))?;
+        prepare.inputs.extend([boxes].into_iter().chain(count).cloned());
+        prepare.output = model.descriptor(Some(boxes.shape()[0]))?;
+        Ok(prepare)
+    }
+
+    /// Only resizes u8 `[height, width, 1 or 3]`, or a batch of those.
+    pub fn resize(
+        picture: &TensorInfo,
+        width: usize,
+        height: usize,
+        filter: Filter,
+    ) -> Result<Self> {
+        let (format, channels) = match picture.shape().last() {
+            Some(1) => (PixelFormat::Grey, Channels::Grey),
+            _ => (PixelFormat::Rgb, Channels::Rgb),
+        };
+        let model = ModelInput::new(width, height).fit(Fit::Stretch).filter(filter);
+        Self::new(&Frame::from_tensor(format, picture)?, &model.channels(channels))
+    }
+
+    /// Only converts a frame to u8 `[height, width, channels]`, with its rotation and mirroring.
+    pub fn convert(frame: &Frame, channels: Channels) -> Result<Self> {
+        let Traits { size, rotation, .. } = frame.traits;
+        let [width, height] = Placement::new(rotation, false, Fit::Stretch, size).turned(size);
+        Self::new(frame, &ModelInput::new(width, height).fit(Fit::Stretch).channels(channels))
+    }
+
+    /// Uses only `crop` of each frame, whose pixels it counts as they are stored.
+    pub fn with_crop(mut self, crop: Rect) -> Result<Self> {
+        self.replace_crop(crop).map(|()| self)
+    }
+
+    /// Changes the crop between runs. The antialiased filters refuse it, as their memory depends on it.
+    pub fn set_crop(&mut self, crop: Rect) -> Result {
+        if self.model.filter.is_antialiased() {
+            return Err(Error::FixedCrop);
+        }
+        self.replace_crop(crop)
+    }
+
+    /// Where the crop lies in the output.
+    pub fn mapping(&self) -> Mapping {
+        Mapping { placement: self.placement(), spans: self.placement().of_crop(self.crop) }
+    }
+
+    /// Where one of the [boxes](Self::boxes) lies in its picture, unless it gives only the fill.
+    pub fn mapping_of_box(&self, corners: [f32; 4]) -> Option<Mapping> {
+        let (placement, crop) = (self.placement(), Rect::around(corners, self.frame.size)?);
+        placement.check([crop.width, crop.height]).ok()?;
+        Some(Mapping { placement, spans: placement.of_box(crop) })
+    }
+
+    /// Runs on the CPU, on one buffer that holds every plane as configured.
+    ///
+    /// [`run_views`](Operator::run_views) takes several buffers, and boxes. The antialiased filters
+    /// need [`run_using`](Self::run_using), and so firmware that calls only this does not link them.
+    pub fn run<T: Element>(&self, frame: &[u8], output: &mut [T]) -> Result {
+        let views = self.views(frame);
+        let (inputs, output) = (&&views[..], ViewMut::new(&self.output, output));
+        cpu::check_buffers(self, inputs, output.as_view())?;
+        if self.model.filter.is_antialiased() {
+            return Err(Error::Scratch { needed: self.scratch_len(), found: 0 });
+        }
+        cpu::interpolate(&self.plan(inputs, &self.output), inputs, output);
+        Ok(())
+    }
+
+    /// Like [`run`](Self::run), with [`scratch_len`](Operator::scratch_len) words to work in.
+    pub fn run_using<T: Element>(
+        &self,
+        frame: &[u8],
+        output: &mut [T],
+        scratch: &mut [usize],
+    ) -> Result {
+        let output = ViewMut::new(&self.output, output);
+        self.run_with_scratch(&self.views(frame), output, scratch).map(drop)
+    }
+
+    fn views<'a>(&'a self, frame: &'a [u8]) -> heapless::Vec<View<'a>, 3> {
+        self.inputs[..self.planes()].iter().map(|plane| View::new(plane, frame)).collect()
+    }
+
+    fn replace_crop(&mut self, crop: Rect) -> Result {
+        if self.has_boxes() {
+            return Err(Error::CropWithBoxes);
+        }
+        crop.check_inside(self.frame.size)?;
+        self.placement().check([crop.width, crop.height])?;
+        self.crop = crop;
+        Ok(())
+    }
+
+    fn planes(&self) -> usize {
+        self.frame.format.planes()
+    }
+
+    fn has_boxes(&self) -> bool {
+        self.inputs.len() > self.planes()
+    }
+
+    fn placement(&self) -> Placement {
+        Placement::new(self.frame.rotation, self.frame.is_mirrored, self.model.fit, self.model.size)
+    }
+}
+
+impl Operator for Prepare {
+    fn scratch_len(&self) -> usize {
+        cpu::antialias_scratch_len(&self.plan(&self.inputs(), &self.output))
+    }
+}
+
+impl Rule for Prepare {
+    fn configured(&self) -> (&[TensorInfo], &TensorInfo) {
+        (&self.inputs, &self.output)
+    }
+
+    fn output_mut(&mut self, _: Checked) -> &mut TensorInfo {
+        &mut self.output
+    }
+
+    fn operand(&self, input: usize) -> Operand {
+        match input.checked_sub(self.planes()) {
+            None => Operand::Input(input),
+            Some(0) => Operand::Boxes,
+            Some(_) => Operand::Count,
+        }
+    }
+
+    /// Only the number of frames or boxes may differ from what was configured.
+    fn check(&self, inputs: &dyn Infos, output: &TensorInfo) -> Result {
+        check::encoding(Operand::Output, output, &self.output)?;
+        check::rank(Operand::Output, output.rank(), self.output.rank())?;
+        let leader =
+            if self.has_boxes() { Some(self.planes()) } else { self.frame.batch.map(|_| 0) };
+        let pictures = leader.map(|input| inputs.info(input).shape()[0]);
+        let agrees =
+            |operand, found: &TensorInfo, configured: &TensorInfo, outermost: Option<usize>| {
+                let mut expected = crate::info::per_axis(configured.shape())?;
+                expected.iter_mut().zip(outermost).for_each(|(extent, count)| *extent = count);
+                check::shape(operand, found.shape(), &expected)
+            };
+        for (input, configured) in self.inputs.iter().enumerate() {
+            let follows = self.frame.batch.is_some() || Some(input) == leader;
+            agrees(
+                self.operand(input),
+                inputs.info(input),
+                configured,
+                pictures.filter(|_| follows),
+            )?;
+        }
+        agrees(Operand::Output, output, &self.output, pictures)
+    }
+
+    fn lower<E: Executor>(
+        &self,
+        inputs: &dyn Infos,
+        output: &TensorInfo,
+        executor: &mut E,
+    ) -> Result<(), E::Error> {
+        executor.sample(&self.plan(inputs, output))
+    }
+
+    fn shared_axis(&self) -> Option<usize> {
+        (self.model.layout == PictureLayout::Chw).then(|| self.output.rank() - 3)
+    }
+
+    fn reference(&self, inputs: &[View], output: &mut Cells) -> Result<Outcome> {
+        self.by_definition(inputs, output);
+        Ok(Outcome::default())
+    }
+}

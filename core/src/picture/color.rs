@@ -1,0 +1,101 @@
+//! The arithmetic between a pixel's stored bytes and its red, green and blue.
+
+/// The standard by which Y, U and V were made from red, green and blue.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[cfg_attr(feature = "defmt", derive(defmt::Format))]
+#[non_exhaustive]
+pub enum ColorMatrix {
+    /// ITU-R BT.601: most cameras, standard-definition video and JPEG.
+    #[default]
+    Bt601,
+    /// ITU-R BT.709: high-definition video.
+    Bt709,
+}
+
+/// The factors that turn Y, U and V into red, green and blue, in units of 2^-20.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Yuv {
+    /// The Y of black.
+    pub black: u8,
+    pub y: i32,
+    pub red_v: i32,
+    pub green_u: i32,
+    pub green_v: i32,
+    pub blue_u: i32,
+}
+
+impl Yuv {
+    pub(crate) const fn new(matrix: ColorMatrix, is_full_range: bool) -> Self {
+        let [y, red_v, green_u, green_v, blue_u] = match (matrix, is_full_range) {
+            // OpenCV's, which come from the standard's factors cut to three decimals.
+            (ColorMatrix::Bt601, false) => [1_220_542, 1_673_527, -409_993, -852_492, 2_116_026],
+            (ColorMatrix::Bt601, true) => const { factors(0.299, 0.114, [255.0, 255.0]) },
+            (ColorMatrix::Bt709, false) => const { factors(0.2126, 0.0722, [219.0, 224.0]) },
+            (ColorMatrix::Bt709, true) => const { factors(0.2126, 0.0722, [255.0, 255.0]) },
+        };
+        Self { black: if is_full_range { 0 } else { 16 }, y, red_v, green_u, green_v, blue_u }
+    }
+
+    #[inline(always)]
+    pub(crate) fn to_rgb(self, [y, u, v]: [u8; 3]) -> [u8; 3] {
+        let y = i32::from(y.saturating_sub(self.black)) * self.y + (1 << 19);
+        let (u, v) = (i32::from(u) - 128, i32::from(v) - 128);
+        let level = |chroma: i32| ((y + chroma) >> 20).clamp(0, 255) as u8;
+        [level(self.red_v * v), level(self.green_u * u + self.green_v * v), level(self.blue_u * u)]
+    }
+}
+
+/// From the shares of red and blue in Y, and the ranges that Y and chroma span.
+const fn factors(red: f64, blue: f64, [y_range, chroma_range]: [f64; 2]) -> [i32; 5] {
+    const FULL: f64 = 255.0 * (1 << 20) as f64;
+    let (red_v, blue_u) =
+        (2.0 * (1.0 - red) * FULL / chroma_range, 2.0 * (1.0 - blue) * FULL / chroma_range);
+    let green = 1.0 - red - blue;
+    [
+        (FULL / y_range + 0.5) as i32,
+        (red_v + 0.5) as i32,
+        (-blue_u * blue / green - 0.5) as i32,
+        (-red_v * red / green - 0.5) as i32,
+        (blue_u + 0.5) as i32,
+    ]
+}
+
+#[inline(always)]
+pub(crate) fn widen_rgb565(low: u8, high: u8) -> [u8; 3] {
+    [high & 0xf8, high << 5 | (low & 0xe0) >> 3, low << 3]
+}
+
+#[inline(always)]
+pub(crate) fn grey_of([red, green, blue]: [u8; 3]) -> u8 {
+    let sum = 9798 * u32::from(red) + 19235 * u32::from(green) + 3735 * u32::from(blue);
+    ((sum + (1 << 14)) >> 15) as u8
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// The factors are those that the standards print for full range.
+    #[test]
+    fn every_matrix_is_within_one_of_its_standard() {
+        let standards = [
+            (ColorMatrix::Bt601, [1.402, -0.344136, -0.714136, 1.772]),
+            (ColorMatrix::Bt709, [1.5748, -0.187324, -0.468124, 1.8556]),
+        ];
+        for (matrix, [red_v, green_u, green_v, blue_u]) in standards {
+            for (black, y_range, chroma_range) in [(0, 255.0, 255.0), (16, 219.0, 224.0)] {
+                let (yuv, mut rng) = (Yuv::new(matrix, black == 0), fastrand::Rng::with_seed(0));
+                for _ in 0..20_000 {
+                    let pixel = [rng.u8(black..), rng.u8(..), rng.u8(..)];
+                    let y = f64::from(pixel[0] - black) / y_range;
+                    let [u, v] = [1, 2].map(|at| (f64::from(pixel[at]) - 128.0) / chroma_range);
+                    let real = [y + red_v * v, y + green_u * u + green_v * v, y + blue_u * u];
+                    for (found, real) in yuv.to_rgb(pixel).into_iter().zip(real) {
+                        let error = f64::from(found) - 255.0 * real.clamp(0.0, 1.0);
+                        assert!(error.abs() < 1.0, "{yuv:?} on {pixel:?}");
+                    }
+                }
+            }
+        }
+    }
+}

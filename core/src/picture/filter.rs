@@ -1,0 +1,131 @@
+//! Which source pixels make a resized one, and what each weighs. Such a pixel is a **tap**.
+
+use core::ops::Range;
+
+/// How a picture is resized. Choose the one that the model was trained behind.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[cfg_attr(feature = "defmt", derive(defmt::Format))]
+#[non_exhaustive]
+pub enum Filter {
+    /// OpenCV's `INTER_LINEAR`.
+    #[default]
+    Bilinear,
+    /// The source pixel under each pixel's centre.
+    Nearest,
+    /// Pillow's `BILINEAR`, which widens as it shrinks a picture, and so is antialiased.
+    BilinearAa,
+    /// Pillow's `BICUBIC`, which is antialiased too.
+    BicubicAa,
+}
+
+impl Filter {
+    /// Every filter.
+    pub const ALL: &[Self] = &[Self::Bilinear, Self::Nearest, Self::BilinearAa, Self::BicubicAa];
+
+    /// The short name, such as `bilinear-aa`.
+    pub const fn name(self) -> &'static str {
+        match self {
+            Self::Bilinear => "bilinear",
+            Self::Nearest => "nearest",
+            Self::BilinearAa => "bilinear-aa",
+            Self::BicubicAa => "bicubic-aa",
+        }
+    }
+
+    /// Whether it needs scratch memory, and a crop that is known when it is configured.
+    pub const fn is_antialiased(self) -> bool {
+        matches!(self, Self::BilinearAa | Self::BicubicAa)
+    }
+}
+
+/// One side of a picture, resized.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Scale {
+    pub from: usize,
+    pub to: usize,
+}
+
+/// The two taps of a filter that is not antialiased. Weights are in units of 2^-11.
+#[derive(Clone, Copy)]
+pub(crate) struct Pair {
+    /// They are neighbours, or the same. One that weighs nothing is the same as the other.
+    pub taps: [usize; 2],
+    pub weights: [u16; 2],
+}
+
+impl Scale {
+    /// The taps of resized position `at`. OpenCV treats the ends of a row and of a column differently.
+    pub(crate) fn pair(self, filter: Filter, at: usize, is_across: bool) -> Pair {
+        // Both are exact, and their quotient is never so near a tie as to be rounded wrongly twice.
+        let (centre, twice) = ((2 * at + 1) as f64 * self.from as f64, (2 * self.to) as f64);
+        if filter == Filter::Nearest {
+            return Pair { taps: [(centre / twice) as usize; 2], weights: [2048, 0] };
+        }
+        let place = ((centre - self.to as f64) / twice) as f32;
+        let (first, last) = (if place < 0.0 { -1 } else { place as isize }, self.from as isize - 1);
+        let is_held = is_across && !(0..last).contains(&first);
+        let fraction = if is_held { 0.0 } else { place - first as f32 };
+        // Adding 2^23 rounds to a whole number, which is then in the lowest bits.
+        let weight = |share: f32| (share * 2048.0 + 8_388_608.0).to_bits() as u16;
+        let weights = [weight(1.0 - fraction), weight(fraction)];
+        let taps = [first + isize::from(weights[0] == 0), first + isize::from(weights[1] != 0)];
+        Pair { taps: taps.map(|tap| tap.clamp(0, last) as usize), weights }
+    }
+
+    /// The source pixels in one resized pixel, and how far an antialiased filter reaches.
+    fn spread(self, filter: Filter) -> (f64, f64) {
+        let ratio = self.from as f64 / self.to as f64;
+        (ratio, ratio.max(1.0) * if filter == Filter::BicubicAa { 2.0 } else { 1.0 })
+    }
+
+    /// The most taps that an antialiased filter has.
+    pub fn most_taps(self, filter: Filter) -> usize {
+        ((2.0 * self.spread(filter).1) as usize + 2).min(self.from)
+    }
+
+    /// The taps of an antialiased filter for resized position `at`.
+    pub fn taps(self, filter: Filter, at: usize) -> Range<usize> {
+        let (ratio, reach) = self.spread(filter);
+        let centre = (at as f64 + 0.5) * ratio;
+        (centre - reach + 0.5) as usize..((centre + reach + 0.5) as usize).min(self.from)
+    }
+
+    /// The weight of each of those taps, in units of 2^-22.
+    pub fn weights(self, filter: Filter, at: usize) -> impl Iterator<Item = i32> + Clone {
+        let ratio = self.spread(filter).0;
+        let (centre, narrowing) = ((at as f64 + 0.5) * ratio, 1.0 / ratio.max(1.0));
+        let heights = self.taps(filter, at).map(move |tap| {
+            let x = ((tap as f64 - centre + 0.5) * narrowing).abs();
+            match filter {
+                Filter::BicubicAa if x < 1.0 => (1.5 * x - 2.5) * x * x + 1.0,
+                Filter::BicubicAa if x < 2.0 => (((x - 5.0) * x + 8.0) * x - 4.0) * -0.5,
+                _ => (1.0 - x).max(0.0),
+            }
+        });
+        let total: f64 = heights.clone().sum();
+        heights.map(move |height| {
+            let weight = height / total * f64::from(1 << 22);
+            (weight + if weight < 0.0 { -0.5 } else { 0.5 }) as i32
+        })
+    }
+}
+
+/// A row's sum of two taps, without its lowest four bits. No step needs more than 16 bits.
+#[inline(always)]
+pub(crate) fn blend_across(taps: [u8; 2], [left, right]: [u16; 2]) -> u16 {
+    let (a, b) = (u16::from(taps[0]), u16::from(taps[1]));
+    a * (left >> 4) + b * (right >> 4) + ((a * (left & 15) + b * (right & 15)) >> 4)
+}
+
+/// The level between two rows' sums.
+#[inline(always)]
+pub(crate) fn blend_down(sums: [u16; 2], weights: [u16; 2]) -> u8 {
+    let share = |row: usize| ((u32::from(sums[row]) * u32::from(weights[row])) >> 16) as u16;
+    ((share(0) + share(1) + 2) >> 2) as u8
+}
+
+/// The level that a sum of antialiased taps stands for.
+#[inline(always)]
+pub(crate) fn level_of_sum(sum: i32) -> u8 {
+    ((sum + (1 << 21)) >> 22).clamp(0, 255) as u8
+}

@@ -1,0 +1,29 @@
+//! What becomes of a **level**: one channel of a resized pixel, from 0 to 255.
+
+use crate::{DType, Quant, Storage, f16};
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Levels {
+    pub means: [f32; 3],
+    pub deviations: [f32; 3],
+    pub dtype: DType,
+    pub quant: Option<Quant>,
+}
+
+impl Levels {
+    /// The output's element for a level, in the lowest bits. Only the code for `T` is linked.
+    #[inline]
+    pub fn element<T: Storage>(&self, channel: usize, level: u8) -> u32 {
+        let real = (f32::from(level) - self.means[channel]) / self.deviations[channel];
+        let stored = self.quant.map_or(real, |quant| {
+            libm::roundevenf(real / quant.scale()) + quant.zero_point() as f32
+        });
+        // Float-to-integer casts saturate.
+        match self.dtype {
+            DType::F32 if T::holds(DType::F32) => real.to_bits(),
+            DType::F16 if T::holds(DType::F16) => f16::from_f32(real).to_bits().into(),
+            DType::I8 | DType::QI8 => (stored as i8 as u8).into(),
+            _ => (stored as u8).into(),
+        }
+    }
+}

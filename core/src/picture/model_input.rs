@@ -1,0 +1,143 @@
+use super::filter::Filter;
+use super::levels::Levels;
+use super::placement::{Fit, check_side};
+use crate::error::{Error, Operand, Result};
+use crate::{DType, Quant, TensorInfo, check};
+
+/// The channels of an output, in order.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[cfg_attr(feature = "defmt", derive(defmt::Format))]
+#[non_exhaustive]
+pub enum Channels {
+    /// Red, green and blue.
+    #[default]
+    Rgb,
+    /// Blue, green and red.
+    Bgr,
+    /// One channel: Y itself for a YUV format, and otherwise OpenCV's weighted sum.
+    Grey,
+}
+
+impl Channels {
+    pub(crate) const fn count(self) -> usize {
+        if matches!(self, Self::Grey) { 1 } else { 3 }
+    }
+}
+
+/// The order of a picture's axes.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[cfg_attr(feature = "defmt", derive(defmt::Format))]
+#[non_exhaustive]
+pub enum PictureLayout {
+    /// `[height, width, channels]`.
+    #[default]
+    Hwc,
+    /// `[channels, height, width]`.
+    Chw,
+}
+
+impl PictureLayout {
+    /// Puts values for the rows, the columns and the channels in this order.
+    pub(crate) fn arrange<T>(self, [rows, columns, channels]: [T; 3]) -> [T; 3] {
+        match self {
+            Self::Hwc => [rows, columns, channels],
+            Self::Chw => [channels, rows, columns],
+        }
+    }
+}
+
+/// The picture that a model takes. [`Prepare`](crate::Prepare) validates it.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[must_use]
+pub struct ModelInput {
+    pub(crate) size: [usize; 2],
+    pub(crate) fit: Fit,
+    pub(crate) fill: u8,
+    pub(crate) filter: Filter,
+    pub(crate) channels: Channels,
+    pub(crate) levels: Levels,
+    pub(crate) layout: PictureLayout,
+}
+
+impl ModelInput {
+    /// RGB as u8 `[height, width, 3]`, letterboxed by `Bilinear` between margins of 114. Each side is
+    /// 1 to 16,384.
+    pub const fn new(width: usize, height: usize) -> Self {
+        Self {
+            size: [width, height],
+            fit: Fit::Letterbox,
+            fill: 114,
+            filter: Filter::Bilinear,
+            channels: Channels::Rgb,
+            levels: Levels { means: [0.0; 3], deviations: [1.0; 3], dtype: DType::U8, quant: None },
+            layout: PictureLayout::Hwc,
+        }
+    }
+
+    /// How the picture takes this shape.
+    pub const fn fit(self, fit: Fit) -> Self {
+        Self { fit, ..self }
+    }
+
+    /// The level of the margins, which is normalised as any other.
+    pub const fn fill(self, fill: u8) -> Self {
+        Self { fill, ..self }
+    }
+
+    /// How the picture is resized.
+    pub const fn filter(self, filter: Filter) -> Self {
+        Self { filter, ..self }
+    }
+
+    /// The channels, in order.
+    pub const fn channels(self, channels: Channels) -> Self {
+        Self { channels, ..self }
+    }
+
+    /// Each level, from 0 to 255, becomes `(level - mean) / std` in f32. Both are in the order of
+    /// the output's channels, and grey takes the first.
+    pub const fn normalize(self, mean: [f32; 3], std: [f32; 3]) -> Self {
+        Self { levels: Levels { means: mean, deviations: std, ..self.levels }, ..self }
+    }
+
+    /// The result is converted as by [`Cast`](crate::Cast), to u8, i8, f16 or f32.
+    pub const fn cast(self, dtype: DType) -> Self {
+        Self { levels: Levels { dtype, quant: None, ..self.levels }, ..self }
+    }
+
+    /// The result is converted as by [`Quantize`](crate::Quantize), to u8 or i8.
+    pub const fn quantize(self, dtype: DType, quant: Quant) -> Self {
+        Self { levels: Levels { dtype, quant: Some(quant), ..self.levels }, ..self }
+    }
+
+    /// The order of the axes.
+    pub const fn layout(self, layout: PictureLayout) -> Self {
+        Self { layout, ..self }
+    }
+
+    /// Validates it, and gives the dense descriptor of one picture or of a batch.
+    pub(crate) fn descriptor(&self, batch: Option<usize>) -> Result<TensorInfo> {
+        let (Levels { means, deviations, dtype, quant }, channels) =
+            (self.levels, self.channels.count());
+        self.size.into_iter().try_for_each(check_side)?;
+        for (mean, std) in means.into_iter().zip(deviations).take(channels) {
+            if !mean.is_finite() || !std.is_finite() || std == 0.0 {
+                return Err(Error::Normalization { mean, std });
+            }
+        }
+        let is_plain = matches!(dtype, DType::U8 | DType::I8 | DType::F16 | DType::F32);
+        check::supported(
+            Operand::Output,
+            dtype,
+            is_plain || quant.is_some(),
+            "u8, i8, f16 or f32",
+        )?;
+        let [a, b, c] = self.layout.arrange([self.size[1], self.size[0], channels]);
+        let info =
+            TensorInfo::new(dtype, &[batch.unwrap_or(1), a, b, c][batch.is_none().into()..])?;
+        match quant {
+            Some(quant) => info.with_quant(quant),
+            None => Ok(info),
+        }
+    }
+}

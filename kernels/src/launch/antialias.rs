@@ -1,0 +1,76 @@
+//! Resizes by many taps, in two launches. The weights are written when the operator is configured.
+
+use super::picture::{LEVEL_WORDS, canvas, planes, source, step};
+use super::{Buffer, Call, Launcher, Provider, Queue};
+use crate::params::{Divisor, Filtering, Taps};
+use crate::program::ANTIALIAS;
+use bytemuck::bytes_of;
+use clops_core::plan::Sample;
+use clops_core::plan::sample::Span;
+
+/// Both axes, whose tables follow those of the levels.
+fn axes(plan: &Sample, spans: [Span; 2]) -> [Taps; 2] {
+    let mut table = LEVEL_WORDS;
+    spans.map(|span| {
+        let taps = Taps {
+            start: span.shown().start as u32,
+            shown: span.shown().len() as u32,
+            table: table as u32,
+            first: span.in_frame(plan.all_taps(&span).start) as u32,
+            step: step(span.is_backwards),
+        };
+        table += span.shown().len() * (2 + span.scale.most_taps(plan.filter));
+        taps
+    })
+}
+
+pub(super) fn provide<P: Provider>(
+    plan: &Sample,
+    spans: [Span; 2],
+    provider: &mut P,
+) -> Result<(), P::Error> {
+    for (span, axis) in spans.iter().zip(axes(plan, spans)) {
+        let lowest = plan.all_taps(span).start;
+        for (number, at) in span.shown().map(|shown| span.resized(shown)).enumerate() {
+            let taps = span.scale.taps(plan.filter, at);
+            let head = [(taps.start - lowest) as i32, taps.len() as i32];
+            for (row, word) in
+                head.into_iter().chain(span.scale.weights(plan.filter, at)).enumerate()
+            {
+                let place = axis.table as usize + row * axis.shown as usize + number;
+                provider.table(4 * place, bytes_of(&word));
+            }
+        }
+    }
+    let pixels = plan.all_taps(&spans[1]).len() * spans[0].shown().len();
+    provider.scratch(4 * plan.canvas.pictures as u64 * pixels as u64);
+    provider.program(&ANTIALIAS)
+}
+
+impl<Q: Queue> Launcher<Q> {
+    pub(super) fn antialias(&mut self, plan: &Sample, spans: [Span; 2]) -> Result<(), Q::Error> {
+        let ([across, down], lines) = (axes(plan, spans), plan.all_taps(&spans[1]).len());
+        let over = |[width, height]: [usize; 2]| Filtering {
+            items: (plan.canvas.pictures * height * width) as u32,
+            lines: lines as u32,
+            width: Divisor::new(width),
+            height: Divisor::new(height),
+            across,
+            down,
+        };
+        let steps = spans.map(|span| span.scale.most_taps(plan.filter));
+
+        let (source, filtering) = (source(plan), over([across.shown as usize, lines]));
+        let [first, second, third] = planes(plan);
+        let buffers = [Buffer::Scratch, first, second, third, Buffer::Tables];
+        let params = [bytes_of(&source), bytes_of(&filtering)];
+        let call = Call::new(&ANTIALIAS, "filter_across", &buffers, &params);
+        self.launch(&call, filtering.items as usize, steps[0])?;
+
+        let (canvas, filtering) = (canvas(plan), over(plan.placement.size));
+        let buffers = [Buffer::Output, Buffer::Scratch, Buffer::Tables];
+        let params = [bytes_of(&canvas), bytes_of(&filtering)];
+        let call = Call::new(&ANTIALIAS, "filter_down", &buffers, &params);
+        self.launch(&call, filtering.items as usize, steps[1])
+    }
+}

@@ -1,0 +1,76 @@
+//! The arguments and tables that `sample` and `antialias` share.
+
+use super::{Buffer, Provider};
+use crate::params::{Canvas, Component, Source};
+use clops_core::Untyped;
+use clops_core::plan::Sample;
+use clops_core::plan::sample::{Coding, Span};
+
+/// The words of the tables that turn levels into elements, which come first.
+pub(super) const LEVEL_WORDS: usize = 3 * 256;
+
+pub(super) fn write_levels(plan: &Sample, provider: &mut impl Provider) {
+    let last = plan.canvas.channels - 1;
+    let words: [u32; LEVEL_WORDS] = core::array::from_fn(|at| {
+        let channel = if plan.canvas.is_reversed { 2 - at / 256 } else { last.min(at / 256) };
+        plan.levels.element::<Untyped>(channel, at as u8)
+    });
+    provider.table(0, bytemuck::cast_slice(&words));
+}
+
+pub(super) fn planes(plan: &Sample) -> [Buffer; 3] {
+    plan.pixels.components.map(|component| Buffer::Input(component.input))
+}
+
+pub(super) fn source(plan: &Sample) -> Source {
+    let pixels = &plan.pixels;
+    let components = core::array::from_fn(|number| {
+        let it = &pixels.components[number];
+        // A kernel reads three components, so one that is not in use stays on the first pixel.
+        let moves = |by: isize| if number < pixels.count { by as u32 } else { 0 };
+        Component {
+            offset: it.offset as u32,
+            picture_stride: moves(it.picture_stride),
+            strides: it.strides.map(moves),
+            shifts: it.shifts.map(u32::from),
+            odd_steps: it.odd_steps.map(moves),
+        }
+    });
+    let source = Source { components, makes_grey: pixels.makes_grey.into(), ..Source::default() };
+    match pixels.coding {
+        Coding::Plain => source,
+        Coding::Yuv(it) => {
+            let factors = [it.y, it.red_v, it.green_u, it.green_v, it.blue_u].map(|it| it as u32);
+            Source { coding: 1, black: it.black.into(), factors, ..source }
+        }
+        Coding::Rgb565 => Source { coding: 2, ..source },
+    }
+}
+
+/// Kernels write red first, so BGR starts at its last channel and goes backwards.
+pub(super) fn canvas(plan: &Sample) -> Canvas {
+    let (it, stride) = (&plan.canvas, plan.canvas.channel_stride);
+    Canvas {
+        offset: it.offset.wrapping_add_signed(if it.is_reversed { 2 * stride } else { 0 }) as u32,
+        picture_stride: it.picture_stride as u32,
+        strides: it.strides.map(|stride| stride as u32),
+        channel_stride: if it.is_reversed { -stride } else { stride } as u32,
+        channels: it.channels as u32,
+        size: plan.levels.dtype.size() as u32,
+        fill: plan.fill.into(),
+    }
+}
+
+pub(super) fn step(is_backwards: bool) -> u32 {
+    if is_backwards { u32::MAX } else { 1 }
+}
+
+pub(super) fn span(it: Span) -> crate::params::Span {
+    crate::params::Span {
+        first: it.first as u32,
+        step: step(it.is_backwards),
+        from: it.scale.from as u32,
+        to: it.scale.to as u32,
+        margin: it.margin as u32,
+    }
+}

@@ -1,0 +1,77 @@
+//! Resizes by two taps a side, in one launch.
+
+use super::picture::{self, canvas, planes, source};
+use super::{Buffer, Call, Launcher, Queue};
+use crate::params::{Divisor, Regions, Sampling, Span};
+use crate::program::SAMPLE;
+use bytemuck::bytes_of;
+use clops_core::Fit;
+use clops_core::plan::Sample;
+use clops_core::plan::sample::{Boxes, Crops};
+
+/// A work-item makes more rows only while each core still has this many work-items.
+const ITEMS_PER_CORE: usize = 2048;
+const MOST_ROWS: usize = 16;
+
+/// What one pixel costs, in the steps that bound a launch.
+const STEPS_PER_PIXEL: usize = 2;
+
+fn regions(plan: &Sample, boxes: &Boxes) -> Regions {
+    let ([x, y], step) = (plan.placement.turned([0, 1]), boxes.strides[1] as u32);
+    let (fit, short_side) = match plan.placement.fit {
+        Fit::Stretch => (0, 0),
+        Fit::Letterbox => (1, 0),
+        Fit::ShortSide(side) => (3, side as u32),
+        _ => (2, 0),
+    };
+    Regions {
+        are_given: 1,
+        offset: boxes.offset as u32,
+        stride: boxes.strides[0] as u32,
+        corners: [x, y, x + 2, y + 2].map(|corner| step.wrapping_mul(corner)),
+        is_float: boxes.is_float.into(),
+        count_kind: boxes.count.map_or(0, |count| if count.is_signed { 1 } else { 2 }),
+        count_offset: boxes.count.map_or(0, |count| count.offset as u32),
+        sides: plan.placement.turned(boxes.frame).map(|side| side as u32),
+        fit,
+        short_side,
+    }
+}
+
+impl<Q: Queue> Launcher<Q> {
+    pub(super) fn interpolate(&mut self, plan: &Sample) -> Result<(), Q::Error> {
+        let ([width, height], [first, second, third]) = (plan.placement.size, planes(plan));
+        let pixels = plan.canvas.pictures * height * width;
+        let rows = (pixels / ITEMS_PER_CORE / self.limits.cores.max(1) + 1).min(MOST_ROWS);
+        let (spans, regions, boxes, count) = match &plan.crops {
+            Crops::Alike(spans) => (spans.map(picture::span), Regions::default(), first, first),
+            Crops::Boxes(boxes) => (
+                plan.placement
+                    .backwards
+                    .map(|it| Span { step: picture::step(it), ..Span::default() }),
+                regions(plan, boxes),
+                Buffer::Input(boxes.input),
+                boxes.count.map_or(first, |count| Buffer::Input(count.input)),
+            ),
+        };
+        let items = plan.canvas.pictures * height.div_ceil(rows) * width;
+        let sampling = Sampling {
+            items: items as u32,
+            rows: rows as u32,
+            height: height as u32,
+            is_nearest: (plan.filter == clops_core::Filter::Nearest).into(),
+            width: Divisor::new(width),
+            bands: Divisor::new(height.div_ceil(rows)),
+            spans,
+        };
+        let buffers = [Buffer::Output, first, second, third, boxes, count, Buffer::Tables];
+        let (source, canvas) = (source(plan), canvas(plan));
+        let params =
+            [bytes_of(&source), bytes_of(&canvas), bytes_of(&sampling), bytes_of(&regions)];
+        self.launch(
+            &Call::new(&SAMPLE, "sample", &buffers, &params),
+            items,
+            (rows + 1) * STEPS_PER_PIXEL,
+        )
+    }
+}

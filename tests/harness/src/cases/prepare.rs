@@ -1,0 +1,92 @@
+//! Frames of every format, to pictures of every type.
+
+use super::filled;
+use crate::Case;
+use crate::random::Random;
+use clops_core::*;
+
+/// A width and a height, of about `pixels` in all. Now and then one is 1, and the other long.
+fn size(random: &mut Random, pixels: usize) -> [usize; 2] {
+    let long = 1 + random.below(pixels.min(16_384));
+    match random.below(8) {
+        0 => [long, 1 + random.below(2)],
+        1 => [1 + random.below(2), long],
+        _ => [2, 1].map(|times| 1 + random.below(times * pixels.isqrt())),
+    }
+}
+
+fn frame(random: &mut Random) -> Result<(Frame, [usize; 2]), Error> {
+    let [width, height] = size(random, random.size);
+    let turns = [Rotation::None, Rotation::None, Rotation::By90, Rotation::By180, Rotation::By270];
+    let frame = Frame::new(random.pick(PixelFormat::ALL), width, height)?
+        .with_matrix(random.pick(&[ColorMatrix::Bt601, ColorMatrix::Bt709]))
+        .with_full_range(random.one_in(3))
+        .with_rotation(random.pick(&turns))
+        .with_mirror(random.one_in(3));
+    Ok((frame, [width, height]))
+}
+
+fn model(random: &mut Random, filters: &[Filter]) -> Result<ModelInput, Error> {
+    let [width, height] = size(random, random.size / 4);
+    let short_side = Fit::ShortSide(1 + random.below((2 * width.min(height)).min(400)));
+    // Covering a long output with a thin frame would pass the limit on a resized side.
+    let cover = if width.max(height) < 500 { Fit::Cover } else { Fit::Stretch };
+    let mut model = ModelInput::new(width, height)
+        .fit(random.pick(&[Fit::Letterbox, Fit::Stretch, cover, short_side]))
+        .fill(random.rng.u8(..))
+        .filter(random.pick(filters))
+        .channels(random.pick(&[Channels::Rgb, Channels::Rgb, Channels::Bgr, Channels::Grey]))
+        .layout(random.pick(&[PictureLayout::Hwc, PictureLayout::Chw]));
+    if random.rng.bool() {
+        let means = [(); 3].map(|()| 200.0 * random.rng.f32());
+        model = model.normalize(means, [(); 3].map(|()| random.pick(&[0.7, 1.0, -2.0, 58.395])));
+    }
+    Ok(match random.below(6) {
+        0 => model.quantize(DType::I8, Quant::new(1.0, -128)?),
+        1 => {
+            model.quantize(DType::U8, Quant::new(0.02 + random.rng.f32(), random.rng.i32(0..256))?)
+        }
+        _ => model.cast(random.pick(&[DType::U8, DType::I8, DType::F16, DType::F32])),
+    })
+}
+
+pub fn prepare(random: &mut Random) -> Result<Case, Error> {
+    let (mut frame, sides) = frame(random)?;
+    if random.one_in(4) {
+        frame = frame.with_batch(random.below(4))?;
+    }
+    let mut op = Prepare::new(&frame, &model(random, Filter::ALL)?)?;
+    if random.rng.bool() {
+        let [x, y] = sides.map(|side| random.below(side));
+        let [width, height] = [sides[0] - x, sides[1] - y].map(|room| 1 + random.below(room));
+        op = op.with_crop(Rect::new(x, y, width, height))?;
+    }
+    filled(random, op)
+}
+
+pub fn boxes(random: &mut Random) -> Result<Case, Error> {
+    let ((frame, sides), len) = (frame(random)?, random.below(6));
+    let boxes = TensorInfo::new(random.pick(&[DType::I32, DType::F32]), &[len, 4])?;
+    let count = TensorInfo::new(random.pick(&[DType::I32, DType::U32]), &[1][random.below(2)..])?;
+    let (count, model) = (random.rng.bool().then_some(&count), model(random, &Filter::ALL[..2])?);
+    let mut case = filled(random, Prepare::boxes(&frame, &boxes, count, &model)?)?;
+
+    let (boxes, count) = case.inputs[frame.planes().len()..].split_at_mut(1);
+    let (info, bytes) = (&boxes[0].info, &mut boxes[0].bytes);
+    for (number, corner) in (0..len).flat_map(|number| (0..4).map(move |corner| (number, corner))) {
+        // Low ends lie around the first half of the frame, and high ones around the second.
+        let share = 0.7 * random.rng.f32() + if corner < 2 { -0.1 } else { 0.4 };
+        let usual = share * sides[corner as usize % 2] as f32;
+        let awkward = random.one_in(12).then(|| random.awkward_float()).flatten();
+        let place = awkward.map_or(usual, |it| it as f32);
+        let bits = if info.dtype() == DType::F32 { place.to_bits() } else { place as i32 as u32 };
+        let steps = number as isize * info.strides()[0] + corner * info.strides()[1];
+        bytes[4 * info.offset().wrapping_add_signed(steps)..][..4]
+            .copy_from_slice(&bits.to_ne_bytes());
+    }
+    for count in count {
+        let used = random.below(len + 3) as i32 - 1;
+        count.bytes[4 * count.info.offset()..][..4].copy_from_slice(&used.to_ne_bytes());
+    }
+    Ok(case)
+}
