@@ -29,9 +29,9 @@ KERNEL filter_across(global uint *scratch, PLANES, global const uint *tables, So
     int4 sums = (int4)(0);
     entry += taps.shown;
     ROLLED for (uint left = tables[entry]; left > 0; left--, position += taps.step) {
-        int4 pixel[1] = {load_components(first, second, third, origin + distances(source, 0, position))};
-        decode(source, pixel, 1);
-        sums += pixel[0] * (int)tables[entry += taps.shown];
+        uint4 at = origin + distances(source, 0, position);
+        Quad pixel = decoded(source, (int4)(first[at.x]), (int4)(second[at.y]), (int4)(third[at.z]));
+        sums += (int4)(pixel.red.x, pixel.green.x, pixel.blue.x, 0) * (int)tables[entry += taps.shown];
     }
     scratch[item_number()] = join_elements(as_uint4(levels_of(sums)), 1).x;
 }

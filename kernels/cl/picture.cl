@@ -40,36 +40,33 @@ INLINE uint4 origins(Source source, uint picture) {
 
 #define PLANES global const uchar *first, global const uchar *second, global const uchar *third
 
-INLINE int4 load_components(PLANES, uint4 at) { return (int4)(first[at.x], second[at.y], third[at.z], 0); }
+/* Four pixels, each in one lane. They hold components at first, and levels once they are decoded. */
+typedef struct {
+    int4 red, green, blue;
+} Quad;
 
-INLINE int4 from_yuv(Source source, int4 yuv) {
-    int y = max(yuv.x - (int)source.black, 0) * (int)source.factors[0] + (1 << 19), u = yuv.y - 128, v = yuv.z - 128;
-    int red = y + (int)source.factors[1] * v, blue = y + (int)source.factors[4] * u;
-    int green = y + (int)source.factors[2] * u + (int)source.factors[3] * v;
-    return (int4)(clamp(red >> 20, 0, 255), clamp(green >> 20, 0, 255), clamp(blue >> 20, 0, 255), 0);
-}
-
-/* Turns the components of `count` pixels into their levels. Grey is the first. */
-INLINE void decode(Source source, int4 *pixels, uint count) {
+/* Grey is given as red. */
+INLINE Quad decoded(Source source, int4 a, int4 b, int4 c) {
+    Quad quad = {a, b, c};
     if (source.coding == YUV) {
-        UNROLL for (uint i = 0; i < 4; i++) if (i < count) pixels[i] = from_yuv(source, pixels[i]);
+        int4 y = max(a - (int)source.black, 0) * (int)source.factors[0] + (1 << 19), u = b - 128, v = c - 128;
+        quad.red = clamp((y + v * (int)source.factors[1]) >> 20, 0, 255);
+        quad.green = clamp((y + u * (int)source.factors[2] + v * (int)source.factors[3]) >> 20, 0, 255);
+        quad.blue = clamp((y + u * (int)source.factors[4]) >> 20, 0, 255);
     } else if (source.coding == RGB565) {
-        UNROLL for (uint i = 0; i < 4; i++) if (i < count) {
-            int word = pixels[i].x | pixels[i].y << 8;
-            pixels[i] = (int4)(word >> 8 & 0xf8, word >> 3 & 0xfc, word << 3 & 0xf8, 0);
-        }
+        quad.red = b & 0xf8;
+        quad.green = (b << 5 | a >> 3) & 0xfc;
+        quad.blue = a << 3 & 0xf8;
     }
-    if (source.makes_grey) {
-        UNROLL for (uint i = 0; i < 4; i++) if (i < count)
-            pixels[i].x = (9798 * pixels[i].x + 19235 * pixels[i].y + 3735 * pixels[i].z + (1 << 14)) >> 15;
-    }
+    if (source.makes_grey) quad.red = (9798 * quad.red + 19235 * quad.green + 3735 * quad.blue + (1 << 14)) >> 15;
+    return quad;
 }
 
 INLINE void write_pixel(global uchar *dst, global const uint *tables, Canvas canvas, uint at, int4 levels) {
     uint red = tables[levels.x], green = tables[256 + levels.y], blue = tables[512 + levels.z];
     uint second = at + canvas.channel_stride, third = second + canvas.channel_stride;
     if (canvas.channels == 1) {
-        store_unit(dst + at, canvas.size, (uint4)(red));
+        store_unit(dst + at, min(canvas.size, 4u), (uint4)(red));
     } else if (canvas.size == 1) {
         dst[at] = (uchar)red, dst[second] = (uchar)green, dst[third] = (uchar)blue;
     } else if (canvas.size == 2) {

@@ -1,10 +1,12 @@
-/* The filters of two taps a side. A work-item makes some rows of one column of the output, so it
- * finds that column's taps once, and its neighbours read the same cache lines. */
+/* The filters of two taps a side. A work-group makes a band of rows in some neighbouring columns. Each
+ * of its first work-items finds the taps of one row for all, and then each goes down its own column. */
 
-/* A picture's rows are shared out in `bands` of `rows` each. */
+#define MOST_ROWS 32
+
+/* `columns` is the width, rounded up to whole groups. A picture has `bands` of `rows` each. */
 typedef struct {
-    uint items, rows, height, is_nearest;
-    Divisor width, bands;
+    uint first_picture, rows, width, height, is_nearest;
+    Divisor columns, bands;
     Span spans[2];
 } Sampling;
 
@@ -27,11 +29,11 @@ INLINE uint scaled_quotient(uint dividend, uint divisor, float estimate, float r
 INLINE int weight_of(float share) { return as_int(share * 2048.0f + 0x1p23f) - as_int(0x1p23f); }
 
 /* The frame's positions of the two taps for resized position `at`, and their weights, as
- * `Scale::pair` gives them in core. `reciprocal` is that of twice the resized side. */
-INLINE int4 pair_at(Span span, float reciprocal, uint at, bool is_nearest, bool is_across) {
+ * `Scale::pair` gives them in core. */
+INLINE int4 pair_at(Span span, uint at, bool is_nearest, bool is_across) {
     uint odd = 2 * at + 1, back = is_nearest ? 0 : span.to, dividend = odd * span.from - back, shift;
     /* Where the product is large, subtracting cancels few of its digits. */
-    float product = (float)odd * (float)span.from;
+    float product = (float)odd * (float)span.from, reciprocal = 0.5f / (float)span.to;
     bool is_small = product < 0x1p30f, is_negative = is_small && (int)dividend < 0;
     if (is_negative) dividend = -dividend;
     float estimate = (is_small ? (float)dividend : product - (float)back) * reciprocal;
@@ -46,36 +48,61 @@ INLINE int4 pair_at(Span span, float reciprocal, uint at, bool is_nearest, bool 
                   span.first + clamp(tap + (far != 0), 0, last) * span.step, near, far);
 }
 
+/* Where the components of two taps lie along an axis, each with its weight last. Both weigh nothing
+ * for a position in the margin. */
+typedef struct {
+    uint4 near, far;
+} Pair;
+
+INLINE Pair taps_at(Source source, Span span, uint axis, uint position, bool is_nearest) {
+    Pair pair = {(uint4)(0), (uint4)(0)};
+    if (position - span.margin < span.to) {
+        int4 found = pair_at(span, position - span.margin, is_nearest, axis == 0);
+        pair.near = distances(source, axis, found.x) + (uint4)(0, 0, 0, found.z);
+        pair.far = distances(source, axis, found.y) + (uint4)(0, 0, 0, found.w);
+    }
+    return pair;
+}
+
+/* The upper two taps, and then the lower two. */
+INLINE int4 load_taps(global const uchar *plane, uint left, uint right, uint upper, uint lower) {
+    return (int4)(plane[upper + left], plane[upper + right], plane[lower + left], plane[lower + right]);
+}
+
+INLINE int blend(int4 taps, int left, int right, int upper, int lower) {
+    int above = (taps.x * left + taps.y * right) >> 4, below = (taps.z * left + taps.w * right) >> 4;
+    return ((above * upper >> 16) + (below * lower >> 16) + 2) >> 2;
+}
+
 KERNEL sample(global uchar *dst, PLANES, global const uchar *boxes, global const uchar *count,
               global const uint *tables, Source source, Canvas canvas, Sampling sampling, Regions regions) {
-    uint picture = item_number();
-    if (picture >= sampling.items) return;
-    uint x = take_digit(&picture, sampling.width);
-    uint y = take_digit(&picture, sampling.bands) * sampling.rows, end = min(y + sampling.rows, sampling.height);
+    local uint4 uppers[MOST_ROWS], lowers[MOST_ROWS];
+    uint picture = item_number(), x = take_digit(&picture, sampling.columns);
+    uint y = take_digit(&picture, sampling.bands) * sampling.rows, rows = min(sampling.rows, sampling.height - y);
+    picture += sampling.first_picture;
     Span across = sampling.spans[0], down = sampling.spans[1];
-    if (regions.are_given)
-        place_box(boxes, count, regions, picture, sampling.width.value, sampling.height, &across, &down);
-    /* A column of the margin has no row that is shown. */
-    uint shown = x - across.margin < across.to ? down.to : 0;
-    int4 columns = pair_at(across, 0.5f / (float)max(across.to, 1u), shown ? x - across.margin : 0, sampling.is_nearest, true);
-    uint4 origin = origins(source, picture);
-    uint4 left = origin + distances(source, 0, columns.x), right = origin + distances(source, 0, columns.y);
-    float reciprocal = 0.5f / (float)max(down.to, 1u);
-    uint at = canvas.offset + picture * canvas.picture_stride + x * canvas.strides[0] + y * canvas.strides[1];
+    if (regions.are_given) place_box(boxes, count, regions, picture, sampling.width, sampling.height, &across, &down);
+    if (lane_number() < rows) {
+        Pair row = taps_at(source, down, 1, y + lane_number(), sampling.is_nearest);
+        uppers[lane_number()] = row.near + origins(source, picture);
+        lowers[lane_number()] = row.far + origins(source, picture);
+    }
+    Pair column = taps_at(source, across, 0, x, sampling.is_nearest);
+    barrier(CLK_LOCAL_MEM_FENCE);
+    if (x >= sampling.width) return;
 
-    ROLLED for (; y < end; y++, at += canvas.strides[1]) {
+    uint4 left = column.near, right = column.far;
+    uint at = canvas.offset + picture * canvas.picture_stride + x * canvas.strides[0] + y * canvas.strides[1];
+    ROLLED for (uint row = 0; row < rows; row++, at += canvas.strides[1]) {
+        uint4 upper = uppers[row], lower = lowers[row];
         int4 levels = (int4)(canvas.fill);
-        if (y - down.margin < shown) {
-            int4 rows = pair_at(down, reciprocal, y - down.margin, sampling.is_nearest, false);
-            uint4 upper = distances(source, 1, rows.x), lower = distances(source, 1, rows.y);
-            int4 taps[4] = {
-                load_components(first, second, third, upper + left), load_components(first, second, third, upper + right),
-                load_components(first, second, third, lower + left), load_components(first, second, third, lower + right),
-            };
-            decode(source, taps, 4);
-            int4 above = (taps[0] * columns.z + taps[1] * columns.w) >> 4;
-            int4 below = (taps[2] * columns.z + taps[3] * columns.w) >> 4;
-            levels = ((above * rows.z >> 16) + (below * rows.w >> 16) + 2) >> 2;
+        if ((left.w | right.w) && (upper.w | lower.w)) {
+            Quad taps = decoded(source, load_taps(first, left.x, right.x, upper.x, lower.x),
+                                load_taps(second, left.y, right.y, upper.y, lower.y),
+                                load_taps(third, left.z, right.z, upper.z, lower.z));
+            levels = (int4)(blend(taps.red, left.w, right.w, upper.w, lower.w),
+                            blend(taps.green, left.w, right.w, upper.w, lower.w),
+                            blend(taps.blue, left.w, right.w, upper.w, lower.w), 0);
         }
         write_pixel(dst, tables, canvas, at, levels);
     }

@@ -106,7 +106,8 @@ structs! {
         count_kind: u32, count_offset: u32, sides: [u32; 2], fit: u32, short_side: u32,
     }
     Sampling {
-        items: u32, rows: u32, height: u32, is_nearest: u32, width: Divisor, bands: Divisor, spans: [Span; 2],
+        first_picture: u32, rows: u32, width: u32, height: u32, is_nearest: u32,
+        columns: Divisor, bands: Divisor, spans: [Span; 2],
     }
     Taps { start: u32, shown: u32, table: u32, first: u32, step: u32 }
     Filtering { items: u32, lines: u32, width: Divisor, height: Divisor, across: Taps, down: Taps }

@@ -8,7 +8,10 @@ import json
 import statistics
 import subprocess
 import time
+from collections.abc import Callable, Mapping
+from typing import Any
 
+import frames
 import on_cpu
 import on_gpu
 from workloads import WORKLOADS
@@ -34,6 +37,31 @@ def cell(microseconds: float | None) -> str:
     return "" if microseconds is None else f"{microseconds:,.{1 if microseconds < 100 else 0}f}"
 
 
+def print_table(
+    results: list[Any],
+    workloads: Mapping[str, Callable[[], Any]],
+    peers: Mapping[str, Callable[[Any], on_gpu.Timed | None]],
+    rust_peers: str | None,
+) -> None:
+    """The results for `workloads`, if there are any, each beside its peers."""
+    rows = [row for row in results if row["name"] in workloads]
+    if not rows:
+        return
+    rust = ["ndarray", "rten"] if rust_peers else []
+    header = ["Workload", "clops", "Copy", "Of copy speed", *(["Empty launch"] if rows[0]["launch_microseconds"] else [])]
+    print(f"\n| {' | '.join([*header, *peers, *rust])} |")
+    print("|---|" + "--:|" * (len(header) + len(peers) + len(rust) - 1))
+    for row in rows:
+        ours, copy, work = row["microseconds"], row["copy_microseconds"], workloads[row["name"]]()
+        cells = [row["name"], cell(ours), cell(copy), f"{copy / ours:.0%}", cell(row["launch_microseconds"])]
+        theirs = [timed and median_microseconds(timed) for timed in (peer(work) for peer in peers.values())]
+        times = json.loads(subprocess.check_output([rust_peers, row["name"]])) if rust_peers else {}
+        print(
+            f"| {' | '.join(cells[: len(header)] + [cell(t) for t in theirs + [times.get(p) for p in rust]])} |",
+            flush=True,
+        )
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("clops")
@@ -44,21 +72,10 @@ def main() -> None:
     options = parser.parse_intermixed_args()
     bench = [options.clops, "bench", "--json", f"--device={options.device}", f"--against={options.against}"]
     report = json.loads(subprocess.check_output(bench + options.names))
-    peers = on_gpu.PEERS if options.device == "gpu" else on_cpu.PEERS
-
-    rust = ["ndarray", "rten"] if options.rust else []
-    header = ["Workload", "clops", "Copy", "Of copy speed", *(["Empty launch"] if options.device == "gpu" else [])]
-    print(f"{report['device']}\n\n| {' | '.join([*header, *peers, *rust])} |")
-    print("|---|" + "--:|" * (len(header) + len(peers) + len(rust) - 1))
-    for row in report["results"]:
-        ours, copy, work = row["microseconds"], row["copy_microseconds"], WORKLOADS[row["name"]]()
-        cells = [row["name"], cell(ours), cell(copy), f"{copy / ours:.0%}", cell(row["launch_microseconds"])]
-        theirs = [timed and median_microseconds(timed) for timed in (peer(work) for peer in peers.values())]
-        times = json.loads(subprocess.check_output([options.rust, row["name"]])) if rust else {}
-        print(
-            f"| {' | '.join(cells[: len(header)] + [cell(t) for t in theirs + [times.get(p) for p in rust]])} |",
-            flush=True,
-        )
+    is_gpu = options.device == "gpu"
+    print(report["device"])
+    print_table(report["results"], WORKLOADS, on_gpu.PEERS if is_gpu else on_cpu.PEERS, options.rust)
+    print_table(report["results"], frames.WORKLOADS, frames.ON_GPU if is_gpu else frames.ON_CPU, None)
 
 
 if __name__ == "__main__":

@@ -53,23 +53,29 @@ pub(crate) struct Pair {
     pub weights: [u16; 2],
 }
 
+/// The weights of a pair that is just its first tap.
+pub(crate) const WHOLE: [u16; 2] = [2048, 0];
+
 impl Scale {
     /// The taps of resized position `at`. OpenCV treats the ends of a row and of a column differently.
+    #[inline]
     pub(crate) fn pair(self, filter: Filter, at: usize, is_across: bool) -> Pair {
+        // Positions fit 32 bits, which convert fastest.
+        let [at, from, to] = [at, self.from, self.to].map(|whole| whole as i32);
         // Both are exact, and their quotient is never so near a tie as to be rounded wrongly twice.
-        let (centre, twice) = ((2 * at + 1) as f64 * self.from as f64, (2 * self.to) as f64);
+        let (centre, twice) = (f64::from(2 * at + 1) * f64::from(from), f64::from(2 * to));
         if filter == Filter::Nearest {
-            return Pair { taps: [(centre / twice) as usize; 2], weights: [2048, 0] };
+            return Pair { taps: [(centre / twice) as usize; 2], weights: WHOLE };
         }
-        let place = ((centre - self.to as f64) / twice) as f32;
-        let (first, last) = (if place < 0.0 { -1 } else { place as isize }, self.from as isize - 1);
+        let place = ((centre - f64::from(to)) / twice) as f32;
+        let (first, last) = (if place < 0.0 { -1 } else { place as i32 }, from - 1);
         let is_held = is_across && !(0..last).contains(&first);
         let fraction = if is_held { 0.0 } else { place - first as f32 };
         // Adding 2^23 rounds to a whole number, which is then in the lowest bits.
         let weight = |share: f32| (share * 2048.0 + 8_388_608.0).to_bits() as u16;
         let weights = [weight(1.0 - fraction), weight(fraction)];
-        let taps = [first + isize::from(weights[0] == 0), first + isize::from(weights[1] != 0)];
-        Pair { taps: taps.map(|tap| tap.clamp(0, last) as usize), weights }
+        let taps = [first + i32::from(weights[0] == 0), first + i32::from(weights[1] != 0)];
+        Pair { taps: taps.map(|tap| tap.min(last).max(0) as usize), weights }
     }
 
     /// The source pixels in one resized pixel, and how far an antialiased filter reaches.
@@ -108,20 +114,6 @@ impl Scale {
             (weight + if weight < 0.0 { -0.5 } else { 0.5 }) as i32
         })
     }
-}
-
-/// A row's sum of two taps, without its lowest four bits. No step needs more than 16 bits.
-#[inline(always)]
-pub(crate) fn blend_across(taps: [u8; 2], [left, right]: [u16; 2]) -> u16 {
-    let (a, b) = (u16::from(taps[0]), u16::from(taps[1]));
-    a * (left >> 4) + b * (right >> 4) + ((a * (left & 15) + b * (right & 15)) >> 4)
-}
-
-/// The level between two rows' sums.
-#[inline(always)]
-pub(crate) fn blend_down(sums: [u16; 2], weights: [u16; 2]) -> u8 {
-    let share = |row: usize| ((u32::from(sums[row]) * u32::from(weights[row])) >> 16) as u16;
-    ((share(0) + share(1) + 2) >> 2) as u8
 }
 
 /// The level that a sum of antialiased taps stands for.

@@ -5,13 +5,20 @@ use super::{Buffer, Call, Launcher, Queue};
 use crate::params::{Divisor, Regions, Sampling, Span};
 use crate::program::SAMPLE;
 use bytemuck::bytes_of;
-use clops_core::Fit;
 use clops_core::plan::Sample;
 use clops_core::plan::sample::{Boxes, Crops};
+use clops_core::{Filter, Fit};
 
 /// A work-item makes more rows only while each core still has this many work-items.
 const ITEMS_PER_CORE: usize = 2048;
+/// At most `MOST_ROWS` in cl/sample.cl.
 const MOST_ROWS: usize = 16;
+
+/// The columns that a group takes. Few are then wasted at the end of a row.
+const GROUP: usize = 64;
+
+/// Work-items are numbered in 32 bits, and those of a narrow picture outnumber its pixels.
+const MOST_ITEMS: usize = 1 << 30;
 
 /// What one pixel costs, in the steps that bound a launch.
 const STEPS_PER_PIXEL: usize = 2;
@@ -41,8 +48,10 @@ fn regions(plan: &Sample, boxes: &Boxes) -> Regions {
 impl<Q: Queue> Launcher<Q> {
     pub(super) fn interpolate(&mut self, plan: &Sample) -> Result<(), Q::Error> {
         let ([width, height], [first, second, third]) = (plan.placement.size, planes(plan));
-        let pixels = plan.canvas.pictures * height * width;
-        let rows = (pixels / ITEMS_PER_CORE / self.limits.cores.max(1) + 1).min(MOST_ROWS);
+        let (pictures, group) = (plan.canvas.pictures, GROUP.min(self.limits.group));
+        let per_core = pictures * height * width / self.limits.cores.max(1);
+        let rows = (per_core / ITEMS_PER_CORE + 1).min(MOST_ROWS).min(group);
+        let (columns, bands) = (width.next_multiple_of(group), height.div_ceil(rows));
         let (spans, regions, boxes, count) = match &plan.crops {
             Crops::Alike(spans) => (spans.map(picture::span), Regions::default(), first, first),
             Crops::Boxes(boxes) => (
@@ -54,24 +63,28 @@ impl<Q: Queue> Launcher<Q> {
                 boxes.count.map_or(first, |count| Buffer::Input(count.input)),
             ),
         };
-        let items = plan.canvas.pictures * height.div_ceil(rows) * width;
-        let sampling = Sampling {
-            items: items as u32,
-            rows: rows as u32,
-            height: height as u32,
-            is_nearest: (plan.filter == clops_core::Filter::Nearest).into(),
-            width: Divisor::new(width),
-            bands: Divisor::new(height.div_ceil(rows)),
-            spans,
-        };
         let buffers = [Buffer::Output, first, second, third, boxes, count, Buffer::Tables];
-        let (source, canvas) = (source(plan), canvas(plan));
-        let params =
-            [bytes_of(&source), bytes_of(&canvas), bytes_of(&sampling), bytes_of(&regions)];
-        self.launch(
-            &Call::new(&SAMPLE, "sample", &buffers, &params),
-            items,
-            (rows + 1) * STEPS_PER_PIXEL,
-        )
+        let (source, canvas, at_once) =
+            (source(plan), canvas(plan), MOST_ITEMS / (columns * bands));
+        for first_picture in (0..pictures).step_by(at_once) {
+            let sampling = Sampling {
+                first_picture: first_picture as u32,
+                rows: rows as u32,
+                width: width as u32,
+                height: height as u32,
+                is_nearest: (plan.filter == Filter::Nearest).into(),
+                columns: Divisor::new(columns),
+                bands: Divisor::new(bands),
+                spans,
+            };
+            let params =
+                [bytes_of(&source), bytes_of(&canvas), bytes_of(&sampling), bytes_of(&regions)];
+            let (call, items) = (
+                Call::new(&SAMPLE, "sample", &buffers, &params),
+                at_once.min(pictures - first_picture) * bands * columns,
+            );
+            self.launch_in(group, &call, items, (rows + 1) * STEPS_PER_PIXEL)?;
+        }
+        Ok(())
     }
 }

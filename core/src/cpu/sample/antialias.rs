@@ -109,10 +109,7 @@ impl<'a> Work<'a> {
         let [across, down] = self.spans;
         reader.list(self.sizes.taps.clone().take(TAPS).map(|tap| across.in_frame(tap)));
         let (mut next_band, mut levels, shown) = (0, [[0; STRIP]; 3], across.shown());
-        for y in down.shown() {
-            if !rows.wants(y) {
-                continue;
-            }
+        for y in rows.wanted(down.shown()) {
             let taps = down.scale.taps(self.filter, down.resized(y));
             for band in next_band.max(taps.start / BAND)..taps.end.div_ceil(BAND) {
                 self.read_band(reader, band * BAND);
@@ -130,7 +127,11 @@ impl<'a> Work<'a> {
                         levels.as_chunks_mut().0,
                     );
                 }
-                rows.write(y, start..shown.end.min(start + STRIP), &levels);
+                rows.write(
+                    y,
+                    start..shown.end.min(start + STRIP),
+                    levels.each_ref().map(|row| &row[..]),
+                );
             }
         }
     }
@@ -170,7 +171,10 @@ impl<'a> Work<'a> {
             for (entries, ring) in
                 self.across.chunks(BAND * (2 + most_taps[0])).zip(ring.chunks_mut(lines))
             {
-                filter_across(band, entries, &mut square);
+                let runs = entries
+                    .chunks_exact(2 + most_taps[0])
+                    .map(|entry| [(&band[entry[0] as usize..], &entry[2..][..entry[1] as usize])]);
+                weigh_each(&mut square, runs);
                 transpose(&square, &mut ring.as_chunks_mut().0[first_line % lines / BAND]);
             }
         }
@@ -188,34 +192,29 @@ impl<'a> Work<'a> {
         let rings = self.ring[channel * blocks * lines..][..blocks * lines].chunks(lines);
         let first = taps.start % lines;
         let (before, wrapped) = self.down[..taps.len()].split_at(taps.len().min(lines - first));
-        in_vectors!(for (vector, ring) in levels.iter_mut().zip(rings.skip(first_block)) {
-            *vector = weigh([(&ring[first..], before), (ring, wrapped)]);
-        })
+        let runs = rings.skip(first_block).map(|ring| [(&ring[first..], before), (ring, wrapped)]);
+        weigh_each(levels, runs);
     }
 }
 
-fn filter_across(band: &[Vector], entries: &[i32], square: &mut [Vector; BAND]) {
-    in_vectors!(
-        for (vector, entry) in square.iter_mut().zip(entries.chunks(entries.len() / BAND)) {
-            *vector = weigh([(&band[entry[0] as usize..], &entry[2..][..entry[1] as usize])]);
+/// Sets each of `levels` to what its runs of vectors add up to, by their weights.
+fn weigh_each<'a, const RUNS: usize>(
+    levels: &mut [Vector],
+    runs: impl Iterator<Item = [(&'a [Vector], &'a [i32]); RUNS]>,
+) {
+    if_simd!(unit => return crate::cpu::simd::sample::weigh_each(unit, levels, runs));
+    for (levels, runs) in levels.iter_mut().zip(runs) {
+        let mut sums = [0; BAND];
+        for (vector, weight) in
+            runs.into_iter().flat_map(|(vectors, weights)| vectors.iter().zip(weights))
+        {
+            sums.iter_mut().zip(vector).for_each(|(sum, &level)| *sum += weight * i32::from(level));
         }
-    )
-}
-
-/// The levels that some runs of vectors add up to, by their weights.
-#[inline(always)]
-fn weigh<const RUNS: usize>(runs: [(&[Vector], &[i32]); RUNS]) -> Vector {
-    if_simd!(unit => return crate::cpu::simd::weigh(unit, runs));
-    let mut sums = [0; BAND];
-    for (vector, weight) in
-        runs.into_iter().flat_map(|(vectors, weights)| vectors.iter().zip(weights))
-    {
-        sums.iter_mut().zip(vector).for_each(|(sum, &level)| *sum += weight * i32::from(level));
+        *levels = sums.map(level_of_sum);
     }
-    sums.map(level_of_sum)
 }
 
 fn transpose(from: &[Vector; BAND], to: &mut [Vector; BAND]) {
-    if_simd!(unit => return crate::cpu::simd::transpose_square(unit, from, to));
+    if_simd!(unit => return crate::cpu::simd::sample::transpose_square(unit, from, to));
     *to = core::array::from_fn(|column| from.each_ref().map(|line| line[column]));
 }

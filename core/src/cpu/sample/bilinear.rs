@@ -1,19 +1,20 @@
-//! The filters of two taps a side. Each line is blended across once, and kept while rows need it.
+//! The filters of two taps a side. Each line is summed across once, and kept while rows need it.
 
 use super::reader::Reader;
-use super::writer::{Rows, Strip};
-use crate::cpu::common::strip::{LANES, Picked, STRIP};
-use crate::picture::filter::{blend_across, blend_down};
+use super::writer::Rows;
+use crate::cpu::common::strip::{Picked, STRIP, Sums, Weights};
+use crate::picture::filter::{Pair, WHOLE};
 use crate::plan::sample::{Sample, Span};
+use core::ops::Range;
 
-/// How many rows ahead the frame is prefetched.
-const AHEAD: usize = 2;
-
-/// The sums of a line's taps, for each channel.
-type Sums = [[u16; STRIP]; 3];
-
-/// The weights of each column's left tap, and of its right one.
-type Weights = [[u16; STRIP]; 2];
+// No vector of these then straddles two cache lines.
+#[cfg_attr(target_pointer_width = "64", repr(align(32)))]
+struct Buffers {
+    weights: Weights,
+    /// Those of an even line, and of an odd one.
+    sums: [[Sums; 3]; 2],
+    levels: [[u8; STRIP]; 3],
+}
 
 pub(super) fn resize(
     plan: &Sample,
@@ -22,76 +23,97 @@ pub(super) fn resize(
     rows: &mut dyn Rows,
 ) {
     let (shown, channels) = (across.shown(), plan.canvas.channels);
-    let (mut weights, mut sums, mut levels) =
-        ([[0; STRIP]; 2], [[[0; STRIP]; 3]; 2], [[0; STRIP]; 3]);
+    let Buffers { weights, sums, levels } =
+        &mut Buffers { weights: [[[0; 2]; _]; 2], sums: [[[0; _]; 3]; 2], levels: [[0; _]; 3] };
     let pair_down = |y| down.scale.pair(plan.filter, down.resized(y), false);
-    for start in shown.clone().step_by(STRIP) {
-        let (columns, mut taps) = (start..shown.end.min(start + STRIP), [[0; 2]; STRIP]);
-        for (at, x) in columns.clone().enumerate() {
-            let pair = across.scale.pair(plan.filter, across.resized(x), true);
-            taps[at] = pair.taps.map(|tap| across.in_frame(tap) as u16);
-            [weights[0][at], weights[1][at]] = pair.weights;
-        }
-        let (taps, len) = (&taps[..columns.len()], columns.len().next_multiple_of(LANES));
-        // Where no column has a second tap, as in `Nearest`, half as many pixels are read.
-        let is_single = weights[0][..taps.len()].iter().all(|&it| it == 2048)
-            && weights[1][..taps.len()].iter().all(|&it| it == 0);
-        let each = if is_single { 1 } else { 2 };
-        reader.list(taps.iter().flat_map(|pair| &pair[..each]).map(|&tap| tap.into()));
+    let wanted = rows.wanted(down.shown());
+    if wanted.is_empty() {
+        return;
+    }
+    // Where every pixel is one of the frame's, as with `Nearest`, nothing is blended.
+    let rows_are_lines = wanted.clone().all(|y| pair_down(y).weights == WHOLE);
 
-        // Neighbouring lines are kept by whether they are odd.
-        let mut kept = [usize::MAX; 2];
-        for y in down.shown() {
-            if !rows.wants(y) {
-                continue;
+    for start in shown.clone().step_by(STRIP) {
+        let columns = start..shown.end.min(start + STRIP);
+        let each = list_taps(plan, &across, columns.clone(), rows_are_lines, reader, weights);
+        let (mut kept, mut next) = ([usize::MAX; 2], pair_down(wanted.start));
+        for y in wanted.clone() {
+            let pair = core::mem::replace(&mut next, pair_down((y + 1).min(wanted.end - 1)));
+            if next.taps[0] > pair.taps[1] {
+                reader.expect(down.in_frame(next.taps[0]), 0);
             }
-            if crate::cpu::has_vectors() && y + AHEAD < down.shown().end {
-                pair_down(y + AHEAD)
-                    .taps
-                    .iter()
-                    .for_each(|&it| reader.expect(down.in_frame(it), 0));
+            if next.taps[1] > next.taps[0].max(pair.taps[1]) {
+                reader.expect(down.in_frame(next.taps[1]), 0);
             }
-            let pair = pair_down(y);
             for line in pair.taps {
-                if core::mem::replace(&mut kept[line % 2], line) != line {
-                    reader.read(down.in_frame(line), 0, each * taps.len());
-                    let weights = (!is_single).then_some(&weights);
-                    sum_across(&reader.channels[..channels], weights, &mut sums[line % 2], len);
+                if core::mem::replace(&mut kept[line % 2], line) == line {
+                    continue;
+                }
+                reader.read(down.in_frame(line), 0, each * columns.len());
+                if each == 2 {
+                    sum_across(
+                        &reader.channels[..channels],
+                        weights,
+                        &mut sums[line % 2],
+                        columns.len(),
+                    );
                 }
             }
-            let lines = pair.taps.map(|line| &sums[line % 2]);
-            sum_down(lines, pair.weights, &mut levels, channels, len);
-            rows.write(y, columns.clone(), &levels);
+            if each == 2 {
+                let lines = pair.taps.map(|line| &sums[line % 2]);
+                sum_down(lines, pair.weights, &mut levels[..channels], columns.len());
+                rows.write(y, columns.clone(), levels.each_ref().map(|row| &row[..]));
+            } else {
+                rows.write(y, columns.clone(), reader.channels.each_ref().map(|row| &row[..]));
+            }
         }
     }
 }
 
-fn sum_across(channels: &[Picked], weights: Option<&Weights>, sums: &mut Sums, len: usize) {
-    in_vectors!(for (picked, sums) in channels.iter().zip(sums) {
-        let sums = sums[..len].iter_mut();
-        let Some([left, right]) = weights else {
-            sums.zip(picked).for_each(|(sum, &level)| *sum = blend_across([level, 0], [2048, 0]));
-            continue;
-        };
-        for (((sum, &pair), &left), &right) in sums.zip(picked.as_chunks().0).zip(left).zip(right) {
-            // As one word, since a vector parts its bytes faster than it skips every other one.
-            let word = u16::from_le_bytes(pair);
-            *sum = blend_across([word as u8, (word >> 8) as u8], [left, right]);
-        }
-    })
+/// Lists the taps of `columns` for `reader`, and returns how many each has: two, or one if `may_copy`
+/// and no column needs more.
+fn list_taps(
+    plan: &Sample,
+    across: &Span,
+    columns: Range<usize>,
+    may_copy: bool,
+    reader: &mut Reader,
+    [coarse, fine]: &mut Weights,
+) -> usize {
+    let (mut positions, mut is_copied) = ([[0; 2]; STRIP], may_copy);
+    for (at, x) in columns.clone().enumerate() {
+        let Pair { taps, weights } = across.scale.pair(plan.filter, across.resized(x), true);
+        positions[at] = taps.map(|tap| across.in_frame(tap) as u16);
+        (coarse[at], fine[at]) =
+            (weights.map(|it| (it / 32) as u8), weights.map(|it| (it % 32) as u8));
+        is_copied &= weights == WHOLE;
+    }
+    let positions = positions[..columns.len()].as_flattened().iter();
+    reader.list(positions.step_by(if is_copied { 2 } else { 1 }).map(|&position| position.into()));
+    if is_copied { 1 } else { 2 }
 }
 
-fn sum_down(
-    [upper, lower]: [&Sums; 2],
-    weights: [u16; 2],
-    levels: &mut Strip,
-    channels: usize,
-    len: usize,
-) {
-    in_vectors!(for channel in 0..channels {
-        let sums = upper[channel].iter().zip(&lower[channel]);
-        for (level, (&upper, &lower)) in levels[channel][..len].iter_mut().zip(sums) {
-            *level = blend_down([upper, lower], weights);
+fn sum_across(channels: &[Picked], weights: &Weights, sums: &mut [Sums], len: usize) {
+    if_simd!(unit => return crate::cpu::simd::sample::sum_across(unit, channels, weights, sums, len));
+    for (picked, sums) in channels.iter().zip(sums) {
+        for (at, sum) in sums.iter_mut().enumerate().take(len) {
+            let weigh = |[left, right]: [u8; 2]| {
+                u16::from(picked[2 * at]) * u16::from(left)
+                    + u16::from(picked[2 * at + 1]) * u16::from(right)
+            };
+            *sum = 2 * weigh(weights[0][at]) + (weigh(weights[1][at]) >> 4);
         }
-    })
+    }
+}
+
+fn sum_down(lines: [&[Sums; 3]; 2], weights: [u16; 2], levels: &mut [[u8; STRIP]], len: usize) {
+    if_simd!(unit => return crate::cpu::simd::sample::sum_down(unit, lines, weights, levels, len));
+    for (channel, levels) in levels.iter_mut().enumerate() {
+        for (at, level) in levels.iter_mut().enumerate().take(len) {
+            let share = |line: usize| {
+                (u32::from(lines[line][channel][at]) * u32::from(weights[line])) >> 16
+            };
+            *level = ((share(0) + share(1) + 2) >> 2) as u8;
+        }
+    }
 }

@@ -1,7 +1,7 @@
 //! Carries out a `Sample`, a line at a time. A **line** is a row of the turned picture.
 //!
 //! `reader` picks a line's taps and decodes them, a filter blends lines, and `writer` stores a row.
-//! Channels stay apart in between, so that the compiler makes vector code of plain loops.
+//! Channels stay apart in between, and a **strip** of a few hundred columns is finished at a time.
 
 mod antialias;
 mod bilinear;

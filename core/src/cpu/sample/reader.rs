@@ -1,12 +1,16 @@
 //! Picks listed pixels out of a line of the frame, and decodes them.
 
 use crate::cpu::Inputs;
-use crate::cpu::common::strip::{LANES, Picked, TAPS};
+use crate::cpu::common::strip::{Picked, TAPS};
 use crate::picture::color::{grey_of, widen_rgb565};
 use crate::plan::advance;
 use crate::plan::sample::{Coding, Pixels, Sample};
 
+// No vector of a channel then straddles two cache lines.
+#[cfg_attr(target_pointer_width = "64", repr(C, align(32)))]
 pub(super) struct Reader<'a> {
+    /// The red, green and blue of the latest pixels, or their grey.
+    pub channels: [Picked; 3],
     pixels: &'a Pixels,
     planes: [&'a [u8]; 3],
     /// Where each component of the picture starts.
@@ -14,9 +18,7 @@ pub(super) struct Reader<'a> {
     /// The positions along a line, in the frame's own numbers.
     positions: heapless::Vec<u16, TAPS>,
     #[cfg(any(target_arch = "x86_64", all(target_arch = "aarch64", target_feature = "neon")))]
-    picker: crate::cpu::simd::Picker,
-    /// The red, green and blue of the latest pixels, or their grey.
-    pub channels: [Picked; 3],
+    picker: crate::cpu::simd::sample::Picker,
 }
 
 impl<'a> Reader<'a> {
@@ -31,7 +33,7 @@ impl<'a> Reader<'a> {
                 target_arch = "x86_64",
                 all(target_arch = "aarch64", target_feature = "neon")
             ))]
-            picker: crate::cpu::simd::Picker::new(),
+            picker: crate::cpu::simd::sample::Picker::new(),
             channels: [[0; _]; 3],
         }
     }
@@ -66,11 +68,11 @@ impl<'a> Reader<'a> {
     /// Reads the first `count` positions of `line`, each `moved` along by an even number.
     pub fn read(&mut self, line: usize, moved: isize, count: usize) {
         self.pick(self.starts(line, moved), count);
-        decode(self.pixels, &mut self.channels, count.next_multiple_of(LANES));
+        decode(self.pixels, &mut self.channels, count);
     }
 
     fn pick(&mut self, starts: [usize; 3], count: usize) {
-        if_simd!(unit => if self.picker.pick(unit, self.planes, starts, count, &mut self.channels) {
+        if_simd!(unit => if self.picker.pick(unit, &self.planes, starts, count, &mut self.channels) {
             return;
         });
         for (number, picked) in self.channels.iter_mut().enumerate().take(self.pixels.count) {
@@ -83,28 +85,21 @@ impl<'a> Reader<'a> {
 }
 
 fn decode(pixels: &Pixels, channels: &mut [Picked; 3], count: usize) {
-    in_vectors!({
-        match pixels.coding {
-            Coding::Plain => {}
-            Coding::Yuv(yuv) => change_each(
-                channels,
-                count,
-                #[inline(always)]
-                |it| yuv.to_rgb(it),
-            ),
-            Coding::Rgb565 => {
-                change_each(channels, count, |[low, high, _]| widen_rgb565(low, high))
-            }
+    match pixels.coding {
+        Coding::Plain => {}
+        Coding::Yuv(yuv) => {
+            if_simd!(unit => return crate::cpu::simd::sample::decode_yuv(unit, yuv, channels, count));
+            change_each(channels, count, |pixel| yuv.to_rgb(pixel));
         }
-        if pixels.makes_grey {
-            change_each(channels, count, |rgb @ [_, green, blue]| [grey_of(rgb), green, blue]);
-        }
-    })
+        Coding::Rgb565 => change_each(channels, count, |[low, high, _]| widen_rgb565(low, high)),
+    }
+    if pixels.makes_grey {
+        change_each(channels, count, |rgb @ [_, green, blue]| [grey_of(rgb), green, blue]);
+    }
 }
 
-#[inline(always)]
 fn change_each([a, b, c]: &mut [Picked; 3], count: usize, change: impl Fn([u8; 3]) -> [u8; 3]) {
-    for at in 0..count.min(TAPS) {
+    in_vectors!(for at in 0..count.min(TAPS) {
         [a[at], b[at], c[at]] = change([a[at], b[at], c[at]]);
-    }
+    })
 }

@@ -30,15 +30,13 @@ impl Piece<'_> {
     }
 }
 
-/// The red, green and blue levels of part of a row, or its grey ones.
-pub(super) type Strip = [[u8; STRIP]; 3];
-
 /// The rows of one picture, whatever their type.
 pub(super) trait Rows {
-    /// Whether any of row `y` is this thread's to write.
-    fn wants(&self, y: usize) -> bool;
+    /// Those of `rows` from the first that is this thread's to write to the last.
+    fn wanted(&self, rows: Range<usize>) -> Range<usize>;
 
-    fn write(&mut self, y: usize, columns: Range<usize>, levels: &Strip);
+    /// `levels` start with the red, green and blue of these columns, or with their grey.
+    fn write(&mut self, y: usize, columns: Range<usize>, levels: [&[u8]; 3]);
 }
 
 /// Writes elements of `SIZE` bytes.
@@ -47,6 +45,7 @@ pub(super) struct Writer<'a, 'b, const SIZE: usize> {
     pieces: &'a mut [Piece<'b>],
     /// Where the picture starts.
     origin: usize,
+    rows: Range<usize>,
     tables: [[[u8; SIZE]; 256]; 3],
     /// What every table adds to a level, if that is all that they do.
     offset: Option<u8>,
@@ -55,7 +54,7 @@ pub(super) struct Writer<'a, 'b, const SIZE: usize> {
 impl<'a, 'b, const SIZE: usize> Writer<'a, 'b, SIZE> {
     #[inline(always)]
     pub fn new(plan: &'a Sample, pieces: &'a mut [Piece<'b>]) -> Self {
-        Self { plan, pieces, origin: 0, tables: [[[0; SIZE]; 256]; 3], offset: None }
+        Self { plan, pieces, origin: 0, rows: 0..0, tables: [[[0; SIZE]; 256]; 3], offset: None }
     }
 
     pub fn tabulate<T: Storage>(&mut self) {
@@ -76,20 +75,30 @@ impl<'a, 'b, const SIZE: usize> Writer<'a, 'b, SIZE> {
     /// Turns to a picture, and tells whether any of it is this thread's.
     pub fn start(&mut self, picture: usize) -> bool {
         self.origin = advance(self.plan.canvas.offset, picture, self.plan.canvas.picture_stride);
-        (0..self.plan.placement.size[1]).any(|y| self.wants(y))
+        let mut wanted = (0..self.plan.placement.size[1]).filter(|&y| self.wants(y));
+        self.rows =
+            wanted.next().map_or(0..0, |first| first..wanted.next_back().unwrap_or(first) + 1);
+        !self.rows.is_empty()
     }
 
     /// Writes the fill everywhere but in these columns of these rows.
     pub fn fill_around(&mut self, [columns, rows]: [Range<usize>; 2]) {
-        let ([width, height], fill) = (self.plan.placement.size, [[self.plan.fill; STRIP]; 3]);
-        for y in 0..height {
+        let (width, fill) = (self.plan.placement.size[0], [self.plan.fill; STRIP]);
+        for y in self.rows.clone() {
             let kept = if rows.contains(&y) { columns.clone() } else { 0..0 };
             for margin in [0..kept.start, kept.end..width] {
                 for x in margin.clone().step_by(STRIP) {
-                    self.write(y, x..margin.end.min(x + STRIP), &fill);
+                    self.write(y, x..margin.end.min(x + STRIP), [&fill; 3]);
                 }
             }
         }
+    }
+
+    fn wants(&self, y: usize) -> bool {
+        (0..self.plan.canvas.channels).any(|channel| {
+            let bytes = self.reach(&(0..self.plan.placement.size[0]), y, channel);
+            self.pieces.iter().any(|piece| piece.meets(&bytes))
+        })
     }
 
     fn place(&self, x: usize, y: usize, channel: usize) -> usize {
@@ -116,14 +125,11 @@ impl<'a, 'b, const SIZE: usize> Writer<'a, 'b, SIZE> {
 }
 
 impl<const SIZE: usize> Rows for Writer<'_, '_, SIZE> {
-    fn wants(&self, y: usize) -> bool {
-        (0..self.plan.canvas.channels).any(|channel| {
-            let bytes = self.reach(&(0..self.plan.placement.size[0]), y, channel);
-            self.pieces.iter().any(|piece| piece.meets(&bytes))
-        })
+    fn wanted(&self, rows: Range<usize>) -> Range<usize> {
+        rows.start.max(self.rows.start)..rows.end.min(self.rows.end)
     }
 
-    fn write(&mut self, y: usize, columns: Range<usize>, levels: &Strip) {
+    fn write(&mut self, y: usize, columns: Range<usize>, levels: [&[u8]; 3]) {
         let canvas = &self.plan.canvas;
         let order = if canvas.is_reversed { [2, 1, 0] } else { [0, 1, 2] };
         let rows = order.map(|channel| &levels[channel][..columns.len()]);
@@ -138,6 +144,12 @@ impl<const SIZE: usize> Rows for Writer<'_, '_, SIZE> {
                 if let Some(dense) =
                     piece.get(start, bytes.len()).filter(|_| stride == SIZE as isize)
                 {
+                    if_simd!(unit => {
+                        let by = [self.plan.levels.means[channel], self.plan.levels.deviations[channel]];
+                        if SIZE > 1 && crate::cpu::simd::sample::normalize::<SIZE>(unit, dense, row, by) {
+                            continue;
+                        }
+                    });
                     look_up(dense, row, table, self.offset);
                     continue;
                 }
@@ -166,26 +178,22 @@ fn look_up<const SIZE: usize>(
     }
 }
 
+#[cfg_attr(not(any(target_arch = "x86_64", target_arch = "aarch64")), allow(unused_variables))]
 fn pack<const SIZE: usize>(
     bytes: &mut [u8],
     [a, b, c]: [&[u8]; 3],
     tables: &[[[u8; SIZE]; 256]; 3],
     offset: Option<u8>,
 ) {
+    if_simd!(unit => if let Some(offset) = offset
+        && crate::cpu::simd::sample::pack_bytes(unit, bytes, [a, b, c], offset)
+    {
+        return;
+    });
     let pixels = bytes.as_chunks_mut::<SIZE>().0.as_chunks_mut::<3>().0;
-    let pixels = pixels.iter_mut().zip(a).zip(b).zip(c);
-    match offset {
-        Some(offset) if SIZE == 1 => in_vectors!(for (((pixel, a), b), c) in pixels {
-            *pixel = [a, b, c].map(|level| [level.wrapping_add(offset); SIZE]);
-        }),
-        _ => {
-            for (((pixel, &a), &b), &c) in pixels {
-                *pixel = [
-                    tables[0][usize::from(a)],
-                    tables[1][usize::from(b)],
-                    tables[2][usize::from(c)],
-                ];
-            }
-        }
+    for (((pixel, &a), &b), &c) in pixels.iter_mut().zip(a).zip(b).zip(c) {
+        pixel[0] = tables[0][usize::from(a)];
+        pixel[1] = tables[1][usize::from(b)];
+        pixel[2] = tables[2][usize::from(c)];
     }
 }

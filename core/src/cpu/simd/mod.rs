@@ -15,7 +15,7 @@ mod base;
 mod copy;
 mod indexed;
 mod map;
-mod sample;
+pub(super) mod sample;
 
 pub(super) use base::ahead::Ahead;
 pub(super) use base::arch::{Unit, detect};
@@ -23,4 +23,3 @@ pub(super) use base::output::Output;
 pub(super) use copy::{copy, fill, join, join_many, mirror, pad};
 pub(super) use indexed::{count_skipped, gather, scatter};
 pub(super) use map::{Singles, convert, convert_row, round, round_row};
-pub(super) use sample::{Picker, transpose_square, weigh};

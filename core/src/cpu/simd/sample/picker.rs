@@ -1,29 +1,30 @@
-//! Picks the same positions out of many lines, by a list of loads and byte shuffles.
+//! Picks the same positions out of many lines, by byte shuffles.
+//!
+//! Sixteen positions that follow each other in the list lie in a **window** of a few vectors. Each of
+//! those is shuffled, which gives zero for a position outside it, and the results are merged.
 
+use super::arithmetic::shuffle;
+use super::registers::{REGISTER, get, put};
 use crate::cpu::common::strip::{Picked, TAPS};
-use crate::cpu::simd::base::arch::{Unit, prefetch, read, write};
+use crate::cpu::simd::base::arch::{Register, Unit, VECTORS_PER_REGISTER, prefetch, read_register};
 use crate::cpu::simd::base::line::LINE;
 use crate::cpu::simd::base::vector::WIDTH;
 use crate::plan::sample::{Component, Pixels};
 use core::ops::Range;
 use fearless_simd::prelude::*;
 
-/// One load, which holds the next few positions. The store of the next step overwrites the rest.
-#[derive(Clone, Copy)]
-struct Step {
-    shuffle: [u8; WIDTH],
-    from: u32,
-    to: u16,
-}
-
-/// The steps for neighbouring components whose bytes lie alike.
+/// The windows for neighbouring components whose bytes lie alike.
 struct Table {
+    /// Each position's byte in its window.
+    picks: [u8; TAPS],
+    /// Where each window starts after `lowest`.
+    windows: [usize; TAPS / WIDTH],
+    /// The vectors in each window.
+    vectors: usize,
     components: Range<usize>,
-    /// Where the steps count from, after the start of a line, and how many bytes they load from there.
+    /// The bytes that the windows take, after the start of a line.
     lowest: usize,
     len: usize,
-    /// Fewer than two positions for each load are picked as fast one by one.
-    steps: heapless::Vec<Step, { TAPS / 2 + 1 }>,
 }
 
 /// A table for all components, or one for Y and one for chroma.
@@ -36,18 +37,23 @@ pub(crate) struct Picker {
 impl Picker {
     #[inline(always)]
     pub fn new() -> Self {
-        let table = || Table { components: 0..0, lowest: 0, len: 0, steps: heapless::Vec::new() };
-        Self { tables: [table(), table()], used: 0 }
+        const EMPTY: Table = Table {
+            picks: [0; _],
+            windows: [0; _],
+            vectors: 0,
+            components: 0..0,
+            lowest: 0,
+            len: 0,
+        };
+        Self { tables: [EMPTY; 2], used: 0 }
     }
 
     pub fn plan(&mut self, pixels: &Pixels, positions: &[u16]) {
         let pattern = |it: &Component| (it.strides[0], it.shifts[0], it.odd_steps[0]);
         let groups = pixels.components[..pixels.count].chunk_by(|a, b| pattern(a) == pattern(b));
         let mut first = 0;
-        self.used = 0;
         for (number, group) in groups.enumerate() {
-            let table = self.tables.get_mut(number);
-            let components = first..first + group.len();
+            let (table, components) = (self.tables.get_mut(number), first..first + group.len());
             if table.and_then(|table| table.plan(components, &group[0], positions)).is_none() {
                 self.used = 0;
                 return;
@@ -61,7 +67,7 @@ impl Picker {
             unit,
             for table in &self.tables[..self.used] {
                 for number in table.components.clone() {
-                    let is_fetched = number > table.components.start
+                    let is_fetched = number > 0
                         && starts[number].abs_diff(starts[number - 1]) < WIDTH
                         && core::ptr::eq(planes[number], planes[number - 1]);
                     let start = starts[number].wrapping_add(table.lowest);
@@ -73,33 +79,23 @@ impl Picker {
         )
     }
 
-    /// Picks at least the first `count` positions, unless there is no table or a load would leave
-    /// its plane. Returns whether it did.
+    /// Picks at least the first `count` positions, unless there is no table or a window leaves its
+    /// plane. Returns whether it did.
+    #[inline(always)]
     pub fn pick(
         &self,
         unit: Unit,
-        planes: [&[u8]; 3],
+        planes: &[&[u8]; 3],
         starts: [usize; 3],
         count: usize,
         picked: &mut [Picked; 3],
     ) -> bool {
-        self.used > 0
-            && self.tables[..self.used].iter().all(|table| {
-                let steps =
-                    &table.steps[..table.steps.partition_point(|it| usize::from(it.to) < count)];
-                let first = table.components.start;
-                let line = |at: usize| {
-                    planes[first + at]
-                        .get(starts[first + at].wrapping_add(table.lowest)..)?
-                        .get(..table.len)
-                };
-                match table.components.len() {
-                    1 => follow::<1>(unit, steps, line, &mut picked[first..]),
-                    2 => follow::<2>(unit, steps, line, &mut picked[first..]),
-                    _ => follow::<3>(unit, steps, line, &mut picked[first..]),
-                }
-                .is_some()
-            })
+        let follow = |table: &Table| match table.components.len() {
+            1 => table.follow::<1>(unit, planes, starts, count, picked),
+            2 => table.follow::<2>(unit, planes, starts, count, picked),
+            _ => table.follow::<3>(unit, planes, starts, count, picked),
+        };
+        self.used > 0 && self.tables[..self.used].iter().map(follow).all(|done| done.is_some())
     }
 }
 
@@ -111,53 +107,85 @@ impl Table {
         positions: &[u16],
     ) -> Option<()> {
         let distance = |&position: &u16| like.distance(0, position.into()) as isize;
-        let lowest = positions.iter().map(distance).min()?;
-        (self.components, self.lowest, self.len) = (components, lowest as usize, 0);
-        self.steps.clear();
-        let mut to = 0;
-        while to < positions.len() {
-            let (mut low, mut high, mut count, mut distances) =
-                (isize::MAX, isize::MIN, 0, [0; WIDTH]);
-            for next in positions[to..].iter().take(WIDTH).map(distance) {
-                if high.max(next).abs_diff(low.min(next)) >= WIDTH {
-                    break;
-                }
-                (low, high, distances[count]) = (low.min(next), high.max(next), next as u8);
-                count += 1;
+        let (mut lowest, mut highest, mut widest) = (isize::MAX, isize::MIN, 0);
+        let windows = self.windows.iter_mut().zip(self.picks.chunks_mut(WIDTH));
+        for ((window, picks), positions) in windows.zip(positions.chunks(WIDTH)) {
+            let low = positions.iter().map(distance).min()?;
+            for (pick, position) in picks.iter_mut().zip(positions) {
+                *pick = distance(position).abs_diff(low).try_into().ok()?;
+                widest = widest.max(*pick);
             }
-            let shuffle = distances.map(|distance| distance.wrapping_sub(low as u8) % WIDTH as u8);
-            let from = u32::try_from(low.abs_diff(lowest)).ok()?;
-            self.steps.push(Step { shuffle, from, to: to as u16 }).ok()?;
-            (self.len, to) = (self.len.max(from as usize + WIDTH), to + count);
+            (*window, lowest, highest) = (low as usize, lowest.min(low), highest.max(low));
         }
-        (self.steps.len() <= positions.len() / 2 + 1).then_some(())
-    }
-}
-
-fn follow<'a, const N: usize>(
-    unit: Unit,
-    steps: &[Step],
-    line: impl Fn(usize) -> Option<&'a [u8]>,
-    picked: &mut [Picked],
-) -> Option<()> {
-    let (mut lines, picked) = ([&[][..]; N], picked.first_chunk_mut::<N>()?);
-    for (at, bytes) in lines.iter_mut().enumerate() {
-        *bytes = line(at)?;
-    }
-    vectorized!(unit, {
-        // One length lets the compiler check each step once for all lines.
-        let lines = lines.map(|line| &line[..lines[0].len()]);
-        for step in steps {
-            let (shuffle, from, to) =
-                (read(unit, &step.shuffle), step.from as usize, usize::from(step.to));
-            for (line, picked) in lines.iter().zip(picked.iter_mut()) {
-                let loaded = read(unit, line.get(from..from + WIDTH)?.first_chunk()?);
-                write(
-                    picked.get_mut(to..to + WIDTH)?.first_chunk_mut()?,
-                    loaded.swizzle_dyn(shuffle),
-                );
-            }
-        }
+        let (listed, spare) = self.windows.split_at_mut(positions.len().div_ceil(WIDTH));
+        listed.iter_mut().for_each(|window| *window = window.wrapping_sub(lowest as usize));
+        spare.fill(0);
+        (self.components, self.vectors) = (components, usize::from(widest) / WIDTH + 1);
+        (self.lowest, self.len) =
+            (lowest as usize, highest.abs_diff(lowest) + self.vectors * WIDTH);
         Some(())
-    })
+    }
+
+    #[inline(always)]
+    fn follow<const N: usize>(
+        &self,
+        unit: Unit,
+        planes: &[&[u8]; 3],
+        starts: [usize; 3],
+        count: usize,
+        picked: &mut [Picked; 3],
+    ) -> Option<()> {
+        let (mut lines, first) = ([&[][..]; N], self.components.start);
+        for (line, number) in lines.iter_mut().zip(first..) {
+            *line = planes[number].get(starts[number].wrapping_add(self.lowest)..)?;
+        }
+        let picked = picked[first..].first_chunk_mut()?;
+        match self.vectors {
+            1 => self.in_windows_of::<N, 1>(unit, lines, count, picked),
+            2 => self.in_windows_of::<N, 2>(unit, lines, count, picked),
+            3 => self.in_windows_of::<N, 3>(unit, lines, count, picked),
+            _ => self.in_windows_of::<N, 0>(unit, lines, count, picked),
+        }
+    }
+
+    /// `VECTORS` is those of a window, so that their loop is unrolled, or 0 for any number.
+    fn in_windows_of<const N: usize, const VECTORS: usize>(
+        &self,
+        unit: Unit,
+        mut lines: [&[u8]; N],
+        count: usize,
+        picked: &mut [Picked; N],
+    ) -> Option<()> {
+        vectorized!(unit, {
+            let vectors = if VECTORS > 0 { VECTORS } else { self.vectors };
+            for line in &mut lines {
+                *line = line.get(..self.len)?;
+            }
+            let last = self.len.checked_sub(vectors * WIDTH)?;
+            let registers = self.windows.as_chunks::<VECTORS_PER_REGISTER>().0.iter();
+            for (number, windows) in registers.enumerate().take(count.div_ceil(REGISTER)) {
+                if windows.iter().any(|&start| start > last) {
+                    return None;
+                }
+                let mut picks = get(unit, &self.picks, number * REGISTER);
+                let mut merged = [Register::splat(unit, 0); N];
+                for vector in 0..vectors {
+                    for (merged, line) in merged.iter_mut().zip(lines) {
+                        let bytes = core::array::from_fn(|half| {
+                            let at = windows[half] + vector * WIDTH;
+                            // SAFETY: the window starts at most at `last`, so all its vectors end within `len`.
+                            #[allow(unsafe_code)]
+                            &unsafe { line.get_unchecked(at..at + WIDTH) }.as_chunks().0[0]
+                        });
+                        *merged |= shuffle(unit, read_register(unit, bytes), picks);
+                    }
+                    picks -= WIDTH as u8;
+                }
+                for (picked, merged) in picked.iter_mut().zip(merged) {
+                    put(picked, number * REGISTER, merged);
+                }
+            }
+            Some(())
+        })
+    }
 }

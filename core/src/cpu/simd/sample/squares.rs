@@ -1,7 +1,7 @@
 //! The two steps of an antialiased filter, on vectors of 16 levels.
 
 use crate::cpu::simd::base::arch::{Unit, read, write};
-use crate::cpu::simd::base::vector::{WIDTH, zip_all};
+use crate::cpu::simd::base::vector::{Vector, WIDTH, zip_all};
 use fearless_simd::prelude::*;
 use fearless_simd::{i32x8, u32x8};
 
@@ -19,12 +19,22 @@ pub(crate) fn transpose_square(
     })
 }
 
-/// The levels that some runs of vectors add up to, by their weights.
-#[inline(always)]
-pub(crate) fn weigh<const RUNS: usize>(
+/// Sets each of `levels` to what its runs of vectors add up to, by their weights.
+pub(crate) fn weigh_each<'a, const RUNS: usize>(
     unit: Unit,
-    runs: [(&[[u8; WIDTH]], &[i32]); RUNS],
-) -> [u8; WIDTH] {
+    levels: &mut [[u8; WIDTH]],
+    runs: impl Iterator<Item = [(&'a [[u8; WIDTH]], &'a [i32]); RUNS]>,
+) {
+    vectorized!(
+        unit,
+        for (levels, runs) in levels.iter_mut().zip(runs) {
+            write(levels, weigh(unit, runs));
+        }
+    )
+}
+
+#[inline(always)]
+fn weigh<const RUNS: usize>(unit: Unit, runs: [(&[[u8; WIDTH]], &[i32]); RUNS]) -> Vector {
     // A mask and a shift part the four bytes of each word, so no lane ever moves.
     let mut sums = [i32x8::splat(unit, 1 << 21); 2];
     let shifts = [[0, 0, 0, 0, 8, 8, 8, 8], [16, 16, 16, 16, 24, 24, 24, 24]]
@@ -43,5 +53,5 @@ pub(crate) fn weigh<const RUNS: usize>(
         words |= (sum >> 22).max(0).min(255).bitcast::<u32x8<Unit>>() << shift;
     }
     let (low, high) = words.split();
-    (low | high).to_bytes().to_array()
+    (low | high).to_bytes()
 }
