@@ -1,7 +1,7 @@
 /* The filters of two taps a side. A work-group makes a band of rows in some neighbouring columns. Each
  * of its first work-items finds the taps of one row for all, and then each goes down its own column. */
 
-#define MOST_ROWS 32
+#define MOST_ROWS 8
 
 /* `columns` is the width, rounded up to whole groups. A picture has `bands` of `rows` each. */
 typedef struct {

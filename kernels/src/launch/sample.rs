@@ -11,11 +11,12 @@ use clops_core::{Filter, Fit};
 
 /// A work-item makes more rows only while each core still has this many work-items.
 const ITEMS_PER_CORE: usize = 2048;
-/// At most `MOST_ROWS` in cl/sample.cl.
-const MOST_ROWS: usize = 16;
 
-/// The columns that a group takes. Few are then wasted at the end of a row.
-const GROUP: usize = 64;
+/// `MOST_ROWS` in cl/sample.cl.
+const MOST_ROWS: usize = 8;
+
+/// The columns that a group takes. A larger one would waste more at the end of a row.
+const GROUP: usize = 128;
 
 /// Work-items are numbered in 32 bits, and those of a narrow picture outnumber its pixels.
 const MOST_ITEMS: usize = 1 << 30;

@@ -6,7 +6,7 @@
 use super::reader::Reader;
 use super::writer::Rows;
 use crate::Filter;
-use crate::cpu::common::strip::{STRIP, TAPS};
+use crate::cpu::common::strip::{Picked, STRIP, TAPS};
 use crate::error::{Error, Result};
 use crate::picture::filter::level_of_sum;
 use crate::plan::sample::{Sample, Span};
@@ -15,6 +15,9 @@ use core::ops::Range;
 const BAND: usize = 16;
 
 type Vector = [u8; BAND];
+
+/// As much of each line of a band as is read at once.
+type Piece = [[Picked; 3]; BAND];
 
 /// How much memory a plan takes.
 struct Sizes {
@@ -51,16 +54,15 @@ impl Sizes {
         [self.blocks * BAND * (2 + self.most_taps[0]), self.most_taps[1]]
     }
 
-    /// The vectors for a piece of a band as it is read, for the transposed band, and for the ring.
-    fn vectors(&self) -> [usize; 3] {
-        [TAPS.min(self.columns()), self.columns(), self.blocks * self.lines]
-            .map(|it| it * self.channels)
+    /// The vectors for the transposed band, and for the ring.
+    fn vectors(&self) -> [usize; 2] {
+        [self.columns(), self.blocks * self.lines].map(|it| it * self.channels)
     }
 
     fn words(&self) -> usize {
         let bytes =
             4 * self.weights().iter().sum::<usize>() + BAND * self.vectors().iter().sum::<usize>();
-        bytes.div_ceil(size_of::<usize>())
+        (size_of::<Piece>() + bytes).div_ceil(size_of::<usize>())
     }
 }
 
@@ -75,8 +77,7 @@ pub(super) struct Work<'a> {
     sizes: Sizes,
     across: &'a mut [i32],
     down: &'a mut [i32],
-    /// By channel, vector of columns, and line.
-    piece: &'a mut [Vector],
+    piece: &'a mut Piece,
     /// By channel and column.
     band: &'a mut [Vector],
     /// By channel, vector of columns, and line.
@@ -91,9 +92,10 @@ impl<'a> Work<'a> {
         }
         let (across, rest) = bytemuck::cast_slice_mut(scratch).split_at_mut(sizes.weights()[0]);
         let (down, rest) = rest.split_at_mut(sizes.weights()[1]);
-        let vectors = bytemuck::cast_slice_mut::<i32, u8>(rest).as_chunks_mut().0;
-        let (piece, rest) = vectors.split_at_mut(sizes.vectors()[0]);
-        let (band, ring) = rest.split_at_mut(sizes.vectors()[1]);
+        let (piece, rest) =
+            bytemuck::cast_slice_mut::<i32, u8>(rest).split_at_mut(size_of::<Piece>());
+        let piece = &mut piece.as_chunks_mut().0.as_chunks_mut().0.as_chunks_mut().0[0];
+        let (band, ring) = rest.as_chunks_mut().0.split_at_mut(sizes.vectors()[0]);
         // The columns that round up the last vector have no taps.
         across.fill(0);
         for (entry, x) in across.chunks_mut(2 + sizes.most_taps[0]).zip(span.shown()) {
@@ -139,25 +141,17 @@ impl<'a> Work<'a> {
     /// Lines past the last keep what was there, which no row weighs.
     fn read_band(&mut self, reader: &mut Reader, first_line: usize) {
         let ([across, down], columns) = (self.spans, self.sizes.columns());
-        let (lines, piece_len) =
-            (first_line..down.scale.from.min(first_line + BAND), TAPS.min(columns));
+        let lines = first_line..down.scale.from.min(first_line + BAND);
         for start in (0..columns).step_by(TAPS) {
             let count = TAPS.min(self.sizes.taps.len() - start);
             let moved = if across.is_backwards { -(start as isize) } else { start as isize };
             for line in lines.clone() {
                 reader.expect(down.in_frame((line + BAND).min(down.scale.from - 1)), moved);
-                reader.read(down.in_frame(line), moved, count);
-                for (piece, picked) in self.piece.chunks_mut(piece_len).zip(&reader.channels) {
-                    let squares =
-                        piece.as_chunks_mut::<BAND>().0.iter_mut().take(count.div_ceil(BAND));
-                    squares
-                        .zip(picked.as_chunks().0)
-                        .for_each(|(to, from)| to[line % BAND] = *from);
-                }
+                reader.read(down.in_frame(line), moved, count, &mut self.piece[line % BAND]);
             }
-            for (band, piece) in self.band.chunks_mut(columns).zip(self.piece.chunks(piece_len)) {
-                let squares = band[start..].as_chunks_mut().0.iter_mut().zip(piece.as_chunks().0);
-                squares.for_each(|(to, from)| transpose(from, to));
+            for (channel, band) in self.band.chunks_mut(columns).enumerate() {
+                let lines = self.piece.each_ref().map(|line| &line[channel]);
+                transpose(lines, &mut band[start..columns.min(start + TAPS)]);
             }
         }
     }
@@ -175,7 +169,7 @@ impl<'a> Work<'a> {
                     .chunks_exact(2 + most_taps[0])
                     .map(|entry| [(&band[entry[0] as usize..], &entry[2..][..entry[1] as usize])]);
                 weigh_each(&mut square, runs);
-                transpose(&square, &mut ring.as_chunks_mut().0[first_line % lines / BAND]);
+                transpose(square.each_ref(), &mut ring[first_line % lines..][..BAND]);
             }
         }
     }
@@ -214,7 +208,10 @@ fn weigh_each<'a, const RUNS: usize>(
     }
 }
 
-fn transpose(from: &[Vector; BAND], to: &mut [Vector; BAND]) {
-    if_simd!(unit => return crate::cpu::simd::sample::transpose_square(unit, from, to));
-    *to = core::array::from_fn(|column| from.each_ref().map(|line| line[column]));
+/// Sets `columns`, which are whole squares, from the start of `lines`.
+fn transpose<const LEN: usize>(lines: [&[u8; LEN]; BAND], columns: &mut [Vector]) {
+    if_simd!(unit => return crate::cpu::simd::sample::transpose(unit, lines, columns));
+    for (at, column) in columns.iter_mut().enumerate() {
+        *column = lines.map(|line| line[at]);
+    }
 }

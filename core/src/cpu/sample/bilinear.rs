@@ -10,6 +10,7 @@ use core::ops::Range;
 // No vector of these then straddles two cache lines.
 #[cfg_attr(target_pointer_width = "64", repr(align(32)))]
 struct Buffers {
+    picked: [Picked; 3],
     weights: Weights,
     /// Those of an even line, and of an odd one.
     sums: [[Sums; 3]; 2],
@@ -23,8 +24,12 @@ pub(super) fn resize(
     rows: &mut dyn Rows,
 ) {
     let (shown, channels) = (across.shown(), plan.canvas.channels);
-    let Buffers { weights, sums, levels } =
-        &mut Buffers { weights: [[[0; 2]; _]; 2], sums: [[[0; _]; 3]; 2], levels: [[0; _]; 3] };
+    let Buffers { picked, weights, sums, levels } = &mut Buffers {
+        picked: [[0; _]; 3],
+        weights: [[[0; 2]; _]; 2],
+        sums: [[[0; _]; 3]; 2],
+        levels: [[0; _]; 3],
+    };
     let pair_down = |y| down.scale.pair(plan.filter, down.resized(y), false);
     let wanted = rows.wanted(down.shown());
     if wanted.is_empty() {
@@ -49,14 +54,9 @@ pub(super) fn resize(
                 if core::mem::replace(&mut kept[line % 2], line) == line {
                     continue;
                 }
-                reader.read(down.in_frame(line), 0, each * columns.len());
+                reader.read(down.in_frame(line), 0, each * columns.len(), picked);
                 if each == 2 {
-                    sum_across(
-                        &reader.channels[..channels],
-                        weights,
-                        &mut sums[line % 2],
-                        columns.len(),
-                    );
+                    sum_across(&picked[..channels], weights, &mut sums[line % 2], columns.len());
                 }
             }
             if each == 2 {
@@ -64,7 +64,7 @@ pub(super) fn resize(
                 sum_down(lines, pair.weights, &mut levels[..channels], columns.len());
                 rows.write(y, columns.clone(), levels.each_ref().map(|row| &row[..]));
             } else {
-                rows.write(y, columns.clone(), reader.channels.each_ref().map(|row| &row[..]));
+                rows.write(y, columns.clone(), picked.each_ref().map(|row| &row[..]));
             }
         }
     }

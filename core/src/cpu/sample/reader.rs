@@ -6,11 +6,7 @@ use crate::picture::color::{grey_of, widen_rgb565};
 use crate::plan::advance;
 use crate::plan::sample::{Coding, Pixels, Sample};
 
-// No vector of a channel then straddles two cache lines.
-#[cfg_attr(target_pointer_width = "64", repr(C, align(32)))]
 pub(super) struct Reader<'a> {
-    /// The red, green and blue of the latest pixels, or their grey.
-    pub channels: [Picked; 3],
     pixels: &'a Pixels,
     planes: [&'a [u8]; 3],
     /// Where each component of the picture starts.
@@ -34,7 +30,6 @@ impl<'a> Reader<'a> {
                 all(target_arch = "aarch64", target_feature = "neon")
             ))]
             picker: crate::cpu::simd::sample::Picker::new(),
-            channels: [[0; _]; 3],
         }
     }
 
@@ -65,17 +60,18 @@ impl<'a> Reader<'a> {
         if_simd!(unit => self.picker.prefetch(unit, self.planes, self.starts(line, moved)));
     }
 
-    /// Reads the first `count` positions of `line`, each `moved` along by an even number.
-    pub fn read(&mut self, line: usize, moved: isize, count: usize) {
-        self.pick(self.starts(line, moved), count);
-        decode(self.pixels, &mut self.channels, count);
+    /// Reads the first `count` positions of `line`, each `moved` along by an even number, as their red,
+    /// green and blue or their grey.
+    pub fn read(&self, line: usize, moved: isize, count: usize, channels: &mut [Picked; 3]) {
+        self.pick(self.starts(line, moved), count, channels);
+        decode(self.pixels, channels, count);
     }
 
-    fn pick(&mut self, starts: [usize; 3], count: usize) {
-        if_simd!(unit => if self.picker.pick(unit, &self.planes, starts, count, &mut self.channels) {
+    fn pick(&self, starts: [usize; 3], count: usize, channels: &mut [Picked; 3]) {
+        if_simd!(unit => if self.picker.pick(unit, &self.planes, starts, count, channels) {
             return;
         });
-        for (number, picked) in self.channels.iter_mut().enumerate().take(self.pixels.count) {
+        for (number, picked) in channels.iter_mut().enumerate().take(self.pixels.count) {
             let (component, plane) = (self.pixels.components[number], self.planes[number]);
             for (byte, &position) in picked.iter_mut().zip(&self.positions[..count]) {
                 *byte = plane[starts[number].wrapping_add(component.distance(0, position.into()))];

@@ -39,7 +39,10 @@ fn model(random: &mut Random, filters: &[Filter]) -> Result<ModelInput, Error> {
         .layout(random.pick(&[PictureLayout::Hwc, PictureLayout::Chw]));
     if random.rng.bool() {
         let means = [(); 3].map(|()| 200.0 * random.rng.f32());
-        model = model.normalize(means, [(); 3].map(|()| random.pick(&[0.7, 1.0, -2.0, 58.395])));
+        model = model.normalize(
+            means,
+            [(); 3].map(|()| random.pick(&[0.7, 1.0, -2.0, 58.395, 255.0, 1e-39])),
+        );
     }
     Ok(match random.below(6) {
         0 => model.quantize(DType::I8, Quant::new(1.0, -128)?),

@@ -12,4 +12,4 @@ mod squares;
 pub(crate) use elements::{normalize, pack_bytes};
 pub(crate) use lines::{decode_yuv, sum_across, sum_down};
 pub(crate) use picker::Picker;
-pub(crate) use squares::{transpose_square, weigh_each};
+pub(crate) use squares::{transpose, weigh_each};

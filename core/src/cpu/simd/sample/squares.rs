@@ -1,22 +1,36 @@
 //! The two steps of an antialiased filter, on vectors of 16 levels.
 
-use crate::cpu::simd::base::arch::{Unit, read, write};
-use crate::cpu::simd::base::vector::{Vector, WIDTH, zip_all};
+use crate::cpu::simd::base::arch::{Unit, VECTORS_PER_REGISTER, read, vectors_of, write};
+use crate::cpu::simd::base::vector::{Vector, WIDTH, read_transposed};
 use fearless_simd::prelude::*;
 use fearless_simd::{i32x8, u32x8};
 
-pub(crate) fn transpose_square(
+/// Sets `columns`, which are whole squares, from the start of `lines`.
+pub(crate) fn transpose<const LEN: usize>(
     unit: Unit,
-    from: &[[u8; WIDTH]; WIDTH],
-    to: &mut [[u8; WIDTH]; WIDTH],
+    lines: [&[u8; LEN]; WIDTH],
+    columns: &mut [[u8; WIDTH]],
 ) {
-    vectorized!(unit, {
-        let columns = zip_all::<1, WIDTH>(core::array::from_fn(
-            #[inline(always)]
-            |line| read(unit, &from[line]),
-        ));
-        to.iter_mut().zip(columns).for_each(|(bytes, column)| write(bytes, column));
-    })
+    vectorized!(
+        unit,
+        for (number, squares) in
+            columns.as_chunks_mut::<WIDTH>().0.chunks_mut(VECTORS_PER_REGISTER).enumerate()
+        {
+            // A register that reaches past the lines takes their last square again.
+            let place =
+                |square: usize| (number * VECTORS_PER_REGISTER + square).min(LEN / WIDTH - 1);
+            let registers = read_transposed::<1, WIDTH>(
+                unit,
+                #[inline(always)]
+                |square, line| &lines[line].as_chunks().0[place(square)],
+            );
+            for (half, square) in squares.iter_mut().enumerate().take(VECTORS_PER_REGISTER) {
+                for (column, register) in square.iter_mut().zip(registers) {
+                    write(column, vectors_of(register)[half]);
+                }
+            }
+        }
+    )
 }
 
 /// Sets each of `levels` to what its runs of vectors add up to, by their weights.
