@@ -124,6 +124,10 @@ pub enum Error {
     Resized { side: usize, limit: usize },
     #[error("there is no plane {plane} in a format that has {planes}")]
     Plane { plane: usize, planes: usize },
+    #[error("the format has {planes} planes, which one tensor cannot describe")]
+    SeveralPlanes { planes: usize },
+    #[error("a frame that was made from a tensor keeps that tensor's layout and batch")]
+    FixedLayout,
     #[error("plane {plane}: a pitch of {pitch} bytes cannot hold a row of {row}")]
     Pitch { plane: usize, pitch: usize, row: usize },
     #[error("a crop of {len} pixels from {axis} = {start} is empty or leaves the frame's {side}")]

@@ -37,7 +37,7 @@ INLINE uint resized(Regions regions, uint side, uint times, uint over) {
     return regions.fit == LETTERBOX ? max(nearest_quotient(side * times, over), 1u) : side * times / over;
 }
 
-INLINE void place_side(Span *span, uint2 pixels, uint to, uint side) {
+INLINE void place_side(Placing *span, uint2 pixels, uint to, uint side) {
     span->first = span->step == 1 ? pixels.x : pixels.x + pixels.y - 1;
     span->from = pixels.y;
     span->to = to;
@@ -46,7 +46,7 @@ INLINE void place_side(Span *span, uint2 pixels, uint to, uint side) {
 
 /* Sets all but the steps of the spans. One that is resized to nothing gives only the fill. */
 INLINE void place_box(global const uchar *boxes, global const uchar *count, Regions regions, uint number,
-                      uint width, uint height, Span *across, Span *down) {
+                      uint width, uint height, Placing *across, Placing *down) {
     uint at = regions.offset + number * regions.stride;
     uint2 columns = pixels_between(word_at(boxes, at + regions.corners[0]), word_at(boxes, at + regions.corners[2]),
                                    regions.sides[0], regions.is_float);

@@ -19,10 +19,10 @@ typedef struct {
     uint offset, picture_stride, strides[2], channel_stride, channels, size, fill;
 } Canvas;
 
-/* `step` is 1 or -1, and `margin` may be negative too. */
+/* A span, as core has it. `step` is 1 or -1, and `margin` may be negative too. */
 typedef struct {
     uint first, step, from, to, margin;
-} Span;
+} Placing;
 
 /* Only Y has odd steps, and U and V are subsampled alike. */
 INLINE uint4 distances(Source source, uint axis, uint position) {

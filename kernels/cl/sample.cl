@@ -7,7 +7,7 @@
 typedef struct {
     uint first_picture, rows, width, height, is_nearest;
     Divisor columns, bands;
-    Span spans[2];
+    Placing spans[2];
 } Sampling;
 
 /* The quotient of `dividend` and `divisor`, times the 2^`*shift` that gives it 26 to 28 bits. Its
@@ -30,7 +30,7 @@ INLINE int weight_of(float share) { return as_int(share * 2048.0f + 0x1p23f) - a
 
 /* The frame's positions of the two taps for resized position `at`, and their weights, as
  * `Scale::pair` gives them in core. */
-INLINE int4 pair_at(Span span, uint at, bool is_nearest, bool is_across) {
+INLINE int4 pair_at(Placing span, uint at, bool is_nearest, bool is_across) {
     uint odd = 2 * at + 1, back = is_nearest ? 0 : span.to, dividend = odd * span.from - back, shift;
     /* Where the product is large, subtracting cancels few of its digits. */
     float product = (float)odd * (float)span.from, reciprocal = 0.5f / (float)span.to;
@@ -54,7 +54,7 @@ typedef struct {
     uint4 near, far;
 } Pair;
 
-INLINE Pair taps_at(Source source, Span span, uint axis, uint position, bool is_nearest) {
+INLINE Pair taps_at(Source source, Placing span, uint axis, uint position, bool is_nearest) {
     Pair pair = {(uint4)(0), (uint4)(0)};
     if (position - span.margin < span.to) {
         int4 found = pair_at(span, position - span.margin, is_nearest, axis == 0);
@@ -80,7 +80,7 @@ KERNEL sample(global uchar *dst, PLANES, global const uchar *boxes, global const
     uint picture = item_number(), x = take_digit(&picture, sampling.columns);
     uint y = take_digit(&picture, sampling.bands) * sampling.rows, rows = min(sampling.rows, sampling.height - y);
     picture += sampling.first_picture;
-    Span across = sampling.spans[0], down = sampling.spans[1];
+    Placing across = sampling.spans[0], down = sampling.spans[1];
     if (regions.are_given) place_box(boxes, count, regions, picture, sampling.width, sampling.height, &across, &down);
     if (lane_number() < rows) {
         Pair row = taps_at(source, down, 1, y + lane_number(), sampling.is_nearest);

@@ -100,14 +100,14 @@ structs! {
         offset: u32, picture_stride: u32, strides: [u32; 2], channel_stride: u32, channels: u32, size: u32,
         fill: u32,
     }
-    Span { first: u32, step: u32, from: u32, to: u32, margin: u32 }
+    Placing { first: u32, step: u32, from: u32, to: u32, margin: u32 }
     Regions {
         are_given: u32, offset: u32, stride: u32, corners: [u32; 4], is_float: u32,
         count_kind: u32, count_offset: u32, sides: [u32; 2], fit: u32, short_side: u32,
     }
     Sampling {
         first_picture: u32, rows: u32, width: u32, height: u32, is_nearest: u32,
-        columns: Divisor, bands: Divisor, spans: [Span; 2],
+        columns: Divisor, bands: Divisor, spans: [Placing; 2],
     }
     Taps { start: u32, shown: u32, table: u32, first: u32, step: u32 }
     Filtering { items: u32, lines: u32, width: Divisor, height: Divisor, across: Taps, down: Taps }

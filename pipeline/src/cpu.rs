@@ -9,7 +9,7 @@ use crate::threads::{Job, OneThread, Threads};
 use alloc::boxed::Box;
 use alloc::vec::Vec;
 use clops_core::plan::{self, Infos, Inputs, stretches};
-use clops_core::{Operand, Outcome, Prepare, Rect, Storage, TensorInfo, View, ViewMut};
+use clops_core::{Mapping, Operand, Outcome, Prepare, Rect, Storage, TensorInfo, View, ViewMut};
 use core::any::Any;
 
 const MOST_JOBS: usize = 64;
@@ -135,10 +135,13 @@ impl<T: Threads> OnCpu<T> {
         &self.pipeline
     }
 
-    /// Changes the crop of the [`prepare`](crate::Builder::prepare) step that gave `value`, for later runs.
-    pub fn set_crop(&mut self, value: Value, crop: Rect) -> Result {
+    /// Changes the crop of the [`prepare`](crate::Builder::prepare) step that gave `value`, for later runs,
+    /// and returns its new mapping.
+    pub fn set_crop(&mut self, value: Value, crop: Rect) -> Result<Mapping> {
         let prepare = &mut self.prepares[self.pipeline.0.pass_of(value)?];
-        Ok(prepare.as_mut().ok_or(Error::NotPrepared)?.set_crop(crop)?)
+        let prepare = prepare.as_mut().ok_or(Error::NotPrepared)?;
+        prepare.set_crop(crop)?;
+        Ok(prepare.mapping())
     }
 
     /// Checks the views and runs every pass. It allocates nothing.

@@ -8,7 +8,7 @@ use crate::pipeline::Pipeline;
 use alloc::boxed::Box;
 use alloc::vec::Vec;
 use clops_core::plan::Infos;
-use clops_core::{DType, Operand, Prepare, Rect, TensorInfo};
+use clops_core::{DType, Mapping, Operand, Prepare, Rect, TensorInfo};
 use clops_driver::{Configured, Device, Inputs, Many, Tensor, TensorView, TensorViewMut};
 use core::any::Any;
 
@@ -102,14 +102,16 @@ impl OnDevice {
         &self.pipeline
     }
 
-    /// Changes the crop of the [`prepare`](crate::Builder::prepare) step that gave `value`, for later runs.
-    pub fn set_crop(&mut self, value: Value, crop: Rect) -> Result {
+    /// Changes the crop of the [`prepare`](crate::Builder::prepare) step that gave `value`, for later runs,
+    /// and returns its new mapping.
+    pub fn set_crop(&mut self, value: Value, crop: Rect) -> Result<Mapping> {
         let pass: &mut dyn Any = &mut *self.passes[self.pipeline.0.pass_of(value)?];
         let prepare: &mut Configured<Prepare> = pass.downcast_mut().ok_or(Error::NotPrepared)?;
-        prepare.set_crop(crop).map_err(|error| match error {
-            clops_driver::Error::Invalid(cause) => cause.into(),
-            error => error.into(),
-        })
+        match prepare.set_crop(crop) {
+            Ok(()) => Ok(prepare.operator().mapping()),
+            Err(clops_driver::Error::Invalid(cause)) => Err(cause.into()),
+            Err(error) => Err(error.into()),
+        }
     }
 
     /// Checks the tensors and enqueues every pass. It compiles nothing and allocates nothing, and

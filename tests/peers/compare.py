@@ -48,7 +48,13 @@ def print_table(
     if not rows:
         return
     rust = ["ndarray", "rten"] if rust_peers else []
-    header = ["Workload", "clops", "Copy", "Of copy speed", *(["Empty launch"] if rows[0]["launch_microseconds"] else [])]
+    header = [
+        "Workload",
+        "clops",
+        "Copy",
+        "Of copy speed",
+        *(["Empty launch"] if rows[0]["launch_microseconds"] else []),
+    ]
     print(f"\n| {' | '.join([*header, *peers, *rust])} |")
     print("|---|" + "--:|" * (len(header) + len(peers) + len(rust) - 1))
     for row in rows:

@@ -143,11 +143,19 @@ def edgefirst(work: Frames) -> Timed | None:
     if work.format == "rgb" or work.count > 1:
         return None
     processor, is_plain = ImageProcessor(), work.dtype == "int8"
-    frame = processor.create_image(work.width, work.height, PixelFormat.Nv12 if work.format == "nv12" else PixelFormat.Rgb)
+    frame = processor.create_image(
+        work.width, work.height, PixelFormat.Nv12 if work.format == "nv12" else PixelFormat.Rgb
+    )
     frame.from_numpy(work.pixels()[0])
-    output = processor.create_image(work.side, work.side, PixelFormat.Rgb if is_plain else PixelFormat.PlanarRgb, work.dtype)
-    calls: list[dict[str, Any]] = [{"source": Region(*box)} for box in work.boxes] or [{"letterbox": (114, 114, 114, 255)}]
-    return lambda: [processor.convert(frame, output, normalization=None if is_plain else (MEAN, STD), **it) for it in calls], id
+    output = processor.create_image(
+        work.side, work.side, PixelFormat.Rgb if is_plain else PixelFormat.PlanarRgb, work.dtype
+    )
+    calls: list[dict[str, Any]] = [{"source": Region(*box)} for box in work.boxes] or [
+        {"letterbox": (114, 114, 114, 255)}
+    ]
+    return lambda: [
+        processor.convert(frame, output, normalization=None if is_plain else (MEAN, STD), **it) for it in calls
+    ], id
 
 
 def kornia(work: Frames) -> Timed | None:

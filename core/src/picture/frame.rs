@@ -3,6 +3,7 @@ use super::format::PixelFormat;
 use super::placement::{Rotation, check_side};
 use crate::error::{Error, Operand, Result};
 use crate::{DType, TensorInfo, check};
+use core::ops::Range;
 
 /// A picture as a camera or a decoder stores it, without its data. Each side is 1 to 16,384.
 ///
@@ -18,6 +19,8 @@ pub struct Frame {
     pub(crate) traits: Traits,
     /// Any past the format's count are not used.
     planes: [TensorInfo; 3],
+    /// Whether its plane is the caller's descriptor, which a pitch and an offset may not describe.
+    is_tensor: bool,
 }
 
 /// All of a frame but where its bytes lie.
@@ -49,13 +52,17 @@ impl Frame {
         };
         let first = TensorInfo::new(DType::U8, &format.plane_shape(0, traits.size))?;
         let pitch = first.strides()[0] as usize;
-        Self { traits, planes: [first.clone(), first.clone(), first] }.with_pitch(pitch)
+        Self { traits, planes: [first.clone(), first.clone(), first], is_tensor: false }
+            .with_pitch(pitch)
     }
 
     /// A frame whose only plane is `pixels`, through any view. A fourth, outermost axis makes a batch.
+    /// Its pitch, offset and batch cannot then be changed.
     pub fn from_tensor(format: PixelFormat, pixels: &TensorInfo) -> Result<Self> {
         let operand = Operand::Input(0);
-        check::input_count(1, format.planes())?;
+        if let planes @ 2.. = format.planes() {
+            return Err(Error::SeveralPlanes { planes });
+        }
         check::dtype(operand, pixels.dtype(), DType::U8)?;
         let (batch, height, columns) = match *pixels.shape() {
             [height, columns, _] => (None, height, columns),
@@ -68,7 +75,7 @@ impl Frame {
             frame = frame.with_batch(count)?;
         }
         check::shape(operand, pixels.shape(), frame.planes[0].shape())?;
-        frame.planes[0] = pixels.clone();
+        (frame.planes[0], frame.is_tensor) = (pixels.clone(), true);
         Ok(frame)
     }
 
@@ -98,7 +105,7 @@ impl Frame {
     }
 
     /// `count` such frames, each starting where the last plane of the one before ends. Every plane
-    /// gains an outermost axis.
+    /// gains an outermost axis. Where frames lie otherwise, give each run views with their strides.
     pub fn with_batch(mut self, count: usize) -> Result<Self> {
         let places = self.places();
         self.traits.batch = Some(count);
@@ -138,11 +145,14 @@ impl Frame {
         &self.planes[..self.traits.format.planes()]
     }
 
-    /// The bytes of one buffer that holds every plane, with the gap after its last row.
+    /// The bytes of one buffer that holds every plane, with the gap after its last row. For a frame
+    /// from a tensor, they are that tensor's.
     pub fn buffer_bytes(&self) -> usize {
-        let ends = self.planes().iter().map(TensorInfo::buffer_bytes);
-        let whole = self.frame_bytes(self.places()).saturating_mul(self.traits.batch.unwrap_or(1));
-        ends.fold(whole, usize::max)
+        if self.is_tensor {
+            return self.planes[0].buffer_bytes();
+        }
+        let bytes = self.first_frame(self.places());
+        bytes.len().saturating_mul(self.traits.batch.unwrap_or(1)).saturating_add(bytes.start)
     }
 
     /// Each plane's pitch and offset.
@@ -151,17 +161,23 @@ impl Frame {
         self.planes.each_ref().map(|plane| (plane.strides()[rows].unsigned_abs(), plane.offset()))
     }
 
-    fn frame_bytes(&self, places: [(usize, usize); 3]) -> usize {
-        let Traits { format, size, .. } = self.traits;
-        let ends = places.iter().enumerate().take(format.planes()).map(|(plane, place)| {
-            place.0.saturating_mul(format.plane_shape(plane, size)[0]).saturating_add(place.1)
-        });
-        ends.max().unwrap_or(0)
+    /// From the start of the lowest plane to the end of the highest.
+    fn first_frame(&self, places: [(usize, usize); 3]) -> Range<usize> {
+        let (Traits { format, size, .. }, mut start, mut end) = (self.traits, usize::MAX, 0);
+        for (plane, &(pitch, offset)) in places.iter().enumerate().take(format.planes()) {
+            let len = pitch.saturating_mul(format.plane_shape(plane, size)[0]);
+            (start, end) = (start.min(offset), len.saturating_add(offset).max(end));
+        }
+        start..end
     }
 
     fn laid_out(mut self, places: [(usize, usize); 3]) -> Result<Self> {
+        if self.is_tensor {
+            return Err(Error::FixedLayout);
+        }
         let Traits { format, size, batch, .. } = self.traits;
-        let distance = isize::try_from(self.frame_bytes(places)).or(Err(Error::SizeOverflow))?;
+        let distance =
+            isize::try_from(self.first_frame(places).len()).or(Err(Error::SizeOverflow))?;
         for (plane, &(pitch, offset)) in places.iter().enumerate().take(format.planes()) {
             let [rows, columns, bytes] = format.plane_shape(plane, size);
             if pitch < columns * bytes {

@@ -1,7 +1,7 @@
 //! The arguments and tables that `sample` and `antialias` share.
 
 use super::{Buffer, Provider};
-use crate::params::{Canvas, Component, Source};
+use crate::params::{Canvas, Component, Placing, Source};
 use clops_core::Untyped;
 use clops_core::plan::Sample;
 use clops_core::plan::sample::{Coding, Span};
@@ -65,8 +65,8 @@ pub(super) fn step(is_backwards: bool) -> u32 {
     if is_backwards { u32::MAX } else { 1 }
 }
 
-pub(super) fn span(it: Span) -> crate::params::Span {
-    crate::params::Span {
+pub(super) fn span(it: Span) -> Placing {
+    Placing {
         first: it.first as u32,
         step: step(it.is_backwards),
         from: it.scale.from as u32,

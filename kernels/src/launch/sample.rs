@@ -2,7 +2,7 @@
 
 use super::picture::{self, canvas, planes, source};
 use super::{Buffer, Call, Launcher, Queue};
-use crate::params::{Divisor, Regions, Sampling, Span};
+use crate::params::{Divisor, Placing, Regions, Sampling};
 use crate::program::SAMPLE;
 use bytemuck::bytes_of;
 use clops_core::plan::Sample;
@@ -58,7 +58,7 @@ impl<Q: Queue> Launcher<Q> {
             Crops::Boxes(boxes) => (
                 plan.placement
                     .backwards
-                    .map(|it| Span { step: picture::step(it), ..Span::default() }),
+                    .map(|it| Placing { step: picture::step(it), ..Placing::default() }),
                 regions(plan, boxes),
                 Buffer::Input(boxes.input),
                 boxes.count.map_or(first, |count| Buffer::Input(count.input)),

@@ -86,6 +86,24 @@ fn planes_and_frames_lie_where_they_are_said_to() -> Result<()> {
     assert_eq!(frame.buffer_bytes(), bytes.len());
     let expected = [213u8, 54, 21, 213, 54, 21, 0, 0, 0, 255, 255, 255];
     expect(Prepare::convert(&frame, Channels::Rgb)?, planes(&frame, &bytes), &expected);
+
+    let after_a_header = Frame::new(Grey, 4, 4)?.with_plane(0, 4, 100)?.with_batch(2)?;
+    assert_eq!((after_a_header.planes()[0].strides()[0], after_a_header.buffer_bytes()), (16, 132));
+    Ok(())
+}
+
+#[test]
+fn a_frame_from_a_tensor_keeps_its_layout() -> Result<()> {
+    let big_endian_upside_down = dense(DType::U8, &[2, 1, 2]).flip(0)?.flip(2)?;
+    let frame = Frame::from_tensor(Rgb565, &big_endian_upside_down)?;
+    assert_eq!(frame.buffer_bytes(), 4);
+    let inputs = planes(&frame, &[0xf8, 0, 0, 0x1f]);
+    expect(Prepare::convert(&frame, Channels::Rgb)?, inputs, &[0u8, 0, 248, 248, 0, 0]);
+    for changed in
+        [frame.clone().with_pitch(2), frame.clone().with_plane(0, 2, 0), frame.with_batch(1)]
+    {
+        assert_eq!(changed, Err(Error::FixedLayout));
+    }
     Ok(())
 }
 
@@ -164,9 +182,9 @@ fn the_crop_changes_between_runs_of_an_operator_and_of_a_pipeline() -> Result<()
         op.run_reference(&views, ViewMut::new(op.output(), &mut expected))?;
         configured.set_crop(crop)?;
         configured.run(tensors, &mut outputs[0])?;
-        on_device.set_crop(prepared, crop)?;
+        assert_eq!(on_device.set_crop(prepared, crop)?, op.mapping());
         on_device.run(tensors, &mut outputs[1..])?;
-        on_cpu.set_crop(prepared, crop)?;
+        assert_eq!(on_cpu.set_crop(prepared, crop)?, op.mapping());
         on_cpu.run(&views, &mut [ViewMut::new(op.output(), &mut found)])?;
         assert_eq!(found, expected);
         for output in &outputs {

@@ -58,7 +58,8 @@ impl Prepare {
     /// Makes a picture of each box in one frame, and gives the output an outermost axis for them.
     ///
     /// `boxes` is i32 or f32 `[n, 4]`, of x1, y1, x2 and y2. Each is rounded outwards and clipped to
-    /// the frame. `count` is one i32 or u32. A box past the count, an empty one and one with a NaN give the fill.
+    /// the frame. One that is then empty gives the fill, as does one with a NaN or past `count`, which
+    /// is one i32 or u32.
     pub fn boxes(
         frame: &Frame,
         boxes: &TensorInfo,
@@ -107,7 +108,8 @@ impl Prepare {
         Self::new(frame, &ModelInput::new(width, height).fit(Fit::Stretch).channels(channels))
     }
 
-    /// Uses only `crop` of each frame, whose pixels it counts as they are stored.
+    /// Uses only `crop` of each frame, whose pixels it counts as they are stored. The output keeps
+    /// its size, even that of [`convert`](Self::convert).
     pub fn with_crop(mut self, crop: Rect) -> Result<Self> {
         self.replace_crop(crop).map(|()| self)
     }

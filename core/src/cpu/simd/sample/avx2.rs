@@ -20,7 +20,7 @@ kernel!(
     pub(super) fn to_rgb(unit: Avx2, yuv: Yuv, pixels: [Register; 3]) -> [Register; 3] {
         let y = _mm256_subs_epu8(pixels[0].into(), _mm256_set1_epi8(yuv.black as i8));
         let times = |x, factor| _mm256_mullo_epi32(x, _mm256_set1_epi32(factor));
-        let mut words = [[y; 4]; 3];
+        let [mut reds, mut greens, mut blues] = [[y; 4]; 3];
         for quarter in 0..4 {
             let picks = _mm256_setr_epi32(0, 1, 2, 3, 0, 1, 2, 3);
             let picks = _mm256_add_epi32(picks, _mm256_set1_epi32(-256 + 4 * quarter as i32));
@@ -33,14 +33,14 @@ kernel!(
                 _mm256_srai_epi32::<20>(_mm256_add_epi32(y, chroma))
             };
             let green = _mm256_add_epi32(times(u, yuv.green_u), times(v, yuv.green_v));
-            words[0][quarter] = level(times(v, yuv.red_v), yuv.red_v);
-            words[1][quarter] = level(green, yuv.green_u + yuv.green_v);
-            words[2][quarter] = level(times(u, yuv.blue_u), yuv.blue_u);
+            reds[quarter] = level(times(v, yuv.red_v), yuv.red_v);
+            greens[quarter] = level(green, yuv.green_u + yuv.green_v);
+            blues[quarter] = level(times(u, yuv.blue_u), yuv.blue_u);
         }
         let narrow = |[a, b, c, d]: [__m256i; 4]| {
             _mm256_packus_epi16(_mm256_packs_epi32(a, b), _mm256_packs_epi32(c, d)).simd_into(unit)
         };
-        [narrow(words[0]), narrow(words[1]), narrow(words[2])]
+        [narrow(reds), narrow(greens), narrow(blues)]
     }
 );
 
