@@ -16,7 +16,7 @@ typedef struct {
     Taps across, down;
 } Filtering;
 
-INLINE int4 levels_of(int4 sums) { return clamp((sums + (1 << 21)) >> 22, 0, 255); }
+INLINE int4 levels_of(int4 sums) { return saturated((sums + (1 << 21)) >> 22); }
 
 KERNEL filter_across(global uint *scratch, PLANES, global const uint *tables, Source source, Filtering filtering) {
     uint picture = item_number();

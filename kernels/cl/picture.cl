@@ -45,14 +45,17 @@ typedef struct {
     int4 red, green, blue;
 } Quad;
 
+/* Oclgrind 21.10 misreads a scalar bound beside a vector. */
+INLINE int4 saturated(int4 levels) { return clamp(levels, (int4)(0), (int4)(255)); }
+
 /* Grey is given as red. */
 INLINE Quad decoded(Source source, int4 a, int4 b, int4 c) {
     Quad quad = {a, b, c};
     if (source.coding == YUV) {
-        int4 y = max(a - (int)source.black, 0) * (int)source.factors[0] + (1 << 19), u = b - 128, v = c - 128;
-        quad.red = clamp((y + v * (int)source.factors[1]) >> 20, 0, 255);
-        quad.green = clamp((y + u * (int)source.factors[2] + v * (int)source.factors[3]) >> 20, 0, 255);
-        quad.blue = clamp((y + u * (int)source.factors[4]) >> 20, 0, 255);
+        int4 y = max(a - (int)source.black, (int4)(0)) * (int)source.factors[0] + (1 << 19), u = b - 128, v = c - 128;
+        quad.red = saturated((y + v * (int)source.factors[1]) >> 20);
+        quad.green = saturated((y + u * (int)source.factors[2] + v * (int)source.factors[3]) >> 20);
+        quad.blue = saturated((y + u * (int)source.factors[4]) >> 20);
     } else if (source.coding == RGB565) {
         quad.red = b & 0xf8;
         quad.green = (b << 5 | a >> 3) & 0xfc;
