@@ -1,5 +1,5 @@
 use crate::error::{Error, Result};
-use crate::info::PerAxis;
+use crate::info::{MAX_RANK, PerAxis};
 
 /// How an operator numbers axes. Shapes are always written outermost first.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -50,6 +50,22 @@ impl AxisSet {
             bits |= 1 << order.resolve(axis, rank)?;
         }
         Ok(Self(bits))
+    }
+
+    pub fn of(axes: &[usize]) -> Self {
+        Self(axes.iter().fold(0, |bits, axis| bits | 1 << axis))
+    }
+
+    pub fn all(rank: usize) -> Self {
+        Self(((1u32 << rank) - 1) as u8)
+    }
+
+    pub fn without(self, axis: usize) -> Self {
+        Self(self.0 & !(1 << axis))
+    }
+
+    pub fn iter(self) -> impl Iterator<Item = usize> {
+        (0..MAX_RANK).filter(move |&axis| self.contains(axis))
     }
 
     pub fn contains(self, axis: usize) -> bool {

@@ -119,3 +119,30 @@ pub(crate) fn index_type(indices: &TensorInfo) -> Result {
     let is_index_type = matches!(indices.dtype(), DType::I32 | DType::U32 | DType::I64);
     supported(Operand::Indices, indices.dtype(), is_index_type, "i32, u32 or i64")
 }
+
+/// Indices that each name one element of `data` by its position on `axis`.
+pub(crate) fn element_indices(indices: &TensorInfo, data: &TensorInfo, axis: usize) -> Result {
+    rank(Operand::Indices, indices.rank(), data.rank())?;
+    for (other, (&found, &limit)) in indices.shape().iter().zip(data.shape()).enumerate() {
+        if other != axis && found > limit {
+            return Err(Error::LongerThanData { axis: other, found, limit });
+        }
+    }
+    Ok(())
+}
+
+pub(crate) fn positions(len: usize, limit: usize) -> Result {
+    if len <= limit { Ok(()) } else { Err(Error::Positions { len, limit }) }
+}
+
+/// An integer type, which holds each of `len` positions.
+pub(crate) fn holds_positions(index_type: DType, len: usize) -> Result {
+    let is_integer =
+        !(index_type.is_float() || index_type.is_quantized() || index_type == DType::Bool);
+    supported(Operand::Indices, index_type, is_integer, "an integer")?;
+    let bits = 8 * index_type.size() - usize::from(index_type.is_signed());
+    if bits < 32 && len > 1 << bits {
+        return Err(Error::NarrowIndices { index_type, len });
+    }
+    positions(len, u32::MAX as usize)
+}

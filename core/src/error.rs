@@ -26,6 +26,14 @@ pub enum Operand {
     Boxes,
     /// The number of boxes that are in use.
     Count,
+    /// Which positions to keep.
+    Mask,
+    /// The boxes' scores.
+    Scores,
+    /// A detector's head.
+    Head,
+    /// One of several outputs, counted from 0.
+    NthOutput(usize),
 }
 
 impl fmt::Display for Operand {
@@ -40,6 +48,10 @@ impl fmt::Display for Operand {
             Self::Value => f.write_str("value"),
             Self::Boxes => f.write_str("boxes"),
             Self::Count => f.write_str("count"),
+            Self::Mask => f.write_str("mask"),
+            Self::Scores => f.write_str("scores"),
+            Self::Head => f.write_str("head"),
+            Self::NthOutput(number) => write!(f, "output {number}"),
         }
     }
 }
@@ -140,6 +152,22 @@ pub enum Error {
     Normalization { mean: f32, std: f32 },
     #[error("{needed} words of scratch memory are needed, but {found} were lent")]
     Scratch { needed: usize, found: usize },
+    #[error("expected {expected} outputs, found {found}")]
+    OutputCount { expected: usize, found: usize },
+    #[error("{len} positions are more than the limit of {limit}")]
+    Positions { len: usize, limit: usize },
+    #[error("{index_type} cannot hold each of {len} positions")]
+    NarrowIndices { index_type: DType, len: usize },
+    #[error("the best {wanted} cannot be chosen from {len} elements")]
+    TooFew { wanted: usize, len: usize },
+    #[error("indices: extent {found} on axis {axis} is above the data's {limit}")]
+    LongerThanData { axis: usize, found: usize, limit: usize },
+    #[error("the score threshold is a NaN")]
+    ScoreThreshold,
+    #[error("the IoU threshold must be from 0 to 1, not {iou}")]
+    IouThreshold { iou: f32 },
+    #[error("head: {rows} rows cannot hold a box of 4 and {classes} classes, or there is no class")]
+    Classes { rows: usize, classes: usize },
 }
 
 impl Error {
@@ -153,9 +181,11 @@ impl Error {
             | Self::Extent { operand, .. }
             | Self::Longer { operand, .. }
             | Self::BufferTooSmall { operand, .. } => Some(operand),
-            Self::ScalarIndices | Self::BatchAxes { .. } | Self::TupleLength { .. } => {
-                Some(Operand::Indices)
-            }
+            Self::ScalarIndices
+            | Self::LongerThanData { .. }
+            | Self::BatchAxes { .. }
+            | Self::TupleLength { .. } => Some(Operand::Indices),
+            Self::Classes { .. } => Some(Operand::Head),
             Self::TooManyAxes { .. } => Some(Operand::Axes),
             Self::Overlap { .. } => Some(Operand::Output),
             _ => None,

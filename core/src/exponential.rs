@@ -5,6 +5,8 @@ use core::ops::{Add, Div, Neg};
 pub(crate) trait Exponential:
     Copy + PartialOrd + From<f32> + Add<Output = Self> + Div<Output = Self> + Neg<Output = Self>
 {
+    const LEAST_NORMAL: Self;
+
     /// 0 where the true value is below the least normal number.
     fn exponential(self) -> Self;
 
@@ -18,6 +20,8 @@ pub(crate) trait Exponential:
 }
 
 impl Exponential for f32 {
+    const LEAST_NORMAL: Self = Self::MIN_POSITIVE;
+
     #[inline(always)]
     fn exponential(self) -> Self {
         // The least input whose result is normal.
@@ -45,6 +49,8 @@ impl Exponential for f32 {
 }
 
 impl Exponential for f64 {
+    const LEAST_NORMAL: Self = Self::MIN_POSITIVE;
+
     fn exponential(self) -> Self {
         let result = libm::exp(self);
         if result < Self::MIN_POSITIVE { 0.0 } else { result }

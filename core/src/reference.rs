@@ -28,6 +28,12 @@ pub(crate) fn joined(outer: &[usize], inner: &[usize]) -> Position {
     core::array::from_fn(|_| entries.next().copied().unwrap_or(0))
 }
 
+/// `position`, with `index` on `axis`.
+pub(crate) fn moved_to(mut position: Position, axis: usize, index: usize) -> Position {
+    position[axis] = index;
+    position
+}
+
 pub(crate) fn bytes_at(info: &TensorInfo, position: &Position) -> Range<usize> {
     let steps = info.strides().iter().zip(position).map(|(&stride, &i)| stride * i as isize);
     let element = (info.offset() as isize + steps.sum::<isize>()) as usize;

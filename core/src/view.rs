@@ -87,6 +87,11 @@ impl<'a, T> ViewMut<'a, T> {
         ViewMut { info, bytes: self.bytes, stored_as, storage: PhantomData }
     }
 
+    pub(crate) fn untyped(self) -> ViewMut<'a> {
+        let Self { info, bytes, stored_as, .. } = self;
+        ViewMut { info, bytes, stored_as, storage: PhantomData }
+    }
+
     /// The same elements, to be read.
     pub fn as_view(&self) -> View<'_> {
         View { info: self.info, bytes: self.bytes, stored_as: self.stored_as }

@@ -1,6 +1,6 @@
 use crate::bound::BoundKernel;
 use crate::error::{Error, Result};
-use crate::inputs::Many;
+use crate::operands::{Many, Output, Outputs};
 use crate::replay::{Recording, Request};
 use crate::run::{Prepared, Recorded, Run};
 use crate::{Device, Inputs, TensorView, TensorViewMut};
@@ -9,7 +9,7 @@ use cl_sys::{
     CL_MEM_READ_WRITE,
 };
 use clops_core::plan::{self, Executor, Infos, Map, Rounds};
-use clops_core::{Operand, Operator, Prepare, Rect, TensorInfo};
+use clops_core::{Operand, Operator, Prepare, Rect, Selector, TensorInfo};
 use clops_kernels::launch::{Launcher, Limits, Needs, Provider, Queue};
 use clops_kernels::program::Program;
 use std::fmt;
@@ -87,8 +87,29 @@ impl Device {
     /// Kernels come from the [bundle](Self::load_bundle), or else are built from source, once for
     /// each opened device.
     pub fn configure<Op: Operator + Clone>(&self, operator: &Op) -> Result<Configured<Op>> {
+        let (inputs, output) = (operator.inputs(), operator.output());
+        let tensors = [inputs, std::slice::from_ref(output)];
+        self.prepare(operator.clone(), tensors, |needs| operator.lower(&inputs, output, needs))
+    }
+
+    /// Like [`configure`](Self::configure), for an operator with several outputs. Run it with
+    /// [`Configured::select`].
+    pub fn configure_selector<Op: Selector + Clone>(
+        &self,
+        selector: &Op,
+    ) -> Result<Configured<Op>> {
+        let tensors @ [inputs, outputs] = [selector.inputs(), selector.outputs()];
+        self.prepare(selector.clone(), tensors, |needs| selector.lower(&inputs, &outputs, needs))
+    }
+
+    fn prepare<Op>(
+        &self,
+        operator: Op,
+        [inputs, outputs]: [&[TensorInfo]; 2],
+        lower: impl FnOnce(&mut Needs<Preparation>) -> Result,
+    ) -> Result<Configured<Op>> {
         let context = self.context();
-        for info in operator.inputs().iter().chain([operator.output()]) {
+        for info in inputs.iter().chain(outputs) {
             // Kernels also count elements in 32 bits, even those that share memory or are empty.
             let elements: usize = info.shape().iter().map(|&extent| extent.max(1)).product();
             let (bytes, limit) = ((elements * info.dtype().size()) as u64, u32::MAX.into());
@@ -99,7 +120,7 @@ impl Device {
         }
         let mut preparation =
             Preparation { prepared: Prepared::new(self), scratch_bytes: 0, tables: Vec::new() };
-        operator.lower(&operator.inputs(), operator.output(), &mut Needs(&mut preparation))?;
+        lower(&mut Needs(&mut preparation))?;
 
         let Preparation { mut prepared, scratch_bytes, tables } = preparation;
         context.check_size(scratch_bytes)?;
@@ -114,8 +135,8 @@ impl Device {
             self.queue().write(&buffer.memory, &tables)?;
         }
         let seed = RandomState::new().hash_one(0) as u32;
-        let recording = Recording::new(operator.inputs().len());
-        Ok(Configured { operator: operator.clone(), prepared, seed, counted: None, recording })
+        let recording = Recording::new(inputs.len() + outputs.len());
+        Ok(Configured { operator, prepared, seed, counted: None, recording })
     }
 }
 
@@ -131,7 +152,7 @@ impl Infos for Descriptors<'_> {
     }
 }
 
-impl<Op: Operator> Configured<Op> {
+impl<Op> Configured<Op> {
     /// The operator, with its descriptors.
     pub fn operator(&self) -> &Op {
         &self.operator
@@ -141,21 +162,6 @@ impl<Op: Operator> Configured<Op> {
     #[doc(hidden)]
     pub fn uses_program(&self, name: &str) -> bool {
         self.prepared.programs.iter().any(|(program, _)| program.name == name)
-    }
-
-    /// Checks the tensors and enqueues the work.
-    ///
-    /// It waits only if the queue holds several hundred launches, or to read the axes of a
-    /// [`ReverseBy`](clops_core::ReverseBy).
-    pub fn run<'a>(&mut self, inputs: impl Inputs, output: impl Into<TensorViewMut<'a>>) -> Result {
-        self.run_on(&inputs, output.into())
-    }
-
-    #[doc(hidden)]
-    pub fn run_on(&mut self, inputs: &dyn Many, TensorViewMut(output): TensorViewMut) -> Result {
-        self.launch(inputs, output, false, |operator, launcher| {
-            operator.lower(&Descriptors(inputs), output.info, launcher)
-        })
     }
 
     /// How many index tuples of the latest run were out of range. This waits for the queue.
@@ -169,28 +175,29 @@ impl<Op: Operator> Configured<Op> {
         Ok(u32::from_le_bytes(word) as usize / times)
     }
 
+    /// `names` are what errors call an input and an output.
     fn launch(
         &mut self,
-        inputs: &dyn Many,
-        output: TensorView,
+        [inputs, outputs]: [&dyn Many; 2],
         in_place: bool,
+        names: (impl Fn(&Op, usize) -> Operand, impl Fn(usize) -> Operand),
+        check: impl FnOnce(&Op) -> std::result::Result<(), clops_core::Error>,
         lower: impl FnOnce(&Op, &mut Launcher<Recorded>) -> Result,
     ) -> Result {
         let whole_blocks = (0..inputs.len()).all(|input| inputs.get(input).has_whole_blocks());
-        let request = Request { inputs, output: output.info, in_place, whole_blocks };
+        let request = Request { inputs, outputs, in_place, whole_blocks };
         let is_known = self.recording.serves(&request);
         if !is_known {
-            plan::check_run(&self.operator, &Descriptors(inputs), output.info)?;
+            check(&self.operator)?;
             self.recording.start(&request);
         }
-        let operands =
-            (0..inputs.len()).map(|input| (self.operator.operand(input), inputs.get(input)));
-        for (operand, view) in operands.chain([(Operand::Output, output)]) {
-            view.check(&self.prepared.device, operand)?;
-        }
+        let device = &self.prepared.device;
+        (0..inputs.len())
+            .try_for_each(|it| inputs.get(it).check(device, names.0(&self.operator, it)))?;
+        (0..outputs.len()).try_for_each(|it| outputs.get(it).check(device, names.1(it)))?;
         let (limits, recording) = (self.prepared.limits, &mut self.recording);
         self.counted = None;
-        Run::with(&mut self.prepared, inputs, output.tensor, |mut run| {
+        Run::with(&mut self.prepared, inputs, outputs, |mut run| {
             if is_known {
                 return recording.replay(|call, grid| run.enqueue(call, grid));
             }
@@ -203,6 +210,55 @@ impl<Op: Operator> Configured<Op> {
         })?;
         self.counted = self.recording.counted;
         Ok(())
+    }
+}
+
+impl<Op: Operator> Configured<Op> {
+    /// Checks the tensors and enqueues the work.
+    ///
+    /// It waits only if the queue holds several hundred launches, or to read the axes of a
+    /// [`ReverseBy`](clops_core::ReverseBy).
+    pub fn run<'a>(&mut self, inputs: impl Inputs, output: impl Into<TensorViewMut<'a>>) -> Result {
+        self.run_on(&inputs, output.into())
+    }
+
+    #[doc(hidden)]
+    pub fn run_on(&mut self, inputs: &dyn Many, TensorViewMut(output): TensorViewMut) -> Result {
+        self.launch_one(inputs, output, false, |operator, launcher| {
+            operator.lower(&Descriptors(inputs), output.info, launcher)
+        })
+    }
+
+    fn launch_one(
+        &mut self,
+        inputs: &dyn Many,
+        output: TensorView,
+        in_place: bool,
+        lower: impl FnOnce(&Op, &mut Launcher<Recorded>) -> Result,
+    ) -> Result {
+        let check = |operator: &Op| plan::check_run(operator, &Descriptors(inputs), output.info);
+        let names = (Op::operand, |_| Operand::Output);
+        self.launch([inputs, &output], in_place, names, check, lower)
+    }
+}
+
+impl<Op: Selector> Configured<Op> {
+    /// Checks the tensors and enqueues the work. Counts stay on the device, so it waits only if the
+    /// queue holds several hundred launches.
+    pub fn select(&mut self, inputs: impl Inputs, outputs: &mut [impl Output]) -> Result {
+        self.select_on(&inputs, &Outputs(outputs))
+    }
+
+    #[doc(hidden)]
+    pub fn select_on(&mut self, inputs: &dyn Many, outputs: &dyn Many) -> Result {
+        let infos = [inputs, outputs].map(Descriptors);
+        self.launch(
+            [inputs, outputs],
+            false,
+            (Op::operand, Operand::NthOutput),
+            |selector| plan::check_selection(selector, &infos[0], &infos[1]),
+            |selector, launcher| selector.lower(&infos[0], &infos[1], launcher),
+        )
     }
 }
 
@@ -225,7 +281,7 @@ impl<Op: InPlace> Configured<Op> {
     /// Like [`run`](Self::run), with one tensor as the input and the output.
     pub fn run_in_place<'a>(&mut self, data: impl Into<TensorViewMut<'a>>) -> Result {
         let data = data.into().0;
-        self.launch(&data, data, true, |_, launcher| {
+        self.launch_one(&data, data, true, |_, launcher| {
             launcher.round(&Map::in_place(data.info), Op::MODE)
         })
     }

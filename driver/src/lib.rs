@@ -30,9 +30,9 @@ mod dma_buf;
 mod error;
 mod ffi;
 mod import;
-mod inputs;
 mod library;
 mod mapped;
+mod operands;
 mod programs;
 mod raw;
 mod replay;
@@ -46,11 +46,11 @@ pub use clops_kernels::bundle;
 pub use configured::{Configured, InPlace};
 pub use device::{Device, Event};
 pub use error::Error;
-#[doc(hidden)]
-pub use inputs::Many;
-pub use inputs::{AsTensorView, Inputs};
 pub use library::Library;
 pub use mapped::Mapped;
+pub use operands::{AsTensorView, Inputs, Output};
+#[doc(hidden)]
+pub use operands::{Many, Outputs};
 pub use programs::IfMissing;
 pub use survey::{DeviceInfo, DeviceKind, Survey};
 pub use tensor::{Tensor, TensorView, TensorViewMut};

@@ -2,14 +2,14 @@
 //! descriptors stay the same.
 
 use crate::error::Result;
-use crate::inputs::Many;
+use crate::operands::Many;
 use clops_core::TensorInfo;
 use clops_kernels::launch::{Buffer, Call, Grid};
 use clops_kernels::program::Program;
 use std::ops::Range;
 
 /// A run that outgrows the room for this many launches takes far longer than its planning.
-const LAUNCHES: usize = 4;
+const LAUNCHES: usize = 8;
 /// The most that any kernel takes.
 const MOST_BUFFERS: usize = 17;
 const MOST_PARAMS: usize = 6;
@@ -42,14 +42,16 @@ impl Launch {
 /// All that planning reads, besides the operator.
 pub(crate) struct Request<'a> {
     pub inputs: &'a dyn Many,
-    pub output: &'a TensorInfo,
+    pub outputs: &'a dyn Many,
     pub in_place: bool,
     pub whole_blocks: bool,
 }
 
 impl Request<'_> {
     fn descriptors(&self) -> impl Iterator<Item = &TensorInfo> {
-        (0..self.inputs.len()).map(|input| self.inputs.get(input).info).chain([self.output])
+        [self.inputs, self.outputs]
+            .into_iter()
+            .flat_map(|all| (0..all.len()).map(|it| all.get(it).info))
     }
 
     fn flags(&self) -> [bool; 2] {
@@ -70,9 +72,9 @@ pub(crate) struct Recording {
 }
 
 impl Recording {
-    pub fn new(inputs: usize) -> Self {
+    pub fn new(tensors: usize) -> Self {
         Self {
-            descriptors: Vec::with_capacity(inputs + 1),
+            descriptors: Vec::with_capacity(tensors),
             flags: [false; 2],
             launches: Vec::with_capacity(LAUNCHES),
             counted: None,

@@ -2,7 +2,7 @@
 
 use crate::bound::{self, BoundKernel};
 use crate::error::{Error, Result};
-use crate::inputs::Many;
+use crate::operands::Many;
 use crate::replay::Recording;
 use crate::tensor::Origin;
 use crate::{Device, Tensor};
@@ -32,7 +32,7 @@ const UNPREPARED: Error = Error::Unusable { reason: "the run needs more than was
 pub(crate) struct Run<'a> {
     prepared: &'a mut Prepared,
     inputs: &'a dyn Many,
-    output: &'a Tensor,
+    outputs: &'a dyn Many,
 }
 
 impl<'a> Run<'a> {
@@ -40,15 +40,21 @@ impl<'a> Run<'a> {
     pub fn with<T>(
         prepared: &'a mut Prepared,
         inputs: &'a dyn Many,
-        output: &'a Tensor,
+        outputs: &'a dyn Many,
         work: impl FnOnce(&mut Self) -> Result<T>,
     ) -> Result<T> {
-        if let Origin::OpenCl { is_writable: false } = output.origin {
+        let tensor = |number: usize| {
+            number
+                .checked_sub(inputs.len())
+                .map_or_else(|| inputs.get(number), |it| outputs.get(it))
+                .tensor
+        };
+        let all = 0..inputs.len() + outputs.len();
+        let mut written = all.clone().skip(inputs.len()).map(tensor);
+        if written.any(|output| matches!(output.origin, Origin::OpenCl { is_writable: false })) {
             return Err(Error::Unusable { reason: "kernels may not write it" });
         }
-        let tensor =
-            |number| if number < inputs.len() { inputs.get(number).tensor } else { output };
-        let external = (0..=inputs.len()).filter_map(|number| {
+        let external = all.filter_map(|number| {
             let Tensor { origin: Origin::DmaBuf(_, Some(external)), buffer, .. } = tensor(number)
             else {
                 return None;
@@ -58,7 +64,7 @@ impl<'a> Run<'a> {
             (!is_repeat).then_some((external, &buffer.memory))
         });
 
-        let mut run = Self { prepared, inputs, output };
+        let mut run = Self { prepared, inputs, outputs };
         let mut acquired = 0;
         let acquire = external.clone().try_for_each(|(external, memory)| {
             external.acquire(run.prepared.device.queue(), memory).map(|()| acquired += 1)
@@ -91,7 +97,7 @@ impl Queue for &mut Run<'_> {
 
         let buffers = call.buffers.iter().map(|buffer| match *buffer {
             Buffer::Input(input) => Ok(&self.inputs.get(input).tensor.buffer),
-            Buffer::Output => Ok(&self.output.buffer),
+            Buffer::Output(output) => Ok(&self.outputs.get(output).tensor.buffer),
             Buffer::Scratch => scratch.as_ref().ok_or(UNPREPARED),
             Buffer::Tables => tables.as_ref().ok_or(UNPREPARED),
         });

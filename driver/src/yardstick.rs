@@ -34,7 +34,7 @@ impl Yardstick {
     /// Enqueues a kernel that moves 16 bytes with each work-item. With no data, it is an empty launch.
     pub fn kernel_copy(&mut self) -> Result {
         let (limits, blocks) = (self.prepared.limits, self.from.bytes.div_ceil(16));
-        Run::with(&mut self.prepared, &&self.from, &self.to, |run| {
+        Run::with(&mut self.prepared, &&self.from, &self.to.as_view(), |run| {
             Launcher::new(run, limits, true, 0).plain_copy(blocks)
         })
     }

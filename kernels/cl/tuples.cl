@@ -13,7 +13,7 @@ enum { SKIPPED, VALID, SHORT_SEGMENTS, LONG_SEGMENTS };
 
 typedef struct {
     Divisor extent;
-    uint values, indices;
+    uint values, indices, key_step;
 } BatchAxis;
 
 typedef struct {
@@ -43,6 +43,7 @@ INLINE Tuple decode(global const uchar *indices, const Tuples *tuples, uint numb
         if (i >= tuples->rank) break;
         uint position = take_digit(&number, tuples->batch[i].extent);
         tuple.values += position * tuples->batch[i].values;
+        tuple.key += position * tuples->batch[i].key_step;
         at += position * tuples->batch[i].indices;
     }
     uint valid = 1; /* Mesa cannot keep a bool in a Midgard register */

@@ -56,7 +56,7 @@ structs! {
     Batches { rows: u32, log_rows: u32, row: u32, log_lanes: u32 }
     Rounding { length: u32, mode: u32 }
 
-    BatchAxis { extent: Divisor, values: u32, indices: u32 }
+    BatchAxis { extent: Divisor, values: u32, indices: u32, key_step: u32 }
     Target { extent: u32, key_step: u32 }
     Tuples {
         first: u32, count: u32, rank: u32, components: u32, offset: u32, component_stride: u32,
@@ -111,6 +111,35 @@ structs! {
     }
     Taps { start: u32, shown: u32, table: u32, first: u32, step: u32 }
     Filtering { items: u32, lines: u32, width: Divisor, height: Divisor, across: Taps, down: Taps }
+
+    FiberAxis { extent: Divisor, stride: u32 }
+    Fibers {
+        teams: u32, units: Divisor, log_lanes: u32, lane_shift: u32, chunk_slots: u32,
+        by_columns: u32, width: u32, steps: [u32; 4], len: u32, skipped: u32, depth: u32, size: u32,
+        has_even_quads: u32, along: [FiberAxis; MAX_RANK],
+    }
+    Keying { shift: u32, infinity: u32, sign_bit: u32, largest: u32, flip: u32, nan: u32 }
+    Passing { lowest: u32, highest: u32 }
+    Seeking { takes_last: u32, value_size: u32, index_size: u32, is_later: u32 }
+    Summing { log_block: u32, count: u32, result_size: u32 }
+    Totalling { is_signed: u32, count: u32, result_size: u32 }
+    Runs { k: u32, span: u32, longest: u32, held: u32, start: u32, index_size: u32, steps: [u32; 2] }
+    Merging { items: u32, span: u32, count: u32, start: u32, longest: Divisor, held: Divisor }
+    List { capacity: u32, offset: u32, strides: [u32; 2], size: u32 }
+    Counters { kept: u32, left_out: u32 }
+    Marking { bits: u32, counts: u32, starts: u32, tiles: u32, zero: u32, masks: [u32; 2] }
+    Adding { from: u32, stride: u32, to: u32, first: u32, end: u32 }
+    Shape { rank: u32, extents: [Divisor; MAX_RANK] }
+    BoxTable {
+        offsets: [u32; 4], stride: u32, batch_stride: u32, is_centred: u32,
+        size: u32, is_signed: u32, scale: f32, zero_point: f32,
+    }
+    Sieving {
+        candidates: u32, held: u32, states: u32, classes: u32, first: u32, most_kept: u32, iou: u32,
+        fibers_per_picture: Divisor,
+    }
+    Listing { starts: u32, fibers: u32, share: Divisor }
+    Detecting { anchors: u32, scores: u32, passing: Passing, keying: Keying, rows: List, positions: List }
 }
 
 impl Divisor {

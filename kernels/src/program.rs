@@ -57,16 +57,21 @@ sources!(
     BOXES = "boxes",
     COMBINE = "combine",
     COMMON = "common",
+    COMPACT = "compact",
     COMPUTE = "compute",
     CONVERT = "convert",
     COPY = "copy",
+    EXTREMES = "extremes",
     FEW = "few",
+    FIBERS = "fibers",
     FILL = "fill",
     FILLING = "filling",
     GATHER = "gather",
     HALF = "half",
     JOIN = "join",
+    KEYS = "keys",
     LANES = "lanes",
+    LISTS = "lists",
     MEAN = "mean",
     MOVES = "moves",
     NEST = "nest",
@@ -74,15 +79,19 @@ sources!(
     PASS = "pass",
     PICTURE = "picture",
     PIXELS = "pixels",
+    RANKS = "ranks",
     REDUCE = "reduce",
     ROUND = "round",
     SAMPLE = "sample",
     SEGMENTS = "segments",
     SHUFFLE = "shuffle",
+    SIEVE = "sieve",
     SORT = "sort",
     STAGE = "stage",
+    SUMS = "sums",
     TALLY = "tally",
     TILE = "tile",
+    TOTALS = "totals",
     TRANSPOSE = "transpose",
     TUPLES = "tuples",
     TYPES = "types",
@@ -141,6 +150,14 @@ programs! {
     REDUCE_INT16: "reduce-int16", [TUPLES, COMBINE, FEW, SEGMENTS, REDUCE], "-DBITS=16", REDUCE_KERNELS;
     REDUCE_INT32: "reduce-int32", [TUPLES, COMBINE, FEW, SEGMENTS, REDUCE, TALLY], "-DBITS=32",
         &["scatter_few", "reduce_short", "reduce_long", "tally"];
+    FOLD: "fold", [NEST, HALF, TYPES, ARITHMETIC, FIBERS, KEYS, EXTREMES, SUMS], "",
+        &["find_extremes", "sum_floats", "softmax", "sum_powers", "write_shares"];
+    FOLD_WIDE: "fold-wide", [NEST, FIBERS, KEYS, EXTREMES, TOTALS], "-DWIDE", &["find_extremes", "sum_integers"];
+    RANK: "rank", [NEST, FIBERS, KEYS, RANKS], "", &["sort_runs", "merge_runs"];
+    RANK_WIDE: "rank-wide", [NEST, FIBERS, KEYS, RANKS], "-DWIDE", &["sort_runs", "merge_runs"];
+    COMPACT: "compact", [NEST, FIBERS, LISTS, COMPACT], "", &["mark_kept", "add_counts", "list_kept"];
+    SIEVE: "sieve", [NEST, HALF, TYPES, ARITHMETIC, FIBERS, KEYS, LISTS, SIEVE], "",
+        &["keep_boxes", "strike_boxes", "write_selected", "write_detections"];
 }
 
 pub(crate) fn round(dtype: DType) -> &'static Program {
@@ -162,4 +179,13 @@ pub(crate) fn reduce(dtype: DType) -> Option<&'static Program> {
         (_, 2) => Some(&REDUCE_INT16),
         _ => Some(&REDUCE_INT32),
     }
+}
+
+/// The program that finds the extremes of `dtype`.
+pub(crate) fn fold(dtype: DType) -> &'static Program {
+    if dtype.size() == 8 { &FOLD_WIDE } else { &FOLD }
+}
+
+pub(crate) fn rank(dtype: DType) -> &'static Program {
+    if dtype.size() == 8 { &RANK_WIDE } else { &RANK }
 }

@@ -4,7 +4,7 @@ use crate::pipeline::Pipeline;
 use alloc::sync::Arc;
 use alloc::vec::Vec;
 use clops_core::plan::{self, Fusion};
-use clops_core::{Element, Operand, Operator, Reverse, TensorInfo, View, ViewMut};
+use clops_core::{Element, Operand, Operator, Reverse, Selector, TensorInfo, View, ViewMut};
 use core::fmt;
 use core::sync::atomic::{AtomicUsize, Ordering};
 
@@ -90,15 +90,11 @@ impl Builder {
         inputs: &[Value],
         make: impl FnOnce(&[TensorInfo]) -> Result<Op, clops_core::Error>,
     ) -> Result<Value> {
-        let inputs = inputs.iter().map(|&value| self.node(value)).collect::<Result<Vec<_>>>()?;
-        let infos: Vec<_> = inputs.iter().map(|&input| self.nodes[input].info.clone()).collect();
+        let (inputs, infos) = self.sources(inputs)?;
         let op = self.check(name, make(&infos))?;
         let info = self.check(name, dense(op.output(), op.output().shape()))?;
         self.check(name, plan::check_run(&op, &&infos[..], &info))?;
-        for (input, (configured, found)) in op.inputs().iter().zip(&infos).enumerate() {
-            // A step may not be configured for more than it gets, since fusing goes by that.
-            self.check(name, plan::check_fit(Operand::Input(input), configured, found))?;
-        }
+        self.check_configured(name, op.inputs(), &infos)?;
         if let Fusion::InPlace = op.fusion() {
             return Err(Error::InPlace { step: self.steps, name });
         }
@@ -106,6 +102,38 @@ impl Builder {
             Some(bytes) => self.add_step(name, Kind::Constant(bytes), Vec::new(), info),
             None => self.add_step(name, Kind::Operator(Arc::new(op)), inputs, info),
         })
+    }
+
+    /// Like [`apply`](Self::apply), for an operator with `N` outputs.
+    ///
+    /// ```
+    /// # use clops_core::{DType, TensorInfo, TopK};
+    /// let mut steps = clops_pipeline::Pipeline::builder();
+    /// let costs = steps.input(&TensorInfo::new(DType::F32, &[100])?)?;
+    /// let [_, cheapest] = steps.select("cheapest", &[costs], |infos| TopK::smallest(&infos[0], 0, 3, DType::U8))?;
+    /// assert_eq!(steps.info(cheapest)?.shape(), [3]);
+    /// # Ok::<(), clops_pipeline::Error>(())
+    /// ```
+    pub fn select<Op: Selector + Clone + Send + Sync + 'static, const N: usize>(
+        &mut self,
+        name: &'static str,
+        inputs: &[Value],
+        make: impl FnOnce(&[TensorInfo]) -> Result<Op, clops_core::Error>,
+    ) -> Result<[Value; N]> {
+        let (inputs, infos) = self.sources(inputs)?;
+        let op = Arc::new(self.check(name, make(&infos))?);
+        self.check(name, plan::check_selection(&*op, &&infos[..], &op.outputs()))?;
+        self.check_configured(name, op.inputs(), &infos)?;
+        if op.outputs().len() != N {
+            let (expected, found) = (op.outputs().len(), N);
+            self.check(name, Err(clops_core::Error::OutputCount { expected, found }))?;
+        }
+        let values = core::array::from_fn(|output| {
+            let (kind, info) = (Kind::Selected(op.clone(), output), op.outputs()[output].clone());
+            Value { builder: self.id, node: self.push(name, kind, inputs.clone(), info) }
+        });
+        self.steps += 1;
+        Ok(values)
     }
 
     /// Adds the same elements in row-major order, in another shape.
@@ -136,6 +164,24 @@ impl Builder {
 
     fn node(&self, value: Value) -> Result<usize> {
         if value.builder == self.id { Ok(value.node) } else { Err(Error::ForeignValue) }
+    }
+
+    /// The nodes of a step's inputs, and their descriptors.
+    fn sources(&self, inputs: &[Value]) -> Result<(Vec<usize>, Vec<TensorInfo>)> {
+        let source = |&value| self.node(value).map(|node| (node, self.nodes[node].info.clone()));
+        inputs.iter().map(source).collect()
+    }
+
+    /// A step may not be configured for more than it gets, since fusing goes by that.
+    fn check_configured(
+        &self,
+        name: &'static str,
+        configured: &[TensorInfo],
+        found: &[TensorInfo],
+    ) -> Result {
+        configured.iter().zip(found).enumerate().try_for_each(|(input, (configured, found))| {
+            self.check(name, plan::check_fit(Operand::Input(input), configured, found))
+        })
     }
 
     /// Names the next step in an error, and refuses it if there are too many.

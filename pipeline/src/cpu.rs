@@ -1,16 +1,18 @@
 //! Runs a pipeline on the CPU.
 
+use crate::around::Around;
 use crate::error::{Error, Result, zeros};
 use crate::graph::Value;
-use crate::operator::AnyOperator;
+use crate::operator::{AnyOperator, Work};
 use crate::pass::{Place, Slot};
 use crate::pipeline::{Pipeline, Plan};
 use crate::threads::{Job, OneThread, Threads};
 use alloc::boxed::Box;
 use alloc::vec::Vec;
-use clops_core::plan::{self, Infos, Inputs, stretches};
+use clops_core::plan::{self, Infos, Inputs, MOST_OUTPUTS, stretches};
 use clops_core::{Mapping, Operand, Outcome, Prepare, Rect, Storage, TensorInfo, View, ViewMut};
 use core::any::Any;
+use core::ops::Range;
 
 const MOST_JOBS: usize = 64;
 
@@ -25,7 +27,7 @@ pub struct OnCpu<T = OneThread> {
     /// The same number of words for each job.
     scratch: Vec<usize>,
     jobs: usize,
-    /// Room for the descriptors of one pass's inputs.
+    /// Room for the descriptors of one pass's inputs and outputs.
     infos: Vec<TensorInfo>,
     /// For each pass that prepares a frame, a copy whose crop can change.
     prepares: Vec<Option<Box<Prepare>>>,
@@ -46,16 +48,24 @@ impl Pipeline {
     /// Reserves the memory for runs on `threads`. The results are the same on any number.
     pub fn on_threads<T: Threads>(&self, threads: T) -> Result<OnCpu<T>> {
         let jobs = threads.count().clamp(1, MOST_JOBS);
-        let words = self.passes().iter().map(|pass| pass.op.scratch_len()).max().unwrap_or(0);
+        let words = self.passes().iter().map(|pass| match &pass.work {
+            Work::Operator(op) => op.scratch_len(),
+            // It runs on one thread, which can use the words of all.
+            Work::Selector(op) => op.scratch_len().div_ceil(jobs),
+        });
+        let words = words.max().unwrap_or(0);
         Ok(OnCpu {
             pipeline: self.clone(),
             threads,
             temporaries: zeros(self.temporary_bytes())?,
             scratch: zeros(words.max(1).saturating_mul(jobs))?,
             jobs,
-            infos: Vec::with_capacity(self.0.most_reads()),
+            infos: Vec::with_capacity(self.0.most_reads() + MOST_OUTPUTS),
             prepares: (self.passes().iter())
-                .map(|pass| (&*pass.op as &dyn Any).downcast_ref().cloned().map(Box::new))
+                .map(|pass| match &pass.work {
+                    Work::Operator(op) => (&**op as &dyn Any).downcast_ref().cloned().map(Box::new),
+                    Work::Selector(_) => None,
+                })
                 .collect(),
         })
     }
@@ -71,29 +81,6 @@ impl Plan {
             plan::check_view(Operand::Output, view.as_view())
                 .map_err(|cause| Error::Output { output, cause })
         })
-    }
-}
-
-/// A slice without the part that a pass writes.
-struct Around<'a, T> {
-    before: &'a [T],
-    after: &'a [T],
-    /// Where `after` starts in the whole.
-    resumes: usize,
-}
-
-impl<'a, T> Around<'a, T> {
-    fn cut(all: &'a mut [T], written: core::ops::Range<usize>) -> (Self, &'a mut [T]) {
-        let (rest, after) = all.split_at_mut(written.end);
-        let (before, own) = rest.split_at_mut(written.start);
-        (Self { before, after, resumes: written.end }, own)
-    }
-
-    /// What can be read from `start` on.
-    fn from(&self, start: usize) -> &'a [T] {
-        start
-            .checked_sub(self.resumes)
-            .map_or_else(|| &self.before[start..], |start| &self.after[start..])
     }
 }
 
@@ -158,21 +145,23 @@ impl<T: Threads> OnCpu<T> {
         plan.check_views(inputs, outputs)?;
         let mut outcome = Outcome::default();
         for (pass, prepare) in plan.passes.iter().zip(prepares) {
-            let op = prepare.as_deref().map_or(&*pass.op, |own| own);
             infos.clear();
-            infos.extend(
-                pass.reads.iter().map(|slot| plan.nodes[slot.node].at_run_lengths(&inputs)),
-            );
-            let (views, bytes) = match &pass.writes.place {
-                Place::Temporary(bytes) => (0..0, bytes.clone()),
-                &Place::Output(output) => (output..output + 1, 0..0),
-                _ => (0..0, 0..0),
+            let slots = pass.reads.iter().chain(&pass.writes);
+            infos.extend(slots.map(|slot| plan.nodes[slot.node].at_run_lengths(&inputs)));
+            let (infos, written) = infos.split_at(pass.reads.len());
+            let ranges = |of: fn(&Place) -> Option<Range<usize>>| {
+                core::array::from_fn(|it| {
+                    pass.writes.get(it).and_then(|it| of(&it.place)).unwrap_or(0..0)
+                })
             };
-            let ((outputs, own), (temporaries, bytes)) =
-                (Around::cut(outputs, views), Around::cut(temporaries, bytes));
-            let info = plan.nodes[pass.writes.node].at_run_lengths(&inputs);
-            let output =
-                own.first_mut().map_or(ViewMut::from_bytes(&info, bytes), ViewMut::reborrow);
+            let (outputs, views) = Around::cut(outputs, ranges(Place::among_outputs));
+            let (temporaries, bytes) = Around::cut(temporaries, ranges(Place::among_temporaries));
+            let mut targets: heapless::Vec<_, MOST_OUTPUTS> =
+                (written.iter().zip(views).zip(bytes))
+                    .map(|((info, view), bytes)| {
+                        view.first_mut().map_or(ViewMut::from_bytes(info, bytes), ViewMut::reborrow)
+                    })
+                    .collect();
             let sources = Sources {
                 slots: &pass.reads,
                 infos,
@@ -182,9 +171,21 @@ impl<T: Threads> OnCpu<T> {
                 constants: &plan.constants,
             };
             let words = scratch.len() / *jobs;
-            let skipped = share_out(op, &sources, output, scratch.chunks_mut(words), threads);
+            let skipped = match &pass.work {
+                Work::Operator(op) => {
+                    let op = prepare.as_deref().map_or(&**op, |own| own);
+                    share_out(
+                        op,
+                        &sources,
+                        targets[0].reborrow(),
+                        scratch.chunks_mut(words),
+                        threads,
+                    )
+                }
+                Work::Selector(op) => op.on_cpu(&sources, &mut targets, scratch).map(|()| 0),
+            };
             outcome.skipped +=
-                skipped.map_err(|cause| plan.nodes[pass.writes.node].blame(cause))?;
+                skipped.map_err(|cause| plan.nodes[pass.writes[0].node].blame(cause))?;
         }
         Ok(outcome)
     }

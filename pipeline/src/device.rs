@@ -2,38 +2,15 @@
 
 use crate::error::{Error, Result};
 use crate::graph::Value;
-use crate::operator::AnyConfigured;
+use crate::operator::{AnyConfigured, Work};
 use crate::pass::{Place, Slot};
 use crate::pipeline::Pipeline;
 use alloc::boxed::Box;
 use alloc::vec::Vec;
-use clops_core::plan::Infos;
+use clops_core::plan::{Infos, MOST_OUTPUTS};
 use clops_core::{DType, Mapping, Operand, Prepare, Rect, TensorInfo};
-use clops_driver::{Configured, Device, Inputs, Many, Tensor, TensorView, TensorViewMut};
+use clops_driver::{Configured, Device, Inputs, Many, Output, Outputs, Tensor, TensorView};
 use core::any::Any;
-
-mod sealed {
-    pub trait Sealed {
-        fn output(&self) -> clops_driver::TensorView<'_>;
-    }
-}
-
-/// A [`Tensor`], a mutable reference to one, or a [`TensorViewMut`]. This trait is sealed.
-pub trait Output: sealed::Sealed {}
-
-macro_rules! outputs {
-    ($($type:ty),*) => {$(
-        impl Output for $type {}
-
-        impl sealed::Sealed for $type {
-            fn output(&self) -> TensorView<'_> {
-                self.as_view()
-            }
-        }
-    )*};
-}
-
-outputs!(Tensor, &mut Tensor, TensorViewMut<'_>);
 
 /// A pipeline with its kernels and memory, ready to run on a device any number of times.
 pub struct OnDevice {
@@ -42,7 +19,7 @@ pub struct OnDevice {
     passes: Vec<Box<dyn AnyConfigured>>,
     temporaries: Tensor,
     constants: Tensor,
-    /// Room for the descriptors of one pass's inputs and output.
+    /// Room for the descriptors of one pass's inputs and outputs.
     infos: Vec<TensorInfo>,
 }
 
@@ -60,11 +37,14 @@ impl Pipeline {
             passes: self
                 .passes()
                 .iter()
-                .map(|pass| pass.op.on_device(device))
+                .map(|pass| match &pass.work {
+                    Work::Operator(op) => op.on_device(device),
+                    Work::Selector(op) => op.on_device(device),
+                })
                 .collect::<Result<_, _>>()?,
             temporaries: device.tensor(&bytes(self.temporary_bytes())?)?,
             constants: device.upload(&bytes(self.0.constants.len())?, &self.0.constants)?,
-            infos: Vec::with_capacity(self.0.most_reads() + 1),
+            infos: Vec::with_capacity(self.0.most_reads() + MOST_OUTPUTS),
             pipeline: self.clone(),
             device: device.clone(),
         })
@@ -120,7 +100,7 @@ impl OnDevice {
     /// The tensors may have any strides and offsets, and the inputs a shorter outermost extent.
     pub fn run(&mut self, inputs: impl Inputs, outputs: &mut [impl Output]) -> Result {
         let Self { pipeline: Pipeline(plan), device, passes, temporaries, constants, infos } = self;
-        let outputs = Numbered(outputs.len(), &|output: usize| outputs[output].output());
+        let outputs = Outputs(outputs);
         plan.check(&Descriptors(&inputs), &Descriptors(&outputs))?;
         (0..inputs.len())
             .try_for_each(|input| inputs.get(input).check(device, Operand::Input(input)))?;
@@ -131,9 +111,12 @@ impl OnDevice {
             })
         })?;
         for (pass, configured) in plan.passes.iter().zip(passes) {
-            let slot = |number: usize| pass.reads.get(number).unwrap_or(&pass.writes);
+            let reads = pass.reads.len();
+            let slot = |number: usize| {
+                pass.reads.get(number).unwrap_or_else(|| &pass.writes[number - reads])
+            };
             infos.clear();
-            for number in 0..=pass.reads.len() {
+            for number in 0..reads + pass.writes.len() {
                 let Slot { place, node } = slot(number);
                 infos.push(in_its_buffer(
                     plan.nodes[*node].at_run_lengths(&Descriptors(&inputs)),
@@ -147,9 +130,9 @@ impl OnDevice {
                 Place::Temporary(_) => temporaries.view(&infos[number]),
             };
             let ran = configured
-                .run(&Numbered(pass.reads.len(), &view), view(pass.reads.len()).assume_exclusive());
+                .run(&Numbered(reads, &view), &Numbered(pass.writes.len(), &|it| view(reads + it)));
             ran.map_err(|error| match error {
-                clops_driver::Error::Invalid(cause) => plan.nodes[pass.writes.node].blame(cause),
+                clops_driver::Error::Invalid(cause) => plan.nodes[pass.writes[0].node].blame(cause),
                 error => error.into(),
             })?;
         }

@@ -1,11 +1,12 @@
 //! The steps as they were added. Each value comes after those that it is computed from.
 
 use crate::error::Error;
-use crate::operator::AnyOperator;
+use crate::operator::{AnyOperator, AnySelector};
 use alloc::sync::Arc;
 use alloc::vec::Vec;
 use clops_core::TensorInfo;
 use clops_core::plan::Infos;
+use core::ops::Range;
 
 pub(crate) const MAX_RANK: usize = 8;
 
@@ -23,6 +24,8 @@ pub(crate) enum Kind {
     Input(usize),
     Constant(Vec<u8>),
     Operator(Arc<dyn AnyOperator>),
+    /// One output of a selector. Its outputs are neighbours, and each has all of its inputs.
+    Selected(Arc<dyn AnySelector>, usize),
     /// Its input is a copy that nothing else reads, and so is dense wherever it is stored.
     Reshape,
 }
@@ -50,7 +53,15 @@ impl Node {
     }
 
     pub fn is_computed(&self) -> bool {
-        matches!(self.kind, Kind::Operator(_) | Kind::Reshape)
+        matches!(self.kind, Kind::Operator(_) | Kind::Selected(..) | Kind::Reshape)
+    }
+
+    /// The nodes that are written together with this one, which is `number`.
+    pub fn siblings(&self, number: usize) -> Range<usize> {
+        match &self.kind {
+            Kind::Selected(op, output) => number - output..number - output + op.output_count(),
+            _ => number..number + 1,
+        }
     }
 
     /// Its descriptor in a run on these checked inputs. The strides stay as they are.
@@ -80,6 +91,14 @@ pub(crate) fn readers(nodes: &[Node], outputs: &[usize]) -> Vec<Vec<usize>> {
         }
     }
     readers
+}
+
+/// For each node, whether it must be computed for `outputs`.
+pub(crate) fn used(nodes: &[Node], outputs: &[usize], readers: &[Vec<usize>]) -> Vec<bool> {
+    let mut is_wanted: Vec<_> = readers.iter().map(|readers| !readers.is_empty()).collect();
+    outputs.iter().for_each(|&output| is_wanted[output] = true);
+    let all = nodes.iter().enumerate();
+    all.map(|(number, node)| is_wanted[node.siblings(number)].contains(&true)).collect()
 }
 
 /// `info`, with each axis that follows an input cut to that input's `length`.

@@ -5,7 +5,7 @@
 
 use crate::error::{Error, Result};
 use crate::graph::{Follows, Kind, MAX_RANK, Node, shrunk};
-use crate::operator::AnyOperator;
+use crate::operator::{AnyOperator, AnySelector};
 use alloc::vec::Vec;
 use clops_core::plan::{self, Fusion};
 use clops_core::{Operand, TensorInfo};
@@ -90,8 +90,11 @@ impl Lengths {
                 {
                     None
                 }
-                _ => probe(&**op, nodes, node, extent, shrinks),
+                _ => probe(&**op, node, extent, &trials(nodes, node, extent, shrinks)),
             },
+            Kind::Selected(op, output) => {
+                probe_selector(&**op, *output, node, &trials(nodes, node, extent, shrinks))
+            }
             _ => shrinking
                 .map(|axis| {
                     kept_axis(first.info.shape(), axis, node.info.shape()).map(|to| 1 << to)
@@ -142,20 +145,37 @@ fn kept_axis(from: &[usize], axis: usize, to: &[usize]) -> Option<usize> {
     (0..to.len()).find(|&place| to[place] == from[axis] && before(to, place) == before(from, axis))
 }
 
-/// Asks an operator which axes of its output, as bits, must shrink with its inputs.
-fn probe(
-    op: &dyn AnyOperator,
-    nodes: &[Node],
-    node: &Node,
-    extent: usize,
-    shrinks: impl Fn(usize) -> bool,
-) -> Option<u32> {
-    let trials = [0, 1.min(extent - 1), extent - 1].map(|len| {
+/// A few shorter lengths, each with the descriptors that a node's inputs then have.
+type Trials = [(usize, Vec<TensorInfo>); 3];
+
+fn trials(nodes: &[Node], node: &Node, extent: usize, shrinks: impl Fn(usize) -> bool) -> Trials {
+    [0, 1.min(extent - 1), extent - 1].map(|len| {
         let sources = node.inputs.iter().map(|&input| &nodes[input]);
         let inputs = sources
             .map(|source| shrunk(&source.info, &source.follows, |it| shrinks(it).then_some(len)));
-        (len, inputs.collect::<Vec<_>>())
-    });
+        (len, inputs.collect())
+    })
+}
+
+/// Like `probe`, for one output of a selector.
+fn probe_selector(
+    op: &dyn AnySelector,
+    output: usize,
+    node: &Node,
+    trials: &Trials,
+) -> Option<u32> {
+    trials.iter().try_fold(0, |axes, (_, inputs)| {
+        let outputs = op.infer(&&inputs[..]).ok()?;
+        let extents = outputs[output].shape().iter().zip(node.info.shape()).enumerate();
+        Some(
+            extents
+                .fold(axes, |axes, (axis, (found, full))| axes | u32::from(found != full) << axis),
+        )
+    })
+}
+
+/// Asks an operator which axes of its output, as bits, must shrink with its inputs.
+fn probe(op: &dyn AnyOperator, node: &Node, extent: usize, trials: &Trials) -> Option<u32> {
     let others: u32 = node
         .info
         .shape()

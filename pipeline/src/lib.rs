@@ -28,6 +28,7 @@ extern crate alloc;
 #[cfg(feature = "std")]
 extern crate std;
 
+mod around;
 mod builder;
 mod cpu;
 #[cfg(feature = "device")]
@@ -48,8 +49,6 @@ mod threads;
 
 pub use builder::Builder;
 pub use cpu::OnCpu;
-#[cfg(feature = "device")]
-pub use device::{OnDevice, Output};
 pub use error::Error;
 pub use graph::Value;
 pub use pass::Pass;
@@ -57,3 +56,5 @@ pub use pipeline::Pipeline;
 #[cfg(feature = "std")]
 pub use pool::Pool;
 pub use threads::{Job, OneThread, Threads};
+#[cfg(feature = "device")]
+pub use {clops_driver::Output, device::OnDevice};

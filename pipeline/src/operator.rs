@@ -1,10 +1,18 @@
 //! Operators whose type is known only at run time.
 
-use clops_core::plan::{self, Fusion, Infos, Inputs, Stretch};
-use clops_core::{Error, Operator, Outcome, TensorInfo, Untyped, View, ViewMut};
+use alloc::sync::Arc;
+use clops_core::plan::{self, Descriptors, Fusion, Infos, Inputs, Stretch};
+use clops_core::{Error, Operator, Outcome, Selector, TensorInfo, Untyped, View, ViewMut};
 use core::any::Any;
 #[cfg(feature = "device")]
 use {alloc::boxed::Box, clops_driver as driver};
+
+/// What a pass runs.
+#[derive(Clone)]
+pub(crate) enum Work {
+    Operator(Arc<dyn AnyOperator>),
+    Selector(Arc<dyn AnySelector>),
+}
 
 pub(crate) trait AnyOperator: Any + Send + Sync {
     fn shared_axis(&self) -> Option<usize>;
@@ -59,12 +67,60 @@ impl<Op: Operator + Clone + Send + Sync + 'static> AnyOperator for Op {
     }
 }
 
+pub(crate) trait AnySelector: Send + Sync {
+    fn output_count(&self) -> usize;
+    fn scratch_len(&self) -> usize;
+    fn infer(&self, inputs: &dyn Infos) -> Result<Descriptors, Error>;
+    fn by_reference(&self, inputs: &[View], outputs: &mut [ViewMut]) -> Result<(), Error>;
+    fn on_cpu(
+        &self,
+        inputs: &dyn Inputs,
+        outputs: &mut [ViewMut],
+        scratch: &mut [usize],
+    ) -> Result<(), Error>;
+    #[cfg(feature = "device")]
+    fn on_device(&self, device: &driver::Device) -> Result<Box<dyn AnyConfigured>, driver::Error>;
+}
+
+impl<Op: Selector + Clone + Send + Sync + 'static> AnySelector for Op {
+    fn output_count(&self) -> usize {
+        self.outputs().len()
+    }
+
+    fn scratch_len(&self) -> usize {
+        Selector::scratch_len(self)
+    }
+
+    fn infer(&self, inputs: &dyn Infos) -> Result<Descriptors, Error> {
+        plan::SelectorRule::infer(self, inputs)
+    }
+
+    fn by_reference(&self, inputs: &[View], outputs: &mut [ViewMut]) -> Result<(), Error> {
+        self.run_reference(inputs, outputs)
+    }
+
+    fn on_cpu(
+        &self,
+        inputs: &dyn Inputs,
+        outputs: &mut [ViewMut],
+        scratch: &mut [usize],
+    ) -> Result<(), Error> {
+        plan::run_selector::<Untyped>(self, inputs, outputs, scratch)
+    }
+
+    #[cfg(feature = "device")]
+    fn on_device(&self, device: &driver::Device) -> Result<Box<dyn AnyConfigured>, driver::Error> {
+        Ok(Box::new(ConfiguredSelector(device.configure_selector(self)?)))
+    }
+}
+
 #[cfg(feature = "device")]
 pub(crate) trait AnyConfigured: Any + Send + Sync {
+    /// The pipeline keeps the outputs apart from each other and from the inputs.
     fn run(
         &mut self,
         inputs: &dyn driver::Many,
-        output: driver::TensorViewMut,
+        outputs: &dyn driver::Many,
     ) -> Result<(), driver::Error>;
     fn skipped(&self) -> Result<usize, driver::Error>;
     fn uses_program(&self, name: &str) -> bool;
@@ -75,9 +131,9 @@ impl<Op: Operator + Send + Sync + 'static> AnyConfigured for driver::Configured<
     fn run(
         &mut self,
         inputs: &dyn driver::Many,
-        output: driver::TensorViewMut,
+        outputs: &dyn driver::Many,
     ) -> Result<(), driver::Error> {
-        self.run_on(inputs, output)
+        self.run_on(inputs, outputs.get(0).assume_exclusive())
     }
 
     fn skipped(&self) -> Result<usize, driver::Error> {
@@ -86,5 +142,27 @@ impl<Op: Operator + Send + Sync + 'static> AnyConfigured for driver::Configured<
 
     fn uses_program(&self, name: &str) -> bool {
         self.uses_program(name)
+    }
+}
+
+#[cfg(feature = "device")]
+struct ConfiguredSelector<Op>(driver::Configured<Op>);
+
+#[cfg(feature = "device")]
+impl<Op: Selector + Send + Sync + 'static> AnyConfigured for ConfiguredSelector<Op> {
+    fn run(
+        &mut self,
+        inputs: &dyn driver::Many,
+        outputs: &dyn driver::Many,
+    ) -> Result<(), driver::Error> {
+        self.0.select_on(inputs, outputs)
+    }
+
+    fn skipped(&self) -> Result<usize, driver::Error> {
+        Ok(0)
+    }
+
+    fn uses_program(&self, name: &str) -> bool {
+        self.0.uses_program(name)
     }
 }

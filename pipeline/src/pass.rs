@@ -1,5 +1,4 @@
-use crate::operator::AnyOperator;
-use alloc::sync::Arc;
+use crate::operator::Work;
 use alloc::vec::Vec;
 use clops_core::TensorInfo;
 use core::fmt;
@@ -14,6 +13,16 @@ pub(crate) enum Place {
     Temporary(Range<usize>),
 }
 
+impl Place {
+    pub fn among_outputs(&self) -> Option<Range<usize>> {
+        if let &Self::Output(output) = self { Some(output..output + 1) } else { None }
+    }
+
+    pub fn among_temporaries(&self) -> Option<Range<usize>> {
+        if let Self::Temporary(bytes) = self { Some(bytes.clone()) } else { None }
+    }
+}
+
 /// A tensor that a pass reads or writes.
 #[derive(Clone, Debug)]
 pub(crate) struct Slot {
@@ -24,10 +33,10 @@ pub(crate) struct Slot {
 
 /// One trip over memory: some steps fused, or one that runs by itself. It prints as one line.
 pub struct Pass {
-    pub(crate) op: Arc<dyn AnyOperator>,
+    pub(crate) work: Work,
     pub(crate) reads: Vec<Slot>,
-    pub(crate) writes: Slot,
-    pub(crate) output: TensorInfo,
+    pub(crate) writes: Vec<Slot>,
+    pub(crate) outputs: Vec<TensorInfo>,
     pub(crate) names: Vec<&'static str>,
 }
 
@@ -53,7 +62,10 @@ impl fmt::Display for Pass {
         for (number, slot) in self.reads.iter().enumerate() {
             write!(f, " {} {slot}", if number == 0 { "from" } else { "and" })?;
         }
-        write!(f, " to {}, {}", self.writes, self.output)
+        for (number, (slot, info)) in self.writes.iter().zip(&self.outputs).enumerate() {
+            write!(f, "{} to {slot}, {info}", if number == 0 { "" } else { ", and" })?;
+        }
+        Ok(())
     }
 }
 

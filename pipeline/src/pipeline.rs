@@ -1,6 +1,6 @@
 use crate::error::{Error, Result};
 use crate::fuse::{Group, groups};
-use crate::graph::{Kind, Node, Value, dense, readers};
+use crate::graph::{Kind, Node, Value, dense, readers, used};
 use crate::layout::{ALIGNMENT, Arena};
 use crate::lengths::Lengths;
 use crate::pass::{Pass, Place, Slot};
@@ -43,9 +43,8 @@ impl Pipeline {
             .iter()
             .enumerate()
             .for_each(|(output, &node)| places[node] = Some(Place::Output(output)));
-        let lengths = Lengths::of(&mut nodes, inputs.len(), |node| {
-            places[node].is_some() || !readers[node].is_empty()
-        });
+        let is_used = used(&nodes, &outputs, &readers);
+        let lengths = Lengths::of(&mut nodes, inputs.len(), |node| is_used[node]);
         let groups = groups(&nodes, &outputs, &readers);
 
         let mut last_read = alloc::vec![0; nodes.len()];
@@ -53,7 +52,7 @@ impl Pipeline {
             group.reads.iter().for_each(|read| last_read[read.stored] = number);
         }
         let (mut arena, mut constants, mut passes) = (Arena::default(), Vec::new(), Vec::new());
-        for (number, Group { op, node, reads, members }) in groups.into_iter().enumerate() {
+        for (number, Group { work, node, reads, members }) in groups.into_iter().enumerate() {
             let mut slot = |stored: usize, seen_as: usize| -> Result<Slot> {
                 let place = match (places[stored].take(), &nodes[stored].kind) {
                     (Some(place), _) => place,
@@ -73,11 +72,14 @@ impl Pipeline {
                 places[stored] = Some(place.clone());
                 Ok(Slot { place, node: seen_as })
             };
-            let writes = slot(node, node)?;
+            let written = nodes[node].siblings(node);
+            let writes = written.clone().map(|node| slot(node, node)).collect::<Result<_>>()?;
             let slots =
                 reads.iter().map(|read| slot(read.stored, read.seen_as)).collect::<Result<_>>()?;
-            for read in reads.iter().filter(|read| last_read[read.stored] == number) {
-                if let Some(Place::Temporary(bytes)) = places[read.stored].take()
+            // A selector writes all of its outputs, even those that nothing reads.
+            let touched = reads.iter().map(|read| read.stored).chain(written.clone());
+            for done in touched.filter(|&node| last_read[node] <= number) {
+                if let Some(Place::Temporary(bytes)) = places[done].take()
                     && !bytes.is_empty()
                 {
                     arena.give_back(bytes);
@@ -89,10 +91,10 @@ impl Pipeline {
                 .map(|&member| nodes[member].name)
                 .filter(|name| !name.is_empty());
             passes.push(Pass {
-                op,
+                work,
                 reads: slots,
                 writes,
-                output: nodes[node].info.clone(),
+                outputs: nodes[written].iter().map(|node| node.info.clone()).collect(),
                 names: names.collect(),
             });
         }
@@ -161,7 +163,10 @@ impl Plan {
         if value.builder != self.builder {
             return Err(Error::ForeignValue);
         }
-        self.passes.iter().position(|pass| pass.writes.node == value.node).ok_or(Error::NotPrepared)
+        self.passes
+            .iter()
+            .position(|pass| pass.writes[0].node == value.node)
+            .ok_or(Error::NotPrepared)
     }
 
     /// The most tensors that one pass reads.

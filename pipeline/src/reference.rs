@@ -1,7 +1,8 @@
 //! Runs a pipeline's steps one by one, by their plain definitions.
 
-use crate::error::{Result, zeros};
-use crate::graph::{Kind, dense, readers};
+use crate::error::{Error, Result, zeros};
+use crate::graph::{Kind, dense, readers, used};
+use crate::operator::AnySelector;
 use crate::pipeline::Pipeline;
 use alloc::vec::Vec;
 use clops_core::{Operator, Outcome, Reverse, Storage, TensorInfo, View, ViewMut};
@@ -27,13 +28,12 @@ impl Pipeline {
     ) -> Result<Outcome> {
         let plan = &self.0;
         plan.check_views(inputs, outputs)?;
-        let mut is_used: Vec<_> =
-            readers(&plan.nodes, &plan.output_nodes).iter().map(|it| !it.is_empty()).collect();
-        plan.output_nodes.iter().for_each(|&node| is_used[node] = true);
+        let is_used =
+            used(&plan.nodes, &plan.output_nodes, &readers(&plan.nodes, &plan.output_nodes));
         let (mut values, mut outcome) = (Vec::<(TensorInfo, Vec<u8>)>::new(), Outcome::default());
         // A step whose elements are all cropped away is dropped too, and counts nothing.
         let mut counts = alloc::vec![false; plan.nodes.len()];
-        plan.passes.iter().for_each(|pass| counts[pass.writes.node] = true);
+        plan.passes.iter().for_each(|pass| counts[pass.writes[0].node] = true);
         for ((node, is_used), counts) in plan.nodes.iter().zip(is_used).zip(counts) {
             let info = node.at_run_lengths(&inputs);
             let info = dense(&info, info.shape())?;
@@ -47,6 +47,15 @@ impl Pipeline {
                 &Kind::Input(input) => copy(inputs[input], ViewMut::from_bytes(&info, &mut bytes))?,
                 Kind::Constant(constant) => bytes.copy_from_slice(constant),
                 Kind::Reshape => bytes.copy_from_slice(&values[node.inputs[0]].1),
+                Kind::Selected(op, output) => {
+                    let sources: Vec<_> = sources.collect();
+                    bytes = selected(&**op, &sources)
+                        .map_err(|it| match it {
+                            Error::Invalid(cause) => node.blame(cause),
+                            other => other,
+                        })?
+                        .swap_remove(*output);
+                }
                 Kind::Operator(op) => {
                     let ran = op.by_reference(
                         &sources.collect::<Vec<_>>(),
@@ -64,6 +73,16 @@ impl Pipeline {
         }
         Ok(outcome)
     }
+}
+
+/// The bytes of each output.
+fn selected(op: &dyn AnySelector, inputs: &[View]) -> Result<Vec<Vec<u8>>> {
+    let infos = op.infer(&inputs)?;
+    let mut all =
+        infos.iter().map(|info| zeros(info.buffer_bytes())).collect::<Result<Vec<_>>>()?;
+    let views = infos.iter().zip(&mut all).map(|(info, bytes)| ViewMut::from_bytes(info, bytes));
+    op.by_reference(inputs, &mut views.collect::<Vec<_>>())?;
+    Ok(all)
 }
 
 fn copy(from: View, to: ViewMut) -> Result {

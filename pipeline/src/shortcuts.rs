@@ -1,4 +1,4 @@
-//! A method for each common operator. [`Builder::apply`] takes the others.
+//! A method for each common operator. [`Builder::apply`] and [`Builder::select`] take the others.
 
 use crate::error::Result;
 use crate::{Builder, Value};
@@ -59,6 +59,32 @@ impl Builder {
         self.apply("pad", &[input], |infos| Pad::constant(&infos[0], pads, value))
     }
 
+    /// Adds a step of [`Reduce`].
+    pub fn reduce(&mut self, input: Value, aggregate: Aggregate, axes: &[i32]) -> Result<Value> {
+        self.apply(aggregate.name(), &[input], |infos| Reduce::new(&infos[0], aggregate, axes))
+    }
+
+    /// Adds a step of [`TopK::largest`], and returns the values and their i32 positions.
+    pub fn top_k(&mut self, input: Value, axis: i32, k: usize) -> Result<[Value; 2]> {
+        self.select("top_k", &[input], |infos| TopK::largest(&infos[0], axis, k, DType::I32))
+    }
+
+    /// Adds a step of [`Compress`], and returns the slices, their count, and the count left out.
+    pub fn compress(
+        &mut self,
+        data: Value,
+        mask: Value,
+        axis: i32,
+        capacity: usize,
+    ) -> Result<[Value; 3]> {
+        self.select("compress", &[data, mask], |it| Compress::new(&it[0], &it[1], axis, capacity))
+    }
+
+    /// Adds a step of [`Detect`], and returns the rows, their anchors, their count, and the count left out.
+    pub fn detect(&mut self, head: Value, options: &DetectOptions) -> Result<[Value; 4]> {
+        self.select("detect", &[head], |infos| Detect::new(&infos[0], options))
+    }
+
     functions! {
         add(a, b) Add;
         sub(a, b) Sub;
@@ -85,6 +111,8 @@ impl Builder {
         slice(input; ranges: &[AxisRange]) Slice = |infos| Slice::new(&infos[0], ranges);
         transpose(input; permutation: &[i32]) Transpose = |infos| Transpose::new(&infos[0], permutation);
         broadcast(input; shape: &[usize]) Broadcast = |infos| Broadcast::new(&infos[0], shape);
+        argmax(input; axis: i32, index_type: DType) ArgReduce = |infos| ArgReduce::max(&infos[0], &[axis], index_type);
+        softmax(input; axis: i32) Softmax = |infos| Softmax::new(&infos[0], axis);
         gather(data, indices; axis: i32) Gather = |infos| Gather::new(&infos[0], &infos[1], axis);
         scatter(data, indices, updates; reduction: Reduction) Scatter =
             |infos| Scatter::new(&infos[0], &infos[1], &infos[2], reduction);

@@ -21,6 +21,7 @@ macro_rules! in_vectors {
 mod common;
 mod convert;
 mod copy;
+mod fold;
 mod gather;
 #[cfg(test)]
 mod layout_tests;
@@ -29,6 +30,7 @@ mod pass;
 mod round;
 mod sample;
 mod scatter;
+mod select;
 #[cfg(any(target_arch = "x86_64", all(target_arch = "aarch64", target_feature = "neon")))]
 mod simd;
 #[cfg(test)]
@@ -39,13 +41,14 @@ mod window;
 
 pub use common::Inputs;
 pub(crate) use sample::{MOST_PLANES, Piece, antialias_scratch_len, interpolate};
+pub(crate) use select::{Selection, ranking_scratch_len, sieve_scratch_len};
 pub(crate) use window::Window;
 
 use crate::error::{Error, Operand, Result};
 use crate::operator::check_views;
 use crate::plan::{
-    Border, Conversion, Copy, Executor, Fill, Indexed, Infos, Join, Lookup, Map, Nest, Pass,
-    Rounding, Sample,
+    Border, Conversion, Copy, Executor, Fibers, Fill, Fold, Indexed, Infos, Join, Lookup, Map,
+    Nest, Pass, Rounding, Sample,
 };
 use crate::{
     DType, Element, Operator, Outcome, Reduction, Storage, TensorInfo, Untyped, View, ViewMut,
@@ -252,6 +255,13 @@ impl<T: Storage, S: Storage> Executor for Cpu<'_, T, S> {
     fn sample(&mut self, plan: &Sample) -> Result {
         let whole = Piece { bytes: self.output, origin: 0 };
         sample::sample::<T>(plan, self.inputs, &mut [whole], self.scratch)
+    }
+
+    #[inline(always)]
+    fn fold(&mut self, plan: &Fibers, fold: Fold) -> Result {
+        let dst = fold::Share { bytes: self.output, origin: 0 };
+        fold::fold::<S>(plan, fold, self.inputs.view(plan.input).bytes, dst);
+        Ok(())
     }
 
     fn mean(&mut self, plan: &Indexed) -> Result {

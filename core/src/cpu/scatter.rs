@@ -33,6 +33,7 @@ fn by_rows(
             skipped += 1;
             continue;
         };
+        let displacement = displacement.wrapping_add(tuple.dst);
         for at in Walk::rows(&plan.slice) {
             if let Some((cut, row)) = within(dst, at.dst.wrapping_add(displacement), plan.slice.row)
             {

@@ -5,8 +5,8 @@ use super::sample::{MOST_PLANES, Piece, sample};
 use super::{Cpu, Inputs};
 use crate::error::{Error, Result};
 use crate::plan::{
-    Axis, Border, Conversion, Copy, Executor, Fill, Indexed, Join, Lookup, Map, Nest, Pass,
-    Rounding, Sample, Source,
+    Axis, Border, Conversion, Copy, Executor, Fibers, Fill, Fold, Indexed, Join, Lookup, Map, Nest,
+    Pass, Rounding, Sample, Source,
 };
 use crate::{Outcome, Reduction, Storage, Untyped};
 use core::ops::Range;
@@ -115,6 +115,12 @@ impl<T: Storage> Executor for Window<'_, T> {
         let mut pieces: heapless::Vec<_, MOST_PLANES> =
             [own].into_iter().chain(self.others.iter_mut().map(Piece::reborrow)).collect();
         sample::<T>(plan, self.cpu.inputs, &mut pieces, self.cpu.scratch)
+    }
+
+    fn fold(&mut self, plan: &Fibers, fold: Fold) -> Result {
+        let dst = super::fold::Share { bytes: self.cpu.output, origin: self.bounds.0.start };
+        super::fold::fold::<Untyped>(plan, fold, self.cpu.inputs.view(plan.input).bytes, dst);
+        Ok(())
     }
 
     fn mean(&mut self, plan: &Indexed) -> Result {

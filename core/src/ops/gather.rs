@@ -75,12 +75,7 @@ impl Rule for Gather {
         output: &TensorInfo,
         executor: &mut E,
     ) -> Result<(), E::Error> {
-        let batch = |axis: usize| [(axis < self.axis).then_some(axis), axis.checked_sub(self.axis)];
-        executor.gather(&Lookup::new(
-            [output, inputs.info(0), inputs.info(1)],
-            self.axis..self.axis + 1,
-            batch,
-        ))
+        executor.gather(&Lookup::along([output, inputs.info(0), inputs.info(1)], self.axis))
     }
 
     fn reference(&self, inputs: &[View], output: &mut Cells) -> Result<Outcome> {

@@ -63,7 +63,7 @@ impl fmt::Display for Reduction {
 
 /// What the output holds before the first update.
 #[derive(Clone, Copy, Debug, PartialEq)]
-enum Start {
+pub(super) enum Start {
     Data,
     Zeros,
     InPlace,
@@ -95,8 +95,8 @@ pub struct Scatter {
     tensors: [TensorInfo; 3],
     output: TensorInfo,
     start: Start,
-    reduction: Reduction,
-    wrap: bool,
+    pub(super) reduction: Reduction,
+    pub(super) wrap: bool,
 }
 
 impl Scatter {
@@ -107,7 +107,7 @@ impl Scatter {
         updates: &TensorInfo,
         reduction: Reduction,
     ) -> Result<Self> {
-        Self::starting(Start::Data, [data, indices, updates], reduction)
+        Self::starting(Start::Data, [data, indices, updates], reduction, check_updates)
     }
 
     /// The output starts as zeros, or as the zero point of a quantised type.
@@ -117,7 +117,7 @@ impl Scatter {
         updates: &TensorInfo,
         reduction: Reduction,
     ) -> Result<Self> {
-        Self::starting(Start::Zeros, [output, indices, updates], reduction)
+        Self::starting(Start::Zeros, [output, indices, updates], reduction, check_updates)
     }
 
     /// The output starts as it is.
@@ -127,15 +127,21 @@ impl Scatter {
         updates: &TensorInfo,
         reduction: Reduction,
     ) -> Result<Self> {
-        Self::starting(Start::InPlace, [output, indices, updates], reduction)
+        Self::starting(Start::InPlace, [output, indices, updates], reduction, check_updates)
     }
 
-    fn starting(start: Start, tensors: [&TensorInfo; 3], reduction: Reduction) -> Result<Self> {
+    /// `agree` checks the output, the indices and the updates against each other.
+    pub(super) fn starting(
+        start: Start,
+        tensors: [&TensorInfo; 3],
+        reduction: Reduction,
+        agree: impl FnOnce(&TensorInfo, &TensorInfo, &TensorInfo) -> Result,
+    ) -> Result<Self> {
         let [data, indices, updates] = tensors;
         let output =
             if start == Start::Data { data.dense_like(data.shape())? } else { data.clone() };
         check::no_overlap(&output)?;
-        check_updates(&output, indices, updates)?;
+        agree(&output, indices, updates)?;
         if !reduction.is_defined_on(data.dtype()) {
             return Err(Error::Reduction { reduction, dtype: data.dtype() });
         }
@@ -211,7 +217,7 @@ impl Scatter {
     }
 
     /// The number of the input that holds the indices. The updates follow it.
-    fn indices_input(&self) -> usize {
+    pub(super) fn indices_input(&self) -> usize {
         usize::from(self.start == Start::Data)
     }
 }
@@ -310,7 +316,7 @@ pub(super) fn for_each_tuple(
 }
 
 /// One step of the reference.
-fn apply(reduction: Reduction, dtype: DType, cell: &mut [u8], update: &[u8]) {
+pub(super) fn apply(reduction: Reduction, dtype: DType, cell: &mut [u8], update: &[u8]) {
     macro_rules! integer {
         ($type:ty) => {{
             let new: $type = bytemuck::pod_read_unaligned(update);

@@ -20,7 +20,7 @@ pub struct Indexed {
     /// Whether negative components count from the end.
     pub wrap: bool,
     /// The loops over the tuples, innermost first and in index order.
-    /// `src[0]` steps through the values and `src[1]` through the indices.
+    /// `src[0]` steps through the values, `src[1]` through the indices and `dst` through the output.
     pub batch: PerAxis<Axis>,
     pub index_offset: usize,
     pub component_stride: isize,
@@ -61,6 +61,37 @@ impl Indexed {
             index_offset: byte_offset(indices),
             component_stride: byte_stride(indices, batch_rank),
             targets: targets.collect(),
+            slice,
+        }
+    }
+
+    /// Like `scatter`, where each index gives the position on `axis` of one element.
+    pub(crate) fn of_elements(
+        [output, indices, updates]: [&TensorInfo; 3],
+        first: usize,
+        axis: usize,
+        wrap: bool,
+    ) -> Self {
+        let mut slice = Nest::EMPTY;
+        slice.write(output, 0);
+        slice.read(0, updates);
+        // The strides of an empty tensor mean nothing.
+        let stride = |axis| if output.is_empty() { 0 } else { byte_stride(output, axis) };
+        let batch = (0..indices.rank()).rev().map(|it| Axis {
+            extent: indices.shape()[it],
+            dst: if it == axis { 0 } else { stride(it) },
+            src: [byte_stride(updates, it), byte_stride(indices, it), 0, 0],
+        });
+        Self {
+            values: first + 1,
+            indices: first,
+            dtype: output.dtype(),
+            index_type: indices.dtype(),
+            wrap,
+            batch: merged(batch),
+            index_offset: byte_offset(indices),
+            component_stride: 0,
+            targets: [Target { extent: output.shape()[axis], stride: stride(axis) }].into(),
             slice,
         }
     }

@@ -17,17 +17,36 @@ pub struct Lookup {
 }
 
 impl Lookup {
+    /// The indices' axes take the place of the data's `axis`.
+    pub(crate) fn along(tensors: [&TensorInfo; 3], axis: usize) -> Self {
+        Self::new(tensors, axis..axis + 1, |it| [(it < axis).then_some(it), it.checked_sub(axis)])
+    }
+
+    /// Each index gives one element.
+    pub(crate) fn of_elements(tensors: [&TensorInfo; 3], axis: usize) -> Self {
+        Self::sliced(tensors, axis..axis + 1, 0, |it| [(it != axis).then_some(it), Some(it)])
+    }
+
     /// The tuples address the data's axes `addressed`, and lie along the one axis of the
     /// indices, if any, that is not in the batch.
     ///
     /// The output's outer axes are those of the batch. For each, `batch` gives the axis of the
     /// data and the axis of the indices that move with it.
     pub(crate) fn new(
-        [output, data, indices]: [&TensorInfo; 3],
+        tensors: [&TensorInfo; 3],
         addressed: Range<usize>,
         batch: impl Fn(usize) -> [Option<usize>; 2],
     ) -> Self {
-        let slice_rank = data.rank() - addressed.end;
+        let slice_rank = tensors[1].rank() - addressed.end;
+        Self::sliced(tensors, addressed, slice_rank, batch)
+    }
+
+    fn sliced(
+        [output, data, indices]: [&TensorInfo; 3],
+        addressed: Range<usize>,
+        slice_rank: usize,
+        batch: impl Fn(usize) -> [Option<usize>; 2],
+    ) -> Self {
         let mut slice = Nest::EMPTY;
         slice.write(output, slice_rank);
         slice.read(0, data);

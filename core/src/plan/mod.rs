@@ -6,6 +6,7 @@
 
 mod border;
 mod copy;
+mod fibers;
 mod footprint;
 mod fusion;
 mod indexed;
@@ -16,6 +17,7 @@ mod map;
 mod nest;
 mod pass;
 pub mod sample;
+mod select;
 mod stage;
 
 pub use crate::conversion::Conversion;
@@ -23,8 +25,12 @@ pub use crate::cpu::Inputs;
 pub use crate::operator::{Checked, Rule, check_run};
 pub use crate::part::{Stretch, stretches};
 pub use crate::reference::Cells;
+pub use crate::selector::{
+    Descriptors, MOST_OUTPUTS, SelectorRule, check_selection, run as run_selector,
+};
 pub use border::{Border, BorderLevel, Layout};
 pub use copy::{Copy, Fill, Requant, Source};
+pub use fibers::{Fibers, Fold, Order, SUM_BLOCK};
 pub use footprint::{are_disjoint, pitched_bytes};
 pub use fusion::{Formula, Fusion, Origin, Others};
 pub use indexed::{Indexed, Target};
@@ -32,10 +38,11 @@ pub use join::Join;
 pub use lookup::Lookup;
 pub(crate) use loops::Loops;
 pub use map::{Map, Rounding, Rounds};
-pub(crate) use nest::advance;
 pub use nest::{Axis, Nest, SOURCES};
+pub(crate) use nest::{advance, byte_offset, byte_stride};
 pub use pass::{Level, PASS_INPUTS, Pass, Space, TRACKS};
 pub use sample::Sample;
+pub use select::*;
 pub use stage::{Action, FORMULA_STAGES, Guard, Recipe, Region, SAVED, STAGES, Stage, Supply};
 
 use crate::{DType, Error, Operand, Reduction, TensorInfo};
@@ -72,6 +79,8 @@ pub trait Executor {
     fn pass(&mut self, plan: &Pass) -> Result<(), Self::Error>;
     fn gather(&mut self, plan: &Lookup) -> Result<(), Self::Error>;
     fn sample(&mut self, plan: &Sample) -> Result<(), Self::Error>;
+    /// Each fiber has at least one element.
+    fn fold(&mut self, plan: &Fibers, fold: Fold) -> Result<(), Self::Error>;
     fn mean(&mut self, plan: &Indexed) -> Result<(), Self::Error>;
     fn scatter(&mut self, plan: &Indexed, reduction: Reduction) -> Result<(), Self::Error>;
 

@@ -35,11 +35,11 @@ pub struct Nest {
     pub src: [usize; SOURCES],
 }
 
-pub(super) fn byte_offset(info: &TensorInfo) -> usize {
+pub(crate) fn byte_offset(info: &TensorInfo) -> usize {
     info.offset().wrapping_mul(info.dtype().size())
 }
 
-pub(super) fn byte_stride(info: &TensorInfo, axis: usize) -> isize {
+pub(crate) fn byte_stride(info: &TensorInfo, axis: usize) -> isize {
     info.strides()[axis].wrapping_mul(info.dtype().size() as isize)
 }
 

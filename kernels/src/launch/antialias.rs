@@ -68,7 +68,7 @@ impl<Q: Queue> Launcher<Q> {
         self.launch(&call, filtering.items as usize, steps[0])?;
 
         let (canvas, filtering) = (canvas(plan), over(plan.placement.size));
-        let buffers = [Buffer::Output, Buffer::Scratch, Buffer::Tables];
+        let buffers = [Buffer::Output(0), Buffer::Scratch, Buffer::Tables];
         let params = [bytes_of(&canvas), bytes_of(&filtering)];
         let call = Call::new(&ANTIALIAS, "filter_down", &buffers, &params);
         self.launch(&call, filtering.items as usize, steps[1])

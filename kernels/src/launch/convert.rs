@@ -85,7 +85,7 @@ impl<Q: Queue> Launcher<Q> {
         let lines_up = lines.dst_alignment() >= 4 * to && alignment(src_starts) >= 4 * from;
         let fours = if lines_up && !is_wide && elements > 16 { elements / 4 } else { 0 };
 
-        let buffers = [Buffer::Output, Buffer::Input(0), Buffer::Tables];
+        let buffers = [Buffer::Output(0), Buffer::Input(0), Buffer::Tables];
         let conversion = describe(plan, conversion);
         let conversion = bytes_of(&conversion);
         if is_wide || fours > 0 {

@@ -158,7 +158,7 @@ impl<Q: Queue> Launcher<Q> {
     /// Copies whole blocks from the first input, for benchmarks.
     pub fn plain_copy(&mut self, blocks: usize) -> Result<(), Q::Error> {
         let params = [&(blocks as u32).to_le_bytes()[..]];
-        let call = Call::new(&FILL, "plain_copy", &[Buffer::Output, Buffer::Input(0)], &params);
+        let call = Call::new(&FILL, "plain_copy", &[Buffer::Output(0), Buffer::Input(0)], &params);
         self.launch(&call, blocks.max(1), 1)
     }
 }

@@ -59,7 +59,7 @@ impl<Q: Queue> Launcher<Q> {
         let width = alignment(sizes.chain([dst, rows.dst as usize]));
         let mut twin = Parts { firsts: [u32::MAX; _], ..Parts::default() };
         let (mut buffers, mut row) = ([Buffer::Input(parts[0].input); JOINED + 1], 0);
-        buffers[0] = Buffer::Output;
+        buffers[0] = Buffer::Output(0);
         for (slot, part) in parts.iter().enumerate() {
             buffers[slot + 1] = Buffer::Input(part.input);
             twin.firsts[slot] = row as u32;

@@ -20,7 +20,7 @@ impl<Q: Queue> Launcher<Q> {
         };
         let nest = lines.nest(per_line);
         let rounding = params::Rounding { length: row as u32, mode: rounding as u32 };
-        let buffers = [Buffer::Output, plan.input.map_or(Buffer::Output, Buffer::Input)];
+        let buffers = [Buffer::Output(0), plan.input.map_or(Buffer::Output(0), Buffer::Input)];
         let params = [bytes_of(&nest), bytes_of(&rounding)];
         let call = Call::new(program::round(plan.to), kernel, &buffers, &params);
         self.launch(&call, nest.items as usize, 1)

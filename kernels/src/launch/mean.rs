@@ -42,7 +42,7 @@ impl<Q: Queue> Launcher<Q> {
         let pairs = self.sort(Buffer::Input(plan.indices), &all, &layout.sorting)? as u32;
         let carry =
             |number: usize| (layout.sorting.long_list + number % 2 * layout.carry_words) as u32;
-        let buffers = [Buffer::Output, Buffer::Input(plan.values), Buffer::Scratch];
+        let buffers = [Buffer::Output(0), Buffer::Input(plan.values), Buffer::Scratch];
         for (number, start) in (0..all.count()).step_by(layout.window).enumerate() {
             let count = layout.window.min(all.count() - start);
             let (slice, start, end) =

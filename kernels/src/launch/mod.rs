@@ -5,9 +5,12 @@
 #![allow(missing_docs)]
 
 mod antialias;
+mod compact;
 mod convert;
 mod copy;
+mod fibers;
 mod fill;
+mod fold;
 mod gather;
 mod join;
 mod lanes;
@@ -20,9 +23,12 @@ mod pad;
 mod pass;
 mod picture;
 mod pixels;
+mod ranks;
 mod sample;
 mod scatter;
 mod scratch;
+mod select;
+mod sieve;
 mod sorted;
 mod stages;
 #[cfg(test)]
@@ -36,7 +42,8 @@ pub use needs::{Needs, NoKernel, Provider};
 
 use crate::program::Program;
 use clops_core::plan::{
-    Border, Conversion, Copy, Executor, Fill, Indexed, Join, Lookup, Map, Pass, Rounding, Sample,
+    Border, Conversion, Copy, Executor, Fibers, Fill, Fold, Indexed, Join, Lookup, Map, Pass,
+    Rounding, Sample,
 };
 use clops_core::{Reduction, TensorInfo};
 
@@ -68,7 +75,7 @@ impl Limits {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Buffer {
     Input(usize),
-    Output,
+    Output(usize),
     Scratch,
     Tables,
 }
@@ -174,11 +181,11 @@ impl<Q: Queue> Executor for Launcher<Q> {
     type Error = Q::Error;
 
     fn copy(&mut self, plan: &Copy) -> Result<(), Q::Error> {
-        self.copy_to(Buffer::Output, plan)
+        self.copy_to(Buffer::Output(0), plan)
     }
 
     fn fill(&mut self, plan: &Fill) -> Result<(), Q::Error> {
-        self.fill_in(Buffer::Output, fill::fill_params(plan))
+        self.fill_in(Buffer::Output(0), fill::fill_params(plan))
     }
 
     fn pad(&mut self, plan: &Border) -> Result<(), Q::Error> {
@@ -223,6 +230,10 @@ impl<Q: Queue> Executor for Launcher<Q> {
         }
     }
 
+    fn fold(&mut self, plan: &Fibers, fold: Fold) -> Result<(), Q::Error> {
+        self.fold_fibers(plan, fold)
+    }
+
     fn mean(&mut self, plan: &Indexed) -> Result<(), Q::Error> {
         self.counted = Some(1);
         self.average(plan)
@@ -230,7 +241,7 @@ impl<Q: Queue> Executor for Launcher<Q> {
 
     fn gather(&mut self, plan: &Lookup) -> Result<(), Q::Error> {
         self.counted = Some(plan.visits);
-        self.gather_slices(plan)
+        self.gather_slices(plan, Buffer::Input(plan.tuples.indices))
     }
 
     fn fetch(&mut self, plan: &Copy, host: &mut [u8]) -> Result<(), Q::Error> {

@@ -10,7 +10,8 @@ use super::scatter::Scatter;
 use super::scratch::{Claims, HEADER, Sorting};
 use crate::program::{self, CONVERT, COPY, FILL, GATHER, MEAN, Program, SAMPLE, SORT};
 use clops_core::plan::{
-    Conversion, Copy, Executor, FETCH_LIMIT, Fill, Indexed, Lookup, Map, Pass, Rounding, Sample,
+    Conversion, Copy, Executor, FETCH_LIMIT, Fibers, Fill, Fold, Indexed, Lookup, Map, Pass,
+    Rounding, Sample,
 };
 use clops_core::{DType, Reduction};
 
@@ -91,6 +92,12 @@ impl<P: Provider> Executor for Needs<'_, P> {
             Some(spans) => super::antialias::provide(plan, spans, self.0),
             None => self.0.program(&SAMPLE),
         }
+    }
+
+    fn fold(&mut self, plan: &Fibers, fold: Fold) -> Result<(), P::Error> {
+        // A run on fibers of no elements is a fill.
+        self.0.program(&FILL)?;
+        super::fold::provide(plan, fold, self.0)
     }
 
     fn mean(&mut self, plan: &Indexed) -> Result<(), P::Error> {

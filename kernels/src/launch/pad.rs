@@ -79,7 +79,7 @@ impl<Q: Queue> Launcher<Q> {
             *twin = side(own, plan.mode, level.extent);
         }
         let params = [bytes_of(&frame), bytes_of(&moves)];
-        let call = Call::new(&COPY, "pad", &[Buffer::Output, Buffer::Input(0)], &params);
+        let call = Call::new(&COPY, "pad", &[Buffer::Output(0), Buffer::Input(0)], &params);
         self.launch(&call, frame.items as usize, 2 + moves.times as usize)
     }
 }

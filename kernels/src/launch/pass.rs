@@ -31,7 +31,7 @@ impl<Q: Queue> Launcher<Q> {
         let (kernel, lanes) =
             if is_wide(recipe) { ("pass_ones", 1usize) } else { ("pass_sixteens", 16) };
         let buffers: [_; PASS_INPUTS + 2] = core::array::from_fn(|track| match track {
-            0 => Buffer::Output,
+            0 => Buffer::Output(0),
             _ if track <= recipe.inputs => Buffer::Input(track - 1),
             _ => Buffer::Tables,
         });

@@ -64,7 +64,7 @@ impl<Q: Queue> Launcher<Q> {
                 boxes.count.map_or(first, |count| Buffer::Input(count.input)),
             ),
         };
-        let buffers = [Buffer::Output, first, second, third, boxes, count, Buffer::Tables];
+        let buffers = [Buffer::Output(0), first, second, third, boxes, count, Buffer::Tables];
         let (source, canvas, at_once) =
             (source(plan), canvas(plan), MOST_ITEMS / (columns * bands));
         for first_picture in (0..pictures).step_by(at_once) {

@@ -34,7 +34,7 @@ impl Scatter {
         Ok(Self {
             program: program.ok_or(NoKernel { reduction: reduction.name(), dtype: plan.dtype })?,
             rule: Rule { op: op.unwrap_or(0) as u32, sign_bit },
-            buffers: [Buffer::Output, indices, updates, Buffer::Scratch],
+            buffers: [Buffer::Output(0), indices, updates, Buffer::Scratch],
         })
     }
 }
@@ -70,7 +70,7 @@ impl<Q: Queue> Launcher<Q> {
                 self.scatter_latest(&scatter, &batch, fill.take())?;
                 continue;
             }
-            self.fill_in(Buffer::Output, fill.take())?;
+            self.fill_in(Buffer::Output(0), fill.take())?;
             if is_few {
                 self.scatter_few(&scatter, &batch)?;
             } else if can_tally {

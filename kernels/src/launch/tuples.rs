@@ -25,7 +25,8 @@ impl Batch {
         // The strides of an empty tensor mean nothing, nor do those of a unit axis.
         let moves = !plan.slice.is_empty() && plan.targets.iter().all(|target| target.extent > 0);
         let strides = plan.targets.iter().map(|t| if moves && t.extent > 1 { t.stride } else { 0 });
-        let stride_gcd = strides.clone().map(isize::unsigned_abs).fold(0, gcd);
+        let own_strides = plan.batch.iter().map(|axis| axis.dst);
+        let stride_gcd = strides.clone().chain(own_strides).map(isize::unsigned_abs).fold(0, gcd);
         let key_bytes = stride_gcd.max(1);
 
         let mut tuples = Tuples {
@@ -39,17 +40,22 @@ impl Batch {
             wraps: plan.wrap.into(),
             ..Tuples::default()
         };
+        let (mut keys, mut first_key) = (1, 0);
+        let mut key_step = |stride: isize, extent: usize| {
+            let step = stride / key_bytes as isize;
+            let reach = step.unsigned_abs() * extent.saturating_sub(1);
+            keys += reach;
+            first_key += if step < 0 { reach } else { 0 };
+            step as u32
+        };
         for (twin, axis) in tuples.batch.iter_mut().zip(&plan.batch) {
             let [values, indices, ..] = axis.src.map(|stride| stride as u32);
-            *twin = BatchAxis { extent: Divisor::new(axis.extent), values, indices };
+            let key_step = key_step(axis.dst, axis.extent);
+            *twin = BatchAxis { extent: Divisor::new(axis.extent), values, indices, key_step };
         }
-        let (mut keys, mut first_key) = (1, 0);
         for ((twin, target), stride) in tuples.targets.iter_mut().zip(&plan.targets).zip(strides) {
-            let key_step = stride / key_bytes as isize;
-            let reach = key_step.unsigned_abs() * target.extent.saturating_sub(1);
-            keys += reach;
-            first_key += if key_step < 0 { reach } else { 0 };
-            *twin = Target { extent: target.extent as u32, key_step: key_step as u32 };
+            *twin =
+                Target { extent: target.extent as u32, key_step: key_step(stride, target.extent) };
         }
         tuples.first_key = first_key as u32;
 

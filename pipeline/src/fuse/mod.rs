@@ -11,7 +11,7 @@ mod table;
 mod trace;
 
 use crate::graph::{Kind, Node};
-use crate::operator::AnyOperator;
+use crate::operator::Work;
 use alloc::collections::BinaryHeap;
 use alloc::sync::Arc;
 use alloc::vec::Vec;
@@ -33,8 +33,8 @@ pub(crate) struct Read {
 }
 
 pub(crate) struct Group {
-    pub op: Arc<dyn AnyOperator>,
-    /// The node whose value it writes.
+    pub work: Work,
+    /// The node whose value it writes, with any siblings.
     pub node: usize,
     pub reads: Vec<Read>,
     /// Last first.
@@ -80,11 +80,20 @@ pub(crate) fn groups(nodes: &[Node], outputs: &[usize], readers: &[Vec<usize>]) 
         if !is_stored[root] {
             continue;
         }
+        let first = node.siblings(root).start;
+        if first < root {
+            is_stored[first] = true;
+            continue;
+        }
         let group = fuse(nodes, root, readers, &is_stored).or_else(|| {
-            let Kind::Operator(op) = &node.kind else { return None };
+            let work = match &node.kind {
+                Kind::Operator(op) => Work::Operator(op.clone()),
+                Kind::Selected(op, _) => Work::Selector(op.clone()),
+                _ => return None,
+            };
             let reads =
                 node.inputs.iter().map(|&stored| Read { stored, seen_as: stored }).collect();
-            Some(Group { op: op.clone(), node: root, reads, members: alloc::vec![root] })
+            Some(Group { work, node: root, reads, members: alloc::vec![root] })
         });
         group.iter().flat_map(|group| &group.reads).for_each(|read| is_stored[read.stored] = true);
         groups.extend(group);
@@ -133,6 +142,11 @@ fn fuse(nodes: &[Node], root: usize, readers: &[Vec<usize>], is_stored: &[bool])
     members.truncate(len);
     gains.then(|| {
         let (fused, reads) = traced;
-        Group { op: Arc::new(table::tabulated(fused)), node: root, reads, members }
+        Group {
+            work: Work::Operator(Arc::new(table::tabulated(fused))),
+            node: root,
+            reads,
+            members,
+        }
     })
 }

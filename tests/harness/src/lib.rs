@@ -8,9 +8,11 @@ pub mod cases;
 mod host;
 mod piped;
 pub mod random;
+mod selected;
 pub mod workloads;
 
 pub use backend::{AnyOperator, Backend, Staged};
 pub use case::Case;
 pub use host::HostTensor;
 pub use piped::Piped;
+pub use selected::Selected;

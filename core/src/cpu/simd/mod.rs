@@ -19,6 +19,7 @@ pub(super) mod sample;
 
 pub(super) use base::ahead::Ahead;
 pub(super) use base::arch::{Unit, detect};
+pub(super) use base::order::prefetch_stretch;
 pub(super) use base::output::Output;
 pub(super) use copy::{copy, fill, join, join_many, mirror, pad};
 pub(super) use indexed::{count_skipped, gather, scatter};

@@ -72,8 +72,9 @@ fn operand(random: &mut Random, reduction: Reduction, has_specials: bool) -> Opt
     Some(if random.rng.bool() { magnitude } else { -magnitude })
 }
 
-pub fn scatter(random: &mut Random) -> Result<Case, Error> {
-    let (dtype, reduction) = loop {
+/// A type, and a reduction that is defined on it.
+fn any_reduction(random: &mut Random) -> Result<(DType, Reduction), Error> {
+    loop {
         let dtype = if random.one_in(3) {
             random.pick(&[DType::F32, DType::I32])
         } else {
@@ -83,9 +84,13 @@ pub fn scatter(random: &mut Random) -> Result<Case, Error> {
             if random.one_in(5) { Reduction::Update } else { random.pick(Reduction::ALL) };
         let [scalar, tuple] = [TensorInfo::new(dtype, &[])?, TensorInfo::new(DType::I32, &[0])?];
         if Scatter::new(&scalar, &tuple, &scalar, reduction).is_ok() {
-            break (dtype, reduction);
+            return Ok((dtype, reduction));
         }
-    };
+    }
+}
+
+pub fn scatter(random: &mut Random) -> Result<Case, Error> {
+    let (dtype, reduction) = any_reduction(random)?;
     let (start, wrap) =
         (random.pick(&[Scatter::new, Scatter::into_zeros, Scatter::in_place]), random.rng.bool());
     scatter_by(random, dtype, reduction, usize::MAX, |data, indices, updates| {
@@ -134,12 +139,23 @@ fn scatter_by<Op: AnyOperator + 'static>(
         updates = updates.with_quant(quant)?;
     }
 
-    let mut case = filled(random, construct(&data, &indices, &updates)?)?;
+    let case = filled(random, construct(&data, &indices, &updates)?)?;
+    with_operands(random, case, reduction, addressed)
+}
+
+/// A scatter's case, with tuples into `addressed` and values that suit `reduction`.
+fn with_operands(
+    random: &mut Random,
+    mut case: Case,
+    reduction: Reduction,
+    addressed: &[usize],
+) -> Result<Case, Error> {
     let has_specials = random.one_in(6);
     for tensor in case.inputs.iter_mut().chain([&mut case.output]) {
         random.overwrite(tensor, |random| operand(random, reduction, has_specials));
     }
     let indices_input = case.inputs.len() - 2;
+    let indices = case.op.descriptors().0[indices_input].clone();
     case.inputs[indices_input] = tuples(random, &indices, addressed)?;
     let computes = !matches!(reduction, Reduction::Update | Reduction::Min | Reduction::Max);
     Ok(Case { computes, ..case })
@@ -169,4 +185,40 @@ pub fn gather_nd(random: &mut Random) -> Result<Case, Error> {
     let mut case = filled(random, GatherNd::new(&data, &indices, shared)?)?;
     case.inputs[1] = tuples(random, &indices, addressed)?;
     Ok(case)
+}
+
+/// The shape of indices for single elements: no longer than `data`, except on `axis`.
+fn element_shape(random: &mut Random, data: &[usize], axis: usize) -> Vec<usize> {
+    let extents = data.iter().enumerate().map(|(it, &extent)| match it == axis {
+        true => random.below(2 * extent + 3),
+        false if random.one_in(4) => 1 + random.below(extent) - usize::from(extent == 0),
+        false => extent,
+    });
+    extents.collect()
+}
+
+pub fn gather_elements(random: &mut Random) -> Result<Case, Error> {
+    let data = any_tensor(random, 1)?;
+    let (axis, named) = any_axis(random, data.rank());
+    let shape = element_shape(random, data.shape(), axis);
+    let indices = TensorInfo::new(gather_index_type(random), &shape)?;
+    let mut case = filled(random, GatherElements::new(&data, &indices, named)?)?;
+    case.inputs[1] = tuples(random, &indices, &data.shape()[axis..=axis])?;
+    Ok(case)
+}
+
+pub fn scatter_elements(random: &mut Random) -> Result<Case, Error> {
+    let ((dtype, reduction), shape) = (any_reduction(random)?, random.shape(1));
+    let (data, (axis, named)) = (random.info(dtype, &shape)?, any_axis(random, shape.len()));
+    let indices = TensorInfo::new(index_type(random), &element_shape(random, &shape, axis))?;
+    let updates = TensorInfo::new(dtype, indices.shape())?;
+    let updates = data.quant().map_or(Ok(updates.clone()), |quant| updates.with_quant(quant))?;
+    let start = random.pick(&[
+        ScatterElements::new,
+        ScatterElements::into_zeros,
+        ScatterElements::in_place,
+    ]);
+    let op = start(&data, &indices, &updates, named, reduction)?.wrap_negative(random.rng.bool());
+    let case = filled(random, op)?;
+    with_operands(random, case, reduction, &shape[axis..=axis])
 }

@@ -9,6 +9,8 @@ mod movement;
 pub mod pipelines;
 mod prepare;
 mod rearrange;
+mod reductions;
+mod selectors;
 
 use crate::random::Random;
 use crate::{AnyOperator, Case};
@@ -49,6 +51,16 @@ pub const ALL: &[(&str, Generator)] = &[
     ("per-axis", elementwise::per_axis),
     ("prepare", prepare::prepare),
     ("prepare-boxes", prepare::boxes),
+    ("gather-elements", indexed::gather_elements),
+    ("scatter-elements", indexed::scatter_elements),
+    ("reduce", reductions::reduce),
+    ("arg-reduce", reductions::arg_reduce),
+    ("softmax", reductions::softmax),
+    ("top-k", selectors::top_k),
+    ("compress", selectors::compress),
+    ("non-zero", selectors::non_zero),
+    ("suppression", selectors::suppression),
+    ("detect", selectors::detect),
     ("pipeline", pipelines::pipeline),
 ];
 

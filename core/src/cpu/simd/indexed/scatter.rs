@@ -58,8 +58,14 @@ fn by_batches(
                     place_of(decoded),
                     &mut window[decoded..],
                     fetched,
-                    plan.slice.dst,
+                    plan.slice.dst.wrapping_add(tuple.dst),
                 );
+                if tuple.dst != 0 || along.dst != 0 {
+                    let fresh = window.iter_mut().enumerate().skip(decoded);
+                    for (number, sum) in fresh.filter(|(_, sum)| **sum != SKIPPED) {
+                        *sum = advance(sum.wrapping_add(tuple.dst), number, along.dst);
+                    }
+                }
             }
             let displacements = &window[..per_batch.min(window.len())];
             let coming = Coming {

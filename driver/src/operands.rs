@@ -1,10 +1,14 @@
-use crate::{Tensor, TensorView};
+use crate::{Tensor, TensorView, TensorViewMut};
 
 mod sealed {
     use super::TensorView;
 
     pub trait One {
         fn input(&self) -> TensorView<'_>;
+    }
+
+    pub trait Written {
+        fn output(&self) -> TensorView<'_>;
     }
 
     #[expect(missing_docs, clippy::len_without_is_empty, reason = "only clops names it")]
@@ -14,7 +18,7 @@ mod sealed {
     }
 }
 pub use sealed::Many;
-use sealed::One;
+use sealed::{One, Written};
 
 /// A [`Tensor`], a reference to one, or a [`TensorView`]. This trait is sealed.
 pub trait AsTensorView: One {}
@@ -90,4 +94,36 @@ tuples! {
     (A 0, B 1, C 2, D 3)
     (A 0, B 1, C 2, D 3, E 4)
     (A 0, B 1, C 2, D 3, E 4, F 5)
+}
+
+/// One of several outputs: a [`Tensor`], a mutable reference to one, or a [`TensorViewMut`]. This trait is sealed.
+pub trait Output: Written {}
+
+macro_rules! outputs {
+    ($($type:ty),*) => {$(
+        impl Output for $type {}
+
+        impl Written for $type {
+            fn output(&self) -> TensorView<'_> {
+                self.as_view()
+            }
+        }
+    )*};
+}
+
+outputs!(Tensor, &mut Tensor, TensorViewMut<'_>);
+
+/// The outputs of a run.
+#[doc(hidden)]
+#[derive(Debug)]
+pub struct Outputs<'a, T>(pub &'a mut [T]);
+
+impl<T: Output> Many for Outputs<'_, T> {
+    fn len(&self) -> usize {
+        self.0.len()
+    }
+
+    fn get(&self, output: usize) -> TensorView<'_> {
+        self.0[output].output()
+    }
 }

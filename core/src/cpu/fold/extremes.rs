@@ -1,0 +1,100 @@
+//! Finds the best element of each fiber.
+
+use super::keys::{Key, Keyed, Keying, best_key};
+use super::reader::{PIECE, Reader, STRIP};
+use crate::plan::advance;
+use bytemuck::Zeroable;
+
+/// Columns note positions in integers as narrow as their keys, for this many at a time.
+const ROUND: usize = 127;
+
+pub(in crate::cpu) struct Extremes<N: Keyed> {
+    keying: Keying<N>,
+    takes_last: bool,
+    keys: [N::Key; STRIP],
+    positions: [u32; STRIP],
+}
+
+impl<N: Keyed> Extremes<N> {
+    pub fn new(keying: Keying<N>, takes_last: bool) -> Self {
+        Self { keying, takes_last, keys: [Zeroable::zeroed(); _], positions: [0; _] }
+    }
+
+    /// The best key and its position, in each of `count` fibers from the one at `start`.
+    pub fn find(
+        &mut self,
+        reader: &mut Reader<N>,
+        start: usize,
+        count: usize,
+    ) -> (&[N::Key], &[u32]) {
+        if reader.by_columns {
+            self.in_columns(reader, start, count);
+        } else {
+            for fiber in 0..count {
+                let start = advance(start, fiber, reader.plan.beside().src[0]);
+                (self.keys[fiber], self.positions[fiber]) = self.in_one(reader, start);
+            }
+        }
+        (&self.keys[..count], &self.positions[..count])
+    }
+
+    /// Finds the best piece, and then searches that alone.
+    fn in_one(&self, reader: &mut Reader<N>, start: usize) -> (N::Key, u32) {
+        let (keying, takes_last, len) = (self.keying, self.takes_last, reader.plan.len);
+        let piece = |first: usize| first..len.min(first.saturating_add(PIECE));
+        in_vectors!({
+            let (mut best, mut best_piece) = (N::Key::MIN, 0);
+            for first in (0..len).step_by(PIECE) {
+                let key = best_key(keying, reader.piece(start, piece(first)));
+                if key > best || (takes_last && key == best) {
+                    (best, best_piece) = (key, first);
+                }
+            }
+            // The least of the inverted positions is the last.
+            let (flip, mut found) = (0u32.wrapping_sub(takes_last.into()), u32::MAX);
+            for (position, key) in keying.keys(reader.piece(start, piece(best_piece))).enumerate() {
+                found = found.min(if key == best { position as u32 ^ flip } else { u32::MAX });
+            }
+            (best, best_piece as u32 + (found ^ flip))
+        })
+    }
+
+    /// For the last of ties, it starts from the other end.
+    fn in_columns(&mut self, reader: &mut Reader<N>, start: usize, count: usize) {
+        let (keying, takes_last, len) = (self.keying, self.takes_last, reader.plan.len);
+        let (keys, positions) = (&mut self.keys[..count], &mut self.positions[..count]);
+        let in_order =
+            |turn: u32| if takes_last { (len as u32 - 1).wrapping_sub(turn) } else { turn };
+        let (none, turns) = (N::Key::from(-1), &mut [N::Key::MIN; STRIP][..count]);
+        in_vectors!({
+            keys.fill(N::Key::MIN);
+            positions.fill(in_order(0));
+            for first in (0..len).step_by(ROUND) {
+                turns.fill(none);
+                for turn in 0..ROUND.min(len - first) {
+                    let row = reader.row(start, in_order((first + turn) as u32) as usize, count);
+                    improve(keys, turns, row, keying, (turn as i8).into());
+                }
+                for (position, &turn) in positions.iter_mut().zip(&*turns) {
+                    let found = in_order((first as u32).wrapping_add(turn.into() as u32));
+                    *position = if turn == none { *position } else { found };
+                }
+            }
+        })
+    }
+}
+
+#[inline(always)]
+fn improve<N: Keyed>(
+    bests: &mut [N::Key],
+    turns: &mut [N::Key],
+    row: &[u8],
+    keying: Keying<N>,
+    turn: N::Key,
+) {
+    for ((best, best_turn), key) in bests.iter_mut().zip(turns).zip(keying.keys(row)) {
+        // Turns only grow. A maximum keeps the compiler from storing under a mask, which is slow.
+        *best_turn = (*best_turn).max(if key > *best { turn } else { N::Key::from(-1) });
+        *best = key.max(*best);
+    }
+}

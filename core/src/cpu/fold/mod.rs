@@ -1,0 +1,60 @@
+//! Reduces fibers: either a piece of one at a time, or one element from each of many neighbours.
+
+mod extremes;
+mod keys;
+mod reader;
+mod softmax;
+mod sums;
+
+pub(super) use extremes::Extremes;
+pub(super) use keys::{Keyed, Keying, best_key};
+pub(super) use reader::{PIECE, Reader, Share, put, put_integer, strips};
+
+use super::common::number::with_number;
+use crate::plan::{Fibers, Fold, advance};
+use crate::{DType, Storage, bf16, f16};
+
+/// The input is stored as `S`.
+// Inlined, so that an operator links only the loops of the fold that it names.
+#[inline(always)]
+pub(super) fn fold<S: Storage>(plan: &Fibers, fold: Fold, src: &[u8], dst: Share) {
+    match fold {
+        Fold::Extreme { order, takes_last, index_type } => with_number!(S, plan.dtype, N => {
+            let extremes = Extremes::<N>::new(Keying::new(plan.dtype, order), takes_last);
+            write_extremes(Reader::new(plan, src), extremes, index_type, dst)
+        }),
+        Fold::Sum | Fold::Mean => {
+            let count = if fold == Fold::Mean { plan.len } else { 1 };
+            with_number!(S, plan.dtype, N => sums::write::<N>(Reader::new(plan, src), count, dst))
+        }
+        Fold::Softmax => with_number!(S, plan.dtype, N => {
+            softmax::write::<N>(Reader::new(plan, src), dst)
+        }; f16, bf16, f32, f64),
+    }
+}
+
+fn write_extremes<N: Keyed>(
+    mut reader: Reader<N>,
+    mut extremes: Extremes<N>,
+    index_type: Option<DType>,
+    mut dst: Share,
+) {
+    let (plan, beside) = (reader.plan, reader.plan.beside());
+    strips(plan, Some(dst.bounds(0)), reader.width(), |at, count| {
+        let (_, positions) = extremes.find(&mut reader, at.src[0], count);
+        match index_type.map(DType::size) {
+            Some(1) => dst.write(at.dst, beside.dst, positions, |position| position as u8),
+            Some(2) => dst.write(at.dst, beside.dst, positions, |position| position as u16),
+            Some(4) => dst.write(at.dst, beside.dst, positions, |position| position),
+            Some(_) => dst.write(at.dst, beside.dst, positions, u64::from),
+            None => {
+                let mut start = at.src[0];
+                dst.write(at.dst, beside.dst, positions, |position| {
+                    let best = reader.element(start, position as usize);
+                    start = advance(start, 1, beside.src[0]);
+                    best
+                });
+            }
+        }
+    });
+}

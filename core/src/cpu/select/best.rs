@@ -1,0 +1,105 @@
+//! Keeps the best `k` of many keys. Most are turned away by one comparison, many at a time.
+
+use crate::cpu::fold::{Keyed, Keying, PIECE, Reader, best_key};
+use bytemuck::{Pod, Zeroable};
+use core::cmp::Reverse;
+
+/// So many elements are passed over together if none is good enough.
+const GROUP: usize = 32;
+
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+pub(super) struct Entry {
+    /// An i64, which scratch memory may not be aligned for.
+    key: [u32; 2],
+    pub position: u32,
+    pub class: u32,
+}
+
+impl Entry {
+    fn key(&self) -> i64 {
+        bytemuck::cast(self.key)
+    }
+
+    fn order(&self) -> (Reverse<i64>, u32) {
+        (Reverse(self.key()), self.position)
+    }
+}
+
+/// With room for twice `k`, dropping the worse half takes constant time for each entry.
+fn room(k: usize, len: usize) -> usize {
+    k.saturating_mul(2).clamp(1, len.saturating_add(1))
+}
+
+/// The words that it takes to keep the best `k` of `len`.
+pub(crate) fn ranking_scratch_len(k: usize, len: usize) -> usize {
+    room(k, len).saturating_mul(size_of::<Entry>() / size_of::<usize>())
+}
+
+/// Takes keys in the order of their positions.
+pub(super) struct Best<'a> {
+    entries: &'a mut [Entry],
+    held: usize,
+    k: usize,
+    /// No lower key can be among the best.
+    bar: i64,
+}
+
+impl<'a> Best<'a> {
+    pub fn new(words: &'a mut [u32], k: usize, len: usize, bar: i64) -> Self {
+        let words = &mut words[..room(k, len) * size_of::<Entry>() / size_of::<u32>()];
+        Self { entries: bytemuck::cast_slice_mut(words), held: 0, k, bar }
+    }
+
+    #[inline(always)]
+    pub fn offer(&mut self, key: i64, position: usize, class: u32) {
+        if key >= self.bar {
+            let (key, position) = (bytemuck::cast(key), position as u32);
+            self.entries[self.held] = Entry { key, position, class };
+            self.held += 1;
+            if self.held == self.entries.len() {
+                self.prune();
+            }
+        }
+    }
+
+    pub fn offer_fiber<N: Keyed>(
+        &mut self,
+        reader: &mut Reader<N>,
+        start: usize,
+        keying: Keying<N>,
+    ) {
+        let len = reader.plan.len;
+        in_vectors!(for first in (0..len).step_by(PIECE) {
+            let piece = reader.piece(start, first..len.min(first + PIECE));
+            if best_key(keying, piece).into() < self.bar {
+                continue;
+            }
+            for (number, group) in piece.chunks(GROUP * size_of::<N>()).enumerate() {
+                if best_key(keying, group).into() >= self.bar {
+                    for (place, key) in keying.keys(group).enumerate() {
+                        self.offer(key.into(), first + number * GROUP + place, 0);
+                    }
+                }
+            }
+        })
+    }
+
+    fn prune(&mut self) {
+        if self.held > self.k && self.k > 0 {
+            let held = &mut self.entries[..self.held];
+            let (_, last, _) = held.select_nth_unstable_by_key(self.k - 1, Entry::order);
+            // A later tie loses.
+            self.bar = last.key().saturating_add(1);
+        }
+        self.held = self.held.min(self.k);
+    }
+
+    /// Best first.
+    pub fn sorted(mut self) -> &'a [Entry] {
+        self.prune();
+        let best = &mut self.entries[..self.held];
+        best.sort_unstable_by_key(Entry::order);
+        best
+    }
+}

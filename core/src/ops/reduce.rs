@@ -1,0 +1,180 @@
+use super::folded::{Folded, extreme, extreme_order, float_sum};
+use crate::conversion::Value;
+use crate::error::{Operand, Result};
+use crate::operator::Rule;
+use crate::plan::{Executor, Fill, Fold, Infos};
+use crate::reference::Cells;
+use crate::{DType, Element, Operator, Outcome, TensorInfo, View, check, cpu};
+
+/// What a [`Reduce`] makes of many elements.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[cfg_attr(feature = "defmt", derive(defmt::Format))]
+#[non_exhaustive]
+pub enum Aggregate {
+    /// The first of the largest, or the first NaN. Of no elements, it is the type's lowest value.
+    Max,
+    /// The first of the smallest, or the first NaN. Of no elements, it is the type's highest value.
+    Min,
+    /// The sum. That of integers wraps.
+    Sum,
+    /// The sum over the count. Integers are summed in 64 bits, and their quotient is truncated.
+    Mean,
+}
+
+impl Aggregate {
+    /// Every aggregate.
+    pub const ALL: &[Self] = &[Self::Max, Self::Min, Self::Sum, Self::Mean];
+
+    /// The name in lower case, such as `sum`.
+    pub const fn name(self) -> &'static str {
+        match self {
+            Self::Max => "max",
+            Self::Min => "min",
+            Self::Sum => "sum",
+            Self::Mean => "mean",
+        }
+    }
+}
+
+/// The maximum, minimum, sum or mean over some axes, in the input's type.
+///
+/// Floats are summed in f32 (f64 for f64), in an order that depends on their number alone. Each
+/// block of 256 adds its second half to its first until one is left. The blocks' sums are then added
+/// in the same way.
+///
+/// ```
+/// # use clops_core::{Aggregate, DType, Reduce, TensorInfo};
+/// let rows = TensorInfo::new(DType::F32, &[2, 3])?;
+/// let mut means = [0f32; 2];
+/// Reduce::new(&rows, Aggregate::Mean, &[1])?.run(&[1.0, 2.0, 6.0, 0.0, 0.0, 3.0], &mut means)?;
+/// assert_eq!(means, [3.0, 1.0]);
+/// # Ok::<(), clops_core::Error>(())
+/// ```
+#[derive(Clone, Debug)]
+pub struct Reduce {
+    inputs: [TensorInfo; 1],
+    output: TensorInfo,
+    aggregate: Aggregate,
+    folded: Folded,
+}
+
+impl Reduce {
+    /// The output lacks `axes`. With none, each element stands alone.
+    ///
+    /// Max and min take every type. Sum and mean take all but bool and the quantised ones.
+    pub fn new(input: &TensorInfo, aggregate: Aggregate, axes: &[i32]) -> Result<Self> {
+        let dtype = input.dtype();
+        let is_number = dtype != DType::Bool && !dtype.is_quantized();
+        let is_supported = is_number || matches!(aggregate, Aggregate::Max | Aggregate::Min);
+        check::supported(Operand::Input(0), dtype, is_supported, "an integer or a float")?;
+        let folded = Folded::new(input, axes)?;
+        Self { inputs: [input.clone()], output: input.clone(), aggregate, folded }.inferred()
+    }
+
+    /// Leaves the axes in the output, with extent 1. The output becomes dense.
+    pub fn keep_axes(mut self) -> Result<Self> {
+        self.folded.keeps_axes = true;
+        self.inferred()
+    }
+
+    /// Reads only the first `len` positions of the axes, in row-major order. An NPU's 85 channels
+    /// in NC1HWC2 are the first 85 of axes 1 and 4. The output becomes dense.
+    pub fn first(mut self, len: usize) -> Result<Self> {
+        self.folded.first = Some(len);
+        self.inferred()
+    }
+
+    /// Runs on the CPU, on buffers laid out as configured.
+    pub fn run<T: Element>(&self, input: &[T], output: &mut [T]) -> Result {
+        cpu::run_slices(self, &[input], output)
+    }
+
+    fn inferred(self) -> Result<Self> {
+        Ok(Self { output: self.output_for(&self.inputs[0])?, ..self })
+    }
+
+    fn output_for(&self, input: &TensorInfo) -> Result<TensorInfo> {
+        let len = self.folded.len(input)?;
+        if matches!(self.aggregate, Aggregate::Max | Aggregate::Min) {
+            check::positions(len, u32::MAX as usize)?;
+        }
+        input.dense_like(&self.folded.shape(input))
+    }
+
+    /// The result for no elements.
+    fn of_nothing(&self, dtype: DType, cell: &mut [u8]) {
+        let value = match self.aggregate {
+            Aggregate::Max if dtype != DType::Bool => f64::NEG_INFINITY,
+            Aggregate::Min => f64::INFINITY,
+            Aggregate::Max | Aggregate::Sum => 0.0,
+            Aggregate::Mean => f64::NAN,
+        };
+        Value::Float(value).store(dtype, cell);
+    }
+}
+
+impl Operator for Reduce {}
+
+impl Rule for Reduce {
+    const INFERS_OUTPUT: bool = true;
+
+    configured!(inputs);
+
+    fn check(&self, inputs: &dyn Infos, output: &TensorInfo) -> Result {
+        check::alike(Operand::Output, output, &self.output_for(inputs.info(0))?)
+    }
+
+    fn lower<E: Executor>(
+        &self,
+        inputs: &dyn Infos,
+        output: &TensorInfo,
+        executor: &mut E,
+    ) -> Result<(), E::Error> {
+        let (fibers, dtype) = (self.folded.fibers(inputs.info(0), output), output.dtype());
+        if fibers.len == 0 {
+            let mut pattern = [0; 8];
+            pattern.chunks_mut(dtype.size()).for_each(|cell| self.of_nothing(dtype, cell));
+            return executor.fill(&Fill::new(output, pattern));
+        }
+        let order = extreme_order(self.aggregate == Aggregate::Min);
+        let fold = match self.aggregate {
+            Aggregate::Sum => Fold::Sum,
+            Aggregate::Mean => Fold::Mean,
+            _ => Fold::Extreme { order, takes_last: false, index_type: None },
+        };
+        executor.fold(&fibers, fold)
+    }
+
+    fn reference(&self, inputs: &[View], output: &mut Cells) -> Result<Outcome> {
+        let (input, dtype) = (inputs[0], inputs[0].info.dtype());
+        let len = self.folded.len(input.info)?;
+        output.set_each(|at, cell| {
+            let position = |number| self.folded.position(input.info, &at, number);
+            let value = |number| input.value_at(&position(number));
+            let count = if self.aggregate == Aggregate::Mean { len } else { 1 };
+            match self.aggregate {
+                _ if len == 0 => self.of_nothing(dtype, cell),
+                Aggregate::Max | Aggregate::Min => {
+                    let best = extreme(0..len, value, self.aggregate == Aggregate::Min);
+                    cell.copy_from_slice(input.at(&position(best.unwrap_or(0))));
+                }
+                _ if dtype.is_float() => {
+                    let sum = float_sum(dtype, len, &|number| value(number).to_f64());
+                    let in_f32 = f64::from(sum as f32 / count as f32);
+                    Value::Float(if dtype == DType::F64 { sum / count as f64 } else { in_f32 })
+                        .store(dtype, cell);
+                }
+                _ => {
+                    let terms = (0..len).map(|number| match value(number) {
+                        Value::Integer(term) => term as u64,
+                        Value::Float(_) => 0,
+                    });
+                    let sum = terms.fold(0, u64::wrapping_add);
+                    let sum = if dtype.is_signed() { i128::from(sum as i64) } else { sum.into() };
+                    Value::Integer(sum / count as i128).store(dtype, cell);
+                }
+            }
+        });
+        Ok(Outcome::default())
+    }
+}

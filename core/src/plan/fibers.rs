@@ -1,0 +1,133 @@
+use super::indexed::merged;
+use super::nest::{Axis, SOURCES, advance, byte_offset, byte_stride};
+use crate::axis::AxisSet;
+use crate::info::PerAxis;
+use crate::{DType, TensorInfo};
+
+/// An input, as fibers. A fiber is the elements that differ only on some axes, in row-major order:
+/// those that one sum adds up, or that one argmax chooses from.
+///
+/// In each loop, `src[0]` steps through the input, `dst` through the first output and `src[1]`
+/// through the second.
+#[derive(Clone, Debug)]
+pub struct Fibers {
+    pub input: usize,
+    pub dtype: DType,
+    /// The loops from fiber to fiber, innermost first.
+    pub across: PerAxis<Axis>,
+    /// The loops within one. They step through the outputs only if there is one axis, which they keep.
+    pub along: PerAxis<Axis>,
+    /// A fiber is `len` positions of `along`, after the first `skipped`.
+    pub skipped: usize,
+    pub len: usize,
+    pub dst: usize,
+    pub src: [usize; SOURCES],
+}
+
+/// What a fiber is reduced to.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Fold {
+    /// Its best element, or with an index type that element's position.
+    Extreme {
+        order: Order,
+        takes_last: bool,
+        index_type: Option<DType>,
+    },
+    Sum,
+    Mean,
+    Softmax,
+}
+
+/// Which elements are best.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Order {
+    pub prefers_small: bool,
+    /// Otherwise a NaN is worst.
+    pub prefers_nan: bool,
+}
+
+impl Order {
+    pub const LARGEST: Self = Self { prefers_small: false, prefers_nan: true };
+}
+
+/// A float sum adds blocks of this many terms by halves, and then the blocks' sums in the same way.
+pub const SUM_BLOCK: usize = 256;
+
+impl Fibers {
+    /// Each of up to two `outputs` has all the axes of `info`, or all but `axes`. The fibers are in
+    /// row-major order.
+    pub(crate) fn new(
+        input: usize,
+        info: &TensorInfo,
+        axes: AxisSet,
+        outputs: &[&TensorInfo],
+    ) -> Self {
+        let is_single = axes.iter().count() == 1;
+        let level = |axis: usize| {
+            let [dst, second] = [0, 1].map(|number| match outputs.get(number) {
+                Some(output) if output.rank() == info.rank() => {
+                    if is_single || !axes.contains(axis) { byte_stride(output, axis) } else { 0 }
+                }
+                Some(output) if !axes.contains(axis) => {
+                    byte_stride(output, axis - axes.iter().filter(|&it| it < axis).count())
+                }
+                _ => 0,
+            });
+            Axis { extent: info.shape()[axis], dst, src: [byte_stride(info, axis), second, 0, 0] }
+        };
+        let loops = |is_along| {
+            merged((0..info.rank()).rev().filter(|&it| axes.contains(it) == is_along).map(level))
+        };
+        let [dst, second] = [0, 1].map(|it| outputs.get(it).map_or(0, |info| byte_offset(info)));
+        let along = loops(true);
+        Self {
+            input,
+            dtype: info.dtype(),
+            across: loops(false),
+            skipped: 0,
+            len: along.iter().map(|axis| axis.extent).product(),
+            along,
+            dst,
+            src: [byte_offset(info), second, 0, 0],
+        }
+    }
+
+    /// The same fibers, in the order in which they lie in the input.
+    pub(crate) fn as_they_lie(mut self) -> Self {
+        // A stride of 0 goes last.
+        self.across.sort_unstable_by_key(|axis| axis.src[0].unsigned_abs().wrapping_sub(1));
+        Self { across: merged(self.across.iter().copied()), ..self }
+    }
+
+    pub fn count(&self) -> usize {
+        self.across.iter().map(|axis| axis.extent).product()
+    }
+
+    /// The step to the next fiber.
+    pub fn beside(&self) -> Axis {
+        self.across.first().copied().unwrap_or(Axis::UNIT)
+    }
+
+    /// The step to the next element of a fiber.
+    pub fn onwards(&self) -> Axis {
+        self.along.first().copied().unwrap_or(Axis::UNIT)
+    }
+
+    /// Whether it is better to take `width` or more fibers at once, one element of each at a time.
+    pub fn suit_columns(&self, width: usize) -> bool {
+        let is_closer = self.beside().src[0].unsigned_abs() < self.onwards().src[0].unsigned_abs();
+        self.beside().extent >= width && (is_closer || self.len < width)
+    }
+
+    /// Where an element lies in the input, in the fiber that starts at `start`.
+    #[inline]
+    pub fn locate(&self, mut start: usize, position: usize) -> usize {
+        let mut rest = position + self.skipped;
+        let Some((outermost, inner)) = self.along.split_last() else { return start };
+        for axis in inner {
+            start = advance(start, rest % axis.extent, axis.src[0]);
+            rest /= axis.extent;
+        }
+        advance(start, rest, outermost.src[0])
+    }
+}

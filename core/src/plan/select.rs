@@ -1,0 +1,145 @@
+//! The plans of the operators that have several outputs.
+
+use super::nest::{byte_offset, byte_stride};
+use super::{Fibers, Fill, Lookup, Order};
+use crate::{DType, Error, Quant, TensorInfo};
+use core::ops::{Range, RangeInclusive};
+
+/// Carries out one plan, on the inputs and the outputs of one run.
+pub trait Selecting {
+    type Error: From<Error>;
+
+    fn top_k(&mut self, plan: &Ranking) -> Result<(), Self::Error>;
+    fn compact(&mut self, plan: &Compaction) -> Result<(), Self::Error>;
+    fn suppress(&mut self, plan: &Suppression) -> Result<(), Self::Error>;
+    fn detect(&mut self, plan: &Detection) -> Result<(), Self::Error>;
+}
+
+/// Writes the best `k` elements of each fiber to output 0, and their positions to output 1.
+#[derive(Clone, Debug)]
+pub struct Ranking {
+    pub fibers: Fibers,
+    pub order: Order,
+    pub k: usize,
+    pub index_type: DType,
+}
+
+/// An output of rank 1 or 2, whose rows are results.
+#[derive(Clone, Copy, Debug)]
+pub struct List {
+    pub dtype: DType,
+    pub capacity: usize,
+    pub offset: usize,
+    /// From row to row, and within one.
+    pub strides: [isize; 2],
+}
+
+impl List {
+    pub(crate) fn of(info: &TensorInfo) -> Self {
+        let strides = [0, 1].map(|it| if it < info.rank() { byte_stride(info, it) } else { 0 });
+        Self { dtype: info.dtype(), capacity: info.shape()[0], offset: byte_offset(info), strides }
+    }
+}
+
+/// Where the two scalars lie that follow an operator's results: how many it kept, and left out.
+pub type CountOffsets = [usize; 2];
+
+/// Finds the elements of one fiber that are not zero, and writes something for each to output 0.
+#[derive(Clone, Debug)]
+pub struct Compaction<'a> {
+    pub mask: Fibers,
+    /// The bits of zero, apart from a float's sign.
+    pub zero: u8,
+    pub kept: Kept<'a>,
+    pub counts: CountOffsets,
+}
+
+#[derive(Clone, Debug)]
+pub enum Kept<'a> {
+    /// The element's place in a tensor of this shape.
+    Tuples(List, &'a [usize]),
+    Slices(Slices<'a>),
+}
+
+/// The slices of input 0 on one axis.
+#[derive(Clone, Debug)]
+pub struct Slices<'a> {
+    pub(crate) data: &'a TensorInfo,
+    pub(crate) output: &'a TensorInfo,
+    pub(crate) axis: usize,
+}
+
+impl Slices<'_> {
+    pub fn capacity(&self) -> usize {
+        self.output.shape()[self.axis]
+    }
+
+    /// The gather into these `places` of the output, by dense i32 indices from word `first`.
+    pub fn gather(&self, places: Range<usize>, first: usize) -> Result<Lookup, Error> {
+        let indices = TensorInfo::new(DType::I32, &[places.len()])?.with_offset(first)?;
+        let output = self.output.narrow(self.axis, places.start, places.len())?;
+        Ok(Lookup::along([&output, self.data, &indices], self.axis))
+    }
+
+    /// Sets the places from `first` to zero.
+    pub(crate) fn clear(&self, first: usize) -> Result<Fill, Error> {
+        Ok(Fill::zeros(&self.output.narrow(self.axis, first, self.capacity() - first)?))
+    }
+}
+
+/// How elements of f32, f16 or 8 bits become f32s.
+#[derive(Clone, Copy, Debug)]
+pub struct Reals {
+    pub dtype: DType,
+    pub quant: Quant,
+}
+
+impl Reals {
+    pub(crate) fn of(info: &TensorInfo) -> Self {
+        Self { dtype: info.dtype(), quant: info.quant().unwrap_or(Quant::IDENTITY) }
+    }
+}
+
+/// The boxes in input 0.
+#[derive(Clone, Debug)]
+pub struct BoxTable {
+    pub reals: Reals,
+    /// Where the four numbers of the first box lie.
+    pub offsets: [usize; 4],
+    pub stride: isize,
+    pub batch_stride: isize,
+    /// Whether they are a centre and a size, and not two corners.
+    pub is_centred: bool,
+}
+
+/// Goes through boxes by falling score, and keeps each that overlaps no kept one too much.
+#[derive(Clone, Debug)]
+pub struct Sieve {
+    pub boxes: BoxTable,
+    /// The scores that take part, by rank. A float's rank is the bits of its magnitude, with its
+    /// sign. A byte's goes from -128 to 127.
+    pub passing: RangeInclusive<i64>,
+    pub iou: f32,
+    pub most_kept: usize,
+}
+
+/// Sieves each fiber of scores, and lists the batch, class and box of all that it keeps.
+#[derive(Clone, Debug)]
+pub struct Suppression {
+    pub scores: Fibers,
+    pub classes: usize,
+    pub sieve: Sieve,
+    pub selected: List,
+    pub count: usize,
+}
+
+/// Takes the best of each fiber of scores, and sieves the best `candidates` of those within their classes.
+#[derive(Clone, Debug)]
+pub struct Detection {
+    pub scores: Fibers,
+    pub candidates: usize,
+    pub sieve: Sieve,
+    pub rows: List,
+    pub anchors: List,
+    pub counts: CountOffsets,
+}

@@ -1,0 +1,108 @@
+/* Shares fibers out to teams of work-items. A fiber is the elements that one result comes from.
+ *
+ * A work-item holds a quad: four elements that follow each other in one fiber, or by columns one
+ * element from each of four neighbouring fibers. A slot is the number of a quad. A team takes one
+ * chunk of the slots, and a long fiber takes several teams. */
+
+typedef struct {
+    Divisor extent;
+    uint stride;
+} FiberAxis;
+
+/* The nest's four sources, and `steps` to the next fiber, are offsets in the input and in two outputs,
+ * and the fiber's number. A unit is what one team works on: a fiber, or four. */
+typedef struct {
+    uint teams;
+    Divisor units;
+    uint log_lanes, lane_shift; /* a team's members lie 2^lane_shift apart in their group */
+    uint chunk_slots;
+    uint by_columns, width, steps[4];
+    uint len, skipped, depth, size;
+    uint has_even_quads; /* whether the elements of each quad lie evenly apart */
+    FiberAxis along[MAX_RANK];
+} Fibers;
+
+typedef struct {
+    uint4 at;
+    uint fibers; /* how many it has: 0 if the team has no work */
+    uint chunk, member, team;
+} Member;
+
+INLINE Member join_team(const Nest *nest, const Fibers *fibers) {
+    uint lane = lane_number(), shift = fibers->lane_shift;
+    uint team = (lane & ((1u << shift) - 1)) | (lane >> (shift + fibers->log_lanes) << shift);
+    uint number = group_number() * (lane_count() >> fibers->log_lanes) + team, chunk = number;
+    Place place = locate(nest, take_digit(&chunk, fibers->units));
+    uint first = fibers->by_columns ? 4 * place.along : place.along;
+    uint count = number >= fibers->teams ? 0 : fibers->by_columns ? min(fibers->width - first, 4u) : 1;
+    Member member = {place.src + first * four(fibers->steps), count, chunk, lane >> shift & ((1u << fibers->log_lanes) - 1), team};
+    return member;
+}
+
+INLINE uint offset_in_fiber(const Fibers *fibers, uint position) {
+    uint rest = position + fibers->skipped, offset = 0;
+    UNROLL for (uint i = 0; i < MAX_RANK; i++) {
+        if (i + 1 >= fibers->depth) return offset + rest * fibers->along[i].stride;
+        offset += take_digit(&rest, fibers->along[i].extent) * fibers->along[i].stride;
+    }
+    return offset;
+}
+
+#define QUAD ((uint4)(0, 1, 2, 3))
+
+INLINE uint4 positions_of(const Fibers *fibers, uint slot) { return fibers->by_columns ? (uint4)(slot) : 4 * slot + QUAD; }
+
+/* How many of a quad's elements exist. */
+INLINE uint filled(const Fibers *fibers, Member member, uint slot) {
+    if (fibers->by_columns) return slot < fibers->len ? member.fibers : 0;
+    return member.fibers != 0 && slot <= (fibers->len - 1) / 4 ? min(fibers->len - 4 * slot, 4u) : 0;
+}
+
+INLINE int4 are_filled(uint count) { return QUAD < (uint4)(count); }
+
+/* The first `count` elements of a quad, each in a word. `word` is 4 for the high half of 64 bits. */
+INLINE uint4 load_quad(global const uchar *src, const Fibers *fibers, Member member, uint slot, uint count, uint word) {
+    uint size = fibers->size, first = fibers->by_columns ? slot : 4 * slot;
+    uint step = fibers->by_columns ? fibers->steps[0] : fibers->along[0].stride;
+    uint at = member.at.x + offset_in_fiber(fibers, first);
+    if (count == 4 && step == size && size < 8 && fibers->has_even_quads && (at & (4 * size - 1)) == 0) {
+        return split_elements(load_unit(src + at, 4 * size), size);
+    }
+    uint4 quad = (uint4)(0);
+    ROLLED for (uint i = count; i-- > 0;) {
+        uint from = fibers->has_even_quads ? at + i * step : member.at.x + offset_in_fiber(fibers, first + i);
+        quad = (uint4)(load_unit(src + (from + word), min(size, 4u)).x, quad.x, quad.y, quad.z);
+    }
+    return quad;
+}
+
+/* `highs` are for elements of 64 bits. */
+INLINE void store_quad(global uchar *dst, uint at, uint step, uint size, uint count, uint4 lows, uint4 highs) {
+    if (count == 4 && step == size && size < 8 && (at & (4 * size - 1)) == 0) {
+        store_unit(dst + at, 4 * size, join_elements(lows, size));
+        return;
+    }
+    ROLLED for (uint i = 0; i < count; i++) {
+        store_unit(dst + (at + i * step), size, (uint4)(pick(lows, i), pick(highs, i), 0, 0));
+    }
+}
+
+/* Goes round a team's exchanges. A team of one has one with itself: PoCL copies all that follows a barrier
+ * that may be skipped, and takes minutes to compile the copies. */
+#define FOR_EACH_EXCHANGE(turn, fibers) ROLLED for (uint turn = 0, goes_on = 1; goes_on; goes_on = ++turn < (fibers)->log_lanes)
+
+INLINE uint distance_at(const Fibers *fibers, uint turn) { return 1u << fibers->log_lanes >> (turn + 1); }
+
+/* What the member holds whose number differs by the bit `distance`. The whole group must call this. */
+INLINE uint4 exchange(local uint4 *cells, const Fibers *fibers, uint distance, uint4 own) {
+    barrier(CLK_LOCAL_MEM_FENCE);
+    cells[lane_number()] = own;
+    barrier(CLK_LOCAL_MEM_FENCE);
+    return cells[lane_number() ^ (distance << fibers->lane_shift)];
+}
+
+/* How many results this member writes for its team. */
+INLINE uint results_of(Member member) { return member.member == 0 ? member.fibers : 0; }
+
+/* The results of a fiber's chunks lie this far apart in the scratch buffer. The next launch reads them as its fiber. */
+#define RECORD 16

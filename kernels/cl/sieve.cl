@@ -1,0 +1,181 @@
+/* Keeps each box that overlaps no better one too much.
+ *
+ * Each fiber has a sorted list of candidates from cl/ranks.cl, taken a stretch at a time. One group settles
+ * a stretch, and moves what it keeps to the front of the list. The next launch strikes out the later
+ * candidates that those suppress. */
+
+#define STRETCH 1024
+#define STRUCK 0x80000000u /* in a candidate's position */
+
+/* The boxes. Elements of one byte are quantised, and those of two are halves. */
+typedef struct {
+    uint offsets[4], stride, batch_stride, is_centred;
+    uint size, is_signed;
+    float scale, zero_point;
+} BoxTable;
+
+/* Offsets count words of the scratch buffer. Each fiber's state is how many boxes it has kept, how many before
+ * the latest stretch, and how many it has looked at. `classes` has one for each box, unless it is NOWHERE. */
+typedef struct {
+    uint candidates, held, states, classes;
+    uint first, most_kept, iou;
+    Divisor fibers_per_picture;
+} Sieving;
+
+enum { KEPT, KEPT_BEFORE, LOOKED_AT, STATE };
+
+INLINE float real_at(global const uchar *src, BoxTable table, uint at) {
+    uint bits = load_unit(src + at, table.size).x;
+    if (table.size == 1) return ((float)(table.is_signed ? (int)(char)bits : (int)bits) - table.zero_point) * table.scale;
+    return table.size == 2 ? widen_half(bits) : as_float(bits);
+}
+
+INLINE float4 corners_of(global const uchar *src, BoxTable table, uint picture, uint number) {
+    uint4 at = four(table.offsets) + (picture * table.batch_stride + number * table.stride);
+    float4 given = (float4)(real_at(src, table, at.x), real_at(src, table, at.y), real_at(src, table, at.z), real_at(src, table, at.w));
+    return table.is_centred ? (float4)(given.xy - given.zw * 0.5f, given.xy + given.zw * 0.5f) : given;
+}
+
+/* Low ends first. A NaN stays, and so makes the area one. */
+INLINE float4 sides_of(global const uchar *src, BoxTable table, uint picture, uint number) {
+    float4 corners = corners_of(src, table, picture, number);
+    return select(corners.zwxy, corners, (corners.xy < corners.zw).xyxy);
+}
+
+INLINE bool overlap_too_much(float4 a, float4 b, uint threshold) {
+    float2 shared = fmin(a.zw, b.zw) - fmax(a.xy, b.xy);
+    if (!(shared.x > 0.0f && shared.y > 0.0f)) return false;
+    float area = shared.x * shared.y, both = (a.z - a.x) * (a.w - a.y) + (b.z - b.x) * (b.w - b.y);
+    /* As bits, a negative number or a NaN is above infinity. */
+    uint iou = divide_floats(as_uint(area), as_uint(both - area));
+    return iou > threshold && iou <= INFINITE;
+}
+
+INLINE uint class_of(global const uint *scratch, Sieving sieving, uint number) {
+    return sieving.classes != NOWHERE ? scratch[sieving.classes + number] : 0;
+}
+
+INLINE global uint *position_at(global uint *scratch, Sieving sieving, uint fiber, uint place) {
+    return scratch + (sieving.candidates + 2 * (fiber * sieving.held + place) + 1);
+}
+
+/* One group for each fiber. `left_out` is set to minus the number looked at, for `write_detections` to add to. */
+KERNEL keep_boxes(global uint *scratch, global uchar *left_out, global const uchar *src, BoxTable table, Sieving sieving,
+                  Counters counters) {
+    local float4 boxes[STRETCH];
+    local uint classes[STRETCH];
+    uint fiber = group_number(), picture = fiber;
+    take_digit(&picture, sieving.fibers_per_picture);
+    global uint *state = scratch + (sieving.states + STATE * fiber);
+    uint before = sieving.first != 0 ? state[KEPT] : 0, looked_at = sieving.first != 0 ? state[LOOKED_AT] : 0;
+    uint count = looked_at == sieving.first ? min(sieving.held - sieving.first, (uint)STRETCH) : 0;
+    ROLLED for (uint i = lane_number(); i < count; i += lane_count()) {
+        uint position = *position_at(scratch, sieving, fiber, sieving.first + i);
+        if (position < STRUCK) boxes[i] = sides_of(src, table, picture, position);
+        classes[i] = position < STRUCK ? class_of(scratch, sieving, position) : position;
+    }
+
+    uint kept = before, next = 0;
+    ROLLED for (;;) {
+        barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);
+        if (kept == sieving.most_kept) break;
+        while (next < count && classes[next] >= STRUCK && classes[next] != NOWHERE) next++;
+        if (next == count || classes[next] == NOWHERE) break;
+        ROLLED for (uint i = next + 1 + lane_number(); i < count; i += lane_count()) {
+            if (classes[i] == classes[next] && overlap_too_much(boxes[next], boxes[i], sieving.iou)) classes[i] = STRUCK;
+        }
+        if (lane_number() == 0) *position_at(scratch, sieving, fiber, kept) = *position_at(scratch, sieving, fiber, sieving.first + next);
+        kept++;
+        next++;
+    }
+    if (lane_number() != 0) return;
+    state[KEPT] = kept;
+    state[KEPT_BEFORE] = before;
+    state[LOOKED_AT] = looked_at + next;
+    if (sieving.classes != NOWHERE) *(global uint *)(left_out + counters.left_out) = -(looked_at + next);
+}
+
+/* One work-item for each of a fiber's `later` candidates, which start at `first`. */
+KERNEL strike_boxes(global uint *scratch, global const uchar *src, BoxTable table, Sieving sieving, Divisor later, uint items) {
+    uint fiber = item_number();
+    if (fiber >= items) return;
+    uint place = sieving.first + take_digit(&fiber, later), picture = fiber;
+    take_digit(&picture, sieving.fibers_per_picture);
+    global const uint *state = scratch + (sieving.states + STATE * fiber);
+    uint position = *position_at(scratch, sieving, fiber, place);
+    if (position >= STRUCK || state[KEPT] == sieving.most_kept) return;
+    float4 own = sides_of(src, table, picture, position);
+    ROLLED for (uint i = state[KEPT_BEFORE]; i < state[KEPT]; i++) {
+        uint kept = *position_at(scratch, sieving, fiber, i);
+        if (class_of(scratch, sieving, kept) == class_of(scratch, sieving, position)
+            && overlap_too_much(sides_of(src, table, picture, kept), own, sieving.iou)) {
+            *position_at(scratch, sieving, fiber, place) = STRUCK;
+            break;
+        }
+    }
+}
+
+/* From word `starts`, each fiber has its first row, and the total follows. Each may keep `share` boxes. */
+typedef struct {
+    uint starts, fibers;
+    Divisor share;
+} Listing;
+
+/* One work-item for each row. Those from a fiber's share that it did not fill mark the unused rows. */
+KERNEL write_selected(global uchar *dst, global uchar *count, global uint *scratch, Sieving sieving, List list, Counters counters,
+                      Listing listing) {
+    uint row = item_number(), fiber = row, place = take_digit(&fiber, listing.share), position = 0;
+    global const uint *starts = scratch + listing.starts;
+    uint total = starts[listing.fibers], is_used = 0;
+    if (row == 0) *(global uint *)(count + counters.kept) = total;
+    if (row >= list.capacity) return;
+    if (fiber < listing.fibers) {
+        is_used = place < starts[fiber + 1] - starts[fiber] ? 1 : 0;
+        row = is_used ? starts[fiber] + place : total + row - starts[fiber + 1];
+        if (is_used) position = *position_at(scratch, sieving, fiber, place);
+    }
+    uint class = take_digit(&fiber, sieving.fibers_per_picture);
+    put_index(dst, list, row, 0, is_used, fiber);
+    put_index(dst, list, row, 1, is_used, class);
+    put_index(dst, list, row, 2, is_used, position);
+}
+
+/* `scores` is the byte of the scratch buffer from which each anchor has its best one. */
+typedef struct {
+    uint anchors, scores;
+    Passing passing;
+    Keying keying;
+    List rows, positions;
+} Detecting;
+
+/* One work-item for each row, and for each anchor to count the candidates. */
+KERNEL write_detections(global uchar *rows, global uchar *positions, global uchar *count, global uchar *left_out,
+                        global uint *scratch, global const uchar *src, BoxTable table, Sieving sieving, Counters counters,
+                        Detecting detecting) {
+    local uint candidates;
+    global const uchar *scores = (global const uchar *)scratch + detecting.scores;
+    uint row = item_number(), kept = scratch[sieving.states + KEPT];
+    if (lane_number() == 0) candidates = 0;
+    barrier(CLK_LOCAL_MEM_FENCE);
+    if (row < detecting.anchors) {
+        uint key = keys_of(load_unit(scores + row * table.size, table.size), (uint4)(0), detecting.keying).high.x;
+        if (passes(key, detecting.passing)) atomic_inc(&candidates);
+    }
+    barrier(CLK_LOCAL_MEM_FENCE);
+    if (lane_number() == 0 && candidates != 0) atomic_add((global uint *)(left_out + counters.left_out), candidates);
+    if (row == 0) *(global uint *)(count + counters.kept) = kept;
+    if (row >= detecting.rows.capacity) return;
+
+    uint anchor = 0;
+    float4 corners = (float4)(0);
+    float2 rest = (float2)(0);
+    if (row < kept) {
+        anchor = *position_at(scratch, sieving, 0, row);
+        corners = corners_of(src, table, 0, anchor);
+        rest = (float2)(real_at(scores, table, anchor * table.size), (float)class_of(scratch, sieving, anchor));
+    }
+    put_index(positions, detecting.positions, row, 0, row < kept, anchor);
+    UNROLL for (uint i = 0; i < 6; i++) {
+        *(global uint *)cell_of(rows, detecting.rows, row, i) = pick(as_uint4(i < 4 ? corners : rest.xyxy), i % 4);
+    }
+}

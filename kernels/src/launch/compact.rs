@@ -1,0 +1,119 @@
+//! Lists the elements that are not zero, and may then gather by that list. See cl/compact.cl.
+
+use super::fibers::Teams;
+use super::scratch::HEADER;
+use super::{Buffer, Call, Launcher, Limits, Queue};
+use crate::params::{self, Adding, Counters, Divisor, Marking, Shape};
+use crate::program::COMPACT;
+use bytemuck::bytes_of;
+use clops_core::DType;
+use clops_core::plan::{Compaction, CountOffsets, Kept, List};
+
+/// `BITS` in cl/compact.cl.
+const BITS: usize = 32;
+
+/// The most counts that one launch adds up.
+const MOST_ADDED: usize = 1 << 16;
+
+pub(super) fn list_params(list: &List) -> params::List {
+    params::List {
+        capacity: list.capacity as u32,
+        offset: list.offset as u32,
+        strides: list.strides.map(|stride| stride as u32),
+        size: list.dtype.size() as u32,
+    }
+}
+
+pub(super) fn counters([kept, left_out]: CountOffsets) -> Counters {
+    Counters { kept: kept as u32, left_out: left_out as u32 }
+}
+
+/// The scratch buffer, in words. A gather's header comes first.
+pub(super) struct Layout {
+    tiles: usize,
+    counts: usize,
+    starts: usize,
+    positions: usize,
+    pub end: usize,
+}
+
+impl Layout {
+    pub fn new(plan: &Compaction, limits: &Limits) -> Self {
+        let (capacity, listed) = match &plan.kept {
+            Kept::Tuples(list, _) => (list.capacity, 0),
+            Kept::Slices(slices) => (slices.capacity(), slices.capacity()),
+        };
+        let tiles = plan.mask.len.max(capacity).max(1).div_ceil(BITS * limits.group);
+        let counts = HEADER + tiles * limits.group;
+        let positions = (counts + 2 * tiles + 1).next_multiple_of(4);
+        Self { tiles, counts, starts: counts + tiles, positions, end: positions + listed }
+    }
+}
+
+impl<Q: Queue> Launcher<Q> {
+    pub(super) fn list_and_gather(&mut self, plan: &Compaction) -> Result<(), Q::Error> {
+        let (layout, mask, group) =
+            (Layout::new(plan, &self.limits), &plan.mask, self.limits.group);
+        let unsigned = !(u64::from(mask.dtype.is_float()) << (8 * mask.dtype.size() - 1));
+        let marking = Marking {
+            bits: HEADER as u32,
+            counts: layout.counts as u32,
+            starts: layout.starts as u32,
+            tiles: layout.tiles as u32,
+            zero: plan.zero.into(),
+            masks: [unsigned as u32, (unsigned >> 32) as u32],
+        };
+        let (nest, fibers) =
+            Teams { by_columns: false, lanes: 1, chunk_slots: 1 }.params(mask, None, group);
+        let buffers = [Buffer::Scratch, Buffer::Input(mask.input)];
+        let params = [bytes_of(&fibers), bytes_of(&marking), bytes_of(&nest.src[0])];
+        self.launch(
+            &Call::new(&COMPACT, "mark_kept", &buffers, &params),
+            layout.tiles * group,
+            BITS / 2,
+        )?;
+        self.add_counts((layout.counts, 1), layout.tiles, layout.starts)?;
+
+        let (dst, list, extents) = match &plan.kept {
+            Kept::Tuples(list, shape) => (Buffer::Output(0), *list, *shape),
+            Kept::Slices(slices) => {
+                let (capacity, offset) = (slices.capacity(), 4 * layout.positions);
+                let list = List { dtype: DType::I32, capacity, offset, strides: [4, 0] };
+                (Buffer::Scratch, list, core::slice::from_ref(&mask.len))
+            }
+        };
+        let mut shape = Shape { rank: extents.len() as u32, ..Shape::default() };
+        for (twin, &extent) in shape.extents.iter_mut().zip(extents.iter().rev()) {
+            *twin = Divisor::new(extent);
+        }
+        let (list, counters) = (list_params(&list), counters(plan.counts));
+        let buffers = [dst, Buffer::Output(1), Buffer::Output(2), Buffer::Scratch];
+        let params = [bytes_of(&marking), bytes_of(&shape), bytes_of(&list), bytes_of(&counters)];
+        let steps = BITS * extents.len().max(1);
+        self.launch(
+            &Call::new(&COMPACT, "list_kept", &buffers, &params),
+            layout.tiles * group,
+            steps,
+        )?;
+        let Kept::Slices(slices) = &plan.kept else { return Ok(()) };
+        self.gather_slices(&slices.gather(0..slices.capacity(), layout.positions)?, Buffer::Scratch)
+    }
+
+    /// Sets `count + 1` words from `to` to the running sums of as many less one, `stride` apart from `from`.
+    pub(super) fn add_counts(
+        &mut self,
+        (from, stride): (usize, usize),
+        count: usize,
+        to: usize,
+    ) -> Result<(), Q::Error> {
+        for first in (0..count.max(1)).step_by(MOST_ADDED) {
+            let end = count.min(first + MOST_ADDED);
+            let steps = 8 + 2 * (end - first) / self.limits.group;
+            let [from, stride, to, first, end] = [from, stride, to, first, end].map(|it| it as u32);
+            let adding = Adding { from, stride, to, first, end };
+            let params = [bytes_of(&adding)];
+            self.launch(&Call::new(&COMPACT, "add_counts", &[Buffer::Scratch], &params), 1, steps)?;
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,166 @@
+//! The kernels' view of fibers, and of the order of their elements. See cl/fibers.cl and cl/keys.cl.
+
+use super::{Buffer, Call, Launcher, Queue};
+use crate::params::{self, Divisor, FiberAxis, Keying, Nest};
+use clops_core::DType;
+use clops_core::plan::{Axis, Fibers, Order};
+
+/// `RECORD` in cl/fibers.cl.
+pub(super) const RECORD: usize = 16;
+
+/// Fibers in a buffer.
+#[derive(Clone)]
+pub(super) struct Source {
+    pub buffer: Buffer,
+    pub fibers: Fibers,
+}
+
+/// Where results go, for each fiber.
+#[derive(Clone, Copy)]
+pub(super) enum Sink {
+    /// To the plan's first output, which is this buffer.
+    Planned(Buffer),
+    /// To the scratch buffer, `step` apart from byte `start`.
+    Packed { start: usize, step: usize },
+}
+
+impl Sink {
+    pub fn buffer(self) -> Buffer {
+        if let Self::Planned(buffer) = self { buffer } else { Buffer::Scratch }
+    }
+}
+
+impl Source {
+    pub fn of(fibers: &Fibers) -> Self {
+        Self { buffer: Buffer::Input(fibers.input), fibers: fibers.clone() }
+    }
+
+    /// As many fibers in the scratch buffer, from byte `start`. Each has `len` elements, `step` apart.
+    pub fn packed(&self, dtype: DType, start: usize, len: usize, step: usize) -> Self {
+        let along = [Axis { extent: len, src: [step as isize, 0, 0, 0], ..Axis::UNIT }].into();
+        let mut fibers = Fibers { dtype, along, skipped: 0, len, ..self.fibers.clone() };
+        let mut stride = len * step;
+        fibers.src[0] = start;
+        for axis in &mut fibers.across {
+            (axis.src[0], stride) = (stride as isize, stride * axis.extent);
+        }
+        Self { buffer: Buffer::Scratch, fibers }
+    }
+
+    /// Whether a quad comes from four fibers.
+    pub fn is_by_columns(&self) -> bool {
+        self.fibers.suit_columns(4)
+    }
+}
+
+/// How teams share fibers.
+#[derive(Clone, Copy)]
+pub(super) struct Teams {
+    pub by_columns: bool,
+    /// The members of one: a power of two.
+    pub lanes: usize,
+    pub chunk_slots: usize,
+}
+
+/// The quads that a fiber of `len` takes.
+pub(super) fn slots(len: usize, by_columns: bool) -> usize {
+    if by_columns { len } else { len.div_ceil(4) }
+}
+
+impl Teams {
+    pub fn chunks(&self, len: usize) -> usize {
+        slots(len, self.by_columns).div_ceil(self.chunk_slots)
+    }
+
+    /// `sinks` take the place of the plan's outputs.
+    pub fn params(
+        &self,
+        plan: &Fibers,
+        sinks: Option<[Sink; 2]>,
+        group: usize,
+    ) -> (Nest, params::Fibers) {
+        // The four tracks, from the planned ones and from a number of fibers.
+        let tracks = |dst: usize, src: [usize; 2], number: usize, is_start: bool| {
+            let outputs = sinks.map_or([dst, src[1]], |sinks| {
+                sinks.map(|sink| match sink {
+                    Sink::Planned(_) => dst,
+                    Sink::Packed { start, step } => {
+                        if is_start {
+                            start
+                        } else {
+                            number * step
+                        }
+                    }
+                })
+            });
+            [src[0], outputs[0], outputs[1], number].map(|track| track as u32)
+        };
+        let steps = |axis: &Axis, number| {
+            tracks(axis.dst as usize, [axis.src[0] as usize, axis.src[1] as usize], number, false)
+        };
+        let (beside, outer) = (plan.beside(), plan.across.get(1..).unwrap_or_default());
+        let line = if self.by_columns { beside.extent.div_ceil(4) } else { beside.extent };
+        let src = tracks(plan.dst, [plan.src[0], plan.src[1]], 0, true);
+        let mut nest =
+            Nest { line: Divisor::new(line), rank: outer.len() as u32, src, ..Nest::default() };
+        let (mut number, mut units) = (beside.extent, line);
+        for (twin, axis) in nest.axes.iter_mut().zip(outer) {
+            (twin.extent, twin.src) = (Divisor::new(axis.extent), steps(axis, number));
+            (number, units) = (number * axis.extent, units * axis.extent);
+        }
+        let quads_fit = plan.onwards().extent.is_multiple_of(4) && plan.skipped.is_multiple_of(4);
+        let mut fibers = params::Fibers {
+            teams: (units * self.chunks(plan.len)) as u32,
+            units: Divisor::new(units),
+            log_lanes: self.lanes.ilog2(),
+            lane_shift: if self.by_columns { (group / self.lanes).ilog2() } else { 0 },
+            chunk_slots: self.chunk_slots as u32,
+            by_columns: self.by_columns.into(),
+            width: beside.extent as u32,
+            steps: steps(&beside, 1),
+            len: plan.len as u32,
+            skipped: plan.skipped as u32,
+            depth: plan.along.len() as u32,
+            size: plan.dtype.size() as u32,
+            has_even_quads: (self.by_columns || plan.along.len() <= 1 || quads_fit).into(),
+            ..params::Fibers::default()
+        };
+        for (twin, axis) in fibers.along.iter_mut().zip(&plan.along) {
+            *twin = FiberAxis { extent: Divisor::new(axis.extent), stride: axis.src[0] as u32 };
+        }
+        (nest, fibers)
+    }
+}
+
+pub(super) fn keying(dtype: DType, order: Order) -> Keying {
+    let infinity = match dtype {
+        DType::F16 => 0x7c00_0000,
+        DType::BF16 | DType::F32 => 0x7f80_0000,
+        DType::F64 => 0x7ff0_0000,
+        _ => 0,
+    };
+    let all_if = |is_set| if is_set { u32::MAX } else { 0 };
+    Keying {
+        shift: 32 - 8 * dtype.size().min(4) as u32,
+        infinity,
+        sign_bit: u32::from(dtype.is_signed()) << 31,
+        largest: if dtype == DType::Bool { 1 } else { u32::MAX },
+        flip: all_if(order.prefers_small),
+        nan: all_if(order.prefers_nan),
+    }
+}
+
+impl<Q: Queue> Launcher<Q> {
+    /// Runs every team. Each quad costs about `effort` steps.
+    pub(super) fn launch_teams(
+        &mut self,
+        call: &Call,
+        fibers: &params::Fibers,
+        effort: usize,
+    ) -> Result<(), Q::Error> {
+        let (lanes, slots) =
+            (1 << fibers.log_lanes, slots(fibers.len as usize, fibers.by_columns != 0));
+        let steps = effort * slots.min(fibers.chunk_slots as usize).div_ceil(lanes);
+        self.launch(call, fibers.teams as usize * lanes, steps)
+    }
+}

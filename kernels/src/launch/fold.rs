@@ -1,0 +1,237 @@
+//! Reduces fibers. A long one leaves a record for each chunk, and the records are reduced in turn.
+
+use super::fibers::{RECORD, Sink, Source, Teams, keying, slots};
+use super::{Buffer, Call, Launcher, NoKernel, Provider, Queue};
+use crate::params::{Seeking, Summing, Totalling};
+use crate::program::{self, FOLD, FOLD_WIDE};
+use bytemuck::bytes_of;
+use clops_core::DType;
+use clops_core::plan::{Fibers, Fold, Order, SUM_BLOCK};
+
+/// `TERMS` in cl/sums.cl.
+const TERMS: usize = 8;
+
+/// `RECORDED_POSITION` in cl/extremes.cl, and `RECORDED_SUM` in cl/sums.cl.
+const SECOND_FIELD: usize = 8;
+
+/// The bytes that the records of all launches take. No chunk is shorter than a block.
+pub(super) fn record_bytes(plan: &Fibers) -> u64 {
+    let lens = core::iter::successors(Some(plan.len), |len| Some(len.div_ceil(SUM_BLOCK)));
+    let records: usize = lens.skip(1).take_while(|&len| len > 1).sum();
+    plan.count() as u64 * records as u64 * RECORD as u64
+}
+
+pub(super) fn provide<P: Provider>(plan: &Fibers, fold: Fold, to: &mut P) -> Result<(), P::Error> {
+    let (dtype, is_extreme) = (plan.dtype, matches!(fold, Fold::Extreme { .. }));
+    let is_float_sum = dtype.is_float() && !is_extreme;
+    to.program(match is_extreme {
+        true => program::fold(dtype),
+        false if is_float_sum => &FOLD,
+        false => &FOLD_WIDE,
+    })?;
+    let is_too_small = to.limits().group < SUM_BLOCK / TERMS;
+    if is_float_sum && (matches!(dtype, DType::BF16 | DType::F64) || is_too_small) {
+        let reduction = if fold == Fold::Softmax { "softmax" } else { "a sum" };
+        return Err(NoKernel { reduction, dtype }.into());
+    }
+    let own_records = usize::from(fold == Fold::Softmax && plan.len > SUM_BLOCK) * plan.count();
+    to.scratch(own_records as u64 * RECORD as u64 + record_bytes(plan));
+    Ok(())
+}
+
+/// Takes the records of one launch after another from the scratch buffer.
+struct Records {
+    free: usize,
+}
+
+impl Records {
+    /// Room for the results of `source`, unless each fiber is one chunk: where they go, and they as fibers.
+    fn of(
+        &mut self,
+        source: &Source,
+        teams: &Teams,
+        dtype: DType,
+    ) -> Option<(usize, usize, Source)> {
+        let (start, chunks) = (self.free, teams.chunks(source.fibers.len));
+        (chunks > 1).then(|| {
+            self.free += source.fibers.count() * chunks * RECORD;
+            (start, chunks * RECORD, source.packed(dtype, start, chunks, RECORD))
+        })
+    }
+}
+
+/// What to write of each fiber's best element.
+#[derive(Clone, Copy)]
+pub(super) struct Wanted {
+    pub order: Order,
+    pub takes_last: bool,
+    pub value: Option<Sink>,
+    /// With the size of an index.
+    pub position: Option<(Sink, usize)>,
+}
+
+impl<Q: Queue> Launcher<Q> {
+    pub(super) fn fold_fibers(&mut self, plan: &Fibers, fold: Fold) -> Result<(), Q::Error> {
+        let (source, output) = (Source::of(plan), Sink::Planned(Buffer::Output(0)));
+        let count = if fold == Fold::Mean { plan.len } else { 0 };
+        match fold {
+            _ if plan.count() == 0 => Ok(()),
+            Fold::Extreme { order, takes_last, index_type } => {
+                let position = index_type.map(|dtype| (output, dtype.size()));
+                let value = position.is_none().then_some(output);
+                self.find_extremes(source, Wanted { order, takes_last, value, position }, 0)
+            }
+            Fold::Softmax => self.softmax(source),
+            _ if plan.dtype.is_float() => {
+                self.sum_floats("sum_floats", source, (output, plan.dtype), count, 0)
+            }
+            _ => self.sum_integers(source, output, count),
+        }
+    }
+
+    /// For results that do not depend on the order of the work.
+    fn free_teams(&self, source: &Source) -> Teams {
+        let by_columns = source.is_by_columns();
+        let (each, most) = if by_columns { (32, 32) } else { (8, usize::MAX) };
+        let wanted = slots(source.fibers.len, by_columns).div_ceil(each).next_power_of_two();
+        let lanes = wanted.min(most).min(self.limits.group);
+        Teams { by_columns, lanes, chunk_slots: (32 * lanes).max(SUM_BLOCK) }
+    }
+
+    /// Also returns how many members share a block, as a power of two.
+    fn block_teams(&self, source: &Source) -> (Teams, u32) {
+        let by_columns = source.is_by_columns();
+        let lanes_for = |len| slots(len, by_columns).div_ceil(TERMS).next_power_of_two();
+        let (all, block) = (lanes_for(source.fibers.len), lanes_for(SUM_BLOCK));
+        let lanes = if all <= self.limits.group && !by_columns { all } else { all.min(block) };
+        (Teams { by_columns, lanes, chunk_slots: TERMS * lanes }, lanes.min(block).ilog2())
+    }
+
+    /// It may use the scratch buffer from byte `free`.
+    pub(super) fn find_extremes(
+        &mut self,
+        mut source: Source,
+        wanted: Wanted,
+        free: usize,
+    ) -> Result<(), Q::Error> {
+        let (dtype, mut records, mut is_later) = (source.fibers.dtype, Records { free }, false);
+        loop {
+            let teams = self.free_teams(&source);
+            let next = records.of(&source, &teams, dtype);
+            let (value, position) =
+                next.as_ref().map_or((wanted.value, wanted.position), |&(start, step, _)| {
+                    let position = Sink::Packed { start: start + SECOND_FIELD, step };
+                    (Some(Sink::Packed { start, step }), Some((position, size_of::<u32>())))
+                });
+            let seeking = Seeking {
+                takes_last: wanted.takes_last.into(),
+                value_size: value.map_or(0, |_| dtype.size() as u32),
+                index_size: position.map_or(0, |(_, size)| size as u32),
+                is_later: is_later.into(),
+            };
+            let either = value.or(position.map(|it| it.0)).unwrap_or(Sink::Planned(source.buffer));
+            let sinks = [value.unwrap_or(either), position.map_or(either, |it| it.0)];
+            let (nest, fibers) = teams.params(&source.fibers, Some(sinks), self.limits.group);
+            let keying = keying(dtype, wanted.order);
+            let buffers = [sinks[0].buffer(), sinks[1].buffer(), source.buffer];
+            let params =
+                [bytes_of(&nest), bytes_of(&fibers), bytes_of(&keying), bytes_of(&seeking)];
+            let call = Call::new(program::fold(dtype), "find_extremes", &buffers, &params);
+            self.launch_teams(&call, &fibers, 2)?;
+            let Some((.., recorded)) = next else { return Ok(()) };
+            (source, is_later) = (recorded, true);
+        }
+    }
+
+    /// `kernel` is that of the first launch. A `count` other than 0 divides the sums.
+    fn sum_floats(
+        &mut self,
+        mut kernel: &'static str,
+        mut source: Source,
+        result: (Sink, DType),
+        count: usize,
+        free: usize,
+    ) -> Result<(), Q::Error> {
+        let mut records = Records { free };
+        loop {
+            let (teams, log_block) = self.block_teams(&source);
+            let next = records.of(&source, &teams, DType::F32);
+            let ((sink, dtype), count) = match next {
+                Some((start, step, _)) => ((Sink::Packed { start, step }, DType::F32), 0),
+                None => (result, count),
+            };
+            let (count, result_size) = ((count as f32).to_bits(), dtype.size() as u32);
+            let summing = Summing { log_block, count, result_size };
+            let (nest, fibers) = teams.params(&source.fibers, Some([sink; 2]), self.limits.group);
+            let buffers = [sink.buffer(), source.buffer];
+            let params = [bytes_of(&nest), bytes_of(&fibers), bytes_of(&summing)];
+            self.launch_teams(&Call::new(&FOLD, kernel, &buffers, &params), &fibers, 4)?;
+            let Some((.., recorded)) = next else { return Ok(()) };
+            (source, kernel) = (recorded, "sum_floats");
+        }
+    }
+
+    fn sum_integers(
+        &mut self,
+        mut source: Source,
+        output: Sink,
+        count: usize,
+    ) -> Result<(), Q::Error> {
+        let (result_type, mut records) = (source.fibers.dtype, Records { free: 0 });
+        loop {
+            let teams = self.free_teams(&source);
+            let next = records.of(&source, &teams, DType::U64);
+            let (sink, dtype, count) = match next {
+                Some((start, step, _)) => (Sink::Packed { start, step }, DType::U64, 0),
+                None => (output, result_type, count),
+            };
+            let totalling = Totalling {
+                is_signed: result_type.is_signed().into(),
+                count: count as u32,
+                result_size: dtype.size() as u32,
+            };
+            let (nest, fibers) = teams.params(&source.fibers, Some([sink; 2]), self.limits.group);
+            let buffers = [sink.buffer(), source.buffer];
+            let params = [bytes_of(&nest), bytes_of(&fibers), bytes_of(&totalling)];
+            let effort = if count == 0 { 2 } else { 8 };
+            self.launch_teams(
+                &Call::new(&FOLD_WIDE, "sum_integers", &buffers, &params),
+                &fibers,
+                effort,
+            )?;
+            let Some((.., recorded)) = next else { return Ok(()) };
+            source = recorded;
+        }
+    }
+
+    fn softmax(&mut self, source: Source) -> Result<(), Q::Error> {
+        let ((teams, log_block), plan) = (self.block_teams(&source), &source.fibers);
+        let is_long = teams.chunks(plan.len) > 1;
+        if is_long {
+            let (field, free) =
+                (|start| Sink::Packed { start, step: RECORD }, plan.count() * RECORD);
+            let peaks = Wanted {
+                order: Order::LARGEST,
+                takes_last: false,
+                value: Some(field(0)),
+                position: None,
+            };
+            self.find_extremes(source.clone(), peaks, free)?;
+            self.sum_floats(
+                "sum_powers",
+                source.clone(),
+                (field(SECOND_FIELD), DType::F32),
+                0,
+                free,
+            )?;
+        }
+        let (nest, fibers) = teams.params(plan, None, self.limits.group);
+        let (summing, step) =
+            (Summing { log_block, ..Summing::default() }, plan.onwards().dst as u32);
+        let buffers = [Buffer::Output(0), source.buffer, Buffer::Scratch];
+        let (kernel, buffers) =
+            if is_long { ("write_shares", &buffers[..]) } else { ("softmax", &buffers[..2]) };
+        let params = [bytes_of(&nest), bytes_of(&fibers), bytes_of(&summing), bytes_of(&step)];
+        self.launch_teams(&Call::new(&FOLD, kernel, buffers, &params), &fibers, 8)
+    }
+}
