@@ -158,7 +158,7 @@ def test_peak_memory_is_near_the_size_of_the_tensors():
 def test_without_opencl_the_cpu_is_used():
     nothing = {"CLOPS_OPENCL_LIBRARY": "/nowhere/libOpenCL.so"}
     assert "matches the reference" in clops("demo", **nothing).stdout
-    assert Image.open("clops-demo.png").size == (960, 540)
+    assert Image.open("clops-demo.png").size == (1095, 540)
     assert "/nowhere/libOpenCL.so" in json.loads(clops("devices --json", **nothing).stdout)["passed_over"][0]
     assert "no OpenCL device" in clops("check --device opencl", status=1, **nothing).stderr
     assert "no GPU" in clops("demo --device gpu", status=1, **nothing).stderr
@@ -225,7 +225,7 @@ def test_the_cache_survives_concurrent_runs_damage_and_a_read_only_home(floor, t
 def test_check_and_bench(device):
     assert "Every result matches" in clops(f"check --device {device}").stdout
     report = json.loads(clops(f"bench --json --shrink 256 --device {device}").stdout)
-    assert (len(report["results"]), report["shrink"]) == (45, 256)
+    assert (len(report["results"]), report["shrink"]) == (52, 256)
     assert report["results"][0]["inputs"] == [[32, 8192]]
     assert report["device"].startswith("CPU") == (device == "cpu")
     assert all(row["microseconds"] > 0 and row["copy_microseconds"] > 0 for row in report["results"])

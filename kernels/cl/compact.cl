@@ -6,7 +6,7 @@
 /* Offsets count words of the scratch buffer. A tile has one start, and the total follows the last. */
 typedef struct {
     uint bits, counts, starts, tiles;
-    uint zero, masks[2];
+    uint zero, mask; /* which drops a float's sign from its last word */
 } Marking;
 
 /* The sum of `own` over the lanes before this one. The whole group must call this. */
@@ -30,8 +30,13 @@ KERNEL mark_kept(global uint *scratch, global const uchar *src, Fibers fibers, M
     ROLLED for (uint i = 0; i < BITS / 4; i++) {
         uint slot = item_number() * (BITS / 4) + i, count = filled(&fibers, member, slot);
         if (count == 0) break;
-        uint4 quad = (load_quad(src, &fibers, member, slot, count, 0) ^ marking.zero) & marking.masks[0];
-        if (fibers.size == 8) quad |= load_quad(src, &fibers, member, slot, count, 4) & marking.masks[1];
+        uint4 quad;
+        if (fibers.size == 8) {
+            Longs longs = load_longs(src, &fibers, member, slot, count);
+            quad = longs.low | (longs.high & marking.mask);
+        } else {
+            quad = (load_quad(src, &fibers, member, slot, count) ^ marking.zero) & marking.mask;
+        }
         quad = (min(quad, (uint4)(1)) & as_uint4(are_filled(count))) << QUAD;
         bits |= (quad.x | quad.y | quad.z | quad.w) << (4 * i);
     }

@@ -18,7 +18,7 @@ typedef struct {
     uint chunk_slots;
     uint by_columns, width, steps[4];
     uint len, skipped, depth, size;
-    uint has_even_quads; /* whether the elements of each quad lie evenly apart */
+    uint has_dense_quads; /* whether the elements of each quad are neighbours */
     FiberAxis along[MAX_RANK];
 } Fibers;
 
@@ -60,18 +60,31 @@ INLINE uint filled(const Fibers *fibers, Member member, uint slot) {
 
 INLINE int4 are_filled(uint count) { return QUAD < (uint4)(count); }
 
-/* The first `count` elements of a quad, each in a word. `word` is 4 for the high half of 64 bits. */
-INLINE uint4 load_quad(global const uchar *src, const Fibers *fibers, Member member, uint slot, uint count, uint word) {
-    uint size = fibers->size, first = fibers->by_columns ? slot : 4 * slot;
-    uint step = fibers->by_columns ? fibers->steps[0] : fibers->along[0].stride;
-    uint at = member.at.x + offset_in_fiber(fibers, first);
-    if (count == 4 && step == size && size < 8 && fibers->has_even_quads && (at & (4 * size - 1)) == 0) {
-        return split_elements(load_unit(src + at, 4 * size), size);
-    }
+/* Where element `i` of a quad lies. */
+INLINE uint locate_in_quad(const Fibers *fibers, Member member, uint slot, uint i) {
+    return member.at.x + (fibers->by_columns ? i * fibers->steps[0] : 0) + offset_in_fiber(fibers, fibers->by_columns ? slot : 4 * slot + i);
+}
+
+/* The first `count` elements of a quad, each in a word. */
+INLINE uint4 load_quad(global const uchar *src, const Fibers *fibers, Member member, uint slot, uint count) {
+    uint size = fibers->size, at = locate_in_quad(fibers, member, slot, 0);
+    if (count == 4 && fibers->has_dense_quads && (at & (4 * size - 1)) == 0) return split_elements(load_unit(src + at, 4 * size), size);
     uint4 quad = (uint4)(0);
+    ROLLED for (uint i = count; i-- > 0;) quad = (uint4)(load_unit(src + locate_in_quad(fibers, member, slot, i), size).x, quad.xyz);
+    return quad;
+}
+
+/* Four integers of 64 bits. */
+typedef struct {
+    uint4 high, low;
+} Longs;
+
+INLINE Longs load_longs(global const uchar *src, const Fibers *fibers, Member member, uint slot, uint count) {
+    Longs quad = {(uint4)(0), (uint4)(0)};
     ROLLED for (uint i = count; i-- > 0;) {
-        uint from = fibers->has_even_quads ? at + i * step : member.at.x + offset_in_fiber(fibers, first + i);
-        quad = (uint4)(load_unit(src + (from + word), min(size, 4u)).x, quad.x, quad.y, quad.z);
+        uint2 words = *(global const uint2 *)(src + locate_in_quad(fibers, member, slot, i));
+        quad.high = (uint4)(words.y, quad.high.xyz);
+        quad.low = (uint4)(words.x, quad.low.xyz);
     }
     return quad;
 }

@@ -14,9 +14,7 @@ typedef struct {
     uint flip, nan;
 } Keying;
 
-typedef struct {
-    uint4 high, low;
-} Keys;
+typedef Longs Keys;
 
 /* The keys that take part. */
 typedef struct {
@@ -38,6 +36,10 @@ INLINE Keys keys_of(uint4 bits, uint4 low, Keying keying) {
 }
 
 INLINE Keys load_keys(global const uchar *src, const Fibers *fibers, Keying keying, Member member, uint slot, uint count) {
-    uint4 low = IF_WIDE(load_quad(src, fibers, member, slot, count, 0), (uint4)(0));
-    return keys_of(load_quad(src, fibers, member, slot, count, IF_WIDE(4, 0)), low, keying);
+#ifdef WIDE
+    Longs quad = load_longs(src, fibers, member, slot, count);
+    return keys_of(quad.high, quad.low, keying);
+#else
+    return keys_of(load_quad(src, fibers, member, slot, count), (uint4)(0), keying);
+#endif
 }

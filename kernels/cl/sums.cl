@@ -11,19 +11,25 @@ typedef struct {
 #define TERMS 8
 
 INLINE float4 load_reals(global const uchar *src, const Fibers *fibers, Member member, uint slot, uint count) {
-    uint4 bits = load_quad(src, fibers, member, slot, count, 0);
-    if (fibers->size == 4) return as_float4(bits);
-    return (float4)(widen_half(bits.x), widen_half(bits.y), widen_half(bits.z), widen_half(bits.w));
+    uint4 bits = load_quad(src, fibers, member, slot, count);
+    if (fibers->size == 2) {
+        FOR_EACH(i, 4) bits = (uint4)(bits.yzw, as_uint(widen_half(bits.x)));
+    }
+    return as_float4(bits);
 }
 
 INLINE uint4 narrowed(float4 reals, uint size) {
-    if (size == 4) return as_uint4(reals);
-    return (uint4)(narrow_to_half(reals.x), narrow_to_half(reals.y), narrow_to_half(reals.z), narrow_to_half(reals.w));
+    uint4 bits = as_uint4(reals);
+    if (size == 2) {
+        FOR_EACH(i, 4) bits = (uint4)(bits.yzw, narrow_to_half(as_float(bits.x)));
+    }
+    return bits;
 }
 
 INLINE float4 exponentials(float4 reals) {
     uint4 bits = as_uint4(reals);
-    return as_float4((uint4)(exponential(bits.x), exponential(bits.y), exponential(bits.z), exponential(bits.w)));
+    FOR_EACH(i, 4) bits = (uint4)(bits.yzw, exponential(bits.x));
+    return as_float4(bits);
 }
 
 /* Only the first `count` are divided, and the last of them fills the rest. */
@@ -49,7 +55,9 @@ INLINE float4 across_quad(const Fibers *fibers, float4 sums) {
 INLINE float4 team_sum(local uint4 *cells, global const uchar *src, const Fibers *fibers, Summing summing, Member member,
                        bool of_powers, float4 peaks) {
     /* Taken in the order of their reversed bits, the terms to be added are always the latest two. */
-    float4 sum = (float4)(0), one = sum, two = sum, half_of_all = sum;
+    float4 sum = (float4)(0), one = sum;
+    /* Midgard has no registers left for the sums of two terms and of four. */
+    local uint4 *of_two = cells + (MAX_GROUP + lane_number()), *of_four = of_two + MAX_GROUP;
     ROLLED for (uint i = 0; i < TERMS * get_work_dim(); i++) {
         uint slot = slot_of_term(fibers, summing, member, (i & 1) << 2 | (i & 2) | i >> 2), count = filled(fibers, member, slot);
         sum = load_reals(src, fibers, member, slot, count);
@@ -57,10 +65,10 @@ INLINE float4 team_sum(local uint4 *cells, global const uchar *src, const Fibers
         /* Adding -0 changes nothing. */
         sum = select(as_float4((uint4)(SIGN)), sum, are_filled(count));
         if ((i & 1) == 0) one = sum;
-        else if ((i & 2) == 0) two = one + sum;
-        else if ((i & 4) == 0) half_of_all = two + (one + sum);
+        else if ((i & 2) == 0) *of_two = as_uint4(one + sum);
+        else if ((i & 4) == 0) *of_four = as_uint4(as_float4(*of_two) + (one + sum));
     }
-    sum = half_of_all + (two + (one + sum));
+    sum = as_float4(*of_four) + (as_float4(*of_two) + (one + sum));
     /* First within each block, which ends with the four of a quad, and then from block to block. */
     if (summing.log_block == 0) sum = across_quad(fibers, sum);
     FOR_EACH_EXCHANGE(turn, fibers) {
@@ -78,7 +86,7 @@ INLINE void store_sums(global uchar *dst, const Fibers *fibers, Summing summing,
 }
 
 KERNEL sum_floats(global uchar *dst, global const uchar *src, Nest nest, Fibers fibers, Summing summing) {
-    local uint4 cells[MAX_GROUP];
+    local uint4 cells[3 * MAX_GROUP];
     Member member = join_team(&nest, &fibers);
     float4 sums = team_sum(cells, src, &fibers, summing, member, false, (float4)(0));
     sums = quotients(sums, (float4)(as_float(summing.count)), summing.count != 0 ? results_of(member) : 0);
@@ -101,7 +109,7 @@ INLINE void store_shares(global uchar *dst, global const uchar *src, const Fiber
 
 /* For fibers that one team holds. */
 KERNEL softmax(global uchar *dst, global const uchar *src, Nest nest, Fibers fibers, Summing summing, uint step) {
-    local uint4 cells[MAX_GROUP];
+    local uint4 cells[3 * MAX_GROUP];
     Member member = join_team(&nest, &fibers);
     /* A NaN is passed over here, and shows in the sum. */
     float4 peaks = (float4)(-INFINITY);
@@ -130,7 +138,7 @@ INLINE float4 recorded(global const uchar *scratch, Member member, uint field, u
 }
 
 KERNEL sum_powers(global uchar *scratch, global const uchar *src, Nest nest, Fibers fibers, Summing summing) {
-    local uint4 cells[MAX_GROUP];
+    local uint4 cells[3 * MAX_GROUP];
     Member member = join_team(&nest, &fibers);
     float4 sums = team_sum(cells, src, &fibers, summing, member, true, recorded(scratch, member, 0, fibers.size));
     store_sums(scratch, &fibers, summing, member, sums);

@@ -5,25 +5,21 @@ typedef struct {
     uint is_signed, count, result_size;
 } Totalling;
 
-typedef struct {
-    uint4 high, low;
-} Totals;
-
-INLINE Totals plus(Totals a, uint4 high, uint4 low) {
-    Totals sum = {a.high + high - as_uint4(a.low + low < low), a.low + low};
+INLINE Longs plus(Longs a, uint4 high, uint4 low) {
+    Longs sum = {a.high + high - as_uint4(a.low + low < low), a.low + low};
     return sum;
 }
 
-INLINE Totals negated_where(int4 is_negated, Totals a) {
+INLINE Longs negated_where(int4 is_negated, Longs a) {
     uint4 mask = as_uint4(is_negated);
-    Totals inverted = {a.high ^ mask, a.low ^ mask};
+    Longs inverted = {a.high ^ mask, a.low ^ mask};
     return plus(inverted, (uint4)(0), mask & 1);
 }
 
 /* Long division, a bit at a time: 64-bit division is not to be had on every Mali. */
-INLINE Totals truncated_quotients(Totals sums, Totalling totalling) {
+INLINE Longs truncated_quotients(Longs sums, Totalling totalling) {
     int4 is_negative = totalling.is_signed ? as_int4(sums.high) >> 31 : (int4)(0);
-    Totals digits = negated_where(is_negative, sums);
+    Longs digits = negated_where(is_negative, sums);
     uint4 rest = (uint4)(0), count = (uint4)(totalling.count);
     ROLLED for (uint i = 0; i < 64 * get_work_dim(); i++) {
         uint4 doubled = rest << 1 | digits.high >> 31, fits = as_uint4((as_int4(rest) >> 31) | (doubled >= count));
@@ -38,18 +34,19 @@ KERNEL sum_integers(global uchar *dst, global const uchar *src, Nest nest, Fiber
     local uint4 cells[MAX_GROUP];
     Member member = join_team(&nest, &fibers);
     uint lanes = 1u << fibers.log_lanes, first = member.chunk * fibers.chunk_slots, spare = 32 - 8 * min(fibers.size, 4u);
-    Totals sums = {(uint4)(0), (uint4)(0)};
+    Longs sums = {(uint4)(0), (uint4)(0)};
     ROLLED for (uint i = member.member; i < fibers.chunk_slots; i += lanes) {
         uint count = filled(&fibers, member, first + i);
         if (count == 0) break;
-        uint4 low = load_quad(src, &fibers, member, first + i, count, 0), high = (uint4)(0);
+        Longs terms;
         if (fibers.size == 8) {
-            high = load_quad(src, &fibers, member, first + i, count, 4);
-        } else if (totalling.is_signed) {
-            low = as_uint4(as_int4(low << spare) >> spare);
-            high = as_uint4(as_int4(low) >> 31);
+            terms = load_longs(src, &fibers, member, first + i, count);
+        } else {
+            terms.low = load_quad(src, &fibers, member, first + i, count);
+            if (totalling.is_signed) terms.low = as_uint4(as_int4(terms.low << spare) >> spare);
+            terms.high = totalling.is_signed ? as_uint4(as_int4(terms.low) >> 31) : (uint4)(0);
         }
-        sums = plus(sums, high, low);
+        sums = plus(sums, terms.high, terms.low);
     }
     FOR_EACH_EXCHANGE(turn, &fibers) {
         uint distance = distance_at(&fibers, turn);

@@ -116,7 +116,7 @@ structs! {
     Fibers {
         teams: u32, units: Divisor, log_lanes: u32, lane_shift: u32, chunk_slots: u32,
         by_columns: u32, width: u32, steps: [u32; 4], len: u32, skipped: u32, depth: u32, size: u32,
-        has_even_quads: u32, along: [FiberAxis; MAX_RANK],
+        has_dense_quads: u32, along: [FiberAxis; MAX_RANK],
     }
     Keying { shift: u32, infinity: u32, sign_bit: u32, largest: u32, flip: u32, nan: u32 }
     Passing { lowest: u32, highest: u32 }
@@ -127,7 +127,7 @@ structs! {
     Merging { items: u32, span: u32, count: u32, start: u32, longest: Divisor, held: Divisor }
     List { capacity: u32, offset: u32, strides: [u32; 2], size: u32 }
     Counters { kept: u32, left_out: u32 }
-    Marking { bits: u32, counts: u32, starts: u32, tiles: u32, zero: u32, masks: [u32; 2] }
+    Marking { bits: u32, counts: u32, starts: u32, tiles: u32, zero: u32, mask: u32 }
     Adding { from: u32, stride: u32, to: u32, first: u32, end: u32 }
     Shape { rank: u32, extents: [Divisor; MAX_RANK] }
     BoxTable {

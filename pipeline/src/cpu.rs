@@ -140,11 +140,23 @@ impl<T: Threads> OnCpu<T> {
         inputs: &[View],
         outputs: &mut [ViewMut<S>],
     ) -> Result<Outcome> {
+        self.run_passes(0..usize::MAX, inputs, outputs)
+    }
+
+    /// Runs only some passes, so that they can be timed. The ones before them must have run last.
+    #[doc(hidden)]
+    pub fn run_passes<S: Storage>(
+        &mut self,
+        chosen: Range<usize>,
+        inputs: &[View],
+        outputs: &mut [ViewMut<S>],
+    ) -> Result<Outcome> {
         let Self { pipeline: Pipeline(plan), threads, temporaries, scratch, jobs, infos, prepares } =
             self;
         plan.check_views(inputs, outputs)?;
         let mut outcome = Outcome::default();
-        for (pass, prepare) in plan.passes.iter().zip(prepares) {
+        for (pass, prepare) in plan.passes.iter().zip(prepares).take(chosen.end).skip(chosen.start)
+        {
             infos.clear();
             let slots = pass.reads.iter().chain(&pass.writes);
             infos.extend(slots.map(|slot| plan.nodes[slot.node].at_run_lengths(&inputs)));

@@ -11,6 +11,7 @@ use clops_core::plan::{Infos, MOST_OUTPUTS};
 use clops_core::{DType, Mapping, Operand, Prepare, Rect, TensorInfo};
 use clops_driver::{Configured, Device, Inputs, Many, Output, Outputs, Tensor, TensorView};
 use core::any::Any;
+use core::ops::Range;
 
 /// A pipeline with its kernels and memory, ready to run on a device any number of times.
 pub struct OnDevice {
@@ -99,6 +100,17 @@ impl OnDevice {
     ///
     /// The tensors may have any strides and offsets, and the inputs a shorter outermost extent.
     pub fn run(&mut self, inputs: impl Inputs, outputs: &mut [impl Output]) -> Result {
+        self.run_passes(0..usize::MAX, inputs, outputs)
+    }
+
+    /// Runs only some passes, so that they can be timed. The ones before them must have run last.
+    #[doc(hidden)]
+    pub fn run_passes(
+        &mut self,
+        chosen: Range<usize>,
+        inputs: impl Inputs,
+        outputs: &mut [impl Output],
+    ) -> Result {
         let Self { pipeline: Pipeline(plan), device, passes, temporaries, constants, infos } = self;
         let outputs = Outputs(outputs);
         plan.check(&Descriptors(&inputs), &Descriptors(&outputs))?;
@@ -110,7 +122,8 @@ impl OnDevice {
                 error => error.into(),
             })
         })?;
-        for (pass, configured) in plan.passes.iter().zip(passes) {
+        for (pass, configured) in plan.passes.iter().zip(passes).take(chosen.end).skip(chosen.start)
+        {
             let reads = pass.reads.len();
             let slot = |number: usize| {
                 pass.reads.get(number).unwrap_or_else(|| &pass.writes[number - reads])

@@ -14,6 +14,7 @@ from typing import Any
 import frames
 import on_cpu
 import on_gpu
+import selecting
 from workloads import WORKLOADS
 
 
@@ -82,6 +83,7 @@ def main() -> None:
     print(report["device"])
     print_table(report["results"], WORKLOADS, on_gpu.PEERS if is_gpu else on_cpu.PEERS, options.rust)
     print_table(report["results"], frames.WORKLOADS, frames.ON_GPU if is_gpu else frames.ON_CPU, None)
+    print_table(report["results"], selecting.WORKLOADS, selecting.ON_GPU if is_gpu else selecting.ON_CPU, None)
 
 
 if __name__ == "__main__":

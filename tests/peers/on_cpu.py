@@ -82,17 +82,20 @@ def onnx_node(work: Work) -> tuple[str, list[Any], dict[str, Any]]:
 
 def onnx_runtime(work: Work) -> Timed | None:
     """Its scatter includes one copy of the data."""
+    return None if work.kind == "chain" else bound_node(work.arrays, *onnx_node(work))
+
+
+def bound_node(arrays: list[Array], op: str, values: list[Any], attributes: dict[str, Any]) -> Timed:
+    """A model of one node, whose inputs are `arrays` and then the constant `values`."""
     import onnxruntime
 
-    if work.kind == "chain":
-        return None
-    op, values, attributes = onnx_node(work)
-    feed = {f"in{number}": array for number, array in enumerate(work.arrays)}
+    feed = {f"in{number}": array for number, array in enumerate(arrays)}
     constants = [numpy_helper.from_array(np.asarray(value), f"given{number}") for number, value in enumerate(values)]
     inputs = [
         helper.make_tensor_value_info(n, helper.np_dtype_to_tensor_dtype(a.dtype), a.shape) for n, a in feed.items()
     ]
-    node = helper.make_node(op, [*feed, *(constant.name for constant in constants)], ["out"], **attributes)
+    outputs = ["values", "out"] if op == "TopK" else ["out"]
+    node = helper.make_node(op, [*feed, *(constant.name for constant in constants)], outputs, **attributes)
     graph = helper.make_graph([node], op, inputs, [helper.make_empty_tensor_value_info("out")], constants)
     model = helper.make_model(graph, opset_imports=[helper.make_opsetid("", 21)], ir_version=10)
     options = onnxruntime.SessionOptions()

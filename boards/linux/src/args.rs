@@ -21,6 +21,8 @@ pub struct Cli {
 pub enum Command {
     #[command(flatten)]
     Operate(operate::Operation),
+    /// Turn the head of a YOLO-style detector into boxes
+    Detect(operate::detect::Options),
     /// List the OpenCL devices, their limits, and what was passed over
     Devices {
         /// Print JSON
@@ -33,7 +35,7 @@ pub enum Command {
     Bench(bench::Options),
     /// Build this device's kernels into a bundle
     Precompile(precompile::Options),
-    /// Draw LiDAR points over a camera frame, with one pipeline
+    /// Take a drawn camera frame to its detections and their close-ups, and time each pass
     Demo {
         /// The picture to write
         #[arg(short, long, default_value = "clops-demo.png", value_parser = crate::files::output_path())]

@@ -35,7 +35,7 @@ pub fn run(session: &Session) -> Result<()> {
             }
             None => format!("ok, {passed} cases"),
         };
-        writeln!(stdout(), "{name:<15} {verdict}")?;
+        writeln!(stdout(), "{name:<16} {verdict}")?;
         failures += usize::from(first_failure.is_some());
     }
     ensure!(failures == 0, "{failures} of {} operators failed", cases::ALL.len());

@@ -16,6 +16,7 @@ mod cache;
 mod check;
 mod demo;
 mod devices;
+mod draw;
 mod ending;
 mod files;
 mod operate;
@@ -36,6 +37,7 @@ use std::process::ExitCode;
 fn run(Cli { command, target }: Cli) -> Result<()> {
     match command {
         Command::Operate(operation) => operate::run(&operation, &target),
+        Command::Detect(options) => operate::detect::run(&options, &target),
         Command::Devices { json } => devices::run(&target, json),
         Command::Check => Session::with(&target, check::run),
         Command::Bench(options) => bench::run(&target, &options),

@@ -27,14 +27,23 @@ pub struct Options {
 const OPERATORS: &[&str] = &[
     "floor", "reverse", "concat", "scatter", "ceil", "round", "trunc", "cast", "quantize", "dequantize",
     "slice", "transpose", "tile", "broadcast", "split", "stack", "pad", "depth-to-space", "space-to-depth",
-    "fill", "gather", "gather-nd", "elementwise", "prepare",
+    "fill", "gather", "gather-nd", "elementwise", "prepare", "gather-elements", "scatter-elements", "reduce",
+    "argmax", "softmax", "top-k", "compress", "non-zero", "suppression", "detect",
 ];
 
 /// Builds the programs of `op`, unless it is refused or runs on the CPU only.
 fn build<Op: Operator + Clone>(device: &Device, op: Result<Op, Error>) -> Result<()> {
-    match op.map(|op| device.configure(&op)) {
-        Ok(Err(clops_driver::Error::NoKernel { .. })) | Ok(Ok(_)) | Err(_) => Ok(()),
-        Ok(Err(error)) => Err(error.into()),
+    op.map_or(Ok(()), |op| unless_cpu_only(device.configure(&op)))
+}
+
+fn build_selector<Op: Selector + Clone>(device: &Device, op: Result<Op, Error>) -> Result<()> {
+    op.map_or(Ok(()), |op| unless_cpu_only(device.configure_selector(&op)))
+}
+
+fn unless_cpu_only<T>(configured: Result<T, clops_driver::Error>) -> Result<()> {
+    match configured {
+        Err(clops_driver::Error::NoKernel { .. }) | Ok(_) => Ok(()),
+        Err(error) => Err(error.into()),
     }
 }
 
@@ -45,13 +54,15 @@ fn build_samples(device: &Device, name: &str, dtype: DType) -> Result<()> {
         "floor" | "ceil" | "round" | "trunc" => build(device, Floor::new(&data)),
         // One program serves every conversion.
         "cast" | "quantize" | "dequantize" => build(device, Cast::new(&index, DType::F32)),
-        "scatter" => {
+        "scatter" | "scatter-elements" => {
             for &reduction in Reduction::ALL {
                 build(device, Scatter::new(&data, &index, &data, reduction))?;
             }
             build(device, ScatterMean::new(&data, &index, &data))
         }
-        "gather" | "gather-nd" => build(device, GatherNd::new(&data, &index, 0)),
+        "gather" | "gather-nd" | "gather-elements" => {
+            build(device, GatherNd::new(&data, &index, 0))
+        }
         "fill" => build(device, Fill::new(&index, 0)),
         "pad" => build(device, Pad::new(&data, &[[1, 1]], PadMode::Zero)),
         "elementwise" => {
@@ -63,6 +74,28 @@ fn build_samples(device: &Device, name: &str, dtype: DType) -> Result<()> {
             let model = data.quant().map_or(model.cast(dtype), |it| model.quantize(dtype, it));
             build(device, Prepare::new(&Frame::new(PixelFormat::Grey, 1, 1)?, &model))
         }),
+        "reduce" => {
+            Aggregate::ALL.iter().try_for_each(|&it| build(device, Reduce::new(&data, it, &[0])))
+        }
+        "argmax" => build(device, ArgReduce::max(&data, &[0], DType::I32)),
+        "softmax" => build(device, Softmax::new(&data, 0)),
+        "top-k" => build_selector(device, TopK::largest(&data, 0, 1, DType::I32)),
+        "compress" => {
+            build_selector(device, Compress::new(&data, &TensorInfo::new(DType::Bool, &[1])?, 0, 1))
+        }
+        "non-zero" => build_selector(device, NonZero::new(&data, 1, DType::I32)),
+        // One set of programs serves every type of these two.
+        "suppression" => {
+            let [boxes, scores] = [4, 1].map(|len| TensorInfo::new(DType::F32, &[1, 1, len]));
+            build_selector(
+                device,
+                NonMaxSuppression::new(&boxes?, &scores?, &SuppressionOptions::new(1, 0.5)),
+            )
+        }
+        "detect" => build_selector(
+            device,
+            Detect::new(&TensorInfo::new(DType::F32, &[5, 1])?, &DetectOptions::new()),
+        ),
         _ => build(device, Reverse::new(&data, &[])),
     }
 }

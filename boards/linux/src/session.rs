@@ -73,13 +73,13 @@ impl Session {
         &self,
         pipeline: &Pipeline,
         inputs: &[Array],
-        output: &mut Array,
+        outputs: &mut [Array],
     ) -> Result<usize, Error> {
         use clops_driver::Error::{NoKernel, TooLarge};
-        let cpu = Processor::Cpu((output.bytes.len() / BYTES_PER_THREAD).clamp(1, all_cores()));
+        let cpu = Processor::Cpu((outputs[0].bytes.len() / BYTES_PER_THREAD).clamp(1, all_cores()));
         let mut processor = self.device.clone().map_or(cpu.clone(), Processor::OpenCl);
         let mut run =
-            |processor: &Processor| Runner::new(processor, pipeline, inputs, output)?.once();
+            |processor: &Processor| Runner::new(processor, pipeline, inputs, outputs)?.once();
         let result = match run(&processor) {
             Err(Error::Device(error @ (NoKernel { .. } | TooLarge { .. })))
                 if self.may_fall_back =>

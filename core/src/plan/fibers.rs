@@ -1,5 +1,5 @@
 use super::indexed::merged;
-use super::nest::{Axis, SOURCES, advance, byte_offset, byte_stride};
+use super::nest::{Axis, Nest, SOURCES, advance, byte_offset, byte_stride};
 use crate::axis::AxisSet;
 use crate::info::PerAxis;
 use crate::{DType, TensorInfo};
@@ -119,8 +119,22 @@ impl Fibers {
         self.beside().extent >= width && (is_closer || self.len < width)
     }
 
+    /// The copy of `count` neighbouring fibers from `start` into a dense row for each position of `along`.
+    pub(crate) fn transposed(&self, start: usize, count: usize) -> Nest {
+        let size = self.dtype.size();
+        let (mut nest, mut dst) = (Nest { row: size, src: [start; SOURCES], ..Nest::EMPTY }, size);
+        for axis in [Axis { extent: count, ..self.beside() }].iter().chain(&self.along) {
+            // Never full: the axes are some of one tensor's.
+            let _ =
+                nest.axes.push(Axis { dst: dst as isize, src: [axis.src[0]; SOURCES], ..*axis });
+            dst *= axis.extent;
+        }
+        nest.simplify(size);
+        nest
+    }
+
     /// Where an element lies in the input, in the fiber that starts at `start`.
-    #[inline]
+    #[inline(always)]
     pub fn locate(&self, mut start: usize, position: usize) -> usize {
         let mut rest = position + self.skipped;
         let Some((outermost, inner)) = self.along.split_last() else { return start };

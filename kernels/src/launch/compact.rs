@@ -54,14 +54,13 @@ impl<Q: Queue> Launcher<Q> {
     pub(super) fn list_and_gather(&mut self, plan: &Compaction) -> Result<(), Q::Error> {
         let (layout, mask, group) =
             (Layout::new(plan, &self.limits), &plan.mask, self.limits.group);
-        let unsigned = !(u64::from(mask.dtype.is_float()) << (8 * mask.dtype.size() - 1));
         let marking = Marking {
             bits: HEADER as u32,
             counts: layout.counts as u32,
             starts: layout.starts as u32,
             tiles: layout.tiles as u32,
             zero: plan.zero.into(),
-            masks: [unsigned as u32, (unsigned >> 32) as u32],
+            mask: !(u32::from(mask.dtype.is_float()) << (8 * mask.dtype.size().min(4) - 1)),
         };
         let (nest, fibers) =
             Teams { by_columns: false, lanes: 1, chunk_slots: 1 }.params(mask, None, group);

@@ -109,6 +109,8 @@ impl Teams {
             (number, units) = (number * axis.extent, units * axis.extent);
         }
         let quads_fit = plan.onwards().extent.is_multiple_of(4) && plan.skipped.is_multiple_of(4);
+        let is_even = self.by_columns || plan.along.len() <= 1 || quads_fit;
+        let step = if self.by_columns { beside } else { plan.onwards() };
         let mut fibers = params::Fibers {
             teams: (units * self.chunks(plan.len)) as u32,
             units: Divisor::new(units),
@@ -122,7 +124,7 @@ impl Teams {
             skipped: plan.skipped as u32,
             depth: plan.along.len() as u32,
             size: plan.dtype.size() as u32,
-            has_even_quads: (self.by_columns || plan.along.len() <= 1 || quads_fit).into(),
+            has_dense_quads: (is_even && step.src[0] == plan.dtype.size() as isize).into(),
             ..params::Fibers::default()
         };
         for (twin, axis) in fibers.along.iter_mut().zip(&plan.along) {

@@ -1,5 +1,6 @@
 use crate::HostTensor;
 use crate::backend::{AnyConfigured, AnyOperator};
+use clops_core::plan::MOST_OUTPUTS;
 use clops_core::{Selector, TensorInfo, View, ViewMut};
 use clops_driver::{Configured, Device, Error, Tensor, TensorView, TensorViewMut};
 use std::fmt;
@@ -32,10 +33,21 @@ impl<Op: Selector> Selected<Op> {
         run: impl FnOnce(&mut [ViewMut], &mut [usize]) -> Result<(), clops_core::Error>,
     ) -> Result<usize, Error> {
         let (others, scratch) = &mut *self.spare.lock().unwrap_or_else(PoisonError::into_inner);
-        let mut outputs: Vec<_> = others.iter_mut().map(HostTensor::view_mut).collect();
-        outputs.insert(self.output, output);
+        let mut outputs =
+            with_inserted(others.iter_mut().map(HostTensor::view_mut), self.output, output);
         Ok(run(&mut outputs, scratch).map(|()| 0)?)
     }
+}
+
+/// It takes no heap, since a test counts what a run allocates.
+fn with_inserted<T>(
+    others: impl Iterator<Item = T>,
+    at: usize,
+    own: T,
+) -> heapless::Vec<T, MOST_OUTPUTS> {
+    let mut all: heapless::Vec<_, _> = others.chain([own]).collect();
+    all[at..].rotate_right(1);
+    all
 }
 
 fn others(op: &impl Selector, output: usize) -> impl Iterator<Item = &TensorInfo> {
@@ -71,9 +83,8 @@ struct OnDevice<Op> {
 
 impl<Op: Selector> AnyConfigured for OnDevice<Op> {
     fn run(&mut self, inputs: &[TensorView], output: TensorViewMut) -> Result<(), Error> {
-        let mut outputs: Vec<_> = self.others.iter_mut().map(TensorViewMut::from).collect();
-        outputs.insert(self.output, output);
-        self.op.select(inputs, &mut outputs)
+        let others = self.others.iter_mut().map(TensorViewMut::from);
+        self.op.select(inputs, &mut with_inserted(others, self.output, output))
     }
 
     fn skipped(&self) -> Result<usize, Error> {

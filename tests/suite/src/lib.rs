@@ -1,5 +1,6 @@
 //! What the integration tests share.
 
+pub mod known;
 pub mod layer;
 
 use anyhow::{Context, Result, bail};

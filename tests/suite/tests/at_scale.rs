@@ -3,10 +3,10 @@
 
 use anyhow::{Context, Result};
 use clops_core::DType::{self, *};
-use clops_core::{Cast, Gather, Reduction, Reverse, Scatter};
+use clops_core::*;
 use clops_harness::random::Random;
 use clops_harness::workloads::{self, Work};
-use clops_harness::{Backend, Case, HostTensor};
+use clops_harness::{AnyOperator, Backend, Case, HostTensor, Selected};
 use clops_tests::layer::{self, Quirks};
 use clops_tests::{dense, device, effort};
 
@@ -131,6 +131,52 @@ fn at_scale_sums_of_halves_round_at_each_step() -> Result<()> {
         let op = Scatter::into_zeros(&output, &indices.info, &updates.info, reduction)?;
         let case = Case { computes: true, ..Case::new(op, vec![indices, updates]) };
         case.verify(&Backend::OpenCl(device())).context(width)?;
+    }
+    Ok(())
+}
+
+/// Fibers of several chunks, runs that merge more than once, and candidates in several stretches.
+#[test]
+fn at_scale_selections_match_the_cpu() -> Result<()> {
+    let long = effort(300_000).max(9000);
+    for group_limit in [None, Some(32)].into_iter().skip(usize::from(effort(100) < 10)) {
+        let backend = Backend::OpenCl(layer::open(Quirks { group_limit, ..Quirks::default() })?);
+        let mut random = Random::new(0, 0);
+        let mut check = |op: Box<dyn AnyOperator>| -> Result<()> {
+            let (inputs, output) = op.descriptors();
+            let mut inputs: Vec<_> = inputs.iter().map(|info| random.bits(info, 0)).collect();
+            inputs.iter_mut().for_each(|it| {
+                random.overwrite(it, |random| Some(random.below(999) as f64 / 99.0))
+            });
+            let case = Case { inputs, output: HostTensor::zeroed(output), op, computes: false };
+            let (found, skipped) = case.result(&backend)?;
+            case.compare_with(&Backend::Cpu(1), &found, skipped)
+                .with_context(|| format!("{:?}", case.op))
+        };
+        for (shape, axis) in [(&[long][..], 0), (&[long / 4, 5], 0), (&[3, long / 8], 1)] {
+            for dtype in [F32, I64] {
+                let input = dense(dtype, shape);
+                check(Box::new(Reduce::new(&input, Aggregate::Mean, &[axis])?))?;
+                check(Box::new(ArgReduce::min(&input, &[axis], I32)?.last_of_ties()))?;
+            }
+            check(Box::new(Softmax::new(&dense(F32, shape), axis)?))?;
+        }
+        for (dtype, len, k) in [(U8, long, 3), (F32, long / 2, 300), (F64, long / 4, long / 4)] {
+            check(Box::new(Selected::new(TopK::largest(&dense(dtype, &[len]), 0, k, I32)?, 1)))?;
+        }
+        check(Box::new(Selected::new(NonZero::new(&dense(U8, &[9, long / 4]), long, I64)?, 0)))?;
+        let boxes = effort(5000).max(1100);
+        for [classes, len] in [[2, boxes], [if effort(100) < 10 { 9 } else { effort(70_000) }, 1]] {
+            let infos = [[1, len, 4], [1, classes, len]].map(|shape| dense(F32, &shape));
+            let options = SuppressionOptions::new(len, 0.02);
+            check(Box::new(Selected::new(
+                NonMaxSuppression::new(&infos[0], &infos[1], &options)?,
+                0,
+            )))?;
+        }
+        let detect =
+            Detect::new(&dense(F16, &[6, boxes]), &DetectOptions::new().iou(0.1).most(boxes - 9))?;
+        check(Box::new(Selected::new(detect, 0)))?;
     }
     Ok(())
 }

@@ -3,48 +3,10 @@
 use anyhow::Result;
 use clops_core::Reduction::{Add, Max, Min, Mul, Sub, Update};
 use clops_core::*;
-use clops_harness::{AnyOperator, Case, HostTensor};
+use clops_harness::{Case, HostTensor};
+use clops_tests::known::{expect, quantized, row, tensor};
 use clops_tests::{backends, dense};
 use std::fmt::Debug;
-
-fn tensor<T: Element>(shape: &[usize], elements: &[T]) -> HostTensor {
-    HostTensor::of(shape, elements).unwrap()
-}
-
-fn row<T: Element>(elements: &[T]) -> HostTensor {
-    tensor(&[elements.len()], elements)
-}
-
-fn quantized(mut tensor: HostTensor, scale: f32, zero_point: i32) -> HostTensor {
-    tensor.info = tensor.info.with_quant(Quant::new(scale, zero_point).unwrap()).unwrap();
-    tensor
-}
-
-/// Compares as text, which tells -0 from 0 and takes any NaN for any other.
-#[track_caller]
-fn expect<T: Element + Debug>(
-    op: impl AnyOperator + 'static,
-    inputs: &[&HostTensor],
-    expected: &[T],
-    skipped: usize,
-) {
-    let mut case = Case::new(op, inputs.iter().copied().cloned().collect());
-    case.output.bytes = vec![0xa5; case.output.bytes.len() + 32];
-    for backend in backends() {
-        let (output, found_skipped) = case.result(&backend).unwrap();
-        let found = &output.elements::<T>()[..output.info.len()];
-        assert_eq!(
-            (format!("{found:?}"), found_skipped),
-            (format!("{expected:?}"), skipped),
-            "on {backend}"
-        );
-        assert_eq!(
-            output.bytes[output.info.buffer_bytes()..],
-            [0xa5; 32],
-            "guard bytes on {backend}"
-        );
-    }
-}
 
 #[track_caller]
 fn expect_in_zeros<T: Element + Debug>(

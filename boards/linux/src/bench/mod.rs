@@ -20,8 +20,8 @@ use timing::Row;
 #[derive(Args)]
 pub struct Options {
     /// Workloads, or their first words, such as `scatter` [default: all]. `sweep` times neighbouring
-    /// shapes, types and index patterns, `layout` random layouts, `view` conversions through views, and
-    /// `startup` the way from opening a device to a first result
+    /// shapes, types and index patterns, `layout` random layouts, `view` conversions through views,
+    /// `select` larger and harder selections, and `startup` the way from opening a device to a first result
     #[arg(value_name = "NAME")]
     names: Vec<String>,
     /// Print JSON
@@ -65,6 +65,7 @@ fn chosen(
         .into_iter()
         .chain(workloads::sweep())
         .chain(workloads::views())
+        .chain(workloads::selecting())
         .collect();
     if names.iter().any(|name| name.starts_with(LAYOUT)) {
         all.extend(workloads::layouts(*seed, *cases, *shrink, is_cpu)?);
@@ -81,7 +82,7 @@ fn chosen(
     {
         let known: Vec<_> = workloads::standard().into_iter().map(|known| known.name).collect();
         return Err(wrong_usage(format!(
-            "there is no workload '{unknown}'; choose from {}, sweep, layout, view, {STARTUP}",
+            "there is no workload '{unknown}'; choose from {}, sweep, layout, view, select, {STARTUP}",
             known.join(", ")
         )));
     }

@@ -1,12 +1,15 @@
-//! The time from opening a device to the demo's first picture, with the driver's own cache off.
+//! The time from opening a device to a first picture, with the driver's own cache off.
 
 use super::timing::Row;
 use crate::array::Array;
+use crate::demo::scene::{self, HEIGHT, WIDTH};
 use crate::runner::{Processor, Runner};
 use crate::target::{Choice, Target};
-use crate::{demo, files, session};
+use crate::{files, session};
 use anyhow::{Context, Result, ensure};
+use clops_core::{DType, Reduction};
 use clops_driver::{Device, IfMissing};
+use clops_pipeline::Pipeline;
 use std::ffi::OsString;
 use std::io::{Write, stdout};
 use std::path::Path;
@@ -32,16 +35,38 @@ fn open(choice: Choice) -> Result<Device> {
         .open()?)
 }
 
+/// The demo's scene as three planes, and then its scan's places and colours.
+fn sensors() -> Result<Vec<Array>> {
+    let colours: Vec<_> =
+        (0..HEIGHT * WIDTH).map(|it| scene::colour(it / WIDTH, it % WIDTH)).collect();
+    let planes = (0..3).map(|channel| {
+        Array::of(
+            &[HEIGHT, WIDTH, 1],
+            &colours.iter().map(|rgb| rgb[channel] as u8).collect::<Vec<_>>(),
+        )
+    });
+    planes.chain(scene::scan()?.map(Ok)).collect()
+}
+
+/// Draws the points over the planes, and mirrors the picture.
 fn process(device: &Device, sensors: Vec<Array>) -> Result<()> {
-    let pipeline = demo::pipeline(&sensors)?;
-    let mut picture = files::allocate(&pipeline.outputs()[0])?;
+    let mut steps = Pipeline::builder();
+    let inputs =
+        sensors.iter().map(|array| steps.input(&array.info)).collect::<Result<Vec<_>, _>>()?;
+    let frame = steps.concat(&inputs[..3], -1)?;
+    let whole = steps.floor(inputs[3])?;
+    let pixels = steps.cast(whole, DType::I32)?;
+    let drawn = steps.scatter(frame, pixels, inputs[4], Reduction::Update)?;
+    let mirrored = steps.reverse(drawn, &[1])?;
+    let pipeline = steps.finish(&[mirrored])?;
+    let mut picture = [files::allocate(&pipeline.outputs()[0])?];
     Runner::new(&Processor::OpenCl(device.clone()), &pipeline, &sensors, &mut picture)?.once()?;
     Ok(())
 }
 
 /// Prints the microseconds that this process takes, and on which device.
 pub fn first_result(target: &Target) -> Result<()> {
-    let (sensors, start) = (demo::sensors()?, Instant::now());
+    let (sensors, start) = (sensors()?, Instant::now());
     let device = open(target.device)?;
     if let Some(path) = &target.bundle {
         device.load_bundle(&files::read_all(path)?, IfMissing::Fail)?;
@@ -81,7 +106,7 @@ fn in_new_process(name: &str, setting: &Setting, bundle: Option<&Path>) -> Resul
 pub(super) fn measure(target: &Target, environment: &[(OsString, OsString)]) -> Result<[Row; 2]> {
     let (device, made) = (open(target.device)?, tempfile::NamedTempFile::new()?);
     if target.bundle.is_none() {
-        process(&device, demo::sensors()?)?;
+        process(&device, sensors()?)?;
         made.as_file().write_all(&device.export_bundle()?)?;
     }
     let bundle = target.bundle.as_deref().unwrap_or(made.path());

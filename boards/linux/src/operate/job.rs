@@ -99,7 +99,11 @@ impl Job {
             let staged = self.outputs.iter().map(|(pipeline, path)| {
                 let mut output = files::allocate(&pipeline.outputs()[0])
                     .with_context(|| path.display().to_string())?;
-                self.report(session.run(pipeline, &self.inputs, &mut output)?)?;
+                self.report(session.run(
+                    pipeline,
+                    &self.inputs,
+                    std::slice::from_mut(&mut output),
+                )?)?;
                 files::stage_tensor(path, &output)
             });
             staged.collect::<Result<Vec<_>>>()?.into_iter().try_for_each(files::Staged::commit)

@@ -1,6 +1,7 @@
 //! Runs one operator on files.
 
 mod args;
+pub mod detect;
 mod job;
 mod prepare;
 mod prepare_args;

@@ -39,7 +39,7 @@ pub fn plan(options: &Options, job: &mut Job) -> Result<()> {
 }
 
 /// A decoded picture as a frame.
-fn picture(Array { info, bytes }: Array) -> Result<(Frame, Vec<u8>)> {
+pub fn picture(Array { info, bytes }: Array) -> Result<(Frame, Vec<u8>)> {
     let (format, pixels) = match (info.dtype(), info.shape()) {
         (DType::U8, &[height, width]) => (PixelFormat::Grey, info.reshape(&[height, width, 1])?),
         (DType::U8, [_, _, 1 | 2]) => (PixelFormat::Grey, info.narrow(2, 0, 1)?),

@@ -1,9 +1,9 @@
 //! The options of `clops prepare`.
 
-use super::values::{List, list, quant};
+use super::values::{List, list, quant, size};
 use crate::files::output_path;
 use crate::usage::one_of;
-use anyhow::{Context, Result, bail};
+use anyhow::{Result, bail};
 use clap::Args;
 use clops_core::*;
 use std::path::PathBuf;
@@ -86,11 +86,6 @@ pub struct Options {
     /// The order of the output's axes
     #[arg(long, default_value = "hwc", value_parser = one_of(LAYOUTS, |named| named.0))]
     pub layout: Named<PictureLayout>,
-}
-
-fn size(text: &str) -> Result<[usize; 2]> {
-    let (width, height) = text.split_once('x').context("expected WxH, such as 640x480")?;
-    Ok([width.parse()?, height.parse()?])
 }
 
 fn rect(text: &str) -> Result<Rect> {

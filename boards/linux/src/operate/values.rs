@@ -63,6 +63,11 @@ impl FromStr for Pair {
     }
 }
 
+pub fn size(text: &str) -> Result<[usize; 2]> {
+    let (width, height) = text.split_once('x').context("expected WxH, such as 640x480")?;
+    Ok([width.parse()?, height.parse()?])
+}
+
 pub fn quant(text: &str) -> Result<Quant> {
     let (scale, zero_point) =
         text.split_once(':').context("expected SCALE:ZERO, such as 0.5:128")?;

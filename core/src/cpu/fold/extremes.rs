@@ -20,13 +20,14 @@ impl<N: Keyed> Extremes<N> {
         Self { keying, takes_last, keys: [Zeroable::zeroed(); _], positions: [0; _] }
     }
 
-    /// The best key and its position, in each of `count` fibers from the one at `start`.
+    /// Begins a strip of `reader`. Returns the best key and its position, in each of `count` fibers from the one at `start`.
     pub fn find(
         &mut self,
         reader: &mut Reader<N>,
         start: usize,
         count: usize,
     ) -> (&[N::Key], &[u32]) {
+        reader.begin(start, count);
         if reader.by_columns {
             self.in_columns(reader, start, count);
         } else {
@@ -65,19 +66,27 @@ impl<N: Keyed> Extremes<N> {
         let (keys, positions) = (&mut self.keys[..count], &mut self.positions[..count]);
         let in_order =
             |turn: u32| if takes_last { (len as u32 - 1).wrapping_sub(turn) } else { turn };
+        let lead = Reader::<N>::lead(count);
         let (none, turns) = (N::Key::from(-1), &mut [N::Key::MIN; STRIP][..count]);
         in_vectors!({
             keys.fill(N::Key::MIN);
-            positions.fill(in_order(0));
             for first in (0..len).step_by(ROUND) {
                 turns.fill(none);
                 for turn in 0..ROUND.min(len - first) {
-                    let row = reader.row(start, in_order((first + turn) as u32) as usize, count);
+                    let row =
+                        reader.row(start, in_order((first + turn) as u32) as usize, count, lead);
                     improve(keys, turns, row, keying, (turn as i8).into());
                 }
+                let found =
+                    |turn: N::Key| in_order(first as u32 + turn.max(0.into()).into() as u32);
+                if first == 0 {
+                    for (position, &turn) in positions.iter_mut().zip(&*turns) {
+                        *position = found(turn);
+                    }
+                    continue;
+                }
                 for (position, &turn) in positions.iter_mut().zip(&*turns) {
-                    let found = in_order((first as u32).wrapping_add(turn.into() as u32));
-                    *position = if turn == none { *position } else { found };
+                    *position = if turn == none { *position } else { found(turn) };
                 }
             }
         })

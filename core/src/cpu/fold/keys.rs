@@ -6,7 +6,7 @@ use crate::{DType, Element, bf16, f16};
 use core::ops::BitXor;
 
 pub(in crate::cpu) trait Key:
-    Element + Ord + From<i8> + Into<i64> + BitXor<Output = Self>
+    Element + Ord + From<i8> + Into<i64> + TryFrom<i64> + BitXor<Output = Self>
 {
     const MIN: Self;
     const MAX: Self;

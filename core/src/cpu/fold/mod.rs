@@ -3,12 +3,14 @@
 mod extremes;
 mod keys;
 mod reader;
+mod results;
 mod softmax;
 mod sums;
 
 pub(super) use extremes::Extremes;
-pub(super) use keys::{Keyed, Keying, best_key};
-pub(super) use reader::{PIECE, Reader, Share, put, put_integer, strips};
+pub(super) use keys::{Key, Keyed, Keying, best_key};
+pub(super) use reader::{PIECE, Reader};
+pub(super) use results::{Share, put, put_integer, strips};
 
 use super::common::number::with_number;
 use crate::plan::{Fibers, Fold, advance};

@@ -1,33 +1,77 @@
-//! Hands out dense pieces of fibers in any layout, and writes results through any.
+//! Hands out dense pieces of fibers in any layout.
 
 use crate::Element;
-use crate::cpu::common::number::{load, store};
-use crate::cpu::common::walk::{Offsets, Walk};
+use crate::cpu::common::number::load;
+use crate::cpu::copy::copy;
 use crate::plan::{Fibers, SUM_BLOCK, advance};
 use core::ops::Range;
+
+/// Firmware has little stack.
+const IS_ROOMY: bool = cfg!(target_pointer_width = "64");
 
 /// The most elements in a piece of one fiber.
 pub(in crate::cpu) const PIECE: usize = SUM_BLOCK;
 
-/// The most fibers that are reduced side by side. Firmware has little stack.
-pub(super) const STRIP: usize = if cfg!(target_pointer_width = "64") { PIECE } else { 8 };
+/// The most fibers that are reduced side by side.
+pub(super) const STRIP: usize = if IS_ROOMY { 4 * PIECE } else { 8 };
+
+/// The bytes for elements that are not dense in the input.
+const TILE: usize = if IS_ROOMY { 16 << 10 } else { 8 * PIECE };
+
+/// How far ahead of its reads it prefetches, in bytes.
+const AHEAD: usize = 4096;
+
+/// Fewer fibers side by side do not fill a vector.
+const FEWEST: usize = 16;
 
 pub(in crate::cpu) struct Reader<'a, N> {
     pub plan: &'a Fibers,
     /// Whether it goes through neighbouring fibers together.
     pub by_columns: bool,
+    /// How many fibers the tile holds, if it transposes them. Otherwise 0.
+    tiled: usize,
     src: &'a [u8],
-    gathered: [N; PIECE],
+    tile: [u8; TILE],
+    element: core::marker::PhantomData<N>,
 }
 
 impl<'a, N: Element> Reader<'a, N> {
-    pub fn new(plan: &'a Fibers, src: &'a [u8]) -> Self {
-        Self { plan, by_columns: plan.suit_columns(16), src, gathered: [N::zeroed(); _] }
+    const SIZE: usize = size_of::<N>();
+
+    /// For pieces of one fiber at a time.
+    pub fn of_pieces(plan: &'a Fibers, src: &'a [u8]) -> Self {
+        Self { plan, by_columns: false, tiled: 0, src, tile: [0; _], element: Default::default() }
     }
 
-    /// How many fibers to take at a time, if each is read several times.
+    /// For the way that suits the layout. Short fibers are transposed, as ending each would take
+    /// longer than reading it.
+    pub fn new(plan: &'a Fibers, src: &'a [u8]) -> Self {
+        let bytes =
+            plan.along.iter().fold(Self::SIZE, |bytes, axis| bytes.saturating_mul(axis.extent));
+        let is_dense = plan.beside().src[0] == Self::SIZE as isize;
+        let is_tiled = IS_ROOMY && !is_dense && bytes <= PIECE && plan.beside().extent >= FEWEST;
+        let tiled = if is_tiled { (TILE / bytes / 64 * 64).min(STRIP) } else { 0 };
+        Self {
+            by_columns: is_tiled || plan.suit_columns(FEWEST),
+            tiled,
+            ..Self::of_pieces(plan, src)
+        }
+    }
+
+    /// How many fibers to take at a time. Each can then be read several times from the cache.
     pub fn width(&self) -> usize {
-        if self.by_columns { STRIP } else { (4 * PIECE / self.plan.len).clamp(1, STRIP) }
+        match self.tiled {
+            0 if self.by_columns => STRIP,
+            0 => (STRIP / self.plan.len).max(1),
+            tiled => tiled,
+        }
+    }
+
+    /// Prepares for `count` fibers from the one at `start`. It comes before their rows are read.
+    pub fn begin(&mut self, start: usize, count: usize) {
+        if IS_ROOMY && self.tiled > 0 {
+            copy(&self.plan.transposed(start, count), self.src, &mut self.tile);
+        }
     }
 
     #[inline(always)]
@@ -36,134 +80,71 @@ impl<'a, N: Element> Reader<'a, N> {
     }
 
     /// The bytes of a piece of the fiber at `start`.
-    #[inline]
+    #[inline(always)]
     pub fn piece(&mut self, start: usize, positions: Range<usize>) -> &[u8] {
-        let (plan, onwards) = (self.plan, self.plan.onwards());
-        let mut filled = 0;
+        match self.plan.along[..] {
+            [only] if only.src[0] == Self::SIZE as isize => {
+                let at = self.plan.locate(start, positions.start);
+                self.in_place(at, positions.len(), at + AHEAD)
+            }
+            _ => self.gather_piece(start, positions),
+        }
+    }
+
+    fn gather_piece(&mut self, start: usize, positions: Range<usize>) -> &[u8] {
+        let (plan, onwards, mut filled) = (self.plan, self.plan.onwards(), 0);
         while filled < positions.len() {
             let position = positions.start + filled;
-            let (at, mut count) = (plan.locate(start, position), positions.len() - filled);
-            if plan.along.len() > 1 {
-                count = count.min(onwards.extent - (position + plan.skipped) % onwards.extent);
-            }
-            if count == positions.len() && onwards.src[0] == size_of::<N>() as isize {
-                return self.in_place(at, count, 2048);
-            }
-            gather(&mut self.gathered[filled..][..count], self.src, at, onwards.src[0]);
+            let left_in_run = onwards.extent - (position + plan.skipped) % onwards.extent;
+            let count = left_in_run.min(positions.len() - filled);
+            self.gather(filled..filled + count, plan.locate(start, position), onwards.src[0]);
             filled += count;
         }
-        bytemuck::cast_slice(&self.gathered[..filled])
+        &self.tile[..filled * Self::SIZE]
     }
 
     /// The bytes of one element from each of `count` fibers, of which the first is at `start`.
-    #[inline]
-    pub fn row(&mut self, start: usize, position: usize, count: usize) -> &[u8] {
-        let (at, stride) = (self.plan.locate(start, position), self.plan.beside().src[0]);
-        if stride == size_of::<N>() as isize {
-            return self.in_place(at, count, (STRIP * size_of::<N>()).max(512));
+    /// The row that is `lead` positions further on will be wanted soon.
+    #[inline(always)]
+    pub fn row(&mut self, start: usize, position: usize, count: usize, lead: usize) -> &[u8] {
+        let (plan, len) = (self.plan, count * Self::SIZE);
+        if self.tiled > 0 {
+            return &self.tile[(plan.skipped + position) * len..][..len];
         }
-        gather(&mut self.gathered[..count], self.src, at, stride);
-        bytemuck::cast_slice(&self.gathered[..count])
+        let (at, stride) = (plan.locate(start, position), plan.beside().src[0]);
+        if stride != Self::SIZE as isize {
+            self.gather(0..count, at, stride);
+            return &self.tile[..len];
+        }
+        // After the last row come those of the next fibers.
+        let coming = position + lead.min(plan.len);
+        let (start, coming) =
+            coming.checked_sub(plan.len).map_or((start, coming), |it| (start + len, it));
+        self.in_place(at, count, plan.locate(start, coming))
     }
 
-    /// Also starts to fetch as many bytes, `lead` further on.
+    /// The `lead` for rows of `count` that are read in order.
+    pub fn lead(count: usize) -> usize {
+        AHEAD.div_ceil(count * Self::SIZE)
+    }
+
+    /// Also starts to fetch as many bytes from `coming`.
     #[inline(always)]
     #[cfg_attr(not(any(target_arch = "x86_64", target_arch = "aarch64")), allow(unused_variables))]
-    fn in_place(&self, at: usize, count: usize, lead: usize) -> &'a [u8] {
-        let len = count * size_of::<N>();
-        if_simd!(unit => crate::cpu::simd::prefetch_stretch(unit, self.src, at + lead, len));
+    fn in_place(&self, at: usize, count: usize, coming: usize) -> &'a [u8] {
+        let len = count * Self::SIZE;
+        if_simd!(unit => crate::cpu::simd::prefetch_stretch(unit, self.src, coming, len));
         &self.src[at..][..len]
     }
-}
 
-#[inline]
-fn gather<N: Element>(elements: &mut [N], src: &[u8], at: usize, stride: isize) {
-    if stride == size_of::<N>() as isize {
-        let bytes: &mut [u8] = bytemuck::cast_slice_mut(elements);
-        return bytes.copy_from_slice(&src[at..][..bytes.len()]);
-    }
-    for (number, element) in elements.iter_mut().enumerate() {
-        *element = load(&src[advance(at, number, stride)..]);
-    }
-}
-
-/// Visits up to `width` neighbouring fibers at a time: where the first starts, and their number.
-/// With `bounds`, it leaves out those whose results start outside them.
-pub(in crate::cpu) fn strips(
-    plan: &Fibers,
-    bounds: Option<Range<i128>>,
-    width: usize,
-    mut visit: impl FnMut(Offsets, usize),
-) {
-    let (beside, outer) = (plan.beside(), plan.across.get(1..).unwrap_or_default());
-    // An empty tensor may have other axes of any length.
-    for start in Walk::new(outer, Offsets { dst: plan.dst, src: plan.src }).take(plan.count()) {
-        let numbers = bounds.as_ref().map_or(0..beside.extent, |bounds| {
-            let [low, high] = [bounds.start, bounds.end].map(|end| end - start.dst as i128);
-            let (low, high) = if beside.dst < 0 { (1 - high, 1 - low) } else { (low, high) };
-            let first_from = |distance: i128| {
-                let distance = distance.clamp(0, usize::MAX as i128) as usize;
-                distance.div_ceil(beside.dst.unsigned_abs().max(1)).min(beside.extent)
-            };
-            first_from(low)..first_from(high)
-        });
-        for first in numbers.clone().step_by(width) {
-            let mut at = start;
-            at.step(&beside, first);
-            visit(at, width.min(numbers.end - first));
+    /// Fills these `elements` of the tile.
+    fn gather(&mut self, elements: Range<usize>, at: usize, stride: isize) {
+        let bytes = &mut self.tile[elements.start * Self::SIZE..elements.end * Self::SIZE];
+        if stride == Self::SIZE as isize {
+            return bytes.copy_from_slice(&self.src[at..][..bytes.len()]);
         }
-    }
-}
-
-/// The bytes of an output from `origin`. What lands outside them is dropped.
-pub(in crate::cpu) struct Share<'a> {
-    pub bytes: &'a mut [u8],
-    pub origin: usize,
-}
-
-impl Share<'_> {
-    /// Where those results start that touch these bytes, if their last element is `reach` further on.
-    pub(super) fn bounds(&self, reach: isize) -> Range<i128> {
-        let (start, reach) = (self.origin as i128, reach as i128);
-        start - reach.max(0)..start + self.bytes.len() as i128 - reach.min(0)
-    }
-
-    /// Writes what `change` makes of each of `values`, in order, `stride` apart.
-    #[inline(always)]
-    pub(super) fn write<A: Copy, B: Element>(
-        &mut self,
-        at: usize,
-        stride: isize,
-        values: &[A],
-        mut change: impl FnMut(A) -> B,
-    ) {
-        let (at, size) = (at.wrapping_sub(self.origin), size_of::<B>());
-        let run = self.bytes.get_mut(at..).and_then(|rest| rest.get_mut(..values.len() * size));
-        if let Some(run) = run.filter(|_| stride == size as isize) {
-            return in_vectors!(for (cell, &value) in run.chunks_exact_mut(size).zip(values) {
-                store(cell, change(value));
-            });
+        for (number, cell) in bytes.chunks_exact_mut(size_of::<N>()).enumerate() {
+            cell.copy_from_slice(&self.src[advance(at, number, stride)..][..size_of::<N>()]);
         }
-        for (number, &value) in values.iter().enumerate() {
-            put(self.bytes, advance(at, number, stride), change(value));
-        }
-    }
-}
-
-/// Drops an element that lies outside `dst`.
-#[inline(always)]
-pub(in crate::cpu) fn put<N: Element>(dst: &mut [u8], at: usize, value: N) {
-    if let Some(cell) = dst.get_mut(at..).and_then(|rest| rest.get_mut(..size_of::<N>())) {
-        store(cell, value);
-    }
-}
-
-#[inline(always)]
-pub(in crate::cpu) fn put_integer(dst: &mut [u8], at: usize, size: usize, value: i64) {
-    match size {
-        1 => put(dst, at, value as i8),
-        2 => put(dst, at, value as i16),
-        4 => put(dst, at, value as i32),
-        _ => put(dst, at, value),
     }
 }

@@ -2,23 +2,23 @@
 
 use super::extremes::Extremes;
 use super::keys::{Keyed, Keying};
-use super::reader::{PIECE, Reader, STRIP, Share, strips};
-use super::sums::{Summed, add_up};
+use super::reader::{PIECE, Reader};
+use super::results::{Share, strips};
+use super::sums::{SUMMED, Summed, add_up, widened};
 use crate::cpu::common::cast::Number;
-use crate::cpu::common::number::{Number as Arithmetic, load};
+use crate::cpu::common::number::Number as Arithmetic;
 use crate::exponential::Exponential;
 use crate::plan::{Order, advance};
 use bytemuck::Zeroable;
-use core::iter::repeat;
 
 pub(super) fn write<N: Keyed + Summed<Wide: Exponential>>(mut reader: Reader<N>, mut dst: Share) {
     let plan = reader.plan;
     let (beside, onwards) = (plan.beside(), plan.onwards());
     let mut extremes = Extremes::new(Keying::new(plan.dtype, Order::LARGEST), false);
-    let [mut peaks, mut factors] = [[N::Wide::zeroed(); STRIP]; 2];
+    let [mut peaks, mut factors] = [[N::Wide::zeroed(); SUMMED]; 2];
     let mut shares = [N::zeroed(); PIECE];
     let bounds = dst.bounds((plan.len - 1) as isize * onwards.dst);
-    strips(plan, Some(bounds), reader.width(), |at, count| {
+    strips(plan, Some(bounds), reader.width().min(SUMMED), |at, count| {
         let start_of = |fiber| advance(at.src[0], fiber, beside.src[0]);
         let (peaks, factors) = (&mut peaks[..count], &mut factors[..count]);
         let (_, positions) = extremes.find(&mut reader, at.src[0], count);
@@ -38,7 +38,7 @@ pub(super) fn write<N: Keyed + Summed<Wide: Exponential>>(mut reader: Reader<N>,
         if reader.by_columns {
             for position in 0..plan.len {
                 let shares = &mut shares[..count];
-                share_out(shares, reader.row(at.src[0], position, count), scales.clone());
+                share_out(shares, reader.row(at.src[0], position, count, 0), scales.clone());
                 dst.write(advance(at.dst, position, onwards.dst), beside.dst, shares, |it| it);
             }
             return;
@@ -47,7 +47,7 @@ pub(super) fn write<N: Keyed + Summed<Wide: Exponential>>(mut reader: Reader<N>,
             for first in (0..plan.len).step_by(PIECE) {
                 let shares = &mut shares[..PIECE.min(plan.len - first)];
                 let piece = reader.piece(start_of(fiber), first..first + shares.len());
-                share_out(shares, piece, repeat(scale));
+                share_out(shares, piece, (0..shares.len()).map(|_| scale));
                 let to = advance(advance(at.dst, fiber, beside.dst), first, onwards.dst);
                 dst.write(to, onwards.dst, shares, |it| it);
             }
@@ -61,9 +61,11 @@ fn share_out<N: Summed<Wide: Exponential>>(
     elements: &[u8],
     scales: impl Iterator<Item = (N::Wide, N::Wide)>,
 ) {
-    let inputs = shares.iter_mut().zip(elements.chunks_exact(size_of::<N>())).zip(scales);
-    in_vectors!(for ((to, cell), (peak, factor)) in inputs {
-        let share = load::<N>(cell).to::<N::Wide>().minus(peak).exponential().times(factor);
-        *to = if share < N::Wide::LEAST_NORMAL { N::zeroed() } else { share.to() };
+    in_vectors!({
+        let inputs = shares.iter_mut().zip(elements.chunks_exact(size_of::<N>())).zip(scales);
+        for ((to, cell), (peak, factor)) in inputs {
+            let share = widened::<N>(cell).minus(peak).exponential().times(factor);
+            *to = if share < N::Wide::LEAST_NORMAL { N::Wide::zeroed() } else { share }.to();
+        }
     })
 }

@@ -1,6 +1,7 @@
 //! Adds fibers up, in the order that `Reduce` documents.
 
-use super::reader::{Reader, STRIP, Share, strips};
+use super::reader::{PIECE, Reader, STRIP};
+use super::results::{Share, strips};
 use crate::cpu::common::cast::Number;
 use crate::cpu::common::number::{Number as Arithmetic, load};
 use crate::plan::{SUM_BLOCK, advance};
@@ -12,12 +13,30 @@ pub(super) trait Summed: Number<Wide: Arithmetic> {}
 
 impl<N: Number<Wide: Arithmetic>> Summed for N {}
 
+/// The most fibers that are summed side by side. Each halving has so many sums on the stack.
+pub(super) const SUMMED: usize = if STRIP < PIECE { STRIP } else { PIECE };
+
+/// An element as a term. That of a half takes no call and no branch, and so fits in vectors.
+#[inline(always)]
+pub(super) fn widened<N: Summed>(cell: &[u8]) -> N::Wide {
+    if N::DTYPE != DType::F16 {
+        return load::<N>(cell).to();
+    }
+    let bits = u32::from(load::<u16>(cell));
+    let magnitude = bits & 0x7fff;
+    let normal = (magnitude << 13) + if magnitude >= 0x7c00 { 0x7000_0000 } else { 0x3800_0000 };
+    // The last place of 0.5 is worth 2^-24, as that of a subnormal half is.
+    let subnormal = (f32::from_bits(0.5f32.to_bits() | magnitude) - 0.5).to_bits();
+    f32::from_bits(if magnitude < 0x400 { subnormal } else { normal } | (bits & 0x8000) << 16).to()
+}
+
 /// Writes each fiber's sum, divided by `count`.
 pub(super) fn write<N: Summed>(mut reader: Reader<N>, count: usize, mut dst: Share) {
-    let (plan, mut sums) = (reader.plan, [N::Wide::zeroed(); STRIP]);
-    strips(plan, Some(dst.bounds(0)), STRIP, |at, fibers| {
+    let (plan, mut sums) = (reader.plan, [N::Wide::zeroed(); SUMMED]);
+    strips(plan, Some(dst.bounds(0)), reader.width().min(SUMMED), |at, fibers| {
         let sums = &mut sums[..fibers];
-        add_up(&mut reader, at.src[0], sums, &[N::Wide::zeroed(); STRIP], |term, _| term);
+        reader.begin(at.src[0], fibers);
+        add_up(&mut reader, at.src[0], sums, &[N::Wide::zeroed(); SUMMED], |term, _| term);
         dst.write(at.dst, plan.beside().dst, sums, |sum| match N::Wide::DTYPE {
             _ if count == 1 => sum.to::<N>(),
             DType::F32 => N::of_f32(sum.to::<f32>() / count as f32),
@@ -40,23 +59,34 @@ pub(super) fn add_up<N: Summed>(
     let (len, stride) = (reader.plan.len, reader.plan.beside().src[0]);
     if reader.by_columns {
         let mut row = |position, terms: &mut [N::Wide]| {
-            let cells = reader.row(start, position, terms.len()).chunks_exact(size_of::<N>());
-            in_vectors!(for ((to, cell), &extra) in terms.iter_mut().zip(cells.clone()).zip(extras)
-            {
-                *to = term(load::<N>(cell).to(), extra);
+            in_vectors!({
+                let row = reader.row(start, position, terms.len(), SUM_BLOCK);
+                fill_terms::<N>(terms, row, extras.iter().copied(), &term);
             })
         };
         return columns(0, span_of(len), len, span_of(len), sums, &mut row);
     }
     for (fiber, (sum, &extra)) in sums.iter_mut().zip(extras).enumerate() {
         *sum = total(0, len, &mut |first, terms: &mut [N::Wide]| {
-            let piece = reader.piece(advance(start, fiber, stride), first..first + terms.len());
-            in_vectors!(
-                for (to, cell) in terms.iter_mut().zip(piece.chunks_exact(size_of::<N>())) {
-                    *to = term(load::<N>(cell).to(), extra);
-                }
-            )
+            in_vectors!({
+                let piece = reader.piece(advance(start, fiber, stride), first..first + terms.len());
+                fill_terms::<N>(terms, piece, (0..terms.len()).map(|_| extra), &term);
+            })
         });
+    }
+}
+
+#[inline(always)]
+fn fill_terms<N: Summed>(
+    terms: &mut [N::Wide],
+    elements: &[u8],
+    extras: impl Iterator<Item = N::Wide>,
+    term: &impl Fn(N::Wide, N::Wide) -> N::Wide,
+) {
+    for ((to, cell), extra) in
+        terms.iter_mut().zip(elements.chunks_exact(size_of::<N>())).zip(extras)
+    {
+        *to = term(widened::<N>(cell), extra);
     }
 }
 
@@ -98,7 +128,7 @@ fn columns<A: Arithmetic>(
     fetch: &mut dyn FnMut(usize, &mut [A]),
 ) {
     if first + step < end {
-        let odd = &mut [A::zeroed(); STRIP][..sums.len()];
+        let odd = &mut [A::zeroed(); SUMMED][..sums.len()];
         columns(first, 2 * step, end, span, sums, fetch);
         columns(first + step, 2 * step, end, span, odd, fetch);
         in_vectors!(add(sums, odd))

@@ -1,11 +1,15 @@
 //! Keeps the best `k` of many keys. Most are turned away by one comparison, many at a time.
 
-use crate::cpu::fold::{Keyed, Keying, PIECE, Reader, best_key};
+use crate::cpu::common::number::load;
+use crate::cpu::fold::{Key, Keyed, Keying, PIECE, Reader, best_key};
 use bytemuck::{Pod, Zeroable};
 use core::cmp::Reverse;
 
 /// So many elements are passed over together if none is good enough.
 const GROUP: usize = 32;
+
+/// The groups whose bests are found before any is looked into.
+const GROUPS: usize = 32;
 
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
@@ -34,6 +38,24 @@ fn room(k: usize, len: usize) -> usize {
 /// The words that it takes to keep the best `k` of `len`.
 pub(crate) fn ranking_scratch_len(k: usize, len: usize) -> usize {
     room(k, len).saturating_mul(size_of::<Entry>() / size_of::<usize>())
+}
+
+/// It counts, which takes no branch.
+#[inline(always)]
+fn kth_best<K: Key>(keys: &[K], k: usize) -> K {
+    let mut all = [K::MIN; GROUPS];
+    all[..keys.len()].copy_from_slice(keys);
+    let mut as_good = [0u32; GROUPS];
+    for &other in keys {
+        for (count, &key) in as_good.iter_mut().zip(&all) {
+            *count += u32::from(other >= key);
+        }
+    }
+    let mut best = K::MIN;
+    for (&count, &key) in as_good.iter().zip(&all) {
+        best = best.max(if count >= k as u32 { key } else { K::MIN });
+    }
+    best
 }
 
 /// Takes keys in the order of their positions.
@@ -70,19 +92,51 @@ impl<'a> Best<'a> {
         keying: Keying<N>,
     ) {
         let len = reader.plan.len;
-        in_vectors!(for first in (0..len).step_by(PIECE) {
-            let piece = reader.piece(start, first..len.min(first + PIECE));
-            if best_key(keying, piece).into() < self.bar {
-                continue;
+        in_vectors!(for first in (0..len).step_by(GROUPS * GROUP) {
+            let (end, mut bests) = (len.min(first + GROUPS * GROUP), [N::Key::MIN; GROUPS]);
+            for (from, bests) in (first..end).step_by(PIECE).zip(bests.chunks_mut(PIECE / GROUP)) {
+                let mut groups = reader
+                    .piece(start, from..end.min(from + PIECE))
+                    .chunks_exact(GROUP * size_of::<N>());
+                for best in bests {
+                    *best = match groups.next() {
+                        Some(whole) => best_key(keying, &whole[..GROUP * size_of::<N>()]),
+                        None => best_key(keying, groups.remainder()),
+                    };
+                }
             }
-            for (number, group) in piece.chunks(GROUP * size_of::<N>()).enumerate() {
-                if best_key(keying, group).into() >= self.bar {
-                    for (place, key) in keying.keys(group).enumerate() {
-                        self.offer(key.into(), first + number * GROUP + place, 0);
-                    }
+            let bests = &bests[..(end - first).div_ceil(GROUP)];
+            if self.k < bests.len() {
+                self.bar = self.bar.max(kth_best(bests, self.k).into());
+            }
+            for (from, &best) in (first..end).step_by(GROUP).zip(bests) {
+                if best.into() >= self.bar {
+                    self.offer_group(
+                        reader.piece(start, from..end.min(from + GROUP)),
+                        from,
+                        keying,
+                    );
                 }
             }
         })
+    }
+
+    #[inline(always)]
+    fn offer_group<N: Keyed>(&mut self, group: &[u8], first: usize, keying: Keying<N>) {
+        let Ok(bar) = N::Key::try_from(self.bar.max(N::Key::MIN.into())) else { return };
+        let mut reaching = 0u32;
+        for (place, key) in keying.keys(group).enumerate() {
+            reaching |= u32::from(key >= bar) << (place % GROUP);
+        }
+        while reaching != 0 {
+            let place = reaching.trailing_zeros() as usize;
+            self.offer(
+                load::<N>(&group[place * size_of::<N>()..]).key(keying).into(),
+                first + place,
+                0,
+            );
+            reaching &= reaching - 1;
+        }
     }
 
     fn prune(&mut self) {
@@ -90,7 +144,7 @@ impl<'a> Best<'a> {
             let held = &mut self.entries[..self.held];
             let (_, last, _) = held.select_nth_unstable_by_key(self.k - 1, Entry::order);
             // A later tie loses.
-            self.bar = last.key().saturating_add(1);
+            self.bar = self.bar.max(last.key().saturating_add(1));
         }
         self.held = self.held.min(self.k);
     }

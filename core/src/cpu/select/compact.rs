@@ -58,7 +58,7 @@ fn list<N: Element + PartialEq>(
     first: usize,
     positions: &mut [u32; BATCH],
 ) -> usize {
-    let (mut reader, zero) = (Reader::<N>::new(&plan.mask, mask), load::<N>(&[plan.zero; 8]));
+    let (mut reader, zero) = (Reader::<N>::of_pieces(&plan.mask, mask), load::<N>(&[plan.zero; 8]));
     let (end, mut count) = (plan.mask.len.min(first + BATCH), 0);
     for start in (first..end).step_by(PIECE) {
         let piece = reader.piece(plan.mask.src[0], start..end.min(start + PIECE));

@@ -71,7 +71,7 @@ impl<'a, 'b, S> Selection<'a, 'b, S> {
     }
 
     fn rank<N: Keyed>(&mut self, Ranking { fibers, order, k, index_type }: &Ranking) {
-        let mut reader = Reader::<N>::new(fibers, self.inputs.view(0).bytes);
+        let mut reader = Reader::<N>::of_pieces(fibers, self.inputs.view(0).bytes);
         let (keying, onwards) = (Keying::new(fibers.dtype, *order), fibers.onwards());
         let words = bytemuck::cast_slice_mut(self.scratch);
         strips(fibers, None, 1, |mut at, _| {
@@ -92,7 +92,7 @@ impl<'a, 'b, S> Selection<'a, 'b, S> {
 
     fn sieve_classes<N: Keyed>(&mut self, plan: &Suppression) {
         let Suppression { scores, classes, sieve, selected, .. } = plan;
-        let mut reader = Reader::<N>::new(scores, self.inputs.view(1).bytes);
+        let mut reader = Reader::<N>::of_pieces(scores, self.inputs.view(1).bytes);
         let keying = Keying::new(scores.dtype, Order { prefers_nan: false, ..Order::LARGEST });
         let (words, mut fiber, mut count) = (bytemuck::cast_slice_mut(self.scratch), 0, 0);
         // Fibers that keep nothing may be of any number.

@@ -5,12 +5,14 @@ mod frames;
 mod in_place;
 mod layouts;
 mod maker;
+mod selecting;
 mod standard;
 mod sweep;
 mod views;
 
 pub use layouts::{FAMILY as LAYOUT, all as layouts};
 pub use maker::{Work, Workload};
+pub use selecting::neighbours as selecting;
 pub use standard::all as standard;
 pub use sweep::all as sweep;
 pub use views::all as views;

@@ -1,0 +1,125 @@
+//! A reversing camera, from its frame to what it shows: the obstacles, a close-up of each, and a
+//! LiDAR's points. One pipeline comes before the model, and one after it.
+
+pub mod scene;
+mod stand_in;
+
+use crate::array::Array;
+use crate::runner::{Processor, Runner};
+use crate::session::Session;
+use crate::stopwatch::median_microseconds;
+use crate::{draw, files};
+use anyhow::{Result, ensure};
+use clops_core::*;
+use clops_pipeline::Pipeline;
+use scene::{CLASSES, HEIGHT, WIDTH};
+use std::io::{Write, stdout};
+use std::path::Path;
+
+/// The close-ups fill a column beside the frame.
+const MOST_FOUND: usize = 4;
+const CLOSE_UP: usize = HEIGHT / MOST_FOUND;
+
+fn before_the_model(frame: &Frame, prepare: &Prepare) -> Result<Pipeline> {
+    let mut steps = Pipeline::builder();
+    let planes = steps.frame(frame)?;
+    let input = steps.prepare(&planes, prepare)?;
+    Ok(steps.finish(&[input])?)
+}
+
+/// Takes the frame's planes, the head, and the scan's places and colours. Gives the picture, the
+/// detections and their count.
+fn after_the_model(frame: &Frame, mapping: &Mapping, others: &[Array]) -> Result<Pipeline> {
+    let mut steps = Pipeline::builder();
+    let planes = steps.frame(frame)?;
+    let (head, places, colours) = (
+        steps.input(&others[0].info)?,
+        steps.input(&others[1].info)?,
+        steps.input(&others[2].info)?,
+    );
+
+    let [rows, _, count, _] = steps.detect(head, &DetectOptions::new().most(MOST_FOUND))?;
+    // A letterbox only scales and shifts.
+    let ([x, y], [right, below]) = (mapping.to_frame([0.0; 2]), mapping.to_frame([1.0; 2]));
+    let scale = steps.constant(&[4], [[right - x, below - y]; 2].as_flattened())?;
+    let origin = steps.constant(&[4], &[x, y, x, y])?;
+    let corners = steps.slice(rows, &[AxisRange::new(1, 0, 4)])?;
+    let scaled = steps.mul(corners, scale)?;
+    let boxes = steps.add(scaled, origin)?;
+    let close_up = ModelInput::new(CLOSE_UP, CLOSE_UP).fill(0);
+    let crop = Prepare::boxes(frame, steps.info(boxes)?, Some(steps.info(count)?), &close_up)?;
+    let crops = steps.prepare(&[&planes[..], &[boxes, count]].concat(), &crop)?;
+    let column = steps.reshape(crops, &[HEIGHT, CLOSE_UP, 3])?;
+
+    let rgb = steps.prepare(&planes, &Prepare::convert(frame, Channels::Rgb)?)?;
+    let whole = steps.floor(places)?;
+    let pixels = steps.cast(whole, DType::I32)?;
+    let drawn = steps.scatter(rgb, pixels, colours, Reduction::Update)?;
+    let mirrored = steps.reverse(drawn, &[1])?;
+    let picture = steps.concat(&[mirrored, column], 1)?;
+    Ok(steps.finish(&[picture, rows, count])?)
+}
+
+/// Prints each pass with its time, and checks a whole run against the reference. Returns the outputs
+/// and that run's microseconds.
+fn timed(
+    processor: &Processor,
+    pipeline: &Pipeline,
+    inputs: &[Array],
+) -> Result<(Vec<Array>, f64)> {
+    let mut outputs = pipeline.outputs().iter().map(files::allocate).collect::<Result<Vec<_>>>()?;
+    let mut expected = outputs.clone();
+    let mut runner = Runner::new(processor, pipeline, inputs, &mut outputs)?;
+    for (number, pass) in pipeline.passes().iter().enumerate() {
+        let time = median_microseconds(|times| Ok(runner.run(number..number + 1, times)?))?;
+        writeln!(stdout(), "{time:>9.1} µs  {pass}")?;
+    }
+    let time = median_microseconds(|times| Ok(runner.run(0..usize::MAX, times)?))?;
+    let skipped = runner.fetch()?;
+    let views: Vec<_> = inputs.iter().map(Array::view).collect();
+    let mut targets: Vec<_> = expected.iter_mut().map(Array::view_mut).collect();
+    let outcome = pipeline.run_reference(&views, &mut targets)?;
+    ensure!(
+        outputs == expected && skipped == outcome.skipped,
+        "the result differs from the reference"
+    );
+    Ok((outputs, time))
+}
+
+pub fn run(session: &Session, path: &Path) -> Result<()> {
+    // The tensors are too small to be worth a second thread.
+    let processor = session.device.clone().map_or(Processor::Cpu(1), Processor::OpenCl);
+    note!("device: {processor}");
+    let ((frame, mut inputs), mut out) = (scene::camera()?, stdout());
+    let prepare = Prepare::new(&frame, &stand_in::input()?)?;
+    let mapping = prepare.mapping();
+
+    writeln!(out, "From a drawn NV12 frame to the model's input, on {processor}:")?;
+    let (input, before) = timed(&processor, &before_the_model(&frame, &prepare)?, &inputs)?;
+    writeln!(
+        out,
+        "A stand-in for the model matches colours. It is no neural network, and is not timed."
+    )?;
+    inputs.push(stand_in::run(&input[0])?);
+    inputs.extend(scene::scan()?);
+    writeln!(
+        out,
+        "From its head to boxes and close-ups, with a LiDAR's points over the mirrored frame:"
+    )?;
+    let pipeline = after_the_model(&frame, &mapping, &inputs[frame.planes().len()..])?;
+    let (mut outputs, after) = timed(&processor, &pipeline, &inputs)?;
+
+    for [x1, y1, x2, y2, score, class] in draw::detections(&outputs[1], &outputs[2]) {
+        let ([left, top, right, bottom], width) =
+            (mapping.box_to_frame([x1, y1, x2, y2]), WIDTH as f32);
+        let name = CLASSES[class as usize].0;
+        writeln!(
+            out,
+            "Found a {name} from {left:.0}, {top:.0} to {right:.0}, {bottom:.0}, with a score of {score:.2}."
+        )?;
+        draw::outline(&mut outputs[0], [width - right, top, width - left, bottom], class as usize);
+    }
+    writeln!(out, "A frame takes {:.1} µs, and matches the reference.", before + after)?;
+    files::stage_tensor(path, &outputs[0])?.commit()?;
+    Ok(writeln!(out, "Wrote {}", path.display())?)
+}

@@ -1,0 +1,90 @@
+//! Goes through fibers by where their results lie, and writes those through any layout.
+
+use crate::Element;
+use crate::cpu::common::number::store;
+use crate::cpu::common::walk::{Offsets, Walk};
+use crate::plan::{Fibers, advance};
+use core::ops::Range;
+
+/// Visits up to `width` neighbouring fibers at a time: where the first starts, and their number.
+/// With `bounds`, it leaves out those whose results start outside them.
+pub(in crate::cpu) fn strips(
+    plan: &Fibers,
+    bounds: Option<Range<i128>>,
+    width: usize,
+    mut visit: impl FnMut(Offsets, usize),
+) {
+    let (beside, outer) = (plan.beside(), plan.across.get(1..).unwrap_or_default());
+    // An empty tensor may have other axes of any length.
+    for start in Walk::new(outer, Offsets { dst: plan.dst, src: plan.src }).take(plan.count()) {
+        let numbers = bounds.as_ref().map_or(0..beside.extent, |bounds| {
+            let [low, high] = [bounds.start, bounds.end].map(|end| end - start.dst as i128);
+            let (low, high) = if beside.dst < 0 { (1 - high, 1 - low) } else { (low, high) };
+            let first_from = |distance: i128| {
+                let distance = distance.clamp(0, usize::MAX as i128) as usize;
+                distance.div_ceil(beside.dst.unsigned_abs().max(1)).min(beside.extent)
+            };
+            first_from(low)..first_from(high)
+        });
+        for first in numbers.clone().step_by(width) {
+            let mut at = start;
+            at.step(&beside, first);
+            visit(at, width.min(numbers.end - first));
+        }
+    }
+}
+
+/// The bytes of an output from `origin`. What lands outside them is dropped.
+pub(in crate::cpu) struct Share<'a> {
+    pub bytes: &'a mut [u8],
+    pub origin: usize,
+}
+
+impl Share<'_> {
+    /// Where those results start that touch these bytes, if their last element is `reach` further on.
+    pub(super) fn bounds(&self, reach: isize) -> Range<i128> {
+        let (start, reach) = (self.origin as i128, reach as i128);
+        start - reach.max(0)..start + self.bytes.len() as i128 - reach.min(0)
+    }
+
+    /// Writes what `change` makes of each of `values`, in order, `stride` apart.
+    #[inline(always)]
+    pub(super) fn write<A: Copy, B: Element>(
+        &mut self,
+        at: usize,
+        stride: isize,
+        values: &[A],
+        mut change: impl FnMut(A) -> B,
+    ) {
+        let (at, size) = (at.wrapping_sub(self.origin), size_of::<B>());
+        let run = self.bytes.get_mut(at..).and_then(|rest| rest.get_mut(..values.len() * size));
+        if let Some(run) = run.filter(|_| stride == size as isize) {
+            return in_vectors!(for (cell, &value) in
+                run.chunks_exact_mut(size_of::<B>()).zip(values)
+            {
+                store(cell, change(value));
+            });
+        }
+        for (number, &value) in values.iter().enumerate() {
+            put(self.bytes, advance(at, number, stride), change(value));
+        }
+    }
+}
+
+/// Drops an element that lies outside `dst`.
+#[inline(always)]
+pub(in crate::cpu) fn put<N: Element>(dst: &mut [u8], at: usize, value: N) {
+    if let Some(cell) = dst.get_mut(at..).and_then(|rest| rest.get_mut(..size_of::<N>())) {
+        store(cell, value);
+    }
+}
+
+#[inline(always)]
+pub(in crate::cpu) fn put_integer(dst: &mut [u8], at: usize, size: usize, value: i64) {
+    match size {
+        1 => put(dst, at, value as i8),
+        2 => put(dst, at, value as i16),
+        4 => put(dst, at, value as i32),
+        _ => put(dst, at, value),
+    }
+}

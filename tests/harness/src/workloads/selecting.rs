@@ -1,0 +1,132 @@
+//! From a model's output to its answer.
+
+use super::maker::{Maker, Work, Workload, workload};
+use crate::{HostTensor, Selected};
+use anyhow::Result;
+use clops_core::DType::*;
+use clops_core::*;
+
+const ROWS: [usize; 2] = [65_536, 1000];
+const SCORES: usize = 672_000;
+const ANCHORS: usize = 8400;
+const CLASSES: usize = 80;
+
+fn argmax(make: &mut Maker, dtype: DType, shape: &[usize], axis: i32, to: DType) -> Result<Work> {
+    make.work(ArgReduce::max(&make.large(dtype, shape)?, &[axis], to)?)
+}
+
+fn top_k(make: &mut Maker, shape: &[usize], k: usize) -> Result<Work> {
+    let input = make.large(F32, shape)?;
+    let k = k.min(input.shape()[shape.len() - 1]);
+    let work = make.work(Selected::new(TopK::largest(&input, -1, k, I32)?, 1))?;
+    Ok(Work { traffic: work.traffic + work.case.output.bytes.len(), ..work })
+}
+
+/// The long top-k, on scores that follow from their positions.
+fn top_k_of(make: &mut Maker, score: fn(usize) -> f32) -> Result<Work> {
+    let mut work = top_k(make, &[SCORES], 300)?;
+    let scores: Vec<_> = (0..work.case.inputs[0].info.len()).map(score).collect();
+    work.case.inputs[0] = HostTensor::of(&[scores.len()], &scores)?;
+    Ok(work)
+}
+
+/// There is room for every row, but clearing the unused ones does not count as traffic.
+fn compress(make: &mut Maker) -> Result<Work> {
+    let points = make.large(F32, &[1 << 23, 4])?;
+    let mask = TensorInfo::new(Bool, &points.shape()[..1])?;
+    let mut work = make.work(Selected::new(Compress::new(&points, &mask, 0, mask.len())?, 0))?;
+    work.case.inputs[1].bytes.iter_mut().for_each(|byte| *byte &= 1);
+    Ok(Work { traffic: work.traffic - points.buffer_bytes() / 2, ..work })
+}
+
+/// A head's box, class and best score, by anchor. All other scores are below 0.1.
+type Anchors = fn(usize) -> ([usize; 4], usize, f32);
+
+/// 40 objects, each seen by 10 anchors of every 8,400. `tests/peers/selecting.py` repeats the formula.
+fn objects(anchor: usize) -> ([usize; 4], usize, f32) {
+    let (object, view) = (anchor / 21 % 40, anchor / 840 % 10);
+    let place = [40 + object % 8 * 78 + view, 60 + object / 8 * 125 + view, 50 + view, 90 - view];
+    let score = if anchor.is_multiple_of(21) { varied(anchor) } else { 0.1 };
+    (place, object * 7 % CLASSES, score)
+}
+
+/// From 0.3 to 0.95.
+fn varied(anchor: usize) -> f32 {
+    0.3 + (anchor * 37 % 650) as f32 / 1000.0
+}
+
+fn apart(anchor: usize) -> [usize; 4] {
+    [anchor % 100 * 6, anchor / 100 * 6, 5, 5]
+}
+
+fn detect(make: &mut Maker, dtype: DType, anchors: usize, of: Anchors) -> Result<Work> {
+    let anchors = make.shrunk(anchors);
+    let mut head: Vec<_> =
+        (0..(4 + CLASSES) * anchors).map(|it| (it % 97) as f32 / 1000.0).collect();
+    for anchor in 0..anchors {
+        let (place, class, score) = of(anchor);
+        (0..4).for_each(|row| head[row * anchors + anchor] = place[row] as f32 / 640.0);
+        head[(4 + class) * anchors + anchor] = score;
+    }
+    let mut head = HostTensor::of(&[4 + CLASSES, anchors], &head)?;
+    if dtype == I8 {
+        let quantize = Quantize::new(&head.info, I8, Quant::new(1.0 / 255.0, -128)?)?;
+        let mut codes = HostTensor::zeroed(quantize.output());
+        quantize.run_views(&[head.view()], codes.view_mut())?;
+        head = codes;
+    }
+    let mut work = make.work(Selected::new(Detect::new(&head.info, &DetectOptions::new())?, 0))?;
+    work.case.inputs[0] = head;
+    Ok(work)
+}
+
+pub fn all() -> Vec<Workload> {
+    vec![
+        workload("argmax-classes", |make| argmax(make, I8, &[32, 21, 512, 512], 1, U8)),
+        workload("argmax-rows", |make| argmax(make, F32, &ROWS, 1, I32)),
+        workload("softmax-rows", |make| make.work(Softmax::new(&make.large(F32, &ROWS)?, 1)?)),
+        workload("topk-rows", |make| top_k(make, &ROWS, 5)),
+        workload("topk-long", |make| top_k(make, &[SCORES], 300)),
+        workload("compress-points", compress),
+        workload("detect-yolo", |make| detect(make, F32, ANCHORS, objects)),
+    ]
+}
+
+/// Ten times the size, the worst data, and other layouts.
+pub fn neighbours() -> Vec<Workload> {
+    let head = |name: &str, dtype, anchors, of: Anchors| {
+        workload(format!("select-detect-{name}"), move |make| detect(make, dtype, anchors, of))
+    };
+    let reduce = |name: &str, dtype, shape: &'static [usize], aggregate, axes: &'static [i32]| {
+        workload(format!("select-{name}"), move |make| {
+            make.work(Reduce::new(&make.large(dtype, shape)?, aggregate, axes)?)
+        })
+    };
+    vec![
+        head("i8", I8, ANCHORS, objects),
+        head("tenfold", F32, 10 * ANCHORS, objects),
+        head("all-pass", F32, ANCHORS, |it| (objects(it).0, objects(it).1, varied(it))),
+        head("all-overlap", F32, ANCHORS, |it| ([320, 320, 99, 99], 0, varied(it))),
+        head("none-overlap", F32, ANCHORS, |it| (apart(it), 0, varied(it))),
+        head("ties", F32, ANCHORS, |it| (apart(it), 0, 0.5)),
+        head("nans", F32, ANCHORS, |it| (apart(it), 0, f32::NAN)),
+        workload("select-topk-tenfold", |make| top_k(make, &[10 * SCORES], 300)),
+        workload("select-topk-tenfold-k", |make| top_k(make, &[SCORES], 3000)),
+        workload("select-topk-rising", |make| top_k_of(make, |it| it as f32)),
+        workload("select-topk-ties", |make| top_k_of(make, |_| 0.5)),
+        workload("select-topk-nans", |make| top_k_of(make, |_| f32::NAN)),
+        workload("select-argmax-hwc", |make| argmax(make, U8, &[16, 513, 513, 19], 3, U8)),
+        workload("select-argmax-f16", |make| argmax(make, F16, &[4, 150, 257, 257], 1, I32)),
+        workload("select-argmax-blocked", |make| {
+            let blocks = make.large(I8, &[128, 6, 80, 80, 16])?;
+            make.work(ArgReduce::max(&blocks, &[1, 4], U8)?.first(85)?)
+        }),
+        workload("select-softmax-classes", |make| {
+            make.work(Softmax::new(&make.large(F32, &[4, 19, 513, 513])?, 1)?)
+        }),
+        reduce("sum-all", F32, &[1 << 25], Aggregate::Sum, &[0]),
+        reduce("sum-columns", F32, &[32_768, 1001], Aggregate::Sum, &[0]),
+        reduce("mean-planes", F16, &[512, 1280, 7, 7], Aggregate::Mean, &[2, 3]),
+        reduce("max-points", F32, &[1 << 23, 3], Aggregate::Max, &[0]),
+    ]
+}

@@ -1,0 +1,48 @@
+//! For small cases whose right values are known.
+
+use crate::backends;
+use clops_core::{Element, Quant};
+use clops_harness::{AnyOperator, Case, HostTensor};
+use std::fmt::Debug;
+
+/// A dense tensor.
+pub fn tensor<T: Element>(shape: &[usize], elements: &[T]) -> HostTensor {
+    HostTensor::of(shape, elements).unwrap()
+}
+
+/// A tensor of rank 1.
+pub fn row<T: Element>(elements: &[T]) -> HostTensor {
+    tensor(&[elements.len()], elements)
+}
+
+/// The same bytes, with a scale and a zero point.
+pub fn quantized(mut tensor: HostTensor, scale: f32, zero_point: i32) -> HostTensor {
+    tensor.info = tensor.info.with_quant(Quant::new(scale, zero_point).unwrap()).unwrap();
+    tensor
+}
+
+/// Runs `op` on every backend. It compares as text, which tells -0 from 0 and takes any NaN for any other.
+#[track_caller]
+pub fn expect<T: Element + Debug>(
+    op: impl AnyOperator + 'static,
+    inputs: &[&HostTensor],
+    expected: &[T],
+    skipped: usize,
+) {
+    let mut case = Case::new(op, inputs.iter().copied().cloned().collect());
+    case.output.bytes = vec![0xa5; case.output.bytes.len() + 32];
+    for backend in backends() {
+        let (output, found_skipped) = case.result(&backend).unwrap();
+        let found = &output.elements::<T>()[..output.info.len()];
+        assert_eq!(
+            (format!("{found:?}"), found_skipped),
+            (format!("{expected:?}"), skipped),
+            "on {backend}"
+        );
+        assert_eq!(
+            output.bytes[output.info.buffer_bytes()..],
+            [0xa5; 32],
+            "guard bytes on {backend}"
+        );
+    }
+}

@@ -1,0 +1,124 @@
+//! Selectors as steps, whose counts and unused places the later steps honour.
+
+use anyhow::Result;
+use clops_core::DType::*;
+use clops_core::*;
+use clops_driver::{Device, Tensor};
+use clops_harness::HostTensor;
+use clops_harness::random::Random;
+use clops_pipeline::{Pipeline, Pool};
+use clops_tests::known::{row, tensor};
+use clops_tests::layer::{self, Quirks};
+use clops_tests::{dense, device};
+
+/// Runs on a device, and calls `watch` before and after the run.
+fn on_device(
+    gpu: &Device,
+    pipeline: &Pipeline,
+    inputs: &[HostTensor],
+    mut watch: impl FnMut(),
+) -> Result<Vec<Vec<u8>>> {
+    let upload = |host: &HostTensor| gpu.upload(&dense(U8, &[host.bytes.len()]), &host.bytes);
+    let tensors = inputs.iter().map(upload).collect::<Result<Vec<_>, _>>()?;
+    let views: Vec<_> = tensors.iter().zip(inputs).map(|(it, host)| it.view(&host.info)).collect();
+    let infos = pipeline.outputs_for(&inputs.iter().map(HostTensor::view).collect::<Vec<_>>())?;
+    let bytes = |info: &TensorInfo| gpu.tensor(&dense(U8, &[info.buffer_bytes()]));
+    let mut outputs = infos.iter().map(bytes).collect::<Result<Vec<Tensor>, _>>()?;
+    let mut targets: Vec<_> =
+        outputs.iter_mut().zip(&infos).map(|(it, info)| it.view_mut(info)).collect();
+    let mut ready = pipeline.on(gpu)?;
+    watch();
+    ready.run(&views, &mut targets)?;
+    watch();
+    Ok(outputs.iter().map(|output| gpu.download(output)).collect::<Result<_, _>>()?)
+}
+
+/// The outputs, which every backend agrees on.
+fn agreed(pipeline: &Pipeline, inputs: &[HostTensor]) -> Result<Vec<HostTensor>> {
+    let views: Vec<_> = inputs.iter().map(HostTensor::view).collect();
+    let mut expected: Vec<_> =
+        pipeline.outputs_for(&views)?.iter().map(HostTensor::zeroed).collect();
+    let mut found = expected.clone();
+    pipeline.run_reference(
+        &views,
+        &mut expected.iter_mut().map(HostTensor::view_mut).collect::<Vec<_>>(),
+    )?;
+    let mut ready = pipeline.on_threads(Pool::new(3))?;
+    ready.run(&views, &mut found.iter_mut().map(HostTensor::view_mut).collect::<Vec<_>>())?;
+    assert_eq!(found, expected, "on the CPU");
+    let bytes: Vec<_> = found.into_iter().map(|output| output.bytes).collect();
+    assert_eq!(on_device(&device(), pipeline, inputs, || {})?, bytes, "on the device");
+    Ok(expected)
+}
+
+#[test]
+fn a_frame_becomes_detections_and_crops_with_no_wait() -> Result<()> {
+    let (frame, mut steps) = (Frame::new(PixelFormat::Nv12, 16, 12)?, Pipeline::builder());
+    let planes = steps.frame(&frame)?;
+    let model = ModelInput::new(4, 7).fit(Fit::Stretch).channels(Channels::Grey).cast(F32);
+    let input =
+        steps.prepare(&planes, &Prepare::new(&frame, &model.normalize([0.0; 3], [16.0; 3]))?)?;
+    // In place of a model, each column of the picture is an anchor, with two classes and a keypoint.
+    let head = steps.reshape(input, &[7, 4])?;
+    let [rows, anchors, count, _] = steps.detect(head, &DetectOptions::new().classes(2).most(5))?;
+    let last_row = steps.slice(head, &[AxisRange::new(0, 6, 7)])?;
+    let keypoints = steps.gather(last_row, anchors, 1)?;
+    let boxes = steps.slice(rows, &[AxisRange::new(1, 0, 4)])?;
+    let crop = Prepare::boxes(
+        &frame,
+        steps.info(boxes)?,
+        Some(steps.info(count)?),
+        &ModelInput::new(2, 2),
+    )?;
+    let crops = steps.prepare(&[&planes[..], &[boxes, count]].concat(), &crop)?;
+    let pipeline = steps.finish(&[count, keypoints, crops])?;
+
+    let mut random = Random::new(1, 0);
+    let inputs: Vec<_> = frame.planes().iter().map(|plane| random.bits(plane, 0)).collect();
+    let outputs = agreed(&pipeline, &inputs)?;
+    let count = outputs[0].elements::<i32>()[0] as usize;
+    let (keypoints, (used, unused)) =
+        (outputs[1].elements::<f32>(), outputs[2].bytes.split_at(12 * count));
+    assert!(count > 0 && keypoints[0] > 0.0 && keypoints[count..].iter().all(|&it| it == 0.0));
+    assert!(used.iter().any(|&level| level != 114) && unused == vec![114; 12 * (5 - count)]);
+
+    let mut calls = Vec::new();
+    on_device(&layer::open(Quirks::default())?, &pipeline, &inputs, || {
+        calls.push(layer::record().calls)
+    })?;
+    let made = calls[1].iter().filter(|&(name, count)| calls[0].get(name) != Some(count));
+    let made: Vec<_> = made.map(|(&name, _)| name).filter(|&name| name != "clFlush").collect();
+    assert_eq!(made, ["clEnqueueNDRangeKernel", "clSetKernelArg"]);
+    Ok(())
+}
+
+#[test]
+fn a_scatter_skips_the_unused_tuples() -> Result<()> {
+    let (mut steps, mask) = (Pipeline::builder(), row(&[0u8, 3, 0, 1]));
+    let input = steps.input(&mask.info)?;
+    let [tuples, _, _] = steps.select("find", &[input], |it| NonZero::new(&it[0], 3, I32))?;
+    let updates = steps.constant(&[3], &[7u8, 8, 9])?;
+    let marked = steps.apply("mark", &[input, tuples, updates], |it| {
+        Ok(Scatter::new(&it[0], &it[1], &it[2], Reduction::Update)?.wrap_negative(true))
+    })?;
+    assert_eq!(agreed(&steps.finish(&[marked])?, &[mask])?[0].bytes, [0, 7, 0, 8]);
+    Ok(())
+}
+
+#[test]
+fn fewer_points_shorten_a_top_k_but_not_a_capacity() -> Result<()> {
+    let mut steps = Pipeline::builder();
+    let points = steps.input(&dense(F32, &[5, 2]))?;
+    let [highest, _] = steps.top_k(points, 1, 1)?;
+    let (sums, zero) = (steps.reduce(points, Aggregate::Sum, &[1])?, steps.constant(&[], &[0f32])?);
+    let mask = steps.call(Function::Greater, &[sums, zero])?;
+    let [kept, count, left_out] = steps.compress(highest, mask, 0, 2)?;
+    let pipeline = steps.finish(&[left_out, highest, kept, count])?;
+
+    let outputs =
+        agreed(&pipeline, &[tensor(&[4, 2], &[1f32, 2.0, -9.0, 3.0, 5.0, 4.0, 6.0, 0.0])])?;
+    let (highest, kept) = (tensor(&[4, 1], &[2f32, 3.0, 5.0, 6.0]), tensor(&[2, 1], &[2f32, 5.0]));
+    assert_eq!(outputs, [tensor(&[], &[1]), highest, kept, tensor(&[], &[2])]);
+    assert_eq!(agreed(&pipeline, &[tensor::<f32>(&[0, 2], &[])])?[3], tensor(&[], &[0]));
+    Ok(())
+}
