@@ -17,9 +17,10 @@ typedef struct {
     uint log_lanes, lane_shift; /* a team's members lie 2^lane_shift apart in their group */
     uint chunk_slots;
     uint by_columns, width, steps[4];
-    uint len, skipped, depth, size;
+    uint len, skipped, size;
     uint has_dense_quads; /* whether the elements of each quad are neighbours */
-    FiberAxis along[MAX_RANK];
+    uint outermost_stride, inner_axes;
+    FiberAxis inner[MAX_RANK - 1];
 } Fibers;
 
 typedef struct {
@@ -41,11 +42,12 @@ INLINE Member join_team(const Nest *nest, const Fibers *fibers) {
 
 INLINE uint offset_in_fiber(const Fibers *fibers, uint position) {
     uint rest = position + fibers->skipped, offset = 0;
-    UNROLL for (uint i = 0; i < MAX_RANK; i++) {
-        if (i + 1 >= fibers->depth) return offset + rest * fibers->along[i].stride;
-        offset += take_digit(&rest, fibers->along[i].extent) * fibers->along[i].stride;
+    /* Mesa 22 crashes on llvmpipe if this loop returns. */
+    UNROLL for (uint i = 0; i < MAX_RANK - 1; i++) {
+        if (i >= fibers->inner_axes) break;
+        offset += take_digit(&rest, fibers->inner[i].extent) * fibers->inner[i].stride;
     }
-    return offset;
+    return offset + rest * fibers->outermost_stride;
 }
 
 #define QUAD ((uint4)(0, 1, 2, 3))
@@ -60,6 +62,10 @@ INLINE uint filled(const Fibers *fibers, Member member, uint slot) {
 
 INLINE int4 are_filled(uint count) { return QUAD < (uint4)(count); }
 
+/* Moves a quad up by one, or down. Oclgrind's check for uninitialised reads crashes on a swizzle of three. */
+INLINE uint4 after(uint first, uint4 rest) { return (uint4)(first, rest.x, rest.y, rest.z); }
+INLINE uint4 followed_by(uint4 rest, uint last) { return (uint4)(rest.y, rest.z, rest.w, last); }
+
 /* Where element `i` of a quad lies. */
 INLINE uint locate_in_quad(const Fibers *fibers, Member member, uint slot, uint i) {
     return member.at.x + (fibers->by_columns ? i * fibers->steps[0] : 0) + offset_in_fiber(fibers, fibers->by_columns ? slot : 4 * slot + i);
@@ -70,7 +76,7 @@ INLINE uint4 load_quad(global const uchar *src, const Fibers *fibers, Member mem
     uint size = fibers->size, at = locate_in_quad(fibers, member, slot, 0);
     if (count == 4 && fibers->has_dense_quads && (at & (4 * size - 1)) == 0) return split_elements(load_unit(src + at, 4 * size), size);
     uint4 quad = (uint4)(0);
-    ROLLED for (uint i = count; i-- > 0;) quad = (uint4)(load_unit(src + locate_in_quad(fibers, member, slot, i), size).x, quad.xyz);
+    ROLLED for (uint i = count; i-- > 0;) quad = after(load_unit(src + locate_in_quad(fibers, member, slot, i), size).x, quad);
     return quad;
 }
 
@@ -83,8 +89,8 @@ INLINE Longs load_longs(global const uchar *src, const Fibers *fibers, Member me
     Longs quad = {(uint4)(0), (uint4)(0)};
     ROLLED for (uint i = count; i-- > 0;) {
         uint2 words = *(global const uint2 *)(src + locate_in_quad(fibers, member, slot, i));
-        quad.high = (uint4)(words.y, quad.high.xyz);
-        quad.low = (uint4)(words.x, quad.low.xyz);
+        quad.high = after(words.y, quad.high);
+        quad.low = after(words.x, quad.low);
     }
     return quad;
 }

@@ -27,7 +27,7 @@ INLINE void emit(global uchar *values, global uchar *indices, global const uchar
     if (runs.index_size == 0) {
         ((global Entry *)values)[runs.start + at.w * runs.held + run * runs.longest + place] = entry;
     } else if (entry.y != NOWHERE) {
-        uint4 element = load_unit(src + (at.x + entry.y * fibers->along[0].stride), fibers->size);
+        uint4 element = load_unit(src + (at.x + entry.y * fibers->outermost_stride), fibers->size);
         store_unit(values + (at.y + place * runs.steps[0]), fibers->size, element);
         store_unit(indices + (at.z + place * runs.steps[1]), runs.index_size, (uint4)(entry.y, 0, 0, 0));
     }

@@ -33,13 +33,13 @@ INLINE float real_at(global const uchar *src, BoxTable table, uint at) {
 INLINE float4 corners_of(global const uchar *src, BoxTable table, uint picture, uint number) {
     uint4 at = four(table.offsets) + (picture * table.batch_stride + number * table.stride);
     float4 given = (float4)(real_at(src, table, at.x), real_at(src, table, at.y), real_at(src, table, at.z), real_at(src, table, at.w));
-    return table.is_centred ? (float4)(given.xy - given.zw * 0.5f, given.xy + given.zw * 0.5f) : given;
+    return table.is_centred ? given.xyxy + given.zwzw * (float4)(-0.5f, -0.5f, 0.5f, 0.5f) : given;
 }
 
 /* Low ends first. A NaN stays, and so makes the area one. */
 INLINE float4 sides_of(global const uchar *src, BoxTable table, uint picture, uint number) {
     float4 corners = corners_of(src, table, picture, number);
-    return select(corners.zwxy, corners, (corners.xy < corners.zw).xyxy);
+    return select(corners.zwxy, corners, corners.xyxy < corners.zwzw);
 }
 
 INLINE bool overlap_too_much(float4 a, float4 b, uint threshold) {

@@ -13,7 +13,7 @@ typedef struct {
 INLINE float4 load_reals(global const uchar *src, const Fibers *fibers, Member member, uint slot, uint count) {
     uint4 bits = load_quad(src, fibers, member, slot, count);
     if (fibers->size == 2) {
-        FOR_EACH(i, 4) bits = (uint4)(bits.yzw, as_uint(widen_half(bits.x)));
+        FOR_EACH(i, 4) bits = followed_by(bits, as_uint(widen_half(bits.x)));
     }
     return as_float4(bits);
 }
@@ -21,14 +21,14 @@ INLINE float4 load_reals(global const uchar *src, const Fibers *fibers, Member m
 INLINE uint4 narrowed(float4 reals, uint size) {
     uint4 bits = as_uint4(reals);
     if (size == 2) {
-        FOR_EACH(i, 4) bits = (uint4)(bits.yzw, narrow_to_half(as_float(bits.x)));
+        FOR_EACH(i, 4) bits = followed_by(bits, narrow_to_half(as_float(bits.x)));
     }
     return bits;
 }
 
 INLINE float4 exponentials(float4 reals) {
     uint4 bits = as_uint4(reals);
-    FOR_EACH(i, 4) bits = (uint4)(bits.yzw, exponential(bits.x));
+    FOR_EACH(i, 4) bits = followed_by(bits, exponential(bits.x));
     return as_float4(bits);
 }
 
@@ -111,6 +111,8 @@ INLINE void store_shares(global uchar *dst, global const uchar *src, const Fiber
 KERNEL softmax(global uchar *dst, global const uchar *src, Nest nest, Fibers fibers, Summing summing, uint step) {
     local uint4 cells[3 * MAX_GROUP];
     Member member = join_team(&nest, &fibers);
+    /* It is so anyway, and saying it frees a register. */
+    member.chunk = 0;
     /* A NaN is passed over here, and shows in the sum. */
     float4 peaks = (float4)(-INFINITY);
     ROLLED for (uint i = 0; i < TERMS; i++) {

@@ -115,8 +115,8 @@ structs! {
     FiberAxis { extent: Divisor, stride: u32 }
     Fibers {
         teams: u32, units: Divisor, log_lanes: u32, lane_shift: u32, chunk_slots: u32,
-        by_columns: u32, width: u32, steps: [u32; 4], len: u32, skipped: u32, depth: u32, size: u32,
-        has_dense_quads: u32, along: [FiberAxis; MAX_RANK],
+        by_columns: u32, width: u32, steps: [u32; 4], len: u32, skipped: u32, size: u32,
+        has_dense_quads: u32, outermost_stride: u32, inner_axes: u32, inner: [FiberAxis; MAX_RANK - 1],
     }
     Keying { shift: u32, infinity: u32, sign_bit: u32, largest: u32, flip: u32, nan: u32 }
     Passing { lowest: u32, highest: u32 }

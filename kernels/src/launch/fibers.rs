@@ -111,6 +111,7 @@ impl Teams {
         let quads_fit = plan.onwards().extent.is_multiple_of(4) && plan.skipped.is_multiple_of(4);
         let is_even = self.by_columns || plan.along.len() <= 1 || quads_fit;
         let step = if self.by_columns { beside } else { plan.onwards() };
+        let (outermost, inner) = plan.along.split_last().unwrap_or((&Axis::UNIT, &[]));
         let mut fibers = params::Fibers {
             teams: (units * self.chunks(plan.len)) as u32,
             units: Divisor::new(units),
@@ -122,12 +123,13 @@ impl Teams {
             steps: steps(&beside, 1),
             len: plan.len as u32,
             skipped: plan.skipped as u32,
-            depth: plan.along.len() as u32,
+            outermost_stride: outermost.src[0] as u32,
+            inner_axes: inner.len() as u32,
             size: plan.dtype.size() as u32,
             has_dense_quads: (is_even && step.src[0] == plan.dtype.size() as isize).into(),
             ..params::Fibers::default()
         };
-        for (twin, axis) in fibers.along.iter_mut().zip(&plan.along) {
+        for (twin, axis) in fibers.inner.iter_mut().zip(inner) {
             *twin = FiberAxis { extent: Divisor::new(axis.extent), stride: axis.src[0] as u32 };
         }
         (nest, fibers)
