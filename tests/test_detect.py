@@ -57,7 +57,11 @@ def test_nothing_found_and_too_much_found():
 
 
 def test_refusals():
-    for name, head in {"codes": np.zeros((6, 9), "i1"), "short": np.zeros((4, 9), "f4"), "f64": np.zeros((6, 9))}.items():
+    for name, head in {
+        "codes": np.zeros((6, 9), "i1"),
+        "short": np.zeros((4, 9), "f4"),
+        "f64": np.zeros((6, 9)),
+    }.items():
         np.save(name, head)
     assert_refused("detect codes.npy", "codes.npy", "--quant")
     assert_refused("detect short.npy", "short.npy", "4 rows")

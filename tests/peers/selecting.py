@@ -78,7 +78,7 @@ def numpy(work: Work) -> Timed:
     def detect() -> Any:
         scores = x[4:].max(0)
         passing = np.flatnonzero(scores > 0.25)
-        boxes = x[:4, passing].T
+        boxes: Any = x[:4, passing].T
         boxes[:, :2] -= boxes[:, 2:] / 2
         return boxes[cv2.dnn.NMSBoxesBatched(boxes, scores[passing], x[4:, passing].argmax(0), 0.25, 0.45)]
 

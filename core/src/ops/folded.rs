@@ -42,7 +42,7 @@ impl Folded {
     }
 
     pub fn fibers(&self, input: &TensorInfo, output: &TensorInfo) -> Fibers {
-        let fibers = Fibers::new(0, input, self.axes, &[output]).as_they_lie();
+        let fibers = Fibers::new(0, input, self.axes, &[output]).in_memory_order();
         Fibers { len: self.first.unwrap_or(fibers.len), ..fibers }
     }
 

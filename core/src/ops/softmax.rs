@@ -62,7 +62,7 @@ impl Rule for Softmax {
             return Ok(());
         }
         let fibers = Fibers::new(0, inputs.info(0), AxisSet::of(&[self.axis]), &[output]);
-        executor.fold(&fibers.as_they_lie(), Fold::Softmax)
+        executor.fold(&fibers.in_memory_order(), Fold::Softmax)
     }
 
     fn reference(&self, inputs: &[View], output: &mut Cells) -> Result<Outcome> {

@@ -65,8 +65,10 @@ impl Fibers {
         let is_single = axes.iter().count() == 1;
         let level = |axis: usize| {
             let [dst, second] = [0, 1].map(|number| match outputs.get(number) {
-                Some(output) if output.rank() == info.rank() => {
-                    if is_single || !axes.contains(axis) { byte_stride(output, axis) } else { 0 }
+                Some(output)
+                    if output.rank() == info.rank() && (is_single || !axes.contains(axis)) =>
+                {
+                    byte_stride(output, axis)
                 }
                 Some(output) if !axes.contains(axis) => {
                     byte_stride(output, axis - axes.iter().filter(|&it| it < axis).count())
@@ -93,7 +95,7 @@ impl Fibers {
     }
 
     /// The same fibers, in the order in which they lie in the input.
-    pub(crate) fn as_they_lie(mut self) -> Self {
+    pub(crate) fn in_memory_order(mut self) -> Self {
         // A stride of 0 goes last.
         self.across.sort_unstable_by_key(|axis| axis.src[0].unsigned_abs().wrapping_sub(1));
         Self { across: merged(self.across.iter().copied()), ..self }

@@ -95,7 +95,8 @@ impl SelectorRule for TopK {
             return Ok(());
         }
         let axes = AxisSet::of(&[self.axis]);
-        let fibers = Fibers::new(0, inputs.info(0), axes, &[values, outputs.info(1)]).as_they_lie();
+        let fibers =
+            Fibers::new(0, inputs.info(0), axes, &[values, outputs.info(1)]).in_memory_order();
         let order = Order { prefers_small, prefers_nan: !prefers_small };
         executor.top_k(&Ranking { fibers, order, k, index_type })
     }

@@ -85,9 +85,13 @@ pub fn arg_reduce(random: &mut Random) -> Result<Case, Error> {
 
 pub fn softmax(random: &mut Random) -> Result<Case, Error> {
     use DType::*;
-    let input =
-        TensorInfo::new(random.pick(&[F32, F32, F32, F16, F16, BF16, F64]), &random.shape(1))?;
-    let op = Softmax::new(&input, any_axis(random, input.rank()).1)?;
+    let (mut shape, dtype) = (random.shape(1), random.pick(&[F32, F32, F32, F16, F16, BF16, F64]));
+    let mut axis = any_axis(random, shape.len()).1;
+    if random.one_in(3) {
+        // Long columns, which no one team of a device holds.
+        (shape, axis) = (vec![random.size / 5 + random.below(9), 4 + random.below(2)], 0);
+    }
+    let op = Softmax::new(&TensorInfo::new(dtype, &shape)?, axis)?;
     let (mut case, range) = (filled(random, op)?, random.pick(&[1.0, 10.0, 120.0, 1e4]));
     let rarity = random.pick(&[2, 300, 1 << 30, 1 << 30]);
     random.overwrite(&mut case.inputs[0], |random| match random.one_in(rarity) {

@@ -99,7 +99,7 @@ pub fn suppression(random: &mut Random) -> Result<Case, Error> {
 
 pub fn detect(random: &mut Random) -> Result<Case, Error> {
     let (classes, block) = (random.pick(&[1, 1, 2, 3, 20, 300]), random.pick(&[1, 1, 1, 3, 16]));
-    let rows = (4 + classes + random.pick(&[0, 0, 5]) + block - 1) / block;
+    let rows = usize::div_ceil(4 + classes + random.pick(&[0, 0, 5]), block);
     let some = random.below(random.size.min(6000) / classes + 2);
     let anchors = random.pick(&[some / 10, some, some]);
     let shape = &[1, rows, anchors, block][random.below(2)..3 + usize::from(block > 1)];
