@@ -106,11 +106,13 @@ impl Fibers {
     }
 
     /// The step to the next fiber.
+    #[inline(always)]
     pub fn beside(&self) -> Axis {
         self.across.first().copied().unwrap_or(Axis::UNIT)
     }
 
     /// The step to the next element of a fiber.
+    #[inline(always)]
     pub fn onwards(&self) -> Axis {
         self.along.first().copied().unwrap_or(Axis::UNIT)
     }

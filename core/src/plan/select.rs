@@ -74,11 +74,21 @@ impl Slices<'_> {
         self.output.shape()[self.axis]
     }
 
-    /// The gather into these `places` of the output, by dense i32 indices from word `first`.
-    pub fn gather(&self, places: Range<usize>, first: usize) -> Result<Lookup, Error> {
+    pub fn all(&self) -> Range<usize> {
+        0..self.data.shape()[self.axis]
+    }
+
+    /// The gather from `among` the slices into these `places` of the output, by dense i32 indices from word `first`.
+    pub fn gather(
+        &self,
+        among: Range<usize>,
+        places: Range<usize>,
+        first: usize,
+    ) -> Result<Lookup, Error> {
         let indices = TensorInfo::new(DType::I32, &[places.len()])?.with_offset(first)?;
         let output = self.output.narrow(self.axis, places.start, places.len())?;
-        Ok(Lookup::along([&output, self.data, &indices], self.axis))
+        let data = self.data.narrow(self.axis, among.start, among.len())?;
+        Ok(Lookup::along([&output, &data, &indices], self.axis))
     }
 
     /// Sets the places from `first` to zero.

@@ -95,7 +95,10 @@ impl<Q: Queue> Launcher<Q> {
             steps,
         )?;
         let Kept::Slices(slices) = &plan.kept else { return Ok(()) };
-        self.gather_slices(&slices.gather(0..slices.capacity(), layout.positions)?, Buffer::Scratch)
+        self.gather_slices(
+            &slices.gather(slices.all(), 0..slices.capacity(), layout.positions)?,
+            Buffer::Scratch,
+        )
     }
 
     /// Sets `count + 1` words from `to` to the running sums of as many less one, `stride` apart from `from`.

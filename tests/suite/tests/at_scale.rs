@@ -165,6 +165,8 @@ fn at_scale_selections_match_the_cpu() -> Result<()> {
             check(Box::new(Selected::new(TopK::largest(&dense(dtype, &[len]), 0, k, I32)?, 1)))?;
         }
         check(Box::new(Selected::new(NonZero::new(&dense(U8, &[9, long / 4]), long, I64)?, 0)))?;
+        let (points, mask) = (dense(U8, &[long / 2, 3]), dense(Bool, &[long / 2]));
+        check(Box::new(Selected::new(Compress::new(&points, &mask, 0, long / 2)?, 0)))?;
         let boxes = effort(5000).max(1100);
         for [classes, len] in [[2, boxes], [if effort(100) < 10 { 9 } else { effort(70_000) }, 1]] {
             let infos = [[1, len, 4], [1, classes, len]].map(|shape| dense(F32, &shape));

@@ -39,6 +39,22 @@ fn parts_on_the_cpu_match_the_reference() -> Result<()> {
     sweep(&Backend::Cpu(3), 5000..5000 + effort(600))
 }
 
+/// Only such sizes outgrow what the CPU holds of a fiber, and its batches of a mask.
+#[test]
+fn long_fibers_on_the_cpu_match_the_reference() -> Result<()> {
+    let names = ["reduce", "arg-reduce", "softmax", "top-k", "compress", "non-zero"];
+    for wanted in names {
+        let (name, generate) =
+            cases::ALL.iter().find(|(name, _)| *name == wanted).context(wanted)?;
+        for seed in 0..effort(150).max(15) {
+            let case = generate(&mut Random::new(seed as u64, 60_000))?;
+            verify(case, &Backend::Cpu(1 + seed % 2))
+                .with_context(|| format!("{name}, seed {seed}"))?;
+        }
+    }
+    Ok(())
+}
+
 #[test]
 fn every_kernel_matches_the_reference() -> Result<()> {
     let device = layer::open(Quirks { fast_local_memory: Some(true), ..Quirks::default() })?;

@@ -11,3 +11,6 @@ pub(crate) mod tuples;
 pub(crate) mod walk;
 
 pub use inputs::Inputs;
+
+/// How many elements the loops that reduce and select take in one step. A word has a bit for each.
+pub(crate) const GROUP: usize = 32;

@@ -1,5 +1,6 @@
 //! Finds the best element of each fiber.
 
+use super::coming::BURST;
 use super::keys::{Key, Keyed, Keying, best_key};
 use super::reader::{PIECE, Reader, STRIP};
 use crate::plan::advance;
@@ -8,16 +9,19 @@ use bytemuck::Zeroable;
 /// Columns note positions in integers as narrow as their keys, for this many at a time.
 const ROUND: usize = 127;
 
+#[repr(C, align(32))]
 pub(in crate::cpu) struct Extremes<N: Keyed> {
+    keys: [N::Key; STRIP],
+    turns: [N::Key; STRIP],
+    positions: [u32; STRIP],
     keying: Keying<N>,
     takes_last: bool,
-    keys: [N::Key; STRIP],
-    positions: [u32; STRIP],
 }
 
 impl<N: Keyed> Extremes<N> {
     pub fn new(keying: Keying<N>, takes_last: bool) -> Self {
-        Self { keying, takes_last, keys: [Zeroable::zeroed(); _], positions: [0; _] }
+        let zeros = [Zeroable::zeroed(); _];
+        Self { keying, takes_last, keys: zeros, turns: zeros, positions: [0; _] }
     }
 
     /// Begins a strip of `reader`. Returns the best key and its position, in each of `count` fibers from the one at `start`.
@@ -46,6 +50,7 @@ impl<N: Keyed> Extremes<N> {
         in_vectors!({
             let (mut best, mut best_piece) = (N::Key::MIN, 0);
             for first in (0..len).step_by(PIECE) {
+                reader.after_piece(start, first).fetch(piece(first).len() * size_of::<N>());
                 let key = best_key(keying, reader.piece(start, piece(first)));
                 if key > best || (takes_last && key == best) {
                     (best, best_piece) = (key, first);
@@ -67,15 +72,30 @@ impl<N: Keyed> Extremes<N> {
         let in_order =
             |turn: u32| if takes_last { (len as u32 - 1).wrapping_sub(turn) } else { turn };
         let lead = Reader::<N>::lead(count);
-        let (none, turns) = (N::Key::from(-1), &mut [N::Key::MIN; STRIP][..count]);
+        let (none, turns) = (N::Key::from(-1), &mut self.turns[..count]);
         in_vectors!({
             keys.fill(N::Key::MIN);
             for first in (0..len).step_by(ROUND) {
                 turns.fill(none);
                 for turn in 0..ROUND.min(len - first) {
-                    let row =
-                        reader.row(start, in_order((first + turn) as u32) as usize, count, lead);
-                    improve(keys, turns, row, keying, (turn as i8).into());
+                    let position = in_order((first + turn) as u32) as usize;
+                    let mut coming = reader.after_row(start, position, count, lead);
+                    let row = reader.row(start, position, count);
+                    let (parts, rest) = row.as_chunks::<BURST>();
+                    let (turn, width) = (N::Key::from(turn as i8), BURST / size_of::<N>());
+                    for (part, at) in parts.iter().zip((0..).step_by(width)) {
+                        coming.fetch(BURST);
+                        improve(
+                            &mut keys[at..][..width],
+                            &mut turns[at..][..width],
+                            part,
+                            keying,
+                            turn,
+                        );
+                    }
+                    coming.fetch(rest.len());
+                    let done = parts.len() * width;
+                    improve(&mut keys[done..], &mut turns[done..], rest, keying, turn);
                 }
                 let found =
                     |turn: N::Key| in_order(first as u32 + turn.max(0.into()).into() as u32);

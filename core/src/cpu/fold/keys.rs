@@ -43,7 +43,7 @@ impl<N: Keyed> Keying<N> {
 }
 
 #[inline(always)]
-pub(in crate::cpu) fn best_key<N: Keyed>(keying: Keying<N>, bytes: &[u8]) -> N::Key {
+pub(super) fn best_key<N: Keyed>(keying: Keying<N>, bytes: &[u8]) -> N::Key {
     let mut best = N::Key::MIN;
     for key in keying.keys(bytes) {
         best = best.max(key);

@@ -1,15 +1,17 @@
 //! Reduces fibers: either a piece of one at a time, or one element from each of many neighbours.
 
+mod coming;
 mod extremes;
 mod keys;
+mod lines;
 mod reader;
 mod results;
 mod softmax;
 mod sums;
 
 pub(super) use extremes::Extremes;
-pub(super) use keys::{Key, Keyed, Keying, best_key};
-pub(super) use reader::{PIECE, Reader};
+pub(super) use keys::{Key, Keyed, Keying};
+pub(super) use reader::{IS_ROOMY, PIECE, Reader};
 pub(super) use results::{Share, put, put_integer, strips};
 
 use super::common::number::with_number;
@@ -44,6 +46,7 @@ fn write_extremes<N: Keyed>(
     let (plan, beside) = (reader.plan, reader.plan.beside());
     strips(plan, Some(dst.bounds(0)), reader.width(), |at, count| {
         let (_, positions) = extremes.find(&mut reader, at.src[0], count);
+        let positions = positions.iter().copied();
         match index_type.map(DType::size) {
             Some(1) => dst.write(at.dst, beside.dst, positions, |position| position as u8),
             Some(2) => dst.write(at.dst, beside.dst, positions, |position| position as u16),

@@ -1,5 +1,6 @@
 //! Hands out dense pieces of fibers in any layout.
 
+use super::coming::Coming;
 use crate::Element;
 use crate::cpu::common::number::load;
 use crate::cpu::copy::copy;
@@ -7,7 +8,7 @@ use crate::plan::{Fibers, SUM_BLOCK, advance};
 use core::ops::Range;
 
 /// Firmware has little stack.
-const IS_ROOMY: bool = cfg!(target_pointer_width = "64");
+pub(in crate::cpu) const IS_ROOMY: bool = cfg!(target_pointer_width = "64");
 
 /// The most elements in a piece of one fiber.
 pub(in crate::cpu) const PIECE: usize = SUM_BLOCK;
@@ -84,11 +85,17 @@ impl<'a, N: Element> Reader<'a, N> {
     pub fn piece(&mut self, start: usize, positions: Range<usize>) -> &[u8] {
         match self.plan.along[..] {
             [only] if only.src[0] == Self::SIZE as isize => {
-                let at = self.plan.locate(start, positions.start);
-                self.in_place(at, positions.len(), at + AHEAD)
+                &self.src[start + (self.plan.skipped + positions.start) * Self::SIZE..]
+                    [..positions.len() * Self::SIZE]
             }
             _ => self.gather_piece(start, positions),
         }
+    }
+
+    /// What a loop should fetch while it reads a piece from `position`.
+    #[inline(always)]
+    pub fn after_piece(&self, start: usize, position: usize) -> Coming<'a> {
+        self.coming(self.plan.locate(start, position) + AHEAD)
     }
 
     fn gather_piece(&mut self, start: usize, positions: Range<usize>) -> &[u8] {
@@ -104,9 +111,8 @@ impl<'a, N: Element> Reader<'a, N> {
     }
 
     /// The bytes of one element from each of `count` fibers, of which the first is at `start`.
-    /// The row that is `lead` positions further on will be wanted soon.
     #[inline(always)]
-    pub fn row(&mut self, start: usize, position: usize, count: usize, lead: usize) -> &[u8] {
+    pub fn row(&mut self, start: usize, position: usize, count: usize) -> &[u8] {
         let (plan, len) = (self.plan, count * Self::SIZE);
         if self.tiled > 0 {
             return &self.tile[(plan.skipped + position) * len..][..len];
@@ -116,11 +122,30 @@ impl<'a, N: Element> Reader<'a, N> {
             self.gather(0..count, at, stride);
             return &self.tile[..len];
         }
-        // After the last row come those of the next fibers.
-        let coming = position + lead.min(plan.len);
-        let (start, coming) =
-            coming.checked_sub(plan.len).map_or((start, coming), |it| (start + len, it));
-        self.in_place(at, count, plan.locate(start, coming))
+        &self.src[at..][..len]
+    }
+
+    /// What a loop should fetch while it reads that row: the one that is `lead` positions further on.
+    /// After the last row come those of the next fibers.
+    #[inline(always)]
+    pub fn after_row(
+        &self,
+        start: usize,
+        position: usize,
+        count: usize,
+        lead: usize,
+    ) -> Coming<'a> {
+        let (plan, len, later) =
+            (self.plan, count * Self::SIZE, position + lead.min(self.plan.len));
+        let next = advance(start, count, plan.beside().src[0]);
+        let at = match later.checked_sub(plan.len) {
+            _ if self.tiled > 0 => next.wrapping_add(position * len),
+            Some(position) => plan.locate(next, position),
+            None => plan.locate(start, later),
+        };
+        // A row that starts within a cache line ends in one more than the loop counts.
+        self.coming(at.wrapping_add(len - 1)).fetch(1);
+        self.coming(at)
     }
 
     /// The `lead` for rows of `count` that are read in order.
@@ -128,13 +153,9 @@ impl<'a, N: Element> Reader<'a, N> {
         AHEAD.div_ceil(count * Self::SIZE)
     }
 
-    /// Also starts to fetch as many bytes from `coming`.
     #[inline(always)]
-    #[cfg_attr(not(any(target_arch = "x86_64", target_arch = "aarch64")), allow(unused_variables))]
-    fn in_place(&self, at: usize, count: usize, coming: usize) -> &'a [u8] {
-        let len = count * Self::SIZE;
-        if_simd!(unit => crate::cpu::simd::prefetch_stretch(unit, self.src, coming, len));
-        &self.src[at..][..len]
+    pub fn coming(&self, at: usize) -> Coming<'a> {
+        Coming { buffer: self.src, at }
     }
 
     /// Fills these `elements` of the tile.

@@ -49,23 +49,23 @@ impl Share<'_> {
 
     /// Writes what `change` makes of each of `values`, in order, `stride` apart.
     #[inline(always)]
-    pub(super) fn write<A: Copy, B: Element>(
+    pub(super) fn write<A, B: Element>(
         &mut self,
         at: usize,
         stride: isize,
-        values: &[A],
+        values: impl ExactSizeIterator<Item = A>,
         mut change: impl FnMut(A) -> B,
     ) {
         let (at, size) = (at.wrapping_sub(self.origin), size_of::<B>());
         let run = self.bytes.get_mut(at..).and_then(|rest| rest.get_mut(..values.len() * size));
         if let Some(run) = run.filter(|_| stride == size as isize) {
-            return in_vectors!(for (cell, &value) in
-                run.chunks_exact_mut(size_of::<B>()).zip(values)
-            {
-                store(cell, change(value));
-            });
+            return in_vectors!(
+                for (cell, value) in run.chunks_exact_mut(size_of::<B>()).zip(values) {
+                    store(cell, change(value));
+                }
+            );
         }
-        for (number, &value) in values.iter().enumerate() {
+        for (number, value) in values.enumerate() {
             put(self.bytes, advance(at, number, stride), change(value));
         }
     }

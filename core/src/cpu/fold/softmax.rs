@@ -1,71 +1,59 @@
-//! Reads each fiber three times while it is in the cache: for its peak, its sum and its shares.
+//! Goes through each fiber three times: for its peak, its sum and its shares.
 
-use super::extremes::Extremes;
-use super::keys::{Keyed, Keying};
+use super::coming::Coming;
+use super::lines::{Held, Lines, PerFiber, Real};
 use super::reader::{PIECE, Reader};
 use super::results::{Share, strips};
-use super::sums::{SUMMED, Summed, add_up, widened};
+use super::sums::{block_sum, total, totals};
 use crate::cpu::common::cast::Number;
 use crate::cpu::common::number::Number as Arithmetic;
 use crate::exponential::Exponential;
-use crate::plan::{Order, advance};
+use crate::plan::advance;
 use bytemuck::Zeroable;
 
-pub(super) fn write<N: Keyed + Summed<Wide: Exponential>>(mut reader: Reader<N>, mut dst: Share) {
-    let plan = reader.plan;
-    let (beside, onwards) = (plan.beside(), plan.onwards());
-    let mut extremes = Extremes::new(Keying::new(plan.dtype, Order::LARGEST), false);
-    let [mut peaks, mut factors] = [[N::Wide::zeroed(); SUMMED]; 2];
-    let mut shares = [N::zeroed(); PIECE];
+pub(super) fn write<N: Real>(reader: Reader<N>, mut dst: Share) {
+    let (plan, by_columns, size) = (reader.plan, reader.by_columns, size_of::<N>());
+    let (beside, onwards, mut held) = (plan.beside(), plan.onwards(), Held::EMPTY);
+    let (mut lines, one) = (Lines::new(reader, &mut held), N::Wide::from(1.0));
+    let mut factors: PerFiber<N> = [[one; _]; _];
+    // From one element of a line to the next in the output, and from line to line.
+    let (step, line_step) = match by_columns {
+        true => (beside.dst, onwards.dst),
+        false => (onwards.dst, onwards.dst.wrapping_mul(PIECE as isize)),
+    };
+    let fetch_step = if step == size as isize { line_step } else { (lines.width * size) as isize };
     let bounds = dst.bounds((plan.len - 1) as isize * onwards.dst);
-    strips(plan, Some(bounds), reader.width().min(SUMMED), |at, count| {
-        let start_of = |fiber| advance(at.src[0], fiber, beside.src[0]);
-        let (peaks, factors) = (&mut peaks[..count], &mut factors[..count]);
-        let (_, positions) = extremes.find(&mut reader, at.src[0], count);
-        for (fiber, (peak, &position)) in peaks.iter_mut().zip(positions).enumerate() {
-            *peak = reader.element(start_of(fiber), position as usize).to();
+    strips(plan, Some(bounds), lines.width, |at, fibers| {
+        lines.begin(at.src[0], fibers);
+        let (buffer, origin) = (&*dst.bytes, at.dst.wrapping_sub(dst.origin));
+        let output = |line| Coming { buffer, at: advance(origin, line, fetch_step) };
+        if by_columns {
+            let sums = &mut factors.as_flattened_mut()[..fibers];
+            totals(plan.len, sums, &mut |line, terms| {
+                terms.copy_from_slice(&lines.powers(line, output(line)).as_flattened()[..fibers]);
+            });
+            sums.iter_mut().for_each(|sum| *sum = one / *sum);
+        } else {
+            let sum = total(0, plan.len, &mut |first| {
+                block_sum(lines.powers(first / PIECE, output(first / PIECE)))
+            });
+            factors[0][0] = one / sum;
         }
-        add_up(
-            &mut reader,
-            at.src[0],
-            factors,
-            peaks,
-            #[inline(always)]
-            |x, peak| x.minus(peak).exponential(),
-        );
-        factors.iter_mut().for_each(|sum| *sum = N::Wide::from(1.0) / *sum);
-        let scales = peaks.iter().copied().zip(factors.iter().copied());
-        if reader.by_columns {
-            for position in 0..plan.len {
-                let shares = &mut shares[..count];
-                share_out(shares, reader.row(at.src[0], position, count, 0), scales.clone());
-                dst.write(advance(at.dst, position, onwards.dst), beside.dst, shares, |it| it);
-            }
-            return;
-        }
-        for (fiber, scale) in scales.enumerate() {
-            for first in (0..plan.len).step_by(PIECE) {
-                let shares = &mut shares[..PIECE.min(plan.len - first)];
-                let piece = reader.piece(start_of(fiber), first..first + shares.len());
-                share_out(shares, piece, (0..shares.len()).map(|_| scale));
-                let to = advance(advance(at.dst, fiber, beside.dst), first, onwards.dst);
-                dst.write(to, onwards.dst, shares, |it| it);
+        for line in 0..lines.count() {
+            let (to, powers) = (advance(at.dst, line, line_step), lines.powers_again(line).iter());
+            if by_columns {
+                let pairs = powers.zip(factors.as_flattened());
+                dst.write(to, step, pairs, |(&power, &factor)| share::<N>(power, factor));
+            } else {
+                let factor = factors[0][0];
+                dst.write(to, step, powers, move |&power| share::<N>(power, factor));
             }
         }
     });
 }
 
-/// Each of `scales` is a peak, and the reciprocal of a sum.
-fn share_out<N: Summed<Wide: Exponential>>(
-    shares: &mut [N],
-    elements: &[u8],
-    scales: impl Iterator<Item = (N::Wide, N::Wide)>,
-) {
-    in_vectors!({
-        let inputs = shares.iter_mut().zip(elements.chunks_exact(size_of::<N>())).zip(scales);
-        for ((to, cell), (peak, factor)) in inputs {
-            let share = widened::<N>(cell).minus(peak).exponential().times(factor);
-            *to = if share < N::Wide::LEAST_NORMAL { N::Wide::zeroed() } else { share }.to();
-        }
-    })
+#[inline(always)]
+fn share<N: Real>(power: N::Wide, factor: N::Wide) -> N {
+    let share = power.times(factor);
+    if share < N::Wide::LEAST_NORMAL { N::Wide::zeroed() } else { share }.to()
 }

@@ -2,23 +2,31 @@
 
 use super::reader::{PIECE, Reader, STRIP};
 use super::results::{Share, strips};
+use crate::cpu::common::GROUP;
 use crate::cpu::common::cast::Number;
 use crate::cpu::common::number::{Number as Arithmetic, load};
 use crate::plan::{SUM_BLOCK, advance};
 use crate::{DType, Element};
 use bytemuck::Zeroable;
 
-/// A type whose sums are kept in its `Wide`.
-pub(super) trait Summed: Number<Wide: Arithmetic> {}
+pub(super) trait Term: Number + Arithmetic {}
 
-impl<N: Number<Wide: Arithmetic>> Summed for N {}
+impl<A: Number + Arithmetic> Term for A {}
+
+/// A type whose sums are kept in its `Wide`.
+pub(super) trait Summed: Number<Wide: Term> {}
+
+impl<N: Number<Wide: Term>> Summed for N {}
+
+/// The groups in a block.
+const GROUPS: usize = SUM_BLOCK / GROUP;
 
 /// The most fibers that are summed side by side. Each halving has so many sums on the stack.
 pub(super) const SUMMED: usize = if STRIP < PIECE { STRIP } else { PIECE };
 
 /// An element as a term. That of a half takes no call and no branch, and so fits in vectors.
 #[inline(always)]
-pub(super) fn widened<N: Summed>(cell: &[u8]) -> N::Wide {
+fn widened<N: Summed>(cell: &[u8]) -> N::Wide {
     if N::DTYPE != DType::F16 {
         return load::<N>(cell).to();
     }
@@ -33,11 +41,31 @@ pub(super) fn widened<N: Summed>(cell: &[u8]) -> N::Wide {
 /// Writes each fiber's sum, divided by `count`.
 pub(super) fn write<N: Summed>(mut reader: Reader<N>, count: usize, mut dst: Share) {
     let (plan, mut sums) = (reader.plan, [N::Wide::zeroed(); SUMMED]);
+    let mut block = [[N::Wide::zeroed(); GROUP]; GROUPS];
     strips(plan, Some(dst.bounds(0)), reader.width().min(SUMMED), |at, fibers| {
         let sums = &mut sums[..fibers];
         reader.begin(at.src[0], fibers);
-        add_up(&mut reader, at.src[0], sums, &[N::Wide::zeroed(); SUMMED], |term, _| term);
-        dst.write(at.dst, plan.beside().dst, sums, |sum| match N::Wide::DTYPE {
+        if reader.by_columns {
+            totals(plan.len, sums, &mut |position, terms| {
+                reader
+                    .after_row(at.src[0], position, fibers, SUM_BLOCK)
+                    .fetch(fibers * size_of::<N>());
+                widen::<N>(terms, reader.row(at.src[0], position, fibers));
+            });
+        } else {
+            for (fiber, sum) in sums.iter_mut().enumerate() {
+                let start = advance(at.src[0], fiber, plan.beside().src[0]);
+                *sum = total(0, plan.len, &mut |first| {
+                    let len = SUM_BLOCK.min(plan.len - first);
+                    let groups = &mut block[..len.div_ceil(GROUP)];
+                    groups[groups.len() - 1] = [N::Wide::of_f32(-0.0); _];
+                    reader.after_piece(start, first).fetch(len * size_of::<N>());
+                    widen::<N>(groups.as_flattened_mut(), reader.piece(start, first..first + len));
+                    block_sum(groups)
+                });
+            }
+        }
+        dst.write(at.dst, plan.beside().dst, sums.iter(), |sum| match N::Wide::DTYPE {
             _ if count == 1 => sum.to::<N>(),
             DType::F32 => N::of_f32(sum.to::<f32>() / count as f32),
             DType::F64 => N::of_f64(sum.to::<f64>() / count as f64),
@@ -47,47 +75,10 @@ pub(super) fn write<N: Summed>(mut reader: Reader<N>, count: usize, mut dst: Sha
     });
 }
 
-/// Sets `sums` for as many fibers, from the one at `start`. `term` takes an element, and its fiber's
-/// entry in `extras`.
-pub(super) fn add_up<N: Summed>(
-    reader: &mut Reader<N>,
-    start: usize,
-    sums: &mut [N::Wide],
-    extras: &[N::Wide],
-    term: impl Fn(N::Wide, N::Wide) -> N::Wide,
-) {
-    let (len, stride) = (reader.plan.len, reader.plan.beside().src[0]);
-    if reader.by_columns {
-        let mut row = |position, terms: &mut [N::Wide]| {
-            in_vectors!({
-                let row = reader.row(start, position, terms.len(), SUM_BLOCK);
-                fill_terms::<N>(terms, row, extras.iter().copied(), &term);
-            })
-        };
-        return columns(0, span_of(len), len, span_of(len), sums, &mut row);
-    }
-    for (fiber, (sum, &extra)) in sums.iter_mut().zip(extras).enumerate() {
-        *sum = total(0, len, &mut |first, terms: &mut [N::Wide]| {
-            in_vectors!({
-                let piece = reader.piece(advance(start, fiber, stride), first..first + terms.len());
-                fill_terms::<N>(terms, piece, (0..terms.len()).map(|_| extra), &term);
-            })
-        });
-    }
-}
-
-#[inline(always)]
-fn fill_terms<N: Summed>(
-    terms: &mut [N::Wide],
-    elements: &[u8],
-    extras: impl Iterator<Item = N::Wide>,
-    term: &impl Fn(N::Wide, N::Wide) -> N::Wide,
-) {
-    for ((to, cell), extra) in
-        terms.iter_mut().zip(elements.chunks_exact(size_of::<N>())).zip(extras)
-    {
-        *to = term(widened::<N>(cell), extra);
-    }
+pub(super) fn widen<N: Summed>(terms: &mut [N::Wide], elements: &[u8]) {
+    in_vectors!(for (term, cell) in terms.iter_mut().zip(elements.chunks_exact(size_of::<N>())) {
+        *term = widened::<N>(cell);
+    })
 }
 
 /// How many elements make one term of the last block that a sum of `len` adds.
@@ -95,29 +86,58 @@ fn span_of(len: usize) -> usize {
     SUM_BLOCK.pow((len - 1).max(1).ilog2() / SUM_BLOCK.ilog2())
 }
 
-/// The sum of `len` elements from `first`. `fetch` gives those of one block.
-fn total<A: Arithmetic>(first: usize, len: usize, fetch: &mut dyn FnMut(usize, &mut [A])) -> A {
-    let (span, mut block) = (span_of(len), [A::zeroed(); SUM_BLOCK]);
-    let terms = &mut block[..len.div_ceil(span)];
+/// The sum of `len` elements from `first`. `of_block` gives that of the block that starts at a position.
+pub(super) fn total<A: Term>(first: usize, len: usize, of_block: &mut dyn FnMut(usize) -> A) -> A {
+    let span = span_of(len);
     if span == 1 {
-        fetch(first, terms);
-    } else {
-        for (term, from) in terms.iter_mut().zip((0..len).step_by(span)) {
-            *term = total(first + from, span.min(len - from), fetch);
-        }
+        return of_block(first);
     }
+    let mut block = [[A::of_f32(-0.0); GROUP]; GROUPS];
+    for (term, from) in block.as_flattened_mut().iter_mut().zip((0..len).step_by(span)) {
+        *term = total(first + from, span.min(len - from), of_block);
+    }
+    block_sum(&block)
+}
+
+/// Adds up one block by halves. It may lack groups, and -0 pads its last, as adding that changes nothing.
+pub(super) fn block_sum<A: Term>(groups: &[[A; GROUP]]) -> A {
     in_vectors!({
-        let mut left = terms.len();
-        while left > 1 {
-            let (kept, added) = terms[..left].split_at_mut(left.next_power_of_two() / 2);
-            add(kept, added);
-            left = kept.len();
+        let nothing = [A::of_f32(-0.0); GROUP];
+        let [a, b, c, d, e, f, g, h]: [_; GROUPS] =
+            core::array::from_fn(|it| groups.get(it).unwrap_or(&nothing));
+        let mut sums = nothing;
+        for (at, sum) in sums.iter_mut().enumerate() {
+            let even = a[at].plus(e[at]).plus(c[at].plus(g[at]));
+            *sum = even.plus(b[at].plus(f[at]).plus(d[at].plus(h[at])));
         }
-        terms[0]
+        by_halves(sums, A::plus)
     })
 }
 
-/// The same for many fibers: the sum of the terms that start at `first`, `step` apart, before `end`.
+/// Combines the second half of a group with its first, until one element is left.
+#[inline(always)]
+pub(super) fn by_halves<A: Copy>(mut group: [A; 32], combine: impl Fn(A, A) -> A) -> A {
+    macro_rules! halve {
+        ($($half:literal)*) => {$(
+            for at in 0..$half {
+                group[at] = combine(group[at], group[at + $half]);
+            }
+        )*};
+    }
+    halve!(16 8 4 2 1);
+    group[0]
+}
+
+/// Sums many fibers. `fetch` gives their elements at one position.
+pub(super) fn totals<A: Arithmetic>(
+    len: usize,
+    sums: &mut [A],
+    fetch: &mut dyn FnMut(usize, &mut [A]),
+) {
+    columns(0, span_of(len), len, span_of(len), sums, fetch);
+}
+
+/// Each sum of the terms that start at `first`, `step` apart, before `end`.
 /// Halving ends by adding the sum of the odd terms to that of the even ones.
 fn columns<A: Arithmetic>(
     first: usize,

@@ -1,15 +1,12 @@
 //! Keeps the best `k` of many keys. Most are turned away by one comparison, many at a time.
 
-use crate::cpu::common::number::load;
-use crate::cpu::fold::{Key, Keyed, Keying, PIECE, Reader, best_key};
+use super::span::{SPAN, Span};
+use crate::cpu::fold::{Key, Keyed, Keying, Reader};
 use bytemuck::{Pod, Zeroable};
 use core::cmp::Reverse;
 
-/// So many elements are passed over together if none is good enough.
-const GROUP: usize = 32;
-
-/// The groups whose bests are found before any is looked into.
-const GROUPS: usize = 32;
+/// The largest `k` for which a span gives up its keys best first.
+const FEW: usize = 32;
 
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
@@ -40,25 +37,7 @@ pub(crate) fn ranking_scratch_len(k: usize, len: usize) -> usize {
     room(k, len).saturating_mul(size_of::<Entry>() / size_of::<usize>())
 }
 
-/// It counts, which takes no branch.
-#[inline(always)]
-fn kth_best<K: Key>(keys: &[K], k: usize) -> K {
-    let mut all = [K::MIN; GROUPS];
-    all[..keys.len()].copy_from_slice(keys);
-    let mut as_good = [0u32; GROUPS];
-    for &other in keys {
-        for (count, &key) in as_good.iter_mut().zip(&all) {
-            *count += u32::from(other >= key);
-        }
-    }
-    let mut best = K::MIN;
-    for (&count, &key) in as_good.iter().zip(&all) {
-        best = best.max(if count >= k as u32 { key } else { K::MIN });
-    }
-    best
-}
-
-/// Takes keys in the order of their positions.
+/// Takes equal keys in the order of their positions.
 pub(super) struct Best<'a> {
     entries: &'a mut [Entry],
     held: usize,
@@ -90,53 +69,30 @@ impl<'a> Best<'a> {
         reader: &mut Reader<N>,
         start: usize,
         keying: Keying<N>,
+        span: &mut Span<N::Key>,
     ) {
-        let len = reader.plan.len;
-        in_vectors!(for first in (0..len).step_by(GROUPS * GROUP) {
-            let (end, mut bests) = (len.min(first + GROUPS * GROUP), [N::Key::MIN; GROUPS]);
-            for (from, bests) in (first..end).step_by(PIECE).zip(bests.chunks_mut(PIECE / GROUP)) {
-                let mut groups = reader
-                    .piece(start, from..end.min(from + PIECE))
-                    .chunks_exact(GROUP * size_of::<N>());
-                for best in bests {
-                    *best = match groups.next() {
-                        Some(whole) => best_key(keying, &whole[..GROUP * size_of::<N>()]),
-                        None => best_key(keying, groups.remainder()),
-                    };
-                }
-            }
-            let bests = &bests[..(end - first).div_ceil(GROUP)];
-            if self.k < bests.len() {
-                self.bar = self.bar.max(kth_best(bests, self.k).into());
-            }
-            for (from, &best) in (first..end).step_by(GROUP).zip(bests) {
-                if best.into() >= self.bar {
-                    self.offer_group(
-                        reader.piece(start, from..end.min(from + GROUP)),
-                        from,
-                        keying,
-                    );
-                }
-            }
-        })
+        for first in (0..reader.plan.len).step_by(SPAN) {
+            span.read(reader, start, first, keying);
+            self.offer_span(span, first);
+        }
     }
 
-    #[inline(always)]
-    fn offer_group<N: Keyed>(&mut self, group: &[u8], first: usize, keying: Keying<N>) {
-        let Ok(bar) = N::Key::try_from(self.bar.max(N::Key::MIN.into())) else { return };
-        let mut reaching = 0u32;
-        for (place, key) in keying.keys(group).enumerate() {
-            reaching |= u32::from(key >= bar) << (place % GROUP);
-        }
-        while reaching != 0 {
-            let place = reaching.trailing_zeros() as usize;
-            self.offer(
-                load::<N>(&group[place * size_of::<N>()..]).key(keying).into(),
-                first + place,
-                0,
-            );
-            reaching &= reaching - 1;
-        }
+    fn offer_span<K: Key>(&mut self, span: &mut Span<K>, first: usize) {
+        in_vectors!({
+            for taken in 1..=if self.k <= FEW { self.k } else { 0 } {
+                let best = span.best();
+                if best == K::MIN || best.into() < self.bar {
+                    break;
+                }
+                self.offer(best.into(), first + span.take(best), 0);
+                if taken == self.k {
+                    self.bar = self.bar.max(best.into().saturating_add(1));
+                    return;
+                }
+            }
+            let Ok(bar) = K::try_from(self.bar.max(K::MIN.into())) else { return };
+            span.visit_from(bar, |place, key| self.offer(key.into(), first + place, 0));
+        })
     }
 
     fn prune(&mut self) {

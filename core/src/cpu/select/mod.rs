@@ -4,6 +4,7 @@ mod best;
 mod compact;
 mod lists;
 mod sieve;
+mod span;
 
 pub(crate) use best::ranking_scratch_len;
 pub(crate) use sieve::sieve_scratch_len;
@@ -15,9 +16,11 @@ use crate::error::{Error, Result};
 use crate::plan::{Compaction, Detection, Order, Ranking, Selecting, Suppression, advance};
 use crate::{Storage, ViewMut, f16};
 use best::Best;
+use compact::compact;
 use core::marker::PhantomData;
 use lists::{mark_unused, put_indices, put_row};
 use sieve::{Boxes, Keeper};
+use span::Span;
 
 /// The executor for selectors. What they compare is stored as `S`.
 pub(crate) struct Selection<'a, 'b, S> {
@@ -36,7 +39,7 @@ impl<S: Storage> Selecting for Selection<'_, '_, S> {
     }
 
     fn compact(&mut self, plan: &Compaction) -> Result {
-        let (found, capacity) = compact::compact::<S>(plan, self.inputs, self.outputs[0].bytes)?;
+        let (found, capacity) = with_number!(S, plan.mask.dtype, N => compact::<N>(plan, self.inputs, self.outputs[0].bytes)?);
         self.put_counts(&plan.counts, [found.min(capacity), found.saturating_sub(capacity)]);
         Ok(())
     }
@@ -73,10 +76,10 @@ impl<'a, 'b, S> Selection<'a, 'b, S> {
     fn rank<N: Keyed>(&mut self, Ranking { fibers, order, k, index_type }: &Ranking) {
         let mut reader = Reader::<N>::of_pieces(fibers, self.inputs.view(0).bytes);
         let (keying, onwards) = (Keying::new(fibers.dtype, *order), fibers.onwards());
-        let words = bytemuck::cast_slice_mut(self.scratch);
+        let (words, mut span) = (bytemuck::cast_slice_mut(self.scratch), Span::EMPTY);
         strips(fibers, None, 1, |mut at, _| {
             let (mut best, start) = (Best::new(words, *k, fibers.len, i64::MIN), at.src[0]);
-            best.offer_fiber(&mut reader, start, keying);
+            best.offer_fiber(&mut reader, start, keying, &mut span);
             for entry in best.sorted() {
                 put(self.outputs[0].bytes, at.dst, reader.element(start, entry.position as usize));
                 put_integer(
@@ -97,12 +100,13 @@ impl<'a, 'b, S> Selection<'a, 'b, S> {
         let (words, mut fiber, mut count) = (bytemuck::cast_slice_mut(self.scratch), 0, 0);
         // Fibers that keep nothing may be of any number.
         if sieve.most_kept > 0 {
+            let mut span = Span::EMPTY;
             strips(scores, None, 1, |at, _| {
                 let (batch, class) = (fiber / classes, fiber % classes);
                 let (mut keeper, words) = Keeper::new(words, sieve, scores.len);
                 let boxes = Boxes::new(&sieve.boxes, self.inputs.view(0).bytes, batch);
                 let mut best = Best::new(words, scores.len, scores.len, *sieve.passing.start());
-                best.offer_fiber(&mut reader, at.src[0], keying);
+                best.offer_fiber(&mut reader, at.src[0], keying, &mut span);
                 keeper.sift(best.sorted(), &boxes, |entry, _| {
                     let row = [batch, class, entry.position as usize];
                     put_indices(self.outputs[0].bytes, selected, count, &row);

@@ -14,12 +14,15 @@ macro_rules! vectorized {
 mod base;
 mod copy;
 mod indexed;
+pub(super) mod keys;
 mod map;
+pub(super) mod powers;
 pub(super) mod sample;
 
 pub(super) use base::ahead::Ahead;
+#[cfg(target_arch = "x86_64")]
+pub(super) use base::arch::prefetch_stretch;
 pub(super) use base::arch::{Unit, detect};
-pub(super) use base::order::prefetch_stretch;
 pub(super) use base::output::Output;
 pub(super) use copy::{copy, fill, join, join_many, mirror, pad};
 pub(super) use indexed::{count_skipped, gather, scatter};

@@ -44,10 +44,19 @@ kernel!(
 /// Like `prefetch`, but only as far as the second cache.
 #[inline(always)]
 pub(crate) fn prefetch_for_later(_: Unit, buffer: &[u8], at: usize) {
-    // SAFETY: every x86-64 core has this instruction, which is a hint that never faults.
-    #[allow(unsafe_code)]
-    unsafe {
-        _mm_prefetch::<_MM_HINT_T1>(buffer.as_ptr().wrapping_add(at).cast());
+    prefetch_stretch(buffer, at, LINE);
+}
+
+/// The same, for the lines of `len` bytes.
+#[inline(always)]
+pub(crate) fn prefetch_stretch(buffer: &[u8], at: usize, len: usize) {
+    for line in 0..len.div_ceil(LINE) {
+        let address = buffer.as_ptr().wrapping_add(at).wrapping_add(line * LINE);
+        // SAFETY: every x86-64 core has this instruction, which is a hint that never faults.
+        #[allow(unsafe_code)]
+        unsafe {
+            _mm_prefetch::<_MM_HINT_T1>(address.cast());
+        }
     }
 }
 

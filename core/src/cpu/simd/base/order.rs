@@ -99,17 +99,6 @@ pub(crate) fn read_ahead(unit: Unit, src: &[u8], at: usize, lead: isize) {
     }
 }
 
-/// Starts to fetch `len` bytes from `at`, which may lie outside `src`.
-#[inline(always)]
-pub(crate) fn prefetch_stretch(unit: Unit, src: &[u8], at: usize, len: usize) {
-    vectorized!(
-        unit,
-        for line in 0..len.div_ceil(LINE) {
-            read_ahead(unit, src, at, (line * LINE) as isize);
-        }
-    );
-}
-
 /// Where pieces of `len` start that cover `0..total`, the last by going back over the one before.
 #[inline(always)]
 pub(crate) fn overlapping(total: usize, len: usize) -> impl Iterator<Item = usize> {

@@ -46,9 +46,13 @@ pub(crate) fn gather(
     let is_dense = slice.axes.is_empty() && along.dst == slice.row as isize;
     let stretch = if is_dense { total * slice.row } else { slice.row };
     let bytes = dst.len().min(tuples.count() * slice.bytes());
+    let table_bytes = match tuples.targets[..] {
+        [target] if outer.is_empty() => target.extent.saturating_mul(target.stride.unsigned_abs()),
+        _ => data.len(),
+    };
     let is_table = is_dense
         && slice.row <= WIDTH
-        && data.len() <= UNFETCHED
+        && table_bytes.min(data.len()) <= UNFETCHED
         && along.src[0] == 0
         && repeats.extent == 1;
     let mut table = None;
