@@ -54,6 +54,11 @@ pub trait Rule {
         None
     }
 
+    /// The bytes that the time of a run grows with.
+    fn weight(&self, _inputs: &dyn Infos, output: &TensorInfo) -> usize {
+        output.len().saturating_mul(output.dtype().size())
+    }
+
     /// The element-by-element definition. It shares no planning code with `lower`.
     fn reference(&self, inputs: &[View], output: &mut Cells) -> Result<Outcome>;
 }

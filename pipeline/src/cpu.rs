@@ -213,8 +213,7 @@ fn share_out<'a>(
 ) -> Result<usize, clops_core::Error> {
     // Building tried only a few of the shorter lengths on each operator.
     op.check_run(sources, output.info())?;
-    let count =
-        (output.info().len() * output.info().dtype().size() / BYTES_PER_JOB).min(scratch.len());
+    let count = (op.weight(sources, output.info()) / BYTES_PER_JOB).min(scratch.len());
     let mut results = [Ok(Outcome::default()); MOST_JOBS];
     let shares = stretches(output, count, op.shared_axis()).zip(scratch).zip(&mut results);
     let mut jobs: heapless::Vec<_, MOST_JOBS> = shares

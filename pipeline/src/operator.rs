@@ -16,6 +16,7 @@ pub(crate) enum Work {
 
 pub(crate) trait AnyOperator: Any + Send + Sync {
     fn shared_axis(&self) -> Option<usize>;
+    fn weight(&self, inputs: &dyn Infos, output: &TensorInfo) -> usize;
     fn fusion(&self) -> Fusion;
     fn scratch_len(&self) -> usize;
     fn check_run(&self, inputs: &dyn Infos, output: &TensorInfo) -> Result<(), Error>;
@@ -32,6 +33,10 @@ pub(crate) trait AnyOperator: Any + Send + Sync {
 }
 
 impl<Op: Operator + Clone + Send + Sync + 'static> AnyOperator for Op {
+    fn weight(&self, inputs: &dyn Infos, output: &TensorInfo) -> usize {
+        plan::Rule::weight(self, inputs, output)
+    }
+
     fn shared_axis(&self) -> Option<usize> {
         plan::Rule::shared_axis(self)
     }

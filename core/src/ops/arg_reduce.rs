@@ -89,6 +89,10 @@ impl Rule for ArgReduce {
 
     configured!(inputs);
 
+    fn weight(&self, inputs: &dyn Infos, _: &TensorInfo) -> usize {
+        inputs.info(0).len().saturating_mul(inputs.info(0).dtype().size())
+    }
+
     fn check(&self, inputs: &dyn Infos, output: &TensorInfo) -> Result {
         check::alike(Operand::Output, output, &self.output_for(inputs.info(0))?)
     }

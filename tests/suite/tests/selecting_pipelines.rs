@@ -1,12 +1,14 @@
 //! Selectors as steps, whose counts and unused places the later steps honour.
 
+mod recipes;
+
 use anyhow::Result;
 use clops_core::DType::*;
 use clops_core::*;
 use clops_driver::{Device, Tensor};
 use clops_harness::HostTensor;
 use clops_harness::random::Random;
-use clops_pipeline::{Pipeline, Pool};
+use clops_pipeline::{Job, Pipeline, Pool, Threads};
 use clops_tests::known::{row, tensor};
 use clops_tests::layer::{self, Quirks};
 use clops_tests::{dense, device};
@@ -120,5 +122,31 @@ fn fewer_points_shorten_a_top_k_but_not_a_capacity() -> Result<()> {
     let (highest, kept) = (tensor(&[4, 1], &[2f32, 3.0, 5.0, 6.0]), tensor(&[2, 1], &[2f32, 5.0]));
     assert_eq!(outputs, [tensor(&[], &[1]), highest, kept, tensor(&[], &[2])]);
     assert_eq!(agreed(&pipeline, &[tensor::<f32>(&[0, 2], &[])])?[3], tensor(&[], &[0]));
+    Ok(())
+}
+
+/// Runs the jobs in turn, and counts them.
+struct Counting<'a>(&'a mut usize);
+
+impl Threads for Counting<'_> {
+    fn count(&self) -> usize {
+        4
+    }
+
+    fn run(&mut self, jobs: &mut [Job]) {
+        *self.0 += jobs.len();
+        jobs.iter_mut().for_each(|job| job());
+    }
+}
+
+#[test]
+fn a_large_input_with_a_small_result_is_shared_among_threads() -> Result<()> {
+    let (mut steps, ones) = (Pipeline::builder(), tensor(&[256, 300], &[1f32; 256 * 300]));
+    let input = steps.input(&ones.info)?;
+    let sums = steps.reduce(input, Aggregate::Sum, &[1])?;
+    let (pipeline, mut jobs) = (steps.finish(&[sums])?, 0);
+    let mut found = HostTensor::zeroed(&dense(F32, &[256]));
+    pipeline.on_threads(Counting(&mut jobs))?.run(&[ones.view()], &mut [found.view_mut()])?;
+    assert_eq!((jobs, found.elements::<f32>()), (4, vec![300.0; 256]));
     Ok(())
 }

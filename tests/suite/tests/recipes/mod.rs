@@ -1,0 +1,81 @@
+//! The recipes of docs/selecting.md, word for word.
+
+use anyhow::Result;
+use clops_core::*;
+use clops_harness::HostTensor;
+use clops_pipeline::Pipeline;
+use clops_tests::known::row;
+
+fn run(pipeline: &Pipeline, input: View) -> Result<Vec<HostTensor>> {
+    let mut outputs: Vec<_> =
+        pipeline.outputs_for(&[input])?.iter().map(HostTensor::zeroed).collect();
+    let mut views: Vec<_> = outputs.iter_mut().map(HostTensor::view_mut).collect();
+    pipeline.on_cpu()?.run(&[input], &mut views)?;
+    Ok(outputs)
+}
+
+#[test]
+fn the_manual_shows_these_recipes() {
+    let squeezed = |text: &str| text.split_whitespace().collect::<String>();
+    let tested = squeezed(include_str!("mod.rs"));
+    let blocks: Vec<_> =
+        include_str!("../../../../docs/selecting.md").split("```rust").skip(1).collect();
+    assert!(!blocks.is_empty());
+    for (recipe, _) in blocks.iter().filter_map(|block| block.split_once("```")) {
+        assert!(tested.contains(&squeezed(recipe)), "this is not tested:{recipe}");
+    }
+}
+
+#[test]
+fn a_detector_with_keypoints() -> Result<()> {
+    let quant = Quant::new(0.5, 0)?;
+    let mut steps = Pipeline::builder();
+    let head = steps.input(&TensorInfo::new(DType::I8, &[56, 8400])?.with_quant(quant)?)?;
+    let [rows, anchors, count, _] =
+        steps.detect(head, &DetectOptions::new().classes(1).most(20))?;
+    let picked = steps.gather(head, anchors, 1)?;
+    let codes = steps.slice(picked, &[AxisRange::new(0, 5, 56)])?;
+    let keypoints = steps.dequantize(codes, DType::F32)?; // [51, 20]
+    let pipeline = steps.finish(&[rows, keypoints, count])?;
+
+    let mut head = HostTensor::zeroed(&TensorInfo::new(DType::I8, &[56, 8400])?.with_quant(quant)?);
+    for (row, code) in [(0, 40), (1, 60), (2, 8), (3, 4), (4, 1), (5, 42), (55, 2)] {
+        head.bytes[row * 8400 + 777] = code;
+    }
+    let outputs = run(&pipeline, head.view())?;
+    let keypoints = outputs[1].elements::<f32>();
+    assert_eq!(outputs[0].elements::<f32>()[..6], [18.0, 29.0, 22.0, 31.0, 0.5, 0.0]);
+    assert_eq!((keypoints[0], keypoints[50 * 20], outputs[2].elements::<i32>()[0]), (21.0, 1.0, 1));
+    Ok(())
+}
+
+#[test]
+fn a_class_map() -> Result<()> {
+    let (mut codes, mut class_map) = (vec![0i8; 21 * 512 * 512], vec![9u8; 512 * 512]);
+    codes[20 * 512 * 512 + 1] = 5;
+    let logits = TensorInfo::new(DType::I8, &[21, 512, 512])?;
+    ArgReduce::max(&logits, &[0], DType::U8)?.run(&codes, &mut class_map)?;
+    assert_eq!(class_map[..3], [0, 20, 0]);
+
+    let mut codes = vec![0i8; 32 * 512 * 512];
+    // In the first pixel, class 17 is the best, as position 21 is padding.
+    (codes[16 * 512 * 512 + 1], codes[16 * 512 * 512 + 5]) = (5, 100);
+    let blocks = TensorInfo::new(DType::I8, &[2, 512, 512, 16])?;
+    ArgReduce::max(&blocks, &[0, 3], DType::U8)?.first(21)?.run(&codes, &mut class_map)?;
+    assert_eq!(class_map[..3], [17, 0, 0]);
+    Ok(())
+}
+
+#[test]
+fn a_top_five() -> Result<()> {
+    let mut steps = Pipeline::builder();
+    let logits = steps.input(&TensorInfo::new(DType::F32, &[1000])?)?;
+    let shares = steps.softmax(logits, 0)?;
+    let [best_shares, classes] = steps.top_k(shares, 0, 5)?;
+
+    let mut logits = [0f32; 1000];
+    (logits[281], logits[7]) = (200.0, 200.0);
+    let outputs = run(&steps.finish(&[best_shares, classes])?, row(&logits).view())?;
+    assert_eq!(outputs, [row(&[0.5f32, 0.5, 0.0, 0.0, 0.0]), row(&[7i32, 281, 0, 1, 2])]);
+    Ok(())
+}
