@@ -26,8 +26,9 @@ fn frame(random: &mut Random) -> Result<(Frame, [usize; 2]), Error> {
     Ok((frame, [width, height]))
 }
 
-fn model(random: &mut Random, filters: &[Filter]) -> Result<ModelInput, Error> {
-    let [width, height] = size(random, random.size / 4);
+/// An interpreter takes long over many tall `pictures`, so they share the pixels of one.
+fn model(random: &mut Random, filters: &[Filter], pictures: usize) -> Result<ModelInput, Error> {
+    let [width, height] = size(random, (random.size / 4).div_ceil(pictures.max(1)));
     let short_side = Fit::ShortSide(1 + random.below((2 * width.min(height)).min(400)));
     // Covering a long output with a thin frame would pass the limit on a resized side.
     let cover = if width.max(height) < 500 { Fit::Cover } else { Fit::Stretch };
@@ -58,7 +59,7 @@ pub fn prepare(random: &mut Random) -> Result<Case, Error> {
     if random.one_in(4) {
         frame = frame.with_batch(random.below(4))?;
     }
-    let mut op = Prepare::new(&frame, &model(random, Filter::ALL)?)?;
+    let mut op = Prepare::new(&frame, &model(random, Filter::ALL, 1)?)?;
     if random.rng.bool() {
         let [x, y] = sides.map(|side| random.below(side));
         let [width, height] = [sides[0] - x, sides[1] - y].map(|room| 1 + random.below(room));
@@ -71,7 +72,8 @@ pub fn boxes(random: &mut Random) -> Result<Case, Error> {
     let ((frame, sides), len) = (frame(random)?, random.below(6));
     let boxes = TensorInfo::new(random.pick(&[DType::I32, DType::F32]), &[len, 4])?;
     let count = TensorInfo::new(random.pick(&[DType::I32, DType::U32]), &[1][random.below(2)..])?;
-    let (count, model) = (random.rng.bool().then_some(&count), model(random, &Filter::ALL[..2])?);
+    let (count, model) =
+        (random.rng.bool().then_some(&count), model(random, &Filter::ALL[..2], len)?);
     let mut case = filled(random, Prepare::boxes(&frame, &boxes, count, &model)?)?;
 
     let (boxes, count) = case.inputs[frame.planes().len()..].split_at_mut(1);
