@@ -27,19 +27,28 @@ KERNEL mark_kept(global uint *scratch, global const uchar *src, Fibers fibers, M
     barrier(CLK_LOCAL_MEM_FENCE);
     Member member = {(uint4)(start), min(fibers.len, 1u), 0, 0, 0};
     uint bits = 0;
-    ROLLED for (uint i = 0; i < BITS / 4; i++) {
-        uint slot = item_number() * (BITS / 4) + i, count = filled(&fibers, member, slot);
-        if (count == 0) break;
-        uint4 quad;
+    ROLLED for (uint done = 0; done < BITS / 4; done += AHEAD) {
+        uint slot = item_number() * (BITS / 4) + done;
+        if (filled(&fibers, member, slot) == 0) break;
+        uint4 quads[AHEAD];
         if (fibers.size == 8) {
-            Longs longs = load_longs(src, &fibers, member, slot, count);
-            quad = longs.low | (longs.high & marking.mask);
+            EACH_AHEAD(i) quads[i] = (uint4)(0);
+            ROLLED for (uint i = 0; i < AHEAD; i++) {
+                Longs longs = load_longs(src, &fibers, member, slot + i);
+                take_first(quads, AHEAD);
+                quads[AHEAD - 1] = longs.low | (longs.high & marking.mask);
+            }
         } else {
-            quad = (load_quad(src, &fibers, member, slot, count) ^ marking.zero) & marking.mask;
+            load_quads(quads, src, &fibers, member, slot, 1);
+            EACH_AHEAD(i) quads[i] = (quads[i] ^ marking.zero) & marking.mask;
         }
-        quad = (min(quad, (uint4)(1)) & as_uint4(are_filled(count))) << QUAD;
-        bits |= (quad.x | quad.y | quad.z | quad.w) << (4 * i);
+        EACH_AHEAD(i) {
+            uint4 marks = min(quads[i], (uint4)(1)) << QUAD;
+            bits |= (marks.x | marks.y | marks.z | marks.w) << (4 * (done + i));
+        }
     }
+    uint existing = sub_sat(fibers.len, item_number() * BITS);
+    if (existing < BITS) bits &= (1u << existing) - 1;
     scratch[marking.bits + item_number()] = bits;
     if (bits != 0) atomic_add(&sum, popcount(bits));
     barrier(CLK_LOCAL_MEM_FENCE);
@@ -71,27 +80,74 @@ typedef struct {
     Divisor extents[MAX_RANK];
 } Shape;
 
-/* The tiles cover the capacity too, and each element that is not kept marks one unused place. */
-KERNEL list_kept(global uchar *dst, global uchar *kept, global uchar *left_out, global const uint *scratch, Marking marking,
-                 Shape shape, List list, Counters counters) {
-    local uint sums[MAX_GROUP], marks[MAX_GROUP];
-    uint own = scratch[marking.bits + item_number()], total = scratch[marking.starts + marking.tiles];
-    uint before = sum_before(sums, popcount(own));
-    sums[lane_number()] = scratch[marking.starts + group_number()] + before;
-    marks[lane_number()] = own;
+/* Each of a tile's words of bits, in x, with how many were kept before it. The whole group must call this. */
+INLINE void share_marks(local uint2 *marks, local uint *sums, global uchar *kept, global uchar *left_out, global const uint *scratch,
+                        Marking marking, Counters counters, uint capacity) {
+    uint own = scratch[marking.bits + item_number()], start = scratch[marking.starts + group_number()];
+    marks[lane_number()] = (uint2)(own, start + sum_before(sums, popcount(own)));
     barrier(CLK_LOCAL_MEM_FENCE);
     if (item_number() == 0) {
-        *(global uint *)(kept + counters.kept) = min(total, list.capacity);
-        *(global uint *)(left_out + counters.left_out) = sub_sat(total, list.capacity);
+        uint total = scratch[marking.starts + marking.tiles];
+        *(global uint *)(kept + counters.kept) = min(total, capacity);
+        *(global uint *)(left_out + counters.left_out) = sub_sat(total, capacity);
     }
+}
+
+typedef struct {
+    uint position, row, is_kept;
+} Fate;
+
+/* Of element `i` of a tile. The tiles cover the capacity too, and each element that is not kept stands for one unused row. */
+INLINE Fate fate_of(local const uint2 *marks, uint i, uint total) {
+    uint2 mark = marks[i / BITS];
+    uint position = group_number() * BITS * lane_count() + i;
+    uint earlier = mark.y + popcount(mark.x & ((1u << i % BITS) - 1)), is_kept = mark.x >> i % BITS & 1;
+    Fate fate = {position, is_kept ? earlier : total + position - earlier, is_kept};
+    return fate;
+}
+
+KERNEL list_kept(global uchar *dst, global uchar *kept, global uchar *left_out, global const uint *scratch, Marking marking,
+                 List list, Counters counters, Shape shape) {
+    local uint2 marks[MAX_GROUP];
+    local uint sums[MAX_GROUP];
+    share_marks(marks, sums, kept, left_out, scratch, marking, counters, list.capacity);
+    uint total = scratch[marking.starts + marking.tiles];
     ROLLED for (uint i = lane_number(); i < BITS * lane_count(); i += lane_count()) {
-        uint bits = marks[i / BITS], position = group_number() * BITS * lane_count() + i;
-        uint earlier = sums[i / BITS] + popcount(bits & ((1u << i % BITS) - 1)), is_kept = bits >> i % BITS & 1;
-        uint row = is_kept ? earlier : total + position - earlier;
-        if (row >= list.capacity) continue;
+        Fate fate = fate_of(marks, i, total);
+        if (fate.row >= list.capacity) continue;
         UNROLL for (uint axis = 0; axis < MAX_RANK; axis++) {
             if (axis >= shape.rank) break;
-            put_index(dst, list, row, shape.rank - 1 - axis, is_kept, take_digit(&position, shape.extents[axis]));
+            put_index(dst, list, fate.row, shape.rank - 1 - axis, fate.is_kept, take_digit(&fate.position, shape.extents[axis]));
+        }
+    }
+}
+
+/* Slices of a few neighbouring units, which have the size of the list's cells. */
+typedef struct {
+    uint offset, stride, units, zeros;
+} ShortSlices;
+
+/* Moves the kept slices at once, with no list of their positions. */
+KERNEL move_kept(global uchar *dst, global uchar *kept, global uchar *left_out, global const uint *scratch, global const uchar *src,
+                 Marking marking, List list, Counters counters, ShortSlices slices) {
+    local uint2 marks[MAX_GROUP];
+    local uint sums[MAX_GROUP];
+    share_marks(marks, sums, kept, left_out, scratch, marking, counters, list.capacity);
+    uint total = scratch[marking.starts + marking.tiles];
+    ROLLED for (uint first = lane_number(); first < BITS * lane_count(); first += AHEAD * lane_count()) {
+        Fate fates[AHEAD];
+        EACH_AHEAD(i) fates[i] = fate_of(marks, first + i * lane_count(), total);
+        ROLLED for (uint unit = 0; unit < slices.units; unit++) {
+#define MOVE_KEPT(type) { \
+                type units[AHEAD]; \
+                EACH_AHEAD(i) { \
+                    uint from = slices.offset + fates[i].position * slices.stride + unit * (uint)sizeof(type); \
+                    units[i] = (type)(slices.zeros); \
+                    if (fates[i].is_kept) units[i] = *(global const type *)(src + from); \
+                } \
+                EACH_AHEAD(i) if (fates[i].row < list.capacity) *(global type *)cell_of(dst, list, fates[i].row, unit) = units[i]; \
+            }
+            BY_WIDTH(list.size, MOVE_KEPT)
         }
     }
 }

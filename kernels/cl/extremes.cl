@@ -9,7 +9,7 @@ typedef struct {
 /* A record holds an element, and here its position. */
 #define RECORDED_POSITION 8
 
-/* Of equal keys, the one with the greater turn wins. No element has the turn 0. */
+/* Of equal keys, the one with the greater turn wins. */
 typedef struct {
     uint4 high, low, turn;
 } Leaders;
@@ -23,18 +23,24 @@ INLINE Leaders better_of(Leaders a, Leaders b) {
 
 KERNEL find_extremes(global uchar *values, global uchar *indices, global const uchar *src, Nest nest, Fibers fibers,
                      Keying keying, Seeking seeking) {
-    local uint4 cells[MAX_GROUP];
+    local uint4 cells[TEAM_GROUP];
     Member member = join_team(&nest, &fibers);
-    uint lanes = 1u << fibers.log_lanes, first = member.chunk * fibers.chunk_slots;
-    Leaders best = {(uint4)(0), (uint4)(0), (uint4)(0)};
-    ROLLED for (uint i = member.member; i < fibers.chunk_slots; i += lanes) {
-        uint count = filled(&fibers, member, first + i);
-        if (count == 0) break;
-        Keys keys = load_keys(src, &fibers, keying, member, first + i, count);
-        uint4 positions = positions_of(&fibers, first + i), mask = as_uint4(are_filled(count));
-        Leaders next = {keys.high & mask, keys.low & mask, (seeking.takes_last ? positions + 1 : ~positions) & mask};
-        best = better_of(best, next);
+    uint rounds = rounds_of(&fibers, member), apart = 1u << fibers.log_lanes, slot = member.chunk * fibers.chunk_slots + member.member;
+    /* A member meets the winner of a tie first. Until it has met all, its turns are slots. */
+    if (seeking.takes_last) slot += (rounds * AHEAD - 1) * apart, apart = -apart;
+    Leaders best = {(uint4)(0), (uint4)(0), (uint4)(min(slot, last_slot(&fibers)))};
+    ROLLED for (; rounds != 0; rounds--, slot += AHEAD * apart) {
+        Keys keys[AHEAD];
+        load_keys_ahead(keys, src, &fibers, keying, member, slot, apart);
+        EACH_AHEAD(i) {
+            int4 wins = (keys[i].high > best.high) | IF_WIDE((keys[i].high == best.high) & (keys[i].low > best.low), 0);
+            best.high = max(best.high, keys[i].high);
+            best.low = select(best.low, keys[i].low, wins);
+            best.turn = select(best.turn, (uint4)(min(slot + i * apart, last_slot(&fibers))), wins);
+        }
     }
+    if (!fibers.by_columns) best.turn = min(4 * best.turn + QUAD, (uint4)(fibers.len - 1));
+    if (!seeking.takes_last) best.turn = ~best.turn;
     FOR_EACH_EXCHANGE(turn, &fibers) {
         uint distance = distance_at(&fibers, turn);
         Leaders other;
@@ -49,7 +55,7 @@ KERNEL find_extremes(global uchar *values, global uchar *indices, global const u
     }
 
     uint count = results_of(member), further = member.chunk * RECORD;
-    uint4 positions = seeking.takes_last ? best.turn - 1 : ~best.turn;
+    uint4 positions = seeking.takes_last ? best.turn : ~best.turn;
     if (seeking.value_size == 0 && !seeking.is_later) {
         store_quad(indices, member.at.z, fibers.steps[2], seeking.index_size, count, positions, (uint4)(0));
         return;
@@ -63,3 +69,27 @@ KERNEL find_extremes(global uchar *values, global uchar *indices, global const u
         if (seeking.index_size != 0) store_unit(indices + (at.z + further), seeking.index_size, (uint4)(position, 0, 0, 0));
     }
 }
+
+#ifndef WIDE
+/* Short fibers of bytes that lie side by side, as the classes of a picture do. A work-item takes a block of 16 fibers.
+ * A key and its turn share a word, so each element costs one comparison. The nest's line runs over blocks. */
+KERNEL find_extreme_bytes(global uchar *values, global uchar *indices, global const uchar *src, Nest nest, Fibers fibers,
+                          Keying keying, Seeking seeking) {
+    if (item_number() >= nest.items) return;
+    Place place = locate(&nest, item_number());
+    uint4 at = place.src + 16 * place.along * four(fibers.steps), best[4];
+    uint count = min(fibers.width - 16 * place.along, 16u);
+    uint flip = ((keying.sign_bit ^ keying.flip) & 0xff000000u) | (seeking.takes_last ? 0 : 0xffffffu);
+    UNROLL for (uint byte = 0; byte < 4; byte++) best[byte] = (uint4)(0);
+    ROLLED for (uint position = 0; position < fibers.len; position++, at.x += fibers.outermost_stride) {
+        uint4 block = read_block(src, at.x, 0, count);
+        UNROLL for (uint byte = 0; byte < 4; byte++) best[byte] = max(best[byte], (block << (24 - 8 * byte) & 0xff000000u) ^ (position ^ flip));
+    }
+    ROLLED for (; count != 0; count = sub_sat(count, 4u), at += 4 * four(fibers.steps)) {
+        uint4 won = (uint4)(best[0].x, best[1].x, best[2].x, best[3].x) ^ flip;
+        UNROLL for (uint byte = 0; byte < 4; byte++) best[byte] = best[byte].yzwx;
+        if (seeking.value_size != 0) store_quad(values, at.y, fibers.steps[1], 1, min(count, 4u), won >> 24, (uint4)(0));
+        if (seeking.index_size != 0) store_quad(indices, at.z, fibers.steps[2], seeking.index_size, min(count, 4u), won & 0xffffffu, (uint4)(0));
+    }
+}
+#endif

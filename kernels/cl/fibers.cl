@@ -4,6 +4,8 @@
  * element from each of four neighbouring fibers. A slot is the number of a quad. A team takes one
  * chunk of the slots, and a long fiber takes several teams. */
 
+#define TEAM_GROUP 128 /* the most work-items in a group of teams that read quads */
+
 typedef struct {
     Divisor extent;
     uint stride;
@@ -19,6 +21,7 @@ typedef struct {
     uint by_columns, width, steps[4];
     uint len, skipped, size;
     uint has_dense_quads; /* whether the elements of each quad are neighbours */
+    uint block_slots;     /* the slots below this are aligned too, and have all four elements */
     uint outermost_stride, inner_axes;
     FiberAxis inner[MAX_RANK - 1];
 } Fibers;
@@ -54,6 +57,8 @@ INLINE uint offset_in_fiber(const Fibers *fibers, uint position) {
 
 INLINE uint4 positions_of(const Fibers *fibers, uint slot) { return fibers->by_columns ? (uint4)(slot) : 4 * slot + QUAD; }
 
+INLINE uint last_slot(const Fibers *fibers) { return fibers->by_columns ? fibers->len - 1 : (fibers->len - 1) / 4; }
+
 /* How many of a quad's elements exist. */
 INLINE uint filled(const Fibers *fibers, Member member, uint slot) {
     if (fibers->by_columns) return slot < fibers->len ? member.fibers : 0;
@@ -66,18 +71,60 @@ INLINE int4 are_filled(uint count) { return QUAD < (uint4)(count); }
 INLINE uint4 after(uint first, uint4 rest) { return (uint4)(first, rest.x, rest.y, rest.z); }
 INLINE uint4 followed_by(uint4 rest, uint last) { return (uint4)(rest.y, rest.z, rest.w, last); }
 
-/* Where element `i` of a quad lies. */
+/* Where element `i` of a quad lies. In place of one that does not exist, the loads below repeat the last that does. */
 INLINE uint locate_in_quad(const Fibers *fibers, Member member, uint slot, uint i) {
-    return member.at.x + (fibers->by_columns ? i * fibers->steps[0] : 0) + offset_in_fiber(fibers, fibers->by_columns ? slot : 4 * slot + i);
+    uint beside = min(i, sub_sat(member.fibers, 1u)) * fibers->steps[0];
+    return member.at.x + beside + offset_in_fiber(fibers, min(fibers->by_columns ? slot : 4 * slot + i, fibers->len - 1));
 }
 
-/* The first `count` elements of a quad, each in a word. */
-INLINE uint4 load_quad(global const uchar *src, const Fibers *fibers, Member member, uint slot, uint count) {
+/* Each element in a word. */
+INLINE uint4 load_quad(global const uchar *src, const Fibers *fibers, Member member, uint slot) {
     uint size = fibers->size, at = locate_in_quad(fibers, member, slot, 0);
-    if (count == 4 && fibers->has_dense_quads && (at & (4 * size - 1)) == 0) return split_elements(load_unit(src + at, 4 * size), size);
+    bool is_block = fibers->has_dense_quads && (at & (4 * size - 1)) == 0 && filled(fibers, member, slot) == 4;
+    if (is_block) return split_elements(load_unit(src + at, 4 * size), size);
     uint4 quad = (uint4)(0);
-    ROLLED for (uint i = count; i-- > 0;) quad = after(load_unit(src + locate_in_quad(fibers, member, slot, i), size).x, quad);
+    ROLLED for (uint i = 4 * get_work_dim(); i-- > 0;) quad = after(load_unit(src + locate_in_quad(fibers, member, slot, i), size).x, quad);
     return quad;
+}
+
+/* So many quads wait for memory together. */
+#if defined GROUP || defined WIDE
+#define AHEAD 1
+#else
+#define AHEAD 4
+#endif
+
+#define EACH_AHEAD(i) UNROLL for (uint i = 0; i < AHEAD; i++)
+#define BY_SIZE(size, DO) if (size == 4) DO(4) else if (size == 2) DO(2) else DO(1)
+
+/* The quads from `slot` on, `apart` slots from each other. */
+INLINE void load_quads(uint4 *quads, global const uchar *src, const Fibers *fibers, Member member, uint slot, uint apart) {
+    uint slots[AHEAD], stride = fibers->outermost_stride, start = member.at.x + fibers->skipped * stride;
+    EACH_AHEAD(i) slots[i] = min(slot + i * apart, last_slot(fibers)), quads[i] = (uint4)(0);
+    if (AHEAD == 1 || fibers->inner_axes != 0) {
+        ROLLED for (uint next = 0; next < AHEAD; next++) {
+            take_first(quads, AHEAD);
+            quads[AHEAD - 1] = load_quad(src, fibers, member, min(slot + next * apart, last_slot(fibers)));
+        }
+    } else if (max(slots[0], slots[AHEAD - 1]) < fibers->block_slots && member.fibers == (fibers->by_columns ? 4 : 1)) {
+        uint step = fibers->by_columns ? stride : 4 * stride;
+#define LOAD_BLOCKS(size) { EACH_AHEAD(i) quads[i] = split_elements(load_unit(src + (start + slots[i] * step), 4 * size), size); }
+        BY_SIZE(fibers->size, LOAD_BLOCKS)
+    } else {
+        uint4 starts = start + min(QUAD, (uint4)(sub_sat(member.fibers, 1u))) * fibers->steps[0];
+#define LOAD_ELEMENTS(size) { EACH_AHEAD(i) { \
+            uint4 at = starts + min(positions_of(fibers, slots[i]), (uint4)(fibers->len - 1)) * stride; \
+            quads[i] = (uint4)(load_unit(src + at.x, size).x, load_unit(src + at.y, size).x, \
+                               load_unit(src + at.z, size).x, load_unit(src + at.w, size).x); \
+        } }
+        BY_SIZE(fibers->size, LOAD_ELEMENTS)
+    }
+}
+
+/* How many times each member loads AHEAD quads of its team's chunk. */
+INLINE uint rounds_of(const Fibers *fibers, Member member) {
+    uint last = min(last_slot(fibers) - member.chunk * fibers->chunk_slots, fibers->chunk_slots - 1);
+    return member.fibers != 0 && fibers->len != 0 ? (last >> fibers->log_lanes) / AHEAD + 1 : 0;
 }
 
 /* Four integers of 64 bits. */
@@ -85,9 +132,9 @@ typedef struct {
     uint4 high, low;
 } Longs;
 
-INLINE Longs load_longs(global const uchar *src, const Fibers *fibers, Member member, uint slot, uint count) {
+INLINE Longs load_longs(global const uchar *src, const Fibers *fibers, Member member, uint slot) {
     Longs quad = {(uint4)(0), (uint4)(0)};
-    ROLLED for (uint i = count; i-- > 0;) {
+    ROLLED for (uint i = 4 * get_work_dim(); i-- > 0;) {
         uint2 words = *(global const uint2 *)(src + locate_in_quad(fibers, member, slot, i));
         quad.high = after(words.y, quad.high);
         quad.low = after(words.x, quad.low);
@@ -101,8 +148,9 @@ INLINE void store_quad(global uchar *dst, uint at, uint step, uint size, uint co
         store_unit(dst + at, 4 * size, join_elements(lows, size));
         return;
     }
-    ROLLED for (uint i = 0; i < count; i++) {
-        store_unit(dst + (at + i * step), size, (uint4)(pick(lows, i), pick(highs, i), 0, 0));
+    uint4 low = lows, high = highs;
+    ROLLED for (uint i = 0; i < count; i++, low = low.yzwx, high = high.yzwx) {
+        store_unit(dst + (at + i * step), size, (uint4)(low.x, high.x, 0, 0));
     }
 }
 

@@ -16,30 +16,41 @@ typedef struct {
 
 typedef Longs Keys;
 
-/* The keys that take part. */
-typedef struct {
-    uint lowest, highest;
-} Passing;
-
-INLINE bool passes(uint key, Passing passing) { return key >= passing.lowest && key <= passing.highest; }
-
-INLINE Keys keys_of(uint4 bits, uint4 low, Keying keying) {
-    uint4 high = min(bits, (uint4)(keying.largest)) << keying.shift;
-    Keys keys = {high ^ keying.sign_bit ^ keying.flip, low ^ IF_WIDE(keying.flip, 0)};
-    if (keying.infinity != 0) {
-        uint4 magnitude = high & 0x7fffffffu, rounded_up = magnitude + min(low, (uint4)(1));
-        int4 is_negative = as_int4(high), is_nan = rounded_up > (uint4)(keying.infinity);
-        keys.high = select(select(0x80000000u + magnitude, 0x80000000u - rounded_up, is_negative) ^ keying.flip, (uint4)(keying.nan), is_nan);
-        keys.low = IF_WIDE(select(select(low, -low, is_negative) ^ keying.flip, (uint4)(keying.nan), is_nan), low);
-    }
+INLINE Keys keys_of_integers(uint4 bits, uint4 low, Keying keying) {
+    Keys keys = {(min(bits, (uint4)(keying.largest)) << keying.shift) ^ (keying.sign_bit ^ keying.flip), low ^ IF_WIDE(keying.flip, 0)};
     return keys;
 }
 
-INLINE Keys load_keys(global const uchar *src, const Fibers *fibers, Keying keying, Member member, uint slot, uint count) {
+INLINE Keys keys_of_floats(uint4 bits, uint4 low, Keying keying) {
+    uint4 high = bits << keying.shift, magnitude = high & 0x7fffffffu, rounded_up = magnitude + IF_WIDE(min(low, (uint4)(1)), 0);
+    int4 is_below = (as_int4(high) < 0) ^ (int)keying.flip, is_nan = rounded_up > (uint4)(keying.infinity);
+    Keys keys = {select(select(0x80000000u + magnitude, 0x80000000u - rounded_up, is_below), (uint4)(keying.nan), is_nan),
+                 IF_WIDE(select(select(low, -low, is_below), (uint4)(keying.nan), is_nan), low)};
+    return keys;
+}
+
+INLINE Keys keys_of(uint4 bits, uint4 low, Keying keying) {
+    return keying.infinity == 0 ? keys_of_integers(bits, low, keying) : keys_of_floats(bits, low, keying);
+}
+
+INLINE Keys load_keys(global const uchar *src, const Fibers *fibers, Keying keying, Member member, uint slot) {
 #ifdef WIDE
-    Longs quad = load_longs(src, fibers, member, slot, count);
+    Longs quad = load_longs(src, fibers, member, slot);
     return keys_of(quad.high, quad.low, keying);
 #else
-    return keys_of(load_quad(src, fibers, member, slot, count), (uint4)(0), keying);
+    return keys_of(load_quad(src, fibers, member, slot), (uint4)(0), keying);
+#endif
+}
+
+/* The keys of what `load_quads` gives. */
+INLINE void load_keys_ahead(Keys *keys, global const uchar *src, const Fibers *fibers, Keying keying, Member member, uint slot,
+                            uint apart) {
+#if AHEAD == 1
+    keys[0] = load_keys(src, fibers, keying, member, min(slot, last_slot(fibers)));
+#else
+    uint4 quads[AHEAD];
+    load_quads(quads, src, fibers, member, slot, apart);
+    if (keying.infinity == 0) EACH_AHEAD(i) keys[i] = keys_of_integers(quads[i], (uint4)(0), keying);
+    else EACH_AHEAD(i) keys[i] = keys_of_floats(quads[i], (uint4)(0), keying);
 #endif
 }

@@ -1,7 +1,9 @@
 /* The best k of each fiber, in order. A team sorts the best of its chunk into a run, and later launches
- * merge runs, up to WAYS at a time. An entry finds its place by counting those that come before it. */
+ * merge runs. An entry finds its place by counting those that come before it.
+ *
+ * However a fiber is divided into parts, its best k lie in the k parts whose own bests come first. For a small k the parts
+ * are the members of a team. For a larger one they are strands of neighbouring slots, which earlier launches rank. */
 
-#define WAYS 16
 #define ROOM IF_WIDE(4, 8) /* entries of local memory for each work-item */
 
 /* x is the key, y the position, and z any low word of the key. */
@@ -33,92 +35,157 @@ INLINE void emit(global uchar *values, global uchar *indices, global const uchar
     }
 }
 
-INLINE Entry entry_of(Keys keys, Passing passing, uint slot, uint i) {
+/* Keys below `lowest` take no part. */
+INLINE Entry entry_of(Keys keys, uint i, uint position, uint lowest) {
     uint key = pick(keys.high, i);
-    Entry entry = IF_WIDE((uint4)(key, 4 * slot + i, pick(keys.low, i), 0), (uint2)(key, 4 * slot + i));
-    return passes(key, passing) ? entry : NO_ENTRY;
+    Entry entry = IF_WIDE((uint4)(key, position, pick(keys.low, i), 0), (uint2)(key, position));
+    return key >= lowest ? entry : NO_ENTRY;
 }
 
-KERNEL sort_runs(global uchar *values, global uchar *indices, global const uchar *src, Nest nest, Fibers fibers, Keying keying,
-                 Passing passing, Runs runs) {
-    local Entry entries[ROOM * MAX_GROUP], bounds[MAX_GROUP];
-    local uint counts[MAX_GROUP];
-    Member member = join_team(&nest, &fibers);
-    uint lanes = 1u << fibers.log_lanes, first = member.chunk * fibers.chunk_slots, room = ROOM * lanes;
-    local Entry *list = entries + member.team * room;
-
-    /* The k-th best of the members' bests is a bound that few elements reach. */
-    bool is_bounded = runs.k <= lanes;
+INLINE Entry best_in_quad(Keys keys, uint position) {
+#ifdef WIDE
     Entry best = NO_ENTRY;
-    ROLLED for (uint i = member.member; is_bounded && i < fibers.chunk_slots; i += lanes) {
-        uint count = filled(&fibers, member, first + i);
-        if (count == 0) break;
-        Keys keys = load_keys(src, &fibers, keying, member, first + i, count);
-        FOR_EACH(j, 4) {
-            Entry entry = entry_of(keys, passing, first + i, j);
-            if (j < count && comes_before(entry, best)) best = entry;
+    FOR_EACH(i, 4) {
+        Entry entry = entry_of(keys, i, position, 0);
+        if (comes_before(entry, best)) best = entry;
+    }
+    return best;
+#else
+    return (uint2)(max(max(keys.high.x, keys.high.y), max(keys.high.z, keys.high.w)), position);
+#endif
+}
+
+/* The best key of some quads, with the last position of the first quad that has it. */
+INLINE Entry best_of_part(global const uchar *src, const Fibers *fibers, Keying keying, Member member, uint first, uint apart,
+                          uint quads, uint lowest) {
+    Entry best = NO_ENTRY;
+    uint end = member.fibers != 0 ? min(first + quads * apart, last_slot(fibers) + 1) : 0;
+    ROLLED for (uint slot = first; slot < end; slot += AHEAD * apart) {
+        Keys keys[AHEAD];
+        load_keys_ahead(keys, src, fibers, keying, member, slot, apart);
+        EACH_AHEAD(i) {
+            Entry entry = best_in_quad(keys[i], min(4 * (slot + i * apart) + 3, fibers->len - 1));
+            if (slot + i * apart < end && comes_before(entry, best)) best = entry;
         }
     }
+    return best.x >= lowest ? best : NO_ENTRY;
+}
+
+/* How many of a list come before `entry`. */
+INLINE uint place_among(local const Entry *list, uint count, Entry entry) {
+    uint place = 0;
+    for (uint i = 0; i < count; i++) place += comes_before(list[i], entry) ? 1 : 0;
+    return place;
+}
+
+/* For a k of at most a team's members. There is room for all the elements of k of them. */
+KERNEL sort_runs(global uchar *values, global uchar *indices, global const uchar *src, Nest nest, Fibers fibers, Keying keying,
+                 Runs runs, uint lowest) {
+    local Entry entries[ROOM * TEAM_GROUP], bounds[TEAM_GROUP];
+    local uint counts[TEAM_GROUP], leaders[TEAM_GROUP];
+    Member member = join_team(&nest, &fibers);
+    uint lanes = 1u << fibers.log_lanes, first = member.chunk * fibers.chunk_slots, room = ROOM * lanes;
+    uint log_quads = 31 - clz(fibers.chunk_slots) - fibers.log_lanes;
+    local Entry *list = entries + member.team * room;
+    local uint *own_leaders = leaders + member.team * lanes;
+
+    /* The k-th best of the members' bests is a bound that few elements reach. */
+    Entry best = best_of_part(src, &fibers, keying, member, first + member.member, lanes, 1u << log_quads, lowest);
     list[member.member] = best;
+    own_leaders[member.member] = NOWHERE;
     if (member.member == 0) {
         counts[member.team] = 0;
         bounds[member.team] = NO_ENTRY;
     }
     barrier(CLK_LOCAL_MEM_FENCE);
     if (best.y != NOWHERE) {
-        uint place = 0;
-        ROLLED for (uint i = 0; i < lanes; i++) place += comes_before(list[i], best) ? 1 : 0;
+        uint place = place_among(list, lanes, best);
+        own_leaders[place] = member.member;
         if (place == runs.k - 1) bounds[member.team] = best;
     }
     barrier(CLK_LOCAL_MEM_FENCE);
 
+    /* The whole team reads the leaders' quads again. */
     Entry bound = bounds[member.team];
-    ROLLED for (uint i = member.member; i < fibers.chunk_slots; i += lanes) {
-        uint count = filled(&fibers, member, first + i);
-        if (count == 0) break;
-        Keys keys = load_keys(src, &fibers, keying, member, first + i, count);
-        if (max(max(keys.high.x, keys.high.y), max(keys.high.z, keys.high.w)) < bound.x) continue;
-        ROLLED for (uint j = 0; j < count; j++) {
-            Entry entry = entry_of(keys, passing, first + i, j);
-            if (entry.y == NOWHERE || comes_before(bound, entry)) continue;
-            /* There is room, unless another queue has changed the input since the bound was found. */
-            uint place = atomic_inc(&counts[member.team]);
-            if (place < room) list[place] = entry;
+    ROLLED for (uint i = member.member; i < runs.k << log_quads; i += lanes) {
+        uint leader = own_leaders[i >> log_quads], slot = first + leader + (i & ((1u << log_quads) - 1)) * lanes;
+        uint count = leader != NOWHERE ? filled(&fibers, member, slot) : 0;
+        if (count == 0) continue;
+        Keys keys = load_keys(src, &fibers, keying, member, slot);
+        FOR_EACH(j, 4) {
+            Entry entry = entry_of(keys, j, 4 * slot + j, lowest);
+            if (j < count && entry.y != NOWHERE && !comes_before(bound, entry)) list[atomic_inc(&counts[member.team])] = entry;
         }
     }
     barrier(CLK_LOCAL_MEM_FENCE);
 
-    uint found = min(counts[member.team], room);
+    uint found = counts[member.team];
     uint length = member.fibers != 0 ? length_of_run(member.chunk, runs.span, runs.k, fibers.len) : 0;
     ROLLED for (uint i = member.member; i < max(found, length); i += lanes) {
-        Entry entry = NO_ENTRY;
-        uint place = i;
-        if (i < found) {
-            entry = list[i];
-            place = 0;
-            for (uint j = 0; j < found; j++) place += comes_before(list[j], entry) ? 1 : 0;
-        }
+        Entry entry = i < found ? list[i] : NO_ENTRY;
+        uint place = i < found ? place_among(list, found, entry) : i;
         if (place < length) emit(values, indices, src, &fibers, runs, member.at, member.chunk, place, entry);
     }
 }
 
-/* The runs that a merge reads. */
+/* A fiber has `count` contestants. With `quads`, each is a strand of so many. Otherwise each is an element:
+ * of the whole fiber, or if there are `winners` of the strands that they name, from entry `start` of the scratch buffer. */
 typedef struct {
-    uint items, span, count, start;
+    uint count, quads, log_strand, winners, start, lowest;
+} Contest;
+
+/* For any k. Each member has one contestant. */
+KERNEL sort_contestants(global uchar *values, global uchar *indices, global const uchar *src, global const Entry *scratch, Nest nest,
+                        Fibers fibers, Keying keying, Runs runs, Contest contest) {
+    local Entry entries[MAX_GROUP];
+    Member member = join_team(&nest, &fibers);
+    uint number = (member.chunk << fibers.log_lanes) + member.member, position = number;
+    Entry entry = NO_ENTRY;
+    if (member.fibers != 0 && number < contest.count) {
+        if (contest.quads != 0) {
+            entry = best_of_part(src, &fibers, keying, member, number * contest.quads, 1, contest.quads, contest.lowest);
+        } else {
+            if (contest.winners != 0) {
+                uint won = scratch[contest.start + member.at.w * contest.winners + (number >> contest.log_strand)].y;
+                position = won == NOWHERE ? NOWHERE : won ^ ((won ^ number) & ((1u << contest.log_strand) - 1));
+            }
+            if (position < fibers.len) {
+                uint4 element = load_unit(src + (member.at.x + position * fibers.outermost_stride), fibers.size);
+                entry = entry_of(keys_of((uint4)(IF_WIDE(element.y, element.x)), (uint4)(IF_WIDE(element.x, 0)), keying), 0, position, contest.lowest);
+            }
+        }
+    }
+    entries[lane_number()] = entry;
+    barrier(CLK_LOCAL_MEM_FENCE);
+    local const Entry *list = entries + (lane_number() - member.member);
+    uint length = member.fibers != 0 ? length_of_run(member.chunk, runs.span, runs.k, contest.count) : 0, place = 0;
+    if (entry.y != NOWHERE) {
+        place = place_among(list, 1u << fibers.log_lanes, entry);
+    } else {
+        /* Places that are not in use come last, in their own order. */
+        for (uint i = 0; i < 1u << fibers.log_lanes; i++) place += i < member.member || list[i].y != NOWHERE ? 1 : 0;
+    }
+    if (place < length) emit(values, indices, src, &fibers, runs, member.at, member.chunk, place, entry);
+}
+
+/* The runs that a merge reads, of `len` contestants. It takes 2^log_ways at a time. */
+typedef struct {
+    uint entries, len, span, count, start;
+    uint log_ways, log_lanes;
     Divisor longest, held;
 } Merging;
 
-/* One work-item for each entry. Places that are not in use tie, and go in the order of their runs. */
+/* For each entry, 2^log_lanes work-items share the runs to search. Places that are not in use tie, and go in the order of their runs. */
 KERNEL merge_runs(global uchar *values, global uchar *indices, global const uchar *src, global const Entry *scratch, Nest nest,
                   Fibers fibers, Merging merging, Runs runs) {
-    uint fiber = item_number();
-    if (fiber >= merging.items) return;
-    uint own = take_digit(&fiber, merging.held);
+    local uint places[MAX_GROUP];
+    uint fiber = min(item_number() >> merging.log_lanes, merging.entries - 1), lanes = 1u << merging.log_lanes;
+    uint own = take_digit(&fiber, merging.held), member = lane_number() & (lanes - 1);
     global const Entry *entries = scratch + (merging.start + fiber * merging.held.value);
     Entry entry = entries[own];
-    uint place = take_digit(&own, merging.longest), first = own / WAYS * WAYS;
-    ROLLED for (uint run = first; run < min(first + WAYS, merging.count) && place < runs.k; run++) {
-        uint low = 0, high = run == own ? 0 : length_of_run(run, merging.span, runs.k, fibers.len);
+    uint within = take_digit(&own, merging.longest), first = own >> merging.log_ways << merging.log_ways, place = member == 0 ? within : 0;
+    ROLLED for (uint run = first + member; run < min(first + (1u << merging.log_ways), merging.count) && place < runs.k; run += lanes) {
+        uint low = 0, high = run == own ? 0 : length_of_run(run, merging.span, runs.k, merging.len);
         while (low < high) {
             uint middle = (low + high) / 2;
             Entry other = entries[run * merging.longest.value + middle];
@@ -127,6 +194,11 @@ KERNEL merge_runs(global uchar *values, global uchar *indices, global const ucha
         }
         place += low;
     }
+    places[lane_number()] = place;
+    barrier(CLK_LOCAL_MEM_FENCE);
+    if (member != 0 || item_number() >> merging.log_lanes >= merging.entries) return;
+    for (uint i = 1; i < lanes; i++) place += places[lane_number() + i];
+    if (place >= runs.k) return;
     Place start = locate(&nest, fiber);
-    if (place < runs.k) emit(values, indices, src, &fibers, runs, start.src + start.along * four(fibers.steps), own / WAYS, place, entry);
+    emit(values, indices, src, &fibers, runs, start.src + start.along * four(fibers.steps), own >> merging.log_ways, place, entry);
 }

@@ -63,28 +63,40 @@ INLINE global uint *position_at(global uint *scratch, Sieving sieving, uint fibe
 KERNEL keep_boxes(global uint *scratch, global uchar *left_out, global const uchar *src, BoxTable table, Sieving sieving,
                   Counters counters) {
     local float4 boxes[STRETCH];
-    local uint classes[STRETCH];
+    local uint classes[STRETCH], positions[STRETCH];
+    /* A bit for each candidate, from the top of a word, so that `clz` skips those that are struck out. */
+    local uint struck[STRETCH / 32];
     uint fiber = group_number(), picture = fiber;
     take_digit(&picture, sieving.fibers_per_picture);
     global uint *state = scratch + (sieving.states + STATE * fiber);
     uint before = sieving.first != 0 ? state[KEPT] : 0, looked_at = sieving.first != 0 ? state[LOOKED_AT] : 0;
     uint count = looked_at == sieving.first ? min(sieving.held - sieving.first, (uint)STRETCH) : 0;
+    ROLLED for (uint i = lane_number(); i < STRETCH / 32; i += lane_count()) struck[i] = 0;
+    barrier(CLK_LOCAL_MEM_FENCE);
     ROLLED for (uint i = lane_number(); i < count; i += lane_count()) {
         uint position = *position_at(scratch, sieving, fiber, sieving.first + i);
+        positions[i] = position;
+        if (position == STRUCK) atomic_or(&struck[i / 32], 0x80000000u >> i % 32);
         if (position < STRUCK) boxes[i] = sides_of(src, table, picture, position);
         classes[i] = position < STRUCK ? class_of(scratch, sieving, position) : position;
     }
 
     uint kept = before, next = 0;
+    barrier(CLK_GLOBAL_MEM_FENCE);
     ROLLED for (;;) {
-        barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);
-        if (kept == sieving.most_kept) break;
-        while (next < count && classes[next] >= STRUCK && classes[next] != NOWHERE) next++;
-        if (next == count || classes[next] == NOWHERE) break;
-        ROLLED for (uint i = next + 1 + lane_number(); i < count; i += lane_count()) {
-            if (classes[i] == classes[next] && overlap_too_much(boxes[next], boxes[i], sieving.iou)) classes[i] = STRUCK;
+        barrier(CLK_LOCAL_MEM_FENCE);
+        ROLLED for (uint gap = kept != sieving.most_kept; gap != 0 && next < count; next += gap) {
+            gap = min(clz(~struck[next / 32] << next % 32), 32 - next % 32);
         }
-        if (lane_number() == 0) *position_at(scratch, sieving, fiber, kept) = *position_at(scratch, sieving, fiber, sieving.first + next);
+        barrier(CLK_LOCAL_MEM_FENCE);
+        if (kept == sieving.most_kept || next == count || classes[next] == NOWHERE) break;
+        ROLLED for (uint i = next + 1 + lane_number(); i < count && classes[i] != NOWHERE; i += lane_count()) {
+            if (classes[i] == classes[next] && overlap_too_much(boxes[next], boxes[i], sieving.iou)) {
+                classes[i] = STRUCK;
+                atomic_or(&struck[i / 32], 0x80000000u >> i % 32);
+            }
+        }
+        if (lane_number() == 0) *position_at(scratch, sieving, fiber, kept) = positions[next];
         kept++;
         next++;
     }
@@ -140,10 +152,9 @@ KERNEL write_selected(global uchar *dst, global uchar *count, global uint *scrat
     put_index(dst, list, row, 2, is_used, position);
 }
 
-/* `scores` is the byte of the scratch buffer from which each anchor has its best one. */
+/* `scores` is the byte of the scratch buffer from which each anchor has its best one. Those with keys from `lowest` are candidates. */
 typedef struct {
-    uint anchors, scores;
-    Passing passing;
+    uint anchors, scores, lowest;
     Keying keying;
     List rows, positions;
 } Detecting;
@@ -159,7 +170,7 @@ KERNEL write_detections(global uchar *rows, global uchar *positions, global ucha
     barrier(CLK_LOCAL_MEM_FENCE);
     if (row < detecting.anchors) {
         uint key = keys_of(load_unit(scores + row * table.size, table.size), (uint4)(0), detecting.keying).high.x;
-        if (passes(key, detecting.passing)) atomic_inc(&candidates);
+        if (key >= detecting.lowest) atomic_inc(&candidates);
     }
     barrier(CLK_LOCAL_MEM_FENCE);
     if (lane_number() == 0 && candidates != 0) atomic_add((global uint *)(left_out + counters.left_out), candidates);

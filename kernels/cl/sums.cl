@@ -10,12 +10,13 @@ typedef struct {
 
 #define TERMS 8
 
-INLINE float4 load_reals(global const uchar *src, const Fibers *fibers, Member member, uint slot, uint count) {
-    uint4 bits = load_quad(src, fibers, member, slot, count);
-    if (fibers->size == 2) {
-        FOR_EACH(i, 4) bits = followed_by(bits, as_uint(widen_half(bits.x)));
-    }
-    return as_float4(bits);
+/* A work-item keeps its terms in local memory, since Mali has too few registers. They lie a group apart. */
+#define TERM(terms, number) (terms)[(number) * TEAM_GROUP + lane_number()]
+
+INLINE uint4 widened(uint4 halves) {
+    uint4 bits = halves;
+    FOR_EACH(i, 4) bits = followed_by(bits, as_uint(widen_half(bits.x)));
+    return bits;
 }
 
 INLINE uint4 narrowed(float4 reals, uint size) {
@@ -28,7 +29,7 @@ INLINE uint4 narrowed(float4 reals, uint size) {
 
 INLINE float4 exponentials(float4 reals) {
     uint4 bits = as_uint4(reals);
-    FOR_EACH(i, 4) bits = followed_by(bits, exponential(bits.x));
+    FOR_EACH(i, 4) bits = followed_by(bits, as_uint(small_exponential(as_float(bits.x))));
     return as_float4(bits);
 }
 
@@ -51,24 +52,34 @@ INLINE float4 across_quad(const Fibers *fibers, float4 sums) {
     return fibers->by_columns ? sums : (float4)((sums.x + sums.z) + (sums.y + sums.w));
 }
 
-/* Every member gets the sum of its team's chunk: of the elements, or of their powers below `peaks`. */
-INLINE float4 team_sum(local uint4 *cells, global const uchar *src, const Fibers *fibers, Summing summing, Member member,
-                       bool of_powers, float4 peaks) {
-    /* Taken in the order of their reversed bits, the terms to be added are always the latest two. */
-    float4 sum = (float4)(0), one = sum;
-    /* Midgard has no registers left for the sums of two terms and of four. */
-    local uint4 *of_two = cells + (MAX_GROUP + lane_number()), *of_four = of_two + MAX_GROUP;
-    ROLLED for (uint i = 0; i < TERMS * get_work_dim(); i++) {
-        uint slot = slot_of_term(fibers, summing, member, (i & 1) << 2 | (i & 2) | i >> 2), count = filled(fibers, member, slot);
-        sum = load_reals(src, fibers, member, slot, count);
-        if (of_powers) sum = exponentials(sum - peaks);
-        /* Adding -0 changes nothing. */
-        sum = select(as_float4((uint4)(SIGN)), sum, are_filled(count));
-        if ((i & 1) == 0) one = sum;
-        else if ((i & 2) == 0) *of_two = as_uint4(one + sum);
-        else if ((i & 4) == 0) *of_four = as_uint4(as_float4(*of_two) + (one + sum));
+/* Loads a member's terms, with `absent` for those past the end. Returns the largest. A NaN is passed over there. */
+INLINE float4 hold_terms(local float4 *terms, global const uchar *src, const Fibers *fibers, Summing summing, Member member,
+                         float absent) {
+    float4 peaks = (float4)(-INFINITY);
+    ROLLED for (uint first = 0; first < IF_ROOMY(TERMS, TERMS * get_work_dim()); first += AHEAD) {
+        uint slot = slot_of_term(fibers, summing, member, first), apart = 1u << summing.log_block;
+        uint4 quads[AHEAD];
+        EACH_AHEAD(i) quads[i] = (uint4)(0);
+        if (fibers->len != 0) load_quads(quads, src, fibers, member, slot, apart);
+        if (fibers->size == 2) EACH_AHEAD(i) quads[i] = widened(quads[i]);
+        /* For each place in a quad, the first slot that has no element there. */
+        uint4 ends = fibers->by_columns ? (uint4)(fibers->len) : fibers->len / 4 - as_uint4(are_filled(fibers->len % 4));
+        EACH_AHEAD(i) {
+            peaks = fmax(peaks, as_float4(quads[i]));
+            TERM(terms, first + i) = select((float4)(absent), as_float4(quads[i]), (uint4)(slot + i * apart) < ends);
+        }
     }
-    sum = as_float4(*of_four) + (as_float4(*of_two) + (one + sum));
+    return peaks;
+}
+
+INLINE void raise_terms(local float4 *terms, float4 peaks) {
+    ROLLED for (uint i = 0; i < IF_ROOMY(TERMS, TERMS * get_work_dim()); i++) TERM(terms, i) = exponentials(TERM(terms, i) - peaks);
+}
+
+/* Every member gets the sum of its team's terms. */
+INLINE float4 team_sum(local uint4 *cells, local const float4 *terms, const Fibers *fibers, Summing summing) {
+    float4 sum = (TERM(terms, 0) + TERM(terms, 4)) + (TERM(terms, 2) + TERM(terms, 6));
+    sum += (TERM(terms, 1) + TERM(terms, 5)) + (TERM(terms, 3) + TERM(terms, 7));
     /* First within each block, which ends with the four of a quad, and then from block to block. */
     if (summing.log_block == 0) sum = across_quad(fibers, sum);
     FOR_EACH_EXCHANGE(turn, fibers) {
@@ -86,45 +97,50 @@ INLINE void store_sums(global uchar *dst, const Fibers *fibers, Summing summing,
 }
 
 KERNEL sum_floats(global uchar *dst, global const uchar *src, Nest nest, Fibers fibers, Summing summing) {
-    local uint4 cells[3 * MAX_GROUP];
+    local uint4 cells[TEAM_GROUP];
+    local float4 terms[TERMS * TEAM_GROUP];
     Member member = join_team(&nest, &fibers);
-    float4 sums = team_sum(cells, src, &fibers, summing, member, false, (float4)(0));
+    /* Adding -0 changes nothing. */
+    hold_terms(terms, src, &fibers, summing, member, as_float(SIGN));
+    float4 sums = team_sum(cells, terms, &fibers, summing);
     sums = quotients(sums, (float4)(as_float(summing.count)), summing.count != 0 ? results_of(member) : 0);
     store_sums(dst, &fibers, summing, member, sums);
 }
 
-/* Writes the shares of a member's terms. `step` is that along a fiber of the output. */
-INLINE void store_shares(global uchar *dst, global const uchar *src, const Fibers *fibers, Summing summing, Member member,
-                         uint step, float4 peaks, float4 sums) {
-    float4 factors = quotients((float4)(1.0f), sums, member.fibers);
-    ROLLED for (uint i = 0; i < TERMS; i++) {
-        uint slot = slot_of_term(fibers, summing, member, i), count = filled(fibers, member, slot);
-        if (count == 0) break;
-        uint4 shares = as_uint4(exponentials(load_reals(src, fibers, member, slot, count) - peaks) * factors);
+INLINE void store_scaled(global uchar *dst, local const float4 *powers, const Fibers *fibers, Summing summing, Member member,
+                         uint step, float4 factors, uint size) {
+    uint slot = slot_of_term(fibers, summing, member, 0), slot_step = fibers->by_columns ? step : 4 * step;
+    ROLLED for (uint i = 0; i < IF_ROOMY(TERMS, TERMS * get_work_dim()); i++, slot += 1u << summing.log_block) {
+        uint4 shares = as_uint4(TERM(powers, i) * factors);
         shares &= as_uint4(shares >= (uint4)(LEAST_NORMAL));
-        store_quad(dst, member.at.y + positions_of(fibers, slot).x * step, fibers->by_columns ? fibers->steps[1] : step,
-                   fibers->size, count, narrowed(as_float4(shares), fibers->size), (uint4)(0));
+        store_quad(dst, member.at.y + slot * slot_step, fibers->by_columns ? fibers->steps[1] : step, size,
+                   filled(fibers, member, slot), narrowed(as_float4(shares), size), (uint4)(0));
     }
+}
+
+/* Writes the shares of a member's powers. `step` is that along a fiber of the output. */
+INLINE void store_shares(global uchar *dst, local const float4 *powers, const Fibers *fibers, Summing summing, Member member,
+                         uint step, float4 sums) {
+    float4 factors = quotients((float4)(1.0f), sums, member.fibers);
+    /* With one loop for both, NVIDIA's compiler would make the halves and then drop them. */
+    if (fibers->size == 2) store_scaled(dst, powers, fibers, summing, member, step, factors, 2);
+    else store_scaled(dst, powers, fibers, summing, member, step, factors, 4);
 }
 
 /* For fibers that one team holds. */
 KERNEL softmax(global uchar *dst, global const uchar *src, Nest nest, Fibers fibers, Summing summing, uint step) {
-    local uint4 cells[3 * MAX_GROUP];
+    local uint4 cells[TEAM_GROUP];
+    local float4 terms[TERMS * TEAM_GROUP];
     Member member = join_team(&nest, &fibers);
     /* It is so anyway, and saying it frees a register. */
     member.chunk = 0;
-    /* A NaN is passed over here, and shows in the sum. */
-    float4 peaks = (float4)(-INFINITY);
-    ROLLED for (uint i = 0; i < TERMS; i++) {
-        uint slot = slot_of_term(&fibers, summing, member, i), count = filled(&fibers, member, slot);
-        if (count == 0) break;
-        peaks = select(peaks, fmax(peaks, load_reals(src, &fibers, member, slot, count)), are_filled(count));
-    }
+    float4 peaks = hold_terms(terms, src, &fibers, summing, member, -INFINITY);
     FOR_EACH_EXCHANGE(turn, &fibers) {
         peaks = fmax(peaks, as_float4(exchange(cells, &fibers, distance_at(&fibers, turn), as_uint4(peaks))));
     }
     if (!fibers.by_columns) peaks = (float4)(fmax(fmax(peaks.x, peaks.y), fmax(peaks.z, peaks.w)));
-    store_shares(dst, src, &fibers, summing, member, step, peaks, team_sum(cells, src, &fibers, summing, member, true, peaks));
+    raise_terms(terms, peaks);
+    store_shares(dst, terms, &fibers, summing, member, step, team_sum(cells, terms, &fibers, summing));
 }
 
 /* Longer fibers keep a record each at the start of the scratch buffer: the peak, and here the sum. */
@@ -140,15 +156,19 @@ INLINE float4 recorded(global const uchar *scratch, Member member, uint field, u
 }
 
 KERNEL sum_powers(global uchar *scratch, global const uchar *src, Nest nest, Fibers fibers, Summing summing) {
-    local uint4 cells[3 * MAX_GROUP];
+    local uint4 cells[TEAM_GROUP];
+    local float4 terms[TERMS * TEAM_GROUP];
     Member member = join_team(&nest, &fibers);
-    float4 sums = team_sum(cells, src, &fibers, summing, member, true, recorded(scratch, member, 0, fibers.size));
-    store_sums(scratch, &fibers, summing, member, sums);
+    hold_terms(terms, src, &fibers, summing, member, -INFINITY);
+    raise_terms(terms, recorded(scratch, member, 0, fibers.size));
+    store_sums(scratch, &fibers, summing, member, team_sum(cells, terms, &fibers, summing));
 }
 
 KERNEL write_shares(global uchar *dst, global const uchar *src, global const uchar *scratch, Nest nest, Fibers fibers,
                     Summing summing, uint step) {
+    local float4 terms[TERMS * TEAM_GROUP];
     Member member = join_team(&nest, &fibers);
-    store_shares(dst, src, &fibers, summing, member, step, recorded(scratch, member, 0, fibers.size),
-                 recorded(scratch, member, RECORDED_SUM, 4));
+    hold_terms(terms, src, &fibers, summing, member, -INFINITY);
+    raise_terms(terms, recorded(scratch, member, 0, fibers.size));
+    store_shares(dst, terms, &fibers, summing, member, step, recorded(scratch, member, RECORDED_SUM, 4));
 }

@@ -31,7 +31,7 @@ INLINE Longs truncated_quotients(Longs sums, Totalling totalling) {
 }
 
 KERNEL sum_integers(global uchar *dst, global const uchar *src, Nest nest, Fibers fibers, Totalling totalling) {
-    local uint4 cells[MAX_GROUP];
+    local uint4 cells[TEAM_GROUP];
     Member member = join_team(&nest, &fibers);
     uint lanes = 1u << fibers.log_lanes, first = member.chunk * fibers.chunk_slots, spare = 32 - 8 * min(fibers.size, 4u);
     Longs sums = {(uint4)(0), (uint4)(0)};
@@ -40,13 +40,13 @@ KERNEL sum_integers(global uchar *dst, global const uchar *src, Nest nest, Fiber
         if (count == 0) break;
         Longs terms;
         if (fibers.size == 8) {
-            terms = load_longs(src, &fibers, member, first + i, count);
+            terms = load_longs(src, &fibers, member, first + i);
         } else {
-            terms.low = load_quad(src, &fibers, member, first + i, count);
+            terms.low = load_quad(src, &fibers, member, first + i);
             if (totalling.is_signed) terms.low = as_uint4(as_int4(terms.low << spare) >> spare);
             terms.high = totalling.is_signed ? as_uint4(as_int4(terms.low) >> 31) : (uint4)(0);
         }
-        sums = plus(sums, terms.high, terms.low);
+        sums = plus(sums, terms.high & as_uint4(are_filled(count)), terms.low & as_uint4(are_filled(count)));
     }
     FOR_EACH_EXCHANGE(turn, &fibers) {
         uint distance = distance_at(&fibers, turn);

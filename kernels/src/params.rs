@@ -116,19 +116,24 @@ structs! {
     Fibers {
         teams: u32, units: Divisor, log_lanes: u32, lane_shift: u32, chunk_slots: u32,
         by_columns: u32, width: u32, steps: [u32; 4], len: u32, skipped: u32, size: u32,
-        has_dense_quads: u32, outermost_stride: u32, inner_axes: u32, inner: [FiberAxis; MAX_RANK - 1],
+        has_dense_quads: u32, block_slots: u32, outermost_stride: u32, inner_axes: u32,
+        inner: [FiberAxis; MAX_RANK - 1],
     }
     Keying { shift: u32, infinity: u32, sign_bit: u32, largest: u32, flip: u32, nan: u32 }
-    Passing { lowest: u32, highest: u32 }
     Seeking { takes_last: u32, value_size: u32, index_size: u32, is_later: u32 }
     Summing { log_block: u32, count: u32, result_size: u32 }
     Totalling { is_signed: u32, count: u32, result_size: u32 }
     Runs { k: u32, span: u32, longest: u32, held: u32, start: u32, index_size: u32, steps: [u32; 2] }
-    Merging { items: u32, span: u32, count: u32, start: u32, longest: Divisor, held: Divisor }
+    Contest { count: u32, quads: u32, log_strand: u32, winners: u32, start: u32, lowest: u32 }
+    Merging {
+        entries: u32, len: u32, span: u32, count: u32, start: u32, log_ways: u32, log_lanes: u32,
+        longest: Divisor, held: Divisor,
+    }
     List { capacity: u32, offset: u32, strides: [u32; 2], size: u32 }
     Counters { kept: u32, left_out: u32 }
     Marking { bits: u32, counts: u32, starts: u32, tiles: u32, zero: u32, mask: u32 }
     Adding { from: u32, stride: u32, to: u32, first: u32, end: u32 }
+    ShortSlices { offset: u32, stride: u32, units: u32, zeros: u32 }
     Shape { rank: u32, extents: [Divisor; MAX_RANK] }
     BoxTable {
         offsets: [u32; 4], stride: u32, batch_stride: u32, is_centred: u32,
@@ -139,7 +144,7 @@ structs! {
         fibers_per_picture: Divisor,
     }
     Listing { starts: u32, fibers: u32, share: Divisor }
-    Detecting { anchors: u32, scores: u32, passing: Passing, keying: Keying, rows: List, positions: List }
+    Detecting { anchors: u32, scores: u32, lowest: u32, keying: Keying, rows: List, positions: List }
 }
 
 impl Divisor {

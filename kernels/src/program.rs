@@ -124,6 +124,7 @@ const COPY_KERNELS: &[&str] = &[
     "pad", "join", "join_staged",
 ];
 const ROUND_KERNELS: &[&str] = &["round_blocks", "round_rows", "round_elements"];
+const RANK_KERNELS: &[&str] = &["sort_runs", "sort_contestants", "merge_runs"];
 const REDUCE_KERNELS: &[&str] = &["scatter_few", "reduce_short", "reduce_long"];
 
 programs! {
@@ -150,12 +151,13 @@ programs! {
     REDUCE_INT16: "reduce-int16", [TUPLES, COMBINE, FEW, SEGMENTS, REDUCE], "-DBITS=16", REDUCE_KERNELS;
     REDUCE_INT32: "reduce-int32", [TUPLES, COMBINE, FEW, SEGMENTS, REDUCE, TALLY], "-DBITS=32",
         &["scatter_few", "reduce_short", "reduce_long", "tally"];
-    FOLD: "fold", [NEST, HALF, TYPES, ARITHMETIC, FIBERS, KEYS, EXTREMES, SUMS], "",
-        &["find_extremes", "sum_floats", "softmax", "sum_powers", "write_shares"];
+    FOLD: "fold", [NEST, BLOCKS, HALF, TYPES, ARITHMETIC, FIBERS, KEYS, EXTREMES, SUMS], "",
+        &["find_extremes", "find_extreme_bytes", "sum_floats", "softmax", "sum_powers", "write_shares"];
     FOLD_WIDE: "fold-wide", [NEST, FIBERS, KEYS, EXTREMES, TOTALS], "-DWIDE", &["find_extremes", "sum_integers"];
-    RANK: "rank", [NEST, FIBERS, KEYS, RANKS], "", &["sort_runs", "merge_runs"];
-    RANK_WIDE: "rank-wide", [NEST, FIBERS, KEYS, RANKS], "-DWIDE", &["sort_runs", "merge_runs"];
-    COMPACT: "compact", [NEST, FIBERS, LISTS, COMPACT], "", &["mark_kept", "add_counts", "list_kept"];
+    RANK: "rank", [NEST, FIBERS, KEYS, RANKS], "", RANK_KERNELS;
+    RANK_WIDE: "rank-wide", [NEST, FIBERS, KEYS, RANKS], "-DWIDE", RANK_KERNELS;
+    COMPACT: "compact", [NEST, MOVES, FIBERS, LISTS, COMPACT], "",
+        &["mark_kept", "add_counts", "list_kept", "move_kept"];
     SIEVE: "sieve", [NEST, HALF, TYPES, ARITHMETIC, FIBERS, KEYS, LISTS, SIEVE], "",
         &["keep_boxes", "strike_boxes", "write_selected", "write_detections"];
 }

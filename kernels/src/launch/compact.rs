@@ -1,13 +1,14 @@
 //! Lists the elements that are not zero, and may then gather by that list. See cl/compact.cl.
 
 use super::fibers::Teams;
+use super::lines::alignment;
 use super::scratch::HEADER;
 use super::{Buffer, Call, Launcher, Limits, Queue};
-use crate::params::{self, Adding, Counters, Divisor, Marking, Shape};
+use crate::params::{self, Adding, Counters, Divisor, Marking, Shape, ShortSlices};
 use crate::program::COMPACT;
 use bytemuck::bytes_of;
 use clops_core::DType;
-use clops_core::plan::{Compaction, CountOffsets, Kept, List};
+use clops_core::plan::{Axis, Compaction, CountOffsets, Kept, List, Lookup};
 
 /// `BITS` in cl/compact.cl.
 const BITS: usize = 32;
@@ -26,6 +27,32 @@ pub(super) fn list_params(list: &List) -> params::List {
 
 pub(super) fn counters([kept, left_out]: CountOffsets) -> Counters {
     Counters { kept: kept as u32, left_out: left_out as u32 }
+}
+
+/// The output and the input of a gather, if `move_kept` can take its place.
+fn short_slices(Lookup { tuples, zero, .. }: &Lookup) -> Option<(params::List, ShortSlices)> {
+    const MOST_UNITS: usize = 4;
+    let ([along @ Axis { src: [0, 4, ..], .. }], [target], slice) =
+        (&tuples.batch[..], &tuples.targets[..], &tuples.slice)
+    else {
+        return None;
+    };
+    let size =
+        alignment([slice.row, slice.dst, slice.src[0], along.dst as usize, target.stride as usize]);
+    let (units, strides) = (slice.row / size, [along.dst as u32, size as u32]);
+    let list = params::List {
+        capacity: along.extent as u32,
+        offset: slice.dst as u32,
+        strides,
+        size: size as u32,
+    };
+    let short = ShortSlices {
+        offset: slice.src[0] as u32,
+        stride: target.stride as u32,
+        units: units as u32,
+        zeros: u32::from_ne_bytes([*zero; 4]),
+    };
+    (slice.axes.is_empty() && (1..=MOST_UNITS).contains(&units)).then_some((list, short))
 }
 
 /// The scratch buffer, in words. A gather's header comes first.
@@ -63,7 +90,7 @@ impl<Q: Queue> Launcher<Q> {
             mask: !(u32::from(mask.dtype.is_float()) << (8 * mask.dtype.size().min(4) - 1)),
         };
         let (nest, fibers) =
-            Teams { by_columns: false, lanes: 1, chunk_slots: 1 }.params(mask, None, group);
+            Teams { by_columns: false, lanes: 1, chunk_slots: 1, group }.params(mask, None);
         let buffers = [Buffer::Scratch, Buffer::Input(mask.input)];
         let params = [bytes_of(&fibers), bytes_of(&marking), bytes_of(&nest.src[0])];
         self.launch(
@@ -73,32 +100,38 @@ impl<Q: Queue> Launcher<Q> {
         )?;
         self.add_counts((layout.counts, 1), layout.tiles, layout.starts)?;
 
-        let (dst, list, extents) = match &plan.kept {
-            Kept::Tuples(list, shape) => (Buffer::Output(0), *list, *shape),
+        let (counters, items) = (counters(plan.counts), layout.tiles * group);
+        let (dst, list, extents, gather) = match &plan.kept {
+            Kept::Tuples(list, shape) => (Buffer::Output(0), *list, *shape, None),
             Kept::Slices(slices) => {
                 let (capacity, offset) = (slices.capacity(), 4 * layout.positions);
+                let gather = slices.gather(slices.all(), 0..capacity, layout.positions)?;
+                if let Some((list, short)) = short_slices(&gather) {
+                    let [dst, kept, left_out] = [0, 1, 2].map(Buffer::Output);
+                    let buffers = [dst, kept, left_out, Buffer::Scratch, Buffer::Input(0)];
+                    let params = [
+                        bytes_of(&marking),
+                        bytes_of(&list),
+                        bytes_of(&counters),
+                        bytes_of(&short),
+                    ];
+                    let call = Call::new(&COMPACT, "move_kept", &buffers, &params);
+                    return self.launch(&call, items, BITS * short.units as usize);
+                }
                 let list = List { dtype: DType::I32, capacity, offset, strides: [4, 0] };
-                (Buffer::Scratch, list, core::slice::from_ref(&mask.len))
+                (Buffer::Scratch, list, core::slice::from_ref(&mask.len), Some(gather))
             }
         };
         let mut shape = Shape { rank: extents.len() as u32, ..Shape::default() };
         for (twin, &extent) in shape.extents.iter_mut().zip(extents.iter().rev()) {
             *twin = Divisor::new(extent);
         }
-        let (list, counters) = (list_params(&list), counters(plan.counts));
+        let list = list_params(&list);
         let buffers = [dst, Buffer::Output(1), Buffer::Output(2), Buffer::Scratch];
-        let params = [bytes_of(&marking), bytes_of(&shape), bytes_of(&list), bytes_of(&counters)];
+        let params = [bytes_of(&marking), bytes_of(&list), bytes_of(&counters), bytes_of(&shape)];
         let steps = BITS * extents.len().max(1);
-        self.launch(
-            &Call::new(&COMPACT, "list_kept", &buffers, &params),
-            layout.tiles * group,
-            steps,
-        )?;
-        let Kept::Slices(slices) = &plan.kept else { return Ok(()) };
-        self.gather_slices(
-            &slices.gather(slices.all(), 0..slices.capacity(), layout.positions)?,
-            Buffer::Scratch,
-        )
+        self.launch(&Call::new(&COMPACT, "list_kept", &buffers, &params), items, steps)?;
+        gather.map_or(Ok(()), |gather| self.gather_slices(&gather, Buffer::Scratch))
     }
 
     /// Sets `count + 1` words from `to` to the running sums of as many less one, `stride` apart from `from`.

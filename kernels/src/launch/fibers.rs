@@ -1,6 +1,7 @@
 //! The kernels' view of fibers, and of the order of their elements. See cl/fibers.cl and cl/keys.cl.
 
-use super::{Buffer, Call, Launcher, Queue};
+use super::lines::alignment;
+use super::{Buffer, Call, Launcher, Limits, Queue};
 use crate::params::{self, Divisor, FiberAxis, Keying, Nest};
 use clops_core::DType;
 use clops_core::plan::{Axis, Fibers, Order};
@@ -53,6 +54,15 @@ impl Source {
     }
 }
 
+impl Limits {
+    /// How many work-items may share each of so many `jobs` before the device is full: a power of two.
+    pub(super) fn spare_lanes(&self, jobs: usize) -> usize {
+        // The GPUs that have local memory of their own are the wide ones.
+        let items_per_core = if self.fast_local_memory { 1024 } else { 256 };
+        1 << (self.cores.saturating_mul(items_per_core) / jobs.max(1)).max(1).ilog2()
+    }
+}
+
 /// How teams share fibers.
 #[derive(Clone, Copy)]
 pub(super) struct Teams {
@@ -60,6 +70,8 @@ pub(super) struct Teams {
     /// The members of one: a power of two.
     pub lanes: usize,
     pub chunk_slots: usize,
+    /// The work-items of a group, which holds whole teams.
+    pub group: usize,
 }
 
 /// The quads that a fiber of `len` takes.
@@ -72,13 +84,18 @@ impl Teams {
         slots(len, self.by_columns).div_ceil(self.chunk_slots)
     }
 
+    /// Whether each dense quad of fibers along one axis starts at a multiple of its size.
+    fn are_aligned(&self, plan: &Fibers) -> bool {
+        let start =
+            plan.src[0].wrapping_add(plan.skipped.wrapping_mul(plan.onwards().src[0] as usize));
+        let (across, along) = (plan.across.iter(), plan.along.iter());
+        let others =
+            across.skip(self.by_columns.into()).chain(along.skip((!self.by_columns).into()));
+        alignment(others.map(|axis| axis.src[0] as usize).chain([start])) >= 4 * plan.dtype.size()
+    }
+
     /// `sinks` take the place of the plan's outputs.
-    pub fn params(
-        &self,
-        plan: &Fibers,
-        sinks: Option<[Sink; 2]>,
-        group: usize,
-    ) -> (Nest, params::Fibers) {
+    pub fn params(&self, plan: &Fibers, sinks: Option<[Sink; 2]>) -> (Nest, params::Fibers) {
         // The four tracks, from the planned ones and from a number of fibers.
         let tracks = |dst: usize, src: [usize; 2], number: usize, is_start: bool| {
             let outputs = sinks.map_or([dst, src[1]], |sinks| {
@@ -116,7 +133,7 @@ impl Teams {
             teams: (units * self.chunks(plan.len)) as u32,
             units: Divisor::new(units),
             log_lanes: self.lanes.ilog2(),
-            lane_shift: if self.by_columns { (group / self.lanes).ilog2() } else { 0 },
+            lane_shift: if self.by_columns { (self.group / self.lanes).ilog2() } else { 0 },
             chunk_slots: self.chunk_slots as u32,
             by_columns: self.by_columns.into(),
             width: beside.extent as u32,
@@ -129,6 +146,9 @@ impl Teams {
             has_dense_quads: (is_even && step.src[0] == plan.dtype.size() as isize).into(),
             ..params::Fibers::default()
         };
+        if fibers.has_dense_quads != 0 && self.are_aligned(plan) {
+            fibers.block_slots = if self.by_columns { plan.len } else { plan.len / 4 } as u32;
+        }
         for (twin, axis) in fibers.inner.iter_mut().zip(inner) {
             *twin = FiberAxis { extent: Divisor::new(axis.extent), stride: axis.src[0] as u32 };
         }
@@ -159,12 +179,11 @@ impl<Q: Queue> Launcher<Q> {
     pub(super) fn launch_teams(
         &mut self,
         call: &Call,
-        fibers: &params::Fibers,
+        (teams, fibers): (&Teams, &params::Fibers),
         effort: usize,
     ) -> Result<(), Q::Error> {
-        let (lanes, slots) =
-            (1 << fibers.log_lanes, slots(fibers.len as usize, fibers.by_columns != 0));
-        let steps = effort * slots.min(fibers.chunk_slots as usize).div_ceil(lanes);
-        self.launch(call, fibers.teams as usize * lanes, steps)
+        let slots = slots(fibers.len as usize, teams.by_columns).clamp(1, teams.chunk_slots);
+        let steps = effort * slots.div_ceil(teams.lanes);
+        self.launch_in(teams.group, call, fibers.teams as usize * teams.lanes, steps)
     }
 }

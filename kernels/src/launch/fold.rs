@@ -1,8 +1,8 @@
 //! Reduces fibers. A long one leaves a record for each chunk, and the records are reduced in turn.
 
 use super::fibers::{RECORD, Sink, Source, Teams, keying, slots};
-use super::{Buffer, Call, Launcher, NoKernel, Provider, Queue};
-use crate::params::{Seeking, Summing, Totalling};
+use super::{Buffer, Call, Launcher, NoKernel, Provider, Queue, STAGED_GROUP};
+use crate::params::{Divisor, Seeking, Summing, Totalling};
 use crate::program::{self, FOLD, FOLD_WIDE};
 use bytemuck::bytes_of;
 use clops_core::DType;
@@ -10,6 +10,12 @@ use clops_core::plan::{Fibers, Fold, Order, SUM_BLOCK};
 
 /// `TERMS` in cl/sums.cl.
 const TERMS: usize = 8;
+
+/// `AHEAD` in cl/fibers.cl, at its most.
+const AHEAD: usize = 4;
+
+/// The fibers that a work-item of `find_extreme_bytes` takes.
+const BLOCK: usize = 16;
 
 /// `RECORDED_POSITION` in cl/extremes.cl, and `RECORDED_SUM` in cl/sums.cl.
 const SECOND_FIELD: usize = 8;
@@ -92,19 +98,34 @@ impl<Q: Queue> Launcher<Q> {
     /// For results that do not depend on the order of the work.
     fn free_teams(&self, source: &Source) -> Teams {
         let by_columns = source.is_by_columns();
-        let (each, most) = if by_columns { (32, 32) } else { (8, usize::MAX) };
-        let wanted = slots(source.fibers.len, by_columns).div_ceil(each).next_power_of_two();
-        let lanes = wanted.min(most).min(self.limits.group);
-        Teams { by_columns, lanes, chunk_slots: (32 * lanes).max(SUM_BLOCK) }
+        let (group, slots) =
+            (self.limits.group.min(STAGED_GROUP), slots(source.fibers.len, by_columns));
+        let lanes_for = |each: usize| slots.div_ceil(each).next_power_of_two();
+        let units = source.fibers.count().div_ceil(if by_columns { 4 } else { 1 });
+        let wanted = self.limits.spare_lanes(units).min(lanes_for(AHEAD));
+        let (each, most) = if by_columns { (64, 32) } else { (32, group) };
+        let lanes = wanted.max(lanes_for(each)).min(most).min(group);
+        Teams { by_columns, lanes, chunk_slots: (each * lanes).max(SUM_BLOCK), group }
     }
 
     /// Also returns how many members share a block, as a power of two.
     fn block_teams(&self, source: &Source) -> (Teams, u32) {
-        let by_columns = source.is_by_columns();
+        let (by_columns, group) = (source.is_by_columns(), self.limits.group.min(STAGED_GROUP));
         let lanes_for = |len| slots(len, by_columns).div_ceil(TERMS).next_power_of_two();
         let (all, block) = (lanes_for(source.fibers.len), lanes_for(SUM_BLOCK));
-        let lanes = if all <= self.limits.group && !by_columns { all } else { all.min(block) };
-        (Teams { by_columns, lanes, chunk_slots: TERMS * lanes }, lanes.min(block).ilog2())
+        let lanes = if all <= group && !by_columns { all } else { all.min(block) };
+        (Teams { by_columns, lanes, chunk_slots: TERMS * lanes, group }, lanes.min(block).ilog2())
+    }
+
+    /// Whether `find_extreme_bytes` suits.
+    fn are_planes_of_bytes(&self, plan: &Fibers) -> bool {
+        let is_plain = plan.along.len() <= 1 && plan.skipped == 0 && plan.len <= SUM_BLOCK;
+        let is_byte = plan.dtype.size() == 1 && plan.dtype != DType::Bool;
+        is_plain
+            && is_byte
+            && self.whole_blocks
+            && plan.beside().src[0] == 1
+            && plan.suit_columns(BLOCK)
     }
 
     /// It may use the scratch buffer from byte `free`.
@@ -131,13 +152,23 @@ impl<Q: Queue> Launcher<Q> {
             };
             let either = value.or(position.map(|it| it.0)).unwrap_or(Sink::Planned(source.buffer));
             let sinks = [value.unwrap_or(either), position.map_or(either, |it| it.0)];
-            let (nest, fibers) = teams.params(&source.fibers, Some(sinks), self.limits.group);
+            let (mut nest, fibers) = teams.params(&source.fibers, Some(sinks));
+            let (plan, by_bytes) = (&source.fibers, self.are_planes_of_bytes(&source.fibers));
+            if by_bytes {
+                let line = plan.beside().extent.div_ceil(BLOCK);
+                nest.items = (plan.count() / plan.beside().extent * line) as u32;
+                nest.line = Divisor::new(line);
+            }
             let keying = keying(dtype, wanted.order);
             let buffers = [sinks[0].buffer(), sinks[1].buffer(), source.buffer];
             let params =
                 [bytes_of(&nest), bytes_of(&fibers), bytes_of(&keying), bytes_of(&seeking)];
+            if by_bytes {
+                let call = Call::new(&FOLD, "find_extreme_bytes", &buffers, &params);
+                return self.launch(&call, nest.items as usize, plan.len + BLOCK);
+            }
             let call = Call::new(program::fold(dtype), "find_extremes", &buffers, &params);
-            self.launch_teams(&call, &fibers, 2)?;
+            self.launch_teams(&call, (&teams, &fibers), 2)?;
             let Some((.., recorded)) = next else { return Ok(()) };
             (source, is_later) = (recorded, true);
         }
@@ -162,10 +193,10 @@ impl<Q: Queue> Launcher<Q> {
             };
             let (count, result_size) = ((count as f32).to_bits(), dtype.size() as u32);
             let summing = Summing { log_block, count, result_size };
-            let (nest, fibers) = teams.params(&source.fibers, Some([sink; 2]), self.limits.group);
+            let (nest, fibers) = teams.params(&source.fibers, Some([sink; 2]));
             let buffers = [sink.buffer(), source.buffer];
             let params = [bytes_of(&nest), bytes_of(&fibers), bytes_of(&summing)];
-            self.launch_teams(&Call::new(&FOLD, kernel, &buffers, &params), &fibers, 4)?;
+            self.launch_teams(&Call::new(&FOLD, kernel, &buffers, &params), (&teams, &fibers), 4)?;
             let Some((.., recorded)) = next else { return Ok(()) };
             (source, kernel) = (recorded, "sum_floats");
         }
@@ -190,13 +221,13 @@ impl<Q: Queue> Launcher<Q> {
                 count: count as u32,
                 result_size: dtype.size() as u32,
             };
-            let (nest, fibers) = teams.params(&source.fibers, Some([sink; 2]), self.limits.group);
+            let (nest, fibers) = teams.params(&source.fibers, Some([sink; 2]));
             let buffers = [sink.buffer(), source.buffer];
             let params = [bytes_of(&nest), bytes_of(&fibers), bytes_of(&totalling)];
             let effort = if count == 0 { 2 } else { 8 };
             self.launch_teams(
                 &Call::new(&FOLD_WIDE, "sum_integers", &buffers, &params),
-                &fibers,
+                (&teams, &fibers),
                 effort,
             )?;
             let Some((.., recorded)) = next else { return Ok(()) };
@@ -225,13 +256,13 @@ impl<Q: Queue> Launcher<Q> {
                 free,
             )?;
         }
-        let (nest, fibers) = teams.params(plan, None, self.limits.group);
+        let (nest, fibers) = teams.params(plan, None);
         let (summing, step) =
             (Summing { log_block, ..Summing::default() }, plan.onwards().dst as u32);
         let buffers = [Buffer::Output(0), source.buffer, Buffer::Scratch];
         let (kernel, buffers) =
             if is_long { ("write_shares", &buffers[..]) } else { ("softmax", &buffers[..2]) };
         let params = [bytes_of(&nest), bytes_of(&fibers), bytes_of(&summing), bytes_of(&step)];
-        self.launch_teams(&Call::new(&FOLD, kernel, buffers, &params), &fibers, 8)
+        self.launch_teams(&Call::new(&FOLD, kernel, buffers, &params), (&teams, &fibers), 8)
     }
 }

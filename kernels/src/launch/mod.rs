@@ -51,6 +51,7 @@ use clops_core::{Reduction, TensorInfo};
 pub const MAX_GROUP: usize = 256;
 
 /// A core holds more groups of this size, so some can load while others wait at their barrier.
+/// It is `TEAM_GROUP` in cl/fibers.cl.
 const STAGED_GROUP: usize = 128;
 
 /// What a device reports, as far as it shapes launches.

@@ -1,65 +1,123 @@
 //! Puts the best of each fiber in order. See cl/ranks.cl.
 
 use super::fibers::{Source, Teams, keying};
-use super::{Buffer, Call, Launcher, Limits, Queue};
-use crate::params::{Divisor, Merging, Passing, Runs};
+use super::{Buffer, Call, Launcher, Limits, Queue, STAGED_GROUP};
+use crate::params::{Contest, Divisor, Merging, Runs};
 use crate::program;
 use bytemuck::bytes_of;
 use clops_core::DType;
 use clops_core::plan::Order;
 
-/// `WAYS` in cl/ranks.cl.
+/// A merge takes at least so many runs at a time.
 const WAYS: usize = 16;
 
-/// An entry counts those before it in its chunk, so larger teams cost more for each element.
+/// The largest team of `sort_runs`, and so its largest k. Each member counts the others.
 const MOST_LANES: usize = 32;
 
-/// A work-item reads no more quads than this.
+/// A member of `sort_runs` reads no more quads than this.
 const MOST_QUADS: usize = 8;
+
+/// `ROOM` entries in cl/ranks.cl.
+const ROOM_BYTES: usize = 64;
+
+/// In elements. Shorter strands would not repay their launches.
+const SHORTEST_STRAND: usize = 8;
+const LONGEST_STRAND: usize = 256;
+
+/// Sorts `count` contestants of each fiber into runs, and merges those into the best `k`.
+#[derive(Clone, Copy)]
+struct Round {
+    teams: Teams,
+    count: usize,
+    k: usize,
+    /// The contestants that a team sorts.
+    span: usize,
+}
+
+impl Round {
+    /// For `sort_runs`, with `room` entries of local memory for each member.
+    fn bounded(count: usize, k: usize, room: usize, group: usize) -> Self {
+        let with = |lanes: usize| {
+            let quads = 1 << (room * lanes / k.max(1) / 4).clamp(1, MOST_QUADS).ilog2();
+            Teams {
+                by_columns: false,
+                lanes,
+                chunk_slots: lanes * quads,
+                group: group.min(STAGED_GROUP),
+            }
+        };
+        let most = MOST_LANES.min(group);
+        let mut options = (k.next_power_of_two().ilog2()..most.ilog2()).map(|log| with(1 << log));
+        let teams = options.find(|teams| teams.chunks(count) <= 1).unwrap_or(with(most));
+        Self { teams, count, k, span: 4 * teams.chunk_slots }
+    }
+
+    /// For `sort_contestants`.
+    fn one_each(count: usize, k: usize, group: usize) -> Self {
+        let lanes = count.min(group).next_power_of_two();
+        let teams = Teams { by_columns: false, lanes, chunk_slots: lanes, group };
+        Self { teams, count, k, span: lanes }
+    }
+
+    /// The entries of one fiber, in runs that cover `span` contestants each.
+    fn held(&self, span: usize) -> usize {
+        self.count / span * self.k.min(span) + self.k.min(self.count % span)
+    }
+
+    /// The entries of one fiber in the two places that launches take turns to write.
+    fn entries(&self) -> u64 {
+        let merged = if self.count > self.span { self.held(self.span * WAYS) } else { 0 };
+        self.held(self.span) as u64 + merged as u64
+    }
+}
 
 /// The best `k` of fibers of `len`.
 #[derive(Clone, Copy)]
 pub(super) struct Ranks {
-    teams: Teams,
-    k: usize,
-    len: usize,
+    /// The round that finds the best strands, with their length.
+    strands: Option<(Round, usize)>,
+    elements: Round,
+    is_bounded: bool,
     entry_bytes: usize,
 }
 
 impl Ranks {
-    /// Shorter fibers need no more room.
     pub fn new(dtype: DType, len: usize, k: usize, limits: &Limits) -> Self {
-        // `ROOM` and the size of `Entry` in cl/ranks.cl.
-        let (room, entry_bytes) = if dtype.size() == 8 { (4, 16) } else { (8, 8) };
-        let with = |lanes: usize| {
-            // With a bound, only the elements of `k` members can reach it.
-            let quads = (room * lanes / k.clamp(1, lanes) / 4).min(MOST_QUADS);
-            Teams { by_columns: false, lanes, chunk_slots: lanes * quads }
+        // The size of `Entry` in cl/ranks.cl.
+        Self::sized(if dtype.size() == 8 { 16 } else { 8 }, len, k, limits.group)
+    }
+
+    fn sized(entry_bytes: usize, len: usize, k: usize, group: usize) -> Self {
+        let is_bounded = k <= MOST_LANES.min(group);
+        // Both rounds then have about as many contestants.
+        let strand =
+            1 << (len / k.max(1)).saturating_mul(2).isqrt().clamp(1, LONGEST_STRAND).ilog2();
+        let strands = (!is_bounded && strand >= SHORTEST_STRAND)
+            .then(|| (Round::one_each(len.div_ceil(strand), k, group), strand));
+        let elements = match strands {
+            _ if is_bounded => Round::bounded(len, k, ROOM_BYTES / entry_bytes, group),
+            Some(_) => Round::one_each(k * strand, k, group),
+            None => Round::one_each(len, k, group),
         };
-        let most = MOST_LANES.min(limits.group);
-        let mut options = (0..most.ilog2()).map(|log| with(1 << log));
-        let teams = options.find(|teams| teams.chunks(len) <= 1).unwrap_or(with(most));
-        Self { teams, k, len, entry_bytes }
+        Self { strands, elements, is_bounded, entry_bytes }
     }
 
-    fn first_span(&self) -> usize {
-        4 * self.teams.chunk_slots
+    fn entries(&self) -> u64 {
+        self.strands.map_or(0, |(round, _)| round.entries()) + self.elements.entries()
     }
 
-    /// The entries of one fiber, in runs that cover `span` positions each.
-    fn held(&self, span: usize) -> usize {
-        self.len / span * self.k.min(span) + self.k.min(self.len % span)
-    }
-
-    /// The bytes of scratch memory for the runs of `fibers`.
+    /// The bytes of scratch memory for the runs of `fibers`, and of any shorter ones.
     pub fn bytes(&self, fibers: usize) -> u64 {
-        let span = self.first_span();
-        let merged = if self.len > span { self.held(span * WAYS) } else { 0 };
-        fibers as u64 * (self.held(span) as u64 + merged as u64) * self.entry_bytes as u64
+        // The need is greatest just before strands get longer.
+        let (k, group) = (self.elements.k, self.elements.teams.group);
+        let strand = self.strands.map_or(1, |(_, strand)| strand);
+        let lens = (SHORTEST_STRAND.ilog2()..=strand.ilog2()).map(|log| (k << (2 * log - 1)) - 1);
+        let shorter = lens.map(|len| Self::sized(self.entry_bytes, len, k, group).entries());
+        fibers as u64 * shorter.fold(self.entries(), u64::max) * self.entry_bytes as u64
     }
 
     pub fn takes_one_launch(&self) -> bool {
-        self.len <= self.first_span()
+        self.strands.is_none() && self.elements.count <= self.elements.span
     }
 }
 
@@ -73,31 +131,55 @@ pub(super) enum Ranked {
 }
 
 impl<Q: Queue> Launcher<Q> {
-    /// Uses the start of the scratch buffer, and returns the byte at which any entries then start.
+    /// Leaves out the keys below `lowest`. Uses the start of the scratch buffer, and returns the byte
+    /// at which any entries then start.
     pub(super) fn rank(
         &mut self,
         source: &Source,
-        (order, passing): (Order, Passing),
+        (order, lowest): (Order, u32),
         k: usize,
         ranked: Ranked,
     ) -> Result<usize, Q::Error> {
-        let (plan, program) = (&source.fibers, program::rank(source.fibers.dtype));
+        let plan = &source.fibers;
         if k == 0 || plan.len == 0 || plan.count() == 0 {
             return Ok(0);
         }
         let ranks = Ranks::new(plan.dtype, plan.len, k, &self.limits);
-        let (nest, fibers) = ranks.teams.params(plan, None, self.limits.group);
-        let second_start = plan.count() * ranks.held(ranks.first_span());
+        let mut contest = Contest { lowest, ..Contest::default() };
+        let mut free = 0;
+        if let Some((round, strand)) = ranks.strands {
+            let strands = Contest { quads: strand as u32 / 4, ..contest };
+            let start = self.play(source, order, (round, strands, false), (0, Ranked::Entries))?;
+            (contest.log_strand, contest.winners) = (strand.ilog2(), k as u32);
+            (contest.start, free) = (start as u32, plan.count() * round.entries() as usize);
+        }
+        let last = (ranks.elements, contest, ranks.is_bounded);
+        Ok(self.play(source, order, last, (free, ranked))? * ranks.entry_bytes)
+    }
+
+    /// Uses the scratch buffer from entry `free`, and returns the entry at which any results start.
+    fn play(
+        &mut self,
+        source: &Source,
+        order: Order,
+        (round, contest, is_bounded): (Round, Contest, bool),
+        (free, ranked): (usize, Ranked),
+    ) -> Result<usize, Q::Error> {
+        let (plan, program) = (&source.fibers, program::rank(source.fibers.dtype));
+        let Round { teams, count, k, span } = round;
+        let (nest, mut fibers) = teams.params(plan, None);
+        fibers.teams = (plan.count() * count.div_ceil(span)) as u32;
+        let places = [free, free + plan.count() * round.held(span)];
         let written = |span: usize, start: usize| {
             let (index_size, buffers) = match ranked {
-                Ranked::Outputs(size) if span >= plan.len => (size, [0, 1].map(Buffer::Output)),
+                Ranked::Outputs(size) if span >= count => (size, [0, 1].map(Buffer::Output)),
                 _ => (0, [Buffer::Scratch; 2]),
             };
             let runs = Runs {
                 k: k as u32,
                 span: span as u32,
                 longest: k.min(span) as u32,
-                held: ranks.held(span) as u32,
+                held: round.held(span) as u32,
                 start: start as u32,
                 index_size: index_size as u32,
                 steps: [plan.onwards().dst as u32, plan.onwards().src[1] as u32],
@@ -105,39 +187,50 @@ impl<Q: Queue> Launcher<Q> {
             (runs, [buffers[0], buffers[1], source.buffer, Buffer::Scratch])
         };
 
-        let (mut runs, buffers) = written(ranks.first_span(), 0);
-        let keying = keying(plan.dtype, order);
-        let params = [
-            bytes_of(&nest),
-            bytes_of(&fibers),
-            bytes_of(&keying),
-            bytes_of(&passing),
-            bytes_of(&runs),
-        ];
-        let effort = if k <= ranks.teams.lanes { 8 } else { 2 * ranks.teams.lanes };
-        self.launch_teams(
-            &Call::new(program, "sort_runs", &buffers[..3], &params),
-            &fibers,
-            effort,
-        )?;
-        while (runs.span as usize) < plan.len {
-            let (span, items) = (runs.span as usize, plan.count() * runs.held as usize);
+        let (mut runs, mut buffers) = written(span, free);
+        let (keying, contest) =
+            (keying(plan.dtype, order), Contest { count: count as u32, ..contest });
+        let (kernel, last, steps) = match is_bounded {
+            true => ("sort_runs", bytes_of(&contest.lowest), 2 * span / teams.lanes + teams.lanes),
+            false => {
+                ("sort_contestants", bytes_of(&contest), 4 + contest.quads as usize + span / 8)
+            }
+        };
+        if contest.winners == 0 {
+            // Nothing reads the scratch buffer then, and there may be none.
+            buffers[3] = source.buffer;
+        }
+        let params = [bytes_of(&nest), bytes_of(&fibers), bytes_of(&keying), bytes_of(&runs), last];
+        let call = Call::new(program, kernel, &buffers[..4 - usize::from(is_bounded)], &params);
+        self.launch_in(teams.group, &call, fibers.teams as usize * teams.lanes, steps)?;
+
+        while (runs.span as usize) < count {
+            let (span, entries) = (runs.span as usize, plan.count() * runs.held as usize);
+            let run_count = count.div_ceil(span);
+            let lanes = self.limits.spare_lanes(entries).min(run_count.next_power_of_two());
+            let lanes = lanes.min(MOST_LANES).min(self.limits.group);
+            let ways = WAYS.max(4 * lanes);
             let merging = Merging {
-                items: items as u32,
+                entries: entries as u32,
+                len: count as u32,
                 span: runs.span,
-                count: plan.len.div_ceil(span) as u32,
+                count: run_count as u32,
                 start: runs.start,
+                log_ways: ways.ilog2(),
+                log_lanes: lanes.ilog2(),
                 longest: Divisor::new(runs.longest as usize),
                 held: Divisor::new(runs.held as usize),
             };
-            let steps = WAYS.min(merging.count as usize) * (runs.longest.ilog2() as usize / 2 + 1);
-            let start = if runs.start == 0 { second_start } else { 0 };
-            let (merged, buffers) = written(span.saturating_mul(WAYS).min(plan.len), start);
+            let steps =
+                ways.min(run_count).div_ceil(lanes) * (runs.longest.ilog2() as usize / 2 + 1);
+            let start = places[usize::from(runs.start as usize == free)];
+            let (merged, buffers) = written(span.saturating_mul(ways).min(count), start);
             let params =
                 [bytes_of(&nest), bytes_of(&fibers), bytes_of(&merging), bytes_of(&merged)];
-            self.launch(&Call::new(program, "merge_runs", &buffers, &params), items, steps)?;
+            let call = Call::new(program, "merge_runs", &buffers, &params);
+            self.launch(&call, entries * lanes, steps)?;
             runs = merged;
         }
-        Ok(runs.start as usize * ranks.entry_bytes)
+        Ok(runs.start as usize)
     }
 }

@@ -3,7 +3,6 @@
 use super::fibers::Source;
 use super::ranks::{Ranked, Ranks};
 use super::{Launcher, Needs, Provider, Queue, compact, fold, sieve};
-use crate::params::Passing;
 use crate::program::{self, COMPACT, FILL, FOLD, GATHER, Program, RANK, SIEVE};
 use clops_core::plan::{Compaction, Detection, Kept, Ranking, Selecting, Suppression};
 
@@ -11,9 +10,8 @@ impl<Q: Queue> Selecting for Launcher<Q> {
     type Error = Q::Error;
 
     fn top_k(&mut self, plan: &Ranking) -> Result<(), Q::Error> {
-        let (all, ranked) =
-            (Passing { lowest: 0, highest: u32::MAX }, Ranked::Outputs(plan.index_type.size()));
-        self.rank(&Source::of(&plan.fibers), (plan.order, all), plan.k, ranked).map(drop)
+        let ranked = Ranked::Outputs(plan.index_type.size());
+        self.rank(&Source::of(&plan.fibers), (plan.order, 0), plan.k, ranked).map(drop)
     }
 
     fn compact(&mut self, plan: &Compaction) -> Result<(), Q::Error> {

@@ -5,7 +5,7 @@ use super::fibers::{Sink, Source, keying};
 use super::fold::Wanted;
 use super::ranks::{Ranked, Ranks};
 use super::{Buffer, Call, Launcher, Limits, Queue};
-use crate::params::{BoxTable, Counters, Detecting, Divisor, Listing, Passing, Sieving};
+use crate::params::{BoxTable, Counters, Detecting, Divisor, Listing, Sieving};
 use crate::program::SIEVE;
 use bytemuck::bytes_of;
 use clops_core::DType;
@@ -62,14 +62,13 @@ fn box_table(Sieve { boxes, .. }: &Sieve) -> BoxTable {
     }
 }
 
-fn passing(sieve: &Sieve, dtype: DType) -> Passing {
-    let key = |rank: i64| ((rank << keying(dtype, Order::LARGEST).shift) + (1 << 31)) as u32;
-    let ranks = if sieve.passing.is_empty() {
-        [1, 0]
-    } else {
-        [*sieve.passing.start(), *sieve.passing.end()]
-    };
-    Passing { lowest: key(ranks[0]), highest: key(ranks[1]) }
+/// A NaN's key is then below those of all scores that pass.
+const BY_SCORE: Order = Order { prefers_small: false, prefers_nan: false };
+
+/// The least key that passes. No score has the key `u32::MAX`.
+fn lowest_key(sieve: &Sieve, dtype: DType) -> u32 {
+    let key = (sieve.passing.start() << keying(dtype, BY_SCORE).shift) + (1 << 31);
+    key.try_into().unwrap_or(u32::MAX)
 }
 
 impl<Q: Queue> Launcher<Q> {
@@ -134,8 +133,8 @@ impl<Q: Queue> Launcher<Q> {
         let detecting = Detecting {
             anchors: anchors as u32,
             scores: scores as u32,
-            passing: passing(sieve, dtype),
-            keying: keying(dtype, Order::LARGEST),
+            lowest: lowest_key(sieve, dtype),
+            keying: keying(dtype, BY_SCORE),
             rows: list_params(&plan.rows),
             positions: list_params(&plan.anchors),
         };
@@ -159,7 +158,7 @@ impl<Q: Queue> Launcher<Q> {
     ) -> Result<(), Q::Error> {
         let (plan, table, group) = (&scores.fibers, box_table(sieve), self.limits.group);
         let start =
-            self.rank(scores, (Order::LARGEST, passing(sieve, plan.dtype)), k, Ranked::Entries)?;
+            self.rank(scores, (BY_SCORE, lowest_key(sieve, plan.dtype)), k, Ranked::Entries)?;
         let held = k.min(plan.len);
         (sieving.candidates, sieving.held) = (start as u32 / 4, held as u32);
         (sieving.most_kept, sieving.iou) = (sieve.most_kept as u32, sieve.iou.abs().to_bits());

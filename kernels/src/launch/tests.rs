@@ -181,3 +181,12 @@ fn work_items_cover_their_line() {
         assert_eq!(lines.tiles(1, 0, length), (dst + length).div_ceil(16) - dst / 16);
     }
 }
+
+/// A run may have shorter fibers than were configured, and then ranks them in other rounds.
+#[test]
+fn shorter_fibers_need_no_more_room_to_be_ranked() {
+    for (k, group) in [(5, 256), (33, 256), (40, 64), (300, 256)] {
+        let bytes = |len| ranks::Ranks::new(F32, len, k, &Limits { group, ..MALI }).bytes(1);
+        assert!((k..k << 11).map(bytes).is_sorted(), "k = {k}");
+    }
+}

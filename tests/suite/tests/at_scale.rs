@@ -164,6 +164,14 @@ fn at_scale_selections_match_the_cpu() -> Result<()> {
         for (dtype, len, k) in [(U8, long, 3), (F32, long / 2, 300), (F64, long / 4, long / 4)] {
             check(Box::new(Selected::new(TopK::largest(&dense(dtype, &[len]), 0, k, I32)?, 1)))?;
         }
+        // These rank strands first.
+        for (dtype, shape, axis) in [(I64, [2, long / 7], 1), (U8, [long / 7, 3], 0)] {
+            let smallest = TopK::smallest(&dense(dtype, &shape), axis, 33, I32)?;
+            check(Box::new(Selected::new(smallest, 1)))?;
+        }
+        let planes = dense(I8, &[2, 21, 75]);
+        check(Box::new(ArgReduce::min(&planes, &[1], U8)?.last_of_ties()))?;
+        check(Box::new(Reduce::new(&planes, Aggregate::Max, &[1])?))?;
         check(Box::new(Selected::new(NonZero::new(&dense(U8, &[9, long / 4]), long, I64)?, 0)))?;
         let (points, mask) = (dense(U8, &[long / 2, 3]), dense(Bool, &[long / 2]));
         check(Box::new(Selected::new(Compress::new(&points, &mask, 0, long / 2)?, 0)))?;
@@ -176,9 +184,10 @@ fn at_scale_selections_match_the_cpu() -> Result<()> {
                 0,
             )))?;
         }
-        let detect =
-            Detect::new(&dense(F16, &[6, boxes]), &DetectOptions::new().iou(0.1).most(boxes - 9))?;
-        check(Box::new(Selected::new(detect, 0)))?;
+        let options = DetectOptions::new().iou(0.1).most(boxes - 9);
+        for options in [options.clone(), options.score(9.9).candidates(33)] {
+            check(Box::new(Selected::new(Detect::new(&dense(F16, &[6, boxes]), &options)?, 0)))?;
+        }
     }
     Ok(())
 }
