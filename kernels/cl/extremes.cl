@@ -28,7 +28,7 @@ KERNEL find_extremes(global uchar *values, global uchar *indices, global const u
     uint rounds = rounds_of(&fibers, member), apart = 1u << fibers.log_lanes, slot = member.chunk * fibers.chunk_slots + member.member;
     /* A member meets the winner of a tie first. Until it has met all, its turns are slots. */
     if (seeking.takes_last) slot += (rounds * AHEAD - 1) * apart, apart = -apart;
-    Leaders best = {(uint4)(0), (uint4)(0), (uint4)(min(slot, last_slot(&fibers)))};
+    Leaders best = {(uint4)(0), (uint4)(0), (uint4)(slot)};
     ROLLED for (; rounds != 0; rounds--, slot += AHEAD * apart) {
         Keys keys[AHEAD];
         load_keys_ahead(keys, src, &fibers, keying, member, slot, apart);
@@ -36,9 +36,10 @@ KERNEL find_extremes(global uchar *values, global uchar *indices, global const u
             int4 wins = (keys[i].high > best.high) | IF_WIDE((keys[i].high == best.high) & (keys[i].low > best.low), 0);
             best.high = max(best.high, keys[i].high);
             best.low = select(best.low, keys[i].low, wins);
-            best.turn = select(best.turn, (uint4)(min(slot + i * apart, last_slot(&fibers))), wins);
+            best.turn = select(best.turn, (uint4)(slot + i * apart), wins);
         }
     }
+    best.turn = min(best.turn, (uint4)(last_slot(&fibers)));
     if (!fibers.by_columns) best.turn = min(4 * best.turn + QUAD, (uint4)(fibers.len - 1));
     if (!seeking.takes_last) best.turn = ~best.turn;
     FOR_EACH_EXCHANGE(turn, &fibers) {
