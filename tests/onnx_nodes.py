@@ -1,14 +1,17 @@
-"""Runs ONNX's own node tests, from the `onnx` package, through the command.
+"""Runs ONNX's own node tests, from the `onnx` package, as files through `clops run`.
+
+The operators are those of the table in docs/onnx.md. Cases of several nodes run on the first device only.
 
 usage: onnx_nodes.py CLOPS DEVICE...
 """
 
+import re
 import subprocess
 import sys
 import tempfile
 import warnings
-from collections import defaultdict
-from collections.abc import Iterable
+from collections import Counter, defaultdict
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
 
@@ -18,163 +21,103 @@ from numpy.typing import NDArray
 from onnx.backend.test.case.node import collect_testcases
 
 Array = NDArray[Any]
-Words = list[str | Array]
 
-TYPES = {"bool": "bool", "bfloat16": "bf16"} | {
-    f"{kind}{bits}": f"{kind[0]}{bits}" for kind in ("int", "uint", "float") for bits in (8, 16, 32, 64)
+TABLE = (Path(__file__).parents[1] / "docs/onnx.md").read_text().partition("| Kind |")[2].partition("\n\n")[0]
+OPERATORS = set(re.findall(r"`(\w+)`", TABLE))
+TYPES = {"bool", "bfloat16", *(f"float{bits}" for bits in (16, 32, 64))} | {
+    f"{kind}{bits}" for kind in ("int", "uint") for bits in (8, 16, 32, 64)
 }
-PLAIN = {"Floor": "floor", "Ceil": "ceil", "Round": "round"}
-# The rest of the operators that ONNX has a node for.
-OTHERS = [
-    "Cast",
-    "Concat",
-    "ConstantOfShape",
-    "DepthToSpace",
-    "DequantizeLinear",
-    "Expand",
-    "Gather",
-    "GatherND",
-    "Pad",
-    "QuantizeLinear",
-    "ScatterND",
-    "Slice",
-    "SpaceToDepth",
-    "Split",
-    "Tile",
-    "Transpose",
-]
+# ONNX fixes the result of all others to the bit.
+ROUNDED = {"Exp", "GlobalAveragePool", "ReduceMean", "ReduceSum", "Sigmoid", "Softmax"}
+# The forms that must be refused: by a pattern for the cases' names, the words of the refusal.
+REFUSED = {
+    r"quantizelinear_blocked": "no quantisation by blocks",
+    r"test_(basic_)?conv_|causal_conv": "only a 1×1 convolution",
+    r"test_pow": "only the one exponent 2",
+    r"resize_.*(linear|cubic)|tf_crop": "only nearest can run",
+}
+CPU_ONLY = re.compile("on (f64|bf16) has no OpenCL kernel")
 
 
-class OutOfScope(Exception):
+class LeftOut(Exception):
     pass
 
 
-def commas(values: Iterable[object]) -> str:
-    return ",".join(map(str, values))
-
-
-def quantisation(scale: Array, zero: Array | None, stored: Array) -> str:
-    if stored.dtype.itemsize != 1:
-        raise OutOfScope("quantisation is to 8 bits only")
-    if scale.size != 1:
-        raise OutOfScope("quantisation is per tensor only")
-    return f"--quant={scale.item()}:{0 if zero is None else zero.item()}"
-
-
-def slice_words(inputs: dict[int, Array]) -> Words:
-    starts, ends = inputs[1], inputs[2]
-    axes, steps = inputs.get(3, np.arange(len(starts))), inputs.get(4, np.ones_like(starts))
-    return [f"--range={a}={s}:{e}:{t}" for a, s, e, t in zip(axes, starts, ends, steps, strict=True)]
-
-
-def pad_words(inputs: dict[int, Array], mode: str) -> Words:
-    pads = np.zeros((2, inputs[0].ndim), int)
-    pads[:, inputs.get(3, slice(None))] = inputs[1].reshape(2, -1)
-    words: Words = [f"--pads={commas(f'{before}:{after}' for before, after in pads.T)}", f"--mode={mode}"]
-    return words + ([f"--value={inputs[2].item()}"] if 2 in inputs and mode == "constant" else [])
-
-
-def command(op: str, attributes: dict[str, Any], inputs: dict[int, Array], first: Array) -> Words:
-    """The command's words, in which an array stands for its file. `first` is the first output."""
-    x, axis, to = inputs[0], f"--axis={attributes.get('axis', 0)}", TYPES[first.dtype.name]
-    match op:
-        case "Cast":
-            return ["cast", x, "--to", to]
-        case "Concat":
-            return ["concat", *inputs.values(), axis]
-        case "ConstantOfShape":
-            value = onnx.numpy_helper.to_array(attributes["value"]).item()
-            return ["fill", "--shape", commas(x), "--type", to, f"--value={value}"]
-        case "DepthToSpace" | "SpaceToDepth":
-            name = "depth-to-space" if op == "DepthToSpace" else "space-to-depth"
-            order = attributes.get("mode", b"DCR").decode().lower()
-            return [name, x, f"--block={attributes['blocksize']}", f"--order={order}"]
-        case "DequantizeLinear":
-            return ["dequantize", x, quantisation(inputs[1], inputs.get(2), x), "--to", to]
-        case "QuantizeLinear":
-            return ["quantize", x, quantisation(inputs[1], inputs.get(2), first), "--to", to]
-        case "Expand":
-            return ["broadcast", x, "--shape", commas(inputs[1])]
-        case "Gather":
-            return ["gather", x, "--strict", "--indices", inputs[1], axis]
-        case "GatherND":
-            batch = f"--batch-axes={attributes.get('batch_dims', 0)}"
-            return ["gather-nd", x, "--strict", "--indices", inputs[1], batch]
-        case "Pad":
-            return ["pad", x, *pad_words(inputs, attributes.get("mode", b"constant").decode())]
-        case "ScatterND":
-            reduce = "--reduce=" + attributes.get("reduction", b"none").decode().replace("none", "update")
-            return ["scatter", x, "--strict", "--wrap-negative", "--indices", inputs[1], "--updates", inputs[2], reduce]
-        case "Slice":
-            return ["slice", x, *slice_words(inputs)]
-        case "Split":
-            return ["split", x, axis, *(["--sizes", commas(inputs[1])] if 1 in inputs else [])]
-        case "Tile":
-            return ["tile", x, "--repeats", commas(inputs[1])]
-        case "Transpose":
-            return ["transpose", x, *(["--perm", commas(attributes["perm"])] if "perm" in attributes else [])]
-        case _:
-            return [PLAIN[op], x]
-
-
-def run(clops: str, device: str, words: Words, expected: list[Array]) -> None:
-    with tempfile.TemporaryDirectory() as folder:
-        arguments = []
-        for number, word in enumerate(words):
-            arguments.append(word if isinstance(word, str) else f"{folder}/in{number}.npy")
-            if not isinstance(word, str):
-                np.save(arguments[-1], word)
-        outputs = [Path(folder, f"out{number}.npy") for number in range(len(expected))]
-        arguments += [f"--device={device}", *(f"--output={path}" for path in outputs)]
-        ran = subprocess.run([clops, *arguments], capture_output=True, text=True, check=False)
-        if ran.returncode != 0:
-            raise AssertionError(ran.stderr)
-        for path, wanted in zip(outputs, expected, strict=True):
-            found = np.load(path)
-            if wanted.dtype.name == "bfloat16":
-                found, wanted = found.view(wanted.dtype).astype(np.float32), wanted.astype(np.float32)
-            np.testing.assert_array_equal(found, wanted, strict=True)
-
-
 def as_array(value: Any) -> Array:
+    if isinstance(value, list) or value is None:
+        raise LeftOut("clops has no sequences or optionals")
     array = onnx.numpy_helper.to_array(value) if isinstance(value, onnx.TensorProto) else np.asarray(value)
     if array.dtype.name not in TYPES:
-        raise OutOfScope(f"clops has no type {array.dtype.name}")
+        raise LeftOut(f"clops has no type {array.dtype.name}")
     return array
+
+
+def compare(found: Array, wanted: Array, is_rounded: bool) -> None:
+    tolerance = {2: 1e-2, 4: 2e-6, 8: 1e-12}.get(wanted.itemsize, 0)
+    if wanted.dtype.name == "bfloat16":
+        found, wanted = found.view(wanted.dtype).astype(np.float32), wanted.astype(np.float32)
+    if is_rounded and wanted.dtype.kind == "f":
+        np.testing.assert_allclose(found, wanted, rtol=tolerance, atol=tolerance, strict=True)
+    else:
+        np.testing.assert_array_equal(found, wanted, strict=True)
+
+
+def run(clops: str, device: str, case: Any) -> None:
+    given, expected = ([as_array(value) for value in values] for values in case.data_sets[0])
+    with tempfile.TemporaryDirectory() as folder:
+        onnx.save(case.model, f"{folder}/model.onnx")
+        for number, array in enumerate(given):
+            np.save(f"{folder}/in{number}.npy", array)
+        flags = [*(f"-iin{it}.npy" for it in range(len(given))), *(f"-oout{it}.npy" for it in range(len(expected)))]
+        command = [str(Path(clops).resolve()), "run", "model.onnx", f"--device={device}", *flags]
+        ran = subprocess.run(command, cwd=folder, capture_output=True, text=True, check=False)
+        for pattern, words in REFUSED.items():
+            if re.search(pattern, case.name) and words in ran.stderr:
+                raise LeftOut(f"they are refused with '{words}'")
+        if device != "cpu" and CPU_ONLY.search(ran.stderr):
+            raise LeftOut(f"that type's arithmetic runs on the CPU only, and not on {device}")
+        assert ran.returncode == 0, ran.stderr
+        nodes = case.model.graph.node
+        for number, wanted in enumerate(expected):
+            compare(np.load(f"{folder}/out{number}.npy"), wanted, len(nodes) > 1 or nodes[0].op_type in ROUNDED)
 
 
 def main(clops: str, *devices: str) -> int:
     warnings.simplefilter("ignore")
-    passed: dict[str, int] = dict.fromkeys([*PLAIN, *OTHERS], 0)
+    cases = [it for it in collect_testcases() if it.model and {n.op_type for n in it.model.graph.node} <= OPERATORS]
+
+    def outcome(case: Any) -> Exception | None:
+        try:
+            for device in devices if len(case.model.graph.node) == 1 else devices[:1]:
+                run(clops, device, case)
+        except (LeftOut, AssertionError) as error:
+            return error
+        return None
+
+    passed: Counter[str] = Counter()
     left_out: dict[str, list[str]] = defaultdict(list)
     failures = 0
-    for case in collect_testcases():
-        if not case.model or not case.data_sets or "_expanded" in case.name:
-            continue
-        node, *others = case.model.graph.node
-        if others or node.op_type not in passed:
-            continue
-        try:
-            given, expected = ([as_array(value) for value in values] for values in case.data_sets[0])
-            places = [place for place, name in enumerate(node.input) if name]
-            attributes = {each.name: onnx.helper.get_attribute_value(each) for each in node.attribute}
-            words = command(node.op_type, attributes, dict(zip(places, given, strict=True)), expected[0])
-            for device in devices:
-                run(clops, device, words, expected)
-            passed[node.op_type] += 1
-        except OutOfScope as reason:
-            left_out[str(reason)].append(case.name)
-        except AssertionError as error:
-            print(f"FAILED {case.name}: {error}")
-            failures += 1
+    with ThreadPoolExecutor(2) as pool:
+        for case, error in zip(cases, pool.map(outcome, cases), strict=True):
+            if error is None:
+                passed[case.model.graph.node[0].op_type if len(case.model.graph.node) == 1 else "several nodes"] += 1
+            elif isinstance(error, LeftOut):
+                left_out[str(error)].append(case.name)
+            else:
+                print(f"FAILED {case.name}: {error}")
+                failures += 1
     for why, names in sorted(left_out.items()):
         print(f"left out, since {why}: {', '.join(names)}")
-    print(", ".join(f"{op} {count}" for op, count in passed.items()))
+    print(", ".join(f"{operator} {count}" for operator, count in sorted(passed.items())))
     print(
-        f"onnx {onnx.__version__}: {sum(passed.values())} node tests pass on {' and '.join(devices)},"
+        f"onnx {onnx.__version__}: {passed.total()} node tests pass on {' and '.join(devices)},"
         f" {failures} fail, and {sum(map(len, left_out.values()))} are left out"
     )
-    return int(failures > 0 or not devices or 0 in passed.values())
+    # ONNX has no case of a weighted sum.
+    untested = OPERATORS - set(passed) - {"Conv"}
+    if untested:
+        print(f"FAILED: no case passed for {', '.join(sorted(untested))}")
+    return int(failures > 0 or not devices or not OPERATORS or bool(untested))
 
 
 if __name__ == "__main__":

@@ -20,6 +20,8 @@ pub struct Builder {
     nodes: Vec<Node>,
     inputs: Vec<TensorInfo>,
     steps: usize,
+    /// Whether a run's inputs may be shorter than configured.
+    may_shrink: bool,
 }
 
 impl fmt::Debug for Builder {
@@ -33,7 +35,7 @@ impl Pipeline {
     pub fn builder() -> Builder {
         static NEXT: AtomicUsize = AtomicUsize::new(0);
         let id = NEXT.fetch_add(1, Ordering::Relaxed);
-        Builder { id, nodes: Vec::new(), inputs: Vec::new(), steps: 0 }
+        Builder { id, nodes: Vec::new(), inputs: Vec::new(), steps: 0, may_shrink: true }
     }
 }
 
@@ -128,9 +130,14 @@ impl Builder {
             let (expected, found) = (op.outputs().len(), N);
             self.check(name, Err(clops_core::Error::OutputCount { expected, found }))?;
         }
+        let mut folded = self.fold_selection(name, &*op, &inputs)?.into_iter();
         let values = core::array::from_fn(|output| {
-            let (kind, info) = (Kind::Selected(op.clone(), output), op.outputs()[output].clone());
-            Value { builder: self.id, node: self.push(name, kind, inputs.clone(), info) }
+            let (kind, inputs) = match folded.next() {
+                Some(bytes) => (Kind::Constant(bytes), Vec::new()),
+                None => (Kind::Selected(op.clone(), output), inputs.clone()),
+            };
+            let info = op.outputs()[output].clone();
+            Value { builder: self.id, node: self.push(name, kind, inputs, info) }
         });
         self.steps += 1;
         Ok(values)
@@ -159,7 +166,7 @@ impl Builder {
             if core::mem::replace(&mut is_taken[node], true) { self.copy(node) } else { Ok(node) }
         });
         let outputs = outputs.collect::<Result<_>>()?;
-        Pipeline::new(self.id, self.nodes, self.inputs, outputs)
+        Pipeline::new(self.id, self.nodes, self.inputs, outputs, self.may_shrink)
     }
 
     fn node(&self, value: Value) -> Result<usize> {
@@ -201,18 +208,41 @@ impl Builder {
         inputs: &[usize],
         info: &TensorInfo,
     ) -> Result<Option<Vec<u8>>> {
-        let sources = inputs.iter().map(|&input| &self.nodes[input]);
-        let views = sources.map(|source| Some(View::from_bytes(&source.info, source.constant()?)));
-        let Some(views) = views.collect::<Option<Vec<_>>>() else { return Ok(None) };
-        let read =
-            views.iter().fold(0usize, |sum, view| sum.saturating_add(view.info().buffer_bytes()));
-        if info.buffer_bytes() > read.max(MOST_GROWTH) {
-            return Ok(None);
-        }
+        let Some(views) = self.foldable(inputs, info) else { return Ok(None) };
         let (mut bytes, mut scratch) = (zeros(info.buffer_bytes())?, zeros(op.scratch_len())?);
         let outcome =
             op.run_with_scratch(&views, ViewMut::from_bytes(info, &mut bytes), &mut scratch);
         Ok((self.check(name, outcome)?.skipped == 0).then_some(bytes))
+    }
+
+    /// The same for each output of a selector, or nothing.
+    fn fold_selection(
+        &self,
+        name: &'static str,
+        op: &impl Selector,
+        inputs: &[usize],
+    ) -> Result<Vec<Vec<u8>>> {
+        let Some(views) = self.foldable(inputs, &op.outputs()[0]) else { return Ok(Vec::new()) };
+        let mut all = op
+            .outputs()
+            .iter()
+            .map(|info| zeros(info.buffer_bytes()))
+            .collect::<Result<Vec<_>>>()?;
+        let outputs = op.outputs().iter().zip(&mut all);
+        let mut outputs: Vec<_> =
+            outputs.map(|(info, bytes)| ViewMut::from_bytes(info, bytes)).collect();
+        self.check(name, op.run_views(&views, &mut outputs, &mut zeros(op.scratch_len())?))?;
+        Ok(all)
+    }
+
+    /// The inputs of a step that is to be folded.
+    fn foldable(&self, inputs: &[usize], output: &TensorInfo) -> Option<Vec<View<'_>>> {
+        let sources = inputs.iter().map(|&input| &self.nodes[input]);
+        let views = sources.map(|source| Some(View::from_bytes(&source.info, source.constant()?)));
+        let views = views.collect::<Option<Vec<_>>>()?;
+        let read =
+            views.iter().fold(0usize, |sum, view| sum.saturating_add(view.info().buffer_bytes()));
+        (output.buffer_bytes() <= read.max(MOST_GROWTH)).then_some(views)
     }
 
     fn copy(&mut self, node: usize) -> Result<usize> {
@@ -251,5 +281,18 @@ impl Builder {
             name,
         });
         self.nodes.len() - 1
+    }
+}
+
+/// A model computes with its tensors' shapes, and with the elements of its constants.
+#[cfg(feature = "onnx")]
+impl Builder {
+    pub(crate) fn with_fixed_lengths(self) -> Self {
+        Self { may_shrink: false, ..self }
+    }
+
+    pub(crate) fn constant_bytes(&self, value: Value) -> Option<(&TensorInfo, &[u8])> {
+        let node = &self.nodes[self.node(value).ok()?];
+        Some((&node.info, node.constant()?))
     }
 }

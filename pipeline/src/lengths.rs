@@ -31,6 +31,11 @@ impl Lengths {
         lengths
     }
 
+    /// For a pipeline that starts with its inputs, and needs each at its configured extent.
+    pub fn fixed(inputs: usize) -> Self {
+        Self { leaders: (0..inputs).collect(), fixed_by: (0..inputs).map(Some).collect() }
+    }
+
     fn leader(&self, mut input: usize) -> usize {
         while self.leaders[input] != input {
             input = self.leaders[input];

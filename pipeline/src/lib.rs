@@ -38,6 +38,8 @@ mod fuse;
 mod graph;
 mod layout;
 mod lengths;
+#[cfg(feature = "onnx")]
+pub mod onnx;
 mod operator;
 mod pass;
 mod pipeline;

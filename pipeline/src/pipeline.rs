@@ -36,6 +36,7 @@ impl Pipeline {
         mut nodes: Vec<Node>,
         inputs: Vec<TensorInfo>,
         outputs: Vec<usize>,
+        may_shrink: bool,
     ) -> Result<Self> {
         let readers = readers(&nodes, &outputs);
         let mut places = alloc::vec![None; nodes.len()];
@@ -44,7 +45,10 @@ impl Pipeline {
             .enumerate()
             .for_each(|(output, &node)| places[node] = Some(Place::Output(output)));
         let is_used = used(&nodes, &outputs, &readers);
-        let lengths = Lengths::of(&mut nodes, inputs.len(), |node| is_used[node]);
+        let lengths = match may_shrink {
+            true => Lengths::of(&mut nodes, inputs.len(), |node| is_used[node]),
+            false => Lengths::fixed(inputs.len()),
+        };
         let groups = groups(&nodes, &outputs, &readers);
 
         let mut last_read = alloc::vec![0; nodes.len()];

@@ -15,6 +15,7 @@ import frames
 import on_cpu
 import on_gpu
 import selecting
+import tails
 from workloads import WORKLOADS
 
 
@@ -84,6 +85,7 @@ def main() -> None:
     print_table(report["results"], WORKLOADS, on_gpu.PEERS if is_gpu else on_cpu.PEERS, options.rust)
     print_table(report["results"], frames.WORKLOADS, frames.ON_GPU if is_gpu else frames.ON_CPU, None)
     print_table(report["results"], selecting.WORKLOADS, selecting.ON_GPU if is_gpu else selecting.ON_CPU, None)
+    print_table(report["results"], tails.WORKLOADS, {} if is_gpu else tails.ON_CPU, None)
 
 
 if __name__ == "__main__":

@@ -1,7 +1,7 @@
 //! The command line, but for the operators' own arguments.
 
 use crate::target::Target;
-use crate::{bench, operate, precompile};
+use crate::{bench, operate, precompile, run};
 use clap::{Parser, Subcommand};
 use std::path::PathBuf;
 
@@ -23,6 +23,8 @@ pub enum Command {
     Operate(operate::Operation),
     /// Turn the head of a YOLO-style detector into boxes
     Detect(operate::detect::Options),
+    /// Run an ONNX model, or the part of it between named tensors
+    Run(run::Options),
     /// List the OpenCL devices, their limits, and what was passed over
     Devices {
         /// Print JSON

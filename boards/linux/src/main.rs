@@ -21,6 +21,7 @@ mod ending;
 mod files;
 mod operate;
 mod precompile;
+mod run;
 mod runner;
 mod session;
 mod stopwatch;
@@ -38,6 +39,7 @@ fn run(Cli { command, target }: Cli) -> Result<()> {
     match command {
         Command::Operate(operation) => operate::run(&operation, &target),
         Command::Detect(options) => operate::detect::run(&options, &target),
+        Command::Run(options) => run::run(&options, &target),
         Command::Devices { json } => devices::run(&target, json),
         Command::Check => Session::with(&target, check::run),
         Command::Bench(options) => bench::run(&target, &options),

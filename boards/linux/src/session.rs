@@ -76,7 +76,8 @@ impl Session {
         outputs: &mut [Array],
     ) -> Result<usize, Error> {
         use clops_driver::Error::{NoKernel, TooLarge};
-        let cpu = Processor::Cpu((outputs[0].bytes.len() / BYTES_PER_THREAD).clamp(1, all_cores()));
+        let bytes = outputs.iter().map(|output| output.bytes.len()).max().unwrap_or(0);
+        let cpu = Processor::Cpu((bytes / BYTES_PER_THREAD).clamp(1, all_cores()));
         let mut processor = self.device.clone().map_or(cpu.clone(), Processor::OpenCl);
         let mut run =
             |processor: &Processor| Runner::new(processor, pipeline, inputs, outputs)?.once();

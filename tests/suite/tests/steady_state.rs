@@ -6,7 +6,8 @@ use clops_core::DType;
 use clops_driver::{Device, Error};
 use clops_harness::cases::pipelines::{Drawn, draw};
 use clops_harness::random::Random;
-use clops_harness::{Case, HostTensor, cases};
+use clops_harness::workloads::yolov8_tail;
+use clops_harness::{Case, HostTensor, Piped, cases};
 use clops_pipeline::Pool;
 use clops_tests::layer::{self, Quirks};
 use clops_tests::{basic_cases, dense, device, effort, pipeline_case};
@@ -85,6 +86,9 @@ fn runs_allocate_nothing_create_nothing_and_stay_flat() -> Result<()> {
         all.push(generate(&mut Random::new(1, 50))?);
     }
     all.push(pipeline_case()?);
+    let tail = yolov8_tail([32, 32], true)?;
+    let codes = tail.inputs().iter().map(HostTensor::zeroed).collect();
+    all.push(Case::new(Piped::new(tail), codes));
     let (gpu, layered) = (device(), layer::open(Quirks::default())?);
     all.retain(|case| !matches!(case.op.on_device(&gpu), Err(Error::NoKernel { .. })));
     assert!(all.len() >= 25);

@@ -8,6 +8,7 @@ mod maker;
 mod selecting;
 mod standard;
 mod sweep;
+mod tails;
 mod views;
 
 pub use layouts::{FAMILY as LAYOUT, all as layouts};
@@ -15,4 +16,5 @@ pub use maker::{Work, Workload};
 pub use selecting::neighbours as selecting;
 pub use standard::all as standard;
 pub use sweep::all as sweep;
+pub use tails::{YOLOV8_TAIL, yolov8_tail};
 pub use views::all as views;

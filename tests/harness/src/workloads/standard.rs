@@ -116,5 +116,6 @@ pub fn all() -> Vec<Workload> {
     all.extend(super::chains::all());
     all.extend(super::frames::all());
     all.extend(super::selecting::all());
+    all.extend(super::tails::all());
     all
 }

@@ -1,0 +1,165 @@
+//! `clops run`: a cut of an ONNX model, on files.
+
+mod named;
+
+use crate::array::Array;
+use crate::files::{self, output_path};
+use crate::session::Session;
+use crate::target::Target;
+use crate::usage::wrong_usage;
+use anyhow::{Context, Result, ensure};
+use clap::Args;
+use clops_core::{Operator, Reverse, View};
+use clops_pipeline::onnx::{Cut, Error, Input, Model, Section};
+use named::{Named, in_order};
+use std::collections::HashSet;
+use std::io::{Write, stdout};
+use std::path::{Path, PathBuf};
+
+/// A larger input that decides a shape is data, such as scores whose sum is a k. The run waits for that.
+const LARGEST_SETTING: usize = 4096;
+
+#[derive(Args)]
+#[group(skip)]
+pub struct Options {
+    /// The .onnx file
+    #[arg(value_name = "MODEL")]
+    model: PathBuf,
+    /// A tensor to start from [default: the model's inputs]
+    #[arg(long, value_name = "NAME", allow_hyphen_values = true)]
+    from: Vec<String>,
+    /// A tensor to compute [default: the model's outputs]
+    #[arg(long, value_name = "NAME", allow_hyphen_values = true)]
+    until: Vec<String>,
+    /// A file for each input: by name, or in the order of --from and then of the model's inputs
+    #[arg(short, long, value_name = "[NAME=]FILE")]
+    input: Vec<PathBuf>,
+    /// A file for each output: by name, or in the order of --until or of the model's outputs
+    #[arg(short, long, value_name = "[NAME=]FILE", value_parser = output_path())]
+    output: Vec<PathBuf>,
+    /// Print one line for each pass
+    #[arg(long)]
+    explain: bool,
+}
+
+/// A file's name may stand for `--from` or `--until`.
+fn cut(
+    model: &Model,
+    options: &Options,
+    inputs: &[Named],
+    outputs: &[Named],
+) -> Result<Cut, Error> {
+    let (own, mut from) = (model.inputs(), options.from.clone());
+    // Files for all of the model's inputs are welcome, even if the cut needs only some.
+    if from.is_empty() && inputs.len() == own.len() && inputs.iter().all(|it| it.name.is_none()) {
+        from = own;
+    }
+    let mut from: Vec<_> = from.iter().map(String::as_str).collect();
+    for name in inputs.iter().filter_map(|input| input.name) {
+        from.extend((!from.contains(&name)).then_some(name));
+    }
+    let mut until: Vec<_> = options.until.iter().map(String::as_str).collect();
+    if until.is_empty() {
+        until = outputs.iter().map(|output| output.name).collect::<Option<_>>().unwrap_or_default();
+    }
+    model.cut(&from, &until)
+}
+
+/// The first section, and the arrays that it takes.
+fn build(cut: &Cut, paths: &[&Path]) -> Result<(Section, Vec<Array>)> {
+    let arrays = paths.iter().map(|path| files::read(path)).collect::<Result<Vec<_>>>()?;
+    let is_constant = |input: usize, array: &Array| {
+        cut.decides_shape(input) && array.bytes.len() <= LARGEST_SETTING
+    };
+    let inputs = arrays.iter().enumerate().map(|(input, array)| match is_constant(input, array) {
+        true => Input::constant(array.view()),
+        false => Input::tensor(&array.info),
+    });
+    let section = cut.build(&inputs.collect::<Vec<_>>()).map_err(|error| {
+        let is_at_fault =
+            |name: &String| matches!(&error, Error::Input { name: own, .. } if own == name);
+        match cut.inputs().iter().position(is_at_fault) {
+            Some(input) => anyhow::Error::from(error).context(paths[input].display().to_string()),
+            None => error.into(),
+        }
+    })?;
+    let taken = arrays.into_iter().enumerate().filter(|(input, array)| !is_constant(*input, array));
+    Ok((section, taken.map(|(_, array)| array).collect()))
+}
+
+fn explain(section: &Section) -> Result<()> {
+    let passes = section.pipeline().passes();
+    for (number, pass) in passes.iter().enumerate() {
+        let wait = section.wait().filter(|_| number + 1 == passes.len());
+        let wait = wait.map(|wait| format!("; then the run waits for {wait}"));
+        writeln!(stdout(), "{pass}{}", wait.unwrap_or_default())?;
+    }
+    Ok(())
+}
+
+/// Runs one section after another, and returns the last with its outputs.
+fn run_all(
+    session: &Session,
+    mut section: Section,
+    mut inputs: Vec<Array>,
+    explains: bool,
+) -> Result<(Section, Vec<Array>)> {
+    loop {
+        if explains {
+            explain(&section)?;
+        }
+        let pipeline = section.pipeline();
+        let mut outputs =
+            pipeline.outputs().iter().map(files::allocate).collect::<Result<Vec<_>>>()?;
+        let skipped = session.run(pipeline, &inputs, &mut outputs)?;
+        ensure!(
+            skipped == 0,
+            "{skipped} of the indices of a gather or a scatter are out of range; nothing was written"
+        );
+        let Some(wait) = section.wait() else { return Ok((section, outputs)) };
+        inputs.append(&mut outputs);
+        section = wait.resume(
+            &wait.awaited().iter().map(|&input| inputs[input].view()).collect::<Vec<_>>(),
+        )?;
+    }
+}
+
+fn stage_trimmed(
+    section: &Section,
+    outputs: &[Array],
+    output: usize,
+    path: &Path,
+) -> Result<files::Staged> {
+    if section.length(output).is_none() {
+        return files::stage_tensor(path, &outputs[output]);
+    }
+    let used = section.trimmed(output, &outputs.iter().map(Array::view).collect::<Vec<_>>())?;
+    let copy = Reverse::new(&used, &[])?;
+    let mut dense = files::allocate(copy.output())?;
+    copy.run_views(&[View::from_bytes(&used, &outputs[output].bytes)], dense.view_mut())?;
+    files::stage_tensor(path, &dense)
+}
+
+pub fn run(options: &Options, target: &Target) -> Result<()> {
+    let model_name = || options.model.display().to_string();
+    let model = Model::open(&options.model).with_context(model_name)?;
+    let (inputs, outputs) =
+        (Named::all(&model, &options.input), Named::all(&model, &options.output));
+    let cut = cut(&model, options, &inputs, &outputs).with_context(model_name)?;
+    let (sources, targets) =
+        (in_order(cut.inputs(), &inputs, "-i")?, in_order(cut.outputs(), &outputs, "-o")?);
+    let mut seen = HashSet::new();
+    if let Some(twice) =
+        targets.iter().find(|path| files::destination(path).is_ok_and(|file| !seen.insert(file)))
+    {
+        return Err(wrong_usage(format!("{} is named for two outputs", twice.display())));
+    }
+    let (first, arrays) = build(&cut, &sources)?;
+    let (last, results) =
+        Session::with(target, |session| run_all(session, first, arrays, options.explain))?;
+    let staged = targets
+        .iter()
+        .enumerate()
+        .map(|(output, path)| stage_trimmed(&last, &results, output, path));
+    staged.collect::<Result<Vec<_>>>()?.into_iter().try_for_each(files::Staged::commit)
+}

@@ -1,0 +1,149 @@
+//! Brings a cut's input from the form in which it is given to the one that the model declares.
+
+use super::graph::{Graph, Origin};
+use super::proto;
+use super::reason::{Result, short_list};
+use super::steps::Steps;
+use super::weights;
+use crate::Value;
+use alloc::vec::Vec;
+use clops_core::{DType, Dequantize, TableLookup, TensorInfo, View};
+use femtopb::Message;
+
+/// How one input of a cut is given.
+///
+/// A quantised input is dequantised, unless the model has 8-bit codes there itself. One of f16 or bf16
+/// is widened if the model has f32. Those steps fuse into the pass that reads the input.
+#[derive(Clone, Copy, Debug)]
+pub struct Input<'a>(Form<'a>);
+
+#[derive(Clone, Copy, Debug)]
+enum Form<'a> {
+    Tensor(&'a TensorInfo),
+    Blocked(&'a TensorInfo, usize),
+    Constant(View<'a>),
+}
+
+impl<'a> Input<'a> {
+    /// An input of each run, with any strides. Its shape is the same in all runs.
+    pub fn tensor(info: &'a TensorInfo) -> Self {
+        Self(Form::Tensor(info))
+    }
+
+    /// The same in an NPU's NC1HWC2: `[batch, blocks, .., channels in a block]` stands for
+    /// `[batch, channels, ..]`. The last block may be padded.
+    pub fn blocked(info: &'a TensorInfo, channels: usize) -> Self {
+        Self(Form::Blocked(info, channels))
+    }
+
+    /// Elements that are the same in all runs, which therefore do not take this input.
+    /// Give those so that [decide a shape](super::Cut::decides_shape).
+    pub fn constant(view: View<'a>) -> Self {
+        Self(Form::Constant(view))
+    }
+
+    /// What a run takes for it.
+    pub(super) fn taken(&self) -> Option<&'a TensorInfo> {
+        match self.0 {
+            Form::Tensor(info) | Form::Blocked(info, _) => Some(info),
+            Form::Constant(_) => None,
+        }
+    }
+
+    /// The model's `tensor`. `taken` gives the value of the run's next input.
+    pub(super) fn bind(
+        &self,
+        steps: &mut Steps,
+        graph: &Graph,
+        tensor: usize,
+        taken: impl FnOnce() -> Option<Value>,
+    ) -> Result<Value> {
+        let mut value = match self.0 {
+            Form::Constant(view) => steps.constant_from(view)?,
+            _ => taken().ok_or(clops_core::Error::NoInputs)?,
+        };
+        if let Form::Blocked(info, channels) = self.0 {
+            value = unblocked(steps, value, info, channels)?;
+        }
+        let declared = proto::ValueInfo::decode(graph.message(&graph.tensors[tensor].declared))?;
+        let declared = declared.kind.and_then(|kind| kind.tensor).unwrap_or_default();
+        if let Some(shape) = declared.shape {
+            let is_firm = matches!(graph.tensors[tensor].origin, Origin::Input);
+            check_shape(&steps.info(value)?, &short_list(shape.dims.iter())?, is_firm)?;
+        }
+        let dtype =
+            Some(declared.data_type.into()).filter(|&number| number != 0).map(weights::dtype);
+        converted(
+            steps,
+            value,
+            dtype.transpose()?.or(implied_codes(graph, tensor, &steps.info(value)?)),
+        )
+    }
+}
+
+fn unblocked(steps: &mut Steps, value: Value, info: &TensorInfo, channels: usize) -> Result<Value> {
+    let [batch, blocks, ref others @ .., block] = *info.shape() else {
+        refuse!("{info} has too few axes to be in blocks");
+    };
+    let room = blocks.saturating_mul(block);
+    if channels > room {
+        refuse!("{info} has room for {room} channels, not {channels}");
+    }
+    let last = info.rank() as i32 - 1;
+    let by_channel =
+        steps.transpose(value, &[0, 1, last].into_iter().chain(2..last).collect::<Vec<_>>())?;
+    let padded = steps.reshape(by_channel, &[&[batch, room], others].concat())?;
+    steps.first(padded, 1, channels)
+}
+
+/// What a model records of its inner tensors often keeps the extents of one export, so only their rank counts.
+fn check_shape(info: &TensorInfo, declared: &[proto::Dimension], is_firm: bool) -> Result {
+    if info.rank() != declared.len() {
+        refuse!("the model declares rank {}, but this is {info}", declared.len());
+    }
+    for (axis, (&found, declared)) in info.shape().iter().zip(declared).enumerate() {
+        if is_firm && declared.extent > 0 && declared.extent != found as i64 {
+            refuse!(
+                "the model declares extent {} on axis {axis}, but this is {info}",
+                declared.extent
+            );
+        }
+    }
+    Ok(())
+}
+
+/// The plain type of a quantised input that the model dequantises itself, for a model that declares none.
+fn implied_codes(graph: &Graph, tensor: usize, info: &TensorInfo) -> Option<DType> {
+    let dequantises = |node: usize| {
+        graph.nodes[node].inputs.first() == Some(&Some(tensor))
+            && graph.node(node).operator == "DequantizeLinear"
+    };
+    (info.quant().is_some() && (0..graph.nodes.len()).any(dequantises))
+        .then(|| codes_of(info.dtype()))
+}
+
+fn codes_of(quantised: DType) -> DType {
+    if quantised.is_signed() { DType::I8 } else { DType::U8 }
+}
+
+fn converted(steps: &mut Steps, value: Value, declared: Option<DType>) -> Result<Value> {
+    use DType::*;
+    match (steps.info(value)?.dtype(), declared) {
+        (QU8 | QI8, None | Some(F16 | BF16 | F32)) => {
+            steps.apply("dequantize", &[value], |infos| {
+                Dequantize::new(&infos[0], declared.unwrap_or(F32))
+            })
+        }
+        (found @ (QU8 | QI8), Some(codes)) if codes == codes_of(found) => {
+            let bytes: [u8; 256] = core::array::from_fn(|byte| byte as u8);
+            let same =
+                steps.constant_from(View::from_bytes(&TensorInfo::new(codes, &[256])?, &bytes))?;
+            steps.apply("look_up", &[value, same], |infos| TableLookup::new(&infos[0], &infos[1]))
+        }
+        (F16 | BF16, Some(F32)) => steps.cast(value, F32),
+        (found, Some(declared)) if found != declared => {
+            refuse!("the model declares {declared}, but this is {found}")
+        }
+        _ => Ok(value),
+    }
+}

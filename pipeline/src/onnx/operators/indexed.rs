@@ -1,0 +1,105 @@
+//! Gathers and scatters.
+
+use crate::Value;
+use crate::onnx::reason::{Result, natural};
+use crate::onnx::step::Step;
+use alloc::vec::Vec;
+use clops_core::*;
+
+/// The indices, with 0 in any rows that are not in use, so that those do not count as out of range.
+fn indices(step: &mut Step) -> Result<Value> {
+    let (indices, info) = (step.input(1)?, step.info(1)?);
+    let Some(counted) = step.counted(1) else { return Ok(indices) };
+    let rows = step.steps.positions(info.shape()[counted.axis], counted.axis, info.rank())?;
+    let is_used = step.steps.call(Function::Less, &[rows, counted.count])?;
+    let zero = step.steps.scalar(0u8, info.dtype())?;
+    step.steps.call(Function::Where, &[is_used, indices, zero])
+}
+
+pub fn gather(step: &mut Step) -> Result<Value> {
+    let (data, info, axis) = (step.input(0)?, step.info(0)?, step.axis(0)?);
+    let (picked, extent) = (step.info(1)?, info.shape()[axis] as i64);
+    let is_single =
+        picked.len() == 1 && !picked.dtype().is_float() && step.steps.is_constant(step.input(1)?);
+    // One constant index is a slice, which shares a pass with its neighbours.
+    if is_single && let Some(index) = step.number::<i64>(1)? {
+        if !(-extent..extent).contains(&index) {
+            refuse!("index {index} is out of range for axis {axis}, whose extent is {extent}");
+        }
+        let start = index.rem_euclid(extent);
+        let range = AxisRange::new(axis as i32, start, start + 1);
+        let slice = step.steps.apply("slice", &[data], |infos| Slice::new(&infos[0], &[range]))?;
+        return step.steps.reshape(
+            slice,
+            &[&info.shape()[..axis], picked.shape(), &info.shape()[axis + 1..]].concat(),
+        );
+    }
+    let indices = indices(step)?;
+    step.steps.gather(data, indices, axis)
+}
+
+pub fn gather_elements(step: &mut Step) -> Result<Value> {
+    let (inputs, axis) = ([step.input(0)?, step.input(1)?], step.axis(0)? as i32);
+    step.steps
+        .apply("gather_elements", &inputs, |infos| GatherElements::new(&infos[0], &infos[1], axis))
+}
+
+pub fn gather_nd(step: &mut Step) -> Result<Value> {
+    let (inputs, batch_axes) =
+        ([step.input(0)?, indices(step)?], natural(step.attributes.int_or("batch_dims", 0)?)?);
+    step.steps.apply("gather_nd", &inputs, |infos| GatherNd::new(&infos[0], &infos[1], batch_axes))
+}
+
+/// `None` is the mean.
+fn reduction(step: &Step) -> Result<Option<Reduction>> {
+    use Reduction::*;
+    let choices = [
+        ("none", Some(Update)),
+        ("add", Some(Add)),
+        ("mul", Some(Mul)),
+        ("min", Some(Min)),
+        ("max", Some(Max)),
+        ("mean", None),
+    ];
+    step.attributes.choice("reduction", &choices)
+}
+
+fn scatter_mean(step: &mut Step, tuples: Value) -> Result<Value> {
+    step.steps.apply("scatter_mean", &[step.input(0)?, tuples, step.input(2)?], |infos| {
+        Ok(ScatterMean::new(&infos[0], &infos[1], &infos[2])?.wrap_negative(true))
+    })
+}
+
+pub fn scatter_nd(step: &mut Step) -> Result<Value> {
+    let Some(reduction) = reduction(step)? else { return scatter_mean(step, step.input(1)?) };
+    step.steps.apply("scatter", &[step.input(0)?, step.input(1)?, step.input(2)?], |infos| {
+        Ok(Scatter::new(&infos[0], &infos[1], &infos[2], reduction)?.wrap_negative(true))
+    })
+}
+
+pub fn scatter_elements(step: &mut Step) -> Result<Value> {
+    let (indices, info, axis) = (step.input(1)?, step.info(1)?, step.axis(0)?);
+    if let Some(reduction) = reduction(step)? {
+        return step.steps.apply(
+            "scatter_elements",
+            &[step.input(0)?, indices, step.input(2)?],
+            |infos| {
+                Ok(ScatterElements::new(&infos[0], &infos[1], &infos[2], axis as i32, reduction)?
+                    .wrap_negative(true))
+            },
+        );
+    }
+    // A mean takes whole tuples: each update's own position, but for its index on the axis.
+    ScatterElements::new(&step.info(0)?, &info, &step.info(2)?, axis as i32, Reduction::Update)?;
+    let component = |(own, &extent): (usize, &usize)| {
+        if own == axis {
+            return Ok(indices);
+        }
+        let positions = step.steps.positions(extent, own, info.rank())?;
+        let typed = step.steps.cast(positions, info.dtype())?;
+        step.steps.broadcast(typed, info.shape())
+    };
+    let components = info.shape().iter().enumerate().map(component).collect::<Result<Vec<_>>>()?;
+    let tuples = step.steps.apply("stack", &components, |infos| Stack::new(infos.to_vec(), -1))?;
+    scatter_mean(step, tuples)
+}

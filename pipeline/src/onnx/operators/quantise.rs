@@ -1,0 +1,72 @@
+//! `QuantizeLinear` and `DequantizeLinear`, as the arithmetic that defines them.
+//!
+//! A model's codes are plain integers, and its scales are tensors. A pass fuses the steps.
+
+use super::entry::Preview;
+use crate::Value;
+use crate::onnx::reason::Result;
+use crate::onnx::step::Step;
+use crate::onnx::weights;
+use alloc::vec::Vec;
+use clops_core::{DType, Function, Round};
+
+pub const ATTRIBUTES: &[&str] = &["axis", "block_size", "output_dtype", "precision", "saturate"];
+
+pub fn preview(Preview { attributes, .. }: &Preview) -> Result {
+    if attributes.int_or("block_size", 0)? != 0 {
+        refuse!("clops has no quantisation by blocks");
+    }
+    match attributes.int_or("output_dtype", 0)? {
+        0 => Ok(()),
+        number => weights::dtype(number).map(drop),
+    }
+}
+
+fn named_type(step: &Step, attribute: &str) -> Result<Option<DType>> {
+    step.attributes.int(attribute)?.filter(|&number| number != 0).map(weights::dtype).transpose()
+}
+
+/// The scales or the zero points, in a shape that broadcasts to the data.
+fn parameter(step: &mut Step, input: usize, dtype: DType) -> Result<Value> {
+    let (data, own) = (step.info(0)?, step.info(input)?);
+    let mut shape = Vec::new();
+    if own.len() != 1 {
+        let axis = step.axis(1)?;
+        if own.shape() != [data.shape()[axis]] {
+            refuse!("input {input} is {own}, but axis {axis} has extent {}", data.shape()[axis]);
+        }
+        shape.extend((axis..data.rank()).map(|it| if it == axis { own.len() } else { 1 }));
+    }
+    let shaped = step.steps.reshape(step.input(input)?, &shape)?;
+    step.steps.cast(shaped, dtype)
+}
+
+fn with_zero_point(step: &mut Step, value: Value, function: Function) -> Result<Value> {
+    let real = step.steps.cast(value, DType::F32)?;
+    if step.optional(2).is_none() {
+        return Ok(real);
+    }
+    let zero_point = parameter(step, 2, DType::F32)?;
+    step.steps.call(function, &[real, zero_point])
+}
+
+pub fn quantize(step: &mut Step) -> Result<Value> {
+    let otherwise = named_type(step, "output_dtype")?.unwrap_or(DType::U8);
+    let to = step.info(2).map_or(otherwise, |zero_point| zero_point.dtype());
+    let of_scale = Some(step.info(1)?.dtype()).filter(|dtype| dtype.is_float());
+    let precision = named_type(step, "precision")?.or(of_scale).unwrap_or(DType::F32);
+    let operands = [step.steps.cast(step.input(0)?, precision)?, parameter(step, 1, precision)?];
+    let scaled = step.steps.call(Function::Div, &operands)?;
+    let whole = step.steps.apply("round", &[scaled], |infos| Round::new(&infos[0]))?;
+    let shifted = with_zero_point(step, whole, Function::Add)?;
+    // The cast saturates.
+    step.steps.cast(shifted, to)
+}
+
+pub fn dequantize(step: &mut Step) -> Result<Value> {
+    let to = named_type(step, "output_dtype")?.unwrap_or(step.info(1)?.dtype());
+    let operands =
+        [with_zero_point(step, step.input(0)?, Function::Sub)?, parameter(step, 1, DType::F32)?];
+    let real = step.steps.call(Function::Mul, &operands)?;
+    step.steps.cast(real, to)
+}

@@ -1,0 +1,97 @@
+//! The operators that sum or compare along axes.
+
+use super::entry::Preview;
+use super::shapes::product;
+use crate::Value;
+use crate::onnx::reason::Result;
+use crate::onnx::step::{Step, resolve_all};
+use alloc::vec::Vec;
+use clops_core::{Aggregate, ArgReduce, DType, Error, Function, Softmax, TensorInfo};
+
+pub const CONV: &[&str] = &["auto_pad", "dilations", "group", "kernel_shape", "pads", "strides"];
+
+pub fn reduce(step: &mut Step, aggregate: Aggregate) -> Result<Value> {
+    let (input, rank) = (step.input(0)?, step.info(0)?.rank());
+    let axes = match step.list("axes", 1)?.as_deref() {
+        None | Some([]) if step.attributes.flag("noop_with_empty_axes", false)? => {
+            return Ok(input);
+        }
+        None | Some([]) => (0..rank).collect(),
+        Some(axes) => resolve_all(axes, rank)?,
+    };
+    step.steps.reduce(input, aggregate, &axes, step.attributes.flag("keepdims", true)?)
+}
+
+pub fn pool(step: &mut Step, aggregate: Aggregate) -> Result<Value> {
+    let axes: Vec<_> = (2..step.info(0)?.rank()).collect();
+    step.steps.reduce(step.input(0)?, aggregate, &axes, true)
+}
+
+pub fn arg_reduce(
+    step: &mut Step,
+    name: &'static str,
+    make: fn(&TensorInfo, &[i32], DType) -> Result<ArgReduce, Error>,
+) -> Result<Value> {
+    let mut op = make(&step.info(0)?, &[step.axis(0)? as i32], DType::I64)?;
+    if step.attributes.flag("keepdims", true)? {
+        op = op.keep_axes()?;
+    }
+    if step.attributes.flag("select_last_index", false)? {
+        op = op.last_of_ties();
+    }
+    step.steps.apply(name, &[step.input(0)?], |_| Ok(op))
+}
+
+/// Before opset 13, it runs over the axis and all that follow it.
+pub fn softmax(step: &mut Step) -> Result<Value> {
+    let (info, is_flat) = (step.info(0)?, step.opset < 13);
+    let (axis, mut input) = (step.axis(if is_flat { 1 } else { -1 })?, step.input(0)?);
+    if is_flat {
+        let (outer, inner) = info.shape().split_at(axis);
+        input = step.steps.reshape(input, &[outer, &[product(inner)]].concat())?;
+    }
+    let shares =
+        step.steps.apply("softmax", &[input], |infos| Softmax::new(&infos[0], axis as i32))?;
+    step.steps.reshape(shares, info.shape())
+}
+
+fn check_weighted_sum(is_one: bool) -> Result {
+    if !is_one {
+        refuse!("only a 1×1 convolution with one output channel, and no strides or pads, can run");
+    }
+    Ok(())
+}
+
+fn are_one_per_channel(weights: &TensorInfo) -> bool {
+    matches!(weights.shape(), [1, _, kernel @ ..] if kernel.iter().all(|&extent| extent == 1))
+}
+
+pub fn preview_conv(Preview { attributes, stored }: &Preview) -> Result {
+    for (name, wanted) in [("kernel_shape", 1), ("strides", 1), ("pads", 0)] {
+        check_weighted_sum(attributes.ints(name)?.iter().flatten().all(|&it| it == wanted))?;
+    }
+    check_weighted_sum(attributes.int_or("group", 1)? == 1)?;
+    check_weighted_sum(
+        stored.iter().skip(1).take(1).flatten().all(|it| are_one_per_channel(&it.info)),
+    )
+}
+
+/// A `Conv` that passed its preview.
+pub fn weighted_sum(step: &mut Step) -> Result<Value> {
+    let (data, weights) = (step.info(0)?, step.info(1)?);
+    check_weighted_sum(are_one_per_channel(&weights))?;
+    if data.rank() != weights.rank() || data.shape()[1] != weights.shape()[1] {
+        refuse!("the weights {weights} do not fit {data}");
+    }
+    let working = if data.dtype().size() == 2 { DType::F32 } else { data.dtype() };
+    let factors =
+        [step.steps.cast(step.input(0)?, working)?, step.steps.cast(step.input(1)?, working)?];
+    let products = step.steps.call(Function::Mul, &factors)?;
+    let mut sum = step.steps.reduce(products, Aggregate::Sum, &[1], true)?;
+    if let Some(bias) = step.optional(2) {
+        let scalar = step.steps.reshape(bias, &[])?;
+        let bias = step.steps.cast(scalar, working)?;
+        sum = step.steps.call(Function::Add, &[sum, bias])?;
+    }
+    step.steps.cast(sum, data.dtype())
+}

@@ -1,0 +1,143 @@
+//! `Resize` and `Upsample` to the nearest position. Positions are computed in f32, as ONNX Runtime does.
+
+use super::entry::Preview;
+use crate::Value;
+use crate::graph::MAX_RANK;
+use crate::onnx::attributes::Attributes;
+use crate::onnx::reason::{Result, naturals};
+use crate::onnx::step::{Step, resolve_all};
+use crate::onnx::steps::Steps;
+use alloc::vec::Vec;
+
+/// The last four matter only to other modes.
+#[rustfmt::skip]
+pub const ATTRIBUTES: &[&str] = &[
+    "mode", "axes", "coordinate_transformation_mode", "keep_aspect_ratio_policy", "nearest_mode",
+    "antialias", "cubic_coeff_a", "exclude_outside", "extrapolation_value",
+];
+
+/// One axis, before and after.
+#[derive(Clone, Copy)]
+struct Stretch {
+    from: f32,
+    to: f32,
+    scale: f32,
+}
+
+/// Where a position of the output lies in the input.
+type Locate = fn(f32, Stretch) -> f32;
+
+const HALF_PIXEL: Locate = |x, it| (x + 0.5) / it.scale - 0.5;
+const ASYMMETRIC: Locate = |x, it| x / it.scale;
+
+fn locate(attributes: &Attributes) -> Result<Locate> {
+    let choices: [(_, Locate); 6] = [
+        ("half_pixel", HALF_PIXEL),
+        ("half_pixel_symmetric", |x, it| {
+            it.from / 2.0 * (1.0 - it.to / (it.scale * it.from)) + HALF_PIXEL(x, it)
+        }),
+        ("pytorch_half_pixel", |x, it| if it.to > 1.0 { HALF_PIXEL(x, it) } else { 0.0 }),
+        (
+            "align_corners",
+            |x, it| if it.to > 1.0 { x * (it.from - 1.0) / (it.to - 1.0) } else { 0.0 },
+        ),
+        ("asymmetric", ASYMMETRIC),
+        ("tf_half_pixel_for_nn", |x, it| (x + 0.5) / it.scale),
+    ];
+    attributes.choice("coordinate_transformation_mode", &choices)
+}
+
+fn nearest(attributes: &Attributes) -> Result<fn(f32) -> f32> {
+    let choices: [(_, fn(f32) -> f32); 4] = [
+        ("round_prefer_floor", |x| if x.fract() == 0.5 { x.floor() } else { x.round() }),
+        ("round_prefer_ceil", f32::round),
+        ("floor", f32::floor),
+        ("ceil", f32::ceil),
+    ];
+    attributes.choice("nearest_mode", &choices)
+}
+
+pub fn preview(Preview { attributes, .. }: &Preview) -> Result {
+    attributes.choice("mode", &[("nearest", ())])?;
+    locate(attributes).and(nearest(attributes)).map(drop)
+}
+
+/// The scale and the new extent for each of `extents`.
+fn targets(step: &Step, extents: &[usize]) -> Result<Vec<(f32, usize)>> {
+    let scales =
+        step.numbers(if step.opset < 11 { 1 } else { 2 })?.or(step.attributes.floats("scales")?);
+    let (scales, sizes) =
+        (scales.unwrap_or_default(), naturals(&step.list("sizes", 3)?.unwrap_or_default())?);
+    if scales.len() + sizes.len() != extents.len() || (!scales.is_empty() && !sizes.is_empty()) {
+        refuse!("it needs either a scale or a size for each of {} axes", extents.len());
+    }
+    if scales.iter().any(|scale: &f32| !scale.is_finite() || *scale <= 0.0) {
+        refuse!("its scales must be above 0");
+    }
+    if sizes.is_empty() {
+        return Ok(scales
+            .iter()
+            .zip(extents)
+            .map(|(&scale, &it)| (scale, (scale * it as f32) as usize))
+            .collect());
+    }
+    let ratios = sizes.iter().zip(extents).map(|(&size, &extent)| size as f32 / extent as f32);
+    let policies = [
+        ("stretch", None),
+        ("not_larger", ratios.clone().reduce(f32::min)),
+        ("not_smaller", ratios.clone().reduce(f32::max)),
+    ];
+    Ok(match step.attributes.choice("keep_aspect_ratio_policy", &policies)? {
+        Some(scale) => {
+            extents.iter().map(|&it| (scale, (scale * it as f32).round() as usize)).collect()
+        }
+        None => ratios.zip(sizes.iter().copied()).collect(),
+    })
+}
+
+pub fn resize(step: &mut Step) -> Result<Value> {
+    let (mut value, info) = (step.input(0)?, step.info(0)?);
+    let axes = step.attributes.ints("axes")?.unwrap_or_else(|| (0..info.rank() as i64).collect());
+    let axes = resolve_all(&axes, info.rank())?;
+    let extents: Vec<_> = axes.iter().map(|&axis| info.shape()[axis]).collect();
+    // Outer axes go last, as they then move whole rows.
+    for ((&axis, &from), (scale, to)) in
+        axes.iter().zip(&extents).zip(targets(step, &extents)?).rev()
+    {
+        if scale == 1.0 || (from, to) == (0, 0) {
+            continue;
+        }
+        if from == 0 {
+            refuse!("axis {axis} is empty, so it cannot grow");
+        }
+        let (locate, nearest) = match step.opset {
+            ..11 => {
+                (ASYMMETRIC, if scale < 1.0 { f32::ceil } else { f32::floor } as fn(f32) -> f32)
+            }
+            _ => (locate(&step.attributes)?, nearest(&step.attributes)?),
+        };
+        let stretch = Stretch { from: from as f32, to: to as f32, scale };
+        let source =
+            |x: usize| (nearest(locate(x as f32, stretch)) as i64).clamp(0, from as i64 - 1);
+        step.steps.reserve(to.saturating_mul(size_of::<i64>()))?;
+        value = pick(step.steps, value, axis, &(0..to).map(source).collect::<Vec<_>>())?;
+    }
+    Ok(value)
+}
+
+/// Takes these positions of an axis. Repeating each alike is a broadcast, which needs no pass of its own.
+fn pick(steps: &mut Steps, value: Value, axis: usize, sources: &[i64]) -> Result<Value> {
+    let mut shape = steps.info(value)?.shape().to_vec();
+    let factor = sources.len() / shape[axis];
+    let is_whole = factor > 0 && factor * shape[axis] == sources.len() && shape.len() < MAX_RANK;
+    if !is_whole || sources.iter().enumerate().any(|(x, &source)| source != (x / factor) as i64) {
+        let indices = steps.constant(&[sources.len()], sources)?;
+        return steps.gather(value, indices, axis);
+    }
+    shape.insert(axis + 1, 1);
+    let apart = steps.reshape(value, &shape)?;
+    shape[axis + 1] = factor;
+    let repeated = steps.broadcast(apart, &shape)?;
+    shape.splice(axis..axis + 2, [sources.len()]);
+    steps.reshape(repeated, &shape)
+}

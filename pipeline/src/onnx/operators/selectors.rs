@@ -1,0 +1,89 @@
+//! The operators that pick some of their input.
+
+use crate::Value;
+use crate::onnx::reason::{Result, natural};
+use crate::onnx::step::{Counted, Step, Tensor};
+use crate::onnx::steps::Steps;
+use alloc::vec::Vec;
+use clops_core::*;
+
+/// A result with its count. One that is known already just cuts the result short.
+fn counted(steps: &mut Steps, value: Value, axis: usize, count: Value) -> Result<Tensor> {
+    if steps.info(value)?.shape()[axis] == 0 {
+        Ok(value.into())
+    } else if steps.is_constant(count) {
+        Ok(steps.first(value, axis, natural(steps.numbers(count)?[0])?)?.into())
+    } else {
+        Ok(Tensor { value, counted: Some(Counted { axis, count }) })
+    }
+}
+
+/// Its results are sorted whether or not the node asks for that.
+pub fn top_k(step: &mut Step) -> Result<Vec<Value>> {
+    let Some(k) = step.number(1)?.or(step.attributes.int("k")?) else { refuse!("it lacks its k") };
+    let (k, axis) = (natural(k)?, step.axis(-1)? as i32);
+    let make = if step.attributes.flag("largest", true)? { TopK::largest } else { TopK::smallest };
+    let outputs: [_; 2] = step
+        .steps
+        .select("top_k", &[step.input(0)?], |infos| make(&infos[0], axis, k, DType::I64))?;
+    Ok(outputs.into())
+}
+
+/// Tuples `[capacity, rank]`, and their count.
+fn tuples(steps: &mut Steps, input: Value) -> Result<[Value; 2]> {
+    let [tuples, count, _] = steps.select("non_zero", &[input], |infos| {
+        NonZero::new(&infos[0], infos[0].len(), DType::I64)
+    })?;
+    Ok([tuples, count])
+}
+
+pub fn non_zero(step: &mut Step) -> Result<Tensor> {
+    let input = step.input(0)?;
+    let [tuples, count] = tuples(step.steps, input)?;
+    let by_axis = step.steps.transpose(tuples, &[1, 0])?;
+    counted(step.steps, by_axis, 1, count)
+}
+
+pub fn compress(step: &mut Step) -> Result<Tensor> {
+    let (mut data, mask, mask_info) = (step.input(0)?, step.input(1)?, step.info(1)?);
+    let mut axis = 0;
+    match step.attributes.int("axis")? {
+        Some(_) => axis = step.axis(0)?,
+        None => data = step.steps.reshape(data, &[step.info(0)?.len()])?,
+    }
+    if mask_info.rank() != 1 || mask_info.dtype() != DType::Bool {
+        refuse!("its condition is {mask_info}, and must be bools on one axis");
+    }
+    let (steps, extent) = (&mut *step.steps, |info: TensorInfo| info.shape()[axis]);
+    let len = extent(steps.info(data)?).min(mask_info.len());
+    let (data, mask) = (steps.first(data, axis, len)?, steps.first(mask, 0, len)?);
+    if steps.is_constant(mask) {
+        let [tuples, count] = tuples(steps, mask)?;
+        let positions = steps.reshape(tuples, &[len])?;
+        if let Tensor { value, counted: None } = counted(steps, positions, 0, count)? {
+            return Ok(steps.gather(data, value, axis)?.into());
+        }
+    }
+    let [kept, count, _] = steps.select("compress", &[data, mask], |infos| {
+        Compress::new(&infos[0], &infos[1], axis as i32, len)
+    })?;
+    counted(steps, kept, axis, count)
+}
+
+pub fn suppress(step: &mut Step) -> Result<Tensor> {
+    let boxes = step.info(0)?.shape().get(1).copied().unwrap_or(0);
+    let most = step.number::<i64>(2)?.unwrap_or(0).clamp(0, boxes as i64) as usize;
+    let mut options =
+        SuppressionOptions::new(most, step.number(3)?.unwrap_or(0.0)).index_type(DType::I64);
+    if let Some(score) = step.number(4)? {
+        options = options.score(score);
+    }
+    if step.attributes.flag("center_point_box", false)? {
+        options = options.centred();
+    }
+    let [rows, count] =
+        step.steps.select("suppress", &[step.input(0)?, step.input(1)?], |infos| {
+            NonMaxSuppression::new(&infos[0], &infos[1], &options)
+        })?;
+    counted(step.steps, rows, 0, count)
+}

@@ -1,0 +1,117 @@
+//! What an operator sees of the node that it translates.
+
+use super::attributes::Attributes;
+use super::reason::Result;
+use super::steps::Steps;
+use crate::Value;
+use alloc::vec::Vec;
+use clops_core::{Element, TensorInfo};
+use std::path::Path;
+
+/// Only the first `count` positions of `axis` are in use. The count is an i32 scalar.
+#[derive(Clone, Copy, PartialEq)]
+pub struct Counted {
+    pub axis: usize,
+    pub count: Value,
+}
+
+/// One of the model's tensors, in the pipeline.
+#[derive(Clone, Copy)]
+pub struct Tensor {
+    pub value: Value,
+    pub counted: Option<Counted>,
+}
+
+impl From<Value> for Tensor {
+    fn from(value: Value) -> Self {
+        Self { value, counted: None }
+    }
+}
+
+pub struct Step<'a> {
+    pub steps: &'a mut Steps,
+    pub attributes: Attributes<'a>,
+    pub opset: i64,
+    /// The model's path.
+    pub model: Option<&'a Path>,
+    pub inputs: Vec<Option<Tensor>>,
+    pub output_count: usize,
+}
+
+/// Counts a negative axis from the end.
+pub fn resolve(axis: i64, rank: usize) -> Result<usize> {
+    match usize::try_from(if axis < 0 { axis + rank as i64 } else { axis }) {
+        Ok(resolved) if resolved < rank => Ok(resolved),
+        _ => Err(clops_core::Error::Axis { axis, rank }.into()),
+    }
+}
+
+/// The same for several, which must differ.
+pub fn resolve_all(axes: &[i64], rank: usize) -> Result<Vec<usize>> {
+    let mut all = Vec::new();
+    for &axis in axes {
+        match resolve(axis, rank)? {
+            axis if all.contains(&axis) => Err(clops_core::Error::RepeatedAxis { axis })?,
+            axis => all.push(axis),
+        }
+    }
+    Ok(all)
+}
+
+impl Step<'_> {
+    pub fn optional(&self, input: usize) -> Option<Value> {
+        Some((*self.inputs.get(input)?)?.value)
+    }
+
+    pub fn counted(&self, input: usize) -> Option<Counted> {
+        (*self.inputs.get(input)?)?.counted
+    }
+
+    pub fn input(&self, input: usize) -> Result<Value> {
+        let Some(value) = self.optional(input) else { refuse!("it lacks input {input}") };
+        Ok(value)
+    }
+
+    pub fn all_inputs(&self) -> Result<Vec<Value>> {
+        (0..self.inputs.len().max(1)).map(|input| self.input(input)).collect()
+    }
+
+    pub fn info(&self, input: usize) -> Result<TensorInfo> {
+        self.steps.info(self.input(input)?)
+    }
+
+    /// The attribute `axis`, as an axis of the first input.
+    pub fn axis(&self, default: i64) -> Result<usize> {
+        resolve(self.attributes.int_or("axis", default)?, self.info(0)?.rank())
+    }
+
+    /// The elements of an optional input that the operator's entry lists as a setting.
+    pub fn numbers<T: Element>(&self, input: usize) -> Result<Option<Vec<T>>> {
+        self.optional(input).map(|value| self.steps.numbers(value)).transpose()
+    }
+
+    /// The same for an input of one element. An empty one counts as left out.
+    pub fn number<T: Element>(&self, input: usize) -> Result<Option<T>> {
+        match self.numbers(input)?.as_deref() {
+            None | Some([]) => Ok(None),
+            Some(&[number]) => Ok(Some(number)),
+            Some(all) => refuse!("input {input} has {} elements, and must have one", all.len()),
+        }
+    }
+
+    /// A list that older opsets give as an attribute, and newer ones as an input.
+    pub fn list(&self, attribute: &str, input: usize) -> Result<Option<Vec<i64>>> {
+        if self.optional(input).is_none() {
+            return self.attributes.ints(attribute);
+        }
+        if self.info(input)?.dtype().is_float() {
+            refuse!("its {attribute} must be integers");
+        }
+        self.numbers(input)
+    }
+
+    pub fn required_list(&self, attribute: &str, input: usize) -> Result<Vec<i64>> {
+        let Some(list) = self.list(attribute, input)? else { refuse!("it lacks its {attribute}") };
+        Ok(list)
+    }
+}

@@ -1,0 +1,150 @@
+//! Adds a cut's nodes to a pipeline, one by one.
+
+use super::attributes::Attributes;
+use super::graph::{Graph, Origin};
+use super::operators::{self, Entry, Preview, Rows, Translation};
+use super::reason::Result;
+use super::step::{Counted, Step, Tensor};
+use super::steps::Steps;
+use super::walk::Walk;
+use super::weights::Stored;
+use alloc::vec::Vec;
+
+/// Checks all that can be known of a node before any shape is.
+pub fn preview(walk: &Walk, number: usize) -> Result<&'static Entry> {
+    let (graph, message) = (&*walk.graph, walk.graph.node(number));
+    let (entry, node) = (operators::find(&message, graph.opset)?, &graph.nodes[number]);
+    if node.inputs.len() > entry.most_inputs {
+        refuse!("it has {} inputs, and takes at most {}", node.inputs.len(), entry.most_inputs);
+    }
+    let stored = node.inputs.iter().map(|input| input.map_or(Ok(None), |it| stored(walk, it)));
+    let attributes = Attributes::of(&message, entry.attributes)?;
+    (entry.preview)(&Preview { attributes, stored: stored.collect::<Result<_>>()? })?;
+    Ok(entry)
+}
+
+/// What the model stores for a tensor. Exporters also put weights in a node, or dequantise or cast them first.
+fn stored(walk: &Walk, mut tensor: usize) -> Result<Option<Stored<'_>>> {
+    let graph = &*walk.graph;
+    if let Some(node) = walk.producer(tensor)
+        && matches!(graph.node(node).operator, "DequantizeLinear" | "Cast" | "Identity")
+    {
+        tensor = graph.nodes[node].reads().next().unwrap_or(tensor);
+    }
+    Ok(match &graph.tensors[tensor].origin {
+        _ if walk.is_input[tensor] => None,
+        Origin::Stored(place) => Some(Stored::decode(graph.message(place))?),
+        &Origin::Node(node) if graph.node(node).operator == "Constant" => {
+            let value = graph.node(node).attributes.iter().next().and_then(Result::ok);
+            value.and_then(|value| Stored::decode(value.tensor).ok())
+        }
+        _ => None,
+    })
+}
+
+/// What a node must wait for.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Awaited {
+    /// The count of this tensor's rows.
+    Length(usize),
+    Elements(usize),
+}
+
+pub enum Outcome {
+    Added,
+    Waits(Vec<Awaited>),
+    /// An earlier node that it reads from waits, or was refused.
+    LacksInputs,
+}
+
+pub struct Translator<'a> {
+    pub walk: &'a Walk,
+    pub steps: Steps,
+    /// By their numbers in the graph.
+    pub tensors: Vec<Option<Tensor>>,
+}
+
+impl Translator<'_> {
+    /// A tensor that is in the pipeline already, or is stored. Only now are its weights read.
+    pub fn tensor(&mut self, number: usize) -> Result<Option<Tensor>> {
+        let graph: &Graph = &self.walk.graph;
+        let model = graph.path.as_deref();
+        if self.tensors[number].is_none() {
+            self.tensors[number] = match &graph.tensors[number].origin {
+                Origin::Stored(place) => {
+                    Some(self.steps.stored(graph.message(place), model)?.into())
+                }
+                Origin::Sparse(place) => {
+                    Some(self.steps.sparse(graph.message(place), model)?.into())
+                }
+                _ => None,
+            };
+        }
+        Ok(self.tensors[number])
+    }
+
+    pub fn add(&mut self, number: usize, entry: &Entry) -> Result<Outcome> {
+        let (walk, mut inputs) = (self.walk, Vec::new());
+        let (graph, node) = (&*walk.graph, &walk.graph.nodes[number]);
+        for input in &node.inputs {
+            inputs.push(match input.map(|input| self.tensor(input)).transpose()? {
+                Some(None) => return Ok(Outcome::LacksInputs),
+                given => given.flatten(),
+            });
+        }
+        let mut step = Step {
+            steps: &mut self.steps,
+            attributes: Attributes::of(&graph.node(number), entry.attributes)?,
+            opset: graph.opset,
+            model: graph.path.as_deref(),
+            inputs,
+            output_count: node.outputs.len(),
+        };
+        let numbered =
+            || node.inputs.iter().enumerate().filter_map(|(it, &tensor)| Some((it, tensor?)));
+        let with_rows: Vec<_> =
+            numbered().filter(|&(input, _)| step.counted(input).is_some()).collect();
+        let mut awaited: Vec<_> = numbered()
+            .filter(|(input, _)| entry.settings.contains(input))
+            .filter(|&(input, _)| {
+                step.optional(input).is_some_and(|it| !step.steps.is_constant(it))
+            })
+            .map(|(_, tensor)| Awaited::Elements(tensor))
+            .collect();
+        let counted = if awaited.is_empty() { follow_rows(&step, entry)? } else { None };
+        if counted.is_none() {
+            awaited.extend(with_rows.iter().map(|&(_, tensor)| Awaited::Length(tensor)));
+        }
+        if !awaited.is_empty() {
+            return Ok(Outcome::Waits(awaited));
+        }
+        let with_count = |value| Tensor { value, counted };
+        let outputs = match entry.translation {
+            Translation::One(translate) => alloc::vec![with_count(translate(&mut step)?)],
+            Translation::Several(translate) => {
+                translate(&mut step)?.into_iter().map(with_count).collect()
+            }
+            Translation::Counted(translate) => alloc::vec![translate(&mut step)?],
+        };
+        if node.outputs.len() > outputs.len() {
+            refuse!("it has {} outputs, and makes {}", node.outputs.len(), outputs.len());
+        }
+        for (number, tensor) in node.outputs.iter().zip(outputs) {
+            if let Some(number) = number.filter(|&number| !walk.is_input[number]) {
+                self.tensors[number] = Some(tensor);
+            }
+        }
+        Ok(Outcome::Added)
+    }
+}
+
+/// Where a node's outputs have their rows, if its inputs have some and it need not wait for their count.
+fn follow_rows(step: &Step, entry: &Entry) -> Result<Option<Counted>> {
+    let mut all = (0..step.inputs.len()).filter_map(|input| Some((input, step.counted(input)?)));
+    match all.next() {
+        Some((input, Counted { axis, count })) if all.all(|(_, other)| other.count == count) => {
+            Ok((entry.rows)(step, Rows { input, axis })?.map(|axis| Counted { axis, count }))
+        }
+        _ => Ok(None),
+    }
+}
