@@ -86,6 +86,12 @@ KERNEL find_extreme_bytes(global uchar *values, global uchar *indices, global co
         uint4 block = read_block(src, at.x, 0, count);
         UNROLL for (uint byte = 0; byte < 4; byte++) best[byte] = max(best[byte], (block << (24 - 8 * byte) & 0xff000000u) ^ (position ^ flip));
     }
+    if (count == 16 && seeking.value_size == 0 && seeking.index_size == 1 && fibers.steps[2] == 1 && at.z % 16 == 0) {
+        uint4 positions = (uint4)(0);
+        UNROLL for (uint byte = 0; byte < 4; byte++) positions |= ((best[byte] ^ flip) & 0xff) << 8 * byte;
+        store_unit(indices + at.z, 16, positions);
+        return;
+    }
     ROLLED for (; count != 0; count = sub_sat(count, 4u), at += 4 * four(fibers.steps)) {
         uint4 won = (uint4)(best[0].x, best[1].x, best[2].x, best[3].x) ^ flip;
         UNROLL for (uint byte = 0; byte < 4; byte++) best[byte] = best[byte].yzwx;

@@ -46,6 +46,9 @@ INLINE bool overlap_too_much(float4 a, float4 b, uint threshold) {
     float2 shared = fmin(a.zw, b.zw) - fmax(a.xy, b.xy);
     if (!(shared.x > 0.0f && shared.y > 0.0f)) return false;
     float area = shared.x * shared.y, both = (a.z - a.x) * (a.w - a.y) + (b.z - b.x) * (b.w - b.y);
+    /* The exact division is long. A product decides, unless it is close or far from the ordinary floats. */
+    float most = as_float(threshold) * (both - area);
+    if (as_float(threshold) > 1e-6f && most > 1e-30f && fabs(area - most) > most * 1e-6f) return area > most;
     /* As bits, a negative number or a NaN is above infinity. */
     uint iou = divide_floats(as_uint(area), as_uint(both - area));
     return iou > threshold && iou <= INFINITE;
@@ -90,8 +93,10 @@ KERNEL keep_boxes(global uint *scratch, global uchar *left_out, global const uch
         }
         barrier(CLK_LOCAL_MEM_FENCE);
         if (kept == sieving.most_kept || next == count || classes[next] == NOWHERE) break;
+        float4 winner = boxes[next];
+        uint class = classes[next];
         ROLLED for (uint i = next + 1 + lane_number(); i < count && classes[i] != NOWHERE; i += lane_count()) {
-            if (classes[i] == classes[next] && overlap_too_much(boxes[next], boxes[i], sieving.iou)) {
+            if (classes[i] == class && overlap_too_much(winner, boxes[i], sieving.iou)) {
                 classes[i] = STRUCK;
                 atomic_or(&struck[i / 32], 0x80000000u >> i % 32);
             }
