@@ -186,6 +186,10 @@ impl<'a, T: Storage, S: Storage> Cpu<'a, T, S> {
 impl<T: Storage, S: Storage> Executor for Cpu<'_, T, S> {
     type Error = Error;
 
+    fn prefers_pieces(&self) -> bool {
+        true
+    }
+
     fn prefers_tables(&self) -> bool {
         !has_vectors()
     }

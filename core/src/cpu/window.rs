@@ -51,6 +51,10 @@ impl<T: Storage> Executor for Window<'_, T> {
         self.cpu.prefers_tables()
     }
 
+    fn prefers_pieces(&self) -> bool {
+        self.cpu.prefers_pieces()
+    }
+
     fn copy(&mut self, plan: &Copy) -> Result {
         // The sources stay together, except in the one or two blocks that an end cuts through.
         self.bounds.blocks(&plan.nest, plan.split, &mut |block, is_whole| {

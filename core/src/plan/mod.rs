@@ -72,6 +72,11 @@ pub trait Executor {
         true
     }
 
+    /// Whether a pass over joined tensors is faster as a simpler pass for each of them.
+    fn prefers_pieces(&self) -> bool {
+        false
+    }
+
     fn copy(&mut self, plan: &Copy) -> Result<(), Self::Error>;
     fn fill(&mut self, plan: &Fill) -> Result<(), Self::Error>;
     fn round(&mut self, plan: &Map, rounding: Rounding) -> Result<(), Self::Error>;

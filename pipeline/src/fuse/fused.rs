@@ -24,6 +24,8 @@ pub(super) struct Fused {
     pub guards: Vec<Guard>,
     pub constants: Vec<u8>,
     pub written: Region,
+    /// Simpler passes that write the same output between them, if there are any.
+    pub pieces: Vec<Fused>,
 }
 
 impl Fused {
@@ -87,6 +89,13 @@ impl Rule for Fused {
     ) -> Result<(), E::Error> {
         if output.is_empty() {
             return Ok(());
+        }
+        // A piece keeps the extents that it was built with.
+        if !self.pieces.is_empty()
+            && executor.prefers_pieces()
+            && output.shape() == self.output.shape()
+        {
+            return self.pieces.iter().try_for_each(|piece| piece.lower(inputs, output, executor));
         }
         let space = self.space(inputs, output);
         let is_plain = self.inputs.len() == 1 && self.guards.is_empty();

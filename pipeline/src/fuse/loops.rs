@@ -27,15 +27,39 @@ pub(super) struct Split {
     lead: usize,
 }
 
+/// An axis of the output, and the first position on it past one input of a join.
+pub(super) type Seam = (usize, usize);
+
+/// Every position of each axis.
+pub(super) fn all_of(shape: &[usize]) -> Vec<Range<usize>> {
+    shape.iter().map(|&extent| 0..extent).collect()
+}
+
 impl Loops {
     pub fn over(shape: &[usize]) -> Self {
+        Self::over_part(shape, &all_of(shape))
+    }
+
+    pub fn over_part(shape: &[usize], part: &[Range<usize>]) -> Self {
         let mut loops = Self::default();
-        for (axis, &extent) in shape.iter().enumerate().filter(|(_, extent)| **extent > 1) {
-            loops.output[axis] = Linear::of_loop(loops.extents.len());
-            loops.extents.push(extent);
-            loops.axes.push(Some(axis));
+        for (axis, range) in part.iter().enumerate() {
+            loops.output[axis] = Linear::constant(range.start as i64);
+            if range.len() > 1 {
+                loops.output[axis].steps[loops.extents.len()] = 1;
+                loops.extents.push(range.len());
+                loops.axes.push((range.len() == shape[axis]).then_some(axis));
+            }
         }
         loops
+    }
+
+    /// Where `index` reaches `end`, if it rises with one axis of the output alone.
+    pub fn seam(&self, index: Linear, end: i64) -> Option<Seam> {
+        let mut moving = index.steps.iter().enumerate().filter(|(_, step)| **step != 0);
+        let (number, &step) = moving.next().filter(|_| moving.next().is_none())?;
+        let axis = self.output.iter().position(|it| it.steps == Linear::of_loop(number).steps)?;
+        let before = usize::try_from(end - index.start).ok()?.div_ceil(usize::try_from(step).ok()?);
+        (before < self.extents[number]).then(|| (axis, self.output[axis].start as usize + before))
     }
 
     /// A split that may keep `rest` within `0..base`, if there is one that wastes little.

@@ -6,6 +6,7 @@
 mod fused;
 mod linear;
 mod loops;
+mod pieces;
 mod registers;
 mod table;
 mod trace;
@@ -16,7 +17,8 @@ use alloc::collections::BinaryHeap;
 use alloc::sync::Arc;
 use alloc::vec::Vec;
 use clops_core::plan::{Fusion, Others};
-use trace::{Obstacle, trace};
+use fused::Fused;
+use trace::{Obstacle, Traced, trace};
 
 /// The most steps that are tried for one pass. It keeps building linear in the number of steps.
 const MOST_TRIED: usize = 64;
@@ -105,6 +107,7 @@ pub(crate) fn groups(nodes: &[Node], outputs: &[usize], readers: &[Vec<usize>]) 
 /// The largest pass found that ends with `root`, unless that is better run by its own operator.
 fn fuse(nodes: &[Node], root: usize, readers: &[Vec<usize>], is_stored: &[bool]) -> Option<Group> {
     let (mut members, mut best) = (Vec::new(), None);
+    let whole = loops::all_of(nodes[root].info.shape());
     // Later nodes come first, so a node's readers are settled before it is.
     let (mut candidates, mut misses, mut previous) = (BinaryHeap::from([root]), 0, None);
     for _ in 0..MOST_TRIED {
@@ -122,7 +125,7 @@ fn fuse(nodes: &[Node], root: usize, readers: &[Vec<usize>], is_stored: &[bool])
             break;
         };
         members.push(candidate);
-        match trace(nodes, &members) {
+        match trace(nodes, &members, &whole, &[]) {
             Ok(traced) => (best, misses) = (Some((traced, members.len())), 0),
             Err(Obstacle::Limit) if misses < PATIENCE => misses += 1,
             Err(Obstacle::Limit) => break,
@@ -141,12 +144,9 @@ fn fuse(nodes: &[Node], root: usize, readers: &[Vec<usize>], is_stored: &[bool])
         || (is_formula && nodes[root].inputs.len() > 1);
     members.truncate(len);
     gains.then(|| {
-        let (fused, reads) = traced;
-        Group {
-            work: Work::Operator(Arc::new(table::tabulated(fused))),
-            node: root,
-            reads,
-            members,
-        }
+        let Traced { fused, reads, seams } = traced;
+        let pieces = pieces::pieces(nodes, &members, &reads, &seams);
+        let fused = Fused { pieces, ..table::tabulated(fused) };
+        Group { work: Work::Operator(Arc::new(fused)), node: root, reads, members }
     })
 }

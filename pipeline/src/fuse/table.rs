@@ -85,6 +85,7 @@ fn tabulate(fused: &Fused, first: usize) -> Option<(usize, Stage, Linear, Vec<u8
         guards: Vec::new(),
         written: Region::default(),
         untabulated: None,
+        pieces: Vec::new(),
         loops,
         stages,
         constants,

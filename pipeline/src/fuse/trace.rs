@@ -3,7 +3,7 @@
 use super::Read;
 use super::fused::Fused;
 use super::linear::{Linear, Position};
-use super::loops::{Bound, Loops, Split};
+use super::loops::{Bound, Loops, Seam, Split};
 use super::registers::share_places;
 use crate::graph::{Kind, Node};
 use alloc::vec::Vec;
@@ -11,6 +11,7 @@ use clops_core::DType;
 use clops_core::plan::{
     Action, Formula, Fusion, Guard, Origin, PASS_INPUTS, Region, STAGES, Stage, Supply, TRACKS,
 };
+use core::ops::Range;
 
 /// A constant of up to this many bytes travels with the stages, and is not one of the inputs.
 const SMALL: usize = 4096;
@@ -29,12 +30,25 @@ pub(super) enum Obstacle {
 
 type Result<T> = core::result::Result<T, Obstacle>;
 
-/// The pass that computes the first of `members`, and what it reads.
-pub(super) fn trace(nodes: &[Node], members: &[usize]) -> Result<(Fused, Vec<Read>)> {
+pub(super) struct Traced {
+    pub fused: Fused,
+    pub reads: Vec<Read>,
+    /// Where the inputs of a join meet in the output, outermost join first.
+    pub seams: Vec<Seam>,
+}
+
+/// The pass that computes `part` of the first of `members`. Its reads start with `first_reads`.
+pub(super) fn trace(
+    nodes: &[Node],
+    members: &[usize],
+    part: &[Range<usize>],
+    first_reads: &[Read],
+) -> Result<Traced> {
     let output = &nodes[members[0]].info;
-    let mut loops = Loops::over(output.shape());
+    let mut loops = Loops::over_part(output.shape(), part);
     loop {
-        let mut trace = Trace { nodes, members, loops: loops.clone(), ..Trace::default() };
+        let reads = first_reads.iter().map(|&read| (read, None)).collect();
+        let mut trace = Trace { nodes, members, loops: loops.clone(), reads, ..Trace::default() };
         let written = trace
             .within(Region::default(), loops.bounds.iter().cloned())?
             .ok_or(Obstacle::Shape)?;
@@ -46,7 +60,7 @@ pub(super) fn trace(nodes: &[Node], members: &[usize]) -> Result<(Fused, Vec<Rea
             }
             Err(obstacle) => return Err(obstacle),
         }
-        let Trace { reads, tracks, stages, mut guards, constants, .. } = trace;
+        let Trace { reads, tracks, stages, mut guards, constants, seams, .. } = trace;
         // So few have fewer saves than a byte can number.
         if stages.len() > 3 * STAGES {
             return Err(Obstacle::Limit);
@@ -63,24 +77,22 @@ pub(super) fn trace(nodes: &[Node], members: &[usize]) -> Result<(Fused, Vec<Rea
                 *track += first_own as u8;
             }
         }
-        let (reads, positions): (Vec<Read>, _) = reads.into_iter().unzip();
-        let inputs = reads.iter().map(|read| nodes[read.seen_as].info.clone()).collect();
-        let output = output.clone();
-        return Ok((
-            Fused {
-                loops,
-                inputs,
-                output,
-                positions,
-                tracks,
-                stages,
-                guards,
-                constants,
-                written,
-                untabulated: None,
-            },
-            reads,
-        ));
+        let (reads, positions): (Vec<Read>, _) =
+            reads.into_iter().map(|(read, at)| (read, at.unwrap_or_default())).unzip();
+        let fused = Fused {
+            loops,
+            inputs: reads.iter().map(|read| nodes[read.seen_as].info.clone()).collect(),
+            output: output.clone(),
+            positions,
+            tracks,
+            stages,
+            guards,
+            constants,
+            written,
+            untabulated: None,
+            pieces: Vec::new(),
+        };
+        return Ok(Traced { fused, reads, seams });
     }
 }
 
@@ -89,7 +101,9 @@ struct Trace<'a> {
     nodes: &'a [Node],
     members: &'a [usize],
     loops: Loops,
-    reads: Vec<(Read, Position)>,
+    /// A read with no position only keeps its number.
+    reads: Vec<(Read, Option<Position>)>,
+    seams: Vec<Seam>,
     /// Numbered from 0 until the count of inputs is known.
     tracks: Vec<Linear>,
     stages: Vec<Stage>,
@@ -149,7 +163,13 @@ impl Trace<'_> {
     fn stored(&mut self, read: Read, position: &Position) -> Result<Supply> {
         let node = &self.nodes[read.stored];
         let Some(bytes) = node.constant().filter(|bytes| bytes.len() <= SMALL) else {
-            return number_of(&mut self.reads, (read, *position)).map(Supply::Input);
+            let item = (read, Some(*position));
+            if !self.reads.contains(&item)
+                && let Some(kept) = self.reads.iter_mut().find(|known| **known == (read, None))
+            {
+                *kept = item;
+            }
+            return number_of(&mut self.reads, item).map(Supply::Input);
         };
         if node.info.len() == 1 {
             return Ok(Supply::Scalar(core::array::from_fn(|byte| bytes[byte % bytes.len()])));
@@ -249,6 +269,7 @@ impl Trace<'_> {
             let Some(inside) = self.within(region, [(own[axis], 0..len)].into_iter())? else {
                 continue;
             };
+            self.seams.extend(self.loops.seam(own[axis], len));
             if is_new {
                 own[axis] = Linear::default();
                 own[axis..].rotate_left(1);

@@ -85,6 +85,27 @@ fn bytes_that_meet_only_constants_match_through_a_table() -> Result<()> {
     Ok(())
 }
 
+/// The CPU runs such a pass in pieces, one for each joined input.
+#[test]
+fn joins_of_long_inputs_match_through_any_view() -> Result<()> {
+    let every = |axis, start, step| AxisRange::new(axis, start, 1 << 40).step_by(step);
+    let backwards = AxisRange::new(1, -1, -1 << 40).step_by(-1);
+    for range in [every(0, 0, 1), every(0, 1, 2), every(1, 7, 1), every(1, 2, 3), backwards] {
+        let mut steps = Pipeline::builder();
+        let [left, right] = [900, 1001].map(|len| steps.input(&dense(F32, &[3, len])));
+        let (left, right, codes) = (left?, right?, steps.input(&dense(U8, &[1901, 2]))?);
+        let (floors, roots) = (steps.floor(right)?, steps.abs(left)?);
+        let above = steps.concat(&[roots, floors], 1)?;
+        let (columns, two) = (steps.transpose(codes, &[1, 0])?, steps.constant(&[], &[2f32])?);
+        let real = steps.cast(columns, F32)?;
+        let halves = steps.div(real, two)?;
+        let joined = steps.concat(&[above, halves, above], 0)?;
+        let chosen = steps.slice(joined, &[range])?;
+        assert_eq!(passes(steps, chosen)?, 1);
+    }
+    Ok(())
+}
+
 #[test]
 fn what_does_not_fit_splits_by_itself() -> Result<()> {
     let mut steps = Pipeline::builder();

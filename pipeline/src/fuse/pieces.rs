@@ -1,0 +1,60 @@
+//! Cuts a pass where the inputs of a join meet.
+//!
+//! One pass runs the stages of all the joined inputs at every position. A CPU does better with a piece
+//! for each input, which has only that input's stages and reads it with no guard.
+
+use super::Read;
+use super::fused::Fused;
+use super::loops::{Seam, all_of};
+use super::table::tabulated;
+use super::trace::trace;
+use crate::graph::Node;
+use alloc::collections::VecDeque;
+use alloc::vec::Vec;
+use core::ops::Range;
+
+const MOST_PIECES: usize = 16;
+
+/// Pieces that took turns more often than this many elements would share the output's cache lines.
+const SHORTEST_RUN: usize = 256;
+
+type Part = Vec<Range<usize>>;
+
+/// The pieces of the pass that has these `reads` and `seams`, or none if it is best left whole.
+pub(super) fn pieces(
+    nodes: &[Node],
+    members: &[usize],
+    reads: &[Read],
+    seams: &[Seam],
+) -> Vec<Fused> {
+    let shape = nodes[members[0]].info.shape();
+    let mut waiting: VecDeque<_> =
+        halves(shape, &all_of(shape), seams).into_iter().flatten().collect();
+    let mut done = Vec::new();
+    while let Some(part) = waiting.pop_front() {
+        let piece = trace(nodes, members, &part, reads).ok();
+        let Some(piece) = piece.filter(|piece| piece.reads.len() == reads.len()) else {
+            return Vec::new();
+        };
+        let has_room = done.len() + waiting.len() + 2 <= MOST_PIECES;
+        match halves(shape, &part, &piece.seams).filter(|_| has_room) {
+            Some(halves) => waiting.extend(halves),
+            None => done.push(tabulated(piece.fused)),
+        }
+    }
+    done
+}
+
+/// `part` cut at the first seam that leaves long runs of the output on both sides.
+fn halves(shape: &[usize], part: &Part, seams: &[Seam]) -> Option<[Part; 2]> {
+    let run = |part: &Part| {
+        let first = (0..shape.len()).rev().find(|&axis| part[axis].len() < shape[axis]);
+        part[first.unwrap_or(0)..].iter().map(Range::len).product::<usize>()
+    };
+    let cut = |&(axis, at): &Seam| {
+        let mut halves = [part.clone(), part.clone()];
+        (halves[0][axis].end, halves[1][axis].start) = (at, at);
+        halves
+    };
+    seams.iter().map(cut).find(|halves| halves.iter().all(|half| run(half) >= SHORTEST_RUN))
+}
