@@ -55,11 +55,13 @@ impl Loops {
 
     /// Where `index` reaches `end`, if it rises with one axis of the output alone.
     pub fn seam(&self, index: Linear, end: i64) -> Option<Seam> {
-        let mut moving = index.steps.iter().enumerate().filter(|(_, step)| **step != 0);
-        let (number, &step) = moving.next().filter(|_| moving.next().is_none())?;
-        let axis = self.output.iter().position(|it| it.steps == Linear::of_loop(number).steps)?;
-        let before = usize::try_from(end - index.start).ok()?.div_ceil(usize::try_from(step).ok()?);
-        (before < self.extents[number]).then(|| (axis, self.output[axis].start as usize + before))
+        self.output.iter().enumerate().find_map(|(axis, &position)| {
+            let rate = index.steps[position.steps.iter().position(|&step| step == 1)?];
+            let rest = index.plus(position, rate.wrapping_neg());
+            let distance = usize::try_from(end.checked_sub(rest.start)?).ok()?;
+            (rate > 0 && rest == Linear::constant(rest.start))
+                .then(|| (axis, distance.div_ceil(usize::try_from(rate).unwrap_or(usize::MAX))))
+        })
     }
 
     /// A split that may keep `rest` within `0..base`, if there is one that wastes little.

@@ -56,5 +56,6 @@ fn halves(shape: &[usize], part: &Part, seams: &[Seam]) -> Option<[Part; 2]> {
         (halves[0][axis].end, halves[1][axis].start) = (at, at);
         halves
     };
-    seams.iter().map(cut).find(|halves| halves.iter().all(|half| run(half) >= SHORTEST_RUN))
+    let inside = seams.iter().filter(|(axis, at)| part[*axis].start < *at && *at < part[*axis].end);
+    inside.map(cut).find(|halves| halves.iter().all(|half| run(half) >= SHORTEST_RUN))
 }

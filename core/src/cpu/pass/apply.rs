@@ -55,6 +55,12 @@ pub(super) fn apply<S: Storage>(
 }
 
 fn call<S: Storage>(function: Function, dtype: DType, a: &[u8], b: &[u8], to: &mut [u8]) {
+    if S::holds(DType::F32) && (function, dtype) == (Function::Sigmoid, DType::F32) {
+        if_simd!(unit => {
+            let (reals, results) = (bytemuck::cast_slice(a), bytemuck::cast_slice_mut(&mut to[..a.len()]));
+            return crate::cpu::simd::powers::sigmoids(unit, reals, results);
+        });
+    }
     in_vectors!(arithmetic::call::<S>(function, dtype, a, b, to));
 }
 

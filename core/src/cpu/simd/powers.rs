@@ -1,4 +1,4 @@
-//! The steps of softmax on groups of f32. There is a group of peaks for each group, or one for all.
+//! Sigmoid and the steps of softmax, on groups of f32. There is a group of peaks for each group, or one for all.
 
 use super::base::arch::Unit;
 use crate::cpu::common::GROUP;
@@ -57,6 +57,18 @@ pub(crate) fn decay(unit: Unit, reals: &mut [Reals], peaks: &[Reals], mut meanwh
     })
 }
 
+pub(crate) fn sigmoids(unit: Unit, reals: &[Reals], results: &mut [Reals]) {
+    vectorized!(unit, {
+        let one = f32x16::splat(unit, 1.0);
+        for (reals, results) in reals.iter().zip(results) {
+            let [a, b] = read(unit, reals);
+            let [c, d] = exponentials(unit, [-a.abs(), -b.abs()]);
+            let (first, second) = (a.simd_lt(0.0).select(c, one), b.simd_lt(0.0).select(d, one));
+            write(results, [first / (one + c), second / (one + d)]);
+        }
+    })
+}
+
 /// With no result above 1, one factor holds all the doublings.
 #[inline(always)]
 fn exponentials(unit: Unit, all: Pair) -> Pair {
@@ -74,7 +86,7 @@ mod tests {
     use crate::exponential::Exponential;
 
     #[test]
-    fn a_decay_has_the_bits_of_the_exponential() {
+    fn vectors_have_the_bits_of_the_exponential_and_the_sigmoid() {
         let unit = crate::cpu::simd::detect().expect("the tests need NEON or AVX2");
         let everywhere = ((-0f32).to_bits()..f32::NEG_INFINITY.to_bits()).step_by(10_007);
         let at_the_edge = LEAST.to_bits() - 100_000..LEAST.to_bits() + 100;
@@ -82,6 +94,9 @@ mod tests {
             let mut reals = [x; GROUP];
             decay(unit, core::slice::from_mut(&mut reals), &[[0.0; GROUP]], || {});
             assert_eq!(reals.map(f32::to_bits), [x.exponential().to_bits(); GROUP], "{x}");
+            let both: Reals = core::array::from_fn(|at| if at % 3 == 0 { -x } else { x });
+            sigmoids(unit, &[both], core::slice::from_mut(&mut reals));
+            assert_eq!(reals.map(f32::to_bits), both.map(|x| x.sigmoid().to_bits()), "{x}");
         }
     }
 }
