@@ -1,6 +1,7 @@
 """Runs the command for the tests. CLOPS names the executable."""
 
 import os
+import resource
 import subprocess
 from pathlib import Path
 from typing import Any
@@ -19,6 +20,18 @@ def clops(line: str, status: int = 0, **environment: str) -> subprocess.Complete
     )
     assert ran.returncode == status, f"{line}: {ran.stderr}"
     return ran
+
+
+def limited(line: str, limit: int, amount: int) -> subprocess.CompletedProcess[str]:
+    """Runs the command with at most `amount` of a resource."""
+    return subprocess.run(
+        [CLOPS, *line.split()],
+        capture_output=True,
+        text=True,
+        preexec_fn=lambda: resource.setrlimit(limit, (amount, amount)),
+        timeout=120,
+        check=False,
+    )
 
 
 def result(line: str, **environment: str) -> Any:

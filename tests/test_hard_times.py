@@ -8,19 +8,8 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from command import CLOPS, assert_same
+from command import CLOPS, assert_same, limited
 from PIL import Image
-
-
-def limited(line, limit, amount):
-    return subprocess.run(
-        [CLOPS, *line.split()],
-        capture_output=True,
-        text=True,
-        preexec_fn=lambda: resource.setrlimit(limit, (amount, amount)),
-        timeout=120,
-        check=False,
-    )
 
 
 @pytest.mark.parametrize(
