@@ -36,7 +36,6 @@ REFUSED = {
     r"test_pow": "only the one exponent 2",
     r"resize_.*(linear|cubic)|tf_crop": "only nearest can run",
 }
-CPU_ONLY = re.compile("on (f64|bf16) has no OpenCL kernel")
 
 
 class LeftOut(Exception):
@@ -74,8 +73,6 @@ def run(clops: str, device: str, case: Any) -> None:
         for pattern, words in REFUSED.items():
             if re.search(pattern, case.name) and words in ran.stderr:
                 raise LeftOut(f"they are refused with '{words}'")
-        if device != "cpu" and CPU_ONLY.search(ran.stderr):
-            raise LeftOut(f"that type's arithmetic runs on the CPU only, and not on {device}")
         assert ran.returncode == 0, ran.stderr
         nodes = case.model.graph.node
         for number, wanted in enumerate(expected):

@@ -93,7 +93,9 @@ INLINE void combine(Stage stage, uint4 *values, uint4 *seconds) {
 #ifdef WIDE
     if (from.size == 8 || code == CAST_WIDE) {
         ulong a = upsample(from.size == 8 ? values[0].y : 0, values[0].x), b = upsample(seconds[0].y, seconds[0].x);
-        a = code == CAST_WIDE ? cast_bits(a, from, to_of(stage)) : calculate_wide(code, a, b, kind, detail_of(stage));
+        if (code == CAST_WIDE) a = cast_bits(a, from, to_of(stage));
+        else if (kind >= IEEE && code >= MIN) a = calculate_doubles(code, a, b, detail_of(stage));
+        else a = calculate_wide(code, a, b, kind, detail_of(stage));
         values[0] = (uint4)((uint)a & ~0u >> 8 * sub_sat(4u, to_of(stage).size), (uint)(a >> 32), 0, 0);
         return;
     }

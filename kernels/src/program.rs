@@ -61,6 +61,7 @@ sources!(
     COMPUTE = "compute",
     CONVERT = "convert",
     COPY = "copy",
+    DOUBLES = "doubles",
     EXTREMES = "extremes",
     FEW = "few",
     FIBERS = "fibers",
@@ -137,7 +138,7 @@ programs! {
     CONVERT: "convert", [NEST, MOVES, HALF, TYPES, WORDS, LANES, CONVERT, WIDE], "",
         &["convert_fours", "convert_lanes", "cast_wide"];
     PASS: "pass", [HALF, TYPES, WORDS, ARITHMETIC, LANES, COMPUTE, PASS], "", &["pass_sixteens"];
-    PASS_WIDE: "pass-wide", [HALF, TYPES, WORDS, ARITHMETIC, LANES, COMPUTE, PASS], "-DWIDE", &["pass_ones"];
+    PASS_WIDE: "pass-wide", [HALF, TYPES, WORDS, ARITHMETIC, DOUBLES, LANES, COMPUTE, PASS], "-DWIDE", &["pass_ones"];
     GATHER: "gather", [NEST, MOVES, BLOCKS, GATHER], "", &["gather", "gather_rows", "gather_fours"];
     SAMPLE: "sample", [PICTURE, BOXES, SAMPLE], "", &["sample"];
     ANTIALIAS: "antialias", [PICTURE, ANTIALIAS], "", &["filter_across", "filter_down"];

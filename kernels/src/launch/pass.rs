@@ -6,8 +6,8 @@ use super::{Buffer, Call, Launcher, Queue};
 use crate::params;
 use crate::program::{PASS, PASS_WIDE, Program};
 use bytemuck::bytes_of;
-use clops_core::Function;
 use clops_core::plan::{Action, PASS_INPUTS, Pass, Recipe};
+use clops_core::{DType, Function};
 
 pub(super) fn program(recipe: &Recipe) -> &'static Program {
     if is_wide(recipe) { &PASS_WIDE } else { &PASS }
@@ -16,6 +16,8 @@ pub(super) fn program(recipe: &Recipe) -> &'static Program {
 /// How many steps, as `Limits` counts them, one element takes at most.
 fn cost(recipe: &Recipe) -> usize {
     let costs = recipe.stages.iter().map(|stage| match stage.action {
+        // The long division may take a step for each of 2,098 digits.
+        Action::Call(Function::Mod | Function::Rem) if stage.dtype == DType::F64 => 512,
         Action::Call(Function::Div | Function::Mod | Function::Rem) => 8,
         _ => 1,
     });

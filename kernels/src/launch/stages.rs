@@ -206,7 +206,10 @@ fn lines(stage: &Stage, is_last: bool) -> impl Iterator<Item = Line> + Clone {
 /// Hands `provider` the table.
 pub(super) fn write(recipe: &Recipe, provider: &mut impl Provider) -> Result<(), NoKernel> {
     for stage in recipe.stages.iter().filter(|stage| stage.dtype == DType::F64) {
-        if let Action::Call(function) = stage.action {
+        use Function::{Add, Div, Exp, Mul, Sigmoid, Sqrt, Sub};
+        if let Action::Call(function @ (Add | Sub | Mul | Div | Sqrt | Exp | Sigmoid)) =
+            stage.action
+        {
             return Err(NoKernel { reduction: function.name(), dtype: stage.dtype });
         }
     }

@@ -111,6 +111,29 @@ fn division_roots_and_remainders_are_exact_on_any_bits() -> Result<()> {
 }
 
 #[test]
+fn doubles_compare_and_leave_remainders_as_on_the_cpu() -> Result<()> {
+    let mut rng = Random::new(0, 0).rng;
+    let edges = [0.0, 1.0, 5e-324, f64::MIN_POSITIVE, f64::MAX, f64::INFINITY, f64::NAN];
+    let mut draw = |field: u64| {
+        let magnitude = match rng.u8(..8) {
+            0 => edges[rng.usize(..edges.len())].to_bits(),
+            1 => rng.u64(..1 << 63),
+            _ => {
+                field.saturating_sub(rng.u64(..70)) << 52 | rng.u64(..1 << 52) & !0 << rng.u8(..52)
+            }
+        };
+        f64::from_bits(magnitude | u64::from(rng.bool()) << 63)
+    };
+    let fields = (0..effort(20_000) as u64).map(|number| number * 37 % 2047);
+    let inputs = [(); 2].map(|()| row(&fields.clone().map(&mut draw).collect::<Vec<_>>()));
+    for function in [Mod, Rem, Min, Max, Less, Equal, Neg, Abs] {
+        let case = case(function, &inputs[..function.input_count()]);
+        backends().iter().try_for_each(|backend| case.verify(backend))?;
+    }
+    Ok(())
+}
+
+#[test]
 fn exp_and_sigmoid_are_within_their_stated_error() -> Result<()> {
     let inputs: Vec<_> =
         (-87_000..88_000).step_by(100 / effort(100).min(100)).map(|n| n as f32 / 1000.0).collect();
