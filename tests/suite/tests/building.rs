@@ -94,8 +94,8 @@ fn joins_of_long_inputs_match_through_any_view() -> Result<()> {
         let mut steps = Pipeline::builder();
         let [left, right] = [900, 1001].map(|len| steps.input(&dense(F32, &[3, len])));
         let (left, right, codes) = (left?, right?, steps.input(&dense(U8, &[1901, 2]))?);
-        let (floors, roots) = (steps.floor(right)?, steps.abs(left)?);
-        let above = steps.concat(&[roots, floors], 1)?;
+        let (floors, shares) = (steps.floor(right)?, steps.sigmoid(left)?);
+        let above = steps.concat(&[shares, floors], 1)?;
         let (columns, two) = (steps.transpose(codes, &[1, 0])?, steps.constant(&[], &[2f32])?);
         let real = steps.cast(columns, F32)?;
         let halves = steps.div(real, two)?;
