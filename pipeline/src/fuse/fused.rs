@@ -100,7 +100,7 @@ impl Rule for Fused {
         let space = self.space(inputs, output);
         let is_plain = self.inputs.len() == 1 && self.guards.is_empty();
         match *self.recipe(false).stages {
-            [Stage { action: Action::Take, dtype, .. }] if is_plain => {
+            [Stage { action: Action::Take, dtype, supply: Supply::Input(0), .. }] if is_plain => {
                 executor.copy(&space.copy(dtype.size()))
             }
             [
