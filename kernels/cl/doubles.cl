@@ -11,9 +11,8 @@ INLINE ulong digits_of_double(ulong magnitude) { return magnitude - ((ulong)(fie
 
 /* Rounds digits with ten more after them. The last is set if any after it would be. */
 INLINE ulong round_double(ulong digits, uint field) {
-    uint shift = min((uint)clz(digits) - 1, field - 1);
-    ulong kept = digits << shift >> 10;
-    kept += ((digits << shift & 1023) | (kept & 1)) > 512 ? 1 : 0;
+    uint shift = min((uint)leading_zeros(digits) - 1, field - 1);
+    ulong moved = digits << shift, kept = (moved + 511 + (moved >> 10 & 1)) >> 10;
     return digits == 0 ? 0 : ((ulong)(field - 1 - shift) << 52) + kept;
 }
 
@@ -21,7 +20,7 @@ INLINE ulong round_double(ulong digits, uint field) {
 INLINE ulong subtract_doubles(ulong a, ulong b) {
     uint apart = min(field_of_double(a) - field_of_double(b), 63u);
     ulong whole = digits_of_double(b) << 10, aligned = whole >> apart;
-    aligned |= aligned << apart != whole ? 1 : 0;
+    aligned = aligned << apart != whole ? aligned | 1 : aligned;
     return a == WIDE_INFINITE ? a : round_double((digits_of_double(a) << 10) - aligned, field_of_double(a));
 }
 
