@@ -1,5 +1,6 @@
 use crate::cpu::{Inputs, MOST_PLANES, Piece, Window};
 use crate::error::Result;
+use crate::plan::span;
 use crate::{Operator, Outcome, Storage, TensorInfo, Untyped, View, ViewMut};
 use core::marker::PhantomData;
 use core::ops::Range;
@@ -109,11 +110,6 @@ pub fn stretches<T>(
             is_first: number == 0,
         }
     })
-}
-
-/// The bytes of its buffer from a view's lowest element to its highest.
-fn span(info: &TensorInfo) -> Range<usize> {
-    info.lowest().unwrap_or(0) * info.dtype().size()..info.buffer_bytes()
 }
 
 #[cfg(test)]

@@ -1,5 +1,6 @@
 use crate::error::{Error, Result, zeros};
 use crate::graph::{Follows, Kind, Node, Value, dense};
+use crate::operator::{AnyOp, Work};
 use crate::pipeline::Pipeline;
 use alloc::sync::Arc;
 use alloc::vec::Vec;
@@ -92,18 +93,7 @@ impl Builder {
         inputs: &[Value],
         make: impl FnOnce(&[TensorInfo]) -> Result<Op, clops_core::Error>,
     ) -> Result<Value> {
-        let (inputs, infos) = self.sources(inputs)?;
-        let op = self.check(name, make(&infos))?;
-        let info = self.check(name, dense(op.output(), op.output().shape()))?;
-        self.check(name, plan::check_run(&op, &&infos[..], &info))?;
-        self.check_configured(name, op.inputs(), &infos)?;
-        if let Fusion::InPlace = op.fusion() {
-            return Err(Error::InPlace { step: self.steps, name });
-        }
-        Ok(match self.fold(name, &op, &inputs, &info)? {
-            Some(bytes) => self.add_step(name, Kind::Constant(bytes), Vec::new(), info),
-            None => self.add_step(name, Kind::Operator(Arc::new(op)), inputs, info),
-        })
+        Ok(self.add_any(name, inputs, |infos| make(infos).map(AnyOp::operator))?[0])
     }
 
     /// Like [`apply`](Self::apply), for an operator with `N` outputs.
@@ -122,23 +112,54 @@ impl Builder {
         inputs: &[Value],
         make: impl FnOnce(&[TensorInfo]) -> Result<Op, clops_core::Error>,
     ) -> Result<[Value; N]> {
+        let values = self.add_any(name, inputs, |infos| match make(infos)? {
+            op if op.outputs().len() == N => Ok(AnyOp::selector(op)),
+            op => Err(clops_core::Error::OutputCount { expected: op.outputs().len(), found: N }),
+        })?;
+        Ok(core::array::from_fn(|output| values[output]))
+    }
+
+    /// Adds an operator or a selector, and returns a value for each of its outputs.
+    #[doc(hidden)]
+    pub fn add_any(
+        &mut self,
+        name: &'static str,
+        inputs: &[Value],
+        make: impl FnOnce(&[TensorInfo]) -> Result<AnyOp, clops_core::Error>,
+    ) -> Result<Vec<Value>> {
         let (inputs, infos) = self.sources(inputs)?;
-        let op = Arc::new(self.check(name, make(&infos))?);
-        self.check(name, plan::check_selection(&*op, &&infos[..], &op.outputs()))?;
-        self.check_configured(name, op.inputs(), &infos)?;
-        if op.outputs().len() != N {
-            let (expected, found) = (op.outputs().len(), N);
-            self.check(name, Err(clops_core::Error::OutputCount { expected, found }))?;
-        }
-        let mut folded = self.fold_selection(name, &*op, &inputs)?.into_iter();
-        let values = core::array::from_fn(|output| {
-            let (kind, inputs) = match folded.next() {
-                Some(bytes) => (Kind::Constant(bytes), Vec::new()),
-                None => (Kind::Selected(op.clone(), output), inputs.clone()),
+        let op = self.check(name, make(&infos))?;
+        self.add_made(name, &op, inputs, &infos)
+    }
+
+    fn add_made(
+        &mut self,
+        name: &'static str,
+        op: &AnyOp,
+        inputs: Vec<usize>,
+        infos: &[TensorInfo],
+    ) -> Result<Vec<Value>> {
+        let outputs = op.outputs().iter().map(|info| dense(info, info.shape()));
+        let outputs: Vec<_> = self.check(name, outputs.collect())?;
+        let checked = match &op.0 {
+            Work::Operator(op) if matches!(op.fusion(), Fusion::InPlace) => {
+                return Err(Error::InPlace { step: self.steps, name });
+            }
+            Work::Operator(op) => op.check_run(&infos, &outputs[0]),
+            Work::Selector(op) => op.check_run(&infos, &&outputs[..]),
+        };
+        self.check(name, checked)?;
+        self.check_configured(name, op.inputs(), infos)?;
+        let mut folded = self.fold(name, op, &inputs, &outputs)?.into_iter();
+        let values = outputs.into_iter().enumerate().map(|(output, info)| {
+            let (kind, inputs) = match (folded.next(), op.0.clone()) {
+                (Some(bytes), _) => (Kind::Constant(bytes), Vec::new()),
+                (_, Work::Operator(op)) => (Kind::Operator(op), inputs.clone()),
+                (_, Work::Selector(op)) => (Kind::Selected(op, output), inputs.clone()),
             };
-            let info = op.outputs()[output].clone();
             Value { builder: self.id, node: self.push(name, kind, inputs, info) }
         });
+        let values = values.collect();
         self.steps += 1;
         Ok(values)
     }
@@ -199,40 +220,23 @@ impl Builder {
         result.map_err(|cause| Error::Step { step: self.steps, name, cause })
     }
 
-    /// The result of a step whose inputs are all constant. One that skips indices is left to
+    /// Each output of a step whose inputs are all constant, or none. One that skips indices is left to
     /// report them in each run.
     fn fold(
         &self,
         name: &'static str,
-        op: &impl Operator,
+        op: &AnyOp,
         inputs: &[usize],
-        info: &TensorInfo,
-    ) -> Result<Option<Vec<u8>>> {
-        let Some(views) = self.foldable(inputs, info) else { return Ok(None) };
-        let (mut bytes, mut scratch) = (zeros(info.buffer_bytes())?, zeros(op.scratch_len())?);
-        let outcome =
-            op.run_with_scratch(&views, ViewMut::from_bytes(info, &mut bytes), &mut scratch);
-        Ok((self.check(name, outcome)?.skipped == 0).then_some(bytes))
-    }
-
-    /// The same for each output of a selector, or nothing.
-    fn fold_selection(
-        &self,
-        name: &'static str,
-        op: &impl Selector,
-        inputs: &[usize],
+        outputs: &[TensorInfo],
     ) -> Result<Vec<Vec<u8>>> {
-        let Some(views) = self.foldable(inputs, &op.outputs()[0]) else { return Ok(Vec::new()) };
-        let mut all = op
-            .outputs()
-            .iter()
-            .map(|info| zeros(info.buffer_bytes()))
-            .collect::<Result<Vec<_>>>()?;
-        let outputs = op.outputs().iter().zip(&mut all);
-        let mut outputs: Vec<_> =
-            outputs.map(|(info, bytes)| ViewMut::from_bytes(info, bytes)).collect();
-        self.check(name, op.run_views(&views, &mut outputs, &mut zeros(op.scratch_len())?))?;
-        Ok(all)
+        let Some(views) = self.foldable(inputs, &outputs[0]) else { return Ok(Vec::new()) };
+        let mut all =
+            outputs.iter().map(|info| zeros(info.buffer_bytes())).collect::<Result<Vec<_>>>()?;
+        let written = outputs.iter().zip(&mut all);
+        let mut written: Vec<_> =
+            written.map(|(info, bytes)| ViewMut::from_bytes(info, bytes)).collect();
+        let outcome = op.run(&views, &mut written, &mut zeros(op.scratch_len())?);
+        Ok(if self.check(name, outcome)?.skipped == 0 { all } else { Vec::new() })
     }
 
     /// The inputs of a step that is to be folded.

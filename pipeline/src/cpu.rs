@@ -14,7 +14,7 @@ use clops_core::{Mapping, Operand, Outcome, Prepare, Rect, Storage, TensorInfo, 
 use core::any::Any;
 use core::ops::Range;
 
-const MOST_JOBS: usize = 64;
+pub(crate) const MOST_JOBS: usize = 64;
 
 /// Below this many bytes, waking a thread costs more than it saves.
 const BYTES_PER_JOB: usize = 32 << 10;

@@ -2,7 +2,7 @@
 
 use crate::error::{Error, Result};
 use crate::graph::Value;
-use crate::operator::{AnyConfigured, Work};
+use crate::operator::AnyConfigured;
 use crate::pass::{Place, Slot};
 use crate::pipeline::Pipeline;
 use alloc::boxed::Box;
@@ -38,10 +38,7 @@ impl Pipeline {
             passes: self
                 .passes()
                 .iter()
-                .map(|pass| match &pass.work {
-                    Work::Operator(op) => op.on_device(device),
-                    Work::Selector(op) => op.on_device(device),
-                })
+                .map(|pass| pass.work.on_device(device))
                 .collect::<Result<_, _>>()?,
             temporaries: device.tensor(&bytes(self.temporary_bytes())?)?,
             constants: device.upload(&bytes(self.0.constants.len())?, &self.0.constants)?,

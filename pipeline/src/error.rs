@@ -30,6 +30,10 @@ pub enum Error {
     )]
     FixedLength { input: usize, configured: usize, found: usize, step: usize },
     #[cfg(feature = "device")]
+    #[doc(hidden)]
+    #[error("this runs on {place}, and takes only tensors that lie there")]
+    Elsewhere { place: &'static str },
+    #[cfg(feature = "device")]
     #[error(transparent)]
     Device(#[from] clops_driver::Error),
 }

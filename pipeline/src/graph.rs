@@ -59,7 +59,7 @@ impl Node {
     /// The nodes that are written together with this one, which is `number`.
     pub fn siblings(&self, number: usize) -> Range<usize> {
         match &self.kind {
-            Kind::Selected(op, output) => number - output..number - output + op.output_count(),
+            Kind::Selected(op, output) => number - output..number - output + op.outputs().len(),
             _ => number..number + 1,
         }
     }

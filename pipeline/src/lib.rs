@@ -46,6 +46,8 @@ mod pipeline;
 #[cfg(feature = "std")]
 mod pool;
 mod reference;
+#[cfg(feature = "device")]
+mod runner;
 mod shortcuts;
 mod threads;
 
@@ -53,10 +55,15 @@ pub use builder::Builder;
 pub use cpu::OnCpu;
 pub use error::Error;
 pub use graph::Value;
+#[doc(hidden)]
+pub use operator::AnyOp;
 pub use pass::Pass;
 pub use pipeline::Pipeline;
 #[cfg(feature = "std")]
 pub use pool::Pool;
+#[cfg(feature = "device")]
+#[doc(hidden)]
+pub use runner::Runner;
 pub use threads::{Job, OneThread, Threads};
 #[cfg(feature = "device")]
 pub use {clops_driver::Output, device::OnDevice};

@@ -1,11 +1,25 @@
 //! Which bytes of its buffer a view takes.
 
-use crate::TensorInfo;
+use crate::{Error, TensorInfo};
+use core::ops::Range;
 
 /// The distance in bytes of a step on each axis that has steps, and how many it has.
 fn steps(info: &TensorInfo) -> impl Iterator<Item = (usize, usize)> + Clone {
     let axes = info.shape().iter().zip(info.strides()).filter(|&(&extent, _)| extent > 1);
     axes.map(|(&extent, stride)| (stride.unsigned_abs() * info.dtype().size(), extent - 1))
+}
+
+/// The bytes of its buffer from a view's lowest element to its highest.
+pub fn span(info: &TensorInfo) -> Range<usize> {
+    info.lowest().unwrap_or(0) * info.dtype().size()..info.buffer_bytes()
+}
+
+/// `info` with these strides, in a buffer that starts at its lowest element.
+pub fn tight(info: &TensorInfo, strides: &[isize]) -> Result<TensorInfo, Error> {
+    match info.with_layout(strides, 0) {
+        Err(Error::BeforeStart { by }) => info.with_layout(strides, by),
+        other => other,
+    }
 }
 
 /// The bytes of a buffer that holds the view and the gap after its last row, as a camera's does.

@@ -47,8 +47,10 @@ fn locate(attributes: &Attributes) -> Result<Locate> {
     attributes.choice("coordinate_transformation_mode", &choices)
 }
 
-fn nearest(attributes: &Attributes) -> Result<fn(f32) -> f32> {
-    let choices: [(_, fn(f32) -> f32); 4] = [
+type Nearest = fn(f32) -> f32;
+
+fn nearest(attributes: &Attributes) -> Result<Nearest> {
+    let choices: [(_, Nearest); 4] = [
         ("round_prefer_floor", |x| if x.fract() == 0.5 { x.floor() } else { x.round() }),
         ("round_prefer_ceil", f32::round),
         ("floor", f32::floor),
