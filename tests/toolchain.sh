@@ -7,13 +7,18 @@ as_root() {
     if ((EUID == 0)); then "$@"; else sudo "$@"; fi
 }
 
-# alone COMMAND...: installers do not like company, and tests/run runs two parts at a time.
+# alone COMMAND...: installers do not like company, and tests/run runs several parts at a time.
 alone() {
     mkdir -p "$toolchain_cache"
     {
         flock 9
         "$@"
     } 9>"$toolchain_cache/lock"
+}
+
+# Builds fast and apart from the others, for tests of how something installs or is called.
+unoptimised() {
+    export CARGO_TARGET_DIR=${toolchain_cache%/*}/unoptimised CARGO_PROFILE_DEV_OPT_LEVEL=0 CARGO_PROFILE_DEV_DEBUG=false
 }
 
 # need_packages PACKAGE...: installs those Debian packages that are missing.
@@ -36,8 +41,8 @@ need_packages() {
 need_python() {
     local venv=$toolchain_cache/venv
     need_packages python3-venv
-    [[ -x $venv/bin/pip ]] || python3 -m venv "$venv"
-    "$venv/bin/pip" install --quiet --disable-pip-version-check -r "$1"
+    [[ -x $venv/bin/pip ]] || alone python3 -m venv "$venv"
+    alone "$venv/bin/pip" install --quiet --disable-pip-version-check -r "$1"
     export PATH=$venv/bin:$PATH
 }
 

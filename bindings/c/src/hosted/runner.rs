@@ -1,0 +1,204 @@
+//! Runs a configured operator or pipeline.
+
+use super::device::clops_device;
+use super::handle::{self, creating};
+use crate::failure::{Failure, Result, clops_status};
+use crate::last_error::status;
+use crate::memory::Operands;
+use crate::op::{Maker, clops_op};
+use crate::operators::picture::clops_rect;
+use crate::raw;
+use crate::tensor::clops_tensor;
+use clops_core::{Error, TensorInfo, View, ViewMut, plan};
+use clops_driver::{TensorView, TensorViewMut};
+use clops_pipeline::{AnyOp, Runner, Value};
+
+/// A tensor in a pipeline that is being built. It means something only to its own builder.
+pub type clops_value = u32;
+
+/// An operator or a pipeline with its kernels and memory, ready to run any number of times.
+///
+/// The caller owns the handle. One thread at a time may use it.
+pub struct clops_runner {
+    runner: Runner,
+    /// Those of a pipeline's builder.
+    values: Vec<Value>,
+    counts: [usize; 2],
+    lists: Lists,
+}
+
+/// Room for the tensors of a run. It is empty between runs, so the lifetimes mean nothing.
+struct Lists {
+    infos: Vec<TensorInfo>,
+    on_host: (Vec<View<'static>>, Vec<ViewMut<'static>>),
+    on_device: (Vec<TensorView<'static>>, Vec<TensorViewMut<'static>>),
+}
+
+impl clops_runner {
+    pub(super) fn new(
+        runner: Runner,
+        values: Vec<Value>,
+        counts @ [inputs, outputs]: [usize; 2],
+    ) -> Self {
+        let lists = Lists {
+            infos: Vec::with_capacity(inputs + outputs),
+            on_host: (Vec::with_capacity(inputs), Vec::with_capacity(outputs)),
+            on_device: (Vec::with_capacity(inputs), Vec::with_capacity(outputs)),
+        };
+        Self { runner, values, counts, lists }
+    }
+
+    unsafe fn run(&mut self, operands: Operands) -> Result {
+        let (found, expected) = ([operands.inputs.len(), operands.outputs.len()], self.counts);
+        if found[0] != expected[0] {
+            return Err(Error::InputCount { expected: expected[0], found: found[0] }.into());
+        }
+        if found[1] != expected[1] {
+            return Err(Error::OutputCount { expected: expected[1], found: found[1] }.into());
+        }
+        let Lists { infos, on_host, on_device } = &mut self.lists;
+        operands.describe(infos)?;
+        let infos = &mut *std::ptr::from_mut(&mut infos[..]);
+        if !self.runner.is_on_device() {
+            operands.lend(infos, [].as_ptr_range(), &mut on_host.0, &mut on_host.1)?;
+            return Ok(self.runner.run_on_cpu(&on_host.0, &mut on_host.1)?);
+        }
+        for (number, (operand, tensor)) in operands.all().enumerate() {
+            let buffer = raw::optional("buffer", tensor.buffer)?;
+            let view = buffer
+                .ok_or(Failure::Memory(operand, "a device needs its buffer, which is NULL"))?
+                .bytes
+                .view(&infos[number]);
+            if number < found[0] {
+                on_device.0.push(view)
+            } else {
+                on_device.1.push(view.assume_exclusive())
+            }
+        }
+        let memory = |number| (*operands.get(number).buffer).bytes.raw_buffer();
+        operands.check_apart(|a, b| {
+            memory(a) == memory(b) && !plan::are_disjoint(&infos[a], &infos[b])
+        })?;
+        Ok(self.runner.run_on_device(&on_device.0, &mut on_device.1)?)
+    }
+}
+
+impl Lists {
+    fn clear(&mut self) {
+        self.on_host.0.clear();
+        self.on_host.1.clear();
+        self.on_device.0.clear();
+        self.on_device.1.clear();
+        self.infos.clear();
+    }
+}
+
+/// The operator for these descriptors. There may be no `outputs`.
+pub fn made(
+    make: &dyn Maker,
+    inputs: &[TensorInfo],
+    outputs: &[TensorInfo],
+) -> Result<AnyOp, Error> {
+    let mut kept = None;
+    make(inputs, outputs, &mut |made| {
+        kept = Some(made.on_heap());
+        Ok(())
+    })?;
+    kept.ok_or(Error::NoInputs)
+}
+
+pub unsafe fn infos_of(tensors: *const clops_tensor, count: usize) -> Result<Vec<TensorInfo>> {
+    let mut infos = Vec::new();
+    Operands::new((tensors, count), (tensors, 0))?.describe(&mut infos).map(|()| infos)
+}
+
+/// Validates an operator for any number of inputs, and prepares it for `device`, or for the CPU if that is
+/// NULL. The tensors' memory is not needed. With an `output_count` of 0, the outputs are inferred.
+///
+/// Runs may then have other memory, strides and offsets, and shorter extents.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn clops_op_configure(
+    op: *const clops_op,
+    device: *const clops_device,
+    inputs: *const clops_tensor,
+    input_count: usize,
+    outputs: *const clops_tensor,
+    output_count: usize,
+    runner: *mut *mut clops_runner,
+) -> clops_status {
+    creating("runner", runner, || {
+        let mut infos = Vec::new();
+        Operands::new((inputs, input_count), (outputs, output_count))?.describe(&mut infos)?;
+        let op = made(clops_op::filled(op)?.1, &infos[..input_count], &infos[input_count..])?;
+        let ready = Runner::of_op(&op, raw::optional("device", device)?.map(|it| &it.device))?;
+        Ok(clops_runner::new(ready, Vec::new(), [op.inputs().len(), op.outputs().len()]))
+    })
+}
+
+/// Checks the tensors and runs. It allocates nothing and compiles nothing.
+///
+/// On a device, each tensor needs a `buffer`, and the work is only enqueued. An output may share a buffer with
+/// another tensor only if the two keep to different stretches of it, or of its rows.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn clops_runner_run(
+    runner: *mut clops_runner,
+    inputs: *const clops_tensor,
+    input_count: usize,
+    outputs: *const clops_tensor,
+    output_count: usize,
+) -> clops_status {
+    status(|| {
+        let runner = raw::one_mut("runner", runner)?;
+        let ran = runner.run(Operands::new((inputs, input_count), (outputs, output_count))?);
+        runner.lists.clear();
+        ran
+    })
+}
+
+/// How many index tuples of the latest run were out of range. On a device, this waits for the queue.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn clops_runner_skipped(
+    runner: *const clops_runner,
+    skipped: *mut usize,
+) -> clops_status {
+    raw::giving("skipped", skipped, || Ok(raw::one("runner", runner)?.runner.skipped()?))
+}
+
+/// In a pipeline, changes the crop of the `clops_prepare` step that gave `value`, for later runs.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn clops_runner_set_crop(
+    runner: *mut clops_runner,
+    value: clops_value,
+    crop: clops_rect,
+) -> clops_status {
+    status(|| {
+        let runner = raw::one_mut("runner", runner)?;
+        Ok(runner
+            .runner
+            .set_crop(*handle::nth("value", &runner.values, value as usize)?, crop.rect())?)
+    })
+}
+
+/// Like `clops_device_export_bundle`, with just the kernels that this runner needs.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn clops_runner_export_bundle(
+    runner: *const clops_runner,
+    bytes: *mut std::ffi::c_void,
+    capacity: usize,
+    size: *mut usize,
+) -> clops_status {
+    status(|| {
+        let bundle = raw::one("runner", runner)?.runner.export_bundle();
+        handle::hand_over(
+            &bundle.ok_or(Failure::Argument("a runner on the CPU has no kernels"))??,
+            bytes,
+            capacity,
+            size,
+        )
+    })
+}
+
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn clops_runner_free(runner: *mut clops_runner) -> clops_status {
+    handle::free(runner)
+}

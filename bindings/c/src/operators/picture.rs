@@ -1,0 +1,243 @@
+//! From a camera's frame to a model's input, and points back again.
+
+use super::prelude::*;
+use crate::last_error::status;
+use core::ffi::c_void;
+
+/// A rectangle of whole pixels.
+#[repr(C)]
+#[derive(Clone, Copy, Default, PartialEq)]
+pub struct clops_rect {
+    pub x: usize,
+    pub y: usize,
+    pub width: usize,
+    pub height: usize,
+}
+
+/// A picture as a camera or a decoder stores it, without its data. Fill it with `clops_frame_init`.
+#[repr(C)]
+#[derive(Clone, Copy)]
+pub struct clops_frame {
+    pub width: usize,
+    pub height: usize,
+    /// Unless it is 0, rows start so many bytes apart. The planes follow each other, as in V4L2.
+    pub pitch: usize,
+    /// A plane with a pitch here has that instead, and starts at its offset here.
+    pub plane_pitches: [usize; 3],
+    pub plane_offsets: [usize; 3],
+    /// Unless it is 0, so many frames follow each other, and the output has an axis for them.
+    pub batch: usize,
+    /// Unless it is all zeros, only this part is used. It counts pixels as they are stored.
+    pub crop: clops_rect,
+    pub format: MaybeUninit<clops_format>,
+    pub matrix: MaybeUninit<clops_matrix>,
+    pub rotation: MaybeUninit<clops_rotation>,
+    /// Y, U and V span 0 to 255, as in JPEG.
+    pub is_full_range: bool,
+    /// It is mirrored left to right, after any rotation.
+    pub is_mirrored: bool,
+    pub reserved: [u32; 8],
+}
+
+/// The picture that a model takes. Fill it with `clops_model_input_init`.
+#[repr(C)]
+#[derive(Clone, Copy)]
+pub struct clops_model_input {
+    pub width: usize,
+    pub height: usize,
+    /// Unless it is 0, the short side is resized to this and the centre is kept, whatever `fit` is.
+    pub short_side: usize,
+    pub fit: MaybeUninit<clops_fit>,
+    pub filter: MaybeUninit<clops_filter>,
+    pub channels: MaybeUninit<clops_channels>,
+    pub layout: MaybeUninit<clops_layout>,
+    /// Each level, from 0 to 255, becomes `(level - mean) / std`.
+    pub mean: [f32; 3],
+    pub std: [f32; 3],
+    /// That is cast to U8, I8, F16 or F32, or quantised to QU8 or QI8 with this scale and zero point.
+    pub dtype: MaybeUninit<clops_dtype>,
+    pub scale: f32,
+    pub zero_point: i32,
+    /// The level of the margins.
+    pub fill: u8,
+    pub reserved: [u32; 8],
+}
+
+impl clops_rect {
+    pub fn rect(self) -> Rect {
+        Rect::new(self.x, self.y, self.width, self.height)
+    }
+}
+
+/// A checked `clops_frame`. A `Frame` itself is too large for a `clops_op`.
+#[derive(Clone, Copy)]
+struct Stored(clops_frame, PixelFormat, ColorMatrix, Rotation);
+
+impl Stored {
+    unsafe fn read(frame: *const clops_frame) -> Result<Self> {
+        let &frame = raw::one("frame", frame)?;
+        raw::check_reserved("clops_frame", &frame.reserved)?;
+        Ok(Self(frame, chosen(frame.format)?, chosen(frame.matrix)?, chosen(frame.rotation)?))
+    }
+
+    fn frame(&self) -> Result<Frame, Error> {
+        let &Self(given, format, matrix, rotation) = self;
+        let mut frame = Frame::new(format, given.width, given.height)?;
+        if given.pitch != 0 {
+            frame = frame.with_pitch(given.pitch)?;
+        }
+        for plane in (0..3).filter(|&plane| given.plane_pitches[plane] != 0) {
+            frame =
+                frame.with_plane(plane, given.plane_pitches[plane], given.plane_offsets[plane])?;
+        }
+        if given.batch != 0 {
+            frame = frame.with_batch(given.batch)?;
+        }
+        let frame = frame.with_matrix(matrix).with_full_range(given.is_full_range);
+        Ok(frame.with_rotation(rotation).with_mirror(given.is_mirrored))
+    }
+
+    /// Any `inputs` after the planes are the boxes and their count.
+    fn prepare(&self, model: &ModelInput, inputs: &[TensorInfo]) -> Result<Prepare, Error> {
+        let frame = self.frame()?;
+        let prepare = match inputs.get(frame.planes().len()..).unwrap_or_default() {
+            [] => Prepare::new(&frame, model)?,
+            [boxes, rest @ ..] => Prepare::boxes(&frame, boxes, rest.first(), model)?,
+        };
+        if self.0.crop == clops_rect::default() {
+            Ok(prepare)
+        } else {
+            prepare.with_crop(self.0.crop.rect())
+        }
+    }
+}
+
+unsafe fn model_input(model: *const clops_model_input) -> Result<ModelInput> {
+    let given = raw::one("model", model)?;
+    raw::check_reserved("clops_model_input", &given.reserved)?;
+    let (fit, dtype) = (chosen(given.fit)?, chosen(given.dtype)?);
+    let model = ModelInput::new(given.width, given.height)
+        .fit(if given.short_side == 0 { fit } else { Fit::ShortSide(given.short_side) })
+        .filter(chosen(given.filter)?)
+        .channels(chosen(given.channels)?)
+        .layout(chosen(given.layout)?)
+        .normalize(given.mean, given.std)
+        .fill(given.fill);
+    Ok(match dtype.is_quantized() {
+        true => model.quantize(dtype, Quant::new(given.scale, given.zero_point)?),
+        false => model.cast(dtype),
+    })
+}
+
+/// One upright frame with no gaps. Y, U and V are BT.601 in limited range.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn clops_frame_init(
+    frame: *mut clops_frame,
+    format: MaybeUninit<clops_format>,
+    width: usize,
+    height: usize,
+) -> clops_status {
+    raw::giving("frame", frame, || {
+        Frame::new(chosen(format)?, width, height)?;
+        Ok(clops_frame { format, width, height, ..core::mem::zeroed() })
+    })
+}
+
+/// Describes the frame's one to three planes, in `bytes` bytes at `data`. `planes` has room for three.
+///
+/// `data` may be NULL, as in `clops_tensor_init`. Each plane may then be given its own `data` or `buffer`.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn clops_frame_planes(
+    frame: *const clops_frame,
+    data: *const c_void,
+    bytes: usize,
+    planes: *mut clops_tensor,
+    count: *mut usize,
+) -> clops_status {
+    raw::giving("count", count, || {
+        let frame = Stored::read(frame)?.frame()?;
+        let bytes = if data.is_null() { frame.buffer_bytes() } else { bytes };
+        for (plane, info) in raw::many_mut("planes", planes.cast::<MaybeUninit<_>>(), 3)?
+            .iter_mut()
+            .zip(frame.planes())
+        {
+            plane.write(clops_tensor { data: data.cast_mut(), bytes, ..clops_tensor::of(info)? });
+        }
+        Ok(frame.planes().len())
+    })
+}
+
+/// RGB as u8 [height, width, 3], letterboxed by the bilinear filter between margins of 114.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn clops_model_input_init(
+    model: *mut clops_model_input,
+    width: usize,
+    height: usize,
+) -> clops_status {
+    raw::giving("model", model, || {
+        let dtype = MaybeUninit::new(clops_dtype::U8);
+        Ok(clops_model_input {
+            width,
+            height,
+            dtype,
+            std: [1.0; 3],
+            scale: 1.0,
+            fill: 114,
+            ..core::mem::zeroed()
+        })
+    })
+}
+
+/// Converts colour, crops, rotates, resizes, normalises and quantises in one pass. Its inputs are the
+/// frame's planes.
+///
+/// If boxes [n, 4] of x1, y1, x2 and y2 follow those, and perhaps their count, it makes a picture of each box.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn clops_prepare(
+    op: *mut clops_op,
+    frame: *const clops_frame,
+    model: *const clops_model_input,
+) -> clops_status {
+    making("op", op, || {
+        let (frame, model) = (Stored::read(frame)?, model_input(model)?);
+        frame.prepare(&model, &[])?;
+        variadic("prepare", move |inputs| {
+            let prepare = frame.prepare(&model, inputs)?;
+            plan::check_run(&prepare, &inputs, prepare.output()).map(|()| prepare)
+        })
+    })
+}
+
+/// Replaces a point x, y of the model's input by the point of the frame that it shows.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn clops_point_to_frame(
+    frame: *const clops_frame,
+    model: *const clops_model_input,
+    point: *mut f32,
+) -> clops_status {
+    status(|| {
+        let (prepare, point) = (
+            Stored::read(frame)?.prepare(&model_input(model)?, &[])?,
+            raw::one_mut("point", point.cast())?,
+        );
+        *point = prepare.mapping().to_frame(*point);
+        Ok(())
+    })
+}
+
+/// The same for a box x1, y1, x2, y2, whose corners stay in order. It is not clipped.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn clops_box_to_frame(
+    frame: *const clops_frame,
+    model: *const clops_model_input,
+    corners: *mut f32,
+) -> clops_status {
+    status(|| {
+        let (prepare, corners) = (
+            Stored::read(frame)?.prepare(&model_input(model)?, &[])?,
+            raw::one_mut("corners", corners.cast())?,
+        );
+        *corners = prepare.mapping().box_to_frame(*corners);
+        Ok(())
+    })
+}

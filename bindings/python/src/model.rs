@@ -1,0 +1,78 @@
+//! Cuts of ONNX models.
+
+use crate::array::Array;
+use crate::builder::Plan;
+use crate::errors::Result;
+use crate::settings::Setting;
+use clops_core::{Quant, TensorInfo};
+use clops_pipeline::onnx::{self, Input};
+use pyo3::prelude::*;
+use std::path::PathBuf;
+
+#[pyclass(frozen, module = "clops._native")]
+pub struct Model(onnx::Model);
+
+#[pyclass(frozen, module = "clops._native")]
+pub struct Cut(onnx::Cut);
+
+#[pymethods]
+impl Model {
+    #[staticmethod]
+    fn open(py: Python, path: PathBuf) -> Result<Self> {
+        Ok(Self(py.detach(|| onnx::Model::open(path))?))
+    }
+
+    #[staticmethod]
+    fn from_bytes(py: Python, bytes: &[u8]) -> Result<Self> {
+        Ok(Self(py.detach(|| onnx::Model::from_bytes(bytes))?))
+    }
+
+    /// The names of its inputs, and of its outputs.
+    fn names(&self) -> (Vec<String>, Vec<String>) {
+        (self.0.inputs(), self.0.outputs())
+    }
+
+    /// Where the cut starts that follows all nodes which cannot run, and where it ends.
+    fn tail(&self) -> Result<(Vec<String>, Vec<String>)> {
+        match self.0.cut(&[], &[]) {
+            Err(onnx::Error::Refused(ref refusal)) if let Some(after) = refusal.after() => {
+                Ok((after.from.clone(), after.until.clone()))
+            }
+            whole => Ok(whole.map(|_| Default::default())?),
+        }
+    }
+
+    fn cut(&self, start: Vec<String>, until: Vec<String>) -> Result<Cut> {
+        let [start, until] =
+            [&start, &until].map(|names| names.iter().map(String::as_str).collect::<Vec<_>>());
+        Ok(Cut(self.0.cut(&start, &until)?))
+    }
+}
+
+/// An input's shape and type, its quantisation, its channels if it is in blocks, and its elements if it is constant.
+type Given<'py> = (Bound<'py, PyAny>, Bound<'py, PyAny>, Option<usize>, Option<Bound<'py, PyAny>>);
+
+#[pymethods]
+impl Cut {
+    fn names(&self) -> (Vec<String>, Vec<String>) {
+        (self.0.inputs().to_vec(), self.0.outputs().to_vec())
+    }
+
+    fn build(&self, py: Python, given: Vec<Given>) -> Result<Plan> {
+        let mut forms = Vec::new();
+        for (like, quant, channels, constant) in &given {
+            let quant = Option::<Quant>::read(quant)?;
+            let info = quant
+                .into_iter()
+                .try_fold(TensorInfo::read(like)?, |it, quant| it.with_quant(quant))?;
+            forms.push((info, *channels, constant.as_ref().map(Array::input).transpose()?));
+        }
+        let inputs = forms.iter().map(|form| match form {
+            (.., Some(constant)) => Input::constant(constant.view()),
+            (info, Some(channels), _) => Input::blocked(info, *channels),
+            (info, ..) => Input::tensor(info),
+        });
+        let inputs: Vec<_> = inputs.collect();
+        Ok(py.detach(|| self.0.build(&inputs))?.into())
+    }
+}

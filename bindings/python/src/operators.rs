@@ -1,0 +1,150 @@
+//! The table of operators.
+
+use crate::errors::{Result, value_error};
+use crate::settings::{Setting, Start, next};
+use clops_core::*;
+use clops_pipeline::AnyOp;
+use pyo3::prelude::*;
+use pyo3::types::PyTuple;
+
+/// Each line has a name, its settings, a pattern for the inputs' plain descriptors, and the constructor.
+macro_rules! operators {
+    ($($kind:ident $name:ident($($setting:ident: $type:ty),*) = |$inputs:pat_param| $make:expr;)*) => {
+        /// The operator, and what a pipeline calls its step.
+        pub fn make(name: &str, settings: &Bound<PyTuple>, inputs: &[TensorInfo]) -> Result<(&'static str, AnyOp)> {
+            let settings = &mut settings.iter();
+            match (name, inputs) {
+                $((stringify!($name), $inputs) => {
+                    $(let $setting: $type = next(settings)?;)*
+                    Ok((stringify!($name), AnyOp::$kind($make)))
+                })*
+                _ => match Function::ALL.iter().find(|function| function.name() == name) {
+                    Some(&function) => Ok((function.name(), AnyOp::operator(Elementwise::new(function, inputs)?))),
+                    None => value_error(format!("there is no operator {name} of {} inputs", inputs.len())),
+                },
+            }
+        }
+    };
+}
+
+/// `like` describes the output, unless that starts as the first input.
+macro_rules! scatter {
+    ($op:ident, $start:ident, $like:ident, $inputs:ident $(, $rest:ident)*) => {
+        match ($start, &$like, $inputs) {
+            (Start::Data, _, [data, indices, updates]) => $op::new(data, indices, updates $(, $rest)*),
+            (Start::Zeros, Some(like), [indices, updates]) => $op::into_zeros(like, indices, updates $(, $rest)*),
+            (Start::InPlace, Some(like), [indices, updates]) => $op::in_place(like, indices, updates $(, $rest)*),
+            _ => Err(Error::InputCount { expected: 3, found: $inputs.len() }),
+        }?
+    };
+}
+
+/// Calls a constructor whose last argument is an element, which is given as bytes.
+macro_rules! with_value {
+    ($dtype:expr, $bytes:ident, $op:ident::$make:ident($($argument:expr),*)) => {
+        with_element!($dtype, T => match bytemuck::try_pod_read_unaligned::<T>(&$bytes) {
+            Ok(value) => $op::$make($($argument,)* value)?,
+            Err(_) => return value_error("the value must be one element"),
+        })
+    };
+}
+
+operators! {
+    operator floor() = |[x]| Floor::new(x)?;
+    operator ceil() = |[x]| Ceil::new(x)?;
+    operator round() = |[x]| Round::new(x)?;
+    operator trunc() = |[x]| Trunc::new(x)?;
+    operator cast(to: DType) = |[x]| Cast::new(x, to)?;
+    operator quantize(to: DType, quant: Quant) = |[x]| Quantize::new(x, to, quant)?;
+    operator dequantize(to: DType, quant: Quant) = |[x]| Dequantize::new(&x.with_quant(quant)?, to)?;
+    operator requantize(to: DType, old: Quant, new: Quant) = |[x]| Requantize::new(&x.with_quant(old)?, to, new)?;
+    operator quantize_axis(axis: i32) = |[x, scales, zeros]| QuantizeAxis::new(x, scales, zeros, axis)?;
+    operator dequantize_axis(axis: i32, to: DType) = |[x, scales, zeros]| DequantizeAxis::new(x, scales, zeros, axis, to)?;
+    operator look_up() = |[x, table]| TableLookup::new(x, table)?;
+
+    operator reverse(axes: Option<Vec<i32>>) = |[x]| Reverse::new(x, &or_all(axes, x))?;
+    operator reverse_by() = |[x, axes]| ReverseBy::new(x, axes)?;
+    operator concat(axis: i32) = |all| Concat::new(all.to_vec(), axis)?;
+    operator stack(axis: i32) = |all| Stack::new(all.to_vec(), axis)?;
+    operator slice(ranges: Vec<AxisRange>) = |[x]| Slice::new(x, &ranges)?;
+    operator transpose(axes: Vec<i32>) = |[x]| Transpose::new(x, &axes)?;
+    operator tile(repeats: Vec<usize>) = |[x]| Tile::new(x, &repeats)?;
+    operator broadcast(shape: Vec<usize>) = |[x]| Broadcast::new(x, &shape)?;
+    operator pad(pads: Vec<[isize; 2]>, mode: PadMode) = |[x]| Pad::new(x, &pads, mode)?;
+    operator pad_constant(pads: Vec<[isize; 2]>, value: Vec<u8>) = |[x]| with_value!(x.dtype(), value, Pad::constant(x, &pads));
+    operator fill(like: TensorInfo, value: Vec<u8>) = |[]| with_value!(like.dtype(), value, Fill::new(&like));
+    operator depth_to_space(block: usize, order: DepthOrder) = |[x]| DepthToSpace::new(x, block, order)?;
+    operator space_to_depth(block: usize, order: DepthOrder) = |[x]| SpaceToDepth::new(x, block, order)?;
+
+    operator gather(axis: i32) = |[data, indices]| Gather::new(data, indices, axis)?;
+    operator gather_nd(batch_axes: usize) = |[data, indices]| GatherNd::new(data, indices, batch_axes)?;
+    operator gather_elements(axis: i32) = |[data, indices]| GatherElements::new(data, indices, axis)?;
+    operator scatter(start: Start, like: Option<TensorInfo>, wrap: bool, how: Reduction) =
+        |all| scatter!(Scatter, start, like, all, how).wrap_negative(wrap);
+    operator scatter_mean(start: Start, like: Option<TensorInfo>, wrap: bool) =
+        |all| scatter!(ScatterMean, start, like, all).wrap_negative(wrap);
+    operator scatter_elements(start: Start, like: Option<TensorInfo>, wrap: bool, how: Reduction, axis: i32) =
+        |all| scatter!(ScatterElements, start, like, all, axis, how).wrap_negative(wrap);
+
+    operator reduce(aggregate: Aggregate, axes: Option<Vec<i32>>, keeps: bool, first: Option<usize>) = |[x]| {
+        let op = first.into_iter().try_fold(Reduce::new(x, aggregate, &or_all(axes, x))?, Reduce::first)?;
+        if keeps { op.keep_axes()? } else { op }
+    };
+    operator arg_reduce(largest: bool, axes: Option<Vec<i32>>, keeps: bool, first: Option<usize>, last: bool, to: DType) = |[x]| {
+        let op = if largest { ArgReduce::max } else { ArgReduce::min }(x, &or_all(axes, x), to)?;
+        let op = first.into_iter().try_fold(if last { op.last_of_ties() } else { op }, ArgReduce::first)?;
+        if keeps { op.keep_axes()? } else { op }
+    };
+    operator softmax(axis: i32) = |[x]| Softmax::new(x, axis)?;
+    selector top_k(k: usize, axis: i32, largest: bool, to: DType) =
+        |[x]| if largest { TopK::largest } else { TopK::smallest }(x, axis, k, to)?;
+    selector compress(axis: i32, capacity: usize) = |[x, mask]| Compress::new(x, mask, axis, capacity)?;
+    selector non_zero(capacity: usize, to: DType) = |[x]| NonZero::new(x, capacity, to)?;
+    selector non_max_suppression(options: SuppressionOptions, quants: [Option<Quant>; 2]) =
+        |[boxes, scores]| NonMaxSuppression::new(&coded(boxes, quants[0])?, &coded(scores, quants[1])?, &options)?;
+    selector detect(options: DetectOptions, quant: Option<Quant>, blocked: bool) =
+        |[head]| if blocked { Detect::blocked } else { Detect::new }(&coded(head, quant)?, &options)?;
+
+    operator prepare(frame: Frame, model: ModelInput, crop: Option<Rect>) = |all| prepare(&frame, &model, crop, all)?;
+}
+
+fn or_all(axes: Option<Vec<i32>>, input: &TensorInfo) -> Vec<i32> {
+    axes.unwrap_or_else(|| (0..input.rank() as i32).collect())
+}
+
+fn coded(info: &TensorInfo, quant: Option<Quant>) -> Result<TensorInfo> {
+    Ok(quant.map_or(Ok(info.clone()), |quant| info.with_quant(quant))?)
+}
+
+/// Any `inputs` after the planes are the boxes and their count.
+fn prepare(
+    frame: &Frame,
+    model: &ModelInput,
+    crop: Option<Rect>,
+    inputs: &[TensorInfo],
+) -> Result<Prepare> {
+    let prepare = match inputs.get(frame.planes().len()..).unwrap_or_default() {
+        [] => Prepare::new(frame, model)?,
+        [boxes, rest @ ..] => Prepare::boxes(frame, boxes, rest.first(), model)?,
+    };
+    Ok(crop.into_iter().try_fold(prepare, Prepare::with_crop)?)
+}
+
+/// The shape, the strides and the offset of each plane.
+#[pyfunction]
+pub fn frame_planes(frame: &Bound<PyAny>) -> Result<Vec<(Vec<usize>, Vec<isize>, usize)>> {
+    let frame = Frame::read(frame)?;
+    Ok(frame
+        .planes()
+        .iter()
+        .map(|it| (it.shape().to_vec(), it.strides().to_vec(), it.offset()))
+        .collect())
+}
+
+/// Where points of a prepared picture lie in its frame.
+#[pyfunction]
+pub fn to_frame(settings: &Bound<PyTuple>, points: Vec<[f32; 2]>) -> Result<Vec<[f32; 2]>> {
+    let settings = &mut settings.iter();
+    let mapping = prepare(&next(settings)?, &next(settings)?, next(settings)?, &[])?.mapping();
+    Ok(points.into_iter().map(|point| mapping.to_frame(point)).collect())
+}
