@@ -1,0 +1,72 @@
+"""The functions that read or write by indices."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from ._apply import apply
+from ._arrays import Settings, typed
+from ._device import DeviceLike, Tensor
+from ._operand import as_operand
+
+
+def gather(data: Any, indices: Any, axis: int = 0, *, out: Any = None, device: DeviceLike = None) -> Any:
+    """As `numpy.take`. In all gathers, negative indices count from the end, and those out of range read zero."""
+    return apply("gather", (axis,), (data, indices), out, device)
+
+
+def gather_nd(data: Any, indices: Any, batch_axes: int = 0, *, out: Any = None, device: DeviceLike = None) -> Any:
+    """Reads the slice that each tuple on the last axis of `indices` names, as ONNX's GatherND does."""
+    return apply("gather_nd", (batch_axes,), (data, indices), out, device)
+
+
+def gather_elements(data: Any, indices: Any, axis: int = 0, *, out: Any = None, device: DeviceLike = None) -> Any:
+    """As `numpy.take_along_axis`, with no broadcasting."""
+    return apply("gather_elements", (axis,), (data, indices), out, device)
+
+
+def _scatter(name: str, settings: Settings, data: Any, indices: Any, updates: Any, out: Any, device: DeviceLike) -> Any:
+    if type(data) is tuple:
+        return apply(name, ("zeros", (data, as_operand(updates).dtype), *settings), (indices, updates), out, device)
+    is_out, data = out is data, as_operand(data)
+    updates = typed(updates, data.dtype)
+    # An array is its own output only if no device works on a copy of it.
+    on_host = device is None and not any(isinstance(it, Tensor) for it in (indices, updates))
+    if is_out and (on_host or isinstance(data, Tensor)):
+        return apply(name, ("in place", (data.shape, data.dtype), *settings), (indices, updates), out, device)
+    return apply(name, ("data", None, *settings), (data, indices, updates), out, device)
+
+
+def scatter(
+    data: Any,
+    indices: Any,
+    updates: Any,
+    reduce: str = "update",
+    *,
+    wrap_negative: bool = False,
+    out: Any = None,
+    device: DeviceLike = None,
+) -> Any:
+    """Applies the updates one by one to a copy of `data`, at the tuples on the last axis of `indices`.
+
+    `reduce` is "update", "add", "sub", "mul", "min", "max" or "mean". A tuple for `data` is the shape of zeros to start
+    from, and `out=data` works in place. Indices out of range are skipped, as are negative ones unless `wrap_negative`.
+    """
+    if reduce == "mean":
+        return _scatter("scatter_mean", (wrap_negative,), data, indices, updates, out, device)
+    return _scatter("scatter", (wrap_negative, reduce), data, indices, updates, out, device)
+
+
+def scatter_elements(
+    data: Any,
+    indices: Any,
+    updates: Any,
+    axis: int = 0,
+    reduce: str = "update",
+    *,
+    wrap_negative: bool = False,
+    out: Any = None,
+    device: DeviceLike = None,
+) -> Any:
+    """The same for single elements along one axis, as in `numpy.put_along_axis`. It has no mean."""
+    return _scatter("scatter_elements", (wrap_negative, reduce, axis), data, indices, updates, out, device)

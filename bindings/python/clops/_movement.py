@@ -1,0 +1,104 @@
+"""The functions that only move elements."""
+
+from __future__ import annotations
+
+import itertools
+from collections.abc import Iterable, Sequence
+from typing import Any, Union
+
+import numpy as np
+from numpy.typing import DTypeLike
+
+from ._apply import apply
+from ._arrays import element
+from ._device import DeviceLike
+from ._operand import Operand, as_operand
+
+Ints = Union[int, Sequence[int]]
+
+
+def listed(numbers: Any) -> Any:
+    """A lone number becomes a tuple of one."""
+    return (numbers,) if isinstance(numbers, (int, np.integer)) else numbers
+
+
+def reverse(x: Any, axis: Ints | Operand | None = None, *, out: Any = None, device: DeviceLike = None) -> Any:
+    """Reverses some axes, or all. In a pipeline or on a device, the axes may be a tensor of i32 or u32."""
+    if isinstance(axis, Operand):
+        return apply("reverse_by", (), (x, axis), out, device)
+    return apply("reverse", (listed(axis),), (x,), out, device)
+
+
+def concat(tensors: Iterable[Any], axis: int = 0, *, out: Any = None, device: DeviceLike = None) -> Any:
+    """Joins tensors on an axis."""
+    return apply("concat", (axis,), tuple(tensors), out, device)
+
+
+def stack(tensors: Iterable[Any], axis: int = 0, *, out: Any = None, device: DeviceLike = None) -> Any:
+    """Joins tensors on a new axis."""
+    return apply("stack", (axis,), tuple(tensors), out, device)
+
+
+def copy(x: Any, *, out: Any = None, device: DeviceLike = None) -> Any:
+    """A dense copy. Of `x[...]`, that is a slice."""
+    return apply("reverse", ((),), (x,), out, device)
+
+
+def transpose(x: Any, axes: Sequence[int] | None = None, *, out: Any = None, device: DeviceLike = None) -> Any:
+    """A dense copy with the axes in another order, by default backwards."""
+    order = tuple(reversed(range(as_operand(x).ndim))) if axes is None else axes
+    return apply("transpose", (order,), (x,), out, device)
+
+
+def tile(x: Any, repeats: Ints, *, out: Any = None, device: DeviceLike = None) -> Any:
+    """Repeats it on its last axes."""
+    repeats = tuple(listed(repeats))
+    return apply("tile", ((1,) * (as_operand(x).ndim - len(repeats)) + repeats,), (x,), out, device)
+
+
+def broadcast_to(x: Any, shape: Ints, *, out: Any = None, device: DeviceLike = None) -> Any:
+    """A dense copy in a larger shape."""
+    np.broadcast_to(np.broadcast_to(False, as_operand(x).shape), shape)
+    return apply("broadcast", (listed(shape),), (x,), out, device)
+
+
+def pad(
+    x: Any, pad_width: Any, mode: str = "constant", *, value: Any = 0, out: Any = None, device: DeviceLike = None
+) -> Any:
+    """Pads as `numpy.pad` does, by "constant", "edge", "reflect" or "wrap". Negative widths crop."""
+    x = as_operand(x)
+    pads = np.broadcast_to(pad_width, (x.ndim, 2)).tolist()
+    if mode == "constant":
+        return apply("pad_constant", (pads, element(value, x.dtype)), (x,), out, device)
+    return apply("pad", (pads, mode), (x,), out, device)
+
+
+def full(shape: Ints, value: Any, dtype: DTypeLike = np.float32, *, out: Any = None, device: DeviceLike = None) -> Any:
+    """A tensor of one value."""
+    dtype = np.dtype(dtype)
+    return apply("fill", ((listed(shape), dtype), element(value, dtype)), (), out, device)
+
+
+def depth_to_space(x: Any, block: int, order: str = "dcr", *, out: Any = None, device: DeviceLike = None) -> Any:
+    """Moves the channels of NCHW into blocks of pixels, in ONNX's order "dcr" or "crd"."""
+    return apply("depth_to_space", (block, order), (x,), out, device)
+
+
+def space_to_depth(x: Any, block: int, order: str = "dcr", *, out: Any = None, device: DeviceLike = None) -> Any:
+    """The way back."""
+    return apply("space_to_depth", (block, order), (x,), out, device)
+
+
+def split(
+    x: Any, sections: Ints, axis: int = 0, *, out: Sequence[Any] | None = None, device: DeviceLike = None
+) -> list[Any]:
+    """Dense copies of the pieces that `numpy.split` gives: so many equal ones, or those between some positions."""
+    x = as_operand(x)
+    pieces = np.split(np.broadcast_to(False, x.shape), sections, axis)
+    if out is not None and len(out) != len(pieces):
+        raise ValueError(f"expected {len(pieces)} outputs, found {len(out)}")
+    lengths = [piece.shape[axis] for piece in pieces]
+    if sum(lengths) != x.shape[axis]:
+        raise ValueError(f"the positions {sections} do not rise")
+    ranges = [(axis, end - length, end, 1) for length, end in zip(lengths, itertools.accumulate(lengths))]
+    return [apply("slice", ([it],), (x,), to, device) for it, to in zip(ranges, out or itertools.repeat(None))]

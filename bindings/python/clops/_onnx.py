@@ -1,0 +1,103 @@
+"""Pipelines from cuts of ONNX models."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from . import _native
+from ._arrays import as_array
+from ._device import Device, DeviceLike
+from ._operand import as_operand
+from ._pipeline import Pipeline, device_for
+
+
+class Model:
+    """An ONNX file, by its path or its bytes."""
+
+    inputs: list[str]
+    outputs: list[str]
+
+    def __init__(self, source: str | os.PathLike[str] | bytes) -> None:
+        try:
+            self._native = _native.Model.from_bytes(source) if isinstance(source, bytes) else _native.Model.open(source)
+        except OSError as error:
+            raise type(error)(f"{source!s}: {error}") from None
+        self.inputs, self.outputs = self._native.names()
+
+    def cut(self, start: str | Sequence[str] = (), until: str | Sequence[str] = ()) -> Cut:
+        """The nodes that compute the tensors `until`, or else the model's outputs, from `start` and its inputs."""
+        start, until = ([names] if isinstance(names, str) else list(names) for names in (start, until))
+        return Cut(self._native.cut(start, until))
+
+    def tail(self) -> Cut:
+        """The cut that follows all the nodes which clops cannot run, such as convolutions."""
+        return self.cut(*self._native.tail())
+
+
+class Cut:
+    """The nodes between some of a model's tensors, from `Model.cut` or `Model.tail`."""
+
+    inputs: list[str]
+    outputs: list[str]
+
+    def __init__(self, native: _native.Cut) -> None:
+        self._native = native
+        self.inputs, self.outputs = native.names()
+
+    def pipeline(
+        self,
+        *examples: Any,
+        quant: Mapping[str, tuple[float, int]] | None = None,
+        channels: Mapping[str, int] | None = None,
+        constants: Mapping[str, Any] | None = None,
+        device: DeviceLike = None,
+        threads: int = 1,
+    ) -> Pipeline:
+        """Builds it for the shapes and types of `examples`, one for each input that is not among the `constants`.
+
+        By the inputs' names, `quant` has the scale and zero point of an NPU's codes, and `channels` the channels
+        of a tensor in NC1HWC2. Give as a constant what decides a shape, or each run waits for it and builds the rest.
+        """
+        quant, channels, constants = quant or {}, channels or {}, constants or {}
+        if unknown := {*quant, *channels, *constants} - {*self.inputs}:
+            raise ValueError(f"the cut's inputs are {self.inputs}, not {sorted(unknown)}")
+        names = [name for name in self.inputs if name not in constants]
+        if len(examples) != len(names):
+            raise TypeError(f"expected an example for each of {names}, found {len(examples)}")
+        arrays = {name: as_array(it) for name, it in constants.items()}
+        likes = {**arrays, **dict(zip(names, map(as_operand, examples)))}
+        given = [
+            ((likes[it].shape, likes[it].dtype), quant.get(it), channels.get(it), arrays.get(it)) for it in self.inputs
+        ]
+        return _Sections(self._native.build(given), len(self.outputs), device_for(examples, device), threads)
+
+
+class _Sections(Pipeline):
+    """Waits wherever a shape depends on the data, and trims its results."""
+
+    def __init__(self, plan: _native.Plan, outputs: int, device: Device | None, threads: int) -> None:
+        self._outputs, self._prepared, self._skipped_earlier = outputs, [], 0
+        self._configure(plan, device, threads)
+        self._last = self._runner
+
+    def __call__(self, *arguments: Any, out: Any = None) -> Any:
+        plan, runner, skipped = self._plan, self._runner, 0
+        while (awaited := plan.awaited()) is not None:
+            arguments += self._run(runner, arguments, None)
+            skipped += runner.skipped()
+            plan = plan.resume([np.asarray(as_operand(arguments[it])) for it in awaited])
+            runner = plan.configure(self.device._native if self.device else None, self._threads)
+        results = self._run(runner, arguments, out)
+        self._last, self._skipped_earlier = runner, skipped
+        trimmed = list(results[: self._outputs])
+        for output in range(self._outputs):
+            if length := plan.length(output):
+                trimmed[output] = results[output][(slice(None),) * length[0] + (slice(int(results[length[1]])),)]
+        return tuple(trimmed) if self._outputs > 1 else trimmed[0]
+
+    def skipped(self) -> int:
+        return self._skipped_earlier + self._last.skipped()

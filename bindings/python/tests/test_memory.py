@@ -1,0 +1,119 @@
+"""Which memory is read and written, and what bad arguments raise."""
+
+import os
+import subprocess
+import sys
+import threading
+import tracemalloc
+
+import clops
+import ml_dtypes
+import numpy as np
+import pytest
+from numpy.testing import assert_array_equal
+
+X = np.arange(24, dtype="f4").reshape(4, 6) / 4
+
+
+class Producer:
+    """Offers an array only through DLPack."""
+
+    def __init__(self, array):
+        self.__dlpack__, self.__dlpack_device__ = array.__dlpack__, array.__dlpack_device__
+
+
+def test_any_view_is_read_where_it_lies():
+    large = np.random.default_rng(0).normal(0, 9, (600, 800)).astype("f4")
+    unaligned = np.frombuffer(b"?" + large.tobytes(), "f4", offset=1)
+    for view in [large[::-1, ::2], large.T, np.broadcast_to(large[0], large.shape), unaligned]:
+        for given in [view] if view is unaligned else [view, Producer(view)]:
+            out = np.empty(view.shape[::-1], "f4").T
+            tracemalloc.start()
+            assert clops.floor(given, out=out) is out
+            peak = tracemalloc.get_traced_memory()[1]
+            tracemalloc.stop()
+            assert peak < 20_000
+            assert_array_equal(out, np.floor(view))
+
+
+def test_what_no_view_describes_is_copied():
+    fields = np.zeros(X.shape, [("tag", "u1"), ("value", "f4")])
+    fields["value"] = X
+    for given in [X.astype(">f4"), fields["value"], X.tolist(), memoryview(X)]:
+        assert_array_equal(clops.floor(given), np.floor(X))
+    assert_array_equal(clops.floor(X.astype(ml_dtypes.bfloat16)), np.floor(X).astype(ml_dtypes.bfloat16), strict=True)
+    assert clops.floor(np.float32(1.5)) == 1 and clops.floor(X[:0]).shape == (0, 6)
+
+
+@pytest.mark.parametrize("place", ["host", "device=", "tensor"])
+def test_out_may_overlap_an_input(place, gpu):
+    data, expected = gpu.upload(X) if place == "tensor" else X.copy(), X.copy()
+    device = gpu if place == "device=" else None
+    clops.reverse(data[:3], 1, out=data[1:], device=device)
+    expected[1:] = X[:3, ::-1]
+    assert clops.scatter(data, [[0, 1], [0, 1]], [2, 3], "add", out=data, device=device) is data
+    expected[0, 1] += 5
+    data[2:, 0], expected[2:, 0] = 9, 9
+    assert_array_equal(np.asarray(data), expected)
+
+
+@pytest.mark.parametrize("device", [None, "opencl"])
+def test_indices_out_of_range_warn_at_the_call(device):
+    with pytest.warns(RuntimeWarning, match="scatter skipped 2 indices") as caught:
+        assert_array_equal(clops.scatter(X[0], [[6], [-1]], [1, 2], device=device), X[0])
+    assert caught[0].filename == __file__
+
+
+@pytest.mark.parametrize(
+    ("mistake", "error", "words"),
+    [
+        (lambda: clops.floor(X.astype("i4")), TypeError, "i32 is not supported"),
+        (lambda: clops.floor(X.astype("c8")), TypeError, "no type complex64"),
+        (lambda: clops.floor("text"), TypeError, "no type <U4"),
+        (lambda: clops.add(X, X.astype("f8")), TypeError, "expected type f32, found f64"),
+        (lambda: clops.add(X.astype("i4"), 0.5), TypeError, "0.5 is not of type int32"),
+        (lambda: clops.add(X.astype("u1"), 300), OverflowError, "300"),
+        (lambda: clops.divide(X.astype("i4"), 2), TypeError, "cast"),
+        (lambda: clops.reverse(X, 2), ValueError, "axis 2 is out of range for rank 2"),
+        (lambda: clops.concat([X, X.T]), ValueError, "expected extent 6 on axis 1, found 4"),
+        (lambda: clops.concat([]), ValueError, "at least one"),
+        (lambda: clops.tile(X, -1), ValueError, "cannot be -1"),
+        (lambda: clops.tile(X, (1 << 25, 1 << 25)), MemoryError, "allocate"),
+        (lambda: clops.pad(X, 1, "mean"), ValueError, "none of constant, edge"),
+        (lambda: clops.floor(np.zeros([1] * 9)), ValueError, "rank 9"),
+        (lambda: clops.floor(X, out=X[:2].copy()), ValueError, "expected extent 4"),
+        (lambda: clops.floor(X, out=np.broadcast_to(X, X.shape)), ValueError, "read-only"),
+        (lambda: clops.floor(X, out=X.tolist()), TypeError, "not list"),
+        (lambda: clops.top_k(X, 6, dtype="i4", out=(X, X.view("i4"))), ValueError, "share memory"),
+        (lambda: clops.floor(X, device="npu"), ValueError, "not 'npu'"),
+        (lambda: clops.floor(X, device="opencl:99"), RuntimeError, "no device 'opencl:99'"),
+        (lambda: clops.floor(clops.Device().upload(X), device="cpu"), ValueError, "not the device 'cpu'"),
+        (lambda: clops.Device().upload(X) + clops.Device().upload(X), ValueError, "another OpenCL context"),
+        (lambda: clops.sqrt(X.astype("f8"), device="opencl"), NotImplementedError, "CPU only"),
+    ],
+)
+def test_mistakes_are_ordinary_exceptions(mistake, error, words):
+    with pytest.raises(error, match=words):
+        mistake()
+
+
+@pytest.mark.parametrize("is_pipeline", [False, True])
+def test_another_thread_sees_a_run_half_done(is_pipeline):
+    """It could not while the run held the GIL."""
+    given, out = np.ones(1 << 22, "f8"), np.zeros(1 << 22, "f8")
+    run = clops.Pipeline(clops.exp, given) if is_pipeline else clops.exp
+    for _ in range(50):
+        out[:] = 0
+        worker = threading.Thread(target=run, args=(given,), kwargs={"out": out})
+        worker.start()
+        while worker.is_alive():
+            first, last = out[:: out.size - 1].tolist()
+            if first != last:
+                return worker.join()
+    pytest.fail("no run was seen half done")
+
+
+def test_the_stubs_match_and_the_package_needs_no_opencl():
+    subprocess.run([sys.executable, "-m", "mypy.stubtest", "clops._native"], check=True)
+    script = "import clops; assert clops.devices() == [] and clops.floor([1.5], device='auto') == 1"
+    subprocess.run([sys.executable, "-c", script], env=os.environ | {"CLOPS_OPENCL_LIBRARY": "none.so"}, check=True)
