@@ -81,7 +81,8 @@ def run(clops: str, device: str, case: Any) -> None:
 
 def main(clops: str, *devices: str) -> int:
     warnings.simplefilter("ignore")
-    cases = [it for it in collect_testcases() if it.model and {n.op_type for n in it.model.graph.node} <= OPERATORS]
+    every: list[Any] = collect_testcases()
+    cases = [it for it in every if it.model and {node.op_type for node in it.model.graph.node} <= OPERATORS]
 
     def outcome(case: Any) -> Exception | None:
         try:

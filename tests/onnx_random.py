@@ -42,7 +42,9 @@ class RandomGraph:
         return np.asarray(scaled).astype(dtype)
 
     def new_input(self, dtype: Any, shape: Any) -> str:
-        name = self.graph.input(f"x{len(self.inputs)}", dtype, [f"n{len(self.inputs)}_{it}" for it in range(len(shape))])
+        name = self.graph.input(
+            f"x{len(self.inputs)}", dtype, [f"n{len(self.inputs)}_{it}" for it in range(len(shape))]
+        )
         self.inputs[name] = self.values[name] = self.data(dtype, shape)
         return name
 
@@ -62,7 +64,9 @@ class RandomGraph:
         operator, operands, attributes = self.pick(self.choices(name, x))()
         count = attributes.pop("count", 1)
         # ONNX Runtime takes these, though a scalar has no axis, and ONNX adds no bools.
-        if (x.ndim == 0 and operator.startswith(("Arg", "Reduce", "Softmax"))) or (x.dtype == bool and "add" in attributes.values()):
+        if (x.ndim == 0 and operator.startswith(("Arg", "Reduce", "Softmax"))) or (
+            x.dtype == bool and "add" in attributes.values()
+        ):
             return
         alone = Graph(self.graph.opset)
         given = {it: self.values[it] for it in operands if isinstance(it, str)}
@@ -71,7 +75,7 @@ class RandomGraph:
         outputs = np.ravel(alone.add(operator, *operands, count=count, out=None if count > 1 else "y", **attributes))
         try:
             results = by_onnx_runtime(alone.model(*outputs), given)
-        except Exception:
+        except Exception:  # noqa: BLE001 (its exceptions have no base of their own)
             # It lacks the type, or the attributes do not fit the shape.
             return
         if all(0 < it.size < 4000 and it.ndim <= 6 and np.abs(it.astype("f8")).max() < 2000 for it in results):
@@ -90,7 +94,11 @@ class RandomGraph:
             return (*x.shape[:own], length, *x.shape[own + 1 :])
 
         def with_axes(operator: str, axes: list[int], since: int, **attributes: Any) -> Node:
-            return (operator, [name, axes], attributes) if opset >= since else (operator, [name], {"axes": axes, **attributes})
+            return (
+                (operator, [name, axes], attributes)
+                if opset >= since
+                else (operator, [name], {"axes": axes, **attributes})
+            )
 
         def reduce() -> Node:
             operator = pick(["ReduceMax", "ReduceMin", "ReduceSum", "ReduceMean"])
@@ -114,11 +122,18 @@ class RandomGraph:
             places = self.random.permutation(x.shape[0] if x.ndim else 1)[:2, None]
             if below(2):
                 return "ScatterND", [name, places, self.partner(x.dtype, (len(places), *x.shape[1:]))], reduction
-            return "ScatterElements", [name, indices(resized(1)), self.partner(x.dtype, resized(1))], {"axis": axis, **reduction}
+            return (
+                "ScatterElements",
+                [name, indices(resized(1)), self.partner(x.dtype, resized(1))],
+                {"axis": axis, **reduction},
+            )
 
         def divide() -> Node:
             divisor = np.asarray(pick([2, 3, 7] if x.dtype.kind == "u" else [2, -3, 7]), x.dtype)
-            return pick([("Div", [name, divisor], {}), ("Mod", [name, divisor], {"fmod": pick([1, int(x.dtype.kind == "f")])})])
+            node: Node = pick(
+                [("Div", [name, divisor], {}), ("Mod", [name, divisor], {"fmod": pick([1, int(x.dtype.kind == "f")])})]
+            )
+            return node
 
         def pad() -> Node:
             mode = pick(["constant", "edge", "reflect"])
@@ -134,12 +149,20 @@ class RandomGraph:
 
         def quantise() -> Node:
             shape, is_code = pick([(), (extent,)]) if opset >= 13 else (), x.itemsize == 1
-            operands = [name, np.full(shape, pick([0.5, 0.1]), "f4"), self.data(x.dtype if is_code else pick(["u1", "i1"]), shape)]
+            operands = [
+                name,
+                np.full(shape, pick([0.5, 0.1]), "f4"),
+                self.data(x.dtype if is_code else pick(["u1", "i1"]), shape),
+            ]
             return "DequantizeLinear" if is_code else "QuantizeLinear", operands, {"axis": axis} if shape else {}
 
         def split() -> Node:
             sizes, attributes = [extent // 2, extent - extent // 2], {"axis": axis, "count": 2}
-            return ("Split", [name, sizes], attributes) if opset >= 13 else ("Split", [name], {"split": sizes, **attributes})
+            return (
+                ("Split", [name, sizes], attributes)
+                if opset >= 13
+                else ("Split", [name], {"split": sizes, **attributes})
+            )
 
         def reshape() -> Node:
             merged = [*x.shape[:own], -1, *x.shape[own + 2 :]]
@@ -152,9 +175,17 @@ class RandomGraph:
         return [
             *3 * [lambda: (pick(binary), [name, self.broadcast_partner(x.dtype, x.shape)][:: pick([1, -1])], {})],
             *2 * [lambda: (pick(unary), [name], {})],
-            lambda: ("Cast", [name], {"to": helper.np_dtype_to_tensor_dtype(np.dtype(pick(["f4", "f2", "i4", "i8", "?"])))}),
+            lambda: (
+                "Cast",
+                [name],
+                {"to": helper.np_dtype_to_tensor_dtype(np.dtype(pick(["f4", "f2", "i4", "i8", "?"])))},
+            ),
             lambda: ("Clip", [name, pick([None, self.data(x.dtype, ())]), self.data(x.dtype, ())], {}),
-            lambda: ("Where", [self.broadcast_partner("?", x.shape), name, self.broadcast_partner(x.dtype, x.shape)], {}),
+            lambda: (
+                "Where",
+                [self.broadcast_partner("?", x.shape), name, self.broadcast_partner(x.dtype, x.shape)],
+                {},
+            ),
             lambda: ("Transpose", [name], {"perm": [int(it) for it in self.random.permutation(max(x.ndim, 1))]}),
             lambda: ("Slice", [name, *span], {}),
             lambda: ("Concat", [name, self.partner(x.dtype, resized(pick([extent, 2])))], {"axis": axis}),
@@ -167,7 +198,11 @@ class RandomGraph:
             lambda: ("GatherElements", [name, indices(resized(2))], {"axis": axis}),
             lambda: (pick(["ArgMax", "ArgMin"]), [name], {"axis": axis, "keepdims": below(2)}),
             lambda: ("Softmax", [name], {"axis": axis}),
-            lambda: ("Conv", [name, self.data(x.dtype, (1, *x.shape[1:2], *[1] * (x.ndim - 2))), self.data(x.dtype, 1)], {}),
+            lambda: (
+                "Conv",
+                [name, self.data(x.dtype, (1, *x.shape[1:2], *[1] * (x.ndim - 2))), self.data(x.dtype, 1)],
+                {},
+            ),
             lambda: ("TopK", [name, [below(extent) + 1]], {"axis": axis, "largest": below(2), "count": 2}),
             lambda: ("NonZero", [name], {}) if x.ndim else ("Identity", [name], {}),
             *2 * [lambda: ("Compress", [name, self.partner("?", [extent])], {"axis": axis})],

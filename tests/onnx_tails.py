@@ -76,7 +76,9 @@ def without_suppression(classes: int, most: int) -> Graph:
     scores, places = graph.TopK(graph.Flatten(scores, axis=1), [most], axis=-1, count=2)
     chosen = graph.Tile(graph.Unsqueeze(graph.Div(places, classes), [-1]), [1, 1, 4])
     labels = graph.Cast(graph.Unsqueeze(graph.Mod(places, classes), [-1]), to=1)
-    graph.Concat(graph.GatherElements(boxes, chosen, axis=1), graph.Unsqueeze(scores, [-1]), labels, axis=-1, out="rows")
+    graph.Concat(
+        graph.GatherElements(boxes, chosen, axis=1), graph.Unsqueeze(scores, [-1]), labels, axis=-1, out="rows"
+    )
     return graph
 
 

@@ -95,7 +95,9 @@ def test_the_manual_lists_exactly_the_operators_that_run():
 def test_an_index_out_of_range_fails_the_run(device):
     graph = Graph()
     graph.Gather(graph.input("x"), graph.input("at", "i8"), out="y")
-    assert_refused(f"{save(graph.model('y'), {'x': B, 'at': np.int64([0, 3, -4])})} --device {device}", "2 of the indices")
+    assert_refused(
+        f"{save(graph.model('y'), {'x': B, 'at': np.int64([0, 3, -4])})} --device {device}", "2 of the indices"
+    )
 
 
 @on_each_device

@@ -96,7 +96,9 @@ def test_both_ends_of_a_sentence_encoder(device: str) -> None:
 def text_readers(tmp_path_factory: pytest.TempPathFactory) -> Path:
     """The models of the rapidocr package, which is not installed as it brings another OpenCV."""
     folder = tmp_path_factory.mktemp("rapidocr")
-    subprocess.run([sys.executable, "-m", "pip", "download", "-q", "--no-deps", "-d", folder, "rapidocr==3.10.0"], check=True)
+    subprocess.run(
+        [sys.executable, "-m", "pip", "download", "-q", "--no-deps", "-d", folder, "rapidocr==3.10.0"], check=True
+    )
     with zipfile.ZipFile(next(folder.glob("*.whl"))) as wheel:
         wheel.extractall(folder)
     return folder / "rapidocr/models"
