@@ -14,7 +14,8 @@ import numpy as np
 from compare import cell, median_microseconds
 from on_gpu import Timed
 
-X, INDICES = np.float32([[0.5, 1.5, 2.5], [3.5, 4.5, 5.5]]), np.int32([[1], [0]])
+X, INDICES = np.array([[0.5, 1.5, 2.5], [3.5, 4.5, 5.5]], "f4"), np.array([[1], [0]])
+PIXELS, PIPELINE = np.zeros((2, 2, 3), "u1"), clops.Pipeline(lambda x: clops.floor(x) + 1, X)
 SMALL: dict[str, Callable[[], Any]] = {
     "floor(x)": lambda: clops.floor(X),
     "reverse(x, axis=1)": lambda: clops.reverse(X, axis=1),
@@ -26,6 +27,12 @@ SMALL: dict[str, Callable[[], Any]] = {
     "gather(x, indices)": lambda: clops.gather(X, INDICES),
     "transpose(x)": lambda: clops.transpose(X),
     "pad(x, 1)": lambda: clops.pad(X, 1),
+    "broadcast_to(x, (2, 2, 3))": lambda: clops.broadcast_to(X, (2, 2, 3)),
+    "quantize(x, 0.5)": lambda: clops.quantize(X, 0.5),
+    "argwhere(x)": lambda: clops.argwhere(X),
+    "split(x, 2)": lambda: clops.split(X, 2),
+    "prepare(pixels, (2, 2))": lambda: clops.prepare(PIXELS, (2, 2)),
+    "a pipeline of floor(x) + 1": lambda: PIPELINE(X),
     "sum(x, axis=1)": lambda: clops.sum(X, axis=1),
     "argmax(x, axis=1)": lambda: clops.argmax(X, axis=1),
     "softmax(x)": lambda: clops.softmax(X),
@@ -41,7 +48,10 @@ def prepare(work: frames.Frames, device: clops.Device | None) -> Timed:
         settings |= {"mean": frames.MEAN, "std": frames.STD, "layout": "chw"}
     place: Callable[[Any], Any] = device.upload if device else np.asarray
     if work.boxes:
-        settings |= {"boxes": place(np.int32([(x, y, x + w, y + h) for x, y, w, h in work.boxes])), "fit": "stretch"}
+        settings |= {
+            "boxes": place(np.array([(x, y, x + w, y + h) for x, y, w, h in work.boxes], "i4")),
+            "fit": "stretch",
+        }
     frame, size = place(work.pixels()[0]), (work.side, work.side)
     out = clops.prepare(frame, size, **settings)
     return lambda: clops.prepare(frame, size, out=out, **settings), (lambda _: device.finish()) if device else id

@@ -43,7 +43,8 @@ def typed(value: Any, dtype: np.dtype[Any]) -> Any:
 
 
 def element(value: Any, dtype: np.dtype[Any]) -> bytes:
-    return bytes(typed(value.item() if hasattr(value, "item") else value, dtype).tobytes())
+    data: bytes = typed(value if type(value) in UNTYPED else np.asarray(value).item(), dtype).tobytes()
+    return data
 
 
 def warn(message: str) -> None:

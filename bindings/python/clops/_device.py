@@ -136,7 +136,7 @@ class Tensor(Operand):
 
     def __setitem__(self, key: Any, data: Any) -> None:
         part = self[key]
-        self._apply("broadcast", (part.shape,), (typed(data, self.dtype),), (part,))
+        self._apply("broadcast_to", (part.shape,), (typed(data, self.dtype),), (part,))
 
     def _apply(self, name: str, settings: Settings, operands: Sequence[Any], out: Any) -> tuple[Any, ...]:
         return self.device._apply(name, settings, operands, out)

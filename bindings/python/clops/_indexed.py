@@ -7,7 +7,7 @@ from typing import Any
 from ._apply import apply
 from ._arrays import Settings, typed
 from ._device import DeviceLike, Tensor
-from ._operand import as_operand
+from ._operand import as_operand, leader_of
 
 
 def gather(data: Any, indices: Any, axis: int = 0, *, out: Any = None, device: DeviceLike = None) -> Any:
@@ -31,8 +31,7 @@ def _scatter(name: str, settings: Settings, data: Any, indices: Any, updates: An
     is_out, data = out is data, as_operand(data)
     updates = typed(updates, data.dtype)
     # An array is its own output only if no device works on a copy of it.
-    on_host = device is None and not any(isinstance(it, Tensor) for it in (indices, updates))
-    if is_out and (on_host or isinstance(data, Tensor)):
+    if is_out and (isinstance(data, Tensor) or (device is None and not leader_of((indices, updates)))):
         return apply(name, ("in place", (data.shape, data.dtype), *settings), (indices, updates), out, device)
     return apply(name, ("data", None, *settings), (data, indices, updates), out, device)
 

@@ -58,8 +58,15 @@ def tile(x: Any, repeats: Ints, *, out: Any = None, device: DeviceLike = None) -
 
 def broadcast_to(x: Any, shape: Ints, *, out: Any = None, device: DeviceLike = None) -> Any:
     """A dense copy in a larger shape."""
-    np.broadcast_to(np.broadcast_to(False, as_operand(x).shape), shape)
-    return apply("broadcast", (listed(shape),), (x,), out, device)
+    return apply("broadcast_to", (listed(shape),), (x,), out, device)
+
+
+def _pairs(widths: Any, rank: int) -> Any:
+    """One width stands for a pair, and one pair for those of all axes."""
+    rows = listed(widths)
+    rows = [rows] if len(rows) and isinstance(rows[0], (int, np.integer)) else rows
+    pairs = [(row[0], row[0]) if len(row) == 1 else row for row in rows]
+    return pairs * rank if len(pairs) == 1 else pairs
 
 
 def pad(
@@ -67,7 +74,7 @@ def pad(
 ) -> Any:
     """Pads as `numpy.pad` does, by "constant", "edge", "reflect" or "wrap". Negative widths crop."""
     x = as_operand(x)
-    pads = np.broadcast_to(pad_width, (x.ndim, 2)).tolist()
+    pads = _pairs(pad_width, x.ndim)
     if mode == "constant":
         return apply("pad_constant", (pads, element(value, x.dtype)), (x,), out, device)
     return apply("pad", (pads, mode), (x,), out, device)

@@ -25,13 +25,15 @@ def as_operand(data: Any) -> Any:
     return data if type(data) is np.ndarray or isinstance(data, Operand) else as_array(data)
 
 
-def alike(operands: Sequence[Any]) -> tuple[Any, ...]:
+def alike(operands: tuple[Any, ...]) -> tuple[Any, ...]:
     """Python's own values take the type of the first operand that has one."""
+    dtype, is_mixed = None, False
     for operand in operands:
-        if type(operand) not in UNTYPED:
+        if type(operand) in UNTYPED:
+            is_mixed = True
+        elif dtype is None:
             dtype = as_operand(operand).dtype
-            return tuple([typed(it, dtype) if type(it) in UNTYPED else it for it in operands])
-    return tuple(operands)
+    return tuple([typed(it, dtype) for it in operands]) if is_mixed and dtype is not None else operands
 
 
 def leader_of(operands: Sequence[Any]) -> Operand | None:

@@ -48,7 +48,7 @@ class Pipeline:
         outs = out if out is None or type(out) is tuple else (out,)
         if self.device:
             return self.device._run(runner, inputs, outs)
-        if any(isinstance(it, Tensor) for it in inputs):
+        if Tensor in map(type, inputs):
             raise ValueError("the pipeline runs on the CPU, but a tensor lies on a device")
         results = runner.run_on_cpu(tuple(map(as_array, inputs)), outs and tuple(map(as_output, outs)))
         return outs or results
@@ -60,7 +60,7 @@ class Pipeline:
         """
         if len(arguments) != self._arguments:
             raise TypeError(f"expected {self._arguments} arguments, found {len(arguments)}")
-        given = [as_operand(it) for it in arguments]
+        given = list(map(as_operand, arguments))
         stays = not self.device or out is not None or any(isinstance(it, Tensor) for it in given)
         if self.device:
             given = [self.device._own(it) for it in given]

@@ -69,7 +69,7 @@ operators! {
     operator slice(ranges: Vec<AxisRange>) = |[x]| Slice::new(x, &ranges)?;
     operator transpose(axes: Vec<i32>) = |[x]| Transpose::new(x, &axes)?;
     operator tile(repeats: Vec<usize>) = |[x]| Tile::new(x, &repeats)?;
-    operator broadcast(shape: Vec<usize>) = |[x]| Broadcast::new(x, &shape)?;
+    operator broadcast_to(shape: Vec<usize>) = |[x]| x.broadcast_to(&shape).and(Broadcast::new(x, &shape))?;
     operator pad(pads: Vec<[isize; 2]>, mode: PadMode) = |[x]| Pad::new(x, &pads, mode)?;
     operator pad_constant(pads: Vec<[isize; 2]>, value: Vec<u8>) = |[x]| with_value!(x.dtype(), value, Pad::constant(x, &pads));
     operator fill(like: TensorInfo, value: Vec<u8>) = |[]| with_value!(like.dtype(), value, Fill::new(&like));

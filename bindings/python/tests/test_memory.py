@@ -77,6 +77,7 @@ def test_indices_out_of_range_warn_at_the_call(device):
         (lambda: clops.reverse(X, 2), ValueError, "axis 2 is out of range for rank 2"),
         (lambda: clops.concat([X, X.T]), ValueError, "expected extent 6 on axis 1, found 4"),
         (lambda: clops.concat([]), ValueError, "at least one"),
+        (lambda: clops.broadcast_to(X, (4, 1)), ValueError, "cannot be broadcast"),
         (lambda: clops.tile(X, -1), ValueError, "cannot be -1"),
         (lambda: clops.tile(X, (1 << 25, 1 << 25)), MemoryError, "allocate"),
         (lambda: clops.pad(X, 1, "mean"), ValueError, "none of constant, edge"),
