@@ -130,9 +130,11 @@ fn prepare(
     Ok(crop.into_iter().try_fold(prepare, Prepare::with_crop)?)
 }
 
-/// The shape, the strides and the offset of each plane.
+/// A shape, strides and an offset.
+type Plane = (Vec<usize>, Vec<isize>, usize);
+
 #[pyfunction]
-pub fn frame_planes(frame: &Bound<PyAny>) -> Result<Vec<(Vec<usize>, Vec<isize>, usize)>> {
+pub fn frame_planes(frame: &Bound<PyAny>) -> Result<Vec<Plane>> {
     let frame = Frame::read(frame)?;
     Ok(frame
         .planes()
