@@ -32,7 +32,7 @@ SMALL: dict[str, Callable[[], Any]] = {
     "argwhere(x)": lambda: clops.argwhere(X),
     "split(x, 2)": lambda: clops.split(X, 2),
     "prepare(pixels, (2, 2))": lambda: clops.prepare(PIXELS, (2, 2)),
-    "a pipeline of floor(x) + 1": lambda: PIPELINE(X),
+    "pipeline(x)": lambda: PIPELINE(X),
     "sum(x, axis=1)": lambda: clops.sum(X, axis=1),
     "argmax(x, axis=1)": lambda: clops.argmax(X, axis=1),
     "softmax(x)": lambda: clops.softmax(X),

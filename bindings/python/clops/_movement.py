@@ -63,6 +63,8 @@ def broadcast_to(x: Any, shape: Ints, *, out: Any = None, device: DeviceLike = N
 
 def _pairs(widths: Any, rank: int) -> Any:
     """One width stands for a pair, and one pair for those of all axes."""
+    if type(widths) is int:
+        return [(widths, widths)] * rank
     rows = listed(widths)
     rows = [rows] if len(rows) and isinstance(rows[0], (int, np.integer)) else rows
     pairs = [(row[0], row[0]) if len(row) == 1 else row for row in rows]
@@ -75,7 +77,7 @@ def pad(
     """Pads as `numpy.pad` does, by "constant", "edge", "reflect" or "wrap". Negative widths crop."""
     x = as_operand(x)
     pads = _pairs(pad_width, x.ndim)
-    if mode == "constant":
+    if mode == "constant" and (type(value) is not int or value != 0):
         return apply("pad_constant", (pads, element(value, x.dtype)), (x,), out, device)
     return apply("pad", (pads, mode), (x,), out, device)
 
@@ -101,11 +103,12 @@ def split(
 ) -> list[Any]:
     """Dense copies of the pieces that `numpy.split` gives: so many equal ones, or those between some positions."""
     x = as_operand(x)
-    pieces = np.split(np.broadcast_to(False, x.shape), sections, axis)
-    if out is not None and len(out) != len(pieces):
-        raise ValueError(f"expected {len(pieces)} outputs, found {len(out)}")
-    lengths = [piece.shape[axis] for piece in pieces]
-    if sum(lengths) != x.shape[axis]:
-        raise ValueError(f"the positions {sections} do not rise")
-    ranges = [(axis, end - length, end, 1) for length, end in zip(lengths, itertools.accumulate(lengths))]
+    extent = x.shape[axis]
+    if isinstance(sections, (int, np.integer)):
+        if sections < 1 or extent % sections:
+            raise ValueError(f"extent {extent} on axis {axis} has no {sections} equal pieces")
+        sections = [extent // sections * piece for piece in range(1, sections)]
+    ranges = [(axis, start, end, 1) for start, end in zip([0, *sections], [*sections, extent])]
+    if out is not None and len(out) != len(ranges):
+        raise ValueError(f"expected {len(ranges)} outputs, found {len(out)}")
     return [apply("slice", ([it],), (x,), to, device) for it, to in zip(ranges, out or itertools.repeat(None))]

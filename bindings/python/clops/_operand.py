@@ -15,6 +15,8 @@ from ._arrays import UNTYPED, Settings, as_array, typed
 if TYPE_CHECKING:
     from typing_extensions import Self
 
+_NOTHING = np.dtype([])
+
 Kind = TypeVar("Kind", bound="Operand")
 
 # An axis, a start, an end and a step, as in ONNX's Slice.
@@ -55,17 +57,14 @@ def _binary(name: str, is_reflected: bool = False) -> Callable[[Kind, Any], Kind
     return method
 
 
-def _axis_range(axis: int, extent: int, index: Any) -> Range:
+def _positions(axis: int, extent: int, index: Any) -> range:
     if isinstance(index, slice):
-        chosen = range(*index.indices(extent))
-        # ONNX would count an end of -1 from the last position.
-        end = chosen.stop if chosen.stop >= 0 else -extent - 1
-        return (axis, chosen.start, end, chosen.step) if chosen else (axis, 0, 0, 1)
+        return range(*index.indices(extent)) or range(0)
     if isinstance(index, bool) or not hasattr(index, "__index__") or np.ndim(index):
         raise IndexError(f"an index is an integer, a slice, None or ..., not {index!r}; use gather or compress")
     if not -extent <= operator.index(index) < extent:
         raise IndexError(f"index {index} is out of range for axis {axis}, whose extent is {extent}")
-    return axis, operator.index(index) % extent, operator.index(index) % extent + 1, 1
+    return range(extent)[index:][:1]
 
 
 class Operand:
@@ -122,7 +121,8 @@ class Operand:
 
     def reshape(self, *shape: Any) -> Self:
         """As NumPy's method, in row-major order."""
-        return self._reshaped(np.broadcast_to(False, self.shape).reshape(*shape).shape)
+        # Elements of no size take no memory.
+        return self._reshaped(np.empty(self.shape, _NOTHING).reshape(*shape).shape)
 
     def __getitem__(self, key: Any) -> Self:
         indices = list(key) if isinstance(key, tuple) else [key]
@@ -131,16 +131,23 @@ class Operand:
         if left < 0 or len(gaps) > 1:
             raise IndexError(f"{key!r} does not suit the shape {self.shape}")
         indices[gaps[0] : gaps[0] + 1] = [slice(None)] * left
-        taken = enumerate(zip(self.shape, (it for it in indices if it is not None)))
-        ranges = [_axis_range(axis, extent, index) for axis, (extent, index) in taken]
-        # An axis that is not sliced may still be shorter in a run.
-        ranges = [it for it in ranges if it[1:] != (0, self.shape[it[0]], 1)]
+        axes, ranges, shape = enumerate(self.shape), [], []
+        for index in indices:
+            if index is None:
+                shape.append(1)
+                continue
+            axis, extent = next(axes)
+            chosen = _positions(axis, extent, index)
+            shape += [len(chosen)] * isinstance(index, slice)
+            # An axis that is not sliced may still be shorter in a run.
+            if chosen != range(extent):
+                # ONNX would count an end of -1 from the last position.
+                ranges.append((axis, chosen.start, chosen.stop if chosen.stop >= 0 else -extent - 1, chosen.step))
         part = self._sliced(ranges) if ranges else self
-        shape = np.broadcast_to(False, self.shape)[tuple(indices)].shape
-        return part if shape == part.shape else part._reshaped(shape)
+        return part if tuple(shape) == part.shape else part._reshaped(tuple(shape))
 
     def __len__(self) -> int:
-        return len(np.broadcast_to(False, self.shape))
+        return len(np.empty(self.shape, _NOTHING))
 
     def __iter__(self) -> Iterator[Self]:
         return (self[index] for index in range(len(self)))

@@ -66,7 +66,7 @@ def _from_bytes(frame: Settings) -> Split:
 
 
 def _three(levels: float | Sequence[float]) -> Any:
-    return (levels,) * 3 if np.isscalar(levels) else levels
+    return (levels,) * 3 if isinstance(levels, (int, float, np.generic)) else levels
 
 
 def prepare(

@@ -39,6 +39,7 @@ class Pipeline:
         )
         self._splits, self._prepared, self._arguments = trace.splits, trace.prepared, len(examples)
         self._configure(plan, device_for(examples, device), threads)
+        self._is_plain = not self.device and len(self._feeds) == len(examples)
 
     def _configure(self, plan: _native.Plan, device: Device | None, threads: int) -> None:
         self._plan, self.device, self._threads = plan, device, threads
@@ -60,8 +61,11 @@ class Pipeline:
         """
         if len(arguments) != self._arguments:
             raise TypeError(f"expected {self._arguments} arguments, found {len(arguments)}")
+        if self._is_plain and out is None and Tensor not in map(type, arguments):
+            arrays = self._runner.run_on_cpu(tuple(map(as_array, arguments)), None)
+            return arrays if self._is_tuple else arrays[0]
         given = list(map(as_operand, arguments))
-        stays = not self.device or out is not None or any(isinstance(it, Tensor) for it in given)
+        stays = not self.device or out is not None or Tensor in map(type, given)
         if self.device:
             given = [self.device._own(it) for it in given]
         for argument, split in self._splits:
