@@ -93,6 +93,15 @@ fn planes_and_frames_lie_where_they_are_said_to() -> Result<()> {
 }
 
 #[test]
+fn converting_a_crop_does_not_stretch_it() -> Result<()> {
+    let frame = Frame::new(Grey, 3, 2)?.with_rotation(Rotation::By90);
+    let convert = Prepare::convert(&frame, Channels::Grey)?.with_crop(Rect::new(1, 1, 2, 1))?;
+    assert_eq!(convert.output().shape(), [2, 1, 1]);
+    expect(convert, planes(&frame, &[1, 2, 3, 4, 5, 6]), &[5u8, 6]);
+    Ok(())
+}
+
+#[test]
 fn a_frame_from_a_tensor_keeps_its_layout() -> Result<()> {
     let big_endian_upside_down = dense(DType::U8, &[2, 1, 2]).flip(0)?.flip(2)?;
     let frame = Frame::from_tensor(Rgb565, &big_endian_upside_down)?;

@@ -309,3 +309,219 @@ fn _bundles<'a>(bundle: clops_kernels::bundle::Bundle<'a>) {
     fields!(Identity<'a>: device_name: &'a str, device_version: &'a str, driver_version: &'a str, platform_version: &'a str);
     variants! { Error: NotABundle {} Length { expected: u64, found: u64 } Checksum {} Malformed {} Version { found: u32 } }
 }
+
+#[rustfmt::skip]
+fn _views_and_arithmetic<'a>() {
+    signatures! {
+        Info::reshape, Info::broadcast_to => fn(&Info, &[usize]) -> Core<Info>;
+        Info::permute => fn(&Info, &[i32]) -> Core<Info>;
+        Info::flip => fn(&Info, i32) -> Core<Info>;
+        Info::slice => fn(&Info, &[AxisRange]) -> Core<Info>;
+        ViewMut::reborrow => fn(&'a mut ViewMut<'a, f32>) -> ViewMut<'a>;
+        ViewMut::as_view => fn(&'a ViewMut<'a, f32>) -> View<'a>;
+        Function::name => fn(Function) -> &'static str;
+        Function::input_count => fn(Function) -> usize;
+        Elementwise::new => fn(Function, &[Info]) -> Core<Elementwise>;
+        Elementwise::function => fn(&Elementwise) -> Function;
+        Elementwise::run => fn(&Elementwise, &[&[f32]], &mut [u8]) -> Core;
+        TableLookup::new => fn(&Info, &Info) -> Core<TableLookup>;
+        TableLookup::run => fn(&TableLookup, &[u8], &[f32], &mut [f32]) -> Core;
+        Requantize::new => fn(&Info, DType, Quant) -> Core<Requantize>;
+        Requantize::run => fn(&Requantize, &[u8], &mut [i8]) -> Core;
+        QuantizeAxis::new => fn(&Info, &Info, &Info, i32) -> Core<QuantizeAxis>;
+        DequantizeAxis::new => fn(&Info, &Info, &Info, i32, DType) -> Core<DequantizeAxis>;
+        QuantizeAxis::run => fn(&QuantizeAxis, &[f16], &[f32], &[u8], &mut [u8]) -> Core;
+        DequantizeAxis::run => fn(&DequantizeAxis, &[u8], &[f32], &[u8], &mut [f16]) -> Core;
+    }
+    use Function::*;
+    let _: [&[Function]; 3] = [
+        Function::ALL,
+        &[Add, Sub, Mul, Div, Mod, Rem, Min, Max, Neg, Abs, Sqrt, Exp, Sigmoid, Clip],
+        &[Equal, Less, LessOrEqual, Greater, GreaterOrEqual, And, Or, Xor, Not, Where],
+    ];
+}
+
+#[rustfmt::skip]
+fn _pictures() {
+    signatures! {
+        Frame::new => fn(PixelFormat, usize, usize) -> Core<Frame>;
+        Frame::from_tensor => fn(PixelFormat, &Info) -> Core<Frame>;
+        Frame::with_pitch, Frame::with_batch => fn(Frame, usize) -> Core<Frame>;
+        Frame::with_plane => fn(Frame, usize, usize, usize) -> Core<Frame>;
+        Frame::with_matrix => fn(Frame, ColorMatrix) -> Frame;
+        Frame::with_rotation => fn(Frame, Rotation) -> Frame;
+        Frame::with_full_range, Frame::with_mirror => fn(Frame, bool) -> Frame;
+        Frame::planes => fn(&Frame) -> &[Info];
+        Frame::buffer_bytes => fn(&Frame) -> usize;
+        ModelInput::new => fn(usize, usize) -> ModelInput;
+        ModelInput::fit => fn(ModelInput, Fit) -> ModelInput;
+        ModelInput::fill => fn(ModelInput, u8) -> ModelInput;
+        ModelInput::filter => fn(ModelInput, Filter) -> ModelInput;
+        ModelInput::channels => fn(ModelInput, Channels) -> ModelInput;
+        ModelInput::normalize => fn(ModelInput, [f32; 3], [f32; 3]) -> ModelInput;
+        ModelInput::cast => fn(ModelInput, DType) -> ModelInput;
+        ModelInput::quantize => fn(ModelInput, DType, Quant) -> ModelInput;
+        ModelInput::layout => fn(ModelInput, PictureLayout) -> ModelInput;
+        Prepare::new => fn(&Frame, &ModelInput) -> Core<Prepare>;
+        Prepare::boxes => fn(&Frame, &Info, Option<&Info>, &ModelInput) -> Core<Prepare>;
+        Prepare::resize => fn(&Info, usize, usize, Filter) -> Core<Prepare>;
+        Prepare::convert => fn(&Frame, Channels) -> Core<Prepare>;
+        Prepare::with_crop => fn(Prepare, Rect) -> Core<Prepare>;
+        Prepare::set_crop => fn(&mut Prepare, Rect) -> Core;
+        Prepare::mapping => fn(&Prepare) -> Mapping;
+        Prepare::mapping_of_box => fn(&Prepare, [f32; 4]) -> Option<Mapping>;
+        Prepare::run => fn(&Prepare, &[u8], &mut [f32]) -> Core;
+        Prepare::run_using => fn(&Prepare, &[u8], &mut [f32], &mut [usize]) -> Core;
+        Configured::set_crop => fn(&mut Configured<Prepare>, Rect) -> Driver;
+        Mapping::shown => fn(&Mapping) -> Rect;
+        Mapping::to_frame, Mapping::to_output => fn(&Mapping, [f32; 2]) -> [f32; 2];
+        Mapping::box_to_frame => fn(&Mapping, [f32; 4]) -> [f32; 4];
+        Rect::new => fn(usize, usize, usize, usize) -> Rect;
+    }
+    use PixelFormat::*;
+    let _ = ([Nv12, Nv21, I420, Yuyv, Uyvy, Grey, Rgb, Bgr, Rgba, Bgra, Rgb565].map(PixelFormat::name), PixelFormat::ALL);
+    let _ = ([Filter::Bilinear, Filter::Nearest, Filter::BilinearAa, Filter::BicubicAa].map(Filter::name), Filter::ALL);
+    let _ = ([Fit::Letterbox, Fit::Stretch, Fit::Cover, Fit::ShortSide(1usize)], [ColorMatrix::Bt601, ColorMatrix::Bt709]);
+    let _ = ([Rotation::None, Rotation::By90, Rotation::By180, Rotation::By270], Rect { x: 0, y: 0, width: 1, height: 1 });
+    let _ = ([Channels::Rgb, Channels::Bgr, Channels::Grey], [PictureLayout::Hwc, PictureLayout::Chw]);
+}
+
+#[rustfmt::skip]
+fn _selecting<'a>() {
+    signatures! {
+        Reduce::new => fn(&Info, Aggregate, &[i32]) -> Core<Reduce>;
+        Reduce::keep_axes => fn(Reduce) -> Core<Reduce>;
+        Reduce::first => fn(Reduce, usize) -> Core<Reduce>;
+        Reduce::run => fn(&Reduce, &[f32], &mut [f32]) -> Core;
+        ArgReduce::max, ArgReduce::min => fn(&Info, &[i32], DType) -> Core<ArgReduce>;
+        ArgReduce::last_of_ties => fn(ArgReduce) -> ArgReduce;
+        ArgReduce::keep_axes => fn(ArgReduce) -> Core<ArgReduce>;
+        ArgReduce::first => fn(ArgReduce, usize) -> Core<ArgReduce>;
+        ArgReduce::run => fn(&ArgReduce, &[f32], &mut [u8]) -> Core;
+        Softmax::new => fn(&Info, i32) -> Core<Softmax>;
+        Softmax::run => fn(&Softmax, &[f32], &mut [f32]) -> Core;
+        GatherElements::new => fn(&Info, &Info, i32) -> Core<GatherElements>;
+        GatherElements::run => fn(&GatherElements, &[f32], &[i32], &mut [f32]) -> Core<Outcome>;
+        ScatterElements::new, ScatterElements::into_zeros, ScatterElements::in_place =>
+            fn(&Info, &Info, &Info, i32, Reduction) -> Core<ScatterElements>;
+        ScatterElements::wrap_negative => fn(ScatterElements, bool) -> ScatterElements;
+        ScatterElements::run => fn(&ScatterElements, Option<&[f32]>, &[i32], &[f32], &mut [f32]) -> Core<Outcome>;
+        TopK::largest, TopK::smallest => fn(&Info, i32, usize, DType) -> Core<TopK>;
+        TopK::run => fn(&TopK, &[f32], &mut [f32], &mut [i32], &mut [usize]) -> Core;
+        Compress::new => fn(&Info, &Info, i32, usize) -> Core<Compress>;
+        Compress::run => fn(&Compress, &[f32], &[u8], &mut [f32]) -> Core<Counts>;
+        NonZero::new => fn(&Info, usize, DType) -> Core<NonZero>;
+        NonZero::run => fn(&NonZero, &[f32], &mut [i32]) -> Core<Counts>;
+        SuppressionOptions::new => fn(usize, f32) -> SuppressionOptions;
+        SuppressionOptions::score => fn(SuppressionOptions, f32) -> SuppressionOptions;
+        SuppressionOptions::centred => fn(SuppressionOptions) -> SuppressionOptions;
+        SuppressionOptions::index_type => fn(SuppressionOptions, DType) -> SuppressionOptions;
+        NonMaxSuppression::new => fn(&Info, &Info, &SuppressionOptions) -> Core<NonMaxSuppression>;
+        NonMaxSuppression::run => fn(&NonMaxSuppression, &[f32], &[f32], &mut [i64], &mut [usize]) -> Core<usize>;
+        DetectOptions::new, DetectOptions::default => fn() -> DetectOptions;
+        DetectOptions::score, DetectOptions::iou => fn(DetectOptions, f32) -> DetectOptions;
+        DetectOptions::most, DetectOptions::candidates, DetectOptions::classes => fn(DetectOptions, usize) -> DetectOptions;
+        Detect::new, Detect::blocked => fn(&Info, &DetectOptions) -> Core<Detect>;
+        Detect::run => fn(&Detect, &[i8], &mut [f32], &mut [i32], &mut [usize]) -> Core<Counts>;
+        Selector::inputs, Selector::outputs => fn(&Detect) -> &[Info];
+        Selector::scratch_len => fn(&Detect) -> usize;
+        Selector::run_views => fn(&Detect, &[View], &mut [ViewMut], &mut [usize]) -> Core;
+        Selector::run_reference => fn(&Detect, &[View], &mut [ViewMut]) -> Core;
+        Device::configure_selector => fn(&Device, &Detect) -> Driver<Configured<Detect>>;
+        Configured::select => fn(&mut Configured<Detect>, &'a Tensor, &mut [Tensor]) -> Driver;
+    }
+    fields!(Counts: kept: usize, left_out: usize);
+    let _ = ([Aggregate::Max, Aggregate::Min, Aggregate::Sum, Aggregate::Mean].map(Aggregate::name), Aggregate::ALL);
+}
+
+#[rustfmt::skip]
+fn _pipelines<'a>(steps: &mut clops_pipeline::Builder) -> Result<(), clops_pipeline::Error> {
+    use clops_pipeline::{Builder as B, Error, Job, OnCpu, OnDevice, OneThread, Pass, Pipeline, Pool, Threads, Value as V};
+    type Built<T = V> = Result<T, Error>;
+    signatures! {
+        Pipeline::builder => fn() -> B;
+        B::info => fn(&B, V) -> Built<&Info>;
+        B::input => fn(&mut B, &Info) -> Built;
+        B::frame => fn(&mut B, &Frame) -> Built<Vec<V>>;
+        B::constant => fn(&mut B, &[usize], &[f32]) -> Built;
+        B::constant_from => fn(&mut B, View) -> Built;
+        B::floor, B::ceil, B::round, B::trunc, B::exp, B::sigmoid => fn(&mut B, V) -> Built;
+        B::add, B::sub, B::mul, B::div, B::min, B::max, B::look_up => fn(&mut B, V, V) -> Built;
+        B::clip => fn(&mut B, V, V, V) -> Built;
+        B::call => fn(&mut B, Function, &[V]) -> Built;
+        B::cast, B::dequantize => fn(&mut B, V, DType) -> Built;
+        B::quantize, B::requantize => fn(&mut B, V, DType, Quant) -> Built;
+        B::reshape, B::broadcast => fn(&mut B, V, &[usize]) -> Built;
+        B::reverse, B::transpose => fn(&mut B, V, &[i32]) -> Built;
+        B::slice => fn(&mut B, V, &[AxisRange]) -> Built;
+        B::concat, B::stack => fn(&mut B, &[V], i32) -> Built;
+        B::pad => fn(&mut B, V, &[[isize; 2]], f32) -> Built;
+        B::prepare => fn(&mut B, &[V], &Prepare) -> Built;
+        B::gather => fn(&mut B, V, V, i32) -> Built;
+        B::scatter => fn(&mut B, V, V, V, Reduction) -> Built;
+        B::reduce => fn(&mut B, V, Aggregate, &[i32]) -> Built;
+        B::argmax => fn(&mut B, V, i32, DType) -> Built;
+        B::softmax => fn(&mut B, V, i32) -> Built;
+        B::top_k => fn(&mut B, V, i32, usize) -> Built<[V; 2]>;
+        B::compress => fn(&mut B, V, V, i32, usize) -> Built<[V; 3]>;
+        B::detect => fn(&mut B, V, &DetectOptions) -> Built<[V; 4]>;
+        B::finish => fn(B, &[V]) -> Built<Pipeline>;
+        Pipeline::inputs, Pipeline::outputs => fn(&Pipeline) -> &[Info];
+        Pipeline::outputs_for => fn(&Pipeline, &[Info]) -> Built<Vec<Info>>;
+        Pipeline::passes => fn(&Pipeline) -> &[Pass];
+        Pipeline::temporary_bytes => fn(&Pipeline) -> usize;
+        Pipeline::run_reference => fn(&Pipeline, &[View], &mut [ViewMut<f32>]) -> Built<Outcome>;
+        Pipeline::on_cpu => fn(&Pipeline) -> Built<OnCpu<OneThread>>;
+        Pipeline::on_threads => fn(&Pipeline, Pool) -> Built<OnCpu<Pool>>;
+        Pipeline::on => fn(&Pipeline, &Device) -> Built<OnDevice>;
+        OnCpu::run => fn(&mut OnCpu, &[View], &mut [ViewMut<f32>]) -> Built<Outcome>;
+        OnCpu::set_crop => fn(&mut OnCpu, V, Rect) -> Built<Mapping>;
+        OnCpu::pipeline => fn(&OnCpu) -> &Pipeline;
+        OnDevice::run => fn(&mut OnDevice, &'a Tensor, &mut [Tensor]) -> Built<()>;
+        OnDevice::set_crop => fn(&mut OnDevice, V, Rect) -> Built<Mapping>;
+        OnDevice::pipeline => fn(&OnDevice) -> &Pipeline;
+        OnDevice::skipped => fn(&OnDevice) -> Built<usize>;
+        OnDevice::export_bundle => fn(&OnDevice) -> Built<Vec<u8>>;
+        Pool::new => fn(usize) -> Pool;
+        Threads::count => fn(&Pool) -> usize;
+        Threads::run => fn(&mut Pool, &mut [Job]);
+    }
+    implement! {
+        Pipeline => [Clone + Debug + Display + Send + Sync];
+        B, OnCpu, OnCpu<Pool>, OnDevice => [Debug + Send];
+        V => [Copy + Debug + Eq + Hash];
+    }
+    let value: V = steps.apply("floor", &[], |infos: &[Info]| Floor::new(&infos[0]))?;
+    let _: [V; 3] = steps.select("non_zero", &[value], |infos: &[Info]| NonZero::new(&infos[0], 1, DType::I32))?;
+    Ok(())
+}
+
+#[rustfmt::skip]
+fn _onnx<'a>() {
+    use clops_pipeline::onnx::{Cut, Error, Input, Length, Model, Refusal, Section, Suggestion, Wait};
+    use clops_pipeline::{Error as RunError, Pipeline};
+    signatures! {
+        Model::open => fn(&'a str) -> Result<Model, Error>;
+        Model::from_bytes => fn(&'a [u8]) -> Result<Model, Error>;
+        Model::inputs, Model::outputs => fn(&Model) -> Vec<String>;
+        Model::contains => fn(&Model, &str) -> bool;
+        Model::cut => fn(&Model, &[&str], &[&str]) -> Result<Cut, Error>;
+        Cut::inputs, Cut::outputs => fn(&Cut) -> &[String];
+        Cut::decides_shape => fn(&Cut, usize) -> bool;
+        Cut::pipeline => fn(&Cut, &[Input]) -> Result<Pipeline, Error>;
+        Cut::build => fn(&Cut, &[Input]) -> Result<Section, Error>;
+        Input::tensor => fn(&'a Info) -> Input<'a>;
+        Input::blocked => fn(&'a Info, usize) -> Input<'a>;
+        Input::constant => fn(View<'a>) -> Input<'a>;
+        Section::pipeline => fn(&Section) -> &Pipeline;
+        Section::length => fn(&Section, usize) -> Option<Length>;
+        Section::trimmed => fn(&Section, usize, &[View]) -> Result<Info, RunError>;
+        Section::wait => fn(&Section) -> Option<&Wait>;
+        Wait::awaited => fn(&Wait) -> &[usize];
+        Wait::resume => fn(&Wait, &[View]) -> Result<Section, Error>;
+        Refusal::before, Refusal::after => fn(&Refusal) -> Option<&Suggestion>;
+        Error::Refused => fn(Refusal) -> Error;
+    }
+    fields!(Length: axis: usize, count: usize);
+    fields!(Suggestion: from: Vec<String>, until: Vec<String>);
+}

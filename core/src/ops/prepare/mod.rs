@@ -38,6 +38,8 @@ pub struct Prepare {
     frame: Traits,
     model: ModelInput,
     crop: Rect,
+    /// Whether the output takes the size of a crop.
+    only_converts: bool,
 }
 
 impl Prepare {
@@ -50,6 +52,7 @@ impl Prepare {
             frame: frame.traits,
             model: *model,
             crop: Rect::new(0, 0, size[0], size[1]),
+            only_converts: false,
         };
         prepare.placement().check(size)?;
         Ok(prepare)
@@ -105,16 +108,22 @@ impl Prepare {
     pub fn convert(frame: &Frame, channels: Channels) -> Result<Self> {
         let Traits { size, rotation, .. } = frame.traits;
         let [width, height] = Placement::new(rotation, false, Fit::Stretch, size).turned(size);
-        Self::new(frame, &ModelInput::new(width, height).fit(Fit::Stretch).channels(channels))
+        let model = ModelInput::new(width, height).fit(Fit::Stretch).channels(channels);
+        Ok(Self { only_converts: true, ..Self::new(frame, &model)? })
     }
 
     /// Uses only `crop` of each frame, whose pixels it counts as they are stored. The output keeps
-    /// its size, even that of [`convert`](Self::convert).
+    /// its size, except that of [`convert`](Self::convert), which becomes dense and as large as the crop.
     pub fn with_crop(mut self, crop: Rect) -> Result<Self> {
-        self.replace_crop(crop).map(|()| self)
+        self.replace_crop(crop)?;
+        if self.only_converts {
+            self.model.size = self.placement().turned([crop.width, crop.height]);
+            self.output = self.model.descriptor(self.frame.batch)?;
+        }
+        Ok(self)
     }
 
-    /// Changes the crop between runs. The antialiased filters refuse it, as their memory depends on it.
+    /// Changes the crop between runs, and never the output's size. The antialiased filters refuse it, as their memory depends on it.
     pub fn set_crop(&mut self, crop: Rect) -> Result {
         if self.model.filter.is_antialiased() {
             return Err(Error::FixedCrop);
