@@ -212,7 +212,7 @@ pub unsafe extern "C" fn clops_op_infer(
     })
 }
 
-/// Validates an operator for up to 8 inputs, and runs it on the calling thread. A refused run writes nothing.
+/// Validates an operator for up to 8 inputs, and runs it on the calling thread. A refused run writes no output.
 ///
 /// From its lowest element to its highest, an output may overlap no other tensor.
 #[unsafe(no_mangle)]
@@ -248,6 +248,7 @@ pub unsafe extern "C" fn clops_op_run_with_scratch(
             Operands::new((inputs, input_count), (outputs, output_count))?,
         );
         let (mut infos, mut outcome) = (heapless::Vec::new(), Outcome::default());
+        raw::offer("skipped", skipped, 0)?;
         on_the_stack(operands, &mut infos)?;
         let (given, scratch) = (infos.clone(), raw::many_mut("scratch", scratch, scratch_count)?);
         let mut inputs = heapless::Vec::<_, MOST_INPUTS>::new();

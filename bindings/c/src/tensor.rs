@@ -147,13 +147,16 @@ pub unsafe extern "C" fn clops_tensor_init(
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn clops_tensor_narrow(
     tensor: *mut clops_tensor,
-    axis: usize,
+    axis: i32,
     start: usize,
     count: usize,
 ) -> clops_status {
     status(|| {
         let tensor = raw::one_mut("tensor", tensor)?;
-        let narrowed = tensor.info()?.narrow(axis, start, count)?;
+        let (info, rank) = (tensor.info()?, tensor.rank);
+        let counted = if axis < 0 { axis + rank as i32 } else { axis };
+        let axis = usize::try_from(counted).or(Err(Error::Axis { axis: axis.into(), rank }))?;
+        let narrowed = info.narrow(axis, start, count)?;
         tensor.shape[axis] = count as i64;
         // That of an empty tensor may be anything.
         tensor.offset = if narrowed.is_empty() { 0 } else { narrowed.offset() as i64 };

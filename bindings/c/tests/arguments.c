@@ -32,7 +32,7 @@ static void bad_arguments(void) {
 
     // Two parts of one array may be an input and an output.
     OK(clops_tensor_narrow(&x, 0, 1, 3));
-    OK(clops_tensor_narrow(&y, 0, 0, 3));
+    OK(clops_tensor_narrow(&y, -1, 0, 3));
     OK(clops_op_run(&op, &x, 1, &y, 1));
     CHECK(memcmp(memory + 4, BYTES(float, 1, 2, 3, 0)) == 0);
 

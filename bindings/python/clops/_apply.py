@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from . import _native
-from ._arrays import Settings, as_array, as_output, warn_of_skipped
+from ._arrays import Settings, as_array, as_output, as_outputs, warn_of_skipped
 from ._device import DeviceLike, resolve
 from ._operand import leader_of
 from ._value import Value
@@ -15,7 +15,7 @@ from ._value import Value
 
 def apply(name: str, settings: Settings, operands: tuple[Any, ...], out: Any, device: DeviceLike) -> Any:
     """Returns the one result, or a tuple of several."""
-    outs = out if out is None or type(out) is tuple else (out,)
+    outs = None if out is None else as_outputs(out)
     for operand in operands + outs if outs else operands:
         if type(operand) is not np.ndarray:
             break

@@ -156,7 +156,9 @@ def trunc_divide(a: Any, b: Any, *, out: Any = None, device: DeviceLike = None) 
 
 
 def clip(x: Any, low: Any, high: Any, *, out: Any = None, device: DeviceLike = None) -> Any:
-    """`minimum(maximum(x, low), high)`."""
+    """`minimum(maximum(x, low), high)`. One of the bounds may be None."""
+    if low is None or high is None:
+        return minimum(x, high, out=out, device=device) if low is None else maximum(x, low, out=out, device=device)
     return apply("clip", (), alike((x, low, high)), out, device)
 
 
@@ -177,8 +179,11 @@ def look_up(x: Any, table: Any, *, out: Any = None, device: DeviceLike = None) -
 
 def _per_axis(x: Any, scale: Any, zero_point: Any, codes: np.dtype[Any]) -> tuple[Any, ...]:
     scale = as_operand(typed(scale, _F32))
-    zeros = [zero_point] * scale.size if type(zero_point) is int else zero_point
-    return x, scale, typed(zeros, codes)
+    zeros = [int(zero_point)] * scale.size if isinstance(zero_point, (int, np.integer)) else zero_point
+    zeros = as_operand(typed(zeros, codes))
+    if zeros.dtype != codes:
+        raise TypeError(f"the zero points are {zeros.dtype}, but the codes are {codes}")
+    return x, scale, zeros
 
 
 def quantize(
@@ -193,7 +198,7 @@ def quantize(
 ) -> Any:
     """The 8-bit codes `round(x / scale) + zero_point`, saturated.
 
-    With `axis`, each of its positions has a scale and a zero point, whose type the codes take.
+    With `axis`, each of its positions has a scale and a zero point. Those are tensors, and are not checked.
     """
     if axis is None:
         return apply("quantize", (np.dtype(dtype), (scale, zero_point)), (x,), out, device)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import mmap
 import os
+import reprlib
 import sys
 import warnings
 from typing import Any
@@ -16,11 +17,15 @@ Settings = tuple[Any, ...]
 
 # Python's own values have no width, and take the type of the tensors beside them.
 UNTYPED = frozenset([bool, int, float, list, tuple])
+# The kinds of type whose values each kind can take.
+_HELD = {"b": "b", "i": "biu", "u": "biu"}
 
 
 def as_array(data: Any) -> Array:
     """It copies nothing that has memory of its own on the CPU."""
     if isinstance(data, np.ndarray):
+        if type(data) is not np.ndarray and isinstance(data, np.ma.MaskedArray):
+            raise TypeError("clops would ignore a mask; pass the array's filled()")
         return data
     if hasattr(data, "__dlpack__"):
         return np.from_dlpack(data)
@@ -33,17 +38,26 @@ def as_output(data: Any) -> Array:
     return as_array(data)
 
 
+def as_outputs(out: Any) -> Any:
+    return out if out is None else tuple(out) if type(out) in (tuple, list) else (out,)
+
+
 def typed(value: Any, dtype: np.dtype[Any]) -> Any:
-    """Gives `dtype` to Python's own values, unless that would drop a fraction."""
+    """Gives `dtype` to Python's own values, unless that would do more than round a float."""
     if type(value) not in UNTYPED:
         return value
-    if dtype.kind in "biu" and type(value) is not int and np.size(value) and np.asarray(value).dtype.kind == "f":
-        raise TypeError(f"{value!r} is not of type {dtype}; cast the tensor first")
-    return np.array(value, dtype)
+    if type(value) is not int or dtype.kind == "b":
+        found = np.asarray(value)
+        if found.size and found.dtype.kind not in _HELD.get(dtype.kind, "biuf"):
+            raise TypeError(f"{reprlib.repr(value)} is not of type {dtype}; cast the tensor first")
+        # NumPy checks the range only of Python's own integers.
+        value = found.tolist() if dtype.kind in "iu" else found
+    return np.array(value, dtype if dtype.isnative else dtype.newbyteorder())
 
 
 def element(value: Any, dtype: np.dtype[Any]) -> bytes:
-    data: bytes = typed(value if type(value) in UNTYPED else np.asarray(value).item(), dtype).tobytes()
+    plain = value if type(value) in UNTYPED else np.asarray(value).item()
+    data: bytes = typed([bool(plain) if dtype.kind == "b" and plain in (0, 1) else plain], dtype).tobytes()
     return data
 
 

@@ -4,15 +4,15 @@ from __future__ import annotations
 
 import functools
 import pickle
-from collections.abc import Sequence
-from typing import Any, Union
+from collections.abc import Callable, Sequence
+from typing import Any, ClassVar, Union
 
 import numpy as np
 from numpy.typing import DTypeLike
 
 from . import _native
 from ._arrays import Array, Settings, as_array, as_output, typed, warn_of_skipped
-from ._operand import Operand, Range
+from ._operand import Operand, Range, alike, check_true_division
 
 # How many configured operators a device keeps. Each holds its scratch memory.
 _MOST_CONFIGURED = 128
@@ -23,21 +23,37 @@ def devices() -> list[str]:
     return [name for name, _ in _native.devices()[0]]
 
 
+def _number_of(which: str) -> int:
+    kind, _, digits = str(which).partition(":")
+    if which not in ("gpu", "opencl") and not (kind == "opencl" and digits.isdecimal()):
+        raise ValueError(f"a device is 'gpu', 'opencl' or 'opencl:N', or for device= 'cpu' or 'auto', not {which!r}")
+    (found, passed_over), number = _native.devices(), int(digits or 0)
+    if number >= len(found) or (which == "gpu" and not found[0][1]):
+        others = [f"opencl:{it} is {name}" for it, (name, _) in enumerate(found)]
+        raise RuntimeError("\n  ".join([f"there is no device {which!r}", *others, *passed_over]))
+    return number
+
+
 class Device:
-    """An OpenCL device with one in-order queue: "gpu", the best of any kind as "opencl", or "opencl:N"."""
+    """An OpenCL device with one in-order queue: "gpu", the best of any kind as "opencl", or "opencl:N".
+
+    Each is opened once, and `device=` shares it. A `separate` one has its own tensors, kernels and queue.
+    """
 
     name: str
     is_gpu: bool
+    _shared: ClassVar[dict[int, Device]] = {}
 
-    def __init__(self, which: str = "opencl") -> None:
-        kind, _, digits = which.partition(":")
-        if which not in ("gpu", "opencl") and not (kind == "opencl" and digits.isdecimal()):
-            raise ValueError(f"a device is 'gpu', 'opencl' or 'opencl:N', not {which!r}")
-        (found, passed_over), number = _native.devices(), int(digits or 0)
-        if number >= len(found) or (which == "gpu" and not found[0][1]):
-            others = [f"opencl:{it} is {name}" for it, (name, _) in enumerate(found)]
-            raise RuntimeError("\n  ".join([f"there is no device {which!r}", *others, *passed_over]))
-        self.name, self.is_gpu = found[number]
+    def __new__(cls, which: str = "opencl", *, separate: bool = False) -> Device:  # noqa: PYI034
+        number = _number_of(which)
+        if separate or number not in cls._shared:
+            device = super().__new__(cls)
+            device._open(number)
+            return device if separate else cls._shared.setdefault(number, device)
+        return cls._shared[number]
+
+    def _open(self, number: int) -> None:
+        self.name, self.is_gpu = _native.devices()[0][number]
         self._native = native = _native.Device(number)
 
         # Settings may hold lists, so they are pickled to make a key.
@@ -104,6 +120,16 @@ class Device:
         return tuple(out)
 
 
+def _in_place(name: str) -> Callable[[Tensor, Any], Tensor]:
+    def method(self: Tensor, other: Any) -> Tensor:
+        if name == "div":
+            check_true_division(self)
+        self._apply(name, (), alike((self, other)), (self,))
+        return self
+
+    return method
+
+
 class Tensor(Operand):
     """An array on a device, from `Device.upload`, `Device.zeros` or a function that was given one.
 
@@ -123,6 +149,10 @@ class Tensor(Operand):
         """A dense copy on the same device."""
         return self._one("reverse", ((),), (self,))
 
+    __copy__ = copy
+    __iadd__, __isub__, __imul__, __itruediv__ = map(_in_place, ["add", "sub", "mul", "div"])
+    __imod__, __iand__, __ior__, __ixor__ = map(_in_place, ["mod", "and", "or", "xor"])
+
     def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> Array:
         if copy is False:
             raise ValueError("a tensor on a device reaches the host only as a copy")
@@ -136,7 +166,12 @@ class Tensor(Operand):
 
     def __setitem__(self, key: Any, data: Any) -> None:
         part = self[key]
-        self._apply("broadcast_to", (part.shape,), (typed(data, self.dtype),), (part,))
+        self._apply(
+            "broadcast_to",
+            (part.shape,),
+            (typed(data.item() if isinstance(data, np.generic) else data, self.dtype),),
+            (part,),
+        )
 
     def _apply(self, name: str, settings: Settings, operands: Sequence[Any], out: Any) -> tuple[Any, ...]:
         return self.device._apply(name, settings, operands, out)
@@ -157,15 +192,13 @@ DeviceLike = Union[Device, str, None]
 
 @functools.cache
 def _named(which: str) -> Device | None:
-    found = [] if which == "cpu" else _native.devices()[0]
-    has_gpu = any(is_gpu for _, is_gpu in found)
-    if (which == "opencl" and found) or (which in ("auto", "gpu") and has_gpu):
-        return _named("opencl:0")
-    return None if which in ("auto", "cpu") else Device(which)
+    if which == "auto":
+        return Device("gpu") if any(is_gpu for _, is_gpu in _native.devices()[0]) else None
+    return None if which == "cpu" else Device(which)
 
 
 def resolve(device: DeviceLike) -> Device | None:
-    """None stands for the CPU. All names of one device share it."""
+    """None stands for the CPU."""
     if not isinstance(device, (Device, str, type(None))):
         raise TypeError(f"a device is a Device or a name, not {device!r}")
     return _named(device) if isinstance(device, str) else device

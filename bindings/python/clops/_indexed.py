@@ -9,6 +9,8 @@ from ._arrays import Settings, typed
 from ._device import DeviceLike, Tensor
 from ._operand import as_operand, leader_of
 
+_REDUCTIONS = ("update", "add", "sub", "mul", "min", "max", "mean")
+
 
 def gather(data: Any, indices: Any, axis: int = 0, *, out: Any = None, device: DeviceLike = None) -> Any:
     """As `numpy.take`. In all gathers, negative indices count from the end, and those out of range read zero."""
@@ -31,7 +33,7 @@ def _scatter(name: str, settings: Settings, data: Any, indices: Any, updates: An
     is_out, data = out is data, as_operand(data)
     updates = typed(updates, data.dtype)
     # An array is its own output only if no device works on a copy of it.
-    if is_out and (isinstance(data, Tensor) or (device is None and not leader_of((indices, updates)))):
+    if is_out and (isinstance(data, Tensor) or (device is None and leader_of((indices, updates)) is None)):
         return apply(name, ("in place", (data.shape, data.dtype), *settings), (indices, updates), out, device)
     return apply(name, ("data", None, *settings), (data, indices, updates), out, device)
 
@@ -51,6 +53,8 @@ def scatter(
     `reduce` is "update", "add", "sub", "mul", "min", "max" or "mean". A tuple for `data` is the shape of zeros to start
     from, and `out=data` works in place. Indices out of range are skipped, as are negative ones unless `wrap_negative`.
     """
+    if reduce not in _REDUCTIONS:
+        raise ValueError(f"{reduce!r} is none of {', '.join(_REDUCTIONS)}")
     if reduce == "mean":
         return _scatter("scatter_mean", (wrap_negative,), data, indices, updates, out, device)
     return _scatter("scatter", (wrap_negative, reduce), data, indices, updates, out, device)

@@ -10,9 +10,9 @@ import numpy as np
 from numpy.typing import DTypeLike
 
 from ._apply import apply
-from ._arrays import element
-from ._device import DeviceLike
-from ._operand import Operand, as_operand
+from ._arrays import as_outputs, element
+from ._device import DeviceLike, Tensor
+from ._operand import Operand, alike, as_operand
 
 Ints = Union[int, Sequence[int]]
 
@@ -31,12 +31,12 @@ def reverse(x: Any, axis: Ints | Operand | None = None, *, out: Any = None, devi
 
 def concat(tensors: Iterable[Any], axis: int = 0, *, out: Any = None, device: DeviceLike = None) -> Any:
     """Joins tensors on an axis."""
-    return apply("concat", (axis,), tuple(tensors), out, device)
+    return apply("concat", (axis,), alike(tuple(tensors)), out, device)
 
 
 def stack(tensors: Iterable[Any], axis: int = 0, *, out: Any = None, device: DeviceLike = None) -> Any:
     """Joins tensors on a new axis."""
-    return apply("stack", (axis,), tuple(tensors), out, device)
+    return apply("stack", (axis,), alike(tuple(tensors)), out, device)
 
 
 def copy(x: Any, *, out: Any = None, device: DeviceLike = None) -> Any:
@@ -52,8 +52,9 @@ def transpose(x: Any, axes: Sequence[int] | None = None, *, out: Any = None, dev
 
 def tile(x: Any, repeats: Ints, *, out: Any = None, device: DeviceLike = None) -> Any:
     """Repeats it on its last axes."""
-    repeats = tuple(listed(repeats))
-    return apply("tile", ((1,) * (as_operand(x).ndim - len(repeats)) + repeats,), (x,), out, device)
+    x, repeats = as_operand(x), tuple(listed(repeats))
+    x = x[(None,) * (len(repeats) - x.ndim)] if len(repeats) > x.ndim else x
+    return apply("tile", ((1,) * (x.ndim - len(repeats)) + repeats,), (x,), out, device)
 
 
 def broadcast_to(x: Any, shape: Ints, *, out: Any = None, device: DeviceLike = None) -> Any:
@@ -98,12 +99,20 @@ def space_to_depth(x: Any, block: int, order: str = "dcr", *, out: Any = None, d
     return apply("space_to_depth", (block, order), (x,), out, device)
 
 
+def _may_overlap(a: Any, b: Any) -> bool:
+    if isinstance(a, Tensor) and isinstance(b, Tensor):
+        return a._native.overlaps(b._native)
+    return isinstance(a, np.ndarray) and isinstance(b, np.ndarray) and np.may_share_memory(a, b)
+
+
 def split(
     x: Any, sections: Ints, axis: int = 0, *, out: Sequence[Any] | None = None, device: DeviceLike = None
 ) -> list[Any]:
     """Dense copies of the pieces that `numpy.split` gives: so many equal ones, or those between some positions."""
     x = as_operand(x)
-    extent = x.shape[axis]
+    if not -x.ndim <= axis < x.ndim:
+        raise ValueError(f"axis {axis} is out of range for rank {x.ndim}")
+    extent, out = x.shape[axis], as_outputs(out)
     if isinstance(sections, (int, np.integer)):
         if sections < 1 or extent % sections:
             raise ValueError(f"extent {extent} on axis {axis} has no {sections} equal pieces")
@@ -111,4 +120,7 @@ def split(
     ranges = [(axis, start, end, 1) for start, end in zip([0, *sections], [*sections, extent])]
     if out is not None and len(out) != len(ranges):
         raise ValueError(f"expected {len(ranges)} outputs, found {len(out)}")
+    # The pieces run in turn, so an early one must not change what a later one reads.
+    if any(_may_overlap(x, as_operand(to)) for to in out or ()):
+        x = copy(x)
     return [apply("slice", ([it],), (x,), to, device) for it, to in zip(ranges, out or itertools.repeat(None))]

@@ -168,10 +168,10 @@ class Operand:
         return self._one("not", (), (self,))
 
     def __eq__(self, other: object) -> Self:  # type: ignore[override]
-        return self._one("equal", (), alike((self, other)))
+        return NotImplemented if other is None else self._one("equal", (), alike((self, other)))
 
     def __ne__(self, other: object) -> Self:  # type: ignore[override]
-        return ~self.__eq__(other)
+        return NotImplemented if other is None else ~self.__eq__(other)
 
     __add__, __radd__ = _binary("add"), _binary("add", True)
     __sub__, __rsub__ = _binary("sub"), _binary("sub", True)

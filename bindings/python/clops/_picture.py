@@ -40,23 +40,27 @@ def _as_opencv_has_it(format: str) -> Split:
         return y, both[..., 0, :, :, :], both[..., 1, :, :, :]
 
     def packed(pixels: Any) -> Sequence[Any]:
-        if format in ("yuyv", "uyvy") and pixels.shape[-1:] == (2,):
+        if format in ("yuyv", "uyvy") and pixels.ndim > 2 and pixels.shape[-1] == 2:
+            if pixels.shape[-2] % 2:
+                raise ValueError(f"{format} of an odd width needs raw bytes and frame=; found {pixels.shape}")
             return (pixels.reshape(*pixels.shape[:-2], -1, 4),)
         return (pixels[..., None] if format == "grey" and pixels.ndim == 2 else pixels,)
 
     return planar if format in _PLANAR else packed
 
 
-def _from_bytes(frame: Settings) -> Split:
+def _from_bytes(frame: Settings, has_pitch: bool) -> Split:
     planes = _native.frame_planes(frame)
     needed = max(offset + shape[0] * strides[0] for shape, strides, offset in planes)
 
     def split(data: Any) -> Sequence[Any]:
-        if data.size != needed:
+        if data.ndim != 1:
+            raise ValueError(f"frame= is for a row of raw bytes, not for {data.shape}")
+        # With no pitch, bytes to spare are more likely a pitch that was forgotten.
+        if data.size < needed or (data.size > needed and not has_pitch):
             raise ValueError(f"such a frame has {needed} bytes, but there are {data.size}; check its size and pitch")
-        flat = data.reshape(-1)
         return [
-            flat[offset : offset + rows * pitch]
+            data[offset : offset + rows * pitch]
             .reshape(rows, pitch)[:, : columns * depth]
             .reshape(rows, columns, depth)
             for (rows, columns, depth), (pitch, _, _), offset in planes
@@ -98,7 +102,8 @@ def prepare(
 ) -> Any:
     """Converts colour, crops, rotates, resizes to `size`, normalises and quantises, in one pass.
 
-    `picture` is shaped as in OpenCV, with or without an axis for a batch. It may also be a tuple of planes, or a
+    `picture` is shaped as in OpenCV, with or without an axis for a batch, which for grey is [n, height, width, 1].
+    It may also be a tuple of planes, or a
     camera's raw bytes, whose `frame` size and any `pitch` are then given. Sizes are a width and a height.
     `crop` is x, y, width and height. With `boxes` of x1, y1, x2 and y2, it makes a picture of each of the first `count`.
     The other settings are those of docs/prepare.md.
@@ -110,14 +115,21 @@ def prepare(
         planes: Sequence[Any] = [it[..., None] if it.ndim == 2 else it for it in map(as_operand, picture)]
     else:
         picture = as_operand(picture)
-        split = _from_bytes((format, frame, pitch, None, *stored)) if frame else _as_opencv_has_it(format)
+        split = (
+            _as_opencv_has_it(format)
+            if frame is None
+            else _from_bytes((format, frame, pitch, None, *stored), pitch is not None)
+        )
         planes = picture._views(split) if isinstance(picture, Operand) else split(picture)
     if not planes or planes[0].ndim not in (3, 4):
+        # A format that does not exist is the likelier mistake.
+        _native.frame_planes((format, (1, 1), None, None, *stored))
         raise ValueError(
             f"a picture is [height, width, channels] or a batch of them, not {[it.shape for it in planes]}"
         )
     *batch, height, columns, _ = planes[0].shape
-    frame = frame or (2 * columns if format in ("yuyv", "uyvy") else columns, height)
+    if frame is None:
+        frame = (2 * columns if format in ("yuyv", "uyvy") else columns, height)
     model = (size, fit, short_side, fill, filter, channels, _three(mean), _three(std), dtype, quant, layout)
     settings = (format, frame, None, batch[0] if batch else None, *stored), model, crop
     others = [typed(it, np.dtype(kind)) for it, kind in ((boxes, np.float32), (count, np.int32)) if it is not None]

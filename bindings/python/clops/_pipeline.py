@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from . import _native
-from ._arrays import as_array, as_output
+from ._arrays import as_array, as_output, as_outputs
 from ._device import Device, DeviceLike, Tensor, resolve
 from ._operand import as_operand
 from ._value import Trace
@@ -21,7 +21,7 @@ class Pipeline:
     """The steps of `function`, fused into few passes over memory, with the bytes that they give one by one.
 
     `function` is called once, with a `Value` of the shape and type of each example, and returns one or several.
-    The pipeline runs on `device`, or where the examples lie. On the CPU it uses `threads`.
+    The pipeline runs on `device`, or where the examples lie. On the CPU it uses `threads`, up to 64.
     """
 
     device: Device | None
@@ -46,7 +46,7 @@ class Pipeline:
         self._runner = plan.configure(device._native if device else None, threads)
 
     def _run(self, runner: _native.Runner, inputs: Sequence[Any], out: Any) -> tuple[Any, ...]:
-        outs = out if out is None or type(out) is tuple else (out,)
+        outs = as_outputs(out)
         if self.device:
             return self.device._run(runner, inputs, outs)
         if Tensor in map(type, inputs):

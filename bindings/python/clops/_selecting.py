@@ -207,5 +207,7 @@ def detect(
     `classes` rows after the box are scores, and only the best `candidates` anchors are looked at.
     Unless `trim`, it returns `most` rows, their anchors, their count, and the count of candidates left out.
     """
+    if quant is None and as_operand(head).dtype.itemsize == 1:
+        raise TypeError("an 8-bit head needs quant=(scale, zero_point)")
     results = apply("detect", ((score, iou, most, candidates, classes), quant, blocked), (head,), out, device)
     return _trimmed(results[0], results[2], results[3]) if trim else results

@@ -5,7 +5,7 @@ use crate::device::{Device, Tensor, zeros};
 use crate::errors::{Result, value_error};
 use crate::operators::make;
 use crate::settings::Setting;
-use clops_core::{Rect, TensorInfo, View, ViewMut};
+use clops_core::{Rect, TensorInfo, View, ViewMut, plan};
 use clops_pipeline::{AnyOp, Pipeline, Value};
 use pyo3::prelude::*;
 use pyo3::types::PyTuple;
@@ -33,6 +33,7 @@ fn on_cpu<'py, T: Send>(
         let mut output = out
             .map_or_else(|| Array::empty(py, like), |out| Array::output(&out.get_item(number)?))?;
         output.encode_as(Some(like))?;
+        plan::check_output(&output.info, like)?;
         if outputs.iter().any(|other| other.overlaps(&output)) {
             return value_error(OVERLAP);
         }
@@ -165,6 +166,7 @@ impl Runner {
         let infos =
             outputs.iter().zip(&expected).map(|(it, like)| encoded_as(&it.info, Some(like)));
         let infos = infos.collect::<Result<Vec<_>>>()?;
+        infos.iter().zip(&expected).try_for_each(|(info, like)| plan::check_output(info, like))?;
         let views: Vec<_> = inputs.iter().map(|it| it.buffer.view(&it.info)).collect();
         let written =
             outputs.iter().zip(&infos).map(|(it, info)| it.buffer.view(info).assume_exclusive());

@@ -25,7 +25,13 @@ macro_rules! as_python_has_them {
     )*};
 }
 
-as_python_has_them!(bool, u8, i32, i64, isize, f32, String);
+impl Setting for bool {
+    fn read(object: &Bound<PyAny>) -> Result<Self> {
+        Ok(object.is_truthy()?)
+    }
+}
+
+as_python_has_them!(u8, i32, i64, isize, f32);
 
 impl Setting for usize {
     fn read(object: &Bound<PyAny>) -> Result<Self> {

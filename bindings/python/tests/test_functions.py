@@ -52,6 +52,8 @@ CASES = [
     ("reverse", [X], {"axis": 1}, X[:, ::-1]),
     ("reverse", [X], {}, np.flip(X)),
     ("tile", [X], {"repeats": 2}, np.tile(X, 2)),
+    ("tile", [ROW], {"repeats": (2, 2)}, np.tile(ROW, (2, 2))),
+    ("clip", [X], {"low": None, "high": 1}, X.clip(None, 1)),
     ("broadcast_to", [ROW], {"shape": (2, 6)}, np.stack([ROW, ROW])),
     ("pad", [N], {"pad_width": [(1, 0), (2, 3)], "value": -1}, np.pad(N, [(1, 0), (2, 3)], constant_values=-1)),
     ("pad", [N], {"pad_width": 2, "mode": "reflect"}, np.pad(N, 2, "reflect")),

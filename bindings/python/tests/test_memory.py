@@ -42,6 +42,7 @@ def test_what_no_view_describes_is_copied():
     for given in [X.astype(">f4"), fields["value"], X.tolist(), memoryview(X)]:
         assert_array_equal(clops.floor(given), np.floor(X))
     assert_array_equal(clops.floor(X.astype(ml_dtypes.bfloat16)), np.floor(X).astype(ml_dtypes.bfloat16), strict=True)
+    assert clops.pad(np.array([0], ">i2"), 1, value=1).tolist() == [1, 0, 1] and clops.full(1, 1, ">f4") == 1
     assert clops.floor(np.float32(1.5)) == 1 and clops.floor(X[:0]).shape == (0, 6)
 
 
@@ -54,6 +55,13 @@ def test_out_may_overlap_an_input(place, gpu):
     assert clops.scatter(data, [[0, 1], [0, 1]], [2, 3], "add", out=data, device=device) is data
     expected[0, 1] += 5
     data[2:, 0], expected[2:, 0] = 9, 9
+    clops.split(data, 2, out=[data[2:], data[:2]], device=device)
+    row, expected = data[0], np.roll(expected, 2, 0)
+    row += 1
+    expected[0] += 1
+    # A device's index of 0 is not false.
+    clops.scatter(data, gpu.upload([[0]]), [[1] * 6], "add", out=data, device="opencl" if device else None)
+    expected[0] += 1
     assert_array_equal(np.asarray(data), expected)
 
 
@@ -78,18 +86,31 @@ def test_indices_out_of_range_warn_at_the_call(device):
         (lambda: clops.concat([X, X.T]), ValueError, "expected extent 6 on axis 1, found 4"),
         (lambda: clops.concat([]), ValueError, "at least one"),
         (lambda: clops.broadcast_to(X, (4, 1)), ValueError, "cannot be broadcast"),
+        (lambda: clops.full((4, 7), 1, out=X.copy()), ValueError, "expected extent 7"),
+        (lambda: clops.full((4, 7), 1, out=clops.Device().upload(X)), ValueError, "expected extent 7"),
+        (lambda: clops.equal(X > 0, 2), TypeError, "not of type bool"),
+        (lambda: clops.add(X, [None]), TypeError, "not of type float32"),
+        (lambda: clops.add(X.astype("u1"), [np.int64(300)]), OverflowError, "300"),
+        (lambda: clops.sum(np.ma.masked_less(X, 1)), TypeError, "mask"),
+        (lambda: clops.quantize(X, X[0], np.zeros(6, "u1"), axis=1), TypeError, "codes are int8"),
+        (lambda: clops.prepare(X.astype("u1"), (2, 2), frame=(4, 2)), ValueError, "raw bytes"),
+        (lambda: clops.prepare(X.astype("u1"), (2, 2), format="NV12"), ValueError, "none of nv12"),
         (lambda: clops.tile(X, -1), ValueError, "cannot be -1"),
         (lambda: clops.tile(X, (1 << 25, 1 << 25)), MemoryError, "allocate"),
         (lambda: clops.pad(X, 1, "mean"), ValueError, "none of constant, edge"),
         (lambda: clops.floor(np.zeros([1] * 9)), ValueError, "rank 9"),
         (lambda: clops.floor(X, out=X[:2].copy()), ValueError, "expected extent 4"),
         (lambda: clops.floor(X, out=np.broadcast_to(X, X.shape)), ValueError, "read-only"),
-        (lambda: clops.floor(X, out=X.tolist()), TypeError, "not list"),
+        (lambda: clops.floor(X, out=bytearray(96)), TypeError, "not bytearray"),
         (lambda: clops.top_k(X, 6, dtype="i4", out=(X, X.view("i4"))), ValueError, "share memory"),
         (lambda: clops.floor(X, device="npu"), ValueError, "not 'npu'"),
         (lambda: clops.floor(X, device="opencl:99"), RuntimeError, "no device 'opencl:99'"),
         (lambda: clops.floor(clops.Device().upload(X), device="cpu"), ValueError, "not the device 'cpu'"),
-        (lambda: clops.Device().upload(X) + clops.Device().upload(X), ValueError, "another OpenCL context"),
+        (
+            lambda: clops.Device().upload(X) + clops.Device(separate=True).upload(X),
+            ValueError,
+            "another OpenCL context",
+        ),
         (lambda: clops.sqrt(X.astype("f8"), device="opencl"), NotImplementedError, "CPU only"),
     ],
 )

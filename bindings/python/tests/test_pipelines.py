@@ -33,7 +33,7 @@ def test_a_chain_is_one_pass_and_takes_fewer_points(device):
 
 
 def test_a_pipeline_runs_from_its_bundle_on_tensors_that_stay(gpu):
-    fresh = clops.Device()
+    fresh = clops.Device(separate=True)
     fresh.load_bundle(clops.Pipeline(cells, POINTS, device=gpu).export_bundle())
     points, out = fresh.upload(POINTS), fresh.zeros((100, 2), "i4")
     assert clops.Pipeline(cells, points)(points, out=out) is out

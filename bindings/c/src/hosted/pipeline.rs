@@ -59,8 +59,8 @@ pub unsafe extern "C" fn clops_pipeline_infer(
     })
 }
 
-/// Prepares it for `device`. If that is NULL, it runs on 1 to 64 `threads` of the CPU, of which the caller of
-/// a run is one. The results are the same everywhere.
+/// Prepares it for `device`. If that is NULL, it runs on `threads` of the CPU, of which the caller of
+/// a run is one. It uses at least 1 and at most 64. The results are the same everywhere.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn clops_pipeline_configure(
     pipeline: *const clops_pipeline,

@@ -22,7 +22,7 @@ pub struct clops_frame {
     pub height: usize,
     /// Unless it is 0, rows start so many bytes apart. The planes follow each other, as in V4L2.
     pub pitch: usize,
-    /// A plane with a pitch here has that instead, and starts at its offset here.
+    /// Unless both are 0 for a plane, they take the place of its pitch and of where it starts.
     pub plane_pitches: [usize; 3],
     pub plane_offsets: [usize; 3],
     /// Unless it is 0, so many frames follow each other, and the output has an axis for them.
@@ -86,7 +86,9 @@ impl Stored {
         if given.pitch != 0 {
             frame = frame.with_pitch(given.pitch)?;
         }
-        for plane in (0..3).filter(|&plane| given.plane_pitches[plane] != 0) {
+        for plane in
+            (0..3).filter(|&it| (given.plane_pitches[it], given.plane_offsets[it]) != (0, 0))
+        {
             frame =
                 frame.with_plane(plane, given.plane_pitches[plane], given.plane_offsets[plane])?;
         }
