@@ -29,7 +29,6 @@ mod hosted;
 #[cfg(all(not(feature = "std"), target_os = "none"))]
 #[panic_handler]
 fn panic(_: &core::panic::PanicInfo) -> ! {
-    /// cbindgen:ignore
     unsafe extern "C" {
         safe fn abort() -> !;
     }

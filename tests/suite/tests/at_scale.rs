@@ -185,7 +185,7 @@ fn at_scale_selections_match_the_cpu() -> Result<()> {
             )))?;
         }
         let options = DetectOptions::new().iou(0.1).most(boxes - 9);
-        for options in [options.clone(), options.score(9.9).candidates(33)] {
+        for options in [options, options.score(9.9).candidates(33)] {
             check(Box::new(Selected::new(Detect::new(&dense(F16, &[6, boxes]), &options)?, 0)))?;
         }
     }
