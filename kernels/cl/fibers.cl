@@ -67,7 +67,8 @@ INLINE uint filled(const Fibers *fibers, Member member, uint slot) {
 
 INLINE int4 are_filled(uint count) { return QUAD < (uint4)(count); }
 
-/* Moves a quad up by one, or down. Oclgrind's check for uninitialised reads crashes on a swizzle of three. */
+/* Moves a quad up by one, or down. Oclgrind's check for uninitialised reads crashes on a swizzle of three,
+ * and on a vector that is made straight from the components of several calls' results. */
 INLINE uint4 after(uint first, uint4 rest) { return (uint4)(first, rest.x, rest.y, rest.z); }
 INLINE uint4 followed_by(uint4 rest, uint last) { return (uint4)(rest.y, rest.z, rest.w, last); }
 
@@ -114,8 +115,9 @@ INLINE void load_quads(uint4 *quads, global const uchar *src, const Fibers *fibe
         uint4 starts = start + min(QUAD, (uint4)(sub_sat(member.fibers, 1u))) * fibers->steps[0];
 #define LOAD_ELEMENTS(size) { EACH_AHEAD(i) { \
             uint4 at = starts + min(positions_of(fibers, slots[i]), (uint4)(fibers->len - 1)) * stride; \
-            quads[i] = (uint4)(load_unit(src + at.x, size).x, load_unit(src + at.y, size).x, \
-                               load_unit(src + at.z, size).x, load_unit(src + at.w, size).x); \
+            uint x = load_unit(src + at.x, size).x, y = load_unit(src + at.y, size).x; \
+            uint z = load_unit(src + at.z, size).x, w = load_unit(src + at.w, size).x; \
+            quads[i] = (uint4)(x, y, z, w); \
         } }
         BY_SIZE(fibers->size, LOAD_ELEMENTS)
     }
