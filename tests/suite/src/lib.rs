@@ -20,9 +20,11 @@ pub fn device() -> Device {
     DEVICE.new_queue().unwrap()
 }
 
-/// Every backend.
-pub fn backends() -> [Backend; 4] {
-    [Backend::Reference, Backend::Cpu(1), Backend::Cpu(3), Backend::OpenCl(device())]
+/// Every backend, but for the device where `CLOPS_TEST_CPU_ONLY` is set. Tests that call [`device`] still use it.
+pub fn backends() -> Vec<Backend> {
+    let on_device =
+        std::env::var_os("CLOPS_TEST_CPU_ONLY").is_none().then(device).map(Backend::OpenCl);
+    [Backend::Reference, Backend::Cpu(1), Backend::Cpu(3)].into_iter().chain(on_device).collect()
 }
 
 /// `full`, scaled by the percentage in `CLOPS_TEST_EFFORT`, for interpreters and emulators.

@@ -63,6 +63,19 @@ fn every_kernel_matches_the_reference() -> Result<()> {
     until_every_kernel_ran(&device, |case| verify(case, &backend))
 }
 
+/// Small enough for an emulated interpreter, where it shows that a 32-bit host plans every operator's launches.
+#[test]
+fn every_operator_matches_on_a_few_elements() -> Result<()> {
+    let backend = Backend::OpenCl(device());
+    for (seed, (name, generate)) in
+        (0..2).flat_map(|seed| cases::ALL.iter().map(move |named| (seed, named)))
+    {
+        verify(generate(&mut Random::new(seed, 60))?, &backend)
+            .with_context(|| format!("{name}, seed {seed}"))?;
+    }
+    Ok(())
+}
+
 /// A limit of 32 keeps the usual programs, with staged stores. One of 64 selects Midgard's.
 #[test]
 fn small_groups_match_the_reference() -> Result<()> {
