@@ -475,7 +475,7 @@ typedef struct clops_frame {
     size_t height;
     // Unless it is 0, rows start so many bytes apart. The planes follow each other, as in V4L2.
     size_t pitch;
-    // A plane with a pitch here has that instead, and starts at its offset here.
+    // Unless both are 0 for a plane, they take the place of its pitch and of where it starts.
     size_t plane_pitches[3];
     size_t plane_offsets[3];
     // Unless it is 0, so many frames follow each other, and the output has an axis for them.
@@ -549,7 +549,7 @@ clops_status clops_tensor_init(struct clops_tensor *tensor,
                                size_t bytes);
 
 // Keeps `count` positions of one axis from `start`, in the same memory: a crop, or fewer points.
-clops_status clops_tensor_narrow(struct clops_tensor *tensor, size_t axis, size_t start, size_t count);
+clops_status clops_tensor_narrow(struct clops_tensor *tensor, int32_t axis, size_t start, size_t count);
 
 // Describes the memory of a `DLTensor` on the CPU, which stays its owner's.
 clops_status clops_tensor_from_dlpack(struct clops_tensor *tensor, const void *dl_tensor);
@@ -569,7 +569,7 @@ clops_status clops_op_infer(const struct clops_op *op,
                             size_t output_count,
                             size_t *scratch_count);
 
-// Validates an operator for up to 8 inputs, and runs it on the calling thread. A refused run writes nothing.
+// Validates an operator for up to 8 inputs, and runs it on the calling thread. A refused run writes no output.
 //
 // From its lowest element to its highest, an output may overlap no other tensor.
 clops_status clops_op_run(const struct clops_op *op,
@@ -930,8 +930,8 @@ clops_status clops_pipeline_infer(const struct clops_pipeline *pipeline,
                                   struct clops_tensor *outputs,
                                   size_t output_count);
 
-// Prepares it for `device`. If that is NULL, it runs on 1 to 64 `threads` of the CPU, of which the caller of
-// a run is one. The results are the same everywhere.
+// Prepares it for `device`. If that is NULL, it runs on `threads` of the CPU, of which the caller of
+// a run is one. It uses at least 1 and at most 64. The results are the same everywhere.
 clops_status clops_pipeline_configure(const struct clops_pipeline *pipeline,
                                       const struct clops_device *device,
                                       size_t threads,
