@@ -88,7 +88,8 @@ fn runs_allocate_nothing_create_nothing_and_stay_flat() -> Result<()> {
     all.push(pipeline_case()?);
     let tail = yolov8_tail([32, 32], true)?;
     let codes = tail.inputs().iter().map(HostTensor::zeroed).collect();
-    all.push(Case::new(Piped::new(tail), codes));
+    // An emulated interpreter takes minutes over it.
+    all.extend((effort(100) >= 100).then(|| Case::new(Piped::new(tail), codes)));
     let (gpu, layered) = (device(), layer::open(Quirks::default())?);
     all.retain(|case| !matches!(case.op.on_device(&gpu), Err(Error::NoKernel { .. })));
     assert!(all.len() >= 25);
