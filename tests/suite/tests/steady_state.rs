@@ -82,17 +82,20 @@ fn pipelines_on_the_cpu_allocate_nothing() -> Result<()> {
 #[test]
 fn runs_allocate_nothing_create_nothing_and_stay_flat() -> Result<()> {
     let mut all = basic_cases(9)?;
-    for (_, generate) in cases::ALL {
-        all.push(generate(&mut Random::new(1, 50))?);
-    }
     all.push(pipeline_case()?);
-    let tail = yolov8_tail([32, 32], true)?;
-    let codes = tail.inputs().iter().map(HostTensor::zeroed).collect();
-    // An emulated interpreter takes minutes over it.
-    all.extend((effort(100) >= 100).then(|| Case::new(Piped::new(tail), codes)));
+    let basic = all.len();
+    // An emulated interpreter would take minutes just to build the others' programs.
+    if effort(100) >= 100 {
+        for (_, generate) in cases::ALL {
+            all.push(generate(&mut Random::new(1, 50))?);
+        }
+        let tail = yolov8_tail([32, 32], true)?;
+        let codes = tail.inputs().iter().map(HostTensor::zeroed).collect();
+        all.push(Case::new(Piped::new(tail), codes));
+    }
     let (gpu, layered) = (device(), layer::open(Quirks::default())?);
     all.retain(|case| !matches!(case.op.on_device(&gpu), Err(Error::NoKernel { .. })));
-    assert!(all.len() >= 25);
+    assert!(all.len() >= effort(25).max(basic));
     let runs = effort(10_000).div_ceil(all.len());
 
     for case in &all {
