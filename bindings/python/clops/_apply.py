@@ -16,17 +16,19 @@ from ._value import Value
 def apply(name: str, settings: Settings, operands: tuple[Any, ...], out: Any, device: DeviceLike) -> Any:
     """Returns the one result, or a tuple of several."""
     outs = None if out is None else as_outputs(out)
+    run = _on_arrays if device is None else _anywhere
     for operand in operands + outs if outs else operands:
         if type(operand) is not np.ndarray:
-            break
-    else:
-        if device is None:
-            results, skipped = _native.run(name, settings, operands, outs)
-            if skipped:
-                warn_of_skipped(name, skipped)
-            return results if len(results) > 1 else results[0]
-    results = _anywhere(name, settings, operands, outs, device)
+            run = _anywhere
+    results = run(name, settings, operands, outs, device)
     return results if len(results) > 1 else results[0]
+
+
+def _on_arrays(name: str, settings: Settings, operands: tuple[Any, ...], out: Any, device: DeviceLike) -> Any:
+    results, skipped = _native.run(name, settings, operands, out)
+    if skipped:
+        warn_of_skipped(name, skipped)
+    return results
 
 
 def _anywhere(name: str, settings: Settings, operands: tuple[Any, ...], out: Any, device: DeviceLike) -> Any:
@@ -40,7 +42,5 @@ def _anywhere(name: str, settings: Settings, operands: tuple[Any, ...], out: Any
         raise ValueError(f"a tensor lies on {leader.device!r}, which is not the device {device!r}")
     if chosen:
         return chosen._apply(name, settings, operands, out)
-    results, skipped = _native.run(name, settings, tuple(map(as_array, operands)), out and tuple(map(as_output, out)))
-    if skipped:
-        warn_of_skipped(name, skipped)
+    results = _on_arrays(name, settings, tuple(map(as_array, operands)), out and tuple(map(as_output, out)), None)
     return out or results
