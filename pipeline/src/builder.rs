@@ -1,11 +1,13 @@
 use crate::error::{Error, Result, zeros};
-use crate::graph::{Follows, Kind, Node, Value, dense};
+use crate::graph::{Follows, Kind, Node, Value};
 use crate::operator::{AnyOp, Work};
 use crate::pipeline::Pipeline;
 use alloc::sync::Arc;
 use alloc::vec::Vec;
-use clops_core::plan::{self, Fusion};
-use clops_core::{Element, Operand, Operator, Reverse, Selector, TensorInfo, View, ViewMut};
+use clops_core::plan::{self, Fusion, dense};
+use clops_core::{
+    Element, Operand, Operator, Quant, Reverse, Selector, TableLookup, TensorInfo, View, ViewMut,
+};
 use core::fmt;
 use core::sync::atomic::{AtomicUsize, Ordering};
 
@@ -176,6 +178,20 @@ impl Builder {
         }
         let copy = self.copy(node)?;
         Ok(self.add_step("reshape", Kind::Reshape, alloc::vec![copy], info))
+    }
+
+    /// The same bytes as codes with this quantisation, or as plain ones. They go through a table, which fuses.
+    #[doc(hidden)]
+    pub fn relabel(&mut self, value: Value, quant: Option<Quant>) -> Result<Value> {
+        let info = self.info(value)?;
+        if info.quant() == quant {
+            return Ok(value);
+        }
+        let plain = TensorInfo::new(plan::stored_as(info.dtype()), &[256])?;
+        let codes = quant.map_or(Ok(plain.clone()), |quant| plain.with_quant(quant))?;
+        let bytes: [u8; 256] = core::array::from_fn(|byte| byte as u8);
+        let table = self.constant_from(View::from_bytes(&codes, &bytes))?;
+        self.apply("look_up", &[value, table], |infos| TableLookup::new(&infos[0], &infos[1]))
     }
 
     /// Drops the steps that `outputs` do not need, fuses the rest, and lays out their memory.

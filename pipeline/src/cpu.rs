@@ -214,9 +214,15 @@ fn share_out<'a>(
     // Building tried only a few of the shorter lengths on each operator.
     op.check_run(sources, output.info())?;
     let count = (op.weight(sources, output.info()) / BYTES_PER_JOB).min(scratch.len());
+    let shares = stretches(output, count, op.shared_axis()).zip(scratch);
+    if count <= 1 {
+        // Room for many jobs would cost a small run more than its work.
+        return shares
+            .map(|(mut stretch, scratch)| Ok(op.on_cpu(sources, &mut stretch, scratch)?.skipped))
+            .sum();
+    }
     let mut results = [Ok(Outcome::default()); MOST_JOBS];
-    let shares = stretches(output, count, op.shared_axis()).zip(scratch).zip(&mut results);
-    let mut jobs: heapless::Vec<_, MOST_JOBS> = shares
+    let mut jobs: heapless::Vec<_, MOST_JOBS> = (shares.zip(&mut results))
         .map(|((mut stretch, scratch), result)| {
             move || *result = op.on_cpu(sources, &mut stretch, scratch)
         })

@@ -23,7 +23,7 @@ pub enum Error {
     Invalid(#[from] clops_core::Error),
     #[error("expected {expected} outputs, found {found}")]
     OutputCount { expected: usize, found: usize },
-    #[error("output {output}: {cause}")]
+    #[error("output {output}: {}", alloc::format!("{cause}").trim_start_matches("output: "))]
     Output { output: usize, cause: clops_core::Error },
     #[error(
         "input {input}: outermost extent {found} must be {configured}, since step {step} depends on it"

@@ -74,12 +74,6 @@ impl Node {
     }
 }
 
-/// A dense tensor with the type and the quantisation of `model`.
-pub(crate) fn dense(model: &TensorInfo, shape: &[usize]) -> Result<TensorInfo, clops_core::Error> {
-    let info = TensorInfo::new(model.dtype(), shape)?;
-    model.quant().map_or(Ok(info.clone()), |quant| info.with_quant(quant))
-}
-
 /// For each node, the nodes that read it. Only those count that an output depends on.
 pub(crate) fn readers(nodes: &[Node], outputs: &[usize]) -> Vec<Vec<usize>> {
     let mut is_output = alloc::vec![false; nodes.len()];

@@ -1,13 +1,13 @@
 use crate::error::{Error, Result};
 use crate::fuse::{Group, groups};
-use crate::graph::{Kind, Node, Value, dense, readers, used};
+use crate::graph::{Kind, Node, Value, readers, used};
 use crate::layout::{ALIGNMENT, Arena};
 use crate::lengths::Lengths;
 use crate::pass::{Pass, Place, Slot};
 use alloc::sync::Arc;
 use alloc::vec::Vec;
 use clops_core::TensorInfo;
-use clops_core::plan::{self, Infos};
+use clops_core::plan::{self, Infos, dense};
 use core::fmt;
 
 /// Steps that were validated and fused. It prints its passes and the memory that it needs.

@@ -1,10 +1,11 @@
 //! Runs a pipeline's steps one by one, by their plain definitions.
 
 use crate::error::{Error, Result, zeros};
-use crate::graph::{Kind, dense, readers, used};
+use crate::graph::{Kind, readers, used};
 use crate::operator::AnySelector;
 use crate::pipeline::Pipeline;
 use alloc::vec::Vec;
+use clops_core::plan::dense;
 use clops_core::{Operator, Outcome, Reverse, Storage, TensorInfo, View, ViewMut};
 
 impl Pipeline {

@@ -83,8 +83,7 @@ impl clops_tensor {
     /// Its type, quantisation and shape alone.
     pub unsafe fn dense_info(&self) -> Result<TensorInfo> {
         let info = self.info()?;
-        let dense = TensorInfo::new(info.dtype(), info.shape())?;
-        Ok(info.with_layout(dense.strides(), 0)?)
+        Ok(plan::dense(&info, info.shape())?)
     }
 
     #[cfg(feature = "std")]

@@ -2,15 +2,19 @@
 
 from __future__ import annotations
 
+import importlib
 import mmap
 import os
 import reprlib
 import sys
 import warnings
+from types import SimpleNamespace
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+
+from . import _native
 
 Array = NDArray[Any]
 Settings = tuple[Any, ...]
@@ -21,6 +25,21 @@ UNTYPED = frozenset([bool, int, float, list, tuple])
 _HELD = {"b": "b", "i": "biu", "u": "biu"}
 
 
+def _from_dlpack(producer: Any) -> Array:
+    try:
+        return np.from_dlpack(producer)
+    except (BufferError, RuntimeError):
+        # NumPy has no bf16.
+        capsule = producer.__dlpack__()
+        if not (layout := _native.bf16_layout(capsule)):
+            raise
+    address, shape, strides = layout
+    interface = {"data": (address, True), "shape": tuple(shape), "strides": strides and tuple(strides) or None}
+    # The array keeps this, and so the capsule, which frees the producer's tensor when it goes.
+    owner = SimpleNamespace(capsule=capsule, __array_interface__={"version": 3, "typestr": "=u2", **interface})
+    return np.asarray(owner).view(importlib.import_module("ml_dtypes").bfloat16)
+
+
 def as_array(data: Any) -> Array:
     """It copies nothing that has memory of its own on the CPU."""
     if isinstance(data, np.ndarray):
@@ -28,7 +47,7 @@ def as_array(data: Any) -> Array:
             raise TypeError("clops would ignore a mask; pass the array's filled()")
         return data
     if hasattr(data, "__dlpack__"):
-        return np.from_dlpack(data)
+        return _from_dlpack(data)
     return np.frombuffer(data, np.uint8) if isinstance(data, (bytes, mmap.mmap)) else np.asarray(data)
 
 
@@ -39,7 +58,7 @@ def as_output(data: Any) -> Array:
 
 
 def as_outputs(out: Any) -> Any:
-    return out if out is None else tuple(out) if type(out) in (tuple, list) else (out,)
+    return tuple(out) if type(out) in (tuple, list) else (out,)
 
 
 def typed(value: Any, dtype: np.dtype[Any]) -> Any:

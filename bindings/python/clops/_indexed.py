@@ -7,6 +7,7 @@ from typing import Any
 from ._apply import apply
 from ._arrays import Settings, typed
 from ._device import DeviceLike, Tensor
+from ._movement import Ints, listed
 from ._operand import as_operand, leader_of
 
 _REDUCTIONS = ("update", "add", "sub", "mul", "min", "max", "mean")
@@ -27,9 +28,14 @@ def gather_elements(data: Any, indices: Any, axis: int = 0, *, out: Any = None, 
     return apply("gather_elements", (axis,), (data, indices), out, device)
 
 
-def _scatter(name: str, settings: Settings, data: Any, indices: Any, updates: Any, out: Any, device: DeviceLike) -> Any:
-    if type(data) is tuple:
-        return apply(name, ("zeros", (data, as_operand(updates).dtype), *settings), (indices, updates), out, device)
+def _scatter(
+    name: str, settings: Settings, data: Any, shape: Any, indices: Any, updates: Any, out: Any, device: DeviceLike
+) -> Any:
+    if (data is None) == (shape is None):
+        raise TypeError("a scatter starts from data, or from zeros if that is None and it has shape=")
+    if data is None:
+        like = listed(shape), as_operand(updates).dtype
+        return apply(name, ("zeros", like, *settings), (indices, updates), out, device)
     is_out, data = out is data, as_operand(data)
     updates = typed(updates, data.dtype)
     # An array is its own output only if no device works on a copy of it.
@@ -44,20 +50,21 @@ def scatter(
     updates: Any,
     reduce: str = "update",
     *,
+    shape: Ints | None = None,
     wrap_negative: bool = False,
     out: Any = None,
     device: DeviceLike = None,
 ) -> Any:
     """Applies the updates one by one to a copy of `data`, at the tuples on the last axis of `indices`.
 
-    `reduce` is "update", "add", "sub", "mul", "min", "max" or "mean". A tuple for `data` is the shape of zeros to start
-    from, and `out=data` works in place. Indices out of range are skipped, as are negative ones unless `wrap_negative`.
+    `reduce` is "update", "add", "sub", "mul", "min", "max" or "mean". If `data` is None, it starts from zeros of `shape`.
+    `out=data` works in place. Indices out of range are skipped, as are negative ones unless `wrap_negative`.
     """
     if reduce not in _REDUCTIONS:
         raise ValueError(f"{reduce!r} is none of {', '.join(_REDUCTIONS)}")
     if reduce == "mean":
-        return _scatter("scatter_mean", (wrap_negative,), data, indices, updates, out, device)
-    return _scatter("scatter", (wrap_negative, reduce), data, indices, updates, out, device)
+        return _scatter("scatter_mean", (wrap_negative,), data, shape, indices, updates, out, device)
+    return _scatter("scatter", (wrap_negative, reduce), data, shape, indices, updates, out, device)
 
 
 def scatter_elements(
@@ -67,9 +74,10 @@ def scatter_elements(
     axis: int = 0,
     reduce: str = "update",
     *,
+    shape: Ints | None = None,
     wrap_negative: bool = False,
     out: Any = None,
     device: DeviceLike = None,
 ) -> Any:
     """The same for single elements along one axis, as in `numpy.put_along_axis`. It has no mean."""
-    return _scatter("scatter_elements", (wrap_negative, reduce, axis), data, indices, updates, out, device)
+    return _scatter("scatter_elements", (wrap_negative, reduce, axis), data, shape, indices, updates, out, device)

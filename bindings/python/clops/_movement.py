@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import itertools
 from collections.abc import Iterable, Sequence
 from typing import Any, Union
 
@@ -10,8 +9,8 @@ import numpy as np
 from numpy.typing import DTypeLike
 
 from ._apply import apply
-from ._arrays import as_outputs, element
-from ._device import DeviceLike, Tensor
+from ._arrays import element
+from ._device import DeviceLike
 from ._operand import Operand, alike, as_operand
 
 Ints = Union[int, Sequence[int]]
@@ -46,8 +45,7 @@ def copy(x: Any, *, out: Any = None, device: DeviceLike = None) -> Any:
 
 def transpose(x: Any, axes: Sequence[int] | None = None, *, out: Any = None, device: DeviceLike = None) -> Any:
     """A dense copy with the axes in another order, by default backwards."""
-    order = tuple(reversed(range(as_operand(x).ndim))) if axes is None else axes
-    return apply("transpose", (order,), (x,), out, device)
+    return apply("transpose", (axes,), (x,), out, device)
 
 
 def tile(x: Any, repeats: Ints, *, out: Any = None, device: DeviceLike = None) -> Any:
@@ -99,28 +97,9 @@ def space_to_depth(x: Any, block: int, order: str = "dcr", *, out: Any = None, d
     return apply("space_to_depth", (block, order), (x,), out, device)
 
 
-def _may_overlap(a: Any, b: Any) -> bool:
-    if isinstance(a, Tensor) and isinstance(b, Tensor):
-        return a._native.overlaps(b._native)
-    return isinstance(a, np.ndarray) and isinstance(b, np.ndarray) and np.may_share_memory(a, b)
-
-
 def split(
     x: Any, sections: Ints, axis: int = 0, *, out: Sequence[Any] | None = None, device: DeviceLike = None
 ) -> list[Any]:
     """Dense copies of the pieces that `numpy.split` gives: so many equal ones, or those between some positions."""
-    x = as_operand(x)
-    if not -x.ndim <= axis < x.ndim:
-        raise ValueError(f"axis {axis} is out of range for rank {x.ndim}")
-    extent, out = x.shape[axis], as_outputs(out)
-    if isinstance(sections, (int, np.integer)):
-        if sections < 1 or extent % sections:
-            raise ValueError(f"extent {extent} on axis {axis} has no {sections} equal pieces")
-        sections = [extent // sections * piece for piece in range(1, sections)]
-    ranges = [(axis, start, end, 1) for start, end in zip([0, *sections], [*sections, extent])]
-    if out is not None and len(out) != len(ranges):
-        raise ValueError(f"expected {len(ranges)} outputs, found {len(out)}")
-    # The pieces run in turn, so an early one must not change what a later one reads.
-    if any(_may_overlap(x, as_operand(to)) for to in out or ()):
-        x = copy(x)
-    return [apply("slice", ([it],), (x,), to, device) for it, to in zip(ranges, out or itertools.repeat(None))]
+    pieces = apply("split", (sections, axis), (x,), out, device)
+    return list(pieces) if type(pieces) is tuple else [pieces]

@@ -89,10 +89,6 @@ class Operand:
     def _transposed(self, axes: Sequence[int]) -> Self:
         return self._one("transpose", (axes,), (self,))
 
-    def _views(self, split: Callable[[Any], Sequence[Any]]) -> Sequence[Any]:
-        """`split` only indexes and reshapes."""
-        return split(self)
-
     def _one(self, name: str, settings: Settings, operands: Sequence[Any]) -> Self:
         leader: Any = leader_of(operands)
         result: Self = leader._apply(name, settings, operands, None)[0]

@@ -30,23 +30,20 @@ class Pipeline:
         self, function: Callable[..., Any], *examples: Any, device: DeviceLike = None, threads: int = 1
     ) -> None:
         trace = Trace()
-        returned = function(*[trace.input(as_operand(it), argument) for argument, it in enumerate(examples)])
+        returned = function(*[trace.input(as_operand(it)) for it in examples])
         if returned is None:
             raise TypeError("the pipeline's function returned nothing")
         self._is_tuple = isinstance(returned, (tuple, list))
-        plan, self._feeds = trace.builder.finish(
-            [trace.number_of(it) for it in (returned if self._is_tuple else [returned])]
-        )
-        self._splits, self._prepared, self._arguments = trace.splits, trace.prepared, len(examples)
+        plan = trace.builder.finish([trace.number_of(it) for it in (returned if self._is_tuple else [returned])])
+        self._prepared, self._arguments = trace.prepared, len(examples)
         self._configure(plan, device_for(examples, device), threads)
-        self._is_plain = not self.device and len(self._feeds) == len(examples)
 
     def _configure(self, plan: _native.Plan, device: Device | None, threads: int) -> None:
         self._plan, self.device, self._threads = plan, device, threads
         self._runner = plan.configure(device._native if device else None, threads)
 
     def _run(self, runner: _native.Runner, inputs: Sequence[Any], out: Any) -> tuple[Any, ...]:
-        outs = as_outputs(out)
+        outs = None if out is None else as_outputs(out)
         if self.device:
             return self.device._run(runner, inputs, outs)
         if Tensor in map(type, inputs):
@@ -61,17 +58,7 @@ class Pipeline:
         """
         if len(arguments) != self._arguments:
             raise TypeError(f"expected {self._arguments} arguments, found {len(arguments)}")
-        if self._is_plain and out is None and Tensor not in map(type, arguments):
-            arrays = self._runner.run_on_cpu(tuple(map(as_array, arguments)), None)
-            return arrays if self._is_tuple else arrays[0]
-        given = list(map(as_operand, arguments))
-        stays = not self.device or out is not None or Tensor in map(type, given)
-        if self.device:
-            given = [self.device._own(it) for it in given]
-        for argument, split in self._splits:
-            given += split(given[argument])
-        results = self._run(self._runner, [given[it] for it in self._feeds], out)
-        results = results if stays else tuple(it.numpy() for it in results)
+        results = self._run(self._runner, arguments, out)
         return results if self._is_tuple else results[0]
 
     @property

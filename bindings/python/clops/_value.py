@@ -2,16 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import Any, NoReturn
-
-import numpy as np
 
 from . import _native
 from ._arrays import Settings, as_array
 from ._operand import Operand
-
-Split = Callable[[Any], Sequence[Any]]
 
 
 class Trace:
@@ -19,12 +15,10 @@ class Trace:
 
     def __init__(self) -> None:
         self.builder = _native.Builder()
-        # A call's arguments are its first inputs. Each of these makes further ones from an argument.
-        self.splits: list[tuple[int, Split]] = []
         self.prepared: list[int] = []
 
-    def input(self, like: Any, argument: int | None = None) -> Value:
-        return Value(self, self.builder.input((like.shape, like.dtype.newbyteorder("="))), argument)
+    def input(self, like: Any) -> Value:
+        return Value(self, self.builder.input((like.shape, like.dtype.newbyteorder("="))))
 
     def number_of(self, operand: Any) -> int:
         if not isinstance(operand, Value):
@@ -39,8 +33,8 @@ class Value(Operand):
 
     _priority = 1
 
-    def __init__(self, trace: Trace, number: int, argument: int | None = None) -> None:
-        self._trace, self._number, self._argument = trace, number, argument
+    def __init__(self, trace: Trace, number: int) -> None:
+        self._trace, self._number = trace, number
         shape, self.dtype = trace.builder.describe(number)
         self.shape = tuple(shape)
 
@@ -58,11 +52,3 @@ class Value(Operand):
 
     def _reshaped(self, shape: tuple[int, ...]) -> Value:
         return Value(self._trace, self._trace.builder.reshape(self._number, shape))
-
-    def _views(self, split: Split) -> Sequence[Any]:
-        """Views of an argument are taken before each run, which spares a pass."""
-        if self._argument is None:
-            return split(self)
-        views = split(np.broadcast_to(np.zeros((), self.dtype), self.shape))
-        self._trace.splits.append((self._argument, split))
-        return [self._trace.input(view) for view in views]

@@ -3,8 +3,10 @@
 //! Python has no quantised types. Codes are plain bytes, and take their quantisation from what reads them.
 #![allow(unsafe_code, reason = "NumPy's memory is a raw address")]
 
-use crate::errors::{Result, value_error};
-use clops_core::{DType, Error, TensorInfo, View, ViewMut, f16, plan, with_element};
+use crate::errors::{Raised, Result, value_error};
+use clops_core::{
+    DType, Error, Operator, Reverse, TensorInfo, View, ViewMut, f16, plan, with_element,
+};
 use numpy::npyffi::{NPY_ARRAY_WRITEABLE, PY_ARRAY_API};
 use numpy::{PyArrayDescr, PyArrayDescrMethods, PyUntypedArray, PyUntypedArrayMethods};
 use pyo3::exceptions::PyTypeError;
@@ -45,9 +47,8 @@ pub fn plain(info: &TensorInfo) -> Result<TensorInfo> {
 }
 
 /// `info` with the quantisation of `model`, if it has that one's codes. A run refuses any other.
-pub fn encoded_as(info: &TensorInfo, model: Option<&TensorInfo>) -> Result<TensorInfo> {
-    match model.filter(|it| plan::stored_as(it.dtype()) == info.dtype()).and_then(TensorInfo::quant)
-    {
+pub fn encoded_as(info: &TensorInfo, model: &TensorInfo) -> Result<TensorInfo> {
+    match model.quant().filter(|_| plan::stored_as(model.dtype()) == info.dtype()) {
         Some(quant) => Ok(info.with_quant(quant)?),
         None => Ok(info.clone()),
     }
@@ -56,6 +57,7 @@ pub fn encoded_as(info: &TensorInfo, model: Option<&TensorInfo>) -> Result<Tenso
 /// An array, which is kept alive, and where its elements lie.
 ///
 /// As with NumPy's own functions, other threads must leave those elements alone during a run.
+#[derive(Clone)]
 pub struct Array<'py> {
     pub object: Bound<'py, PyUntypedArray>,
     pub info: TensorInfo,
@@ -85,13 +87,17 @@ impl<'py> Array<'py> {
 
     pub fn input(object: &Bound<'py, PyAny>) -> Result<Self> {
         let array = object.cast::<PyUntypedArray>().map_err(PyErr::from)?;
-        Self::in_place(array.clone())?.map_or_else(|| Self::copy_of(array), Ok)
+        let native = || descr_of(array.py(), dtype_of(&array.dtype())?).map_err(Raised);
+        Self::in_place(array.clone())?
+            .map_or_else(|| Self::input(&array.call_method1("astype", (native()?,))?), Ok)
     }
 
-    pub fn copy_of(array: &Bound<'py, PyUntypedArray>) -> Result<Self> {
-        Self::input(
-            &array.call_method1("astype", (descr_of(array.py(), dtype_of(&array.dtype())?)?,))?,
-        )
+    pub fn dense_copy(&self) -> Result<Self> {
+        let (py, input) = (self.object.py(), self.view());
+        let mut copy = Self::empty(py, &self.info)?;
+        let output = copy.view_mut();
+        py.detach(|| Reverse::new(input.info(), &[])?.run_views(&[input], output))?;
+        Ok(copy)
     }
 
     pub fn output(object: &Bound<'py, PyAny>) -> Result<Self> {
@@ -106,7 +112,7 @@ impl<'py> Array<'py> {
         )
     }
 
-    /// A new array of the type and shape of `like`, for a run to fill.
+    /// A new array of the type, quantisation and shape of `like`, for a run to fill.
     pub fn empty(py: Python<'py>, like: &TensorInfo) -> Result<Self> {
         let (descr, shape) = (descr_of(py, like.dtype())?, like.shape());
         // SAFETY: extents fit an `isize`, NumPy only reads them, and it takes over the type's reference.
@@ -123,11 +129,11 @@ impl<'py> Array<'py> {
                 ),
             )
         };
-        Self::output(&object?)
-    }
-
-    pub fn encode_as(&mut self, model: Option<&TensorInfo>) -> Result {
-        encoded_as(&self.info, model).map(|info| self.info = info)
+        let mut array = Self::output(&object?)?;
+        if let Some(quant) = like.quant() {
+            array.info = array.info.with_quant(quant)?;
+        }
+        Ok(array)
     }
 
     pub fn overlaps(&self, other: &Self) -> bool {

@@ -1,12 +1,13 @@
 //! Builds pipelines. Python names a value by its number.
 
-use crate::array::{Array, descr_of, plain};
+use crate::array::{Array, descr_of, encoded_as, plain};
 use crate::device::Device;
 use crate::errors::{Result, value_error};
+use crate::feed::{Feed, Step};
 use crate::operators::make;
 use crate::runner::{Runner, Work};
 use crate::settings::Setting;
-use clops_core::{TensorInfo, View};
+use clops_core::{AxisRange, TensorInfo};
 use clops_pipeline::onnx::Section;
 use clops_pipeline::{Pipeline, Value};
 use numpy::PyArrayDescr;
@@ -18,9 +19,9 @@ pub struct Builder {
     /// Nothing once it is finished.
     steps: Option<clops_pipeline::Builder>,
     values: Vec<Value>,
-    /// Each input of the pipeline, and the number of the one that Python added for it.
-    inputs: Vec<(Value, usize)>,
-    added_inputs: usize,
+    /// Each input of the pipeline, and where a run takes it from.
+    inputs: Vec<(Value, Feed)>,
+    arguments: usize,
 }
 
 impl Builder {
@@ -37,25 +38,30 @@ impl Builder {
         self.values.len() - 1
     }
 
-    /// The same bytes with the quantisation of `model`, or with none if that has none.
-    fn encoded_as(&mut self, value: Value, model: &TensorInfo) -> Result<Value> {
+    /// What `feed` takes of `value`, with the quantisation of `model` or with none.
+    fn fed(&mut self, mut value: Value, feed: &Feed, model: &TensorInfo) -> Result<Value> {
         let info = self.steps()?.info(value)?.clone();
-        if info.quant() == model.quant() {
+        if feed.steps.is_empty() && info.quant() == model.quant() {
             return Ok(value);
         }
-        let like = |shape| -> Result<_> {
-            let dense = plain(&TensorInfo::new(info.dtype(), shape)?)?;
-            Ok(model.quant().into_iter().try_fold(dense, |it, quant| it.with_quant(quant))?)
-        };
-        // A run can give an input twice, at no cost. Any other value goes through a table, which fuses.
-        if let Some(&(_, added)) = self.inputs.iter().find(|input| input.0 == value) {
-            let again = self.steps()?.input(&like(info.shape())?)?;
-            self.inputs.push((again, added));
-            return Ok(again);
+        // A run can give an argument twice, and a view of it, at no cost.
+        if let Some((_, whole)) = self.inputs.iter().find(|input| input.0 == value) {
+            let again = Feed { argument: whole.argument, ..feed.clone() };
+            let like = encoded_as(&plain(&feed.view(&info)?)?, model)?;
+            value = self.steps()?.input(&like)?;
+            self.inputs.push((value, again));
+            return Ok(value);
         }
-        let bytes: [u8; 256] = std::array::from_fn(|byte| byte as u8);
-        let table = self.steps()?.constant_from(View::from_bytes(&like(&[256])?, &bytes))?;
-        Ok(self.steps()?.look_up(value, table)?)
+        for step in &feed.steps {
+            value = match step {
+                &Step::Narrow { axis, start, len } => {
+                    let range = AxisRange::new(axis as i32, start as i64, (start + len) as i64);
+                    self.steps()?.slice(value, &[range])?
+                }
+                Step::Reshape(shape) => self.steps()?.reshape(value, shape)?,
+            };
+        }
+        Ok(self.steps()?.relabel(value, model.quant())?)
     }
 }
 
@@ -67,14 +73,14 @@ impl Builder {
             steps: Some(Pipeline::builder()),
             values: Vec::new(),
             inputs: Vec::new(),
-            added_inputs: 0,
+            arguments: 0,
         }
     }
 
     fn input(&mut self, like: &Bound<PyAny>) -> Result<usize> {
         let value = self.steps()?.input(&TensorInfo::read(like)?)?;
-        self.inputs.push((value, self.added_inputs));
-        self.added_inputs += 1;
+        self.inputs.push((value, Feed::whole(self.arguments)));
+        self.arguments += 1;
         Ok(self.number(value))
     }
 
@@ -87,16 +93,21 @@ impl Builder {
         &mut self,
         name: &str,
         settings: &Bound<PyTuple>,
-        inputs: Vec<usize>,
+        arguments: Vec<usize>,
     ) -> Result<Vec<usize>> {
-        let mut values = inputs.into_iter().map(|it| self.value(it)).collect::<Result<Vec<_>>>()?;
+        let values = arguments.into_iter().map(|it| self.value(it)).collect::<Result<Vec<_>>>()?;
         let steps = self.steps()?;
         let infos = values.iter().map(|&it| plain(steps.info(it)?)).collect::<Result<Vec<_>>>()?;
-        let (name, op) = make(name, settings, &infos)?;
-        for (value, model) in values.iter_mut().zip(op.inputs()) {
-            *value = self.encoded_as(*value, model)?;
+        let (name, mut call) = make(name, settings, &infos)?;
+        if call.feeds.is_empty() {
+            call.feeds = (0..values.len()).map(Feed::whole).collect();
         }
-        let outputs = self.steps()?.add_any(name, &values, |_| Ok(op))?;
+        let feeds = call.feeds.iter().zip(call.inputs());
+        let inputs = feeds.map(|(feed, model)| self.fed(values[feed.argument], feed, model));
+        let (inputs, mut outputs) = (inputs.collect::<Result<Vec<_>>>()?, Vec::new());
+        for op in call.ops {
+            outputs.extend(self.steps()?.add_any(name, &inputs, |_| Ok(op))?);
+        }
         Ok(outputs.into_iter().map(|value| self.number(value)).collect())
     }
 
@@ -116,17 +127,16 @@ impl Builder {
         Ok((info.shape().to_vec(), descr_of(py, info.dtype())?))
     }
 
-    /// Also returns, for each input of a run, the number of the added input that it is.
-    fn finish(&mut self, py: Python, outputs: Vec<usize>) -> Result<(Plan, Vec<usize>)> {
+    fn finish(&mut self, py: Python, outputs: Vec<usize>) -> Result<Plan> {
         let outputs = outputs.into_iter().map(|it| self.value(it)).collect::<Result<Vec<_>>>()?;
         let steps = std::mem::replace(self.steps()?, Pipeline::builder());
         self.steps = None;
-        let plan = Plan {
+        Ok(Plan {
             pipeline: py.detach(|| steps.finish(&outputs))?,
             values: self.values.clone(),
+            feeds: self.inputs.iter().map(|input| input.1.clone()).collect(),
             section: None,
-        };
-        Ok((plan, self.inputs.iter().map(|input| input.1).collect()))
+        })
     }
 }
 
@@ -135,12 +145,14 @@ impl Builder {
 pub struct Plan {
     pipeline: Pipeline,
     values: Vec<Value>,
+    feeds: Vec<Feed>,
     section: Option<Section>,
 }
 
 impl From<Section> for Plan {
     fn from(section: Section) -> Self {
-        Self { pipeline: section.pipeline().clone(), values: Vec::new(), section: Some(section) }
+        let pipeline = section.pipeline().clone();
+        Self { pipeline, values: Vec::new(), feeds: Vec::new(), section: Some(section) }
     }
 }
 
@@ -151,15 +163,8 @@ impl Plan {
     }
 
     fn configure(&self, py: Python, device: Option<&Device>, threads: usize) -> Result<Runner> {
-        let device = device.map(|device| device.0.clone());
-        let ready = py.detach(|| {
-            clops_pipeline::Runner::of_pipeline(&self.pipeline, device.as_ref(), threads)
-        })?;
-        Ok(Runner {
-            ready: ready.into(),
-            work: Work::Pipeline(self.pipeline.clone(), self.values.clone()),
-            device,
-        })
+        let work = Work::Pipeline(self.pipeline.clone(), self.values.clone());
+        Runner::new(py, work, self.feeds.clone(), device, threads)
     }
 
     /// The axis of an output whose length depends on the data, and the output that counts it.

@@ -1,26 +1,48 @@
 //! Devices, and tensors on them.
 
-use crate::array::{Array, descr_of, encoded_as, plain};
-use crate::errors::{Result, value_error};
+use crate::array::{Array, descr_of, plain};
+use crate::errors::Result;
+use crate::feed::Argument;
 use crate::settings::Setting;
 use clops_core::{AxisRange, DType, Operator, Reverse, TensorInfo, View, plan};
-use clops_driver::{self as driver, DeviceKind, IfMissing, Survey};
+use clops_driver::{self as driver, DeviceInfo, DeviceKind, IfMissing, Survey};
 use numpy::{PyArrayDescr, PyUntypedArray};
 use pyo3::prelude::*;
 use std::sync::Arc;
 
-/// The name of each OpenCL device, and whether it is a GPU. Then why others were passed over.
+/// Each OpenCL device, and why others were passed over.
 #[pyfunction]
-pub fn devices(py: Python) -> (Vec<(String, bool)>, Vec<String>) {
+pub fn devices(py: Python) -> (Vec<Found>, Vec<String>) {
     let Survey { devices, passed_over, .. } = py.detach(Survey::take);
-    (devices.into_iter().map(|it| (it.name, it.kind == DeviceKind::Gpu)).collect(), passed_over)
+    (devices.into_iter().map(Found).collect(), passed_over)
+}
+
+#[pyclass(frozen, module = "clops._native")]
+pub struct Found(DeviceInfo);
+
+#[pymethods]
+impl Found {
+    #[getter]
+    fn name(&self) -> &str {
+        &self.0.name
+    }
+
+    #[getter]
+    fn is_gpu(&self) -> bool {
+        self.0.kind == DeviceKind::Gpu
+    }
+
+    fn open(&self, py: Python) -> Result<Device> {
+        Ok(Device(py.detach(|| self.0.open())?))
+    }
 }
 
 #[pyclass(frozen, module = "clops._native")]
 pub struct Device(pub driver::Device);
 
 /// A view of a buffer of bytes.
-#[pyclass(frozen, module = "clops._native")]
+#[pyclass(frozen, from_py_object, module = "clops._native")]
+#[derive(Clone)]
 pub struct Tensor {
     pub buffer: Arc<driver::Tensor>,
     pub info: TensorInfo,
@@ -38,14 +60,6 @@ pub fn zeros(py: Python, device: &driver::Device, like: &TensorInfo) -> Result<T
 
 #[pymethods]
 impl Device {
-    #[new]
-    fn new(py: Python, number: usize) -> Result<Self> {
-        py.detach(|| match Survey::take().devices.get(number) {
-            Some(info) => Ok(Self(info.open()?)),
-            None => value_error(format!("there is no device {number}")),
-        })
-    }
-
     fn zeros(&self, py: Python, like: &Bound<PyAny>) -> Result<Tensor> {
         zeros(py, &self.0, &TensorInfo::read(like)?)
     }
@@ -103,8 +117,21 @@ impl Tensor {
         Self { buffer: self.buffer.clone(), info }
     }
 
-    pub fn encoded_as(&self, model: Option<&TensorInfo>) -> Result<Self> {
-        Ok(self.seen_as(encoded_as(&self.info, model)?))
+    pub fn dense_copy(&self, py: Python, device: &driver::Device) -> Result<Self> {
+        let (op, copy) = (Reverse::new(&self.info, &[])?, zeros(py, device, &self.info)?);
+        let output = copy.buffer.view(&copy.info).assume_exclusive();
+        py.detach(|| device.configure(&op)?.run(self.buffer.view(&self.info), output))?;
+        Ok(copy)
+    }
+}
+
+impl Argument for Tensor {
+    fn info(&self) -> &TensorInfo {
+        &self.info
+    }
+
+    fn info_mut(&mut self) -> &mut TensorInfo {
+        &mut self.info
     }
 }
 

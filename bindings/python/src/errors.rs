@@ -7,7 +7,7 @@ use pyo3::exceptions::*;
 /// An exception that `?` makes from any of them.
 pub struct Raised(pub PyErr);
 
-pub type Result<T = ()> = std::result::Result<T, Raised>;
+pub type Result<T = (), E = Raised> = std::result::Result<T, E>;
 
 pub fn value_error<T>(message: impl Into<String>) -> Result<T> {
     Err(Raised(PyValueError::new_err(message.into())))

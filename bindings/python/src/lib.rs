@@ -5,9 +5,12 @@
 mod array;
 mod builder;
 mod device;
+mod dlpack;
 mod errors;
+mod feed;
 mod model;
 mod operators;
+mod picture;
 mod runner;
 mod settings;
 
@@ -16,9 +19,10 @@ mod _native {
     #[pymodule_export]
     use crate::{
         builder::{Builder, Plan},
-        device::{Device, Tensor, devices},
+        device::{Device, Found, Tensor, devices},
+        dlpack::bf16_layout,
         model::{Cut, Model},
-        operators::{frame_planes, to_frame},
+        operators::to_frame,
         runner::{Runner, configure, run},
     };
 }

@@ -1,25 +1,49 @@
 //! The table of operators.
 
 use crate::errors::{Result, value_error};
-use crate::settings::{Setting, Start, next};
+use crate::feed::Feed;
+use crate::picture::Picture;
+use crate::settings::{Sections, Setting, Start, next};
 use clops_core::*;
 use clops_pipeline::AnyOp;
 use pyo3::prelude::*;
 use pyo3::types::PyTuple;
 
-/// Each line has a name, its settings, a pattern for the inputs' plain descriptors, and the constructor.
+const MOST_PIECES: usize = 1 << 16;
+
+/// What one call runs: an operator, or several that share their inputs.
+pub struct Call {
+    pub ops: Vec<AnyOp>,
+    pub feeds: Vec<Feed>,
+}
+
+impl Call {
+    fn operator(op: impl Operator + Clone + Send + Sync + 'static) -> Self {
+        Self { ops: vec![AnyOp::operator(op)], feeds: Vec::new() }
+    }
+
+    fn selector(op: impl Selector + Clone + Send + Sync + 'static) -> Self {
+        Self { ops: vec![AnyOp::selector(op)], feeds: Vec::new() }
+    }
+
+    pub fn inputs(&self) -> &[TensorInfo] {
+        self.ops[0].inputs()
+    }
+}
+
+/// Each line has a name, its settings, a pattern for the arguments' plain descriptors, and the constructor.
 macro_rules! operators {
     ($($kind:ident $name:ident($($setting:ident: $type:ty),*) = |$inputs:pat_param| $make:expr;)*) => {
-        /// The operator, and what a pipeline calls its step.
-        pub fn make(name: &str, settings: &Bound<PyTuple>, inputs: &[TensorInfo]) -> Result<(&'static str, AnyOp)> {
+        /// What a pipeline calls the step, and what it runs.
+        pub fn make(name: &str, settings: &Bound<PyTuple>, inputs: &[TensorInfo]) -> Result<(&'static str, Call)> {
             let settings = &mut settings.iter();
             match (name, inputs) {
                 $((stringify!($name), $inputs) => {
                     $(let $setting: $type = next(settings)?;)*
-                    Ok((stringify!($name), AnyOp::$kind($make)))
+                    Ok((stringify!($name), Call::$kind($make)))
                 })*
                 _ => match Function::ALL.iter().find(|function| function.name() == name) {
-                    Some(&function) => Ok((function.name(), AnyOp::operator(Elementwise::new(function, inputs)?))),
+                    Some(&function) => Ok((function.name(), Call::operator(Elementwise::new(function, inputs)?))),
                     None => value_error(format!("there is no operator {name} of {} inputs", inputs.len())),
                 },
             }
@@ -67,7 +91,8 @@ operators! {
     operator concat(axis: i32) = |all| Concat::new(all.to_vec(), axis)?;
     operator stack(axis: i32) = |all| Stack::new(all.to_vec(), axis)?;
     operator slice(ranges: Vec<AxisRange>) = |[x]| Slice::new(x, &ranges)?;
-    operator transpose(axes: Vec<i32>) = |[x]| Transpose::new(x, &axes)?;
+    from split(sections: Sections, axis: i32) = |[x]| split(x, sections, axis)?;
+    operator transpose(axes: Option<Vec<i32>>) = |[x]| Transpose::new(x, &axes.unwrap_or_else(|| (0..x.rank() as i32).rev().collect()))?;
     operator tile(repeats: Vec<usize>) = |[x]| Tile::new(x, &repeats)?;
     operator broadcast_to(shape: Vec<usize>) = |[x]| x.broadcast_to(&shape).and(Broadcast::new(x, &shape))?;
     operator pad(pads: Vec<[isize; 2]>, mode: PadMode) = |[x]| Pad::new(x, &pads, mode)?;
@@ -105,7 +130,7 @@ operators! {
     selector detect(options: DetectOptions, quant: Option<Quant>, blocked: bool) =
         |[head]| if blocked { Detect::blocked } else { Detect::new }(&coded(head, quant)?, &options)?;
 
-    operator prepare(frame: Frame, model: ModelInput, crop: Option<Rect>) = |all| prepare(&frame, &model, crop, all)?;
+    from prepare(picture: Picture, model: ModelInput, crop: Option<Rect>) = |all| prepare(&picture, &model, crop, all)?;
 }
 
 fn or_all(axes: Option<Vec<i32>>, input: &TensorInfo) -> Vec<i32> {
@@ -116,37 +141,58 @@ fn coded(info: &TensorInfo, quant: Option<Quant>) -> Result<TensorInfo> {
     Ok(quant.map_or(Ok(info.clone()), |quant| info.with_quant(quant))?)
 }
 
-/// Any `inputs` after the planes are the boxes and their count.
-fn prepare(
-    frame: &Frame,
-    model: &ModelInput,
-    crop: Option<Rect>,
-    inputs: &[TensorInfo],
-) -> Result<Prepare> {
-    let prepare = match inputs.get(frame.planes().len()..).unwrap_or_default() {
-        [] => Prepare::new(frame, model)?,
-        [boxes, rest @ ..] => Prepare::boxes(frame, boxes, rest.first(), model)?,
+/// A slice for each piece that `numpy.split` gives.
+fn split(input: &TensorInfo, sections: Sections, axis: i32) -> Result<Call> {
+    let count = match &sections {
+        Sections::Equal(count) => *count,
+        Sections::At(positions) => positions.len() + 1,
     };
-    Ok(crop.into_iter().try_fold(prepare, Prepare::with_crop)?)
+    if count > MOST_PIECES {
+        return value_error(format!("a split has at most {MOST_PIECES} pieces, not {count}"));
+    }
+    let ops: Vec<_> = match sections {
+        Sections::Equal(_) => {
+            let pieces = Split::even(input, axis, count)?;
+            let axis = axis.rem_euclid(input.rank() as i32) as usize;
+            let extent = input.shape()[axis];
+            if !extent.is_multiple_of(count) {
+                return Err(Error::Indivisible { axis, extent, by: count }.into());
+            }
+            pieces.map(AnyOp::operator).collect()
+        }
+        Sections::At(positions) => {
+            let bounds = [&[0], &positions[..], &[i64::MAX]].concat();
+            let piece = |it: &[i64]| Slice::new(input, &[AxisRange::new(axis, it[0], it[1])]);
+            bounds.windows(2).map(|it| Ok(AnyOp::operator(piece(it)?))).collect::<Result<_>>()?
+        }
+    };
+    Ok(Call { ops, feeds: Vec::new() })
 }
 
-/// A shape, strides and an offset.
-type Plane = (Vec<usize>, Vec<isize>, usize);
-
-#[pyfunction]
-pub fn frame_planes(frame: &Bound<PyAny>) -> Result<Vec<Plane>> {
-    let frame = Frame::read(frame)?;
-    Ok(frame
-        .planes()
-        .iter()
-        .map(|it| (it.shape().to_vec(), it.strides().to_vec(), it.offset()))
-        .collect())
+/// Any `arguments` after the picture are the boxes and their count.
+fn prepare(
+    picture: &Picture,
+    model: &ModelInput,
+    crop: Option<Rect>,
+    arguments: &[TensorInfo],
+) -> Result<Call> {
+    let (frame, mut feeds) = picture.find(arguments)?;
+    let first = picture.planes.unwrap_or(1).min(arguments.len());
+    if !feeds.is_empty() {
+        feeds.extend((first..arguments.len()).map(Feed::whole));
+    }
+    Ok(Call { feeds, ..Call::operator(Prepare::of(&frame, &arguments[first..], model, crop)?) })
 }
 
 /// Where points of a prepared picture lie in its frame.
 #[pyfunction]
-pub fn to_frame(settings: &Bound<PyTuple>, points: Vec<[f32; 2]>) -> Result<Vec<[f32; 2]>> {
+pub fn to_frame(
+    size: &Bound<PyAny>,
+    settings: &Bound<PyTuple>,
+    points: Vec<[f32; 2]>,
+) -> Result<Vec<[f32; 2]>> {
     let settings = &mut settings.iter();
-    let mapping = prepare(&next(settings)?, &next(settings)?, next(settings)?, &[])?.mapping();
+    let frame = next::<Picture>(settings)?.frame(Setting::read(size)?, None)?;
+    let mapping = Prepare::of(&frame, &[], &next(settings)?, next(settings)?)?.mapping();
     Ok(points.into_iter().map(|point| mapping.to_frame(point)).collect())
 }

@@ -3,7 +3,8 @@
 use crate::array::{Array, check_output_count, encoded_as};
 use crate::device::{Device, Tensor, zeros};
 use crate::errors::{Result, value_error};
-use crate::operators::make;
+use crate::feed::{self, Feed};
+use crate::operators::{Call, make};
 use crate::settings::Setting;
 use clops_core::{Rect, TensorInfo, View, ViewMut, plan};
 use clops_pipeline::{AnyOp, Pipeline, Value};
@@ -19,28 +20,31 @@ fn arrays<'py>(objects: &Objects<'py>) -> Result<Vec<Array<'py>>> {
     objects.iter().map(|object| Array::input(&object)).collect()
 }
 
-/// Calls `work` on encoded inputs, and on `out` or else new arrays, which it returns. As in NumPy, an input
-/// that overlaps an output is copied first.
-fn on_cpu<'py, T: Send>(
+/// Calls `work` on `out` or else on new arrays, which it returns. As in NumPy, an input that overlaps an output
+/// is copied first.
+fn on_cpu<'py, 'a, T: Send>(
     py: Python<'py>,
     mut inputs: Vec<Array<'py>>,
-    (expected, out): (&[TensorInfo], Option<&Objects<'py>>),
+    expected: impl Iterator<Item = &'a TensorInfo> + Clone,
+    out: Option<&Objects<'py>>,
     work: impl FnOnce(&[View], &mut [ViewMut]) -> Result<T> + Send,
 ) -> Result<(Objects<'py>, T)> {
-    check_output_count(out.map_or(expected.len(), |out| out.len()), expected.len())?;
-    let mut outputs = Vec::<Array>::with_capacity(expected.len());
-    for (number, like) in expected.iter().enumerate() {
-        let mut output = out
-            .map_or_else(|| Array::empty(py, like), |out| Array::output(&out.get_item(number)?))?;
-        output.encode_as(Some(like))?;
+    let count = expected.clone().count();
+    check_output_count(out.map_or(count, |out| out.len()), count)?;
+    let mut outputs = Vec::<Array>::with_capacity(count);
+    for (number, like) in expected.enumerate() {
+        let Some(out) = out else {
+            outputs.push(Array::empty(py, like)?);
+            continue;
+        };
+        let mut output = Array::output(&out.get_item(number)?)?;
+        output.info = encoded_as(&output.info, like)?;
         plan::check_output(&output.info, like)?;
         if outputs.iter().any(|other| other.overlaps(&output)) {
             return value_error(OVERLAP);
         }
         for input in inputs.iter_mut().filter(|input| input.overlaps(&output)) {
-            let coded = input.info.clone();
-            *input = Array::copy_of(&input.object)?;
-            input.encode_as(Some(&coded))?;
+            *input = input.dense_copy()?;
         }
         outputs.push(output);
     }
@@ -50,39 +54,51 @@ fn on_cpu<'py, T: Send>(
     Ok((PyTuple::new(py, outputs.into_iter().map(|output| output.object))?, result))
 }
 
-/// Runs an operator once on the CPU. It returns the outputs, and how many indices were out of range.
+/// Runs a call once on the CPU. It returns the outputs, and how many indices were out of range.
 #[pyfunction]
 pub fn run<'py>(
     name: &str,
     settings: &Objects<'py>,
-    inputs: &Objects<'py>,
+    arguments: &Objects<'py>,
     out: Option<&Objects<'py>>,
 ) -> Result<(Objects<'py>, usize)> {
-    let (py, mut inputs) = (inputs.py(), arrays(inputs)?);
-    let infos: Vec<_> = inputs.iter().map(|input| input.info.clone()).collect();
-    let (_, op) = make(name, settings, &infos)?;
-    inputs
-        .iter_mut()
-        .zip(op.inputs())
-        .try_for_each(|(input, model)| input.encode_as(Some(model)))?;
-    on_cpu(py, inputs, (op.outputs(), out), |inputs, outputs| {
-        let mut runner = clops_pipeline::Runner::of_op(&op, None)?;
-        runner.run_on_cpu(inputs, outputs)?;
-        Ok(runner.skipped()?)
+    let (py, arguments) = (arguments.py(), arrays(arguments)?);
+    let infos: Vec<_> = arguments.iter().map(|it| it.info.clone()).collect();
+    let (_, call) = make(name, settings, &infos)?;
+    let inputs = feed::inputs(arguments, &call.feeds, call.inputs(), Array::dense_copy)?;
+    on_cpu(py, inputs, call.ops.iter().flat_map(AnyOp::outputs), out, |inputs, mut outputs| {
+        call.ops.iter().try_fold(0, |skipped, op| {
+            let own = outputs.split_off_mut(..op.outputs().len()).unwrap_or_default();
+            let mut runner = clops_pipeline::Runner::of_op(op, None)?;
+            runner.run_on_cpu(inputs, own)?;
+            Ok(skipped + runner.skipped()?)
+        })
     })
 }
 
-/// Prepares an operator for a device, for inputs of these shapes and types.
+/// Prepares a call for a device, for arguments of these shapes and types.
 #[pyfunction]
 pub fn configure(
     name: &str,
     settings: &Objects,
-    inputs: &Bound<PyAny>,
+    arguments: &Bound<PyAny>,
     device: &Device,
 ) -> Result<Runner> {
-    let (_, op) = make(name, settings, &Vec::read(inputs)?)?;
-    let ready = inputs.py().detach(|| clops_pipeline::Runner::of_op(&op, Some(&device.0)))?;
-    Ok(Runner { ready: ready.into(), work: Work::Operator(op), device: Some(device.0.clone()) })
+    let (name, call) = make(name, settings, &Vec::read(arguments)?)?;
+    let work = match &call.ops[..] {
+        [op] => Work::Operator(op.clone()),
+        _ => Work::Pipeline(side_by_side(name, &call)?, Vec::new()),
+    };
+    Runner::new(arguments.py(), work, call.feeds, Some(device), 1)
+}
+
+fn side_by_side(name: &'static str, call: &Call) -> Result<Pipeline, clops_pipeline::Error> {
+    let (mut steps, mut outputs) = (Pipeline::builder(), Vec::new());
+    let inputs = call.inputs().iter().map(|it| steps.input(it)).collect::<Result<Vec<_>, _>>()?;
+    for op in &call.ops {
+        outputs.extend(steps.add_any(name, &inputs, |_| Ok(op.clone()))?);
+    }
+    steps.finish(&outputs)
 }
 
 pub enum Work {
@@ -94,21 +110,39 @@ pub enum Work {
 /// Threads take turns at it.
 #[pyclass(frozen, module = "clops._native")]
 pub struct Runner {
-    pub ready: Mutex<clops_pipeline::Runner>,
-    pub work: Work,
-    pub device: Option<clops_driver::Device>,
+    ready: Mutex<clops_pipeline::Runner>,
+    work: Work,
+    feeds: Vec<Feed>,
+    device: Option<clops_driver::Device>,
 }
 
 impl Runner {
+    pub fn new(
+        py: Python,
+        work: Work,
+        feeds: Vec<Feed>,
+        device: Option<&Device>,
+        threads: usize,
+    ) -> Result<Self> {
+        let device = device.map(|device| device.0.clone());
+        let ready = py.detach(|| match &work {
+            Work::Operator(op) => clops_pipeline::Runner::of_op(op, device.as_ref()),
+            Work::Pipeline(it, _) => {
+                clops_pipeline::Runner::of_pipeline(it, device.as_ref(), threads)
+            }
+        })?;
+        Ok(Self { ready: ready.into(), work, feeds, device })
+    }
+
     /// Called only with the GIL released, which the holder may be waiting for.
     fn lock(&self) -> MutexGuard<'_, clops_pipeline::Runner> {
         self.ready.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
-    fn input(&self, number: usize) -> Option<&TensorInfo> {
+    fn inputs(&self) -> &[TensorInfo] {
         match &self.work {
-            Work::Operator(op) => op.inputs().get(number),
-            Work::Pipeline(pipeline, _) => pipeline.inputs().get(number),
+            Work::Operator(op) => op.inputs(),
+            Work::Pipeline(pipeline, _) => pipeline.inputs(),
         }
     }
 
@@ -127,44 +161,40 @@ impl Runner {
 impl Runner {
     fn run_on_cpu<'py>(
         &self,
-        inputs: &Objects<'py>,
+        arguments: &Objects<'py>,
         out: Option<&Objects<'py>>,
     ) -> Result<Objects<'py>> {
-        let (py, mut inputs) = (inputs.py(), arrays(inputs)?);
-        inputs
-            .iter_mut()
-            .enumerate()
-            .try_for_each(|(number, input)| input.encode_as(self.input(number)))?;
+        let inputs =
+            feed::inputs(arrays(arguments)?, &self.feeds, self.inputs(), Array::dense_copy)?;
         let expected = self.outputs_for(inputs.iter().map(|input| &input.info))?;
-        Ok(on_cpu(py, inputs, (&expected, out), |inputs, outputs| {
-            Ok(self.lock().run_on_cpu(inputs, outputs)?)
-        })?
-        .0)
+        let (outputs, ()) =
+            on_cpu(arguments.py(), inputs, expected.iter(), out, |inputs, outputs| {
+                Ok(self.lock().run_on_cpu(inputs, outputs)?)
+            })?;
+        Ok(outputs)
     }
 
-    /// Returns new tensors, or none if it is given `out`, which overlaps no input.
+    /// Returns new tensors, or none if it is given `out`, which overlaps no argument.
     fn run_on_device(
         &self,
         py: Python,
-        inputs: Vec<Py<Tensor>>,
-        out: Option<Vec<Py<Tensor>>>,
+        arguments: Vec<Tensor>,
+        out: Option<Vec<Tensor>>,
     ) -> Result<Vec<Tensor>> {
         let Some(device) = &self.device else { return value_error("this runs on the CPU") };
         let inputs =
-            inputs.iter().enumerate().map(|(number, it)| it.get().encoded_as(self.input(number)));
-        let inputs = inputs.collect::<Result<Vec<_>>>()?;
+            feed::inputs(arguments, &self.feeds, self.inputs(), |it| it.dense_copy(py, device))?;
         let expected = self.outputs_for(inputs.iter().map(|input| &input.info))?;
         let made = expected.iter().filter(|_| out.is_none()).map(|like| zeros(py, device, like));
         let made = made.collect::<Result<Vec<_>>>()?;
-        let outputs: Vec<_> = made.iter().chain(out.iter().flatten().map(Py::get)).collect();
+        let outputs: Vec<_> = made.iter().chain(out.iter().flatten()).collect();
         check_output_count(outputs.len(), expected.len())?;
         if (0..outputs.len())
             .any(|it| outputs[..it].iter().any(|other| other.overlaps(outputs[it])))
         {
             return value_error(OVERLAP);
         }
-        let infos =
-            outputs.iter().zip(&expected).map(|(it, like)| encoded_as(&it.info, Some(like)));
+        let infos = outputs.iter().zip(&expected).map(|(it, like)| encoded_as(&it.info, like));
         let infos = infos.collect::<Result<Vec<_>>>()?;
         infos.iter().zip(&expected).try_for_each(|(info, like)| plan::check_output(info, like))?;
         let views: Vec<_> = inputs.iter().map(|it| it.buffer.view(&it.info)).collect();

@@ -2,9 +2,11 @@
 
 use crate::array::dtype_of;
 use crate::errors::{Result, value_error};
+use crate::picture::Picture;
 use clops_core::*;
 use numpy::PyArrayDescr;
 use pyo3::prelude::*;
+use pyo3::types::{PyFloat, PyInt, PyTuple};
 
 pub trait Setting: Sized {
     fn read(object: &Bound<PyAny>) -> Result<Self>;
@@ -46,17 +48,75 @@ impl<T: Setting> Setting for Option<T> {
     }
 }
 
+/// The items of any iterable. A tuple's are read without Python's help.
+fn items<'py>(
+    object: &Bound<'py, PyAny>,
+) -> Result<impl ExactSizeIterator<Item = Bound<'py, PyAny>>> {
+    let tuple = match object.cast::<PyTuple>() {
+        Ok(tuple) => tuple.clone(),
+        _ => {
+            object.py().get_type::<PyTuple>().call1((object,))?.cast_into().map_err(PyErr::from)?
+        }
+    };
+    Ok(tuple.into_iter())
+}
+
 impl<T: Setting> Setting for Vec<T> {
     fn read(object: &Bound<PyAny>) -> Result<Self> {
-        object.try_iter()?.map(|item| T::read(&item?)).collect()
+        items(object)?.map(|item| T::read(&item)).collect()
     }
 }
 
-impl<T: Setting, const N: usize> Setting for [T; N] {
+impl<T: Setting + Copy + Default, const N: usize> Setting for [T; N] {
     fn read(object: &Bound<PyAny>) -> Result<Self> {
-        Vec::read(object)?
-            .try_into()
-            .or_else(|_| value_error(format!("expected {N} values, found {object}")))
+        let (mut items, mut values) = (items(object)?, [T::default(); N]);
+        if items.len() != N {
+            return value_error(format!("expected {N} values, found {object}"));
+        }
+        values.iter_mut().try_for_each(|value| next(&mut items).map(|it| *value = it))?;
+        Ok(values)
+    }
+}
+
+/// Whether it is one number, of Python or of NumPy.
+fn is_number(object: &Bound<PyAny>) -> bool {
+    object.is_instance_of::<PyInt>() || object.is_instance_of::<PyFloat>() || object.len().is_err()
+}
+
+/// A level for each channel, or one for all.
+struct Levels([f32; 3]);
+
+impl Setting for Levels {
+    fn read(object: &Bound<PyAny>) -> Result<Self> {
+        Ok(Self(if is_number(object) { [f32::read(object)?; 3] } else { Setting::read(object)? }))
+    }
+}
+
+/// Where a split cuts.
+pub enum Sections {
+    Equal(usize),
+    At(Vec<i64>),
+}
+
+impl Setting for Sections {
+    fn read(object: &Bound<PyAny>) -> Result<Self> {
+        if is_number(object) {
+            usize::read(object).map(Self::Equal)
+        } else {
+            Vec::read(object).map(Self::At)
+        }
+    }
+}
+
+impl Setting for Rotation {
+    fn read(object: &Bound<PyAny>) -> Result<Self> {
+        match i64::read(object)? {
+            0 => Ok(Self::None),
+            90 => Ok(Self::By90),
+            180 => Ok(Self::By180),
+            270 => Ok(Self::By270),
+            other => value_error(format!("{other} is none of 0, 90, 180, 270")),
+        }
     }
 }
 
@@ -71,11 +131,10 @@ macro_rules! from_tuples {
     ($($type:ty: ($($field:ident: $field_type:ty),*) => $make:expr;)*) => {$(
         impl Setting for $type {
             fn read(object: &Bound<PyAny>) -> Result<Self> {
-                let objects = object.try_iter()?.collect::<PyResult<Vec<_>>>()?;
+                let objects = &mut items(object)?;
                 if objects.len() != [$(stringify!($field)),*].len() {
                     return value_error(format!("expected ({}), found {object}", stringify!($($field),*)));
                 }
-                let objects = &mut objects.into_iter();
                 $(let $field: $field_type = next(objects)?;)*
                 Ok($make)
             }
@@ -88,20 +147,16 @@ from_tuples! {
     Rect: (x: usize, y: usize, width: usize, height: usize) => Rect::new(x, y, width, height);
     AxisRange: (axis: i32, start: i64, end: i64, step: i64) => AxisRange::new(axis, start, end).step_by(step);
     TensorInfo: (shape: Vec<usize>, dtype: DType) => TensorInfo::new(dtype, &shape)?;
-    Frame: (
-        format: PixelFormat, size: [usize; 2], pitch: Option<usize>, batch: Option<usize>,
-        matrix: ColorMatrix, full_range: bool, rotate: Rotation, mirror: bool
-    ) => {
-        let frame = pitch.into_iter().try_fold(Frame::new(format, size[0], size[1])?, Frame::with_pitch)?;
-        let frame = batch.into_iter().try_fold(frame, Frame::with_batch)?;
-        frame.with_matrix(matrix).with_full_range(full_range).with_rotation(rotate).with_mirror(mirror)
-    };
+    Picture: (
+        format: PixelFormat, planes: Option<usize>, size: Option<[usize; 2]>, pitch: Option<usize>,
+        matrix: ColorMatrix, is_full_range: bool, rotation: Rotation, is_mirrored: bool
+    ) => Picture { format, planes, size, pitch, matrix, is_full_range, rotation, is_mirrored };
     ModelInput: (
         size: [usize; 2], fit: Fit, short_side: Option<usize>, fill: u8, filter: Filter, channels: Channels,
-        mean: [f32; 3], std: [f32; 3], dtype: DType, quant: Option<Quant>, layout: PictureLayout
+        mean: Levels, std: Levels, dtype: DType, quant: Option<Quant>, layout: PictureLayout
     ) => {
         let model = ModelInput::new(size[0], size[1]).fit(short_side.map_or(fit, Fit::ShortSide));
-        let model = model.fill(fill).filter(filter).channels(channels).normalize(mean, std).layout(layout);
+        let model = model.fill(fill).filter(filter).channels(channels).normalize(mean.0, std.0).layout(layout);
         quant.map_or(model.cast(dtype), |quant| model.quantize(dtype, quant))
     };
     DetectOptions: (score: f32, iou: f32, most: usize, candidates: Option<usize>, classes: Option<usize>) => {
@@ -127,6 +182,7 @@ fn named<T: Copy>(
     all: impl Iterator<Item = (&'static str, T)> + Clone,
 ) -> Result<T> {
     let text = object.str()?;
+    let text = text.to_cow()?;
     all.clone().find(|(name, _)| text == **name).map(|(_, value)| value).map_or_else(
         || {
             value_error(format!(
@@ -158,7 +214,6 @@ by_name! {
     PadMode: "constant" Zero, "edge" Edge, "reflect" Reflect, "wrap" Wrap;
     PictureLayout: "hwc" Hwc, "chw" Chw;
     Reduction: "update" Update, "add" Add, "sub" Sub, "mul" Mul, "min" Min, "max" Max;
-    Rotation: "0" None, "90" By90, "180" By180, "270" By270;
     Start: "data" Data, "zeros" Zeros, "in place" InPlace;
 }
 

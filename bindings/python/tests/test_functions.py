@@ -98,8 +98,12 @@ def test_rounded_results(call):
 def test_several_tensors_in_or_out(call):
     assert_same(call(lambda a, b, **more: clops.concat([a, b], axis=-1, **more), X, X[:, :1]), np.hstack([X, X[:, :1]]))
     assert_same(call(lambda a, b, **more: clops.stack([a, b], 1, **more), X, -X), np.stack([X, -X], 1))
-    assert_same(call(lambda x, **more: tuple(clops.split(x, [1, 4], 1, **more)), X), tuple(np.split(X, [1, 4], 1)))
-    assert_same(call(lambda *both, **more: clops.scatter((4, 6), *both, "add", **more), CELLS, N[:3]), added(N * 0))
+    for sections in [1, np.int64(3), [1, 4], np.array([4, -4, 9]), []]:
+        pieces = call(lambda x, sections=sections, **more: tuple(clops.split(x, sections, -1, **more)), X)
+        assert_same(pieces, tuple(np.split(X, sections, -1)))
+    assert_same(
+        call(lambda *both, **more: clops.scatter(None, *both, "add", shape=(4, 6), **more), CELLS, N[:3]), added(N * 0)
+    )
 
 
 @pytest.mark.parametrize("device", [None, "opencl"])

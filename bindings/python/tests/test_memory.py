@@ -1,10 +1,12 @@
 """Which memory is read and written, and what bad arguments raise."""
 
+import ctypes
 import os
 import subprocess
 import sys
 import threading
 import tracemalloc
+import weakref
 
 import clops
 import ml_dtypes
@@ -34,6 +36,32 @@ def test_any_view_is_read_where_it_lies():
             tracemalloc.stop()
             assert peak < 20_000
             assert_array_equal(out, np.floor(view))
+
+
+class Bf16Producer(Producer):
+    """NumPy exports no bf16, so this exports u16 and changes the code of the type."""
+
+    def __init__(self, array):
+        self.bits = array.view("u2")
+        self.__dlpack_device__ = self.bits.__dlpack_device__
+
+    def __dlpack__(self):
+        capsule = self.bits.__dlpack__()
+        open_capsule = ctypes.PYFUNCTYPE(ctypes.c_void_p, ctypes.py_object, ctypes.c_char_p)
+        tensor = open_capsule(("PyCapsule_GetPointer", ctypes.pythonapi))(capsule, b"dltensor")
+        # The code follows the address, the device and the rank.
+        ctypes.c_uint8.from_address(tensor + ctypes.sizeof(ctypes.c_void_p) + 12).value = 4
+        return capsule
+
+
+def test_bf16_comes_through_dlpack_and_is_let_go():
+    halves = X.astype(ml_dtypes.bfloat16)
+    for view in [halves, halves[::-1, 1::2].T, halves[1, 1, ...], halves[:0]]:
+        producer = Bf16Producer(view)
+        assert_array_equal(clops.floor(producer), np.floor(view), strict=True)
+        exported = weakref.ref(producer.bits)
+        del producer
+        assert exported() is None
 
 
 def test_what_no_view_describes_is_copied():
@@ -95,6 +123,19 @@ def test_indices_out_of_range_warn_at_the_call(device):
         (lambda: clops.quantize(X, X[0], np.zeros(6, "u1"), axis=1), TypeError, "codes are int8"),
         (lambda: clops.prepare(X.astype("u1"), (2, 2), frame=(4, 2)), ValueError, "raw bytes"),
         (lambda: clops.prepare(X.astype("u1"), (2, 2), format="NV12"), ValueError, "none of nv12"),
+        (lambda: clops.prepare((X.astype("u1"),), (2, 2), format="nv12"), ValueError, "nv12 has 2 planes, not 1"),
+        (lambda: clops.prepare((), (2, 2)), ValueError, "at least one plane"),
+        (lambda: clops.prepare(X.astype("u1"), (2, 2), format="nv12"), ValueError, "with even sides"),
+        (lambda: clops.prepare(X.astype("u1"), (2, 2)), ValueError, "height, width, channels"),
+        (lambda: clops.prepare(X[:3], (2, 2), format="nv12"), TypeError, "expected type u8, found f32"),
+        (lambda: clops.prepare(X.astype("u1"), (2, 2), format="grey", rotate=45), ValueError, "none of 0, 90"),
+        (lambda: clops.prepare(X.astype("u1"), (2, 2), format="grey", std=[1, 2]), ValueError, "expected 3 values"),
+        (lambda: clops.split(X, 4, 1), ValueError, "extent 6"),
+        (lambda: clops.split(X, 0), ValueError, "extent 4"),
+        (lambda: clops.split(X[:0], 1 << 40), ValueError, "at most 65536 pieces"),
+        (lambda: clops.split(X, 2, out=[X[:2].copy()]), ValueError, "expected 2 outputs"),
+        (lambda: clops.scatter(None, [[0]], X[:1]), TypeError, "shape="),
+        (lambda: clops.scatter(X, [[0]], X[:1], shape=(4, 6)), TypeError, "shape="),
         (lambda: clops.tile(X, -1), ValueError, "cannot be -1"),
         (lambda: clops.tile(X, (1 << 25, 1 << 25)), MemoryError, "allocate"),
         (lambda: clops.pad(X, 1, "mean"), ValueError, "none of constant, edge"),

@@ -78,6 +78,7 @@ def pitched(rows, pitch):
         (NV12, {"format": "nv12"}, cv2.COLOR_YUV2RGB_NV12),
         (pitched(NV12, 48)[:, :40], {"format": "nv21"}, cv2.COLOR_YUV2RGB_NV21),
         (NV12, {"format": "i420"}, cv2.COLOR_YUV2RGB_I420),
+        (NV12[:27, 2:], {"format": "i420"}, cv2.COLOR_YUV2RGB_I420),
         (NV12.reshape(18, 40, 2), {"format": "yuyv"}, cv2.COLOR_YUV2RGB_YUYV),
         (NV12, {"format": "grey"}, cv2.COLOR_GRAY2RGB),
         (NV12.reshape(24, 20, 3), {"format": "bgr"}, cv2.COLOR_BGR2RGB),
@@ -90,6 +91,8 @@ def test_frames_equal_opencv(call, picture, settings, code):
         return clops.prepare(it, (16, 10), fit="stretch", **settings, **more)
 
     assert_array_equal(call(prepare, picture), expected, strict=True)
+    # In a pipeline, a picture that is no argument is taken apart by steps.
+    assert_array_equal(call(lambda it, **more: prepare(clops.copy(it, **more), **more), picture), expected)
     if settings["format"] != "grey":
         assert_array_equal(call(prepare, np.stack([picture] * 2)), [expected] * 2)
 
@@ -106,6 +109,20 @@ def test_a_frame_may_be_raw_bytes_or_planes(call):
     assert_array_equal(prepare(NV12.tobytes(), frame=(40, 24)), expected)
     with pytest.raises(ValueError, match="has 1440 bytes, but there are 1728"):
         prepare(raw, frame=(40, 24))
+
+
+@pytest.mark.parametrize("device", [None, "opencl"])
+def test_a_pipeline_takes_the_planes_of_any_view_and_of_fewer_frames(device):
+    def prepare(picture):
+        return clops.prepare(picture, (8, 8), format="i420")
+
+    frames = np.stack([NV12, ~NV12, NV12 // 2])
+    pipeline = clops.Pipeline(prepare, frames, device=device)
+    # No view has the chroma of I420 whose rows run backwards.
+    given = (clops.Device(device).upload(frames) if device else frames)[1:, ::-1]
+    assert_array_equal(np.asarray(pipeline(given)), [prepare(it[::-1].copy()) for it in frames[1:]])
+    with pytest.raises(ValueError, match=r"input 0: expected \[3, 36, 40\], found \[3, 36, 38\]"):
+        pipeline(frames[..., 2:])
 
 
 def test_crops_boxes_and_the_way_back():

@@ -14,6 +14,11 @@ pub fn span(info: &TensorInfo) -> Range<usize> {
     info.lowest().unwrap_or(0) * info.dtype().size()..info.buffer_bytes()
 }
 
+/// A dense tensor with the type and the quantisation of `model`.
+pub fn dense(model: &TensorInfo, shape: &[usize]) -> Result<TensorInfo, Error> {
+    model.dense_like(shape)
+}
+
 /// `info` with these strides, in a buffer that starts at its lowest element.
 pub fn tight(info: &TensorInfo, strides: &[isize]) -> Result<TensorInfo, Error> {
     match info.with_layout(strides, 0) {

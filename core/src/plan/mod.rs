@@ -31,7 +31,7 @@ pub use crate::selector::{
 pub use border::{Border, BorderLevel, Layout};
 pub use copy::{Copy, Fill, Requant, Source};
 pub use fibers::{Fibers, Fold, Order, SUM_BLOCK};
-pub use footprint::{are_disjoint, pitched_bytes, span, tight};
+pub use footprint::{are_disjoint, dense, pitched_bytes, span, tight};
 pub use fusion::{Formula, Fusion, Origin, Others};
 pub use indexed::{Indexed, Target};
 pub use join::Join;

@@ -7,7 +7,7 @@ use super::steps::Steps;
 use super::weights;
 use crate::Value;
 use alloc::vec::Vec;
-use clops_core::{DType, Dequantize, TableLookup, TensorInfo, View};
+use clops_core::{DType, Dequantize, TensorInfo, View, plan};
 use femtopb::Message;
 
 /// How one input of a cut is given.
@@ -119,11 +119,7 @@ fn implied_codes(graph: &Graph, tensor: usize, info: &TensorInfo) -> Option<DTyp
             && graph.node(node).operator == "DequantizeLinear"
     };
     (info.quant().is_some() && (0..graph.nodes.len()).any(dequantises))
-        .then(|| codes_of(info.dtype()))
-}
-
-fn codes_of(quantised: DType) -> DType {
-    if quantised.is_signed() { DType::I8 } else { DType::U8 }
+        .then(|| plan::stored_as(info.dtype()))
 }
 
 fn converted(steps: &mut Steps, value: Value, declared: Option<DType>) -> Result<Value> {
@@ -134,11 +130,8 @@ fn converted(steps: &mut Steps, value: Value, declared: Option<DType>) -> Result
                 Dequantize::new(&infos[0], declared.unwrap_or(F32))
             })
         }
-        (found @ (QU8 | QI8), Some(codes)) if codes == codes_of(found) => {
-            let bytes: [u8; 256] = core::array::from_fn(|byte| byte as u8);
-            let same =
-                steps.constant_from(View::from_bytes(&TensorInfo::new(codes, &[256])?, &bytes))?;
-            steps.apply("look_up", &[value, same], |infos| TableLookup::new(&infos[0], &infos[1]))
+        (found @ (QU8 | QI8), Some(codes)) if codes == plan::stored_as(found) => {
+            steps.plain_codes(value)
         }
         (F16 | BF16, Some(F32)) => steps.cast(value, F32),
         (found, Some(declared)) if found != declared => {

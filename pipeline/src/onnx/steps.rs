@@ -101,6 +101,13 @@ impl Steps {
         inputs.iter().map(|&input| self.info(input)).collect()
     }
 
+    /// The same bytes, with no quantisation.
+    pub fn plain_codes(&mut self, value: Value) -> Result<Value> {
+        let is_fixed = self.admit(&[value], &[self.info(value)?])?;
+        let codes = self.builder.relabel(value, None)?;
+        Ok(self.noted(codes, is_fixed))
+    }
+
     pub fn apply<Op: Operator + Clone + Send + Sync + 'static>(
         &mut self,
         name: &'static str,

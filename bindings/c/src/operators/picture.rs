@@ -101,16 +101,9 @@ impl Stored {
 
     /// Any `inputs` after the planes are the boxes and their count.
     fn prepare(&self, model: &ModelInput, inputs: &[TensorInfo]) -> Result<Prepare, Error> {
-        let frame = self.frame()?;
-        let prepare = match inputs.get(frame.planes().len()..).unwrap_or_default() {
-            [] => Prepare::new(&frame, model)?,
-            [boxes, rest @ ..] => Prepare::boxes(&frame, boxes, rest.first(), model)?,
-        };
-        if self.0.crop == clops_rect::default() {
-            Ok(prepare)
-        } else {
-            prepare.with_crop(self.0.crop.rect())
-        }
+        let (frame, crop) = (self.frame()?, self.0.crop);
+        let others = inputs.get(frame.planes().len()..).unwrap_or_default();
+        Prepare::of(&frame, others, model, (crop != clops_rect::default()).then(|| crop.rect()))
     }
 }
 

@@ -58,18 +58,24 @@ impl<'a, 'b, const SIZE: usize> Writer<'a, 'b, SIZE> {
     }
 
     pub fn tabulate<T: Storage>(&mut self) {
-        let tables = &mut self.tables[..self.plan.canvas.channels];
+        let (levels, channels) = (&self.plan.levels, self.plan.canvas.channels);
         let low_end = if cfg!(target_endian = "little") { 0 } else { 4 - SIZE };
-        for (channel, table) in tables.iter_mut().enumerate() {
-            for (level, element) in (0..=255).zip(table) {
-                let word = self.plan.levels.element::<T>(channel, level).to_ne_bytes();
+        let scaling = |channel: usize| (levels.means[channel], levels.deviations[channel]);
+        let are_alike = (1..channels).all(|channel| scaling(channel) == scaling(0));
+        let computed = if are_alike { 1 } else { channels };
+        for (channel, table) in self.tables.iter_mut().enumerate().take(computed) {
+            for (level, element) in table.iter_mut().enumerate() {
+                let word = levels.element::<T>(channel, level as u8).to_ne_bytes();
                 element.copy_from_slice(&word[low_end..][..SIZE]);
             }
         }
-        let offset = tables[0][0][0];
-        let adds =
-            |(at, element): (usize, &[u8; SIZE])| element[..] == [offset.wrapping_add(at as u8)];
-        self.offset = tables.as_flattened().iter().enumerate().all(adds).then_some(offset);
+        if are_alike {
+            let [first, others @ ..] = &mut self.tables;
+            others.iter_mut().for_each(|table| table.copy_from_slice(first));
+            let offset = first[0][0];
+            let adds = |(at, it): (usize, &[u8; SIZE])| it[..] == [offset.wrapping_add(at as u8)];
+            self.offset = first.iter().enumerate().all(adds).then_some(offset);
+        }
     }
 
     /// Turns to a picture, and tells whether any of it is this thread's.

@@ -89,6 +89,22 @@ impl Prepare {
         Ok(prepare)
     }
 
+    /// For the bindings: [`boxes`](Self::boxes) if `others` has those and any count, and otherwise [`new`](Self::new).
+    #[doc(hidden)]
+    pub fn of(
+        frame: &Frame,
+        others: &[TensorInfo],
+        model: &ModelInput,
+        crop: Option<Rect>,
+    ) -> Result<Self> {
+        let mut prepare = match others {
+            [] => Self::new(frame, model)?,
+            [boxes, rest @ ..] => Self::boxes(frame, boxes, rest.first(), model)?,
+        };
+        crop.map_or(Ok(()), |crop| prepare.replace_crop(crop))?;
+        Ok(prepare)
+    }
+
     /// Only resizes u8 `[height, width, 1 or 3]`, or a batch of those.
     pub fn resize(
         picture: &TensorInfo,

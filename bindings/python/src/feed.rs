@@ -1,0 +1,91 @@
+//! A **feed** says where one input of a run comes from: an argument of the call, or a view of one.
+
+use crate::array::{Array, encoded_as};
+use crate::errors::{Result, value_error};
+use clops_core::{Error, TensorInfo};
+
+/// One step from a tensor to a view of it.
+#[derive(Clone)]
+pub enum Step {
+    Narrow { axis: usize, start: usize, len: usize },
+    Reshape(Vec<usize>),
+}
+
+#[derive(Clone, Default)]
+pub struct Feed {
+    pub argument: usize,
+    pub steps: Vec<Step>,
+    /// The shape that the steps start from. Without steps, the run checks the shape.
+    pub shape: Vec<usize>,
+    /// Whether the outermost axis passes through all steps, and so may have any extent.
+    pub is_batch: bool,
+}
+
+/// An array or a tensor on a device.
+pub trait Argument: Clone {
+    fn info(&self) -> &TensorInfo;
+    fn info_mut(&mut self) -> &mut TensorInfo;
+}
+
+impl Argument for Array<'_> {
+    fn info(&self) -> &TensorInfo {
+        &self.info
+    }
+
+    fn info_mut(&mut self) -> &mut TensorInfo {
+        &mut self.info
+    }
+}
+
+impl Feed {
+    pub fn whole(argument: usize) -> Self {
+        Self { argument, ..Self::default() }
+    }
+
+    pub fn view(&self, whole: &TensorInfo) -> Result<TensorInfo, Error> {
+        self.steps.iter().try_fold(whole.clone(), |info, step| match step {
+            &Step::Narrow { axis, start, len } => info.narrow(axis, start, len),
+            Step::Reshape(shape) if self.is_batch && shape[0] != whole.shape()[0] => {
+                info.reshape(&[&whole.shape()[..1], &shape[1..]].concat())
+            }
+            Step::Reshape(shape) => info.reshape(shape),
+        })
+    }
+
+    /// Where no view has the right shape, this takes one of a dense `copy`.
+    fn take<T: Argument>(&self, arguments: &[T], copy: impl Fn(&T) -> Result<T>) -> Result<T> {
+        let (Self { argument, shape, .. }, first) = (self, usize::from(self.is_batch));
+        let Some(mut whole) = arguments.get(*argument).cloned() else {
+            return value_error(format!("argument {argument} is missing"));
+        };
+        let found = whole.info().shape();
+        if !self.steps.is_empty() && found.get(first..) != shape.get(first..) {
+            return value_error(format!("input {argument}: expected {shape:?}, found {found:?}"));
+        }
+        *whole.info_mut() = match self.view(whole.info()) {
+            Err(Error::NotContiguous { .. }) => {
+                whole = copy(&whole)?;
+                self.view(whole.info())?
+            }
+            view => view?,
+        };
+        Ok(whole)
+    }
+}
+
+/// The inputs of a run, each with the quantisation of its `configured` one. With no `feeds`, they are the `arguments`.
+pub fn inputs<T: Argument>(
+    arguments: Vec<T>,
+    feeds: &[Feed],
+    configured: &[TensorInfo],
+    copy: impl Fn(&T) -> Result<T>,
+) -> Result<Vec<T>> {
+    let mut inputs = match feeds {
+        [] => arguments,
+        feeds => feeds.iter().map(|feed| feed.take(&arguments, &copy)).collect::<Result<_>>()?,
+    };
+    for (input, model) in inputs.iter_mut().zip(configured).filter(|it| it.1.quant().is_some()) {
+        *input.info_mut() = encoded_as(input.info(), model)?;
+    }
+    Ok(inputs)
+}

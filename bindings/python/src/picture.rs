@@ -1,0 +1,154 @@
+//! Finds a frame and its planes in what Python calls a picture.
+
+use crate::errors::{Result, value_error};
+use crate::feed::{Feed, Step};
+use clops_core::PixelFormat::*;
+use clops_core::{ColorMatrix, Frame, PixelFormat, Rotation, TensorInfo};
+
+/// What the caller says of a picture. Its shape tells the rest.
+pub struct Picture {
+    pub format: PixelFormat,
+    /// How many arguments are its planes, or nothing if one has them all.
+    pub planes: Option<usize>,
+    /// With this, one argument is raw bytes. Without, it is shaped as in OpenCV.
+    pub size: Option<[usize; 2]>,
+    pub pitch: Option<usize>,
+    pub matrix: ColorMatrix,
+    pub is_full_range: bool,
+    pub rotation: Rotation,
+    pub is_mirrored: bool,
+}
+
+impl Picture {
+    pub fn frame(&self, [width, height]: [usize; 2], batch: Option<usize>) -> Result<Frame> {
+        let mut frame = Frame::new(self.format, width, height)?;
+        if let Some(pitch) = self.pitch {
+            frame = frame.with_pitch(pitch)?;
+        }
+        if let Some(count) = batch {
+            frame = frame.with_batch(count)?;
+        }
+        let frame = frame.with_matrix(self.matrix).with_full_range(self.is_full_range);
+        Ok(frame.with_rotation(self.rotation).with_mirror(self.is_mirrored))
+    }
+
+    /// The frame that `arguments` start with, and the feeds of its planes. It has none if they are arguments as they are.
+    pub fn find(&self, arguments: &[TensorInfo]) -> Result<(Frame, Vec<Feed>)> {
+        let Some(shape) = arguments.first().filter(|_| self.planes != Some(0)) else {
+            return value_error("a picture has at least one plane");
+        };
+        match (self.planes, self.size, self.format) {
+            (Some(count), ..) => self.in_planes(&arguments[..count.min(arguments.len())]),
+            (_, Some(size), _) => self.in_bytes(shape.shape(), size),
+            (.., Nv12 | Nv21 | I420) => self.in_rows(shape.shape()),
+            _ => self.in_pixels(shape.shape()),
+        }
+    }
+
+    /// The frame whose first plane has this shape.
+    fn around(&self, first: &[usize]) -> Result<Frame> {
+        let (batch, height, columns) = match *first {
+            [height, columns, _] => (None, height, columns),
+            [count, height, columns, _] => (Some(count), height, columns),
+            _ => {
+                return value_error(format!(
+                    "a picture is [height, width, channels] or a batch of them, not {first:?}"
+                ));
+            }
+        };
+        let width = columns.saturating_mul(if matches!(self.format, Yuyv | Uyvy) { 2 } else { 1 });
+        self.frame(self.size.unwrap_or([width, height]), batch)
+    }
+
+    fn in_planes(&self, planes: &[TensorInfo]) -> Result<(Frame, Vec<Feed>)> {
+        let deep = |plane: &TensorInfo| match *plane.shape() {
+            [rows, columns] => vec![rows, columns, 1],
+            _ => plane.shape().to_vec(),
+        };
+        let (frame, found) = (self.around(&deep(&planes[0]))?, planes.len());
+        if found != frame.planes().len() {
+            let (name, expected) = (self.format.name(), frame.planes().len());
+            return value_error(format!("{name} has {expected} planes, not {found}"));
+        }
+        let feeds = planes.iter().enumerate().map(|(argument, plane)| match plane.rank() {
+            2 => Feed { argument, ..feed(plane.shape(), false, vec![Step::Reshape(deep(plane))]) },
+            _ => Feed::whole(argument),
+        });
+        Ok((frame, feeds.collect()))
+    }
+
+    fn in_pixels(&self, shape: &[usize]) -> Result<(Frame, Vec<Feed>)> {
+        let plane = match (self.format, shape) {
+            (Grey, &[height, width]) => vec![height, width, 1],
+            (Yuyv | Uyvy, &[ref outer @ .., width, 2]) if !outer.is_empty() => {
+                if width % 2 == 1 {
+                    return value_error(format!(
+                        "{} of an odd width needs raw bytes and frame=; found {shape:?}",
+                        self.format.name()
+                    ));
+                }
+                [outer, &[width / 2, 4]].concat()
+            }
+            _ => return Ok((self.around(shape)?, Vec::new())),
+        };
+        Ok((self.around(&plane)?, vec![feed(shape, plane.len() == 4, vec![Step::Reshape(plane)])]))
+    }
+
+    /// The rows of Y are followed by those of the chroma.
+    fn in_rows(&self, shape: &[usize]) -> Result<(Frame, Vec<Feed>)> {
+        let (batch, height, width) = match *shape {
+            [ref batch @ .., rows, width] if batch.len() < 2 && rows % 3 + width % 2 == 0 => {
+                (batch, rows / 3 * 2, width)
+            }
+            _ => {
+                return value_error(format!(
+                    "{} is [height * 3 / 2, width] with even sides, or needs frame=; found {shape:?}",
+                    self.format.name()
+                ));
+            }
+        };
+        let (frame, axis) = (self.frame([width, height], batch.first().copied())?, batch.len());
+        let feeds = frame.planes().iter().enumerate().map(|(number, plane)| {
+            let (start, len) = if number == 0 { (0, height) } else { (height, height / 2) };
+            let mut steps = vec![Step::Narrow { axis, start, len }];
+            if self.format == I420 && number > 0 {
+                // U may end in the middle of a row.
+                steps.push(Step::Reshape([batch, &[height, width / 2]].concat()));
+                steps.push(Step::Narrow { axis, start: (number - 1) * len, len });
+            }
+            steps.push(Step::Reshape(plane.shape().to_vec()));
+            feed(shape, axis == 1, steps)
+        });
+        let feeds = feeds.collect();
+        Ok((frame, feeds))
+    }
+
+    fn in_bytes(&self, shape: &[usize], size: [usize; 2]) -> Result<(Frame, Vec<Feed>)> {
+        let (frame, &[found]) = (self.frame(size, None)?, shape) else {
+            return value_error(format!("frame= is for a row of raw bytes, not for {shape:?}"));
+        };
+        let needed = frame.buffer_bytes();
+        // With no pitch, bytes to spare are more likely a pitch that was forgotten.
+        if found < needed || (found > needed && self.pitch.is_none()) {
+            return value_error(format!(
+                "such a frame has {needed} bytes, but there are {found}; check its size and pitch"
+            ));
+        }
+        let feeds = frame.planes().iter().map(|plane| {
+            let (rows, pitch) = (plane.shape()[0], plane.strides()[0].unsigned_abs());
+            let steps = vec![
+                Step::Narrow { axis: 0, start: plane.offset(), len: rows * pitch },
+                Step::Reshape(vec![rows, pitch]),
+                Step::Narrow { axis: 1, start: 0, len: plane.len() / rows },
+                Step::Reshape(plane.shape().to_vec()),
+            ];
+            feed(shape, false, steps)
+        });
+        let feeds = feeds.collect();
+        Ok((frame, feeds))
+    }
+}
+
+fn feed(shape: &[usize], is_batch: bool, steps: Vec<Step>) -> Feed {
+    Feed { argument: 0, steps, shape: shape.to_vec(), is_batch }
+}
