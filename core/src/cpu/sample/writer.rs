@@ -1,8 +1,8 @@
 //! Turns rows of levels into the output's elements, and stores those that this thread may.
 
-use crate::Storage;
 use crate::cpu::common::strip::STRIP;
 use crate::plan::{Sample, advance};
+use crate::{DType, Storage};
 use core::ops::Range;
 
 /// The most pieces that one thread is given: one for each channel.
@@ -63,10 +63,12 @@ impl<'a, 'b, const SIZE: usize> Writer<'a, 'b, SIZE> {
         let scaling = |channel: usize| (levels.means[channel], levels.deviations[channel]);
         let are_alike = (1..channels).all(|channel| scaling(channel) == scaling(0));
         let computed = if are_alike { 1 } else { channels };
+        let is_kept = are_alike && levels.dtype == DType::U8 && scaling(0) == (0.0, 1.0);
         for (channel, table) in self.tables.iter_mut().enumerate().take(computed) {
             for (level, element) in table.iter_mut().enumerate() {
-                let word = levels.element::<T>(channel, level as u8).to_ne_bytes();
-                element.copy_from_slice(&word[low_end..][..SIZE]);
+                let word =
+                    if is_kept { level as u32 } else { levels.element::<T>(channel, level as u8) };
+                element.copy_from_slice(&word.to_ne_bytes()[low_end..][..SIZE]);
             }
         }
         if are_alike {
@@ -74,7 +76,7 @@ impl<'a, 'b, const SIZE: usize> Writer<'a, 'b, SIZE> {
             others.iter_mut().for_each(|table| table.copy_from_slice(first));
             let offset = first[0][0];
             let adds = |(at, it): (usize, &[u8; SIZE])| it[..] == [offset.wrapping_add(at as u8)];
-            self.offset = first.iter().enumerate().all(adds).then_some(offset);
+            self.offset = (is_kept || first.iter().enumerate().all(adds)).then_some(offset);
         }
     }
 

@@ -214,6 +214,9 @@ impl Prepare {
 
 impl Operator for Prepare {
     fn scratch_len(&self) -> usize {
+        if !self.model.filter.is_antialiased() {
+            return 0;
+        }
         cpu::antialias_scratch_len(&self.plan(&self.inputs(), &self.output))
     }
 }

@@ -24,9 +24,18 @@ use crate::plan::{Copy, Nest, SOURCES};
 /// A run of fewer bytes is better taken whole, as a period.
 const SHORT_RUN: usize = 128;
 
+/// So many narrow rows are moved sooner than a loop is chosen for them.
+const FEW_ROWS: usize = 16;
+
 /// Copies from one source.
 pub(crate) fn copy(unit: Unit, nest: &Nest, src: &[u8], dst: &mut [u8]) {
     if nest.is_empty() {
+        return;
+    }
+    if nest.bytes() <= FEW_ROWS * nest.row.min(WIDTH) {
+        for at in Walk::rows(nest) {
+            dst[at.dst..][..nest.row].copy_from_slice(&src[at.src[0]..][..nest.row]);
+        }
         return;
     }
     let mut nest = nest.clone();
