@@ -86,8 +86,10 @@ def prepare(work: frames.Frames, device: clops.Device | None) -> Timed:
 def main(which: str | None = None) -> None:
     device = clops.Device(which) if which else None
     print(device or "CPU")
-    for name, call in {} if device else SMALL.items():
-        print(f"| {name} | {min(timeit.repeat(call, number=10_000, repeat=7)) * 100:.1f} |")
+    # The calls take turns, so that a busy moment does not fall on one of them.
+    rounds = [[timeit.timeit(call, number=1000) for call in SMALL.values()] for _ in range(0 if device else 100)]
+    for name, seconds in zip(SMALL, zip(*rounds)):
+        print(f"| {name} | {min(seconds) * 1000:.1f} |")
     for name, make in frames.WORKLOADS.items():
         if theirs := frames.opencv(work := make()):
             print(

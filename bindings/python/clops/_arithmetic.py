@@ -179,8 +179,9 @@ def look_up(x: Any, table: Any, *, out: Any = None, device: DeviceLike = None) -
 
 def _per_axis(x: Any, scale: Any, zero_point: Any, codes: np.dtype[Any]) -> tuple[Any, ...]:
     scale = as_operand(typed(scale, _F32))
-    zeros = [int(zero_point)] * scale.size if isinstance(zero_point, (int, np.integer)) else zero_point
-    zeros = as_operand(typed(zeros, codes))
+    if isinstance(zero_point, (int, np.integer)):
+        return x, scale, np.array([int(zero_point)] * scale.size, codes)
+    zeros = as_operand(typed(zero_point, codes))
     if zeros.dtype != codes:
         raise TypeError(f"the zero points are {zeros.dtype}, but the codes are {codes}")
     return x, scale, zeros

@@ -23,6 +23,8 @@ Settings = tuple[Any, ...]
 UNTYPED = frozenset([bool, int, float, list, tuple])
 # The kinds of type whose values each kind can take.
 _HELD = {"b": "b", "i": "biu", "u": "biu"}
+# The kinds of type that take a Python number as it is.
+_HOLDING = {int: "iuf", float: "f"}
 
 
 def _from_dlpack(producer: Any) -> Array:
@@ -37,15 +39,18 @@ def _from_dlpack(producer: Any) -> Array:
     interface = {"data": (address, True), "shape": tuple(shape), "strides": strides and tuple(strides) or None}
     # The array keeps this, and so the capsule, which frees the producer's tensor when it goes.
     owner = SimpleNamespace(capsule=capsule, __array_interface__={"version": 3, "typestr": "=u2", **interface})
-    return np.asarray(owner).view(importlib.import_module("ml_dtypes").bfloat16)
+    halves: Array = np.asarray(owner).view(importlib.import_module("ml_dtypes").bfloat16)
+    return halves
 
 
 def as_array(data: Any) -> Array:
     """It copies nothing that has memory of its own on the CPU."""
-    if isinstance(data, np.ndarray):
-        if type(data) is not np.ndarray and isinstance(data, np.ma.MaskedArray):
-            raise TypeError("clops would ignore a mask; pass the array's filled()")
+    if type(data) is np.ndarray:
         return data
+    if isinstance(data, np.ndarray):
+        if isinstance(data, np.ma.MaskedArray):
+            raise TypeError("clops would ignore a mask; pass the array's filled()")
+        return np.asarray(data)
     if hasattr(data, "__dlpack__"):
         return _from_dlpack(data)
     return np.frombuffer(data, np.uint8) if isinstance(data, (bytes, mmap.mmap)) else np.asarray(data)
@@ -65,7 +70,7 @@ def typed(value: Any, dtype: np.dtype[Any]) -> Any:
     """Gives `dtype` to Python's own values, unless that would do more than round a float."""
     if type(value) not in UNTYPED:
         return value
-    if type(value) is not int or dtype.kind == "b":
+    if dtype.kind not in _HOLDING.get(type(value), ""):
         found = np.asarray(value)
         if found.size and found.dtype.kind not in _HELD.get(dtype.kind, "biuf"):
             raise TypeError(f"{reprlib.repr(value)} is not of type {dtype}; cast the tensor first")
@@ -76,7 +81,7 @@ def typed(value: Any, dtype: np.dtype[Any]) -> Any:
 
 def element(value: Any, dtype: np.dtype[Any]) -> bytes:
     plain = value if type(value) in UNTYPED else np.asarray(value).item()
-    data: bytes = typed([bool(plain) if dtype.kind == "b" and plain in (0, 1) else plain], dtype).tobytes()
+    data: bytes = typed(bool(plain) if dtype.kind == "b" and plain in (0, 1) else plain, dtype).tobytes()
     return data
 
 

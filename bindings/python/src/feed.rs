@@ -43,13 +43,17 @@ impl Feed {
     }
 
     pub fn view(&self, whole: &TensorInfo) -> Result<TensorInfo, Error> {
-        self.steps.iter().try_fold(whole.clone(), |info, step| match step {
-            &Step::Narrow { axis, start, len } => info.narrow(axis, start, len),
-            Step::Reshape(shape) if self.is_batch && shape[0] != whole.shape()[0] => {
-                info.reshape(&[&whole.shape()[..1], &shape[1..]].concat())
-            }
-            Step::Reshape(shape) => info.reshape(shape),
-        })
+        let mut view = whole.clone();
+        for step in &self.steps {
+            view = match step {
+                &Step::Narrow { axis, start, len } => view.narrow(axis, start, len)?,
+                Step::Reshape(shape) if self.is_batch && shape[0] != whole.shape()[0] => {
+                    view.reshape(&[&whole.shape()[..1], &shape[1..]].concat())?
+                }
+                Step::Reshape(shape) => view.reshape(shape)?,
+            };
+        }
+        Ok(view)
     }
 
     /// Where no view has the right shape, this takes one of a dense `copy`.
@@ -80,10 +84,13 @@ pub fn inputs<T: Argument>(
     configured: &[TensorInfo],
     copy: impl Fn(&T) -> Result<T>,
 ) -> Result<Vec<T>> {
-    let mut inputs = match feeds {
-        [] => arguments,
-        feeds => feeds.iter().map(|feed| feed.take(&arguments, &copy)).collect::<Result<_>>()?,
-    };
+    let mut inputs = arguments;
+    if !feeds.is_empty() {
+        let arguments = std::mem::replace(&mut inputs, Vec::with_capacity(feeds.len()));
+        for feed in feeds {
+            inputs.push(feed.take(&arguments, &copy)?);
+        }
+    }
     for (input, model) in inputs.iter_mut().zip(configured).filter(|it| it.1.quant().is_some()) {
         *input.info_mut() = encoded_as(input.info(), model)?;
     }

@@ -8,6 +8,7 @@ use crate::operators::{Call, make};
 use crate::settings::Setting;
 use clops_core::{Rect, TensorInfo, View, ViewMut, plan};
 use clops_pipeline::{AnyOp, Pipeline, Value};
+use numpy::PyUntypedArray;
 use pyo3::prelude::*;
 use pyo3::types::PyTuple;
 use std::sync::{Mutex, MutexGuard, PoisonError};
@@ -17,7 +18,11 @@ type Objects<'py> = Bound<'py, PyTuple>;
 const OVERLAP: &str = "two outputs may share memory";
 
 fn arrays<'py>(objects: &Objects<'py>) -> Result<Vec<Array<'py>>> {
-    objects.iter().map(|object| Array::input(&object)).collect()
+    let mut arrays = Vec::with_capacity(objects.len());
+    for object in objects {
+        arrays.push(Array::input(&object)?);
+    }
+    Ok(arrays)
 }
 
 /// Calls `work` on `out` or else on new arrays, which it returns. As in NumPy, an input that overlaps an output
@@ -54,14 +59,19 @@ fn on_cpu<'py, 'a, T: Send>(
     Ok((PyTuple::new(py, outputs.into_iter().map(|output| output.object))?, result))
 }
 
-/// Runs a call once on the CPU. It returns the outputs, and how many indices were out of range.
+/// Runs a call once on the CPU. It returns the outputs and how many indices were out of range, or nothing
+/// unless all are plain NumPy arrays.
 #[pyfunction]
 pub fn run<'py>(
     name: &str,
     settings: &Objects<'py>,
     arguments: &Objects<'py>,
     out: Option<&Objects<'py>>,
-) -> Result<(Objects<'py>, usize)> {
+) -> Result<Option<(Objects<'py>, usize)>> {
+    let mut all = arguments.iter().chain(out.into_iter().flatten());
+    if !all.all(|it| it.is_exact_instance_of::<PyUntypedArray>()) {
+        return Ok(None);
+    }
     let (py, arguments) = (arguments.py(), arrays(arguments)?);
     let infos: Vec<_> = arguments.iter().map(|it| it.info.clone()).collect();
     let (_, call) = make(name, settings, &infos)?;
@@ -74,6 +84,7 @@ pub fn run<'py>(
             Ok(skipped + runner.skipped()?)
         })
     })
+    .map(Some)
 }
 
 /// Prepares a call for a device, for arguments of these shapes and types.

@@ -181,17 +181,19 @@ fn named<T: Copy>(
     object: &Bound<PyAny>,
     all: impl Iterator<Item = (&'static str, T)> + Clone,
 ) -> Result<T> {
-    let text = object.str()?;
-    let text = text.to_cow()?;
-    all.clone().find(|(name, _)| text == **name).map(|(_, value)| value).map_or_else(
-        || {
-            value_error(format!(
-                "{object:?} is none of {}",
-                all.map(|it| it.0).collect::<Vec<_>>().join(", ")
-            ))
-        },
-        Ok,
-    )
+    let text = object.str()?.encode_utf8()?;
+    all.clone()
+        .find(|(name, _)| text.as_bytes() == name.as_bytes())
+        .map(|(_, value)| value)
+        .map_or_else(
+            || {
+                value_error(format!(
+                    "{object:?} is none of {}",
+                    all.map(|it| it.0).collect::<Vec<_>>().join(", ")
+                ))
+            },
+            Ok,
+        )
 }
 
 macro_rules! by_name {

@@ -64,6 +64,12 @@ def test_bf16_comes_through_dlpack_and_is_let_go():
         assert exported() is None
 
 
+def test_a_subclass_of_arrays_is_read_and_written(tmp_path):
+    mapped = np.memmap(tmp_path / "file", "f4", "w+", shape=X.shape)
+    assert clops.floor(X, out=mapped) is mapped
+    assert_array_equal(clops.negative(mapped), -np.floor(X), strict=True)
+
+
 def test_what_no_view_describes_is_copied():
     fields = np.zeros(X.shape, [("tag", "u1"), ("value", "f4")])
     fields["value"] = X
