@@ -21,8 +21,6 @@ pub enum Error {
     OutOfMemory { bytes: usize },
     #[error(transparent)]
     Invalid(#[from] clops_core::Error),
-    #[error("expected {expected} outputs, found {found}")]
-    OutputCount { expected: usize, found: usize },
     #[error("output {output}: {}", alloc::format!("{cause}").trim_start_matches("output: "))]
     Output { output: usize, cause: clops_core::Error },
     #[error(

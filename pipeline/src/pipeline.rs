@@ -149,10 +149,8 @@ impl Plan {
     pub fn check(&self, inputs: &dyn Infos, outputs: &dyn Infos) -> Result {
         self.lengths.check(&self.inputs, inputs)?;
         if outputs.count() != self.outputs.len() {
-            return Err(Error::OutputCount {
-                expected: self.outputs.len(),
-                found: outputs.count(),
-            });
+            let (expected, found) = (self.outputs.len(), outputs.count());
+            return Err(clops_core::Error::OutputCount { expected, found }.into());
         }
         for (output, node) in self.output_nodes.iter().map(|&node| &self.nodes[node]).enumerate() {
             let expected = node.at_run_lengths(inputs);

@@ -82,7 +82,7 @@ impl Section {
     pub fn trimmed(&self, output: usize, outputs: &[View]) -> Result<TensorInfo, crate::Error> {
         let (expected, found) = (self.pipeline.outputs().len().max(output + 1), outputs.len());
         if found != expected {
-            return Err(crate::Error::OutputCount { expected, found });
+            return Err(clops_core::Error::OutputCount { expected, found }.into());
         }
         let info = outputs[output].info();
         let Some(Length { axis, count }) = self.length(output) else { return Ok(info.clone()) };

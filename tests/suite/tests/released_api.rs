@@ -130,6 +130,17 @@ fn _descriptors<'a>() {
         Indivisible { axis: usize, extent: usize, by: usize } SplitSizes { axis: usize, extent: usize, sum: usize }
         NothingToRepeat { axis: usize } BatchAxes { found: usize, limit: usize }
     }
+    let _ = [Operand::Boxes, Operand::Count, Operand::Mask, Operand::Scores, Operand::Head, Operand::NthOutput(0usize)];
+    variants! { Error:
+        ElementCount { expected: usize, found: usize } NotContiguous { axis: usize } Side { side: usize, limit: usize }
+        Resized { side: usize, limit: usize } Plane { plane: usize, planes: usize } SeveralPlanes { planes: usize }
+        FixedLayout {} Pitch { plane: usize, pitch: usize, row: usize } FixedCrop {} CropWithBoxes {}
+        Crop { axis: char, start: usize, len: usize, side: usize } Normalization { mean: f32, std: f32 }
+        Scratch { needed: usize, found: usize } OutputCount { expected: usize, found: usize }
+        Positions { len: usize, limit: usize } NarrowIndices { index_type: DType, len: usize }
+        TooFew { wanted: usize, len: usize } LongerThanData { axis: usize, found: usize, limit: usize }
+        ScoreThreshold {} IouThreshold { iou: f32 } Classes { rows: usize, classes: usize }
+    }
 }
 
 #[rustfmt::skip]
@@ -250,6 +261,8 @@ fn _devices<'a>() {
         Tensor::info => fn(&Tensor) -> &Info;
         Tensor::view => fn(&'a Tensor, &'a Info) -> TensorView<'a>;
         Tensor::view_mut => fn(&'a mut Tensor, &'a Info) -> TensorViewMut<'a>;
+        Tensor::as_view => fn(&'a Tensor) -> TensorView<'a>;
+        Tensor::disjoint_views => fn(&'a mut Tensor, [&'a Info; 1], &'a Info) -> Driver<([TensorView<'a>; 1], TensorViewMut<'a>)>;
         Tensor::raw_buffer => fn(&Tensor) -> *mut c_void;
         Library::load => unsafe fn(&'a std::path::Path) -> Driver<Library>;
         Library::from_resolver => unsafe fn(&str, fn(&str) -> *mut c_void) -> Driver<Library>;
@@ -288,7 +301,8 @@ fn _devices<'a>() {
         NotInBundle { program: &'static str } StaleBundle { what: String, bundled: String, current: String }
         ForeignTensor { operand: Operand } ForeignEvent {} Length { expected: usize, found: usize } OutOfOrderQueue {}
         Unusable { reason: &'static str } Misaligned { alignment: usize } ImportUnsupported { needed: &'static str }
-        Descriptor { kind: std::io::ErrorKind }
+        Descriptor { kind: std::io::ErrorKind } DmaBuf { call: &'static str, kind: std::io::ErrorKind }
+        Fault { message: String } Aliased { input: usize }
     }
 }
 
@@ -376,6 +390,7 @@ fn _pictures() {
         Mapping::shown => fn(&Mapping) -> Rect;
         Mapping::to_frame, Mapping::to_output => fn(&Mapping, [f32; 2]) -> [f32; 2];
         Mapping::box_to_frame => fn(&Mapping, [f32; 4]) -> [f32; 4];
+        Filter::is_antialiased => fn(Filter) -> bool;
         Rect::new => fn(usize, usize, usize, usize) -> Rect;
     }
     use PixelFormat::*;
@@ -482,6 +497,8 @@ fn _pipelines<'a>(steps: &mut clops_pipeline::Builder) -> Result<(), clops_pipel
         OnDevice::pipeline => fn(&OnDevice) -> &Pipeline;
         OnDevice::skipped => fn(&OnDevice) -> Built<usize>;
         OnDevice::export_bundle => fn(&OnDevice) -> Built<Vec<u8>>;
+        Error::Invalid => fn(clops_core::Error) -> Error;
+        Error::Device => fn(DeviceError) -> Error;
         Pool::new => fn(usize) -> Pool;
         Threads::count => fn(&Pool) -> usize;
         Threads::run => fn(&mut Pool, &mut [Job]);
@@ -490,6 +507,12 @@ fn _pipelines<'a>(steps: &mut clops_pipeline::Builder) -> Result<(), clops_pipel
         Pipeline => [Clone + Debug + Display + Send + Sync];
         B, OnCpu, OnCpu<Pool>, OnDevice => [Debug + Send];
         V => [Copy + Debug + Eq + Hash];
+    }
+    variants! { Error:
+        Step { step: usize, name: &'static str, cause: clops_core::Error } InPlace { step: usize, name: &'static str }
+        ForeignValue {} NotPrepared {} TooManySteps { limit: usize } OutOfMemory { bytes: usize }
+        Output { output: usize, cause: clops_core::Error }
+        FixedLength { input: usize, configured: usize, found: usize, step: usize }
     }
     let value: V = steps.apply("floor", &[], |infos: &[Info]| Floor::new(&infos[0]))?;
     let _: [V; 3] = steps.select("non_zero", &[value], |infos: &[Info]| NonZero::new(&infos[0], 1, DType::I32))?;
@@ -521,6 +544,12 @@ fn _onnx<'a>() {
         Wait::resume => fn(&Wait, &[View]) -> Result<Section, Error>;
         Refusal::before, Refusal::after => fn(&Refusal) -> Option<&Suggestion>;
         Error::Refused => fn(Refusal) -> Error;
+        Error::Io => fn(std::io::Error) -> Error;
+        Error::Pipeline => fn(RunError) -> Error;
+    }
+    variants! { Error:
+        Invalid { reason: String } UnknownName { name: String } InputCount { expected: usize, found: usize }
+        Input { name: String, reason: String } DependsOnData { name: String }
     }
     fields!(Length: axis: usize, count: usize);
     fields!(Suggestion: from: Vec<String>, until: Vec<String>);
