@@ -35,7 +35,9 @@ def alike(operands: tuple[Any, ...]) -> tuple[Any, ...]:
             is_mixed = True
         elif dtype is None:
             dtype = as_operand(operand).dtype
-    return tuple([typed(it, dtype) for it in operands]) if is_mixed and dtype is not None else operands
+    if not is_mixed or dtype is None:
+        return operands
+    return tuple([typed(it, dtype) if type(it) in UNTYPED else it for it in operands])
 
 
 def leader_of(operands: Sequence[Any]) -> Operand | None:

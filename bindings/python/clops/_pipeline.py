@@ -42,14 +42,16 @@ class Pipeline:
         self._plan, self.device, self._threads = plan, device, threads
         self._runner = plan.configure(device._native if device else None, threads)
 
-    def _run(self, runner: _native.Runner, inputs: Sequence[Any], out: Any) -> tuple[Any, ...]:
+    def _run(self, runner: _native.Runner, inputs: tuple[Any, ...], out: Any) -> tuple[Any, ...]:
         outs = None if out is None else as_outputs(out)
         if self.device:
             return self.device._run(runner, inputs, outs)
+        if (results := runner.run_on_cpu(inputs, outs)) is not None:
+            return results
         if Tensor in map(type, inputs):
             raise ValueError("the pipeline runs on the CPU, but a tensor lies on a device")
         results = runner.run_on_cpu(tuple(map(as_array, inputs)), outs and tuple(map(as_output, outs)))
-        return outs or results
+        return outs or results or ()
 
     def __call__(self, *arguments: Any, out: Any = None) -> Any:
         """Runs it. The arguments may have any strides, and a shorter outermost axis than the examples.

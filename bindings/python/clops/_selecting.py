@@ -126,7 +126,7 @@ def _trimmed(result: Any, count: Any, left_out: Any, axis: int = 0) -> Any:
         raise TypeError("in a pipeline, a length cannot depend on the data; pass trim=False")
     if int(left_out):
         warn(f"there was no room for {int(left_out)} more")
-    return result[(slice(None),) * (axis % result.ndim) + (slice(int(count)),)]
+    return result[(slice(None),) * (axis % result.ndim) + (slice(int(count)),)] if axis else result[: int(count)]
 
 
 def compress(
@@ -143,7 +143,6 @@ def compress(
 
     Unless `trim`, it returns room for `capacity` slices, their count, and the count left out.
     """
-    x = as_operand(x)
     room = as_operand(mask).size if capacity is None else capacity
     results = apply("compress", (axis, room), (x, mask), out, device)
     return _trimmed(results[0], results[1], results[2], axis) if trim else results

@@ -110,7 +110,8 @@ impl Picture {
         let (frame, axis) = (self.frame([width, height], batch.first().copied())?, batch.len());
         let feeds = frame.planes().iter().enumerate().map(|(number, plane)| {
             let (start, len) = if number == 0 { (0, height) } else { (height, height / 2) };
-            let mut steps = vec![Step::Narrow { axis, start, len }];
+            let mut steps = Vec::with_capacity(4);
+            steps.push(Step::Narrow { axis, start, len });
             if self.format == I420 && number > 0 {
                 // U may end in the middle of a row.
                 steps.push(Step::Reshape([batch, &[height, width / 2]].concat()));
@@ -136,12 +137,13 @@ impl Picture {
         }
         let feeds = frame.planes().iter().map(|plane| {
             let (rows, pitch) = (plane.shape()[0], plane.strides()[0].unsigned_abs());
-            let steps = vec![
-                Step::Narrow { axis: 0, start: plane.offset(), len: rows * pitch },
-                Step::Reshape(vec![rows, pitch]),
-                Step::Narrow { axis: 1, start: 0, len: plane.len() / rows },
-                Step::Reshape(plane.shape().to_vec()),
-            ];
+            let (mut steps, row) = (Vec::with_capacity(4), plane.len() / rows);
+            steps.push(Step::Narrow { axis: 0, start: plane.offset(), len: rows * pitch });
+            if pitch > row {
+                steps.push(Step::Reshape(vec![rows, pitch]));
+                steps.push(Step::Narrow { axis: 1, start: 0, len: row });
+            }
+            steps.push(Step::Reshape(plane.shape().to_vec()));
             feed(shape, false, steps)
         });
         let feeds = feeds.collect();

@@ -17,12 +17,20 @@ type Objects<'py> = Bound<'py, PyTuple>;
 
 const OVERLAP: &str = "two outputs may share memory";
 
-fn arrays<'py>(objects: &Objects<'py>) -> Result<Vec<Array<'py>>> {
-    let mut arrays = Vec::with_capacity(objects.len());
-    for object in objects {
+/// Nothing unless they and `out` are all plain NumPy arrays. Python turns anything else into those.
+fn arrays<'py>(
+    arguments: &Objects<'py>,
+    out: Option<&Objects<'py>>,
+) -> Result<Option<Vec<Array<'py>>>> {
+    let mut all = arguments.iter().chain(out.into_iter().flatten());
+    if !all.all(|it| it.is_exact_instance_of::<PyUntypedArray>()) {
+        return Ok(None);
+    }
+    let mut arrays = Vec::with_capacity(arguments.len());
+    for object in arguments {
         arrays.push(Array::input(&object)?);
     }
-    Ok(arrays)
+    Ok(Some(arrays))
 }
 
 /// Calls `work` on `out` or else on new arrays, which it returns. As in NumPy, an input that overlaps an output
@@ -59,8 +67,7 @@ fn on_cpu<'py, 'a, T: Send>(
     Ok((PyTuple::new(py, outputs.into_iter().map(|output| output.object))?, result))
 }
 
-/// Runs a call once on the CPU. It returns the outputs and how many indices were out of range, or nothing
-/// unless all are plain NumPy arrays.
+/// Runs a call once on the CPU. It returns the outputs, and how many indices were out of range.
 #[pyfunction]
 pub fn run<'py>(
     name: &str,
@@ -68,11 +75,7 @@ pub fn run<'py>(
     arguments: &Objects<'py>,
     out: Option<&Objects<'py>>,
 ) -> Result<Option<(Objects<'py>, usize)>> {
-    let mut all = arguments.iter().chain(out.into_iter().flatten());
-    if !all.all(|it| it.is_exact_instance_of::<PyUntypedArray>()) {
-        return Ok(None);
-    }
-    let (py, arguments) = (arguments.py(), arrays(arguments)?);
+    let (py, Some(arguments)) = (arguments.py(), arrays(arguments, out)?) else { return Ok(None) };
     let infos: Vec<_> = arguments.iter().map(|it| it.info.clone()).collect();
     let (_, call) = make(name, settings, &infos)?;
     let inputs = feed::inputs(arguments, &call.feeds, call.inputs(), Array::dense_copy)?;
@@ -174,15 +177,16 @@ impl Runner {
         &self,
         arguments: &Objects<'py>,
         out: Option<&Objects<'py>>,
-    ) -> Result<Objects<'py>> {
-        let inputs =
-            feed::inputs(arrays(arguments)?, &self.feeds, self.inputs(), Array::dense_copy)?;
+    ) -> Result<Option<Objects<'py>>> {
+        let (py, Some(arguments)) = (arguments.py(), arrays(arguments, out)?) else {
+            return Ok(None);
+        };
+        let inputs = feed::inputs(arguments, &self.feeds, self.inputs(), Array::dense_copy)?;
         let expected = self.outputs_for(inputs.iter().map(|input| &input.info))?;
-        let (outputs, ()) =
-            on_cpu(arguments.py(), inputs, expected.iter(), out, |inputs, outputs| {
-                Ok(self.lock().run_on_cpu(inputs, outputs)?)
-            })?;
-        Ok(outputs)
+        let (outputs, ()) = on_cpu(py, inputs, expected.iter(), out, |inputs, outputs| {
+            Ok(self.lock().run_on_cpu(inputs, outputs)?)
+        })?;
+        Ok(Some(outputs))
     }
 
     /// Returns new tensors, or none if it is given `out`, which overlaps no argument.
