@@ -50,8 +50,8 @@ class Pipeline:
             return results
         if Tensor in map(type, inputs):
             raise ValueError("the pipeline runs on the CPU, but a tensor lies on a device")
-        results = runner.run_on_cpu(tuple(map(as_array, inputs)), outs and tuple(map(as_output, outs)))
-        return outs or results or ()
+        ran: Any = runner.run_on_cpu(tuple(map(as_array, inputs)), outs and tuple(map(as_output, outs)))
+        return outs or tuple(ran)
 
     def __call__(self, *arguments: Any, out: Any = None) -> Any:
         """Runs it. The arguments may have any strides, and a shorter outermost axis than the examples.
