@@ -178,9 +178,11 @@ def look_up(x: Any, table: Any, *, out: Any = None, device: DeviceLike = None) -
 
 
 def _per_axis(x: Any, scale: Any, zero_point: Any, codes: np.dtype[Any]) -> tuple[Any, ...]:
-    scale = as_operand(typed(scale, _F32))
+    if type(scale) is not np.ndarray:
+        scale = as_operand(typed(scale, _F32))
     if isinstance(zero_point, (int, np.integer)):
-        return x, scale, np.array([int(zero_point)] * scale.size, codes)
+        size = scale.size
+        return x, scale, np.array([int(zero_point)] * size, codes) if zero_point else np.zeros(size, codes)
     zeros = as_operand(typed(zero_point, codes))
     if zeros.dtype != codes:
         raise TypeError(f"the zero points are {zeros.dtype}, but the codes are {codes}")

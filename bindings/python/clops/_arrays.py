@@ -20,11 +20,10 @@ Array = NDArray[Any]
 Settings = tuple[Any, ...]
 
 # Python's own values have no width, and take the type of the tensors beside them.
-UNTYPED = frozenset([bool, int, float, list, tuple])
+# Each is listed with the kinds of type that take it with no closer look.
+UNTYPED: dict[type, str] = {bool: "b", int: "iuf", float: "f", list: "", tuple: ""}
 # The kinds of type whose values each kind can take.
 _HELD = {"b": "b", "i": "biu", "u": "biu"}
-# The kinds of type that take a Python number as it is.
-_HOLDING = {int: "iuf", float: "f"}
 
 
 def _from_dlpack(producer: Any) -> Array:
@@ -68,9 +67,9 @@ def as_outputs(out: Any) -> Any:
 
 def typed(value: Any, dtype: np.dtype[Any]) -> Any:
     """Gives `dtype` to Python's own values, unless that would do more than round a float."""
-    if type(value) not in UNTYPED:
+    if (kinds := UNTYPED.get(type(value))) is None:
         return value
-    if dtype.kind not in _HOLDING.get(type(value), ""):
+    if dtype.kind not in kinds:
         found = np.asarray(value)
         if found.size and found.dtype.kind not in _HELD.get(dtype.kind, "biuf"):
             raise TypeError(f"{reprlib.repr(value)} is not of type {dtype}; cast the tensor first")

@@ -29,15 +29,19 @@ def as_operand(data: Any) -> Any:
 
 def alike(operands: tuple[Any, ...]) -> tuple[Any, ...]:
     """Python's own values take the type of the first operand that has one."""
-    dtype, is_mixed = None, False
+    for first in operands:
+        if type(first) not in UNTYPED:
+            break
+    else:
+        return operands
+    dtype, results = None, []
     for operand in operands:
         if type(operand) in UNTYPED:
-            is_mixed = True
-        elif dtype is None:
-            dtype = as_operand(operand).dtype
-    if not is_mixed or dtype is None:
-        return operands
-    return tuple([typed(it, dtype) if type(it) in UNTYPED else it for it in operands])
+            if dtype is None:
+                dtype = as_operand(first).dtype
+            operand = typed(operand, dtype)
+        results.append(operand)
+    return tuple(results)
 
 
 def leader_of(operands: Sequence[Any]) -> Operand | None:
