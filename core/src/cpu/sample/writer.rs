@@ -63,7 +63,8 @@ impl<'a, 'b, const SIZE: usize> Writer<'a, 'b, SIZE> {
         let scaling = |channel: usize| (levels.means[channel], levels.deviations[channel]);
         let are_alike = (1..channels).all(|channel| scaling(channel) == scaling(0));
         let computed = if are_alike { 1 } else { channels };
-        let is_kept = are_alike && levels.dtype == DType::U8 && scaling(0) == (0.0, 1.0);
+        let is_plain = levels.dtype == DType::U8 && levels.quant.is_none();
+        let is_kept = are_alike && is_plain && scaling(0) == (0.0, 1.0);
         for (channel, table) in self.tables.iter_mut().enumerate().take(computed) {
             for (level, element) in table.iter_mut().enumerate() {
                 let word =
