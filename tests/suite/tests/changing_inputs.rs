@@ -81,9 +81,11 @@ fn around(mut tensor: HostTensor) -> Result<Vec<u8>> {
 }
 
 fn change_before_each_launch(device: &Device, case: Case) -> Result<()> {
+    // With little effort, the launches take turns at two pairs of changes. Each pair has one that is out of range.
+    let spacing = if effort(100) < 10 { 2 } else { 1 };
     // A change before the first launch is just another input.
     for moment in 1..run_changing(device, &case, usize::MAX / 2, CHANGES[0])? {
-        for change in CHANGES {
+        for change in CHANGES.into_iter().skip(moment % spacing).step_by(spacing) {
             run_changing(device, &case, moment, change)?;
         }
     }
