@@ -15,7 +15,19 @@ pub(crate) const STREAMS: bool = true;
 
 #[inline]
 pub(crate) fn detect() -> Option<Unit> {
+    #[cfg(test)]
+    if is_turned_off() {
+        return None;
+    }
     Level::try_detect().unwrap_or(Level::baseline()).as_avx2()
+}
+
+/// `CLOPS_TEST_PORTABLE` gives this crate's own tests the loops of a processor with no vector unit.
+#[cfg(test)]
+fn is_turned_off() -> bool {
+    extern crate std;
+    static IS_OFF: std::sync::OnceLock<bool> = std::sync::OnceLock::new();
+    *IS_OFF.get_or_init(|| std::env::var_os("CLOPS_TEST_PORTABLE").is_some())
 }
 
 /// Whether vectors turn floats into integers of 32 and 64 bits as a cast does.
