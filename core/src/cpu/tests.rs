@@ -29,8 +29,11 @@ fn any_shape(rng: &mut Rng) -> Vec<usize> {
 
 #[test]
 #[cfg(any(target_arch = "x86_64", target_arch = "aarch64"))]
-fn the_vector_unit_is_found() {
+fn the_vector_unit_is_found_unless_it_is_turned_off() {
     extern crate std;
+    if cfg!(target_arch = "x86_64") && std::env::var_os("CLOPS_TEST_PORTABLE").is_some() {
+        return assert!(super::simd::detect().is_none());
+    }
     #[cfg(target_arch = "x86_64")]
     let expected = cfg!(feature = "std") && std::is_x86_feature_detected!("avx2");
     #[cfg(target_arch = "aarch64")]
