@@ -11,6 +11,13 @@ pub struct Levels {
 }
 
 impl Levels {
+    /// Whether each level of a channel is its own element.
+    #[inline]
+    pub fn keeps(&self, channel: usize) -> bool {
+        let is_scaled = (self.means[channel], self.deviations[channel]) != (0.0, 1.0);
+        self.dtype == DType::U8 && self.quant.is_none() && !is_scaled
+    }
+
     /// The output's element for a level, in the lowest bits. Only the code for `T` is linked.
     #[inline]
     pub fn element<T: Storage>(&self, channel: usize, level: u8) -> u32 {

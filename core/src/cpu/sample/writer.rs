@@ -1,8 +1,8 @@
 //! Turns rows of levels into the output's elements, and stores those that this thread may.
 
+use crate::Storage;
 use crate::cpu::common::strip::STRIP;
 use crate::plan::{Sample, advance};
-use crate::{DType, Storage};
 use core::ops::Range;
 
 /// The most pieces that one thread is given: one for each channel.
@@ -63,8 +63,7 @@ impl<'a, 'b, const SIZE: usize> Writer<'a, 'b, SIZE> {
         let scaling = |channel: usize| (levels.means[channel], levels.deviations[channel]);
         let are_alike = (1..channels).all(|channel| scaling(channel) == scaling(0));
         let computed = if are_alike { 1 } else { channels };
-        let is_plain = levels.dtype == DType::U8 && levels.quant.is_none();
-        let is_kept = are_alike && is_plain && scaling(0) == (0.0, 1.0);
+        let is_kept = are_alike && levels.keeps(0);
         for (channel, table) in self.tables.iter_mut().enumerate().take(computed) {
             for (level, element) in table.iter_mut().enumerate() {
                 let word =
