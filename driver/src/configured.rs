@@ -21,6 +21,11 @@ use std::hash::{BuildHasher, RandomState};
 /// compiles nothing, allocates nothing, and creates no OpenCL buffer, program or kernel.
 pub struct Configured<Op> {
     operator: Op,
+    state: State,
+}
+
+/// All of it but the operator. Its code is compiled once, and not for each type of operator.
+struct State {
     prepared: Prepared,
     seed: u32,
     /// How many times the latest run counted each skipped tuple, if it counted.
@@ -89,7 +94,8 @@ impl Device {
     pub fn configure<Op: Operator + Clone>(&self, operator: &Op) -> Result<Configured<Op>> {
         let (inputs, output) = (operator.inputs(), operator.output());
         let tensors = [inputs, std::slice::from_ref(output)];
-        self.prepare(operator.clone(), tensors, |needs| operator.lower(&inputs, output, needs))
+        let state = self.prepare(tensors, &|needs| operator.lower(&inputs, output, needs))?;
+        Ok(Configured { operator: operator.clone(), state })
     }
 
     /// Like [`configure`](Self::configure), for an operator with several outputs. Run it with
@@ -99,15 +105,15 @@ impl Device {
         selector: &Op,
     ) -> Result<Configured<Op>> {
         let tensors @ [inputs, outputs] = [selector.inputs(), selector.outputs()];
-        self.prepare(selector.clone(), tensors, |needs| selector.lower(&inputs, &outputs, needs))
+        let state = self.prepare(tensors, &|needs| selector.lower(&inputs, &outputs, needs))?;
+        Ok(Configured { operator: selector.clone(), state })
     }
 
-    fn prepare<Op>(
+    fn prepare(
         &self,
-        operator: Op,
         [inputs, outputs]: [&[TensorInfo]; 2],
-        lower: impl FnOnce(&mut Needs<Preparation>) -> Result,
-    ) -> Result<Configured<Op>> {
+        lower: &dyn Fn(&mut Needs<Preparation>) -> Result,
+    ) -> Result<State> {
         let context = self.context();
         for info in inputs.iter().chain(outputs) {
             // Kernels also count elements in 32 bits, even those that share memory or are empty.
@@ -136,7 +142,7 @@ impl Device {
         }
         let seed = RandomState::new().hash_one(0) as u32;
         let recording = Recording::new(inputs.len() + outputs.len());
-        Ok(Configured { operator, prepared, seed, counted: None, recording })
+        Ok(State { prepared, seed, counted: None, recording })
     }
 }
 
@@ -161,11 +167,17 @@ impl<Op> Configured<Op> {
     /// Whether it launches kernels of the program of this name.
     #[doc(hidden)]
     pub fn uses_program(&self, name: &str) -> bool {
-        self.prepared.programs.iter().any(|(program, _)| program.name == name)
+        self.state.prepared.programs.iter().any(|(program, _)| program.name == name)
     }
 
     /// How many index tuples of the latest run were out of range. This waits for the queue.
     pub fn skipped(&self) -> Result<usize> {
+        self.state.skipped()
+    }
+}
+
+impl State {
+    fn skipped(&self) -> Result<usize> {
         let (Some(times), Some(scratch)) = (self.counted, &self.prepared.scratch) else {
             return Ok(0);
         };
@@ -180,21 +192,20 @@ impl<Op> Configured<Op> {
         &mut self,
         [inputs, outputs]: [&dyn Many; 2],
         in_place: bool,
-        names: (impl Fn(&Op, usize) -> Operand, impl Fn(usize) -> Operand),
-        check: impl FnOnce(&Op) -> std::result::Result<(), clops_core::Error>,
-        lower: impl FnOnce(&Op, &mut Launcher<Recorded>) -> Result,
+        names: [&dyn Fn(usize) -> Operand; 2],
+        check: &dyn Fn() -> std::result::Result<(), clops_core::Error>,
+        lower: &dyn Fn(&mut Launcher<Recorded>) -> Result,
     ) -> Result {
         let whole_blocks = (0..inputs.len()).all(|input| inputs.get(input).has_whole_blocks());
         let request = Request { inputs, outputs, in_place, whole_blocks };
         let is_known = self.recording.serves(&request);
         if !is_known {
-            check(&self.operator)?;
+            check()?;
             self.recording.start(&request);
         }
         let device = &self.prepared.device;
-        (0..inputs.len())
-            .try_for_each(|it| inputs.get(it).check(device, names.0(&self.operator, it)))?;
-        (0..outputs.len()).try_for_each(|it| outputs.get(it).check(device, names.1(it)))?;
+        (0..inputs.len()).try_for_each(|it| inputs.get(it).check(device, names[0](it)))?;
+        (0..outputs.len()).try_for_each(|it| outputs.get(it).check(device, names[1](it)))?;
         let (limits, recording) = (self.prepared.limits, &mut self.recording);
         self.counted = None;
         Run::with(&mut self.prepared, inputs, outputs, |mut run| {
@@ -203,7 +214,7 @@ impl<Op> Configured<Op> {
             }
             let mut launcher =
                 Launcher::new(Recorded(run, recording), limits, whole_blocks, self.seed);
-            lower(&self.operator, &mut launcher)?;
+            lower(&mut launcher)?;
             let counted = launcher.counted();
             recording.finish(counted);
             Ok(())
@@ -234,11 +245,16 @@ impl<Op: Operator> Configured<Op> {
         inputs: &dyn Many,
         output: TensorView,
         in_place: bool,
-        lower: impl FnOnce(&Op, &mut Launcher<Recorded>) -> Result,
+        lower: impl Fn(&Op, &mut Launcher<Recorded>) -> Result,
     ) -> Result {
-        let check = |operator: &Op| plan::check_run(operator, &Descriptors(inputs), output.info);
-        let names = (Op::operand, |_| Operand::Output);
-        self.launch([inputs, &output], in_place, names, check, lower)
+        let Self { operator, state } = self;
+        state.launch(
+            [inputs, &output],
+            in_place,
+            [&|input| operator.operand(input), &|_| Operand::Output],
+            &|| plan::check_run(operator, &Descriptors(inputs), output.info),
+            &|launcher| lower(operator, launcher),
+        )
     }
 }
 
@@ -252,12 +268,13 @@ impl<Op: Selector> Configured<Op> {
     #[doc(hidden)]
     pub fn select_on(&mut self, inputs: &dyn Many, outputs: &dyn Many) -> Result {
         let infos = [inputs, outputs].map(Descriptors);
-        self.launch(
+        let Self { operator: selector, state } = self;
+        state.launch(
             [inputs, outputs],
             false,
-            (Op::operand, Operand::NthOutput),
-            |selector| plan::check_selection(selector, &infos[0], &infos[1]),
-            |selector, launcher| selector.lower(&infos[0], &infos[1], launcher),
+            [&|input| selector.operand(input), &Operand::NthOutput],
+            &|| plan::check_selection(selector, &infos[0], &infos[1]),
+            &|launcher| selector.lower(&infos[0], &infos[1], launcher),
         )
     }
 }
@@ -266,7 +283,7 @@ impl Configured<Prepare> {
     /// Changes the crop for later runs, as [`Prepare::set_crop`] does. It neither waits nor allocates.
     pub fn set_crop(&mut self, crop: Rect) -> Result {
         self.operator.set_crop(crop)?;
-        self.recording.leave_gap();
+        self.state.recording.leave_gap();
         Ok(())
     }
 }

@@ -39,27 +39,34 @@ impl<Op: Operator + Clone + fmt::Debug + Send + Sync + 'static> AnyOperator for 
         }
         let parts = Mutex::new(self.parts(inputs, output, threads)?.collect::<Vec<_>>());
         let next = || parts.lock().unwrap_or_else(PoisonError::into_inner).pop();
-        let work = || -> Result<usize, Error> {
+        on_threads(threads, &|| {
             let mut scratch = scratch();
             std::iter::from_fn(next)
                 .map(|part| Ok(part.run_with_scratch(&mut scratch)?.skipped))
                 .sum()
-        };
-        std::thread::scope(|scope| {
-            // A thread that cannot be started leaves its part to the others.
-            let helpers = (1..threads).map_while(|_| Builder::new().spawn_scoped(scope, work).ok());
-            let helpers: Vec<_> = helpers.collect();
-            let own = work();
-            let joined = helpers
-                .into_iter()
-                .map(|helper| helper.join().unwrap_or_else(|panic| resume_unwind(panic)));
-            joined.chain([own]).sum()
         })
     }
 
     fn on_device(&self, device: &Device) -> Result<Box<dyn AnyConfigured>, Error> {
         Ok(Box::new(device.configure(self)?))
     }
+}
+
+/// Calls `work` on each of the threads, and sums its counts.
+fn on_threads(
+    threads: usize,
+    work: &(dyn Fn() -> Result<usize, Error> + Sync),
+) -> Result<usize, Error> {
+    std::thread::scope(|scope| {
+        // A thread that cannot be started leaves its part to the others.
+        let helpers = (1..threads).map_while(|_| Builder::new().spawn_scoped(scope, work).ok());
+        let helpers: Vec<_> = helpers.collect();
+        let own = work();
+        let joined = helpers
+            .into_iter()
+            .map(|helper| helper.join().unwrap_or_else(|panic| resume_unwind(panic)));
+        joined.chain([own]).sum()
+    })
 }
 
 impl<Op: Operator> AnyConfigured for Configured<Op> {
