@@ -76,12 +76,13 @@ def parse(log: Iterable[str]) -> tuple[list[tuple[str, str]], list[Kernel]]:
     compiled: list[Kernel] = []
     kernel = Kernel("", "")
     for line in log:
-        if found := re.match(r"program (\S+) has (.*)", line):
+        # A log has millions of lines, so the slow patterns see only those that can match.
+        if line.startswith("program ") and (found := re.match(r"program (\S+) has (.*)", line)):
             promised += [(found[1], name) for name in found[2].split()]
             kernel.program = found[1]
-        elif found := re.search(r"\bscratch: (\d+)", line):
+        elif "scratch: " in line and (found := re.search(r"\bscratch: (\d+)", line)):
             kernel.scratch = int(found[1])
-        elif found := re.search(r"impl __wrapped_(\w+)", line):
+        elif "__wrapped_" in line and (found := re.search(r"impl __wrapped_(\w+)", line)):
             kernel.name = found[1]
         elif "MESA: error" in line:
             kernel.errors.append(line.strip())
