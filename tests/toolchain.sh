@@ -42,7 +42,7 @@ need_python() {
     local venv=$toolchain_cache/venv
     need_packages python3-venv
     [[ -x $venv/bin/pip ]] || alone python3 -m venv "$venv"
-    alone "$venv/bin/pip" install --quiet --disable-pip-version-check -r "$1"
+    alone "$venv/bin/pip" install --quiet --disable-pip-version-check --no-compile -r "$1"
     export PATH=$venv/bin:$PATH
 }
 
