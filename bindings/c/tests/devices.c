@@ -1,7 +1,10 @@
-// Shares a queue and buffers with the application's own OpenCL, maps memory, and loads bundles.
+// Shares a queue and buffers with the application's own OpenCL, maps and imports memory, and loads bundles.
+#define _POSIX_C_SOURCE 200809L
 #define CL_TARGET_OPENCL_VERSION 120
 #include "check.h"
 #include <CL/cl.h>
+#include <linux/dma-buf.h>
+#include <unistd.h>
 
 static clops_op op;
 
@@ -72,6 +75,43 @@ static void mapped(clops_device *device) {
     OK(clops_device_free(second));
 }
 
+// A file stands in for a dma-buf, and would refuse to synchronise its caches.
+static int synchronised;
+int ioctl(int descriptor, unsigned long request, ...) {
+    (void)descriptor;
+    return request == DMA_BUF_IOCTL_SYNC ? (synchronised++, 0) : -1;
+}
+
+static void imported(const clops_device *plain) {
+    float ring[8] = {0.5f, -0.5f, 2.5f, 3};
+    FILE *file = tmpfile();
+    CHECK(pwrite(fileno(file), ring, sizeof ring, 0) == sizeof ring);
+
+    clops_device *device;
+    clops_runner *runner;
+    void *queue, *data;
+    size_t size;
+    clops_tensor x = tensor_of(CLOPS_DTYPE_F32, SHAPE(4), NULL, 0), y;
+    OK(clops_device_queue(plain, &queue));
+    OK(clops_device_adopt("./arm_import.so", queue, &device));
+    OK(clops_buffer_import_dma_buf(device, fileno(file), sizeof ring, &x.buffer));
+    y = x, y.offset = 4;
+    OK(clops_floor(&op));
+    OK(clops_op_configure(&op, device, &x, 1, NULL, 0, &runner));
+    OK(clops_runner_run(runner, &x, 1, &y, 1));
+    OK(clops_buffer_map(x.buffer, &data, &size));
+    CHECK(size == sizeof ring && memcmp((float *)data + 4, BYTES(float, 0, -1, 2, 3)) == 0);
+    OK(clops_buffer_unmap(x.buffer));
+    CHECK(synchronised == 2);
+
+    OK(clops_runner_free(runner));
+    OK(clops_buffer_free(x.buffer));
+    OK(clops_device_free(device));
+    // The descriptor is still the caller's, and the result is in its memory.
+    CHECK(pread(fileno(file), ring, sizeof ring, 0) == sizeof ring && fclose(file) == 0);
+    CHECK(memcmp(ring + 4, BYTES(float, 0, -1, 2, 3)) == 0);
+}
+
 static void bundles(clops_device *device) {
     clops_device *fresh;
     clops_runner *runner;
@@ -112,6 +152,7 @@ int main(void) {
     printf("device: %s\n", name);
     adopted();
     mapped(device);
+    imported(device);
     bundles(device);
     OK(clops_device_free(device));
 }
