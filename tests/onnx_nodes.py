@@ -35,6 +35,7 @@ REFUSED = {
     r"test_(basic_)?conv_|causal_conv": "only a 1×1 convolution",
     r"test_pow": "only the one exponent 2",
     r"resize_.*(linear|cubic)|tf_crop": "only nearest can run",
+    r"test_unpack_": "branch depends on the data",
 }
 
 
@@ -79,10 +80,15 @@ def run(clops: str, device: str, case: Any) -> None:
             compare(np.load(f"{folder}/out{number}.npy"), wanted, len(nodes) > 1 or nodes[0].op_type in ROUNDED)
 
 
+def operators_in(graph: onnx.GraphProto) -> set[str]:
+    inner = [operators_in(it.g) for node in graph.node for it in node.attribute if it.HasField("g")]
+    return {node.op_type for node in graph.node}.union(*inner)
+
+
 def main(clops: str, *devices: str) -> int:
     warnings.simplefilter("ignore")
     every: list[Any] = collect_testcases()
-    cases = [it for it in every if it.model and {node.op_type for node in it.model.graph.node} <= OPERATORS]
+    cases = [it for it in every if it.model and operators_in(it.model.graph) <= OPERATORS]
 
     def outcome(case: Any) -> Exception | None:
         try:

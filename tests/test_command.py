@@ -49,6 +49,8 @@ def test_concat_requantises(device):
     np.save("a.npy", np.array([-3, -1, 1, 3], np.int8))
     found = result(f"concat a.npy a.npy --axis -1 --quant 1:0 --quant 2:-1 --out-quant 2:0 --device {device}")
     assert_same(found, np.array([-2, 0, 0, 2, -2, 0, 2, 4], np.int8))
+    np.save("b.npy", np.uint8([200]))
+    assert_same(result(f"concat b.npy b.npy --axis 0 --quant 0.1:0 --quant 1:0 --device {device}"), np.uint8([20, 200]))
 
 
 @on_each_device
@@ -62,6 +64,26 @@ def test_scatter_warns_or_fails_on_strays(device):
     assert_same(np.load("out.npy"), np.float32([0, 6, 0]))
     assert_same(result(f"{line} --wrap-negative"), np.float32([0, 6, 1]))
     assert_refused(f"{line} --strict", "i.npy", "2 out of range")
+    assert_same(result(f"{line.replace('add', 'min')} --only-updates"), np.float32([0, 2, 0]))
+
+
+@on_each_device
+def test_gather_fails_on_strays_unless_asked(device):
+    np.save("i.npy", np.array([1, 7]))
+    np.save("x.npy", np.float32([1, 2]))
+    line = f"gather x.npy --indices i.npy --device {device}"
+    assert_refused(line, "i.npy", "1 out of range", "--skip-out-of-range")
+    assert_same(result(f"{line} --skip-out-of-range"), np.float32([2, 0]))
+
+
+def test_a_decoders_rows_are_named_or_refused():
+    stored = np.random.default_rng(0).integers(0, 256, (48, 16), "u1")
+    stored.tofile("stored.nv12")
+    np.vstack([stored[:24], stored[32:44]]).tofile("tight.nv12")
+    flags = "--format nv12 --frame 16x24 --size 8x8 --pitch 16"
+    assert_refused(f"prepare stored.nv12 {flags}", "stored.nv12", "give its rows")
+    for layout in ["--rows 32", "--offsets 0,512"]:
+        assert_same(result(f"prepare stored.nv12 {flags} {layout}"), result(f"prepare tight.nv12 {flags}"))
 
 
 def test_a_named_device_never_falls_back():

@@ -11,7 +11,7 @@ def detections(head, score, iou, most):
     scores, classes = head[4:].max(0), head[4:].argmax(0)
     corners = np.concatenate([head[:2] - head[2:4] / 2, head[:2] + head[2:4] / 2]).T
     areas, kept = np.prod(corners[:, 2:] - corners[:, :2], 1), []
-    for anchor in [it for it in np.argsort(-scores, stable=True) if scores[it] > np.float32(score)][:1024]:
+    for anchor in [it for it in np.argsort(-scores, stable=True) if scores[it] > np.float32(score)]:
         others = [it for it in kept if classes[it] == classes[anchor]]
         low, high = np.maximum(corners[others], corners[anchor]), np.minimum(corners[others], corners[anchor])
         shared = np.prod((high[:, 2:] - low[:, :2]).clip(0), 1)
@@ -45,6 +45,10 @@ def test_boxes_go_back_through_the_letterbox():
     rows = result("detect head.npy --draw photo.png --size 64x64 --picture boxes.png")
     assert_same(rows[0], np.float32([15, 26, 25, 34, 0.9, 0]))
     assert Image.open("boxes.png").getbbox() == (30, 20, 50, 36)
+    # An 8-bit export has its boxes from 0 to 1.
+    np.save("codes.npy", np.int8([[40], [60], [20], [16], [115]]))
+    clops(f"detect codes.npy --quant {1 / 128}:0 --draw photo.png --size 64x64 --picture codes.png -o out.npy")
+    assert Image.open("codes.png").getbbox() == (30, 20, 50, 36)
 
 
 def test_nothing_found_and_too_much_found():
@@ -53,7 +57,7 @@ def test_nothing_found_and_too_much_found():
     assert "2 more candidates" in clops("detect head.npy --max 1 -o out.npy").stderr
     assert "warning" not in clops("detect head.npy --max 3 -o out.npy").stderr
     np.save("turned.npy", np.zeros((8400, 84), "f4"))
-    assert "more rows than anchors" in clops("detect turned.npy -o out.npy").stderr
+    assert_refused("detect turned.npy", "turned.npy", "transpose it")
 
 
 def test_refusals():

@@ -84,8 +84,9 @@ def test_the_manual_lists_exactly_the_operators_that_run():
     names = {schema.name for schema in onnx.defs.get_all_schemas_with_history() if not schema.domain}
     graph = Graph()
     graph.input("x")
+    branches = dict.fromkeys(["then_branch", "else_branch"], Graph().model("x").graph)
     for name in names:
-        graph.add(name, "x", out=name)
+        graph.add(name, "x", out=name, **(branches if name == "If" else {}))
     save(graph.model(*names), {})
     unknown = re.findall(r"(\w+): clops has no such operator", clops("run model.onnx", status=1).stderr)
     assert names - set(unknown) == set(re.findall(r"`(\w+)`", manual))
@@ -96,7 +97,7 @@ def test_an_index_out_of_range_fails_the_run(device):
     graph = Graph()
     graph.Gather(graph.input("x"), graph.input("at", "i8"), out="y")
     assert_refused(
-        f"{save(graph.model('y'), {'x': B, 'at': np.int64([0, 3, -4])})} --device {device}", "2 of the indices"
+        f"{save(graph.model('y'), {'x': B, 'at': np.int64([0, 3, -4])})} --device {device}", "2 out of range"
     )
 
 

@@ -60,10 +60,6 @@ impl AxisSet {
         Self(((1u32 << rank) - 1) as u8)
     }
 
-    pub fn without(self, axis: usize) -> Self {
-        Self(self.0 & !(1 << axis))
-    }
-
     pub fn iter(self) -> impl Iterator<Item = usize> {
         (0..MAX_RANK).filter(move |&axis| self.contains(axis))
     }

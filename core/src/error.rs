@@ -56,7 +56,8 @@ impl fmt::Display for Operand {
     }
 }
 
-/// Why a descriptor, an operator or a run was refused. A refused run has written nothing.
+/// Why a descriptor, an operator or a run was refused. A refused run has written nothing. One that
+/// fails on an index or a score leaves its outputs unspecified.
 ///
 /// Axes are numbered outermost first, and lengths count elements.
 #[derive(Clone, Copy, Debug, PartialEq, thiserror::Error)]
@@ -168,6 +169,48 @@ pub enum Error {
     IouThreshold { iou: f32 },
     #[error("head: {rows} rows cannot hold a box of 4 and {classes} classes, or there is no class")]
     Classes { rows: usize, classes: usize },
+    #[error(
+        "head: {rows} rows for {anchors} anchors look like [anchors, 4 + classes]; transpose it, or \
+         give its classes if it has so many. A head with objectness or finished boxes is another form"
+    )]
+    Transposed { rows: usize, anchors: usize },
+    #[error("head: its last block may be padded, so give its number of classes")]
+    BlockedClasses,
+    #[error(
+        "head: steps of {scale} cannot hold scores from 0 to 1; export its boxes from 0 to 1 too"
+    )]
+    CoarseScores { scale: f32 },
+    #[error(
+        "head: a score of {score} is not a probability. Give the number of classes if keypoints or \
+         coefficients follow them, transpose [anchors, 4 + classes], and take the sigmoid of logits"
+    )]
+    NotAProbability { score: f32 },
+    #[error("indices: {count} out of range; a gather or a scatter can be asked to skip those")]
+    OutOfRange { count: usize },
+    #[error(
+        "such a frame has {needed} bytes, but there are {found}; check its size, and give its pitch \
+         even if its rows have no gaps"
+    )]
+    UnknownPitch { needed: usize, found: usize },
+    #[error(
+        "such a frame has {needed} bytes, but there are {found}, so its planes may have more rows, \
+         as a decoder's do; give its rows, or each plane's offset"
+    )]
+    UnknownRows { needed: usize, found: usize },
+    #[error("planes of {rows} rows cannot hold a height of {height}")]
+    Rows { rows: usize, height: usize },
+    #[error("expected one pitch or offset for each of the {planes} planes, found {found}")]
+    PlaneCount { planes: usize, found: usize },
+    #[error(
+        "levels 0 to 255 would become {low} to {high}, which {dtype} {}; {}",
+        if (high - low).abs() < 15.0 { "can hardly tell apart" } else { "would saturate" },
+        if dtype.is_quantized() {
+            "give the mean and std that this quantisation was made for"
+        } else {
+            "give a quant (scale 1 and zero point -128 for plain i8), or take floats"
+        }
+    )]
+    Levels { low: f32, high: f32, dtype: DType },
 }
 
 impl Error {
@@ -184,8 +227,13 @@ impl Error {
             Self::ScalarIndices
             | Self::LongerThanData { .. }
             | Self::BatchAxes { .. }
+            | Self::OutOfRange { .. }
             | Self::TupleLength { .. } => Some(Operand::Indices),
-            Self::Classes { .. } => Some(Operand::Head),
+            Self::Classes { .. }
+            | Self::Transposed { .. }
+            | Self::BlockedClasses
+            | Self::CoarseScores { .. }
+            | Self::NotAProbability { .. } => Some(Operand::Head),
             Self::TooManyAxes { .. } => Some(Operand::Axes),
             Self::Overlap { .. } => Some(Operand::Output),
             _ => None,

@@ -1,4 +1,4 @@
-use crate::error::{Operand, Result};
+use crate::error::{Error, Operand, Result};
 use crate::plan::{Executor, Fusion, Infos};
 use crate::reference::Cells;
 use crate::{Part, Storage, TensorInfo, View, ViewMut, check, cpu, part};
@@ -8,17 +8,40 @@ use crate::{Part, Storage, TensorInfo, View, ViewMut, check, cpu, part};
 #[cfg_attr(feature = "defmt", derive(defmt::Format))]
 #[non_exhaustive]
 pub struct Outcome {
-    /// How many index tuples were out of range.
+    /// How many index tuples were out of range, and skipped. A selector's unused places do not count.
     pub skipped: usize,
+}
+
+impl Outcome {
+    /// The same, unless it skipped what it should not have.
+    pub(crate) fn unless(self, is_strict: bool) -> Result<Self> {
+        match self.skipped {
+            count @ 1.. if is_strict => Err(Error::OutOfRange { count }),
+            _ => Ok(self),
+        }
+    }
 }
 
 /// A bound on [`Operator`] brings the methods of `Rule` along. Only this crate can call one that
 /// takes this.
 pub struct Checked(());
 
-/// An operator's rule. Only the crates of clops implement it, so a device can trust its plans.
+/// What lets a device run the plans of a rule with no check of its own.
+///
+/// # Safety
+///
+/// On descriptors that the rule accepts, its plans must stay inside those views.
+#[expect(unsafe_code, reason = "a wrong plan would take a kernel out of its buffers")]
+pub unsafe trait Trusted {}
+
+/// An operator's rule. Safe code cannot implement it:
+///
+/// ```compile_fail,E0200
+/// struct Wild;
+/// impl clops_core::plan::Trusted for Wild {}
+/// ```
 #[doc(hidden)]
-pub trait Rule {
+pub trait Rule: Trusted {
     /// Whether `check` derives the output's whole shape from the inputs. A shorter input may then
     /// shorten any axis of the output, as in a transpose.
     const INFERS_OUTPUT: bool = false;
@@ -34,6 +57,11 @@ pub trait Rule {
 
     /// Whether these descriptors agree with each other and with the operator's attributes.
     fn check(&self, inputs: &dyn Infos, output: &TensorInfo) -> Result;
+
+    /// Whether the length of an input's buffer agrees with what was assumed of its layout.
+    fn check_length(&self, _input: usize, _: &TensorInfo, _bytes: usize) -> Result {
+        Ok(())
+    }
 
     /// Hands `executor` the primitives that compute checked descriptors.
     fn lower<E: Executor>(

@@ -36,6 +36,9 @@ impl Stretch<'_> {
         inputs: &dyn Inputs,
         scratch: &mut [usize],
     ) -> Result<Outcome> {
+        for input in 0..inputs.count() {
+            op.check_length(input, inputs.info(input), inputs.view(input).bytes.len())?;
+        }
         let (first, others) = self.pieces.split_at_mut(1);
         let mut window = Window::<T>::new(inputs, first[0].bytes, first[0].origin, scratch);
         window.others.extend(others.iter_mut().map(Piece::reborrow));
@@ -49,7 +52,7 @@ impl<O: Operator, T: Storage> Part<'_, O, T> {
     /// Writes this part's stretch of the output.
     ///
     /// It fails only on an input's contents, such as the axes of [`ReverseBy`](crate::ReverseBy),
-    /// or for lack of scratch memory. Every part then fails alike and writes nothing.
+    /// or for lack of scratch memory. Every part then fails alike.
     pub fn run(self) -> Result<Outcome> {
         self.run_with_scratch(&mut [])
     }

@@ -1,7 +1,7 @@
 //! Operators that pick some of their input, and so have several outputs.
 
 use crate::error::{Error, Operand, Result};
-use crate::plan::{Infos, Selecting};
+use crate::plan::{Infos, Selecting, Trusted};
 use crate::reference::Cells;
 use crate::{Element, Storage, TensorInfo, Untyped, View, ViewMut, check, cpu};
 
@@ -22,9 +22,9 @@ pub struct Counts {
     pub left_out: usize,
 }
 
-/// A selector's rule. Only this crate implements it, so a device can trust its plans.
+/// A selector's rule.
 #[doc(hidden)]
-pub trait SelectorRule {
+pub trait SelectorRule: Trusted {
     fn descriptors(&self) -> (&[TensorInfo], &[TensorInfo]);
 
     /// What errors call an input.
@@ -44,7 +44,7 @@ pub trait SelectorRule {
     ) -> Result<(), E::Error>;
 
     /// The element-by-element definition. It shares no planning code with `lower`.
-    fn reference(&self, inputs: &[View], outputs: &mut [Cells]);
+    fn reference(&self, inputs: &[View], outputs: &mut [Cells]) -> Result;
 }
 
 /// Like [`Operator`](crate::Operator), for the operators that have several outputs:
@@ -86,8 +86,7 @@ pub trait Selector: SelectorRule + Sized {
     fn run_reference(&self, inputs: &[View], outputs: &mut [ViewMut]) -> Result {
         check_views(self, &inputs, outputs)?;
         let cells = outputs.iter_mut().map(|output| Cells::new(output.reborrow()));
-        self.reference(inputs, &mut cells.collect::<heapless::Vec<_, MOST_OUTPUTS>>());
-        Ok(())
+        self.reference(inputs, &mut cells.collect::<heapless::Vec<_, MOST_OUTPUTS>>())
     }
 }
 

@@ -1,4 +1,5 @@
 use crate::bound::BoundKernel;
+use crate::context::lock;
 use crate::error::{Error, Result};
 use crate::operands::{Many, Output, Outputs};
 use crate::replay::{Recording, Request};
@@ -10,7 +11,7 @@ use cl_sys::{
 };
 use clops_core::plan::{self, Executor, Infos, Map, Rounds};
 use clops_core::{Operand, Operator, Prepare, Rect, Selector, TensorInfo};
-use clops_kernels::launch::{Launcher, Limits, Needs, Provider, Queue};
+use clops_kernels::launch::{Cause, Launcher, Limits, Needs, Provider, Queue};
 use clops_kernels::program::Program;
 use std::fmt;
 use std::hash::{BuildHasher, RandomState};
@@ -27,6 +28,8 @@ pub struct Configured<Op> {
 /// All of it but the operator. Its code is compiled once, and not for each type of operator.
 struct State {
     prepared: Prepared,
+    /// What was prepared for. The list in a `Concat` is the user's type, and might change.
+    inputs: Vec<TensorInfo>,
     seed: u32,
     /// How many times the latest run counted each skipped tuple, if it counted.
     counted: Option<usize>,
@@ -44,6 +47,7 @@ struct Preparation {
     prepared: Prepared,
     scratch_bytes: u64,
     tables: Vec<u8>,
+    alarm: Option<Cause>,
 }
 
 impl Prepared {
@@ -78,6 +82,10 @@ impl Provider for Preparation {
 
     fn scratch(&mut self, bytes: u64) {
         self.scratch_bytes = self.scratch_bytes.max(bytes);
+    }
+
+    fn alarm(&mut self, cause: Cause) {
+        self.alarm = Some(cause);
     }
 
     fn table(&mut self, offset: usize, bytes: &[u8]) {
@@ -124,11 +132,15 @@ impl Device {
                 return Err(Error::TooLarge { bytes, limit });
             }
         }
-        let mut preparation =
-            Preparation { prepared: Prepared::new(self), scratch_bytes: 0, tables: Vec::new() };
+        let mut preparation = Preparation {
+            prepared: Prepared::new(self),
+            scratch_bytes: 0,
+            tables: Vec::new(),
+            alarm: None,
+        };
         lower(&mut Needs(&mut preparation))?;
 
-        let Preparation { mut prepared, scratch_bytes, tables } = preparation;
+        let Preparation { mut prepared, scratch_bytes, tables, alarm } = preparation;
         context.check_size(scratch_bytes)?;
         if scratch_bytes > 0 {
             prepared.scratch =
@@ -140,9 +152,13 @@ impl Device {
                 .insert(context.handle.buffer(CL_MEM_READ_ONLY, tables.len())?.into());
             self.queue().write(&buffer.memory, &tables)?;
         }
+        let add = |cause| {
+            lock(&context.alarms).add((&context.handle, context.info.id), self.queue(), cause)
+        };
+        prepared.alarm = alarm.map(add).transpose()?;
         let seed = RandomState::new().hash_one(0) as u32;
         let recording = Recording::new(inputs.len() + outputs.len());
-        Ok(State { prepared, seed, counted: None, recording })
+        Ok(State { prepared, inputs: inputs.to_vec(), seed, counted: None, recording })
     }
 }
 
@@ -170,7 +186,7 @@ impl<Op> Configured<Op> {
         self.state.prepared.programs.iter().any(|(program, _)| program.name == name)
     }
 
-    /// How many index tuples of the latest run were out of range. This waits for the queue.
+    /// How many index tuples of the latest run were out of range, and skipped. This waits for the queue.
     pub fn skipped(&self) -> Result<usize> {
         self.state.skipped()
     }
@@ -178,12 +194,15 @@ impl<Op> Configured<Op> {
 
 impl State {
     fn skipped(&self) -> Result<usize> {
+        if self.prepared.alarm.is_some() {
+            return self.prepared.device.finish().map(|()| 0);
+        }
         let (Some(times), Some(scratch)) = (self.counted, &self.prepared.scratch) else {
             return Ok(0);
         };
         let mut word = [0; 4];
         let device = &self.prepared.device;
-        device.waited(device.queue().read(&scratch.memory, &mut word))?;
+        device.waited(device.queue().read(&scratch.memory, 0, &mut word))?;
         Ok(u32::from_le_bytes(word) as usize / times)
     }
 
@@ -201,6 +220,16 @@ impl State {
         let is_known = self.recording.serves(&request);
         if !is_known {
             check()?;
+            if inputs.len() != self.inputs.len() {
+                return Err(clops_core::Error::InputCount {
+                    expected: self.inputs.len(),
+                    found: inputs.len(),
+                }
+                .into());
+            }
+            for (input, configured) in self.inputs.iter().enumerate() {
+                plan::check_fit(names[0](input), inputs.get(input).info, configured)?;
+            }
             self.recording.start(&request);
         }
         let device = &self.prepared.device;
@@ -208,7 +237,7 @@ impl State {
         (0..outputs.len()).try_for_each(|it| outputs.get(it).check(device, names[1](it)))?;
         let (limits, recording) = (self.prepared.limits, &mut self.recording);
         self.counted = None;
-        Run::with(&mut self.prepared, inputs, outputs, |mut run| {
+        let ran = Run::with(&mut self.prepared, inputs, outputs, |mut run| {
             if is_known {
                 return recording.replay(|call, grid| run.enqueue(call, grid));
             }
@@ -218,9 +247,11 @@ impl State {
             let counted = launcher.counted();
             recording.finish(counted);
             Ok(())
-        })?;
-        self.counted = self.recording.counted;
-        Ok(())
+        });
+        if let Prepared { alarm: Some(alarm), device, .. } = &self.prepared {
+            lock(&device.context().alarms).arm(alarm, self.recording.counted.unwrap_or(1));
+        }
+        ran.map(|()| self.counted = self.recording.counted)
     }
 }
 
@@ -228,7 +259,8 @@ impl<Op: Operator> Configured<Op> {
     /// Checks the tensors and enqueues the work.
     ///
     /// It waits only if the queue holds several hundred launches, or to read the axes of a
-    /// [`ReverseBy`](clops_core::ReverseBy).
+    /// [`ReverseBy`](clops_core::ReverseBy). An index or a scale that fails the run is reported by this
+    /// thread's next wait.
     pub fn run<'a>(&mut self, inputs: impl Inputs, output: impl Into<TensorViewMut<'a>>) -> Result {
         self.run_on(&inputs, output.into())
     }
@@ -248,6 +280,12 @@ impl<Op: Operator> Configured<Op> {
         lower: impl Fn(&Op, &mut Launcher<Recorded>) -> Result,
     ) -> Result {
         let Self { operator, state } = self;
+        for (input, view) in (0..inputs.len().min(operator.inputs().len()))
+            .map(|it| (it, inputs.get(it)))
+            .filter(|it| !it.1.is_one_of_many)
+        {
+            operator.check_length(input, view.info, view.tensor.bytes)?;
+        }
         state.launch(
             [inputs, &output],
             in_place,

@@ -1,5 +1,6 @@
 //! What all handles of one opened device share.
 
+use crate::alarms::Alarms;
 use crate::error::{Error, Result};
 use crate::programs::Programs;
 use crate::{DeviceInfo, ffi};
@@ -13,6 +14,7 @@ pub(crate) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
 
 pub(crate) struct Context {
     pub programs: Mutex<Programs>,
+    pub alarms: Mutex<Alarms>,
     /// Every queue that may have work in flight.
     pub queues: Mutex<Vec<Arc<ffi::Queue>>>,
     pub handle: ffi::Context,
@@ -31,6 +33,7 @@ impl Context {
     pub fn new(info: DeviceInfo, handle: ffi::Context, faults: ffi::Faults) -> Arc<Self> {
         Arc::new(Self {
             programs: Mutex::default(),
+            alarms: Mutex::default(),
             queues: Mutex::default(),
             handle,
             faults,

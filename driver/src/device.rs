@@ -1,3 +1,4 @@
+use crate::alarms::{Owner, this_thread};
 use crate::context::{Context, lock};
 use crate::error::{Error, Result};
 use crate::{DeviceInfo, Survey, ffi};
@@ -84,13 +85,24 @@ impl Device {
 
     /// Waits for all work on this queue.
     ///
-    /// Like every wait, it reports an [`Error::Fault`] that the device has had since the last.
+    /// Like every wait, it reports an [`Error::Fault`] that the device has had since the last, and an index,
+    /// a scale or a score that failed a run of this thread.
     pub fn finish(&self) -> Result {
         self.waited(self.queue().finish())
     }
 
     /// Every wait whose result reaches the caller goes through this.
     pub(crate) fn waited(&self, result: Result) -> Result {
+        self.waited_for(this_thread(), result)
+    }
+
+    /// The same for results that the thread `producer` computed.
+    pub(crate) fn waited_for(&self, producer: Owner, result: Result) -> Result {
+        self.waited_in_a_run(result)?;
+        lock(&self.context().alarms).hear(Some(self.queue()), producer)
+    }
+
+    pub(crate) fn waited_in_a_run(&self, result: Result) -> Result {
         // The driver's own words say more than a status does.
         self.context().check_faults(&self.0.faults_seen).and(result)
     }
@@ -103,6 +115,7 @@ impl Device {
             handle,
             context: self.context().clone(),
             faults_seen: self.0.faults_seen.clone(),
+            producer: this_thread(),
         })
     }
 
@@ -118,7 +131,7 @@ impl Device {
         &self.0.context
     }
 
-    pub(crate) fn queue(&self) -> &ffi::Queue {
+    pub(crate) fn queue(&self) -> &Arc<ffi::Queue> {
         &self.0.queue
     }
 
@@ -139,7 +152,7 @@ impl Device {
         backlog.launches = 0;
         let earlier = backlog.marker.replace(self.queue().marker()?);
         self.queue().flush()?;
-        earlier.map_or(Ok(()), |marker| self.waited(marker.wait()))
+        earlier.map_or(Ok(()), |marker| self.waited_in_a_run(marker.wait()))
     }
 }
 
@@ -149,18 +162,21 @@ pub struct Event {
     pub(crate) handle: ffi::Event,
     context: Arc<Context>,
     faults_seen: Arc<AtomicUsize>,
+    producer: Owner,
 }
 
 impl Event {
     /// Waits for the work before the event.
     pub fn wait(&self) -> Result {
         let result = self.handle.wait();
-        self.context.check_faults(&self.faults_seen).and(result)
+        self.context.check_faults(&self.faults_seen).and(result)?;
+        lock(&self.context.alarms).hear(None, self.producer)
     }
 
     /// Whether the work before the event is done. It does not wait.
     pub fn is_done(&self) -> Result<bool> {
         let result = self.handle.is_done();
-        self.context.check_faults(&self.faults_seen).and(result)
+        let is_done = self.context.check_faults(&self.faults_seen).and(result)?;
+        if is_done { self.wait().map(|()| true) } else { Ok(false) }
     }
 }

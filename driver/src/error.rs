@@ -41,11 +41,16 @@ pub enum Error {
     Length { expected: usize, found: usize },
     #[error("the queue may run commands out of order; an in-order one is needed")]
     OutOfOrderQueue,
+    #[error("the device cannot be used: {reason}")]
+    Unsuitable { reason: &'static str },
     #[error("the buffer cannot be used: {reason}")]
     Unusable { reason: &'static str },
     #[error("the memory must start on a multiple of {alignment} bytes")]
     Misaligned { alignment: usize },
-    #[error("the device cannot import this memory: it lacks {needed}")]
+    #[error(
+        "the device cannot import this memory: it lacks {needed}, as Mesa's drivers do. Copy the data into a \
+         host-visible buffer of the device, run on the CPU, or install Arm's driver"
+    )]
     ImportUnsupported { needed: &'static str },
     #[error("the dma-buf's descriptor could not be duplicated: {kind}")]
     Descriptor { kind: std::io::ErrorKind },

@@ -6,7 +6,7 @@ use crate::error::{Error, Result};
 use crate::ffi::{ArmImport, ExternalMemory, ImportSource};
 use crate::tensor::Origin;
 use crate::{Device, Tensor};
-use cl_sys::libc;
+use cl_sys::{CL_MEM_READ_WRITE, libc};
 use clops_core::{Operand, TensorInfo, plan};
 use std::os::fd::BorrowedFd;
 
@@ -68,9 +68,12 @@ impl Device {
         let memory = unsafe {
             match is_imported {
                 // The device's limit on a tensor may have cut `bytes` short inside a line.
-                true => {
-                    arm.import(context, ImportSource::Host(start), bytes.next_multiple_of(line))
-                }
+                true => arm.import(
+                    context,
+                    ImportSource::Host(start),
+                    CL_MEM_READ_WRITE,
+                    bytes.next_multiple_of(line),
+                ),
                 false => context.buffer_on(start, bytes),
             }
         }?;
@@ -78,7 +81,8 @@ impl Device {
     }
 
     /// A tensor on the first `bytes` of a dma-buf, through `cl_arm_import_memory_dma_buf` or else
-    /// `cl_khr_external_memory_dma_buf`. The descriptor stays the caller's.
+    /// `cl_khr_external_memory_dma_buf`. The descriptor stays the caller's. One that was opened read-only
+    /// serves as an input, and for [`map_to_read`](Self::map_to_read).
     ///
     /// The caller waits for the buffer's producer before a run, and for an [event](Self::event)
     /// before handing it on: a run looks at no fence. [`map`](Self::map) and [`write`](Self::write)
@@ -100,7 +104,7 @@ impl Device {
         if let Some(arm) = self.arm_import("cl_arm_import_memory_dma_buf") {
             let source = ImportSource::DmaBuf(own.descriptor());
             // SAFETY: by the caller's promise.
-            let memory = unsafe { arm.import(context, source, bytes) }?;
+            let memory = unsafe { arm.import(context, source, own.flags(), bytes) }?;
             return Ok(self.wrap(info, memory, Origin::DmaBuf(own, None), bytes));
         }
         let device = self.info();
@@ -110,7 +114,8 @@ impl Device {
         let needed = "both cl_arm_import_memory_dma_buf and cl_khr_external_memory_dma_buf";
         let external = external.flatten().ok_or(Error::ImportUnsupported { needed })?;
         // SAFETY: by the caller's promise.
-        let memory = unsafe { external.import(context, dma_buf::duplicate(dma_buf)?, bytes) }?;
+        let memory =
+            unsafe { external.import(context, dma_buf::duplicate(dma_buf)?, own.flags(), bytes) }?;
         Ok(self.wrap(info, memory, Origin::DmaBuf(own, Some(external)), bytes))
     }
 

@@ -22,6 +22,7 @@
 //! Every public type is `Send` and `Sync` (a [`Configured`] if its operator is). A run needs
 //! `&mut` of its [`Configured`], so each thread configures its own.
 
+mod alarms;
 mod bound;
 mod configured;
 mod context;
@@ -47,7 +48,7 @@ pub use configured::{Configured, InPlace};
 pub use device::{Device, Event};
 pub use error::Error;
 pub use library::Library;
-pub use mapped::Mapped;
+pub use mapped::{Mapped, MappedToRead};
 pub use operands::{AsTensorView, Inputs, Output};
 #[doc(hidden)]
 pub use operands::{Many, Outputs};

@@ -7,6 +7,7 @@ use crate::{Device, Tensor, ffi};
 use clops_core::{Element, Operand};
 use std::ops::{Deref, DerefMut};
 use std::ptr::NonNull;
+use std::sync::atomic::Ordering::Relaxed;
 
 /// A tensor's buffer, lent to the host as a slice. Dropping it hands the buffer back.
 ///
@@ -27,6 +28,18 @@ pub struct Mapped<'a, T> {
     device: &'a Device,
 }
 
+/// Like [`Mapped`], for reading alone.
+#[derive(Debug)]
+pub struct MappedToRead<'a, T>(Mapped<'a, T>);
+
+impl<T> Deref for MappedToRead<'_, T> {
+    type Target = [T];
+
+    fn deref(&self) -> &[T] {
+        &self.0
+    }
+}
+
 // SAFETY: the guard stands for a `&mut [T]`, and OpenCL may unmap on any thread.
 unsafe impl<T: Send> Send for Mapped<'_, T> {}
 // SAFETY: as above.
@@ -39,15 +52,28 @@ impl Device {
     /// On an SoC nothing is copied for a [host-visible tensor](Self::host_visible_tensor) or for
     /// imported memory.
     pub fn map<'a, T: Element>(&'a self, tensor: &'a mut Tensor) -> Result<Mapped<'a, T>> {
+        if matches!(&tensor.origin, Origin::DmaBuf(dma_buf, _) if !dma_buf.is_writable) {
+            return Err(Error::Unusable {
+                reason: "the dma-buf was opened read-only; map it to read",
+            });
+        }
+        self.map_to_read(tensor).map(|mapped| mapped.0)
+    }
+
+    /// Like [`map`](Self::map), for reading alone. It also takes a dma-buf that was opened read-only.
+    pub fn map_to_read<'a, T: Element>(
+        &'a self,
+        tensor: &'a mut Tensor,
+    ) -> Result<MappedToRead<'a, T>> {
         tensor.check_element::<T>(Operand::Output)?;
         self.claim(Operand::Output, tensor)?;
-        self.waited(self.context().finish_all())?;
+        self.waited_for(tensor.producer.load(Relaxed), self.context().finish_all())?;
         let address = tensor.map(self.queue())?;
         let start = NonNull::new(std::ptr::with_exposed_provenance_mut::<T>(address));
         let start = start.filter(|start| start.is_aligned());
         let start = start.ok_or(Error::Misaligned { alignment: align_of::<T>() })?;
         let elements = NonNull::slice_from_raw_parts(start, tensor.bytes / size_of::<T>());
-        Ok(Mapped { elements, tensor, device: self })
+        Ok(MappedToRead(Mapped { elements, tensor, device: self }))
     }
 }
 

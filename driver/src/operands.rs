@@ -1,3 +1,5 @@
+#![allow(unsafe_code, reason = "a run trusts `Many`")]
+
 use crate::{Tensor, TensorView, TensorViewMut};
 
 mod sealed {
@@ -11,8 +13,11 @@ mod sealed {
         fn output(&self) -> TensorView<'_>;
     }
 
+    /// # Safety
+    ///
+    /// It must give the same views each time, as a run checks them and then launches on them.
     #[expect(missing_docs, clippy::len_without_is_empty, reason = "only clops names it")]
-    pub trait Many {
+    pub unsafe trait Many {
         fn len(&self) -> usize;
         fn get(&self, input: usize) -> TensorView<'_>;
     }
@@ -51,7 +56,8 @@ impl One for TensorView<'_> {
 
 macro_rules! inputs {
     ($([$($generics:tt)*] $type:ty => $as_slice:expr;)*) => {$(
-        impl<$($generics)*> Many for $type {
+        // SAFETY: it only borrows.
+        unsafe impl<$($generics)*> Many for $type {
             fn len(&self) -> usize {
                 <[_]>::len($as_slice(self))
             }
@@ -76,7 +82,8 @@ inputs! {
 
 macro_rules! tuples {
     ($(($($type:ident $field:tt),*))*) => {$(
-        impl<$($type: AsTensorView),*> Many for ($($type,)*) {
+        // SAFETY: it only borrows.
+        unsafe impl<$($type: AsTensorView),*> Many for ($($type,)*) {
             fn len(&self) -> usize {
                 [$($field),*].len()
             }
@@ -118,7 +125,8 @@ outputs!(Tensor, &mut Tensor, TensorViewMut<'_>);
 #[derive(Debug)]
 pub struct Outputs<'a, T>(pub &'a mut [T]);
 
-impl<T: Output> Many for Outputs<'_, T> {
+// SAFETY: it only borrows.
+unsafe impl<T: Output> Many for Outputs<'_, T> {
     fn len(&self) -> usize {
         self.0.len()
     }

@@ -82,8 +82,13 @@ impl Device {
     ///
     /// A [damaged](Error::DamagedBundle) or [stale](Error::StaleBundle) bundle is refused before
     /// the driver sees any of it, and changes nothing: carry on, and kernels are built from source.
-    /// A bundle is machine code. Its checksum catches accidents, so trust it as you do your program.
-    pub fn load_bundle(&self, bytes: &[u8], if_missing: IfMissing) -> Result {
+    ///
+    /// # Safety
+    ///
+    /// A bundle is machine code, and its checksum catches only accidents. One that passes must be what
+    /// clops exported, so trust its source as you do that of your program.
+    #[expect(unsafe_code, reason = "the device, or on some drivers the host, will run these bytes")]
+    pub unsafe fn load_bundle(&self, bytes: &[u8], if_missing: IfMissing) -> Result {
         let bundle = Bundle::parse(bytes).map_err(|error| match error {
             bundle::Error::Version { found } => stale("format version", found, bundle::VERSION),
             damage => Error::DamagedBundle(damage),

@@ -26,6 +26,9 @@ impl Device {
             return Err(Error::OutOfOrderQueue);
         }
         let info = DeviceInfo::query(library, queue.device()?)?;
+        if let Some(reason) = info.flaw()? {
+            return Err(Error::Unsuitable { reason });
+        }
         Ok(Self::on(Context::new(info, queue.context()?, ffi::Faults::new()), queue))
     }
 

@@ -1,6 +1,8 @@
 //! Binds the buffers of one run to the kernels that were prepared for it.
 
+use crate::alarms::{Alarm, this_thread};
 use crate::bound::{self, BoundKernel};
+use crate::context::lock;
 use crate::error::{Error, Result};
 use crate::operands::Many;
 use crate::replay::Recording;
@@ -8,6 +10,8 @@ use crate::tensor::Origin;
 use crate::{Device, Tensor};
 use clops_kernels::launch::{Buffer, Call, Grid, Limits, Queue};
 use clops_kernels::program::Program;
+use std::sync::Arc;
+use std::sync::atomic::Ordering::Relaxed;
 
 /// An operator's own kernel objects and buffers.
 #[derive(Debug)]
@@ -15,6 +19,7 @@ pub(crate) struct Prepared {
     pub programs: Vec<(&'static Program, Vec<BoundKernel>)>,
     pub scratch: Option<bound::Buffer>,
     pub tables: Option<bound::Buffer>,
+    pub alarm: Option<Arc<Alarm>>,
     pub limits: Limits,
     pub device: Device,
 }
@@ -22,7 +27,7 @@ pub(crate) struct Prepared {
 impl Prepared {
     pub fn new(device: &Device) -> Self {
         let (limits, device) = (device.info().limits(usize::MAX), device.clone());
-        Self { programs: Vec::new(), scratch: None, tables: None, limits, device }
+        Self { programs: Vec::new(), scratch: None, tables: None, alarm: None, limits, device }
     }
 }
 
@@ -51,8 +56,17 @@ impl<'a> Run<'a> {
         };
         let all = 0..inputs.len() + outputs.len();
         let mut written = all.clone().skip(inputs.len()).map(tensor);
-        if written.any(|output| matches!(output.origin, Origin::OpenCl { is_writable: false })) {
-            return Err(Error::Unusable { reason: "kernels may not write it" });
+        if written.any(|output| !output.is_writable()) {
+            return Err(Error::Unusable { reason: "it is read-only, and so cannot be an output" });
+        }
+        let Prepared { alarm, device, .. } = &*prepared;
+        alarm.iter().try_for_each(|alarm| lock(&device.context().alarms).take_over(alarm))?;
+        let mut producers = (0..inputs.len()).map(|input| tensor(input).producer.load(Relaxed));
+        if let Some(producer) =
+            alarm.as_ref().map(|_| this_thread()).or(producers.find(|&it| it != 0))
+        {
+            (0..outputs.len())
+                .for_each(|it| outputs.get(it).tensor.producer.store(producer, Relaxed));
         }
         let external = all.filter_map(|number| {
             let Tensor { origin: Origin::DmaBuf(_, Some(external)), buffer, .. } = tensor(number)
@@ -87,7 +101,7 @@ impl Queue for &mut Run<'_> {
     type Error = Error;
 
     fn enqueue(&mut self, call: &Call, grid: Grid) -> Result {
-        let Prepared { programs, scratch, tables, device, .. } = self.prepared;
+        let Prepared { programs, scratch, tables, alarm, device, .. } = self.prepared;
         let kernels = programs.iter_mut().find(|(program, _)| *program == call.program);
         let index = call.program.kernels.iter().position(|&name| name == call.kernel);
         let kernel = kernels
@@ -99,6 +113,7 @@ impl Queue for &mut Run<'_> {
             Buffer::Input(input) => Ok(&self.inputs.get(input).tensor.buffer),
             Buffer::Output(output) => Ok(&self.outputs.get(output).tensor.buffer),
             Buffer::Scratch => scratch.as_ref().ok_or(UNPREPARED),
+            Buffer::Alarm => alarm.as_ref().map(|alarm| &alarm.buffer).ok_or(UNPREPARED),
             Buffer::Tables => tables.as_ref().ok_or(UNPREPARED),
         });
         kernel.bind(buffers, call.params, call.local_bytes)?;
@@ -107,7 +122,11 @@ impl Queue for &mut Run<'_> {
 
     fn read_scratch(&mut self, host: &mut [u8]) -> Result {
         let Prepared { scratch, device, .. } = &self.prepared;
-        device.waited(device.queue().read(&scratch.as_ref().ok_or(UNPREPARED)?.memory, host))
+        device.waited_in_a_run(device.queue().read(
+            &scratch.as_ref().ok_or(UNPREPARED)?.memory,
+            0,
+            host,
+        ))
     }
 }
 

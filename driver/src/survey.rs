@@ -126,14 +126,29 @@ impl DeviceInfo {
         }
     }
 
-    fn flaw(&self) -> Result<Option<&'static str>> {
+    pub(crate) fn flaw(&self) -> Result<Option<&'static str>> {
         let is = |what| self.library.api.device(self.id, what).value::<u32>().map(|flag| flag != 0);
         let is_old =
             ["OpenCL 1.0", "OpenCL 1.1"].iter().any(|old| self.device_version.starts_with(old));
+        let device = |what| self.library.api.device(self.id, what);
+        // Mesa may call a Mali embedded for its images alone, so each difference is looked at.
+        let is_embedded = device(CL_DEVICE_PROFILE).text()? != "FULL_PROFILE";
+        let floats: u64 = device(CL_DEVICE_SINGLE_FP_CONFIG).value()?;
         let flaws = [
             (is_old, "it is older than OpenCL 1.2"),
             (!is(CL_DEVICE_AVAILABLE)?, "it is not available"),
             (!is(CL_DEVICE_ENDIAN_LITTLE)?, "it is big-endian"),
+            (is_embedded && !self.has_extension("cles_khr_int64"), "it has no 64-bit integers"),
+            (floats & CL_FP_ROUND_TO_NEAREST == 0, "it rounds floats towards zero"),
+            (floats & CL_FP_INF_NAN == 0, "it has no infinities or NaNs"),
+            (
+                device(CL_DEVICE_LOCAL_MEM_SIZE).value::<u64>()? < 32 << 10,
+                "it has under 32 KiB of local memory",
+            ),
+            (
+                device(CL_DEVICE_MAX_PARAMETER_SIZE).value::<usize>()? < 1024,
+                "its kernels take under 1 KiB of arguments",
+            ),
         ];
         Ok(flaws.into_iter().find_map(|(applies, flaw)| applies.then_some(flaw)))
     }

@@ -6,6 +6,7 @@ use crate::import::HostMemory;
 use crate::{Device, ffi};
 use cl_sys::{CL_MEM_ALLOC_HOST_PTR, CL_MEM_READ_WRITE};
 use clops_core::{Element, Operand, TensorInfo, plan};
+use std::sync::atomic::AtomicUsize;
 use std::sync::{Arc, Mutex};
 
 /// Where a tensor's memory is from, as far as that changes how it is used.
@@ -35,6 +36,8 @@ pub struct Tensor {
     pub(crate) used: usize,
     /// The address of a mapping that is still open.
     pub(crate) mapping: Mutex<Option<usize>>,
+    /// The thread whose alarms bear on its elements, or 0.
+    pub(crate) producer: AtomicUsize,
     pub(crate) context: Arc<Context>,
 }
 
@@ -88,6 +91,7 @@ impl Device {
             allocated: bytes,
             used: bytes,
             mapping: Mutex::default(),
+            producer: AtomicUsize::new(0),
             context,
         }
     }
@@ -111,12 +115,21 @@ impl Tensor {
     ///
     /// The run checks that the buffer holds it.
     pub fn view<'a>(&'a self, info: &'a TensorInfo) -> TensorView<'a> {
-        TensorView { tensor: self, info }
+        TensorView { tensor: self, info, is_one_of_many: false }
     }
 
     /// Like [`view`](Self::view), as an output.
     pub fn view_mut<'a>(&'a mut self, info: &'a TensorInfo) -> TensorViewMut<'a> {
         TensorViewMut(self.view(info))
+    }
+
+    /// Whether runs and mappings may write it. A foreign buffer may be read-only.
+    pub fn is_writable(&self) -> bool {
+        match &self.origin {
+            Origin::OpenCl { is_writable } => *is_writable,
+            Origin::DmaBuf(dma_buf, _) => dma_buf.is_writable,
+            Origin::Host { .. } => true,
+        }
     }
 
     /// `T` stores the tensor's type.
@@ -187,6 +200,8 @@ impl Drop for Tensor {
 pub struct TensorView<'a> {
     pub(crate) tensor: &'a Tensor,
     pub(crate) info: &'a TensorInfo,
+    /// The buffer's length then says nothing of this view's layout.
+    pub(crate) is_one_of_many: bool,
 }
 
 impl<'a> From<&'a Tensor> for TensorView<'a> {
@@ -199,6 +214,12 @@ impl<'a> TensorView<'a> {
     /// The descriptor.
     pub fn info(&self) -> &'a TensorInfo {
         self.info
+    }
+
+    /// For a buffer that holds other tensors too.
+    #[doc(hidden)]
+    pub fn one_of_many(self) -> Self {
+        Self { is_one_of_many: true, ..self }
     }
 
     /// For a pipeline, which keeps its own views apart. Kernels stay in bounds even if they overlap.

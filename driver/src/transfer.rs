@@ -5,6 +5,7 @@ use crate::tensor::Origin;
 use crate::{Device, Tensor};
 use cl_sys::CL_MEM_READ_WRITE;
 use clops_core::{Element, Operand, TensorInfo};
+use std::sync::atomic::Ordering::Relaxed;
 
 impl Device {
     /// A new tensor whose buffer is `data`, which may go on past the view, as a camera's does.
@@ -42,13 +43,20 @@ impl Device {
     ///
     /// Imported memory cannot be read in this way: [`map`](Self::map) it.
     pub fn read<T: Element>(&self, tensor: &Tensor, data: &mut [T]) -> Result {
-        let bytes: &mut [u8] = bytemuck::cast_slice_mut(data);
-        self.check_transfer::<T>(Operand::Input(0), tensor, bytes.len())?;
-        match tensor.origin {
-            _ if bytes.is_empty() => self.finish(),
-            Origin::OpenCl { .. } => self.waited(self.queue().read(&tensor.buffer.memory, bytes)),
-            _ => Err(Error::Unusable { reason: "imported memory is read by mapping it" }),
-        }
+        self.read_from(tensor, 0, data)
+    }
+
+    /// Like [`read`](Self::read), from element `first` of the buffer.
+    pub fn read_from<T: Element>(&self, tensor: &Tensor, first: usize, data: &mut [T]) -> Result {
+        let (bytes, offset): (&mut [u8], _) =
+            (bytemuck::cast_slice_mut(data), first.saturating_mul(size_of::<T>()));
+        self.check_transfer::<T>(Operand::Input(0), tensor, bytes.len().saturating_add(offset))?;
+        let read = match tensor.origin {
+            _ if bytes.is_empty() => self.queue().finish(),
+            Origin::OpenCl { .. } => self.queue().read(&tensor.buffer.memory, offset, bytes),
+            _ => return Err(Error::Unusable { reason: "imported memory is read by mapping it" }),
+        };
+        self.waited_for(tensor.producer.load(Relaxed), read)
     }
 
     /// Like [`read`](Self::read), into a new vector of the whole buffer. That has the padding after

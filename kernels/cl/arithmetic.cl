@@ -114,7 +114,7 @@ INLINE float halved_exponential(float x, float doublings) {
 #define LEAST_POWER -87.33654f
 
 INLINE uint exponential(uint bits) {
-    float x = min(max(as_float(bits), LEAST_POWER), 89.0f), doublings = rint(x * LOG2_E);
+    float x = fmin(fmax(as_float(bits), LEAST_POWER), 89.0f), doublings = rint(x * LOG2_E);
     /* The result is normal or infinite, so scaling is adding to the exponent. */
     uint scaled = min(as_uint(halved_exponential(x, doublings)) + ((uint)(int)doublings << 23), INFINITE);
     return is_nan(bits) ? QUIET_NAN : as_float(bits) < LEAST_POWER ? 0 : scaled;

@@ -108,3 +108,14 @@ INLINE uint4 join_elements(uint4 words, uint size) {
     if (size == 2) return (uint4)((words.x & 65535) | words.y << 16, (words.z & 65535) | words.w << 16, 0, 0);
     return words;
 }
+
+/* Whether the halves of an index are what a selector leaves in its unused places: the least i32 or i64. */
+INLINE bool is_unused(uint low, uint high) {
+    return (low == 0x80000000u && high == ~0u) || (low == 0 && high == 0x80000000u);
+}
+
+/* An alarm is two words, which stay until the host has read them: how often something was wrong, and a value that was. */
+INLINE void raise_alarm(global uint *alarm, uint times, uint value) {
+    atomic_add(alarm, times);
+    atomic_max(alarm + 1, value);
+}

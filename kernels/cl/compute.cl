@@ -50,7 +50,7 @@ INLINE bool quantize_roughly(uint4 *values, float reciprocal, float rounder, flo
         float4 steps = as_float4(values[set]) * reciprocal, error = fabs(steps - (steps + rounder - rounder));
         is_safe &= error.x < 0.4999f & error.y < 0.4999f & error.z < 0.4999f & error.w < 0.4999f;
     }
-    if (is_safe) EACH_SET values[set] = as_uint4(min(max(as_float4(values[set]) * reciprocal + rounder, least), least + 255.0f));
+    if (is_safe) EACH_SET values[set] = as_uint4(fmin(fmax(as_float4(values[set]) * reciprocal + rounder, least), least + 255.0f));
     return is_safe;
 }
 
@@ -81,7 +81,7 @@ INLINE bool change(Stage stage, uint4 *values) {
     } else {
         float lowest = -(float)detail_of(stage), least = lowest - extra;
         if (code == QUANTIZE_ROUGHLY) return quantize_roughly(values, value, ROUNDER + extra, ROUNDER + lowest);
-        EACH_LANE(as_uint(min(max(is_nan(a) ? 0.0f : as_float(a), least), least + 255.0f) + ROUNDER) + (uint)(int)extra)
+        EACH_LANE(as_uint(fmin(fmax(is_nan(a) ? 0.0f : as_float(a), least), least + 255.0f) + ROUNDER) + (uint)(int)extra)
     }
     return false;
 }

@@ -21,7 +21,7 @@ INLINE uint search(uint bits, uint zero_point, global const uint *least) {
 INLINE uint decide(uint bits, float steps, float zero_point, global const uint *least) {
     uint sortable = bits ^ (bits >> 31 ? ~0u : 0x80000000u);
     if ((bits & 0x7fffffffu) > 0x7f800000u) return (uint)zero_point;
-    uint lower = (uint)min(max(floor(steps) + zero_point, 0.0f), 254.0f);
+    uint lower = (uint)fmin(fmax(floor(steps) + zero_point, 0.0f), 254.0f);
     return lower + (sortable >= least[lower + 1]);
 }
 
@@ -31,7 +31,7 @@ INLINE uint4 quantize(uint4 bits, Conversion conversion, global const uint *leas
     float zero = conversion.zero_point;
     float4 steps = as_float4(bits) * conversion.factor, nearest = steps + 0x1.8p23f - 0x1.8p23f, error = fabs(steps - nearest);
     if (error.x < 0.4999f & error.y < 0.4999f & error.z < 0.4999f & error.w < 0.4999f) {
-        return as_uint4(min(max(nearest + zero, 0.0f), 255.0f) + 0x1p23f);
+        return as_uint4(fmin(fmax(nearest + zero, 0.0f), 255.0f) + 0x1p23f);
     }
     return (uint4)(decide(bits.x, steps.x, zero, least), decide(bits.y, steps.y, zero, least),
                    decide(bits.z, steps.z, zero, least), decide(bits.w, steps.w, zero, least));

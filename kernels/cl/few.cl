@@ -7,11 +7,11 @@
 
 KERNEL scatter_few(global uchar *dst, global const uchar *indices, global const uchar *updates,
                    global uint *scratch, Tuples tuples, Slice slice, Rule rule) {
-    local uint keys[FEW], values[FEW];
+    local uint keys[FEW], values[FEW]; /* a tuple with no key has, for a value, whether it counts */
     for (uint i = lane_number(); i < tuples.count; i += lane_count()) {
         Tuple tuple = decode(indices, &tuples, i);
         keys[i] = tuple.key;
-        values[i] = tuple.values;
+        values[i] = tuple.key == NO_KEY ? tuple.counts : tuple.values;
     }
     barrier(CLK_LOCAL_MEM_FENCE);
 
@@ -21,7 +21,7 @@ KERNEL scatter_few(global uchar *dst, global const uchar *indices, global const 
     uint key = has_unit ? keys[number] : NO_KEY;
     uint first = FEW, last = 0, skipped = 0;
     for (uint i = 0; i < tuples.count; i++) {
-        skipped += keys[i] == NO_KEY;
+        skipped += keys[i] == NO_KEY ? values[i] : 0;
         first = keys[i] == key ? min(first, i) : first;
         last = keys[i] == key ? i : last;
     }

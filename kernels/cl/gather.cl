@@ -46,12 +46,22 @@ INLINE bool follow_tuples(uint *offsets, int count, global const uchar *tuple, p
     return are_inside;
 }
 
-/* Moves one unit, or writes zeros. Returns whether its tuple is in range. */
-INLINE bool gather_unit(global uchar *to, global const uchar *data, uint offset, global const uchar *tuple, const Gathering *gathering) {
+/* Whether a tuple that is out of range counts as that. */
+INLINE uint is_counted(global const uchar *tuple, const Gathering *gathering) {
+    uint counts = 1;
+    ROLLED for (uint left = gathering->is_signed ? gathering->components : 0; left != 0; left--, tuple += (int)gathering->component_stride) {
+        uint low = *(global const uint *)tuple;
+        counts &= !is_unused(low, gathering->index_size == 8 ? ((global const uint *)tuple)[1] : ~0u);
+    }
+    return counts;
+}
+
+/* Moves one unit, or writes zeros. Returns whether its tuple counts as out of range. */
+INLINE uint gather_unit(global uchar *to, global const uchar *data, uint offset, global const uchar *tuple, const Gathering *gathering) {
     bool is_inside = follow_tuples(&offset, 1, tuple, 0, 0, gathering);
     uint width = gathering->width;
     if (width != 0) store_unit(to, width, is_inside ? load_unit(data + offset, width) : (uint4)(gathering->zeros));
-    return is_inside;
+    return is_inside ? 0 : is_counted(tuple, gathering);
 }
 
 KERNEL gather(global uchar *dst, global const uchar *indices, global const uchar *data, global uint *skipped_sum,
@@ -78,7 +88,7 @@ KERNEL gather(global uchar *dst, global const uchar *indices, global const uchar
     }
     /* The rest, and all from the first tuple that is out of range. */
     ROLLED for (; left != 0; left--, at += steps, to += to_step) {
-        skipped += !gather_unit(dst + to, data, at.x, indices + at.y, &gathering) && at.z == 0;
+        skipped += gather_unit(dst + to, data, at.x, indices + at.y, &gathering) && at.z == 0;
     }
     if (skipped != 0) atomic_add(skipped_sum, skipped);
 }
@@ -93,7 +103,7 @@ KERNEL gather_rows(global uchar *dst, global const uchar *indices, global const 
         Span span = cut(place.along, 16, place.dst & 15, length);
         uint from = place.src.x + span.offset;
         bool is_inside = follow_tuples(&from, 1, indices + place.src.y, 0, 0, &gathering);
-        skipped += !is_inside && (place.src.z | place.along) == 0;
+        if (!is_inside && (place.src.z | place.along) == 0) skipped += is_counted(indices + place.src.y, &gathering);
         if (span.hi != 0) {
             uint4 block = is_inside ? read_block(data, from, span.lo, span.hi) : (uint4)(gathering.zeros);
             write_block(dst, place.dst + span.offset, block, span.lo, span.hi);
@@ -138,9 +148,9 @@ KERNEL gather_fours(global uchar *dst, global const uchar *indices, global const
     ROLLED for (uint unit = 0; left != 0; unit = (unit + 1) % 4) {
         uint is_second = unit >= own, place = is_second ? unit - own : column + unit;
         if (!is_second || whole != 0) {
-            uint is_inside = gather_unit(dst + (to + unit * width), data, nest.src[0] + place * width,
-                                         indices + (at + is_second * moves.src[1]), &gathering);
-            skipped += !is_inside && place == 0;
+            uint counts = gather_unit(dst + (to + unit * width), data, nest.src[0] + place * width,
+                                      indices + (at + is_second * moves.src[1]), &gathering);
+            skipped += counts && place == 0;
         }
         if (unit == 3) left--, whole = sub_sat(whole, 1u), to += to_step, at += step;
     }

@@ -7,7 +7,7 @@ typedef struct {
     Type type;
     uint pairs;              /* offsets count words of the scratch buffer */
     uint carry_in, carry_out;
-    uint start, end;
+    uint start, end, includes_self;
 } Window;
 
 /* A float's sum is an f32 in x. An integer's has 96 bits in xyz, of values made unsigned by
@@ -19,18 +19,6 @@ INLINE uint4 accumulate(uint4 sum, ulong bits, Type type) {
     }
     ulong before = upsample(sum.y, sum.x), after = before + (type.kind == SIGNED ? bits ^ sign_of(type) : bits);
     return (uint4)((uint)after, (uint)(after >> 32), sum.z + (after < before), sum.w + 1);
-}
-
-/* Long division, a bit at a time: 64-bit division is not to be had on every Mali. `*rest` starts
- * as the part of the dividend above `low`, and is below the divisor. */
-INLINE ulong divide(uint *rest, ulong low, uint divisor) {
-    for (uint i = 0; i < 64; i++) {
-        uint doubled = *rest << 1 | (uint)(low >> 63);
-        uint fits = *rest >> 31 | (doubled >= divisor);
-        *rest = fits ? doubled - divisor : doubled;
-        low = low << 1 | fits;
-    }
-    return low;
 }
 
 INLINE ulong average(uint4 sum, Type type) {
@@ -63,7 +51,7 @@ KERNEL mean(global uchar *dst, global const uchar *updates, global uint *scratch
     Offsets at = locate_unit(&slice, element);
     global uchar *to = dst + (at.dst + key * slice.key_bytes);
     uint4 sum = continues ? ((global uint4 *)(scratch + window.carry_in))[element]
-                          : accumulate((uint4)(0), load_element(to, window.type), window.type);
+                          : window.includes_self ? accumulate((uint4)(0), load_element(to, window.type), window.type) : (uint4)(0);
     for (; position < end && pairs[position].x == key; position++) {
         sum = accumulate(sum, load_element(updates + (at.src + pairs[position].y), window.type), window.type);
     }

@@ -5,6 +5,7 @@
  * candidates that those suppress. */
 
 #define STRETCH 1024
+#define LARGEST_SHARE 2.0f
 #define STRUCK 0x80000000u /* in a candidate's position */
 
 /* The boxes. Elements of one byte are quantised, and those of two are halves. */
@@ -36,10 +37,10 @@ INLINE float4 corners_of(global const uchar *src, BoxTable table, uint picture, 
     return table.is_centred ? given.xyxy + given.zwzw * (float4)(-0.5f, -0.5f, 0.5f, 0.5f) : given;
 }
 
-/* Low ends first. A NaN stays, and so makes the area one. */
+/* Low ends first, unless a size is negative. A NaN stays, and so makes the area one. */
 INLINE float4 sides_of(global const uchar *src, BoxTable table, uint picture, uint number) {
     float4 corners = corners_of(src, table, picture, number);
-    return select(corners.zwxy, corners, corners.xyxy < corners.zwzw);
+    return table.is_centred ? corners : select(corners.zwxy, corners, corners.xyxy < corners.zwzw);
 }
 
 INLINE bool overlap_too_much(float4 a, float4 b, uint threshold) {
@@ -160,14 +161,15 @@ KERNEL write_selected(global uchar *dst, global uchar *count, global uint *scrat
 /* `scores` is the byte of the scratch buffer from which each anchor has its best one. Those with keys from `lowest` are candidates. */
 typedef struct {
     uint anchors, scores, lowest;
+    float highest_score, size[2];
     Keying keying;
     List rows, positions;
 } Detecting;
 
 /* One work-item for each row, and for each anchor to count the candidates. */
 KERNEL write_detections(global uchar *rows, global uchar *positions, global uchar *count, global uchar *left_out,
-                        global uint *scratch, global const uchar *src, BoxTable table, Sieving sieving, Counters counters,
-                        Detecting detecting) {
+                        global uint *scratch, global uint *alarm, global const uchar *src, BoxTable table, Sieving sieving,
+                        Counters counters, Detecting detecting) {
     local uint candidates;
     global const uchar *scores = (global const uchar *)scratch + detecting.scores;
     uint row = item_number(), kept = scratch[sieving.states + KEPT];
@@ -189,6 +191,8 @@ KERNEL write_detections(global uchar *rows, global uchar *positions, global ucha
         anchor = *position_at(scratch, sieving, 0, row);
         corners = corners_of(src, table, 0, anchor);
         rest = (float2)(real_at(scores, table, anchor * table.size), (float)class_of(scratch, sieving, anchor));
+        if (all(fabs(corners) <= LARGEST_SHARE)) corners *= (float2)(detecting.size[0], detecting.size[1]).xyxy;
+        if (rest.x > detecting.highest_score) raise_alarm(alarm, 1, as_uint(rest.x));
     }
     put_index(positions, detecting.positions, row, 0, row < kept, anchor);
     UNROLL for (uint i = 0; i < 6; i++) {

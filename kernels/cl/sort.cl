@@ -37,7 +37,7 @@ KERNEL count_digits(global const uchar *indices, global uint *scratch, Tuples tu
             Tuple tuple = decode(indices, &tuples, i);
             pairs[i] = (uint2)(tuple.key, tuple.values);
             if (tuple.key != NO_KEY) atomic_inc(&counts[digit_of(tuple.key, pass)]);
-            skipped += tuple.key == NO_KEY;
+            skipped += tuple.counts;
             valid += tuple.key != NO_KEY;
         }
     } else {

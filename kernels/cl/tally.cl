@@ -24,7 +24,7 @@ KERNEL tally(global uchar *dst, global const uchar *indices, global const uchar 
         uint number = item, element = take_digit(&number, slice.units);
         Tuple tuple = decode(indices, &tuples, number);
         uint update = *(global const uint *)(updates + (locate_unit(&slice, element).src + tuple.values));
-        if (tuple.key == NO_KEY) skipped += element == 0;
+        if (tuple.key == NO_KEY) skipped += element == 0 ? tuple.counts : 0;
         else if (rule.op >= MIN) atomic_max(&partial[tuple.key * slice.units.value + element], update ^ flip);
         else atomic_add(&partial[tuple.key * slice.units.value + element], update);
     }

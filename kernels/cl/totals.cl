@@ -2,7 +2,7 @@
 
 /* `count` is what a mean divides by, or 0. */
 typedef struct {
-    uint is_signed, count, result_size;
+    uint is_signed, count, result_size, gives_doubles;
 } Totalling;
 
 INLINE Longs plus(Longs a, uint4 high, uint4 low) {
@@ -10,24 +10,25 @@ INLINE Longs plus(Longs a, uint4 high, uint4 low) {
     return sum;
 }
 
-INLINE Longs negated_where(int4 is_negated, Longs a) {
-    uint4 mask = as_uint4(is_negated);
-    Longs inverted = {a.high ^ mask, a.low ^ mask};
-    return plus(inverted, (uint4)(0), mask & 1);
-}
-
-/* Long division, a bit at a time: 64-bit division is not to be had on every Mali. */
-INLINE Longs truncated_quotients(Longs sums, Totalling totalling) {
-    int4 is_negative = totalling.is_signed ? as_int4(sums.high) >> 31 : (int4)(0);
-    Longs digits = negated_where(is_negative, sums);
-    uint4 rest = (uint4)(0), count = (uint4)(totalling.count);
-    ROLLED for (uint i = 0; i < 64 * get_work_dim(); i++) {
-        uint4 doubled = rest << 1 | digits.high >> 31, fits = as_uint4((as_int4(rest) >> 31) | (doubled >= count));
-        rest = doubled - (count & fits);
-        digits.high = digits.high << 1 | digits.low >> 31;
-        digits.low = digits.low << 1 | (fits & 1);
+/* Truncated, or else the f64 nearest to the sum over the count. */
+INLINE ulong mean_of(ulong sum, Totalling totalling) {
+    const Type real = {IEEE, 8};
+    /* The sign is kept as a mask, since Midgard cannot carry a bool across a loop. */
+    ulong negated = (ulong)((long)sum >> 63) & -(ulong)totalling.is_signed;
+    Number number = {(sum ^ negated) - negated, 0, 0, 0};
+    uint rest = 0;
+    if (totalling.gives_doubles) {
+        /* The dividend is shifted until the quotient has 63 or 64 bits. */
+        number = unpack(pack_float(number, real), real);
+        int shift = 42 - clz(totalling.count);
+        rest = (uint)(number.magnitude >> (64 - shift));
+        number.magnitude <<= shift;
+        number.exponent -= shift;
     }
-    return negated_where(is_negative, digits);
+    number.magnitude = divide(&rest, number.magnitude, totalling.count);
+    if (!totalling.gives_doubles) return (number.magnitude ^ negated) - negated;
+    number.magnitude |= min(rest, 1u);
+    return pack_float(number, real) | (negated & sign_of(real));
 }
 
 KERNEL sum_integers(global uchar *dst, global const uchar *src, Nest nest, Fibers fibers, Totalling totalling) {
@@ -57,7 +58,11 @@ KERNEL sum_integers(global uchar *dst, global const uchar *src, Nest nest, Fiber
         sums = plus(sums, sums.high.zwxy, sums.low.zwxy);
         sums = plus(sums, sums.high.yxwz, sums.low.yxwz);
     }
-    if (totalling.count != 0 && results_of(member) != 0) sums = truncated_quotients(sums, totalling);
+    ROLLED for (uint left = totalling.count != 0 && results_of(member) != 0 ? 4 : 0; left != 0; left--) {
+        ulong mean = mean_of(upsample(sums.high.x, sums.low.x), totalling);
+        sums.high = (uint4)(sums.high.yzw, (uint)(mean >> 32));
+        sums.low = (uint4)(sums.low.yzw, (uint)mean);
+    }
     store_quad(dst, member.at.y + member.chunk * RECORD, fibers.steps[1], totalling.result_size, results_of(member),
                sums.low, sums.high);
 }

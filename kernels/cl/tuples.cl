@@ -33,10 +33,11 @@ typedef struct {
 typedef struct {
     uint key; /* NO_KEY if out of range */
     uint values;
+    uint counts; /* 1 if out of range, unless it is a selector's unused place */
 } Tuple;
 
 INLINE Tuple decode(global const uchar *indices, const Tuples *tuples, uint number) {
-    Tuple tuple = {tuples->first_key, 0};
+    Tuple tuple = {tuples->first_key, 0, 1};
     uint at = tuples->offset;
     number += tuples->first;
     UNROLL for (uint i = 0; i < MAX_RANK; i++) {
@@ -53,6 +54,7 @@ INLINE Tuple decode(global const uchar *indices, const Tuples *tuples, uint numb
         uint size = tuples->index_size, extent = tuples->targets[i].extent;
         uint low = *(global const uint *)index;
         uint high = size == 8 ? ((global const uint *)index)[1] : low & tuples->sign_bit ? ~0u : 0;
+        tuple.counts &= !is_unused(low, high);
         if (tuples->wraps && high == ~0u) {
             low += extent;
             high += low < extent;
@@ -61,6 +63,7 @@ INLINE Tuple decode(global const uchar *indices, const Tuples *tuples, uint numb
         tuple.key += low * tuples->targets[i].key_step;
     }
     if (!valid) tuple.key = NO_KEY;
+    tuple.counts &= !valid;
     return tuple;
 }
 

@@ -35,7 +35,7 @@ INLINE ulong infinity_of(Type type) { return (ulong)(2 * bias_of(type) + 1) << f
 typedef struct {
     ulong magnitude;
     int exponent;
-    bool is_negative, is_nan;
+    uint is_negative, is_nan; /* Midgard has no bools in memory */
 } Number;
 
 INLINE Number unpack(ulong bits, Type type) {
@@ -64,6 +64,18 @@ INLINE ulong pack_float(Number number, Type type) {
     if (number.magnitude == 0) bits = 0;
     if (number.is_nan) bits = sign_of(type) - 1;
     return number.is_negative ? bits | sign_of(type) : bits;
+}
+
+/* Long division, a bit at a time: 64-bit division is not to be had on every Mali. `*rest` starts
+ * as the part of the dividend above `low`, and is below the divisor. */
+INLINE ulong divide(uint *rest, ulong low, uint divisor) {
+    for (uint i = 0; i < 64; i++) {
+        uint doubled = *rest << 1 | (uint)(low >> 63);
+        uint fits = *rest >> 31 | (doubled >= divisor);
+        *rest = fits ? doubled - divisor : doubled;
+        low = low << 1 | fits;
+    }
+    return low;
 }
 
 INLINE ulong truncate_saturating(Number number, Type type) {

@@ -37,8 +37,9 @@ INLINE void claim_key(global const uchar *indices, global uint *scratch, const T
                       local uint *meeting) {
     local uint *keys = meeting, *latest = keys + MAX_GROUP, *skipped = latest + MAX_GROUP;
     uint number = item_number(), lane = lane_number();
-    bool exists = number < tuples->count;
-    uint key = exists ? decode(indices, tuples, number).key : NO_KEY;
+    Tuple tuple = {NO_KEY, 0, 0};
+    if (number < tuples->count) tuple = decode(indices, tuples, number);
+    uint key = tuple.key;
     Entry entry = entry_of(table, key, number);
 
     /* A first round within the group keeps a popular key from queueing at one global cell. */
@@ -48,7 +49,7 @@ INLINE void claim_key(global const uchar *indices, global uint *scratch, const T
     if (lane == 0) *skipped = 0;
     barrier(CLK_LOCAL_MEM_FENCE);
     if (key != NO_KEY) atomic_max(&latest[bucket], lane);
-    add_up(&scratch[SKIPPED], skipped, exists && key == NO_KEY);
+    add_up(&scratch[SKIPPED], skipped, tuple.counts);
 
     uint enters = key != NO_KEY && (latest[bucket] == lane || keys[latest[bucket]] != key), owns = 0;
     if (enters && table->bitmap) {
@@ -70,7 +71,7 @@ INLINE void claim_key(global const uchar *indices, global uint *scratch, const T
             }
         }
     }
-    if (exists) ((global uchar *)(scratch + table->owners))[number] = owns;
+    if (number < tuples->count) ((global uchar *)(scratch + table->owners))[number] = owns;
 }
 
 KERNEL claim(global const uchar *indices, global uint *scratch, Tuples tuples, Table table) {

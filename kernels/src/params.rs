@@ -90,7 +90,7 @@ structs! {
         width: u32, zeros: u32, components: u32, component_stride: u32, index_size: u32, is_signed: u32,
         extents: [u32; MAX_RANK], strides: [u32; MAX_RANK],
     }
-    Window { r#type: Type, pairs: u32, carry_in: u32, carry_out: u32, start: u32, end: u32 }
+    Window { r#type: Type, pairs: u32, carry_in: u32, carry_out: u32, start: u32, end: u32, includes_self: u32 }
 
     Component { offset: u32, picture_stride: u32, strides: [u32; 2], shifts: [u32; 2], odd_steps: [u32; 2] }
     Source {
@@ -122,7 +122,8 @@ structs! {
     Keying { shift: u32, infinity: u32, sign_bit: u32, largest: u32, flip: u32, nan: u32 }
     Seeking { takes_last: u32, value_size: u32, index_size: u32, is_later: u32 }
     Summing { log_block: u32, count: u32, result_size: u32 }
-    Totalling { is_signed: u32, count: u32, result_size: u32 }
+    Totalling { is_signed: u32, count: u32, result_size: u32, gives_doubles: u32 }
+    Scales { count: u32, offset: u32, stride: u32 }
     Runs { k: u32, span: u32, longest: u32, held: u32, start: u32, index_size: u32, steps: [u32; 2] }
     Contest { count: u32, quads: u32, log_strand: u32, winners: u32, start: u32, lowest: u32 }
     Merging {
@@ -144,7 +145,7 @@ structs! {
         fibers_per_picture: Divisor,
     }
     Listing { starts: u32, fibers: u32, share: Divisor }
-    Detecting { anchors: u32, scores: u32, lowest: u32, keying: Keying, rows: List, positions: List }
+    Detecting { anchors: u32, scores: u32, lowest: u32, highest_score: f32, size: [f32; 2], keying: Keying, rows: List, positions: List }
 }
 
 impl Divisor {

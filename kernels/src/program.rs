@@ -51,6 +51,7 @@ macro_rules! sources {
 }
 
 sources!(
+    ALARMS = "alarms",
     ANTIALIAS = "antialias",
     ARITHMETIC = "arithmetic",
     BLOCKS = "blocks",
@@ -129,7 +130,7 @@ const RANK_KERNELS: &[&str] = &["sort_runs", "sort_contestants", "merge_runs"];
 const REDUCE_KERNELS: &[&str] = &["scatter_few", "reduce_short", "reduce_long"];
 
 programs! {
-    FILL: "fill", [NEST, BLOCKS, FILLING, FILL], "", &["fill", "plain_copy"];
+    FILL: "fill", [NEST, BLOCKS, FILLING, FILL, ALARMS], "", &["fill", "plain_copy", "keep_skipped", "check_scales"];
     COPY: "copy", [NEST, MOVES, BLOCKS, COPY, PAD, SHUFFLE, PIXELS, TRANSPOSE, STAGE, TILE, JOIN], "", COPY_KERNELS;
     ROUND_F16: "round-f16", [NEST, BLOCKS, ROUND], "-DF16", ROUND_KERNELS;
     ROUND_BF16: "round-bf16", [NEST, BLOCKS, ROUND], "-DBF16", ROUND_KERNELS;
@@ -154,7 +155,7 @@ programs! {
         &["scatter_few", "reduce_short", "reduce_long", "tally"];
     FOLD: "fold", [NEST, BLOCKS, HALF, TYPES, ARITHMETIC, FIBERS, KEYS, EXTREMES, SUMS], "",
         &["find_extremes", "find_extreme_bytes", "sum_floats", "softmax", "sum_powers", "write_shares"];
-    FOLD_WIDE: "fold-wide", [NEST, FIBERS, KEYS, EXTREMES, TOTALS], "-DWIDE", &["find_extremes", "sum_integers"];
+    FOLD_WIDE: "fold-wide", [NEST, TYPES, FIBERS, KEYS, EXTREMES, TOTALS], "-DWIDE", &["find_extremes", "sum_integers"];
     RANK: "rank", [NEST, FIBERS, KEYS, RANKS], "", RANK_KERNELS;
     RANK_WIDE: "rank-wide", [NEST, FIBERS, KEYS, RANKS], "-DWIDE", RANK_KERNELS;
     COMPACT: "compact", [NEST, MOVES, FIBERS, LISTS, COMPACT], "",

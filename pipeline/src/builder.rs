@@ -1,10 +1,10 @@
-use crate::error::{Error, Result, zeros};
+use crate::error::{Error, Result, copied, zeros};
 use crate::graph::{Follows, Kind, Node, Value};
 use crate::operator::{AnyOp, Work};
 use crate::pipeline::Pipeline;
 use alloc::sync::Arc;
 use alloc::vec::Vec;
-use clops_core::plan::{self, Fusion, dense};
+use clops_core::plan::{self, Formula, Fusion, Others, dense};
 use clops_core::{
     Element, Operand, Operator, Quant, Reverse, Selector, TableLookup, TensorInfo, View, ViewMut,
 };
@@ -152,6 +152,12 @@ impl Builder {
         };
         self.check(name, checked)?;
         self.check_configured(name, op.inputs(), infos)?;
+        if let Work::Operator(op) = &op.0
+            && let Fusion::Formula(Formula { others: Others::Along(_), .. }) = op.fusion()
+            && let Some(scales) = self.nodes[inputs[1]].constant()
+        {
+            self.check(name, plan::check_scales(View::from_bytes(&infos[1], scales)))?;
+        }
         let mut folded = self.fold(name, op, &inputs, &outputs)?.into_iter();
         let values = outputs.into_iter().enumerate().map(|(output, info)| {
             let (kind, inputs) = match (folded.next(), op.0.clone()) {
@@ -174,7 +180,7 @@ impl Builder {
             self.nodes[node].info.reshape(shape).and_then(|it| dense(&it, shape)),
         )?;
         if let Some(bytes) = self.nodes[node].constant().or(info.is_empty().then_some(&[])) {
-            return Ok(self.add_step("reshape", Kind::Constant(bytes.to_vec()), Vec::new(), info));
+            return Ok(self.add_step("reshape", Kind::Constant(copied(bytes)?), Vec::new(), info));
         }
         let copy = self.copy(node)?;
         Ok(self.add_step("reshape", Kind::Reshape, alloc::vec![copy], info))

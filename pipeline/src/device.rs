@@ -52,7 +52,9 @@ impl Pipeline {
 /// Views that a function finds by their number.
 struct Numbered<'a, 'b>(usize, &'b dyn Fn(usize) -> TensorView<'a>);
 
-impl Many for Numbered<'_, '_> {
+// SAFETY: its one function looks slots up in a finished plan.
+#[allow(unsafe_code)]
+unsafe impl Many for Numbered<'_, '_> {
     fn len(&self) -> usize {
         self.0
     }
@@ -136,8 +138,8 @@ impl OnDevice {
             let view = |number: usize| match slot(number).place {
                 Place::Input(input) => inputs.get(input),
                 Place::Output(output) => outputs.get(output),
-                Place::Constant(_) => constants.view(&infos[number]),
-                Place::Temporary(_) => temporaries.view(&infos[number]),
+                Place::Constant(_) => constants.view(&infos[number]).one_of_many(),
+                Place::Temporary(_) => temporaries.view(&infos[number]).one_of_many(),
             };
             let ran = configured
                 .run(&Numbered(reads, &view), &Numbered(pass.writes.len(), &|it| view(reads + it)));

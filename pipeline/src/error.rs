@@ -1,3 +1,5 @@
+use alloc::vec::Vec;
+
 pub(crate) type Result<T = (), E = Error> = core::result::Result<T, E>;
 
 /// Why a pipeline was not built, or did not run.
@@ -36,11 +38,34 @@ pub enum Error {
     Device(#[from] clops_driver::Error),
 }
 
-/// A buffer of zeros, whose size a user chose.
-pub(crate) fn zeros<T: bytemuck::Pod>(len: usize) -> Result<alloc::vec::Vec<T>> {
-    let mut buffer = alloc::vec::Vec::new();
-    let bytes = len.saturating_mul(size_of::<T>());
-    buffer.try_reserve_exact(len).map_err(|_| Error::OutOfMemory { bytes })?;
+impl Error {
+    /// What an operator found wrong with its descriptors or its data, wherever it ran.
+    pub fn cause(&self) -> Option<clops_core::Error> {
+        match *self {
+            Self::Invalid(cause) | Self::Step { cause, .. } | Self::Output { cause, .. } => {
+                Some(cause)
+            }
+            #[cfg(feature = "device")]
+            Self::Device(clops_driver::Error::Invalid(cause)) => Some(cause),
+            _ => None,
+        }
+    }
+}
+
+/// An empty buffer with room for `len`, which a user chose.
+pub(crate) fn with_room<T>(len: usize) -> Result<Vec<T>> {
+    let (mut buffer, bytes) = (Vec::new(), len.saturating_mul(size_of::<T>()));
+    buffer.try_reserve_exact(len).map(|()| buffer).map_err(|_| Error::OutOfMemory { bytes })
+}
+
+pub(crate) fn zeros<T: bytemuck::Pod>(len: usize) -> Result<Vec<T>> {
+    let mut buffer = with_room(len)?;
     buffer.resize(len, T::zeroed());
+    Ok(buffer)
+}
+
+pub(crate) fn copied<T: Copy>(elements: &[T]) -> Result<Vec<T>> {
+    let mut buffer = with_room(elements.len())?;
+    buffer.extend_from_slice(elements);
     Ok(buffer)
 }

@@ -43,6 +43,11 @@ impl Lengths {
         input
     }
 
+    fn tie(&mut self, a: usize, b: usize) {
+        let (a, b) = (self.leader(a), self.leader(b));
+        self.leaders[a.max(b)] = a.min(b);
+    }
+
     fn follow(&mut self, nodes: &[Node], node: &Node) -> Follows {
         let mut follows = Follows::default();
         if let Kind::Input(input) = node.kind {
@@ -66,9 +71,12 @@ impl Lengths {
                 leaders.retain(|&leader| !self.carry(nodes, node, &[leader], extent, &mut follows));
             }
             if leaders.len() > 1 && self.carry(nodes, node, &leaders, extent, &mut follows) {
-                leaders.iter().for_each(|&leader| self.leaders[leader] = leaders[0]);
+                leaders.iter().for_each(|&leader| self.tie(leaders[0], leader));
             } else {
-                leaders.iter().for_each(|&leader| self.fixed_by[leader] = Some(node.step));
+                for leader in leaders {
+                    let leader = self.leader(leader);
+                    self.fixed_by[leader] = Some(node.step);
+                }
             }
         }
         follows
@@ -76,14 +84,16 @@ impl Lengths {
 
     /// Whether `node` lets these leaders shrink together. If so, marks the axes that follow them.
     fn carry(
-        &self,
+        &mut self,
         nodes: &[Node],
         node: &Node,
         leaders: &[usize],
         extent: usize,
         follows: &mut Follows,
     ) -> bool {
-        let shrinks = |input: usize| leaders.binary_search(&self.leader(input)).is_ok();
+        let mut current: Vec<_> = leaders.iter().map(|&leader| self.leader(leader)).collect();
+        current.sort_unstable();
+        let shrinks = |input: usize| current.binary_search(&self.leader(input)).is_ok();
         let first = &nodes[node.inputs[0]];
         let mut shrinking = (0..MAX_RANK)
             .filter(|&axis| first.follows[axis].is_some_and(|it| shrinks(it as usize)));
@@ -100,14 +110,15 @@ impl Lengths {
             Kind::Selected(op, output) => {
                 probe_selector(&**op, *output, node, &trials(nodes, node, extent, shrinks))
             }
-            _ => shrinking
-                .map(|axis| {
-                    kept_axis(first.info.shape(), axis, node.info.shape()).map(|to| 1 << to)
-                })
-                .sum(),
+            _ => shrinking.try_fold(0, |axes, axis| {
+                Some(axes | 1 << kept_axis(first.info.shape(), axis, node.info.shape())?)
+            }),
         };
         for axis in (0..MAX_RANK).filter(|axis| axes.unwrap_or(0) >> axis & 1 == 1) {
-            follows[axis] = Some(leaders[0] as u32);
+            // Extents of 1 broadcast, so each of two inputs may seem free to shrink alone.
+            if let Some(other) = follows[axis].replace(leaders[0] as u32) {
+                self.tie(other as usize, leaders[0]);
+            }
         }
         axes.is_some()
     }

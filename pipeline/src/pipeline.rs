@@ -63,6 +63,8 @@ impl Pipeline {
                     (_, &Kind::Input(input)) => Place::Input(input),
                     (_, Kind::Constant(bytes)) => {
                         let start = constants.len().next_multiple_of(ALIGNMENT);
+                        let more = start - constants.len() + bytes.len();
+                        constants.try_reserve(more).or(Err(Error::OutOfMemory { bytes: more }))?;
                         constants.resize(start, 0);
                         constants.extend_from_slice(bytes);
                         Place::Constant(start..constants.len())

@@ -1,4 +1,4 @@
-use crate::threads::{Job, Threads};
+use crate::threads::{Job, OneThread, Threads};
 use std::any::Any;
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 use std::prelude::rust_2024::*;
@@ -6,9 +6,12 @@ use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
 use std::thread::{Builder, JoinHandle};
 
 /// Threads that wait for work, so that a run starts none and allocates nothing.
+///
+/// A forked child has none of them, and does all the work itself.
 pub struct Pool {
     shared: Arc<Shared>,
     helpers: Vec<JoinHandle<()>>,
+    process: u32,
 }
 
 #[derive(Default)]
@@ -59,7 +62,12 @@ impl Pool {
             let shared = shared.clone();
             Builder::new().spawn(move || drop(shared.work(|state| state.is_closing))).ok()
         });
-        Self { helpers: helpers.collect(), shared }
+        Self { helpers: helpers.collect(), shared, process: std::process::id() }
+    }
+
+    /// The lock may then be held by a thread that no longer exists.
+    fn is_in_a_child(&self) -> bool {
+        !self.helpers.is_empty() && self.process != std::process::id()
     }
 }
 
@@ -69,6 +77,9 @@ impl Threads for Pool {
     }
 
     fn run(&mut self, jobs: &mut [Job]) {
+        if self.is_in_a_child() {
+            return OneThread.run(jobs);
+        }
         // SAFETY: only the lifetimes change. This waits until every job has been taken and has
         // ended, even by a panic, so none is touched after the borrow.
         #[allow(unsafe_code)]
@@ -86,6 +97,9 @@ impl Threads for Pool {
 
 impl Drop for Pool {
     fn drop(&mut self) {
+        if self.is_in_a_child() {
+            return self.helpers.drain(..).for_each(std::mem::forget);
+        }
         self.shared.lock().is_closing = true;
         self.shared.changed.notify_all();
         self.helpers.drain(..).for_each(|helper| drop(helper.join()));

@@ -49,6 +49,7 @@ impl Runner {
     }
 
     pub fn run_on_cpu(&mut self, inputs: &[View], outputs: &mut [ViewMut]) -> Result {
+        self.skipped_on_cpu = 0;
         let outcome = match &mut self.ready {
             Ready::OpOnCpu(op, scratch) => op.run(inputs, outputs, scratch)?,
             Ready::OnCpu(pipeline) => pipeline.run(inputs, outputs)?,

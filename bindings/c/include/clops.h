@@ -27,7 +27,7 @@ enum clops_status
     CLOPS_OK,
     // A null pointer, an unknown enum value, a short buffer, overlapping outputs and the like.
     CLOPS_ERROR_ARGUMENT,
-    // The tensors or the settings do not suit the operator or the pipeline.
+    // The tensors or the settings do not suit the operator or the pipeline, or an index, a scale or a score is wrong.
     CLOPS_ERROR_INVALID,
     // The device cannot do this, though the CPU or another device may.
     CLOPS_ERROR_UNSUPPORTED,
@@ -39,7 +39,7 @@ enum clops_status
     CLOPS_ERROR_BUNDLE,
     // An ONNX file cannot be read, or its cut cannot run.
     CLOPS_ERROR_MODEL,
-    // There is not enough memory for a pipeline's buffers.
+    // There is not enough memory for a model, a constant or a pipeline's buffers.
     CLOPS_ERROR_MEMORY,
     // A fault in clops itself. The handles of that call are good only for freeing.
     CLOPS_ERROR_INTERNAL,
@@ -196,6 +196,7 @@ typedef uint32_t clops_reduction;
 #endif // __cplusplus
 
 // What a scatter's output starts as: a copy of its first input, zeros, or what it holds already.
+// CLOPS_START_EMPTY is zeros that do not count: where updates land, only they do.
 enum clops_start
 #if defined(__cplusplus) || __STDC_VERSION__ >= 202311L
   : uint32_t
@@ -204,6 +205,7 @@ enum clops_start
     CLOPS_START_DATA,
     CLOPS_START_ZEROS,
     CLOPS_START_IN_PLACE,
+    CLOPS_START_EMPTY,
 };
 #ifndef __cplusplus
 #if __STDC_VERSION__ >= 202311L
@@ -441,6 +443,8 @@ typedef struct clops_reduce_options {
     bool keeps_axes;
     // Of equal elements, argmax and argmin take the last.
     bool takes_last;
+    // A sum or a mean of integers has their type, and so wraps or is truncated. Otherwise it has 64 bits.
+    bool keeps_type;
     uint32_t reserved[7];
 } clops_reduce_options;
 
@@ -452,13 +456,15 @@ typedef struct clops_detect_options {
     float iou;
     // How many rows the output has, by default 300.
     size_t most;
-    // How many of the best candidates are looked at. 0 stands for 1,024, or `most` if that is more.
+    // How many of the best candidates are looked at. 0 stands for all.
     size_t candidates;
     // How many rows after the box are scores. 0 stands for all.
     size_t classes;
-    // The head is in an NPU's blocks: [blocks, anchors, rows in a block].
+    // The head is in an NPU's blocks: [blocks, anchors, rows in a block], or RKNN's five axes. It needs `classes`.
     bool is_blocked;
-    uint32_t reserved[7];
+    // Unless both are 0, the model's width and height, which turn boxes from 0 to 1 into pixels.
+    uint32_t size[2];
+    uint32_t reserved[5];
 } clops_detect_options;
 
 // A rectangle of whole pixels.
@@ -475,7 +481,7 @@ typedef struct clops_frame {
     size_t height;
     // Unless it is 0, rows start so many bytes apart. The planes follow each other, as in V4L2.
     size_t pitch;
-    // Unless both are 0 for a plane, they take the place of its pitch and of where it starts.
+    // Unless both are 0 for a plane, they take the place of its pitch and of where it starts. A pitch of 0 is kept.
     size_t plane_pitches[3];
     size_t plane_offsets[3];
     // Unless it is 0, so many frames follow each other, and the output has an axis for them.
@@ -489,7 +495,9 @@ typedef struct clops_frame {
     bool is_full_range;
     // It is mirrored left to right, after any rotation.
     bool is_mirrored;
-    uint32_t reserved[8];
+    // Unless it is 0, each plane is stored as if the frame were so high, as a decoder keeps 1080p in 1,088 rows.
+    uint32_t rows;
+    uint32_t reserved[7];
 } clops_frame;
 
 // The picture that a model takes. Fill it with `clops_model_input_init`.
@@ -519,7 +527,7 @@ typedef uint32_t clops_value;
 
 // How one input of a cut is given. Start from all zeros.
 typedef struct clops_cut_input {
-    // A quantised one is dequantised, unless the model has 8-bit codes there itself.
+    // A quantised one is dequantised by its own scale and zero point, even where the model has others.
     struct clops_tensor tensor;
     // Unless it is 0, the tensor is in an NPU's NC1HWC2, and holds so many channels.
     size_t channels;
@@ -537,6 +545,10 @@ extern "C" {
 //
 // Firmware has one message for the whole program, of at most 191 bytes.
 const char *clops_last_error(void);
+
+// How many index tuples this thread's latest run on the CPU skipped, as they were out of range. For a device,
+// ask `clops_runner_skipped`. Firmware has one count for the whole program.
+size_t clops_last_skipped(void);
 
 // A dense row-major tensor in `bytes` bytes at `data`, with a scale of 1 and a zero point of 0.
 //
@@ -571,7 +583,8 @@ clops_status clops_op_infer(const struct clops_op *op,
 
 // Validates an operator for up to 8 inputs, and runs it on the calling thread. A refused run writes no output.
 //
-// From its lowest element to its highest, an output may overlap no other tensor.
+// From its lowest element to its highest, an output may overlap no other tensor, and no other thread may
+// use those bytes meanwhile.
 clops_status clops_op_run(const struct clops_op *op,
                           const struct clops_tensor *inputs,
                           size_t input_count,
@@ -597,7 +610,8 @@ clops_status clops_reverse(struct clops_op *op, const int32_t *axes, size_t coun
 // Reverses the axes that a second input lists, in u32 or i32. On a device, each run waits to read them.
 clops_status clops_reverse_by(struct clops_op *op, clops_axis_order order);
 
-// Joins its inputs on an axis. Quantised ones are requantised to the output, or in a pipeline to the first.
+// Joins its inputs on an axis. Quantised ones are requantised to the output. One that is inferred covers
+// the range of them all.
 clops_status clops_concat(struct clops_op *op, int32_t axis);
 
 // Joins its inputs on a new axis.
@@ -674,9 +688,9 @@ clops_status clops_elementwise(struct clops_op *op, clops_function function);
 // Replaces each byte of its first input by an entry of its second, a table of 256.
 clops_status clops_look_up(struct clops_op *op);
 
-// Its inputs are the data and the indices, as for all gathers. An index out of range reads zero, and is counted.
-clops_status clops_gather(struct clops_op *op,
-                          int32_t axis);
+// Its inputs are the data and the indices, as for all gathers. An index out of range fails the run; on a
+// device, the thread's next wait.
+clops_status clops_gather(struct clops_op *op, int32_t axis);
 
 // ONNX's GatherND.
 clops_status clops_gather_nd(struct clops_op *op, size_t batch_axes);
@@ -684,18 +698,25 @@ clops_status clops_gather_nd(struct clops_op *op, size_t batch_axes);
 // ONNX's GatherElements.
 clops_status clops_gather_elements(struct clops_op *op, int32_t axis);
 
+// The same three gathers, in which an index out of range reads zero, and is counted.
+clops_status clops_gather_or_zero(struct clops_op *op, int32_t axis);
+
+clops_status clops_gather_nd_or_zero(struct clops_op *op, size_t batch_axes);
+
+clops_status clops_gather_elements_or_zero(struct clops_op *op, int32_t axis);
+
 // ONNX's ScatterND. The result is that of applying the updates one by one, in index order.
 //
 // With CLOPS_START_DATA its inputs are the data, the indices and the updates, and `like` is not read.
 // Otherwise they are the last two, and the output has the type and shape of `like`.
-// A tuple out of range is skipped and counted. So is a negative one, unless `wraps_negative`.
+// A tuple out of range is skipped, and `clops_last_skipped` counts it. So is a negative one, unless `wraps_negative`.
 clops_status clops_scatter(struct clops_op *op,
                            clops_reduction reduction,
                            clops_start start,
                            const struct clops_tensor *like,
                            bool wraps_negative);
 
-// The same, with the mean of each element and its updates.
+// The same, with the mean of each element and its updates. Zeros that it starts from do not count.
 clops_status clops_scatter_mean(struct clops_op *op,
                                 clops_start start,
                                 const struct clops_tensor *like,
@@ -769,6 +790,7 @@ clops_status clops_detect(struct clops_op *op,
 clops_status clops_frame_init(struct clops_frame *frame, clops_format format, size_t width, size_t height);
 
 // Describes the frame's one to three planes, in `bytes` bytes at `data`. `planes` has room for three.
+// Bytes to spare are refused if they could be a pitch or rows that the frame does not name.
 //
 // `data` may be NULL, as in `clops_tensor_init`. Each plane may then be given its own `data` or `buffer`.
 clops_status clops_frame_planes(const struct clops_frame *frame,
@@ -873,7 +895,8 @@ clops_status clops_buffer_read(const struct clops_buffer *buffer, void *data, si
 
 // Waits for all work on the device, and lends its bytes to the host. `size` may be NULL.
 //
-// The mapping ends at `clops_buffer_unmap`, or at any other use of the buffer.
+// The mapping ends at `clops_buffer_unmap`, or at any other use of the buffer. That of a read-only buffer
+// must not be written.
 clops_status clops_buffer_map(struct clops_buffer *buffer, void **data, size_t *size);
 
 clops_status clops_buffer_unmap(struct clops_buffer *buffer);

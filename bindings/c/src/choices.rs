@@ -46,10 +46,11 @@ pub enum clops_function {
 pub enum clops_reduction { Update, Add, Sub, Mul, Min, Max }
 
 /// What a scatter's output starts as: a copy of its first input, zeros, or what it holds already.
+/// CLOPS_START_EMPTY is zeros that do not count: where updates land, only they do.
 #[repr(u32)]
 #[derive(Clone, Copy, PartialEq)]
 #[rustfmt::skip]
-pub enum clops_start { Data, Zeros, InPlace }
+pub enum clops_start { Data, Zeros, InPlace, Empty }
 
 /// What `clops_reduce` gives.
 #[repr(u32)]
@@ -137,7 +138,7 @@ choices! {
     clops_function = Function: Add Sub Mul Div Mod Rem Min Max Neg Abs Sqrt Exp Sigmoid Clip Equal
         Less LessOrEqual Greater GreaterOrEqual And Or Xor Not Where;
     clops_reduction = Reduction: Update Add Sub Mul Min Max;
-    clops_start = clops_start: Data Zeros InPlace;
+    clops_start = clops_start: Data Zeros InPlace Empty;
     clops_aggregate = Aggregate: Max Min Sum Mean;
     clops_format = PixelFormat: Nv12 Nv21 I420 Yuyv Uyvy Grey Rgb Bgr Rgba Bgra Rgb565;
     clops_matrix = ColorMatrix: Bt601 Bt709;

@@ -13,7 +13,7 @@ pub enum clops_status {
     CLOPS_OK,
     /// A null pointer, an unknown enum value, a short buffer, overlapping outputs and the like.
     CLOPS_ERROR_ARGUMENT,
-    /// The tensors or the settings do not suit the operator or the pipeline.
+    /// The tensors or the settings do not suit the operator or the pipeline, or an index, a scale or a score is wrong.
     CLOPS_ERROR_INVALID,
     /// The device cannot do this, though the CPU or another device may.
     CLOPS_ERROR_UNSUPPORTED,
@@ -25,7 +25,7 @@ pub enum clops_status {
     CLOPS_ERROR_BUNDLE,
     /// An ONNX file cannot be read, or its cut cannot run.
     CLOPS_ERROR_MODEL,
-    /// There is not enough memory for a pipeline's buffers.
+    /// There is not enough memory for a model, a constant or a pipeline's buffers.
     CLOPS_ERROR_MEMORY,
     /// A fault in clops itself. The handles of that call are good only for freeing.
     CLOPS_ERROR_INTERNAL,

@@ -2,6 +2,7 @@
 
 use crate::failure::{Failure, Result, clops_status};
 use core::ffi::c_char;
+use core::sync::atomic::{AtomicUsize, Ordering};
 
 /// The message of this thread's latest failure, or "". It lasts until the thread's next failure.
 ///
@@ -9,6 +10,30 @@ use core::ffi::c_char;
 #[unsafe(no_mangle)]
 pub extern "C" fn clops_last_error() -> *const c_char {
     kept::message()
+}
+
+/// How many index tuples this thread's latest run on the CPU skipped, as they were out of range. For a device,
+/// ask `clops_runner_skipped`. Firmware has one count for the whole program.
+#[unsafe(no_mangle)]
+pub extern "C" fn clops_last_skipped() -> usize {
+    with_skipped(|count| count.load(Ordering::Relaxed))
+}
+
+pub fn keep_skipped(skipped: usize) {
+    with_skipped(|count| count.store(skipped, Ordering::Relaxed));
+}
+
+fn with_skipped<T>(work: impl FnOnce(&AtomicUsize) -> T) -> T {
+    cfg_select! {
+        feature = "std" => {
+            thread_local!(static SKIPPED: AtomicUsize = const { AtomicUsize::new(0) });
+            SKIPPED.with(work)
+        }
+        _ => {
+            static SKIPPED: AtomicUsize = AtomicUsize::new(0);
+            work(&SKIPPED)
+        }
+    }
 }
 
 /// Every function's body runs in this.
@@ -56,7 +81,7 @@ mod kept {
 mod kept {
     use super::*;
     use core::fmt::Write;
-    use core::sync::atomic::{AtomicBool, Ordering};
+    use core::sync::atomic::AtomicBool;
 
     type Kept = (Option<Failure>, heapless::String<192, u8>);
 

@@ -4,7 +4,7 @@
 //! the operator's code, so a program links just the operators whose functions it calls.
 
 use crate::failure::{Failure, Result, clops_status};
-use crate::last_error::status;
+use crate::last_error::{keep_skipped, status};
 use crate::memory::Operands;
 use crate::raw;
 use crate::tensor::{self, clops_tensor};
@@ -214,7 +214,8 @@ pub unsafe extern "C" fn clops_op_infer(
 
 /// Validates an operator for up to 8 inputs, and runs it on the calling thread. A refused run writes no output.
 ///
-/// From its lowest element to its highest, an output may overlap no other tensor.
+/// From its lowest element to its highest, an output may overlap no other tensor, and no other thread may
+/// use those bytes meanwhile.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn clops_op_run(
     op: *const clops_op,
@@ -248,6 +249,7 @@ pub unsafe extern "C" fn clops_op_run_with_scratch(
             Operands::new((inputs, input_count), (outputs, output_count))?,
         );
         let (mut infos, mut outcome) = (heapless::Vec::new(), Outcome::default());
+        keep_skipped(0);
         raw::offer("skipped", skipped, 0)?;
         on_the_stack(operands, &mut infos)?;
         let (given, scratch) = (infos.clone(), raw::many_mut("scratch", scratch, scratch_count)?);
@@ -257,6 +259,7 @@ pub unsafe extern "C" fn clops_op_run_with_scratch(
         make(&given[..input_count], &given[input_count..], &mut |made| {
             made.run(&inputs, &mut outputs, scratch).map(|ran| outcome = ran)
         })?;
+        keep_skipped(outcome.skipped);
         raw::offer("skipped", skipped, outcome.skipped)
     })
 }

@@ -112,15 +112,22 @@ static void indexed(void) {
     GIVES(clops_gather(&op, 1), TENSORS(x, I32(SHAPE(1), 1)), I32(SHAPE(2, 1), 2, 4));
     GIVES(clops_gather_nd(&op, 1), TENSORS(x, at), I32(SHAPE(2), 2, 4));
     GIVES(clops_gather_elements(&op, 0), TENSORS(x, at), I32(SHAPE(2, 1), 3, 3));
+    GIVES(clops_gather_or_zero(&op, 0), TENSORS(updates, I32(SHAPE(2), 1, 7)), I32(SHAPE(2), 6, 0));
+    GIVES(clops_gather_nd_or_zero(&op, 0), TENSORS(updates, I32(SHAPE(2, 1), 1, 7)), I32(SHAPE(2), 6, 0));
+    GIVES(clops_gather_elements_or_zero(&op, 0), TENSORS(updates, I32(SHAPE(2), 1, 7)), I32(SHAPE(2), 6, 0));
+    GIVES(clops_scatter(&op, CLOPS_REDUCTION_MIN, CLOPS_START_EMPTY, &row, true), TENSORS(at, updates), I32(SHAPE(3), 0, 4, 6));
     GIVES(clops_scatter(&op, CLOPS_REDUCTION_ADD, CLOPS_START_DATA, NULL, false), TENSORS(row, at, updates), I32(SHAPE(3), 10, 24, 30));
     GIVES(clops_scatter(&op, CLOPS_REDUCTION_SUB, CLOPS_START_ZEROS, &row, true), TENSORS(at, updates), I32(SHAPE(3), 0, -4, -6));
     GIVES(clops_scatter_mean(&op, CLOPS_START_DATA, NULL, true), TENSORS(row, at, updates), I32(SHAPE(3), 10, 12, 18));
     GIVES(clops_scatter_elements(&op, 1, CLOPS_REDUCTION_UPDATE, CLOPS_START_DATA, NULL, true), TENSORS(x, at, at), I32(SHAPE(2, 2), 1, 1, 3, -1));
 
+    OK(clops_gather(&op, 0));
+    FAILS(clops_op_run(&op, TENSORS(row, updates), TENSORS(I32(SHAPE(2), 0, 0))), INVALID, "2 out of range");
+
     size_t skipped;
     OK(clops_scatter(&op, CLOPS_REDUCTION_MUL, CLOPS_START_IN_PLACE, &row, false));
     OK(clops_op_run_with_scratch(&op, TENSORS(at, updates), &row, 1, NULL, 0, &skipped));
-    CHECK(skipped == 1 && memcmp(row.data, BYTES(int32_t, 10, 80, 30)) == 0);
+    CHECK(skipped == 1 && clops_last_skipped() == 1 && memcmp(row.data, BYTES(int32_t, 10, 80, 30)) == 0);
     clops_runner *runner;
     OK(clops_op_configure(&op, NULL, TENSORS(at, updates), &row, 1, &runner));
     OK(clops_runner_run(runner, TENSORS(I32(SHAPE(2, 1), 3, 4), updates), &row, 1));
@@ -133,6 +140,8 @@ static void selecting(void) {
     clops_tensor x = F32(SHAPE(2, 3), 3, 1, 3, 0, 5, 9);
     clops_reduce_options first_two = {.first = 2, .keeps_axes = true}, last = {.takes_last = true};
     GIVES(clops_reduce(&op, CLOPS_AGGREGATE_SUM, AXES(1), &first_two), &x, 1, F32(SHAPE(2, 1), 4, 5));
+    GIVES(clops_reduce(&op, CLOPS_AGGREGATE_SUM, AXES(1), NULL), TENSORS(U8(SHAPE(1, 2), 200, 100)), tensor_of(CLOPS_DTYPE_U64, SHAPE(1), BYTES(uint64_t, 300)));
+    GIVES(clops_reduce(&op, CLOPS_AGGREGATE_SUM, AXES(1), &(clops_reduce_options){.keeps_type = true}), TENSORS(U8(SHAPE(1, 2), 200, 100)), U8(SHAPE(1), 44));
     GIVES(clops_argmax(&op, AXES(1), CLOPS_DTYPE_U8, &last), &x, 1, U8(SHAPE(2), 2, 2));
     GIVES(clops_argmin(&op, AXES(1), CLOPS_DTYPE_U8, NULL), &x, 1, U8(SHAPE(2), 1, 0));
     GIVES(clops_softmax(&op, 0), TENSORS(F32(SHAPE(2), 7, 7)), F32(SHAPE(2), 0.5f, 0.5f));
@@ -146,6 +155,8 @@ static void selecting(void) {
     options.most = 1;
     clops_tensor head = F32(SHAPE(6, 2), 10, 11, 20, 20, 8, 8, 4, 4, 0.1f, 0.2f, 0.7f, 0.9f);
     SELECTS(4, clops_detect(&op, &options), &head, 1, F32(SHAPE(1, 6), 7, 18, 15, 22, 0.9f, 1));
+    options.size[0] = 64, options.size[1] = 32;
+    SELECTS(4, clops_detect(&op, &options), TENSORS(F32(SHAPE(5, 1), 0.5f, 0.5f, 0.25f, 0.25f, 1)), F32(SHAPE(1, 6), 24, 12, 40, 20, 1, 0));
 }
 
 static void pictures(void) {
@@ -156,6 +167,12 @@ static void pictures(void) {
     size_t planes;
     OK(clops_frame_init(&frame, CLOPS_FORMAT_NV12, 2, 2));
     frame.pitch = 3, frame.is_mirrored = true;
+    uint8_t decoded[3 * 6];
+    FAILS(clops_frame_planes(&frame, decoded, sizeof decoded, inputs, &planes), INVALID, "give its rows");
+    frame.rows = 4;
+    OK(clops_frame_planes(&frame, decoded, sizeof decoded, inputs, &planes));
+    CHECK((uint8_t *)inputs[1].data + inputs[1].offset == decoded + 12);
+    frame.rows = 0;
     OK(clops_frame_planes(&frame, nv12, sizeof nv12, inputs, &planes));
     OK(clops_model_input_init(&model, 4, 2));
     model.channels = CLOPS_CHANNELS_GREY, model.layout = CLOPS_LAYOUT_CHW;

@@ -182,7 +182,7 @@ def _per_axis(x: Any, scale: Any, zero_point: Any, codes: np.dtype[Any]) -> tupl
         scale = as_operand(typed(scale, _F32))
     if isinstance(zero_point, (int, np.integer)):
         size = scale.size
-        return x, scale, np.array([int(zero_point)] * size, codes) if zero_point else np.zeros(size, codes)
+        return x, scale, np.full(size, typed(int(zero_point), codes)) if zero_point else np.zeros(size, codes)
     zeros = as_operand(typed(zero_point, codes))
     if zeros.dtype != codes:
         raise TypeError(f"the zero points are {zeros.dtype}, but the codes are {codes}")
@@ -201,7 +201,7 @@ def quantize(
 ) -> Any:
     """The 8-bit codes `round(x / scale) + zero_point`, saturated.
 
-    With `axis`, each of its positions has a scale and a zero point. Those are tensors, and are not checked.
+    With `axis`, each of its positions has a scale and a zero point. Those are tensors.
     """
     if axis is None:
         return apply("quantize", (np.dtype(dtype), (scale, zero_point)), (x,), out, device)

@@ -24,22 +24,33 @@ Settings = tuple[Any, ...]
 UNTYPED: dict[type, str] = {bool: "b", int: "iuf", float: "f", list: "", tuple: ""}
 # The kinds of type whose values each kind can take.
 _HELD = {"b": "b", "i": "biu", "u": "biu"}
+# The range of each integer type, by its kind and size.
+_RANGES = {("u", size): range(256**size) for size in (1, 2, 4, 8)}
+_RANGES |= {("i", size): range(-(256**size) // 2, 256**size // 2) for size in (1, 2, 4, 8)}
+# NumPy's kind for each of DLPack's codes. 4 is bf16.
+_KINDS = {0: "i", 1: "u", 2: "f", 4: "u", 6: "b"}
 
 
-def _from_dlpack(producer: Any) -> Array:
+def _in_place(producer: Any) -> Array:
+    """The producer's own memory."""
     try:
-        return np.from_dlpack(producer)
-    except (BufferError, RuntimeError):
-        # NumPy has no bf16.
+        capsule = producer.__dlpack__(max_version=(1, 0), copy=False)
+    except TypeError:
+        # The protocol had no copies before it had these arguments.
         capsule = producer.__dlpack__()
-        if not (layout := _native.bf16_layout(capsule)):
-            raise
-    address, shape, strides = layout
-    interface = {"data": (address, True), "shape": tuple(shape), "strides": strides and tuple(strides) or None}
+    address, is_read_only, (code, size), shape, strides = _native.dlpack_layout(capsule)
+    if code not in _KINDS:
+        raise TypeError(f"clops has no type for DLPack's code {code}")
+    interface = {
+        "version": 3,
+        "data": (address, is_read_only),
+        "typestr": f"={_KINDS[code]}{size}",
+        "shape": tuple(shape),
+        "strides": tuple(strides) if strides else None,
+    }
     # The array keeps this, and so the capsule, which frees the producer's tensor when it goes.
-    owner = SimpleNamespace(capsule=capsule, __array_interface__={"version": 3, "typestr": "=u2", **interface})
-    halves: Array = np.asarray(owner).view(importlib.import_module("ml_dtypes").bfloat16)
-    return halves
+    array: Array = np.asarray(SimpleNamespace(capsule=capsule, __array_interface__=interface))
+    return array.view(importlib.import_module("ml_dtypes").bfloat16) if code == 4 else array
 
 
 def as_array(data: Any) -> Array:
@@ -51,14 +62,20 @@ def as_array(data: Any) -> Array:
             raise TypeError("clops would ignore a mask; pass the array's filled()")
         return np.asarray(data)
     if hasattr(data, "__dlpack__"):
-        return _from_dlpack(data)
+        try:
+            return np.from_dlpack(data)
+        except (BufferError, RuntimeError):
+            # NumPy has no bf16.
+            return _in_place(data)
     return np.frombuffer(data, np.uint8) if isinstance(data, (bytes, mmap.mmap)) else np.asarray(data)
 
 
 def as_output(data: Any) -> Array:
-    if not isinstance(data, np.ndarray) and not hasattr(data, "__dlpack__"):
+    if isinstance(data, np.ndarray):
+        return as_array(data)
+    if not hasattr(data, "__dlpack__"):
         raise TypeError(f"out must be an array, not {type(data).__name__}")
-    return as_array(data)
+    return _in_place(data)
 
 
 def as_outputs(out: Any) -> Any:
@@ -69,12 +86,17 @@ def typed(value: Any, dtype: np.dtype[Any]) -> Any:
     """Gives `dtype` to Python's own values, unless that would do more than round a float."""
     if (kinds := UNTYPED.get(type(value))) is None:
         return value
+    extremes = [value]
     if dtype.kind not in kinds:
-        found = np.asarray(value)
-        if found.size and found.dtype.kind not in _HELD.get(dtype.kind, "biuf"):
-            raise TypeError(f"{reprlib.repr(value)} is not of type {dtype}; cast the tensor first")
-        # NumPy checks the range only of Python's own integers.
-        value = found.tolist() if dtype.kind in "iu" else found
+        value, given = np.asarray(value), value
+        if value.size and value.dtype.kind not in _HELD.get(dtype.kind, "biuf"):
+            raise TypeError(f"{reprlib.repr(given)} is not of type {dtype}; cast the tensor first")
+        extremes = [int(value.min()), int(value.max())] if value.size and dtype.kind in "iu" else []
+    # NumPy 1 would wrap them.
+    if dtype.kind in "iu":
+        for extreme in extremes:
+            if extreme not in _RANGES[dtype.kind, dtype.itemsize]:
+                raise OverflowError(f"{extreme} is out of range for {dtype}")
     return np.array(value, dtype if dtype.isnative else dtype.newbyteorder())
 
 
@@ -92,5 +114,8 @@ def warn(message: str) -> None:
     warnings.warn(message, RuntimeWarning, stacklevel=level)
 
 
-def warn_of_skipped(name: str, skipped: int) -> None:
-    warn(f"{name} skipped {skipped} indices that are out of range")
+def cut_short(result: Any, axis: int, count: int, is_new: bool) -> Any:
+    """The first `count` positions of an axis. Those of a new result do not keep much more memory alive."""
+    part = result[(slice(None),) * (axis % result.ndim) + (slice(count),)] if axis else result[:count]
+    is_wasteful = result.size > 2 * part.size + (1 << 14)
+    return part.copy() if is_new and is_wasteful else part

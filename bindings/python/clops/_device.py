@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import DTypeLike
 
 from . import _native
-from ._arrays import Array, Settings, as_array, as_output, typed, warn_of_skipped
+from ._arrays import Array, Settings, as_array, as_output, typed
 from ._operand import Operand, Range, alike, check_true_division
 
 # How many configured operators a device keeps. Each holds its scratch memory.
@@ -80,11 +80,14 @@ class Device:
         self._native.flush()
 
     def finish(self) -> None:
-        """Waits for all work on the queue."""
+        """Waits for all work on the queue. Like any wait, it raises what this thread's kernels found in their data."""
         self._native.finish()
 
     def load_bundle(self, bundle: bytes, *, build_missing: bool = False) -> None:
-        """Takes kernels from a bundle. Unless `build_missing`, nothing is compiled from then on."""
+        """Takes kernels from a bundle. Unless `build_missing`, nothing is compiled from then on.
+
+        A bundle is machine code, so trust its source as you do that of a module.
+        """
         self._native.load_bundle(bundle, build_missing)
 
     def export_bundle(self) -> bytes:
@@ -97,10 +100,7 @@ class Device:
     def _apply(self, name: str, settings: Settings, operands: Sequence[Any], out: Any) -> tuple[Any, ...]:
         given = [it if isinstance(it, Tensor) else as_array(it) for it in operands]
         runner = self._configured(name, pickle.dumps(settings), tuple((it.shape, it.dtype) for it in given))
-        results = self._run(runner, given, out)
-        if not isinstance(results[0], Tensor) and (skipped := runner.skipped()):
-            warn_of_skipped(name, skipped)
-        return results
+        return self._run(runner, given, out)
 
     def _run(self, runner: _native.Runner, operands: Sequence[Any], out: Sequence[Any] | None) -> tuple[Any, ...]:
         """The results lie where `out` does. Without that, they stay on the device if any operand lies there."""

@@ -15,9 +15,10 @@ __all__ = [
     "Plan",
     "Runner",
     "Tensor",
-    "bf16_layout",
     "configure",
     "devices",
+    "dlpack_layout",
+    "forget_claims",
     "run",
     "to_frame",
 ]
@@ -28,12 +29,11 @@ _Like: TypeAlias = tuple[Sequence[int], DTypeLike]
 _Names: TypeAlias = tuple[list[str], list[str]]
 _Settings: TypeAlias = tuple[Any, ...]
 
-def run(
-    name: str, settings: _Settings, arguments: tuple[Any, ...], out: tuple[Any, ...] | None
-) -> tuple[_Arrays, int] | None: ...
+def run(name: str, settings: _Settings, arguments: tuple[Any, ...], out: tuple[Any, ...] | None) -> _Arrays | None: ...
 def configure(name: str, settings: _Settings, arguments: Sequence[_Like], device: Device) -> Runner: ...
 def devices() -> tuple[list[Found], list[str]]: ...
-def bf16_layout(capsule: object) -> tuple[int, list[int], list[int] | None] | None: ...
+def dlpack_layout(capsule: object) -> tuple[int, bool, tuple[int, int], list[int], list[int] | None]: ...
+def forget_claims() -> None: ...
 def to_frame(size: Sequence[int], settings: _Settings, points: Sequence[Sequence[float]]) -> list[list[float]]: ...
 
 @final

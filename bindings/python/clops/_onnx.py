@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from . import _native
-from ._arrays import as_array
+from ._arrays import as_array, cut_short
 from ._device import Device, DeviceLike
 from ._operand import as_operand
 from ._pipeline import Pipeline, device_for
@@ -80,24 +80,18 @@ class _Sections(Pipeline):
     """Waits wherever a shape depends on the data, and trims its results."""
 
     def __init__(self, plan: _native.Plan, outputs: int, device: Device | None, threads: int) -> None:
-        self._outputs, self._prepared, self._skipped_earlier = outputs, [], 0
+        self._outputs, self._prepared = outputs, []
         self._configure(plan, device, threads)
-        self._last = self._runner
 
     def __call__(self, *arguments: Any, out: Any = None) -> Any:
-        plan, runner, skipped = self._plan, self._runner, 0
+        plan, runner = self._plan, self._runner
         while (awaited := plan.awaited()) is not None:
             arguments += self._run(runner, arguments, None)
-            skipped += runner.skipped()
             plan = plan.resume([np.asarray(as_operand(arguments[it])) for it in awaited])
             runner = plan.configure(self.device._native if self.device else None, self._threads)
         results = self._run(runner, arguments, out)
-        self._last, self._skipped_earlier = runner, skipped
         trimmed = list(results[: self._outputs])
         for output in range(self._outputs):
             if length := plan.length(output):
-                trimmed[output] = results[output][(slice(None),) * length[0] + (slice(int(results[length[1]])),)]
+                trimmed[output] = cut_short(results[output], length[0], int(results[length[1]]), out is None)
         return tuple(trimmed) if self._outputs > 1 else trimmed[0]
-
-    def skipped(self) -> int:
-        return self._skipped_earlier + self._last.skipped()

@@ -72,7 +72,7 @@ class Pipeline:
         return "\n".join(self.passes)
 
     def skipped(self) -> int:
-        """How many indices of the latest run were out of range. On a device, this waits."""
+        """How many indices the latest run skipped, by `skip_out_of_range`. On a device, this waits."""
         return self._runner.skipped()
 
     def set_crop(self, crop: tuple[int, int, int, int], step: int = 0) -> None:

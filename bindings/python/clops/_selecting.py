@@ -2,19 +2,23 @@
 
 from __future__ import annotations
 
+import builtins
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 from numpy.typing import DTypeLike
 
 from ._apply import apply
-from ._arrays import warn
+from ._arrays import cut_short, warn
 from ._device import DeviceLike
 from ._movement import Ints, listed
 from ._operand import as_operand
 from ._value import Value
 
 Quant = tuple[float, int]
+
+_FEW = 1024
 
 
 def max(
@@ -30,7 +34,7 @@ def max(
 
     In all reductions, `first` reads only so many positions of the axes, as for an NPU's padded channels.
     """
-    return apply("reduce", ("max", listed(axis), keepdims, first), (x,), out, device)
+    return apply("reduce", ("max", listed(axis), keepdims, first, True), (x,), out, device)
 
 
 def min(
@@ -43,7 +47,7 @@ def min(
     device: DeviceLike = None,
 ) -> Any:
     """The smallest on some axes, or on all. A NaN wins."""
-    return apply("reduce", ("min", listed(axis), keepdims, first), (x,), out, device)
+    return apply("reduce", ("min", listed(axis), keepdims, first, True), (x,), out, device)
 
 
 def sum(
@@ -52,11 +56,12 @@ def sum(
     *,
     keepdims: bool = False,
     first: int | None = None,
+    keep_type: bool = False,
     out: Any = None,
     device: DeviceLike = None,
 ) -> Any:
-    """The sum, in the same type and in the same order on every device. Integers wrap."""
-    return apply("reduce", ("sum", listed(axis), keepdims, first), (x,), out, device)
+    """The sum, in the same order on every device. That of integers has 64 bits, or with `keep_type` wraps."""
+    return apply("reduce", ("sum", listed(axis), keepdims, first, keep_type), (x,), out, device)
 
 
 def mean(
@@ -65,11 +70,12 @@ def mean(
     *,
     keepdims: bool = False,
     first: int | None = None,
+    keep_type: bool = False,
     out: Any = None,
     device: DeviceLike = None,
 ) -> Any:
-    """The mean, in the same type. That of integers is truncated."""
-    return apply("reduce", ("mean", listed(axis), keepdims, first), (x,), out, device)
+    """The mean. That of integers is a float64, or with `keep_type` is truncated."""
+    return apply("reduce", ("mean", listed(axis), keepdims, first, keep_type), (x,), out, device)
 
 
 def argmax(
@@ -121,12 +127,32 @@ def top_k(
     return apply("top_k", (k, axis, largest, dtype), (x,), out, device)
 
 
-def _trimmed(result: Any, count: Any, left_out: Any, axis: int = 0) -> Any:
+def _check_trimmable(result: Any) -> None:
     if isinstance(result, Value):
         raise TypeError("in a pipeline, a length cannot depend on the data; pass trim=False")
+
+
+def _trimmed(result: Any, count: Any, left_out: Any, out: Any, axis: int = 0) -> Any:
+    _check_trimmable(result)
     if int(left_out):
         warn(f"there was no room for {int(left_out)} more")
-    return result[(slice(None),) * (axis % result.ndim) + (slice(int(count)),)] if axis else result[: int(count)]
+    return cut_short(result, axis, int(count), out is None)
+
+
+def _sieve(run: Callable[[int], Any], most: int, capacity: int | None, trim: bool, out: Any, axis: int = 0) -> Any:
+    """Calls `run` with a capacity. If that is free, a small one is tried first: it tells how many there are."""
+    is_free = trim and capacity is None and out is None
+    result, count, left_out = results = run(
+        builtins.min(most, _FEW) if is_free else most if capacity is None else capacity
+    )
+    if not trim:
+        return results
+    _check_trimmable(result)
+    if is_free and (needed := int(count) + int(left_out)) > _FEW:
+        # A device keeps each capacity configured, so it gets few different ones.
+        room = needed if isinstance(result, np.ndarray) else builtins.min(most, 1 << needed.bit_length())
+        result, count, left_out = run(room)
+    return _trimmed(result, count, left_out, out, axis)
 
 
 def compress(
@@ -143,9 +169,8 @@ def compress(
 
     Unless `trim`, it returns room for `capacity` slices, their count, and the count left out.
     """
-    room = as_operand(mask).size if capacity is None else capacity
-    results = apply("compress", (axis, room), (x, mask), out, device)
-    return _trimmed(results[0], results[1], results[2], axis) if trim else results
+    most = as_operand(mask).size
+    return _sieve(lambda room: apply("compress", (axis, room), (x, mask), out, device), most, capacity, trim, out, axis)
 
 
 def argwhere(
@@ -158,8 +183,8 @@ def argwhere(
     device: DeviceLike = None,
 ) -> Any:
     """The positions of the elements that are not zero, one to a row. `capacity` and `trim` are as in `compress`."""
-    results = apply("non_zero", (as_operand(x).size if capacity is None else capacity, dtype), (x,), out, device)
-    return _trimmed(*results) if trim else results
+    most = as_operand(x).size
+    return _sieve(lambda room: apply("non_zero", (room, dtype), (x,), out, device), most, capacity, trim, out)
 
 
 def non_max_suppression(
@@ -183,7 +208,7 @@ def non_max_suppression(
     """
     settings = (most_per_class, iou, score, centred, dtype), (boxes_quant, scores_quant)
     results = apply("non_max_suppression", settings, (boxes, scores), out, device)
-    return _trimmed(results[0], results[1], 0) if trim else results
+    return _trimmed(results[0], results[1], 0, out) if trim else results
 
 
 def detect(
@@ -193,6 +218,7 @@ def detect(
     most: int = 300,
     *,
     quant: Quant | None = None,
+    size: tuple[int, int] | None = None,
     classes: int | None = None,
     candidates: int | None = None,
     blocked: bool = False,
@@ -202,11 +228,12 @@ def detect(
 ) -> Any:
     """Rows of x1, y1, x2, y2, score and class, best first, from a YOLO-style head [4 + classes, anchors].
 
-    An 8-bit head needs `quant`, its scale and zero point. `blocked` reads one in an NPU's blocks. Only the first
-    `classes` rows after the box are scores, and only the best `candidates` anchors are looked at.
+    An 8-bit head needs `quant`, its scale and zero point. With the model's `size`, boxes from 0 to 1 become pixels.
+    Only the first `classes` rows after the box are scores; a head in an NPU's blocks needs that, and `blocked`.
+    Every anchor above `score` counts, unless only the best `candidates` are asked for.
     Unless `trim`, it returns `most` rows, their anchors, their count, and the count of candidates left out.
     """
     if quant is None and as_operand(head).dtype.itemsize == 1:
         raise TypeError("an 8-bit head needs quant=(scale, zero_point)")
-    results = apply("detect", ((score, iou, most, candidates, classes), quant, blocked), (head,), out, device)
-    return _trimmed(results[0], results[2], results[3]) if trim else results
+    results = apply("detect", ((score, iou, most, candidates, classes, size), quant, blocked), (head,), out, device)
+    return _trimmed(results[0], results[2], results[3], out) if trim else results

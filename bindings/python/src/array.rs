@@ -3,6 +3,7 @@
 //! Python has no quantised types. Codes are plain bytes, and take their quantisation from what reads them.
 #![allow(unsafe_code, reason = "NumPy's memory is a raw address")]
 
+use crate::claims::{Claim, overlap};
 use crate::errors::{Raised, Result, value_error};
 use clops_core::{
     DType, Error, Operator, Reverse, TensorInfo, View, ViewMut, f16, plan, with_element,
@@ -62,7 +63,7 @@ pub struct Array<'py> {
     pub object: Bound<'py, PyUntypedArray>,
     pub info: TensorInfo,
     /// From its lowest element to the end of its highest.
-    addresses: Range<usize>,
+    pub addresses: Range<usize>,
 }
 
 impl<'py> Array<'py> {
@@ -93,9 +94,10 @@ impl<'py> Array<'py> {
     }
 
     pub fn dense_copy(&self) -> Result<Self> {
-        let (py, input) = (self.object.py(), self.view());
-        let mut copy = Self::empty(py, &self.info)?;
-        let output = copy.view_mut();
+        let py = self.object.py();
+        let (mut copy, _claim) =
+            (Self::empty(py, &self.info)?, claim(py, std::slice::from_ref(self), &[]));
+        let (input, output) = (self.view(), copy.view_mut());
         py.detach(|| Reverse::new(input.info(), &[])?.run_views(&[input], output))?;
         Ok(copy)
     }
@@ -137,10 +139,10 @@ impl<'py> Array<'py> {
     }
 
     pub fn overlaps(&self, other: &Self) -> bool {
-        self.addresses.start.max(other.addresses.start)
-            < self.addresses.end.min(other.addresses.end)
+        overlap(&self.addresses, &other.addresses)
     }
 
+    /// It is [claimed](claim) while this is in use.
     pub fn bytes(&self) -> &[u8] {
         // SAFETY: NumPy's strides stay inside the memory that the array keeps alive.
         unsafe { &*self.memory() }
@@ -150,7 +152,7 @@ impl<'py> Array<'py> {
         View::from_bytes(&self.info, self.bytes())
     }
 
-    /// It is from `output` or `empty`, and overlaps no array whose view is in use.
+    /// It is from `empty`, or from `output` and claimed, and overlaps no array whose view is in use.
     pub fn parts_mut(&mut self) -> (&TensorInfo, &mut [u8]) {
         // SAFETY: as above.
         (&self.info, unsafe { &mut *self.memory() })
@@ -165,6 +167,11 @@ impl<'py> Array<'py> {
         let start = std::ptr::with_exposed_provenance_mut(self.addresses.start.max(1));
         std::ptr::slice_from_raw_parts_mut(start, self.addresses.len())
     }
+}
+
+pub fn claim<'py>(py: Python<'py>, read: &[Array], written: &[Array]) -> Claim<'py> {
+    let addresses = |it: &Array| it.addresses.clone();
+    Claim::new(py, read.iter().map(addresses), written.iter().map(addresses))
 }
 
 pub fn check_output_count(found: usize, expected: usize) -> Result {

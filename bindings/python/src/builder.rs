@@ -1,6 +1,6 @@
 //! Builds pipelines. Python names a value by its number.
 
-use crate::array::{Array, descr_of, encoded_as, plain};
+use crate::array::{Array, claim, descr_of, encoded_as, plain};
 use crate::device::Device;
 use crate::errors::{Result, value_error};
 use crate::feed::{Feed, Step};
@@ -85,7 +85,9 @@ impl Builder {
     }
 
     fn constant(&mut self, array: &Bound<PyAny>) -> Result<usize> {
-        let value = self.steps()?.constant_from(Array::input(array)?.view())?;
+        let arrays = [Array::input(array)?];
+        let _claim = claim(array.py(), &arrays, &[]);
+        let value = self.steps()?.constant_from(arrays[0].view())?;
         Ok(self.number(value))
     }
 
@@ -182,6 +184,7 @@ impl Plan {
             return value_error("it waits for nothing");
         };
         let arrays = awaited.iter().map(Array::input).collect::<Result<Vec<_>>>()?;
+        let _claim = claim(py, &arrays, &[]);
         let views: Vec<_> = arrays.iter().map(Array::view).collect();
         Ok(py.detach(|| wait.resume(&views))?.into())
     }

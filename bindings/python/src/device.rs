@@ -1,6 +1,6 @@
 //! Devices, and tensors on them.
 
-use crate::array::{Array, descr_of, plain};
+use crate::array::{Array, claim, descr_of, plain};
 use crate::errors::Result;
 use crate::feed::Argument;
 use crate::settings::Setting;
@@ -8,6 +8,7 @@ use clops_core::{AxisRange, DType, Operator, Reverse, TensorInfo, View, plan};
 use clops_driver::{self as driver, DeviceInfo, DeviceKind, IfMissing, Survey};
 use numpy::{PyArrayDescr, PyUntypedArray};
 use pyo3::prelude::*;
+use std::ops::Range;
 use std::sync::Arc;
 
 /// Each OpenCL device, and why others were passed over.
@@ -67,6 +68,7 @@ impl Device {
     /// It keeps the array's layout, and so its gaps.
     fn upload(&self, py: Python, array: &Bound<PyAny>) -> Result<Tensor> {
         let array = Array::input(array)?;
+        let _claim = claim(py, std::slice::from_ref(&array), &[]);
         let (info, bytes) = (bytes_for(&array.info)?, array.bytes());
         Ok(Tensor {
             buffer: Arc::new(py.detach(|| self.0.upload(&info, bytes))?),
@@ -80,16 +82,22 @@ impl Device {
         tensor: &Tensor,
     ) -> Result<Bound<'py, PyUntypedArray>> {
         let mut array = Array::empty(py, &tensor.info)?;
-        if tensor.info == array.info {
-            let bytes = array.parts_mut().1;
-            py.detach(|| self.0.read(&tensor.buffer, bytes))?;
-        } else {
-            let (mut bytes, output) = (vec![0; tensor.info.buffer_bytes()], array.view_mut());
-            py.detach(|| -> Result<_> {
-                self.0.read(&tensor.buffer, &mut bytes)?;
-                Ok(Reverse::new(&tensor.info, &[])?
-                    .run_views(&[View::from_bytes(&tensor.info, &bytes)], output)?)
-            })?;
+        let (span, needed) = (tensor.span(), array.info.buffer_bytes());
+        // A bundle may lack the kernel, and then the gaps come too.
+        if span.len() / 16 > needed + (1 << 16)
+            && let Ok(dense) = tensor.dense_copy(py, &self.0)
+        {
+            return self.download(py, &dense);
+        }
+        let info = plan::tight(&array.info, tensor.info.strides())?;
+        let is_dense = info == array.info;
+        let mut whole =
+            if is_dense { array.clone() } else { Array::empty(py, &bytes_for(&info)?)? };
+        let bytes = whole.parts_mut().1;
+        py.detach(|| self.0.read_from(&tensor.buffer, span.start, bytes))?;
+        if !is_dense {
+            let (input, output) = (View::from_bytes(&info, whole.bytes()), array.view_mut());
+            py.detach(|| Reverse::new(&info, &[])?.run_views(&[input], output))?;
         }
         Ok(array.object)
     }
@@ -102,9 +110,11 @@ impl Device {
         Ok(py.detach(|| self.0.flush())?)
     }
 
+    #[expect(unsafe_code, reason = "a bundle is machine code")]
     fn load_bundle(&self, py: Python, bundle: &[u8], builds_missing: bool) -> Result {
         let if_missing = if builds_missing { IfMissing::Build } else { IfMissing::Fail };
-        Ok(py.detach(|| self.0.load_bundle(bundle, if_missing))?)
+        // SAFETY: the method's help asks for a bundle that is trusted like a module.
+        Ok(py.detach(|| unsafe { self.0.load_bundle(bundle, if_missing) })?)
     }
 
     fn export_bundle(&self, py: Python) -> Result<Vec<u8>> {
@@ -115,6 +125,12 @@ impl Device {
 impl Tensor {
     fn seen_as(&self, info: TensorInfo) -> Self {
         Self { buffer: self.buffer.clone(), info }
+    }
+
+    /// The bytes of the buffer from its lowest element to the end of its highest.
+    pub fn span(&self) -> Range<usize> {
+        let end = self.info.buffer_bytes();
+        plan::tight(&self.info, self.info.strides()).map_or(0, |it| end - it.buffer_bytes())..end
     }
 
     pub fn dense_copy(&self, py: Python, device: &driver::Device) -> Result<Self> {

@@ -31,6 +31,9 @@ fn invalid(cause: clops_core::Error, message: String) -> Raised {
         Unsupported { .. } | Type { .. } | Reduction { .. } | NotQuantizable { .. } => {
             PyTypeError::new_err(message)
         }
+        OutOfRange { count } => PyIndexError::new_err(format!(
+            "indices: {count} out of range; a gather or a scatter skips those with skip_out_of_range=True"
+        )),
         _ => PyValueError::new_err(message),
     })
 }

@@ -4,6 +4,7 @@
 
 mod array;
 mod builder;
+mod claims;
 mod device;
 mod dlpack;
 mod errors;
@@ -19,8 +20,9 @@ mod _native {
     #[pymodule_export]
     use crate::{
         builder::{Builder, Plan},
+        claims::forget_claims,
         device::{Device, Found, Tensor, devices},
-        dlpack::bf16_layout,
+        dlpack::dlpack_layout,
         model::{Cut, Model},
         operators::to_frame,
         runner::{Runner, configure, run},

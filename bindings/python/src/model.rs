@@ -1,10 +1,10 @@
 //! Cuts of ONNX models.
 
-use crate::array::Array;
+use crate::array::{Array, claim};
 use crate::builder::Plan;
-use crate::errors::Result;
+use crate::errors::{Result, value_error};
 use crate::settings::Setting;
-use clops_core::{Quant, TensorInfo};
+use clops_core::{Quant, TensorInfo, View};
 use clops_pipeline::onnx::{self, Input};
 use pyo3::prelude::*;
 use std::path::PathBuf;
@@ -24,7 +24,7 @@ impl Model {
 
     #[staticmethod]
     fn from_bytes(py: Python, bytes: &[u8]) -> Result<Self> {
-        Ok(Self(py.detach(|| onnx::Model::from_bytes(bytes))?))
+        Ok(Self(py.detach(|| onnx::Model::from_slice(bytes))?))
     }
 
     /// The names of its inputs, and of its outputs.
@@ -59,16 +59,26 @@ impl Cut {
     }
 
     fn build(&self, py: Python, given: Vec<Given>) -> Result<Plan> {
-        let mut forms = Vec::new();
+        let (mut forms, mut constants) = (Vec::new(), Vec::new());
         for (like, quant, channels, constant) in &given {
-            let quant = Option::<Quant>::read(quant)?;
-            let info = quant
+            let constant = constant.as_ref().map(Array::input).transpose()?;
+            let info = constant
+                .as_ref()
+                .map_or_else(|| TensorInfo::read(like), |it| Ok(it.info.clone()))?;
+            let info = Option::<Quant>::read(quant)?
                 .into_iter()
-                .try_fold(TensorInfo::read(like)?, |it, quant| it.with_quant(quant))?;
-            forms.push((info, *channels, constant.as_ref().map(Array::input).transpose()?));
+                .try_fold(info, |it, quant| it.with_quant(quant))?;
+            if constant.is_some() && channels.is_some() {
+                return value_error("a constant cannot be in blocks");
+            }
+            forms.push((info, *channels, constant.as_ref().map(|_| constants.len())));
+            constants.extend(constant);
         }
+        let _claim = claim(py, &constants, &[]);
         let inputs = forms.iter().map(|form| match form {
-            (.., Some(constant)) => Input::constant(constant.view()),
+            (info, _, Some(place)) => {
+                Input::constant(View::from_bytes(info, constants[*place].bytes()))
+            }
             (info, Some(channels), _) => Input::blocked(info, *channels),
             (info, ..) => Input::tensor(info),
         });

@@ -3,7 +3,7 @@
 use crate::errors::{Result, value_error};
 use crate::feed::Feed;
 use crate::picture::Picture;
-use crate::settings::{Sections, Setting, Start, next};
+use crate::settings::{ScatterForm, Sections, Setting, Start, next};
 use clops_core::*;
 use clops_pipeline::AnyOp;
 use pyo3::prelude::*;
@@ -53,14 +53,16 @@ macro_rules! operators {
 
 /// `like` describes the output, unless that starts as the first input.
 macro_rules! scatter {
-    ($op:ident, $start:ident, $like:ident, $inputs:ident $(, $rest:ident)*) => {
-        match ($start, &$like, $inputs) {
+    ($op:ident, $form:ident, $inputs:ident $(, $rest:ident)*) => {{
+        let op = match ($form.start, &$form.like, $inputs) {
             (Start::Data, _, [data, indices, updates]) => $op::new(data, indices, updates $(, $rest)*),
             (Start::Zeros, Some(like), [indices, updates]) => $op::into_zeros(like, indices, updates $(, $rest)*),
             (Start::InPlace, Some(like), [indices, updates]) => $op::in_place(like, indices, updates $(, $rest)*),
             _ => Err(Error::InputCount { expected: 3, found: $inputs.len() }),
-        }?
-    };
+        }?;
+        let op = op.wrap_negative($form.wraps).skip_out_of_range($form.skips);
+        $form.includes_self.into_iter().fold(op, $op::include_self)
+    }};
 }
 
 /// Calls a constructor whose last argument is an element, which is given as bytes.
@@ -101,18 +103,16 @@ operators! {
     operator depth_to_space(block: usize, order: DepthOrder) = |[x]| DepthToSpace::new(x, block, order)?;
     operator space_to_depth(block: usize, order: DepthOrder) = |[x]| SpaceToDepth::new(x, block, order)?;
 
-    operator gather(axis: i32) = |[data, indices]| Gather::new(data, indices, axis)?;
-    operator gather_nd(batch_axes: usize) = |[data, indices]| GatherNd::new(data, indices, batch_axes)?;
-    operator gather_elements(axis: i32) = |[data, indices]| GatherElements::new(data, indices, axis)?;
-    operator scatter(start: Start, like: Option<TensorInfo>, wrap: bool, how: Reduction) =
-        |all| scatter!(Scatter, start, like, all, how).wrap_negative(wrap);
-    operator scatter_mean(start: Start, like: Option<TensorInfo>, wrap: bool) =
-        |all| scatter!(ScatterMean, start, like, all).wrap_negative(wrap);
-    operator scatter_elements(start: Start, like: Option<TensorInfo>, wrap: bool, how: Reduction, axis: i32) =
-        |all| scatter!(ScatterElements, start, like, all, axis, how).wrap_negative(wrap);
+    operator gather(axis: i32, skips: bool) = |[data, indices]| Gather::new(data, indices, axis)?.skip_out_of_range(skips);
+    operator gather_nd(batch_axes: usize, skips: bool) = |[data, indices]| GatherNd::new(data, indices, batch_axes)?.skip_out_of_range(skips);
+    operator gather_elements(axis: i32, skips: bool) = |[data, indices]| GatherElements::new(data, indices, axis)?.skip_out_of_range(skips);
+    operator scatter(form: ScatterForm, how: Reduction) = |all| scatter!(Scatter, form, all, how);
+    operator scatter_mean(form: ScatterForm) = |all| scatter!(ScatterMean, form, all);
+    operator scatter_elements(form: ScatterForm, how: Reduction, axis: i32) = |all| scatter!(ScatterElements, form, all, axis, how);
 
-    operator reduce(aggregate: Aggregate, axes: Option<Vec<i32>>, keeps: bool, first: Option<usize>) = |[x]| {
+    operator reduce(aggregate: Aggregate, axes: Option<Vec<i32>>, keeps: bool, first: Option<usize>, keeps_type: bool) = |[x]| {
         let op = first.into_iter().try_fold(Reduce::new(x, aggregate, &or_all(axes, x))?, Reduce::first)?;
+        let op = if keeps_type { op.keep_type()? } else { op };
         if keeps { op.keep_axes()? } else { op }
     };
     operator arg_reduce(largest: bool, axes: Option<Vec<i32>>, keeps: bool, first: Option<usize>, last: bool, to: DType) = |[x]| {

@@ -12,7 +12,9 @@ pub struct Picture {
     pub planes: Option<usize>,
     /// With this, one argument is raw bytes. Without, it is shaped as in OpenCV.
     pub size: Option<[usize; 2]>,
-    pub pitch: Option<usize>,
+    pub pitches: Vec<usize>,
+    pub rows: Option<usize>,
+    pub offsets: Vec<usize>,
     pub matrix: ColorMatrix,
     pub is_full_range: bool,
     pub rotation: Rotation,
@@ -22,8 +24,8 @@ pub struct Picture {
 impl Picture {
     pub fn frame(&self, [width, height]: [usize; 2], batch: Option<usize>) -> Result<Frame> {
         let mut frame = Frame::new(self.format, width, height)?;
-        if let Some(pitch) = self.pitch {
-            frame = frame.with_pitch(pitch)?;
+        if self.planes.is_none() && self.size.is_some() {
+            frame = frame.with_layout(&self.pitches, self.rows, &self.offsets)?;
         }
         if let Some(count) = batch {
             frame = frame.with_batch(count)?;
@@ -128,9 +130,10 @@ impl Picture {
         let (frame, &[found]) = (self.frame(size, None)?, shape) else {
             return value_error(format!("frame= is for a row of raw bytes, not for {shape:?}"));
         };
-        let needed = frame.buffer_bytes();
-        // With no pitch, bytes to spare are more likely a pitch that was forgotten.
-        if found < needed || (found > needed && self.pitch.is_none()) {
+        let end = |it: &TensorInfo| it.offset() + it.shape()[0] * it.strides()[0].unsigned_abs();
+        let needed = frame.planes().iter().map(end).max().unwrap_or(0);
+        frame.check_buffer(found)?;
+        if found < needed {
             return value_error(format!(
                 "such a frame has {needed} bytes, but there are {found}; check its size and pitch"
             ));

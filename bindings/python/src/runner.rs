@@ -1,6 +1,7 @@
 //! Runs operators and pipelines, with the GIL released.
 
-use crate::array::{Array, check_output_count, encoded_as};
+use crate::array::{Array, check_output_count, claim, encoded_as};
+use crate::claims::any_pair;
 use crate::device::{Device, Tensor, zeros};
 use crate::errors::{Result, value_error};
 use crate::feed::{self, Feed};
@@ -11,7 +12,8 @@ use clops_pipeline::{AnyOp, Pipeline, Value};
 use numpy::PyUntypedArray;
 use pyo3::prelude::*;
 use pyo3::types::PyTuple;
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::ops::Range;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 type Objects<'py> = Bound<'py, PyTuple>;
 
@@ -35,13 +37,13 @@ fn arrays<'py>(
 
 /// Calls `work` on `out` or else on new arrays, which it returns. As in NumPy, an input that overlaps an output
 /// is copied first.
-fn on_cpu<'py, 'a, T: Send>(
+fn on_cpu<'py, 'a>(
     py: Python<'py>,
     mut inputs: Vec<Array<'py>>,
     expected: impl Iterator<Item = &'a TensorInfo> + Clone,
     out: Option<&Objects<'py>>,
-    work: impl FnOnce(&[View], &mut [ViewMut]) -> Result<T> + Send,
-) -> Result<(Objects<'py>, T)> {
+    work: impl FnOnce(&[View], &mut [ViewMut]) -> Result + Send,
+) -> Result<Objects<'py>> {
     let count = expected.clone().count();
     check_output_count(out.map_or(count, |out| out.len()), count)?;
     let mut outputs = Vec::<Array>::with_capacity(count);
@@ -53,38 +55,38 @@ fn on_cpu<'py, 'a, T: Send>(
         let mut output = Array::output(&out.get_item(number)?)?;
         output.info = encoded_as(&output.info, like)?;
         plan::check_output(&output.info, like)?;
-        if outputs.iter().any(|other| other.overlaps(&output)) {
-            return value_error(OVERLAP);
-        }
         for input in inputs.iter_mut().filter(|input| input.overlaps(&output)) {
             *input = input.dense_copy()?;
         }
         outputs.push(output);
     }
+    let given = if out.is_some() { &outputs[..] } else { &[] };
+    if any_pair(given, |it| it.addresses.clone(), Array::overlaps) {
+        return value_error(OVERLAP);
+    }
+    let _claim = claim(py, &inputs, given);
     let views: Vec<_> = inputs.iter().map(Array::view).collect();
     let mut written: Vec<_> = outputs.iter_mut().map(Array::view_mut).collect();
-    let result = py.detach(|| work(&views, &mut written))?;
-    Ok((PyTuple::new(py, outputs.into_iter().map(|output| output.object))?, result))
+    py.detach(|| work(&views, &mut written))?;
+    Ok(PyTuple::new(py, outputs.into_iter().map(|output| output.object))?)
 }
 
-/// Runs a call once on the CPU. It returns the outputs, and how many indices were out of range.
+/// Runs a call once on the CPU.
 #[pyfunction]
 pub fn run<'py>(
     name: &str,
     settings: &Objects<'py>,
     arguments: &Objects<'py>,
     out: Option<&Objects<'py>>,
-) -> Result<Option<(Objects<'py>, usize)>> {
+) -> Result<Option<Objects<'py>>> {
     let (py, Some(arguments)) = (arguments.py(), arrays(arguments, out)?) else { return Ok(None) };
     let infos: Vec<_> = arguments.iter().map(|it| it.info.clone()).collect();
     let (_, call) = make(name, settings, &infos)?;
     let inputs = feed::inputs(arguments, &call.feeds, call.inputs(), Array::dense_copy)?;
     on_cpu(py, inputs, call.ops.iter().flat_map(AnyOp::outputs), out, |inputs, mut outputs| {
-        call.ops.iter().try_fold(0, |skipped, op| {
+        call.ops.iter().try_for_each(|op| {
             let own = outputs.split_off_mut(..op.outputs().len()).unwrap_or_default();
-            let mut runner = clops_pipeline::Runner::of_op(op, None)?;
-            runner.run_on_cpu(inputs, own)?;
-            Ok(skipped + runner.skipped()?)
+            Ok(clops_pipeline::Runner::of_op(op, None)?.run_on_cpu(inputs, own)?)
         })
     })
     .map(Some)
@@ -183,7 +185,7 @@ impl Runner {
         };
         let inputs = feed::inputs(arguments, &self.feeds, self.inputs(), Array::dense_copy)?;
         let expected = self.outputs_for(inputs.iter().map(|input| &input.info))?;
-        let (outputs, ()) = on_cpu(py, inputs, expected.iter(), out, |inputs, outputs| {
+        let outputs = on_cpu(py, inputs, expected.iter(), out, |inputs, outputs| {
             Ok(self.lock().run_on_cpu(inputs, outputs)?)
         })?;
         Ok(Some(outputs))
@@ -204,15 +206,18 @@ impl Runner {
         let made = made.collect::<Result<Vec<_>>>()?;
         let outputs: Vec<_> = made.iter().chain(out.iter().flatten()).collect();
         check_output_count(outputs.len(), expected.len())?;
-        if (0..outputs.len())
-            .any(|it| outputs[..it].iter().any(|other| other.overlaps(outputs[it])))
-        {
+        let span = |it: &&Tensor| {
+            let (buffer, Range { start, end }) = (Arc::as_ptr(&it.buffer), it.span());
+            (buffer, start)..(buffer, end)
+        };
+        if any_pair(&outputs, span, |a, b| a.overlaps(b)) {
             return value_error(OVERLAP);
         }
         let infos = outputs.iter().zip(&expected).map(|(it, like)| encoded_as(&it.info, like));
         let infos = infos.collect::<Result<Vec<_>>>()?;
         infos.iter().zip(&expected).try_for_each(|(info, like)| plan::check_output(info, like))?;
-        let views: Vec<_> = inputs.iter().map(|it| it.buffer.view(&it.info)).collect();
+        let views: Vec<_> =
+            inputs.iter().map(|it| it.buffer.view(&it.info).one_of_many()).collect();
         let written =
             outputs.iter().zip(&infos).map(|(it, info)| it.buffer.view(info).assume_exclusive());
         let mut written: Vec<_> = written.collect();

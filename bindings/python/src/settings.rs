@@ -148,9 +148,10 @@ from_tuples! {
     AxisRange: (axis: i32, start: i64, end: i64, step: i64) => AxisRange::new(axis, start, end).step_by(step);
     TensorInfo: (shape: Vec<usize>, dtype: DType) => TensorInfo::new(dtype, &shape)?;
     Picture: (
-        format: PixelFormat, planes: Option<usize>, size: Option<[usize; 2]>, pitch: Option<usize>,
+        format: PixelFormat, planes: Option<usize>, size: Option<[usize; 2]>, pitches: Vec<usize>,
+        rows: Option<usize>, offsets: Vec<usize>,
         matrix: ColorMatrix, is_full_range: bool, rotation: Rotation, is_mirrored: bool
-    ) => Picture { format, planes, size, pitch, matrix, is_full_range, rotation, is_mirrored };
+    ) => Picture { format, planes, size, pitches, rows, offsets, matrix, is_full_range, rotation, is_mirrored };
     ModelInput: (
         size: [usize; 2], fit: Fit, short_side: Option<usize>, fill: u8, filter: Filter, channels: Channels,
         mean: Levels, std: Levels, dtype: DType, quant: Option<Quant>, layout: PictureLayout
@@ -159,14 +160,26 @@ from_tuples! {
         let model = model.fill(fill).filter(filter).channels(channels).normalize(mean.0, std.0).layout(layout);
         quant.map_or(model.cast(dtype), |quant| model.quantize(dtype, quant))
     };
-    DetectOptions: (score: f32, iou: f32, most: usize, candidates: Option<usize>, classes: Option<usize>) => {
+    DetectOptions: (score: f32, iou: f32, most: usize, candidates: Option<usize>, classes: Option<usize>, size: Option<[usize; 2]>) => {
         let options = DetectOptions::new().score(score).iou(iou).most(most);
+        let options = size.map_or(options, |[width, height]| options.size(width, height));
         classes.into_iter().fold(candidates.into_iter().fold(options, DetectOptions::candidates), DetectOptions::classes)
     };
+    ScatterForm: (start: Start, like: Option<TensorInfo>, wraps: bool, skips: bool, includes_self: Option<bool>) =>
+        ScatterForm { start, like, wraps, skips, includes_self };
     SuppressionOptions: (most: usize, iou: f32, score: Option<f32>, centred: bool, index_type: DType) => {
         let options = score.into_iter().fold(SuppressionOptions::new(most, iou), SuppressionOptions::score);
         if centred { options.centred() } else { options }.index_type(index_type)
     };
+}
+
+/// The settings that all scatters have.
+pub struct ScatterForm {
+    pub start: Start,
+    pub like: Option<TensorInfo>,
+    pub wraps: bool,
+    pub skips: bool,
+    pub includes_self: Option<bool>,
 }
 
 /// What a scatter's output starts as.

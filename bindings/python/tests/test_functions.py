@@ -65,7 +65,7 @@ CASES = [
     ("scatter", [N, CELLS, N[:3]], {"reduce": "add"}, added(N.copy())),
     ("scatter", [N, CELLS, N[:3]], {"reduce": "mean"}, added(N.copy()) // np.int32([[1], [3], [1], [2]])),
     ("scatter_elements", [N, COLUMNS, N[:, :2]], {"axis": 1}, put()),
-    ("sum", [N], {"axis": 0, "keepdims": True}, N.sum(0, "i4", keepdims=True)),
+    ("sum", [N], {"axis": 0, "keepdims": True}, N.sum(0, keepdims=True)),
     ("mean", [N.astype("f4")], {"axis": -1, "first": 4}, N[:, :4].mean(1, "f4")),
     ("argmax", [N * 0], {"axis": 1, "last": True, "dtype": "u1"}, np.full(4, 5, "u1")),
     ("top_k", [X], {"k": 2, "largest": False}, (np.sort(X)[:, :2], X.argsort()[:, :2])),

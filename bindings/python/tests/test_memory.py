@@ -21,14 +21,18 @@ class Producer:
     """Offers an array only through DLPack."""
 
     def __init__(self, array):
-        self.__dlpack__, self.__dlpack_device__ = array.__dlpack__, array.__dlpack_device__
+        self.array, self.__dlpack_device__ = array, array.__dlpack_device__
+
+    def __dlpack__(self, **settings):
+        return self.array.__dlpack__(**settings)
 
 
 def test_any_view_is_read_where_it_lies():
     large = np.random.default_rng(0).normal(0, 9, (600, 800)).astype("f4")
     unaligned = np.frombuffer(b"?" + large.tobytes(), "f4", offset=1)
     for view in [large[::-1, ::2], large.T, np.broadcast_to(large[0], large.shape), unaligned]:
-        for given in [view] if view is unaligned else [view, Producer(view)]:
+        # NumPy 1 exports nothing that is read-only.
+        for given in [view, Producer(view)] if view.flags.writeable else [view]:
             out = np.empty(view.shape[::-1], "f4").T
             tracemalloc.start()
             assert clops.floor(given, out=out) is out
@@ -99,11 +103,22 @@ def test_out_may_overlap_an_input(place, gpu):
     assert_array_equal(np.asarray(data), expected)
 
 
-@pytest.mark.parametrize("device", [None, "opencl"])
-def test_indices_out_of_range_warn_at_the_call(device):
-    with pytest.warns(RuntimeWarning, match="scatter skipped 2 indices") as caught:
-        assert_array_equal(clops.scatter(X[0], [[6], [-1]], [1, 2], device=device), X[0])
-    assert caught[0].filename == __file__
+class Copier(Producer):
+    """It hands over a copy, as a producer on another device may."""
+
+    def __dlpack__(self, copy=None, **settings):
+        if copy is False:
+            raise BufferError("there is no way but a copy")
+        return self.array.copy().__dlpack__(**settings)
+
+
+def test_out_is_a_producers_own_memory():
+    for producer, dtype in [(Producer, "f4"), (Bf16Producer, ml_dtypes.bfloat16)]:
+        out = np.zeros(X.shape, dtype)
+        clops.floor(X.astype(dtype), out=producer(out))
+        assert_array_equal(out.astype("f4"), np.floor(X))
+    with pytest.raises(BufferError, match="no way but a copy"):
+        clops.floor(X, out=Copier(X))
 
 
 @pytest.mark.parametrize(

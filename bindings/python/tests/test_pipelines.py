@@ -121,6 +121,8 @@ def test_a_pipeline_takes_the_planes_of_any_view_and_of_fewer_frames(device):
     # No view has the chroma of I420 whose rows run backwards.
     given = (clops.Device(device).upload(frames) if device else frames)[1:, ::-1]
     assert_array_equal(np.asarray(pipeline(given)), [prepare(it[::-1].copy()) for it in frames[1:]])
+    first = (clops.Device(device).upload(frames) if device else frames)[0]
+    assert_array_equal(np.asarray(prepare(first)), prepare(NV12))
     with pytest.raises(ValueError, match=r"input 0: expected \[3, 36, 40\], found \[3, 36, 38\]"):
         pipeline(frames[..., 2:])
 

@@ -4,6 +4,7 @@
 //! clops precompile --operators floor --types f32 -o floor.bundle     # once, on the board
 //! CLOPS_BUNDLE=$PWD/floor.bundle cargo run --example embedded_bundle --features embedded-bundle
 //! ```
+#![allow(unsafe_code, reason = "a bundle is machine code")]
 
 use clops_core::{DType, Floor, TensorInfo};
 use clops_driver::{Device, Error, IfMissing};
@@ -13,7 +14,8 @@ static BUNDLE: &[u8] = include_bytes!(env!("CLOPS_BUNDLE"));
 fn main() -> Result<(), Error> {
     let gpu = Device::open()?;
     // After a driver update this fails with `StaleBundle`. To rebuild instead, log it and go on.
-    gpu.load_bundle(BUNDLE, IfMissing::Fail)?;
+    // SAFETY: the bundle is a part of this program.
+    unsafe { gpu.load_bundle(BUNDLE, IfMissing::Fail)? };
 
     let points = TensorInfo::new(DType::F32, &[3])?;
     let mut tensor = gpu.upload(&points, &[1.5f32, -0.5, 7.0])?;

@@ -6,6 +6,17 @@ use clops_driver::{Device, IfMissing};
 use std::io::Write;
 use std::path::PathBuf;
 
+/// `bytes` are from a file that the user named, or from the user's own cache.
+#[expect(unsafe_code, reason = "a bundle is machine code")]
+pub fn load_bundle(
+    device: &Device,
+    bytes: &[u8],
+    if_missing: IfMissing,
+) -> Result<(), clops_driver::Error> {
+    // SAFETY: such a file is trusted as the command's own is.
+    unsafe { device.load_bundle(bytes, if_missing) }
+}
+
 pub struct Cache {
     device: Device,
     path: PathBuf,
@@ -22,7 +33,7 @@ impl Cache {
             .collect();
         let path = dirs::cache_dir()?.join("clops").join(name + ".bundle");
         if let Ok(bytes) = std::fs::read(&path)
-            && let Err(error) = device.load_bundle(&bytes, IfMissing::Build)
+            && let Err(error) = load_bundle(device, &bytes, IfMissing::Build)
         {
             note!("warning: {}: {error}; rebuilding the kernels", path.display());
         }

@@ -1,7 +1,7 @@
 //! Opens the chosen backend, with its bundle or its cache.
 
 use crate::array::Array;
-use crate::cache::Cache;
+use crate::cache::{self, Cache};
 use crate::files;
 use crate::runner::{Processor, Runner};
 use crate::target::{Choice, Target};
@@ -55,7 +55,7 @@ impl Session {
         };
         let device = info.open().with_context(|| format!("cannot open {}", info.name))?;
         let has_bundle = bundle.is_some_and(|(path, bytes)| {
-            let loaded = device.load_bundle(&bytes, IfMissing::Fail);
+            let loaded = cache::load_bundle(&device, &bytes, IfMissing::Fail);
             loaded
                 .inspect_err(|error| {
                     note!("warning: {}: {error}; rebuilding the kernels", path.display())

@@ -46,9 +46,5 @@ fn skipped(plan: &Lookup, indices: &[u8]) -> usize {
     let repeats = tuples.batch.iter().filter(|axis| axis.src[1] == 0).map(|axis| axis.extent);
     // Indices with a zero stride repeat too, and those count each time.
     let copies = repeats.product::<usize>() / plan.visits;
-    if_simd!(unit => return copies * super::simd::count_skipped(unit, tuples, &axes, indices));
-    copies
-        * walk(tuples, &axes)
-            .filter(|at| displacement(tuples, indices, at.src[1]).is_none())
-            .count()
+    copies * super::skipped::skipped(tuples, &axes, indices)
 }

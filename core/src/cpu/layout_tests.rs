@@ -199,7 +199,7 @@ fn gathers_from_tables_by_indices_that_are_nearly_all_in_range() {
         let (table, index_type) = (any_layout(rng, U8, &shape), pick(rng, &[U8, U16, I32, I64]));
         let (list, bad) = (dense(index_type, &[rng.usize(200..1500)]), pick(rng, &[0, 3]));
         let inputs = [noise(rng, &table), indices(rng, &list, shape[1], bad)];
-        check(rng, &Gather::new(&table, &list, 1).unwrap(), &inputs);
+        check(rng, &Gather::new(&table, &list, 1).unwrap().skip_out_of_range(true), &inputs);
     }
 }
 

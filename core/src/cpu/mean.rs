@@ -14,15 +14,15 @@ use crate::{Element, Storage, bf16, f16};
 const ON_STACK: usize = if cfg!(target_pointer_width = "64") && !cfg!(test) { 768 } else { 32 };
 
 trait Average: Element {
-    fn mean(self, updates: impl Iterator<Item = Self>) -> Self;
+    fn mean(self, others: impl Iterator<Item = Self>) -> Self;
 }
 
 macro_rules! averages {
     ($($($type:ty),+ => $sum:ty, $divide:path, $narrow:expr;)*) => {$($(
         impl Average for $type {
-            fn mean(self, updates: impl Iterator<Item = Self>) -> Self {
+            fn mean(self, others: impl Iterator<Item = Self>) -> Self {
                 let start = (<$sum>::from(self), 1usize);
-                let (sum, count) = updates.fold(start, |(sum, count), update| (sum + <$sum>::from(update), count + 1));
+                let (sum, count) = others.fold(start, |(sum, count), other| (sum + <$sum>::from(other), count + 1));
                 $narrow($divide(sum, count as $sum))
             }
         }
@@ -38,26 +38,28 @@ averages! {
 /// A tuple's displacement and its number.
 type Pair = [usize; 2];
 
-/// Returns how many tuples were out of range. `dst` may be a window of the output.
+/// `dst` may be a window of the output.
 pub(super) fn mean<T: Storage>(
     plan: &Indexed,
+    includes_self: bool,
     indices: &[u8],
     updates: &[u8],
     dst: &mut [u8],
     scratch: &mut [usize],
-) -> usize {
+) {
     let (lent, own) = (scratch.as_chunks_mut().0, &mut [[0; 2]; ON_STACK]);
     let room = if lent.len() > ON_STACK { lent } else { own };
-    with_number!(T, plan.dtype, N => by_passes::<N>(plan, indices, updates, dst, room))
+    with_number!(T, plan.dtype, N => by_passes::<N>(plan, includes_self, indices, updates, dst, room))
 }
 
 fn by_passes<N: Average>(
     plan: &Indexed,
+    includes_self: bool,
     indices: &[u8],
     updates: &[u8],
     dst: &mut [u8],
     room: &mut [Pair],
-) -> usize {
+) {
     let pairs = || {
         let tuples = Walk::new(&plan.batch, Offsets { dst: 0, src: [0, plan.index_offset, 0, 0] });
         tuples
@@ -71,16 +73,22 @@ fn by_passes<N: Average>(
         let len;
         (len, floor) = collect(pairs().filter(|pair| pair[0] >= lowest && is_ours(pair)), room);
         for slot in room[..len].chunk_by(|a, b| a[0] == b[0]) {
-            finish::<N, _>(plan, slot[0][0], || slot.iter().map(|pair| pair[1]), updates, dst);
+            finish::<N, _>(
+                plan,
+                includes_self,
+                slot[0][0],
+                || slot.iter().map(|pair| pair[1]),
+                updates,
+                dst,
+            );
         }
         // The lowest slot alone has more tuples than there is room for.
         if let (0, Some(crowded)) = (len, floor) {
             let numbers = || pairs().filter(move |pair| pair[0] == crowded).map(|pair| pair[1]);
-            finish::<N, _>(plan, crowded, numbers, updates, dst);
+            finish::<N, _>(plan, includes_self, crowded, numbers, updates, dst);
             floor = crowded.checked_add(1);
         }
     }
-    plan.count() - pairs().count()
 }
 
 /// Sorts into `room` all pairs below some displacement. Returns their count, and that displacement
@@ -106,6 +114,7 @@ fn collect(pairs: impl Iterator<Item = Pair>, room: &mut [Pair]) -> (usize, Opti
 /// Averages the slice at `displacement` with the updates of the tuples that `numbers` gives.
 fn finish<N: Average, I: Iterator<Item = usize>>(
     plan: &Indexed,
+    includes_self: bool,
     displacement: usize,
     numbers: impl Fn() -> I,
     updates: &[u8],
@@ -126,9 +135,10 @@ fn finish<N: Average, I: Iterator<Item = usize>>(
         for (cell, along) in
             row.chunks_exact_mut(size_of::<N>()).zip((cut..).step_by(size_of::<N>()))
         {
-            let values = numbers()
+            let mut values = numbers()
                 .map(|number| load(&updates[at.src[0].wrapping_add(offset(number)) + along..]));
-            store(cell, load::<N>(cell).mean(values));
+            let first = if includes_self { None } else { values.next() };
+            store(cell, first.unwrap_or(load::<N>(cell)).mean(values));
         }
     }
 }

@@ -33,6 +33,7 @@ mod scatter;
 mod select;
 #[cfg(any(target_arch = "x86_64", all(target_arch = "aarch64", target_feature = "neon")))]
 mod simd;
+mod skipped;
 #[cfg(test)]
 pub(crate) mod testing;
 #[cfg(test)]
@@ -86,7 +87,9 @@ impl<T: Element> Inputs for Slices<'_, T> {
 pub(crate) fn check_buffers(op: &impl Operator, inputs: &dyn Inputs, output: View) -> Result {
     check::input_count(inputs.count(), op.inputs().len())?;
     for number in 0..inputs.count() {
-        inputs.view(number).check(op.operand(number))?;
+        let view = inputs.view(number);
+        view.check(op.operand(number))?;
+        op.check_length(number, view.info, view.bytes.len())?;
     }
     output.check(Operand::Output)
 }
@@ -177,6 +180,11 @@ impl<'a, T: Storage, S: Storage> Cpu<'a, T, S> {
         false
     }
 
+    fn count(&mut self, plan: &Indexed, skipped: usize) -> Result {
+        self.outcome.skipped += Outcome { skipped }.unless(plan.is_strict)?.skipped;
+        Ok(())
+    }
+
     /// Exchanges the source and the destination of `nest`, two separate parts of the output.
     pub fn swap(&mut self, nest: &Nest) {
         copy::swap(nest, self.output);
@@ -246,9 +254,22 @@ impl<T: Storage, S: Storage> Executor for Cpu<'_, T, S> {
 
     fn scatter(&mut self, plan: &Indexed, reduction: Reduction) -> Result {
         let [indices, updates] = [plan.indices, plan.values].map(|i| self.inputs.view(i).bytes);
-        self.outcome.skipped +=
-            scatter::scatter::<T>(plan, reduction, indices, updates, self.output);
+        let skipped = scatter::scatter::<T>(plan, reduction, indices, updates, self.output);
+        self.count(plan, skipped)
+    }
+
+    fn scatter_constant(&mut self, plan: &Indexed, pattern: [u8; 8]) -> Result {
+        let indices = self.inputs.view(plan.indices).bytes;
+        scatter::scatter::<T>(plan, Reduction::Update, indices, &pattern, self.output);
         Ok(())
+    }
+
+    fn check_indices(&mut self, plan: &Indexed) -> Result {
+        self.count(plan, skipped::skipped(plan, &plan.batch, self.inputs.view(plan.indices).bytes))
+    }
+
+    fn check_scales(&mut self, input: usize, _: &TensorInfo) -> Result {
+        crate::plan::check_scales(self.inputs.view(input))
     }
 
     fn convert(&mut self, plan: &Map, conversion: Conversion) -> Result {
@@ -268,16 +289,16 @@ impl<T: Storage, S: Storage> Executor for Cpu<'_, T, S> {
         Ok(())
     }
 
-    fn mean(&mut self, plan: &Indexed) -> Result {
+    fn mean(&mut self, plan: &Indexed, includes_self: bool) -> Result {
         let [indices, updates] = [plan.indices, plan.values].map(|i| self.inputs.view(i).bytes);
-        self.outcome.skipped += mean::mean::<T>(plan, indices, updates, self.output, self.scratch);
-        Ok(())
+        mean::mean::<T>(plan, includes_self, indices, updates, self.output, self.scratch);
+        self.count(plan, skipped::skipped(plan, &plan.batch, indices))
     }
 
     fn gather(&mut self, plan: &Lookup) -> Result {
         let [data, indices] = [0, 1].map(|i| self.inputs.view(i).bytes);
-        self.outcome.skipped += gather::gather(plan, data, indices, self.output);
-        Ok(())
+        let skipped = gather::gather(plan, data, indices, self.output);
+        self.count(&plan.tuples, skipped)
     }
 
     fn fetch(&mut self, plan: &Copy, host: &mut [u8]) -> Result {

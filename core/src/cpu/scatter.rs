@@ -1,5 +1,5 @@
 use super::common::number::{Number, load, store, with_number};
-use super::common::tuples::{displacement, within};
+use super::common::tuples::{displacement, is_used, within};
 use super::common::walk::{Offsets, Walk};
 use crate::plan::Indexed;
 use crate::{Reduction, Storage};
@@ -30,7 +30,7 @@ fn by_rows(
     let mut skipped = 0;
     for tuple in Walk::new(&plan.batch, Offsets { dst: 0, src: [0, plan.index_offset, 0, 0] }) {
         let Some(displacement) = displacement(plan, indices, tuple.src[1]) else {
-            skipped += 1;
+            skipped += usize::from(is_used(plan, indices, tuple.src[1]));
             continue;
         };
         let displacement = displacement.wrapping_add(tuple.dst);

@@ -354,7 +354,11 @@ fn gathers_of_every_row_length_and_count() {
                     0 => dense(index_type, &[count]).with_layout(&[0], 0).unwrap(),
                     _ => any_layout(rng, index_type, &[count]),
                 };
-                check_lookup(rng, Gather::new(&data, &indices, 1).unwrap(), extent);
+                check_lookup(
+                    rng,
+                    Gather::new(&data, &indices, 1).unwrap().skip_out_of_range(true),
+                    extent,
+                );
             }
         }
     }
@@ -368,7 +372,9 @@ fn gathers_by_tuples_with_batch_axes() {
         let shared = rng.usize(..shape.len());
         let list = [pick(rng, &[1, 2, 17]), rng.usize(1..=shape.len() - shared)];
         let indices = any_layout(rng, I32, &[&shape[..shared], &list].concat());
-        let gather = GatherNd::new(&any_layout(rng, dtype, &shape), &indices, shared).unwrap();
+        let gather = GatherNd::new(&any_layout(rng, dtype, &shape), &indices, shared)
+            .unwrap()
+            .skip_out_of_range(true);
         check_lookup(rng, gather, shape[shared]);
     }
 }

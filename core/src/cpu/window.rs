@@ -8,7 +8,7 @@ use crate::plan::{
     Axis, Border, Conversion, Copy, Executor, Fibers, Fill, Fold, Indexed, Join, Lookup, Map, Nest,
     Pass, Rounding, Sample, Source,
 };
-use crate::{Outcome, Reduction, Storage, Untyped};
+use crate::{Outcome, Reduction, Storage, TensorInfo, Untyped};
 use core::ops::Range;
 
 /// The executor for the bytes of an output from `origin`. Its ends lie between elements.
@@ -127,8 +127,20 @@ impl<T: Storage> Executor for Window<'_, T> {
         Ok(())
     }
 
-    fn mean(&mut self, plan: &Indexed) -> Result {
-        self.cpu.mean(&self.bounds.rebased(plan))
+    fn mean(&mut self, plan: &Indexed, includes_self: bool) -> Result {
+        self.cpu.mean(&self.bounds.rebased(plan), includes_self)
+    }
+
+    fn scatter_constant(&mut self, plan: &Indexed, pattern: [u8; 8]) -> Result {
+        self.cpu.scatter_constant(&self.bounds.rebased(plan), pattern)
+    }
+
+    fn check_indices(&mut self, plan: &Indexed) -> Result {
+        self.cpu.check_indices(plan)
+    }
+
+    fn check_scales(&mut self, input: usize, scales: &TensorInfo) -> Result {
+        self.cpu.check_scales(input, scales)
     }
 
     fn gather(&mut self, plan: &Lookup) -> Result {

@@ -3,15 +3,16 @@ use crate::info::{PerAxis, per_axis};
 use crate::operator::Rule;
 use crate::plan::{Executor, Fusion, Infos, Join};
 use crate::reference::{Cells, for_each_position};
-use crate::{AxisOrder, Element, Operator, Outcome, TensorInfo, View, check, cpu};
+use crate::{AxisOrder, Element, Operator, Outcome, Quant, TensorInfo, View, check, cpu};
 
 /// Joins any number of tensors end to end on one axis. Up to four take one launch on a GPU.
 ///
 /// `L` holds the inputs' descriptors: a borrowed slice, an array or a `Vec`.
 ///
 /// A quantised input whose scale or zero point differs from the output's is requantised, in f32,
-/// as `saturate(round_half_even((q - zero_in) * scale_in / scale_out + zero_out))`. The output
-/// takes the first input's quantisation, unless [`with_output`](Operator::with_output) gives another.
+/// as `saturate(round_half_even((q - zero_in) * scale_in / scale_out + zero_out))`. Unless
+/// [`with_output`](Operator::with_output) gives it one, the output has the first quantisation whose range
+/// covers all the inputs', or else a new one that just does.
 ///
 /// ```
 /// # use clops_core::{Concat, DType, TensorInfo};
@@ -38,7 +39,11 @@ impl<L: AsRef<[TensorInfo]>> Concat<L> {
     pub fn with_axis_order(inputs: L, axis: i32, order: AxisOrder) -> Result<Self> {
         let first = inputs.as_ref().first().ok_or(Error::NoInputs)?;
         let axis = order.resolve(axis.into(), first.rank())?;
-        let output = first.dense_like(&joined_shape(&inputs.as_ref(), axis)?)?;
+        let mut output = first.dense_like(&joined_shape(&inputs.as_ref(), axis)?)?;
+        if first.quant().is_some() {
+            let quants = inputs.as_ref().iter().filter_map(TensorInfo::quant);
+            output = output.with_quant(Quant::covering(quants, first.dtype())?)?;
+        }
         Ok(Self { inputs, output, axis })
     }
 

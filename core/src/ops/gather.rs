@@ -1,19 +1,19 @@
 use crate::error::{Operand, Result};
 use crate::operator::Rule;
-use crate::plan::{Executor, Infos, Lookup};
+use crate::plan::{Executor, Infos, Lookup, is_unused};
 use crate::reference::{Cells, for_each_position, joined, resolve_index};
 use crate::{AxisOrder, Element, Operator, Outcome, TensorInfo, View, ViewMut, check, cpu};
 
 /// Picks positions on one axis, such as the rows of an embedding table.
 ///
 /// The inputs are the data and the indices, in u8, u16, i32, u32 or i64. The indices' shape takes the
-/// axis's place in the output. A negative index counts from the end. One that is out of range
-/// reads zero, or the zero point of a quantised type, and is counted.
+/// axis's place in the output. A negative index counts from the end, and one that is out of range
+/// fails the run. The unused places of a [selector](crate::Selector) read zero.
 ///
 /// ```
 /// # use clops_core::{DType, Gather, TensorInfo};
 /// let table = TensorInfo::new(DType::U8, &[3, 2])?;
-/// let lookup = Gather::new(&table, &TensorInfo::new(DType::I32, &[3])?, 0)?;
+/// let lookup = Gather::new(&table, &TensorInfo::new(DType::I32, &[3])?, 0)?.skip_out_of_range(true);
 /// let mut rows = [9u8; 6];
 /// let outcome = lookup.run(&[1, 2, 3, 4, 5, 6], &[-1, 7, 0], &mut rows)?;
 /// assert_eq!((rows, outcome.skipped), ([5, 6, 0, 0, 1, 2], 1));
@@ -24,6 +24,7 @@ pub struct Gather {
     inputs: [TensorInfo; 2],
     output: TensorInfo,
     axis: usize,
+    is_strict: bool,
 }
 
 impl Gather {
@@ -35,8 +36,11 @@ impl Gather {
             inputs: [data.clone(), indices.clone()],
             output: gathered(data, indices, axis)?,
             axis,
+            is_strict: true,
         })
     }
+
+    skip_out_of_range!();
 
     /// Runs on the CPU, on buffers laid out as configured.
     pub fn run<T: Element, I: Element>(
@@ -75,7 +79,10 @@ impl Rule for Gather {
         output: &TensorInfo,
         executor: &mut E,
     ) -> Result<(), E::Error> {
-        executor.gather(&Lookup::along([output, inputs.info(0), inputs.info(1)], self.axis))
+        executor.gather(
+            &Lookup::along([output, inputs.info(0), inputs.info(1)], self.axis)
+                .strict(self.is_strict),
+        )
     }
 
     fn reference(&self, inputs: &[View], output: &mut Cells) -> Result<Outcome> {
@@ -91,8 +98,9 @@ impl Rule for Gather {
         });
         let mut outcome = Outcome::default();
         for_each_position(indices.info.shape(), |at| {
-            outcome.skipped += usize::from(resolve(&at).is_none())
+            outcome.skipped +=
+                usize::from(resolve(&at).is_none() && !is_unused(indices.index_at(&at)))
         });
-        Ok(outcome)
+        outcome.unless(self.is_strict)
     }
 }

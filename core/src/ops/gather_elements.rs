@@ -1,6 +1,6 @@
 use crate::error::{Operand, Result};
 use crate::operator::Rule;
-use crate::plan::{Executor, Infos, Lookup};
+use crate::plan::{Executor, Infos, Lookup, is_unused};
 use crate::reference::{Cells, moved_to, resolve_index};
 use crate::{AxisOrder, Element, Operator, Outcome, TensorInfo, View, ViewMut, check, cpu};
 
@@ -22,6 +22,7 @@ pub struct GatherElements {
     inputs: [TensorInfo; 2],
     output: TensorInfo,
     axis: usize,
+    is_strict: bool,
 }
 
 impl GatherElements {
@@ -31,8 +32,10 @@ impl GatherElements {
         let axis = AxisOrder::OutermostFirst.resolve(axis.into(), data.rank())?;
         check::element_indices(indices, data, axis)?;
         let output = data.dense_like(indices.shape())?;
-        Ok(Self { inputs: [data.clone(), indices.clone()], output, axis })
+        Ok(Self { inputs: [data.clone(), indices.clone()], output, axis, is_strict: true })
     }
+
+    skip_out_of_range!();
 
     /// Runs on the CPU, on buffers laid out as configured.
     pub fn run<T: Element, I: Element>(
@@ -67,7 +70,10 @@ impl Rule for GatherElements {
         output: &TensorInfo,
         executor: &mut E,
     ) -> Result<(), E::Error> {
-        executor.gather(&Lookup::of_elements([output, inputs.info(0), inputs.info(1)], self.axis))
+        executor.gather(
+            &Lookup::of_elements([output, inputs.info(0), inputs.info(1)], self.axis)
+                .strict(self.is_strict),
+        )
     }
 
     fn reference(&self, inputs: &[View], output: &mut Cells) -> Result<Outcome> {
@@ -77,10 +83,10 @@ impl Rule for GatherElements {
                 Some(index) => cell.copy_from_slice(data.at(&moved_to(at, self.axis, index))),
                 None => {
                     cell.fill(data.info.zero_byte());
-                    outcome.skipped += 1;
+                    outcome.skipped += usize::from(!is_unused(indices.index_at(&at)));
                 }
             }
         });
-        Ok(outcome)
+        outcome.unless(self.is_strict)
     }
 }

@@ -1,6 +1,6 @@
 use crate::error::{Error, Operand, Result};
 use crate::operator::Rule;
-use crate::plan::{Executor, Infos, Lookup};
+use crate::plan::{Executor, Infos, Lookup, is_unused};
 use crate::reference::{Cells, for_each_position, joined, resolve_index};
 use crate::{Element, Operator, Outcome, TensorInfo, View, ViewMut, check, cpu};
 
@@ -8,13 +8,13 @@ use crate::{Element, Operator, Outcome, TensorInfo, View, ViewMut, check, cpu};
 ///
 /// The inputs are the data and the indices, in u8, u16, i32, u32 or i64. They share their first `b` axes.
 /// With indices of shape `[..batch, k]`, the output has the shape `[..batch, ..data[b + k..]]`.
-/// A negative component counts from the end. A tuple that is out of range reads zeros, or the zero
-/// point of a quantised type, and is counted.
+/// The components follow the rules of [`Gather`](crate::Gather).
 #[derive(Clone, Debug)]
 pub struct GatherNd {
     inputs: [TensorInfo; 2],
     output: TensorInfo,
     shared: usize,
+    is_strict: bool,
 }
 
 impl GatherNd {
@@ -22,8 +22,15 @@ impl GatherNd {
     pub fn new(data: &TensorInfo, indices: &TensorInfo, batch_axes: usize) -> Result<Self> {
         check::gather_index_type(indices)?;
         let output = gathered(data, indices, batch_axes)?;
-        Ok(Self { inputs: [data.clone(), indices.clone()], output, shared: batch_axes })
+        Ok(Self {
+            inputs: [data.clone(), indices.clone()],
+            output,
+            shared: batch_axes,
+            is_strict: true,
+        })
     }
+
+    skip_out_of_range!();
 
     /// Runs on the CPU, on buffers laid out as configured.
     pub fn run<T: Element, I: Element>(
@@ -76,7 +83,8 @@ impl Rule for GatherNd {
         let (data, indices) = (inputs.info(0), inputs.info(1));
         let addressed = self.shared..self.shared + indices.shape()[indices.rank() - 1];
         let batch = |axis: usize| [(axis < self.shared).then_some(axis), Some(axis)];
-        executor.gather(&Lookup::new([output, data, indices], addressed, batch))
+        executor
+            .gather(&Lookup::new([output, data, indices], addressed, batch).strict(self.is_strict))
     }
 
     fn reference(&self, inputs: &[View], output: &mut Cells) -> Result<Outcome> {
@@ -86,12 +94,14 @@ impl Rule for GatherNd {
         let mut outcome = Outcome::default();
         for_each_position(&indices.info.shape()[..batch_rank], |batch| {
             let (mut outer, batch) = (Some(batch), &batch[..batch_rank]);
+            let mut is_used = true;
             for axis in self.shared..end {
                 let index = indices.index_at(&joined(batch, &[axis - self.shared]));
+                is_used &= !is_unused(index);
                 let index = resolve_index(index, data.info.shape()[axis], true);
                 outer = outer.zip(index).map(|(outer, index)| joined(&outer[..axis], &[index]));
             }
-            outcome.skipped += usize::from(outer.is_none());
+            outcome.skipped += usize::from(outer.is_none() && is_used);
             for_each_position(&data.info.shape()[end..], |within| {
                 match (outer, output.at(&joined(batch, &within))) {
                     (Some(outer), cell) => {
@@ -101,6 +111,6 @@ impl Rule for GatherNd {
                 }
             });
         });
-        Ok(outcome)
+        outcome.unless(self.is_strict)
     }
 }

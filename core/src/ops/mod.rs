@@ -32,6 +32,18 @@ macro_rules! by_formula {
     };
 }
 
+/// The setting of a gather that has a field `is_strict`.
+macro_rules! skip_out_of_range {
+    () => {
+        /// Whether an index that is out of range reads zero, or the zero point of a quantised type, and is
+        /// counted. By default it fails the run with [`OutOfRange`](crate::Error::OutOfRange).
+        #[must_use]
+        pub fn skip_out_of_range(self, skips: bool) -> Self {
+            Self { is_strict: !skips, ..self }
+        }
+    };
+}
+
 #[macro_use]
 mod movement;
 
@@ -95,3 +107,18 @@ pub use split::Split;
 pub use stack::Stack;
 pub use tile::Tile;
 pub use transpose::Transpose;
+
+macro_rules! trusted {
+    ($($op:ident $(<$list:ident>)?)*) => {$(
+        // SAFETY: each plans from the descriptors of its run alone, once it has checked them.
+        #[allow(unsafe_code)]
+        unsafe impl $(<$list>)? crate::plan::Trusted for $op $(<$list>)? {}
+    )*};
+}
+
+trusted! {
+    ArgReduce Broadcast Cast Ceil Compress Concat<L> DepthToSpace Dequantize DequantizeAxis Detect
+    Elementwise Fill Floor Gather GatherElements GatherNd NonMaxSuppression NonZero Pad Prepare Quantize
+    QuantizeAxis Reduce Requantize Reverse ReverseBy Round Scatter ScatterElements ScatterMean Slice
+    Softmax SpaceToDepth Stack<L> TableLookup Tile TopK Transpose Trunc
+}

@@ -16,6 +16,7 @@ macro_rules! per_axis {
         ///
         /// Its inputs are the tensor, the f32 scales and the u8 or i8 zero points. The last two have
         /// one entry for each position of the axis. The stored elements have the zero points' type.
+        /// A scale that is not finite and positive fails the run.
         #[derive(Clone, Debug)]
         pub struct $name {
             inputs: [TensorInfo; 3],
@@ -75,6 +76,7 @@ macro_rules! per_axis {
             }
 
             fn reference(&self, inputs: &[View], output: &mut Cells) -> Result<Outcome> {
+                crate::plan::check_scales(inputs[1])?;
                 output.set_each(|position, cell| {
                     let entry = joined(&[position[self.axis]], &[]);
                     let [x, scale, zero] = [(0, position), (1, entry), (2, entry)]

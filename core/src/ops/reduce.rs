@@ -15,9 +15,9 @@ pub enum Aggregate {
     Max,
     /// The first of the smallest, or the first NaN. Of no elements, it is the type's highest value.
     Min,
-    /// The sum. That of integers wraps.
+    /// The sum. That of integers is an i64, or a u64 if they have no sign.
     Sum,
-    /// The sum over the count. Integers are summed in 64 bits, and their quotient is truncated.
+    /// The sum over the count. That of integers is an f64.
     Mean,
 }
 
@@ -36,7 +36,8 @@ impl Aggregate {
     }
 }
 
-/// The maximum, minimum, sum or mean over some axes, in the input's type.
+/// The maximum, minimum, sum or mean over some axes. Its types are NumPy's: the input's, but for the sum and
+/// the mean of integers.
 ///
 /// Floats are summed in f32 (f64 for f64), in an order that depends on their number alone. Each
 /// block of 256 adds its second half to its first until one is left. The blocks' sums are then added
@@ -56,6 +57,7 @@ pub struct Reduce {
     output: TensorInfo,
     aggregate: Aggregate,
     folded: Folded,
+    keeps_type: bool,
 }
 
 impl Reduce {
@@ -68,7 +70,14 @@ impl Reduce {
         let is_supported = is_number || matches!(aggregate, Aggregate::Max | Aggregate::Min);
         check::supported(Operand::Input(0), dtype, is_supported, "an integer or a float")?;
         let folded = Folded::new(input, axes)?;
-        Self { inputs: [input.clone()], output: input.clone(), aggregate, folded }.inferred()
+        let (inputs, output) = ([input.clone()], input.clone());
+        Self { inputs, output, aggregate, folded, keeps_type: false }.inferred()
+    }
+
+    /// Gives the result the input's type, as ONNX does. Integers are still summed in 64 bits. Their sum then
+    /// wraps, and their mean is truncated. The output becomes dense.
+    pub fn keep_type(self) -> Result<Self> {
+        Self { keeps_type: true, ..self }.inferred()
     }
 
     /// Leaves the axes in the output, with extent 1. The output becomes dense.
@@ -89,6 +98,11 @@ impl Reduce {
         cpu::run_slices(self, &[input], output)
     }
 
+    /// Like [`run`](Self::run), for a sum or a mean of integers.
+    pub fn run_widening<T: Element, U: Element>(&self, input: &[T], output: &mut [U]) -> Result {
+        cpu::run_slices(self, &[input], output)
+    }
+
     fn inferred(self) -> Result<Self> {
         Ok(Self { output: self.output_for(&self.inputs[0])?, ..self })
     }
@@ -98,7 +112,14 @@ impl Reduce {
         if matches!(self.aggregate, Aggregate::Max | Aggregate::Min) {
             check::positions(len, u32::MAX as usize)?;
         }
-        input.dense_like(&self.folded.shape(input))
+        let (dtype, shape) = (input.dtype(), self.folded.shape(input));
+        match self.aggregate {
+            _ if self.keeps_type || dtype.is_float() => input.dense_like(&shape),
+            Aggregate::Max | Aggregate::Min => input.dense_like(&shape),
+            Aggregate::Sum if dtype.is_signed() => TensorInfo::new(DType::I64, &shape),
+            Aggregate::Sum => TensorInfo::new(DType::U64, &shape),
+            Aggregate::Mean => TensorInfo::new(DType::F64, &shape),
+        }
     }
 
     /// The result for no elements.
@@ -142,15 +163,16 @@ impl Rule for Reduce {
         }
         let order = extreme_order(self.aggregate == Aggregate::Min);
         let fold = match self.aggregate {
-            Aggregate::Sum => Fold::Sum,
-            Aggregate::Mean => Fold::Mean,
+            Aggregate::Sum => Fold::Sum(dtype),
+            Aggregate::Mean => Fold::Mean(dtype),
             _ => Fold::Extreme { order, takes_last: false, index_type: None },
         };
         executor.fold(&fibers, fold)
     }
 
     fn reference(&self, inputs: &[View], output: &mut Cells) -> Result<Outcome> {
-        let (input, dtype) = (inputs[0], inputs[0].info.dtype());
+        let (input, dtype) = (inputs[0], output.info.dtype());
+        let from = input.info.dtype();
         let len = self.folded.len(input.info)?;
         output.set_each(|at, cell| {
             let position = |number| self.folded.position(input.info, &at, number);
@@ -162,7 +184,8 @@ impl Rule for Reduce {
                     let best = extreme(0..len, value, self.aggregate == Aggregate::Min);
                     cell.copy_from_slice(input.at(&position(best.unwrap_or(0))));
                 }
-                _ if dtype.is_float() => {
+                // Integers of 64 bits could overflow an exact sum.
+                _ if from.is_float() || (dtype.is_float() && from.size() == 8) => {
                     let sum = float_sum(dtype, len, &|number| value(number).to_f64());
                     let in_f32 = f64::from(sum as f32 / count as f32);
                     Value::Float(if dtype == DType::F64 { sum / count as f64 } else { in_f32 })
@@ -174,8 +197,11 @@ impl Rule for Reduce {
                         Value::Float(_) => 0,
                     });
                     let sum = terms.fold(0, u64::wrapping_add);
-                    let sum = if dtype.is_signed() { i128::from(sum as i64) } else { sum.into() };
-                    Value::Integer(sum / count as i128).store(dtype, cell);
+                    let sum = if from.is_signed() { i128::from(sum as i64) } else { sum.into() };
+                    match dtype {
+                        DType::F64 => Value::Float(sum as f64 / count as f64).store(dtype, cell),
+                        _ => Value::Integer(sum / count as i128).store(dtype, cell),
+                    }
                 }
             }
         });

@@ -1,8 +1,8 @@
 use crate::error::{Error, Operand, Result};
-use crate::info::PerAxis;
+use crate::info::{MAX_RANK, PerAxis};
 use crate::operator::{Checked, Rule};
-use crate::plan::{Copy, Executor, Fill, Fusion, Indexed, Infos};
-use crate::reference::{Cells, for_each_position, joined, modify, resolve_index};
+use crate::plan::{Copy, Executor, Fill, Fusion, Indexed, Infos, is_unused};
+use crate::reference::{Cells, Position, for_each_position, joined, modify, resolve_index};
 use crate::{DType, Element, Operator, Outcome, TensorInfo, View, ViewMut};
 use crate::{bf16, check, cpu, f16};
 use core::fmt;
@@ -44,6 +44,27 @@ impl Reduction {
             Self::Min => "min",
             Self::Max => "max",
         }
+    }
+
+    /// The element of `dtype` that the first update replaces, repeated.
+    fn identity(self, dtype: DType) -> [u8; 8] {
+        let (size, is_float) = (dtype.size(), dtype.is_float());
+        let sign = u64::from(dtype.is_signed()) << (8 * size - 1);
+        // Bits, since converting from a float would cost firmware 4 KiB.
+        let bits = match (self, dtype) {
+            (Self::Mul, DType::F16) => f16::ONE.to_bits().into(),
+            (Self::Mul, DType::BF16) => bf16::ONE.to_bits().into(),
+            (Self::Mul, DType::F32) => 1f32.to_bits().into(),
+            (Self::Mul, DType::F64) => 1f64.to_bits(),
+            (Self::Mul, _) => 1,
+            // A NaN, and -0.
+            (Self::Min | Self::Max, _) if is_float => !0,
+            (Self::Add, _) if is_float => sign,
+            (Self::Min, _) => !sign,
+            (Self::Max, _) => sign,
+            (Self::Update | Self::Add | Self::Sub, _) => 0,
+        };
+        core::array::from_fn(|byte| bits.to_le_bytes()[byte % size])
     }
 
     fn is_defined_on(self, dtype: DType) -> bool {
@@ -95,8 +116,10 @@ pub struct Scatter {
     tensors: [TensorInfo; 3],
     output: TensorInfo,
     start: Start,
-    pub(super) reduction: Reduction,
-    pub(super) wrap: bool,
+    reduction: Reduction,
+    wrap: bool,
+    is_strict: bool,
+    pub(super) includes_self: bool,
 }
 
 impl Scatter {
@@ -146,7 +169,15 @@ impl Scatter {
             return Err(Error::Reduction { reduction, dtype: data.dtype() });
         }
         let tensors = [data.clone(), indices.clone(), updates.clone()];
-        Ok(Self { tensors, output, start, reduction, wrap: false })
+        Ok(Self {
+            tensors,
+            output,
+            start,
+            reduction,
+            wrap: false,
+            is_strict: false,
+            includes_self: true,
+        })
     }
 
     /// Whether components in `-extent..0` count from the end, as in ONNX. By default they are out
@@ -154,6 +185,22 @@ impl Scatter {
     #[must_use]
     pub fn wrap_negative(mut self, wrap: bool) -> Self {
         self.wrap = wrap;
+        self
+    }
+
+    /// Whether a tuple that is out of range is skipped and counted, as it is by default and in Arm Compute
+    /// Library. Otherwise it fails the run with [`Error::OutOfRange`]; in place on the CPU, before any write.
+    #[must_use]
+    pub fn skip_out_of_range(mut self, skips: bool) -> Self {
+        self.is_strict = !skips;
+        self
+    }
+
+    /// Whether an element that updates land on counts its own value, as it does by default. Otherwise only
+    /// the updates count, so that the max of negative ones into zeros is not 0.
+    #[must_use]
+    pub fn include_self(mut self, includes: bool) -> Self {
+        self.includes_self = includes;
         self
     }
 
@@ -192,13 +239,78 @@ impl Scatter {
         &self,
         inputs: &dyn Infos,
         output: &TensorInfo,
+        plan: &Indexed,
         executor: &mut E,
     ) -> Result<(), E::Error> {
         match self.start {
             Start::Data => executor.copy(&Copy::new(output, 0, inputs.info(0))),
             Start::Zeros => executor.fill(&Fill::zeros(output)),
+            Start::InPlace if self.is_strict => executor.check_indices(plan),
             Start::InPlace => Ok(()),
         }
+    }
+
+    /// `tuples` makes the plan from the output, the indices and the updates.
+    #[inline(always)]
+    pub(super) fn lower_by<E: Executor>(
+        &self,
+        inputs: &dyn Infos,
+        output: &TensorInfo,
+        tuples: impl Fn([&TensorInfo; 3], usize) -> Indexed,
+        executor: &mut E,
+    ) -> Result<(), E::Error> {
+        let (first, replaces) = (self.indices_input(), self.replaces_self());
+        let (indices, updates) = (inputs.info(first), inputs.info(first + 1));
+        let mut plan = self.configure(tuples([output, indices, updates], first));
+        if self.start == Start::Zeros && !replaces {
+            return executor.scatter_into_zeros(output, &plan, self.reduction);
+        }
+        self.start(inputs, output, &plan, executor)?;
+        if replaces {
+            let repeated = updates.with_layout(&[0; MAX_RANK][..updates.rank()], 0)?;
+            plan = self.configure(tuples([output, indices, &repeated], first));
+            executor.scatter_constant(&plan, self.reduction.identity(output.dtype()))?;
+            plan = self.configure(tuples([output, indices, updates], first));
+        }
+        executor.scatter(&plan, self.reduction)
+    }
+
+    #[inline(always)]
+    pub(super) fn configure(&self, plan: Indexed) -> Indexed {
+        Indexed { wrap: self.wrap, is_strict: self.is_strict, ..plan }
+    }
+
+    fn replaces_self(&self) -> bool {
+        !self.includes_self && self.reduction != Reduction::Update
+    }
+
+    /// For the references. `each` visits the place and the update of every element that is in range.
+    pub(super) fn reference_by(
+        &self,
+        inputs: &[View],
+        output: &mut Cells,
+        each: impl Fn(&mut dyn FnMut(Position, Position)) -> Outcome,
+    ) -> Result<Outcome> {
+        let (dtype, updates) = (output.info.dtype(), inputs[inputs.len() - 1]);
+        let outcome = self.verdict(each(&mut |_, _| {}))?;
+        self.start_reference(inputs, output);
+        if self.replaces_self() {
+            let identity = &self.reduction.identity(dtype)[..dtype.size()];
+            each(&mut |place, _| output.at(&place).copy_from_slice(identity));
+        }
+        each(&mut |place, update| {
+            apply(self.reduction, dtype, output.at(&place), updates.at(&update))
+        });
+        Ok(outcome)
+    }
+
+    pub(super) fn verdict(&self, outcome: Outcome) -> Result<Outcome> {
+        outcome.unless(self.is_strict)
+    }
+
+    /// For the references.
+    pub(super) fn resolve(&self, index: i64, extent: usize) -> Option<usize> {
+        resolve_index(index, extent, self.wrap)
     }
 
     pub(super) fn start_reference(&self, inputs: &[View], output: &mut Cells) {
@@ -208,12 +320,6 @@ impl Scatter {
             Start::Zeros => output.set_each(|_, cell| cell.fill(zero)),
             Start::InPlace => {}
         }
-    }
-
-    #[inline(always)]
-    pub(super) fn tuples(&self, inputs: &dyn Infos, output: &TensorInfo) -> Indexed {
-        let first = self.indices_input();
-        Indexed::scatter(output, first, inputs.info(first), inputs.info(first + 1), self.wrap)
     }
 
     /// The number of the input that holds the indices. The updates follow it.
@@ -264,14 +370,7 @@ impl Rule for Scatter {
         output: &TensorInfo,
         executor: &mut E,
     ) -> Result<(), E::Error> {
-        if self.start == Start::Data {
-            executor.copy(&Copy::new(output, 0, inputs.info(0)))?;
-        }
-        let plan = self.tuples(inputs, output);
-        match self.start {
-            Start::Zeros => executor.scatter_into_zeros(output, &plan, self.reduction),
-            _ => executor.scatter(&plan, self.reduction),
-        }
+        self.lower_by(inputs, output, Indexed::scatter, executor)
     }
 
     fn fusion(&self) -> Fusion {
@@ -279,14 +378,14 @@ impl Rule for Scatter {
     }
 
     fn reference(&self, inputs: &[View], output: &mut Cells) -> Result<Outcome> {
-        self.start_reference(inputs, output);
-        let (info, updates) = (output.info, inputs[inputs.len() - 1]);
-        Ok(for_each_tuple(self, inputs, info, |batch, tuple| {
-            for_each_position(&info.shape()[tuple.len()..], |within| {
-                let cell = output.at(&joined(tuple, &within));
-                apply(self.reduction, info.dtype(), cell, updates.at(&joined(batch, &within)));
-            });
-        }))
+        let info = output.info;
+        self.reference_by(inputs, output, |visit| {
+            for_each_tuple(self, inputs, info, |batch, tuple| {
+                for_each_position(&info.shape()[tuple.len()..], |within| {
+                    visit(joined(tuple, &within), joined(batch, &within))
+                })
+            })
+        })
     }
 }
 
@@ -304,19 +403,18 @@ pub(super) fn for_each_tuple(
     let mut outcome = Outcome::default();
     for_each_position(&indices.info.shape()[..batch_rank], |batch| {
         let batch = &batch[..batch_rank];
-        let component = |(axis, &extent)| {
-            resolve_index(indices.index_at(&joined(batch, &[axis])), extent, op.wrap)
-        };
+        let index = |axis| indices.index_at(&joined(batch, &[axis]));
+        let component = |(axis, &extent)| op.resolve(index(axis), extent);
         match addressed.iter().enumerate().map(component).collect::<Option<PerAxis<_>>>() {
             Some(tuple) => visit(batch, &tuple),
-            None => outcome.skipped += 1,
+            None => outcome.skipped += usize::from(!(0..addressed.len()).map(index).any(is_unused)),
         }
     });
     outcome
 }
 
 /// One step of the reference.
-pub(super) fn apply(reduction: Reduction, dtype: DType, cell: &mut [u8], update: &[u8]) {
+fn apply(reduction: Reduction, dtype: DType, cell: &mut [u8], update: &[u8]) {
     macro_rules! integer {
         ($type:ty) => {{
             let new: $type = bytemuck::pod_read_unaligned(update);

@@ -1,8 +1,8 @@
-use super::scatter::{Scatter, Start, apply};
+use super::scatter::{Scatter, Start};
 use crate::error::{Operand, Result};
 use crate::operator::{Checked, Rule};
-use crate::plan::{Executor, Fusion, Indexed, Infos};
-use crate::reference::{Cells, for_each_position, moved_to, resolve_index};
+use crate::plan::{Executor, Fusion, Indexed, Infos, is_unused};
+use crate::reference::{Cells, for_each_position, moved_to};
 use crate::{AxisOrder, Element, Operator, Outcome, Reduction, TensorInfo, View, ViewMut};
 use crate::{check, cpu};
 
@@ -69,6 +69,18 @@ impl ScatterElements {
         Self { scatter: self.scatter.wrap_negative(wrap), ..self }
     }
 
+    /// See [`Scatter::skip_out_of_range`].
+    #[must_use]
+    pub fn skip_out_of_range(self, skips: bool) -> Self {
+        Self { scatter: self.scatter.skip_out_of_range(skips), ..self }
+    }
+
+    /// See [`Scatter::include_self`].
+    #[must_use]
+    pub fn include_self(self, includes: bool) -> Self {
+        Self { scatter: self.scatter.include_self(includes), ..self }
+    }
+
     /// See [`Scatter::run`].
     pub fn run<T: Element, I: Element>(
         &self,
@@ -119,11 +131,9 @@ impl Rule for ScatterElements {
         output: &TensorInfo,
         executor: &mut E,
     ) -> Result<(), E::Error> {
-        let (first, Scatter { wrap, reduction, .. }) =
-            (self.scatter.indices_input(), &self.scatter);
-        self.scatter.start(inputs, output, executor)?;
-        let tensors = [output, inputs.info(first), inputs.info(first + 1)];
-        executor.scatter(&Indexed::of_elements(tensors, first, self.axis, *wrap), *reduction)
+        let tuples =
+            |tensors: [&TensorInfo; 3], first| Indexed::of_elements(tensors, first, self.axis);
+        self.scatter.lower_by(inputs, output, tuples, executor)
     }
 
     fn fusion(&self) -> Fusion {
@@ -131,20 +141,17 @@ impl Rule for ScatterElements {
     }
 
     fn reference(&self, inputs: &[View], output: &mut Cells) -> Result<Outcome> {
-        self.scatter.start_reference(inputs, output);
-        let (first, Scatter { wrap, reduction, .. }) =
-            (self.scatter.indices_input(), &self.scatter);
-        let (indices, updates, info) = (inputs[first], inputs[first + 1], output.info);
-        let mut outcome = Outcome::default();
-        for_each_position(indices.info.shape(), |at| {
-            match resolve_index(indices.index_at(&at), info.shape()[self.axis], *wrap) {
-                Some(index) => {
-                    let cell = output.at(&moved_to(at, self.axis, index));
-                    apply(*reduction, info.dtype(), cell, updates.at(&at));
+        let (indices, extent) =
+            (inputs[self.scatter.indices_input()], output.info.shape()[self.axis]);
+        self.scatter.reference_by(inputs, output, |visit| {
+            let mut outcome = Outcome::default();
+            for_each_position(indices.info.shape(), |at| {
+                match self.scatter.resolve(indices.index_at(&at), extent) {
+                    Some(index) => visit(moved_to(at, self.axis, index), at),
+                    None => outcome.skipped += usize::from(!is_unused(indices.index_at(&at))),
                 }
-                None => outcome.skipped += 1,
-            }
-        });
-        Ok(outcome)
+            });
+            outcome
+        })
     }
 }

@@ -2,7 +2,7 @@ use super::scatter::{Scatter, for_each_tuple};
 use crate::conversion::Value;
 use crate::error::{Operand, Result};
 use crate::operator::{Checked, Rule};
-use crate::plan::{Executor, Infos};
+use crate::plan::{Executor, Indexed, Infos};
 use crate::reference::{Cells, for_each_position, joined};
 use crate::{DType, Element, Operator, Outcome, Reduction, TensorInfo, View, ViewMut, check, cpu};
 
@@ -38,13 +38,13 @@ impl ScatterMean {
         Self::by(Scatter::new, [data, indices, updates])
     }
 
-    /// The output starts as zeros, which count towards each mean.
+    /// The output starts as zeros, and only the updates count towards each mean.
     pub fn into_zeros(
         output: &TensorInfo,
         indices: &TensorInfo,
         updates: &TensorInfo,
     ) -> Result<Self> {
-        Self::by(Scatter::into_zeros, [output, indices, updates])
+        Ok(Self::by(Scatter::into_zeros, [output, indices, updates])?.include_self(false))
     }
 
     /// The output starts as it is.
@@ -71,6 +71,18 @@ impl ScatterMean {
     #[must_use]
     pub fn wrap_negative(self, wrap: bool) -> Self {
         Self(self.0.wrap_negative(wrap))
+    }
+
+    /// See [`Scatter::skip_out_of_range`].
+    #[must_use]
+    pub fn skip_out_of_range(self, skips: bool) -> Self {
+        Self(self.0.skip_out_of_range(skips))
+    }
+
+    /// See [`Scatter::include_self`].
+    #[must_use]
+    pub fn include_self(self, includes: bool) -> Self {
+        Self(self.0.include_self(includes))
     }
 
     /// Like [`Scatter::run`], using [`scratch_len`](Operator::scratch_len) words of `scratch`.
@@ -134,16 +146,22 @@ impl Rule for ScatterMean {
         output: &TensorInfo,
         executor: &mut E,
     ) -> Result<(), E::Error> {
-        self.0.start(inputs, output, executor)?;
-        executor.mean(&self.0.tuples(inputs, output))
+        let first = self.0.indices_input();
+        let plan = self.0.configure(Indexed::scatter(
+            [output, inputs.info(first), inputs.info(first + 1)],
+            first,
+        ));
+        self.0.start(inputs, output, &plan, executor)?;
+        executor.mean(&plan, self.0.includes_self)
     }
 
-    /// Each tuple looks at all the others, so this takes quadratic time.
     fn fusion(&self) -> crate::plan::Fusion {
         self.0.fusion()
     }
 
+    /// Each tuple looks at all the others, so this takes quadratic time.
     fn reference(&self, inputs: &[View], output: &mut Cells) -> Result<Outcome> {
+        self.0.verdict(for_each_tuple(&self.0, inputs, output.info, |_, _| {}))?;
         self.0.start_reference(inputs, output);
         let (info, updates) = (output.info, inputs[inputs.len() - 1]);
         let dtype = info.dtype();
@@ -162,9 +180,10 @@ impl Rule for ScatterMean {
             }
             for_each_position(&info.shape()[tuple.len()..], |within| {
                 let cell = output.at(&joined(tuple, &within));
-                let (mut sum, mut count) = (Value::load(dtype, cell), 1);
+                let (mut sum, mut count) = (Value::load(dtype, cell), self.0.includes_self.into());
                 each_equal(&mut |batch| {
                     sum = match (sum, Value::load(dtype, updates.at(&joined(batch, &within)))) {
+                        (_, first) if count == 0 => first,
                         (Value::Integer(a), Value::Integer(b)) => Value::Integer(a + b),
                         (Value::Float(a), Value::Float(b)) if dtype == DType::F64 => {
                             Value::Float(a + b)

@@ -21,9 +21,42 @@ pub struct Frame {
     planes: [TensorInfo; 3],
     /// Whether its plane is the caller's descriptor, which a pitch and an offset may not describe.
     is_tensor: bool,
+    /// The rows that the first plane is stored in.
+    rows: usize,
 }
 
-/// All of a frame but where its bytes lie.
+/// A buffer may be rounded up to this.
+const PAGE: usize = 4096;
+
+/// What is known of a frame's buffer, for telling slack at its end from padding that nobody named.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) struct Packing {
+    bytes: usize,
+    pitch: usize,
+    has_pitch: bool,
+    has_rows: bool,
+}
+
+impl Traits {
+    /// See [`Frame::check_buffer`].
+    pub fn check_buffer(&self, found: usize) -> Result {
+        let Packing { bytes: needed, pitch, has_pitch, has_rows } = self.packing;
+        let spare = found.saturating_sub(needed);
+        let (planes, frames) = (self.format.planes(), self.batch.unwrap_or(1));
+        // Two more rows of each frame, with the row of chroma that they share.
+        let pair = pitch.saturating_mul(frames).saturating_mul(planes.min(2) + 1);
+        match spare {
+            0 => Ok(()),
+            ..PAGE if found.is_multiple_of(PAGE) => Ok(()),
+            _ if !has_pitch => Err(Error::UnknownPitch { needed, found }),
+            _ if has_rows || planes * frames <= 1 => Ok(()),
+            ..=PAGE if !spare.is_multiple_of(pair) => Ok(()),
+            _ => Err(Error::UnknownRows { needed, found }),
+        }
+    }
+}
+
+/// All of a frame but its planes.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) struct Traits {
     pub format: PixelFormat,
@@ -33,6 +66,7 @@ pub(crate) struct Traits {
     pub is_full_range: bool,
     pub rotation: Rotation,
     pub is_mirrored: bool,
+    packing: Packing,
 }
 
 impl Frame {
@@ -49,11 +83,12 @@ impl Frame {
             is_full_range: false,
             rotation: Rotation::None,
             is_mirrored: false,
+            packing: Packing { bytes: 0, pitch: 0, has_pitch: false, has_rows: false },
         };
         let first = TensorInfo::new(DType::U8, &format.plane_shape(0, traits.size))?;
         let pitch = first.strides()[0] as usize;
-        Self { traits, planes: [first.clone(), first.clone(), first], is_tensor: false }
-            .with_pitch(pitch)
+        let planes = [first.clone(), first.clone(), first];
+        Self { traits, planes, is_tensor: false, rows: height }.packed(pitch)
     }
 
     /// A frame whose only plane is `pixels`, through any view. A fourth, outermost axis makes a batch.
@@ -76,31 +111,58 @@ impl Frame {
         }
         check::shape(operand, pixels.shape(), frame.planes[0].shape())?;
         (frame.planes[0], frame.is_tensor) = (pixels.clone(), true);
+        frame.traits.packing =
+            Packing { bytes: pixels.buffer_bytes(), pitch: 0, has_pitch: true, has_rows: true };
         Ok(frame)
     }
 
     /// Rows that start `pitch` bytes apart, and planes that follow each other, as in V4L2's
     /// single-planar formats. I420's U and V have half the pitch, rounded up.
-    pub fn with_pitch(self, pitch: usize) -> Result<Self> {
-        let (mut places, mut offset) = ([(0, 0); 3], 0usize);
-        for (plane, place) in places.iter_mut().enumerate().take(self.traits.format.planes()) {
-            let [rows, columns, bytes] = self.traits.format.plane_shape(plane, self.traits.size);
-            let pitch = match (plane, self.traits.format) {
-                (0, _) => pitch,
-                (_, PixelFormat::I420) => pitch.div_ceil(2),
-                // The chroma of an odd width is a byte longer than its Y.
-                _ => pitch.max(columns * bytes),
-            };
-            *place = (pitch, offset);
-            offset = offset.saturating_add(pitch.saturating_mul(rows));
+    pub fn with_pitch(mut self, pitch: usize) -> Result<Self> {
+        self.traits.packing.has_pitch = true;
+        self.packed(pitch)
+    }
+
+    /// Planes that follow each other, and are each stored as if the frame were `rows` high. A decoder keeps
+    /// 1080p in 1,088 rows, and calls that its vertical stride.
+    pub fn with_rows(mut self, rows: usize) -> Result<Self> {
+        let (height, pitch) = (self.traits.size[1], self.places()[0].0);
+        if rows < height {
+            return Err(Error::Rows { rows, height });
         }
-        self.laid_out(places)
+        (self.rows, self.traits.packing.has_rows) = (rows, true);
+        self.packed(pitch)
     }
 
     /// One plane's pitch, and its offset in bytes in its buffer, which other planes may share or not.
-    pub fn with_plane(self, plane: usize, pitch: usize, offset: usize) -> Result<Self> {
+    pub fn with_plane(mut self, plane: usize, pitch: usize, offset: usize) -> Result<Self> {
         let (mut places, planes) = (self.places(), self.planes().len());
         *places[..planes].get_mut(plane).ok_or(Error::Plane { plane, planes })? = (pitch, offset);
+        (self.traits.packing.has_pitch, self.traits.packing.has_rows) = (true, true);
+        self.laid_out(places)
+    }
+
+    /// The layout as a decoder reports it. `pitches` has none, the first plane's, or each plane's. Unless
+    /// `offsets` has each plane's, the planes follow each other, and are stored in `rows` if that is given.
+    pub fn with_layout(
+        mut self,
+        pitches: &[usize],
+        rows: Option<usize>,
+        offsets: &[usize],
+    ) -> Result<Self> {
+        let planes = self.planes().len();
+        for (found, fewest) in [(pitches.len(), 1), (offsets.len(), 0)] {
+            if found > fewest && found != planes {
+                return Err(Error::PlaneCount { planes, found });
+            }
+        }
+        self = pitches.iter().take(1).try_fold(self, |it, &pitch| it.with_pitch(pitch))?;
+        self = rows.into_iter().try_fold(self, Self::with_rows)?;
+        let mut places = self.places();
+        places.iter_mut().zip(pitches).for_each(|(place, &pitch)| place.0 = pitch);
+        places = self.end_to_end(places);
+        places.iter_mut().zip(offsets).for_each(|(place, &offset)| place.1 = offset);
+        self.traits.packing.has_rows |= !offsets.is_empty();
         self.laid_out(places)
     }
 
@@ -148,11 +210,38 @@ impl Frame {
     /// The bytes of one buffer that holds every plane, with the gap after its last row. For a frame
     /// from a tensor, they are that tensor's.
     pub fn buffer_bytes(&self) -> usize {
-        if self.is_tensor {
-            return self.planes[0].buffer_bytes();
+        self.traits.packing.bytes
+    }
+
+    /// Fails if one buffer of so many bytes for all planes is long enough to have padding that was not named.
+    ///
+    /// Any buffer may be rounded up to a page. With a pitch it may have a page to spare, unless that is whole
+    /// rows, and with a pitch and its rows or offsets it may be of any length. Runs check this themselves.
+    pub fn check_buffer(&self, bytes: usize) -> Result {
+        self.traits.check_buffer(bytes)
+    }
+
+    /// The bytes of a plane, with the rows after it.
+    fn plane_bytes(&self, plane: usize, pitch: usize) -> usize {
+        pitch.saturating_mul(self.traits.format.plane_shape(plane, [1, self.rows])[0])
+    }
+
+    fn end_to_end(&self, mut places: [(usize, usize); 3]) -> [(usize, usize); 3] {
+        let mut end = 0usize;
+        for (plane, (pitch, offset)) in places.iter_mut().enumerate() {
+            (*offset, end) = (end, end.saturating_add(self.plane_bytes(plane, *pitch)));
         }
-        let bytes = self.first_frame(self.places());
-        bytes.len().saturating_mul(self.traits.batch.unwrap_or(1)).saturating_add(bytes.start)
+        places
+    }
+
+    fn packed(self, pitch: usize) -> Result<Self> {
+        let chroma = match self.traits.format {
+            PixelFormat::I420 => pitch.div_ceil(2),
+            // The chroma of an odd width is a byte longer than its Y.
+            _ => pitch.max(self.traits.size[0].next_multiple_of(2)),
+        };
+        let places = self.end_to_end([(pitch, 0), (chroma, 0), (chroma, 0)]);
+        self.laid_out(places)
     }
 
     /// Each plane's pitch and offset.
@@ -163,9 +252,9 @@ impl Frame {
 
     /// From the start of the lowest plane to the end of the highest.
     fn first_frame(&self, places: [(usize, usize); 3]) -> Range<usize> {
-        let (Traits { format, size, .. }, mut start, mut end) = (self.traits, usize::MAX, 0);
-        for (plane, &(pitch, offset)) in places.iter().enumerate().take(format.planes()) {
-            let len = pitch.saturating_mul(format.plane_shape(plane, size)[0]);
+        let (mut start, mut end) = (usize::MAX, 0);
+        for (plane, &(pitch, offset)) in places.iter().enumerate().take(self.planes().len()) {
+            let len = self.plane_bytes(plane, pitch);
             (start, end) = (start.min(offset), len.saturating_add(offset).max(end));
         }
         start..end
@@ -176,8 +265,11 @@ impl Frame {
             return Err(Error::FixedLayout);
         }
         let Traits { format, size, batch, .. } = self.traits;
-        let distance =
-            isize::try_from(self.first_frame(places).len()).or(Err(Error::SizeOverflow))?;
+        let first = self.first_frame(places);
+        let distance = isize::try_from(first.len()).or(Err(Error::SizeOverflow))?;
+        self.traits.packing.pitch = places[0].0;
+        self.traits.packing.bytes =
+            first.len().saturating_mul(batch.unwrap_or(1)).saturating_add(first.start);
         for (plane, &(pitch, offset)) in places.iter().enumerate().take(format.planes()) {
             let [rows, columns, bytes] = format.plane_shape(plane, size);
             if pitch < columns * bytes {

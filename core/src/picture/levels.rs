@@ -1,5 +1,6 @@
 //! What becomes of a **level**: one channel of a resized pixel, from 0 to 255.
 
+use crate::error::{Error, Result};
 use crate::{DType, Quant, Storage, f16};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -11,6 +12,26 @@ pub struct Levels {
 }
 
 impl Levels {
+    /// Fails if an 8-bit `output` would saturate over a quarter of a channel's levels, or leave them under 16
+    /// codes. No calibration does either, but a missing mean, std or quantisation does.
+    pub(crate) fn check(&self, channel: usize, output: DType) -> Result {
+        let (mean, std) = (self.means[channel], self.deviations[channel]);
+        if !mean.is_finite() || !std.is_finite() || std == 0.0 {
+            return Err(Error::Normalization { mean, std });
+        }
+        let quant = self.quant.unwrap_or(Quant::IDENTITY);
+        let code = |level: f32| (level - mean) / std / quant.scale() + quant.zero_point() as f32;
+        let (low, high, least) =
+            (code(0.0), code(255.0), if output.is_signed() { -128.0 } else { 0.0 });
+        let held = (high.clamp(least, least + 255.0) - low.clamp(least, least + 255.0)).abs();
+        let is_kept = held >= 15.0 && held >= 0.75 * (high - low).abs();
+        if is_kept || output.is_float() {
+            Ok(())
+        } else {
+            Err(Error::Levels { low, high, dtype: output })
+        }
+    }
+
     /// Whether each level of a channel is its own element.
     #[inline]
     pub fn keeps(&self, channel: usize) -> bool {

@@ -1,7 +1,7 @@
 use super::filter::Filter;
 use super::levels::Levels;
 use super::placement::{Fit, check_side};
-use crate::error::{Error, Operand, Result};
+use crate::error::{Operand, Result};
 use crate::{DType, Quant, TensorInfo, check};
 
 /// The channels of an output, in order.
@@ -46,7 +46,8 @@ impl PictureLayout {
     }
 }
 
-/// The picture that a model takes. [`Prepare`](crate::Prepare) validates it.
+/// The picture that a model takes. [`Prepare`](crate::Prepare) validates it, and refuses an 8-bit type that
+/// would lose much of the range from 0 to 255.
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[must_use]
 pub struct ModelInput {
@@ -117,14 +118,8 @@ impl ModelInput {
 
     /// Validates it, and gives the dense descriptor of one picture or of a batch.
     pub(crate) fn descriptor(&self, batch: Option<usize>) -> Result<TensorInfo> {
-        let (Levels { means, deviations, dtype, quant }, channels) =
-            (self.levels, self.channels.count());
+        let (Levels { dtype, quant, .. }, channels) = (self.levels, self.channels.count());
         self.size.into_iter().try_for_each(check_side)?;
-        for (mean, std) in means.into_iter().zip(deviations).take(channels) {
-            if !mean.is_finite() || !std.is_finite() || std == 0.0 {
-                return Err(Error::Normalization { mean, std });
-            }
-        }
         let is_plain = matches!(dtype, DType::U8 | DType::I8 | DType::F16 | DType::F32);
         check::supported(
             Operand::Output,
@@ -133,11 +128,12 @@ impl ModelInput {
             "u8, i8, f16 or f32",
         )?;
         let [a, b, c] = self.layout.arrange([self.size[1], self.size[0], channels]);
-        let info =
+        let mut info =
             TensorInfo::new(dtype, &[batch.unwrap_or(1), a, b, c][batch.is_none().into()..])?;
-        match quant {
-            Some(quant) => info.with_quant(quant),
-            None => Ok(info),
+        if let Some(quant) = quant {
+            info = info.with_quant(quant)?;
         }
+        (0..channels).try_for_each(|channel| self.levels.check(channel, info.dtype()))?;
+        Ok(info)
     }
 }

@@ -33,8 +33,10 @@ pub enum Fold {
         takes_last: bool,
         index_type: Option<DType>,
     },
-    Sum,
-    Mean,
+    /// In the fiber's type, or for integers in 64 bits.
+    Sum(DType),
+    /// In the fiber's type, or for integers in f64.
+    Mean(DType),
     Softmax,
 }
 

@@ -52,7 +52,7 @@ impl Fusion {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Others {
     Broadcast,
-    /// They have one axis, which lies along this one.
+    /// They are scales and zero points, whose one axis lies along this one.
     Along(usize),
     Table,
 }
@@ -119,6 +119,9 @@ impl Formula {
         output: &TensorInfo,
         executor: &mut E,
     ) -> Result<(), E::Error> {
+        if let Others::Along(_) = self.others {
+            executor.check_scales(1, inputs.info(1))?;
+        }
         let mut pass = Pass {
             space: Space::default(),
             recipe: Recipe::plain(&self.stages, inputs.count(), output.dtype()),

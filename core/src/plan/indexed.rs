@@ -9,6 +9,11 @@ pub struct Target {
     pub stride: isize,
 }
 
+/// What a selector leaves in the unused places of its indices. No tuple that has one counts as out of range.
+pub(crate) fn is_unused(index: i64) -> bool {
+    index == i64::MIN || index == i32::MIN.into()
+}
+
 /// Moves one slice per index tuple.
 #[derive(Clone, Debug)]
 pub struct Indexed {
@@ -19,6 +24,8 @@ pub struct Indexed {
     pub index_type: DType,
     /// Whether negative components count from the end.
     pub wrap: bool,
+    /// Whether a tuple that is out of range fails the run.
+    pub is_strict: bool,
     /// The loops over the tuples, innermost first and in index order.
     /// `src[0]` steps through the values, `src[1]` through the indices and `dst` through the output.
     pub batch: PerAxis<Axis>,
@@ -31,13 +38,7 @@ pub struct Indexed {
 
 impl Indexed {
     /// Scatters input `first + 1`, the updates, by input `first`, the indices.
-    pub(crate) fn scatter(
-        output: &TensorInfo,
-        first: usize,
-        indices: &TensorInfo,
-        updates: &TensorInfo,
-        wrap: bool,
-    ) -> Self {
+    pub(crate) fn scatter([output, indices, updates]: [&TensorInfo; 3], first: usize) -> Self {
         let batch_rank = indices.rank() - 1;
         let tuple_len = indices.shape()[batch_rank];
         let mut slice = Nest::EMPTY;
@@ -56,7 +57,8 @@ impl Indexed {
             indices: first,
             dtype: output.dtype(),
             index_type: indices.dtype(),
-            wrap,
+            wrap: false,
+            is_strict: false,
             batch: merged(batch),
             index_offset: byte_offset(indices),
             component_stride: byte_stride(indices, batch_rank),
@@ -70,7 +72,6 @@ impl Indexed {
         [output, indices, updates]: [&TensorInfo; 3],
         first: usize,
         axis: usize,
-        wrap: bool,
     ) -> Self {
         let mut slice = Nest::EMPTY;
         slice.write(output, 0);
@@ -87,7 +88,8 @@ impl Indexed {
             indices: first,
             dtype: output.dtype(),
             index_type: indices.dtype(),
-            wrap,
+            wrap: false,
+            is_strict: false,
             batch: merged(batch),
             index_offset: byte_offset(indices),
             component_stride: 0,

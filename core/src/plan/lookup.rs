@@ -22,6 +22,11 @@ impl Lookup {
         Self::new(tensors, axis..axis + 1, |it| [(it < axis).then_some(it), it.checked_sub(axis)])
     }
 
+    pub(crate) fn strict(mut self, is_strict: bool) -> Self {
+        self.tuples.is_strict = is_strict;
+        self
+    }
+
     /// Each index gives one element.
     pub(crate) fn of_elements(tensors: [&TensorInfo; 3], axis: usize) -> Self {
         Self::sliced(tensors, axis..axis + 1, 0, |it| [(it != axis).then_some(it), Some(it)])
@@ -80,6 +85,7 @@ impl Lookup {
             dtype: data.dtype(),
             index_type: indices.dtype(),
             wrap: true,
+            is_strict: false,
             batch,
             index_offset: byte_offset(indices),
             component_stride: if index_axes < indices.rank() {

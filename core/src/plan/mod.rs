@@ -22,7 +22,7 @@ mod stage;
 
 pub use crate::conversion::Conversion;
 pub use crate::cpu::Inputs;
-pub use crate::operator::{Checked, Rule, check_run};
+pub use crate::operator::{Checked, Rule, Trusted, check_run};
 pub use crate::part::{Stretch, stretches};
 pub use crate::reference::Cells;
 pub use crate::selector::{
@@ -33,6 +33,7 @@ pub use copy::{Copy, Fill, Requant, Source};
 pub use fibers::{Fibers, Fold, Order, SUM_BLOCK};
 pub use footprint::{are_disjoint, dense, pitched_bytes, span, tight};
 pub use fusion::{Formula, Fusion, Origin, Others};
+pub(crate) use indexed::is_unused;
 pub use indexed::{Indexed, Target};
 pub use join::Join;
 pub use lookup::Lookup;
@@ -86,8 +87,21 @@ pub trait Executor {
     fn sample(&mut self, plan: &Sample) -> Result<(), Self::Error>;
     /// Each fiber has at least one element.
     fn fold(&mut self, plan: &Fibers, fold: Fold) -> Result<(), Self::Error>;
-    fn mean(&mut self, plan: &Indexed) -> Result<(), Self::Error>;
+    /// `includes_self` says whether the value that updates land on counts too.
+    fn mean(&mut self, plan: &Indexed, includes_self: bool) -> Result<(), Self::Error>;
     fn scatter(&mut self, plan: &Indexed, reduction: Reduction) -> Result<(), Self::Error>;
+
+    /// Sets each slice to one element, repeated in `pattern`, in place of updates whose strides are all 0.
+    /// It counts no tuple.
+    fn scatter_constant(&mut self, plan: &Indexed, pattern: [u8; 8]) -> Result<(), Self::Error>;
+
+    /// Fails, now or at a device's next wait, unless each f32 of input `input` is finite and positive.
+    fn check_scales(&mut self, input: usize, scales: &TensorInfo) -> Result<(), Self::Error>;
+
+    /// Fails before a strict plan writes anything, if the executor can see its indices.
+    fn check_indices(&mut self, _: &Indexed) -> Result<(), Self::Error> {
+        Ok(())
+    }
 
     /// An executor may write the border as it goes, and so cross the output only once.
     fn pad(&mut self, plan: &Border) -> Result<(), Self::Error> {
@@ -146,4 +160,12 @@ pub fn check_fit(
 pub fn check_output(found: &TensorInfo, expected: &TensorInfo) -> Result<(), Error> {
     crate::check::alike(Operand::Output, found, expected)?;
     crate::check::no_overlap(found)
+}
+
+/// Whether each element of a checked view of rank 1 is a scale.
+pub fn check_scales(scales: crate::View) -> Result<(), Error> {
+    (0..scales.info.len()).try_for_each(|position| {
+        let scale = scales.at(&crate::reference::joined(&[position], &[]));
+        crate::Quant::new(bytemuck::pod_read_unaligned(scale), 0).map(drop)
+    })
 }

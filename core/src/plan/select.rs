@@ -118,7 +118,7 @@ pub struct BoxTable {
     pub offsets: [usize; 4],
     pub stride: isize,
     pub batch_stride: isize,
-    /// Whether they are a centre and a size, and not two corners.
+    /// Whether they are a centre and a size, and not two corners. A negative size overlaps nothing.
     pub is_centred: bool,
 }
 
@@ -143,11 +143,18 @@ pub struct Suppression {
     pub count: usize,
 }
 
+/// A box with no corner beyond this is in shares of the picture, since in pixels it would be no object.
+pub const LARGEST_SHARE: f32 = 2.0;
+
 /// Takes the best of each fiber of scores, and sieves the best `candidates` of those within their classes.
 #[derive(Clone, Debug)]
 pub struct Detection {
     pub scores: Fibers,
     pub candidates: usize,
+    /// A kept score above this fails the run.
+    pub highest_score: f32,
+    /// What a box from 0 to 1 is multiplied by.
+    pub size: [f32; 2],
     pub sieve: Sieve,
     pub rows: List,
     pub anchors: List,

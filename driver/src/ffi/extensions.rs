@@ -4,7 +4,7 @@
 use super::api::CreateBufferWithProperties;
 use super::{Api, Context, Id, Memory, Queue, call, create};
 use crate::error::Result;
-use cl_sys::{CL_MEM_READ_WRITE, c_void};
+use cl_sys::c_void;
 use std::ffi::CStr;
 use std::mem::transmute;
 use std::os::fd::{AsRawFd, BorrowedFd, IntoRawFd, OwnedFd};
@@ -49,6 +49,7 @@ impl ArmImport {
         &self,
         context: &Context,
         source: ImportSource,
+        flags: u64,
         bytes: usize,
     ) -> Result<Memory> {
         let mut descriptor;
@@ -62,16 +63,7 @@ impl ArmImport {
         let properties = [CL_IMPORT_TYPE_ARM, kind, 0];
         // SAFETY: the list ends in 0, and the caller vouches for the memory.
         let raw = unsafe {
-            create!(
-                self,
-                clImportMemoryARM(
-                    context.raw,
-                    CL_MEM_READ_WRITE,
-                    properties.as_ptr(),
-                    memory,
-                    bytes
-                )
-            )
+            create!(self, clImportMemoryARM(context.raw, flags, properties.as_ptr(), memory, bytes))
         }?;
         Ok(Memory { api: context.api.clone(), raw })
     }
@@ -107,10 +99,11 @@ impl ExternalMemory {
         &self,
         context: &Context,
         dma_buf: OwnedFd,
+        flags: u64,
         bytes: usize,
     ) -> Result<Memory> {
         let properties = [CL_EXTERNAL_MEMORY_HANDLE_DMA_BUF_KHR, dma_buf.as_raw_fd() as u64, 0];
-        let (list, flags) = (properties.as_ptr(), CL_MEM_READ_WRITE);
+        let list = properties.as_ptr();
         // SAFETY: the list ends in 0, and the caller vouches for the size.
         let raw = unsafe {
             create!(self, clCreateBufferWithProperties(context.raw, list, flags, bytes, null_mut()))

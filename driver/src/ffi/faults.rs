@@ -41,6 +41,19 @@ thread_local! {
     static THREAD: Cell<Thread> = const { Cell::new(Thread::Elsewhere) };
 }
 
+/// The callback is meant for errors, but drivers also send it warnings and hints. A message has no kind
+/// but its words, so one counts as a fault unless it calls itself something less.
+fn is_advice(message: &str) -> bool {
+    let message = message.to_lowercase();
+    let says = |stems: &[&str]| {
+        message
+            .split(|c: char| !c.is_alphabetic())
+            .any(|word| stems.iter().any(|it| word.starts_with(it)))
+    };
+    says(&["warn", "hint", "note", "info", "perf"])
+        && !says(&["err", "fault", "fail", "lost", "out"])
+}
+
 pub(super) extern "C" fn callback(
     text: *const c_char,
     _: *const c_void,
@@ -49,6 +62,9 @@ pub(super) extern "C" fn callback(
 ) {
     // SAFETY: OpenCL passes a C string, which lasts for this call.
     let text = (!text.is_null()).then(|| unsafe { CStr::from_ptr(text) }.to_string_lossy());
+    if text.as_deref().is_some_and(is_advice) {
+        return;
+    }
     with_logs(|logs| {
         let Some(log) = logs.get_mut(&number.addr()) else { return };
         log.pending = text.unwrap_or_default().trim().to_owned();

@@ -21,10 +21,10 @@ impl Queue {
         unsafe { enqueue!(self, clEnqueueNDRangeKernel(kernel.raw, 1, offset, &count, &group)) }
     }
 
-    pub fn read(&self, memory: &Memory, host: &mut [u8]) -> Result {
+    pub fn read(&self, memory: &Memory, offset: usize, host: &mut [u8]) -> Result {
         let (len, start) = (host.len(), host.as_mut_ptr().cast());
         // SAFETY: the call blocks until it is done with `host`.
-        unsafe { enqueue!(self, clEnqueueReadBuffer(memory.raw, CL_TRUE, 0, len, start)) }
+        unsafe { enqueue!(self, clEnqueueReadBuffer(memory.raw, CL_TRUE, offset, len, start)) }
     }
 
     pub fn write(&self, memory: &Memory, host: &[u8]) -> Result {

@@ -35,6 +35,9 @@ pub(super) fn provide<P: Provider>(plan: &Fibers, fold: Fold, to: &mut P) -> Res
         false if is_float_sum => &FOLD,
         false => &FOLD_WIDE,
     })?;
+    if fold == Fold::Mean(DType::F64) && dtype.size() == 8 {
+        return Err(NoKernel { reduction: "a mean", dtype }.into());
+    }
     let is_too_small = to.limits().group < SUM_BLOCK / TERMS;
     if is_float_sum && (matches!(dtype, DType::BF16 | DType::F64) || is_too_small) {
         let reduction = if fold == Fold::Softmax { "softmax" } else { "a sum" };
@@ -79,7 +82,7 @@ pub(super) struct Wanted {
 impl<Q: Queue> Launcher<Q> {
     pub(super) fn fold_fibers(&mut self, plan: &Fibers, fold: Fold) -> Result<(), Q::Error> {
         let (source, output) = (Source::of(plan), Sink::Planned(Buffer::Output(0)));
-        let count = if fold == Fold::Mean { plan.len } else { 0 };
+        let count = if matches!(fold, Fold::Mean(_)) { plan.len } else { 0 };
         match fold {
             _ if plan.count() == 0 => Ok(()),
             Fold::Extreme { order, takes_last, index_type } => {
@@ -91,7 +94,7 @@ impl<Q: Queue> Launcher<Q> {
             _ if plan.dtype.is_float() => {
                 self.sum_floats("sum_floats", source, (output, plan.dtype), count, 0)
             }
-            _ => self.sum_integers(source, output, count),
+            Fold::Sum(to) | Fold::Mean(to) => self.sum_integers(source, (output, to), count),
         }
     }
 
@@ -205,10 +208,10 @@ impl<Q: Queue> Launcher<Q> {
     fn sum_integers(
         &mut self,
         mut source: Source,
-        output: Sink,
+        (output, result_type): (Sink, DType),
         count: usize,
     ) -> Result<(), Q::Error> {
-        let (result_type, mut records) = (source.fibers.dtype, Records { free: 0 });
+        let (is_signed, mut records) = (source.fibers.dtype.is_signed(), Records { free: 0 });
         loop {
             let teams = self.free_teams(&source);
             let next = records.of(&source, &teams, DType::U64);
@@ -217,9 +220,10 @@ impl<Q: Queue> Launcher<Q> {
                 None => (output, result_type, count),
             };
             let totalling = Totalling {
-                is_signed: result_type.is_signed().into(),
+                is_signed: is_signed.into(),
                 count: count as u32,
                 result_size: dtype.size() as u32,
+                gives_doubles: dtype.is_float().into(),
             };
             let (nest, fibers) = teams.params(&source.fibers, Some([sink; 2]));
             let buffers = [sink.buffer(), source.buffer];

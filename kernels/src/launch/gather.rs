@@ -80,14 +80,16 @@ impl Loops {
 
 impl<Q: Queue> Launcher<Q> {
     pub(super) fn gather_slices(&mut self, plan: &Lookup, indices: Buffer) -> Result<(), Q::Error> {
-        self.clear_scratch(0, HEADER)?;
+        let count_in = if plan.tuples.is_strict { Buffer::Alarm } else { Buffer::Scratch };
+        if count_in == Buffer::Scratch {
+            self.clear_scratch(0, HEADER)?;
+        }
         let mut loops = Loops::new(plan);
         let (gathering, limits) = (loops.gathering, self.limits);
         let (length, width) = (plan.tuples.slice.row, gathering.width as usize);
         let is_in_rows = width < 4 && self.whole_blocks && is_long(length, width);
 
-        let buffers =
-            [Buffer::Output(0), indices, Buffer::Input(plan.tuples.values), Buffer::Scratch];
+        let buffers = [Buffer::Output(0), indices, Buffer::Input(plan.tuples.values), count_in];
         let mut launch = |kernel, nest: Nest, moves: Moves, last: Option<&[u8]>, units: usize| {
             let shared = [bytes_of(&nest), bytes_of(&moves), bytes_of(&gathering)];
             let params: heapless::Vec<_, 4> = shared.into_iter().chain(last).collect();

@@ -33,7 +33,7 @@ impl Averaging {
 }
 
 impl<Q: Queue> Launcher<Q> {
-    pub(super) fn average(&mut self, plan: &Indexed) -> Result<(), Q::Error> {
+    pub(super) fn average(&mut self, plan: &Indexed, includes_self: bool) -> Result<(), Q::Error> {
         if plan.count() == 0 {
             return self.clear_scratch(0, HEADER);
         }
@@ -54,6 +54,7 @@ impl<Q: Queue> Launcher<Q> {
                 carry_out: carry(number),
                 start,
                 end,
+                includes_self: includes_self.into(),
             };
             // In a window of very wide slices, a piece's items may all be the heads of chains.
             let steps = if slice.items as usize > self.limits.steps() / 4 { 4 * count } else { 4 };

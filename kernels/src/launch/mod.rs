@@ -4,6 +4,7 @@
 //! 32 bits, and casts to `u32` keep the wrapping arithmetic of negative strides.
 #![allow(missing_docs)]
 
+mod alarms;
 mod antialias;
 mod compact;
 mod convert;
@@ -38,6 +39,7 @@ mod transpose;
 mod tuples;
 mod update;
 
+pub use alarms::Cause;
 pub use needs::{Needs, NoKernel, Provider};
 
 use crate::program::Program;
@@ -79,6 +81,7 @@ pub enum Buffer {
     Output(usize),
     Scratch,
     Tables,
+    Alarm,
 }
 
 /// A kernel and its arguments: the buffers, then the structs, then any local memory.
@@ -139,8 +142,8 @@ impl<Q: Queue> Launcher<Q> {
         Self { queue, limits, whole_blocks, seed, counted: None }
     }
 
-    /// If the run left a count of skipped tuples in the first word of the scratch buffer: how many
-    /// times each was counted.
+    /// If the run left a count of skipped tuples in the first word of the scratch buffer, or added it to
+    /// the alarm: how many times each was counted.
     pub fn counted(&self) -> Option<usize> {
         self.counted
     }
@@ -206,8 +209,16 @@ impl<Q: Queue> Executor for Launcher<Q> {
     }
 
     fn scatter(&mut self, plan: &Indexed, reduction: Reduction) -> Result<(), Q::Error> {
-        self.counted = Some(1);
-        self.scatter_in_batches(plan, reduction, None)
+        self.scatter_in_batches(plan, reduction, Buffer::Input(plan.values), None)?;
+        self.report_skipped(plan)
+    }
+
+    fn scatter_constant(&mut self, plan: &Indexed, _: [u8; 8]) -> Result<(), Q::Error> {
+        self.scatter_in_batches(plan, Reduction::Update, Buffer::Tables, None)
+    }
+
+    fn check_scales(&mut self, input: usize, scales: &TensorInfo) -> Result<(), Q::Error> {
+        self.report_scales(input, scales)
     }
 
     fn scatter_into_zeros(
@@ -216,8 +227,9 @@ impl<Q: Queue> Executor for Launcher<Q> {
         plan: &Indexed,
         reduction: Reduction,
     ) -> Result<(), Q::Error> {
-        self.counted = Some(1);
-        self.scatter_in_batches(plan, reduction, fill::fill_params(&Fill::zeros(output)))
+        let fill = fill::fill_params(&Fill::zeros(output));
+        self.scatter_in_batches(plan, reduction, Buffer::Input(plan.values), fill)?;
+        self.report_skipped(plan)
     }
 
     fn convert(&mut self, plan: &Map, conversion: Conversion) -> Result<(), Q::Error> {
@@ -235,9 +247,9 @@ impl<Q: Queue> Executor for Launcher<Q> {
         self.fold_fibers(plan, fold)
     }
 
-    fn mean(&mut self, plan: &Indexed) -> Result<(), Q::Error> {
-        self.counted = Some(1);
-        self.average(plan)
+    fn mean(&mut self, plan: &Indexed, includes_self: bool) -> Result<(), Q::Error> {
+        self.average(plan, includes_self)?;
+        self.report_skipped(plan)
     }
 
     fn gather(&mut self, plan: &Lookup) -> Result<(), Q::Error> {

@@ -3,17 +3,17 @@
 //! The answer holds for every run: it does not depend on strides or offsets, and shorter
 //! extents need no more.
 
-use super::Limits;
 use super::copy::table_offset;
 use super::mean::Averaging;
 use super::scatter::Scatter;
 use super::scratch::{Claims, HEADER, Sorting};
+use super::{Buffer, Cause, Limits};
 use crate::program::{self, CONVERT, COPY, FILL, GATHER, MEAN, Program, SAMPLE, SORT};
 use clops_core::plan::{
     Conversion, Copy, Executor, FETCH_LIMIT, Fibers, Fill, Fold, Indexed, Lookup, Map, Pass,
     Rounding, Sample,
 };
-use clops_core::{DType, Reduction};
+use clops_core::{DType, Reduction, TensorInfo};
 
 /// A reduction or a function that runs on the CPU alone.
 #[derive(Clone, Copy, Debug)]
@@ -36,10 +36,21 @@ pub trait Provider {
 
     /// Puts `bytes` into the buffer of tables.
     fn table(&mut self, offset: usize, bytes: &[u8]);
+
+    fn alarm(&mut self, cause: Cause);
 }
 
 /// The executor that only asks.
 pub struct Needs<'a, P>(pub &'a mut P);
+
+impl<P: Provider> Needs<'_, P> {
+    fn index(&mut self, plan: &Indexed) -> Result<(), P::Error> {
+        if plan.is_strict {
+            self.0.alarm(Cause::Index);
+        }
+        self.0.program(&FILL)
+    }
+}
 
 impl<P: Provider> Executor for Needs<'_, P> {
     type Error = P::Error;
@@ -68,8 +79,8 @@ impl<P: Provider> Executor for Needs<'_, P> {
     }
 
     fn scatter(&mut self, plan: &Indexed, reduction: Reduction) -> Result<(), P::Error> {
-        self.0.program(Scatter::new(plan, reduction)?.program)?;
-        self.0.program(&FILL)?;
+        self.0.program(Scatter::new(plan, reduction, Buffer::Tables)?.program)?;
+        self.index(plan)?;
         let count = plan.count().min(self.0.limits().batch(reduction));
         let words = if reduction == Reduction::Update {
             Claims::new(count, usize::MAX).end
@@ -79,6 +90,16 @@ impl<P: Provider> Executor for Needs<'_, P> {
         };
         self.0.scratch(4 * words as u64);
         Ok(())
+    }
+
+    fn scatter_constant(&mut self, plan: &Indexed, pattern: [u8; 8]) -> Result<(), P::Error> {
+        self.0.table(0, &pattern);
+        self.scatter(plan, Reduction::Update)
+    }
+
+    fn check_scales(&mut self, _: usize, _: &TensorInfo) -> Result<(), P::Error> {
+        self.0.alarm(Cause::Scale);
+        self.0.program(&FILL)
     }
 
     fn convert(&mut self, plan: &Map, conversion: Conversion) -> Result<(), P::Error> {
@@ -100,11 +121,12 @@ impl<P: Provider> Executor for Needs<'_, P> {
         super::fold::provide(plan, fold, self.0)
     }
 
-    fn mean(&mut self, plan: &Indexed) -> Result<(), P::Error> {
+    fn mean(&mut self, plan: &Indexed, _: bool) -> Result<(), P::Error> {
         if let dtype @ (DType::BF16 | DType::F64) = plan.dtype {
             return Err(NoKernel { reduction: "mean", dtype }.into());
         }
-        [&MEAN, &SORT, &FILL].into_iter().try_for_each(|program| self.0.program(program))?;
+        [&MEAN, &SORT].into_iter().try_for_each(|program| self.0.program(program))?;
+        self.index(plan)?;
         // So many tuples are refused for their size, before any sum can overflow a 32-bit host.
         let words = if plan.count() < 1 << 27 {
             Averaging::new(plan, &self.0.limits()).words()
@@ -115,10 +137,10 @@ impl<P: Provider> Executor for Needs<'_, P> {
         Ok(())
     }
 
-    fn gather(&mut self, _: &Lookup) -> Result<(), P::Error> {
+    fn gather(&mut self, plan: &Lookup) -> Result<(), P::Error> {
         self.0.scratch(4 * HEADER as u64);
         self.0.program(&GATHER)?;
-        self.0.program(&FILL)
+        self.index(&plan.tuples)
     }
 
     fn fetch(&mut self, plan: &Copy, _: &mut [u8]) -> Result<(), P::Error> {

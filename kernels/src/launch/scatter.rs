@@ -25,16 +25,15 @@ pub(super) struct Scatter {
 }
 
 impl Scatter {
-    pub fn new(plan: &Indexed, reduction: Reduction) -> Result<Self, NoKernel> {
+    pub fn new(plan: &Indexed, reduction: Reduction, updates: Buffer) -> Result<Self, NoKernel> {
         use Reduction::*;
         let op = [Add, Sub, Mul, Min, Max].iter().position(|&op| op == reduction);
         let program = if op.is_some() { program::reduce(plan.dtype) } else { Some(&UPDATE) };
         let sign_bit = (u64::from(plan.dtype.is_signed()) << (8 * plan.dtype.size() - 1)) as u32;
-        let [indices, updates] = [plan.indices, plan.values].map(Buffer::Input);
         Ok(Self {
             program: program.ok_or(NoKernel { reduction: reduction.name(), dtype: plan.dtype })?,
             rule: Rule { op: op.unwrap_or(0) as u32, sign_bit },
-            buffers: [Buffer::Output(0), indices, updates, Buffer::Scratch],
+            buffers: [Buffer::Output(0), Buffer::Input(plan.indices), updates, Buffer::Scratch],
         })
     }
 }
@@ -45,9 +44,10 @@ impl<Q: Queue> Launcher<Q> {
         &mut self,
         plan: &Indexed,
         reduction: Reduction,
+        updates: Buffer,
         mut fill: FillParams,
     ) -> Result<(), Q::Error> {
-        let scatter = Scatter::new(plan, reduction)?;
+        let scatter = Scatter::new(plan, reduction, updates)?;
         let all = Batch::new(plan, 16);
         // A long segment is folded by one work-item of a group for each element of a unit. Halves are widened first.
         let most_folded = if plan.dtype == DType::F16 { 4 } else { 16 };

@@ -2,7 +2,7 @@
 
 use super::fibers::Source;
 use super::ranks::{Ranked, Ranks};
-use super::{Launcher, Needs, Provider, Queue, compact, fold, sieve};
+use super::{Cause, Launcher, Needs, Provider, Queue, compact, fold, sieve};
 use crate::program::{self, COMPACT, FILL, FOLD, GATHER, Program, RANK, SIEVE};
 use clops_core::plan::{Compaction, Detection, Kept, Ranking, Selecting, Suppression};
 
@@ -60,6 +60,7 @@ impl<P: Provider> Selecting for Needs<'_, P> {
 
     fn detect(&mut self, plan: &Detection) -> Result<(), P::Error> {
         self.programs(&[&FOLD, &RANK, &SIEVE])?;
+        self.0.alarm(Cause::Score);
         let layout = sieve::Layout::of_detection(plan, &self.0.limits());
         self.0.scratch(layout.end + fold::record_bytes(&plan.scores));
         Ok(())

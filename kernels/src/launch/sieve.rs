@@ -134,13 +134,16 @@ impl<Q: Queue> Launcher<Q> {
             anchors: anchors as u32,
             scores: scores as u32,
             lowest: lowest_key(sieve, dtype),
+            highest_score: plan.highest_score,
+            size: plan.size,
             keying: keying(dtype, BY_SCORE),
             rows: list_params(&plan.rows),
             positions: list_params(&plan.anchors),
         };
         let ([rows, positions, kept, left_out], table) =
             ([0, 1, 2, 3].map(Buffer::Output), box_table(sieve));
-        let buffers = [rows, positions, kept, left_out, Buffer::Scratch, Buffer::Input(0)];
+        let buffers =
+            [rows, positions, kept, left_out, Buffer::Scratch, Buffer::Alarm, Buffer::Input(0)];
         let params =
             [bytes_of(&table), bytes_of(&sieving), bytes_of(&counters), bytes_of(&detecting)];
         let items = anchors.max(plan.rows.capacity).max(1);

@@ -104,7 +104,8 @@ fn a_border_and_sixteen_inputs_each_take_one_launch() {
 fn a_gather_takes_the_kernel_of_its_slices() {
     for (width, kernel) in [(3, "gather_fours"), (4, "gather"), (131, "gather_rows")] {
         let gather = Gather::new(&dense(U8, &[256, width]), &dense(U8, &[4096]), 0).unwrap();
-        assert_eq!(kernels(&gather, MALI), ["fill", kernel]);
+        assert_eq!(kernels(&gather, MALI), [kernel]);
+        assert_eq!(kernels(&gather.skip_out_of_range(true), MALI), ["fill", kernel]);
     }
 }
 

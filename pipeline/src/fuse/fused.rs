@@ -65,6 +65,11 @@ impl Fused {
     }
 }
 
+// SAFETY: its pipeline alone can run it, on tensors of the shapes that it was traced for, or shorter
+// on axes that all its loops then follow.
+#[allow(unsafe_code)]
+unsafe impl clops_core::plan::Trusted for Fused {}
+
 impl Operator for Fused {}
 
 impl Rule for Fused {

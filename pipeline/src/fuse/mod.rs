@@ -60,8 +60,9 @@ fn role(nodes: &[Node], node: &Node) -> Role {
             Fusion::View { axes, .. } if axes.iter().all(|axis| axis.inside.is_none()) => {
                 Role::View
             }
+            // A table that may change is no constant of a pass, and such scales must be checked in each run.
             Fusion::Formula(formula)
-                if formula.others == Others::Table
+                if formula.others != Others::Broadcast
                     && nodes[node.inputs[1]].constant().is_none() =>
             {
                 Role::Alone

@@ -1,6 +1,6 @@
 use super::error::Error;
+use super::graph::Node;
 use super::input::Input;
-use super::reason::Reason;
 use super::refusal::Refusal;
 use super::section::{Rest, Section};
 use super::steps::Spent;
@@ -21,26 +21,46 @@ pub struct Cut {
     decide_shapes: Vec<bool>,
 }
 
+/// For each tensor, whether its elements reach a setting.
+fn deciding(walk: &Walk) -> Vec<bool> {
+    let mut decides = walk.flags([]);
+    for &node in walk.nodes.iter().rev() {
+        let (Ok(entry), Node { inputs, branches, .. }) =
+            (preview(walk, node), &walk.graph.nodes[node])
+        else {
+            continue;
+        };
+        // What the branches of an If read follows its condition.
+        let mut in_branch = alloc::vec![false];
+        for graph in branches {
+            let inner = Walk::new(graph.clone(), graph.inputs.clone(), graph.outputs.clone());
+            let inner = inner.ok().map(|walk| deciding(&walk));
+            in_branch
+                .extend(graph.inputs.iter().map(|&it| inner.as_ref().is_some_and(|all| all[it])));
+        }
+        let passes_on = walk.computed_by(node).any(|output| decides[output]);
+        for (input, tensor) in inputs.iter().enumerate() {
+            let is_setting = entry.settings.contains(&input) || in_branch.get(input) == Some(&true);
+            let counts = is_setting || (passes_on && entry.reads(input));
+            tensor.iter().for_each(|&tensor| decides[tensor] |= counts);
+        }
+    }
+    decides
+}
+
 impl Cut {
     pub(super) fn new(walk: Walk) -> Result<Self, Error> {
         let (mut nodes, mut refused) = (Vec::new(), Vec::new());
         for &node in &walk.nodes {
             match preview(&walk, node) {
                 Ok(entry) => nodes.push((node, entry)),
-                Err(reason) => refused.push((node, reason)),
+                Err(reason) => refused.push((node, reason.words()?)),
             }
         }
         if let Some(refusal) = Refusal::of(&walk, refused) {
             return Err(Error::Refused(refusal));
         }
-        let mut decides = walk.flags([]);
-        for &(node, entry) in nodes.iter().rev() {
-            let passes_on = walk.computed_by(node).any(|output| decides[output]);
-            for (input, tensor) in walk.graph.nodes[node].inputs.iter().enumerate() {
-                let counts = entry.settings.contains(&input) || (passes_on && entry.reads(input));
-                tensor.iter().for_each(|&tensor| decides[tensor] |= counts);
-            }
-        }
+        let decides = deciding(&walk);
         Ok(Self {
             inputs: walk.graph.names(walk.inputs.iter().copied()),
             outputs: walk.graph.names(walk.outputs.iter().copied()),
@@ -87,9 +107,12 @@ impl Cut {
             for ((input, &tensor), name) in inputs.iter().zip(&walk.inputs).zip(&self.inputs) {
                 let bound =
                     input.bind(&mut translator.steps, &walk.graph, tensor, || values.next());
-                let value =
-                    bound.map_err(|Reason(reason)| Error::Input { name: name.clone(), reason })?;
-                translator.tensors[tensor] = Some(value.into());
+                match bound {
+                    Ok(bound) => translator.tensors[tensor] = Some(bound),
+                    Err(reason) => {
+                        return Err(Error::Input { name: name.clone(), reason: reason.words()? });
+                    }
+                }
             }
             Ok(())
         })

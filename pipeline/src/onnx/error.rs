@@ -27,7 +27,7 @@ pub enum Error {
 }
 
 impl Error {
-    pub(super) fn invalid(Reason(reason): Reason) -> Self {
-        Self::Invalid { reason }
+    pub(super) fn invalid(reason: Reason) -> Self {
+        reason.words().map_or_else(Self::Pipeline, |reason| Self::Invalid { reason })
     }
 }

@@ -13,6 +13,12 @@ use std::path::PathBuf;
 /// The most nodes, and mentions of a tensor's name, together.
 const MOST_ENTRIES: usize = 1 << 20;
 
+/// How deep an `If` may lie in others.
+const DEEPEST: usize = 16;
+
+/// The attributes of an `If`, for a condition that is false and one that is true.
+pub const BRANCHES: [&str; 2] = ["else_branch", "then_branch"];
+
 /// Where a tensor comes from. Ranges are those of messages in the file.
 #[derive(Clone)]
 pub enum Origin {
@@ -35,6 +41,8 @@ pub struct Node {
     message: Range<usize>,
     pub inputs: Vec<Option<usize>>,
     pub outputs: Vec<Option<usize>>,
+    /// Those of an `If`. What they read from outside is their inputs, and follows the condition in its own.
+    pub branches: Vec<Arc<Graph>>,
 }
 
 impl Node {
@@ -49,7 +57,7 @@ impl Node {
 
 #[derive(Default)]
 pub struct Graph {
-    bytes: Vec<u8>,
+    bytes: Arc<Vec<u8>>,
     /// The model's path, if it came from a file.
     pub path: Option<PathBuf>,
     /// The version of ONNX's own operators, or 0.
@@ -61,21 +69,14 @@ pub struct Graph {
     pub inputs: Vec<usize>,
     pub outputs: Vec<usize>,
     entries: usize,
+    depth: usize,
 }
 
 impl Graph {
     pub fn parse(bytes: Vec<u8>, path: Option<PathBuf>) -> Result<Self> {
-        let mut graph = Self { path, ..Self::default() };
-        graph.read(&bytes)?;
-        Ok(Self { bytes, ..graph })
-    }
-
-    fn read(&mut self, file: &[u8]) -> Result {
-        let place = |message: &[u8]| {
-            let start = message.as_ptr().addr() - file.as_ptr().addr();
-            start..start + message.len()
-        };
-        let model = proto::Model::decode(file)?;
+        let file = Arc::new(bytes);
+        let mut own = Self { bytes: file.clone(), path, ..Self::default() };
+        let model = proto::Model::decode(&file)?;
         let Some(graph) = model.graph else {
             refuse!("the file holds no graph, so it is not an ONNX model")
         };
@@ -85,9 +86,19 @@ impl Graph {
         for opset in &model.opsets {
             let opset = opset?;
             if proto::is_standard(opset.domain) {
-                self.opset = opset.version;
+                own.opset = opset.version;
             }
         }
+        own.read(graph).map(|()| own)
+    }
+
+    /// `graph` lies in this one's file.
+    fn read(&mut self, graph: proto::Graph) -> Result {
+        let file = self.bytes.as_ptr().addr();
+        let place = |message: &[u8]| {
+            let start = message.as_ptr().addr() - file;
+            start..start + message.len()
+        };
         for message in &graph.initializers {
             let message = message?;
             self.define(proto::Tensor::decode(message)?.name, Origin::Stored(place(message)))?;
@@ -131,8 +142,53 @@ impl Graph {
                 name => Some(self.define(name, Origin::Node(self.nodes.len()))?),
             });
         }
-        self.nodes.push(Node { message, inputs, outputs });
+        let mut branches = Vec::new();
+        for name in
+            BRANCHES.iter().filter(|_| node.operator == "If" && proto::is_standard(node.domain))
+        {
+            let mut attributes = node.attributes.iter().map_while(Result::ok);
+            let Some(attribute) = attributes.find(|it| it.name == *name) else {
+                refuse!("an If lacks its {name}")
+            };
+            let branch = self.branch(attribute.graph)?;
+            for &input in &branch.inputs {
+                inputs.push(Some(self.number(branch.name(input))?));
+            }
+            branches.push(Arc::new(branch));
+        }
+        self.nodes.push(Node { message, inputs, outputs, branches });
         Ok(())
+    }
+
+    fn branch(&mut self, message: &[u8]) -> Result<Self> {
+        if self.depth == DEEPEST {
+            refuse!("an If lies in more than {DEEPEST} others");
+        }
+        let (bytes, path, Self { opset, entries, depth, .. }) =
+            (self.bytes.clone(), self.path.clone(), &*self);
+        let mut branch = Self {
+            bytes,
+            path,
+            opset: *opset,
+            entries: *entries,
+            depth: depth + 1,
+            ..Self::default()
+        };
+        branch.read(proto::Graph::decode(message)?)?;
+        let read: Vec<_> = branch
+            .nodes
+            .iter()
+            .flat_map(Node::reads)
+            .chain(branch.outputs.iter().copied())
+            .collect();
+        for tensor in read {
+            if matches!(branch.tensors[tensor].origin, Origin::Nowhere) {
+                branch.tensors[tensor].origin = Origin::Input;
+                branch.inputs.push(tensor);
+            }
+        }
+        self.entries = branch.entries;
+        Ok(branch)
     }
 
     fn count_entry(&mut self) -> Result {

@@ -3,6 +3,7 @@
 use super::graph::{Graph, Origin};
 use super::proto;
 use super::reason::{Result, short_list};
+use super::step::Tensor;
 use super::steps::Steps;
 use super::weights;
 use crate::Value;
@@ -12,8 +13,8 @@ use femtopb::Message;
 
 /// How one input of a cut is given.
 ///
-/// A quantised input is dequantised, unless the model has 8-bit codes there itself. One of f16 or bf16
-/// is widened if the model has f32. Those steps fuse into the pass that reads the input.
+/// A quantised input is dequantised by its own scale and zero point, also where the model has codes and a
+/// `DequantizeLinear` for them. One of f16 or bf16 is widened if the model has f32. Those steps fuse into the pass that reads the input.
 #[derive(Clone, Copy, Debug)]
 pub struct Input<'a>(Form<'a>);
 
@@ -57,7 +58,7 @@ impl<'a> Input<'a> {
         graph: &Graph,
         tensor: usize,
         taken: impl FnOnce() -> Option<Value>,
-    ) -> Result<Value> {
+    ) -> Result<Tensor> {
         let mut value = match self.0 {
             Form::Constant(view) => steps.constant_from(view)?,
             _ => taken().ok_or(clops_core::Error::NoInputs)?,
@@ -73,11 +74,11 @@ impl<'a> Input<'a> {
         }
         let dtype =
             Some(declared.data_type.into()).filter(|&number| number != 0).map(weights::dtype);
-        converted(
-            steps,
-            value,
-            dtype.transpose()?.or(implied_codes(graph, tensor, &steps.info(value)?)),
-        )
+        let given = steps.info(value)?;
+        let value =
+            converted(steps, value, dtype.transpose()?.or(implied_codes(graph, tensor, &given)))?;
+        let are_codes = steps.info(value)?.dtype().size() == 1;
+        Ok(Tensor { quant: given.quant().filter(|_| are_codes), ..value.into() })
     }
 }
 

@@ -18,7 +18,7 @@
 /// Returns a [`Reason`](reason::Reason), with the arguments of `format!`.
 macro_rules! refuse {
     ($($words:tt)*) => {
-        return Err($crate::onnx::reason::Reason(alloc::format!($($words)*)))
+        return Err($crate::onnx::reason::Reason::Words(alloc::format!($($words)*)))
     };
 }
 

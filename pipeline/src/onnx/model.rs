@@ -2,6 +2,7 @@ use super::cut::Cut;
 use super::error::Error;
 use super::graph::Graph;
 use super::walk::Walk;
+use crate::error::{copied, with_room};
 use alloc::string::String;
 use alloc::sync::Arc;
 use alloc::vec::Vec;
@@ -29,10 +30,10 @@ fn check_size(bytes: u64) -> Result<(), Error> {
 impl Model {
     /// Reads a model. Weights in other files are read when a cut that needs them is built, and only from beside it.
     pub fn open(path: impl AsRef<Path>) -> Result<Self, Error> {
-        let (file, mut bytes) = (File::open(&path)?, Vec::new());
+        let file = File::open(&path)?;
         let size = file.metadata()?.len();
         check_size(size)?;
-        bytes.try_reserve_exact(size as usize).map_err(std::io::Error::from)?;
+        let mut bytes = with_room(size as usize)?;
         // A pipe has no size, and may never end.
         file.take(LARGEST_FILE + 1).read_to_end(&mut bytes)?;
         Self::parse(bytes, Some(std::path::absolute(path)?))
@@ -41,6 +42,11 @@ impl Model {
     /// The same for a model in memory, whose cuts can use no weights in other files.
     pub fn from_bytes(bytes: impl Into<Vec<u8>>) -> Result<Self, Error> {
         Self::parse(bytes.into(), None)
+    }
+
+    /// Like [`from_bytes`](Self::from_bytes), with a copy that fails if there is no memory for it.
+    pub fn from_slice(bytes: &[u8]) -> Result<Self, Error> {
+        Self::parse(copied(bytes)?, None)
     }
 
     fn parse(bytes: Vec<u8>, path: Option<PathBuf>) -> Result<Self, Error> {

@@ -52,6 +52,7 @@ messages! {
         int: i64 = (int64, tag = 3),
         text: &'a [u8] = (bytes, tag = 4),
         tensor: &'a [u8] = (bytes, tag = 5),
+        graph: &'a [u8] = (bytes, tag = 6),
         floats: Repeated<'a, f32, Float> = (float, repeated, tag = 7),
         ints: Repeated<'a, i64, Int64> = (int64, repeated, tag = 8),
         kind: i32 = (int32, tag = 20),

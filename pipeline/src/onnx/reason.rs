@@ -7,11 +7,26 @@ use femtopb::error::DecodeError;
 pub type Result<T = (), E = Reason> = core::result::Result<T, E>;
 
 #[derive(Debug)]
-pub struct Reason(pub String);
+pub enum Reason {
+    Words(String),
+    /// No part of the model is to blame.
+    OutOfMemory {
+        bytes: usize,
+    },
+}
+
+impl Reason {
+    pub fn words(self) -> Result<String, crate::Error> {
+        match self {
+            Self::Words(words) => Ok(words),
+            Self::OutOfMemory { bytes } => Err(crate::Error::OutOfMemory { bytes }),
+        }
+    }
+}
 
 impl From<clops_core::Error> for Reason {
     fn from(error: clops_core::Error) -> Self {
-        Self(error.to_string())
+        Self::Words(error.to_string())
     }
 }
 
@@ -20,14 +35,15 @@ impl From<crate::Error> for Reason {
         match error {
             // A step's number would mean nothing to one who has only the model.
             crate::Error::Step { cause, .. } => cause.into(),
-            error => Self(error.to_string()),
+            crate::Error::OutOfMemory { bytes } => Self::OutOfMemory { bytes },
+            error => Self::Words(error.to_string()),
         }
     }
 }
 
 impl From<DecodeError> for Reason {
     fn from(_: DecodeError) -> Self {
-        Self("the file is truncated or damaged, or is not an ONNX model".into())
+        Self::Words("the file is truncated or damaged, or is not an ONNX model".into())
     }
 }
 

@@ -1,6 +1,5 @@
 //! Lists the nodes that cannot run, and finds the cuts that leave them out.
 
-use super::reason::Reason;
 use super::walk::Walk;
 use alloc::collections::BTreeMap;
 use alloc::format;
@@ -29,7 +28,7 @@ pub struct Suggestion {
 
 impl Refusal {
     /// `None` if no node is `refused`.
-    pub(super) fn of(walk: &Walk, mut refused: Vec<(usize, Reason)>) -> Option<Self> {
+    pub(super) fn of(walk: &Walk, mut refused: Vec<(usize, String)>) -> Option<Self> {
         refused.first()?;
         refused.sort_by_key(|&(node, _)| node);
         let graph = &*walk.graph;
@@ -64,7 +63,7 @@ impl Refusal {
         let before = (!until.is_empty()).then_some(Suggestion { from, until });
 
         let mut nodes = BTreeMap::<_, Vec<_>>::new();
-        for (number, Reason(reason)) in refused {
+        for (number, reason) in refused {
             let node = graph.node(number);
             let label = if node.name.is_empty() {
                 format!("node {number}")

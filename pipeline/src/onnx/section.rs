@@ -2,17 +2,18 @@
 
 use super::error::Error;
 use super::operators::Entry;
-use super::reason::{Reason, Result, natural};
+use super::reason::{Result, natural};
 use super::refusal::Refusal;
 use super::step::{Counted, Tensor};
 use super::steps::{Spent, Steps};
 use super::translate::{Awaited, Outcome, Translator};
 use super::walk::Walk;
+use crate::error::copied;
 use crate::{Pipeline, Value};
 use alloc::format;
 use alloc::sync::Arc;
 use alloc::vec::Vec;
-use clops_core::{Cast, DType, Operator, TensorInfo, View, ViewMut};
+use clops_core::{Cast, DType, Operator, Quant, TensorInfo, View, ViewMut};
 use core::fmt;
 
 /// Each wait goes over all the nodes that are left.
@@ -46,7 +47,7 @@ pub struct Wait {
     rest: Rest,
     inputs: Vec<TensorInfo>,
     /// By their numbers in the graph.
-    carried: Vec<(usize, Carried)>,
+    carried: Vec<(usize, Carried, Option<Quant>)>,
     causes: Vec<Awaited>,
     awaited: Vec<usize>,
 }
@@ -62,7 +63,7 @@ pub(super) struct Rest {
 
 #[derive(Clone)]
 enum Carried {
-    Constant(TensorInfo, Arc<[u8]>),
+    Constant(TensorInfo, Arc<Vec<u8>>),
     /// An input of the next section, with the axis of any rows and the input that counts them.
     Input(usize, Option<Length>),
 }
@@ -128,9 +129,8 @@ impl Rest {
                 Ok(Outcome::Added) => continue,
                 Ok(Outcome::LacksInputs) => {}
                 Ok(Outcome::Waits(awaited)) if self.waits < MOST_WAITS => causes.extend(awaited),
-                Ok(_) => refused
-                    .push((node, Reason(format!("a run may wait at most {MOST_WAITS} times")))),
-                Err(reason) => refused.push((node, reason)),
+                Ok(_) => refused.push((node, format!("a run may wait at most {MOST_WAITS} times"))),
+                Err(reason) => refused.push((node, reason.words()?)),
             }
             nodes.push((node, entry));
         }
@@ -187,7 +187,11 @@ impl Wait {
             let constant =
                 steps.builder.constant_bytes(tensor.value).filter(|_| tensor.counted.is_none());
             if let Some((info, bytes)) = constant {
-                self.carried.push((number, Carried::Constant(info.clone(), bytes.into())));
+                self.carried.push((
+                    number,
+                    Carried::Constant(info.clone(), copied(bytes)?.into()),
+                    tensor.quant,
+                ));
                 continue;
             }
             let (input, length) =
@@ -196,7 +200,7 @@ impl Wait {
             self.awaited.extend(is_awaited(Awaited::Elements(number)).then_some(input));
             // Once the run waits anyway, every count is worth having.
             self.awaited.extend(length.map(|length| length.count));
-            self.carried.push((number, Carried::Input(input, length)));
+            self.carried.push((number, Carried::Input(input, length), tensor.quant));
         }
         self.awaited.sort_unstable();
         self.awaited.dedup();
@@ -233,7 +237,7 @@ impl Wait {
             }
             values[input] = steps.constant_from(view)?;
         }
-        for (number, carried) in &self.carried {
+        for (number, carried, quant) in &self.carried {
             let value = match *carried {
                 Carried::Constant(ref info, ref bytes) => {
                     steps.constant_from(View::from_bytes(info, bytes))?
@@ -243,7 +247,7 @@ impl Wait {
                     steps.first(values[input], axis, natural(steps.numbers(values[count])?[0])?)?
                 }
             };
-            tensors[*number] = Some(value.into());
+            tensors[*number] = Some(Tensor { quant: *quant, ..value.into() });
         }
         Ok(())
     }

@@ -5,7 +5,7 @@ use super::reason::Result;
 use super::steps::Steps;
 use crate::Value;
 use alloc::vec::Vec;
-use clops_core::{Element, TensorInfo};
+use clops_core::{Element, Quant, TensorInfo};
 use std::path::Path;
 
 /// Only the first `count` positions of `axis` are in use. The count is an i32 scalar.
@@ -20,11 +20,13 @@ pub struct Counted {
 pub struct Tensor {
     pub value: Value,
     pub counted: Option<Counted>,
+    /// What the caller said that these codes mean. It takes the place of the model's own scale and zero point.
+    pub quant: Option<Quant>,
 }
 
 impl From<Value> for Tensor {
     fn from(value: Value) -> Self {
-        Self { value, counted: None }
+        Self { value, counted: None, quant: None }
     }
 }
 
@@ -65,6 +67,10 @@ impl Step<'_> {
 
     pub fn counted(&self, input: usize) -> Option<Counted> {
         (*self.inputs.get(input)?)?.counted
+    }
+
+    pub fn quant(&self, input: usize) -> Option<Quant> {
+        (*self.inputs.get(input)?)?.quant
     }
 
     pub fn input(&self, input: usize) -> Result<Value> {

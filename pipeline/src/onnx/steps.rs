@@ -3,6 +3,7 @@
 use super::proto;
 use super::reason::{LONGEST_LIST, Result, naturals, short_list};
 use super::weights::Stored;
+use crate::error::with_room;
 use crate::{Builder, Pipeline, Value};
 use alloc::vec::Vec;
 use clops_core::*;
@@ -160,7 +161,9 @@ impl Steps {
     pub fn positions(&mut self, len: usize, axis: usize, rank: usize) -> Result<Value> {
         self.reserve(len.saturating_mul(size_of::<i32>()))?;
         let shape: Vec<_> = (0..rank).map(|it| if it == axis { len } else { 1 }).collect();
-        self.constant(&shape, &(0..len as i32).collect::<Vec<_>>())
+        let mut positions = with_room(len)?;
+        positions.extend(0..len as i32);
+        self.constant(&shape, &positions)
     }
 
     /// The constant of a `TensorProto`. `model` is the model's path.
@@ -181,7 +184,8 @@ impl Steps {
             (indices, zeros) = (self.reshape(indices, &[len, 1])?, zeros.reshape(&[zeros.len()])?);
         }
         let dense = self.apply("scatter", &[indices, values], |infos| {
-            Scatter::into_zeros(&zeros, &infos[0], &infos[1], Reduction::Update)
+            Ok(Scatter::into_zeros(&zeros, &infos[0], &infos[1], Reduction::Update)?
+                .skip_out_of_range(false))
         })?;
         self.reshape(dense, &shape)
     }
@@ -229,7 +233,7 @@ impl Steps {
     ) -> Result<Value> {
         let axes: Vec<_> = axes.iter().map(|&axis| axis as i32).collect();
         self.apply(aggregate.name(), &[value], |infos| {
-            let op = Reduce::new(&infos[0], aggregate, &axes)?;
+            let op = Reduce::new(&infos[0], aggregate, &axes)?.keep_type()?;
             if keeps_axes { op.keep_axes() } else { Ok(op) }
         })
     }

@@ -1,14 +1,16 @@
 //! Adds a cut's nodes to a pipeline, one by one.
 
 use super::attributes::Attributes;
-use super::graph::{Graph, Origin};
+use super::graph::{BRANCHES, Graph, Origin};
 use super::operators::{self, Entry, Preview, Rows, Translation};
 use super::reason::Result;
 use super::step::{Counted, Step, Tensor};
 use super::steps::Steps;
 use super::walk::Walk;
 use super::weights::Stored;
+use alloc::sync::Arc;
 use alloc::vec::Vec;
+use clops_core::Quant;
 
 /// Checks all that can be known of a node before any shape is.
 pub fn preview(walk: &Walk, number: usize) -> Result<&'static Entry> {
@@ -118,13 +120,17 @@ impl Translator<'_> {
         if !awaited.is_empty() {
             return Ok(Outcome::Waits(awaited));
         }
-        let with_count = |value| Tensor { value, counted };
+        let quant = given_quant(&step, entry)?;
+        let with_count = |value| Tensor { value, counted, quant };
         let outputs = match entry.translation {
             Translation::One(translate) => alloc::vec![with_count(translate(&mut step)?)],
             Translation::Several(translate) => {
                 translate(&mut step)?.into_iter().map(with_count).collect()
             }
-            Translation::Counted(translate) => alloc::vec![translate(&mut step)?],
+            Translation::Counted(translate) => {
+                alloc::vec![Tensor { quant, ..translate(&mut step)? }]
+            }
+            Translation::Branch => branch(step, &node.branches)?,
         };
         if node.outputs.len() > outputs.len() {
             refuse!("it has {} outputs, and makes {}", node.outputs.len(), outputs.len());
@@ -136,6 +142,57 @@ impl Translator<'_> {
         }
         Ok(Outcome::Added)
     }
+}
+
+/// The caller's quantisation that a node's outputs have. Fails if the node would ignore one.
+fn given_quant(step: &Step, entry: &Entry) -> Result<Option<Quant>> {
+    let takes_it = |input| match entry.translation {
+        Translation::Branch => true,
+        _ => {
+            !entry.reads(input)
+                || (input == 0 && (entry.only_moves() || entry.name == "DequantizeLinear"))
+        }
+    };
+    let is_ignored = |&(input, quant): &(usize, Quant)| {
+        !takes_it(input) && (quant.scale(), quant.zero_point()) != (1.0, 0)
+    };
+    let given = (0..step.inputs.len()).filter_map(|input| Some((input, step.quant(input)?)));
+    if let Some((input, quant)) = given.into_iter().find(is_ignored) {
+        refuse!("it reads input {input} as plain codes, and would ignore their {quant}; give none");
+    }
+    Ok(step.quant(0).filter(|_| entry.only_moves()))
+}
+
+/// Adds the nodes of the branch that an `If` takes, and returns their outputs.
+fn branch(step: Step, branches: &[Arc<Graph>]) -> Result<Vec<Tensor>> {
+    let Some(is_true) = step.number::<u8>(0)?.map(|condition| usize::from(condition != 0)) else {
+        refuse!("it lacks its condition");
+    };
+    let (graph, first) = (&branches[is_true], 1 + is_true * branches[0].inputs.len());
+    let walk = Walk::new(graph.clone(), graph.inputs.clone(), graph.outputs.clone())?;
+    let mut tensors = alloc::vec![None; graph.tensors.len()];
+    graph.inputs.iter().zip(&step.inputs[first..]).for_each(|(&own, &outer)| tensors[own] = outer);
+    let steps = core::mem::replace(step.steps, Steps::new(step.steps.spent));
+    let mut inner = Translator { walk: &walk, steps, tensors };
+    let added = walk.nodes.iter().try_for_each(|&node| {
+        match preview(&walk, node).and_then(|entry| inner.add(node, entry)) {
+            Ok(Outcome::Added) => Ok(()),
+            Ok(_) => refuse!("a shape in its {} depends on the data", BRANCHES[is_true]),
+            Err(reason) => {
+                refuse!(
+                    "{} in its {}: {}",
+                    graph.node(node).operator.escape_debug(),
+                    BRANCHES[is_true],
+                    reason.words()?
+                )
+            }
+        }
+    });
+    let outputs = added.and_then(|()| {
+        walk.outputs.iter().filter_map(|&it| inner.tensor(it).transpose()).collect()
+    });
+    *step.steps = inner.steps;
+    outputs
 }
 
 /// Where a node's outputs have their rows, if its inputs have some and it need not wait for their count.

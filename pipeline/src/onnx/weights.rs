@@ -102,7 +102,8 @@ impl<'a> Stored<'a> {
             Err(_) => refuse!("tensor {name:?}: its {key} is not a whole number"),
         };
         let (location, offset) = (entry("location").unwrap_or(""), number("offset")?.unwrap_or(0));
-        let blame = |error| Reason(format!("tensor {name:?} is stored in {location:?}: {error}"));
+        let blame =
+            |error| Reason::Words(format!("tensor {name:?} is stored in {location:?}: {error}"));
         let mut file = open_beside(model, location.as_ref()).map_err(blame)?;
         let rest = file.metadata().map_err(blame)?.len().saturating_sub(offset);
         let length = number("length")?.unwrap_or(self.info.buffer_bytes() as u64);

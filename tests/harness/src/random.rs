@@ -10,6 +10,8 @@ pub struct Random {
     pub rng: Rng,
     /// About the most elements in a tensor.
     pub size: usize,
+    /// Whether a case may have data that fails its run.
+    pub allows_bad_data: bool,
     /// Whether most layouts and extents line up with 16 bytes. Some kernels need all of them to.
     tidy: bool,
 }
@@ -18,7 +20,7 @@ impl Random {
     /// The same seed gives the same choices on every target.
     pub fn new(seed: u64, size: usize) -> Self {
         let mut rng = Rng::with_seed(seed);
-        Self { tidy: rng.u32(..4) == 0, rng, size }
+        Self { tidy: rng.u32(..4) == 0, rng, size, allows_bad_data: false }
     }
 
     /// A number below `end`.

@@ -25,7 +25,7 @@ fn main() -> Result<()> {
                 Bundle::parse(&bundle)?.entries().count() == program::ALL.len(),
                 "the bundle lacks programs"
             );
-            device.load_bundle(&bundle, IfMissing::Fail)?;
+            clops_tests::load_bundle(&device, &bundle, IfMissing::Fail)?;
             device.build_all()?;
             for (name, generate) in cases::ALL {
                 let mut launched = 0;

@@ -29,7 +29,7 @@ fn operators(case: &Value, inputs: &[HostTensor]) -> Result<Vec<Box<dyn AnyOpera
         case[key].as_f64().unwrap_or(0.0) as f32
     });
     if let Some(&aggregate) = Aggregate::ALL.iter().find(|it| it.name() == name) {
-        return Ok(vec![Box::new(Reduce::new(info(0), aggregate, &axes)?)]);
+        return Ok(vec![Box::new(Reduce::new(info(0), aggregate, &axes)?.keep_type()?)]);
     }
     if let Some(&how) = Reduction::ALL.iter().find(|it| name == format!("scatter-{it}")) {
         return Ok(vec![Box::new(

@@ -5,7 +5,7 @@ pub mod layer;
 
 use anyhow::{Context, Result, bail};
 use clops_core::{Concat, DType, Floor, Reduction, Reverse, ReverseBy, Scatter, TensorInfo};
-use clops_driver::Device;
+use clops_driver::{Device, IfMissing};
 use clops_harness::random::Random;
 use clops_harness::{Backend, Case, HostTensor, Piped, cases};
 use clops_kernels::program;
@@ -100,7 +100,7 @@ pub fn basic_bundle() -> &'static [u8] {
 /// effort never means less of the code. `device` is the layer's, and has fast local memory.
 pub fn until_every_kernel_ran(
     device: &Device,
-    mut run: impl FnMut(Case) -> Result<()>,
+    mut run: impl FnMut(&str, Case) -> Result<()>,
 ) -> Result<()> {
     let (max_group, backend) = (device.info().max_work_group, Backend::OpenCl(device.clone()));
     let kernels = program::ALL.iter().flat_map(|program| {
@@ -117,9 +117,20 @@ pub fn until_every_kernel_ran(
         let case = generate(&mut Random::new(seed, 1500))?;
         let reached = layer::rehearse(|| drop(case.result(&backend)));
         if !reached.is_disjoint(&missed) {
-            run(case).with_context(|| format!("{name}, seed {seed}"))?;
+            run(name, case).with_context(|| format!("{name}, seed {seed}"))?;
             missed = &missed - &reached;
         }
     }
     bail!("no case reached {missed:?}")
+}
+
+/// [`Device::load_bundle`], for the tests' own bundles.
+#[expect(unsafe_code, reason = "a bundle is machine code")]
+pub fn load_bundle(
+    device: &Device,
+    bytes: &[u8],
+    if_missing: IfMissing,
+) -> Result<(), clops_driver::Error> {
+    // SAFETY: the tests' bundles are what clops exported, or are refused or never run.
+    unsafe { device.load_bundle(bytes, if_missing) }
 }

@@ -57,7 +57,7 @@ fn at_scale_gathers_skip_a_few_tuples_among_many() -> Result<()> {
         let indices = HostTensor::of(&[count], &(0..count).map(&mut index).collect::<Vec<_>>())?;
         // Oclgrind takes a whole block for uninitialised if any of its padding is.
         let table = random.bits(&dense(dtype, &[21, width]), 16);
-        let op = Gather::new(&table.info, &indices.info, 0)?;
+        let op = Gather::new(&table.info, &indices.info, 0)?.skip_out_of_range(true);
         Case::new(op, vec![table, indices]).verify(&backend).context(width)?;
     }
     Ok(())
@@ -68,7 +68,8 @@ fn at_scale_gathers_skip_a_few_tuples_among_many() -> Result<()> {
 fn at_scale_gathers_count_one_tuple_of_a_broadcast_slice_once() -> Result<()> {
     let (data, index) = (dense(U8, &[2, 64, 3]), HostTensor::of(&[1], &[7])?);
     let rows = Random::new(0, 0).bits(&data.with_layout(&[3, 0, 1], 0)?, 16);
-    let case = Case::new(Gather::new(&data, &index.info, 0)?, vec![rows, index]);
+    let case =
+        Case::new(Gather::new(&data, &index.info, 0)?.skip_out_of_range(true), vec![rows, index]);
     assert_eq!(case.result(&Backend::OpenCl(device()))?.1, 1);
     Ok(())
 }
@@ -146,7 +147,7 @@ fn at_scale_selections_match_the_cpu() -> Result<()> {
             let (inputs, output) = op.descriptors();
             let mut inputs: Vec<_> = inputs.iter().map(|info| random.bits(info, 0)).collect();
             inputs.iter_mut().for_each(|it| {
-                random.overwrite(it, |random| Some(random.below(999) as f64 / 99.0))
+                random.overwrite(it, |random| Some(random.below(999) as f64 / 1024.0))
             });
             let case = Case { inputs, output: HostTensor::zeroed(output), op, computes: false };
             let (found, skipped) = case.result(&backend)?;
@@ -156,7 +157,7 @@ fn at_scale_selections_match_the_cpu() -> Result<()> {
         for (shape, axis) in [(&[long][..], 0), (&[long / 4, 5], 0), (&[3, long / 8], 1)] {
             for dtype in [F32, I64] {
                 let input = dense(dtype, shape);
-                check(Box::new(Reduce::new(&input, Aggregate::Mean, &[axis])?))?;
+                check(Box::new(Reduce::new(&input, Aggregate::Mean, &[axis])?.keep_type()?))?;
                 check(Box::new(ArgReduce::min(&input, &[axis], I32)?.last_of_ties()))?;
             }
             check(Box::new(Softmax::new(&dense(F32, shape), axis)?))?;
@@ -184,8 +185,8 @@ fn at_scale_selections_match_the_cpu() -> Result<()> {
                 0,
             )))?;
         }
-        let options = DetectOptions::new().iou(0.1).most(boxes - 9);
-        for options in [options, options.score(9.9).candidates(33)] {
+        let options = DetectOptions::new().score(0.02).iou(0.1).most(boxes - 9);
+        for options in [options, options.score(0.957).candidates(33)] {
             check(Box::new(Selected::new(Detect::new(&dense(F16, &[6, boxes]), &options)?, 0)))?;
         }
     }

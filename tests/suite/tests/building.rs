@@ -227,7 +227,7 @@ fn a_pipeline_saves_just_its_kernels_and_they_serve_any_chain() -> Result<()> {
     );
 
     let fresh = Device::open()?;
-    fresh.load_bundle(&bundle, IfMissing::Fail)?;
+    clops_tests::load_bundle(&fresh, &bundle, IfMissing::Fail)?;
     let (x, mut y) =
         (fresh.upload(&dense(F32, &[3]), &[4.5f32, 9.0, 0.2])?, fresh.tensor(&dense(F32, &[3]))?);
     chain(Function::Sqrt)?.on(&fresh)?.run(&x, &mut [&mut y])?;

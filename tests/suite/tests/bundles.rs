@@ -7,7 +7,7 @@ use clops_driver::{Error, IfMissing};
 use clops_harness::Backend;
 use clops_harness::random::Random;
 use clops_tests::layer::{self, Quirks};
-use clops_tests::{basic_bundle, basic_cases, dense, effort, pipeline_case};
+use clops_tests::{basic_bundle, basic_cases, dense, effort, load_bundle, pipeline_case};
 
 /// Written by the first release, on Oclgrind. It is embedded so that it reaches a board with the test.
 const VERSION_1: &[u8] = include_bytes!("../fixtures/version-1.bundle");
@@ -48,19 +48,19 @@ fn a_version_1_bundle_opens_whole() -> Result<()> {
 fn a_version_1_bundle_is_stale_for_todays_kernels_and_can_be_rebuilt() -> Result<()> {
     let (device, old) = (layer::open(Quirks::default())?, Bundle::parse(VERSION_1)?);
     let for_this_device = written(&device.info().identity(), &old.entries().collect::<Vec<_>>());
-    let refusal = device.load_bundle(&for_this_device, IfMissing::Fail);
+    let refusal = load_bundle(&device, &for_this_device, IfMissing::Fail);
     assert!(
         matches!(&refusal, Err(Error::StaleBundle { what, .. }) if what == "kernel source for fill"),
         "{refusal:?}"
     );
     basic_cases(3)?[0].verify(&Backend::OpenCl(device.clone()))?;
-    Ok(device.load_bundle(&device.export_bundle()?, IfMissing::Fail)?)
+    Ok(load_bundle(&device, &device.export_bundle()?, IfMissing::Fail)?)
 }
 
 #[test]
 fn no_shape_builds_from_source() -> Result<()> {
     let (bundle, device) = (basic_bundle(), layer::open(Quirks::default())?);
-    device.load_bundle(bundle, IfMissing::Fail)?;
+    load_bundle(&device, bundle, IfMissing::Fail)?;
     let backend = Backend::OpenCl(device);
     for width in 1..=effort(200) {
         basic_cases(width)?.iter().try_for_each(|case| case.verify(&backend))?;
@@ -76,9 +76,9 @@ fn no_shape_builds_from_source() -> Result<()> {
 fn the_caller_chooses_what_a_missing_program_means() -> Result<()> {
     let (bundle, device) = (basic_bundle(), layer::open(Quirks::default())?);
     let floor = Floor::new(&dense(DType::F16, &[1]))?;
-    device.load_bundle(bundle, IfMissing::Fail)?;
+    load_bundle(&device, bundle, IfMissing::Fail)?;
     assert_eq!(device.configure(&floor).err(), Some(Error::NotInBundle { program: "round-f16" }));
-    device.load_bundle(bundle, IfMissing::Build)?;
+    load_bundle(&device, bundle, IfMissing::Build)?;
     device.configure(&floor)?;
     assert_eq!(
         (device.source_builds(), layer::record().count("clCreateProgramWithSource")),
@@ -95,7 +95,7 @@ fn the_caller_chooses_what_a_missing_program_means() -> Result<()> {
 #[test]
 fn a_stale_bundle_says_what_differs() -> Result<()> {
     let (bundle, device) = (Bundle::parse(basic_bundle())?, layer::open(Quirks::default())?);
-    let differs = |bytes: &[u8]| match device.load_bundle(bytes, IfMissing::Fail) {
+    let differs = |bytes: &[u8]| match load_bundle(&device, bytes, IfMissing::Fail) {
         Err(Error::StaleBundle { what, bundled, .. }) => (what, bundled),
         other => panic!("{other:?}"),
     };
@@ -119,7 +119,7 @@ fn a_damaged_bundle_never_reaches_the_driver() -> Result<()> {
     let device = layer::open(Quirks::default())?;
     let copy = clops_kernels::program::COPY.fingerprint();
     let good = written(&device.info().identity(), &[Entry::new("copy", copy, &[7; 300])]);
-    device.load_bundle(&good, IfMissing::Build)?;
+    load_bundle(&device, &good, IfMissing::Build)?;
 
     let (mut random, calls) = (Random::new(0, 0), layer::record().calls);
     let truncated = (0..good.len()).map(|len| good[..len].to_vec());
@@ -132,7 +132,7 @@ fn a_damaged_bundle_never_reaches_the_driver() -> Result<()> {
         bytes
     });
     for bytes in truncated.chain(corrupted).chain([[&good[..], &[0]].concat()]) {
-        let refusal = device.load_bundle(&bytes, IfMissing::Fail);
+        let refusal = load_bundle(&device, &bytes, IfMissing::Fail);
         assert!(matches!(refusal, Err(Error::DamagedBundle(_))), "{refusal:?}");
     }
     assert_eq!(layer::record().calls, calls);

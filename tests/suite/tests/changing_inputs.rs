@@ -5,12 +5,14 @@
 //! stray writes on any device, and Oclgrind reports stray reads too.
 
 use anyhow::{Result, ensure};
-use clops_core::{DType, Fill, Operator, Reduction, Scatter};
+use clops_core::{DType, Fill, Operator, Reduction, Scatter, View};
 use clops_driver::{Device, Error, Tensor};
 use clops_harness::random::Random;
-use clops_harness::{Backend, Case, HostTensor};
+use clops_harness::{Backend, Case, HostTensor, cases};
 use clops_tests::layer::{self, Quirks};
 use clops_tests::{dense, effort, until_every_kernel_ran};
+use memmap2::{Mmap, MmapMut};
+use std::os::unix::fs::FileExt;
 
 fn open() -> Result<Device, Error> {
     layer::open(Quirks { fast_local_memory: Some(true), ..Quirks::default() })
@@ -63,6 +65,11 @@ fn run_changing(
         Err(error) => return Err(error.into()),
     }
 
+    // Junk may raise an alarm.
+    match device.finish() {
+        Ok(()) | Err(Error::Invalid(_)) => {}
+        Err(error) => return Err(error.into()),
+    }
     let found = HostTensor { bytes: device.download(&output)?, ..case.output.clone() };
     ensure!(
         around(found)? == around(case.output.clone())?,
@@ -83,8 +90,8 @@ fn around(mut tensor: HostTensor) -> Result<Vec<u8>> {
 fn change_before_each_launch(device: &Device, case: Case) -> Result<()> {
     // With little effort, the launches take turns at two pairs of changes. Each pair has one that is out of range.
     let spacing = if effort(100) < 10 { 2 } else { 1 };
-    // A change before the first launch is just another input.
-    for moment in 1..run_changing(device, &case, usize::MAX / 2, CHANGES[0])? {
+    // A change before the first launch gives an operator of one launch junk that no generator makes.
+    for moment in 0..run_changing(device, &case, usize::MAX / 2, CHANGES[0])? {
         for change in CHANGES.into_iter().skip(moment % spacing).step_by(spacing) {
             run_changing(device, &case, moment, change)?;
         }
@@ -95,7 +102,7 @@ fn change_before_each_launch(device: &Device, case: Case) -> Result<()> {
 #[test]
 fn every_kernel_stays_in_bounds() -> Result<()> {
     let device = open()?;
-    until_every_kernel_ran(&device, |case| change_before_each_launch(&device, case))
+    until_every_kernel_ran(&device, |_, case| change_before_each_launch(&device, case))
 }
 
 /// Keys in a table that they fill, in a bitmap, and hashed.
@@ -112,6 +119,45 @@ fn updates_stay_in_bounds_with_each_kind_of_table() -> Result<()> {
         let case = Case { output, ..Case::new(op, vec![indices, updates]) };
         case.verify(&Backend::OpenCl(device.clone()))?;
         change_before_each_launch(&device, case)?;
+    }
+    Ok(())
+}
+
+/// The CPU's loops read some elements twice, and a camera may write between the two.
+#[test]
+fn the_cpu_stays_in_bounds_while_a_camera_writes() -> Result<()> {
+    for (name, generate) in cases::ALL {
+        for seed in 0..effort(40) {
+            let case = generate(&mut Random::new(seed as u64, 20_000))?;
+            let mappings = case.inputs.iter().map(|input| {
+                let file = tempfile::tempfile()?;
+                file.write_all_at(&input.bytes, 0)?;
+                // SAFETY: it is not, for Rust. But this is how a dma-buf is mapped, and that is what is tested.
+                #[allow(unsafe_code)]
+                Ok(unsafe { (Mmap::map(&file)?, MmapMut::map_mut(&file)?) })
+            });
+            let (read, mut written): (Vec<_>, Vec<_>) = mappings.collect::<Result<_>>()?;
+            let views =
+                case.inputs.iter().zip(&read).map(|(it, bytes)| View::from_bytes(&it.info, bytes));
+            let (views, mut output): (Vec<_>, _) = (views.collect(), case.output.clone());
+            std::thread::scope(|scope| {
+                // The result may be anything, and so may be an error.
+                let runs = scope.spawn(|| {
+                    (0..3).for_each(|_| drop(case.op.on_cpu(&views, output.view_mut(), 1)))
+                });
+                let mut random = Random::new(0, 0);
+                while !runs.is_finished() {
+                    for (bytes, input) in written.iter_mut().zip(&case.inputs) {
+                        match random.below(3) {
+                            0 => bytes.fill(random.pick(&[0, 0x3f, 0x7f, 0xff])),
+                            _ => bytes.copy_from_slice(&input.bytes),
+                        }
+                    }
+                }
+                assert!(runs.join().is_ok(), "{name}, seed {seed}");
+            });
+            ensure!(around(output)? == around(case.output.clone())?, "{name}, seed {seed}");
+        }
     }
     Ok(())
 }

@@ -1,7 +1,7 @@
 //! Drivers that fail, and drivers that are odd.
 
 use anyhow::Result;
-use clops_core::{DType, Floor, Reduction, Reverse, Scatter};
+use clops_core::{DType, Floor, Gather, Reduction, Reverse, Scatter};
 use clops_driver::{Device, DeviceKind, Error, IfMissing, Survey, Tensor};
 use clops_harness::{Backend, Case, HostTensor};
 use clops_tests::layer::{self, Quirks};
@@ -33,7 +33,7 @@ fn fail_each_call(quirks: Quirks, work: impl Fn(Device) -> Result<(), Error>) {
 fn fail_each_call_of(case: &Case) {
     let bundle = basic_bundle();
     fail_each_call(Quirks::default(), |device| {
-        device.load_bundle(bundle, IfMissing::Fail)?;
+        clops_tests::load_bundle(&device, bundle, IfMissing::Fail)?;
         let (output, skipped) = case.result(&Backend::OpenCl(device))?;
         case.compare(&output, skipped).unwrap();
         Ok(())
@@ -123,6 +123,57 @@ fn each_kind_of_wait_reports_a_fault_once_on_each_queue() -> Result<()> {
     // The application may keep the context, and the driver go on reporting to it.
     drop((add, indices, sums, other, gpu));
     layer::report_fault(c"late");
+    Ok(())
+}
+
+#[test]
+fn a_drivers_advice_is_no_fault() -> Result<()> {
+    let gpu = layer::open(Quirks::default())?;
+    layer::report_fault(c"Performance hint: the buffer will be copied");
+    assert_eq!(gpu.finish(), Ok(()));
+    layer::report_fault(c"Warning: the job failed");
+    assert!(gpu.finish().is_err());
+    Ok(())
+}
+
+#[test]
+fn a_device_that_would_give_other_bytes_is_passed_over() {
+    use cl_sys::*;
+    type Answers = &'static [(u32, &'static [u8])];
+    let flaws: [(Answers, _); 4] = [
+        (
+            &[(CL_DEVICE_PROFILE, b"EMBEDDED_PROFILE\0"), (CL_DEVICE_EXTENSIONS, b"cl_khr_icd\0")],
+            "64-bit integers",
+        ),
+        (
+            &[(
+                CL_DEVICE_SINGLE_FP_CONFIG,
+                &const { (CL_FP_ROUND_TO_ZERO | CL_FP_INF_NAN).to_ne_bytes() },
+            )],
+            "towards zero",
+        ),
+        (&[(CL_DEVICE_LOCAL_MEM_SIZE, &const { 1024u64.to_ne_bytes() })], "local memory"),
+        (&[(CL_DEVICE_MAX_PARAMETER_SIZE, &const { 256usize.to_ne_bytes() })], "of arguments"),
+    ];
+    for (answers, flaw) in flaws {
+        let error = layer::open(Quirks { answers, ..Quirks::default() }).unwrap_err().to_string();
+        assert!(error.contains(flaw), "{error}");
+    }
+}
+
+#[test]
+fn each_thread_hears_of_its_own_bad_indices_once() -> Result<()> {
+    let (gpu, one) = (clops_tests::device(), dense(DType::I32, &[1]));
+    let start = |index: i32| -> Result<Tensor, Error> {
+        let (indices, mut output) = (gpu.upload(&one, &[index])?, gpu.tensor(&one)?);
+        gpu.configure(&Gather::new(&one, &one, 0)?)?.run([&indices, &indices], &mut output)?;
+        Ok(output)
+    };
+    let output = start(7)?;
+    let others = std::thread::scope(|scope| scope.spawn(|| gpu.download::<i32>(&start(0)?)).join());
+    assert_eq!(others.unwrap(), Ok(vec![0]));
+    let error = Error::Invalid(clops_core::Error::OutOfRange { count: 1 });
+    assert_eq!((gpu.download::<i32>(&output), gpu.finish()), (Err(error), Ok(())));
     Ok(())
 }
 

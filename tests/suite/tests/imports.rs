@@ -121,9 +121,9 @@ fn a_device_without_the_extensions_says_so() -> Result<()> {
     let host = HostTensor::of(&[1], &[0u8])?;
     let error = import_file(&gpu, &host).unwrap_err().to_string();
     assert!(
-        error.ends_with(
-            "lacks both cl_arm_import_memory_dma_buf and cl_khr_external_memory_dma_buf"
-        ),
+        error
+            .contains("lacks both cl_arm_import_memory_dma_buf and cl_khr_external_memory_dma_buf")
+            && error.contains("Mesa"),
         "{error}"
     );
     let refusal = gpu.import_host(&host.info, MmapMut::map_anon(1)?).err();
@@ -173,6 +173,28 @@ fn the_cpus_caches_are_synchronised_around_each_mapping_of_a_dma_buf() -> Result
         assert_eq!(SYNCS.take(), [end]);
         assert_eq!(*gpu.map::<f32>(&mut tensor)?, [2.0]);
         assert_eq!(SYNCS.take(), [start, end]);
+    }
+    Ok(())
+}
+
+#[test]
+fn a_read_only_dma_buf_is_mapped_and_read_but_is_no_output() -> Result<()> {
+    for extension in ["cl_arm_import_memory_dma_buf", "cl_khr_external_memory_dma_buf"] {
+        let (gpu, host) = (open(extension)?, HostTensor::of(&[1], &[2.5f32])?);
+        let written = tempfile::NamedTempFile::new()?;
+        written.as_file().write_all_at(&host.bytes, 0)?;
+        let file = std::fs::File::open(&written)?;
+        // SAFETY: the file has that many bytes.
+        let mut frame = unsafe { gpu.import_dma_buf(&host.info, file.as_fd(), 4) }?;
+        assert_eq!(*gpu.map_to_read::<f32>(&mut frame)?, [2.5]);
+        assert_eq!(SYNCS.take(), [1, 5]);
+        let (mut floor, mut output) =
+            (gpu.configure(&Floor::new(&host.info)?)?, gpu.tensor(&host.info)?);
+        floor.run(&frame, &mut output)?;
+        assert_eq!(gpu.download::<f32>(&output)?, [2.0]);
+        for refusal in [floor.run(&output, &mut frame), gpu.map::<f32>(&mut frame).map(drop)] {
+            assert!(refusal.unwrap_err().to_string().contains("read-only"));
+        }
     }
     Ok(())
 }

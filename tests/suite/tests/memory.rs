@@ -198,7 +198,10 @@ fn unsuitable_handles_are_refused() -> Result<()> {
             create(gpu.raw_context(), CL_MEM_READ_ONLY, 16, null_mut(), null_mut()),
         )?;
         let refusal = gpu.configure(&Floor::new(&info)?)?.run_in_place(&mut read_only);
-        assert_eq!(refusal, Err(Error::Unusable { reason: "kernels may not write it" }));
+        assert_eq!(
+            refusal,
+            Err(Error::Unusable { reason: "it is read-only, and so cannot be an output" })
+        );
     }
     Ok(())
 }

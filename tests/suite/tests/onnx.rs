@@ -100,14 +100,14 @@ fn padded_blocks_strides_and_codes_fuse_into_the_first_pass() -> Result<()> {
     let message = negate.pipeline(&[Input::blocked(&info, 33)]).unwrap_err().to_string();
     assert!(message.contains("room for 32 channels, not 33"), "{message}");
 
-    // The model's own scale counts where it dequantises.
+    // The caller's scale takes the place of the model's.
     let (scale, cut) =
         (row(&[2f32]), model(&["y DequantizeLinear x scale"])?.cut(&["x", "scale"], &["y"])?);
     let info = dense(I8, &[2]).with_layout(&[-2], 2)?.with_quant(Quant::new(0.25, 1)?)?;
     let pipeline = cut.pipeline(&[Input::tensor(&info), Input::constant(scale.view())])?;
     assert_eq!(
         run(&pipeline, &[HostTensor { info, bytes: vec![3, 0, 0xfb] }])?,
-        [row(&[-10f32, 6.0])]
+        [row(&[-1.5f32, 0.5])]
     );
     assert_eq!(pipeline.passes().len(), 1);
     Ok(())

@@ -1,17 +1,18 @@
 //! Pipelines give the bytes of their steps run one by one.
 
 use anyhow::{Context, Result, ensure};
-use clops_core::DType;
+use clops_core::{DType, Outcome, View, ViewMut};
 use clops_driver::Device;
 use clops_harness::cases::pipelines::{Drawn, draw};
 use clops_harness::random::Random;
 use clops_harness::{Backend, HostTensor};
-use clops_pipeline::Pool;
+use clops_pipeline::{OnDevice, Pool};
 use clops_tests::{dense, device, effort};
 
 fn on_device(
     gpu: &Device,
-    Drawn { pipeline, inputs, .. }: &Drawn,
+    ready: &mut OnDevice,
+    inputs: &[HostTensor],
     outputs: &mut [HostTensor],
 ) -> Result<usize> {
     let upload =
@@ -25,24 +26,40 @@ fn on_device(
         .zip(&*outputs)
         .map(|(tensor, host)| tensor.view_mut(&host.info))
         .collect();
-    let mut ready = pipeline.on(gpu)?;
-    // The second run repeats recorded launches, over temporaries that are no longer fresh.
+    // The second run repeats recorded launches.
     (0..2).try_for_each(|_| ready.run(&views, &mut written))?;
     targets.iter().zip(outputs).try_for_each(|(tensor, host)| gpu.read(tensor, &mut host.bytes))?;
     Ok(ready.skipped()?)
 }
 
+fn on_host(
+    inputs: &[HostTensor],
+    outputs: &mut [HostTensor],
+    run: impl FnOnce(&[View], &mut [ViewMut]) -> Result<Outcome, clops_pipeline::Error>,
+) -> Result<usize> {
+    let inputs: Vec<_> = inputs.iter().map(HostTensor::view).collect();
+    Ok(run(&inputs, &mut outputs.iter_mut().map(HostTensor::view_mut).collect::<Vec<_>>())?.skipped)
+}
+
+/// That of a run which follows one on other inputs, of the full length.
 fn result(drawn: &Drawn, backend: &Backend) -> Result<(Vec<HostTensor>, usize)> {
-    let (inputs, mut outputs): (Vec<_>, _) =
-        (drawn.inputs.iter().map(HostTensor::view).collect(), drawn.outputs.clone());
-    let mut views: Vec<_> = outputs.iter_mut().map(HostTensor::view_mut).collect();
+    let (Drawn { pipeline, full_inputs, inputs, .. }, mut outputs) = (drawn, drawn.outputs.clone());
+    let mut full_outputs: Vec<_> = pipeline.outputs().iter().map(HostTensor::zeroed).collect();
     let skipped = match backend {
-        Backend::Reference => drawn.pipeline.run_reference(&inputs, &mut views)?.skipped,
-        Backend::Cpu(threads) => {
-            drawn.pipeline.on_threads(Pool::new(*threads))?.run(&inputs, &mut views)?.skipped
+        Backend::Reference => {
+            on_host(inputs, &mut outputs, |from, to| pipeline.run_reference(from, to))
         }
-        Backend::OpenCl(gpu) => on_device(gpu, drawn, &mut outputs)?,
-    };
+        Backend::Cpu(threads) => {
+            let mut ready = pipeline.on_threads(Pool::new(*threads))?;
+            on_host(full_inputs, &mut full_outputs, |from, to| ready.run(from, to))?;
+            on_host(inputs, &mut outputs, |from, to| ready.run(from, to))
+        }
+        Backend::OpenCl(gpu) => {
+            let mut ready = pipeline.on(gpu)?;
+            on_device(gpu, &mut ready, full_inputs, &mut full_outputs)?;
+            on_device(gpu, &mut ready, inputs, &mut outputs)
+        }
+    }?;
     Ok((outputs, skipped))
 }
 

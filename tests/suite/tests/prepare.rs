@@ -289,3 +289,16 @@ fn what_cannot_be_done_is_refused_with_its_numbers() -> Result<()> {
     assert_eq!(refusal, Err(Error::Extent { operand: input, axis: 0, expected: 6, found: 5 }));
     Ok(())
 }
+
+/// The CPU's rows between the two steps would pass 1 MiB, so it works in panels.
+#[test]
+fn a_wide_and_flat_antialiased_picture_takes_little_scratch_memory() -> Result<()> {
+    let flat = |width, height| {
+        let model = ModelInput::new(width, 1).fit(Fit::Stretch).filter(Filter::BicubicAa);
+        Prepare::new(&Frame::new(PixelFormat::Rgb, width, height)?, &model)
+    };
+    assert!(flat(16_384, 16_384)?.scratch_len() * size_of::<usize>() < 4 << 20);
+    let op = flat(901, 600)?;
+    let frame = Random::new(0, 0).bits(&op.inputs()[0], 0);
+    Case::new(op, vec![frame]).verify(&Backend::Cpu(1))
+}

@@ -8,11 +8,29 @@ use clops_harness::random::Random;
 use clops_harness::{Backend, Case, HostTensor, cases};
 use clops_tests::layer::{self, Quirks};
 use clops_tests::{backends, dense, device, effort, scatter_case, until_every_kernel_ran};
+use std::mem::discriminant;
 
-/// A device may refuse only the reductions on 64-bit types and bf16.
-fn verify(case: Case, backend: &Backend) -> Result<()> {
+/// What docs/ lists as running on the CPU only, by the generator's name.
+fn is_cpu_only(name: &str, operation: &str, dtype: DType) -> bool {
+    use DType::{BF16, F64, I64, U64};
+    match (name, operation) {
+        ("scatter" | "scatter-elements", "add" | "sub" | "mul" | "min" | "max") => {
+            matches!(dtype, BF16 | F64 | I64 | U64)
+        }
+        ("scatter-mean", "mean") | ("reduce", "a sum") | ("softmax", "softmax") => {
+            matches!(dtype, BF16 | F64)
+        }
+        ("reduce", "a mean") => matches!(dtype, F64 | I64 | U64),
+        ("elementwise", "add" | "sub" | "mul" | "div" | "sqrt" | "exp" | "sigmoid") => dtype == F64,
+        _ => false,
+    }
+}
+
+fn verify(name: &str, case: Case, backend: &Backend) -> Result<()> {
     case.verify(backend).or_else(|error| match error.downcast_ref() {
-        Some(Error::NoKernel { dtype, .. }) if dtype.size() == 8 || *dtype == DType::BF16 => Ok(()),
+        Some(&Error::NoKernel { operation, dtype }) if is_cpu_only(name, operation, dtype) => {
+            Ok(())
+        }
         _ => Err(error),
     })
 }
@@ -23,7 +41,7 @@ fn sweep(backend: &Backend, seeds: impl Iterator<Item = usize> + Clone) -> Resul
         let spacing = if ["reverse", "concat", "scatter"].contains(name) { 1 } else { 4 };
         for seed in seeds.clone().step_by(spacing) {
             let case = generate(&mut Random::new(seed as u64, 1500))?;
-            verify(case, backend).with_context(|| format!("{name}, seed {seed}"))?;
+            verify(name, case, backend).with_context(|| format!("{name}, seed {seed}"))?;
         }
     }
     Ok(())
@@ -48,19 +66,61 @@ fn long_fibers_on_the_cpu_match_the_reference() -> Result<()> {
             cases::ALL.iter().find(|(name, _)| *name == wanted).context(wanted)?;
         for seed in 0..effort(150).max(15) {
             let case = generate(&mut Random::new(seed as u64, 60_000))?;
-            verify(case, &Backend::Cpu(1 + seed % 2))
+            verify(name, case, &Backend::Cpu(1 + seed % 2))
                 .with_context(|| format!("{name}, seed {seed}"))?;
         }
     }
     Ok(())
 }
 
+/// A Mali has no fast local memory. The kernels that need it come second.
 #[test]
 fn every_kernel_matches_the_reference() -> Result<()> {
-    let device = layer::open(Quirks { fast_local_memory: Some(true), ..Quirks::default() })?;
+    let open =
+        |is_fast| layer::open(Quirks { fast_local_memory: Some(is_fast), ..Quirks::default() });
+    sweep(&Backend::OpenCl(open(false)?), 0..effort(1200))?;
+    let device = open(true)?;
     let backend = Backend::OpenCl(device.clone());
-    sweep(&backend, 0..effort(1200))?;
-    until_every_kernel_ran(&device, |case| verify(case, &backend))
+    sweep(&backend, 1200..1200 + effort(300))?;
+    until_every_kernel_ran(&device, |name, case| verify(name, case, &backend))
+}
+
+#[test]
+fn every_backend_fails_on_the_same_bad_data() -> Result<()> {
+    let (backends, checked) = (backends(), ["gather", "scatter", "per-axis", "detect"]);
+    for (name, generate) in
+        cases::ALL.iter().filter(|it| checked.iter().any(|stem| it.0.starts_with(stem)))
+    {
+        let (mut failures, mut seeds) = (0, 0..5000);
+        while failures < effort(40) {
+            let seed = seeds.next().with_context(|| format!("{name} hardly ever fails"))?;
+            let mut random = Random::new(seed, 300);
+            random.allows_bad_data = true;
+            let case = generate(&mut random)?;
+            let Err(expected) = case.result(&Backend::Reference) else { continue };
+            failures += 1;
+            for backend in &backends {
+                match case.result(backend).err() {
+                    Some(Error::NoKernel { operation, dtype })
+                        if is_cpu_only(name, operation, dtype) => {}
+                    // Any one bad scale may be named, and threads report the first part that fails.
+                    Some(Error::Invalid(cause))
+                        if *name == "per-axis" || matches!(backend, Backend::Cpu(2..)) =>
+                    {
+                        assert!(
+                            matches!(expected, Error::Invalid(it) if discriminant(&it) == discriminant(&cause))
+                        )
+                    }
+                    found => assert_eq!(
+                        found,
+                        Some(expected.clone()),
+                        "{name}, seed {seed}, on {backend}"
+                    ),
+                }
+            }
+        }
+    }
+    Ok(())
 }
 
 /// Small enough for an emulated interpreter, where it shows that a 32-bit host plans every operator's launches.
@@ -70,7 +130,7 @@ fn every_operator_matches_on_a_few_elements() -> Result<()> {
     for (seed, (name, generate)) in
         (0..2).flat_map(|seed| cases::ALL.iter().map(move |named| (seed, named)))
     {
-        verify(generate(&mut Random::new(seed, 60))?, &backend)
+        verify(name, generate(&mut Random::new(seed, 60))?, &backend)
             .with_context(|| format!("{name}, seed {seed}"))?;
     }
     Ok(())
@@ -115,7 +175,11 @@ fn large_passes_match_the_reference() -> Result<()> {
             let (expected, _) = case.result(&Backend::Reference)?;
             for backend in [Backend::Cpu(1), Backend::OpenCl(device())] {
                 let compared = match case.result(&backend) {
-                    Err(Error::NoKernel { dtype: DType::F64, .. }) => Ok(()),
+                    Err(Error::NoKernel { operation, dtype })
+                        if is_cpu_only(name, operation, dtype) =>
+                    {
+                        Ok(())
+                    }
                     found => expected.compare(&found?.0, case.computes),
                 };
                 compared.with_context(|| format!("{name}, seed {seed}, on {backend}"))?;
@@ -176,7 +240,7 @@ fn large_scatters_match_the_reference() -> Result<()> {
             [1, 300, 70_000].into_iter().flat_map(|slots| [(slots, Add), (slots, Max)]);
         let updates = [1, 300, 4 * count, 60 * count].map(|slots| (slots, Update));
         for (slots, reduction) in reductions.chain(updates) {
-            verify(scatter_case(count, slots, reduction)?, &backend)?;
+            scatter_case(count, slots, reduction)?.verify(&backend)?;
         }
     }
     Ok(())

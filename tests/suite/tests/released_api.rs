@@ -251,7 +251,7 @@ fn _devices<'a>() {
         Device::adopt => unsafe fn(&Library, *mut c_void) -> Driver<Device>;
         Device::adopt_buffer => unsafe fn(&Device, &Info, *mut c_void) -> Driver<Tensor>;
         Device::raw_context, Device::raw_queue => fn(&Device) -> *mut c_void;
-        Device::load_bundle => fn(&Device, &[u8], IfMissing) -> Driver;
+        Device::load_bundle => unsafe fn(&Device, &[u8], IfMissing) -> Driver;
         Device::export_bundle => fn(&Device) -> Driver<Vec<u8>>;
         Device::source_builds => fn(&Device) -> usize;
         Event::wait => fn(&Event) -> Driver;

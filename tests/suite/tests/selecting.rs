@@ -30,7 +30,7 @@ fn the_padding_of_an_npus_blocks_is_not_read() -> Result<()> {
     expect(
         Reduce::new(&blocks.info, Aggregate::Sum, &[0, 2])?.first(3)?,
         &[&blocks],
-        &[6i8, 15],
+        &[6i64, 15],
         0,
     );
     Ok(())
@@ -44,7 +44,9 @@ fn sums_have_their_documented_order_and_width() -> Result<()> {
     let halves = row(&[f16::MAX; 4]);
     expect(Reduce::new(&halves.info, Aggregate::Mean, &[0])?, &[&halves], &[f16::MAX], 0);
     let bytes = row(&[-128i8, -128, -127]);
-    expect(Reduce::new(&bytes.info, Aggregate::Mean, &[0])?, &[&bytes], &[-127i8], 0);
+    let mean = Reduce::new(&bytes.info, Aggregate::Mean, &[0])?;
+    expect(mean.clone(), &[&bytes], &[-383.0 / 3f64], 0);
+    expect(mean.keep_type()?, &[&bytes], &[-127i8], 0);
     Ok(())
 }
 

@@ -59,10 +59,11 @@ fn a_frame_becomes_detections_and_crops_with_no_wait() -> Result<()> {
     let planes = steps.frame(&frame)?;
     let model = ModelInput::new(4, 7).fit(Fit::Stretch).channels(Channels::Grey).cast(F32);
     let input =
-        steps.prepare(&planes, &Prepare::new(&frame, &model.normalize([0.0; 3], [16.0; 3]))?)?;
+        steps.prepare(&planes, &Prepare::new(&frame, &model.normalize([0.0; 3], [255.0; 3]))?)?;
     // In place of a model, each column of the picture is an anchor, with two classes and a keypoint.
     let head = steps.reshape(input, &[7, 4])?;
-    let [rows, anchors, count, _] = steps.detect(head, &DetectOptions::new().classes(2).most(5))?;
+    let [rows, anchors, count, _] =
+        steps.detect(head, &DetectOptions::new().classes(2).most(5).size(16, 12))?;
     let last_row = steps.slice(head, &[AxisRange::new(0, 6, 7)])?;
     let keypoints = steps.gather(last_row, anchors, 1)?;
     let boxes = steps.slice(rows, &[AxisRange::new(1, 0, 4)])?;

@@ -309,7 +309,7 @@ fn gather_counts_an_index_once_however_many_rows_read_it() -> Result<()> {
     let (data, indices) =
         (quantized(tensor(&[2, 3], &[1u8, 2, 3, 4, 5, 6]), 1.0, 9), row(&[-1i64, 3, -4]));
     expect(
-        Gather::new(&data.info, &indices.info, 1)?,
+        Gather::new(&data.info, &indices.info, 1)?.skip_out_of_range(true),
         &[&data, &indices],
         &[3u8, 9, 9, 6, 9, 9],
         2,

@@ -67,7 +67,7 @@ fn resident_kibibytes() -> usize {
 
 fn pipelines_on_the_cpu_allocate_nothing() -> Result<()> {
     for seed in 0..effort(100) {
-        let Drawn { pipeline, inputs, mut outputs } =
+        let Drawn { pipeline, inputs, mut outputs, .. } =
             draw(&mut Random::new(seed as u64, 20_000), 2);
         let inputs: Vec<_> = inputs.iter().map(HostTensor::view).collect();
         let mut outputs: Vec<_> = outputs.iter_mut().map(HostTensor::view_mut).collect();

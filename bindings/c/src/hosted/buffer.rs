@@ -9,7 +9,9 @@ use crate::tensor::clops_buffer;
 use clops_core::{DType, Operand, TensorInfo};
 use clops_driver::{Device, Tensor};
 use std::ffi::{c_int, c_void};
+use std::mem::ManuallyDrop;
 use std::os::fd::BorrowedFd;
+use std::ptr;
 
 unsafe fn buffer_of(
     device: *const clops_device,
@@ -102,7 +104,8 @@ pub unsafe extern "C" fn clops_buffer_read(
 
 /// Waits for all work on the device, and lends its bytes to the host. `size` may be NULL.
 ///
-/// The mapping ends at `clops_buffer_unmap`, or at any other use of the buffer.
+/// The mapping ends at `clops_buffer_unmap`, or at any other use of the buffer. That of a read-only buffer
+/// must not be written.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn clops_buffer_map(
     buffer: *mut clops_buffer,
@@ -111,8 +114,13 @@ pub unsafe extern "C" fn clops_buffer_map(
 ) -> clops_status {
     raw::giving("data", data, || {
         let clops_buffer { bytes, device } = raw::one_mut("buffer", buffer)?;
-        let mut mapped = std::mem::ManuallyDrop::new(device.map::<u8>(bytes)?);
-        raw::offer("size", size, mapped.len()).map(|()| mapped.as_mut_ptr().cast())
+        let mapped = match bytes.is_writable() {
+            true => ptr::from_mut(&mut **ManuallyDrop::new(device.map::<u8>(bytes)?)),
+            false => {
+                ptr::from_ref(&**ManuallyDrop::new(device.map_to_read::<u8>(bytes)?)).cast_mut()
+            }
+        };
+        raw::offer("size", size, mapped.len()).map(|()| mapped.cast())
     })
 }
 

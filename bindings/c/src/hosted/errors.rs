@@ -10,7 +10,9 @@ impl From<clops_driver::Error> for Failure {
         let status = match error {
             Invalid(cause) => return cause.into(),
             Library { .. } | NoDevice { .. } => CLOPS_ERROR_NO_DEVICE,
-            TooLarge { .. } | NoKernel { .. } | ImportUnsupported { .. } => CLOPS_ERROR_UNSUPPORTED,
+            TooLarge { .. } | NoKernel { .. } | ImportUnsupported { .. } | Unsuitable { .. } => {
+                CLOPS_ERROR_UNSUPPORTED
+            }
             NotInBundle { .. } | StaleBundle { .. } | DamagedBundle(_) => CLOPS_ERROR_BUNDLE,
             Call { .. } | Build { .. } | Fault { .. } | DmaBuf { .. } => CLOPS_ERROR_DEVICE,
             _ => CLOPS_ERROR_ARGUMENT,

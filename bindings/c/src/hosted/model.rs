@@ -23,7 +23,7 @@ pub struct clops_cut {
 /// How one input of a cut is given. Start from all zeros.
 #[repr(C)]
 pub struct clops_cut_input {
-    /// A quantised one is dequantised, unless the model has 8-bit codes there itself.
+    /// A quantised one is dequantised by its own scale and zero point, even where the model has others.
     pub tensor: clops_tensor,
     /// Unless it is 0, the tensor is in an NPU's NC1HWC2, and holds so many channels.
     pub channels: usize,
@@ -60,7 +60,8 @@ pub unsafe extern "C" fn clops_model_open(
     creating("model", model, || {
         let path = handle::path("path", path)?;
         let named = |error| {
-            Failure::Worded(clops_status::CLOPS_ERROR_MODEL, format!("{}: {error}", path.display()))
+            let failure = Failure::from(error);
+            Failure::Worded(failure.status(), format!("{}: {failure}", path.display()))
         };
         Model::open(path).map(clops_model).map_err(named)
     })
@@ -74,7 +75,7 @@ pub unsafe extern "C" fn clops_model_from_bytes(
     model: *mut *mut clops_model,
 ) -> clops_status {
     creating("model", model, || {
-        Ok(clops_model(Model::from_bytes(raw::many::<u8>("bytes", bytes.cast(), size)?)?))
+        Ok(clops_model(Model::from_slice(raw::many::<u8>("bytes", bytes.cast(), size)?)?))
     })
 }
 

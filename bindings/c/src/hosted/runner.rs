@@ -3,7 +3,7 @@
 use super::device::clops_device;
 use super::handle::{self, creating};
 use crate::failure::{Failure, Result, clops_status};
-use crate::last_error::status;
+use crate::last_error::{keep_skipped, status};
 use crate::memory::Operands;
 use crate::op::{Maker, clops_op};
 use crate::operators::picture::clops_rect;
@@ -61,7 +61,9 @@ impl clops_runner {
         let infos = &mut *std::ptr::from_mut(&mut infos[..]);
         if !self.runner.is_on_device() {
             operands.lend(infos, [].as_ptr_range(), &mut on_host.0, &mut on_host.1)?;
-            return Ok(self.runner.run_on_cpu(&on_host.0, &mut on_host.1)?);
+            let ran = self.runner.run_on_cpu(&on_host.0, &mut on_host.1);
+            keep_skipped(self.runner.skipped()?);
+            return Ok(ran?);
         }
         for (number, (operand, tensor)) in operands.all().enumerate() {
             let buffer = raw::optional("buffer", tensor.buffer)?;

@@ -26,12 +26,14 @@ macro_rules! starting {
         match $start {
             clops_start::Data => $op::new $arguments,
             clops_start::Zeros => $op::into_zeros $arguments,
+            clops_start::Empty => $op::into_zeros $arguments.map(|op| op.include_self(false)),
             clops_start::InPlace => $op::in_place $arguments,
         }
     };
 }
 
-/// Its inputs are the data and the indices, as for all gathers. An index out of range reads zero, and is counted.
+/// Its inputs are the data and the indices, as for all gathers. An index out of range fails the run; on a
+/// device, the thread's next wait.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn clops_gather(op: *mut clops_op, axis: i32) -> clops_status {
     making("op", op, || operator("gather", move |[data, indices]| Gather::new(data, indices, axis)))
@@ -53,11 +55,45 @@ pub unsafe extern "C" fn clops_gather_elements(op: *mut clops_op, axis: i32) -> 
     })
 }
 
+/// The same three gathers, in which an index out of range reads zero, and is counted.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn clops_gather_or_zero(op: *mut clops_op, axis: i32) -> clops_status {
+    making("op", op, || {
+        operator("gather", move |[data, indices]| {
+            Ok(Gather::new(data, indices, axis)?.skip_out_of_range(true))
+        })
+    })
+}
+
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn clops_gather_nd_or_zero(
+    op: *mut clops_op,
+    batch_axes: usize,
+) -> clops_status {
+    making("op", op, || {
+        operator("gather_nd", move |[data, indices]| {
+            Ok(GatherNd::new(data, indices, batch_axes)?.skip_out_of_range(true))
+        })
+    })
+}
+
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn clops_gather_elements_or_zero(
+    op: *mut clops_op,
+    axis: i32,
+) -> clops_status {
+    making("op", op, || {
+        operator("gather_elements", move |[data, indices]| {
+            Ok(GatherElements::new(data, indices, axis)?.skip_out_of_range(true))
+        })
+    })
+}
+
 /// ONNX's ScatterND. The result is that of applying the updates one by one, in index order.
 ///
 /// With CLOPS_START_DATA its inputs are the data, the indices and the updates, and `like` is not read.
 /// Otherwise they are the last two, and the output has the type and shape of `like`.
-/// A tuple out of range is skipped and counted. So is a negative one, unless `wraps_negative`.
+/// A tuple out of range is skipped, and `clops_last_skipped` counts it. So is a negative one, unless `wraps_negative`.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn clops_scatter(
     op: *mut clops_op,
@@ -75,7 +111,7 @@ pub unsafe extern "C" fn clops_scatter(
     })
 }
 
-/// The same, with the mean of each element and its updates.
+/// The same, with the mean of each element and its updates. Zeros that it starts from do not count.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn clops_scatter_mean(
     op: *mut clops_op,

@@ -70,7 +70,8 @@ pub unsafe extern "C" fn clops_reverse_by(
     })
 }
 
-/// Joins its inputs on an axis. Quantised ones are requantised to the output, or in a pipeline to the first.
+/// Joins its inputs on an axis. Quantised ones are requantised to the output. One that is inferred covers
+/// the range of them all.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn clops_concat(op: *mut clops_op, axis: i32) -> clops_status {
     making("op", op, || variadic("concat", move |inputs| Concat::new(Joined::of(inputs), axis)))

@@ -22,7 +22,7 @@ pub struct clops_frame {
     pub height: usize,
     /// Unless it is 0, rows start so many bytes apart. The planes follow each other, as in V4L2.
     pub pitch: usize,
-    /// Unless both are 0 for a plane, they take the place of its pitch and of where it starts.
+    /// Unless both are 0 for a plane, they take the place of its pitch and of where it starts. A pitch of 0 is kept.
     pub plane_pitches: [usize; 3],
     pub plane_offsets: [usize; 3],
     /// Unless it is 0, so many frames follow each other, and the output has an axis for them.
@@ -36,7 +36,9 @@ pub struct clops_frame {
     pub is_full_range: bool,
     /// It is mirrored left to right, after any rotation.
     pub is_mirrored: bool,
-    pub reserved: [u32; 8],
+    /// Unless it is 0, each plane is stored as if the frame were so high, as a decoder keeps 1080p in 1,088 rows.
+    pub rows: u32,
+    pub reserved: [u32; 7],
 }
 
 /// The picture that a model takes. Fill it with `clops_model_input_init`.
@@ -86,11 +88,17 @@ impl Stored {
         if given.pitch != 0 {
             frame = frame.with_pitch(given.pitch)?;
         }
+        if given.rows != 0 {
+            frame = frame.with_rows(given.rows as usize)?;
+        }
         for plane in
             (0..3).filter(|&it| (given.plane_pitches[it], given.plane_offsets[it]) != (0, 0))
         {
-            frame =
-                frame.with_plane(plane, given.plane_pitches[plane], given.plane_offsets[plane])?;
+            let pitch = match (given.plane_pitches[plane], frame.planes().get(plane)) {
+                (0, Some(info)) => info.strides()[0] as usize,
+                (pitch, _) => pitch,
+            };
+            frame = frame.with_plane(plane, pitch, given.plane_offsets[plane])?;
         }
         if given.batch != 0 {
             frame = frame.with_batch(given.batch)?;
@@ -139,6 +147,7 @@ pub unsafe extern "C" fn clops_frame_init(
 }
 
 /// Describes the frame's one to three planes, in `bytes` bytes at `data`. `planes` has room for three.
+/// Bytes to spare are refused if they could be a pitch or rows that the frame does not name.
 ///
 /// `data` may be NULL, as in `clops_tensor_init`. Each plane may then be given its own `data` or `buffer`.
 #[unsafe(no_mangle)]
@@ -152,6 +161,7 @@ pub unsafe extern "C" fn clops_frame_planes(
     raw::giving("count", count, || {
         let frame = Stored::read(frame)?.frame()?;
         let bytes = if data.is_null() { frame.buffer_bytes() } else { bytes };
+        frame.check_buffer(bytes)?;
         for (plane, info) in raw::many_mut("planes", planes.cast::<MaybeUninit<_>>(), 3)?
             .iter_mut()
             .zip(frame.planes())

@@ -12,6 +12,8 @@ pub struct clops_reduce_options {
     pub keeps_axes: bool,
     /// Of equal elements, argmax and argmin take the last.
     pub takes_last: bool,
+    /// A sum or a mean of integers has their type, and so wraps or is truncated. Otherwise it has 64 bits.
+    pub keeps_type: bool,
     pub reserved: [u32; 7],
 }
 
@@ -25,13 +27,15 @@ pub struct clops_detect_options {
     pub iou: f32,
     /// How many rows the output has, by default 300.
     pub most: usize,
-    /// How many of the best candidates are looked at. 0 stands for 1,024, or `most` if that is more.
+    /// How many of the best candidates are looked at. 0 stands for all.
     pub candidates: usize,
     /// How many rows after the box are scores. 0 stands for all.
     pub classes: usize,
-    /// The head is in an NPU's blocks: [blocks, anchors, rows in a block].
+    /// The head is in an NPU's blocks: [blocks, anchors, rows in a block], or RKNN's five axes. It needs `classes`.
     pub is_blocked: bool,
-    pub reserved: [u32; 7],
+    /// Unless both are 0, the model's width and height, which turn boxes from 0 to 1 into pixels.
+    pub size: [u32; 2],
+    pub reserved: [u32; 5],
 }
 
 unsafe fn reduce_options(options: *const clops_reduce_options) -> Result<clops_reduce_options> {
@@ -76,6 +80,7 @@ pub unsafe extern "C" fn clops_reduce(
             (chosen(aggregate)?, raw::axes(axes, count)?, reduce_options(options)?);
         operator(aggregate.name(), move |[input]| {
             let op = Reduce::new(input, aggregate, &axes)?;
+            let op = if options.keeps_type { op.keep_type()? } else { op };
             adjusted!(op, options)
         })
     })
@@ -203,6 +208,8 @@ pub unsafe extern "C" fn clops_detect(
         let options =
             if given.candidates == 0 { options } else { options.candidates(given.candidates) };
         let options = if given.classes == 0 { options } else { options.classes(given.classes) };
+        let [width, height] = given.size.map(|side| side as usize);
+        let options = if given.size == [0; 2] { options } else { options.size(width, height) };
         let make = if given.is_blocked { Detect::blocked } else { Detect::new };
         selector("detect", move |[head]| make(head, &options))
     })

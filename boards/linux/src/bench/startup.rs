@@ -69,7 +69,7 @@ pub fn first_result(target: &Target) -> Result<()> {
     let (sensors, start) = (sensors()?, Instant::now());
     let device = open(target.device)?;
     if let Some(path) = &target.bundle {
-        device.load_bundle(&files::read_all(path)?, IfMissing::Fail)?;
+        crate::cache::load_bundle(&device, &files::read_all(path)?, IfMissing::Fail)?;
     }
     process(&device, sensors)?;
     Ok(write!(stdout(), "{} {}", start.elapsed().as_micros(), device.info().name)?)

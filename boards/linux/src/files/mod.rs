@@ -6,7 +6,7 @@ mod picture;
 use crate::array::Array;
 use anyhow::{Context, Result, bail};
 use clap::builder::{PathBufValueParser, TypedValueParser};
-use clops_core::TensorInfo;
+use clops_core::{Frame, TensorInfo};
 use image::ImageFormat;
 use std::fs::{self, File};
 use std::io::{self, BufReader, BufWriter, Cursor, Read};
@@ -21,21 +21,20 @@ pub fn read_all(path: &Path) -> Result<Vec<u8>> {
     fs::read(path).with_context(name(path))
 }
 
-/// Reads a file of raw bytes, which must be the `len` that `what` takes.
-pub fn read_exactly(path: &Path, len: usize, what: &str) -> Result<Vec<u8>> {
+/// Reads a file of raw bytes that holds one frame.
+pub fn read_frame(path: &Path, frame: &Frame) -> Result<Vec<u8>> {
     let read = || {
-        let (file, mut bytes) = (File::open(path)?, Vec::new());
-        let size = Some(file.metadata()?).filter(|it| it.is_file()).map(|it| it.len());
-        if size.is_none_or(|size| size == len as u64) {
-            // A pipe has no size, and may never end.
-            file.take(len as u64 + 1).read_to_end(&mut bytes)?;
+        // A pipe may never end. What could hold a second frame is a video.
+        let (needed, mut bytes) = (frame.buffer_bytes(), Vec::new());
+        let most = needed.saturating_mul(2).max(needed.next_multiple_of(4096) + 1);
+        File::open(path)?.take(most as u64).read_to_end(&mut bytes)?;
+        match bytes.len() {
+            found if found < needed => bail!("it takes {needed} bytes, but the file has {found}"),
+            found if found == most => {
+                bail!("it takes {needed} bytes, but the file has twice as many or more")
+            }
+            found => Ok(frame.check_buffer(found).map(|()| bytes)?),
         }
-        let found = match size {
-            _ if bytes.len() == len => return Ok(bytes),
-            None if bytes.len() > len => "more".into(),
-            size => size.unwrap_or(bytes.len() as u64).to_string(),
-        };
-        bail!("{what} takes {len} bytes, but the file has {found}")
     };
     read().with_context(name(path))
 }

@@ -41,9 +41,12 @@ pub struct Indices {
     /// The indices: int32, uint32 or int64, and for a gather also uint8 or uint16
     #[arg(long = "indices", id = "indices", value_name = "I")]
     pub path: PathBuf,
-    /// Fail if an index is out of range, instead of warning
+    /// Fail if an index is out of range, as a gather does by default
     #[arg(long)]
     pub strict: bool,
+    /// Skip an index that is out of range with a warning, as a scatter does by default; a gather reads zero
+    #[arg(long, conflicts_with = "strict")]
+    pub skip_out_of_range: bool,
 }
 
 #[derive(Subcommand)]
@@ -83,7 +86,7 @@ pub enum Operation {
         /// The quantisation of an 8-bit input; give it once for each, in order
         #[arg(long, value_name = "SCALE:ZERO", value_parser = quant)]
         quant: Vec<Quant>,
-        /// The quantisation of the output [default: that of the first input]
+        /// The quantisation of the output [default: one that covers the range of every input]
         #[arg(long, value_name = "SCALE:ZERO", value_parser = quant, requires = "quant")]
         out_quant: Option<Quant>,
     },
@@ -103,6 +106,9 @@ pub enum Operation {
         /// How an update is combined with the value that it lands on
         #[arg(long, default_value = "update", value_parser = reduction())]
         reduce: Reduce,
+        /// Where updates land, count only them and not the value that was there; a mean into --zeros always does
+        #[arg(long)]
+        only_updates: bool,
         /// Count negative indices from the end, as ONNX does
         #[arg(long)]
         wrap_negative: bool,
@@ -235,7 +241,7 @@ pub enum Operation {
         #[command(flatten)]
         output: Output,
     },
-    /// Pick positions on one axis; one that is out of range reads zero
+    /// Pick positions on one axis
     Gather {
         #[command(flatten)]
         files: Unary,
@@ -245,7 +251,7 @@ pub enum Operation {
         #[arg(long, default_value_t = 0, allow_negative_numbers = true)]
         axis: i32,
     },
-    /// Read the slices that index tuples name; one that is out of range reads zeros (GatherND)
+    /// Read the slices that index tuples name (GatherND)
     GatherNd {
         #[command(flatten)]
         files: Unary,

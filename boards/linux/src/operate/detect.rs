@@ -20,7 +20,7 @@ pub struct Options {
     /// [4 + classes, anchors], with or without a leading 1: centre x, centre y, width, height and scores
     #[arg(value_name = "HEAD")]
     head: PathBuf,
-    /// The .npy to write: float32 [n, 6] of x1, y1, x2, y2, score and class, in the model's pixels
+    /// The .npy to write: float32 [n, 6] of x1, y1, x2, y2, score and class
     #[arg(short, long, value_name = "OUT", value_parser = output_path())]
     output: PathBuf,
     /// The scale and zero point of a uint8 or int8 head
@@ -35,7 +35,7 @@ pub struct Options {
     /// The most boxes
     #[arg(long, default_value_t = 300, value_name = "N", value_parser = clap::value_parser!(u32).range(..=1 << 20))]
     max: u32,
-    /// How many of the best candidates are looked at [default: 1024, or --max if that is more]
+    /// How many of the best candidates are looked at [default: all]
     #[arg(long, value_name = "N")]
     candidates: Option<usize>,
     /// How many rows after the box are scores, if keypoints or mask coefficients follow [default: all]
@@ -44,8 +44,8 @@ pub struct Options {
     /// The photograph that was letterboxed into the model's input, to draw the boxes on
     #[arg(long, value_name = "PHOTO", requires_all = ["size", "picture"])]
     draw: Option<PathBuf>,
-    /// The width and height of the model's input
-    #[arg(long, value_name = "WxH", value_parser = size, requires = "draw")]
+    /// The width and height of the model's input, which turn boxes from 0 to 1 into its pixels
+    #[arg(long, value_name = "WxH", value_parser = size)]
     size: Option<[usize; 2]>,
     /// The drawing to write: .png, .jpg or .npy
     #[arg(long, value_name = "OUT", value_parser = output_path(), requires = "draw")]
@@ -64,6 +64,7 @@ fn plan(options: &Options, head: &mut Array) -> Result<Pipeline> {
         DetectOptions::new().score(options.score).iou(options.iou).most(options.max as usize);
     settings = options.candidates.map_or(settings, |count| settings.candidates(count));
     settings = options.classes.map_or(settings, |count| settings.classes(count));
+    settings = options.size.map_or(settings, |[width, height]| settings.size(width, height));
     let detect = Detect::new(&head.info, &settings).map_err(|error| match error {
         Error::ScoreThreshold | Error::IouThreshold { .. } => wrong_usage(error.to_string()),
         error => error.into(),
@@ -94,18 +95,15 @@ pub fn run(options: &Options, target: &Target) -> Result<()> {
     let mut head = files::read(&options.head)?;
     let name = format!("{} ({})", options.head.display(), head.info);
     let pipeline = plan(options, &mut head).with_context(|| name.clone())?;
-    if let [.., rows, anchors] = *head.info.shape()
-        && rows > anchors.max(1000)
-    {
-        note!(
-            "warning: {name} has more rows than anchors; `clops transpose` turns a head of [anchors, 4 + classes]"
-        );
-    }
     let drawing = options.draw.as_deref().zip(options.size).map(|(path, size)| canvas(path, size));
     let drawing = drawing.transpose()?.zip(options.picture.as_deref());
 
     let mut outputs = pipeline.outputs().iter().map(files::allocate).collect::<Result<Vec<_>>>()?;
-    Session::with(target, |session| Ok(session.run(&pipeline, &[head], &mut outputs)?))?;
+    Session::with(target, |session| {
+        let ran = session.run(&pipeline, &[head], &mut outputs);
+        ran.map_err(|error| error.cause().map_or(anyhow::Error::from(error), Into::into))
+            .context(name)
+    })?;
     let rows = draw::detections(&outputs[0], &outputs[1]);
     let left_out: i32 = bytemuck::pod_read_unaligned(&outputs[2].bytes);
     if left_out > 0 {

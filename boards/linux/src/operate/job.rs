@@ -3,7 +3,7 @@ use crate::array::Array;
 use crate::files;
 use crate::session::Session;
 use crate::target::Target;
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, bail};
 use clops_core::{Operand, Operator, Quant, TensorInfo};
 use clops_pipeline::Pipeline;
 use std::path::{Path, PathBuf};
@@ -14,7 +14,6 @@ pub struct Job {
     inputs: Vec<Array>,
     sources: Vec<(Operand, PathBuf)>,
     outputs: Vec<(Pipeline, PathBuf)>,
-    is_strict: bool,
     /// What to add to the report of skipped indices.
     advice: &'static str,
 }
@@ -60,7 +59,6 @@ impl Job {
     }
 
     pub fn read_indices(&mut self, indices: &Indices) -> Result<TensorInfo> {
-        self.is_strict = indices.strict;
         self.read(Operand::Indices, &indices.path)
     }
 
@@ -103,21 +101,24 @@ impl Job {
                     pipeline,
                     &self.inputs,
                     std::slice::from_mut(&mut output),
-                )?)?;
+                ))?;
                 files::stage_tensor(path, &output)
             });
             staged.collect::<Result<Vec<_>>>()?.into_iter().try_for_each(files::Staged::commit)
         })
     }
 
-    fn report(&self, skipped: usize) -> Result<()> {
-        if let Some(indices) = self.describe(Operand::Indices).filter(|_| skipped > 0) {
-            let advice = self.advice;
-            ensure!(
-                !self.is_strict,
-                "{indices}: {skipped} out of range; nothing was written{advice}"
-            );
-            note!("warning: {indices}: skipped {skipped} out of range{advice}");
+    fn report(&self, skipped: Result<usize, clops_pipeline::Error>) -> Result<()> {
+        let (indices, advice) = (self.describe(Operand::Indices).unwrap_or_default(), self.advice);
+        match skipped.map_err(|error| (error.cause(), error)) {
+            Ok(0) => {}
+            Ok(skipped) => note!("warning: {indices}: skipped {skipped} out of range{advice}"),
+            Err((Some(clops_core::Error::OutOfRange { count }), _)) => {
+                bail!(
+                    "{indices}: {count} out of range; nothing was written. --skip-out-of-range skips those{advice}"
+                )
+            }
+            Err((_, error)) => return Err(error.into()),
         }
         Ok(())
     }

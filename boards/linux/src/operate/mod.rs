@@ -56,9 +56,18 @@ fn plan(operation: &Operation, job: &mut Job) -> Result<()> {
             }
             job.write(op, &output.path)?;
         }
-        Operation::Scatter { data, zeros, indices, updates, reduce, wrap_negative, output } => {
+        Operation::Scatter {
+            data,
+            zeros,
+            indices,
+            updates,
+            reduce,
+            only_updates,
+            wrap_negative,
+            output,
+        } => {
             let data = data.as_ref().map(|path| job.read(Operand::Data, path)).transpose()?;
-            let indices = job.read_indices(indices)?;
+            let (skips, indices) = (!indices.strict, job.read_indices(indices)?);
             if !wrap_negative {
                 job.advise_on_negative_indices();
             }
@@ -68,14 +77,22 @@ fn plan(operation: &Operation, job: &mut Job) -> Result<()> {
             match *reduce {
                 Reduce::By(reduction) => {
                     let start = if data.is_some() { Scatter::new } else { Scatter::into_zeros };
-                    let op = start(&data.unwrap_or(zeros), &indices, &updates, reduction)?;
-                    job.write(op.wrap_negative(*wrap_negative), &output.path)?;
+                    let op = start(&data.unwrap_or(zeros), &indices, &updates, reduction)?
+                        .include_self(!only_updates);
+                    job.write(
+                        op.wrap_negative(*wrap_negative).skip_out_of_range(skips),
+                        &output.path,
+                    )?;
                 }
                 Reduce::Mean => {
                     let start =
                         if data.is_some() { ScatterMean::new } else { ScatterMean::into_zeros };
                     let op = start(&data.unwrap_or(zeros), &indices, &updates)?;
-                    job.write(op.wrap_negative(*wrap_negative), &output.path)?;
+                    let op = if *only_updates { op.include_self(false) } else { op };
+                    job.write(
+                        op.wrap_negative(*wrap_negative).skip_out_of_range(skips),
+                        &output.path,
+                    )?;
                 }
             }
         }
@@ -151,14 +168,22 @@ fn plan(operation: &Operation, job: &mut Job) -> Result<()> {
             job.write(op?, &output.path)?;
         }
         Operation::Gather { files, indices, axis } => {
+            let skips = indices.skip_out_of_range;
             let (data, indices) =
                 (job.read(Operand::Data, &files.input)?, job.read_indices(indices)?);
-            job.write(Gather::new(&data, &indices, *axis)?, &files.output.path)?;
+            job.write(
+                Gather::new(&data, &indices, *axis)?.skip_out_of_range(skips),
+                &files.output.path,
+            )?;
         }
         Operation::GatherNd { files, indices, batch_axes } => {
+            let skips = indices.skip_out_of_range;
             let (data, indices) =
                 (job.read(Operand::Data, &files.input)?, job.read_indices(indices)?);
-            job.write(GatherNd::new(&data, &indices, *batch_axes)?, &files.output.path)?;
+            job.write(
+                GatherNd::new(&data, &indices, *batch_axes)?.skip_out_of_range(skips),
+                &files.output.path,
+            )?;
         }
     }
     Ok(())

@@ -12,12 +12,13 @@ pub fn plan(options: &Options, job: &mut Job) -> Result<()> {
     let (model, path) = (model(options)?, &options.input);
     let (frame, bytes) = match options.format.zip(options.frame) {
         Some((format, [width, height])) => {
-            let mut frame = Frame::new(format, width, height)?;
-            if let Some(pitch) = options.pitch {
-                frame = frame.with_pitch(pitch)?;
-            }
-            let what = format!("{} of {width}x{height}", format.name());
-            let bytes = files::read_exactly(path, frame.buffer_bytes(), &what)?;
+            let frame = Frame::new(format, width, height)?.with_layout(
+                &options.pitch,
+                options.rows,
+                &options.offsets,
+            )?;
+            let bytes = files::read_frame(path, &frame)
+                .with_context(|| format!("{} of {width}x{height}", format.name()))?;
             (frame, bytes)
         }
         None => picture(files::read(path)?).with_context(|| path.display().to_string())?,
@@ -28,14 +29,17 @@ pub fn plan(options: &Options, job: &mut Job) -> Result<()> {
         .with_full_range(options.full_range)
         .with_rotation(options.rotate.map_or(Rotation::None, |named| named.1))
         .with_mirror(options.mirror);
-    let op = match (&options.boxes, options.crop) {
-        (Some(boxes), _) => {
-            Prepare::boxes(&frame, &job.read(Operand::Boxes, boxes)?, None, &model)?
+    let boxes = options
+        .boxes
+        .iter()
+        .map(|path| job.read(Operand::Boxes, path))
+        .collect::<Result<Vec<_>>>()?;
+    match Prepare::of(&frame, &boxes, &model, options.crop) {
+        Err(error @ Error::Levels { .. }) => {
+            Err(wrong_usage(format!("{error}; see --quant, --std and --to")))
         }
-        (_, Some(crop)) => Prepare::new(&frame, &model)?.with_crop(crop)?,
-        _ => Prepare::new(&frame, &model)?,
-    };
-    job.write(op, &options.output)
+        op => job.write(op?, &options.output),
+    }
 }
 
 /// A decoded picture as a frame.
@@ -65,9 +69,6 @@ fn model(options: &Options) -> Result<ModelInput> {
         .normalize(each("--mean", &options.mean.0)?, each("--std", &options.std.0)?)
         .layout(options.layout.1);
     match (options.to, options.quant) {
-        (DType::I8, None) => Err(wrong_usage(
-            "--to i8 needs --quant, as it would saturate half the range; 1:-128 keeps all of it",
-        )),
         (DType::U8 | DType::I8, Some(quant)) => Ok(model.quantize(options.to, quant)),
         (_, Some(_)) => Err(wrong_usage("--quant goes with --to u8 or --to i8 only")),
         (to, None) => Ok(model.cast(to)),

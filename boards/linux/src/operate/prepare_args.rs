@@ -38,9 +38,15 @@ pub struct Options {
     /// The raw frame's width and height
     #[arg(long, requires = "format", value_name = "WxH", value_parser = size)]
     pub frame: Option<[usize; 2]>,
-    /// The distance between the raw frame's rows; I420's chroma has half, rounded up
-    #[arg(long, requires = "format", value_name = "BYTES")]
-    pub pitch: Option<usize>,
+    /// The distance between the raw frame's rows; I420's chroma has half, rounded up, unless each plane has its own
+    #[arg(long, requires = "format", value_name = "BYTES[,...]", value_delimiter = ',')]
+    pub pitch: Vec<usize>,
+    /// The rows that the raw frame is stored in, as a decoder keeps 1080p in 1088
+    #[arg(long, requires = "format", value_name = "N")]
+    pub rows: Option<usize>,
+    /// Where each plane of the raw frame starts
+    #[arg(long, requires = "format", value_name = "BYTES,...", value_delimiter = ',')]
+    pub offsets: Vec<usize>,
     /// The standard of a YUV format
     #[arg(long, default_value = "bt601", value_parser = one_of(MATRICES, |named| named.0))]
     pub matrix: Named<ColorMatrix>,

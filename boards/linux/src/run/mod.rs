@@ -7,7 +7,7 @@ use crate::files::{self, output_path};
 use crate::session::Session;
 use crate::target::Target;
 use crate::usage::wrong_usage;
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result};
 use clap::Args;
 use clops_core::{Operator, Reverse, View};
 use clops_pipeline::onnx::{Cut, Error, Input, Model, Section};
@@ -111,11 +111,7 @@ fn run_all(
         let pipeline = section.pipeline();
         let mut outputs =
             pipeline.outputs().iter().map(files::allocate).collect::<Result<Vec<_>>>()?;
-        let skipped = session.run(pipeline, &inputs, &mut outputs)?;
-        ensure!(
-            skipped == 0,
-            "{skipped} of the indices of a gather or a scatter are out of range; nothing was written"
-        );
+        session.run(pipeline, &inputs, &mut outputs)?;
         let Some(wait) = section.wait() else { return Ok((section, outputs)) };
         inputs.append(&mut outputs);
         section = wait.resume(

@@ -3,19 +3,30 @@
 use super::number::load;
 use super::walk::{Offsets, Walk};
 use crate::DType;
-use crate::plan::{Axis, Indexed, Nest, advance};
+use crate::plan::{Axis, Indexed, Nest, advance, is_unused};
+
+#[inline(always)]
+fn index_at(plan: &Indexed, indices: &[u8], at: usize) -> i64 {
+    match plan.index_type {
+        DType::U8 => indices[at].into(),
+        DType::U16 => load::<u16>(&indices[at..]).into(),
+        DType::I32 => load::<i32>(&indices[at..]).into(),
+        DType::U32 => load::<u32>(&indices[at..]).into(),
+        _ => load::<i64>(&indices[at..]),
+    }
+}
+
+/// Whether the tuple at byte `at` of `indices` is more than a selector's unused place.
+pub(crate) fn is_used(plan: &Indexed, indices: &[u8], at: usize) -> bool {
+    let component = |number| index_at(plan, indices, advance(at, number, plan.component_stride));
+    !(0..plan.targets.len()).map(component).any(is_unused)
+}
 
 /// How far the tuple at byte `at` of `indices` points from tuple zero, unless it is out of range.
 pub(crate) fn displacement(plan: &Indexed, indices: &[u8], mut at: usize) -> Option<usize> {
     let mut displacement = 0;
     for target in &plan.targets {
-        let index = match plan.index_type {
-            DType::U8 => indices[at].into(),
-            DType::U16 => load::<u16>(&indices[at..]).into(),
-            DType::I32 => load::<i32>(&indices[at..]).into(),
-            DType::U32 => load::<u32>(&indices[at..]).into(),
-            _ => load::<i64>(&indices[at..]),
-        };
+        let index = index_at(plan, indices, at);
         let index = if plan.wrap && index < 0 { index + target.extent as i64 } else { index };
         if index as u64 >= target.extent as u64 {
             return None;

@@ -61,7 +61,8 @@ impl<N: Keyed> Extremes<N> {
             for (position, key) in keying.keys(reader.piece(start, piece(best_piece))).enumerate() {
                 found = found.min(if key == best { position as u32 ^ flip } else { u32::MAX });
             }
-            (best, best_piece as u32 + (found ^ flip))
+            // It is gone if a camera is still writing the buffer.
+            (best, best_piece as u32 + (found ^ flip).min(piece(best_piece).len() as u32 - 1))
         })
     }
 

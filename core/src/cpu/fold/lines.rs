@@ -97,7 +97,7 @@ impl<'a, 'b, N: Real> Lines<'a, 'b, N> {
         if !len.is_multiple_of(GROUP) {
             self.held[place.end - 1] = [f32::NEG_INFINITY.into(); _];
         }
-        widen::<N>(self.held[place].as_flattened_mut(), elements);
+        widen::<N, _>(self.held[place].as_flattened_mut(), elements);
     }
 
     /// Finds the peaks of `fibers` from the one at `start`. It passes over a NaN, which shows in the sum.

@@ -14,6 +14,7 @@ pub(super) use keys::{Key, Keyed, Keying};
 pub(super) use reader::{IS_ROOMY, PIECE, Reader};
 pub(super) use results::{Share, put, put_integer, strips};
 
+use super::common::cast::Number;
 use super::common::number::with_number;
 use crate::plan::{Fibers, Fold, advance};
 use crate::{DType, Storage, bf16, f16};
@@ -27,10 +28,15 @@ pub(super) fn fold<S: Storage>(plan: &Fibers, fold: Fold, src: &[u8], dst: Share
             let extremes = Extremes::<N>::new(Keying::new(plan.dtype, order), takes_last);
             write_extremes(Reader::new(plan, src), extremes, index_type, dst)
         }),
-        Fold::Sum | Fold::Mean => {
-            let count = if fold == Fold::Mean { plan.len } else { 1 };
-            with_number!(S, plan.dtype, N => sums::write::<N>(Reader::new(plan, src), count, dst))
+        Fold::Mean(DType::F64) if !plan.dtype.is_float() && plan.dtype.size() == 8 => {
+            with_number!(S, plan.dtype, N => {
+                sums::write::<N, f64>(Reader::new(plan, src), plan.len, DType::F64, dst)
+            }; u64, i64)
         }
+        Fold::Sum(to) | Fold::Mean(to) => with_number!(S, plan.dtype, N => {
+            let count = if fold == Fold::Sum(to) { 1 } else { plan.len };
+            sums::write::<N, <N as Number>::Wide>(Reader::new(plan, src), count, to, dst)
+        }),
         Fold::Softmax => with_number!(S, plan.dtype, N => {
             softmax::write::<N>(Reader::new(plan, src), dst)
         }; f16, bf16, f32, f64),

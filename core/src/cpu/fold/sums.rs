@@ -2,12 +2,11 @@
 
 use super::reader::{PIECE, Reader, STRIP};
 use super::results::{Share, strips};
+use crate::DType;
 use crate::cpu::common::GROUP;
 use crate::cpu::common::cast::Number;
 use crate::cpu::common::number::{Number as Arithmetic, load};
 use crate::plan::{SUM_BLOCK, advance};
-use crate::{DType, Element};
-use bytemuck::Zeroable;
 
 pub(super) trait Term: Number + Arithmetic {}
 
@@ -26,7 +25,7 @@ pub(super) const SUMMED: usize = if STRIP < PIECE { STRIP } else { PIECE };
 
 /// An element as a term. That of a half takes no call and no branch, and so fits in vectors.
 #[inline(always)]
-fn widened<N: Summed>(cell: &[u8]) -> N::Wide {
+fn widened<N: Number, A: Number>(cell: &[u8]) -> A {
     if N::DTYPE != DType::F16 {
         return load::<N>(cell).to();
     }
@@ -38,10 +37,15 @@ fn widened<N: Summed>(cell: &[u8]) -> N::Wide {
     f32::from_bits(if magnitude < 0x400 { subnormal } else { normal } | (bits & 0x8000) << 16).to()
 }
 
-/// Writes each fiber's sum, divided by `count`.
-pub(super) fn write<N: Summed>(mut reader: Reader<N>, count: usize, mut dst: Share) {
-    let (plan, mut sums) = (reader.plan, [N::Wide::zeroed(); SUMMED]);
-    let mut block = [[N::Wide::zeroed(); GROUP]; GROUPS];
+/// Adds each fiber up as `A`, and writes that over `count` as `to`: its own type, `A` or f64.
+pub(super) fn write<N: Number, A: Term>(
+    mut reader: Reader<N>,
+    count: usize,
+    to: DType,
+    mut dst: Share,
+) {
+    let (plan, mut sums) = (reader.plan, [A::zeroed(); SUMMED]);
+    let mut block = [[A::zeroed(); GROUP]; GROUPS];
     strips(plan, Some(dst.bounds(0)), reader.width().min(SUMMED), |at, fibers| {
         let sums = &mut sums[..fibers];
         reader.begin(at.src[0], fibers);
@@ -50,7 +54,7 @@ pub(super) fn write<N: Summed>(mut reader: Reader<N>, count: usize, mut dst: Sha
                 reader
                     .after_row(at.src[0], position, fibers, SUM_BLOCK)
                     .fetch(fibers * size_of::<N>());
-                widen::<N>(terms, reader.row(at.src[0], position, fibers));
+                widen::<N, A>(terms, reader.row(at.src[0], position, fibers));
             });
         } else {
             for (fiber, sum) in sums.iter_mut().enumerate() {
@@ -58,14 +62,24 @@ pub(super) fn write<N: Summed>(mut reader: Reader<N>, count: usize, mut dst: Sha
                 *sum = total(0, plan.len, &mut |first| {
                     let len = SUM_BLOCK.min(plan.len - first);
                     let groups = &mut block[..len.div_ceil(GROUP)];
-                    groups[groups.len() - 1] = [N::Wide::of_f32(-0.0); _];
+                    groups[groups.len() - 1] = [A::of_f32(-0.0); _];
                     reader.after_piece(start, first).fetch(len * size_of::<N>());
-                    widen::<N>(groups.as_flattened_mut(), reader.piece(start, first..first + len));
+                    widen::<N, A>(
+                        groups.as_flattened_mut(),
+                        reader.piece(start, first..first + len),
+                    );
                     block_sum(groups)
                 });
             }
         }
-        dst.write(at.dst, plan.beside().dst, sums.iter(), |sum| match N::Wide::DTYPE {
+        let (sums, step) = (sums.iter(), plan.beside().dst);
+        let is_widened = to != plan.dtype && !N::DTYPE.is_float();
+        if is_widened && to == DType::F64 {
+            return dst.write(at.dst, step, sums, |sum| sum.to::<f64>() / count as f64);
+        } else if is_widened {
+            return dst.write(at.dst, step, sums, |&sum| sum);
+        }
+        dst.write(at.dst, step, sums, |sum| match A::DTYPE {
             _ if count == 1 => sum.to::<N>(),
             DType::F32 => N::of_f32(sum.to::<f32>() / count as f32),
             DType::F64 => N::of_f64(sum.to::<f64>() / count as f64),
@@ -75,9 +89,9 @@ pub(super) fn write<N: Summed>(mut reader: Reader<N>, count: usize, mut dst: Sha
     });
 }
 
-pub(super) fn widen<N: Summed>(terms: &mut [N::Wide], elements: &[u8]) {
+pub(super) fn widen<N: Number, A: Number>(terms: &mut [A], elements: &[u8]) {
     in_vectors!(for (term, cell) in terms.iter_mut().zip(elements.chunks_exact(size_of::<N>())) {
-        *term = widened::<N>(cell);
+        *term = widened::<N, A>(cell);
     })
 }
 

@@ -14,6 +14,9 @@ use core::ops::Range;
 
 const BAND: usize = 16;
 
+/// A ring that would be larger holds only a panel of the columns, and the panels take turns.
+const RING_BYTES: usize = 1 << 20;
+
 type Vector = [u8; BAND];
 
 /// As much of each line of a band as is read at once.
@@ -25,8 +28,9 @@ struct Sizes {
     taps: Range<usize>,
     /// The most taps of one column, and of one row.
     most_taps: [usize; 2],
-    /// The output's columns, in whole vectors.
+    /// The output's columns in whole vectors, and how many of those the ring holds.
     blocks: usize,
+    panel: usize,
     /// The lines in the ring: a multiple of a band.
     lines: usize,
     channels: usize,
@@ -35,13 +39,10 @@ struct Sizes {
 impl Sizes {
     fn new(plan: &Sample, spans: [Span; 2]) -> Self {
         let most_taps = spans.map(|span| span.scale.most_taps(plan.filter));
-        Self {
-            taps: plan.all_taps(&spans[0]),
-            most_taps,
-            blocks: spans[0].shown().len().div_ceil(BAND),
-            lines: (most_taps[1] + BAND - 1).next_multiple_of(BAND),
-            channels: plan.canvas.channels,
-        }
+        let (blocks, channels) = (spans[0].shown().len().div_ceil(BAND), plan.canvas.channels);
+        let lines = (most_taps[1] + BAND - 1).next_multiple_of(BAND);
+        let panel = (RING_BYTES / (lines * BAND * channels)).min(blocks).max(1);
+        Self { taps: plan.all_taps(&spans[0]), most_taps, blocks, panel, lines, channels }
     }
 
     /// The length of one channel of the transposed band.
@@ -56,7 +57,7 @@ impl Sizes {
 
     /// The vectors for the transposed band, and for the ring.
     fn vectors(&self) -> [usize; 2] {
-        [self.columns(), self.blocks * self.lines].map(|it| it * self.channels)
+        [self.columns(), self.panel * self.lines].map(|it| it * self.channels)
     }
 
     fn words(&self) -> usize {
@@ -108,14 +109,24 @@ impl<'a> Work<'a> {
     }
 
     pub fn resize(&mut self, reader: &mut Reader, rows: &mut dyn Rows) {
-        let [across, down] = self.spans;
+        let (across, width) = (self.spans[0], self.sizes.panel * BAND);
         reader.list(self.sizes.taps.clone().take(TAPS).map(|tap| across.in_frame(tap)));
-        let (mut next_band, mut levels, shown) = (0, [[0; STRIP]; 3], across.shown());
+        for start in across.shown().step_by(width) {
+            self.resize_panel(reader, rows, start..across.shown().end.min(start + width));
+        }
+    }
+
+    fn resize_panel(&mut self, reader: &mut Reader, rows: &mut dyn Rows, shown: Range<usize>) {
+        let ([across, down], lowest) = (self.spans, self.sizes.taps.start);
+        let taps_of = |x| across.scale.taps(self.filter, across.resized(x));
+        let read = (taps_of(shown.start).start - lowest) / BAND * BAND
+            ..taps_of(shown.end - 1).end - lowest;
+        let (mut next_band, mut levels) = (0, [[0; STRIP]; 3]);
         for y in rows.wanted(down.shown()) {
             let taps = down.scale.taps(self.filter, down.resized(y));
             for band in next_band.max(taps.start / BAND)..taps.end.div_ceil(BAND) {
-                self.read_band(reader, band * BAND);
-                self.filter_band(band * BAND);
+                self.read_band(reader, band * BAND, read.clone());
+                self.filter_band(band * BAND, shown.start - across.shown().start);
                 next_band = band + 1;
             }
             let weights = down.scale.weights(self.filter, down.resized(y));
@@ -139,11 +150,11 @@ impl<'a> Work<'a> {
     }
 
     /// Lines past the last keep what was there, which no row weighs.
-    fn read_band(&mut self, reader: &mut Reader, first_line: usize) {
+    fn read_band(&mut self, reader: &mut Reader, first_line: usize, taps: Range<usize>) {
         let ([across, down], columns) = (self.spans, self.sizes.columns());
         let lines = first_line..down.scale.from.min(first_line + BAND);
-        for start in (0..columns).step_by(TAPS) {
-            let count = TAPS.min(self.sizes.taps.len() - start);
+        for start in taps.clone().step_by(TAPS) {
+            let count = TAPS.min(taps.end - start);
             let moved = if across.is_backwards { -(start as isize) } else { start as isize };
             for line in lines.clone() {
                 reader.expect(down.in_frame((line + BAND).min(down.scale.from - 1)), moved);
@@ -151,19 +162,20 @@ impl<'a> Work<'a> {
             }
             for (channel, band) in self.band.chunks_mut(columns).enumerate() {
                 let lines = self.piece.each_ref().map(|line| &line[channel]);
-                transpose(lines, &mut band[start..columns.min(start + TAPS)]);
+                transpose(lines, &mut band[start..][..count.next_multiple_of(BAND)]);
             }
         }
     }
 
-    fn filter_band(&mut self, first_line: usize) {
-        let Sizes { blocks, lines, most_taps, .. } = self.sizes;
+    fn filter_band(&mut self, first_line: usize, first_column: usize) {
+        let Sizes { panel, lines, most_taps, .. } = self.sizes;
+        let across = &self.across[first_column * (2 + most_taps[0])..];
         let mut square = [[0; BAND]; BAND];
         for (band, ring) in
-            self.band.chunks(self.sizes.columns()).zip(self.ring.chunks_mut(blocks * lines))
+            self.band.chunks(self.sizes.columns()).zip(self.ring.chunks_mut(panel * lines))
         {
             for (entries, ring) in
-                self.across.chunks(BAND * (2 + most_taps[0])).zip(ring.chunks_mut(lines))
+                across.chunks(BAND * (2 + most_taps[0])).zip(ring.chunks_mut(lines))
             {
                 let runs = entries
                     .chunks_exact(2 + most_taps[0])
@@ -182,8 +194,8 @@ impl<'a> Work<'a> {
         first_block: usize,
         levels: &mut [Vector],
     ) {
-        let Sizes { blocks, lines, .. } = self.sizes;
-        let rings = self.ring[channel * blocks * lines..][..blocks * lines].chunks(lines);
+        let Sizes { panel, lines, .. } = self.sizes;
+        let rings = self.ring[channel * panel * lines..][..panel * lines].chunks(lines);
         let first = taps.start % lines;
         let (before, wrapped) = self.down[..taps.len()].split_at(taps.len().min(lines - first));
         let runs = rings.skip(first_block).map(|ring| [(&ring[first..], before), (ring, wrapped)]);

@@ -13,7 +13,9 @@ use super::Inputs;
 use super::common::number::with_number;
 use super::fold::{Extremes, Keyed, Keying, Reader, put, put_integer, strips};
 use crate::error::{Error, Result};
-use crate::plan::{Compaction, Detection, Order, Ranking, Selecting, Suppression, advance};
+use crate::plan::{
+    Compaction, Detection, LARGEST_SHARE, Order, Ranking, Selecting, Suppression, advance,
+};
 use crate::{Storage, ViewMut, f16};
 use best::Best;
 use compact::compact;
@@ -50,8 +52,8 @@ impl<S: Storage> Selecting for Selection<'_, '_, S> {
     }
 
     fn detect(&mut self, plan: &Detection) -> Result {
-        with_number!(S, plan.scores.dtype, N => self.sieve_anchors::<N>(plan); u8, i8, f16, f32);
-        Ok(())
+        let score = with_number!(S, plan.scores.dtype, N => self.sieve_anchors::<N>(plan); u8, i8, f16, f32);
+        if score > plan.highest_score { Err(Error::NotAProbability { score }) } else { Ok(()) }
     }
 }
 
@@ -119,7 +121,8 @@ impl<'a, 'b, S> Selection<'a, 'b, S> {
         self.put_counts(&[plan.count], [count]);
     }
 
-    fn sieve_anchors<N: Keyed>(&mut self, plan: &Detection) {
+    /// Returns the highest score that it kept, or 0.
+    fn sieve_anchors<N: Keyed>(&mut self, plan: &Detection) -> f32 {
         let Detection { scores, candidates, sieve, rows, anchors, .. } = plan;
         let head = self.inputs.view(0).bytes;
         let (mut reader, boxes) =
@@ -128,7 +131,7 @@ impl<'a, 'b, S> Selection<'a, 'b, S> {
         let (mut keeper, words) =
             Keeper::new(bytemuck::cast_slice_mut(self.scratch), sieve, scores.count());
         let mut best = Best::new(words, *candidates, scores.count(), i64::MIN);
-        let (mut anchor, mut passed, mut count) = (0, 0, 0);
+        let (mut anchor, mut passed, mut count, mut highest) = (0, 0, 0, 0f32);
         strips(scores, None, reader.width(), |at, width| {
             let (keys, classes) = extremes.find(&mut reader, at.src[0], width);
             for (&key, &class) in keys.iter().zip(classes) {
@@ -139,15 +142,18 @@ impl<'a, 'b, S> Selection<'a, 'b, S> {
                 anchor += 1;
             }
         });
-        let looked_at = keeper.sift(best.sorted(), &boxes, |entry, [x1, y1, x2, y2]| {
+        let looked_at = keeper.sift(best.sorted(), &boxes, |entry, corners @ [x1, y1, x2, y2]| {
+            let is_share = corners.iter().all(|corner| corner.abs() <= LARGEST_SHARE);
+            let [width, height] = if is_share { plan.size } else { [1.0; 2] };
             let anchor = entry.position as usize;
             let column = advance(scores.src[0], anchor, scores.beside().src[0]);
             let score = boxes.real(scores.locate(column, entry.class as usize));
+            highest = highest.max(score);
             put_row(
                 self.outputs[0].bytes,
                 rows,
                 count,
-                [x1, y1, x2, y2, score, entry.class as f32],
+                [x1 * width, y1 * height, x2 * width, y2 * height, score, entry.class as f32],
             );
             put_indices(self.outputs[1].bytes, anchors, count, &[anchor]);
             count += 1;
@@ -155,5 +161,6 @@ impl<'a, 'b, S> Selection<'a, 'b, S> {
         (count..rows.capacity).for_each(|row| put_row(self.outputs[0].bytes, rows, row, [0.0; 6]));
         mark_unused(self.outputs[1].bytes, anchors, count, 1);
         self.put_counts(&plan.counts, [count, passed - looked_at]);
+        highest
     }
 }

@@ -45,7 +45,14 @@ impl<'a> Boxes<'a> {
         let given = self.table.offsets.map(|offset| self.real(start.wrapping_add(offset)));
         let [x, y, width, height] = given;
         let around = [x - width * 0.5, y - height * 0.5, x + width * 0.5, y + height * 0.5];
-        if self.table.is_centred { around } else { given }
+        if self.table.is_centred {
+            return around;
+        }
+        // A NaN stays, and so makes the area one.
+        let ordered = |a: f32, b: f32| if a < b { (a, b) } else { (b, a) };
+        let ((left, right), (top, bottom)) =
+            (ordered(given[0], given[2]), ordered(given[1], given[3]));
+        [left, top, right, bottom]
     }
 }
 
@@ -74,11 +81,7 @@ impl<'a> Keeper<'a> {
             if kept == room {
                 return looked_at;
             }
-            let corners @ [x1, y1, x2, y2] = boxes.corners(entry.position as usize);
-            // A NaN stays, and so makes the area one.
-            let ordered = |a: f32, b: f32| if a < b { (a, b) } else { (b, a) };
-            let ((left, right), (top, bottom)) = (ordered(x1, x2), ordered(y1, y2));
-            let sides = [left, top, right, bottom];
+            let sides = boxes.corners(entry.position as usize);
             if !self.suppresses(kept, sides, entry.class) {
                 for (row, word) in
                     sides.map(f32::to_bits).into_iter().chain([entry.class]).enumerate()
@@ -86,7 +89,7 @@ impl<'a> Keeper<'a> {
                     self.rows[row * room + kept] = word;
                 }
                 kept += 1;
-                visit(entry, corners);
+                visit(entry, sides);
             }
         }
         candidates.len()

@@ -15,8 +15,8 @@ use crate::{
 /// Turns a camera's frame into a model's input: it converts colour, crops, rotates, mirrors, resizes,
 /// places, normalises and quantises, and writes the output once.
 ///
-/// The bytes are those of OpenCV's separate calls, or of Pillow's for the antialiased filters. Its
-/// inputs are the [frame's planes](Frame::planes), and then any boxes and their count.
+/// The bytes are those of OpenCV's separate calls for the default [`Filter`], and of Pillow's for the
+/// antialiased ones. Its inputs are the [frame's planes](Frame::planes), and then any boxes and their count.
 ///
 /// ```
 /// # use clops_core::{DType, Frame, ModelInput, Operator, PictureLayout, PixelFormat, Prepare};
@@ -164,7 +164,7 @@ impl Prepare {
     /// [`run_views`](Operator::run_views) takes several buffers, and boxes. The antialiased filters
     /// need [`run_using`](Self::run_using), and so firmware that calls only this does not link them.
     pub fn run<T: Element>(&self, frame: &[u8], output: &mut [T]) -> Result {
-        let views = self.views(frame);
+        let views = self.views(frame)?;
         let (inputs, output) = (&&views[..], ViewMut::new(&self.output, output));
         cpu::check_buffers(self, inputs, output.as_view())?;
         if self.model.filter.is_antialiased() {
@@ -182,11 +182,12 @@ impl Prepare {
         scratch: &mut [usize],
     ) -> Result {
         let output = ViewMut::new(&self.output, output);
-        self.run_with_scratch(&self.views(frame), output, scratch).map(drop)
+        self.run_with_scratch(&self.views(frame)?, output, scratch).map(drop)
     }
 
-    fn views<'a>(&'a self, frame: &'a [u8]) -> heapless::Vec<View<'a>, 3> {
-        self.inputs[..self.planes()].iter().map(|plane| View::new(plane, frame)).collect()
+    fn views<'a>(&'a self, frame: &'a [u8]) -> Result<heapless::Vec<View<'a>, 3>> {
+        self.frame.check_buffer(frame.len())?;
+        Ok(self.inputs[..self.planes()].iter().map(|plane| View::new(plane, frame)).collect())
     }
 
     fn replace_crop(&mut self, crop: Rect) -> Result {
@@ -235,6 +236,16 @@ impl Rule for Prepare {
             None => Operand::Input(input),
             Some(0) => Operand::Boxes,
             Some(_) => Operand::Count,
+        }
+    }
+
+    /// A plane that lies where it was taken to follow the others is in the buffer of the whole frame.
+    fn check_length(&self, input: usize, info: &TensorInfo, bytes: usize) -> Result {
+        let is_last_of_several = input > 0 && input + 1 == self.planes();
+        if is_last_of_several && *info == self.inputs[input] {
+            self.frame.check_buffer(bytes)
+        } else {
+            Ok(())
         }
     }
 

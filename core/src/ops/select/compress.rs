@@ -79,7 +79,7 @@ impl SelectorRule for Compress {
         })
     }
 
-    fn reference(&self, inputs: &[View], outputs: &mut [Cells]) {
+    fn reference(&self, inputs: &[View], outputs: &mut [Cells]) -> Result {
         let (data, mask, axis) = (inputs[0], inputs[1], self.axis);
         outputs[0].set_each(|_, cell| cell.fill(data.info.zero_byte()));
         let (mut slice, mut found) = (data.info.clone(), 0);
@@ -94,5 +94,6 @@ impl SelectorRule for Compress {
             found += 1;
         }
         put_counts(outputs, found.min(self.capacity), found.saturating_sub(self.capacity));
+        Ok(())
     }
 }

@@ -5,13 +5,22 @@ use crate::conversion::Value;
 use crate::error::{Error, Operand, Result};
 use crate::ops::folded::extreme;
 use crate::order::in_order;
-use crate::plan::{BoxTable, Detection, Fibers, Infos, List, Reals, Selecting, Sieve};
-use crate::reference::{Cells, Position, joined};
+use crate::picture::placement::check_side;
+use crate::plan::{
+    BoxTable, Detection, Fibers, Infos, LARGEST_SHARE, List, Reals, Selecting, Sieve,
+};
+use crate::reference::{Cells, joined};
 use crate::selector::{Descriptors, SelectorRule, run_configured};
-use crate::{Counts, DType, Element, Selector, TensorInfo, View, ViewMut, check, cpu};
+use crate::{Counts, DType, Element, Quant, Selector, TensorInfo, View, ViewMut, check, cpu};
 
 /// The rows of a head that hold a box.
 const BOX_ROWS: usize = 4;
+
+/// A head with more unexplained rows than this, and than it has anchors, is taken to be transposed.
+const PLAUSIBLE_ROWS: usize = 128;
+
+/// How far above 1 a model's own rounding may take a score.
+const ROUNDING: f32 = 1.0 / 128.0;
 
 /// The settings of a [`Detect`].
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -19,8 +28,9 @@ pub struct DetectOptions {
     score: f32,
     iou: f32,
     most: usize,
-    candidates: Option<usize>,
+    candidates: usize,
     classes: Option<usize>,
+    size: [usize; 2],
 }
 
 impl Default for DetectOptions {
@@ -32,7 +42,14 @@ impl Default for DetectOptions {
 impl DetectOptions {
     /// The defaults.
     pub const fn new() -> Self {
-        Self { score: 0.25, iou: 0.45, most: 300, candidates: None, classes: None }
+        Self {
+            score: 0.25,
+            iou: 0.45,
+            most: 300,
+            candidates: usize::MAX,
+            classes: None,
+            size: [1; 2],
+        }
     }
 
     /// An anchor is a candidate if its best score is above this, by default 0.25.
@@ -54,11 +71,10 @@ impl DetectOptions {
         Self { most, ..self }
     }
 
-    /// How many of the best candidates are looked at. By default that is 1,024, or the number of rows
-    /// if that is more.
+    /// How many of the best candidates are looked at. By default all are.
     #[must_use]
     pub const fn candidates(self, candidates: usize) -> Self {
-        Self { candidates: Some(candidates), ..self }
+        Self { candidates, ..self }
     }
 
     /// How many rows after the box are scores. By default all are. Any others hold padding, or
@@ -67,6 +83,13 @@ impl DetectOptions {
     pub const fn classes(self, classes: usize) -> Self {
         Self { classes: Some(classes), ..self }
     }
+
+    /// The size of the model's input, which makes the rows pixels even if the head's boxes go from 0 to 1, as
+    /// those of 8-bit exports do. Such a box has no corner beyond ±2.
+    #[must_use]
+    pub const fn size(self, width: usize, height: usize) -> Self {
+        Self { size: [width, height], ..self }
+    }
 }
 
 /// Turns the head of a YOLO-style detector into boxes.
@@ -74,6 +97,7 @@ impl DetectOptions {
 /// The head has a column for each anchor: centre x, centre y, width, height, and a score for each
 /// class. It is in f32, f16, qu8 or qi8, and scores are compared as they are stored. Each anchor takes
 /// its best class, and is dropped if any of its scores is a NaN. Boxes suppress those of their own class.
+/// A score above 1 is no probability, and fails the run.
 ///
 /// The outputs are:
 /// 1. f32 rows of x1, y1, x2, y2, score and class, by falling score. Ties go to the lower anchor.
@@ -98,43 +122,51 @@ pub struct Detect {
     iou: f32,
     candidates: usize,
     classes: usize,
-    /// The axis before it holds rows, and so does any after it.
-    anchor_axis: usize,
+    size: [usize; 2],
+    is_blocked: bool,
 }
 
 impl Detect {
     /// The head is `[rows, anchors]`, with or without a leading 1. It may have up to 2^20 anchors.
     pub fn new(head: &TensorInfo, options: &DetectOptions) -> Result<Self> {
-        Self::with_rank(head, options, 2)
+        Self::of(head, options, false)
     }
 
-    /// The head is in an NPU's blocks: `[blocks, anchors, rows in a block]`, with or without a leading 1.
-    /// Set [`DetectOptions::classes`] if the last block is padded.
+    /// The head is in an NPU's blocks: `[blocks, anchors, rows in a block]`, with or without a leading 1, or
+    /// RKNN's `[1, blocks, height, width, rows in a block]`. It needs [`DetectOptions::classes`].
     pub fn blocked(head: &TensorInfo, options: &DetectOptions) -> Result<Self> {
-        Self::with_rank(head, options, 3)
+        Self::of(head, options, true)
     }
 
-    fn with_rank(head: &TensorInfo, options: &DetectOptions, rank: usize) -> Result<Self> {
-        let DetectOptions { score, iou, most, candidates, classes } = *options;
+    fn of(head: &TensorInfo, options: &DetectOptions, is_blocked: bool) -> Result<Self> {
+        let DetectOptions { score, iou, most, candidates, classes, size } = *options;
         sieve::check_reals(Operand::Head, head)?;
         sieve::check_thresholds(Some(score), iou)?;
-        let leading = usize::from(head.rank() == rank + 1);
-        check::rank(Operand::Head, head.rank(), rank + leading)?;
-        check::positions(head.shape()[leading + 1].max(most), MOST_BOXES)?;
-        let (rows, anchors) =
-            (TensorInfo::new(DType::F32, &[most, 6])?, index_list(DType::I32, &[most])?);
-        let mut op = Self {
+        size.into_iter().try_for_each(check_side)?;
+        let [blocks, anchors, block, ..] = joined(in_blocks(head, is_blocked)?.shape(), &[]);
+        let (rows, scale) = (blocks * block, head.quant().map_or(0.0, Quant::scale));
+        check::positions(anchors.max(most), MOST_BOXES)?;
+        let unexplained = rows.saturating_sub(BOX_ROWS).saturating_sub(classes.unwrap_or(0));
+        match classes {
+            None if is_blocked => return Err(Error::BlockedClasses),
+            _ if anchors > BOX_ROWS && unexplained > anchors.max(PLAUSIBLE_ROWS) => {
+                return Err(Error::Transposed { rows, anchors });
+            }
+            _ if scale > 1.0 => return Err(Error::CoarseScores { scale }),
+            _ => {}
+        }
+        let lists = (TensorInfo::new(DType::F32, &[most, 6])?, index_list(DType::I32, &[most])?);
+        let op = Self {
             inputs: [head.clone()],
-            outputs: [rows, anchors, count_info()?, count_info()?].into(),
+            outputs: [lists.0, lists.1, count_info()?, count_info()?].into(),
             score,
             iou,
-            candidates: candidates.unwrap_or(most.max(1024)).min(MOST_BOXES),
-            classes: 0,
-            anchor_axis: leading + 1,
+            candidates: candidates.min(anchors),
+            classes: classes.unwrap_or(unexplained),
+            size,
+            is_blocked,
         };
-        op.classes = classes.unwrap_or(op.rows(head).saturating_sub(BOX_ROWS));
-        op.infer(&op.inputs())?;
-        Ok(op)
+        op.infer(&op.inputs()).map(|_| op)
     }
 
     /// Runs on the CPU, on buffers laid out as configured, with [`Selector::scratch_len`] words lent.
@@ -152,24 +184,31 @@ impl Detect {
         run_configured::<T, _>(self, &[View::new(&self.inputs[0], head)], results, scratch)
     }
 
-    fn block(&self, head: &TensorInfo) -> usize {
-        head.shape().get(self.anchor_axis + 1).copied().unwrap_or(1)
+    fn highest_score(&self) -> f32 {
+        1.0 + self.inputs[0].quant().map_or(0.0, |quant| quant.scale() / 2.0).max(ROUNDING)
     }
+}
 
-    fn rows(&self, head: &TensorInfo) -> usize {
-        head.shape()[self.anchor_axis - 1] * self.block(head)
-    }
-
-    /// For the reference.
-    fn position(&self, head: &TensorInfo, row: usize, anchor: usize) -> Position {
-        let block = self.block(head);
-        joined(&[0][..self.anchor_axis - 1], &[row / block, anchor, row % block])
-    }
+/// The view of any head as `[blocks, anchors, rows in a block]`.
+fn in_blocks(head: &TensorInfo, is_blocked: bool) -> Result<TensorInfo> {
+    let (batch, shape) = match (is_blocked, head.shape()) {
+        (false, &[rows, anchors]) => (1, [rows, anchors, 1]),
+        (false, &[batch, rows, anchors]) => (batch, [rows, anchors, 1]),
+        (true, &[blocks, anchors, block]) => (1, [blocks, anchors, block]),
+        (true, &[batch, blocks, anchors, block]) => (batch, [blocks, anchors, block]),
+        (true, &[batch, blocks, height, width, block]) => (batch, [blocks, height * width, block]),
+        _ => {
+            let expected = 2 + usize::from(is_blocked);
+            return Err(Error::Rank { operand: Operand::Head, expected, found: head.rank() });
+        }
+    };
+    check::shape(Operand::Head, &[batch], &[1])?;
+    head.reshape(&shape)
 }
 
 impl Selector for Detect {
     fn scratch_len(&self) -> usize {
-        let anchors = self.inputs[0].shape()[self.anchor_axis];
+        let anchors = in_blocks(&self.inputs[0], self.is_blocked).map_or(0, |head| head.shape()[1]);
         cpu::sieve_scratch_len(self.candidates, anchors, self.outputs[1].len())
     }
 }
@@ -182,9 +221,8 @@ impl SelectorRule for Detect {
     }
 
     fn infer(&self, inputs: &dyn Infos) -> Result<Descriptors> {
-        let (head, leading) = (inputs.info(0), self.anchor_axis - 1);
-        check::shape(Operand::Head, &head.shape()[..leading], &[1][..leading])?;
-        let (rows, classes) = (self.rows(head), self.classes);
+        let head = in_blocks(inputs.info(0), self.is_blocked)?;
+        let (rows, classes) = (head.shape()[0] * head.shape()[2], self.classes);
         if classes == 0 || rows.saturating_sub(BOX_ROWS) < classes {
             return Err(Error::Classes { rows, classes });
         }
@@ -199,9 +237,9 @@ impl SelectorRule for Detect {
         outputs: &dyn Infos,
         executor: &mut E,
     ) -> Result<(), E::Error> {
-        let (head, rows) = (inputs.info(0), List::of(outputs.info(0)));
-        let row_axes = AxisSet::all(head.rank()).without(self.anchor_axis);
-        let columns = Fibers::new(0, head, row_axes, &[]);
+        let (head, rows) =
+            (&in_blocks(inputs.info(0), self.is_blocked)?, List::of(outputs.info(0)));
+        let columns = Fibers::new(0, head, AxisSet::of(&[0, 2]), &[]);
         let boxes = BoxTable {
             reals: Reals::of(head),
             offsets: [0, 1, 2, 3].map(|row| columns.locate(columns.src[0], row)),
@@ -213,6 +251,8 @@ impl SelectorRule for Detect {
         executor.detect(&Detection {
             scores: Fibers { skipped: BOX_ROWS, len: self.classes, ..columns },
             candidates: self.candidates,
+            highest_score: self.highest_score(),
+            size: self.size.map(|side| side as f32),
             sieve: Sieve { boxes, passing, iou: self.iou, most_kept: rows.capacity },
             rows,
             anchors: List::of(outputs.info(1)),
@@ -220,12 +260,11 @@ impl SelectorRule for Detect {
         })
     }
 
-    fn reference(&self, inputs: &[View], outputs: &mut [Cells]) {
-        let (head, most) = (inputs[0], outputs[1].info.len());
-        let (at, anchors) = (
-            |row, anchor| self.position(head.info, row, anchor),
-            head.info.shape()[self.anchor_axis],
-        );
+    fn reference(&self, inputs: &[View], outputs: &mut [Cells]) -> Result {
+        let (info, most) = (in_blocks(inputs[0].info, self.is_blocked)?, outputs[1].info.len());
+        let (head, [_, anchors, block, ..]) =
+            (View::from_bytes(&info, inputs[0].bytes), joined(info.shape(), &[]));
+        let at = |row: usize, anchor| joined(&[row / block, anchor, row % block], &[]);
         let class_of = |anchor| {
             let score = |class| head.value_at(&at(BOX_ROWS + class, anchor));
             extreme(0..self.classes, score, false).unwrap_or(0)
@@ -252,7 +291,13 @@ impl SelectorRule for Detect {
             }) {
                 continue;
             }
-            let row = corners.into_iter().chain([head.real_at(&best_of(anchor)), class as f32]);
+            let score = head.real_at(&best_of(anchor));
+            if score > self.highest_score() {
+                return Err(Error::NotAProbability { score });
+            }
+            let is_share = corners.iter().all(|corner| corner.abs() <= LARGEST_SHARE);
+            let side = |axis: usize| if is_share { self.size[axis % 2] as f32 } else { 1.0 };
+            let row = (0..4).map(|axis| corners[axis] * side(axis)).chain([score, class as f32]);
             for (column, real) in row.enumerate() {
                 outputs[0].put(&[count, column], Value::Float(real.into()));
             }
@@ -260,5 +305,6 @@ impl SelectorRule for Detect {
             count += 1;
         }
         put_counts(outputs, count, left_out);
+        Ok(())
     }
 }

@@ -65,7 +65,7 @@ impl SelectorRule for NonZero {
         })
     }
 
-    fn reference(&self, inputs: &[View], outputs: &mut [Cells]) {
+    fn reference(&self, inputs: &[View], outputs: &mut [Cells]) -> Result {
         let (input, capacity, mut found) = (inputs[0], outputs[0].info.shape()[0], 0);
         let zero = input.info.quant().map_or(0, |quant| quant.zero_point());
         outputs[0].mark_unused();
@@ -79,5 +79,6 @@ impl SelectorRule for NonZero {
             found += 1;
         });
         put_counts(outputs, found.min(capacity), found.saturating_sub(capacity));
+        Ok(())
     }
 }

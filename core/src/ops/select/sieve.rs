@@ -56,15 +56,17 @@ pub(super) fn corners([x, y, width, height]: [f32; 4]) -> [f32; 4] {
     [x - width / 2.0, y - height / 2.0, x + width / 2.0, y + height / 2.0]
 }
 
+/// For the references: two opposite corners, with the low ends first. A NaN stays.
+pub(super) fn ordered([x1, y1, x2, y2]: [f32; 4]) -> [f32; 4] {
+    let ([left, right], [top, bottom]) =
+        (if x2 < x1 { [x2, x1] } else { [x1, x2] }, if y2 < y1 { [y2, y1] } else { [y1, y2] });
+    [left, top, right, bottom]
+}
+
 /// For the references: whether the intersection over the union is above `iou`.
 pub(super) fn overlap_too_much(a: [f32; 4], b: [f32; 4], iou: f32) -> bool {
-    let span = |corners: [f32; 4], axis: usize| {
-        let (from, to) = (corners[axis], corners[axis + 2]);
-        (from.min(to), from.max(to))
-    };
-    let side = |axis| span(a, axis).1.min(span(b, axis).1) - span(a, axis).0.max(span(b, axis).0);
-    let area =
-        |corners: [f32; 4]| (corners[2] - corners[0]).abs() * (corners[3] - corners[1]).abs();
+    let side = |axis: usize| a[axis + 2].min(b[axis + 2]) - a[axis].max(b[axis]);
+    let area = |corners: [f32; 4]| (corners[2] - corners[0]) * (corners[3] - corners[1]);
     let shared = side(0) * side(1);
     side(0) > 0.0 && side(1) > 0.0 && shared / (area(a) + area(b) - shared) > iou
 }

@@ -32,7 +32,7 @@ impl SuppressionOptions {
         Self { score: Some(threshold), ..self }
     }
 
-    /// A box is a centre and a size. By default it is two opposite corners, in either order.
+    /// A box is a centre and a size, and overlaps nothing if that is negative. By default it is two opposite corners, in either order.
     #[must_use]
     pub const fn centred(self) -> Self {
         Self { is_centred: true, ..self }
@@ -150,7 +150,7 @@ impl SelectorRule for NonMaxSuppression {
         })
     }
 
-    fn reference(&self, inputs: &[View], outputs: &mut [Cells]) {
+    fn reference(&self, inputs: &[View], outputs: &mut [Cells]) -> Result {
         let (boxes, scores, options, mut count) = (inputs[0], inputs[1], &self.options, 0);
         outputs[0].mark_unused();
         let shape = scores.info.shape();
@@ -158,7 +158,7 @@ impl SelectorRule for NonMaxSuppression {
             let corners = |number: usize| {
                 let given =
                     [0, 1, 2, 3].map(|it| boxes.real_at(&joined(&[batch, number, it], &[])));
-                if options.is_centred { sieve::corners(given) } else { given }
+                if options.is_centred { sieve::corners(given) } else { sieve::ordered(given) }
             };
             let score = |number| {
                 let at = joined(&[batch, class, number], &[]);
@@ -179,5 +179,6 @@ impl SelectorRule for NonMaxSuppression {
             }
         });
         outputs[1].put_index(&[], count);
+        Ok(())
     }
 }

@@ -101,7 +101,7 @@ impl SelectorRule for TopK {
         executor.top_k(&Ranking { fibers, order, k, index_type })
     }
 
-    fn reference(&self, inputs: &[View], outputs: &mut [Cells]) {
+    fn reference(&self, inputs: &[View], outputs: &mut [Cells]) -> Result {
         let (input, axis) = (inputs[0], self.axis);
         let mut starts = outputs[0].info.clone();
         starts.select(axis, 0, self.k.min(1), 1);
@@ -114,5 +114,6 @@ impl SelectorRule for TopK {
                 outputs[1].put_index(&at, best);
             }
         });
+        Ok(())
     }
 }

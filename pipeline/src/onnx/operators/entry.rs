@@ -16,6 +16,8 @@ pub enum Translation {
     Several(Translate<Vec<Value>>),
     /// It has one output, whose length depends on the data.
     Counted(Translate<Tensor>),
+    /// It stands for the nodes of one of two graphs.
+    Branch,
 }
 
 /// What is known of a node before any shape is.
@@ -38,7 +40,7 @@ pub struct Entry {
     pub rows: rows::Rule,
 }
 
-const fn entry(
+pub const fn entry(
     name: &'static str,
     since: i64,
     most_inputs: usize,
@@ -90,6 +92,13 @@ impl Entry {
 
     pub const fn rows(self, rows: rows::Rule) -> Self {
         Self { rows, ..self }
+    }
+
+    /// Whether its outputs are elements of its first input, unchanged.
+    pub fn only_moves(&self) -> bool {
+        const MOVERS: &str = "Compress DepthToSpace Expand Flatten Gather GatherElements GatherND Identity \
+            Reshape Resize Slice SpaceToDepth Split Squeeze Tile Transpose Unsqueeze Upsample";
+        MOVERS.split(' ').any(|name| name == self.name)
     }
 
     /// Whether its outputs depend on the elements of an input, and not just on its shape or type.

@@ -66,14 +66,18 @@ fn reduction(step: &Step) -> Result<Option<Reduction>> {
 
 fn scatter_mean(step: &mut Step, tuples: Value) -> Result<Value> {
     step.steps.apply("scatter_mean", &[step.input(0)?, tuples, step.input(2)?], |infos| {
-        Ok(ScatterMean::new(&infos[0], &infos[1], &infos[2])?.wrap_negative(true))
+        Ok(ScatterMean::new(&infos[0], &infos[1], &infos[2])?
+            .wrap_negative(true)
+            .skip_out_of_range(false))
     })
 }
 
 pub fn scatter_nd(step: &mut Step) -> Result<Value> {
     let Some(reduction) = reduction(step)? else { return scatter_mean(step, step.input(1)?) };
     step.steps.apply("scatter", &[step.input(0)?, step.input(1)?, step.input(2)?], |infos| {
-        Ok(Scatter::new(&infos[0], &infos[1], &infos[2], reduction)?.wrap_negative(true))
+        Ok(Scatter::new(&infos[0], &infos[1], &infos[2], reduction)?
+            .wrap_negative(true)
+            .skip_out_of_range(false))
     })
 }
 
@@ -85,7 +89,8 @@ pub fn scatter_elements(step: &mut Step) -> Result<Value> {
             &[step.input(0)?, indices, step.input(2)?],
             |infos| {
                 Ok(ScatterElements::new(&infos[0], &infos[1], &infos[2], axis as i32, reduction)?
-                    .wrap_negative(true))
+                    .wrap_negative(true)
+                    .skip_out_of_range(false))
             },
         );
     }

@@ -15,13 +15,14 @@ mod shapes;
 pub use entry::{Entry, Preview, Translation};
 pub use rows::Rows;
 
+use super::graph::BRANCHES;
 use super::proto;
 use super::reason::Result;
 use arithmetic::{call, variadic};
 use clops_core::Aggregate as By;
 use clops_core::Function::*;
 use clops_core::{ArgReduce, Ceil, Floor, Round};
-use entry::{counted, each, one, several};
+use entry::{counted, each, entry, one, several};
 use reductions::{arg_reduce, pool, reduce};
 
 /// The newest opset whose changes were looked at.
@@ -75,6 +76,7 @@ static ALL: &[Entry] = &[
     each("Greater", 7, 2, |step| call(step, Greater)),
     each("GreaterOrEqual", 12, 2, |step| call(step, GreaterOrEqual)),
     each("Identity", 1, 1, |step| step.input(0)),
+    entry("If", 1, MANY, Translation::Branch).attributes(&BRANCHES).settings(&[0]),
     each("Less", 7, 2, |step| call(step, Less)),
     each("LessOrEqual", 12, 2, |step| call(step, LessOrEqual)),
     each("Max", 1, MANY, |step| variadic(step, Max)),

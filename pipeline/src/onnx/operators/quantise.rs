@@ -8,7 +8,7 @@ use crate::onnx::reason::Result;
 use crate::onnx::step::Step;
 use crate::onnx::weights;
 use alloc::vec::Vec;
-use clops_core::{DType, Function, Round};
+use clops_core::{DType, Function, Quant, Round};
 
 pub const ATTRIBUTES: &[&str] = &["axis", "block_size", "output_dtype", "precision", "saturate"];
 
@@ -56,6 +56,12 @@ pub fn quantize(step: &mut Step) -> Result<Value> {
     let of_scale = Some(step.info(1)?.dtype()).filter(|dtype| dtype.is_float());
     let precision = named_type(step, "precision")?.or(of_scale).unwrap_or(DType::F32);
     let operands = [step.steps.cast(step.input(0)?, precision)?, parameter(step, 1, precision)?];
+    if step.steps.is_constant(operands[1]) {
+        step.steps
+            .numbers(operands[1])?
+            .into_iter()
+            .try_for_each(|scale| Quant::new(scale, 0).map(drop))?;
+    }
     let scaled = step.steps.call(Function::Div, &operands)?;
     let whole = step.steps.apply("round", &[scaled], |infos| Round::new(&infos[0]))?;
     let shifted = with_zero_point(step, whole, Function::Add)?;
@@ -65,8 +71,15 @@ pub fn quantize(step: &mut Step) -> Result<Value> {
 
 pub fn dequantize(step: &mut Step) -> Result<Value> {
     let to = named_type(step, "output_dtype")?.unwrap_or(step.info(1)?.dtype());
-    let operands =
-        [with_zero_point(step, step.input(0)?, Function::Sub)?, parameter(step, 1, DType::F32)?];
+    let (codes, given, steps) = (step.input(0)?, step.quant(0), &mut *step.steps);
+    let operands = match given {
+        Some(quant) => {
+            let terms =
+                [steps.cast(codes, DType::F32)?, steps.scalar(quant.zero_point(), DType::F32)?];
+            [steps.call(Function::Sub, &terms)?, steps.scalar(quant.scale(), DType::F32)?]
+        }
+        None => [with_zero_point(step, codes, Function::Sub)?, parameter(step, 1, DType::F32)?],
+    };
     let real = step.steps.call(Function::Mul, &operands)?;
     step.steps.cast(real, to)
 }

@@ -2,6 +2,7 @@
 
 use super::entry::Preview;
 use crate::Value;
+use crate::error::with_room;
 use crate::graph::MAX_RANK;
 use crate::onnx::attributes::Attributes;
 use crate::onnx::reason::{Result, naturals};
@@ -49,10 +50,15 @@ fn locate(attributes: &Attributes) -> Result<Locate> {
 
 type Nearest = fn(f32) -> f32;
 
+/// A tie may have been rounded to either side.
+fn is_tie(x: f32) -> bool {
+    (x - x.floor() - 0.5).abs() <= 1e-6
+}
+
 fn nearest(attributes: &Attributes) -> Result<Nearest> {
     let choices: [(_, Nearest); 4] = [
-        ("round_prefer_floor", |x| if x.fract() == 0.5 { x.floor() } else { x.round() }),
-        ("round_prefer_ceil", f32::round),
+        ("round_prefer_floor", |x| if is_tie(x) { x.floor() } else { x.round() }),
+        ("round_prefer_ceil", |x| if is_tie(x) { x.ceil() } else { x.round() }),
         ("floor", f32::floor),
         ("ceil", f32::ceil),
     ];
@@ -122,7 +128,9 @@ pub fn resize(step: &mut Step) -> Result<Value> {
         let source =
             |x: usize| (nearest(locate(x as f32, stretch)) as i64).clamp(0, from as i64 - 1);
         step.steps.reserve(to.saturating_mul(size_of::<i64>()))?;
-        value = pick(step.steps, value, axis, &(0..to).map(source).collect::<Vec<_>>())?;
+        let mut sources = with_room(to)?;
+        sources.extend((0..to).map(source));
+        value = pick(step.steps, value, axis, &sources)?;
     }
     Ok(value)
 }

@@ -14,7 +14,7 @@ fn counted(steps: &mut Steps, value: Value, axis: usize, count: Value) -> Result
     } else if steps.is_constant(count) {
         Ok(steps.first(value, axis, natural(steps.numbers(count)?[0])?)?.into())
     } else {
-        Ok(Tensor { value, counted: Some(Counted { axis, count }) })
+        Ok(Tensor { value, counted: Some(Counted { axis, count }), quant: None })
     }
 }
 
@@ -60,7 +60,7 @@ pub fn compress(step: &mut Step) -> Result<Tensor> {
     if steps.is_constant(mask) {
         let [tuples, count] = tuples(steps, mask)?;
         let positions = steps.reshape(tuples, &[len])?;
-        if let Tensor { value, counted: None } = counted(steps, positions, 0, count)? {
+        if let Tensor { value, counted: None, .. } = counted(steps, positions, 0, count)? {
             return Ok(steps.gather(data, value, axis)?.into());
         }
     }

@@ -53,17 +53,20 @@ pub fn per_axis(random: &mut Random) -> Result<Case, Error> {
         (random.pick(&[F16, BF16, F32]), random.pick(&[U8, I8]), random.shape(1));
     let axis = random.below(shape.len());
     let [scales, zeros] = [F32, stored].map(|dtype| TensorInfo::new(dtype, &[shape[axis]]));
-    if random.rng.bool() {
-        let op =
-            QuantizeAxis::new(&TensorInfo::new(real, &shape)?, &scales?, &zeros?, axis as i32)?;
-        return on_numbers(random, op, false);
-    }
-    let op = DequantizeAxis::new(
-        &TensorInfo::new(stored, &shape)?,
-        &scales?,
-        &zeros?,
-        axis as i32,
-        real,
-    )?;
-    on_numbers(random, op, true)
+    let (scales, zeros, axis) = (scales?, zeros?, axis as i32);
+    let mut case = if random.rng.bool() {
+        let op = QuantizeAxis::new(&TensorInfo::new(real, &shape)?, &scales, &zeros, axis)?;
+        on_numbers(random, op, false)
+    } else {
+        let codes = TensorInfo::new(stored, &shape)?;
+        on_numbers(random, DequantizeAxis::new(&codes, &scales, &zeros, axis, real)?, true)
+    }?;
+    random.overwrite(&mut case.inputs[1], |random| {
+        match random.allows_bad_data && random.one_in(30) {
+            true => Some(random.pick(&[0.0, -1.0, f64::NAN, f64::INFINITY])),
+            false if random.rng.bool() => Some(random.pick(&[0.5, 1.0, 3.0, 1e-9, 1e30])),
+            false => Some(0.001 + 4.0 * random.rng.f64()),
+        }
+    });
+    Ok(case)
 }

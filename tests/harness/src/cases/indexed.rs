@@ -41,6 +41,27 @@ fn tuples(random: &mut Random, info: &TensorInfo, extents: &[usize]) -> Result<H
     Ok(laid_out)
 }
 
+/// Now and then `case` gets this operator, which does not skip what is out of range.
+fn or_strict(random: &mut Random, case: Case, strict: impl AnyOperator + 'static) -> Case {
+    let inputs: Vec<_> = case.inputs.iter().map(HostTensor::view).collect();
+    let passes = || strict.by_reference(&inputs, case.output.clone().view_mut()).is_ok();
+    match random.allows_bad_data || (random.rng.bool() && passes()) {
+        true => Case { op: Box::new(strict), ..case },
+        false => case,
+    }
+}
+
+/// A case of a gather, with tuples into `addressed`.
+fn gather_by<Op: AnyOperator + Clone + 'static>(
+    random: &mut Random,
+    (op, skipping): (Op, fn(Op, bool) -> Op),
+    addressed: &[usize],
+) -> Result<Case, Error> {
+    let mut case = filled(random, skipping(op.clone(), true))?;
+    case.inputs[1] = tuples(random, &op.descriptors().0[1], addressed)?;
+    Ok(or_strict(random, case, op))
+}
+
 fn index_type(random: &mut Random) -> DType {
     random.pick(&[DType::I32, DType::I32, DType::U32, DType::I64])
 }
@@ -93,8 +114,10 @@ pub fn scatter(random: &mut Random) -> Result<Case, Error> {
     let (dtype, reduction) = any_reduction(random)?;
     let (start, wrap) =
         (random.pick(&[Scatter::new, Scatter::into_zeros, Scatter::in_place]), random.rng.bool());
-    scatter_by(random, dtype, reduction, usize::MAX, |data, indices, updates| {
-        Ok(start(data, indices, updates, reduction)?.wrap_negative(wrap))
+    let includes = !random.one_in(4);
+    scatter_by(random, dtype, reduction, usize::MAX, |data, indices, updates, skips| {
+        let op = start(data, indices, updates, reduction)?.wrap_negative(wrap);
+        Ok(op.include_self(includes).skip_out_of_range(skips))
     })
 }
 
@@ -108,9 +131,11 @@ pub fn scatter_mean(random: &mut Random) -> Result<Case, Error> {
         random.pick(&types),
         random.pick(&[ScatterMean::new, ScatterMean::into_zeros, ScatterMean::in_place]),
     );
+    let includes = random.rng.bool();
     // The reference takes quadratic time.
-    scatter_by(random, dtype, Reduction::Add, 200, |data, indices, updates| {
-        Ok(start(data, indices, updates)?.wrap_negative(true))
+    scatter_by(random, dtype, Reduction::Add, 200, |data, indices, updates, skips| {
+        let op = start(data, indices, updates)?.wrap_negative(true);
+        Ok(op.include_self(includes).skip_out_of_range(skips))
     })
 }
 
@@ -120,7 +145,7 @@ fn scatter_by<Op: AnyOperator + 'static>(
     dtype: DType,
     reduction: Reduction,
     limit: usize,
-    construct: impl FnOnce(&TensorInfo, &TensorInfo, &TensorInfo) -> Result<Op, Error>,
+    construct: impl Fn(&TensorInfo, &TensorInfo, &TensorInfo, bool) -> Result<Op, Error>,
 ) -> Result<Case, Error> {
     let shape = if random.one_in(4) {
         vec![random.extent(40), random.pick(&[1, 1, 3, 4, 16])]
@@ -139,8 +164,9 @@ fn scatter_by<Op: AnyOperator + 'static>(
         updates = updates.with_quant(quant)?;
     }
 
-    let case = filled(random, construct(&data, &indices, &updates)?)?;
-    with_operands(random, case, reduction, addressed)
+    let case = filled(random, construct(&data, &indices, &updates, true)?)?;
+    let case = with_operands(random, case, reduction, addressed)?;
+    Ok(or_strict(random, case, construct(&data, &indices, &updates, false)?))
 }
 
 /// A scatter's case, with tuples into `addressed` and values that suit `reduction`.
@@ -168,9 +194,7 @@ pub fn gather(random: &mut Random) -> Result<Case, Error> {
     let count = random.below(2 * extent + 4);
     let batch = batch_shape(random, count, 9 - data.rank());
     let indices = TensorInfo::new(gather_index_type(random), &batch)?;
-    let mut case = filled(random, Gather::new(&data, &indices, named)?)?;
-    case.inputs[1] = tuples(random, &indices, &[extent])?;
-    Ok(case)
+    gather_by(random, (Gather::new(&data, &indices, named)?, Gather::skip_out_of_range), &[extent])
 }
 
 pub fn gather_nd(random: &mut Random) -> Result<Case, Error> {
@@ -182,9 +206,11 @@ pub fn gather_nd(random: &mut Random) -> Result<Case, Error> {
     let batch = batch_shape(random, count, (8 + addressed.len() - data.rank()).min(7 - shared));
     let indices =
         TensorInfo::new(gather_index_type(random), &[outer, &batch, &[addressed.len()]].concat())?;
-    let mut case = filled(random, GatherNd::new(&data, &indices, shared)?)?;
-    case.inputs[1] = tuples(random, &indices, addressed)?;
-    Ok(case)
+    gather_by(
+        random,
+        (GatherNd::new(&data, &indices, shared)?, GatherNd::skip_out_of_range),
+        addressed,
+    )
 }
 
 /// The shape of indices for single elements: no longer than `data`, except on `axis`.
@@ -202,9 +228,8 @@ pub fn gather_elements(random: &mut Random) -> Result<Case, Error> {
     let (axis, named) = any_axis(random, data.rank());
     let shape = element_shape(random, data.shape(), axis);
     let indices = TensorInfo::new(gather_index_type(random), &shape)?;
-    let mut case = filled(random, GatherElements::new(&data, &indices, named)?)?;
-    case.inputs[1] = tuples(random, &indices, &data.shape()[axis..=axis])?;
-    Ok(case)
+    let op = GatherElements::new(&data, &indices, named)?;
+    gather_by(random, (op, GatherElements::skip_out_of_range), &data.shape()[axis..=axis])
 }
 
 pub fn scatter_elements(random: &mut Random) -> Result<Case, Error> {
@@ -219,6 +244,8 @@ pub fn scatter_elements(random: &mut Random) -> Result<Case, Error> {
         ScatterElements::in_place,
     ]);
     let op = start(&data, &indices, &updates, named, reduction)?.wrap_negative(random.rng.bool());
-    let case = filled(random, op)?;
-    with_operands(random, case, reduction, &shape[axis..=axis])
+    let op = op.include_self(!random.one_in(4));
+    let case = filled(random, op.clone())?;
+    let case = with_operands(random, case, reduction, &shape[axis..=axis])?;
+    Ok(or_strict(random, case, op.skip_out_of_range(false)))
 }

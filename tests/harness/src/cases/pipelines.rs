@@ -12,6 +12,8 @@ use clops_pipeline::{Builder, Pipeline, Value};
 pub struct Drawn {
     /// The pipeline.
     pub pipeline: Pipeline,
+    /// Inputs as configured, for a run that comes first and leaves its temporaries behind.
+    pub full_inputs: Vec<HostTensor>,
     /// Its inputs.
     pub inputs: Vec<HostTensor>,
     /// What the outputs' buffers hold before the run.
@@ -133,7 +135,15 @@ impl Drawing<'_> {
                 self.steps.look_up(value, table)?
             }
             12 => {
-                let scales = self.source(&TensorInfo::new(F32, &[])?, &[extent])?;
+                let levels = self.source(&TensorInfo::new(U8, &[])?, &[extent])?;
+                let terms = [self.steps.cast(levels, F32)?, self.steps.constant(&[], &[0.25f32])?];
+                let scales = match self.random.rng.bool() {
+                    true => self.steps.call(Function::Add, &terms)?,
+                    false => {
+                        let scales = (0..extent).map(|_| 0.01 + self.random.rng.f32());
+                        self.steps.constant(&[extent], &scales.collect::<Vec<_>>())?
+                    }
+                };
                 let zeros = self.source(&TensorInfo::new(U8, &[])?, &[extent])?;
                 let make = |infos: &[TensorInfo]| {
                     QuantizeAxis::new(&infos[0], &infos[1], &infos[2], signed_axis)
@@ -142,7 +152,9 @@ impl Drawing<'_> {
             }
             13 => {
                 let indices = self.source(&TensorInfo::new(I32, &[])?, &[3])?;
-                self.steps.gather(value, indices, signed_axis)?
+                self.steps.apply("gather", &[value, indices], |infos| {
+                    Ok(Gather::new(&infos[0], &infos[1], signed_axis)?.skip_out_of_range(true))
+                })?
             }
             14 => {
                 let indices = self.source(
@@ -151,6 +163,8 @@ impl Drawing<'_> {
                 )?;
                 self.steps.scatter(value, indices, value, Reduction::Update)?
             }
+            // It is never fused, so its result is a temporary.
+            15 if info.dtype() == F32 => steps.softmax(value, signed_axis)?,
             kind => {
                 let function =
                     random.pick(if kind < 18 { &Function::ALL[..3] } else { Function::ALL });
@@ -186,13 +200,23 @@ fn try_drawing(random: &mut Random, output_count: usize) -> Result<Drawn> {
     let pipeline = steps.finish(&outputs.collect::<Vec<_>>())?;
 
     let mut infos = pipeline.inputs().to_vec();
-    if let Some(&extent) = shape.first().filter(|_| random.rng.bool()) {
-        let len = random.below(extent);
-        let shorten =
-            |info: &TensorInfo| info.narrow(0, 0, len).ok().filter(|_| info.shape()[0] == extent);
-        let shorter: Vec<_> =
-            infos.iter().map(|info| shorten(info).unwrap_or(info.clone())).collect();
-        infos = if pipeline.outputs_for(&shorter).is_ok() { shorter } else { infos };
+    let full_inputs = infos.iter().map(|info| random.numbers(info)).collect::<Result<_, _>>()?;
+    let chosen = random.below(infos.len());
+    if let Some(&extent) = infos[chosen].shape().first().filter(|_| !random.one_in(3)) {
+        let len = if random.one_in(3) { 0 } else { random.below(extent) };
+        // Either all inputs of that length are shortened, or just one.
+        for is_alone in [random.rng.bool(), false] {
+            let shorter = pipeline.inputs().iter().enumerate().map(|(input, info)| {
+                let is_short =
+                    info.shape().first() == Some(&extent) && (!is_alone || input == chosen);
+                if is_short { info.narrow(0, 0, len) } else { Ok(info.clone()) }
+            });
+            let shorter = shorter.collect::<Result<Vec<_>, _>>()?;
+            if pipeline.outputs_for(&shorter).is_ok() {
+                infos = shorter;
+                break;
+            }
+        }
     }
     let inputs = infos.iter().map(|info| random.numbers(info)).collect::<Result<_, _>>()?;
     let outputs = pipeline
@@ -200,11 +224,11 @@ fn try_drawing(random: &mut Random, output_count: usize) -> Result<Drawn> {
         .iter()
         .map(|info| random.output(info))
         .collect::<Result<_, _>>()?;
-    Ok(Drawn { pipeline, inputs, outputs })
+    Ok(Drawn { pipeline, full_inputs, inputs, outputs })
 }
 
 /// Fails if a device without subnormals might give other bytes.
-fn check_normal(Drawn { pipeline, inputs, outputs }: &Drawn) -> Result<()> {
+fn check_normal(Drawn { pipeline, inputs, outputs, .. }: &Drawn) -> Result<()> {
     let (mut outputs, mut is_normal) = (outputs.clone(), true);
     let inputs: Vec<_> = inputs.iter().map(HostTensor::view).collect();
     let mut outputs: Vec<_> = outputs.iter_mut().map(HostTensor::view_mut).collect();
@@ -233,7 +257,7 @@ pub fn draw(random: &mut Random, outputs: usize) -> Drawn {
 }
 
 pub(super) fn pipeline(random: &mut Random) -> Result<Case, Error> {
-    let Drawn { pipeline, inputs, mut outputs } = draw(random, 1);
+    let Drawn { pipeline, inputs, mut outputs, .. } = draw(random, 1);
     Ok(Case {
         op: Box::new(Piped::new(pipeline)),
         inputs,

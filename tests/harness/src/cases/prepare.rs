@@ -38,19 +38,33 @@ fn model(random: &mut Random, filters: &[Filter], pictures: usize) -> Result<Mod
         .filter(random.pick(filters))
         .channels(random.pick(&[Channels::Rgb, Channels::Rgb, Channels::Bgr, Channels::Grey]))
         .layout(random.pick(&[PictureLayout::Hwc, PictureLayout::Chw]));
-    if random.rng.bool() {
-        let means = [(); 3].map(|()| 200.0 * random.rng.f32());
-        model = model.normalize(
-            means,
-            [(); 3].map(|()| random.pick(&[0.7, 1.0, -2.0, 58.395, 255.0, 1e-39])),
-        );
-    }
+    let (is_signed, least) = random.pick(&[(false, 0), (true, -128)]);
+    let codes = if is_signed { DType::I8 } else { DType::U8 };
     Ok(match random.below(6) {
         0 => model.quantize(DType::I8, Quant::new(1.0, -128)?),
-        1 => {
-            model.quantize(DType::U8, Quant::new(0.02 + random.rng.f32(), random.rng.i32(0..256))?)
+        1 => model,
+        // An 8-bit type must hold most of each channel's levels.
+        2 | 3 => {
+            let unit = random.pick(&[0.7, 1.0, 58.395, 255.0]);
+            let means = [(); 3].map(|()| 108.0 + 40.0 * random.rng.f32());
+            model = model.normalize(means, [(); 3].map(|()| unit * random.pick(&[1.0, 1.0, -2.0])));
+            match is_signed && unit == 1.0 {
+                true => model.cast(codes),
+                false => {
+                    let scale = (0.95 + 2.0 * random.rng.f32()) / unit;
+                    model.quantize(codes, Quant::new(scale, least + random.rng.i32(118..138))?)
+                }
+            }
         }
-        _ => model.cast(random.pick(&[DType::U8, DType::I8, DType::F16, DType::F32])),
+        _ => {
+            if random.rng.bool() {
+                let means = [(); 3].map(|()| 200.0 * random.rng.f32());
+                let deviations =
+                    [(); 3].map(|()| random.pick(&[0.7, 1.0, -2.0, 58.395, 255.0, 1e-39]));
+                model = model.normalize(means, deviations);
+            }
+            model.cast(random.pick(&[DType::F16, DType::F32]))
+        }
     })
 }
 

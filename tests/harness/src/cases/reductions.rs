@@ -54,6 +54,7 @@ pub fn reduce(random: &mut Random) -> Result<Case, Error> {
     let (axes, _, first) = any_axes(random, &input);
     let mut op = Reduce::new(&input, aggregate, &axes)?;
     op = if random.rng.bool() { op.keep_axes()? } else { op };
+    op = if random.rng.bool() { op.keep_type()? } else { op };
     op = first.map_or(Ok(op.clone()), |len| op.first(len))?;
     let mut case = Case { computes, ..filled(random, op)? };
     if computes {

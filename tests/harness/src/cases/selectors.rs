@@ -59,18 +59,19 @@ pub fn non_zero(random: &mut Random) -> Result<Case, Error> {
     any_output(random, op, vec![tensor])
 }
 
-/// Boxes and scores from 0 to 1, on a grid coarse enough for ties and for IoUs right at a threshold.
-fn reals(random: &mut Random, shape: &[usize]) -> Result<HostTensor, Error> {
+/// Boxes and scores from 0 to 1, on a grid coarse enough for ties and for IoUs right at a threshold. A rare one
+/// is odd, or the `highest`.
+fn reals(random: &mut Random, shape: &[usize], highest: f64) -> Result<HostTensor, Error> {
     use DType::*;
     let mut info = TensorInfo::new(random.pick(&[F32, F32, F16, U8, I8]), shape)?;
     if !info.dtype().is_float() {
         let zero_point = random.rng.i32(0..40) - if info.dtype().is_signed() { 128 } else { 0 };
-        info = info.with_quant(Quant::new(random.pick(&[1.0 / 256.0, 0.004]), zero_point)?)?;
+        info = info.with_quant(Quant::new(random.pick(&[1.0 / 256.0, 0.0039]), zero_point)?)?;
     }
     let (mut tensor, steps) = (random.input(&info)?, random.pick(&[1, 4, 8, 8, 1000, 1000]));
     let rarity = random.pick(&[40, 1 << 30, 1 << 30]);
     random.overwrite(&mut tensor, |random| match random.one_in(rarity) {
-        true => Some(random.pick(&[f64::NAN, f64::INFINITY, f64::NEG_INFINITY, -0.0, -0.5])),
+        true => Some(random.pick(&[f64::NAN, highest, f64::NEG_INFINITY, -0.0, -0.5])),
         false => Some((1 + random.below(steps)) as f64 / steps as f64),
     });
     Ok(tensor)
@@ -88,7 +89,10 @@ pub fn suppression(random: &mut Random) -> Result<Case, Error> {
     let most = random.size.min(MOST_WORK.isqrt() * 3 / 2) / (batch * classes).max(1);
     let some = random.below(most);
     let len = random.pick(&[some / 100, some / 10, some, most]);
-    let inputs = vec![reals(random, &[batch, len, 4])?, reals(random, &[batch, classes, len])?];
+    let inputs = vec![
+        reals(random, &[batch, len, 4], f64::INFINITY)?,
+        reals(random, &[batch, classes, len], f64::INFINITY)?,
+    ];
     let (score, iou) = any_thresholds(random);
     let mut options = SuppressionOptions::new(random.pick(&[0, 1, 7, 7, 100, 100]), iou);
     options = if random.one_in(4) { options } else { options.score(score) };
@@ -103,10 +107,13 @@ pub fn detect(random: &mut Random) -> Result<Case, Error> {
     let some = random.below(random.size.min(6000) / classes + 2);
     let anchors = random.pick(&[some / 10, some, some]);
     let shape = &[1, rows, anchors, block][random.below(2)..3 + usize::from(block > 1)];
-    let (head, (score, iou)) = (reals(random, shape)?, any_thresholds(random));
+    let highest = if random.allows_bad_data { random.pick(&[1.5, f64::INFINITY]) } else { 1.0 };
+    let (head, (score, iou)) = (reals(random, shape, highest)?, any_thresholds(random));
     let mut options =
         DetectOptions::new().score(score).iou(iou).most(random.pick(&[0, 3, 30, 300]));
-    options = if rows * block == 4 + classes { options } else { options.classes(classes) };
+    let is_plain = rows == 4 + classes && block == 1 && classes <= 20;
+    options = if is_plain { options } else { options.classes(classes) };
+    options = if random.rng.bool() { options } else { options.size(640, 384) };
     options = if random.rng.bool() {
         options
     } else {

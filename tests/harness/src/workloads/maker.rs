@@ -37,12 +37,13 @@ impl Maker {
         extent.div_ceil(self.shrink)
     }
 
-    /// A tensor whose outermost extent shrinks, and then the next as far as that is not enough.
+    /// A tensor whose outermost extent shrinks, and then the next as far as that is not enough. Colour channels stay.
     pub fn large(&self, dtype: DType, shape: &[usize]) -> Result<TensorInfo> {
         let mut shape = shape.to_vec();
         let left = self.shrink.div_ceil(shape[0]);
         shape[0] = self.shrunk(shape[0]);
-        shape.iter_mut().skip(1).take(1).for_each(|extent| *extent = extent.div_ceil(left));
+        let next = shape.iter_mut().skip(1).find(|extent| **extent > 4);
+        next.into_iter().for_each(|extent| *extent = extent.div_ceil(left));
         Ok(TensorInfo::new(dtype, &shape)?)
     }
 

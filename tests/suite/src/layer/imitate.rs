@@ -112,6 +112,11 @@ pub(super) fn answer(state: &State, call: &Call, forward: &dyn Fn(&[u64]) -> i64
         ("clGetDeviceIDs", _) if quirks.gpu_last => list(call, forward, |ids| {
             ids.iter().flat_map(|&id| [id, id | AS_GPU as usize]).collect()
         }),
+        ("clGetDeviceInfo", _)
+            if let Some(answer) = quirks.answers.iter().find(|it| it.0 == what) =>
+        {
+            reply(call, answer.1)
+        }
         ("clGetDeviceInfo", CL_DEVICE_TYPE) if quirks.gpu_last => reply(
             call,
             bytes_of(if first & AS_GPU != 0 { &CL_DEVICE_TYPE_GPU } else { &CL_DEVICE_TYPE_CPU }),

@@ -15,7 +15,8 @@ pub(super) struct Imports {
 
 impl Imports {
     fn map(&mut self, descriptor: RawFd) -> u64 {
-        self.mappings.push(MmapRaw::map_raw(descriptor).unwrap());
+        let read_only = |_| memmap2::MmapOptions::new().map_raw_read_only(descriptor);
+        self.mappings.push(MmapRaw::map_raw(descriptor).or_else(read_only).unwrap());
         self.mappings[self.mappings.len() - 1].as_mut_ptr() as usize as u64
     }
 

@@ -32,6 +32,8 @@ pub struct Quirks {
     pub extensions: Option<&'static str>,
     /// Whether queues say that they run out of order.
     pub out_of_order: bool,
+    /// Other answers to queries of the device.
+    pub answers: &'static [(u32, &'static [u8])],
     /// Spoils every kernel source.
     pub bad_source: bool,
 }

@@ -28,24 +28,27 @@ fn the_manual_shows_these_recipes() {
 
 #[test]
 fn a_detector_with_keypoints() -> Result<()> {
-    let quant = Quant::new(0.5, 0)?;
+    let quant = Quant::new(1.0 / 128.0, 0)?;
     let mut steps = Pipeline::builder();
     let head = steps.input(&TensorInfo::new(DType::I8, &[56, 8400])?.with_quant(quant)?)?;
-    let [rows, anchors, count, _] =
-        steps.detect(head, &DetectOptions::new().classes(1).most(20))?;
+    let options = DetectOptions::new().classes(1).most(20).size(640, 640);
+    let [rows, anchors, count, _] = steps.detect(head, &options)?;
     let picked = steps.gather(head, anchors, 1)?;
     let codes = steps.slice(picked, &[AxisRange::new(0, 5, 56)])?;
-    let keypoints = steps.dequantize(codes, DType::F32)?; // [51, 20]
+    let keypoints = steps.dequantize(codes, DType::F32)?; // [51, 20], as the model gives them
     let pipeline = steps.finish(&[rows, keypoints, count])?;
 
     let mut head = HostTensor::zeroed(&TensorInfo::new(DType::I8, &[56, 8400])?.with_quant(quant)?);
-    for (row, code) in [(0, 40), (1, 60), (2, 8), (3, 4), (4, 1), (5, 42), (55, 2)] {
+    for (row, code) in [(0, 40), (1, 60), (2, 8), (3, 4), (4, 64), (5, 32), (55, 96)] {
         head.bytes[row * 8400 + 777] = code;
     }
     let outputs = run(&pipeline, head.view())?;
     let keypoints = outputs[1].elements::<f32>();
-    assert_eq!(outputs[0].elements::<f32>()[..6], [18.0, 29.0, 22.0, 31.0, 0.5, 0.0]);
-    assert_eq!((keypoints[0], keypoints[50 * 20], outputs[2].elements::<i32>()[0]), (21.0, 1.0, 1));
+    assert_eq!(outputs[0].elements::<f32>()[..6], [180.0, 290.0, 220.0, 310.0, 0.5, 0.0]);
+    assert_eq!(
+        (keypoints[0], keypoints[50 * 20], outputs[2].elements::<i32>()[0]),
+        (0.25, 0.75, 1)
+    );
     Ok(())
 }
 

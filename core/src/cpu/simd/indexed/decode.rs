@@ -5,7 +5,7 @@ use crate::cpu::common::number::load;
 use crate::cpu::simd::base::arch::{Unit, prefetch};
 use crate::cpu::simd::base::line::LINE;
 use crate::cpu::simd::base::order::read_ahead;
-use crate::plan::{Indexed, advance};
+use crate::plan::{Indexed, advance, is_unused};
 use crate::{DType, Element};
 
 /// How many tuples to decode at a time.
@@ -13,6 +13,9 @@ pub(super) const BATCH: usize = 256;
 
 /// The displacement of a tuple that is out of range. No buffer is large enough for it to land in.
 pub(super) const SKIPPED: usize = isize::MIN as usize;
+
+/// Stands for `SKIPPED` until the tuples are counted, which a selector's unused places are not.
+const UNUSED: usize = SKIPPED + 1;
 
 /// Reads tuples that lie `stride` apart.
 #[derive(Clone, Copy)]
@@ -154,9 +157,10 @@ impl<'a> Decoder<'a> {
             let step = if plan.slice.is_empty() { 0 } else { target.stride };
             for (tuple, sum) in displacements.iter_mut().enumerate() {
                 let index: i64 = load::<I>(&indices[advance(at, tuple, stride)..]).into();
+                let mark = SKIPPED + usize::from(is_unused(index) | (*sum == UNUSED));
                 let index = if index < 0 { index + wrap } else { index };
-                let is_in_range = (*sum != SKIPPED) & ((index as u64) < target.extent as u64);
-                *sum = if is_in_range { advance(*sum, index as usize, step) } else { SKIPPED };
+                let is_in_range = (*sum | 1 != UNUSED) & ((index as u64) < target.extent as u64);
+                *sum = if is_in_range { advance(*sum, index as usize, step) } else { mark };
             }
             at = advance(at, 1, plan.component_stride);
         }
@@ -165,7 +169,9 @@ impl<'a> Decoder<'a> {
                 prefetch(unit, buffer, origin.wrapping_add(sum).min(buffer.len()));
             }
         }
-        displacements.iter().filter(|&&sum| sum == SKIPPED).count()
+        let skipped = displacements.iter().filter(|&&sum| sum == SKIPPED).count();
+        displacements.iter_mut().for_each(|sum| *sum -= usize::from(*sum == UNUSED));
+        skipped
     }
 }
 
