@@ -40,6 +40,13 @@ def test_pad(mode):
         check(f"pad --mode {mode} --pads={','.join(f'{before}:{after}' for before, after in pads)}", array, expected)
 
 
+def test_elementwise():
+    array = np.float32([[-2.5, 0.0], [np.nan, 7.0]])
+    check("elementwise --function sign", array, np.sign(array))
+    np.save("row.npy", array[0])
+    check("elementwise --function less row.npy", array, array[0] < array)
+
+
 def test_slice():
     random = np.random.default_rng(2)
     for _ in range(200):

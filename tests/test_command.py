@@ -133,7 +133,7 @@ def test_wrong_usage_exits_with_2():
     np.save("a.npy", np.ones(2, np.uint8))
     for line in [
         "floor a.npy",
-        "reverse a.npy -o b.npy",
+        "tile a.npy -o b.npy",
         "floor a.npy -o b.npy --device tpu",
         "concat a.npy a.npy --axis 0 --quant 1:0 -o b.npy",
         "concat a.npy --axis 0 --quant 0:0 -o b.npy",

@@ -93,6 +93,14 @@ pub(crate) fn input_count(found: usize, expected: usize) -> Result {
     if found == expected { Ok(()) } else { Err(Error::InputCount { expected, found }) }
 }
 
+pub(crate) fn output_count(found: usize, expected: usize) -> Result {
+    if found == expected { Ok(()) } else { Err(Error::OutputCount { expected, found }) }
+}
+
+pub(crate) fn scratch(found: usize, needed: usize) -> Result {
+    if found >= needed { Ok(()) } else { Err(Error::Scratch { needed, found }) }
+}
+
 /// A buffer of `found` elements holds the view.
 pub(crate) fn buffer(operand: Operand, info: &TensorInfo, found: usize) -> Result {
     let needed = info.buffer_len();

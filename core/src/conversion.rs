@@ -23,48 +23,48 @@ pub(crate) enum Value {
 
 impl Value {
     #[inline]
-    pub fn load(dtype: DType, cell: &[u8]) -> Self {
-        let cell = &cell[..dtype.size()];
+    pub fn load(dtype: DType, element: &[u8]) -> Self {
+        let element = &element[..dtype.size()];
         match dtype {
-            DType::Bool => Self::Integer((cell[0] != 0).into()),
-            DType::U8 | DType::QU8 => Self::Integer(cell[0].into()),
-            DType::I8 | DType::QI8 => Self::Integer((cell[0] as i8).into()),
-            DType::U16 => Self::Integer(read::<u16>(cell).into()),
-            DType::I16 => Self::Integer(read::<i16>(cell).into()),
-            DType::U32 => Self::Integer(read::<u32>(cell).into()),
-            DType::I32 => Self::Integer(read::<i32>(cell).into()),
-            DType::U64 => Self::Integer(read::<u64>(cell).into()),
-            DType::I64 => Self::Integer(read::<i64>(cell).into()),
-            DType::F16 => Self::Float(read::<f16>(cell).to_f32().into()),
-            DType::BF16 => Self::Float(read::<bf16>(cell).to_f32().into()),
-            DType::F32 => Self::Float(read::<f32>(cell).into()),
-            DType::F64 => Self::Float(read(cell)),
+            DType::Bool => Self::Integer((element[0] != 0).into()),
+            DType::U8 | DType::QU8 => Self::Integer(element[0].into()),
+            DType::I8 | DType::QI8 => Self::Integer((element[0] as i8).into()),
+            DType::U16 => Self::Integer(read::<u16>(element).into()),
+            DType::I16 => Self::Integer(read::<i16>(element).into()),
+            DType::U32 => Self::Integer(read::<u32>(element).into()),
+            DType::I32 => Self::Integer(read::<i32>(element).into()),
+            DType::U64 => Self::Integer(read::<u64>(element).into()),
+            DType::I64 => Self::Integer(read::<i64>(element).into()),
+            DType::F16 => Self::Float(read::<f16>(element).to_f32().into()),
+            DType::BF16 => Self::Float(read::<bf16>(element).to_f32().into()),
+            DType::F32 => Self::Float(read::<f32>(element).into()),
+            DType::F64 => Self::Float(read(element)),
         }
     }
 
     /// An integer wraps into an integer type. A float is truncated and saturates, with NaN as 0.
     /// Into a float type, both round once, to nearest even.
     #[inline]
-    pub fn store(self, dtype: DType, cell: &mut [u8]) {
-        let (cell, bits) = (&mut cell[..dtype.size()], 8 * dtype.size() as u32);
+    pub fn store(self, dtype: DType, element: &mut [u8]) {
+        let (element, bits) = (&mut element[..dtype.size()], 8 * dtype.size() as u32);
         match (dtype, self) {
-            (DType::Bool, _) => cell[0] = (self.to_f64() != 0.0).into(),
+            (DType::Bool, _) => element[0] = (self.to_f64() != 0.0).into(),
             (DType::F16, _) => {
-                cell.copy_from_slice(&f16::from_f32(self.to_odd_f32()).to_ne_bytes())
+                element.copy_from_slice(&f16::from_f32(self.to_odd_f32()).to_ne_bytes())
             }
             (DType::BF16, _) => {
-                cell.copy_from_slice(&bf16::from_f32(self.to_odd_f32()).to_ne_bytes())
+                element.copy_from_slice(&bf16::from_f32(self.to_odd_f32()).to_ne_bytes())
             }
-            (DType::F32, _) => cell.copy_from_slice(&self.to_f32().to_ne_bytes()),
-            (DType::F64, _) => cell.copy_from_slice(&self.to_f64().to_ne_bytes()),
+            (DType::F32, _) => element.copy_from_slice(&self.to_f32().to_ne_bytes()),
+            (DType::F64, _) => element.copy_from_slice(&self.to_f64().to_ne_bytes()),
             (_, Self::Float(x)) => {
                 let lowest = if dtype.is_signed() { -1 << (bits - 1) } else { 0 };
                 Self::Integer((x as i128).clamp(lowest, lowest + (1 << bits) - 1))
-                    .store(dtype, cell);
+                    .store(dtype, element);
             }
             (_, Self::Integer(n)) => {
-                let low_end = if cfg!(target_endian = "little") { 0 } else { 16 - cell.len() };
-                cell.copy_from_slice(&n.to_ne_bytes()[low_end..][..cell.len()]);
+                let low_end = if cfg!(target_endian = "little") { 0 } else { 16 - element.len() };
+                element.copy_from_slice(&n.to_ne_bytes()[low_end..][..element.len()]);
             }
         }
     }

@@ -1,7 +1,8 @@
 use crate::{DType, Quant, Reduction};
 use core::fmt;
 
-pub(crate) type Result<T = (), E = Error> = core::result::Result<T, E>;
+/// What a check or a run gives.
+pub type Result<T = (), E = Error> = core::result::Result<T, E>;
 
 /// The tensor that an error is about.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -211,6 +212,17 @@ pub enum Error {
         }
     )]
     Levels { low: f32, high: f32, dtype: DType },
+    #[error(
+        "input 0: expected points [.., 2 or 3] or boxes [.., 4 or 6] of rank 1 to 3, found {width} numbers in rank {rank}"
+    )]
+    Coordinates { rank: usize, width: usize },
+    #[doc(hidden)]
+    #[error("{operation} on {dtype} has no OpenCL kernel")]
+    NoKernel { operation: &'static str, dtype: DType },
+    /// The driver has the cause.
+    #[doc(hidden)]
+    #[error("the device failed")]
+    Device,
 }
 
 impl Error {

@@ -88,9 +88,20 @@ functions! {
     Not = "not", 1;
     /// From a bool, `a` and `b`: the bits of `a` where it is true, and otherwise those of `b`.
     Where = "where", 3;
+    /// -1, 0 or 1. A NaN stays, and both zeros give +0.
+    Sign = "sign", 1;
 }
 
 use Function::*;
+
+/// The functions that need no arithmetic of their own. Each backend's match names all others, so that a new
+/// one does not compile until it is there.
+macro_rules! composites {
+    () => {
+        Clip | Where | Equal | Less | LessOrEqual | Greater | GreaterOrEqual
+    };
+}
+pub(crate) use composites;
 
 impl Function {
     /// For a comparison: whether it holds where `a` is less than, equal to and greater than `b`.
@@ -114,7 +125,10 @@ impl Function {
             Equal => (is_plain, "a type that is not quantised"),
             Sqrt | Exp | Sigmoid => (dtype.is_float(), "f16, bf16, f32 or f64"),
             And | Or | Xor | Not => (is_plain && !dtype.is_float(), "bool or an integer"),
-            _ => (is_plain && dtype != DType::Bool, "a float or an integer"),
+            Add | Sub | Mul | Div | Mod | Rem | Min | Max | Neg | Abs | Sign | Clip | Less
+            | LessOrEqual | Greater | GreaterOrEqual => {
+                (is_plain && dtype != DType::Bool, "a float or an integer")
+            }
         }
     }
 
@@ -156,7 +170,8 @@ impl Function {
             Xor => a ^ b,
             Not if dtype == DType::Bool => 1 - a,
             Not => !a,
-            _ => a,
+            Sign => a.signum(),
+            Sqrt | Exp | Sigmoid | composites!() => a,
         }
     }
 
@@ -181,7 +196,9 @@ impl Function {
             Exp => (a as f32).exponential().into(),
             Sigmoid if dtype == DType::F64 => a.sigmoid(),
             Sigmoid => (a as f32).sigmoid().into(),
-            _ => a,
+            Sign if a == 0.0 => 0.0,
+            Sign => a.signum(),
+            Min | Max | And | Or | Xor | Not | composites!() => a,
         }
     }
 }

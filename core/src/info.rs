@@ -4,12 +4,21 @@ use core::fmt;
 
 pub(crate) const MAX_RANK: usize = 8;
 
-pub(crate) type PerAxis<T> = heapless::Vec<T, MAX_RANK, u8>;
+pub type PerAxis<T> = heapless::Vec<T, MAX_RANK, u8>;
 
 /// One value per axis, or the error for a rank above the limit.
 pub(crate) fn per_axis<T: Clone>(values: &[T]) -> Result<PerAxis<T>> {
     PerAxis::from_slice(values)
         .map_err(|_| Error::RankLimit { rank: values.len(), limit: MAX_RANK })
+}
+
+/// The extents of `pieces`, end to end.
+pub(crate) fn shape_from(pieces: &[&[usize]]) -> Result<PerAxis<usize>> {
+    let rank = pieces.iter().map(|piece| piece.len()).sum();
+    if rank > MAX_RANK {
+        return Err(Error::RankLimit { rank, limit: MAX_RANK });
+    }
+    Ok(pieces.iter().copied().flatten().copied().collect())
 }
 
 /// A tensor's type, shape and place in a buffer, without its data.
@@ -179,15 +188,6 @@ impl TensorInfo {
     /// A dense tensor of the same type and quantisation.
     pub(crate) fn dense_like(&self, shape: &[usize]) -> Result<Self> {
         Ok(Self { quant: self.quant, ..Self::new(self.dtype, shape)? })
-    }
-
-    /// Like `dense_like`, with the shape in pieces.
-    pub(crate) fn dense_from(&self, pieces: &[&[usize]]) -> Result<Self> {
-        let rank = pieces.iter().map(|piece| piece.len()).sum();
-        if rank > MAX_RANK {
-            return Err(Error::RankLimit { rank, limit: MAX_RANK });
-        }
-        self.dense_like(&pieces.iter().copied().flatten().copied().collect::<PerAxis<_>>())
     }
 
     /// Each byte of real zero: the zero point of a quantised type, and otherwise 0.

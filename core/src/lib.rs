@@ -31,15 +31,18 @@ mod operator;
 mod ops;
 mod order;
 mod pad_mode;
-mod part;
 mod picture;
 #[doc(hidden)]
 pub mod plan;
 mod quant;
 mod range;
 mod rearranged;
+mod reduction;
 mod reference;
-mod selector;
+#[doc(hidden)]
+pub mod rule;
+#[doc(hidden)]
+pub mod run;
 mod view;
 
 pub use axis::AxisOrder;
@@ -49,10 +52,9 @@ pub use error::{Error, Operand};
 pub use function::Function;
 pub use half::{bf16, f16};
 pub use info::TensorInfo;
-pub use operator::{Operator, Outcome};
+pub use operator::{Operator, Outcome, Outputs, Part};
 pub use ops::*;
 pub use pad_mode::PadMode;
-pub use part::Part;
 pub use picture::color::ColorMatrix;
 pub use picture::filter::Filter;
 pub use picture::format::PixelFormat;
@@ -62,5 +64,5 @@ pub use picture::model_input::{Channels, ModelInput, PictureLayout};
 pub use picture::placement::{Fit, Rect, Rotation};
 pub use quant::Quant;
 pub use range::AxisRange;
-pub use selector::{Counts, Selector};
+pub use reduction::Reduction;
 pub use view::{View, ViewMut};

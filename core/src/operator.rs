@@ -1,153 +1,109 @@
-use crate::error::{Error, Operand, Result};
-use crate::plan::{Executor, Fusion, Infos};
-use crate::reference::Cells;
-use crate::{Part, Storage, TensorInfo, View, ViewMut, check, cpu, part};
+use crate::error::{Operand, Result};
+use crate::rule::{Checked, Rule, Sharing};
+use crate::run::{PerOutput, Share, check_views, untyped};
+use crate::{Storage, TensorInfo, Untyped, View, ViewMut, check};
+use core::marker::PhantomData;
 
-/// What a run reports besides its output.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-#[cfg_attr(feature = "defmt", derive(defmt::Format))]
-#[non_exhaustive]
-pub struct Outcome {
-    /// How many index tuples were out of range, and skipped. A selector's unused places do not count.
-    pub skipped: usize,
+/// The outputs of a run: one [`ViewMut`], or `&mut` of a list of them. To list outputs of different types,
+/// [`reborrow`](ViewMut::reborrow) each.
+pub trait Outputs<'a> {
+    /// Only the code for this type is linked.
+    type Storage: Storage;
+
+    #[doc(hidden)]
+    fn views(self) -> Result<PerOutput<ViewMut<'a>>>;
 }
 
-impl Outcome {
-    /// The same, unless it skipped what it should not have.
-    pub(crate) fn unless(self, is_strict: bool) -> Result<Self> {
-        match self.skipped {
-            count @ 1.. if is_strict => Err(Error::OutOfRange { count }),
-            _ => Ok(self),
-        }
+impl<'a, T: Storage> Outputs<'a> for ViewMut<'a, T> {
+    type Storage = T;
+
+    fn views(self) -> Result<PerOutput<ViewMut<'a>>> {
+        Ok([self.untyped()].into())
     }
 }
 
-/// A bound on [`Operator`] brings the methods of `Rule` along. Only this crate can call one that
-/// takes this.
-pub struct Checked(());
+impl<'a, 'b: 'a, L: AsMut<[ViewMut<'b>]> + ?Sized> Outputs<'a> for &'a mut L {
+    type Storage = Untyped;
 
-/// What lets a device run the plans of a rule with no check of its own.
-///
-/// # Safety
-///
-/// On descriptors that the rule accepts, its plans must stay inside those views.
-#[expect(unsafe_code, reason = "a wrong plan would take a kernel out of its buffers")]
-pub unsafe trait Trusted {}
-
-/// An operator's rule. Safe code cannot implement it:
-///
-/// ```compile_fail,E0200
-/// struct Wild;
-/// impl clops_core::plan::Trusted for Wild {}
-/// ```
-#[doc(hidden)]
-pub trait Rule: Trusted {
-    /// Whether `check` derives the output's whole shape from the inputs. A shorter input may then
-    /// shorten any axis of the output, as in a transpose.
-    const INFERS_OUTPUT: bool = false;
-
-    fn configured(&self) -> (&[TensorInfo], &TensorInfo);
-
-    fn output_mut(&mut self, _: Checked) -> &mut TensorInfo;
-
-    /// What errors call an input.
-    fn operand(&self, input: usize) -> Operand {
-        Operand::Input(input)
+    fn views(self) -> Result<PerOutput<ViewMut<'a>>> {
+        untyped(self.as_mut())
     }
-
-    /// Whether these descriptors agree with each other and with the operator's attributes.
-    fn check(&self, inputs: &dyn Infos, output: &TensorInfo) -> Result;
-
-    /// Whether the length of an input's buffer agrees with what was assumed of its layout.
-    fn check_length(&self, _input: usize, _: &TensorInfo, _bytes: usize) -> Result {
-        Ok(())
-    }
-
-    /// Hands `executor` the primitives that compute checked descriptors.
-    fn lower<E: Executor>(
-        &self,
-        inputs: &dyn Infos,
-        output: &TensorInfo,
-        executor: &mut E,
-    ) -> Result<(), E::Error>;
-
-    /// How it can share a pass, on its configured descriptors.
-    fn fusion(&self) -> Fusion {
-        Fusion::Alone
-    }
-
-    /// An axis of the output whose positions are computed together, as a picture's channels are. The
-    /// operator lowers to a `Sample` alone.
-    fn shared_axis(&self) -> Option<usize> {
-        None
-    }
-
-    /// The bytes that the time of a run grows with.
-    fn weight(&self, _inputs: &dyn Infos, output: &TensorInfo) -> usize {
-        output.len().saturating_mul(output.dtype().size())
-    }
-
-    /// The element-by-element definition. It shares no planning code with `lower`.
-    fn reference(&self, inputs: &[View], output: &mut Cells) -> Result<Outcome>;
 }
 
-/// What every operator offers. Each also has a `run` method on plain slices.
+/// What every operator offers. Each also has a method to run on plain slices.
 ///
 /// This trait is sealed.
-pub trait Operator: Rule + Sized {
+pub trait Operator: Rule {
     /// The inputs' descriptors, in the order that runs take them.
     fn inputs(&self) -> &[TensorInfo] {
-        self.configured().0
+        self.descriptors()[0]
     }
 
-    /// The output's descriptor: dense, unless one was supplied.
+    /// The outputs' descriptors: dense, unless one was supplied.
+    fn outputs(&self) -> &[TensorInfo] {
+        self.descriptors()[1]
+    }
+
+    /// The first of them. Most operators have no other.
     fn output(&self) -> &TensorInfo {
-        self.configured().1
+        &self.outputs()[0]
     }
 
-    /// Checks `output` and uses it in place of the inferred descriptor, whose shape it must have.
-    fn with_output(mut self, output: &TensorInfo) -> Result<Self> {
-        self.check(&self.inputs(), output)?;
+    /// Checks `output` and uses it in place of the first inferred descriptor, whose shape it must have.
+    fn with_output(mut self, output: &TensorInfo) -> Result<Self>
+    where
+        Self: Sized,
+    {
+        self.check_encoding(output)?;
         check::shape(Operand::Output, output.shape(), self.output().shape())?;
         check::no_overlap(output)?;
-        *self.output_mut(Checked(())) = output.clone();
+        *self.first_output_mut(Checked(())) = output.clone();
         Ok(self)
+    }
+
+    /// How many words of scratch memory a run on the CPU needs. Their contents do not matter.
+    ///
+    /// It is 0 except for top-k, suppression, detection, an antialiased `Prepare` and a large `ScatterMean`.
+    fn scratch_len(&self) -> usize {
+        self.scratch_words()
     }
 
     /// Runs on the CPU, on views that bring their own descriptors.
     ///
     /// These may differ from the configured ones in strides and offset, and may be shorter on
-    /// any axis, as long as they still agree with each other. It lends no scratch memory, which a
-    /// [`ScatterMean`](crate::ScatterMean) of more than a few thousand tuples needs to be fast,
-    /// and an antialiased [`Prepare`](crate::Prepare) needs to run at all.
-    fn run_views<T: Storage>(&self, inputs: &[View], output: ViewMut<T>) -> Result<Outcome> {
-        self.run_with_scratch(inputs, output, &mut [])
+    /// any axis, as long as they still agree with each other.
+    fn run_views<'a>(&self, inputs: &[View], outputs: impl Outputs<'a>) -> Result<Outcome>
+    where
+        Self: Sized,
+    {
+        self.run_with_scratch(inputs, outputs, &mut [])
     }
 
-    /// How long a scratch buffer [`run_with_scratch`](Self::run_with_scratch) can use. It is 0
-    /// except for [`ScatterMean`](crate::ScatterMean) and an antialiased [`Prepare`](crate::Prepare).
-    fn scratch_len(&self) -> usize {
-        0
-    }
-
-    /// Like [`run_views`](Self::run_views), with memory lent to work in. Its contents do not
-    /// matter. With a shorter buffer, a mean gives the same result more slowly, and `Prepare` an error.
-    fn run_with_scratch<T: Storage>(
+    /// Like [`run_views`](Self::run_views), with [`scratch_len`](Self::scratch_len) words lent to work in.
+    fn run_with_scratch<'a, O: Outputs<'a>>(
         &self,
         inputs: &[View],
-        output: ViewMut<T>,
+        outputs: O,
         scratch: &mut [usize],
-    ) -> Result<Outcome> {
-        check_views(self, inputs, output.as_view())?;
-        cpu::run(self, &inputs, output, scratch)
+    ) -> Result<Outcome>
+    where
+        Self: Sized,
+    {
+        let outputs = outputs.views()?;
+        let infos = check_views(self, &inputs, &outputs)?;
+        check::scratch(scratch.len(), self.scratch_len())?;
+        let whole = Share::whole(outputs.into_iter());
+        let ran = whole
+            .run::<O::Storage, false>((&inputs, &infos), scratch, |run, cpu| self.lower(run, cpu));
+        ran.map(Outcome::from)
     }
 
     /// Checks the views as [`run_views`](Self::run_views) does, and splits its work into at most
     /// `count` parts, for the caller's threads or cores. There is always at least one.
     ///
     /// Each part writes its own share of the output. Running them all, in any order or at once,
-    /// gives the bytes of `run_views`, and their outcomes add up to its outcome. Every part of a
-    /// scatter reads all the indices, so it gains most where each index moves a long slice.
+    /// gives the bytes of `run_views`, and their outcomes add up to its outcome. A selector's scans
+    /// must wait for each other, so it is one part here, and takes threads in a pipeline.
     ///
     /// ```
     /// # use clops_core::{DType, Operator, Reverse, TensorInfo, View, ViewMut};
@@ -164,38 +120,119 @@ pub trait Operator: Rule + Sized {
     /// assert_eq!(bgr, [3, 2, 1].repeat(48 * 64));
     /// # Ok::<(), clops_core::Error>(())
     /// ```
-    fn parts<'a, T: Storage>(
+    fn parts<'a, O: Outputs<'a>>(
         &'a self,
         inputs: &'a [View<'a>],
-        output: ViewMut<'a, T>,
+        outputs: O,
         count: usize,
-    ) -> Result<impl Iterator<Item = Part<'a, Self, T>>> {
-        check_views(self, inputs, output.as_view())?;
-        Ok(part::split(self, inputs, output, count))
+    ) -> Result<impl Iterator<Item = Part<'a, Self, O::Storage>>>
+    where
+        Self: Sized,
+    {
+        let mut views = outputs.views()?;
+        let (outputs, sharing) = (check_views(self, &inputs, &views)?, self.sharing());
+        let cut =
+            (sharing != Sharing::Input).then(|| Share::of_output(views.remove(0), count, sharing));
+        let whole = cut.is_none().then(|| Share::whole(views.into_iter()));
+        let shares = cut.into_iter().flatten().chain(whole);
+        Ok(shares.map(move |share| Part {
+            op: self,
+            inputs,
+            outputs: outputs.clone(),
+            share,
+            storage: PhantomData,
+        }))
     }
 
     /// Like [`run_views`](Self::run_views), by the operator's plain element-by-element
     /// definition. It is slow, and every backend must give its bytes.
-    fn run_reference<T: Storage>(&self, inputs: &[View], output: ViewMut<T>) -> Result<Outcome> {
-        check_views(self, inputs, output.as_view())?;
-        self.reference(inputs, &mut Cells::new(output))
+    fn run_reference<'a>(&self, inputs: &[View], outputs: impl Outputs<'a>) -> Result<Outcome> {
+        let mut outputs = outputs.views()?;
+        check_views(self, &inputs, &outputs)?;
+        self.reference(inputs, &mut outputs).map(Outcome::from)
     }
 }
 
-/// Whether a configured operator accepts these descriptors.
-pub fn check_run<Op: Operator>(op: &Op, inputs: &dyn Infos, output: &TensorInfo) -> Result {
-    check::input_count(inputs.count(), op.inputs().len())?;
-    for (number, configured) in op.inputs().iter().enumerate() {
-        check::fits(op.operand(number), inputs.info(number), configured)?;
-    }
-    if !Op::INFERS_OUTPUT {
-        check::fits(Operand::Output, output, op.output())?;
-    }
-    check::no_overlap(output)?;
-    op.check(inputs, output)
+impl<Op: Rule + ?Sized> Operator for Op {}
+
+/// What a run reports besides its outputs.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[cfg_attr(feature = "defmt", derive(defmt::Format))]
+#[non_exhaustive]
+pub struct Outcome {
+    /// How many index tuples were out of range, and skipped. A selector's unused places do not count.
+    pub skipped: usize,
 }
 
-pub(crate) fn check_views(op: &impl Operator, inputs: &[View], output: View) -> Result {
-    check_run(op, &inputs, output.info)?;
-    cpu::check_buffers(op, &inputs, output)
+#[doc(hidden)]
+impl From<usize> for Outcome {
+    fn from(skipped: usize) -> Self {
+        Self { skipped }
+    }
+}
+
+/// A share of one run on the CPU, from [`Operator::parts`]. It can be sent to another thread.
+#[derive(Debug)]
+#[must_use = "the output is complete only when every part has run"]
+pub struct Part<'a, O, T = Untyped> {
+    op: &'a O,
+    inputs: &'a [View<'a>],
+    outputs: PerOutput<&'a TensorInfo>,
+    share: Share<'a>,
+    storage: PhantomData<T>,
+}
+
+impl<O: Operator, T: Storage> Part<'_, O, T> {
+    /// Writes this part of the output. It fails only on bad data, or for lack of scratch memory.
+    pub fn run(self) -> Result<Outcome> {
+        self.run_with_scratch(&mut [])
+    }
+
+    /// Like [`run`](Self::run), with [`Operator::scratch_len`] words of its own to work in.
+    pub fn run_with_scratch(self, scratch: &mut [usize]) -> Result<Outcome> {
+        let Self { op, inputs, outputs, share, .. } = self;
+        check::scratch(scratch.len(), op.scratch_len())?;
+        share
+            .run::<T, true>((&inputs, &outputs), scratch, |run, cpu| op.lower(run, cpu))
+            .map(Outcome::from)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::cpu::testing::dense;
+    use crate::{DType, Error, Floor, Operator, ReverseBy, View, ViewMut};
+
+    #[test]
+    fn parts_are_as_many_as_asked_for_and_as_the_output_allows() {
+        for (len, count, expected) in
+            [(1024, 4, 4), (1024, 0, 1), (17, 4, 2), (0, 4, 1), (64, usize::MAX, 4)]
+        {
+            let info = dense(DType::F32, &[len]);
+            let (floor, inputs) = (Floor::new(&info).unwrap(), [View::new(&info, &[0f32; 1024])]);
+            let mut output = [0f32; 1024];
+            let parts = floor.parts(&inputs, ViewMut::new(&info, &mut output), count).unwrap();
+            assert_eq!(parts.count(), expected, "{len} elements in {count} parts");
+        }
+    }
+
+    #[test]
+    fn a_short_buffer_is_refused_before_any_part_exists() {
+        let info = dense(DType::F32, &[4]);
+        let (floor, inputs) = (Floor::new(&info).unwrap(), [View::new(&info, &[0f32; 4])]);
+        let refusal = floor.parts(&inputs, ViewMut::new(&info, &mut [0f32; 3]), 2).err();
+        assert!(matches!(refusal, Some(Error::BufferTooSmall { .. })));
+    }
+
+    #[test]
+    fn a_bad_axis_fails_every_part_and_writes_nothing() {
+        let (data, axes) = (dense(DType::U8, &[256]), dense(DType::I32, &[1]));
+        let reverse = ReverseBy::new(&data, &axes).unwrap();
+        let inputs = [View::new(&data, &[1u8; 256]), View::new(&axes, &[5])];
+        let mut output = [0u8; 256];
+        for part in reverse.parts(&inputs, ViewMut::new(&data, &mut output), 3).unwrap() {
+            assert_eq!(part.run(), Err(Error::Axis { axis: 5, rank: 1 }));
+        }
+        assert_eq!(output, [0; 256]);
+    }
 }

@@ -5,7 +5,7 @@ use crate::{DType, TensorInfo, View, ViewMut};
 use core::ops::Range;
 
 /// A position in a tensor. Entries past the rank are ignored.
-pub(crate) type Position = [usize; MAX_RANK];
+pub type Position = [usize; MAX_RANK];
 
 /// Visits every position of `shape` in row-major order.
 pub(crate) fn for_each_position(shape: &[usize], mut visit: impl FnMut(Position)) {
@@ -58,28 +58,7 @@ impl View<'_> {
     }
 }
 
-/// `index` as a position on an axis, unless it is out of range.
-pub(crate) fn resolve_index(index: i64, extent: usize, wrap: bool) -> Option<usize> {
-    let index = if wrap && index < 0 { index + extent as i64 } else { index };
-    (0..extent as i64).contains(&index).then_some(index as usize)
-}
-
-/// An output, written one element at a time.
-pub struct Cells<'a> {
-    pub(crate) info: &'a TensorInfo,
-    bytes: &'a mut [u8],
-}
-
-impl<'a> Cells<'a> {
-    pub(crate) fn new<T>(view: ViewMut<'a, T>) -> Self {
-        Self { info: view.info, bytes: view.bytes }
-    }
-
-    #[doc(hidden)]
-    pub fn view_mut(&mut self) -> ViewMut<'_> {
-        ViewMut::from_bytes(self.info, self.bytes)
-    }
-
+impl ViewMut<'_> {
     pub(crate) fn at(&mut self, position: &Position) -> &mut [u8] {
         &mut self.bytes[bytes_at(self.info, position)]
     }
@@ -88,10 +67,4 @@ impl<'a> Cells<'a> {
     pub(crate) fn set_each(&mut self, mut write: impl FnMut(Position, &mut [u8])) {
         for_each_position(self.info.shape(), |position| write(position, self.at(&position)));
     }
-}
-
-/// Replaces the element in `cell` by a function of it.
-pub(crate) fn modify<T: bytemuck::Pod>(cell: &mut [u8], change: impl FnOnce(T) -> T) {
-    let changed = change(bytemuck::pod_read_unaligned(cell));
-    cell.copy_from_slice(bytemuck::bytes_of(&changed));
 }

@@ -2,8 +2,9 @@
 
 use crate::alarms::Alarms;
 use crate::error::{Error, Result};
-use crate::programs::Programs;
+use crate::programs::{Programs, kernels};
 use crate::{DeviceInfo, ffi};
+use clops_kernels::program::Program;
 use std::sync::atomic::AtomicUsize;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
@@ -39,6 +40,13 @@ impl Context {
             faults,
             info,
         })
+    }
+
+    /// New kernel objects, in the order of `program.kernels`.
+    pub fn kernels(&self, program: &'static Program) -> Result<Vec<ffi::Kernel>> {
+        let target =
+            ffi::BuildTarget { id: self.info.id, max_work_group: self.info.max_work_group };
+        kernels(lock(&self.programs).get(&self.handle, target, program)?, program)
     }
 
     /// Waits for every queue, before the host touches memory that any of them might.

@@ -41,19 +41,22 @@ impl Drop for Shared {
     }
 }
 
+impl DeviceInfo {
+    /// Opens the device, with a context and a queue of its own.
+    pub fn open(&self) -> Result<Device> {
+        let faults = ffi::Faults::new();
+        let handle = ffi::Context::new(&self.library.api, self.platform_id, self.id, &faults)?;
+        let queue = handle.queue(self.id)?;
+        Ok(Device::on(Context::new(self.clone(), handle, faults), queue))
+    }
+}
+
 impl Device {
     /// Opens the best OpenCL device: a GPU, wherever it is listed, and otherwise any.
     ///
     /// [`Survey`] offers the choice.
     pub fn open() -> Result<Self> {
         Survey::take().best()?.open()
-    }
-
-    pub(crate) fn create(info: &DeviceInfo) -> Result<Self> {
-        let faults = ffi::Faults::new();
-        let handle = ffi::Context::new(&info.library.api, info.platform_id, info.id, &faults)?;
-        let queue = handle.queue(info.id)?;
-        Ok(Self::on(Context::new(info.clone(), handle, faults), queue))
     }
 
     pub(crate) fn on(context: Arc<Context>, queue: ffi::Queue) -> Self {

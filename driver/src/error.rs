@@ -1,6 +1,5 @@
 use crate::bundle;
 use clops_core::{DType, Operand};
-use clops_kernels::launch::NoKernel;
 
 pub(crate) type Result<T = (), E = Error> = std::result::Result<T, E>;
 
@@ -14,7 +13,7 @@ pub(crate) type Result<T = (), E = Error> = std::result::Result<T, E>;
 pub enum Error {
     /// The descriptors do not suit the operator.
     #[error(transparent)]
-    Invalid(#[from] clops_core::Error),
+    Invalid(clops_core::Error),
     #[error("{call} failed with {} ({status})", status_name(*status))]
     Call { call: &'static str, status: i32 },
     #[error("clBuildProgram failed on {program} with {} ({status}):\n{log}", status_name(*status))]
@@ -62,9 +61,26 @@ pub enum Error {
     Aliased { input: usize },
 }
 
-impl From<NoKernel> for Error {
-    fn from(NoKernel { reduction, dtype }: NoKernel) -> Self {
-        Self::NoKernel { operation: reduction, dtype }
+impl From<clops_core::Error> for Error {
+    fn from(error: clops_core::Error) -> Self {
+        match error {
+            clops_core::Error::NoKernel { operation, dtype } => Self::NoKernel { operation, dtype },
+            error => Self::Invalid(error),
+        }
+    }
+}
+
+/// Carries a driver's error across core's code, whose own errors cannot hold one.
+#[derive(Default)]
+pub(crate) struct Stash(Option<Error>);
+
+impl Stash {
+    pub fn keep(&mut self, result: Result) -> Result<(), clops_core::Error> {
+        result.map_err(|error| self.0 = Some(error)).or(Err(clops_core::Error::Device))
+    }
+
+    pub fn recover(self, result: Result<(), clops_core::Error>) -> Result {
+        result.map_err(|error| self.0.unwrap_or(error.into()))
     }
 }
 

@@ -4,35 +4,11 @@
 use crate::dma_buf::{self, DmaBuf};
 use crate::error::{Error, Result};
 use crate::ffi::{ArmImport, ExternalMemory, ImportSource};
-use crate::tensor::Origin;
+use crate::origin::{HostMemory, Origin};
 use crate::{Device, Tensor};
 use cl_sys::{CL_MEM_READ_WRITE, libc};
 use clops_core::{Operand, TensorInfo, plan};
 use std::os::fd::BorrowedFd;
-
-/// Keeps imported memory alive and untouched.
-#[derive(Debug)]
-pub(crate) struct HostMemory {
-    /// From `Box::into_raw`. Moving a box would assert that nothing else points into it.
-    owner: *mut (dyn AsMut<[u8]> + Send),
-    pub address: usize,
-    /// Otherwise the device may still write to it, and it is leaked.
-    pub is_idle: bool,
-}
-
-// SAFETY: the owner is `Send`, and nothing but the drop touches it.
-unsafe impl Send for HostMemory {}
-// SAFETY: as above.
-unsafe impl Sync for HostMemory {}
-
-impl Drop for HostMemory {
-    fn drop(&mut self) {
-        if self.is_idle {
-            // SAFETY: the pointer is from a box, and is freed only here.
-            drop(unsafe { Box::from_raw(self.owner) });
-        }
-    }
-}
 
 impl Device {
     /// A tensor on `memory`, such as a memory map, through `cl_arm_import_memory_host`.

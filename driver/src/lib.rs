@@ -24,6 +24,7 @@
 
 mod alarms;
 mod bound;
+mod bundles;
 mod configured;
 mod context;
 mod device;
@@ -31,29 +32,33 @@ mod dma_buf;
 mod error;
 mod ffi;
 mod import;
+mod info;
 mod library;
 mod mapped;
 mod operands;
+mod origin;
+mod prepared;
 mod programs;
 mod raw;
 mod replay;
-mod run;
+mod submission;
 mod survey;
 mod tensor;
 mod transfer;
 mod yardstick;
 
+pub use bundles::IfMissing;
 pub use clops_kernels::bundle;
 pub use configured::{Configured, InPlace};
 pub use device::{Device, Event};
 pub use error::Error;
+pub use info::{DeviceInfo, DeviceKind};
 pub use library::Library;
 pub use mapped::{Mapped, MappedToRead};
-pub use operands::{AsTensorView, Inputs, Output};
+pub use operands::{AsTensorView, Inputs, Output, Outputs};
 #[doc(hidden)]
-pub use operands::{Many, Outputs};
-pub use programs::IfMissing;
-pub use survey::{DeviceInfo, DeviceKind, Survey};
+pub use operands::{Descriptors, Many};
+pub use survey::Survey;
 pub use tensor::{Tensor, TensorView, TensorViewMut};
 #[doc(hidden)]
 pub use yardstick::Yardstick;

@@ -2,7 +2,7 @@
 
 use crate::context::lock;
 use crate::error::{Error, Result};
-use crate::tensor::Origin;
+use crate::origin::Origin;
 use crate::{Device, Tensor, ffi};
 use clops_core::{Element, Operand};
 use std::ops::{Deref, DerefMut};

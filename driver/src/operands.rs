@@ -1,6 +1,8 @@
 #![allow(unsafe_code, reason = "a run trusts `Many`")]
 
 use crate::{Tensor, TensorView, TensorViewMut};
+use clops_core::TensorInfo;
+use clops_core::plan::Infos;
 
 mod sealed {
     use super::TensorView;
@@ -54,23 +56,24 @@ impl One for TensorView<'_> {
     }
 }
 
-macro_rules! inputs {
-    ($([$($generics:tt)*] $type:ty => $as_slice:expr;)*) => {$(
+macro_rules! many {
+    ($view:ident: $([$($generics:tt)*] $type:ty => $as_slice:expr;)*) => {$(
         // SAFETY: it only borrows.
         unsafe impl<$($generics)*> Many for $type {
             fn len(&self) -> usize {
                 <[_]>::len($as_slice(self))
             }
 
-            fn get(&self, input: usize) -> TensorView<'_> {
+            fn get(&self, number: usize) -> TensorView<'_> {
                 let all: &[_] = $as_slice(self);
-                all[input].input()
+                all[number].$view()
             }
         }
     )*};
 }
 
-inputs! {
+many! {
+    input:
     [] () => (|_| &[] as &[Tensor]);
     [] &Tensor => std::slice::from_ref;
     [] TensorView<'_> => std::slice::from_ref;
@@ -120,18 +123,35 @@ macro_rules! outputs {
 
 outputs!(Tensor, &mut Tensor, TensorViewMut<'_>);
 
-/// The outputs of a run.
-#[doc(hidden)]
-#[derive(Debug)]
-pub struct Outputs<'a, T>(pub &'a mut [T]);
+/// The outputs of a run: `&mut` of a [`Tensor`], a [`TensorViewMut`], or `&mut` of an array, a slice or a
+/// vector of [several](Output). This trait is sealed.
+pub trait Outputs: Many {}
 
-// SAFETY: it only borrows.
-unsafe impl<T: Output> Many for Outputs<'_, T> {
-    fn len(&self) -> usize {
+impl Outputs for &mut Tensor {}
+impl Outputs for TensorViewMut<'_> {}
+impl<T: Output, const N: usize> Outputs for &mut [T; N] {}
+impl<T: Output> Outputs for &mut [T] {}
+impl<T: Output> Outputs for &mut Vec<T> {}
+
+many! {
+    output:
+    [] &mut Tensor => std::slice::from_ref;
+    [] TensorViewMut<'_> => std::slice::from_ref;
+    [T: Output, const N: usize] &mut [T; N] => <[T; N]>::as_slice;
+    [T: Output] &mut [T] => std::ops::Deref::deref;
+    [T: Output] &mut Vec<T> => Vec::as_slice;
+}
+
+/// Those of some tensors.
+#[doc(hidden)]
+pub struct Descriptors<'a>(pub &'a dyn Many);
+
+impl Infos for Descriptors<'_> {
+    fn count(&self) -> usize {
         self.0.len()
     }
 
-    fn get(&self, output: usize) -> TensorView<'_> {
-        self.0[output].output()
+    fn info(&self, number: usize) -> &TensorInfo {
+        self.0.get(number).info
     }
 }

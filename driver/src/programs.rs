@@ -1,44 +1,37 @@
 //! A context's programs: built once, from a bundle or from source.
 
-use crate::bundle::{self, Bundle, Entry};
-use crate::context::{Context, lock};
 use crate::error::{Error, Result};
-use crate::{Device, ffi};
-use clops_kernels::program::{self, Program};
-
-/// What configuring an operator does if the loaded bundle lacks one of its programs.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum IfMissing {
-    /// It fails with [`Error::NotInBundle`]. Nothing is ever built from source.
-    Fail,
-    /// It builds the program from source, as it does if the driver refuses a binary.
-    Build,
-}
+use crate::ffi;
+use clops_kernels::program::Program;
 
 #[derive(Default)]
 pub(crate) struct Programs {
-    built: Vec<(&'static Program, ffi::Program)>,
+    pub built: Vec<(&'static Program, ffi::Program)>,
     /// Handed to the driver on first use, since some drivers generate code as they load.
-    binaries: Vec<(&'static Program, Vec<u8>)>,
-    forbids_source: bool,
-    source_builds: usize,
+    pub binaries: Vec<(&'static Program, Vec<u8>)>,
+    pub forbids_source: bool,
+    pub source_builds: usize,
 }
 
-fn find<'a, T>(list: &'a [(&Program, T)], wanted: &Program) -> Option<&'a T> {
+pub(crate) fn find<'a, T>(list: &'a [(&Program, T)], wanted: &Program) -> Option<&'a T> {
     list.iter().find(|(program, _)| *program == wanted).map(|(_, found)| found)
 }
 
 impl Programs {
-    fn get(&mut self, context: &Context, program: &'static Program) -> Result<&ffi::Program> {
+    pub fn get(
+        &mut self,
+        handle: &ffi::Context,
+        target: ffi::BuildTarget,
+        program: &'static Program,
+    ) -> Result<&ffi::Program> {
         if let Some(index) = self.built.iter().position(|(built, _)| *built == program) {
             return Ok(&self.built[index].1);
         }
-        let (handle, info) = (&context.handle, &context.info);
-        let loaded = find(&self.binaries, program).map(|binary| handle.load(info, program, binary));
+        let loaded =
+            find(&self.binaries, program).map(|binary| handle.load(target, program, binary));
         let built = match loaded.unwrap_or(Err(Error::NotInBundle { program: program.name })) {
             Err(_) if !self.forbids_source => {
-                let built = handle.compile(info, program)?;
+                let built = handle.compile(target, program)?;
                 self.binaries.retain(|(refused, _)| *refused != program);
                 self.source_builds += 1;
                 built
@@ -50,108 +43,6 @@ impl Programs {
     }
 }
 
-fn kernels(built: &ffi::Program, program: &Program) -> Result<Vec<ffi::Kernel>> {
+pub(crate) fn kernels(built: &ffi::Program, program: &Program) -> Result<Vec<ffi::Kernel>> {
     program.kernels.iter().map(|name| built.kernel(name)).collect()
-}
-
-impl Context {
-    /// New kernel objects, in the order of `program.kernels`.
-    pub(crate) fn kernels(&self, program: &'static Program) -> Result<Vec<ffi::Kernel>> {
-        kernels(lock(&self.programs).get(self, program)?, program)
-    }
-}
-
-fn stale(what: impl ToString, bundled: impl ToString, current: impl ToString) -> Error {
-    let (what, bundled, current) = (what.to_string(), bundled.to_string(), current.to_string());
-    Error::StaleBundle { what, bundled, current }
-}
-
-/// The program that `entry` is a binary of.
-fn program_of(entry: &Entry) -> Result<&'static Program> {
-    let program = Program::named(entry.name);
-    let current = program.map(Program::fingerprint);
-    program.filter(|_| current == Some(entry.fingerprint)).ok_or_else(|| {
-        let show = |fingerprint: u64| format!("{fingerprint:016x}");
-        let what = format!("kernel source for {}", entry.name);
-        stale(what, show(entry.fingerprint), current.map_or("absent".into(), show))
-    })
-}
-
-impl Device {
-    /// Takes programs from `bytes`, such as the output of `clops precompile`, instead of compiling.
-    ///
-    /// A [damaged](Error::DamagedBundle) or [stale](Error::StaleBundle) bundle is refused before
-    /// the driver sees any of it, and changes nothing: carry on, and kernels are built from source.
-    ///
-    /// # Safety
-    ///
-    /// A bundle is machine code, and its checksum catches only accidents. One that passes must be what
-    /// clops exported, so trust its source as you do that of your program.
-    #[expect(unsafe_code, reason = "the device, or on some drivers the host, will run these bytes")]
-    pub unsafe fn load_bundle(&self, bytes: &[u8], if_missing: IfMissing) -> Result {
-        let bundle = Bundle::parse(bytes).map_err(|error| match error {
-            bundle::Error::Version { found } => stale("format version", found, bundle::VERSION),
-            damage => Error::DamagedBundle(damage),
-        })?;
-        let mut fields =
-            bundle.identity().fields().into_iter().zip(self.info().identity().fields());
-        if let Some(((what, bundled), (_, current))) = fields.find(|(theirs, ours)| theirs != ours)
-        {
-            return Err(stale(what, bundled, current));
-        }
-        let binaries =
-            bundle.entries().map(|entry| Ok((program_of(&entry)?, entry.binary.to_vec())));
-        let binaries = binaries.collect::<Result<Vec<_>>>()?;
-
-        let mut programs = lock(&self.context().programs);
-        programs.binaries.retain(|(program, _)| find(&binaries, program).is_none());
-        programs.binaries.extend(binaries);
-        programs.forbids_source = if_missing == IfMissing::Fail;
-        Ok(())
-    }
-
-    /// Builds the programs of every operator and type, for [`export_bundle`](Self::export_bundle).
-    pub fn build_all(&self) -> Result {
-        program::ALL.iter().try_for_each(|program| self.build_program(program))
-    }
-
-    #[doc(hidden)]
-    pub fn build_program(&self, program: &'static Program) -> Result {
-        self.context().kernels(program).map(drop)
-    }
-
-    /// A bundle of every program that was loaded or built so far.
-    ///
-    /// It serves the operators and types that were configured, in every shape and layout.
-    pub fn export_bundle(&self) -> Result<Vec<u8>> {
-        self.export_programs(|_| true)
-    }
-
-    #[doc(hidden)]
-    pub fn export_programs(&self, is_wanted: impl Fn(&str) -> bool) -> Result<Vec<u8>> {
-        let programs = &mut *lock(&self.context().programs);
-        for (program, built) in &programs.built {
-            if is_wanted(program.name) && find(&programs.binaries, program).is_none() {
-                // Arm's driver may compile only as it creates the kernels.
-                let _compiled = kernels(built, program)?;
-                programs.binaries.push((program, built.binary(self.info().id)?));
-            }
-        }
-        let entries =
-            program::ALL.iter().filter(|program| is_wanted(program.name)).filter_map(|program| {
-                Some(Entry::new(
-                    program.name,
-                    program.fingerprint(),
-                    find(&programs.binaries, program)?,
-                ))
-            });
-        let (entries, mut bytes) = (entries.collect::<Vec<_>>(), Vec::new());
-        bundle::write(&self.info().identity(), &entries, |piece| bytes.extend_from_slice(piece));
-        Ok(bytes)
-    }
-
-    /// How many programs were built from source. If any were, a cached bundle is worth renewing.
-    pub fn source_builds(&self) -> usize {
-        lock(&self.context().programs).source_builds
-    }
 }

@@ -3,7 +3,7 @@
 
 use crate::context::Context;
 use crate::error::{Error, Result};
-use crate::tensor::Origin;
+use crate::origin::Origin;
 use crate::{Device, DeviceInfo, Event, Library, Tensor, ffi};
 use cl_sys::*;
 use clops_core::TensorInfo;

@@ -16,6 +16,7 @@ const MOST_PARAMS: usize = 6;
 const PARAM_BYTES: usize = 720;
 
 /// A launch with all of its arguments.
+#[derive(Debug)]
 struct Launch {
     program: &'static Program,
     kernel: &'static str,
@@ -60,6 +61,7 @@ impl Request<'_> {
 }
 
 /// A request, and all that serving it does.
+#[derive(Debug)]
 pub(crate) struct Recording {
     descriptors: Vec<TensorInfo>,
     flags: [bool; 2],

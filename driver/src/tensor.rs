@@ -1,24 +1,12 @@
 use crate::bound::Buffer;
 use crate::context::{Context, lock};
-use crate::dma_buf::DmaBuf;
 use crate::error::{Error, Result};
-use crate::import::HostMemory;
+use crate::origin::Origin;
 use crate::{Device, ffi};
 use cl_sys::{CL_MEM_ALLOC_HOST_PTR, CL_MEM_READ_WRITE};
 use clops_core::{Element, Operand, TensorInfo, plan};
 use std::sync::atomic::AtomicUsize;
 use std::sync::{Arc, Mutex};
-
-/// Where a tensor's memory is from, as far as that changes how it is used.
-#[derive(Debug)]
-pub(crate) enum Origin {
-    /// Made by OpenCL, for this crate or for the application.
-    OpenCl { is_writable: bool },
-    /// Old drivers refuse to map, read, write, copy or fill memory that is imported.
-    Host { host: HostMemory, is_imported: bool },
-    /// Always imported. Through Khronos's extension, it must be acquired for each use.
-    DmaBuf(DmaBuf, Option<ffi::ExternalMemory>),
-}
 
 /// A buffer on a device, with a descriptor.
 ///
@@ -220,12 +208,6 @@ impl<'a> TensorView<'a> {
     #[doc(hidden)]
     pub fn one_of_many(self) -> Self {
         Self { is_one_of_many: true, ..self }
-    }
-
-    /// For a pipeline, which keeps its own views apart. Kernels stay in bounds even if they overlap.
-    #[doc(hidden)]
-    pub fn assume_exclusive(self) -> TensorViewMut<'a> {
-        TensorViewMut(self)
     }
 
     /// Whether a run on `device` can use the tensor through this view.

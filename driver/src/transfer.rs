@@ -1,7 +1,7 @@
 //! Copies between the host and a tensor's whole buffer, gaps and all.
 
 use crate::error::{Error, Result};
-use crate::tensor::Origin;
+use crate::origin::Origin;
 use crate::{Device, Tensor};
 use cl_sys::CL_MEM_READ_WRITE;
 use clops_core::{Element, Operand, TensorInfo};

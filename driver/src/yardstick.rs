@@ -1,5 +1,7 @@
 use crate::error::{Error, Result};
-use crate::run::{Prepared, Run};
+use crate::prepared::Prepared;
+use crate::replay::Recording;
+use crate::submission::Submission;
 use crate::{Device, Tensor};
 use clops_core::{DType, TensorInfo};
 use clops_kernels::launch::Launcher;
@@ -9,6 +11,7 @@ use clops_kernels::program::FILL;
 #[derive(Debug)]
 pub struct Yardstick {
     prepared: Prepared,
+    recording: Recording,
     from: Tensor,
     to: Tensor,
 }
@@ -17,9 +20,14 @@ impl Yardstick {
     /// Copies of `data`, which should not be zeros.
     pub fn new(device: &Device, data: &[u8]) -> Result<Self, Error> {
         let info = TensorInfo::new(DType::U8, &[data.len()])?;
-        let mut prepared = Prepared::new(device);
+        let mut prepared = Prepared::empty(device);
         prepared.add(&FILL)?;
-        Ok(Self { prepared, from: device.upload(&info, data)?, to: device.tensor(&info)? })
+        Ok(Self {
+            prepared,
+            recording: Recording::new(0),
+            from: device.upload(&info, data)?,
+            to: device.tensor(&info)?,
+        })
     }
 
     /// Enqueues the platform's own copy.
@@ -34,8 +42,10 @@ impl Yardstick {
     /// Enqueues a kernel that moves 16 bytes with each work-item. With no data, it is an empty launch.
     pub fn kernel_copy(&mut self) -> Result {
         let (limits, blocks) = (self.prepared.limits, self.from.bytes.div_ceil(16));
-        Run::with(&mut self.prepared, &&self.from, &self.to.as_view(), |run| {
-            Launcher::new(run, limits, true, 0).plain_copy(blocks)
+        Submission::with(&mut self.prepared, &&self.from, &self.to.as_view(), |submission| {
+            submission.record(&mut self.recording, |queue| {
+                Launcher::new(queue, limits, true, 0).plain_copy(blocks)
+            })
         })
     }
 }

@@ -1,37 +1,37 @@
 /* Functions of one or two elements, on the bits of an f32 or an integer. OpenCL's own division,
  * square root and exp differ from device to device, so these are built from exact operations. */
 
-/* The order of `Code` in src/launch/stages.rs. */
+/* src/launch/code.rs reads these. Each is followed by a comma, and no comment among them has one. */
 enum {
     READ_IN, LOOK_UP, WRITE, SAVE, TAKE, TEST, OTHERWISE,
     /* With second values. */
     ADD_FLOATS, SUB_FLOATS, MUL_FLOATS, ADD, SUB, MUL, AND, OR, XOR, ABS, MIN, MAX, COMPARE,
-    DIV, MOD, REM, SQRT, EXP, SIGMOID, CAST_WIDE,
+    DIV, MOD, REM, SQRT, EXP, SIGMOID, SIGN, CAST_WIDE,
     /* Without. */
     WIDEN, NARROW, ADD_SCALAR, MUL_SCALAR, FLOOR, CEIL, NEAREST_EVEN, TRUNC,
-    TO_FLOAT, SATURATE, NONZERO, DEQUANTIZE, QUANTIZE_ROUGHLY, QUANTIZE
+    TO_FLOAT, SATURATE, NONZERO, DEQUANTIZE, QUANTIZE_ROUGHLY, QUANTIZE,
 };
 
-#define SIGN 0x80000000u
+#define SIGN_BIT 0x80000000u
 #define INFINITE 0x7f800000u
 #define QUIET_NAN 0x7fc00000u
 #define LEAST_NORMAL 0x800000u
 
-INLINE bool is_nan(uint bits) { return (bits & ~SIGN) > INFINITE; }
+INLINE bool is_nan(uint bits) { return (bits & ~SIGN_BIT) > INFINITE; }
 
 /* A device may flush subnormals. Those of this `sign` round as the least normal number does. */
 INLINE float unflushed(uint bits, uint sign) { return as_float((bits ^ sign) - 1 < LEAST_NORMAL ? sign | LEAST_NORMAL : bits); }
 
 /* Bits that sort as the numbers do, with -0 below +0. */
 INLINE uint sortable(uint bits, uint kind) {
-    return kind >= IEEE ? bits ^ ((uint)((int)bits >> 31) | SIGN) : kind == SIGNED ? bits ^ SIGN : bits;
+    return kind >= IEEE ? bits ^ ((uint)((int)bits >> 31) | SIGN_BIT) : kind == SIGNED ? bits ^ SIGN_BIT : bits;
 }
 
 /* MIN, MAX or COMPARE. The bits of `verdicts` are the results for less, equal and greater. */
 INLINE uint by_order(uint code, uint a, uint b, uint kind, uint verdicts) {
     bool is_less = sortable(a, kind) < sortable(b, kind), is_unordered = kind >= IEEE && (is_nan(a) || is_nan(b));
     if (code != COMPARE) return is_unordered ? QUIET_NAN : is_less == (code == MIN) ? a : b;
-    bool is_equal = a == b || (kind >= IEEE && (a | b) == SIGN);
+    bool is_equal = a == b || (kind >= IEEE && (a | b) == SIGN_BIT);
     return is_unordered ? 0 : verdicts >> (is_equal ? 1 : is_less ? 0 : 2) & 1;
 }
 
@@ -50,13 +50,13 @@ INLINE Normal normalize_bits(uint magnitude) {
 /* Rounds 26 digits that start with a 1. The last is set if any after it would be. */
 INLINE uint round_digits(uint digits, int field) {
     uint dropped = (uint)clamp(3 - field, 2, 31), kept = digits >> dropped, rest = digits << (32 - dropped);
-    kept += (rest | (kept & 1)) > SIGN ? 1 : 0;
+    kept += (rest | (kept & 1)) > SIGN_BIT ? 1 : 0;
     return field > 254 ? INFINITE : ((uint)max(field - 1, 0) << 23) + kept;
 }
 
 /* Two estimates bring the quotient within 1, and the remainder, exact in 32 bits, settles it. */
 INLINE uint divide_floats(uint a, uint b) {
-    uint top = a & ~SIGN, bottom = b & ~SIGN;
+    uint top = a & ~SIGN_BIT, bottom = b & ~SIGN_BIT;
     Normal x = normalize_bits(top), y = normalize_bits(bottom);
     uint shift = x.digits < y.digits ? 1 : 0, dividend = x.digits << shift;
     float reciprocal = 1.0f / (float)y.digits;
@@ -66,12 +66,12 @@ INLINE uint divide_floats(uint a, uint b) {
     uint bits = round_digits((quotient - (rest < 0 ? 1 : 0)) | (rest != 0 ? 1 : 0), x.field - y.field + 127 - (int)shift);
     bool is_zero = top == 0 || bottom == INFINITE, is_infinite = top == INFINITE || bottom == 0;
     if (max(top, bottom) > INFINITE || (is_zero && is_infinite)) return QUIET_NAN;
-    return ((a ^ b) & SIGN) | (is_zero ? 0 : is_infinite ? INFINITE : bits);
+    return ((a ^ b) & SIGN_BIT) | (is_zero ? 0 : is_infinite ? INFINITE : bits);
 }
 
 /* By the same method. */
 INLINE uint square_root(uint a) {
-    Normal x = normalize_bits(a & ~SIGN);
+    Normal x = normalize_bits(a & ~SIGN_BIT);
     uint square = x.digits << (2 - (x.field & 1));
     float estimate = sqrt((float)square) * 0x1p12f;
     uint root = (uint)estimate;
@@ -83,7 +83,7 @@ INLINE uint square_root(uint a) {
 
 /* MOD or REM. The long division takes eight digits at a time. */
 INLINE uint float_remainder(uint code, uint a, uint b) {
-    uint top = a & ~SIGN, bottom = b & ~SIGN, rest = top;
+    uint top = a & ~SIGN_BIT, bottom = b & ~SIGN_BIT, rest = top;
     if (top >= INFINITE || bottom - 1 >= INFINITE) return QUIET_NAN;
     if (top >= bottom) {
         Normal x = normalize_bits(top), y = normalize_bits(bottom);
@@ -96,9 +96,9 @@ INLINE uint float_remainder(uint code, uint a, uint b) {
         int shift = (int)clz(rest) - 8;
         rest = rest == 0 ? 0 : round_digits(rest << (shift + 2), y.field - shift);
     }
-    if (code == REM) return rest | (a & SIGN);
-    bool crosses = rest != 0 && (a ^ b) >= SIGN;
-    return (crosses ? as_uint(as_float(bottom) - as_float(rest)) : rest) | (b & SIGN);
+    if (code == REM) return rest | (a & SIGN_BIT);
+    bool crosses = rest != 0 && (a ^ b) >= SIGN_BIT;
+    return (crosses ? as_uint(as_float(bottom) - as_float(rest)) : rest) | (b & SIGN_BIT);
 }
 
 /* The exponential of `x`, halved `doublings` times. It goes step for step as in core/src/exponential.rs, which explains it. */
@@ -132,10 +132,14 @@ INLINE float small_exponential(float x) {
     ((b) == 0 ? 0 : (code) == DIV ? ((a_is_negative) != (b_is_negative) ? -(quotient) : (quotient)) \
      : ((a_is_negative) ? -(rest) : (rest)) + ((code) == MOD && (rest) != 0 && (a_is_negative) != (b_is_negative) ? (b) : 0))
 
-/* The functions from DIV to SIGMOID. */
+/* The functions from DIV up to CAST_WIDE. */
 INLINE uint calculate(uint code, uint a, uint b, uint kind) {
+    if (code == SIGN) {
+        if (kind < IEEE) return kind == SIGNED && a >= SIGN_BIT ? ~0u : min(a, 1u);
+        return is_nan(a) ? a : a << 1 == 0 ? 0 : (a & SIGN_BIT) | as_uint(1.0f);
+    }
     if (kind < IEEE) {
-        bool a_is_negative = kind == SIGNED && a >= SIGN, b_is_negative = kind == SIGNED && b >= SIGN;
+        bool a_is_negative = kind == SIGNED && a >= SIGN_BIT, b_is_negative = kind == SIGNED && b >= SIGN_BIT;
         uint top = a_is_negative ? -a : a, bottom = max(b_is_negative ? -b : b, 1u);
         uint quotient = top / bottom, rest = top - quotient * bottom;
         return SIGNED_QUOTIENT(code, quotient, rest, a_is_negative, b_is_negative, b);
@@ -143,19 +147,23 @@ INLINE uint calculate(uint code, uint a, uint b, uint kind) {
     if (code == SQRT) return square_root(a);
     if (code == MOD || code == REM) return float_remainder(code, a, b);
     if (code >= EXP) {
-        uint power = exponential(code == EXP ? a : a | SIGN);
+        uint power = exponential(code == EXP ? a : a | SIGN_BIT);
         if (code == EXP) return power;
-        a = a >= SIGN ? power : as_uint(1.0f);
+        a = a >= SIGN_BIT ? power : as_uint(1.0f);
         b = as_uint(1.0f + as_float(power));
     }
     return divide_floats(a, b);
 }
 
-/* The functions from ADD to REM, on integers of 64 bits. */
+/* The functions from ADD on, for integers of 64 bits, and those after REM for doubles. */
 INLINE ulong calculate_wide(uint code, ulong a, ulong b, uint kind, uint verdicts) {
     ulong sign = kind == SIGNED ? (ulong)1 << 63 : 0;
     bool a_is_negative = (a & sign) != 0, b_is_negative = (b & sign) != 0, is_less = (a ^ sign) < (b ^ sign);
     ulong quotient = a_is_negative ? -a : a, bottom = b_is_negative ? -b : b, rest = 0;
+    if (code == SIGN) {
+        if (kind < IEEE) return a_is_negative ? ~(ulong)0 : min(a, (ulong)1);
+        return a << 1 > (ulong)0x7ff << 53 ? a : a << 1 == 0 ? 0 : (a & (ulong)1 << 63) | (ulong)0x3ff << 52;
+    }
     if (code <= MUL) return code == ADD ? a + b : code == SUB ? a - b : a * b;
     if (code <= XOR) return code == AND ? a & b : code == OR ? a | b : a ^ b;
     if (code == ABS) return quotient;

@@ -14,16 +14,16 @@ typedef struct {
 
 #ifdef FLOAT
 
-#define SIGN (1u << (BITS - 1))
+#define SIGN_BIT (1u << (BITS - 1))
 #define INFINITE (BITS == 32 ? 0x7f800000u : 0x7c00u)
 
 /* Bits that sort as the numbers do, with -0 below +0. Comparing floats could flush subnormals. */
-INLINE uint sortable(uint bits) { return bits ^ (bits & SIGN ? ELEMENT_MASK : SIGN); }
+INLINE uint sortable(uint bits) { return bits ^ (bits & SIGN_BIT ? ELEMENT_MASK : SIGN_BIT); }
 
 INLINE uint combine_element(uint old, uint update, Rule rule) {
     if (rule.op >= MIN) {
-        bool wins = (sortable(update) < sortable(old)) == (rule.op == MIN) || (old & ~SIGN) > INFINITE;
-        return wins && (update & ~SIGN) <= INFINITE ? update : old;
+        bool wins = (sortable(update) < sortable(old)) == (rule.op == MIN) || (old & ~SIGN_BIT) > INFINITE;
+        return wins && (update & ~SIGN_BIT) <= INFINITE ? update : old;
     }
     /* f32 has over twice the digits of f16, so rounding twice gives what rounding once would. */
     float a = BITS == 32 ? as_float(old) : widen_half(old);

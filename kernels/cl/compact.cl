@@ -21,25 +21,25 @@ INLINE uint sum_before(local uint *sums, uint own) {
     return sum - own;
 }
 
-KERNEL mark_kept(global uint *scratch, global const uchar *src, Fibers fibers, Marking marking, uint start) {
+KERNEL mark_kept(global uint *scratch, global const uchar *src, Segments segments, Marking marking, uint start) {
     local uint sum;
     if (lane_number() == 0) sum = 0;
     barrier(CLK_LOCAL_MEM_FENCE);
-    Member member = {(uint4)(start), min(fibers.len, 1u), 0, 0, 0};
+    Member member = {(uint4)(start), min(segments.len, 1u), 0, 0, 0};
     uint bits = 0;
     ROLLED for (uint done = 0; done < BITS / 4; done += AHEAD) {
         uint slot = item_number() * (BITS / 4) + done;
-        if (filled(&fibers, member, slot) == 0) break;
+        if (filled(&segments, member, slot) == 0) break;
         uint4 quads[AHEAD];
-        if (fibers.size == 8) {
+        if (segments.size == 8) {
             EACH_AHEAD(i) quads[i] = (uint4)(0);
             ROLLED for (uint i = 0; i < AHEAD; i++) {
-                Longs longs = load_longs(src, &fibers, member, slot + i);
+                Longs longs = load_longs(src, &segments, member, slot + i);
                 take_first(quads, AHEAD);
                 quads[AHEAD - 1] = longs.low | (longs.high & marking.mask);
             }
         } else {
-            load_quads(quads, src, &fibers, member, slot, 1);
+            load_quads(quads, src, &segments, member, slot, 1);
             EACH_AHEAD(i) quads[i] = (quads[i] ^ marking.zero) & marking.mask;
         }
         EACH_AHEAD(i) {
@@ -47,7 +47,7 @@ KERNEL mark_kept(global uint *scratch, global const uchar *src, Fibers fibers, M
             bits |= (marks.x | marks.y | marks.z | marks.w) << (4 * (done + i));
         }
     }
-    uint existing = sub_sat(fibers.len, item_number() * BITS);
+    uint existing = sub_sat(segments.len, item_number() * BITS);
     if (existing < BITS) bits &= (1u << existing) - 1;
     scratch[marking.bits + item_number()] = bits;
     if (bits != 0) atomic_add(&sum, popcount(bits));
@@ -122,7 +122,7 @@ KERNEL list_kept(global uchar *dst, global uchar *kept, global uchar *left_out, 
     }
 }
 
-/* Slices of a few neighbouring units, which have the size of the list's cells. */
+/* Slices of a few neighbouring units, which have the size of the list's elements. */
 typedef struct {
     uint offset, stride, units, zeros;
 } ShortSlices;
@@ -145,7 +145,7 @@ KERNEL move_kept(global uchar *dst, global uchar *kept, global uchar *left_out, 
                     units[i] = (type)(slices.zeros); \
                     if (fates[i].is_kept) units[i] = *(global const type *)(src + from); \
                 } \
-                EACH_AHEAD(i) if (fates[i].row < list.capacity) *(global type *)cell_of(dst, list, fates[i].row, unit) = units[i]; \
+                EACH_AHEAD(i) if (fates[i].row < list.capacity) *(global type *)element_at(dst, list, fates[i].row, unit) = units[i]; \
             }
             BY_WIDTH(list.size, MOVE_KEPT)
         }

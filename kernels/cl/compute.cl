@@ -2,13 +2,13 @@
 
 typedef struct {
     uint code;   /* a byte each: the code, its detail (see src/launch/stages.rs), and the types before and after */
-    uint supply; /* a byte each: the supply and the count of guards; then how many blocks on those lie */
+    uint supply; /* a byte each: the supply and the count of predicates; then how many blocks on those lie */
     uint value;  /* a scalar, or the byte at which a constant starts */
     uint extra;  /* the scalar's upper half, or what the code needs besides */
 } Stage;
 
-/* The order of the constants in src/launch/stages.rs. Tracks come first. */
-enum { SAVED = TRACKS, SCALAR = 16 };
+/* The order of the constants in src/launch/stages.rs. Inductions come first. */
+enum { SAVED = INDUCTIONS, SCALAR = 16 };
 
 INLINE Type type_in(uint byte) {
     Type type = {byte & 15, byte >> 4 & 15};
@@ -68,10 +68,10 @@ INLINE bool change(Stage stage, uint4 *values) {
         else if (to.kind == IEEE) EACH_LANE(single_to_half(a))
         else EACH_SET values[set] &= to.size == 1 ? 255u : 65535u;
     } else if (code <= TRUNC) {
-        if (code == FLOOR) EACH_LANE(as_uint(floor(unflushed(a, SIGN))) | (a & SIGN))
-        else if (code == CEIL) EACH_LANE(as_uint(ceil(unflushed(a, 0))) | (a & SIGN))
-        else if (code == TRUNC) EACH_LANE(as_uint(trunc(as_float(a))) | (a & SIGN))
-        else EACH_LANE(as_uint(rint(as_float(a))) | (a & SIGN))
+        if (code == FLOOR) EACH_LANE(as_uint(floor(unflushed(a, SIGN_BIT))) | (a & SIGN_BIT))
+        else if (code == CEIL) EACH_LANE(as_uint(ceil(unflushed(a, 0))) | (a & SIGN_BIT))
+        else if (code == TRUNC) EACH_LANE(as_uint(trunc(as_float(a))) | (a & SIGN_BIT))
+        else EACH_LANE(as_uint(rint(as_float(a))) | (a & SIGN_BIT))
     } else if (code <= DEQUANTIZE) {
         if (code == SATURATE) EACH_LANE(saturate(a, to))
         else if (code == TO_FLOAT && from.kind == SIGNED) EACH_LANE(as_uint((float)(int)a))
@@ -94,7 +94,7 @@ INLINE void combine(Stage stage, uint4 *values, uint4 *seconds) {
     if (from.size == 8 || code == CAST_WIDE) {
         ulong a = upsample(from.size == 8 ? values[0].y : 0, values[0].x), b = upsample(seconds[0].y, seconds[0].x);
         if (code == CAST_WIDE) a = cast_bits(a, from, to_of(stage));
-        else if (kind >= IEEE && code >= MIN) a = calculate_doubles(code, a, b, detail_of(stage));
+        else if (kind >= IEEE && code >= MIN && code <= REM) a = calculate_doubles(code, a, b, detail_of(stage));
         else a = calculate_wide(code, a, b, kind, detail_of(stage));
         values[0] = (uint4)((uint)a & ~0u >> 8 * sub_sat(4u, to_of(stage).size), (uint)(a >> 32), 0, 0);
         return;
@@ -109,7 +109,7 @@ INLINE void combine(Stage stage, uint4 *values, uint4 *seconds) {
         if (code >= MIN) EACH_LANE(by_order(code, a, b, kind, detail_of(stage)))
         else if (code <= SUB) EACH_LANE(code == ADD ? a + b : a - b)
         else if (code == MUL) EACH_LANE(a * b)
-        else if (code == ABS) EACH_LANE(kind == SIGNED && a >= SIGN ? -a : a)
+        else if (code == ABS) EACH_LANE(kind == SIGNED && a >= SIGN_BIT ? -a : a)
         else EACH_LANE(code == AND ? a & b : code == OR ? a | b : a ^ b)
     } else {
 #ifdef WIDE

@@ -101,8 +101,8 @@ KERNEL convert_lanes(CONVERT_ARGUMENTS, Pass pass) {
     if (item_number() >= pass.items) return;
     uint4 firsts, edges = locate_item(&pass, &firsts, 2, 0);
     for (uint turn = 0; turn < TURNS; turn++) {
-        Track to = {firsts.x + turn * pass.set.tracks[0], pass.lane.tracks[0], pass.set.tracks[0]};
-        Track from = {firsts.y + turn * pass.set.tracks[1], pass.lane.tracks[1], pass.set.tracks[1]};
+        Induction to = {firsts.x + turn * pass.set.inductions[0], pass.lane.inductions[0], pass.set.inductions[0]};
+        Induction from = {firsts.y + turn * pass.set.inductions[1], pass.lane.inductions[1], pass.set.inductions[1]};
         uint mask = lanes_inside(&pass, edges, turn);
         uint4 words[SETS];
         EACH_SET words[set] = (uint4)(0);

@@ -1,4 +1,4 @@
-/* Finds the best element of each fiber, and its position. */
+/* Finds the best element of each segment, and its position. */
 
 /* A size of 0 leaves that output out. `is_later` says that the input is the records of an earlier
  * launch. */
@@ -21,17 +21,17 @@ INLINE Leaders better_of(Leaders a, Leaders b) {
     return best;
 }
 
-KERNEL find_extremes(global uchar *values, global uchar *indices, global const uchar *src, Nest nest, Fibers fibers,
+KERNEL find_extremes(global uchar *values, global uchar *indices, global const uchar *src, Nest nest, Segments segments,
                      Keying keying, Seeking seeking) {
-    local uint4 cells[TEAM_GROUP];
-    Member member = join_team(&nest, &fibers);
-    uint rounds = rounds_of(&fibers, member), apart = 1u << fibers.log_lanes, slot = member.chunk * fibers.chunk_slots + member.member;
+    local uint4 exchanged[CLUSTER_GROUP];
+    Member member = join_cluster(&nest, &segments);
+    uint rounds = rounds_of(&segments, member), apart = 1u << segments.log_lanes, slot = member.chunk * segments.chunk_slots + member.member;
     /* A member meets the winner of a tie first. Until it has met all, its turns are slots. */
     if (seeking.takes_last) slot += (rounds * AHEAD - 1) * apart, apart = -apart;
     Leaders best = {(uint4)(0), (uint4)(0), (uint4)(slot)};
     ROLLED for (; rounds != 0; rounds--, slot += AHEAD * apart) {
         Keys keys[AHEAD];
-        load_keys_ahead(keys, src, &fibers, keying, member, slot, apart);
+        load_keys_ahead(keys, src, &segments, keying, member, slot, apart);
         EACH_AHEAD(i) {
             int4 wins = (keys[i].high > best.high) | IF_WIDE((keys[i].high == best.high) & (keys[i].low > best.low), 0);
             best.high = max(best.high, keys[i].high);
@@ -39,18 +39,18 @@ KERNEL find_extremes(global uchar *values, global uchar *indices, global const u
             best.turn = select(best.turn, (uint4)(slot + i * apart), wins);
         }
     }
-    best.turn = min(best.turn, (uint4)(last_slot(&fibers)));
-    if (!fibers.by_columns) best.turn = min(4 * best.turn + QUAD, (uint4)(fibers.len - 1));
+    best.turn = min(best.turn, (uint4)(last_slot(&segments)));
+    if (!segments.by_columns) best.turn = min(4 * best.turn + QUAD, (uint4)(segments.len - 1));
     if (!seeking.takes_last) best.turn = ~best.turn;
-    FOR_EACH_EXCHANGE(turn, &fibers) {
-        uint distance = distance_at(&fibers, turn);
+    FOR_EACH_EXCHANGE(turn, &segments) {
+        uint distance = distance_at(&segments, turn);
         Leaders other;
-        other.high = exchange(cells, &fibers, distance, best.high);
-        other.low = IF_WIDE(exchange(cells, &fibers, distance, best.low), best.low);
-        other.turn = exchange(cells, &fibers, distance, best.turn);
+        other.high = exchange(exchanged, &segments, distance, best.high);
+        other.low = IF_WIDE(exchange(exchanged, &segments, distance, best.low), best.low);
+        other.turn = exchange(exchanged, &segments, distance, best.turn);
         best = better_of(best, other);
     }
-    ROLLED for (uint i = fibers.by_columns ? 4 : 1; i < 4; i++) {
+    ROLLED for (uint i = segments.by_columns ? 4 : 1; i < 4; i++) {
         Leaders turned = {best.high.yzwx, best.low.yzwx, best.turn.yzwx};
         best = better_of(best, turned);
     }
@@ -58,45 +58,45 @@ KERNEL find_extremes(global uchar *values, global uchar *indices, global const u
     uint count = results_of(member), further = member.chunk * RECORD;
     uint4 positions = seeking.takes_last ? best.turn : ~best.turn;
     if (seeking.value_size == 0 && !seeking.is_later) {
-        store_quad(indices, member.at.z, fibers.steps[2], seeking.index_size, count, positions, (uint4)(0));
+        store_quad(indices, member.at.z, segments.steps[2], seeking.index_size, count, positions, (uint4)(0));
         return;
     }
     ROLLED for (uint i = 0; i < count; i++) {
-        uint4 at = member.at + i * four(fibers.steps);
+        uint4 at = member.at + i * four(segments.steps);
         uint position = pick(positions, i);
-        global const uchar *element = src + (at.x + offset_in_fiber(&fibers, position));
+        global const uchar *element = src + (at.x + offset_in_segment(&segments, position));
         if (seeking.is_later) position = *(global const uint *)(element + RECORDED_POSITION);
-        if (seeking.value_size != 0) store_unit(values + (at.y + further), fibers.size, load_unit(element, fibers.size));
+        if (seeking.value_size != 0) store_unit(values + (at.y + further), segments.size, load_unit(element, segments.size));
         if (seeking.index_size != 0) store_unit(indices + (at.z + further), seeking.index_size, (uint4)(position, 0, 0, 0));
     }
 }
 
 #ifndef WIDE
-/* Short fibers of bytes that lie side by side, as the classes of a picture do. A work-item takes a block of 16 fibers.
+/* Short segments of bytes that lie side by side, as the classes of a picture do. A work-item takes a block of 16 segments.
  * A key and its turn share a word, so each element costs one comparison. The nest's line runs over blocks. */
-KERNEL find_extreme_bytes(global uchar *values, global uchar *indices, global const uchar *src, Nest nest, Fibers fibers,
+KERNEL find_extreme_bytes(global uchar *values, global uchar *indices, global const uchar *src, Nest nest, Segments segments,
                           Keying keying, Seeking seeking) {
     if (item_number() >= nest.items) return;
     Place place = locate(&nest, item_number());
-    uint4 at = place.src + 16 * place.along * four(fibers.steps), best[4];
-    uint count = min(fibers.width - 16 * place.along, 16u);
+    uint4 at = place.src + 16 * place.along * four(segments.steps), best[4];
+    uint count = min(segments.width - 16 * place.along, 16u);
     uint flip = ((keying.sign_bit ^ keying.flip) & 0xff000000u) | (seeking.takes_last ? 0 : 0xffffffu);
     UNROLL for (uint byte = 0; byte < 4; byte++) best[byte] = (uint4)(0);
-    ROLLED for (uint position = 0; position < fibers.len; position++, at.x += fibers.outermost_stride) {
+    ROLLED for (uint position = 0; position < segments.len; position++, at.x += segments.outermost_stride) {
         uint4 block = read_block(src, at.x, 0, count);
         UNROLL for (uint byte = 0; byte < 4; byte++) best[byte] = max(best[byte], (block << (24 - 8 * byte) & 0xff000000u) ^ (position ^ flip));
     }
-    if (count == 16 && seeking.value_size == 0 && seeking.index_size == 1 && fibers.steps[2] == 1 && at.z % 16 == 0) {
+    if (count == 16 && seeking.value_size == 0 && seeking.index_size == 1 && segments.steps[2] == 1 && at.z % 16 == 0) {
         uint4 positions = (uint4)(0);
         UNROLL for (uint byte = 0; byte < 4; byte++) positions |= ((best[byte] ^ flip) & 0xff) << 8 * byte;
         store_unit(indices + at.z, 16, positions);
         return;
     }
-    ROLLED for (; count != 0; count = sub_sat(count, 4u), at += 4 * four(fibers.steps)) {
+    ROLLED for (; count != 0; count = sub_sat(count, 4u), at += 4 * four(segments.steps)) {
         uint4 won = (uint4)(best[0].x, best[1].x, best[2].x, best[3].x) ^ flip;
         UNROLL for (uint byte = 0; byte < 4; byte++) best[byte] = best[byte].yzwx;
-        if (seeking.value_size != 0) store_quad(values, at.y, fibers.steps[1], 1, min(count, 4u), won >> 24, (uint4)(0));
-        if (seeking.index_size != 0) store_quad(indices, at.z, fibers.steps[2], seeking.index_size, min(count, 4u), won & 0xffffffu, (uint4)(0));
+        if (seeking.value_size != 0) store_quad(values, at.y, segments.steps[1], 1, min(count, 4u), won >> 24, (uint4)(0));
+        if (seeking.index_size != 0) store_quad(indices, at.z, segments.steps[2], seeking.index_size, min(count, 4u), won & 0xffffffu, (uint4)(0));
     }
 }
 #endif

@@ -33,23 +33,23 @@ INLINE Keys keys_of(uint4 bits, uint4 low, Keying keying) {
     return keying.infinity == 0 ? keys_of_integers(bits, low, keying) : keys_of_floats(bits, low, keying);
 }
 
-INLINE Keys load_keys(global const uchar *src, const Fibers *fibers, Keying keying, Member member, uint slot) {
+INLINE Keys load_keys(global const uchar *src, const Segments *segments, Keying keying, Member member, uint slot) {
 #ifdef WIDE
-    Longs quad = load_longs(src, fibers, member, slot);
+    Longs quad = load_longs(src, segments, member, slot);
     return keys_of(quad.high, quad.low, keying);
 #else
-    return keys_of(load_quad(src, fibers, member, slot), (uint4)(0), keying);
+    return keys_of(load_quad(src, segments, member, slot), (uint4)(0), keying);
 #endif
 }
 
 /* The keys of what `load_quads` gives. */
-INLINE void load_keys_ahead(Keys *keys, global const uchar *src, const Fibers *fibers, Keying keying, Member member, uint slot,
+INLINE void load_keys_ahead(Keys *keys, global const uchar *src, const Segments *segments, Keying keying, Member member, uint slot,
                             uint apart) {
 #if AHEAD == 1
-    keys[0] = load_keys(src, fibers, keying, member, min(slot, last_slot(fibers)));
+    keys[0] = load_keys(src, segments, keying, member, min(slot, last_slot(segments)));
 #else
     uint4 quads[AHEAD];
-    load_quads(quads, src, fibers, member, slot, apart);
+    load_quads(quads, src, segments, member, slot, apart);
     if (keying.infinity == 0) EACH_AHEAD(i) keys[i] = keys_of_integers(quads[i], (uint4)(0), keying);
     else EACH_AHEAD(i) keys[i] = keys_of_floats(quads[i], (uint4)(0), keying);
 #endif

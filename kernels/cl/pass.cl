@@ -2,24 +2,24 @@
  * same branches through it. What a stage picks by number lies in local memory, since registers
  * cannot be indexed. */
 
-/* What a group shares: each track's steps by lane and set, and the buffer that it points into.
+/* What a group shares: each induction's steps by lane and set, and the buffer that it points into.
  * The rest is here to spare the T860's registers. */
 typedef struct {
-    uint2 steps[TRACKS];
-    global uchar *buffers[TRACKS];
+    uint2 steps[INDUCTIONS];
+    global uchar *buffers[INDUCTIONS];
     global const uint4 *recipe;
     uint first_save, entry_step;
 } Shared;
 
-/* A work-item's own blocks of local memory: where its tracks start, then its saved results. */
+/* A work-item's own blocks of local memory: where its inductions start, then its saved results. */
 INLINE local uint4 *own_block(local uint4 *own, uint number) { return own + number * lane_count() + lane_number(); }
 
-INLINE local uint *first_of(local uint4 *own, uint track) { return (local uint *)own_block(own, track / 4) + track % 4; }
+INLINE local uint *first_of(local uint4 *own, uint induction) { return (local uint *)own_block(own, induction / 4) + induction % 4; }
 
-INLINE Track track_of(local const Shared *shared, local uint4 *own, uint number) {
+INLINE Induction induction_of(local const Shared *shared, local uint4 *own, uint number) {
     uint2 steps = shared->steps[number];
-    Track track = {*first_of(own, number), steps.x, steps.y};
-    return track;
+    Induction induction = {*first_of(own, number), steps.x, steps.y};
+    return induction;
 }
 
 /* The second values of a stage, for the lanes in `mask`. */
@@ -32,15 +32,15 @@ INLINE void fetch(uint4 *seconds, local const Shared *shared, local uint4 *own, 
     }
     if (supply < SAVED && mask != 0) {
         global const uchar *memory = shared->buffers[supply] + stage.value;
-        Track track = track_of(shared, own, supply);
-        if ((track.lane | track.set) != 0) {
+        Induction induction = induction_of(shared, own, supply);
+        if ((induction.lane | induction.set) != 0) {
             /* Set on every path, or Mesa would keep it in registers from stage to stage. */
             EACH_SET seconds[set] = same;
-            IF_WIDE(, read_lanes(seconds, memory, track, size, mask));
+            IF_WIDE(, read_lanes(seconds, memory, induction, size, mask));
             return;
         }
         /* A constant for each channel is often the same in every lane. */
-        same = load_unit(memory + track.first * size, size);
+        same = load_unit(memory + induction.first * size, size);
         same = IF_WIDE(same, (uint4)(same.x));
     }
     EACH_SET seconds[set] = same;
@@ -60,24 +60,24 @@ INLINE void follow(local const Shared *shared, local uint4 *own, uint lanes) {
             continue;
         }
         for (uint i = 0; i < (stage.supply >> 8 & 255); i++) {
-            uint4 guard = shared->recipe[next + (stage.supply >> 16) + i];
-            Track track = track_of(shared, own, guard.x);
-            track.first -= guard.y;
-            mask &= lanes_below(track, guard.z);
+            uint4 predicate = shared->recipe[next + (stage.supply >> 16) + i];
+            Induction induction = induction_of(shared, own, predicate.x);
+            induction.first -= predicate.y;
+            mask &= lanes_below(induction, predicate.z);
         }
 
         if (code <= WRITE) {
             if (mask != 0) {
                 global uchar *memory = shared->buffers[supply] + stage.value;
-                Track track = track_of(shared, own, supply);
+                Induction induction = induction_of(shared, own, supply);
 #ifdef WIDE
-                memory += (track.first + (code == LOOK_UP ? (values[0].x & 255) * shared->entry_step : 0)) * size;
+                memory += (induction.first + (code == LOOK_UP ? (values[0].x & 255) * shared->entry_step : 0)) * size;
                 if (code == WRITE) store_unit(memory, size, values[0]);
                 else values[0] = load_unit(memory, size);
 #else
-                if (code == READ_IN) read_lanes(values, memory, track, size, mask);
-                else if (code == LOOK_UP) look_up_lanes(values, memory, track, shared->entry_step, size, mask);
-                else write_lanes(memory, values, track, size, mask);
+                if (code == READ_IN) read_lanes(values, memory, induction, size, mask);
+                else if (code == LOOK_UP) look_up_lanes(values, memory, induction, shared->entry_step, size, mask);
+                else write_lanes(memory, values, induction, size, mask);
 #endif
             }
             if (code == WRITE) return;
@@ -99,21 +99,21 @@ INLINE void follow(local const Shared *shared, local uint4 *own, uint lanes) {
     }
 }
 
-/* Inputs that the pass lacks are the recipe, whose constants lie after its stages and guards. */
+/* Inputs that the pass lacks are the recipe, whose constants lie after its stages and predicates. */
 KERNEL IF_WIDE(pass_ones, pass_sixteens)(
     global uchar *dst, global uchar *src1, global uchar *src2, global uchar *src3, global uchar *src4, global uchar *src5,
     global uchar *src6, global uchar *src7, global uchar *src8, global uchar *recipe, Pass pass, local uint4 *own) {
     local Shared shared;
     if (lane_number() == 0) {
-#define SHARE(i, buffer) shared.steps[i] = (uint2)(pass.lane.tracks[i], pass.set.tracks[i]), shared.buffers[i] = buffer
-        shared.first_save = (pass.tracks + 3) / 4;
+#define SHARE(i, buffer) shared.steps[i] = (uint2)(pass.lane.inductions[i], pass.set.inductions[i]), shared.buffers[i] = buffer
+        shared.first_save = (pass.inductions + 3) / 4;
         shared.entry_step = pass.entry_step;
         shared.recipe = (global const uint4 *)recipe;
         SHARE(0, dst), SHARE(1, src1), SHARE(2, src2), SHARE(3, src3);
-        if (pass.tracks > 4) SHARE(4, src4), SHARE(5, src5), SHARE(6, src6), SHARE(7, src7);
-        if (pass.tracks > 8) SHARE(8, src8), SHARE(9, recipe), SHARE(10, recipe), SHARE(11, recipe);
+        if (pass.inductions > 4) SHARE(4, src4), SHARE(5, src5), SHARE(6, src6), SHARE(7, src7);
+        if (pass.inductions > 8) SHARE(8, src8), SHARE(9, recipe), SHARE(10, recipe), SHARE(11, recipe);
     }
-    uint4 firsts, edges = locate_item(&pass, &firsts, pass.tracks, own_block(own, 1));
+    uint4 firsts, edges = locate_item(&pass, &firsts, pass.inductions, own_block(own, 1));
     *own_block(own, 0) = firsts;
     uint lanes = 0;
     UNROLL for (uint turn = 0; turn < TURNS; turn++) lanes |= lanes_inside(&pass, edges, turn) << 4 * turn;
@@ -122,7 +122,7 @@ KERNEL IF_WIDE(pass_ones, pass_sixteens)(
     while (lanes != 0) {
         follow(&shared, own, lanes & ALL_LANES);
         if (TURNS == 1) break;
-        for (uint track = 0; track < 4 * shared.first_save; track++) *first_of(own, track) += shared.steps[track].y;
+        for (uint induction = 0; induction < 4 * shared.first_save; induction++) *first_of(own, induction) += shared.steps[induction].y;
         lanes >>= 4;
     }
 }

@@ -1,8 +1,8 @@
-/* The best k of each fiber, in order. A team sorts the best of its chunk into a run, and later launches
+/* The best k of each segment, in order. A cluster sorts the best of its chunk into a run, and later launches
  * merge runs. An entry finds its place by counting those that come before it.
  *
- * However a fiber is divided into parts, its best k lie in the k parts whose own bests come first. For a small k the parts
- * are the members of a team. For a larger one they are strands of neighbouring slots, which earlier launches rank. */
+ * However a segment is divided into parts, its best k lie in the k parts whose own bests come first. For a small k the parts
+ * are the members of a cluster. For a larger one they are subranges of neighbouring slots, which earlier launches rank. */
 
 #define ROOM IF_WIDE(4, 8) /* entries of local memory for each work-item */
 
@@ -11,7 +11,7 @@ typedef IF_WIDE(uint4, uint2) Entry;
 
 #define NO_ENTRY IF_WIDE((uint4)(0, NOWHERE, 0, 0), (uint2)(0, NOWHERE))
 
-/* The runs that a launch writes. Each covers `span` positions and holds up to `longest` entries, and a fiber has `held` in all.
+/* The runs that a launch writes. Each covers `span` positions and holds up to `longest` entries, and a segment has `held` in all.
  * They start at entry `start` of the scratch buffer, unless there is an `index_size`: the last launch of a top-k writes the outputs. */
 typedef struct {
     uint k, span, longest, held, start;
@@ -24,13 +24,13 @@ INLINE bool comes_before(Entry a, Entry b) {
 
 INLINE uint length_of_run(uint number, uint span, uint k, uint len) { return min(min(len - number * span, span), k); }
 
-INLINE void emit(global uchar *values, global uchar *indices, global const uchar *src, const Fibers *fibers, Runs runs, uint4 at,
+INLINE void emit(global uchar *values, global uchar *indices, global const uchar *src, const Segments *segments, Runs runs, uint4 at,
                  uint run, uint place, Entry entry) {
     if (runs.index_size == 0) {
         ((global Entry *)values)[runs.start + at.w * runs.held + run * runs.longest + place] = entry;
     } else if (entry.y != NOWHERE) {
-        uint4 element = load_unit(src + (at.x + entry.y * fibers->outermost_stride), fibers->size);
-        store_unit(values + (at.y + place * runs.steps[0]), fibers->size, element);
+        uint4 element = load_unit(src + (at.x + entry.y * segments->outermost_stride), segments->size);
+        store_unit(values + (at.y + place * runs.steps[0]), segments->size, element);
         store_unit(indices + (at.z + place * runs.steps[1]), runs.index_size, (uint4)(entry.y, 0, 0, 0));
     }
 }
@@ -56,15 +56,15 @@ INLINE Entry best_in_quad(Keys keys, uint position) {
 }
 
 /* The best key of some quads, with the last position of the first quad that has it. */
-INLINE Entry best_of_part(global const uchar *src, const Fibers *fibers, Keying keying, Member member, uint first, uint apart,
+INLINE Entry best_of_part(global const uchar *src, const Segments *segments, Keying keying, Member member, uint first, uint apart,
                           uint quads, uint lowest) {
     Entry best = NO_ENTRY;
-    uint end = member.fibers != 0 ? min(first + quads * apart, last_slot(fibers) + 1) : 0;
+    uint end = member.segments != 0 ? min(first + quads * apart, last_slot(segments) + 1) : 0;
     ROLLED for (uint slot = first; slot < end; slot += AHEAD * apart) {
         Keys keys[AHEAD];
-        load_keys_ahead(keys, src, fibers, keying, member, slot, apart);
+        load_keys_ahead(keys, src, segments, keying, member, slot, apart);
         EACH_AHEAD(i) {
-            Entry entry = best_in_quad(keys[i], min(4 * (slot + i * apart) + 3, fibers->len - 1));
+            Entry entry = best_in_quad(keys[i], min(4 * (slot + i * apart) + 3, segments->len - 1));
             if (slot + i * apart < end && comes_before(entry, best)) best = entry;
         }
     }
@@ -78,79 +78,79 @@ INLINE uint place_among(local const Entry *list, uint count, Entry entry) {
     return place;
 }
 
-/* For a k of at most a team's members. There is room for all the elements of k of them. */
-KERNEL sort_runs(global uchar *values, global uchar *indices, global const uchar *src, Nest nest, Fibers fibers, Keying keying,
+/* For a k of at most a cluster's members. There is room for all the elements of k of them. */
+KERNEL sort_runs(global uchar *values, global uchar *indices, global const uchar *src, Nest nest, Segments segments, Keying keying,
                  Runs runs, uint lowest) {
-    local Entry entries[ROOM * TEAM_GROUP], bounds[TEAM_GROUP];
-    local uint counts[TEAM_GROUP], leaders[TEAM_GROUP];
-    Member member = join_team(&nest, &fibers);
-    uint lanes = 1u << fibers.log_lanes, first = member.chunk * fibers.chunk_slots, room = ROOM * lanes;
-    uint log_quads = 31 - clz(fibers.chunk_slots) - fibers.log_lanes;
-    local Entry *list = entries + member.team * room;
-    local uint *own_leaders = leaders + member.team * lanes;
+    local Entry entries[ROOM * CLUSTER_GROUP], bounds[CLUSTER_GROUP];
+    local uint counts[CLUSTER_GROUP], leaders[CLUSTER_GROUP];
+    Member member = join_cluster(&nest, &segments);
+    uint lanes = 1u << segments.log_lanes, first = member.chunk * segments.chunk_slots, room = ROOM * lanes;
+    uint log_quads = 31 - clz(segments.chunk_slots) - segments.log_lanes;
+    local Entry *list = entries + member.cluster * room;
+    local uint *own_leaders = leaders + member.cluster * lanes;
 
     /* The k-th best of the members' bests is a bound that few elements reach. */
-    Entry best = best_of_part(src, &fibers, keying, member, first + member.member, lanes, 1u << log_quads, lowest);
+    Entry best = best_of_part(src, &segments, keying, member, first + member.member, lanes, 1u << log_quads, lowest);
     list[member.member] = best;
     own_leaders[member.member] = NOWHERE;
     if (member.member == 0) {
-        counts[member.team] = 0;
-        bounds[member.team] = NO_ENTRY;
+        counts[member.cluster] = 0;
+        bounds[member.cluster] = NO_ENTRY;
     }
     barrier(CLK_LOCAL_MEM_FENCE);
     if (best.y != NOWHERE) {
         uint place = place_among(list, lanes, best);
         own_leaders[place] = member.member;
-        if (place == runs.k - 1) bounds[member.team] = best;
+        if (place == runs.k - 1) bounds[member.cluster] = best;
     }
     barrier(CLK_LOCAL_MEM_FENCE);
 
-    /* The whole team reads the leaders' quads again. */
-    Entry bound = bounds[member.team];
+    /* The whole cluster reads the leaders' quads again. */
+    Entry bound = bounds[member.cluster];
     ROLLED for (uint i = member.member; i < runs.k << log_quads; i += lanes) {
         uint leader = own_leaders[i >> log_quads], slot = first + leader + (i & ((1u << log_quads) - 1)) * lanes;
-        uint count = leader != NOWHERE ? filled(&fibers, member, slot) : 0;
+        uint count = leader != NOWHERE ? filled(&segments, member, slot) : 0;
         if (count == 0) continue;
-        Keys keys = load_keys(src, &fibers, keying, member, slot);
+        Keys keys = load_keys(src, &segments, keying, member, slot);
         FOR_EACH(j, 4) {
             Entry entry = entry_of(keys, j, 4 * slot + j, lowest);
-            if (j < count && entry.y != NOWHERE && !comes_before(bound, entry)) list[atomic_inc(&counts[member.team])] = entry;
+            if (j < count && entry.y != NOWHERE && !comes_before(bound, entry)) list[atomic_inc(&counts[member.cluster])] = entry;
         }
     }
     barrier(CLK_LOCAL_MEM_FENCE);
 
-    uint found = counts[member.team];
-    uint length = member.fibers != 0 ? length_of_run(member.chunk, runs.span, runs.k, fibers.len) : 0;
+    uint found = counts[member.cluster];
+    uint length = member.segments != 0 ? length_of_run(member.chunk, runs.span, runs.k, segments.len) : 0;
     ROLLED for (uint i = member.member; i < max(found, length); i += lanes) {
         Entry entry = i < found ? list[i] : NO_ENTRY;
         uint place = i < found ? place_among(list, found, entry) : i;
-        if (place < length) emit(values, indices, src, &fibers, runs, member.at, member.chunk, place, entry);
+        if (place < length) emit(values, indices, src, &segments, runs, member.at, member.chunk, place, entry);
     }
 }
 
-/* A fiber has `count` contestants. With `quads`, each is a strand of so many. Otherwise each is an element:
- * of the whole fiber, or if there are `winners` of the strands that they name, from entry `start` of the scratch buffer. */
+/* A segment has `count` contestants. With `quads`, each is a subrange of so many. Otherwise each is an element:
+ * of the whole segment, or if there are `winners` of the subranges that they name, from entry `start` of the scratch buffer. */
 typedef struct {
-    uint count, quads, log_strand, winners, start, lowest;
+    uint count, quads, log_subrange, winners, start, lowest;
 } Contest;
 
 /* For any k. Each member has one contestant. */
 KERNEL sort_contestants(global uchar *values, global uchar *indices, global const uchar *src, global const Entry *scratch, Nest nest,
-                        Fibers fibers, Keying keying, Runs runs, Contest contest) {
+                        Segments segments, Keying keying, Runs runs, Contest contest) {
     local Entry entries[MAX_GROUP];
-    Member member = join_team(&nest, &fibers);
-    uint number = (member.chunk << fibers.log_lanes) + member.member, position = number;
+    Member member = join_cluster(&nest, &segments);
+    uint number = (member.chunk << segments.log_lanes) + member.member, position = number;
     Entry entry = NO_ENTRY;
-    if (member.fibers != 0 && number < contest.count) {
+    if (member.segments != 0 && number < contest.count) {
         if (contest.quads != 0) {
-            entry = best_of_part(src, &fibers, keying, member, number * contest.quads, 1, contest.quads, contest.lowest);
+            entry = best_of_part(src, &segments, keying, member, number * contest.quads, 1, contest.quads, contest.lowest);
         } else {
             if (contest.winners != 0) {
-                uint won = scratch[contest.start + member.at.w * contest.winners + (number >> contest.log_strand)].y;
-                position = won == NOWHERE ? NOWHERE : won ^ ((won ^ number) & ((1u << contest.log_strand) - 1));
+                uint won = scratch[contest.start + member.at.w * contest.winners + (number >> contest.log_subrange)].y;
+                position = won == NOWHERE ? NOWHERE : won ^ ((won ^ number) & ((1u << contest.log_subrange) - 1));
             }
-            if (position < fibers.len) {
-                uint4 element = load_unit(src + (member.at.x + position * fibers.outermost_stride), fibers.size);
+            if (position < segments.len) {
+                uint4 element = load_unit(src + (member.at.x + position * segments.outermost_stride), segments.size);
                 entry = entry_of(keys_of((uint4)(IF_WIDE(element.y, element.x)), (uint4)(IF_WIDE(element.x, 0)), keying), 0, position, contest.lowest);
             }
         }
@@ -158,14 +158,14 @@ KERNEL sort_contestants(global uchar *values, global uchar *indices, global cons
     entries[lane_number()] = entry;
     barrier(CLK_LOCAL_MEM_FENCE);
     local const Entry *list = entries + (lane_number() - member.member);
-    uint length = member.fibers != 0 ? length_of_run(member.chunk, runs.span, runs.k, contest.count) : 0, place = 0;
+    uint length = member.segments != 0 ? length_of_run(member.chunk, runs.span, runs.k, contest.count) : 0, place = 0;
     if (entry.y != NOWHERE) {
-        place = place_among(list, 1u << fibers.log_lanes, entry);
+        place = place_among(list, 1u << segments.log_lanes, entry);
     } else {
         /* Places that are not in use come last, in their own order. */
-        for (uint i = 0; i < 1u << fibers.log_lanes; i++) place += i < member.member || list[i].y != NOWHERE ? 1 : 0;
+        for (uint i = 0; i < 1u << segments.log_lanes; i++) place += i < member.member || list[i].y != NOWHERE ? 1 : 0;
     }
-    if (place < length) emit(values, indices, src, &fibers, runs, member.at, member.chunk, place, entry);
+    if (place < length) emit(values, indices, src, &segments, runs, member.at, member.chunk, place, entry);
 }
 
 /* The runs that a merge reads, of `len` contestants. It takes 2^log_ways at a time. */
@@ -177,11 +177,11 @@ typedef struct {
 
 /* For each entry, 2^log_lanes work-items share the runs to search. Places that are not in use tie, and go in the order of their runs. */
 KERNEL merge_runs(global uchar *values, global uchar *indices, global const uchar *src, global const Entry *scratch, Nest nest,
-                  Fibers fibers, Merging merging, Runs runs) {
+                  Segments segments, Merging merging, Runs runs) {
     local uint places[MAX_GROUP];
-    uint fiber = min(item_number() >> merging.log_lanes, merging.entries - 1), lanes = 1u << merging.log_lanes;
-    uint own = take_digit(&fiber, merging.held), member = lane_number() & (lanes - 1);
-    global const Entry *entries = scratch + (merging.start + fiber * merging.held.value);
+    uint segment = min(item_number() >> merging.log_lanes, merging.entries - 1), lanes = 1u << merging.log_lanes;
+    uint own = take_digit(&segment, merging.held), member = lane_number() & (lanes - 1);
+    global const Entry *entries = scratch + (merging.start + segment * merging.held.value);
     Entry entry = entries[own];
     uint within = take_digit(&own, merging.longest), first = own >> merging.log_ways << merging.log_ways, place = member == 0 ? within : 0;
     ROLLED for (uint run = first + member; run < min(first + (1u << merging.log_ways), merging.count) && place < runs.k; run += lanes) {
@@ -199,6 +199,6 @@ KERNEL merge_runs(global uchar *values, global uchar *indices, global const ucha
     if (member != 0 || item_number() >> merging.log_lanes >= merging.entries) return;
     for (uint i = 1; i < lanes; i++) place += places[lane_number() + i];
     if (place >= runs.k) return;
-    Place start = locate(&nest, fiber);
-    emit(values, indices, src, &fibers, runs, start.src + start.along * four(fibers.steps), own >> merging.log_ways, place, entry);
+    Place start = locate(&nest, segment);
+    emit(values, indices, src, &segments, runs, start.src + start.along * four(segments.steps), own >> merging.log_ways, place, entry);
 }

@@ -1,28 +1,28 @@
-/* Applies sorted updates. Each segment holds all updates of one slice, in index order. */
+/* Applies sorted updates. Each chain holds all updates of one slice, in index order. */
 
 #define IN_FLIGHT IF_ROOMY(4, 1)
 
-/* One work-item for each unit of each short segment, or of each pair if they are not listed. */
+/* One work-item for each unit of each short chain, or of each pair if they are not listed. */
 KERNEL reduce_short(global uchar *dst, global const uchar *updates, global uint *scratch,
-                    Slice slice, Segments segments, Rule rule) {
+                    Slice slice, Chains chains, Rule rule) {
     uint number = item_number();
     if (number >= slice.items) return;
     uint unit = take_digit(&number, slice.units);
-    uint4 segment = (uint4)(0);
-    if (segments.short_list == 0) segment = short_segment_at(scratch, segments, number, unit == 0);
-    else if (number < scratch[SHORT_SEGMENTS]) segment = ((global const uint4 *)(scratch + segments.short_list))[number];
-    if (segment.z == 0) return;
+    uint4 chain = (uint4)(0);
+    if (chains.short_list == 0) chain = short_chain_at(scratch, chains, number, unit == 0);
+    else if (number < scratch[SHORT_CHAINS]) chain = ((global const uint4 *)(scratch + chains.short_list))[number];
+    if (chain.z == 0) return;
     Offsets at = locate_unit(&slice, unit);
-    global const uint2 *pairs = (global const uint2 *)(scratch + segments.pairs) + segment.y;
-    global uchar *to = dst + (at.dst + segment.x * slice.key_bytes);
+    global const uint2 *pairs = (global const uint2 *)(scratch + chains.pairs) + chain.y;
+    global uchar *to = dst + (at.dst + chain.x * slice.key_bytes);
 
-    uint4 result = combine(load_unit(to, slice.width), load_unit(updates + (at.src + segment.w), slice.width), rule);
-    for (uint done = 1; done < segment.z; done += 2) {
-        uint first = pairs[done].y, second = pairs[min(done + 1, segment.z - 1)].y;
+    uint4 result = combine(load_unit(to, slice.width), load_unit(updates + (at.src + chain.w), slice.width), rule);
+    for (uint done = 1; done < chain.z; done += 2) {
+        uint first = pairs[done].y, second = pairs[min(done + 1, chain.z - 1)].y;
         uint4 update = load_unit(updates + (at.src + first), slice.width);
         uint4 next = load_unit(updates + (at.src + second), slice.width);
         result = combine(result, update, rule);
-        if (done + 1 < segment.z) result = combine(result, next, rule);
+        if (done + 1 < chain.z) result = combine(result, next, rule);
     }
     store_unit(to, slice.width, result);
 }
@@ -77,7 +77,7 @@ INLINE uint add_widened(uint result, local const uint4 *stage, uint count) {
 #define add_widened(result, stage, count) result
 #endif
 
-/* Loads updates `done..` of a segment, IN_FLIGHT for each lane. Past its end, the last one stands in. */
+/* Loads updates `done..` of a chain, IN_FLIGHT for each lane. Past its end, the last one stands in. */
 INLINE void fetch(uint4 *units, global const uchar *updates, uint offset, global const uint2 *pairs,
                   uint done, uint length, uint width) {
     uint offsets[IN_FLIGHT];
@@ -85,10 +85,10 @@ INLINE void fetch(uint4 *units, global const uchar *updates, uint offset, global
     UNROLL for (uint i = 0; i < IN_FLIGHT; i++) units[i] = load_unit(updates + (offset + offsets[i]), width);
 }
 
-/* One group for each unit of each long segment. All lanes fetch. Where order matters, one lane for
+/* One group for each unit of each long chain. All lanes fetch. Where order matters, one lane for
  * each element then folds; elsewhere the lanes combine their updates first, in a tree. */
 KERNEL reduce_long(global uchar *dst, global const uchar *updates, global const uint *scratch,
-                   Slice slice, Segments segments, Rule rule) {
+                   Slice slice, Chains chains, Rule rule) {
     local uint4 stage[IN_FLIGHT * MAX_GROUP];
     uint lane = lane_number(), lanes = lane_count();
     bool folds = lane * BITS < slice.width * 8;
@@ -100,14 +100,14 @@ KERNEL reduce_long(global uchar *dst, global const uchar *updates, global const 
     /* a - b - c is a - (b + c). */
     Rule among_updates = {rule.op == SUB ? ADD : rule.op, rule.sign_bit};
 
-    uint tasks = scratch[LONG_SEGMENTS] * slice.units.value;
-    for (uint task = group_number(); task < tasks; task += segments.groups) {
+    uint tasks = scratch[LONG_CHAINS] * slice.units.value;
+    for (uint task = group_number(); task < tasks; task += chains.groups) {
         uint number = task;
         Offsets at = locate_unit(&slice, take_digit(&number, slice.units));
-        uint4 segment = ((global const uint4 *)(scratch + segments.long_list))[number];
-        global const uint2 *pairs = (global const uint2 *)(scratch + segments.pairs) + segment.y;
-        global uchar *to = dst + (at.dst + segment.x * slice.key_bytes + lane * BITS / 8);
-        uint length = segment.z, result = folds ? load_unit(to, BITS / 8).x : 0;
+        uint4 chain = ((global const uint4 *)(scratch + chains.long_list))[number];
+        global const uint2 *pairs = (global const uint2 *)(scratch + chains.pairs) + chain.y;
+        global uchar *to = dst + (at.dst + chain.x * slice.key_bytes + lane * BITS / 8);
+        uint length = chain.z, result = folds ? load_unit(to, BITS / 8).x : 0;
 
         uint per_round = any_order ? length : IN_FLIGHT * lanes;
         for (uint done = 0; done < length; done += per_round) {

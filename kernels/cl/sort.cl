@@ -92,48 +92,48 @@ INLINE uint find_starts(local uint2 *starts, local uint2 *totals, local uint2 *s
     return held;
 }
 
-/* A team of lanes ranks consecutive pairs. It has a cell for each digit: the low half says which
+/* A cluster of lanes ranks consecutive pairs. It has a counter for each digit: the low half says which
  * lanes hold the digit in this round, and the high half counts its pairs so far. */
-#define TEAM 16
+#define CLUSTER 16
 
 /* Sorts each tile in local memory, so that neighbours store side by side. */
 KERNEL place_pairs(global uint *scratch, Tuples tuples, SortPass pass) {
     local uint2 starts[DIGITS], totals[DIGITS], subtotals[DIGITS / 16], tile[ROUNDS * MAX_GROUP];
-    local uint *cells = (local uint *)tile, *own_cells = cells + lane_number() / TEAM * DIGITS;
+    local uint *counters = (local uint *)tile, *own_counters = counters + lane_number() / CLUSTER * DIGITS;
     global const uint2 *from = (global const uint2 *)(scratch + pass.from);
-    uint teams = (lane_count() + TEAM - 1) / TEAM, member = lane_number() % TEAM, bit = 1u << member;
+    uint clusters = (lane_count() + CLUSTER - 1) / CLUSTER, member = lane_number() % CLUSTER, bit = 1u << member;
     uint first = tile_start() + (lane_number() - member) * ROUNDS + member, count = pair_count(scratch, &tuples, pass);
 
     uint2 pairs[ROUNDS];
     UNROLL for (uint i = 0; i < ROUNDS; i++) {
-        uint number = first + i * min(lane_count(), (uint)TEAM);
+        uint number = first + i * min(lane_count(), (uint)CLUSTER);
         pairs[i] = number < count ? from[number] : (uint2)(NO_KEY);
     }
-    for (uint i = lane_number(); i < teams * DIGITS; i += lane_count()) cells[i] = 0;
+    for (uint i = lane_number(); i < clusters * DIGITS; i += lane_count()) counters[i] = 0;
     uint held = find_starts(starts, totals, subtotals, scratch, pass);
 
     uint places[ROUNDS];
     UNROLL for (uint i = 0; i < ROUNDS; i++) {
-        local uint *cell = own_cells + digit_of(pairs[i].x, pass);
-        if (pairs[i].x != NO_KEY) atomic_add(cell, 1u << TEAM | bit);
+        local uint *counter = own_counters + digit_of(pairs[i].x, pass);
+        if (pairs[i].x != NO_KEY) atomic_add(counter, 1u << CLUSTER | bit);
         barrier(CLK_LOCAL_MEM_FENCE);
-        places[i] = (*cell >> TEAM) - popcount(*cell << TEAM >> TEAM >> member);
+        places[i] = (*counter >> CLUSTER) - popcount(*counter << CLUSTER >> CLUSTER >> member);
         barrier(CLK_LOCAL_MEM_FENCE);
-        if (pairs[i].x != NO_KEY) atomic_sub(cell, bit);
+        if (pairs[i].x != NO_KEY) atomic_sub(counter, bit);
     }
     barrier(CLK_LOCAL_MEM_FENCE);
 
-    /* Each cell becomes the place in the tile of its first pair. */
+    /* Each counter becomes the place in the tile of its first pair. */
     for (uint digit = lane_number(); digit < DIGITS; digit += lane_count()) {
         uint place = starts[digit].y;
-        for (uint i = digit; i < teams * DIGITS; i += DIGITS) {
-            uint cell = cells[i];
-            cells[i] = place;
-            place += cell >> TEAM;
+        for (uint i = digit; i < clusters * DIGITS; i += DIGITS) {
+            uint counter = counters[i];
+            counters[i] = place;
+            place += counter >> CLUSTER;
         }
     }
     barrier(CLK_LOCAL_MEM_FENCE);
-    UNROLL for (uint i = 0; i < ROUNDS; i++) places[i] += own_cells[digit_of(pairs[i].x, pass)];
+    UNROLL for (uint i = 0; i < ROUNDS; i++) places[i] += own_counters[digit_of(pairs[i].x, pass)];
     barrier(CLK_LOCAL_MEM_FENCE);
     UNROLL for (uint i = 0; i < ROUNDS; i++) {
         if (pairs[i].x != NO_KEY) tile[places[i]] = pairs[i];
@@ -146,17 +146,17 @@ KERNEL place_pairs(global uint *scratch, Tuples tuples, SortPass pass) {
 }
 
 /* Lists the runs, in no particular order. */
-KERNEL find_segments(global uint *scratch, Segments segments) {
+KERNEL find_chains(global uint *scratch, Chains chains) {
     local uint found, first_free;
     if (lane_number() == 0) found = 0;
     barrier(CLK_LOCAL_MEM_FENCE);
 
-    uint4 segment = short_segment_at(scratch, segments, item_number(), true);
-    bool is_short = segment.z != 0;
+    uint4 chain = short_chain_at(scratch, chains, item_number(), true);
+    bool is_short = chain.z != 0;
     uint place = 0;
     if (is_short) place = atomic_inc(&found);
     barrier(CLK_LOCAL_MEM_FENCE);
-    if (lane_number() == 0) first_free = found != 0 ? atomic_add(&scratch[SHORT_SEGMENTS], found) : 0;
+    if (lane_number() == 0) first_free = found != 0 ? atomic_add(&scratch[SHORT_CHAINS], found) : 0;
     barrier(CLK_LOCAL_MEM_FENCE);
-    if (is_short) ((global uint4 *)(scratch + segments.short_list))[first_free + place] = segment;
+    if (is_short) ((global uint4 *)(scratch + chains.short_list))[first_free + place] = chain;
 }

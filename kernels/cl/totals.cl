@@ -31,30 +31,30 @@ INLINE ulong mean_of(ulong sum, Totalling totalling) {
     return pack_float(number, real) | (negated & sign_of(real));
 }
 
-KERNEL sum_integers(global uchar *dst, global const uchar *src, Nest nest, Fibers fibers, Totalling totalling) {
-    local uint4 cells[TEAM_GROUP];
-    Member member = join_team(&nest, &fibers);
-    uint lanes = 1u << fibers.log_lanes, first = member.chunk * fibers.chunk_slots, spare = 32 - 8 * min(fibers.size, 4u);
+KERNEL sum_integers(global uchar *dst, global const uchar *src, Nest nest, Segments segments, Totalling totalling) {
+    local uint4 exchanged[CLUSTER_GROUP];
+    Member member = join_cluster(&nest, &segments);
+    uint lanes = 1u << segments.log_lanes, first = member.chunk * segments.chunk_slots, spare = 32 - 8 * min(segments.size, 4u);
     Longs sums = {(uint4)(0), (uint4)(0)};
-    ROLLED for (uint i = member.member; i < fibers.chunk_slots; i += lanes) {
-        uint count = filled(&fibers, member, first + i);
+    ROLLED for (uint i = member.member; i < segments.chunk_slots; i += lanes) {
+        uint count = filled(&segments, member, first + i);
         if (count == 0) break;
         Longs terms;
-        if (fibers.size == 8) {
-            terms = load_longs(src, &fibers, member, first + i);
+        if (segments.size == 8) {
+            terms = load_longs(src, &segments, member, first + i);
         } else {
-            terms.low = load_quad(src, &fibers, member, first + i);
+            terms.low = load_quad(src, &segments, member, first + i);
             if (totalling.is_signed) terms.low = as_uint4(as_int4(terms.low << spare) >> spare);
             terms.high = totalling.is_signed ? as_uint4(as_int4(terms.low) >> 31) : (uint4)(0);
         }
         sums = plus(sums, terms.high & as_uint4(are_filled(count)), terms.low & as_uint4(are_filled(count)));
     }
-    FOR_EACH_EXCHANGE(turn, &fibers) {
-        uint distance = distance_at(&fibers, turn);
-        uint4 high = exchange(cells, &fibers, distance, sums.high), low = exchange(cells, &fibers, distance, sums.low);
+    FOR_EACH_EXCHANGE(turn, &segments) {
+        uint distance = distance_at(&segments, turn);
+        uint4 high = exchange(exchanged, &segments, distance, sums.high), low = exchange(exchanged, &segments, distance, sums.low);
         if (distance != 0) sums = plus(sums, high, low);
     }
-    if (!fibers.by_columns) {
+    if (!segments.by_columns) {
         sums = plus(sums, sums.high.zwxy, sums.low.zwxy);
         sums = plus(sums, sums.high.yxwz, sums.low.yxwz);
     }
@@ -63,6 +63,6 @@ KERNEL sum_integers(global uchar *dst, global const uchar *src, Nest nest, Fiber
         sums.high = (uint4)(sums.high.yzw, (uint)(mean >> 32));
         sums.low = (uint4)(sums.low.yzw, (uint)mean);
     }
-    store_quad(dst, member.at.y + member.chunk * RECORD, fibers.steps[1], totalling.result_size, results_of(member),
+    store_quad(dst, member.at.y + member.chunk * RECORD, segments.steps[1], totalling.result_size, results_of(member),
                sums.low, sums.high);
 }

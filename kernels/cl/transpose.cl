@@ -48,7 +48,7 @@ TRANSPOSE_KERNEL(8, 2)
 
 #define COLUMNS 64
 #define STAGED_BLOCKS (COLUMNS * 9)
-#define CELLS_IN_FLIGHT IF_ROOMY(3, 1)
+#define ITEMS_IN_FLIGHT IF_ROOMY(3, 1)
 
 INLINE void transpose_staged(global uchar *dst, global const uchar *src, Place place, Matrix matrix,
                              local uint *tile, uint size) {
@@ -56,31 +56,31 @@ INLINE void transpose_staged(global uchar *dst, global const uchar *src, Place p
     const uint per_block = 16 / size, row_blocks = COLUMNS / per_block, pitch = 4 * row_blocks + 1;
     uint columns = min(matrix.columns - place.src.z, (uint)COLUMNS);
     /* A tile at the bottom stops one block past the last row. */
-    uint cells = min(matrix.rows + 2 * per_block - place.src.y, 9 * per_block) * row_blocks;
-    for (uint first = lane_number(); first < cells; first += CELLS_IN_FLIGHT * lane_count()) {
-        uint4 blocks[CELLS_IN_FLIGHT], lasts[CELLS_IN_FLIGHT];
-        uint starts[CELLS_IN_FLIGHT];
-        UNROLL for (uint i = 0; i < CELLS_IN_FLIGHT; i++) {
-            uint cell = first + i * lane_count(), row = cell / row_blocks - per_block, byte = cell % row_blocks * 16;
+    uint items = min(matrix.rows + 2 * per_block - place.src.y, 9 * per_block) * row_blocks;
+    for (uint first = lane_number(); first < items; first += ITEMS_IN_FLIGHT * lane_count()) {
+        uint4 blocks[ITEMS_IN_FLIGHT], lasts[ITEMS_IN_FLIGHT];
+        uint starts[ITEMS_IN_FLIGHT];
+        UNROLL for (uint i = 0; i < ITEMS_IN_FLIGHT; i++) {
+            uint item = first + i * lane_count(), row = item / row_blocks - per_block, byte = item % row_blocks * 16;
             starts[i] = place.src.x + row * matrix.row_stride + byte;
             blocks[i] = lasts[i] = (uint4)(0);
-            if (cell < cells && place.src.y + row < matrix.rows && byte < columns * size) {
+            if (item < items && place.src.y + row < matrix.rows && byte < columns * size) {
                 blocks[i] = load_block(src, starts[i], 0, 0, 1);
                 lasts[i] = load_block(src, starts[i], 15, 0, columns * size - byte);
             }
         }
-        UNROLL for (uint i = 0; i < CELLS_IN_FLIGHT; i++) {
-            uint cell = first + i * lane_count();
-            if (cell < cells) vstore4(funnel(blocks[i], lasts[i], starts[i]), cell, tile + cell / row_blocks);
+        UNROLL for (uint i = 0; i < ITEMS_IN_FLIGHT; i++) {
+            uint item = first + i * lane_count();
+            if (item < items) vstore4(funnel(blocks[i], lasts[i], starts[i]), item, tile + item / row_blocks);
         }
     }
     barrier(CLK_LOCAL_MEM_FENCE);
 
     /* Neighbours write 4 blocks of a column, unless the tile is so flat that most would be idle. */
-    uint run_bits = cells <= 3 * per_block * row_blocks ? 0 : 2;
-    for (uint cell = lane_number(); cell < 2 * COLUMNS << run_bits; cell += lane_count()) {
-        uint column = (cell >> run_bits) % COLUMNS;
-        uint number = (cell & ((1 << run_bits) - 1)) + ((cell >> run_bits) / COLUMNS << run_bits);
+    uint run_bits = items <= 3 * per_block * row_blocks ? 0 : 2;
+    for (uint item = lane_number(); item < 2 * COLUMNS << run_bits; item += lane_count()) {
+        uint column = (item >> run_bits) % COLUMNS;
+        uint number = (item & ((1 << run_bits) - 1)) + ((item >> run_bits) / COLUMNS << run_bits);
         uint outer = place.src.z + column, inner = take_digit(&outer, matrix.inner);
         uint to = place.dst + inner * matrix.column_stride + outer * matrix.outer_stride, lead = to & 15;
         Span span = cut(place.src.y / per_block + number, 16, lead, matrix.rows * size);

@@ -9,7 +9,7 @@
 #define NO_KEY 0xffffffffu
 
 /* The first words of the scratch buffer. */
-enum { SKIPPED, VALID, SHORT_SEGMENTS, LONG_SEGMENTS };
+enum { SKIPPED, VALID, SHORT_CHAINS, LONG_CHAINS };
 
 typedef struct {
     Divisor extent;

@@ -8,14 +8,14 @@
 
 /* Offsets count words. */
 typedef struct {
-    uint cells, cell_mask;
-    uint seed;              /* 0 if every key has a cell of its own */
+    uint buckets, bucket_mask;
+    uint seed;              /* 0 if every key has a bucket of its own */
     uint bitmap, word_bits; /* 0 if there is none; the log of its length */
     uint owners;            /* a byte for each tuple */
     uint by_exchange;       /* whether to write a word by an atomic */
 } Table;
 
-/* A cell holds a number plus 1, under some bits of its key's hash that spare most rivals a decode. */
+/* A bucket holds a number plus 1, under some bits of its key's hash that spare most rivals a decode. */
 #define NUMBERS 0x7fffffu
 
 typedef struct {
@@ -29,7 +29,7 @@ INLINE Entry entry_of(const Table *table, uint key, uint number) {
     return entry;
 }
 
-/* The table is at most half full, and these growing steps visit every cell. */
+/* The table is at most half full, and these growing steps visit every bucket. */
 #define FOR_PROBES(probe, entry, goes_on) for (uint probe = (entry).first_probe, step = 1; goes_on; probe += step++)
 
 /* Every item of a group must call this. `meeting` has 2 * MAX_GROUP + 1 words. */
@@ -42,7 +42,7 @@ INLINE void claim_key(global const uchar *indices, global uint *scratch, const T
     uint key = tuple.key;
     Entry entry = entry_of(table, key, number);
 
-    /* A first round within the group keeps a popular key from queueing at one global cell. */
+    /* A first round within the group keeps a popular key from queueing at one global bucket. */
     uint bucket = entry.claim >> 24 & (lane_count() - 1);
     keys[lane] = key;
     latest[lane] = 0;
@@ -59,14 +59,14 @@ INLINE void claim_key(global const uchar *indices, global uint *scratch, const T
     }
     if (enters && !owns) {
         FOR_PROBES(probe, entry, true) {
-            global uint *cell = &scratch[table->cells + (probe & table->cell_mask)];
-            uint rival = atomic_cmpxchg(cell, 0, entry.claim);
+            global uint *bucket = &scratch[table->buckets + (probe & table->bucket_mask)];
+            uint rival = atomic_cmpxchg(bucket, 0, entry.claim);
             if (rival == 0) {
                 owns = !table->bitmap;
                 break;
             }
             if ((rival ^ entry.claim) <= NUMBERS && (table->seed == 0 || decode(indices, tuples, (rival & NUMBERS) - 1).key == key)) {
-                if (rival < entry.claim) atomic_max(cell, entry.claim);
+                if (rival < entry.claim) atomic_max(bucket, entry.claim);
                 break;
             }
         }
@@ -98,15 +98,15 @@ KERNEL write_latest(global uchar *dst, global const uchar *indices, global const
     /* Another queue may have changed the indices since the claim, so the key is checked afresh. */
     if (!owns || tuple.key == NO_KEY) return;
 
-    /* The owner is mostly the latest too, so its own update is fetched beside the cell. */
+    /* The owner is mostly the latest too, so its own update is fetched beside the bucket. */
     uint4 unit = load_unit(updates + (at.src + tuple.values), slice.width);
     Entry entry = entry_of(&table, tuple.key, number);
     /* The loop has one exit: with breaks, Mesa 22 on llvmpipe loses what it found. */
     uint latest = tuple.values, searches = 1;
     FOR_PROBES(probe, entry, searches) {
-        uint rival = scratch[table.cells + (probe & table.cell_mask)];
+        uint rival = scratch[table.buckets + (probe & table.bucket_mask)];
         bool is_other = rival != 0 && rival != entry.claim;
-        /* Where every key has a cell of its own, the table may be full, and a search would not end. */
+        /* Where every key has a bucket of its own, the table may be full, and a search would not end. */
         searches = is_other && table.seed != 0;
         if (is_other && (rival ^ entry.claim) <= NUMBERS) {
             Tuple other = decode(indices, &tuples, (rival & NUMBERS) - 1);

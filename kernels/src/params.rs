@@ -70,19 +70,19 @@ structs! {
     }
     Rule { op: u32, sign_bit: u32 }
     Table {
-        cells: u32, cell_mask: u32, seed: u32, bitmap: u32, word_bits: u32, owners: u32,
+        buckets: u32, bucket_mask: u32, seed: u32, bitmap: u32, word_bits: u32, owners: u32,
         by_exchange: u32,
     }
     SortPass { shift: u32, from: u32, to: u32, counts: u32, sums: u32, chunks: u32 }
-    Segments { pairs: u32, long_list: u32, short_list: u32, longest_short: u32, groups: u32 }
+    Chains { pairs: u32, long_list: u32, short_list: u32, longest_short: u32, groups: u32 }
     Bins { count: u32 }
 
     Type { kind: u32, size: u32 }
     Conversion { from: Type, to: Type, mode: u32, factor: f32, zero_point: f32, by_table: u32 }
-    Steps { tracks: [u32; 12], edges: [u32; 4] }
+    Steps { inductions: [u32; 12], edges: [u32; 4] }
     Level { extent: Divisor, steps: Steps }
     Pass {
-        items: u32, rank: u32, tracks: u32, entry_step: u32, ends: [u32; 4],
+        items: u32, rank: u32, inductions: u32, entry_step: u32, ends: [u32; 4],
         start: Steps, lane: Steps, set: Steps, levels: [Level; MAX_RANK],
     }
     Stage { code: u32, supply: u32, value: u32, extra: u32 }
@@ -101,6 +101,10 @@ structs! {
         fill: u32,
     }
     Placing { first: u32, step: u32, from: u32, to: u32, margin: u32 }
+    Coordinates {
+        count: u32, numbers: u32, is_sideways: u32, width: u32, height: u32, limits: [u32; 2], offsets: [u32; 2],
+        picture_strides: [u32; 2], item_strides: [u32; 2], strides: [u32; 2], items: Divisor, spans: [Placing; 2],
+    }
     Regions {
         are_given: u32, offset: u32, stride: u32, corners: [u32; 4], is_float: u32,
         count_kind: u32, count_offset: u32, sides: [u32; 2], fit: u32, short_side: u32,
@@ -112,12 +116,12 @@ structs! {
     Taps { start: u32, shown: u32, table: u32, first: u32, step: u32 }
     Filtering { items: u32, lines: u32, width: Divisor, height: Divisor, across: Taps, down: Taps }
 
-    FiberAxis { extent: Divisor, stride: u32 }
-    Fibers {
-        teams: u32, units: Divisor, log_lanes: u32, lane_shift: u32, chunk_slots: u32,
+    SegmentAxis { extent: Divisor, stride: u32 }
+    Segments {
+        clusters: u32, units: Divisor, log_lanes: u32, lane_shift: u32, chunk_slots: u32,
         by_columns: u32, width: u32, steps: [u32; 4], len: u32, skipped: u32, size: u32,
         has_dense_quads: u32, block_slots: u32, outermost_stride: u32, inner_axes: u32,
-        inner: [FiberAxis; MAX_RANK - 1],
+        inner: [SegmentAxis; MAX_RANK - 1],
     }
     Keying { shift: u32, infinity: u32, sign_bit: u32, largest: u32, flip: u32, nan: u32 }
     Seeking { takes_last: u32, value_size: u32, index_size: u32, is_later: u32 }
@@ -125,7 +129,7 @@ structs! {
     Totalling { is_signed: u32, count: u32, result_size: u32, gives_doubles: u32 }
     Scales { count: u32, offset: u32, stride: u32 }
     Runs { k: u32, span: u32, longest: u32, held: u32, start: u32, index_size: u32, steps: [u32; 2] }
-    Contest { count: u32, quads: u32, log_strand: u32, winners: u32, start: u32, lowest: u32 }
+    Contest { count: u32, quads: u32, log_subrange: u32, winners: u32, start: u32, lowest: u32 }
     Merging {
         entries: u32, len: u32, span: u32, count: u32, start: u32, log_ways: u32, log_lanes: u32,
         longest: Divisor, held: Divisor,
@@ -140,11 +144,11 @@ structs! {
         offsets: [u32; 4], stride: u32, batch_stride: u32, is_centred: u32,
         size: u32, is_signed: u32, scale: f32, zero_point: f32,
     }
-    Sieving {
+    Suppressing {
         candidates: u32, held: u32, states: u32, classes: u32, first: u32, most_kept: u32, iou: u32,
-        fibers_per_picture: Divisor,
+        segments_per_picture: Divisor,
     }
-    Listing { starts: u32, fibers: u32, share: Divisor }
+    Listing { starts: u32, segments: u32, share: Divisor }
     Detecting { anchors: u32, scores: u32, lowest: u32, highest_score: f32, size: [f32; 2], keying: Keying, rows: List, positions: List }
 }
 

@@ -1,7 +1,8 @@
 //! The finite list of programs. A build option names a type or a kind of device, never a shape or a value.
 #![allow(missing_docs)]
 
-use crate::launch::MAX_GROUP;
+/// The most work-items in a group, and the size of the kernels' local arrays.
+pub const MAX_GROUP: usize = 256;
 use clops_core::DType;
 
 /// One build of some sources.
@@ -44,7 +45,7 @@ impl Program {
 /// Statics, so that a source that several programs share is linked once.
 macro_rules! sources {
     ($($name:ident = $file:literal),* $(,)?) => {
-        mod source {
+        pub(crate) mod source {
             $(pub static $name: &str = include_str!(concat!("../cl/", $file, ".cl"));)*
         }
     };
@@ -65,7 +66,7 @@ sources!(
     DOUBLES = "doubles",
     EXTREMES = "extremes",
     FEW = "few",
-    FIBERS = "fibers",
+    SEGMENTS = "segments",
     FILL = "fill",
     FILLING = "filling",
     GATHER = "gather",
@@ -85,14 +86,15 @@ sources!(
     REDUCE = "reduce",
     ROUND = "round",
     SAMPLE = "sample",
-    SEGMENTS = "segments",
+    CHAINS = "chains",
     SHUFFLE = "shuffle",
-    SIEVE = "sieve",
+    NMS = "nms",
     SORT = "sort",
     STAGE = "stage",
     SUMS = "sums",
     TALLY = "tally",
     TILE = "tile",
+    TO_FRAME = "to_frame",
     TOTALS = "totals",
     TRANSPOSE = "transpose",
     TUPLES = "tuples",
@@ -142,25 +144,26 @@ programs! {
     PASS_WIDE: "pass-wide", [HALF, TYPES, WORDS, ARITHMETIC, DOUBLES, LANES, COMPUTE, PASS], "-DWIDE", &["pass_ones"];
     GATHER: "gather", [NEST, MOVES, BLOCKS, GATHER], "", &["gather", "gather_rows", "gather_fours"];
     SAMPLE: "sample", [PICTURE, BOXES, SAMPLE], "", &["sample"];
+    TO_FRAME: "to-frame", [HALF, TYPES, WORDS, ARITHMETIC, PICTURE, BOXES, TO_FRAME], "", &["to_frame"];
     ANTIALIAS: "antialias", [PICTURE, ANTIALIAS], "", &["filter_across", "filter_down"];
     MEAN: "mean", [TUPLES, HALF, TYPES, MEAN], "", &["mean"];
     UPDATE: "update", [NEST, BLOCKS, FILLING, TUPLES, COMBINE, FEW, UPDATE], "",
         &["scatter_few", "claim", "fill_and_claim", "write_latest"];
-    SORT: "sort", [TUPLES, SEGMENTS, SORT], "", &["count_digits", "place_pairs", "find_segments"];
-    REDUCE_F16: "reduce-f16", [TUPLES, HALF, COMBINE, FEW, SEGMENTS, REDUCE], "-DBITS=16 -DFLOAT", REDUCE_KERNELS;
-    REDUCE_F32: "reduce-f32", [TUPLES, HALF, COMBINE, FEW, SEGMENTS, REDUCE], "-DBITS=32 -DFLOAT", REDUCE_KERNELS;
-    REDUCE_INT8: "reduce-int8", [TUPLES, COMBINE, FEW, SEGMENTS, REDUCE], "-DBITS=8", REDUCE_KERNELS;
-    REDUCE_INT16: "reduce-int16", [TUPLES, COMBINE, FEW, SEGMENTS, REDUCE], "-DBITS=16", REDUCE_KERNELS;
-    REDUCE_INT32: "reduce-int32", [TUPLES, COMBINE, FEW, SEGMENTS, REDUCE, TALLY], "-DBITS=32",
+    SORT: "sort", [TUPLES, CHAINS, SORT], "", &["count_digits", "place_pairs", "find_chains"];
+    REDUCE_F16: "reduce-f16", [TUPLES, HALF, COMBINE, FEW, CHAINS, REDUCE], "-DBITS=16 -DFLOAT", REDUCE_KERNELS;
+    REDUCE_F32: "reduce-f32", [TUPLES, HALF, COMBINE, FEW, CHAINS, REDUCE], "-DBITS=32 -DFLOAT", REDUCE_KERNELS;
+    REDUCE_INT8: "reduce-int8", [TUPLES, COMBINE, FEW, CHAINS, REDUCE], "-DBITS=8", REDUCE_KERNELS;
+    REDUCE_INT16: "reduce-int16", [TUPLES, COMBINE, FEW, CHAINS, REDUCE], "-DBITS=16", REDUCE_KERNELS;
+    REDUCE_INT32: "reduce-int32", [TUPLES, COMBINE, FEW, CHAINS, REDUCE, TALLY], "-DBITS=32",
         &["scatter_few", "reduce_short", "reduce_long", "tally"];
-    FOLD: "fold", [NEST, BLOCKS, HALF, TYPES, ARITHMETIC, FIBERS, KEYS, EXTREMES, SUMS], "",
+    FOLD: "fold", [NEST, BLOCKS, HALF, TYPES, ARITHMETIC, SEGMENTS, KEYS, EXTREMES, SUMS], "",
         &["find_extremes", "find_extreme_bytes", "sum_floats", "softmax", "sum_powers", "write_shares"];
-    FOLD_WIDE: "fold-wide", [NEST, TYPES, FIBERS, KEYS, EXTREMES, TOTALS], "-DWIDE", &["find_extremes", "sum_integers"];
-    RANK: "rank", [NEST, FIBERS, KEYS, RANKS], "", RANK_KERNELS;
-    RANK_WIDE: "rank-wide", [NEST, FIBERS, KEYS, RANKS], "-DWIDE", RANK_KERNELS;
-    COMPACT: "compact", [NEST, MOVES, FIBERS, LISTS, COMPACT], "",
+    FOLD_WIDE: "fold-wide", [NEST, TYPES, SEGMENTS, KEYS, EXTREMES, TOTALS], "-DWIDE", &["find_extremes", "sum_integers"];
+    RANK: "rank", [NEST, SEGMENTS, KEYS, RANKS], "", RANK_KERNELS;
+    RANK_WIDE: "rank-wide", [NEST, SEGMENTS, KEYS, RANKS], "-DWIDE", RANK_KERNELS;
+    COMPACT: "compact", [NEST, MOVES, SEGMENTS, LISTS, COMPACT], "",
         &["mark_kept", "add_counts", "list_kept", "move_kept"];
-    SIEVE: "sieve", [NEST, HALF, TYPES, ARITHMETIC, FIBERS, KEYS, LISTS, SIEVE], "",
+    NMS: "nms", [NEST, HALF, TYPES, ARITHMETIC, SEGMENTS, KEYS, LISTS, NMS], "",
         &["keep_boxes", "strike_boxes", "write_selected", "write_detections"];
 }
 

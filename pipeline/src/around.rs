@@ -1,6 +1,6 @@
 //! Lends the parts of a slice that a pass writes, and keeps the rest readable.
 
-use clops_core::plan::MOST_OUTPUTS;
+use clops_core::rule::MOST_OUTPUTS;
 use core::ops::Range;
 
 /// A slice without the parts that a pass writes.

@@ -1,14 +1,16 @@
 use crate::error::{Error, Result, copied, zeros};
 use crate::graph::{Follows, Kind, Node, Value};
-use crate::operator::{AnyOp, Work};
+use crate::operator::AnyOp;
 use crate::pipeline::Pipeline;
+use crate::workers::run_once;
 use alloc::sync::Arc;
 use alloc::vec::Vec;
 use clops_core::plan::{self, Formula, Fusion, Others, dense};
+use clops_core::rule::{Run, check_run};
 use clops_core::{
-    Element, Operand, Operator, Quant, Reverse, Selector, TableLookup, TensorInfo, View, ViewMut,
+    DType, Element, Operand, Operator, Quant, Reverse, TableLookup, TensorInfo, View, ViewMut,
 };
-use core::fmt;
+use core::fmt::{self, Debug};
 use core::sync::atomic::{AtomicUsize, Ordering};
 
 const MOST_STEPS: usize = 100_000;
@@ -20,11 +22,9 @@ const MOST_GROWTH: usize = 1 << 20;
 /// one that is refused changes nothing.
 pub struct Builder {
     id: usize,
-    nodes: Vec<Node>,
+    pub(crate) nodes: Vec<Node>,
     inputs: Vec<TensorInfo>,
-    steps: usize,
-    /// Whether a run's inputs may be shorter than configured.
-    may_shrink: bool,
+    pub(crate) steps: usize,
 }
 
 impl fmt::Debug for Builder {
@@ -38,7 +38,7 @@ impl Pipeline {
     pub fn builder() -> Builder {
         static NEXT: AtomicUsize = AtomicUsize::new(0);
         let id = NEXT.fetch_add(1, Ordering::Relaxed);
-        Builder { id, nodes: Vec::new(), inputs: Vec::new(), steps: 0, may_shrink: true }
+        Builder { id, nodes: Vec::new(), inputs: Vec::new(), steps: 0 }
     }
 }
 
@@ -72,14 +72,15 @@ impl Builder {
     pub fn constant_from(&mut self, view: View) -> Result<Value> {
         let copy = self.check("constant", Reverse::new(view.info(), &[]))?;
         let mut bytes = zeros(copy.output().buffer_bytes())?;
-        self.check(
-            "constant",
-            copy.run_views(&[view], ViewMut::from_bytes(copy.output(), &mut bytes)),
-        )?;
+        let output = ViewMut::from_bytes(copy.output(), &mut bytes);
+        self.check("constant", run_once(&copy, view, output))?;
         Ok(self.add_step("constant", Kind::Constant(bytes), Vec::new(), copy.output().clone()))
     }
 
-    /// Adds any operator, which `make` builds from the descriptors of `inputs`.
+    /// Adds any operator with one output, which `make` builds from the descriptors of `inputs`.
+    ///
+    /// One that works in place, such as [`Scatter::in_place`](clops_core::Scatter::in_place), changes what the
+    /// caller's buffer holds, and so its value must be among the outputs.
     ///
     /// ```
     /// # use clops_core::{DType, TensorInfo, Tile};
@@ -89,13 +90,13 @@ impl Builder {
     /// assert_eq!(steps.info(twice)?.shape(), [6]);
     /// # Ok::<(), clops_pipeline::Error>(())
     /// ```
-    pub fn apply<Op: Operator + Clone + Send + Sync + 'static>(
+    pub fn apply<Op: Operator + Clone + Debug + Send + Sync + 'static>(
         &mut self,
         name: &'static str,
         inputs: &[Value],
         make: impl FnOnce(&[TensorInfo]) -> Result<Op, clops_core::Error>,
     ) -> Result<Value> {
-        Ok(self.add_any(name, inputs, |infos| make(infos).map(AnyOp::operator))?[0])
+        self.select(name, inputs, make).map(|[value]| value)
     }
 
     /// Like [`apply`](Self::apply), for an operator with `N` outputs.
@@ -108,20 +109,20 @@ impl Builder {
     /// assert_eq!(steps.info(cheapest)?.shape(), [3]);
     /// # Ok::<(), clops_pipeline::Error>(())
     /// ```
-    pub fn select<Op: Selector + Clone + Send + Sync + 'static, const N: usize>(
+    pub fn select<Op: Operator + Clone + Debug + Send + Sync + 'static, const N: usize>(
         &mut self,
         name: &'static str,
         inputs: &[Value],
         make: impl FnOnce(&[TensorInfo]) -> Result<Op, clops_core::Error>,
     ) -> Result<[Value; N]> {
-        let values = self.add_any(name, inputs, |infos| match make(infos)? {
-            op if op.outputs().len() == N => Ok(AnyOp::selector(op)),
-            op => Err(clops_core::Error::OutputCount { expected: op.outputs().len(), found: N }),
+        let values = self.add_any(name, inputs, |infos| {
+            let op = make(infos)?;
+            plan::check_counts([0, N], [0, op.outputs().len()]).map(|()| Arc::new(op) as AnyOp)
         })?;
         Ok(core::array::from_fn(|output| values[output]))
     }
 
-    /// Adds an operator or a selector, and returns a value for each of its outputs.
+    /// Adds an operator, and returns a value for each of its outputs.
     #[doc(hidden)]
     pub fn add_any(
         &mut self,
@@ -143,29 +144,23 @@ impl Builder {
     ) -> Result<Vec<Value>> {
         let outputs = op.outputs().iter().map(|info| dense(info, info.shape()));
         let outputs: Vec<_> = self.check(name, outputs.collect())?;
-        let checked = match &op.0 {
-            Work::Operator(op) if matches!(op.fusion(), Fusion::InPlace) => {
-                return Err(Error::InPlace { step: self.steps, name });
-            }
-            Work::Operator(op) => op.check_run(&infos, &outputs[0]),
-            Work::Selector(op) => op.check_run(&infos, &&outputs[..]),
-        };
-        self.check(name, checked)?;
+        self.check(
+            name,
+            check_run(&**op, Run { inputs: &infos, outputs: &outputs.iter().collect::<Vec<_>>() }),
+        )?;
         self.check_configured(name, op.inputs(), infos)?;
-        if let Work::Operator(op) = &op.0
-            && let Fusion::Formula(Formula { others: Others::Along(_), .. }) = op.fusion()
+        if let Fusion::Formula(Formula { others: Others::Along(_), .. }) = op.fusion()
             && let Some(scales) = self.nodes[inputs[1]].constant()
         {
             self.check(name, plan::check_scales(View::from_bytes(&infos[1], scales)))?;
         }
         let mut folded = self.fold(name, op, &inputs, &outputs)?.into_iter();
         let values = outputs.into_iter().enumerate().map(|(output, info)| {
-            let (kind, inputs) = match (folded.next(), op.0.clone()) {
-                (Some(bytes), _) => (Kind::Constant(bytes), Vec::new()),
-                (_, Work::Operator(op)) => (Kind::Operator(op), inputs.clone()),
-                (_, Work::Selector(op)) => (Kind::Selected(op, output), inputs.clone()),
+            let (kind, inputs) = match folded.next() {
+                Some(bytes) => (Kind::Constant(bytes), Vec::new()),
+                None => (Kind::Operator(op.clone(), output), inputs.clone()),
             };
-            Value { builder: self.id, node: self.push(name, kind, inputs, info) }
+            Value { builder: self.id, node: self.push(Some(name), kind, inputs, info) }
         });
         let values = values.collect();
         self.steps += 1;
@@ -200,6 +195,25 @@ impl Builder {
         self.apply("look_up", &[value, table], |infos| TableLookup::new(&infos[0], &infos[1]))
     }
 
+    /// Takes back an input that is to be no output, if no step reads it, and says whether it did. Later ones move up.
+    #[doc(hidden)]
+    pub fn withdraw(&mut self, value: Value) -> Result<bool> {
+        let node = self.node(value)?;
+        let Kind::Input(withdrawn) = self.nodes[node].kind else { return Ok(false) };
+        if self.nodes.iter().any(|reader| reader.inputs.contains(&node)) {
+            return Ok(false);
+        }
+        self.inputs.remove(withdrawn);
+        self.nodes[node].info = TensorInfo::new(DType::U8, &[0])?;
+        self.nodes[node].kind = Kind::Constant(Vec::new());
+        for node in &mut self.nodes {
+            if let Kind::Input(input) = &mut node.kind {
+                *input -= usize::from(*input > withdrawn);
+            }
+        }
+        Ok(true)
+    }
+
     /// Drops the steps that `outputs` do not need, fuses the rest, and lays out their memory.
     pub fn finish(mut self, outputs: &[Value]) -> Result<Pipeline> {
         let mut is_taken: Vec<_> = self.nodes.iter().map(|node| !node.is_computed()).collect();
@@ -209,21 +223,26 @@ impl Builder {
             if core::mem::replace(&mut is_taken[node], true) { self.copy(node) } else { Ok(node) }
         });
         let outputs = outputs.collect::<Result<_>>()?;
-        Pipeline::new(self.id, self.nodes, self.inputs, outputs, self.may_shrink)
+        if let Some((node, _)) =
+            self.nodes.iter().zip(is_taken).find(|(node, is_taken)| !is_taken && node.is_in_place())
+        {
+            return Err(Error::InPlace { step: node.step, name: node.name.unwrap_or_default() });
+        }
+        Pipeline::new(self.id, self.nodes, self.inputs, outputs)
     }
 
-    fn node(&self, value: Value) -> Result<usize> {
+    pub(crate) fn node(&self, value: Value) -> Result<usize> {
         if value.builder == self.id { Ok(value.node) } else { Err(Error::ForeignValue) }
     }
 
     /// The nodes of a step's inputs, and their descriptors.
-    fn sources(&self, inputs: &[Value]) -> Result<(Vec<usize>, Vec<TensorInfo>)> {
+    pub(crate) fn sources(&self, inputs: &[Value]) -> Result<(Vec<usize>, Vec<TensorInfo>)> {
         let source = |&value| self.node(value).map(|node| (node, self.nodes[node].info.clone()));
         inputs.iter().map(source).collect()
     }
 
     /// A step may not be configured for more than it gets, since fusing goes by that.
-    fn check_configured(
+    pub(crate) fn check_configured(
         &self,
         name: &'static str,
         configured: &[TensorInfo],
@@ -235,7 +254,11 @@ impl Builder {
     }
 
     /// Names the next step in an error, and refuses it if there are too many.
-    fn check<T>(&self, name: &'static str, result: Result<T, clops_core::Error>) -> Result<T> {
+    pub(crate) fn check<T>(
+        &self,
+        name: &'static str,
+        result: Result<T, clops_core::Error>,
+    ) -> Result<T> {
         if self.steps == MOST_STEPS {
             return Err(Error::TooManySteps { limit: MOST_STEPS });
         }
@@ -251,7 +274,11 @@ impl Builder {
         inputs: &[usize],
         outputs: &[TensorInfo],
     ) -> Result<Vec<Vec<u8>>> {
-        let Some(views) = self.foldable(inputs, &outputs[0]) else { return Ok(Vec::new()) };
+        // A crop may change, and a step in place reads its output.
+        let may_change = op.has_crop() || matches!(op.fusion(), Fusion::InPlace);
+        let Some(views) = self.foldable(inputs, &outputs[0]).filter(|_| !may_change) else {
+            return Ok(Vec::new());
+        };
         let mut all =
             outputs.iter().map(|info| zeros(info.buffer_bytes())).collect::<Result<Vec<_>>>()?;
         let written = outputs.iter().zip(&mut all);
@@ -273,8 +300,8 @@ impl Builder {
 
     fn copy(&mut self, node: usize) -> Result<usize> {
         let info = self.nodes[node].info.clone();
-        let kind = Kind::Operator(Arc::new(Reverse::new(&info, &[])?));
-        Ok(self.push("", kind, alloc::vec![node], info))
+        let kind = Kind::Operator(Arc::new(Reverse::new(&info, &[])?), 0);
+        Ok(self.push(None, kind, alloc::vec![node], info))
     }
 
     fn add_step(
@@ -284,20 +311,24 @@ impl Builder {
         inputs: Vec<usize>,
         info: TensorInfo,
     ) -> Value {
-        let node = self.push(name, kind, inputs, info);
+        let node = self.push(Some(name), kind, inputs, info);
         self.steps += 1;
         Value { builder: self.id, node }
     }
 
     fn push(
         &mut self,
-        name: &'static str,
+        name: Option<&'static str>,
         kind: Kind,
         inputs: Vec<usize>,
         info: TensorInfo,
     ) -> usize {
         let depth = inputs.iter().map(|&input| self.nodes[input].depth + 1).max().unwrap_or(0);
+        let cropped_as =
+            matches!(&kind, Kind::Operator(op, _) if op.has_crop()).then_some(self.nodes.len());
         self.nodes.push(Node {
+            is_rigid: false,
+            cropped_as,
             kind,
             inputs,
             info,
@@ -313,8 +344,8 @@ impl Builder {
 /// A model computes with its tensors' shapes, and with the elements of its constants.
 #[cfg(feature = "onnx")]
 impl Builder {
-    pub(crate) fn with_fixed_lengths(self) -> Self {
-        Self { may_shrink: false, ..self }
+    pub(crate) fn rigid_input(&mut self, info: &TensorInfo) -> Result<Value> {
+        self.input(info).inspect(|value| self.nodes[value.node].is_rigid = true)
     }
 
     pub(crate) fn constant_bytes(&self, value: Value) -> Option<(&TensorInfo, &[u8])> {

@@ -2,24 +2,23 @@
 
 use crate::error::{Error, Result};
 use crate::graph::Value;
-use crate::operator::AnyConfigured;
+use crate::operator::Op;
 use crate::pass::{Place, Slot};
 use crate::pipeline::Pipeline;
 use alloc::boxed::Box;
 use alloc::vec::Vec;
-use clops_core::plan::{Infos, MOST_OUTPUTS};
-use clops_core::{DType, Mapping, Operand, Prepare, Rect, TensorInfo};
-use clops_driver::{Configured, Device, Inputs, Many, Output, Outputs, Tensor, TensorView};
-use core::any::Any;
+use clops_core::rule::MOST_OUTPUTS;
+use clops_core::{DType, Mapping, Operand, Rect, TensorInfo};
+use clops_driver::{Configured, Descriptors, Device, Inputs, Many, Output, Tensor, TensorView};
 use core::ops::Range;
 
 /// A pipeline with its kernels and memory, ready to run on a device any number of times.
 pub struct OnDevice {
     pipeline: Pipeline,
     device: Device,
-    passes: Vec<Box<dyn AnyConfigured>>,
-    temporaries: Tensor,
-    constants: Tensor,
+    passes: Vec<Box<Configured<dyn Op>>>,
+    /// The temporaries and the constants. A lone operator has neither.
+    memory: Option<[Tensor; 2]>,
     /// Room for the descriptors of one pass's inputs and outputs.
     infos: Vec<TensorInfo>,
 }
@@ -34,14 +33,15 @@ impl Pipeline {
     /// Prepares the kernels of every pass, as [`Device::configure`] does, and reserves the memory.
     pub fn on(&self, device: &Device) -> Result<OnDevice> {
         let bytes = |len| TensorInfo::new(DType::U8, &[len]);
+        let temporaries = || device.tensor(&bytes(self.temporary_bytes())?);
+        let constants = || device.upload(&bytes(self.0.constants.len())?, &self.0.constants);
         Ok(OnDevice {
             passes: self
                 .passes()
                 .iter()
-                .map(|pass| pass.work.on_device(device))
+                .map(|pass| pass.op.configure(device))
                 .collect::<Result<_, _>>()?,
-            temporaries: device.tensor(&bytes(self.temporary_bytes())?)?,
-            constants: device.upload(&bytes(self.0.constants.len())?, &self.0.constants)?,
+            memory: if self.lone().is_some() { None } else { Some([temporaries()?, constants()?]) },
             infos: Vec::with_capacity(self.0.most_reads() + MOST_OUTPUTS),
             pipeline: self.clone(),
             device: device.clone(),
@@ -52,7 +52,7 @@ impl Pipeline {
 /// Views that a function finds by their number.
 struct Numbered<'a, 'b>(usize, &'b dyn Fn(usize) -> TensorView<'a>);
 
-// SAFETY: its one function looks slots up in a finished plan.
+// SAFETY: its one function looks slots up in a finished pipeline.
 #[allow(unsafe_code)]
 unsafe impl Many for Numbered<'_, '_> {
     fn len(&self) -> usize {
@@ -64,34 +64,15 @@ unsafe impl Many for Numbered<'_, '_> {
     }
 }
 
-struct Descriptors<'a>(&'a dyn Many);
-
-impl Infos for Descriptors<'_> {
-    fn count(&self) -> usize {
-        self.0.len()
-    }
-
-    fn info(&self, number: usize) -> &TensorInfo {
-        self.0.get(number).info()
-    }
-}
-
 impl OnDevice {
     /// The pipeline, with its descriptors.
     pub fn pipeline(&self) -> &Pipeline {
         &self.pipeline
     }
 
-    /// Changes the crop of the [`prepare`](crate::Builder::prepare) step that gave `value`, for later runs,
-    /// and returns its new mapping.
+    /// Like [`OnCpu::set_crop`](crate::OnCpu::set_crop). It does not wait.
     pub fn set_crop(&mut self, value: Value, crop: Rect) -> Result<Mapping> {
-        let pass: &mut dyn Any = &mut *self.passes[self.pipeline.0.pass_of(value)?];
-        let prepare: &mut Configured<Prepare> = pass.downcast_mut().ok_or(Error::NotPrepared)?;
-        match prepare.set_crop(crop) {
-            Ok(()) => Ok(prepare.operator().mapping()),
-            Err(clops_driver::Error::Invalid(cause)) => Err(cause.into()),
-            Err(error) => Err(error.into()),
-        }
+        self.pipeline.0.set_crop(value, |pass| self.passes[pass].change_crop(crop))
     }
 
     /// Checks the tensors and enqueues every pass. It compiles nothing and allocates nothing, and
@@ -99,7 +80,7 @@ impl OnDevice {
     ///
     /// The tensors may have any strides and offsets, and the inputs a shorter outermost extent.
     pub fn run(&mut self, inputs: impl Inputs, outputs: &mut [impl Output]) -> Result {
-        self.run_passes(0..usize::MAX, inputs, outputs)
+        self.run_passes(0..usize::MAX, &inputs, &outputs)
     }
 
     /// Runs only some passes, so that they can be timed. The ones before them must have run last.
@@ -107,12 +88,14 @@ impl OnDevice {
     pub fn run_passes(
         &mut self,
         chosen: Range<usize>,
-        inputs: impl Inputs,
-        outputs: &mut [impl Output],
+        inputs: &dyn Many,
+        outputs: &dyn Many,
     ) -> Result {
-        let Self { pipeline: Pipeline(plan), device, passes, temporaries, constants, infos } = self;
-        let outputs = Outputs(outputs);
-        plan.check(&Descriptors(&inputs), &Descriptors(&outputs))?;
+        let Self { pipeline: Pipeline(schedule), device, passes, memory, infos } = self;
+        let Some([temporaries, constants]) = memory else {
+            return Ok(passes[0].run_on(inputs, outputs)?);
+        };
+        schedule.check(&Descriptors(inputs), &Descriptors(outputs))?;
         (0..inputs.len())
             .try_for_each(|input| inputs.get(input).check(device, Operand::Input(input)))?;
         (0..outputs.len()).try_for_each(|output| {
@@ -121,7 +104,8 @@ impl OnDevice {
                 error => error.into(),
             })
         })?;
-        for (pass, configured) in plan.passes.iter().zip(passes).take(chosen.end).skip(chosen.start)
+        for (pass, configured) in
+            schedule.passes.iter().zip(passes).take(chosen.end).skip(chosen.start)
         {
             let reads = pass.reads.len();
             let slot = |number: usize| {
@@ -131,7 +115,7 @@ impl OnDevice {
             for number in 0..reads + pass.writes.len() {
                 let Slot { place, node } = slot(number);
                 infos.push(in_its_buffer(
-                    plan.nodes[*node].at_run_lengths(&Descriptors(&inputs)),
+                    schedule.nodes[*node].at_run_lengths(&Descriptors(inputs)),
                     place,
                 )?);
             }
@@ -141,10 +125,14 @@ impl OnDevice {
                 Place::Constant(_) => constants.view(&infos[number]).one_of_many(),
                 Place::Temporary(_) => temporaries.view(&infos[number]).one_of_many(),
             };
-            let ran = configured
-                .run(&Numbered(reads, &view), &Numbered(pass.writes.len(), &|it| view(reads + it)));
+            let ran = configured.run_on(
+                &Numbered(reads, &view),
+                &Numbered(pass.writes.len(), &|it| view(reads + it)),
+            );
             ran.map_err(|error| match error {
-                clops_driver::Error::Invalid(cause) => plan.nodes[pass.writes[0].node].blame(cause),
+                clops_driver::Error::Invalid(cause) => {
+                    schedule.nodes[pass.writes[0].node].blame(cause)
+                }
                 error => error.into(),
             })?;
         }

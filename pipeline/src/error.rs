@@ -11,7 +11,7 @@ pub(crate) type Result<T = (), E = Error> = core::result::Result<T, E>;
 pub enum Error {
     #[error("step {step} ({name}): {cause}")]
     Step { step: usize, name: &'static str, cause: clops_core::Error },
-    #[error("step {step} ({name}) works in place, but a pipeline's values never change")]
+    #[error("step {step} ({name}) works in place, so its value must be one of the outputs")]
     InPlace { step: usize, name: &'static str },
     #[error("a value belongs to another builder")]
     ForeignValue,
@@ -35,7 +35,17 @@ pub enum Error {
     Elsewhere { place: &'static str },
     #[cfg(feature = "device")]
     #[error(transparent)]
-    Device(#[from] clops_driver::Error),
+    Device(clops_driver::Error),
+}
+
+#[cfg(feature = "device")]
+impl From<clops_driver::Error> for Error {
+    fn from(error: clops_driver::Error) -> Self {
+        match error {
+            clops_driver::Error::Invalid(cause) => Self::Invalid(cause),
+            error => Self::Device(error),
+        }
+    }
 }
 
 impl Error {
@@ -45,8 +55,6 @@ impl Error {
             Self::Invalid(cause) | Self::Step { cause, .. } | Self::Output { cause, .. } => {
                 Some(cause)
             }
-            #[cfg(feature = "device")]
-            Self::Device(clops_driver::Error::Invalid(cause)) => Some(cause),
             _ => None,
         }
     }

@@ -1,11 +1,11 @@
 //! The steps as they were added. Each value comes after those that it is computed from.
 
 use crate::error::Error;
-use crate::operator::{AnyOperator, AnySelector};
-use alloc::sync::Arc;
+use crate::operator::AnyOp;
 use alloc::vec::Vec;
-use clops_core::TensorInfo;
-use clops_core::plan::Infos;
+use clops_core::plan::{Fusion, Infos};
+use clops_core::{Operator, TensorInfo};
+use core::any::Any;
 use core::ops::Range;
 
 pub(crate) const MAX_RANK: usize = 8;
@@ -23,9 +23,8 @@ pub struct Value {
 pub(crate) enum Kind {
     Input(usize),
     Constant(Vec<u8>),
-    Operator(Arc<dyn AnyOperator>),
-    /// One output of a selector. Its outputs are neighbours, and each has all of its inputs.
-    Selected(Arc<dyn AnySelector>, usize),
+    /// One output of an operator. Its outputs are neighbours, and each has all of its inputs.
+    Operator(AnyOp, usize),
     /// Its input is a copy that nothing else reads, and so is dense wherever it is stored.
     Reshape,
 }
@@ -41,7 +40,11 @@ pub(crate) struct Node {
     pub depth: usize,
     /// The builder's call that added it. A copy that the builder adds by itself has no name.
     pub step: usize,
-    pub name: &'static str,
+    pub name: Option<&'static str>,
+    /// Whether a run must have it at its configured length, as a model that computes with its shape does.
+    pub is_rigid: bool,
+    /// If it has a crop, the step whose `set_crop` changes that: itself, or the `prepare` that it maps back from.
+    pub cropped_as: Option<usize>,
 }
 
 impl Node {
@@ -53,13 +56,29 @@ impl Node {
     }
 
     pub fn is_computed(&self) -> bool {
-        matches!(self.kind, Kind::Operator(_) | Kind::Selected(..) | Kind::Reshape)
+        matches!(self.kind, Kind::Operator(..) | Kind::Reshape)
+    }
+
+    pub fn fusion(&self) -> Option<Fusion> {
+        if let Kind::Operator(op, _) = &self.kind { Some(op.fusion()) } else { None }
+    }
+
+    pub fn is_in_place(&self) -> bool {
+        matches!(self.fusion(), Some(Fusion::InPlace))
+    }
+
+    pub fn operator<T: Any>(&self) -> Option<&T> {
+        if let Kind::Operator(op, _) = &self.kind {
+            (&**op as &dyn Any).downcast_ref()
+        } else {
+            None
+        }
     }
 
     /// The nodes that are written together with this one, which is `number`.
     pub fn siblings(&self, number: usize) -> Range<usize> {
         match &self.kind {
-            Kind::Selected(op, output) => number - output..number - output + op.outputs().len(),
+            Kind::Operator(op, output) => number - output..number - output + op.outputs().len(),
             _ => number..number + 1,
         }
     }
@@ -70,7 +89,7 @@ impl Node {
     }
 
     pub fn blame(&self, cause: clops_core::Error) -> Error {
-        Error::Step { step: self.step, name: self.name, cause }
+        Error::Step { step: self.step, name: self.name.unwrap_or("copy"), cause }
     }
 }
 
@@ -88,8 +107,9 @@ pub(crate) fn readers(nodes: &[Node], outputs: &[usize]) -> Vec<Vec<usize>> {
 }
 
 /// For each node, whether it must be computed for `outputs`.
-pub(crate) fn used(nodes: &[Node], outputs: &[usize], readers: &[Vec<usize>]) -> Vec<bool> {
-    let mut is_wanted: Vec<_> = readers.iter().map(|readers| !readers.is_empty()).collect();
+pub(crate) fn used(nodes: &[Node], outputs: &[usize]) -> Vec<bool> {
+    let mut is_wanted: Vec<_> =
+        readers(nodes, outputs).iter().map(|readers| !readers.is_empty()).collect();
     outputs.iter().for_each(|&output| is_wanted[output] = true);
     let all = nodes.iter().enumerate();
     all.map(|(number, node)| is_wanted[node.siblings(number)].contains(&true)).collect()

@@ -5,10 +5,10 @@
 
 use crate::error::{Error, Result};
 use crate::graph::{Follows, Kind, MAX_RANK, Node, shrunk};
-use crate::operator::{AnyOperator, AnySelector};
+use crate::operator::Op;
 use alloc::vec::Vec;
 use clops_core::plan::{self, Fusion};
-use clops_core::{Operand, TensorInfo};
+use clops_core::{Operand, Operator, TensorInfo};
 
 /// What a run may give for the outermost extent of each input.
 #[derive(Default)]
@@ -26,14 +26,20 @@ impl Lengths {
             Self { leaders: (0..inputs).collect(), fixed_by: alloc::vec![None; inputs] };
         for number in (0..nodes.len()).filter(|&number| is_used(number)) {
             nodes[number].follows = lengths.follow(nodes, &nodes[number]);
+            let Node { follows, is_rigid, step, .. } = nodes[number];
+            follows
+                .into_iter()
+                .flatten()
+                .filter(|_| is_rigid)
+                .for_each(|input| lengths.fix(input as usize, step));
         }
         (0..inputs).for_each(|input| lengths.leaders[input] = lengths.leader(input));
         lengths
     }
 
-    /// For a pipeline that starts with its inputs, and needs each at its configured extent.
-    pub fn fixed(inputs: usize) -> Self {
-        Self { leaders: (0..inputs).collect(), fixed_by: (0..inputs).map(Some).collect() }
+    fn fix(&mut self, input: usize, step: usize) {
+        let leader = self.leader(input);
+        self.fixed_by[leader] = Some(step);
     }
 
     fn leader(&self, mut input: usize) -> usize {
@@ -73,10 +79,7 @@ impl Lengths {
             if leaders.len() > 1 && self.carry(nodes, node, &leaders, extent, &mut follows) {
                 leaders.iter().for_each(|&leader| self.tie(leaders[0], leader));
             } else {
-                for leader in leaders {
-                    let leader = self.leader(leader);
-                    self.fixed_by[leader] = Some(node.step);
-                }
+                leaders.into_iter().for_each(|leader| self.fix(leader, node.step));
             }
         }
         follows
@@ -98,18 +101,24 @@ impl Lengths {
         let mut shrinking = (0..MAX_RANK)
             .filter(|&axis| first.follows[axis].is_some_and(|it| shrinks(it as usize)));
         let axes = match &node.kind {
-            Kind::Operator(op) => match op.fusion() {
+            Kind::Operator(op, output) => match op.fusion() {
                 // A fused view keeps its configured start and step, whatever the length.
                 Fusion::View { axes, .. }
                     if shrinking.any(|axis| (axes[axis].start, axes[axis].step) != (0, 1)) =>
                 {
                     None
                 }
-                _ => probe(&**op, node, extent, &trials(nodes, node, extent, shrinks)),
+                _ => {
+                    let mut trials = [0, 1.min(extent - 1), extent - 1].into_iter().map(|len| {
+                        let sources = node.inputs.iter().map(|&input| &nodes[input]);
+                        let inputs = sources.map(|it| {
+                            shrunk(&it.info, &it.follows, |it| shrinks(it).then_some(len))
+                        });
+                        shrinking_axes(&**op, &inputs.collect::<Vec<_>>(), *output, [extent, len])
+                    });
+                    trials.next().flatten().filter(|&axes| trials.all(|other| other == Some(axes)))
+                }
             },
-            Kind::Selected(op, output) => {
-                probe_selector(&**op, *output, node, &trials(nodes, node, extent, shrinks))
-            }
             _ => shrinking.try_fold(0, |axes, axis| {
                 Some(axes | 1 << kept_axis(first.info.shape(), axis, node.info.shape())?)
             }),
@@ -125,10 +134,7 @@ impl Lengths {
 
     /// Checks a run's inputs.
     pub fn check(&self, configured: &[TensorInfo], found: &dyn plan::Infos) -> Result {
-        if found.count() != configured.len() {
-            let (expected, found) = (configured.len(), found.count());
-            return Err(clops_core::Error::InputCount { expected, found }.into());
-        }
+        plan::check_counts([found.count(), 0], [configured.len(), 0])?;
         for (input, configured) in configured.iter().enumerate() {
             let (operand, shape) = (Operand::Input(input), found.info(input).shape());
             plan::check_fit(operand, found.info(input), configured)?;
@@ -161,48 +167,15 @@ fn kept_axis(from: &[usize], axis: usize, to: &[usize]) -> Option<usize> {
     (0..to.len()).find(|&place| to[place] == from[axis] && before(to, place) == before(from, axis))
 }
 
-/// A few shorter lengths, each with the descriptors that a node's inputs then have.
-type Trials = [(usize, Vec<TensorInfo>); 3];
-
-fn trials(nodes: &[Node], node: &Node, extent: usize, shrinks: impl Fn(usize) -> bool) -> Trials {
-    [0, 1.min(extent - 1), extent - 1].map(|len| {
-        let sources = node.inputs.iter().map(|&input| &nodes[input]);
-        let inputs = sources
-            .map(|source| shrunk(&source.info, &source.follows, |it| shrinks(it).then_some(len)));
-        (len, inputs.collect())
-    })
-}
-
-/// Like `probe`, for one output of a selector.
-fn probe_selector(
-    op: &dyn AnySelector,
+/// The axes of an output, as bits, that go from `extent` to `len` when the inputs are these. No other may change.
+fn shrinking_axes(
+    op: &dyn Op,
+    inputs: &[TensorInfo],
     output: usize,
-    node: &Node,
-    trials: &Trials,
+    [extent, len]: [usize; 2],
 ) -> Option<u32> {
-    trials.iter().try_fold(0, |axes, (_, inputs)| {
-        let outputs = op.infer(&&inputs[..]).ok()?;
-        let extents = outputs[output].shape().iter().zip(node.info.shape()).enumerate();
-        Some(
-            extents
-                .fold(axes, |axes, (axis, (found, full))| axes | u32::from(found != full) << axis),
-        )
-    })
-}
-
-/// Asks an operator which axes of its output, as bits, must shrink with its inputs.
-fn probe(op: &dyn AnyOperator, node: &Node, extent: usize, trials: &Trials) -> Option<u32> {
-    let others: u32 = node
-        .info
-        .shape()
-        .iter()
-        .enumerate()
-        .map(|(axis, &it)| u32::from(it != extent) << axis)
-        .sum();
-    (0..1 << node.info.rank()).filter(|axes| axes & others == 0).find(|axes| {
-        let follows = core::array::from_fn(|axis| (axes >> axis & 1 == 1).then_some(0));
-        trials.iter().all(|(len, inputs)| {
-            op.check_run(&&inputs[..], &shrunk(&node.info, &follows, |_| Some(*len))).is_ok()
-        })
-    })
+    let shape = op.shape(&inputs, output).ok()?;
+    let extents = op.outputs()[output].shape().iter().zip(&shape).enumerate();
+    let mut changed = extents.filter(|(_, (full, found))| full != found);
+    changed.try_fold(0, |axes, (axis, both)| (both == (&extent, &len)).then_some(axes | 1 << axis))
 }

@@ -30,12 +30,19 @@ extern crate std;
 
 mod around;
 mod builder;
+#[cfg(feature = "std")]
+#[doc(hidden)]
+pub mod catalogue;
+mod compose;
 mod cpu;
 #[cfg(feature = "device")]
 mod device;
 mod error;
 mod fuse;
 mod graph;
+#[cfg(feature = "device")]
+#[doc(hidden)]
+pub mod host;
 mod layout;
 mod lengths;
 #[cfg(feature = "onnx")]
@@ -50,20 +57,24 @@ mod reference;
 mod runner;
 mod shortcuts;
 mod threads;
+mod workers;
 
 pub use builder::Builder;
 pub use cpu::OnCpu;
 pub use error::Error;
 pub use graph::Value;
-#[doc(hidden)]
-pub use operator::AnyOp;
 pub use pass::Pass;
 pub use pipeline::Pipeline;
 #[cfg(feature = "std")]
 pub use pool::Pool;
 #[cfg(feature = "device")]
 #[doc(hidden)]
-pub use runner::Runner;
+pub use runner::{EVERY_PASS, Runner};
 pub use threads::{Job, OneThread, Threads};
 #[cfg(feature = "device")]
 pub use {clops_driver::Output, device::OnDevice};
+#[doc(hidden)]
+pub use {
+    operator::{AnyOp, Op},
+    workers::Workers,
+};

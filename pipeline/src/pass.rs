@@ -1,6 +1,6 @@
-use crate::operator::Work;
+use crate::operator::AnyOp;
 use alloc::vec::Vec;
-use clops_core::TensorInfo;
+use clops_core::Operator;
 use core::fmt;
 use core::ops::Range;
 
@@ -33,10 +33,9 @@ pub(crate) struct Slot {
 
 /// One trip over memory: some steps fused, or one that runs by itself. It prints as one line.
 pub struct Pass {
-    pub(crate) work: Work,
+    pub(crate) op: AnyOp,
     pub(crate) reads: Vec<Slot>,
     pub(crate) writes: Vec<Slot>,
-    pub(crate) outputs: Vec<TensorInfo>,
     pub(crate) names: Vec<&'static str>,
 }
 
@@ -62,7 +61,7 @@ impl fmt::Display for Pass {
         for (number, slot) in self.reads.iter().enumerate() {
             write!(f, " {} {slot}", if number == 0 { "from" } else { "and" })?;
         }
-        for (number, (slot, info)) in self.writes.iter().zip(&self.outputs).enumerate() {
+        for (number, (slot, info)) in self.writes.iter().zip(self.op.outputs()).enumerate() {
             write!(f, "{} to {slot}, {info}", if number == 0 { "" } else { ", and" })?;
         }
         Ok(())

@@ -1,23 +1,25 @@
 use crate::error::{Error, Result};
 use crate::fuse::{Group, groups};
-use crate::graph::{Kind, Node, Value, readers, used};
+use crate::graph::{Kind, Node, Value, used};
 use crate::layout::{ALIGNMENT, Arena};
 use crate::lengths::Lengths;
+use crate::operator::{AnyOp, Op};
 use crate::pass::{Pass, Place, Slot};
 use alloc::sync::Arc;
 use alloc::vec::Vec;
-use clops_core::TensorInfo;
 use clops_core::plan::{self, Infos, dense};
+use clops_core::{Mapping, Prepare, TensorInfo};
 use core::fmt;
 
 /// Steps that were validated and fused. It prints its passes and the memory that it needs.
 ///
 /// Its results are the bytes of its steps run one by one. Clones share everything.
 #[derive(Clone)]
-pub struct Pipeline(pub(crate) Arc<Plan>);
+pub struct Pipeline(pub(crate) Arc<Schedule>);
 
-pub(crate) struct Plan {
-    builder: usize,
+#[derive(Default)]
+pub(crate) struct Schedule {
+    builder: Option<usize>,
     pub nodes: Vec<Node>,
     pub output_nodes: Vec<usize>,
     pub passes: Vec<Pass>,
@@ -25,7 +27,8 @@ pub(crate) struct Plan {
     pub constants: Vec<u8>,
     inputs: Vec<TensorInfo>,
     outputs: Vec<TensorInfo>,
-    lengths: Lengths,
+    /// Nothing for a lone operator, which checks its own runs.
+    lengths: Option<Lengths>,
     temporary_bytes: usize,
 }
 
@@ -36,27 +39,23 @@ impl Pipeline {
         mut nodes: Vec<Node>,
         inputs: Vec<TensorInfo>,
         outputs: Vec<usize>,
-        may_shrink: bool,
     ) -> Result<Self> {
-        let readers = readers(&nodes, &outputs);
+        // A model may use no more of a value than its shape.
+        let rigid = (0..nodes.len()).filter(|&node| nodes[node].is_rigid);
+        let is_used = used(&nodes, &rigid.chain(outputs.iter().copied()).collect::<Vec<_>>());
+        let lengths = Lengths::of(&mut nodes, inputs.len(), |node| is_used[node]);
+        let groups = groups(&nodes, &outputs);
         let mut places = alloc::vec![None; nodes.len()];
         outputs
             .iter()
             .enumerate()
             .for_each(|(output, &node)| places[node] = Some(Place::Output(output)));
-        let is_used = used(&nodes, &outputs, &readers);
-        let lengths = match may_shrink {
-            true => Lengths::of(&mut nodes, inputs.len(), |node| is_used[node]),
-            false => Lengths::fixed(inputs.len()),
-        };
-        let groups = groups(&nodes, &outputs, &readers);
-
         let mut last_read = alloc::vec![0; nodes.len()];
         for (number, group) in groups.iter().enumerate() {
             group.reads.iter().for_each(|read| last_read[read.stored] = number);
         }
         let (mut arena, mut constants, mut passes) = (Arena::default(), Vec::new(), Vec::new());
-        for (number, Group { work, node, reads, members }) in groups.into_iter().enumerate() {
+        for (number, Group { op, node, reads, members }) in groups.into_iter().enumerate() {
             let mut slot = |stored: usize, seen_as: usize| -> Result<Slot> {
                 let place = match (places[stored].take(), &nodes[stored].kind) {
                     (Some(place), _) => place,
@@ -91,30 +90,37 @@ impl Pipeline {
                     arena.give_back(bytes);
                 }
             }
-            let names = members
-                .iter()
-                .rev()
-                .map(|&member| nodes[member].name)
-                .filter(|name| !name.is_empty());
-            passes.push(Pass {
-                work,
-                reads: slots,
-                writes,
-                outputs: nodes[written].iter().map(|node| node.info.clone()).collect(),
-                names: names.collect(),
-            });
+            let names = members.iter().rev().filter_map(|&member| nodes[member].name).collect();
+            passes.push(Pass { op, reads: slots, writes, names });
         }
-        Ok(Self(Arc::new(Plan {
+        Ok(Self(Arc::new(Schedule {
             outputs: outputs.iter().map(|&node| nodes[node].info.clone()).collect(),
             output_nodes: outputs,
             temporary_bytes: arena.peak,
-            builder,
+            builder: Some(builder),
             nodes,
             passes,
             constants,
             inputs,
-            lengths,
+            lengths: Some(lengths),
         })))
+    }
+
+    /// An operator by itself. Its runs take whatever the operator's own do, and report its errors as they are.
+    #[doc(hidden)]
+    pub fn of(op: AnyOp) -> Self {
+        let [inputs, outputs] = op.descriptors().map(<[_]>::to_vec);
+        Self(Arc::new(Schedule {
+            passes: alloc::vec![Pass {
+                op,
+                reads: Vec::new(),
+                writes: Vec::new(),
+                names: Vec::new()
+            }],
+            inputs,
+            outputs,
+            ..Schedule::default()
+        }))
     }
 
     /// The inputs' descriptors, in the order that runs take them.
@@ -129,7 +135,8 @@ impl Pipeline {
 
     /// The outputs' dense descriptors in a run on `inputs`, which may be shorter than configured.
     pub fn outputs_for(&self, inputs: &[impl AsRef<TensorInfo>]) -> Result<Vec<TensorInfo>> {
-        self.0.lengths.check(self.inputs(), &inputs)?;
+        let Some(lengths) = &self.0.lengths else { return Ok(self.outputs().to_vec()) };
+        lengths.check(self.inputs(), &inputs)?;
         let infos =
             self.0.output_nodes.iter().map(|&node| self.0.nodes[node].at_run_lengths(&inputs));
         infos.map(|info| Ok(dense(&info, info.shape())?)).collect()
@@ -140,20 +147,31 @@ impl Pipeline {
         &self.0.passes
     }
 
+    /// The operator, if this is [`Pipeline::of`] one.
+    #[doc(hidden)]
+    pub fn lone(&self) -> Option<&dyn Op> {
+        self.0.lengths.is_none().then(|| &*self.0.passes[0].op)
+    }
+
+    /// The value of each `prepare` step.
+    #[doc(hidden)]
+    pub fn prepares(&self) -> impl Iterator<Item = Value> {
+        let nodes =
+            self.0.nodes.iter().enumerate().filter(|(_, it)| it.operator::<Prepare>().is_some());
+        nodes.filter_map(|(node, _)| Some(Value { builder: self.0.builder?, node }))
+    }
+
     /// The size of the buffer that holds all results between passes.
     pub fn temporary_bytes(&self) -> usize {
         self.0.temporary_bytes
     }
 }
 
-impl Plan {
-    /// Whether a run may use these descriptors.
+impl Schedule {
+    /// Whether a run of a pipeline that is not lone may use these descriptors.
     pub fn check(&self, inputs: &dyn Infos, outputs: &dyn Infos) -> Result {
-        self.lengths.check(&self.inputs, inputs)?;
-        if outputs.count() != self.outputs.len() {
-            let (expected, found) = (self.outputs.len(), outputs.count());
-            return Err(clops_core::Error::OutputCount { expected, found }.into());
-        }
+        self.lengths.iter().try_for_each(|lengths| lengths.check(&self.inputs, inputs))?;
+        plan::check_counts([0, outputs.count()], [0, self.outputs.len()])?;
         for (output, node) in self.output_nodes.iter().map(|&node| &self.nodes[node]).enumerate() {
             let expected = node.at_run_lengths(inputs);
             plan::check_output(outputs.info(output), &expected)
@@ -162,15 +180,23 @@ impl Plan {
         Ok(())
     }
 
-    /// The number of the pass that stores `value`.
-    pub fn pass_of(&self, value: Value) -> Result<usize> {
-        if value.builder != self.builder {
+    /// Lets `change` give a crop to each pass that follows that of `value`, and returns the new mapping.
+    pub fn set_crop(
+        &self,
+        value: Value,
+        mut change: impl FnMut(usize) -> plan::Result<Mapping>,
+    ) -> Result<Mapping> {
+        if Some(value.builder) != self.builder {
             return Err(Error::ForeignValue);
         }
-        self.passes
-            .iter()
-            .position(|pass| pass.writes[0].node == value.node)
-            .ok_or(Error::NotPrepared)
+        let mut mapping = Err(Error::NotPrepared);
+        for (number, pass) in self.passes.iter().enumerate() {
+            let node = pass.writes[0].node;
+            if self.nodes[node].cropped_as == Some(value.node) {
+                mapping = Ok(change(number)?);
+            }
+        }
+        mapping
     }
 
     /// The most tensors that one pass reads.
@@ -193,6 +219,9 @@ impl fmt::Display for Pipeline {
 
 impl fmt::Debug for Pipeline {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        if let Some(op) = self.lone() {
+            return op.fmt(f);
+        }
         f.debug_struct("Pipeline")
             .field("inputs", &self.inputs())
             .field("passes", &self.passes())

@@ -1,4 +1,4 @@
-use crate::threads::{Job, OneThread, Threads};
+use crate::threads::{Job, MOST_THREADS, OneThread, Threads};
 use std::any::Any;
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 use std::prelude::rust_2024::*;
@@ -55,10 +55,10 @@ impl Shared {
 }
 
 impl Pool {
-    /// `count` threads, of which the caller of a run is one. It makes do with those that start.
+    /// `count` threads, up to 64, of which the caller of a run is one. It makes do with those that start.
     pub fn new(count: usize) -> Self {
         let shared = Arc::<Shared>::default();
-        let helpers = (1..count).map_while(|_| {
+        let helpers = (1..count.min(MOST_THREADS)).map_while(|_| {
             let shared = shared.clone();
             Builder::new().spawn(move || drop(shared.work(|state| state.is_closing))).ok()
         });

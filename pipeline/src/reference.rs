@@ -1,11 +1,11 @@
 //! Runs a pipeline's steps one by one, by their plain definitions.
 
-use crate::error::{Error, Result, zeros};
-use crate::graph::{Kind, readers, used};
-use crate::operator::AnySelector;
+use crate::error::{Result, copied, zeros};
+use crate::graph::{Kind, used};
 use crate::pipeline::Pipeline;
 use alloc::vec::Vec;
 use clops_core::plan::dense;
+use clops_core::run::untyped;
 use clops_core::{Operator, Outcome, Reverse, Storage, TensorInfo, View, ViewMut};
 
 impl Pipeline {
@@ -27,63 +27,62 @@ impl Pipeline {
         outputs: &mut [ViewMut<S>],
         mut watch: impl FnMut(&TensorInfo, &[u8]),
     ) -> Result<Outcome> {
-        let plan = &self.0;
-        plan.check_views(inputs, outputs)?;
-        let is_used =
-            used(&plan.nodes, &plan.output_nodes, &readers(&plan.nodes, &plan.output_nodes));
-        let (mut values, mut outcome) = (Vec::<(TensorInfo, Vec<u8>)>::new(), Outcome::default());
-        // A step whose elements are all cropped away is dropped too, and counts nothing.
-        let mut counts = alloc::vec![false; plan.nodes.len()];
-        plan.passes.iter().for_each(|pass| counts[pass.writes[0].node] = true);
-        for ((node, is_used), counts) in plan.nodes.iter().zip(is_used).zip(counts) {
-            let info = node.at_run_lengths(&inputs);
-            let info = dense(&info, info.shape())?;
-            let mut bytes = zeros(if is_used { info.buffer_bytes() } else { 0 })?;
-            let sources = node
-                .inputs
-                .iter()
-                .map(|&input| View::from_bytes(&values[input].0, &values[input].1));
-            match &node.kind {
-                _ if !is_used => {}
-                &Kind::Input(input) => copy(inputs[input], ViewMut::from_bytes(&info, &mut bytes))?,
-                Kind::Constant(constant) => bytes.copy_from_slice(constant),
-                Kind::Reshape => bytes.copy_from_slice(&values[node.inputs[0]].1),
-                Kind::Selected(op, output) => {
-                    let sources: Vec<_> = sources.collect();
-                    bytes = selected(&**op, &sources)
-                        .map_err(|it| match it {
-                            Error::Invalid(cause) => node.blame(cause),
-                            other => other,
-                        })?
-                        .swap_remove(*output);
-                }
-                Kind::Operator(op) => {
-                    let ran = op.by_reference(
-                        &sources.collect::<Vec<_>>(),
-                        ViewMut::from_bytes(&info, &mut bytes),
-                    );
-                    outcome.skipped +=
-                        usize::from(counts) * ran.map_err(|cause| node.blame(cause))?.skipped;
-                }
-            }
-            watch(&info, &bytes);
-            values.push((info, bytes));
+        let schedule = &self.0;
+        if let Some(op) = self.lone() {
+            return Ok(op.run_reference(inputs, &mut untyped(outputs)?)?);
         }
-        for (output, &node) in outputs.iter_mut().zip(&plan.output_nodes) {
-            copy(View::from_bytes(&values[node].0, &values[node].1), output.reborrow())?;
+        schedule.check_views(inputs, outputs)?;
+        let is_used = used(&schedule.nodes, &schedule.output_nodes);
+        let infos = schedule.nodes.iter().map(|node| node.at_run_lengths(&inputs));
+        let infos = infos.map(|info| dense(&info, info.shape())).collect::<Result<Vec<_>, _>>()?;
+        let sizes = infos
+            .iter()
+            .zip(&is_used)
+            .map(|(info, &is_used)| usize::from(is_used) * info.buffer_bytes());
+        let mut values = sizes.map(zeros).collect::<Result<Vec<Vec<u8>>>>()?;
+        // A step in place starts from what its output holds.
+        for (output, &node) in outputs
+            .iter()
+            .zip(&schedule.output_nodes)
+            .filter(|it| schedule.nodes[*it.1].is_in_place())
+        {
+            copy(output.as_view(), ViewMut::from_bytes(&infos[node], &mut values[node]))?;
+        }
+        // A step whose elements are all cropped away is dropped too, and counts nothing.
+        let (mut counts, mut outcome) =
+            (alloc::vec![false; schedule.nodes.len()], Outcome::default());
+        schedule.passes.iter().for_each(|pass| counts[pass.writes[0].node] = true);
+        for (number, node) in schedule.nodes.iter().enumerate().filter(|it| is_used[it.0]) {
+            let (earlier, rest) = values.split_at_mut(number);
+            match &node.kind {
+                &Kind::Input(input) => {
+                    copy(inputs[input], ViewMut::from_bytes(&infos[number], &mut rest[0]))?
+                }
+                Kind::Constant(bytes) => rest[0] = copied(bytes)?,
+                Kind::Reshape => rest[0] = copied(&earlier[node.inputs[0]])?,
+                Kind::Operator(op, 0) => {
+                    let sources: Vec<_> = node
+                        .inputs
+                        .iter()
+                        .map(|&it| View::from_bytes(&infos[it], &earlier[it]))
+                        .collect();
+                    let targets = infos[node.siblings(number)].iter().zip(rest);
+                    let mut targets: Vec<_> =
+                        targets.map(|(info, bytes)| ViewMut::from_bytes(info, bytes)).collect();
+                    let ran = op
+                        .run_reference(&sources, &mut targets)
+                        .map_err(|cause| node.blame(cause))?;
+                    outcome.skipped += usize::from(counts[number]) * ran.skipped;
+                }
+                Kind::Operator(..) => {}
+            }
+            watch(&infos[number], &values[number]);
+        }
+        for (output, &node) in outputs.iter_mut().zip(&schedule.output_nodes) {
+            copy(View::from_bytes(&infos[node], &values[node]), output.reborrow())?;
         }
         Ok(outcome)
     }
-}
-
-/// The bytes of each output.
-fn selected(op: &dyn AnySelector, inputs: &[View]) -> Result<Vec<Vec<u8>>> {
-    let infos = op.infer(&inputs)?;
-    let mut all =
-        infos.iter().map(|info| zeros(info.buffer_bytes())).collect::<Result<Vec<_>>>()?;
-    let views = infos.iter().zip(&mut all).map(|(info, bytes)| ViewMut::from_bytes(info, bytes));
-    op.by_reference(inputs, &mut views.collect::<Vec<_>>())?;
-    Ok(all)
 }
 
 fn copy(from: View, to: ViewMut) -> Result {

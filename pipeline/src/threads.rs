@@ -1,4 +1,6 @@
-/// A share of a pass, to be called once on any thread.
+pub(crate) const MOST_THREADS: usize = 64;
+
+/// One thread's work on a pass, to be called once. It takes small shares of the pass until none is left.
 pub type Job<'a> = &'a mut (dyn FnMut() + Send);
 
 /// The threads or cores that a pipeline runs on. Implement it to lend it your own.
@@ -19,7 +21,7 @@ pub type Job<'a> = &'a mut (dyn FnMut() + Send);
 /// }
 /// ```
 pub trait Threads {
-    /// How many jobs a pass is worth splitting into. No more than 64 are made.
+    /// How many jobs can run at once. A pass has no more than this, nor more than 64.
     fn count(&self) -> usize;
 
     /// Calls each job, in any order or at once, and returns when all have returned.
@@ -37,5 +39,15 @@ impl Threads for OneThread {
 
     fn run(&mut self, jobs: &mut [Job]) {
         jobs.iter_mut().for_each(|job| job());
+    }
+}
+
+impl<T: Threads + ?Sized> Threads for &mut T {
+    fn count(&self) -> usize {
+        T::count(self)
+    }
+
+    fn run(&mut self, jobs: &mut [Job]) {
+        T::run(self, jobs);
     }
 }

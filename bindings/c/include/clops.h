@@ -165,6 +165,7 @@ enum clops_function
     CLOPS_FUNCTION_XOR,
     CLOPS_FUNCTION_NOT,
     CLOPS_FUNCTION_WHERE,
+    CLOPS_FUNCTION_SIGN,
 };
 #ifndef __cplusplus
 #if __STDC_VERSION__ >= 202311L
@@ -591,8 +592,8 @@ clops_status clops_op_run(const struct clops_op *op,
                           const struct clops_tensor *outputs,
                           size_t output_count);
 
-// The same, with memory lent to work in. Top-k, suppression, detection and the antialiased filters need
-// it, and a large `clops_scatter_mean` is slow without.
+// The same, with memory lent to work in. Top-k, suppression, detection, the antialiased filters and a
+// large `clops_scatter_mean` need it.
 //
 // Unless `skipped` is NULL, it gets the number of index tuples that were out of range.
 clops_status clops_op_run_with_scratch(const struct clops_op *op,
@@ -810,6 +811,13 @@ clops_status clops_prepare(struct clops_op *op,
                            const struct clops_frame *frame,
                            const struct clops_model_input *model);
 
+// Takes F32 points, keypoints, boxes or rows of `clops_detect` from the output of that `clops_prepare` back to
+// the frame. If it `clips`, they stay inside. Any boxes of that operator, and their count, are further inputs.
+clops_status clops_to_frame(struct clops_op *op,
+                            const struct clops_frame *frame,
+                            const struct clops_model_input *model,
+                            bool clips);
+
 // Replaces a point x, y of the model's input by the point of the frame that it shows.
 clops_status clops_point_to_frame(const struct clops_frame *frame,
                                   const struct clops_model_input *model,
@@ -925,11 +933,17 @@ clops_status clops_runner_run(struct clops_runner *runner,
                               const struct clops_tensor *outputs,
                               size_t output_count);
 
+// Has a runner on the CPU use so many `threads` from now on, of which the caller of a run is one. It uses at
+// least 1 and at most 64, and the results are the same on any number.
+clops_status clops_runner_set_threads(struct clops_runner *runner, size_t threads);
+
 // How many index tuples of the latest run were out of range. On a device, this waits for the queue.
 clops_status clops_runner_skipped(const struct clops_runner *runner, size_t *skipped);
 
-// In a pipeline, changes the crop of the `clops_prepare` step that gave `value`, for later runs.
-clops_status clops_runner_set_crop(struct clops_runner *runner, clops_value value, struct clops_rect crop);
+// In a pipeline, changes the crop of the `clops_prepare` or `clops_to_frame` step that gave `value`, for later runs.
+clops_status clops_runner_set_crop(struct clops_runner *runner,
+                                   clops_value value,
+                                   struct clops_rect crop);
 
 // Like `clops_device_export_bundle`, with just the kernels that this runner needs.
 clops_status clops_runner_export_bundle(const struct clops_runner *runner,
@@ -974,13 +988,31 @@ clops_status clops_builder_constant(struct clops_builder *builder,
                                     const struct clops_tensor *tensor,
                                     clops_value *value);
 
-// Adds any operator but a scatter in place, and gives a value for each of its outputs.
+// Adds any operator, and gives a value for each of its outputs. That of a scatter in place must be among the
+// pipeline's outputs.
 clops_status clops_builder_add(struct clops_builder *builder,
                                const struct clops_op *op,
                                const clops_value *inputs,
                                size_t input_count,
                                clops_value *outputs,
                                size_t output_count);
+
+// Adds the steps of another pipeline, which fuse with those around them, and gives a value for each of its
+// outputs. A model's section must not wait.
+clops_status clops_builder_add_pipeline(struct clops_builder *builder,
+                                        const struct clops_pipeline *pipeline,
+                                        const clops_value *inputs,
+                                        size_t input_count,
+                                        clops_value *outputs,
+                                        size_t output_count);
+
+// Adds `clops_to_frame` with the settings and any boxes of the `clops_prepare` step that gave `prepared`. It
+// follows that step's crop.
+clops_status clops_builder_to_frame(struct clops_builder *builder,
+                                    clops_value points,
+                                    clops_value prepared,
+                                    bool clips,
+                                    clops_value *value);
 
 // Adds the same elements in row-major order, in another shape.
 clops_status clops_builder_reshape(struct clops_builder *builder,

@@ -36,7 +36,7 @@ pub enum clops_depth_order { Dcr, Crd }
 #[rustfmt::skip]
 pub enum clops_function {
     Add, Sub, Mul, Div, Mod, Rem, Min, Max, Neg, Abs, Sqrt, Exp, Sigmoid, Clip,
-    Equal, Less, LessOrEqual, Greater, GreaterOrEqual, And, Or, Xor, Not, Where,
+    Equal, Less, LessOrEqual, Greater, GreaterOrEqual, And, Or, Xor, Not, Where, Sign,
 }
 
 /// How a scatter combines an update with what is there.
@@ -136,7 +136,7 @@ choices! {
     clops_pad_mode = PadMode: Zero Edge Reflect Wrap;
     clops_depth_order = DepthOrder: Dcr Crd;
     clops_function = Function: Add Sub Mul Div Mod Rem Min Max Neg Abs Sqrt Exp Sigmoid Clip Equal
-        Less LessOrEqual Greater GreaterOrEqual And Or Xor Not Where;
+        Less LessOrEqual Greater GreaterOrEqual And Or Xor Not Where Sign;
     clops_reduction = Reduction: Update Add Sub Mul Min Max;
     clops_start = clops_start: Data Zeros InPlace Empty;
     clops_aggregate = Aggregate: Max Min Sum Mean;
@@ -148,3 +148,6 @@ choices! {
     clops_channels = Channels: Rgb Bgr Grey;
     clops_layout = PictureLayout: Hwc Chw;
 }
+
+const _: () =
+    assert!(clops_function::PAIRS.len() == Function::ALL.len(), "the header lacks a function");

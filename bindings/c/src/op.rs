@@ -8,14 +8,17 @@ use crate::last_error::{keep_skipped, status};
 use crate::memory::Operands;
 use crate::raw;
 use crate::tensor::{self, clops_tensor};
-use clops_core::{Error, Operator, Outcome, Selector, TensorInfo, View, ViewMut, plan};
+use clops_core::rule::MOST_OUTPUTS;
+use clops_core::{Error, Operator, Outcome, TensorInfo};
+#[cfg(not(feature = "std"))]
+use clops_core::{View, ViewMut};
 #[cfg(feature = "std")]
-use clops_pipeline::AnyOp;
+pub use clops_pipeline::Op as Made;
 use core::mem::MaybeUninit;
 
 /// The most inputs of a call that uses no heap.
 pub(crate) const MOST_INPUTS: usize = 8;
-const MOST_TENSORS: usize = MOST_INPUTS + plan::MOST_OUTPUTS;
+const MOST_TENSORS: usize = MOST_INPUTS + MOST_OUTPUTS;
 const MARK: u64 = u64::from_ne_bytes(*b"clops_op");
 
 /// An operator with its settings, but with no tensors yet. A function such as `clops_floor` fills it.
@@ -26,77 +29,42 @@ pub struct clops_op {
     opaque: [MaybeUninit<u64>; 64],
 }
 
-/// A validated operator or selector.
+/// A validated operator. Unlike a host's, it brings the code of its own loops and no other.
+#[cfg(not(feature = "std"))]
 pub trait Made {
-    fn outputs(&self) -> &[TensorInfo];
-    fn scratch_len(&self) -> usize;
+    fn descriptors(&self) -> [&[TensorInfo]; 2];
+    fn scratch_words(&self) -> usize;
     fn run(
         &self,
         inputs: &[View],
         outputs: &mut [ViewMut],
         scratch: &mut [usize],
     ) -> Result<Outcome, Error>;
-    #[cfg(feature = "std")]
-    fn on_heap(&self) -> AnyOp;
 }
 
-struct One<Op>(Op);
-struct Several<Op>(Op);
+#[cfg(not(feature = "std"))]
+impl<Op: Operator> Made for Op {
+    fn descriptors(&self) -> [&[TensorInfo]; 2] {
+        [self.inputs(), self.outputs()]
+    }
+
+    fn scratch_words(&self) -> usize {
+        self.scratch_len()
+    }
+
+    fn run(
+        &self,
+        inputs: &[View],
+        outputs: &mut [ViewMut],
+        scratch: &mut [usize],
+    ) -> Result<Outcome, Error> {
+        self.run_with_scratch(inputs, outputs, scratch)
+    }
+}
 
 pub trait Shared: Clone + Send + Sync + 'static {}
 
 impl<T: Clone + Send + Sync + 'static> Shared for T {}
-
-impl<Op: Operator + Shared> Made for One<Op> {
-    fn outputs(&self) -> &[TensorInfo] {
-        core::slice::from_ref(self.0.output())
-    }
-
-    fn scratch_len(&self) -> usize {
-        self.0.scratch_len()
-    }
-
-    fn run(
-        &self,
-        inputs: &[View],
-        outputs: &mut [ViewMut],
-        scratch: &mut [usize],
-    ) -> Result<Outcome, Error> {
-        let [output] = outputs else {
-            return Err(Error::OutputCount { expected: 1, found: outputs.len() });
-        };
-        self.0.run_with_scratch(inputs, output.reborrow(), scratch)
-    }
-
-    #[cfg(feature = "std")]
-    fn on_heap(&self) -> AnyOp {
-        AnyOp::operator(self.0.clone())
-    }
-}
-
-impl<Op: Selector + Shared> Made for Several<Op> {
-    fn outputs(&self) -> &[TensorInfo] {
-        self.0.outputs()
-    }
-
-    fn scratch_len(&self) -> usize {
-        self.0.scratch_len()
-    }
-
-    fn run(
-        &self,
-        inputs: &[View],
-        outputs: &mut [ViewMut],
-        scratch: &mut [usize],
-    ) -> Result<Outcome, Error> {
-        self.0.run_views(inputs, outputs, scratch).map(|()| Outcome::default())
-    }
-
-    #[cfg(feature = "std")]
-    fn on_heap(&self) -> AnyOp {
-        AnyOp::selector(self.0.clone())
-    }
-}
 
 /// What is done with an operator while it lies on its maker's stack.
 type Then<'a> = &'a mut dyn FnMut(&dyn Made) -> Result<(), Error>;
@@ -153,29 +121,22 @@ pub fn exactly<const N: usize>(inputs: &[TensorInfo]) -> Result<&[TensorInfo; N]
 }
 
 /// An operator with any number of inputs.
-pub fn variadic<Op: Operator + Shared>(
+pub fn variadic<Op: Operator + Made>(
     name: &'static str,
     make: impl Fn(&[TensorInfo]) -> Result<Op, Error> + Shared,
 ) -> Result<clops_op> {
     Ok(clops_op::holding(name, move |inputs: &[TensorInfo], outputs: &[TensorInfo], then: Then| {
-        then(&One(outputs.iter().take(1).try_fold(make(inputs)?, Op::with_output)?))
+        let op = make(inputs)?;
+        let only = outputs.first().filter(|_| op.outputs().len() == 1);
+        then(&only.into_iter().try_fold(op, Op::with_output)?)
     }))
 }
 
-pub fn operator<Op: Operator + Shared, const N: usize>(
+pub fn operator<Op: Operator + Made, const N: usize>(
     name: &'static str,
     make: impl Fn(&[TensorInfo; N]) -> Result<Op, Error> + Shared,
 ) -> Result<clops_op> {
     variadic(name, move |inputs| make(exactly(inputs)?))
-}
-
-pub fn selector<Op: Selector + Shared, const N: usize>(
-    name: &'static str,
-    make: impl Fn(&[TensorInfo; N]) -> Result<Op, Error> + Shared,
-) -> Result<clops_op> {
-    Ok(clops_op::holding(name, move |inputs: &[TensorInfo], _: &[TensorInfo], then: Then| {
-        then(&Several(make(exactly(inputs)?)?))
-    }))
 }
 
 unsafe fn on_the_stack(
@@ -183,7 +144,7 @@ unsafe fn on_the_stack(
     infos: &mut heapless::Vec<TensorInfo, MOST_TENSORS>,
 ) -> Result {
     raw::check_count("inputs to a call with no heap", operands.inputs.len(), MOST_INPUTS)?;
-    raw::check_count("outputs", operands.outputs.len(), plan::MOST_OUTPUTS)?;
+    raw::check_count("outputs", operands.outputs.len(), MOST_OUTPUTS)?;
     operands.describe(infos)
 }
 
@@ -204,8 +165,8 @@ pub unsafe extern "C" fn clops_op_infer(
         let (mut infos, mut described) = (heapless::Vec::new(), Ok(()));
         on_the_stack(Operands::new((inputs, input_count), (outputs, 0))?, &mut infos)?;
         clops_op::filled(op)?.1(&infos, &[], &mut |made| {
-            described = tensor::describe(made.outputs(), outputs, output_count)
-                .and_then(|()| raw::offer("scratch_count", scratch_count, made.scratch_len()));
+            described = tensor::describe(made.descriptors()[1], outputs, output_count)
+                .and_then(|()| raw::offer("scratch_count", scratch_count, made.scratch_words()));
             Ok(())
         })?;
         described
@@ -228,8 +189,8 @@ pub unsafe extern "C" fn clops_op_run(
     clops_op_run_with_scratch(op, inputs, input_count, outputs, output_count, none, 0, none)
 }
 
-/// The same, with memory lent to work in. Top-k, suppression, detection and the antialiased filters need
-/// it, and a large `clops_scatter_mean` is slow without.
+/// The same, with memory lent to work in. Top-k, suppression, detection, the antialiased filters and a
+/// large `clops_scatter_mean` need it.
 ///
 /// Unless `skipped` is NULL, it gets the number of index tuples that were out of range.
 #[unsafe(no_mangle)]
@@ -254,7 +215,7 @@ pub unsafe extern "C" fn clops_op_run_with_scratch(
         on_the_stack(operands, &mut infos)?;
         let (given, scratch) = (infos.clone(), raw::many_mut("scratch", scratch, scratch_count)?);
         let mut inputs = heapless::Vec::<_, MOST_INPUTS>::new();
-        let mut outputs = heapless::Vec::<_, { plan::MOST_OUTPUTS }>::new();
+        let mut outputs = heapless::Vec::<_, MOST_OUTPUTS>::new();
         operands.lend(&mut infos, scratch.as_ptr_range(), &mut inputs, &mut outputs)?;
         make(&given[..input_count], &given[input_count..], &mut |made| {
             made.run(&inputs, &mut outputs, scratch).map(|ran| outcome = ran)

@@ -39,7 +39,7 @@ static void bad_arguments(void) {
     OK(clops_top_k(&op, 0, 3, true, CLOPS_DTYPE_I32));
     FAILS(clops_op_run(&op, &x, 1, TENSORS(y, y)), ARGUMENT, "output 1 may share bytes with output 0");
     FAILS(clops_op_run(&op, &x, 1, TENSORS(y, I32(SHAPE(3), 0, 0, 0))), ARGUMENT, "scratch memory are needed");
-    FAILS(clops_elementwise(&op, 24), ARGUMENT, "24 is not a value of clops_function");
+    FAILS(clops_elementwise(&op, 999), ARGUMENT, "999 is not a value of clops_function");
     FAILS(clops_op_run(&op, &x, 1, &y, 1), ARGUMENT, "holds no operator");
     FAILS(clops_reverse(&op, AXES(0, 1, 2, 3, 4, 5, 6, 7, 8)), ARGUMENT, "9 axes");
     FAILS(clops_split(&op, 0, NULL, 2, 2), ARGUMENT, "no piece 2");

@@ -109,6 +109,61 @@ static void a_moving_crop(clops_device *device) {
     OK(clops_builder_free(builder));
 }
 
+// The inner pipeline maps a point back from a crop, and the outer one adds that to a tally in place.
+static void steps_of_steps(clops_device *device) {
+    clops_frame frame;
+    clops_model_input model;
+    clops_builder *builder;
+    clops_pipeline *inner, *outer;
+    clops_runner *runner;
+    clops_value values[3];
+    clops_tensor given[2] = {U8(SHAPE(2, 2, 1), 1, 2, 3, 4), F32(SHAPE(1, 2), 0.5f, 9)}, row = I32(SHAPE(1, 1), 1);
+    clops_tensor tally = F32(SHAPE(2, 2), 1, 2, 3, 4);
+    OK(clops_frame_init(&frame, CLOPS_FORMAT_GREY, 2, 2));
+    OK(clops_model_input_init(&model, 1, 1));
+    OK(clops_to_frame(&op, &frame, &model, false));
+    clops_tensor moved = F32(SHAPE(1, 2), 0, 0);
+    WITH_NO_HEAP(clops_op_run(&op, &given[1], 1, &moved, 1));
+    CHECK(memcmp(moved.data, BYTES(float, 1, 18)) == 0);
+
+    OK(clops_prepare(&op, &frame, &model));
+    OK(clops_builder_new(&builder));
+    for (int i = 0; i < 2; i++) OK(clops_builder_input(builder, &given[i], &values[i]));
+    OK(clops_builder_add(builder, &op, values, 1, values, 1));
+    OK(clops_builder_to_frame(builder, values[1], values[0], true, &values[1]));
+    OK(clops_builder_finish(builder, values, 2, &inner));
+    OK(clops_builder_free(builder));
+
+    OK(clops_builder_new(&builder));
+    for (int i = 0; i < 2; i++) OK(clops_builder_input(builder, &given[i], &values[i]));
+    FAILS(clops_builder_add_pipeline(builder, inner, values, 2, values, 1), INVALID, "expected 2 outputs");
+    OK(clops_builder_add_pipeline(builder, inner, values, 2, values, 2));
+    OK(clops_builder_constant(builder, &row, &values[2]));
+    OK(clops_scatter(&op, CLOPS_REDUCTION_ADD, CLOPS_START_IN_PLACE, &tally, false));
+    OK(clops_builder_add(builder, &op, LIST(clops_value, values[2], values[1]), &values[2], 1));
+    OK(clops_builder_finish(builder, &values[2], 1, &outer));
+    OK(clops_pipeline_configure(outer, device, 1, &runner));
+    OK(clops_runner_set_crop(runner, values[0], ((clops_rect){1, 0, 1, 1})));
+    run(runner, device, given, 2, &tally, 1);
+    CHECK(memcmp(tally.data, BYTES(float, 1, 2, 3 + 2 * 1.5f, 4 + 2 * 2)) == 0);
+    OK(clops_pipeline_free(inner));
+    OK(clops_pipeline_free(outer));
+    OK(clops_builder_free(builder));
+}
+
+static void a_lone_selector_on_threads(void) {
+    static float scores[100000];
+    for (int i = 0; i < 100000; i++) scores[i] = (float)(i * 7 % 100000);
+    clops_tensor input = tensor_of(CLOPS_DTYPE_F32, SHAPE(100000), scores, sizeof scores);
+    clops_tensor best[2] = {F32(SHAPE(2), 0, 0), I32(SHAPE(2), 0, 0)};
+    clops_runner *runner;
+    OK(clops_top_k(&op, 0, 2, true, CLOPS_DTYPE_I32));
+    OK(clops_op_configure(&op, NULL, &input, 1, NULL, 0, &runner));
+    OK(clops_runner_set_threads(runner, 3));
+    run(runner, NULL, &input, 1, best, 2);
+    CHECK(memcmp(best[1].data, BYTES(int32_t, 42857, 85714)) == 0);
+}
+
 static void cuts(clops_device *device, const char *path) {
     clops_model *model;
     clops_cut *cut;
@@ -164,7 +219,9 @@ int main(int count, char **arguments) {
         a_join_of_many(devices[i]);
         cells_of_fewer_points(devices[i]);
         a_moving_crop(devices[i]);
+        steps_of_steps(devices[i]);
         cuts(devices[i], arguments[1]);
     }
+    a_lone_selector_on_threads();
     OK(clops_device_free(devices[1]));
 }

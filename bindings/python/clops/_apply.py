@@ -14,9 +14,18 @@ from ._value import Value
 os.register_at_fork(after_in_child=_native.forget_claims)
 
 
+def set_threads(count: int) -> None:
+    """Has calls on the CPU use so many threads, up to 64, of which the caller is one. The results stay the same.
+
+    A `Pipeline` has its own `threads`.
+    """
+    _native.set_threads(count)
+
+
 def apply(name: str, settings: Settings, operands: tuple[Any, ...], out: Any, device: DeviceLike) -> Any:
     """Returns the one result, or a tuple of several."""
     outs = None if out is None else as_outputs(out)
+    # It declines unless all are plain arrays.
     ran = _native.run(name, settings, operands, outs) if device is None else None
     results = ran or _anywhere(name, settings, operands, outs, device)
     return results if len(results) > 1 else results[0]

@@ -12,6 +12,15 @@ from ._arrays import typed
 from ._device import DeviceLike
 from ._operand import alike, as_operand, check_true_division
 
+# fmt: off
+__all__ = [
+    "abs", "add", "bitwise_and", "bitwise_or", "bitwise_xor", "cast", "ceil", "clip", "dequantize", "divide", "equal",
+    "exp", "floor", "fmod", "greater", "greater_equal", "invert", "less", "less_equal", "look_up", "maximum", "minimum",
+    "mod", "multiply", "negative", "quantize", "requantize", "round", "sigmoid", "sign", "sqrt", "subtract", "trunc",
+    "trunc_divide", "where",
+]
+# fmt: on
+
 _F32 = np.dtype(np.float32)
 
 
@@ -43,6 +52,11 @@ def negative(x: Any, *, out: Any = None, device: DeviceLike = None) -> Any:
 def abs(x: Any, *, out: Any = None, device: DeviceLike = None) -> Any:
     """The magnitude. Integers wrap."""
     return apply("abs", (), (x,), out, device)
+
+
+def sign(x: Any, *, out: Any = None, device: DeviceLike = None) -> Any:
+    """-1, 0 or 1. A NaN stays."""
+    return apply("sign", (), (x,), out, device)
 
 
 def sqrt(x: Any, *, out: Any = None, device: DeviceLike = None) -> Any:

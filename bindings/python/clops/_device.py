@@ -105,10 +105,11 @@ class Device:
     def _run(self, runner: _native.Runner, operands: Sequence[Any], out: Sequence[Any] | None) -> tuple[Any, ...]:
         """The results lie where `out` does. Without that, they stay on the device if any operand lies there."""
         inputs = [self._own(it) for it in operands]
-        if out and all(isinstance(it, Tensor) for it in out):
-            apart = [it.copy() if any(it._native.overlaps(to._native) for to in out) else it for it in inputs]
-            runner.run_on_device([it._native for it in apart], [it._native for it in out])
-            return tuple(out)
+        if out and all(it is None or isinstance(it, Tensor) for it in out):
+            given = [None if it is None else it._native for it in out]
+            apart = [it.copy() if any(to and it._native.overlaps(to) for to in given) else it for it in inputs]
+            ran = runner.run_on_device([it._native for it in apart], given)
+            return tuple(Tensor(self, new) if it is None else it for it, new in zip(out, ran))
         results = tuple(Tensor(self, it) for it in runner.run_on_device([it._native for it in inputs], None))
         if out is None:
             stays = any(isinstance(it, Tensor) for it in operands)

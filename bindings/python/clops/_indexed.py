@@ -6,11 +6,11 @@ from typing import Any
 
 from ._apply import apply
 from ._arrays import Settings, typed
-from ._device import DeviceLike, Tensor
+from ._device import DeviceLike
 from ._movement import Ints, listed
-from ._operand import as_operand, leader_of
+from ._operand import Operand, as_operand, leader_of
 
-_REDUCTIONS = ("update", "add", "sub", "mul", "min", "max", "mean")
+__all__ = ["gather", "gather_elements", "gather_nd", "scatter", "scatter_elements"]
 
 
 def gather(
@@ -70,13 +70,13 @@ def _scatter(
         raise TypeError("a scatter starts from data, or from zeros if that is None and it has shape=")
     if data is None:
         like = listed(shape), as_operand(updates).dtype
-        return apply(name, (("zeros", like, *form), *settings), (indices, updates), out, device)
+        return apply(name, ((like, None, *form), *settings), (indices, updates), out, device)
     is_out, data = out is data, as_operand(data)
     updates = typed(updates, data.dtype)
     # An array is its own output only if no device works on a copy of it.
-    if is_out and (isinstance(data, Tensor) or (device is None and leader_of((indices, updates)) is None)):
-        return apply(name, (("in place", (data.shape, data.dtype), *form), *settings), (indices, updates), out, device)
-    return apply(name, (("data", None, *form), *settings), (data, indices, updates), out, device)
+    if is_out and (isinstance(data, Operand) or (device is None and leader_of((indices, updates)) is None)):
+        return apply(name, ((None, (data.shape, data.dtype), *form), *settings), (indices, updates), out, device)
+    return apply(name, ((None, None, *form), *settings), (data, indices, updates), out, device)
 
 
 def scatter(
@@ -99,11 +99,7 @@ def scatter(
     `wrap_negative`, negative ones are out of range. With `include_self=False`, only the updates count where any land,
     which is the default for a mean into zeros.
     """
-    if reduce not in _REDUCTIONS:
-        raise ValueError(f"{reduce!r} is none of {', '.join(_REDUCTIONS)}")
     form = wrap_negative, skip_out_of_range, include_self
-    if reduce == "mean":
-        return _scatter("scatter_mean", form, (), data, shape, indices, updates, out, device)
     return _scatter("scatter", form, (reduce,), data, shape, indices, updates, out, device)
 
 

@@ -13,6 +13,13 @@ from ._arrays import element
 from ._device import DeviceLike
 from ._operand import Operand, alike, as_operand
 
+# fmt: off
+__all__ = [
+    "broadcast_to", "concat", "copy", "depth_to_space", "full", "pad", "reverse", "space_to_depth", "split", "stack",
+    "tile", "transpose",
+]
+# fmt: on
+
 Ints = Union[int, Sequence[int]]
 
 
@@ -77,14 +84,14 @@ def pad(
     x = as_operand(x)
     pads = _pairs(pad_width, x.ndim)
     if mode == "constant" and (type(value) is not int or value != 0):
-        return apply("pad_constant", (pads, element(value, x.dtype)), (x,), out, device)
+        return apply("pad", (pads, mode, element(value, x.dtype)), (x,), out, device)
     return apply("pad", (pads, mode), (x,), out, device)
 
 
 def full(shape: Ints, value: Any, dtype: DTypeLike = np.float32, *, out: Any = None, device: DeviceLike = None) -> Any:
     """A tensor of one value."""
     dtype = np.dtype(dtype)
-    return apply("fill", ((listed(shape), dtype), element(value, dtype)), (), out, device)
+    return apply("fill", (listed(shape), dtype, element(value, dtype)), (), out, device)
 
 
 def depth_to_space(x: Any, block: int, order: str = "dcr", *, out: Any = None, device: DeviceLike = None) -> Any:

@@ -13,6 +13,7 @@ from ._arrays import as_array, cut_short
 from ._device import Device, DeviceLike
 from ._operand import as_operand
 from ._pipeline import Pipeline, device_for
+from ._value import Value
 
 
 class Model:
@@ -75,23 +76,33 @@ class Cut:
         ]
         return _Sections(self._native.build(given), len(self.outputs), device_for(examples, device), threads)
 
+    def __call__(self, *operands: Any, **settings: Any) -> Any:
+        """Runs it once, with the settings of `pipeline`. Called on the `Value`s of a pipeline, it becomes steps of that.
+
+        There, a result whose length depends on the data keeps all its room, and the counts follow the results.
+        """
+        return self.pipeline(*operands, **settings)(*operands)
+
 
 class _Sections(Pipeline):
     """Waits wherever a shape depends on the data, and trims its results."""
 
-    def __init__(self, plan: _native.Plan, outputs: int, device: Device | None, threads: int) -> None:
+    def __init__(self, built: _native.Built, outputs: int, device: Device | None, threads: int) -> None:
         self._outputs, self._prepared = outputs, []
-        self._configure(plan, device, threads)
+        self._configure(built, device, threads)
 
     def __call__(self, *arguments: Any, out: Any = None) -> Any:
-        plan, runner = self._plan, self._runner
-        while (awaited := plan.awaited()) is not None:
+        built, runner = self._built, self._runner
+        if Value in map(type, arguments):
+            results = self._run(runner, arguments, out)
+            return results if len(results) > 1 else results[0]
+        while (awaited := built.awaited()) is not None:
             arguments += self._run(runner, arguments, None)
-            plan = plan.resume([np.asarray(as_operand(arguments[it])) for it in awaited])
-            runner = plan.configure(self.device._native if self.device else None, self._threads)
+            built = built.resume([np.asarray(as_operand(arguments[it])) for it in awaited])
+            runner = built.configure(self.device._native if self.device else None, self._threads)
         results = self._run(runner, arguments, out)
         trimmed = list(results[: self._outputs])
         for output in range(self._outputs):
-            if length := plan.length(output):
+            if length := built.length(output):
                 trimmed[output] = cut_short(results[output], length[0], int(results[length[1]]), out is None)
         return tuple(trimmed) if self._outputs > 1 else trimmed[0]

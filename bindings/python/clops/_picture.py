@@ -8,15 +8,25 @@ from typing import Any
 import numpy as np
 from numpy.typing import DTypeLike
 
-from . import _native
 from ._apply import apply
-from ._arrays import Array, as_array, typed
+from ._arrays import typed
 from ._device import DeviceLike
 from ._movement import Ints, listed
+from ._operand import as_operand, leader_of
+from ._pipeline import Pipeline
+from ._value import Value
+
+__all__ = ["prepare", "to_frame"]
 
 Size = tuple[int, int]
 
 _F32, _I32 = np.dtype(np.float32), np.dtype(np.int32)
+
+
+def _boxes(boxes: Any, count: Any) -> tuple[Any, ...]:
+    if boxes is None and count is not None:
+        raise ValueError("a count needs boxes=")
+    return tuple(typed(it, dtype) for it, dtype in ((boxes, _F32), (count, _I32)) if it is not None)
 
 
 def prepare(
@@ -60,36 +70,61 @@ def prepare(
     pitches = () if pitch is None else listed(pitch)
     if (len(pitches) or rows is not None or len(offsets)) and (frame is None or type(picture) is tuple):
         raise ValueError("pitch, rows and offsets describe one buffer of raw bytes, and need frame=")
-    if count is not None and boxes is None:
-        raise ValueError("a count needs boxes=")
     operands, planes = (picture, len(picture)) if type(picture) is tuple else ((picture,), None)
-    if boxes is not None:
-        operands += (typed(boxes, _F32),) if count is None else (typed(boxes, _F32), typed(count, _I32))
+    if boxes is not None or count is not None:
+        operands += _boxes(boxes, count)
     stored = (format, planes, frame, pitches, rows, offsets, matrix, full_range, rotate, mirror)
     model = (size, fit, short_side, fill, filter, channels, mean, std, dtype, quant, layout)
-    return apply("prepare", (stored, model, crop), operands, out, device)
+    return apply("prepare", (*stored, model, crop), operands, out, device)
 
 
 def to_frame(
     points: Any,
-    frame: Size,
-    size: Size,
+    frame: Size | Value | Pipeline,
+    size: Size | None = None,
     *,
+    clip: bool = False,
+    boxes: Any = None,
+    count: Any = None,
+    step: int = 0,
     crop: tuple[int, int, int, int] | None = None,
     rotate: int = 0,
     mirror: bool = False,
     fit: str = "letterbox",
     short_side: int | None = None,
-) -> Array:
-    """Takes points [..., 2] or boxes [..., 4] from a prepared picture of `size` back to its `frame`, with no clipping.
+    out: Any = None,
+    device: DeviceLike = None,
+) -> Any:
+    """Takes points [..., 2], keypoints [..., 3], boxes [..., 4] or rows [..., 6] from a prepared picture to its frame.
 
-    The settings are those that `prepare` had.
+    `frame` is the `Value` that `prepare` gave, or a `Pipeline` whose first call of `prepare`, or call number `step`,
+    made the picture. Else it is the frame's size, followed by the other settings that `prepare` had.
+    With `boxes`, the outermost axis has a position for each; a `Value` brings its own. `clip` keeps x and y inside.
     """
-    given = as_array(points)
-    if given.shape[-1:] not in ((2,), (4,)):
-        raise ValueError(f"expected points [..., 2] or boxes [..., 4], found {given.shape}")
-    model = (size, fit, short_side, 0, "bilinear", "grey", 0, 1, np.uint8, None, "hwc")
-    settings = ("grey", None, None, (), None, (), "bt601", False, rotate, mirror), model, crop
-    moved = np.array(_native.to_frame(frame, settings, given.reshape(-1, 2).tolist()), np.float32)
-    # A turn or a mirror may swap a box's corners.
-    return np.sort(moved.reshape(-1, given.shape[-1] // 2, 2), axis=1).reshape(given.shape)
+    is_described = not isinstance(frame, (Value, Pipeline))
+    if is_described == (size is None) or not (
+        is_described or (crop, rotate, mirror, fit, short_side) == (None, 0, False, "letterbox", None)
+    ):
+        raise TypeError("to_frame takes either what prepare gave, or the frame's size and the settings of prepare")
+    if isinstance(frame, Value):
+        if boxes is not None or count is not None or device is not None:
+            raise TypeError("a prepared value brings its own boxes and device")
+        trace = frame._trace
+        result = Value(trace, trace.builder.to_frame(trace.number_of(typed(points, _F32)), frame._number, clip))
+        return trace.write([result], [out])[0]
+    if isinstance(frame, Pipeline):
+        picture, has_boxes, *settings = frame._prepare(step)
+        if has_boxes != (boxes is not None):
+            raise TypeError("to_frame takes boxes= if that call of prepare had them, and only then")
+        if isinstance(leader := leader_of((points, boxes, count)), Value):
+            frame._fixes_a_crop = leader._trace.fixes_a_crop = True
+    else:
+        model = (size, fit, short_side, 0, "bilinear", "grey", 0, 1, np.uint8, None, "hwc")
+        picture = [(tuple(frame)[::-1], np.uint8)]
+        settings = ["grey", None, None, (), None, (), "bt601", False, rotate, mirror, model, crop]
+    given = as_operand(points)
+    given = given if given.dtype == _F32 else given.astype(_F32)
+    is_deep = given.ndim > 3 and boxes is None and out is None
+    operands = (given.reshape(-1, given.shape[-1]) if is_deep else given, *_boxes(boxes, count))
+    moved = apply("to_frame", (clip, picture, *settings), operands, out, device)
+    return moved.reshape(given.shape) if is_deep else moved

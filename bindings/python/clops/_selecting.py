@@ -16,6 +16,13 @@ from ._movement import Ints, listed
 from ._operand import as_operand
 from ._value import Value
 
+# fmt: off
+__all__ = [
+    "argmax", "argmin", "argwhere", "compress", "detect", "max", "mean", "min", "non_max_suppression", "softmax", "sum",
+    "top_k",
+]
+# fmt: on
+
 Quant = tuple[float, int]
 
 _FEW = 1024
@@ -90,7 +97,7 @@ def argmax(
     device: DeviceLike = None,
 ) -> Any:
     """The position of the largest, in row-major order of the axes. Ties go to the first, unless `last`."""
-    return apply("arg_reduce", (True, listed(axis), keepdims, first, last, dtype), (x,), out, device)
+    return apply("argmax", (True, listed(axis), keepdims, first, last, dtype), (x,), out, device)
 
 
 def argmin(
@@ -105,7 +112,7 @@ def argmin(
     device: DeviceLike = None,
 ) -> Any:
     """The same for the smallest."""
-    return apply("arg_reduce", (False, listed(axis), keepdims, first, last, dtype), (x,), out, device)
+    return apply("argmax", (False, listed(axis), keepdims, first, last, dtype), (x,), out, device)
 
 
 def softmax(x: Any, axis: int = -1, *, out: Any = None, device: DeviceLike = None) -> Any:
@@ -139,7 +146,7 @@ def _trimmed(result: Any, count: Any, left_out: Any, out: Any, axis: int = 0) ->
     return cut_short(result, axis, int(count), out is None)
 
 
-def _sieve(run: Callable[[int], Any], most: int, capacity: int | None, trim: bool, out: Any, axis: int = 0) -> Any:
+def _with_room(run: Callable[[int], Any], most: int, capacity: int | None, trim: bool, out: Any, axis: int = 0) -> Any:
     """Calls `run` with a capacity. If that is free, a small one is tried first: it tells how many there are."""
     is_free = trim and capacity is None and out is None
     result, count, left_out = results = run(
@@ -170,7 +177,9 @@ def compress(
     Unless `trim`, it returns room for `capacity` slices, their count, and the count left out.
     """
     most = as_operand(mask).size
-    return _sieve(lambda room: apply("compress", (axis, room), (x, mask), out, device), most, capacity, trim, out, axis)
+    return _with_room(
+        lambda room: apply("compress", (axis, room), (x, mask), out, device), most, capacity, trim, out, axis
+    )
 
 
 def argwhere(
@@ -184,7 +193,7 @@ def argwhere(
 ) -> Any:
     """The positions of the elements that are not zero, one to a row. `capacity` and `trim` are as in `compress`."""
     most = as_operand(x).size
-    return _sieve(lambda room: apply("non_zero", (room, dtype), (x,), out, device), most, capacity, trim, out)
+    return _with_room(lambda room: apply("non_zero", (room, dtype), (x,), out, device), most, capacity, trim, out)
 
 
 def non_max_suppression(
@@ -207,7 +216,7 @@ def non_max_suppression(
     8-bit inputs need their scale and zero point. Unless `trim`, it returns room for all rows, and their count.
     """
     settings = (most_per_class, iou, score, centred, dtype), (boxes_quant, scores_quant)
-    results = apply("non_max_suppression", settings, (boxes, scores), out, device)
+    results = apply("suppression", settings, (boxes, scores), out, device)
     return _trimmed(results[0], results[1], 0, out) if trim else results
 
 

@@ -7,18 +7,24 @@ from typing import Any, NoReturn
 
 from . import _native
 from ._arrays import Settings, as_array
-from ._operand import Operand
+from ._operand import Operand, as_operand
+
+# A call of `prepare`: the shapes and types of its picture's arguments, whether it has boxes, and its settings.
+# Those end with its crop.
+Prepared = tuple[Any, ...]
 
 
 class Trace:
     """A pipeline that is being built."""
 
-    def __init__(self) -> None:
+    def __init__(self, examples: Sequence[Any]) -> None:
         self.builder = _native.Builder()
-        self.prepared: list[int] = []
-
-    def input(self, like: Any) -> Value:
-        return Value(self, self.builder.input((like.shape, like.dtype.newbyteorder("="))))
+        self.prepared: list[Prepared] = []
+        self.inputs = [self.builder.input((it.shape, it.dtype.newbyteorder("="))) for it in examples]
+        self.arguments = [Value(self, number) for number in self.inputs]
+        self.written: list[int] = []
+        # Whether a step maps back from a crop as it is now.
+        self.fixes_a_crop = False
 
     def number_of(self, operand: Any) -> int:
         if not isinstance(operand, Value):
@@ -26,6 +32,24 @@ class Trace:
         if operand._trace is not self:
             raise ValueError("a value belongs to another pipeline")
         return operand._number
+
+    def write(self, results: Sequence[Value], out: Sequence[Any] | None) -> tuple[Value, ...]:
+        """Has each run leave the results in any arguments that `out` names, which stand for them from here on."""
+        if out is not None and len(out) != len(results):
+            raise ValueError(f"expected {len(results)} outputs, found {len(out)}")
+        return tuple(results if out is None else map(self._write_one, results, out))
+
+    def _write_one(self, result: Value, to: Any) -> Value:
+        if to is None:
+            return result
+        free = [place for place, it in enumerate(self.arguments) if it is to and place not in self.written]
+        if not free:
+            raise ValueError("in a pipeline, out= takes only one of its arguments, and each only once")
+        if (result.shape, result.dtype) != (to.shape, to.dtype):
+            raise ValueError(f"out is {to!r}, but the result is {result!r}")
+        self.written += free
+        self.arguments[free[0]]._number = result._number
+        return self.arguments[free[0]]
 
 
 class Value(Operand):
@@ -42,13 +66,12 @@ class Value(Operand):
         raise TypeError("a pipeline's value has no elements yet; use the functions of clops on it, such as where")
 
     def _apply(self, name: str, settings: Settings, operands: Sequence[Any], out: Any) -> tuple[Any, ...]:
-        if out is not None:
-            raise ValueError("a pipeline's values never change, so its steps take no out")
         trace = self._trace
         numbers = trace.builder.add(name, settings, [trace.number_of(it) for it in operands])
         if name == "prepare":
-            trace.prepared += numbers
-        return tuple(Value(trace, number) for number in numbers)
+            picture = [as_operand(it) for it in operands[: settings[1] or 1]]
+            trace.prepared.append(([(it.shape, it.dtype) for it in picture], len(operands) > len(picture), *settings))
+        return trace.write([Value(trace, number) for number in numbers], out)
 
     def _reshaped(self, shape: tuple[int, ...]) -> Value:
         return Value(self._trace, self._trace.builder.reshape(self._number, shape))

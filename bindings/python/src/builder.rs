@@ -1,26 +1,28 @@
 //! Builds pipelines. Python names a value by its number.
 
 use crate::array::{Array, claim, descr_of, encoded_as, plain};
+use crate::call::Call;
 use crate::device::Device;
 use crate::errors::{Result, value_error};
-use crate::feed::{Feed, Step};
-use crate::operators::make;
-use crate::runner::{Runner, Work};
-use crate::settings::Setting;
-use clops_core::{AxisRange, TensorInfo};
+use crate::runner::Runner;
+use crate::settings::read;
+use crate::source::{Source, Viewing};
+use clops_core::{AxisRange, TensorInfo, plan};
 use clops_pipeline::onnx::Section;
 use clops_pipeline::{Pipeline, Value};
 use numpy::PyArrayDescr;
 use pyo3::prelude::*;
 use pyo3::types::PyTuple;
+use std::collections::HashMap;
 
 #[pyclass(module = "clops._native")]
 pub struct Builder {
     /// Nothing once it is finished.
     steps: Option<clops_pipeline::Builder>,
     values: Vec<Value>,
+    numbers: HashMap<Value, usize>,
     /// Each input of the pipeline, and where a run takes it from.
-    inputs: Vec<(Value, Feed)>,
+    inputs: Vec<(Value, Source)>,
     arguments: usize,
 }
 
@@ -34,31 +36,55 @@ impl Builder {
     }
 
     fn number(&mut self, value: Value) -> usize {
-        self.values.push(value);
-        self.values.len() - 1
+        *self.numbers.entry(value).or_insert_with(|| {
+            self.values.push(value);
+            self.values.len() - 1
+        })
     }
 
-    /// What `feed` takes of `value`, with the quantisation of `model` or with none.
-    fn fed(&mut self, mut value: Value, feed: &Feed, model: &TensorInfo) -> Result<Value> {
+    fn values(&self, numbers: Vec<usize>) -> Result<Vec<Value>> {
+        numbers.into_iter().map(|number| self.value(number)).collect()
+    }
+
+    /// The inputs that `sources` take from `values`, or those themselves if there are none.
+    fn inputs_from(
+        &mut self,
+        values: &[Value],
+        sources: &[Source],
+        models: &[TensorInfo],
+    ) -> Result<Vec<Value>> {
+        let whole: Vec<_> = (0..values.len()).map(Source::whole).collect();
+        let sources = if sources.is_empty() { &whole } else { sources };
+        let all =
+            sources.iter().zip(models).map(|(source, model)| match values.get(source.argument) {
+                Some(&value) => self.taken(value, source, model),
+                None => value_error(format!("argument {} is missing", source.argument)),
+            });
+        all.collect()
+    }
+
+    /// What `source` takes of `value`, with the quantisation of `model` or with none.
+    fn taken(&mut self, mut value: Value, source: &Source, model: &TensorInfo) -> Result<Value> {
         let info = self.steps()?.info(value)?.clone();
-        if feed.steps.is_empty() && info.quant() == model.quant() {
+        source.check(info.shape())?;
+        if source.steps.is_empty() && info.quant() == model.quant() {
             return Ok(value);
         }
         // A run can give an argument twice, and a view of it, at no cost.
         if let Some((_, whole)) = self.inputs.iter().find(|input| input.0 == value) {
-            let again = Feed { argument: whole.argument, ..feed.clone() };
-            let like = encoded_as(&plain(&feed.view(&info)?)?, model)?;
+            let again = Source { argument: whole.argument, ..source.clone() };
+            let like = encoded_as(&plain(&source.view(&info)?)?, model)?;
             value = self.steps()?.input(&like)?;
             self.inputs.push((value, again));
             return Ok(value);
         }
-        for step in &feed.steps {
+        for step in &source.steps {
             value = match step {
-                &Step::Narrow { axis, start, len } => {
+                &Viewing::Narrow { axis, start, len } => {
                     let range = AxisRange::new(axis as i32, start as i64, (start + len) as i64);
                     self.steps()?.slice(value, &[range])?
                 }
-                Step::Reshape(shape) => self.steps()?.reshape(value, shape)?,
+                Viewing::Reshape(shape) => self.steps()?.reshape(value, shape)?,
             };
         }
         Ok(self.steps()?.relabel(value, model.quant())?)
@@ -72,14 +98,15 @@ impl Builder {
         Self {
             steps: Some(Pipeline::builder()),
             values: Vec::new(),
+            numbers: HashMap::new(),
             inputs: Vec::new(),
             arguments: 0,
         }
     }
 
     fn input(&mut self, like: &Bound<PyAny>) -> Result<usize> {
-        let value = self.steps()?.input(&TensorInfo::read(like)?)?;
-        self.inputs.push((value, Feed::whole(self.arguments)));
+        let value = self.steps()?.input(&read::<TensorInfo>(like)?)?;
+        self.inputs.push((value, Source::whole(self.arguments)));
         self.arguments += 1;
         Ok(self.number(value))
     }
@@ -97,20 +124,49 @@ impl Builder {
         settings: &Bound<PyTuple>,
         arguments: Vec<usize>,
     ) -> Result<Vec<usize>> {
-        let values = arguments.into_iter().map(|it| self.value(it)).collect::<Result<Vec<_>>>()?;
+        let (values, mut outputs) = (self.values(arguments)?, Vec::new());
         let steps = self.steps()?;
         let infos = values.iter().map(|&it| plain(steps.info(it)?)).collect::<Result<Vec<_>>>()?;
-        let (name, mut call) = make(name, settings, &infos)?;
-        if call.feeds.is_empty() {
-            call.feeds = (0..values.len()).map(Feed::whole).collect();
-        }
-        let feeds = call.feeds.iter().zip(call.inputs());
-        let inputs = feeds.map(|(feed, model)| self.fed(values[feed.argument], feed, model));
-        let (inputs, mut outputs) = (inputs.collect::<Result<Vec<_>>>()?, Vec::new());
+        let call = Call::new(name, settings, &infos)?;
+        let inputs = self.inputs_from(&values, &call.sources, call.inputs())?;
         for op in call.ops {
-            outputs.extend(self.steps()?.add_any(name, &inputs, |_| Ok(op))?);
+            outputs.extend(self.steps()?.add_any(call.name, &inputs, |_| Ok(op))?);
         }
         Ok(outputs.into_iter().map(|value| self.number(value)).collect())
+    }
+
+    fn add_pipeline(&mut self, built: &Built, arguments: Vec<usize>) -> Result<Vec<usize>> {
+        let (values, expected) = (self.values(arguments)?, built.pipeline.inputs());
+        if built.sources.is_empty() {
+            plan::check_counts([values.len(), 0], [expected.len(), 0])?;
+        }
+        let inputs = self.inputs_from(&values, &built.sources, expected)?;
+        let outputs = self.steps()?.pipeline(&built.pipeline, &inputs)?;
+        Ok(outputs.into_iter().map(|value| self.number(value)).collect())
+    }
+
+    #[pyo3(name = "to_frame")]
+    fn add_to_frame(&mut self, points: usize, prepared: usize, clips: bool) -> Result<usize> {
+        let (points, prepared) = (self.value(points)?, self.value(prepared)?);
+        let moved = self.steps()?.to_frame(points, prepared, clips)?;
+        Ok(self.number(moved))
+    }
+
+    /// Takes back an argument that no step reads, and says whether it did. Later ones move up.
+    fn withdraw(&mut self, value: usize) -> Result<bool> {
+        let value = self.value(value)?;
+        let argument =
+            self.inputs.iter().find(|input| input.0 == value).map(|input| input.1.argument);
+        let is_viewed =
+            self.inputs.iter().filter(|input| Some(input.1.argument) == argument).count() > 1;
+        if is_viewed || !self.steps()?.withdraw(value)? {
+            return Ok(false);
+        }
+        self.inputs.retain(|input| input.0 != value);
+        self.inputs
+            .iter_mut()
+            .for_each(|(_, it)| it.argument -= usize::from(Some(it.argument) > argument));
+        Ok(true)
     }
 
     fn reshape(&mut self, value: usize, shape: Vec<usize>) -> Result<usize> {
@@ -129,14 +185,13 @@ impl Builder {
         Ok((info.shape().to_vec(), descr_of(py, info.dtype())?))
     }
 
-    fn finish(&mut self, py: Python, outputs: Vec<usize>) -> Result<Plan> {
-        let outputs = outputs.into_iter().map(|it| self.value(it)).collect::<Result<Vec<_>>>()?;
+    fn finish(&mut self, py: Python, outputs: Vec<usize>) -> Result<Built> {
+        let outputs = self.values(outputs)?;
         let steps = std::mem::replace(self.steps()?, Pipeline::builder());
         self.steps = None;
-        Ok(Plan {
+        Ok(Built {
             pipeline: py.detach(|| steps.finish(&outputs))?,
-            values: self.values.clone(),
-            feeds: self.inputs.iter().map(|input| input.1.clone()).collect(),
+            sources: self.inputs.iter().map(|input| input.1.clone()).collect(),
             section: None,
         })
     }
@@ -144,29 +199,27 @@ impl Builder {
 
 /// A finished pipeline, which may be a section of an ONNX cut.
 #[pyclass(frozen, module = "clops._native")]
-pub struct Plan {
+pub struct Built {
     pipeline: Pipeline,
-    values: Vec<Value>,
-    feeds: Vec<Feed>,
+    sources: Vec<Source>,
     section: Option<Section>,
 }
 
-impl From<Section> for Plan {
+impl From<Section> for Built {
     fn from(section: Section) -> Self {
         let pipeline = section.pipeline().clone();
-        Self { pipeline, values: Vec::new(), feeds: Vec::new(), section: Some(section) }
+        Self { pipeline, sources: Vec::new(), section: Some(section) }
     }
 }
 
 #[pymethods]
-impl Plan {
+impl Built {
     fn passes(&self) -> Vec<String> {
         self.pipeline.passes().iter().map(ToString::to_string).collect()
     }
 
     fn configure(&self, py: Python, device: Option<&Device>, threads: usize) -> Result<Runner> {
-        let work = Work::Pipeline(self.pipeline.clone(), self.values.clone());
-        Runner::new(py, work, self.feeds.clone(), device, threads)
+        Runner::new(py, self.pipeline.clone(), self.sources.clone(), device, threads)
     }
 
     /// The axis of an output whose length depends on the data, and the output that counts it.

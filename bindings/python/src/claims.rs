@@ -5,6 +5,7 @@
 
 use pyo3::prelude::*;
 use std::ops::Range;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 
 pub fn overlap(a: &Range<usize>, b: &Range<usize>) -> bool {
@@ -83,5 +84,9 @@ impl Drop for Claim<'_> {
 /// For a forked child, which has none of the threads that were running.
 #[pyfunction]
 pub fn forget_claims(py: Python) {
+    FORKS.fetch_add(1, Relaxed);
     running(py).clear();
 }
+
+/// How many forks lie between the first process and this one.
+pub static FORKS: AtomicUsize = AtomicUsize::new(0);

@@ -2,8 +2,8 @@
 
 use crate::array::{Array, claim, descr_of, plain};
 use crate::errors::Result;
-use crate::feed::Argument;
-use crate::settings::Setting;
+use crate::settings::read;
+use crate::source::Argument;
 use clops_core::{AxisRange, DType, Operator, Reverse, TensorInfo, View, plan};
 use clops_driver::{self as driver, DeviceInfo, DeviceKind, IfMissing, Survey};
 use numpy::{PyArrayDescr, PyUntypedArray};
@@ -62,7 +62,7 @@ pub fn zeros(py: Python, device: &driver::Device, like: &TensorInfo) -> Result<T
 #[pymethods]
 impl Device {
     fn zeros(&self, py: Python, like: &Bound<PyAny>) -> Result<Tensor> {
-        zeros(py, &self.0, &TensorInfo::read(like)?)
+        zeros(py, &self.0, &read::<TensorInfo>(like)?)
     }
 
     /// It keeps the array's layout, and so its gaps.
@@ -135,8 +135,8 @@ impl Tensor {
 
     pub fn dense_copy(&self, py: Python, device: &driver::Device) -> Result<Self> {
         let (op, copy) = (Reverse::new(&self.info, &[])?, zeros(py, device, &self.info)?);
-        let output = copy.buffer.view(&copy.info).assume_exclusive();
-        py.detach(|| device.configure(&op)?.run(self.buffer.view(&self.info), output))?;
+        let (input, output) = (self.buffer.view(&self.info), copy.buffer.view(&copy.info));
+        py.detach(|| device.configure(&op)?.run_on(&input, &output))?;
         Ok(copy)
     }
 }
@@ -164,7 +164,7 @@ impl Tensor {
     }
 
     fn slice(&self, ranges: &Bound<PyAny>) -> Result<Self> {
-        Ok(self.seen_as(self.info.slice(&Vec::<AxisRange>::read(ranges)?)?))
+        Ok(self.seen_as(self.info.slice(&read::<Vec<AxisRange>>(ranges)?)?))
     }
 
     fn transpose(&self, axes: Vec<i32>) -> Result<Self> {

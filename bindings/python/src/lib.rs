@@ -4,27 +4,26 @@
 
 mod array;
 mod builder;
+mod call;
 mod claims;
 mod device;
 mod dlpack;
 mod errors;
-mod feed;
 mod model;
-mod operators;
 mod picture;
 mod runner;
 mod settings;
+mod source;
 
 #[pyo3::pymodule]
 mod _native {
     #[pymodule_export]
     use crate::{
-        builder::{Builder, Plan},
+        builder::{Builder, Built},
         claims::forget_claims,
         device::{Device, Found, Tensor, devices},
         dlpack::dlpack_layout,
         model::{Cut, Model},
-        operators::to_frame,
-        runner::{Runner, configure, run},
+        runner::{Runner, configure, run, set_threads},
     };
 }

@@ -1,9 +1,9 @@
 //! Cuts of ONNX models.
 
 use crate::array::{Array, claim};
-use crate::builder::Plan;
+use crate::builder::Built;
 use crate::errors::{Result, value_error};
-use crate::settings::Setting;
+use crate::settings::read;
 use clops_core::{Quant, TensorInfo, View};
 use clops_pipeline::onnx::{self, Input};
 use pyo3::prelude::*;
@@ -58,14 +58,14 @@ impl Cut {
         (self.0.inputs().to_vec(), self.0.outputs().to_vec())
     }
 
-    fn build(&self, py: Python, given: Vec<Given>) -> Result<Plan> {
+    fn build(&self, py: Python, given: Vec<Given>) -> Result<Built> {
         let (mut forms, mut constants) = (Vec::new(), Vec::new());
         for (like, quant, channels, constant) in &given {
             let constant = constant.as_ref().map(Array::input).transpose()?;
             let info = constant
                 .as_ref()
-                .map_or_else(|| TensorInfo::read(like), |it| Ok(it.info.clone()))?;
-            let info = Option::<Quant>::read(quant)?
+                .map_or_else(|| read::<TensorInfo>(like), |it| Ok(it.info.clone()))?;
+            let info = read::<Option<Quant>>(quant)?
                 .into_iter()
                 .try_fold(info, |it, quant| it.with_quant(quant))?;
             if constant.is_some() && channels.is_some() {

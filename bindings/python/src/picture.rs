@@ -1,28 +1,45 @@
 //! Finds a frame and its planes in what Python calls a picture.
 
 use crate::errors::{Result, value_error};
-use crate::feed::{Feed, Step};
+use crate::settings::Object;
+use crate::source::{Source, Viewing};
 use clops_core::PixelFormat::*;
 use clops_core::{ColorMatrix, Frame, PixelFormat, Rotation, TensorInfo};
+use clops_pipeline::catalogue::next;
 
 /// What the caller says of a picture. Its shape tells the rest.
 pub struct Picture {
-    pub format: PixelFormat,
+    format: PixelFormat,
     /// How many arguments are its planes, or nothing if one has them all.
     pub planes: Option<usize>,
     /// With this, one argument is raw bytes. Without, it is shaped as in OpenCV.
-    pub size: Option<[usize; 2]>,
-    pub pitches: Vec<usize>,
-    pub rows: Option<usize>,
-    pub offsets: Vec<usize>,
-    pub matrix: ColorMatrix,
-    pub is_full_range: bool,
-    pub rotation: Rotation,
-    pub is_mirrored: bool,
+    size: Option<[usize; 2]>,
+    pitches: Vec<usize>,
+    rows: Option<usize>,
+    offsets: Vec<usize>,
+    matrix: ColorMatrix,
+    is_full_range: bool,
+    rotation: Rotation,
+    is_mirrored: bool,
 }
 
 impl Picture {
-    pub fn frame(&self, [width, height]: [usize; 2], batch: Option<usize>) -> Result<Frame> {
+    pub fn read<'py>(all: &mut impl Iterator<Item = Object<'py>>) -> Result<Self> {
+        Ok(Self {
+            format: next(all)?,
+            planes: next(all)?,
+            size: next(all)?,
+            pitches: next(all)?,
+            rows: next(all)?,
+            offsets: next(all)?,
+            matrix: next(all)?,
+            is_full_range: next(all)?,
+            rotation: next(all)?,
+            is_mirrored: next(all)?,
+        })
+    }
+
+    fn frame(&self, [width, height]: [usize; 2], batch: Option<usize>) -> Result<Frame> {
         let mut frame = Frame::new(self.format, width, height)?;
         if self.planes.is_none() && self.size.is_some() {
             frame = frame.with_layout(&self.pitches, self.rows, &self.offsets)?;
@@ -34,8 +51,8 @@ impl Picture {
         Ok(frame.with_rotation(self.rotation).with_mirror(self.is_mirrored))
     }
 
-    /// The frame that `arguments` start with, and the feeds of its planes. It has none if they are arguments as they are.
-    pub fn find(&self, arguments: &[TensorInfo]) -> Result<(Frame, Vec<Feed>)> {
+    /// The frame that `arguments` start with, and the sources of its planes. It has none if they are arguments as they are.
+    pub fn find(&self, arguments: &[TensorInfo]) -> Result<(Frame, Vec<Source>)> {
         let Some(shape) = arguments.first().filter(|_| self.planes != Some(0)) else {
             return value_error("a picture has at least one plane");
         };
@@ -62,7 +79,7 @@ impl Picture {
         self.frame(self.size.unwrap_or([width, height]), batch)
     }
 
-    fn in_planes(&self, planes: &[TensorInfo]) -> Result<(Frame, Vec<Feed>)> {
+    fn in_planes(&self, planes: &[TensorInfo]) -> Result<(Frame, Vec<Source>)> {
         let deep = |plane: &TensorInfo| match *plane.shape() {
             [rows, columns] => vec![rows, columns, 1],
             _ => plane.shape().to_vec(),
@@ -72,14 +89,17 @@ impl Picture {
             let (name, expected) = (self.format.name(), frame.planes().len());
             return value_error(format!("{name} has {expected} planes, not {found}"));
         }
-        let feeds = planes.iter().enumerate().map(|(argument, plane)| match plane.rank() {
-            2 => Feed { argument, ..feed(plane.shape(), false, vec![Step::Reshape(deep(plane))]) },
-            _ => Feed::whole(argument),
+        let sources = planes.iter().enumerate().map(|(argument, plane)| match plane.rank() {
+            2 => Source {
+                argument,
+                ..source(plane.shape(), false, vec![Viewing::Reshape(deep(plane))])
+            },
+            _ => Source::whole(argument),
         });
-        Ok((frame, feeds.collect()))
+        Ok((frame, sources.collect()))
     }
 
-    fn in_pixels(&self, shape: &[usize]) -> Result<(Frame, Vec<Feed>)> {
+    fn in_pixels(&self, shape: &[usize]) -> Result<(Frame, Vec<Source>)> {
         let plane = match (self.format, shape) {
             (Grey, &[height, width]) => vec![height, width, 1],
             (Yuyv | Uyvy, &[ref outer @ .., width, 2]) if !outer.is_empty() => {
@@ -93,11 +113,14 @@ impl Picture {
             }
             _ => return Ok((self.around(shape)?, Vec::new())),
         };
-        Ok((self.around(&plane)?, vec![feed(shape, plane.len() == 4, vec![Step::Reshape(plane)])]))
+        Ok((
+            self.around(&plane)?,
+            vec![source(shape, plane.len() == 4, vec![Viewing::Reshape(plane)])],
+        ))
     }
 
     /// The rows of Y are followed by those of the chroma.
-    fn in_rows(&self, shape: &[usize]) -> Result<(Frame, Vec<Feed>)> {
+    fn in_rows(&self, shape: &[usize]) -> Result<(Frame, Vec<Source>)> {
         let (batch, height, width) = match *shape {
             [ref batch @ .., rows, width] if batch.len() < 2 && rows % 3 + width % 2 == 0 => {
                 (batch, rows / 3 * 2, width)
@@ -110,23 +133,23 @@ impl Picture {
             }
         };
         let (frame, axis) = (self.frame([width, height], batch.first().copied())?, batch.len());
-        let feeds = frame.planes().iter().enumerate().map(|(number, plane)| {
+        let sources = frame.planes().iter().enumerate().map(|(number, plane)| {
             let (start, len) = if number == 0 { (0, height) } else { (height, height / 2) };
             let mut steps = Vec::with_capacity(4);
-            steps.push(Step::Narrow { axis, start, len });
+            steps.push(Viewing::Narrow { axis, start, len });
             if self.format == I420 && number > 0 {
                 // U may end in the middle of a row.
-                steps.push(Step::Reshape([batch, &[height, width / 2]].concat()));
-                steps.push(Step::Narrow { axis, start: (number - 1) * len, len });
+                steps.push(Viewing::Reshape([batch, &[height, width / 2]].concat()));
+                steps.push(Viewing::Narrow { axis, start: (number - 1) * len, len });
             }
-            steps.push(Step::Reshape(plane.shape().to_vec()));
-            feed(shape, axis == 1, steps)
+            steps.push(Viewing::Reshape(plane.shape().to_vec()));
+            source(shape, axis == 1, steps)
         });
-        let feeds = feeds.collect();
-        Ok((frame, feeds))
+        let sources = sources.collect();
+        Ok((frame, sources))
     }
 
-    fn in_bytes(&self, shape: &[usize], size: [usize; 2]) -> Result<(Frame, Vec<Feed>)> {
+    fn in_bytes(&self, shape: &[usize], size: [usize; 2]) -> Result<(Frame, Vec<Source>)> {
         let (frame, &[found]) = (self.frame(size, None)?, shape) else {
             return value_error(format!("frame= is for a row of raw bytes, not for {shape:?}"));
         };
@@ -138,22 +161,22 @@ impl Picture {
                 "such a frame has {needed} bytes, but there are {found}; check its size and pitch"
             ));
         }
-        let feeds = frame.planes().iter().map(|plane| {
+        let sources = frame.planes().iter().map(|plane| {
             let (rows, pitch) = (plane.shape()[0], plane.strides()[0].unsigned_abs());
             let (mut steps, row) = (Vec::with_capacity(4), plane.len() / rows);
-            steps.push(Step::Narrow { axis: 0, start: plane.offset(), len: rows * pitch });
+            steps.push(Viewing::Narrow { axis: 0, start: plane.offset(), len: rows * pitch });
             if pitch > row {
-                steps.push(Step::Reshape(vec![rows, pitch]));
-                steps.push(Step::Narrow { axis: 1, start: 0, len: row });
+                steps.push(Viewing::Reshape(vec![rows, pitch]));
+                steps.push(Viewing::Narrow { axis: 1, start: 0, len: row });
             }
-            steps.push(Step::Reshape(plane.shape().to_vec()));
-            feed(shape, false, steps)
+            steps.push(Viewing::Reshape(plane.shape().to_vec()));
+            source(shape, false, steps)
         });
-        let feeds = feeds.collect();
-        Ok((frame, feeds))
+        let sources = sources.collect();
+        Ok((frame, sources))
     }
 }
 
-fn feed(shape: &[usize], is_batch: bool, steps: Vec<Step>) -> Feed {
-    Feed { argument: 0, steps, shape: shape.to_vec(), is_batch }
+fn source(shape: &[usize], is_batch: bool, steps: Vec<Viewing>) -> Source {
+    Source { argument: 0, steps, shape: shape.to_vec(), is_batch }
 }

@@ -1,19 +1,21 @@
 //! Runs operators and pipelines, with the GIL released.
 
 use crate::array::{Array, check_output_count, claim, encoded_as};
-use crate::claims::any_pair;
+use crate::call::Call;
+use crate::claims::{FORKS, any_pair};
 use crate::device::{Device, Tensor, zeros};
 use crate::errors::{Result, value_error};
-use crate::feed::{self, Feed};
-use crate::operators::{Call, make};
-use crate::settings::Setting;
-use clops_core::{Rect, TensorInfo, View, ViewMut, plan};
-use clops_pipeline::{AnyOp, Pipeline, Value};
+use crate::settings::read;
+use crate::source::{self, Source};
+use clops_core::{Operator, TensorInfo, View, ViewMut, plan};
+use clops_pipeline::{EVERY_PASS, Error, OneThread, Pipeline, Pool, Threads, Workers};
 use numpy::PyUntypedArray;
+use pyo3::exceptions::PyRuntimeError;
 use pyo3::prelude::*;
 use pyo3::types::PyTuple;
 use std::ops::Range;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError, TryLockError};
 
 type Objects<'py> = Bound<'py, PyTuple>;
 
@@ -24,7 +26,7 @@ fn arrays<'py>(
     arguments: &Objects<'py>,
     out: Option<&Objects<'py>>,
 ) -> Result<Option<Vec<Array<'py>>>> {
-    let mut all = arguments.iter().chain(out.into_iter().flatten());
+    let mut all = arguments.iter().chain(out.into_iter().flatten().filter(|it| !it.is_none()));
     if !all.all(|it| it.is_exact_instance_of::<PyUntypedArray>()) {
         return Ok(None);
     }
@@ -35,7 +37,7 @@ fn arrays<'py>(
     Ok(Some(arrays))
 }
 
-/// Calls `work` on `out` or else on new arrays, which it returns. As in NumPy, an input that overlaps an output
+/// Calls `work` on `out`, or where that has none on new arrays, and returns them. As in NumPy, an input that overlaps an output
 /// is copied first.
 fn on_cpu<'py, 'a>(
     py: Python<'py>,
@@ -48,11 +50,12 @@ fn on_cpu<'py, 'a>(
     check_output_count(out.map_or(count, |out| out.len()), count)?;
     let mut outputs = Vec::<Array>::with_capacity(count);
     for (number, like) in expected.enumerate() {
-        let Some(out) = out else {
+        let Some(out) = out.map(|out| out.get_item(number)).transpose()?.filter(|it| !it.is_none())
+        else {
             outputs.push(Array::empty(py, like)?);
             continue;
         };
-        let mut output = Array::output(&out.get_item(number)?)?;
+        let mut output = Array::output(&out)?;
         output.info = encoded_as(&output.info, like)?;
         plan::check_output(&output.info, like)?;
         for input in inputs.iter_mut().filter(|input| input.overlaps(&output)) {
@@ -71,7 +74,7 @@ fn on_cpu<'py, 'a>(
     Ok(PyTuple::new(py, outputs.into_iter().map(|output| output.object))?)
 }
 
-/// Runs a call once on the CPU.
+/// Runs a call once on the CPU, unless an argument is no plain array. It needs no `Runner`, as it keeps nothing.
 #[pyfunction]
 pub fn run<'py>(
     name: &str,
@@ -81,15 +84,47 @@ pub fn run<'py>(
 ) -> Result<Option<Objects<'py>>> {
     let (py, Some(arguments)) = (arguments.py(), arrays(arguments, out)?) else { return Ok(None) };
     let infos: Vec<_> = arguments.iter().map(|it| it.info.clone()).collect();
-    let (_, call) = make(name, settings, &infos)?;
-    let inputs = feed::inputs(arguments, &call.feeds, call.inputs(), Array::dense_copy)?;
-    on_cpu(py, inputs, call.ops.iter().flat_map(AnyOp::outputs), out, |inputs, mut outputs| {
-        call.ops.iter().try_for_each(|op| {
-            let own = outputs.split_off_mut(..op.outputs().len()).unwrap_or_default();
-            Ok(clops_pipeline::Runner::of_op(op, None)?.run_on_cpu(inputs, own)?)
-        })
-    })
-    .map(Some)
+    let call = Call::new(name, settings, &infos)?;
+    let inputs = source::inputs(arguments, &call.sources, call.inputs(), Array::dense_copy)?;
+    // While one call has the threads, others do their own work.
+    let (setting, mut pool) = {
+        let mut slot = lock(&POOL);
+        (slot.0, slot.1.take())
+    };
+    let ran = on_cpu(
+        py,
+        inputs,
+        call.ops.iter().flat_map(|op| op.outputs()),
+        out,
+        |inputs, mut outputs| {
+            let alone: &mut dyn Threads = &mut OneThread;
+            let mut workers = Workers::new(pool.as_mut().map_or(alone, |pool| pool));
+            call.ops.iter().try_for_each(|op| {
+                let own = outputs.split_off_mut(..op.outputs().len()).unwrap_or_default();
+                workers.reserve(&**op)?;
+                Ok(workers.run(&**op, &inputs, own).map(drop)?)
+            })
+        },
+    );
+    if pool.is_some() && lock(&POOL).0 == setting {
+        lock(&POOL).1 = pool;
+    }
+    ran.map(Some)
+}
+
+/// How often the threads of calls outside a pipeline were set, and those unless a call has them. It is locked only
+/// with the GIL, and so never across a fork.
+static POOL: Mutex<(usize, Option<Pool>)> = Mutex::new((0, None));
+
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+#[pyfunction]
+pub fn set_threads(count: &Bound<PyAny>) -> Result {
+    let (pool, mut slot) = (Pool::new(read(count)?), lock(&POOL));
+    *slot = (slot.0 + 1, Some(pool));
+    Ok(())
 }
 
 /// Prepares a call for a device, for arguments of these shapes and types.
@@ -100,76 +135,75 @@ pub fn configure(
     arguments: &Bound<PyAny>,
     device: &Device,
 ) -> Result<Runner> {
-    let (name, call) = make(name, settings, &Vec::read(arguments)?)?;
-    let work = match &call.ops[..] {
-        [op] => Work::Operator(op.clone()),
-        _ => Work::Pipeline(side_by_side(name, &call)?, Vec::new()),
+    let call = Call::new(name, settings, &read::<Vec<_>>(arguments)?)?;
+    let pipeline = match &call.ops[..] {
+        [op] => Pipeline::of(op.clone()),
+        _ => side_by_side(&call)?,
     };
-    Runner::new(arguments.py(), work, call.feeds, Some(device), 1)
+    Runner::new(arguments.py(), pipeline, call.sources, Some(device), 1)
 }
 
-fn side_by_side(name: &'static str, call: &Call) -> Result<Pipeline, clops_pipeline::Error> {
+fn side_by_side(call: &Call) -> Result<Pipeline, Error> {
     let (mut steps, mut outputs) = (Pipeline::builder(), Vec::new());
     let inputs = call.inputs().iter().map(|it| steps.input(it)).collect::<Result<Vec<_>, _>>()?;
     for op in &call.ops {
-        outputs.extend(steps.add_any(name, &inputs, |_| Ok(op.clone()))?);
+        outputs.extend(steps.add_any(call.name, &inputs, |_| Ok(op.clone()))?);
     }
     steps.finish(&outputs)
-}
-
-pub enum Work {
-    Operator(AnyOp),
-    /// With the values of its builder.
-    Pipeline(Pipeline, Vec<Value>),
 }
 
 /// Threads take turns at it.
 #[pyclass(frozen, module = "clops._native")]
 pub struct Runner {
+    /// Locked only with the GIL released, which the holder may be waiting for.
     ready: Mutex<clops_pipeline::Runner>,
-    work: Work,
-    feeds: Vec<Feed>,
+    /// `FORKS` when the lock was last known to be sound.
+    forks: AtomicUsize,
+    pipeline: Pipeline,
+    sources: Vec<Source>,
     device: Option<clops_driver::Device>,
 }
 
 impl Runner {
     pub fn new(
         py: Python,
-        work: Work,
-        feeds: Vec<Feed>,
+        pipeline: Pipeline,
+        sources: Vec<Source>,
         device: Option<&Device>,
         threads: usize,
     ) -> Result<Self> {
         let device = device.map(|device| device.0.clone());
-        let ready = py.detach(|| match &work {
-            Work::Operator(op) => clops_pipeline::Runner::of_op(op, device.as_ref()),
-            Work::Pipeline(it, _) => {
-                clops_pipeline::Runner::of_pipeline(it, device.as_ref(), threads)
-            }
-        })?;
-        Ok(Self { ready: ready.into(), work, feeds, device })
+        let ready =
+            py.detach(|| clops_pipeline::Runner::new(&pipeline, device.as_ref(), threads))?;
+        Ok(Self {
+            ready: ready.into(),
+            forks: FORKS.load(Relaxed).into(),
+            pipeline,
+            sources,
+            device,
+        })
     }
 
-    /// Called only with the GIL released, which the holder may be waiting for.
-    fn lock(&self) -> MutexGuard<'_, clops_pipeline::Runner> {
-        self.ready.lock().unwrap_or_else(PoisonError::into_inner)
-    }
-
-    fn inputs(&self) -> &[TensorInfo] {
-        match &self.work {
-            Work::Operator(op) => op.inputs(),
-            Work::Pipeline(pipeline, _) => pipeline.inputs(),
+    /// A forked child lacks the thread that may have held the lock.
+    fn ready(&self) -> Result<&Mutex<clops_pipeline::Runner>> {
+        let forks = FORKS.load(Relaxed);
+        if self.forks.load(Relaxed) != forks
+            && matches!(self.ready.try_lock(), Err(TryLockError::WouldBlock))
+        {
+            return Err(PyRuntimeError::new_err(
+                "a thread was running this pipeline when the process forked; build it again",
+            )
+            .into());
         }
+        self.forks.store(forks, Relaxed);
+        Ok(&self.ready)
     }
 
     fn outputs_for<'a>(
         &self,
         inputs: impl Iterator<Item = &'a TensorInfo>,
     ) -> Result<Vec<TensorInfo>> {
-        match &self.work {
-            Work::Operator(op) => Ok(op.outputs().to_vec()),
-            Work::Pipeline(pipeline, _) => Ok(pipeline.outputs_for(&inputs.collect::<Vec<_>>())?),
-        }
+        Ok(self.pipeline.outputs_for(&inputs.collect::<Vec<_>>())?)
     }
 }
 
@@ -180,33 +214,40 @@ impl Runner {
         arguments: &Objects<'py>,
         out: Option<&Objects<'py>>,
     ) -> Result<Option<Objects<'py>>> {
+        let ready = self.ready()?;
         let (py, Some(arguments)) = (arguments.py(), arrays(arguments, out)?) else {
             return Ok(None);
         };
-        let inputs = feed::inputs(arguments, &self.feeds, self.inputs(), Array::dense_copy)?;
+        let inputs =
+            source::inputs(arguments, &self.sources, self.pipeline.inputs(), Array::dense_copy)?;
         let expected = self.outputs_for(inputs.iter().map(|input| &input.info))?;
         let outputs = on_cpu(py, inputs, expected.iter(), out, |inputs, outputs| {
-            Ok(self.lock().run_on_cpu(inputs, outputs)?)
+            Ok(lock(ready).run_on_cpu(EVERY_PASS, inputs, outputs)?)
         })?;
         Ok(Some(outputs))
     }
 
-    /// Returns new tensors, or none if it is given `out`, which overlaps no argument.
+    /// Returns `out`, which overlaps no argument, with new tensors where it has none.
     fn run_on_device(
         &self,
         py: Python,
         arguments: Vec<Tensor>,
-        out: Option<Vec<Tensor>>,
+        out: Option<Vec<Option<Tensor>>>,
     ) -> Result<Vec<Tensor>> {
+        let ready = self.ready()?;
         let Some(device) = &self.device else { return value_error("this runs on the CPU") };
-        let inputs =
-            feed::inputs(arguments, &self.feeds, self.inputs(), |it| it.dense_copy(py, device))?;
+        let inputs = source::inputs(arguments, &self.sources, self.pipeline.inputs(), |it| {
+            it.dense_copy(py, device)
+        })?;
         let expected = self.outputs_for(inputs.iter().map(|input| &input.info))?;
-        let made = expected.iter().filter(|_| out.is_none()).map(|like| zeros(py, device, like));
-        let made = made.collect::<Result<Vec<_>>>()?;
-        let outputs: Vec<_> = made.iter().chain(out.iter().flatten()).collect();
-        check_output_count(outputs.len(), expected.len())?;
-        let span = |it: &&Tensor| {
+        let out = out.unwrap_or_else(|| vec![None; expected.len()]);
+        check_output_count(out.len(), expected.len())?;
+        let outputs = out
+            .into_iter()
+            .zip(&expected)
+            .map(|(it, like)| it.map_or_else(|| zeros(py, device, like), Ok));
+        let outputs = outputs.collect::<Result<Vec<_>>>()?;
+        let span = |it: &Tensor| {
             let (buffer, Range { start, end }) = (Arc::as_ptr(&it.buffer), it.span());
             (buffer, start)..(buffer, end)
         };
@@ -218,27 +259,29 @@ impl Runner {
         infos.iter().zip(&expected).try_for_each(|(info, like)| plan::check_output(info, like))?;
         let views: Vec<_> =
             inputs.iter().map(|it| it.buffer.view(&it.info).one_of_many()).collect();
-        let written =
-            outputs.iter().zip(&infos).map(|(it, info)| it.buffer.view(info).assume_exclusive());
-        let mut written: Vec<_> = written.collect();
-        py.detach(|| self.lock().run_on_device(&views, &mut written))?;
-        Ok(made)
+        let written: Vec<_> =
+            outputs.iter().zip(&infos).map(|(it, info)| it.buffer.view(info)).collect();
+        py.detach(|| lock(ready).run_on_device(EVERY_PASS, &&views, &&written))?;
+        Ok(outputs)
     }
 
     fn skipped(&self, py: Python) -> Result<usize> {
-        Ok(py.detach(|| self.lock().skipped())?)
+        let ready = self.ready()?;
+        Ok(py.detach(|| lock(ready).skipped())?)
     }
 
-    fn set_crop(&self, py: Python, value: usize, crop: &Bound<PyAny>) -> Result {
-        let (Work::Pipeline(_, values), crop) = (&self.work, Rect::read(crop)?) else {
-            return value_error("this is no pipeline");
-        };
-        let &value = values.get(value).ok_or(clops_pipeline::Error::NotPrepared)?;
-        Ok(py.detach(|| self.lock().set_crop(value, crop))?)
+    fn set_crop(&self, py: Python, step: usize, crop: &Bound<PyAny>) -> Result {
+        let ready = self.ready()?;
+        let (value, crop) =
+            (self.pipeline.prepares().nth(step).ok_or(Error::NotPrepared)?, read(crop)?);
+        Ok(py.detach(|| lock(ready).set_crop(value, crop)).map(drop)?)
     }
 
     fn export_bundle(&self, py: Python) -> Result<Vec<u8>> {
-        let bundle = py.detach(|| self.lock().export_bundle()).transpose()?;
-        bundle.map_or_else(|| value_error("a pipeline on the CPU has no kernels"), Ok)
+        let ready = self.ready()?;
+        py.detach(|| match &*lock(ready) {
+            clops_pipeline::Runner::Device(ready) => Ok(ready.export_bundle()?),
+            _ => value_error("a pipeline on the CPU has no kernels"),
+        })
     }
 }

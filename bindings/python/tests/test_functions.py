@@ -89,6 +89,13 @@ def test_exact_results(call, name, arrays, settings, expected):
     assert_same(call(lambda *given, **more: getattr(clops, name)(*given, **settings, **more), *arrays), expected)
 
 
+@pytest.mark.parametrize("dtype", ["f2", "f4", "f8", "i1", "i8", "u2"])
+def test_sign(call, dtype):
+    numbers = np.array([-3, -0.0, 0, 1, 9, *([np.nan, -np.inf, 6e-8] if dtype[0] == "f" else [])])
+    numbers = numbers[int(dtype[0] == "u") :].astype(dtype)
+    assert_same(call(clops.sign, numbers), np.sign(numbers))
+
+
 def test_rounded_results(call):
     assert_allclose(call(clops.exp, X), np.exp(X), 1e-6)
     assert_allclose(call(clops.sigmoid, X), 1 / (1 + np.exp(-X)), 1e-6)

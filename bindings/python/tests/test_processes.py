@@ -48,6 +48,26 @@ def test_threads_that_write_columns_take_turns():
         worker.join()
 
 
+def test_a_child_does_not_wait_for_a_pipeline_that_a_thread_was_running():
+    assert run("""
+import threading, warnings
+warnings.simplefilter("ignore")
+x, out = np.ones(1 << 25), np.zeros(1 << 25)
+pipeline = clops.Pipeline(clops.exp, x)
+threading.Thread(target=pipeline, args=(x,), kwargs={"out": out}).start()
+while not out[0]:
+    pass
+if not (child := os.fork()):
+    try:
+        pipeline(x[:1])
+    except RuntimeError:
+        os._exit(0)
+    # The run had ended, after all.
+    os._exit(0 if out[-1] else 1)
+print(os.waitpid(child, 0)[1])
+""") == ["0"]
+
+
 def test_a_forked_child_runs_and_drops_a_pipeline_with_threads():
     run("""
 x = np.ones(1 << 20, "f4")

@@ -1,7 +1,9 @@
 use crate::session::{Session, all_cores};
 use anyhow::{Context, Result, ensure};
-use clops_driver::Error;
-use clops_harness::{Backend, cases, random::Random};
+use clops_driver::Error::NoKernel;
+use clops_harness::{cases, random::Random};
+use clops_pipeline::Error;
+use clops_pipeline::host::Backend;
 use std::io::{Write, stdout};
 
 /// How many cases there are of each size. The large ones take many work-groups.
@@ -19,7 +21,9 @@ pub fn run(session: &Session) -> Result<()> {
             let verdict = generate(&mut Random::new(seed, size))?.verify(&backend);
             match verdict.with_context(|| format!("seed {seed}, size {size}")) {
                 Ok(()) => passed += 1,
-                Err(error) if matches!(error.downcast_ref(), Some(Error::NoKernel { .. })) => {
+                Err(error)
+                    if matches!(error.downcast_ref(), Some(Error::Device(NoKernel { .. }))) =>
+                {
                     cpu_only += 1
                 }
                 Err(error) => {

@@ -42,7 +42,7 @@ pub fn run(target: &Target, as_json: bool) -> Result<()> {
             json!({ "devices": devices.collect::<Vec<_>>(), "passed_over": survey.passed_over })
         )?;
     } else {
-        writeln!(out, "cpu       this processor, without OpenCL")?;
+        writeln!(out, "cpu       this backend, without OpenCL")?;
         for (number, device) in survey.devices.iter().enumerate() {
             let (imports, mebibytes) = (imports(device).join(", "), |bytes: u64| bytes >> 20);
             writeln!(out, "opencl:{number}  {} ({})", device.name, device.kind)?;

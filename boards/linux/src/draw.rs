@@ -1,7 +1,7 @@
 //! Shows detections on a picture.
 
-use crate::array::Array;
 use bytemuck::pod_read_unaligned;
+use clops_pipeline::host::HostTensor;
 use std::ops::Range;
 
 /// Classes take these in turn.
@@ -17,13 +17,13 @@ const COLOURS: [[u8; 3]; 8] = [
 ];
 
 /// The rows of a `Detect` that are in use.
-pub fn detections(rows: &Array, count: &Array) -> Vec<[f32; 6]> {
+pub fn detections(rows: &HostTensor, count: &HostTensor) -> Vec<[f32; 6]> {
     let rows = rows.bytes.chunks_exact(size_of::<[f32; 6]>()).map(pod_read_unaligned);
     rows.take(pod_read_unaligned::<i32>(&count.bytes) as usize).collect()
 }
 
 /// Draws along the inside of a box, as far as that lies on a dense RGB picture.
-pub fn outline(picture: &mut Array, [x1, y1, x2, y2]: [f32; 4], class: usize) {
+pub fn outline(picture: &mut HostTensor, [x1, y1, x2, y2]: [f32; 4], class: usize) {
     let (height, width) = (picture.info.shape()[0], picture.info.shape()[1]);
     // A cast saturates, and takes a NaN to 0.
     let pixels = |low: f32, high: f32, side| low as usize..(high.ceil() as usize).min(side);

@@ -10,7 +10,6 @@ macro_rules! note {
 }
 
 mod args;
-mod array;
 mod bench;
 mod cache;
 mod check;
@@ -22,7 +21,6 @@ mod files;
 mod operate;
 mod precompile;
 mod run;
-mod runner;
 mod session;
 mod stopwatch;
 mod target;

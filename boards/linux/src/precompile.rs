@@ -1,12 +1,15 @@
-use crate::runner::Processor;
+use crate::operate::dashed;
 use crate::target::{Choice, Target};
-use crate::usage::{self, one_of};
+use crate::usage;
 use crate::{files, session};
 use anyhow::{Context, Result, ensure};
 use clap::Args;
+use clap::builder::PossibleValuesParser;
 use clops_core::*;
 use clops_driver::Device;
 use clops_driver::bundle::Bundle;
+use clops_pipeline::catalogue;
+use clops_pipeline::host::Backend;
 use std::io::Write;
 use std::path::PathBuf;
 
@@ -16,32 +19,23 @@ pub struct Options {
     #[arg(short, long, value_name = "FILE")]
     output: PathBuf,
     /// Only these operators [default: all]
-    #[arg(long, value_delimiter = ',', value_parser = one_of(OPERATORS, |name| name))]
-    operators: Vec<&'static str>,
+    #[arg(long, value_delimiter = ',', value_parser = PossibleValuesParser::new(operators()))]
+    operators: Vec<String>,
     /// Only these types [default: all]
     #[arg(long, value_delimiter = ',', value_parser = usage::dtype())]
     types: Vec<DType>,
 }
 
-#[rustfmt::skip]
-const OPERATORS: &[&str] = &[
-    "floor", "reverse", "concat", "scatter", "ceil", "round", "trunc", "cast", "quantize", "dequantize",
-    "slice", "transpose", "tile", "broadcast", "split", "stack", "pad", "depth-to-space", "space-to-depth",
-    "fill", "gather", "gather-nd", "elementwise", "prepare", "gather-elements", "scatter-elements", "reduce",
-    "argmax", "softmax", "top-k", "compress", "non-zero", "suppression", "detect",
-];
+fn operators() -> impl Iterator<Item = String> {
+    catalogue::ALL
+        .iter()
+        .map(|entry| dashed(entry.name))
+        .chain(["prepare".into(), "to-frame".into()])
+}
 
 /// Builds the programs of `op`, unless it is refused or runs on the CPU only.
-fn build<Op: Operator + Clone>(device: &Device, op: Result<Op, Error>) -> Result<()> {
-    op.map_or(Ok(()), |op| unless_cpu_only(device.configure(&op)))
-}
-
-fn build_selector<Op: Selector + Clone>(device: &Device, op: Result<Op, Error>) -> Result<()> {
-    op.map_or(Ok(()), |op| unless_cpu_only(device.configure_selector(&op)))
-}
-
-fn unless_cpu_only<T>(configured: Result<T, clops_driver::Error>) -> Result<()> {
-    match configured {
+fn build(device: &Device, op: Result<impl Operator + Clone, Error>) -> Result<()> {
+    match op.ok().map(|op| device.configure(&op)).transpose() {
         Err(clops_driver::Error::NoKernel { .. }) | Ok(_) => Ok(()),
         Err(error) => Err(error.into()),
     }
@@ -65,8 +59,12 @@ fn build_samples(device: &Device, name: &str, dtype: DType) -> Result<()> {
         }
         "fill" => build(device, Fill::new(&index, 0)),
         "pad" => build(device, Pad::new(&data, &[[1, 1]], PadMode::Zero)),
-        "elementwise" => {
+        "elementwise" | "requantize" | "look-up" | "quantize-axis" | "dequantize-axis" => {
             let mask = TensorInfo::new(DType::Bool, &[1])?;
+            if name.ends_with("axis") {
+                // Its program also checks scales.
+                build(device, Fill::new(&index, 0))?;
+            }
             build(device, Elementwise::new(Function::Where, &[&mask, &data, &data]))
         }
         "prepare" => Filter::ALL.iter().try_for_each(|&filter| {
@@ -74,28 +72,34 @@ fn build_samples(device: &Device, name: &str, dtype: DType) -> Result<()> {
             let model = data.quant().map_or(model.cast(dtype), |it| model.quantize(dtype, it));
             build(device, Prepare::new(&Frame::new(PixelFormat::Grey, 1, 1)?, &model))
         }),
+        "to-frame" => {
+            let prepare =
+                Prepare::new(&Frame::new(PixelFormat::Grey, 1, 1)?, &ModelInput::new(1, 1))?;
+            build(device, ToFrame::new(&prepare, &TensorInfo::new(dtype, &[2])?))
+        }
         "reduce" => {
             Aggregate::ALL.iter().try_for_each(|&it| build(device, Reduce::new(&data, it, &[0])))
         }
         "argmax" => build(device, ArgReduce::max(&data, &[0], DType::I32)),
         "softmax" => build(device, Softmax::new(&data, 0)),
-        "top-k" => build_selector(device, TopK::largest(&data, 0, 1, DType::I32)),
+        "top-k" => build(device, TopK::largest(&data, 0, 1, DType::I32)),
         "compress" => {
-            build_selector(device, Compress::new(&data, &TensorInfo::new(DType::Bool, &[1])?, 0, 1))
+            build(device, Compress::new(&data, &TensorInfo::new(DType::Bool, &[1])?, 0, 1))
         }
-        "non-zero" => build_selector(device, NonZero::new(&data, 1, DType::I32)),
+        "non-zero" => build(device, NonZero::new(&data, 1, DType::I32)),
         // One set of programs serves every type of these two.
         "suppression" => {
             let [boxes, scores] = [4, 1].map(|len| TensorInfo::new(DType::F32, &[1, 1, len]));
-            build_selector(
+            build(
                 device,
                 NonMaxSuppression::new(&boxes?, &scores?, &SuppressionOptions::new(1, 0.5)),
             )
         }
-        "detect" => build_selector(
+        "detect" => build(
             device,
             Detect::new(&TensorInfo::new(DType::F32, &[5, 1])?, &DetectOptions::new()),
         ),
+        // The rest only move elements.
         _ => build(device, Reverse::new(&data, &[])),
     }
 }
@@ -106,15 +110,17 @@ pub fn run(target: &Target, options: &Options) -> Result<()> {
     let device = session::choose(choice)?
         .context("the CPU needs no bundle; choose an OpenCL device")?
         .open()?;
-    note!("device: {}", Processor::OpenCl(device.clone()));
+    note!("device: {}", Backend::OpenCl(device.clone()));
 
     let staged = files::stage(&options.output, |file| {
         if options.operators.is_empty() && options.types.is_empty() {
             device.build_all()?;
         }
-        for name in if options.operators.is_empty() { OPERATORS } else { &options.operators } {
+        for name in
+            operators().filter(|it| options.operators.is_empty() || options.operators.contains(it))
+        {
             for &dtype in if options.types.is_empty() { DType::ALL } else { &options.types } {
-                build_samples(&device, name, dtype)?;
+                build_samples(&device, &name, dtype)?;
             }
         }
         ensure!(device.source_builds() > 0, "none of these operators takes any of these types");

@@ -1,13 +1,14 @@
 //! Opens the chosen backend, with its bundle or its cache.
 
-use crate::array::Array;
 use crate::cache::{self, Cache};
 use crate::files;
-use crate::runner::{Processor, Runner};
 use crate::target::{Choice, Target};
 use anyhow::{Context, Result, bail};
 use clops_driver::{Device, DeviceInfo, DeviceKind, IfMissing, Survey};
-use clops_pipeline::{Error, Pipeline};
+use clops_pipeline::host::Backend;
+use clops_pipeline::host::HostTensor;
+use clops_pipeline::{Error, Op, Pipeline};
+use std::sync::Arc;
 use std::thread::available_parallelism;
 
 /// Below this many bytes, starting a thread costs more than it saves.
@@ -41,6 +42,14 @@ pub fn all_cores() -> usize {
     available_parallelism().map_or(1, usize::from)
 }
 
+/// For a small job of the command's own.
+pub fn run_on_the_cpu(op: impl Op, input: HostTensor) -> Result<HostTensor> {
+    let (pipeline, mut outputs) = (Pipeline::of(Arc::new(op)), Vec::new());
+    outputs.push(files::allocate(&pipeline.outputs()[0])?);
+    Backend::Cpu(1).run(&pipeline, &[input], &mut outputs)?;
+    Ok(outputs.remove(0))
+}
+
 impl Session {
     /// Lets `work` use the backend, and then caches any kernels that it had to build.
     pub fn with<T>(target: &Target, work: impl FnOnce(&Self) -> Result<T>) -> Result<T> {
@@ -72,26 +81,26 @@ impl Session {
     pub fn run(
         &self,
         pipeline: &Pipeline,
-        inputs: &[Array],
-        outputs: &mut [Array],
+        inputs: &[HostTensor],
+        outputs: &mut [HostTensor],
     ) -> Result<usize, Error> {
         use clops_driver::Error::{NoKernel, TooLarge};
-        let bytes = outputs.iter().map(|output| output.bytes.len()).max().unwrap_or(0);
-        let cpu = Processor::Cpu((bytes / BYTES_PER_THREAD).clamp(1, all_cores()));
-        let mut processor = self.device.clone().map_or(cpu.clone(), Processor::OpenCl);
-        let mut run =
-            |processor: &Processor| Runner::new(processor, pipeline, inputs, outputs)?.once();
-        let result = match run(&processor) {
+        let bytes =
+            inputs.iter().chain(&*outputs).map(|tensor| tensor.bytes.len()).max().unwrap_or(0);
+        let cpu = Backend::Cpu((bytes / BYTES_PER_THREAD).clamp(1, all_cores()));
+        let mut backend = self.device.clone().map_or(cpu.clone(), Backend::OpenCl);
+        let mut run = |backend: &Backend| backend.run(pipeline, inputs, outputs);
+        let result = match run(&backend) {
             Err(Error::Device(error @ (NoKernel { .. } | TooLarge { .. })))
                 if self.may_fall_back =>
             {
-                note!("not on {processor}: {error}");
-                processor = cpu;
-                run(&processor)
+                note!("not on {backend}: {error}");
+                backend = cpu;
+                run(&backend)
             }
             result => result,
         };
-        note!("device: {processor}");
+        note!("device: {backend}");
         result
     }
 }

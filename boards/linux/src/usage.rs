@@ -2,6 +2,7 @@
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clops_core::DType;
+use clops_pipeline::catalogue::{Named, parse};
 
 /// Accepts the name of one of `values`.
 pub fn one_of<T: Copy + Send + Sync>(
@@ -21,3 +22,11 @@ pub fn dtype() -> impl TypedValueParser<Value = DType> {
 pub fn wrong_usage(message: impl std::fmt::Display) -> anyhow::Error {
     clap::Error::raw(clap::error::ErrorKind::ValueValidation, message).into()
 }
+
+/// Accepts a name of the catalogue.
+pub fn named<T: Named + Send + Sync>() -> impl TypedValueParser<Value = T> {
+    PossibleValuesParser::new(T::all().map(|(name, _)| name)).try_map(|text| parse(&text))
+}
+
+/// One value with commas, where clap would take `Vec` for an option that is repeated.
+pub type List<T> = Vec<T>;

@@ -1,7 +1,7 @@
 //! Without a vector unit, converts a few elements at a time through a wide type that holds them
 //! exactly. That takes one loop for each source and a few for each destination, not one for each pair.
 
-use super::common::cast::{Number, cast, each};
+use super::common::cast::{Castable, cast, each};
 use super::common::number::with_number;
 use super::common::walk::Walk;
 use crate::plan::{Conversion, Map};
@@ -11,7 +11,7 @@ use crate::{DType, Storage, bf16, f16};
 const BATCH: usize = 64;
 
 /// Converts elements until either slice ends.
-type Step = fn(&[u8], &mut [u8]);
+type RowLoop = fn(&[u8], &mut [u8]);
 
 /// Only the types that `S` and `T` hold are compiled in.
 pub(super) fn convert<S: Storage, T: Storage>(
@@ -20,7 +20,7 @@ pub(super) fn convert<S: Storage, T: Storage>(
     src: &[u8],
     dst: &mut [u8],
 ) {
-    if_simd!(unit => return super::simd::convert::<S, T>(unit, plan, conversion, src, dst));
+    if_simd!(isa => return super::simd::convert::<S, T>(isa, plan, conversion, src, dst));
     let types = [plan.from, plan.to];
     let Some(route) = route::<S, T>(conversion, types) else { return };
     for at in Walk::rows(&plan.nest) {
@@ -35,7 +35,7 @@ pub(super) fn convert_row<S: Storage, T: Storage>(
     src: &[u8],
     dst: &mut [u8],
 ) {
-    if_simd!(unit => return super::simd::convert_row::<S, T>(unit, conversion, types, src, dst));
+    if_simd!(isa => return super::simd::convert_row::<S, T>(isa, conversion, types, src, dst));
     if let Some(route) = route::<S, T>(conversion, types) {
         route.follow(conversion, types, src, dst);
     }
@@ -54,23 +54,23 @@ fn route<S: Storage, T: Storage>(conversion: Conversion, [from, to]: [DType; 2])
 
 /// The way through a wide type of `size` bytes.
 struct Route {
-    widen: Step,
+    widen: RowLoop,
     size: usize,
-    narrow: Step,
+    narrow: RowLoop,
 }
 
 impl Route {
     #[inline(always)]
-    fn of<N: Number, T: Storage>(to: DType) -> Option<Self> {
+    fn of<N: Castable, T: Storage>(to: DType) -> Option<Self> {
         Self::by::<N::Wide, T>(cast::<N, N::Wide>, to)
     }
 
     #[inline(always)]
-    fn by<W: Number, T: Storage>(widen: Step, to: DType) -> Option<Self> {
-        let narrow: Step = if T::holds(DType::Bool) && to == DType::Bool {
+    fn by<W: Castable, T: Storage>(widen: RowLoop, to: DType) -> Option<Self> {
+        let narrow: RowLoop = if T::holds(DType::Bool) && to == DType::Bool {
             |src, dst| each(src, dst, |wide: W| u8::from(wide != W::zeroed()))
         } else {
-            with_number!(T, to, N => Some(cast::<W, N> as Step))?
+            with_number!(T, to, N => Some(cast::<W, N> as RowLoop))?
         };
         Some(Self { widen, size: size_of::<W>(), narrow })
     }
@@ -89,17 +89,17 @@ impl Route {
 
 /// Unless it is a cast, `wide` holds `f32`.
 fn rescale(conversion: Conversion, wide: &mut [u8]) {
-    let cells = wide.as_chunks_mut().0.iter_mut();
+    let elements = wide.as_chunks_mut().0.iter_mut();
     match conversion {
         Conversion::Cast => {}
-        Conversion::Quantize(quant) => cells.for_each(|cell| {
-            let steps = libm::roundevenf(f32::from_ne_bytes(*cell) / quant.scale());
+        Conversion::Quantize(quant) => elements.for_each(|element| {
+            let steps = libm::roundevenf(f32::from_ne_bytes(*element) / quant.scale());
             let steps = if steps.is_nan() { 0.0 } else { steps };
-            *cell = (steps + quant.zero_point() as f32).to_ne_bytes();
+            *element = (steps + quant.zero_point() as f32).to_ne_bytes();
         }),
-        Conversion::Dequantize(quant) => cells.for_each(|cell| {
-            let steps = f32::from_ne_bytes(*cell) - quant.zero_point() as f32;
-            *cell = (steps * quant.scale()).to_ne_bytes();
+        Conversion::Dequantize(quant) => elements.for_each(|element| {
+            let steps = f32::from_ne_bytes(*element) - quant.zero_point() as f32;
+            *element = (steps * quant.scale()).to_ne_bytes();
         }),
     }
 }

@@ -2,7 +2,7 @@ use super::common::walk::Walk;
 use crate::plan::{Nest, Requant};
 
 pub(super) fn copy(nest: &Nest, src: &[u8], dst: &mut [u8]) {
-    if_simd!(unit => return super::simd::copy(unit, nest, src, dst));
+    if_simd!(isa => return super::simd::copy(isa, nest, src, dst));
     for at in Walk::rows(nest) {
         dst[at.dst..][..nest.row].copy_from_slice(&src[at.src[0]..][..nest.row]);
     }
@@ -22,7 +22,7 @@ pub(super) fn look_up(nest: &Nest, change: &Requant, src: &[u8], dst: &mut [u8])
 }
 
 pub(super) fn fill(nest: &Nest, pattern: [u8; 8], dst: &mut [u8]) {
-    if_simd!(unit => return super::simd::fill(unit, nest, pattern, dst));
+    if_simd!(isa => return super::simd::fill(isa, nest, pattern, dst));
     for at in Walk::rows(nest) {
         let (words, rest) = dst[at.dst..][..nest.row].as_chunks_mut();
         words.fill(pattern);

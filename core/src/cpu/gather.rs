@@ -15,7 +15,7 @@ pub(super) fn gather(plan: &Lookup, data: &[u8], indices: &[u8], dst: &mut [u8])
 
 /// Returns whether every tuple was seen, and seen to be in range.
 fn move_slices(plan: &Lookup, data: &[u8], indices: &[u8], dst: &mut [u8]) -> bool {
-    if_simd!(unit => return super::simd::gather(unit, plan, data, indices, dst));
+    if_simd!(isa => return super::simd::gather(isa, plan, data, indices, dst));
     let (tuples, mut is_clean) = (&plan.tuples, true);
     let reach = Reach::of(&tuples.slice, dst.len());
     for tuple in walk(tuples, &tuples.batch) {

@@ -1,28 +1,31 @@
-//! Scatter's mean, in as much memory as there is.
-//!
-//! Each pass over the indices gathers the lowest slots that fit, sorts them, and finishes them.
-//! With room for every tuple, one pass is enough.
+//! Scatter's mean: it sorts the tuples by their slots, and averages each slot's updates in order.
 
 use super::common::number::{load, store, with_number};
-use super::common::tuples::{Reach, displacement, within};
-use super::common::walk::{Offsets, Walk};
+use super::common::tuples::{Reach, displacement, walk, within};
+use super::common::walk::Walk;
 use crate::plan::{Indexed, advance};
 use crate::{Element, Storage, bf16, f16};
 
-/// The room that a run has if the caller lends less: 12 KiB on a 64-bit core, and little on a
-/// microcontroller.
-const ON_STACK: usize = if cfg!(target_pointer_width = "64") && !cfg!(test) { 768 } else { 32 };
+/// So many tuples need no scratch memory: 12 KiB on a 64-bit core, and little on a microcontroller.
+const ON_STACK: usize = if cfg!(target_pointer_width = "64") { 768 } else { 32 };
+
+/// A tuple's displacement, and its number or where its updates lie.
+type Pair = [usize; 2];
+
+pub(crate) fn mean_scratch_len(tuples: usize) -> usize {
+    if tuples <= ON_STACK { 0 } else { tuples.saturating_mul(2) }
+}
 
 trait Average: Element {
-    fn mean(self, others: impl Iterator<Item = Self>) -> Self;
+    fn mean(self, others: impl ExactSizeIterator<Item = Self>) -> Self;
 }
 
 macro_rules! averages {
     ($($($type:ty),+ => $sum:ty, $divide:path, $narrow:expr;)*) => {$($(
         impl Average for $type {
-            fn mean(self, others: impl Iterator<Item = Self>) -> Self {
-                let start = (<$sum>::from(self), 1usize);
-                let (sum, count) = others.fold(start, |(sum, count), other| (sum + <$sum>::from(other), count + 1));
+            fn mean(self, others: impl ExactSizeIterator<Item = Self>) -> Self {
+                let count = others.len() + 1;
+                let sum = others.fold(<$sum>::from(self), |sum, other| sum + <$sum>::from(other));
                 $narrow($divide(sum, count as $sum))
             }
         }
@@ -35,110 +38,56 @@ averages! {
     f32, f64 => Self, core::ops::Div::div, core::convert::identity;
 }
 
-/// A tuple's displacement and its number.
-type Pair = [usize; 2];
-
 /// `dst` may be a window of the output.
 pub(super) fn mean<T: Storage>(
     plan: &Indexed,
     includes_self: bool,
-    indices: &[u8],
-    updates: &[u8],
+    [indices, updates]: [&[u8]; 2],
     dst: &mut [u8],
     scratch: &mut [usize],
 ) {
-    let (lent, own) = (scratch.as_chunks_mut().0, &mut [[0; 2]; ON_STACK]);
-    let room = if lent.len() > ON_STACK { lent } else { own };
-    with_number!(T, plan.dtype, N => by_passes::<N>(plan, includes_self, indices, updates, dst, room))
-}
-
-fn by_passes<N: Average>(
-    plan: &Indexed,
-    includes_self: bool,
-    indices: &[u8],
-    updates: &[u8],
-    dst: &mut [u8],
-    room: &mut [Pair],
-) {
-    let pairs = || {
-        let tuples = Walk::new(&plan.batch, Offsets { dst: 0, src: [0, plan.index_offset, 0, 0] });
-        tuples
-            .enumerate()
-            .filter_map(|(number, at)| Some([displacement(plan, indices, at.src[1])?, number]))
+    type Row = fn(&mut [u8], bool, &[Pair], usize, &[u8]);
+    let average = with_number!(T, plan.dtype, N => Some(average::<N> as Row));
+    let Some(average) = average.filter(|_| !plan.slice.is_empty() && plan.count() > 0) else {
+        return;
     };
-    let reach = (!plan.slice.is_empty()).then(|| Reach::of(&plan.slice, dst.len()));
-    let mut floor = reach.is_some().then_some(0);
-    let is_ours = |pair: &Pair| reach.as_ref().is_some_and(|reach| reach.touches(pair[0], 1, 0));
-    while let Some(lowest) = floor {
-        let len;
-        (len, floor) = collect(pairs().filter(|pair| pair[0] >= lowest && is_ours(pair)), room);
-        for slot in room[..len].chunk_by(|a, b| a[0] == b[0]) {
-            finish::<N, _>(
-                plan,
-                includes_self,
-                slot[0][0],
-                || slot.iter().map(|pair| pair[1]),
-                updates,
-                dst,
-            );
-        }
-        // The lowest slot alone has more tuples than there is room for.
-        if let (0, Some(crowded)) = (len, floor) {
-            let numbers = || pairs().filter(move |pair| pair[0] == crowded).map(|pair| pair[1]);
-            finish::<N, _>(plan, includes_self, crowded, numbers, updates, dst);
-            floor = crowded.checked_add(1);
-        }
-    }
-}
-
-/// Sorts into `room` all pairs below some displacement. Returns their count, and that displacement
-/// if any pair was left out.
-fn collect(pairs: impl Iterator<Item = Pair>, room: &mut [Pair]) -> (usize, Option<usize>) {
-    let (mut len, mut ceiling) = (0, None);
-    for pair in pairs {
-        let is_below = |ceiling: Option<usize>| ceiling.is_none_or(|ceiling| pair[0] < ceiling);
-        if len == room.len() && is_below(ceiling) {
-            room.sort_unstable();
-            let middle = room[len / 2][0];
-            (len, ceiling) = (room.partition_point(|kept| kept[0] < middle), Some(middle));
-        }
-        if is_below(ceiling) {
-            room[len] = pair;
-            len += 1;
-        }
-    }
+    let (own, reach) = (&mut [[0; 2]; ON_STACK], Reach::of(&plan.slice, dst.len()));
+    let room = if plan.count() <= ON_STACK { own } else { scratch.as_chunks_mut().0 };
+    let all = walk(plan, &plan.batch).enumerate();
+    let pairs =
+        all.filter_map(|(number, at)| Some([displacement(plan, indices, at.src[1])?, number]));
+    let ours = pairs.filter(|pair| reach.touches(pair[0], 1, 0));
+    let len = room.iter_mut().zip(ours).map(|(place, pair)| *place = pair).count();
     room[..len].sort_unstable();
-    (len, ceiling)
+    for [_, number] in &mut room[..len] {
+        let mut left = *number;
+        *number = plan.batch.iter().fold(0, |offset, axis| {
+            let position = left % axis.extent;
+            left /= axis.extent;
+            advance(offset, position, axis.src[0])
+        });
+    }
+    for slot in room[..len].chunk_by(|a, b| a[0] == b[0]) {
+        for at in Walk::rows(&plan.slice) {
+            if let Some((cut, row)) = within(dst, at.dst.wrapping_add(slot[0][0]), plan.slice.row) {
+                average(row, includes_self, slot, at.src[0].wrapping_add(cut), updates);
+            }
+        }
+    }
 }
 
-/// Averages the slice at `displacement` with the updates of the tuples that `numbers` gives.
-fn finish<N: Average, I: Iterator<Item = usize>>(
-    plan: &Indexed,
+/// Each tuple of `slot` has its updates for `row` so far from `start`.
+fn average<N: Average>(
+    row: &mut [u8],
     includes_self: bool,
-    displacement: usize,
-    numbers: impl Fn() -> I,
+    slot: &[Pair],
+    start: usize,
     updates: &[u8],
-    dst: &mut [u8],
 ) {
-    let offset = |mut number: usize| {
-        plan.batch.iter().fold(0, |offset, axis| {
-            let position = number % axis.extent;
-            number /= axis.extent;
-            advance(offset, position, axis.src[0])
-        })
-    };
-    for at in Walk::rows(&plan.slice) {
-        let Some((cut, row)) = within(dst, at.dst.wrapping_add(displacement), plan.slice.row)
-        else {
-            continue;
-        };
-        for (cell, along) in
-            row.chunks_exact_mut(size_of::<N>()).zip((cut..).step_by(size_of::<N>()))
-        {
-            let mut values = numbers()
-                .map(|number| load(&updates[at.src[0].wrapping_add(offset(number)) + along..]));
-            let first = if includes_self { None } else { values.next() };
-            store(cell, first.unwrap_or(load::<N>(cell)).mean(values));
-        }
+    for (element, at) in row.chunks_exact_mut(size_of::<N>()).zip((start..).step_by(size_of::<N>()))
+    {
+        let mut values = slot.iter().map(|pair| load(&updates[at.wrapping_add(pair[1])..]));
+        let first = if includes_self { None } else { values.next() };
+        store(element, first.unwrap_or(load::<N>(element)).mean(values));
     }
 }

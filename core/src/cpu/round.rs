@@ -47,7 +47,7 @@ pub(super) fn by<T: Storage>(rounding: Rounding, plan: &Map, src: Option<&[u8]>,
 pub(super) fn round_row(rounding: Rounding, dtype: DType, src: &[u8], dst: &mut [u8]) {
     fn row<M: Mode>(dtype: DType, src: &[u8], dst: &mut [u8]) {
         with_number!(Untyped, dtype, N => {
-            if_simd!(unit => return super::simd::round_row::<N, M>(unit, src, dst));
+            if_simd!(isa => return super::simd::round_row::<N, M>(isa, src, dst));
             round_as::<N, M>(&Nest { row: dst.len(), ..Nest::EMPTY }, Some(src), dst)
         }; f32, f64)
     }
@@ -61,7 +61,7 @@ pub(super) fn round_row(rounding: Rounding, dtype: DType, src: &[u8], dst: &mut 
 
 fn round<T: Storage, M: Mode>(plan: &Map, src: Option<&[u8]>, dst: &mut [u8]) {
     with_number!(T, plan.to, N => {
-        if_simd!(unit => return super::simd::round::<N, M>(unit, plan, src, dst));
+        if_simd!(isa => return super::simd::round::<N, M>(isa, plan, src, dst));
         round_as::<N, M>(&plan.nest, src, dst)
     }; f16, bf16, f32, f64)
 }

@@ -14,7 +14,7 @@ pub(super) fn scatter<T: Storage>(
     updates: &[u8],
     dst: &mut [u8],
 ) -> usize {
-    if_simd!(unit => return super::simd::scatter::<T>(unit, plan, reduction, indices, updates, dst));
+    if_simd!(isa => return super::simd::scatter::<T>(isa, plan, reduction, indices, updates, dst));
     with_number!(T, plan.dtype, N => by_rows(plan, reduction, indices, updates, dst, combine::<N>))
 }
 
@@ -46,8 +46,8 @@ fn by_rows(
 
 fn combine<N: Number>(reduction: Reduction, row: &mut [u8], updates: &[u8]) {
     let size = size_of::<N>();
-    for (cell, update) in row.chunks_exact_mut(size).zip(updates.chunks_exact(size)) {
-        let (old, new): (N, N) = (load(cell), load(update));
+    for (element, update) in row.chunks_exact_mut(size).zip(updates.chunks_exact(size)) {
+        let (old, new): (N, N) = (load(element), load(update));
         let combined = match reduction {
             Reduction::Update => new,
             Reduction::Add => old.plus(new),
@@ -56,6 +56,6 @@ fn combine<N: Number>(reduction: Reduction, row: &mut [u8], updates: &[u8]) {
             Reduction::Min => old.least(new),
             Reduction::Max => old.greatest(new),
         };
-        store(cell, combined);
+        store(element, combined);
     }
 }

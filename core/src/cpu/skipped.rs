@@ -7,7 +7,7 @@ pub(super) fn skipped(plan: &Indexed, axes: &[Axis], indices: &[u8]) -> usize {
     if plan.batch.iter().any(|axis| axis.extent == 0) {
         return 0;
     }
-    if_simd!(unit => return super::simd::count_skipped(unit, plan, axes, indices));
+    if_simd!(isa => return super::simd::count_skipped(isa, plan, axes, indices));
     let is_skipped = |at| displacement(plan, indices, at).is_none() && is_used(plan, indices, at);
     walk(plan, axes).filter(|at| is_skipped(at.src[1])).count()
 }

@@ -5,7 +5,7 @@ use super::testing::{
 };
 use crate::DType::{self, *};
 use crate::conversion::Value;
-use crate::plan::{Executor, Fill};
+use crate::plan::{Copier, Fill};
 use crate::{Cast, Dequantize, Gather, GatherNd, Quantize};
 use crate::{Concat, Floor, Operator, Quant, Reduction, Reverse, Scatter};
 use crate::{TensorInfo, Untyped, View, ViewMut};
@@ -154,7 +154,8 @@ fn fills_repeat_their_pattern_and_leave_gaps() {
         let info = laid_out(U16, &[40, len], &[0, 1], 1);
         let mut found = [0].repeat(info.buffer_bytes());
         let no_inputs: &[View] = &[];
-        super::Cpu::<Untyped>::new(&no_inputs, &mut found, &mut [])
+        let window = super::Window { bytes: &mut found, origin: 0 };
+        super::Cpu::<Untyped, Untyped, false>::new(&no_inputs, &mut [window], &mut [])
             .fill(&Fill::new(&info, pattern))
             .unwrap();
         assert_eq!(found, [&[0, 0][..], &[1, 2].repeat(len)].concat().repeat(40));
@@ -244,7 +245,7 @@ fn scatters_of_single_elements_into_an_uncached_output() {
 /// Every 16-bit pattern, or noise mixed with the values where conversions go wrong.
 fn awkward(rng: &mut Rng, info: &TensorInfo) -> Vec<u8> {
     let (dtype, mut bytes) = (info.dtype(), noise(rng, info));
-    for (number, cell) in bytes.chunks_mut(dtype.size()).enumerate() {
+    for (number, element) in bytes.chunks_mut(dtype.size()).enumerate() {
         let power = 1i128 << rng.u32(..66);
         // A tie for one of the float types, or a limit of one of the integer types.
         let edge = (power + (power >> pick(rng, &[8, 11, 24, 99]))) * pick(rng, &[1, -1]);
@@ -256,7 +257,7 @@ fn awkward(rng: &mut Rng, info: &TensorInfo) -> Vec<u8> {
             3 => Value::Float(pick(rng, &[f64::NAN, f64::INFINITY, f64::NEG_INFINITY, -0.0])),
             _ => continue,
         };
-        value.store(if info.len() == 1 << 16 { U16 } else { dtype }, cell);
+        value.store(if info.len() == 1 << 16 { U16 } else { dtype }, element);
     }
     bytes
 }

@@ -1,51 +1,29 @@
-use super::movement::Movement;
-use crate::TensorInfo;
-use crate::error::{Error, Result};
-use crate::info::{PerAxis, per_axis};
-use crate::plan::{Executor, Fusion, Loops, Origin};
-use crate::reference::{Position, joined};
+use super::elementwise::{broadcast_at, broadcast_shape};
+use super::prelude::*;
+use crate::plan::{Loops, Origin};
 
-movement! {
+operator! {
     /// Repeats a tensor along its axes of extent 1, and along new outer axes (ONNX's Expand).
-    Broadcast(Target)
+    pub struct Broadcast(1 => 1) { target: Shape }
 }
 
 impl Broadcast {
     /// The two shapes are lined up at their ends. Where they differ, one extent must be 1, and the
     /// output takes the other.
     pub fn new(input: &TensorInfo, shape: &[usize]) -> Result<Self> {
-        let new_axes = core::iter::repeat_n(1, input.rank().saturating_sub(shape.len()));
-        Self::of(input, Target(new_axes.chain(per_axis(shape)?).collect()))
+        Self::of([input], [input], per_axis(shape)?)
     }
+
+    run_on_slices!(<T> T => T);
 }
 
-/// Has at least the input's rank.
-#[derive(Clone, Debug)]
-struct Target(PerAxis<usize>);
-
-impl Movement for Target {
-    fn shape(&self, input: &[usize]) -> Result<PerAxis<usize>> {
-        let mut shape = self.0.clone();
-        for (axis, (target, &extent)) in
-            shape[self.0.len() - input.len()..].iter_mut().zip(input).enumerate()
-        {
-            match *target {
-                1 => *target = extent,
-                to if extent != 1 && extent != to => {
-                    return Err(Error::Broadcast { axis, extent, to });
-                }
-                _ => {}
-            }
-        }
-        Ok(shape)
+impl Rule for Broadcast {
+    fn shape(&self, inputs: &dyn Infos, _: usize) -> Result<Shape> {
+        broadcast_shape([&self.target, inputs.info(0).shape()].into_iter())
     }
 
-    fn plan<E: Executor>(
-        &self,
-        input: &TensorInfo,
-        output: &TensorInfo,
-        executor: &mut E,
-    ) -> Result<(), E::Error> {
+    fn lower(&self, run: Run, executor: &mut (impl Executor + ?Sized)) -> Result {
+        let (input, output) = (run.input(0), run.output());
         let mut loops = Loops::new(output, input);
         for (axis, &extent) in output.shape().iter().enumerate() {
             let own = (axis + input.rank())
@@ -56,18 +34,15 @@ impl Movement for Target {
         loops.copy(executor)
     }
 
-    fn fusion(&self, input: &[usize]) -> Fusion {
-        let along = self.0.len() - input.len()..;
+    fn fusion(&self) -> Fusion {
+        let (input, output) = (self.inputs[0].shape(), self.output().shape());
+        let along = input.iter().zip(output.len() - input.len()..);
         Fusion::view(
-            input.iter().zip(along).map(|(&extent, axis)| {
-                Origin::new(0, (extent != 1 || self.0[axis] == 1).into(), axis)
-            }),
+            along.map(|(&extent, axis)| Origin::new(0, (extent == output[axis]).into(), axis)),
         )
     }
 
-    fn origin(&self, input: &[usize], position: Position) -> Result<Position, [u8; 8]> {
-        let mut origin = joined(&position[self.0.len() - input.len()..], &[]);
-        origin.iter_mut().zip(input).for_each(|(index, extent)| *index %= extent);
-        Ok(origin)
+    fn element(&self, inputs: &[View], position: Position, bytes: &mut [u8]) {
+        bytes.copy_from_slice(broadcast_at(&inputs[0], &position, self.output().rank()));
     }
 }

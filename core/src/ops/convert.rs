@@ -1,49 +1,27 @@
-use crate::error::{Operand, Result};
-use crate::operator::Rule;
-use crate::plan::{Action, Conversion, Executor, Formula, Fusion, Infos, Map, Supply};
-use crate::reference::Cells;
-use crate::{DType, Element, Operator, Outcome, Quant, TensorInfo, View, check, cpu};
+use super::prelude::*;
+use crate::Quant;
+use crate::plan::{Action, Conversion, Formula, Map, Supply};
 
 macro_rules! conversion {
     ($(#[$doc:meta])* $name:ident) => {
-        $(#[$doc])*
-        #[derive(Clone, Debug)]
-        pub struct $name {
-            input: [TensorInfo; 1],
-            output: TensorInfo,
-            conversion: Conversion,
-        }
+        operator!($(#[$doc])* pub struct $name(1 => 1) { conversion: Conversion });
 
         impl $name {
-            /// Runs on the CPU, on buffers laid out as configured.
-            pub fn run<T: Element, U: Element>(&self, input: &[T], output: &mut [U]) -> Result {
-                cpu::run_slices(self, &[input], output)
-            }
+            run_on_slices!(<T, U> T => U);
         }
 
-        impl Operator for $name {}
-
         impl Rule for $name {
-            configured!(input);
-
-            fn check(&self, inputs: &dyn Infos, output: &TensorInfo) -> Result {
-                check::encoding(Operand::Output, output, &self.output)?;
-                check::shape(Operand::Output, output.shape(), inputs.info(0).shape())
-            }
-
-            fn lower<E: Executor>(&self, inputs: &dyn Infos, output: &TensorInfo, executor: &mut E) -> Result<(), E::Error> {
-                executor.convert(&Map::new(output, inputs.info(0)), self.conversion)
+            fn lower(&self, run: Run, executor: &mut (impl Executor + ?Sized)) -> Result {
+                executor.convert(&Map::new(run.output(), run.input(0)), self.conversion)
             }
 
             fn fusion(&self) -> Fusion {
-                let convert = Action::Convert(self.conversion, self.output.dtype());
-                Fusion::Formula(Formula::of(0, self.input[0].dtype()).then(convert, Supply::Nothing))
+                let convert = Action::Convert(self.conversion, self.output().dtype());
+                Fusion::Formula(Formula::of(0, self.inputs[0].dtype()).then(convert, Supply::Nothing))
             }
 
-            fn reference(&self, inputs: &[View], output: &mut Cells) -> Result<Outcome> {
-                let (from, to) = (inputs[0].info.dtype(), output.info.dtype());
-                output.set_each(|position, cell| self.conversion.apply(from, inputs[0].at(&position), to, cell));
-                Ok(Outcome::default())
+            fn element(&self, inputs: &[View], position: Position, bytes: &mut [u8]) {
+                self.conversion.apply(inputs[0].info.dtype(), inputs[0].at(&position), self.output().dtype(), bytes)
             }
         }
     };
@@ -92,11 +70,7 @@ impl Cast {
                 "a type that is not quantised",
             )?;
         }
-        Ok(Self {
-            input: [input.clone()],
-            output: TensorInfo::new(to, input.shape())?,
-            conversion: Conversion::Cast,
-        })
+        Self::of([input], [&TensorInfo::new(to, &[])?], Conversion::Cast)
     }
 }
 
@@ -105,7 +79,7 @@ impl Quantize {
     pub fn new(input: &TensorInfo, to: DType, quant: Quant) -> Result<Self> {
         check_real(Operand::Input(0), input.dtype())?;
         let output = TensorInfo::new(to, input.shape())?.with_quant(quant)?;
-        Ok(Self { input: [input.clone()], output, conversion: Conversion::Quantize(quant) })
+        Self::of([input], [&output], Conversion::Quantize(quant))
     }
 }
 
@@ -115,6 +89,6 @@ impl Dequantize {
         check::supported(Operand::Input(0), input.dtype(), input.quant().is_some(), "qu8 or qi8")?;
         check_real(Operand::Output, to)?;
         let conversion = Conversion::Dequantize(input.quant().unwrap_or(Quant::IDENTITY));
-        Ok(Self { input: [input.clone()], output: TensorInfo::new(to, input.shape())?, conversion })
+        Self::of([input], [&TensorInfo::new(to, &[])?], conversion)
     }
 }

@@ -1,9 +1,5 @@
-use super::movement::Movement;
-use crate::error::{Error, Operand, Result};
-use crate::info::{PerAxis, per_axis};
-use crate::plan::{Executor, Loops};
-use crate::reference::{Position, joined};
-use crate::{TensorInfo, check};
+use super::prelude::*;
+use crate::plan::Loops;
 
 /// How the positions of a block and the channels share the deeper tensor's channel axis.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -17,32 +13,48 @@ pub enum DepthOrder {
     Crd,
 }
 
-movement! {
+macro_rules! blocks {
+    ($(#[$doc:meta])* $name:ident, $to_space:literal) => {
+        operator! {
+            $(#[$doc])*
+            ///
+            /// For NHWC data, give the descriptors this shape and [NHWC strides](TensorInfo::with_layout).
+            pub struct $name(1 => 1) { blocks: Blocks<$to_space> }
+        }
+
+        impl $name {
+            /// Fails unless the rank is 4, and the block divides what it is taken from.
+            pub fn new(input: &TensorInfo, block: usize, order: DepthOrder) -> Result<Self> {
+                Self::of([input], [input], Blocks { block, order })
+            }
+
+            run_on_slices!(<T> T => T);
+        }
+
+        impl Rule for $name {
+            fn shape(&self, inputs: &dyn Infos, _: usize) -> Result<Shape> {
+                self.blocks.shape(inputs.info(0).shape())
+            }
+
+            fn lower(&self, run: Run, executor: &mut (impl Executor + ?Sized)) -> Result {
+                self.blocks.loops(run.input(0), run.output()).copy(executor)
+            }
+
+            fn element(&self, inputs: &[View], position: Position, bytes: &mut [u8]) {
+                bytes.copy_from_slice(inputs[0].at(&self.blocks.origin(inputs[0].info.shape(), position)));
+            }
+        }
+    };
+}
+
+blocks! {
     /// Turns `[n, c * block², h, w]` into `[n, c, h * block, w * block]`.
-    ///
-    /// For NHWC data, give the descriptors this shape and [NHWC strides](TensorInfo::with_layout).
-    DepthToSpace(Blocks<true>)
+    DepthToSpace, true
 }
 
-movement! {
+blocks! {
     /// Turns `[n, c, h * block, w * block]` into `[n, c * block², h, w]`.
-    ///
-    /// For NHWC data, give the descriptors this shape and [NHWC strides](TensorInfo::with_layout).
-    SpaceToDepth(Blocks<false>)
-}
-
-impl DepthToSpace {
-    /// Fails unless the rank is 4, and `block²` divides the channels.
-    pub fn new(input: &TensorInfo, block: usize, order: DepthOrder) -> Result<Self> {
-        Self::of(input, Blocks { block, order })
-    }
-}
-
-impl SpaceToDepth {
-    /// Fails unless the rank is 4, and `block` divides the height and the width.
-    pub fn new(input: &TensorInfo, block: usize, order: DepthOrder) -> Result<Self> {
-        Self::of(input, Blocks { block, order })
-    }
+    SpaceToDepth, false
 }
 
 #[derive(Clone, Debug)]
@@ -51,8 +63,8 @@ struct Blocks<const TO_SPACE: bool> {
     order: DepthOrder,
 }
 
-impl<const TO_SPACE: bool> Movement for Blocks<TO_SPACE> {
-    fn shape(&self, input: &[usize]) -> Result<PerAxis<usize>> {
+impl<const TO_SPACE: bool> Blocks<TO_SPACE> {
+    fn shape(&self, input: &[usize]) -> Result<Shape> {
         check::rank(Operand::Input(0), input.len(), 4)?;
         let area = self.block.checked_mul(self.block).ok_or(Error::SizeOverflow)?;
         let mut shape = per_axis(input)?;
@@ -67,12 +79,7 @@ impl<const TO_SPACE: bool> Movement for Blocks<TO_SPACE> {
         Ok(shape)
     }
 
-    fn plan<E: Executor>(
-        &self,
-        input: &TensorInfo,
-        output: &TensorInfo,
-        executor: &mut E,
-    ) -> Result<(), E::Error> {
+    fn loops<'a>(&self, input: &'a TensorInfo, output: &'a TensorInfo) -> Loops<'a> {
         let (deep, wide) = if TO_SPACE {
             (input.shape(), output.shape())
         } else {
@@ -96,10 +103,10 @@ impl<const TO_SPACE: bool> Movement for Blocks<TO_SPACE> {
             let (dst, src) = if TO_SPACE { (in_wide, in_deep) } else { (in_deep, in_wide) };
             loops.repeat(extent, dst, src);
         }
-        loops.copy(executor)
+        loops
     }
 
-    fn origin(&self, input: &[usize], [n, c, y, x, ..]: Position) -> Result<Position, [u8; 8]> {
+    fn origin(&self, input: &[usize], [n, c, y, x, ..]: Position) -> Position {
         let (block, area) = (self.block, self.block * self.block);
         let origin = if TO_SPACE {
             let within = y % block * block + x % block;
@@ -115,6 +122,6 @@ impl<const TO_SPACE: bool> Movement for Blocks<TO_SPACE> {
             };
             [n, channel, y * block + within / block, x * block + within % block]
         };
-        Ok(joined(&origin, &[]))
+        joined(&origin, &[])
     }
 }

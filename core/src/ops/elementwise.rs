@@ -1,26 +1,19 @@
-use crate::conversion::Value;
-use crate::error::{Error, Operand, Result};
-use crate::info::PerAxis;
-use crate::operator::Rule;
-use crate::plan::{Action, Formula, Infos, Supply};
-use crate::reference::{Cells, Position, joined};
-use crate::{DType, Element, Function, Operator, Outcome, TensorInfo, View, check, cpu};
+use super::prelude::*;
+use crate::Function;
+use crate::plan::{Action, Formula, Supply};
 
-/// Applies a [`Function`] to the elements at each position. The inputs broadcast as in NumPy.
-///
-/// ```
-/// # use clops_core::{DType, Elementwise, Function, TensorInfo};
-/// let (column, row) = (TensorInfo::new(DType::I32, &[2, 1])?, TensorInfo::new(DType::I32, &[2])?);
-/// let mut sums = [0; 4];
-/// Elementwise::new(Function::Add, &[column, row])?.run(&[&[1, 2], &[10, 20]], &mut sums)?;
-/// assert_eq!(sums, [11, 21, 12, 22]);
-/// # Ok::<(), clops_core::Error>(())
-/// ```
-#[derive(Clone, Debug)]
-pub struct Elementwise {
-    inputs: heapless::Vec<TensorInfo, 3>,
-    output: TensorInfo,
-    function: Function,
+operator! {
+    /// Applies a [`Function`] to the elements at each position. The inputs broadcast as in NumPy.
+    ///
+    /// ```
+    /// # use clops_core::{DType, Elementwise, Function, TensorInfo};
+    /// let (column, row) = (TensorInfo::new(DType::I32, &[2, 1])?, TensorInfo::new(DType::I32, &[2])?);
+    /// let mut sums = [0; 4];
+    /// Elementwise::new(Function::Add, &[column, row])?.run(&[&[1, 2], &[10, 20]], &mut sums)?;
+    /// assert_eq!(sums, [11, 21, 12, 22]);
+    /// # Ok::<(), clops_core::Error>(())
+    /// ```
+    pub struct Elementwise(heapless::Vec<TensorInfo, 3> => 1) { function: Function }
 }
 
 impl Elementwise {
@@ -38,12 +31,11 @@ impl Elementwise {
         for (number, input) in inputs.iter().enumerate().skip(first) {
             check::encoding(Operand::Input(number), input, model)?;
         }
-        let shape = common_shape(&&inputs[..])?;
         let output = match function.verdicts() {
-            Some(_) => TensorInfo::new(DType::Bool, &shape)?,
-            None => model.dense_like(&shape)?,
+            Some(_) => TensorInfo::new(DType::Bool, &[])?,
+            None => model.clone(),
         };
-        Ok(Self { inputs, output, function })
+        Self { inputs, outputs: [output], function }.inferred()
     }
 
     /// The function.
@@ -54,7 +46,7 @@ impl Elementwise {
     /// Runs on the CPU, on buffers laid out as configured. A `Where` on another type than bytes
     /// takes [`run_views`](Operator::run_views).
     pub fn run<T: Element, U: Element>(&self, inputs: &[&[T]], output: &mut [U]) -> Result {
-        cpu::run_slices(self, inputs, output)
+        run::slices(self, inputs, output)
     }
 
     fn formula(&self) -> Formula {
@@ -73,11 +65,12 @@ impl Elementwise {
     }
 }
 
-fn common_shape(inputs: &dyn Infos) -> Result<PerAxis<usize>> {
-    let shapes = || (0..inputs.count()).map(|input| inputs.info(input).shape());
-    let rank = shapes().map(<[_]>::len).max().unwrap_or(0);
+pub(super) fn broadcast_shape<'a>(
+    shapes: impl Iterator<Item = &'a [usize]> + Clone,
+) -> Result<Shape> {
+    let rank = shapes.clone().map(<[_]>::len).max().unwrap_or(0);
     let mut common: PerAxis<_> = core::iter::repeat_n(1, rank).collect();
-    for shape in shapes() {
+    for shape in shapes {
         for (axis, &extent) in (rank - shape.len()..).zip(shape) {
             match common[axis] {
                 1 => common[axis] = extent,
@@ -91,35 +84,29 @@ fn common_shape(inputs: &dyn Infos) -> Result<PerAxis<usize>> {
     Ok(common)
 }
 
-fn broadcast_at<'a>(input: &'a View, position: &Position, rank: usize) -> &'a [u8] {
+/// For the references.
+pub(super) fn broadcast_at<'a>(input: &'a View, position: &Position, rank: usize) -> &'a [u8] {
     let mut own = joined(&position[rank - input.info.rank()..], &[]);
     own.iter_mut().zip(input.info.shape()).for_each(|(index, extent)| *index %= extent);
     input.at(&own)
 }
 
-impl Operator for Elementwise {}
-
 impl Rule for Elementwise {
-    configured!(inputs);
     by_formula!();
 
-    fn check(&self, inputs: &dyn Infos, output: &TensorInfo) -> Result {
-        check::encoding(Operand::Output, output, &self.output)?;
-        check::shape(Operand::Output, output.shape(), &common_shape(inputs)?)
+    fn shape(&self, inputs: &dyn Infos, _: usize) -> Result<Shape> {
+        broadcast_shape((0..inputs.count()).map(|input| inputs.info(input).shape()))
     }
 
-    fn reference(&self, inputs: &[View], output: &mut Cells) -> Result<Outcome> {
-        let (rank, from, to) = (output.info.rank(), inputs[0].info.dtype(), output.info.dtype());
-        output.set_each(|position, cell| {
-            let cells =
-                [0, 1, 2].map(|input| broadcast_at(&inputs[input % inputs.len()], &position, rank));
-            match self.function {
-                Function::Where => cell.copy_from_slice(cells[if cells[0] != [0] { 1 } else { 2 }]),
-                function => {
-                    function.define(from, cells.map(|cell| Value::load(from, cell))).store(to, cell)
-                }
-            }
-        });
-        Ok(Outcome::default())
+    fn element(&self, inputs: &[View], position: Position, bytes: &mut [u8]) {
+        let (output, from) = (self.output(), inputs[0].info.dtype());
+        let given = [0, 1, 2]
+            .map(|input| broadcast_at(&inputs[input % inputs.len()], &position, output.rank()));
+        match self.function {
+            Function::Where => bytes.copy_from_slice(given[if given[0] != [0] { 1 } else { 2 }]),
+            function => function
+                .define(from, given.map(|it| Value::load(from, it)))
+                .store(output.dtype(), bytes),
+        }
     }
 }

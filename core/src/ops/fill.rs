@@ -1,15 +1,9 @@
-use crate::error::{Operand, Result};
-use crate::operator::Rule;
-use crate::plan::{self, Executor, Infos};
-use crate::reference::Cells;
-use crate::{Element, Operator, Outcome, TensorInfo, View, check, cpu};
+use super::prelude::*;
+use crate::plan;
 
-/// Sets every element to one value. It has no input.
-#[derive(Clone, Debug)]
-pub struct Fill {
-    inputs: [TensorInfo; 0],
-    output: TensorInfo,
-    pattern: [u8; 8],
+operator! {
+    /// Sets every element to one value. It has no input.
+    pub struct Fill([TensorInfo; 0] => 1) { pattern: [u8; 8] }
 }
 
 /// `value` repeated, if it is an element of `tensor`.
@@ -24,35 +18,29 @@ impl Fill {
     /// `value` has the output's type. For a quantised type it is the stored value.
     pub fn new<T: Element>(output: &TensorInfo, value: T) -> Result<Self> {
         check::no_overlap(output)?;
-        Ok(Self { inputs: [], output: output.clone(), pattern: pattern(output, value)? })
+        Ok(Self { inputs: [], outputs: [output.clone()], pattern: pattern(output, value)? })
     }
 
     /// Runs on the CPU, on a buffer laid out as configured.
     pub fn run<T: Element>(&self, output: &mut [T]) -> Result {
-        cpu::run_slices::<T, T>(self, &[], output)
+        run::slices::<T, T>(self, &[], output)
     }
 }
 
-impl Operator for Fill {}
-
 impl Rule for Fill {
-    configured!(inputs);
-
-    fn check(&self, _: &dyn Infos, output: &TensorInfo) -> Result {
-        check::encoding(Operand::Output, output, &self.output)
+    fn shape(&self, _: &dyn Infos, _: usize) -> Result<Shape> {
+        per_axis(self.output().shape())
     }
 
-    fn lower<E: Executor>(
-        &self,
-        _: &dyn Infos,
-        output: &TensorInfo,
-        executor: &mut E,
-    ) -> Result<(), E::Error> {
-        executor.fill(&plan::Fill::new(output, self.pattern))
+    fn check_shape(&self, run: Run, _: usize, name: Operand) -> Result {
+        check::fits(name, run.output(), self.output())
     }
 
-    fn reference(&self, _: &[View], output: &mut Cells) -> Result<Outcome> {
-        output.set_each(|_, cell| cell.copy_from_slice(&self.pattern[..cell.len()]));
-        Ok(Outcome::default())
+    fn lower(&self, run: Run, executor: &mut (impl Executor + ?Sized)) -> Result {
+        executor.fill(&plan::Fill::new(run.output(), self.pattern))
+    }
+
+    fn element(&self, _: &[View], _: Position, bytes: &mut [u8]) {
+        bytes.copy_from_slice(&self.pattern[..bytes.len()]);
     }
 }

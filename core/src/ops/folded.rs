@@ -1,10 +1,10 @@
-//! What the reductions share: their axes, their output's shape and their references' view of a fiber.
+//! What the reductions share: their axes, their output's shape and their references' view of a segment.
 
 use crate::axis::{AxisSet, distinct};
 use crate::conversion::Value;
 use crate::error::{Error, Result};
 use crate::info::PerAxis;
-use crate::plan::{Fibers, Order, SUM_BLOCK};
+use crate::plan::{Order, SUM_BLOCK, Segments};
 use crate::reference::Position;
 use crate::{DType, TensorInfo};
 
@@ -23,7 +23,7 @@ impl Folded {
         Ok(Self { axes, keeps_axes: false, first: None })
     }
 
-    /// The elements in a fiber.
+    /// The elements in a segment.
     pub fn len(&self, input: &TensorInfo) -> Result<usize> {
         let extent = self.axes.iter().map(|axis| input.shape()[axis]).product();
         match self.first {
@@ -41,12 +41,12 @@ impl Folded {
         extents.filter_map(extent).collect()
     }
 
-    pub fn fibers(&self, input: &TensorInfo, output: &TensorInfo) -> Fibers {
-        let fibers = Fibers::new(0, input, self.axes, &[output]).in_memory_order();
-        Fibers { len: self.first.unwrap_or(fibers.len), ..fibers }
+    pub fn segments(&self, input: &TensorInfo, output: &TensorInfo) -> Segments {
+        let segments = Segments::new(0, input, self.axes, &[output]).in_memory_order();
+        Segments { len: self.first.unwrap_or(segments.len), ..segments }
     }
 
-    /// For the references: element `number` of the fiber that gives the output's element `at`.
+    /// For the references: element `number` of the segment that gives the output's element `at`.
     pub fn position(&self, input: &TensorInfo, at: &Position, mut number: usize) -> Position {
         let (mut position, mut output_axis) = (Position::default(), self.shape(input).len());
         for (axis, &extent) in input.shape().iter().enumerate().rev() {

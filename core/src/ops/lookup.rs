@@ -1,16 +1,11 @@
-use crate::error::{Operand, Result};
-use crate::operator::Rule;
-use crate::plan::{Action, Formula, Infos, Others, Supply};
-use crate::reference::{Cells, joined};
-use crate::{DType, Element, Operator, Outcome, TensorInfo, View, ViewMut, check, cpu};
+use super::prelude::*;
+use crate::plan::{Action, Formula, Others, Supply};
 
-/// Replaces each 8-bit element by an entry of a table of 256, which may have any type.
-///
-/// The element's bits choose the entry, so an `i8` of -1 takes the last.
-#[derive(Clone, Debug)]
-pub struct TableLookup {
-    inputs: [TensorInfo; 2],
-    output: TensorInfo,
+operator! {
+    /// Replaces each 8-bit element by an entry of a table of 256, which may have any type.
+    ///
+    /// The element's bits choose the entry, so an `i8` of -1 takes the last.
+    pub struct TableLookup(2 => 1) {}
 }
 
 impl TableLookup {
@@ -18,11 +13,7 @@ impl TableLookup {
     pub fn new(input: &TensorInfo, table: &TensorInfo) -> Result<Self> {
         let is_byte = input.dtype().size() == 1 && input.dtype() != DType::Bool;
         check::supported(Operand::Input(0), input.dtype(), is_byte, "u8, i8, qu8 or qi8")?;
-        check::shape(Operand::Input(1), table.shape(), &[256])?;
-        Ok(Self {
-            inputs: [input.clone(), table.clone()],
-            output: table.dense_like(input.shape())?,
-        })
+        Self::of([input, table], [table])
     }
 
     /// Runs on the CPU, on buffers laid out as configured.
@@ -33,33 +24,25 @@ impl TableLookup {
         output: &mut [T],
     ) -> Result {
         let inputs = [View::new(&self.inputs[0], input), View::new(&self.inputs[1], table)];
-        cpu::run_configured(self, &&inputs[..], ViewMut::new(&self.output, output)).map(drop)
+        run::views::<T, T>(self, &inputs, output).map(drop)
     }
 
     fn formula(&self) -> Formula {
         let mut formula = Formula::of(0, self.inputs[0].dtype());
         formula.others = Others::Table;
-        formula.with(Action::LookUp, self.output.dtype(), Supply::Input(1))
+        formula.with(Action::LookUp, self.output().dtype(), Supply::Input(1))
     }
 }
 
-impl Operator for TableLookup {}
-
 impl Rule for TableLookup {
-    configured!(inputs);
     by_formula!();
 
-    fn check(&self, inputs: &dyn Infos, output: &TensorInfo) -> Result {
+    fn shape(&self, inputs: &dyn Infos, _: usize) -> Result<Shape> {
         check::shape(Operand::Input(1), inputs.info(1).shape(), &[256])?;
-        check::encoding(Operand::Output, output, inputs.info(1))?;
-        check::shape(Operand::Output, output.shape(), inputs.info(0).shape())
+        per_axis(inputs.info(0).shape())
     }
 
-    fn reference(&self, inputs: &[View], output: &mut Cells) -> Result<Outcome> {
-        output.set_each(|position, cell| {
-            let entry = usize::from(inputs[0].at(&position)[0]);
-            cell.copy_from_slice(inputs[1].at(&joined(&[entry], &[])));
-        });
-        Ok(Outcome::default())
+    fn element(&self, inputs: &[View], position: Position, bytes: &mut [u8]) {
+        bytes.copy_from_slice(inputs[1].at(&joined(&[inputs[0].at(&position)[0].into()], &[])));
     }
 }

@@ -1,12 +1,9 @@
 use super::fill::pattern;
-use super::movement::Movement;
-use crate::error::{Error, Result};
-use crate::info::{PerAxis, per_axis};
-use crate::plan::{Border, Executor, Fusion, Layout, Origin};
-use crate::reference::Position;
-use crate::{Element, PadMode, TensorInfo, check};
+use super::prelude::*;
+use crate::PadMode;
+use crate::plan::{Border, Layout, Origin};
 
-movement! {
+operator! {
     /// Adds positions before and after the tensor on each axis. A negative count crops, first.
     ///
     /// ```
@@ -17,32 +14,23 @@ movement! {
     /// assert_eq!(letterboxed, [114, 7, 8, 114, 114]);
     /// # Ok::<(), clops_core::Error>(())
     /// ```
-    Pad(Padding)
+    pub struct Pad(1 => 1) { pads: PerAxis<[isize; 2]>, mode: PadMode, constant: [u8; 8] }
 }
 
 impl Pad {
     /// `pads` has `[before, after]` for each axis. They may be longer than the axis.
     pub fn new(input: &TensorInfo, pads: &[[isize; 2]], mode: PadMode) -> Result<Self> {
         check::one_per_axis(pads.len(), input.rank())?;
-        Self::of(input, Padding { pads: per_axis(pads)?, mode, constant: [input.zero_byte(); 8] })
+        Self::of([input], [input], per_axis(pads)?, mode, [input.zero_byte(); 8])
     }
 
     /// Pads with `value`, which has the input's type.
     pub fn constant<T: Element>(input: &TensorInfo, pads: &[[isize; 2]], value: T) -> Result<Self> {
-        let mut pad = Self::new(input, pads, PadMode::Zero)?;
-        pad.rule.constant = pattern(input, value)?;
-        Ok(pad)
+        Ok(Self { constant: pattern(input, value)?, ..Self::new(input, pads, PadMode::Zero)? })
     }
-}
 
-#[derive(Clone, Debug)]
-struct Padding {
-    pads: PerAxis<[isize; 2]>,
-    mode: PadMode,
-    constant: [u8; 8],
-}
+    run_on_slices!(<T> T => T);
 
-impl Padding {
     fn layout(&self, axis: usize, extent: usize) -> Layout {
         let [first, dropped] = self.pads[axis].map(|pad| pad.min(0).unsigned_abs());
         // A crop that is longer than the axis goes on into the padding on its other side.
@@ -53,8 +41,8 @@ impl Padding {
     }
 }
 
-impl Movement for Padding {
-    fn shape(&self, input: &[usize]) -> Result<PerAxis<usize>> {
+impl Rule for Pad {
+    fn shape(&self, inputs: &dyn Infos, _: usize) -> Result<Shape> {
         let padded = |(axis, &extent): (usize, &usize)| {
             let Layout { before, kept, after, .. } = self.layout(axis, extent);
             let change: i128 = self.pads[axis].iter().map(|&pad| pad as i128).sum();
@@ -66,26 +54,22 @@ impl Movement for Padding {
             }
             (before + after).checked_add(kept).ok_or(Error::SizeOverflow)
         };
-        input.iter().enumerate().map(padded).collect()
+        inputs.info(0).shape().iter().enumerate().map(padded).collect()
     }
 
-    fn plan<E: Executor>(
-        &self,
-        input: &TensorInfo,
-        output: &TensorInfo,
-        executor: &mut E,
-    ) -> Result<(), E::Error> {
+    fn lower(&self, run: Run, executor: &mut (impl Executor + ?Sized)) -> Result {
+        let (input, output) = (run.input(0), run.output());
         let layouts =
             input.shape().iter().enumerate().map(|(axis, &extent)| self.layout(axis, extent));
         let (layouts, mode, constant) = (layouts.collect(), self.mode, self.constant);
         executor.pad(&Border { input, output, layouts, mode, constant })
     }
 
-    fn fusion(&self, input: &[usize]) -> Fusion {
+    fn fusion(&self) -> Fusion {
         if self.mode != PadMode::Zero {
             return Fusion::Alone;
         }
-        let axes = input.iter().enumerate().map(|(axis, &extent)| {
+        let axes = self.inputs[0].shape().iter().enumerate().map(|(axis, &extent)| {
             let Layout { first, before, kept, after } = self.layout(axis, extent);
             let inside = (before + after > 0).then(|| first..first + kept);
             Origin { start: first as i64 - before as i64, step: 1, axis, inside }
@@ -93,12 +77,15 @@ impl Movement for Padding {
         Fusion::View { axes: axes.collect(), border: self.constant }
     }
 
-    fn origin(&self, input: &[usize], mut position: Position) -> Result<Position, [u8; 8]> {
-        for (axis, (index, &extent)) in position.iter_mut().zip(input).enumerate() {
+    fn element(&self, inputs: &[View], mut position: Position, bytes: &mut [u8]) {
+        for (axis, (index, &extent)) in position.iter_mut().zip(inputs[0].info.shape()).enumerate()
+        {
             let Layout { first, before, kept, .. } = self.layout(axis, extent);
             let (at, kept) = (*index as i64 - before as i64, kept as i64);
             let inside = match self.mode {
-                PadMode::Zero if !(0..kept).contains(&at) => return Err(self.constant),
+                PadMode::Zero if !(0..kept).contains(&at) => {
+                    return bytes.copy_from_slice(&self.constant[..bytes.len()]);
+                }
                 PadMode::Zero | PadMode::Edge => at.clamp(0, kept - 1),
                 PadMode::Wrap => at.rem_euclid(kept),
                 PadMode::Reflect => {
@@ -107,6 +94,6 @@ impl Movement for Padding {
             };
             *index = first + inside as usize;
         }
-        Ok(position)
+        bytes.copy_from_slice(inputs[0].at(&position));
     }
 }

@@ -1,39 +1,29 @@
 //! Quantisation with a scale and a zero point for each position of one axis.
 
 use super::convert::check_real;
-use crate::conversion::Value;
-use crate::error::{Operand, Result};
-use crate::operator::Rule;
-use crate::plan::{Action, Formula, Infos, Others, Rounding, Supply};
-use crate::reference::{Cells, joined};
-use crate::{
-    AxisOrder, DType, Element, Function, Operator, Outcome, TensorInfo, View, ViewMut, check,
-};
+use super::prelude::*;
+use crate::plan::{Action, Formula, Others, Rounding, Supply};
+use crate::{Function, Untyped};
 
 macro_rules! per_axis {
     ($(#[$doc:meta])* $name:ident) => {
-        $(#[$doc])*
-        ///
-        /// Its inputs are the tensor, the f32 scales and the u8 or i8 zero points. The last two have
-        /// one entry for each position of the axis. The stored elements have the zero points' type.
-        /// A scale that is not finite and positive fails the run.
-        #[derive(Clone, Debug)]
-        pub struct $name {
-            inputs: [TensorInfo; 3],
-            output: TensorInfo,
-            axis: usize,
+        operator! {
+            $(#[$doc])*
+            ///
+            /// Its inputs are the tensor, the f32 scales and the u8 or i8 zero points. The last two have
+            /// one entry for each position of the axis. The stored elements have the zero points' type.
+            /// A scale that is not finite and positive fails the run.
+            pub struct $name(3 => 1) { axis: usize }
         }
 
         impl $name {
-            fn of(inputs: [&TensorInfo; 3], axis: i32, to: DType) -> Result<Self> {
+            fn along(inputs: [&TensorInfo; 3], axis: i32, to: DType) -> Result<Self> {
                 let [input, scales, zero_points] = inputs;
                 let is_byte = matches!(zero_points.dtype(), DType::U8 | DType::I8);
                 check::dtype(Operand::Input(1), scales.dtype(), DType::F32)?;
                 check::supported(Operand::Input(2), zero_points.dtype(), is_byte, "u8 or i8")?;
                 let axis = AxisOrder::OutermostFirst.resolve(axis.into(), input.rank())?;
-                let output = TensorInfo::new(to, input.shape())?;
-                let op = Self { inputs: inputs.map(Clone::clone), output, axis };
-                op.check(&op.inputs(), &op.output).map(|()| op)
+                Self::of(inputs, [&TensorInfo::new(to, &[])?], axis)
             }
 
             /// Runs on the CPU, on buffers laid out as configured.
@@ -46,7 +36,7 @@ macro_rules! per_axis {
             ) -> Result {
                 let [a, b, c] = &self.inputs;
                 let inputs = [View::new(a, input), View::new(b, scales), View::new(c, zero_points)];
-                self.run_views(&inputs, ViewMut::new(&self.output, output)).map(drop)
+                run::views::<Untyped, U>(self, &inputs, output).map(drop)
             }
 
             fn formula(&self) -> Formula {
@@ -56,34 +46,30 @@ macro_rules! per_axis {
                     .take(0, self.inputs[0].dtype())
                     .cast(DType::F32);
                 start.others = Others::Along(self.axis);
-                Self::rescale(start, Supply::Input(1), Supply::Saved(0)).cast(self.output.dtype())
+                Self::rescale(start, Supply::Input(1), Supply::Saved(0)).cast(self.output().dtype())
             }
         }
 
-        impl Operator for $name {}
-
         impl Rule for $name {
-            configured!(inputs);
             by_formula!();
 
-            fn check(&self, inputs: &dyn Infos, output: &TensorInfo) -> Result {
+            fn shape(&self, inputs: &dyn Infos, _: usize) -> Result<Shape> {
                 let shape = inputs.info(0).shape();
                 for input in [1, 2] {
                     check::shape(Operand::Input(input), inputs.info(input).shape(), &[shape[self.axis]])?;
                 }
-                check::encoding(Operand::Output, output, &self.output)?;
-                check::shape(Operand::Output, output.shape(), shape)
+                per_axis(shape)
             }
 
-            fn reference(&self, inputs: &[View], output: &mut Cells) -> Result<Outcome> {
+            fn reference(&self, inputs: &[View], outputs: &mut [ViewMut]) -> Result<usize> {
                 crate::plan::check_scales(inputs[1])?;
-                output.set_each(|position, cell| {
+                outputs[0].set_each(|position, element| {
                     let entry = joined(&[position[self.axis]], &[]);
                     let [x, scale, zero] = [(0, position), (1, entry), (2, entry)]
-                        .map(|(input, at)| Value::load(inputs[input].info.dtype(), inputs[input].at(&at)).to_f32());
-                    Value::Float(Self::define(x, scale, zero).into()).store(self.output.dtype(), cell);
+                        .map(|(input, at)| inputs[input].value_at(&at).to_f32());
+                    Value::Float(Self::define(x, scale, zero).into()).store(self.output().dtype(), element);
                 });
-                Ok(Outcome::default())
+                Ok(0)
             }
         }
     };
@@ -108,7 +94,7 @@ impl QuantizeAxis {
         axis: i32,
     ) -> Result<Self> {
         check_real(Operand::Input(0), input.dtype())?;
-        Self::of([input, scales, zero_points], axis, zero_points.dtype())
+        Self::along([input, scales, zero_points], axis, zero_points.dtype())
     }
 
     fn define(real: f32, scale: f32, zero: f32) -> f32 {
@@ -137,7 +123,7 @@ impl DequantizeAxis {
     ) -> Result<Self> {
         check::dtype(Operand::Input(0), input.dtype(), zero_points.dtype())?;
         check_real(Operand::Output, to)?;
-        Self::of([input, scales, zero_points], axis, to)
+        Self::along([input, scales, zero_points], axis, to)
     }
 
     fn define(stored: f32, scale: f32, zero: f32) -> f32 {

@@ -1,10 +1,6 @@
 use super::folded::{Folded, extreme, extreme_order, float_sum};
-use crate::conversion::Value;
-use crate::error::{Operand, Result};
-use crate::operator::Rule;
-use crate::plan::{Executor, Fill, Fold, Infos};
-use crate::reference::Cells;
-use crate::{DType, Element, Operator, Outcome, TensorInfo, View, check, cpu};
+use super::prelude::*;
+use crate::plan::{Fill, Fold};
 
 /// What a [`Reduce`] makes of many elements.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -34,30 +30,29 @@ impl Aggregate {
             Self::Mean => "mean",
         }
     }
+
+    fn adds(self) -> bool {
+        matches!(self, Self::Sum | Self::Mean)
+    }
 }
 
-/// The maximum, minimum, sum or mean over some axes. Its types are NumPy's: the input's, but for the sum and
-/// the mean of integers.
-///
-/// Floats are summed in f32 (f64 for f64), in an order that depends on their number alone. Each
-/// block of 256 adds its second half to its first until one is left. The blocks' sums are then added
-/// in the same way.
-///
-/// ```
-/// # use clops_core::{Aggregate, DType, Reduce, TensorInfo};
-/// let rows = TensorInfo::new(DType::F32, &[2, 3])?;
-/// let mut means = [0f32; 2];
-/// Reduce::new(&rows, Aggregate::Mean, &[1])?.run(&[1.0, 2.0, 6.0, 0.0, 0.0, 3.0], &mut means)?;
-/// assert_eq!(means, [3.0, 1.0]);
-/// # Ok::<(), clops_core::Error>(())
-/// ```
-#[derive(Clone, Debug)]
-pub struct Reduce {
-    inputs: [TensorInfo; 1],
-    output: TensorInfo,
-    aggregate: Aggregate,
-    folded: Folded,
-    keeps_type: bool,
+operator! {
+    /// The maximum, minimum, sum or mean over some axes. Its types are NumPy's: the input's, but for the sum and
+    /// the mean of integers.
+    ///
+    /// Floats are summed in f32 (f64 for f64), in an order that depends on their number alone. Each
+    /// block of 256 adds its second half to its first until one is left. The blocks' sums are then added
+    /// in the same way.
+    ///
+    /// ```
+    /// # use clops_core::{Aggregate, DType, Reduce, TensorInfo};
+    /// let rows = TensorInfo::new(DType::F32, &[2, 3])?;
+    /// let mut means = [0f32; 2];
+    /// Reduce::new(&rows, Aggregate::Mean, &[1])?.run(&[1.0, 2.0, 6.0, 0.0, 0.0, 3.0], &mut means)?;
+    /// assert_eq!(means, [3.0, 1.0]);
+    /// # Ok::<(), clops_core::Error>(())
+    /// ```
+    pub struct Reduce(1 => 1) { aggregate: Aggregate, folded: Folded }
 }
 
 impl Reduce {
@@ -67,17 +62,27 @@ impl Reduce {
     pub fn new(input: &TensorInfo, aggregate: Aggregate, axes: &[i32]) -> Result<Self> {
         let dtype = input.dtype();
         let is_number = dtype != DType::Bool && !dtype.is_quantized();
-        let is_supported = is_number || matches!(aggregate, Aggregate::Max | Aggregate::Min);
+        let is_supported = is_number || !aggregate.adds();
         check::supported(Operand::Input(0), dtype, is_supported, "an integer or a float")?;
-        let folded = Folded::new(input, axes)?;
-        let (inputs, output) = ([input.clone()], input.clone());
-        Self { inputs, output, aggregate, folded, keeps_type: false }.inferred()
+        let widened = match aggregate {
+            Aggregate::Sum if dtype.is_signed() => DType::I64,
+            Aggregate::Sum => DType::U64,
+            _ => DType::F64,
+        };
+        let (widens, widened) =
+            (aggregate.adds() && !dtype.is_float(), TensorInfo::new(widened, &[])?);
+        Self::of(
+            [input],
+            [if widens { &widened } else { input }],
+            aggregate,
+            Folded::new(input, axes)?,
+        )
     }
 
     /// Gives the result the input's type, as ONNX does. Integers are still summed in 64 bits. Their sum then
     /// wraps, and their mean is truncated. The output becomes dense.
     pub fn keep_type(self) -> Result<Self> {
-        Self { keeps_type: true, ..self }.inferred()
+        Self { outputs: self.inputs.clone(), ..self }.inferred()
     }
 
     /// Leaves the axes in the output, with extent 1. The output becomes dense.
@@ -93,72 +98,42 @@ impl Reduce {
         self.inferred()
     }
 
-    /// Runs on the CPU, on buffers laid out as configured.
-    pub fn run<T: Element>(&self, input: &[T], output: &mut [T]) -> Result {
-        cpu::run_slices(self, &[input], output)
-    }
+    run_on_slices!(<T> T => T);
 
     /// Like [`run`](Self::run), for a sum or a mean of integers.
     pub fn run_widening<T: Element, U: Element>(&self, input: &[T], output: &mut [U]) -> Result {
-        cpu::run_slices(self, &[input], output)
-    }
-
-    fn inferred(self) -> Result<Self> {
-        Ok(Self { output: self.output_for(&self.inputs[0])?, ..self })
-    }
-
-    fn output_for(&self, input: &TensorInfo) -> Result<TensorInfo> {
-        let len = self.folded.len(input)?;
-        if matches!(self.aggregate, Aggregate::Max | Aggregate::Min) {
-            check::positions(len, u32::MAX as usize)?;
-        }
-        let (dtype, shape) = (input.dtype(), self.folded.shape(input));
-        match self.aggregate {
-            _ if self.keeps_type || dtype.is_float() => input.dense_like(&shape),
-            Aggregate::Max | Aggregate::Min => input.dense_like(&shape),
-            Aggregate::Sum if dtype.is_signed() => TensorInfo::new(DType::I64, &shape),
-            Aggregate::Sum => TensorInfo::new(DType::U64, &shape),
-            Aggregate::Mean => TensorInfo::new(DType::F64, &shape),
-        }
+        run::slices(self, &[input], output)
     }
 
     /// The result for no elements.
-    fn of_nothing(&self, dtype: DType, cell: &mut [u8]) {
+    fn of_nothing(&self, dtype: DType, element: &mut [u8]) {
         let value = match self.aggregate {
             Aggregate::Max if dtype != DType::Bool => f64::NEG_INFINITY,
             Aggregate::Min => f64::INFINITY,
             Aggregate::Max | Aggregate::Sum => 0.0,
             Aggregate::Mean => f64::NAN,
         };
-        Value::Float(value).store(dtype, cell);
+        Value::Float(value).store(dtype, element);
     }
 }
 
-impl Operator for Reduce {}
-
 impl Rule for Reduce {
-    const INFERS_OUTPUT: bool = true;
-
-    configured!(inputs);
-
-    fn weight(&self, inputs: &dyn Infos, _: &TensorInfo) -> usize {
-        inputs.info(0).len().saturating_mul(inputs.info(0).dtype().size())
+    fn shape(&self, inputs: &dyn Infos, _: usize) -> Result<Shape> {
+        let most = if self.aggregate.adds() { usize::MAX } else { u32::MAX as usize };
+        check::positions(self.folded.len(inputs.info(0))?, most)?;
+        Ok(self.folded.shape(inputs.info(0)))
     }
 
-    fn check(&self, inputs: &dyn Infos, output: &TensorInfo) -> Result {
-        check::alike(Operand::Output, output, &self.output_for(inputs.info(0))?)
+    fn weight(&self, run: Run) -> usize {
+        bytes_of(run.input(0))
     }
 
-    fn lower<E: Executor>(
-        &self,
-        inputs: &dyn Infos,
-        output: &TensorInfo,
-        executor: &mut E,
-    ) -> Result<(), E::Error> {
-        let (fibers, dtype) = (self.folded.fibers(inputs.info(0), output), output.dtype());
-        if fibers.len == 0 {
+    fn lower(&self, run: Run, executor: &mut (impl Executor + ?Sized)) -> Result {
+        let output = run.output();
+        let (segments, dtype) = (self.folded.segments(run.input(0), output), output.dtype());
+        if segments.len == 0 {
             let mut pattern = [0; 8];
-            pattern.chunks_mut(dtype.size()).for_each(|cell| self.of_nothing(dtype, cell));
+            pattern.chunks_mut(dtype.size()).for_each(|element| self.of_nothing(dtype, element));
             return executor.fill(&Fill::new(output, pattern));
         }
         let order = extreme_order(self.aggregate == Aggregate::Min);
@@ -167,44 +142,40 @@ impl Rule for Reduce {
             Aggregate::Mean => Fold::Mean(dtype),
             _ => Fold::Extreme { order, takes_last: false, index_type: None },
         };
-        executor.fold(&fibers, fold)
+        executor.fold(&segments, fold)
     }
 
-    fn reference(&self, inputs: &[View], output: &mut Cells) -> Result<Outcome> {
-        let (input, dtype) = (inputs[0], output.info.dtype());
-        let from = input.info.dtype();
-        let len = self.folded.len(input.info)?;
-        output.set_each(|at, cell| {
-            let position = |number| self.folded.position(input.info, &at, number);
-            let value = |number| input.value_at(&position(number));
-            let count = if self.aggregate == Aggregate::Mean { len } else { 1 };
-            match self.aggregate {
-                _ if len == 0 => self.of_nothing(dtype, cell),
-                Aggregate::Max | Aggregate::Min => {
-                    let best = extreme(0..len, value, self.aggregate == Aggregate::Min);
-                    cell.copy_from_slice(input.at(&position(best.unwrap_or(0))));
-                }
-                // Integers of 64 bits could overflow an exact sum.
-                _ if from.is_float() || (dtype.is_float() && from.size() == 8) => {
-                    let sum = float_sum(dtype, len, &|number| value(number).to_f64());
-                    let in_f32 = f64::from(sum as f32 / count as f32);
-                    Value::Float(if dtype == DType::F64 { sum / count as f64 } else { in_f32 })
-                        .store(dtype, cell);
-                }
-                _ => {
-                    let terms = (0..len).map(|number| match value(number) {
-                        Value::Integer(term) => term as u64,
-                        Value::Float(_) => 0,
-                    });
-                    let sum = terms.fold(0, u64::wrapping_add);
-                    let sum = if from.is_signed() { i128::from(sum as i64) } else { sum.into() };
-                    match dtype {
-                        DType::F64 => Value::Float(sum as f64 / count as f64).store(dtype, cell),
-                        _ => Value::Integer(sum / count as i128).store(dtype, cell),
-                    }
+    fn element(&self, inputs: &[View], at: Position, bytes: &mut [u8]) {
+        let (input, from, dtype) = (inputs[0], inputs[0].info.dtype(), self.output().dtype());
+        let len = self.folded.len(input.info).unwrap_or(0);
+        let position = |number| self.folded.position(input.info, &at, number);
+        let value = |number| input.value_at(&position(number));
+        let count = if self.aggregate == Aggregate::Mean { len } else { 1 };
+        match self.aggregate {
+            _ if len == 0 => self.of_nothing(dtype, bytes),
+            Aggregate::Max | Aggregate::Min => {
+                let best = extreme(0..len, value, self.aggregate == Aggregate::Min);
+                bytes.copy_from_slice(input.at(&position(best.unwrap_or(0))));
+            }
+            // Integers of 64 bits could overflow an exact sum.
+            _ if from.is_float() || (dtype.is_float() && from.size() == 8) => {
+                let sum = float_sum(dtype, len, &|number| value(number).to_f64());
+                let in_f32 = f64::from(sum as f32 / count as f32);
+                Value::Float(if dtype == DType::F64 { sum / count as f64 } else { in_f32 })
+                    .store(dtype, bytes);
+            }
+            _ => {
+                let terms = (0..len).map(|number| match value(number) {
+                    Value::Integer(term) => term as u64,
+                    Value::Float(_) => 0,
+                });
+                let sum = terms.fold(0, u64::wrapping_add);
+                let sum = if from.is_signed() { i128::from(sum as i64) } else { sum.into() };
+                match dtype {
+                    DType::F64 => Value::Float(sum as f64 / count as f64).store(dtype, bytes),
+                    _ => Value::Integer(sum / count as i128).store(dtype, bytes),
                 }
             }
-        });
-        Ok(Outcome::default())
+        }
     }
 }

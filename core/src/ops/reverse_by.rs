@@ -1,23 +1,16 @@
-use super::reverse::{flipped, reference};
+use super::prelude::*;
+use super::reverse::{flipped, reversed_at};
 use crate::axis::AxisSet;
-use crate::error::{Error, Operand, Result};
-use crate::operator::Rule;
-use crate::plan::{Copy, Executor, FETCH_LIMIT, Infos};
-use crate::reference::{Cells, joined};
-use crate::{AxisOrder, DType, Element, Operator, Outcome, TensorInfo, View, ViewMut};
-use crate::{check, cpu};
+use crate::plan::{Copy, FETCH_LIMIT};
 
 const MAX_AXES: usize = FETCH_LIMIT / 4;
 
-/// [`Reverse`](crate::Reverse), with the axes in a tensor whose contents may change between runs.
-///
-/// The inputs are the data, then the axes. A run fails if an axis is out of range. On a GPU each
-/// run waits for earlier work, to read the axes.
-#[derive(Clone, Debug)]
-pub struct ReverseBy {
-    inputs: [TensorInfo; 2],
-    output: TensorInfo,
-    order: AxisOrder,
+operator! {
+    /// [`Reverse`](crate::Reverse), with the axes in a tensor whose contents may change between runs.
+    ///
+    /// The inputs are the data, then the axes. A run fails if an axis is out of range. On a GPU each
+    /// run waits for earlier work, to read the axes.
+    pub struct ReverseBy(2 => 1) { order: AxisOrder }
 }
 
 impl ReverseBy {
@@ -38,37 +31,23 @@ impl ReverseBy {
         if axes.len() > MAX_AXES {
             return Err(Error::TooManyAxes { len: axes.len(), limit: MAX_AXES });
         }
-        let output = input.dense_like(input.shape())?;
-        Ok(Self { inputs: [input.clone(), axes.clone()], output, order })
+        Self::of([input, axes], [input], order)
     }
 
     /// Runs on the CPU, on buffers laid out as configured.
     pub fn run<T: Element, A: Element>(&self, input: &[T], axes: &[A], output: &mut [T]) -> Result {
         let inputs = [View::new(&self.inputs[0], input), View::new(&self.inputs[1], axes)];
-        cpu::run_configured(self, &&inputs[..], ViewMut::new(&self.output, output)).map(drop)
+        run::views::<T, T>(self, &inputs, output).map(drop)
     }
 }
 
-impl Operator for ReverseBy {}
-
 impl Rule for ReverseBy {
-    configured!(inputs);
-
     fn operand(&self, input: usize) -> Operand {
         if input == 0 { Operand::Input(0) } else { Operand::Axes }
     }
 
-    fn check(&self, inputs: &dyn Infos, output: &TensorInfo) -> Result {
-        check::alike(Operand::Output, output, inputs.info(0))
-    }
-
-    fn lower<E: Executor>(
-        &self,
-        inputs: &dyn Infos,
-        output: &TensorInfo,
-        executor: &mut E,
-    ) -> Result<(), E::Error> {
-        let (input, axes) = (inputs.info(0), inputs.info(1));
+    fn lower(&self, run: Run, executor: &mut (impl Executor + ?Sized)) -> Result {
+        let (input, axes) = (run.input(0), run.input(1));
         let mut words = [0u32; MAX_AXES];
         let words = &mut words[..axes.len()];
         let plan = Copy::new(&axes.dense_like(axes.shape())?, 1, axes);
@@ -77,12 +56,13 @@ impl Rule for ReverseBy {
         let axes =
             words.iter().map(|&word| if signed { (word as i32).into() } else { word.into() });
         let axes = AxisSet::resolve(axes, self.order, input.rank())?;
-        executor.copy(&Copy::new(output, 0, &flipped(input, axes)))
+        executor.copy(&Copy::new(run.output(), 0, &flipped(input, axes)))
     }
 
-    fn reference(&self, inputs: &[View], output: &mut Cells) -> Result<Outcome> {
+    fn reference(&self, inputs: &[View], outputs: &mut [ViewMut]) -> Result<usize> {
         let axes = (0..inputs[1].info.len()).map(|i| inputs[1].index_at(&joined(&[i], &[])));
-        reference(&inputs[0], AxisSet::resolve(axes, self.order, output.info.rank())?, output);
-        Ok(Outcome::default())
+        let axes = AxisSet::resolve(axes, self.order, inputs[0].info.rank())?;
+        outputs[0].set_each(|at, bytes| bytes.copy_from_slice(reversed_at(&inputs[0], axes, at)));
+        Ok(0)
     }
 }

@@ -1,12 +1,8 @@
-use super::movement::Movement;
-use crate::TensorInfo;
-use crate::error::Result;
-use crate::info::{PerAxis, per_axis};
-use crate::plan::{Copy, Executor, Fusion, Origin};
+use super::prelude::*;
+use crate::plan::{Copy, Origin};
 use crate::range::{AxisRange, by_axis};
-use crate::reference::Position;
 
-movement! {
+operator! {
     /// Copies a range of positions on some axes: a crop, every other row, or one channel.
     ///
     /// ```
@@ -18,38 +14,30 @@ movement! {
     /// assert_eq!(picked, [5, 3, 1]);
     /// # Ok::<(), clops_core::Error>(())
     /// ```
-    Slice(Ranges)
+    pub struct Slice(1 => 1) { ranges: PerAxis<(usize, AxisRange)> }
 }
 
 impl Slice {
     /// Axes that are not named stay whole. Fails if one is named twice, or if a step is 0.
     pub fn new(input: &TensorInfo, ranges: &[AxisRange]) -> Result<Self> {
-        Self::of(input, Ranges(by_axis(ranges, input.rank())?))
+        Self::of([input], [input], by_axis(ranges, input.rank())?)
     }
+
+    run_on_slices!(<T> T => T);
 }
 
-#[derive(Clone, Debug)]
-struct Ranges(PerAxis<(usize, AxisRange)>);
-
-impl Movement for Ranges {
-    fn shape(&self, input: &[usize]) -> Result<PerAxis<usize>> {
-        let mut shape = per_axis(input)?;
-        self.0.iter().for_each(|&(axis, range)| shape[axis] = range.on(input[axis]).1);
-        Ok(shape)
+impl Rule for Slice {
+    fn shape(&self, inputs: &dyn Infos, _: usize) -> Result<Shape> {
+        per_axis(inputs.info(0).within(&self.ranges).shape())
     }
 
-    fn plan<E: Executor>(
-        &self,
-        input: &TensorInfo,
-        output: &TensorInfo,
-        executor: &mut E,
-    ) -> Result<(), E::Error> {
-        executor.copy(&Copy::new(output, 0, &input.within(&self.0)))
+    fn lower(&self, run: Run, executor: &mut (impl Executor + ?Sized)) -> Result {
+        executor.copy(&Copy::new(run.output(), 0, &run.input(0).within(&self.ranges)))
     }
 
-    fn fusion(&self, input: &[usize]) -> Fusion {
-        Fusion::view(input.iter().enumerate().map(|(axis, &extent)| {
-            let Some((_, range)) = self.0.iter().find(|(named, _)| *named == axis) else {
+    fn fusion(&self) -> Fusion {
+        Fusion::view(self.inputs[0].shape().iter().enumerate().map(|(axis, &extent)| {
+            let Some((_, range)) = self.ranges.iter().find(|(named, _)| *named == axis) else {
                 return Origin::new(0, 1, axis);
             };
             let (start, len) = range.on(extent);
@@ -57,11 +45,11 @@ impl Movement for Ranges {
         }))
     }
 
-    fn origin(&self, input: &[usize], mut position: Position) -> Result<Position, [u8; 8]> {
-        for &(axis, range) in &self.0 {
-            position[axis] =
-                (range.on(input[axis]).0 as i64 + position[axis] as i64 * range.step) as usize;
+    fn element(&self, inputs: &[View], mut position: Position, bytes: &mut [u8]) {
+        for &(axis, range) in &self.ranges {
+            let start = range.on(inputs[0].info.shape()[axis]).0 as i64;
+            position[axis] = (start + position[axis] as i64 * range.step) as usize;
         }
-        Ok(position)
+        bytes.copy_from_slice(inputs[0].at(&position));
     }
 }

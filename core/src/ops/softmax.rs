@@ -1,31 +1,24 @@
 use super::folded::{extreme, float_sum};
+use super::prelude::*;
 use crate::axis::AxisSet;
-use crate::conversion::Value;
-use crate::error::{Operand, Result};
 use crate::exponential::Exponential;
-use crate::operator::Rule;
-use crate::plan::{Executor, Fibers, Fold, Infos};
-use crate::reference::{Cells, for_each_position, moved_to};
-use crate::{AxisOrder, DType, Element, Operator, Outcome, TensorInfo, View, check, cpu};
+use crate::plan::{Fold, Segments};
 
-/// Turns the floats on one axis into shares that add up to 1.
-///
-/// Each is `exp(x - max) * (1 / sum)` in f32 (f64 for f64), or 0 where that is below the least normal
-/// number. The sum has the order of [`Reduce`](crate::Reduce). A NaN or +inf makes every share on its
-/// axis NaN, and so does an axis of nothing but -inf.
-///
-/// ```
-/// # use clops_core::{DType, Softmax, TensorInfo};
-/// let mut shares = [0f32; 3];
-/// Softmax::new(&TensorInfo::new(DType::F32, &[3])?, -1)?.run(&[900.0, 0.0, 900.0], &mut shares)?;
-/// assert_eq!(shares, [0.5, 0.0, 0.5]);
-/// # Ok::<(), clops_core::Error>(())
-/// ```
-#[derive(Clone, Debug)]
-pub struct Softmax {
-    inputs: [TensorInfo; 1],
-    output: TensorInfo,
-    axis: usize,
+operator! {
+    /// Turns the floats on one axis into shares that add up to 1.
+    ///
+    /// Each is `exp(x - max) * (1 / sum)` in f32 (f64 for f64), or 0 where that is below the least normal
+    /// number. The sum has the order of [`Reduce`](crate::Reduce). A NaN or +inf makes every share on its
+    /// axis NaN, and so does an axis of nothing but -inf.
+    ///
+    /// ```
+    /// # use clops_core::{DType, Softmax, TensorInfo};
+    /// let mut shares = [0f32; 3];
+    /// Softmax::new(&TensorInfo::new(DType::F32, &[3])?, -1)?.run(&[900.0, 0.0, 900.0], &mut shares)?;
+    /// assert_eq!(shares, [0.5, 0.0, 0.5]);
+    /// # Ok::<(), clops_core::Error>(())
+    /// ```
+    pub struct Softmax(1 => 1) { axis: usize }
 }
 
 impl Softmax {
@@ -34,39 +27,23 @@ impl Softmax {
         check::supported(Operand::Input(0), input.dtype(), input.dtype().is_float(), "a float")?;
         let axis = AxisOrder::OutermostFirst.resolve(axis.into(), input.rank())?;
         check::positions(input.shape()[axis], u32::MAX as usize)?;
-        Ok(Self { inputs: [input.clone()], output: input.dense_like(input.shape())?, axis })
+        Self::of([input], [input], axis)
     }
 
-    /// Runs on the CPU, on buffers laid out as configured.
-    pub fn run<T: Element>(&self, input: &[T], output: &mut [T]) -> Result {
-        cpu::run_slices(self, &[input], output)
-    }
+    run_on_slices!(<T> T => T);
 }
 
-impl Operator for Softmax {}
-
 impl Rule for Softmax {
-    configured!(inputs);
-
-    fn check(&self, inputs: &dyn Infos, output: &TensorInfo) -> Result {
-        check::alike(Operand::Output, output, inputs.info(0))
-    }
-
-    fn lower<E: Executor>(
-        &self,
-        inputs: &dyn Infos,
-        output: &TensorInfo,
-        executor: &mut E,
-    ) -> Result<(), E::Error> {
-        if output.is_empty() {
+    fn lower(&self, run: Run, executor: &mut (impl Executor + ?Sized)) -> Result {
+        if run.output().is_empty() {
             return Ok(());
         }
-        let fibers = Fibers::new(0, inputs.info(0), AxisSet::of(&[self.axis]), &[output]);
-        executor.fold(&fibers.in_memory_order(), Fold::Softmax)
+        let segments = Segments::new(0, run.input(0), AxisSet::of(&[self.axis]), run.outputs);
+        executor.fold(&segments.in_memory_order(), Fold::Softmax)
     }
 
-    fn reference(&self, inputs: &[View], output: &mut Cells) -> Result<Outcome> {
-        let (input, axis, dtype) = (inputs[0], self.axis, output.info.dtype());
+    fn reference(&self, inputs: &[View], outputs: &mut [ViewMut]) -> Result<usize> {
+        let (input, axis, dtype) = (inputs[0], self.axis, outputs[0].info.dtype());
         let len = input.info.shape()[axis];
         for_each_position(input.info.narrow(axis, 0, len.min(1))?.shape(), |start| {
             let value = |number| input.value_at(&moved_to(start, axis, number));
@@ -85,9 +62,9 @@ impl Rule for Softmax {
                     }
                 };
                 Value::Float(if share < least { 0.0 } else { share })
-                    .store(dtype, output.at(&moved_to(start, axis, number)));
+                    .store(dtype, outputs[0].at(&moved_to(start, axis, number)));
             }
         });
-        Ok(Outcome::default())
+        Ok(0)
     }
 }

@@ -1,17 +1,12 @@
-use crate::error::{Error, Operand, Result};
-use crate::operator::Rule;
-use crate::plan::{Executor, Fusion, Infos, Join};
-use crate::reference::{Cells, joined};
-use crate::{AxisOrder, Element, Operator, Outcome, TensorInfo, View, check, cpu};
+use super::prelude::*;
+use crate::info::shape_from;
+use crate::plan::Join;
 
-/// Joins tensors of one shape along a new axis. Up to four take one launch on a GPU.
-///
-/// `L` holds the inputs' descriptors: a borrowed slice, an array or a `Vec`.
-#[derive(Clone, Debug)]
-pub struct Stack<L> {
-    inputs: L,
-    output: TensorInfo,
-    axis: usize,
+operator! {
+    /// Joins tensors of one shape along a new axis. Up to four take one launch on a GPU.
+    ///
+    /// `L` holds the inputs' descriptors: a borrowed slice, an array or a `Vec`.
+    pub struct Stack<L>(L => 1) { axis: usize }
 }
 
 impl<L: AsRef<[TensorInfo]>> Stack<L> {
@@ -19,53 +14,40 @@ impl<L: AsRef<[TensorInfo]>> Stack<L> {
     pub fn new(inputs: L, axis: i32) -> Result<Self> {
         let first = inputs.as_ref().first().ok_or(Error::NoInputs)?;
         let axis = AxisOrder::OutermostFirst.resolve(axis.into(), first.rank() + 1)?;
-        let output = stacked(&inputs.as_ref(), axis)?;
-        Ok(Self { inputs, output, axis })
+        Self { outputs: [first.clone()], inputs, axis }.inferred()
     }
 
     /// Runs on the CPU, on buffers laid out as configured.
     pub fn run<T: Element>(&self, inputs: &[&[T]], output: &mut [T]) -> Result {
-        cpu::run_slices(self, inputs, output)
+        run::slices(self, inputs, output)
     }
 }
-
-fn stacked(inputs: &dyn Infos, axis: usize) -> Result<TensorInfo> {
-    let first = inputs.info(0);
-    (1..inputs.count())
-        .try_for_each(|number| check::alike(Operand::Input(number), inputs.info(number), first))?;
-    let (outer, inner) = first.shape().split_at(axis);
-    first.dense_from(&[outer, &[inputs.count()], inner])
-}
-
-impl<L: AsRef<[TensorInfo]>> Operator for Stack<L> {}
 
 impl<L: AsRef<[TensorInfo]>> Rule for Stack<L> {
-    const INFERS_OUTPUT: bool = true;
-
-    configured!(inputs.as_ref());
-
-    fn check(&self, inputs: &dyn Infos, output: &TensorInfo) -> Result {
-        check::alike(Operand::Output, output, &stacked(inputs, self.axis)?)
+    fn shape(&self, inputs: &dyn Infos, _: usize) -> Result<Shape> {
+        let first = inputs.info(0);
+        (1..inputs.count()).try_for_each(|number| {
+            check::alike(Operand::Input(number), inputs.info(number), first)
+        })?;
+        let (outer, inner) = first.shape().split_at(self.axis);
+        shape_from(&[outer, &[inputs.count()], inner])
     }
 
-    fn lower<E: Executor>(
-        &self,
-        inputs: &dyn Infos,
-        output: &TensorInfo,
-        executor: &mut E,
-    ) -> Result<(), E::Error> {
-        executor.join(&Join { inputs, output, axis: self.axis, is_new: true })
+    fn lower(&self, run: Run, executor: &mut (impl Executor + ?Sized)) -> Result {
+        executor.join(&Join {
+            inputs: run.inputs,
+            output: run.output(),
+            axis: self.axis,
+            is_new: true,
+        })
     }
 
     fn fusion(&self) -> Fusion {
         Fusion::Joined { axis: self.axis, is_new: true }
     }
 
-    fn reference(&self, inputs: &[View], output: &mut Cells) -> Result<Outcome> {
-        let axis = self.axis;
-        output.set_each(|at, cell| {
-            cell.copy_from_slice(inputs[at[axis]].at(&joined(&at[..axis], &at[axis + 1..])))
-        });
-        Ok(Outcome::default())
+    fn element(&self, inputs: &[View], at: Position, bytes: &mut [u8]) {
+        let (outer, rest) = at.split_at(self.axis);
+        bytes.copy_from_slice(inputs[rest[0]].at(&joined(outer, &rest[1..])));
     }
 }

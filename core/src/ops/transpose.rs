@@ -1,12 +1,8 @@
-use super::movement::Movement;
+use super::prelude::*;
 use crate::axis::distinct;
-use crate::error::Result;
-use crate::info::PerAxis;
-use crate::plan::{Executor, Fusion, Loops, Origin};
-use crate::reference::Position;
-use crate::{TensorInfo, check};
+use crate::plan::{Loops, Origin};
 
-movement! {
+operator! {
     /// Reorders the axes: NCHW to NHWC is the permutation `[0, 2, 3, 1]`, and back is `[0, 3, 1, 2]`.
     ///
     /// ```
@@ -17,46 +13,40 @@ movement! {
     /// assert_eq!(planes, [1, 4, 2, 5, 3, 6]);
     /// # Ok::<(), clops_core::Error>(())
     /// ```
-    Transpose(Permutation)
+    pub struct Transpose(1 => 1) { permutation: PerAxis<usize> }
 }
 
 impl Transpose {
     /// Axis `i` of the output is axis `permutation[i]` of the input. Each axis must be named once.
     pub fn new(input: &TensorInfo, permutation: &[i32]) -> Result<Self> {
         check::one_per_axis(permutation.len(), input.rank())?;
-        Self::of(input, Permutation(distinct(permutation.iter().copied(), input.rank())?))
+        Self::of([input], [input], distinct(permutation.iter().copied(), input.rank())?)
     }
+
+    run_on_slices!(<T> T => T);
 }
 
-#[derive(Clone, Debug)]
-struct Permutation(PerAxis<usize>);
-
-impl Movement for Permutation {
-    fn shape(&self, input: &[usize]) -> Result<PerAxis<usize>> {
-        Ok(self.0.iter().map(|&axis| input[axis]).collect())
+impl Rule for Transpose {
+    fn shape(&self, inputs: &dyn Infos, _: usize) -> Result<Shape> {
+        Ok(self.permutation.iter().map(|&axis| inputs.info(0).shape()[axis]).collect())
     }
 
-    fn plan<E: Executor>(
-        &self,
-        input: &TensorInfo,
-        output: &TensorInfo,
-        executor: &mut E,
-    ) -> Result<(), E::Error> {
-        let mut loops = Loops::new(output, input);
-        for (to, &from) in self.0.iter().enumerate() {
-            loops.repeat(input.shape()[from], (to, 1), (from, 1));
+    fn lower(&self, run: Run, executor: &mut (impl Executor + ?Sized)) -> Result {
+        let mut loops = Loops::new(run.output(), run.input(0));
+        for (to, &from) in self.permutation.iter().enumerate() {
+            loops.repeat(run.output().shape()[to], (to, 1), (from, 1));
         }
         loops.copy(executor)
     }
 
-    fn fusion(&self, input: &[usize]) -> Fusion {
-        let moved_to = |axis| self.0.iter().position(|&from| from == axis).unwrap_or(axis);
-        Fusion::view((0..input.len()).map(|axis| Origin::new(0, 1, moved_to(axis))))
+    fn fusion(&self) -> Fusion {
+        let moved_to =
+            |axis| self.permutation.iter().position(|&from| from == axis).unwrap_or(axis);
+        Fusion::view((0..self.permutation.len()).map(|axis| Origin::new(0, 1, moved_to(axis))))
     }
 
-    fn origin(&self, _: &[usize], position: Position) -> Result<Position, [u8; 8]> {
-        let mut origin = Position::default();
-        self.0.iter().zip(position).for_each(|(&from, index)| origin[from] = index);
-        Ok(origin)
+    fn element(&self, inputs: &[View], mut position: Position, bytes: &mut [u8]) {
+        self.permutation.iter().zip(position).for_each(|(&from, index)| position[from] = index);
+        bytes.copy_from_slice(inputs[0].at(&position));
     }
 }

@@ -38,6 +38,24 @@ impl Mapping {
         let ([x1, y1], [x2, y2]) = (self.to_frame([x1, y1]), self.to_frame([x2, y2]));
         [x1.min(x2), y1.min(y2), x1.max(x2), y1.max(y2)]
     }
+
+    /// Replaces the box that `numbers` start with, or the point if they are under four, and clips it to any
+    /// `limits`. With no `mapping`, it becomes zeros.
+    pub(crate) fn move_to_frame(
+        mapping: Option<Self>,
+        numbers: &mut [f32],
+        limits: Option<[f32; 2]>,
+    ) {
+        let moved = match numbers {
+            [x1, y1, x2, y2, ..] => {
+                &mapping.map_or([0.0; 4], |it| it.box_to_frame([*x1, *y1, *x2, *y2]))[..]
+            }
+            _ => &mapping.map_or([0.0; 2], |it| it.to_frame([numbers[0], numbers[1]])),
+        };
+        for (axis, (number, &moved)) in numbers.iter_mut().zip(moved).enumerate() {
+            *number = limits.map_or(moved, |limits| moved.clamp(0.0, limits[axis % 2]));
+        }
+    }
 }
 
 /// Where the resized picture starts in the frame, and how far one of its pixels goes there.

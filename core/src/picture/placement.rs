@@ -123,6 +123,7 @@ impl Span {
 
 /// All that decides where a crop lands.
 #[derive(Clone, Copy, Debug, PartialEq)]
+#[expect(missing_docs, reason = "only clops names it")]
 pub struct Placement {
     /// Whether the output's rows run along the frame's columns.
     pub is_sideways: bool,

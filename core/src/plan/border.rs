@@ -1,6 +1,7 @@
 //! A copy of the first input with a border around it.
 
-use super::{Executor, Fill, Loops, advance};
+use super::{Copier, Fill, Loops, advance};
+use crate::error::Result;
 use crate::info::{MAX_RANK, PerAxis};
 use crate::{PadMode, TensorInfo};
 
@@ -45,7 +46,7 @@ impl BorderLevel {
 
 /// `len` positions of the output from `to`, read `step` apart from `from`; `times` times, `period` apart.
 #[derive(Clone, Copy)]
-struct Run {
+struct Stretch {
     to: usize,
     len: usize,
     from: usize,
@@ -54,7 +55,7 @@ struct Run {
     period: usize,
 }
 
-impl Run {
+impl Stretch {
     fn once(to: usize, len: usize, from: usize, step: isize) -> Self {
         Self { to, len, from, step, times: 1, period: 0 }
     }
@@ -121,7 +122,7 @@ impl Border<'_> {
     }
 
     /// Writes the inside and each side of the border by a plan of its own.
-    pub fn in_pieces<E: Executor + ?Sized>(&self, executor: &mut E) -> Result<(), E::Error> {
+    pub fn in_pieces(&self, executor: &mut (impl Copier + ?Sized)) -> Result {
         if self.mode == PadMode::Zero {
             // Each axis's borders lie inside those of the axes before it.
             let mut inside = self.output.clone();
@@ -141,31 +142,35 @@ impl Border<'_> {
         self.copy_runs(0, &Loops::new(self.output, self.input), executor)
     }
 
-    fn runs(&self, Layout { before, kept, after, .. }: Layout) -> heapless::Vec<Run, 6> {
-        let (inside, extent) = (Run::once(before, kept, 0, 1), before + kept + after);
+    fn runs(&self, Layout { before, kept, after, .. }: Layout) -> heapless::Vec<Stretch, 6> {
+        let (inside, extent) = (Stretch::once(before, kept, 0, 1), before + kept + after);
         match self.mode {
             _ if self.mode == PadMode::Zero || extent == kept => [inside].into_iter().collect(),
             PadMode::Wrap => inside.periodic(kept, extent).into_iter().collect(),
             PadMode::Reflect if kept > 1 => {
-                let back = Run::once(before + kept, kept - 2, kept - 2, -1);
+                let back = Stretch::once(before + kept, kept - 2, kept - 2, -1);
                 [inside, back]
                     .into_iter()
                     .flat_map(|run| run.periodic(2 * kept - 2, extent))
                     .collect()
             }
-            _ => [Run::once(0, before, 0, 0), inside, Run::once(before + kept, after, kept - 1, 0)]
-                .into_iter()
-                .collect(),
+            _ => [
+                Stretch::once(0, before, 0, 0),
+                inside,
+                Stretch::once(before + kept, after, kept - 1, 0),
+            ]
+            .into_iter()
+            .collect(),
         }
     }
 
     /// One copy for each choice of a run on every axis from `axis`.
-    fn copy_runs<E: Executor + ?Sized>(
+    fn copy_runs(
         &self,
         axis: usize,
         loops: &Loops,
-        executor: &mut E,
-    ) -> Result<(), E::Error> {
+        executor: &mut (impl Copier + ?Sized),
+    ) -> Result {
         let Some(&layout) = self.layouts.get(axis) else { return loops.clone().copy(executor) };
         for run in self.runs(layout).into_iter().filter(|run| run.len > 0 && run.times > 0) {
             let mut loops = loops.clone();

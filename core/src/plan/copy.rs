@@ -1,5 +1,12 @@
 use super::nest::{Axis, Nest, SOURCES, advance};
+use crate::error::Result;
 use crate::{DType, Quant, TensorInfo};
+
+/// The part of an executor that borders and joins are made of.
+pub trait Copier {
+    fn copy(&mut self, plan: &Copy) -> Result;
+    fn fill(&mut self, plan: &Fill) -> Result;
+}
 
 /// A change of scale and zero point, applied to each byte on its way.
 #[derive(Clone, Copy, Debug, PartialEq)]

@@ -1,8 +1,9 @@
 //! What an operator tells a pipeline, so that it can share a pass with its neighbours.
 
 use super::{
-    Action, Executor, FORMULA_STAGES, Infos, Level, Pass, Recipe, Space, Stage, Supply, TRACKS,
+    Action, Executor, FORMULA_STAGES, INDUCTIONS, Infos, Level, Pass, Recipe, Space, Stage, Supply,
 };
+use crate::error::Result;
 use crate::info::PerAxis;
 use crate::{DType, TensorInfo};
 use core::ops::Range;
@@ -113,12 +114,12 @@ impl Formula {
         }
     }
 
-    pub(crate) fn lower<E: Executor>(
+    pub(crate) fn lower(
         &self,
         inputs: &dyn Infos,
         output: &TensorInfo,
-        executor: &mut E,
-    ) -> Result<(), E::Error> {
+        executor: &mut (impl Executor + ?Sized),
+    ) -> Result {
         if let Others::Along(_) = self.others {
             executor.check_scales(1, inputs.info(1))?;
         }
@@ -134,7 +135,7 @@ impl Formula {
         let space = &mut pass.space;
         space.start[0] = output.offset() as i64;
         for (&extent, &stride) in output.shape().iter().zip(output.strides()) {
-            let mut steps = [0; TRACKS];
+            let mut steps = [0; INDUCTIONS];
             steps[0] = stride as i64;
             space.levels.extend([Level { extent, steps }]);
         }

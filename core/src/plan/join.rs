@@ -1,7 +1,8 @@
 //! Any number of inputs, laid end to end on one axis of the output.
 
-use super::{Axis, Copy, Executor, Infos, SOURCES};
+use super::{Axis, Copier, Copy, Infos, SOURCES};
 use crate::TensorInfo;
+use crate::error::Result;
 
 #[derive(Clone, Copy)]
 pub struct Join<'a> {
@@ -16,11 +17,11 @@ impl Join<'_> {
     /// Hands `executor` a copy for every four inputs.
     // Inlined, so that a concatenation does not keep room on the stack for the views of a stack.
     #[inline(always)]
-    pub fn in_pieces<E: Executor + ?Sized>(&self, executor: &mut E) -> Result<(), E::Error> {
+    pub fn in_pieces(&self, executor: &mut (impl Copier + ?Sized)) -> Result {
         if self.is_new { self.stack(executor) } else { self.concatenate(executor) }
     }
 
-    fn concatenate<E: Executor + ?Sized>(&self, executor: &mut E) -> Result<(), E::Error> {
+    fn concatenate(&self, executor: &mut (impl Copier + ?Sized)) -> Result {
         let Self { inputs, output, .. } = *self;
         let numbered = (0..inputs.count()).map(|number| (number, inputs.info(number)));
         let mut remaining = numbered.filter(|(_, input)| !input.is_empty());
@@ -39,7 +40,7 @@ impl Join<'_> {
         }
     }
 
-    fn stack<E: Executor + ?Sized>(&self, executor: &mut E) -> Result<(), E::Error> {
+    fn stack(&self, executor: &mut (impl Copier + ?Sized)) -> Result {
         let Self { inputs, output, .. } = *self;
         for first in (0..inputs.count()).step_by(SOURCES) {
             let numbers = first..inputs.count().min(first + SOURCES);

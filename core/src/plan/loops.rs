@@ -1,12 +1,13 @@
 //! A copy written as loops, for operators that cut an axis in two or read one many times.
 
 use super::nest::{Axis, Nest, advance, byte_offset, byte_stride};
-use super::{Copy, Executor, SOURCES, Source};
+use super::{Copier, Copy, SOURCES, Source};
 use crate::TensorInfo;
+use crate::error::Result;
 use crate::info::MAX_RANK;
 
 /// A move of some positions along an axis: `(axis, positions)`.
-pub(crate) type Step = (usize, isize);
+pub(crate) type Stride = (usize, isize);
 
 /// A copy from the first input. It starts as that of one element, at position 0 of both views.
 #[derive(Clone)]
@@ -22,12 +23,12 @@ impl<'a> Loops<'a> {
     }
 
     /// A step of 0 needs no axis.
-    fn distance(&self, side: usize, (axis, positions): Step) -> isize {
+    fn distance(&self, side: usize, (axis, positions): Stride) -> isize {
         if positions == 0 { 0 } else { byte_stride(self.views[side], axis).wrapping_mul(positions) }
     }
 
     /// Repeats what there is `extent` times, a step further each time. At most two for each axis.
-    pub fn repeat(&mut self, extent: usize, dst: Step, src: Step) {
+    pub fn repeat(&mut self, extent: usize, dst: Stride, src: Stride) {
         if extent != 1 {
             let _ = self.axes.push(Axis {
                 extent,
@@ -38,13 +39,13 @@ impl<'a> Loops<'a> {
     }
 
     /// Moves where the copy starts.
-    pub fn shift(&mut self, dst: Step, src: Step) {
+    pub fn shift(&mut self, dst: Stride, src: Stride) {
         self.offsets = [0, 1]
             .map(|side| advance(self.offsets[side], 1, self.distance(side, [dst, src][side])));
     }
 
     /// A plan holds eight loops. With more, the shortest run here.
-    pub fn copy<E: Executor + ?Sized>(mut self, executor: &mut E) -> Result<(), E::Error> {
+    pub fn copy(mut self, executor: &mut (impl Copier + ?Sized)) -> Result {
         self.axes.sort_unstable_by_key(|axis| axis.extent);
         if self.axes.first().is_some_and(|shortest| shortest.extent == 0) {
             self.axes.truncate(1);

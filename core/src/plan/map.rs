@@ -1,18 +1,5 @@
-use super::{Level, Nest, Space, TRACKS};
+use super::{INDUCTIONS, Level, Nest, Space};
 use crate::{DType, TensorInfo};
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Rounding {
-    Floor,
-    Ceil,
-    Round,
-    Trunc,
-}
-
-/// An operator that is one rounding, and so can work in place.
-pub trait Rounds: crate::Operator {
-    const MODE: Rounding;
-}
 
 /// A function of each element.
 #[derive(Clone, Debug)]
@@ -42,22 +29,22 @@ impl Map {
 
     /// Its loops, as a pass has them.
     pub fn space(&self) -> Space {
-        let tracks = |dst: isize, src: isize| {
-            let mut tracks = [0; TRACKS];
-            tracks[0] = dst as i64 / self.to.size() as i64;
-            tracks[1] = src as i64 / self.from.size() as i64;
-            tracks
+        let inductions = |dst: isize, src: isize| {
+            let mut inductions = [0; INDUCTIONS];
+            inductions[0] = dst as i64 / self.to.size() as i64;
+            inductions[1] = src as i64 / self.from.size() as i64;
+            inductions
         };
         let Nest { axes, dst, src, row } = &self.nest;
         let row = Level {
             extent: row / self.to.size(),
-            steps: tracks(self.to.size() as isize, self.from.size() as isize),
+            steps: inductions(self.to.size() as isize, self.from.size() as isize),
         };
         let levels = axes
             .iter()
-            .map(|axis| Level { extent: axis.extent, steps: tracks(axis.dst, axis.src[0]) });
+            .map(|axis| Level { extent: axis.extent, steps: inductions(axis.dst, axis.src[0]) });
         Space {
-            start: tracks(*dst as isize, src[0] as isize),
+            start: inductions(*dst as isize, src[0] as isize),
             levels: [row].into_iter().filter(|row| row.extent > 1).chain(levels).collect(),
         }
     }

@@ -1,14 +1,14 @@
 //! A pass: nested loops that take each element through a list of stages, and write it once.
 //!
-//! A track is a number that moves by a fixed step with each loop. Track 0 is the place in the
+//! An induction is a number that moves by a fixed step with each loop. Induction 0 is the place in the
 //! output, and the next ones are those in the inputs, all in elements. The others are places in
-//! constants, or positions on an axis, which guards turn into borders.
+//! constants, or positions on an axis, which predicates turn into borders.
 
-use super::{Axis, Copy, Guard, Nest, Recipe, SOURCES, Source};
+use super::{Axis, Copy, Nest, Predicate, Recipe, SOURCES, Source};
 use crate::info::PerAxis;
 use core::ops::Range;
 
-pub const TRACKS: usize = 12;
+pub const INDUCTIONS: usize = 12;
 /// How many inputs one pass can read.
 pub const PASS_INPUTS: usize = 8;
 
@@ -16,13 +16,13 @@ pub const PASS_INPUTS: usize = 8;
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Level {
     pub extent: usize,
-    pub steps: [i64; TRACKS],
+    pub steps: [i64; INDUCTIONS],
 }
 
-/// Nested loops. Places wrap, since a track may point anywhere while a guard keeps it unused.
+/// Nested loops. Places wrap, since an induction may point anywhere while a predicate keeps it unused.
 #[derive(Clone, Debug, Default)]
 pub struct Space {
-    pub start: [i64; TRACKS],
+    pub start: [i64; INDUCTIONS],
     /// Innermost first.
     pub levels: PerAxis<Level>,
 }
@@ -45,7 +45,7 @@ impl Space {
     }
 
     /// Drops unit loops, orders the rest as they lie in the output, and merges those that carry
-    /// on from each other in every track.
+    /// on from each other in every induction.
     pub fn simplify(&mut self) {
         if self.is_empty() {
             return;
@@ -87,35 +87,38 @@ impl Space {
         space
     }
 
-    /// The least and the greatest value of a track.
-    pub(crate) fn reach(&self, track: usize) -> (i64, i64) {
-        self.levels.iter().fold((self.start[track], self.start[track]), |(low, high), level| {
-            let distance = level.steps[track].wrapping_mul(level.extent as i64 - 1);
-            (low.wrapping_add(distance.min(0)), high.wrapping_add(distance.max(0)))
-        })
+    /// The least and the greatest value of an induction.
+    pub(crate) fn reach(&self, induction: usize) -> (i64, i64) {
+        self.levels.iter().fold(
+            (self.start[induction], self.start[induction]),
+            |(low, high), level| {
+                let distance = level.steps[induction].wrapping_mul(level.extent as i64 - 1);
+                (low.wrapping_add(distance.min(0)), high.wrapping_add(distance.max(0)))
+            },
+        )
     }
 
-    /// Visits parts of these loops, which are not empty, that together are where `guards` all hold.
-    pub(crate) fn clip(&self, guards: &[Guard], visit: &mut dyn FnMut(&Self)) {
-        let Some((&Guard { track, start, end }, others)) = guards.split_first() else {
+    /// Visits parts of these loops, which are not empty, that together are where `predicates` all hold.
+    pub(crate) fn clip(&self, predicates: &[Predicate], visit: &mut dyn FnMut(&Self)) {
+        let Some((&Predicate { induction, start, end }, others)) = predicates.split_first() else {
             return visit(self);
         };
-        let (low, high) = self.reach(track);
+        let (low, high) = self.reach(induction);
         if start <= low && high < end {
             return self.clip(others, visit);
         }
         let moving = self.levels.iter().enumerate().filter(|(_, level)| level.extent > 1);
-        let coarsest = moving.max_by_key(|(_, level)| level.steps[track].abs());
+        let coarsest = moving.max_by_key(|(_, level)| level.steps[induction].abs());
         let Some((number, level)) = coarsest.filter(|_| start <= high && low < end) else { return };
 
-        let (step, extent) = (level.steps[track], level.extent as i64);
+        let (step, extent) = (level.steps[induction], level.extent as i64);
         // The positions whose distance from the first is within `least..=most`.
         let between = |least: i64, most: i64| {
             let (least, most) = if step < 0 { (-most, -least) } else { (least, most) };
             let first = (-(-least).div_euclid(step.abs())).clamp(0, extent);
             first as usize..(most.div_euclid(step.abs()) + 1).clamp(first, extent) as usize
         };
-        let (low, high) = self.narrowed(number, 0..1).reach(track);
+        let (low, high) = self.narrowed(number, 0..1).reach(induction);
         let touched = between(start - high, end - 1 - low);
         let mut whole = between(start - low, end - 1 - high);
         if whole.is_empty() {
@@ -124,7 +127,7 @@ impl Space {
             self.narrowed(number, whole.clone()).clip(others, visit);
         }
         for position in (touched.start..whole.start).chain(whole.end..touched.end) {
-            self.narrowed(number, position..position + 1).clip(guards, visit);
+            self.narrowed(number, position..position + 1).clip(predicates, visit);
         }
     }
 
@@ -136,15 +139,15 @@ impl Space {
         Copy { nest, sources, split: 0 }
     }
 
-    /// The copy of elements of `size` bytes, from their places in track `src` to those in `dst`.
+    /// The copy of elements of `size` bytes, from their places in induction `src` to those in `dst`.
     pub(crate) fn nest(&self, dst: usize, src: usize, size: usize) -> Nest {
         self.nest_of_sizes([dst, src], [size; 2])
     }
 
-    /// The same, where the elements of each track have a size of their own.
-    pub(super) fn nest_of_sizes(&self, tracks: [usize; 2], sizes: [usize; 2]) -> Nest {
-        let bytes = |places: &[i64; TRACKS]| {
-            [0, 1].map(|side| places[tracks[side]].wrapping_mul(sizes[side] as i64) as isize)
+    /// The same, where the elements of each induction have a size of their own.
+    pub(super) fn nest_of_sizes(&self, inductions: [usize; 2], sizes: [usize; 2]) -> Nest {
+        let bytes = |places: &[i64; INDUCTIONS]| {
+            [0, 1].map(|side| places[inductions[side]].wrapping_mul(sizes[side] as i64) as isize)
         };
         let axes = self.levels.iter().map(|Level { extent, steps }| {
             let [dst, src] = bytes(steps);

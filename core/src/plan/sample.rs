@@ -5,10 +5,9 @@
 use crate::Filter;
 use crate::picture::color::Yuv;
 use crate::picture::levels::Levels;
-use crate::picture::placement::Placement;
 use core::ops::Range;
 
-pub use crate::picture::placement::Span;
+pub use crate::picture::placement::{Placement, Span};
 
 /// One byte of every pixel, such as its Y or its red. Every format is up to three of these.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -122,4 +121,18 @@ impl Sample {
         let (shown, taps) = (span.shown(), |at| span.scale.taps(self.filter, span.resized(at)));
         taps(shown.start).start..taps(shown.end - 1).end
     }
+}
+
+/// Takes the points or boxes in input 0 back to the frame.
+#[derive(Clone, Debug)]
+pub struct Coordinates {
+    pub crops: Crops,
+    pub placement: Placement,
+    /// The pictures, the items of each, and the numbers of an item.
+    pub extents: [usize; 3],
+    /// Of the output, and of the input.
+    pub offsets: [usize; 2],
+    pub strides: [[isize; 3]; 2],
+    /// What x and y are clipped to.
+    pub limits: Option<[f32; 2]>,
 }

@@ -1,24 +1,14 @@
 //! The plans of the operators that have several outputs.
 
 use super::nest::{byte_offset, byte_stride};
-use super::{Fibers, Fill, Lookup, Order};
+use super::{Fill, Lookup, Order, Segments};
 use crate::{DType, Error, Quant, TensorInfo};
 use core::ops::{Range, RangeInclusive};
 
-/// Carries out one plan, on the inputs and the outputs of one run.
-pub trait Selecting {
-    type Error: From<Error>;
-
-    fn top_k(&mut self, plan: &Ranking) -> Result<(), Self::Error>;
-    fn compact(&mut self, plan: &Compaction) -> Result<(), Self::Error>;
-    fn suppress(&mut self, plan: &Suppression) -> Result<(), Self::Error>;
-    fn detect(&mut self, plan: &Detection) -> Result<(), Self::Error>;
-}
-
-/// Writes the best `k` elements of each fiber to output 0, and their positions to output 1.
+/// Writes the best `k` elements of each segment to output 0, and their positions to output 1.
 #[derive(Clone, Debug)]
 pub struct Ranking {
-    pub fibers: Fibers,
+    pub segments: Segments,
     pub order: Order,
     pub k: usize,
     pub index_type: DType,
@@ -44,10 +34,10 @@ impl List {
 /// Where the two scalars lie that follow an operator's results: how many it kept, and left out.
 pub type CountOffsets = [usize; 2];
 
-/// Finds the elements of one fiber that are not zero, and writes something for each to output 0.
+/// Finds the elements of one segment that are not zero, and writes something for each to output 0.
 #[derive(Clone, Debug)]
 pub struct Compaction<'a> {
-    pub mask: Fibers,
+    pub mask: Segments,
     /// The bits of zero, apart from a float's sign.
     pub zero: u8,
     pub kept: Kept<'a>,
@@ -124,7 +114,7 @@ pub struct BoxTable {
 
 /// Goes through boxes by falling score, and keeps each that overlaps no kept one too much.
 #[derive(Clone, Debug)]
-pub struct Sieve {
+pub struct Nms {
     pub boxes: BoxTable,
     /// The scores that take part, by rank. A float's rank is the bits of its magnitude, with its
     /// sign. A byte's goes from -128 to 127.
@@ -133,12 +123,12 @@ pub struct Sieve {
     pub most_kept: usize,
 }
 
-/// Sieves each fiber of scores, and lists the batch, class and box of all that it keeps.
+/// Suppresses each segment of scores, and lists the batch, class and box of all that it keeps.
 #[derive(Clone, Debug)]
 pub struct Suppression {
-    pub scores: Fibers,
+    pub scores: Segments,
     pub classes: usize,
-    pub sieve: Sieve,
+    pub nms: Nms,
     pub selected: List,
     pub count: usize,
 }
@@ -146,16 +136,16 @@ pub struct Suppression {
 /// A box with no corner beyond this is in shares of the picture, since in pixels it would be no object.
 pub const LARGEST_SHARE: f32 = 2.0;
 
-/// Takes the best of each fiber of scores, and sieves the best `candidates` of those within their classes.
+/// Takes the best of each segment of scores, and suppresses the best `candidates` of those within their classes.
 #[derive(Clone, Debug)]
 pub struct Detection {
-    pub scores: Fibers,
+    pub scores: Segments,
     pub candidates: usize,
     /// A kept score above this fails the run.
     pub highest_score: f32,
     /// What a box from 0 to 1 is multiplied by.
     pub size: [f32; 2],
-    pub sieve: Sieve,
+    pub nms: Nms,
     pub rows: List,
     pub anchors: List,
     pub counts: CountOffsets,

@@ -1,6 +1,6 @@
 //! What a pass does to each element.
 
-use super::{Conversion, Rounding};
+use super::Conversion;
 use crate::{DType, Element, Function};
 
 /// The most stages in a pass, and in one operator's formula.
@@ -10,15 +10,15 @@ pub const FORMULA_STAGES: usize = 12;
 /// How many results a pass can set aside at one time.
 pub const SAVED: usize = 4;
 
-/// Keeps a track within `start..end`.
+/// Keeps an induction within `start..end`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Guard {
-    pub track: usize,
+pub struct Predicate {
+    pub induction: usize,
     pub start: i64,
     pub end: i64,
 }
 
-/// The positions at which `count` of the recipe's guards, from `first`, all hold.
+/// The positions at which `count` of the recipe's predicates, from `first`, all hold.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Region {
     pub first: u16,
@@ -32,12 +32,12 @@ pub enum Supply {
     /// One element, repeated.
     Scalar([u8; 8]),
     Saved(u8),
-    /// An input of the run. Its track is the one after its number.
+    /// An input of the run. Its induction is the one after its number.
     Input(u8),
     /// The recipe's constants, from byte `start`.
     Constant {
         start: u32,
-        track: u8,
+        induction: u8,
     },
 }
 
@@ -46,10 +46,10 @@ impl Supply {
         Self::Scalar(core::array::from_fn(|byte| bytemuck::bytes_of(&value)[byte % size_of::<T>()]))
     }
 
-    pub fn track(self) -> Option<usize> {
+    pub fn induction(self) -> Option<usize> {
         match self {
             Self::Input(input) => Some(usize::from(input) + 1),
-            Self::Constant { track, .. } => Some(track.into()),
+            Self::Constant { induction, .. } => Some(induction.into()),
             _ => None,
         }
     }
@@ -104,7 +104,7 @@ impl Stage {
 #[derive(Clone, Copy, Debug)]
 pub struct Recipe<'a> {
     pub stages: &'a [Stage],
-    pub guards: &'a [Guard],
+    pub predicates: &'a [Predicate],
     pub constants: &'a [u8],
     /// Where the running value is written after the last stage.
     pub written: Region,
@@ -113,13 +113,13 @@ pub struct Recipe<'a> {
 }
 
 impl<'a> Recipe<'a> {
-    /// A recipe with no guards or constants.
+    /// A recipe with no predicates or constants.
     pub fn plain(stages: &'a [Stage], inputs: usize, output: DType) -> Self {
-        Self { stages, guards: &[], constants: &[], written: Region::default(), output, inputs }
+        Self { stages, predicates: &[], constants: &[], written: Region::default(), output, inputs }
     }
 
-    pub fn guards_of(&self, region: Region) -> &'a [Guard] {
-        &self.guards[region.first.into()..][..region.count.into()]
+    pub fn predicates_of(&self, region: Region) -> &'a [Predicate] {
+        &self.predicates[region.first.into()..][..region.count.into()]
     }
 
     /// How many places its stages save results in.
@@ -136,4 +136,12 @@ impl<'a> Recipe<'a> {
         let types = self.stages.iter().map(|stage| stage.dtype).chain([self.output]);
         types.map(DType::size).max().unwrap_or(1)
     }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Rounding {
+    Floor,
+    Ceil,
+    Round,
+    Trunc,
 }

@@ -1,7 +1,6 @@
 //! Building programs, and their kernels.
 
 use super::{Context, Id, Kernel, Memory, Program, call, check, create, faults};
-use crate::DeviceInfo;
 use crate::error::{Error, Result};
 use cl_sys::*;
 use clops_kernels::program::Program as Recipe;
@@ -13,8 +12,15 @@ fn c_string(text: &str) -> CString {
     CString::new(text).unwrap_or_default()
 }
 
+/// The device that a program is built for.
+#[derive(Clone, Copy)]
+pub struct BuildTarget {
+    pub id: Id,
+    pub max_work_group: usize,
+}
+
 impl Context {
-    pub fn compile(&self, device: &DeviceInfo, recipe: &Recipe) -> Result<Program> {
+    pub fn compile(&self, device: BuildTarget, recipe: &Recipe) -> Result<Program> {
         let (texts, lengths): (Vec<*const c_char>, Vec<_>) =
             recipe.sources.iter().map(|text| (text.as_ptr().cast::<c_char>(), text.len())).unzip();
         let (count, texts, lengths) = (texts.len() as u32, texts.as_ptr(), lengths.as_ptr());
@@ -26,7 +32,7 @@ impl Context {
     }
 
     /// `binary` is what this driver made of `recipe`, as far as checksums can tell.
-    pub fn load(&self, device: &DeviceInfo, recipe: &Recipe, binary: &[u8]) -> Result<Program> {
+    pub fn load(&self, device: BuildTarget, recipe: &Recipe, binary: &[u8]) -> Result<Program> {
         let (len, start) = (binary.len(), binary.as_ptr());
         // SAFETY: there is one device, and one binary of that length.
         let raw = unsafe {
@@ -40,7 +46,7 @@ impl Context {
 }
 
 impl Program {
-    fn build(self, device: &DeviceInfo, recipe: &Recipe) -> Result<Self> {
+    fn build(self, device: BuildTarget, recipe: &Recipe) -> Result<Self> {
         let options = c_string(&recipe.options_on(device.max_work_group).concat());
         let device = device.id;
         // SAFETY: there is one device, and with no callback the call blocks.

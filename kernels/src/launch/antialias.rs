@@ -1,7 +1,7 @@
 //! Resizes by many taps, in two launches. The weights are written when the operator is configured.
 
 use super::picture::{LEVEL_WORDS, canvas, planes, source, step};
-use super::{Buffer, Call, Launcher, Provider, Queue};
+use super::{Buffer, Call, Launcher, Provider, Result};
 use crate::params::{Divisor, Filtering, Taps};
 use crate::program::ANTIALIAS;
 use bytemuck::bytes_of;
@@ -24,11 +24,7 @@ fn axes(plan: &Sample, spans: [Span; 2]) -> [Taps; 2] {
     })
 }
 
-pub(super) fn provide<P: Provider>(
-    plan: &Sample,
-    spans: [Span; 2],
-    provider: &mut P,
-) -> Result<(), P::Error> {
+pub(super) fn provide(plan: &Sample, spans: [Span; 2], provider: &mut dyn Provider) -> Result {
     for (span, axis) in spans.iter().zip(axes(plan, spans)) {
         let lowest = plan.all_taps(span).start;
         for (number, at) in span.shown().map(|shown| span.resized(shown)).enumerate() {
@@ -47,8 +43,8 @@ pub(super) fn provide<P: Provider>(
     provider.program(&ANTIALIAS)
 }
 
-impl<Q: Queue> Launcher<Q> {
-    pub(super) fn antialias(&mut self, plan: &Sample, spans: [Span; 2]) -> Result<(), Q::Error> {
+impl Launcher<'_> {
+    pub(super) fn antialias(&mut self, plan: &Sample, spans: [Span; 2]) -> Result {
         let ([across, down], lines) = (axes(plan, spans), plan.all_taps(&spans[1]).len());
         let over = |[width, height]: [usize; 2]| Filtering {
             items: (plan.canvas.pictures * height * width) as u32,

@@ -1,9 +1,9 @@
 //! Lists the elements that are not zero, and may then gather by that list. See cl/compact.cl.
 
-use super::fibers::Teams;
 use super::lines::alignment;
 use super::scratch::HEADER;
-use super::{Buffer, Call, Launcher, Limits, Queue};
+use super::segments::Clusters;
+use super::{Buffer, Call, Launcher, Limits, Result};
 use crate::params::{self, Adding, Counters, Divisor, Marking, Shape, ShortSlices};
 use crate::program::COMPACT;
 use bytemuck::bytes_of;
@@ -77,8 +77,8 @@ impl Layout {
     }
 }
 
-impl<Q: Queue> Launcher<Q> {
-    pub(super) fn list_and_gather(&mut self, plan: &Compaction) -> Result<(), Q::Error> {
+impl Launcher<'_> {
+    pub(super) fn list_and_gather(&mut self, plan: &Compaction) -> Result {
         let (layout, mask, group) =
             (Layout::new(plan, &self.limits), &plan.mask, self.limits.group);
         let marking = Marking {
@@ -89,10 +89,10 @@ impl<Q: Queue> Launcher<Q> {
             zero: plan.zero.into(),
             mask: !(u32::from(mask.dtype.is_float()) << (8 * mask.dtype.size().min(4) - 1)),
         };
-        let (nest, fibers) =
-            Teams { by_columns: false, lanes: 1, chunk_slots: 1, group }.params(mask, None);
+        let (nest, segments) =
+            Clusters { by_columns: false, lanes: 1, chunk_slots: 1, group }.params(mask, None);
         let buffers = [Buffer::Scratch, Buffer::Input(mask.input)];
-        let params = [bytes_of(&fibers), bytes_of(&marking), bytes_of(&nest.src[0])];
+        let params = [bytes_of(&segments), bytes_of(&marking), bytes_of(&nest.src[0])];
         self.launch(
             &Call::new(&COMPACT, "mark_kept", &buffers, &params),
             layout.tiles * group,
@@ -140,7 +140,7 @@ impl<Q: Queue> Launcher<Q> {
         (from, stride): (usize, usize),
         count: usize,
         to: usize,
-    ) -> Result<(), Q::Error> {
+    ) -> Result {
         for first in (0..count.max(1)).step_by(MOST_ADDED) {
             let end = count.min(first + MOST_ADDED);
             let steps = 8 + 2 * (end - first) / self.limits.group;

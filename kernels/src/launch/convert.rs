@@ -4,7 +4,7 @@ use super::lanes::share;
 use super::lines::{Lines, alignment};
 use super::moves::{count, levels, spread_reads};
 use super::stages::is_wide_cast;
-use super::{Buffer, Call, Launcher, Queue};
+use super::{Buffer, Call, Launcher, Result};
 use crate::params::{self, Type};
 use crate::program::CONVERT;
 use bytemuck::bytes_of;
@@ -70,12 +70,8 @@ fn describe(plan: &Map, conversion: Conversion) -> params::Conversion {
     }
 }
 
-impl<Q: Queue> Launcher<Q> {
-    pub(super) fn convert_map(
-        &mut self,
-        plan: &Map,
-        conversion: Conversion,
-    ) -> Result<(), Q::Error> {
+impl Launcher<'_> {
+    pub(super) fn convert_map(&mut self, plan: &Map, conversion: Conversion) -> Result {
         if plan.nest.is_empty() {
             return Ok(());
         }

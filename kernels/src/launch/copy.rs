@@ -2,7 +2,7 @@
 
 use super::lines::{Lines, alignment, is_long};
 use super::moves::{count, levels, spread, spread_reads};
-use super::{Buffer, Call, Launcher, Queue};
+use super::{Buffer, Call, Launcher, Result};
 use crate::params::{Repeat, Shares, Stretches};
 use crate::program::{COPY, FILL};
 use bytemuck::bytes_of;
@@ -79,8 +79,8 @@ fn cut_long_row(plan: &Copy) -> Option<[Copy; 2]> {
     Some([pieces, rest])
 }
 
-impl<Q: Queue> Launcher<Q> {
-    pub(super) fn copy_to(&mut self, dst: Buffer, plan: &Copy) -> Result<(), Q::Error> {
+impl Launcher<'_> {
+    pub(super) fn copy_to(&mut self, dst: Buffer, plan: &Copy) -> Result {
         if plan.nest.is_empty() {
             return Ok(());
         }
@@ -106,7 +106,7 @@ impl<Q: Queue> Launcher<Q> {
         }
     }
 
-    fn copy_rows(&mut self, dst: Buffer, plan: &Copy) -> Result<(), Q::Error> {
+    fn copy_rows(&mut self, dst: Buffer, plan: &Copy) -> Result {
         let mut axes = plan.nest.axes.clone();
         let repeat = repeat(plan, &mut axes);
         let mut lines = Lines { axes: &axes, ..Lines::of(&plan.nest, 0) };
@@ -135,7 +135,7 @@ impl<Q: Queue> Launcher<Q> {
         self.launch(&call, nest.items as usize, steps * LINE_REPEATS)
     }
 
-    fn copy_units(&mut self, dst: Buffer, plan: &Copy, width: usize) -> Result<(), Q::Error> {
+    fn copy_units(&mut self, dst: Buffer, plan: &Copy, width: usize) -> Result {
         let mut levels = levels(&plan.nest, [width; 2]);
         let times = self.limits.moves_each(count(&levels), 16 / width);
         let moves = match plan.sources.len() {
@@ -156,7 +156,7 @@ impl<Q: Queue> Launcher<Q> {
     }
 
     /// Copies whole blocks from the first input, for benchmarks.
-    pub fn plain_copy(&mut self, blocks: usize) -> Result<(), Q::Error> {
+    pub fn plain_copy(&mut self, blocks: usize) -> Result {
         let params = [&(blocks as u32).to_le_bytes()[..]];
         let call = Call::new(&FILL, "plain_copy", &[Buffer::Output(0), Buffer::Input(0)], &params);
         self.launch(&call, blocks.max(1), 1)

@@ -1,7 +1,7 @@
 //! Fills of the output, and the clearing of the scratch buffer.
 
 use super::lines::Lines;
-use super::{Buffer, Call, Launcher, Queue};
+use super::{Buffer, Call, Launcher, Result};
 use crate::params::{Filling, Nest};
 use crate::program::FILL;
 use bytemuck::bytes_of;
@@ -17,15 +17,15 @@ pub(super) fn fill_params(plan: &Fill) -> FillParams {
     (!plan.nest.is_empty()).then(|| (lines.nest(lines.tiles(1, 0, plan.nest.row)), filling))
 }
 
-impl<Q: Queue> Launcher<Q> {
-    pub(super) fn fill_in(&mut self, dst: Buffer, fill: FillParams) -> Result<(), Q::Error> {
+impl Launcher<'_> {
+    pub(super) fn fill_in(&mut self, dst: Buffer, fill: FillParams) -> Result {
         let Some((nest, filling)) = fill else { return Ok(()) };
         let (buffers, params) = ([dst], [bytes_of(&nest), bytes_of(&filling)]);
         self.launch(&Call::new(&FILL, "fill", &buffers, &params), nest.items as usize, 1)
     }
 
     /// Zeroes the words before `end`. The count of skipped tuples carries on in a later batch.
-    pub(super) fn clear_scratch(&mut self, first_tuple: u32, end: usize) -> Result<(), Q::Error> {
+    pub(super) fn clear_scratch(&mut self, first_tuple: u32, end: usize) -> Result {
         let start = usize::from(first_tuple > 0);
         let words = TensorInfo::new(DType::U32, &[end - start])?.with_offset(start)?;
         self.fill_in(Buffer::Scratch, fill_params(&Fill::zeros(&words)))

@@ -1,33 +1,33 @@
-//! Reduces fibers. A long one leaves a record for each chunk, and the records are reduced in turn.
+//! Reduces segments. A long one leaves a record for each chunk, and the records are reduced in turn.
 
-use super::fibers::{RECORD, Sink, Source, Teams, keying, slots};
-use super::{Buffer, Call, Launcher, NoKernel, Provider, Queue, STAGED_GROUP};
+use super::segments::{Clusters, RECORD, Sink, Source, keying, slots};
+use super::{Buffer, Call, Error, Launcher, Provider, Result, STAGED_GROUP};
 use crate::params::{Divisor, Seeking, Summing, Totalling};
 use crate::program::{self, FOLD, FOLD_WIDE};
 use bytemuck::bytes_of;
 use clops_core::DType;
-use clops_core::plan::{Fibers, Fold, Order, SUM_BLOCK};
+use clops_core::plan::{Fold, Order, SUM_BLOCK, Segments};
 
 /// `TERMS` in cl/sums.cl.
 const TERMS: usize = 8;
 
-/// `AHEAD` in cl/fibers.cl, at its most.
+/// `AHEAD` in cl/segments.cl, at its most.
 const AHEAD: usize = 4;
 
-/// The fibers that a work-item of `find_extreme_bytes` takes.
+/// The segments that a work-item of `find_extreme_bytes` takes.
 const BLOCK: usize = 16;
 
 /// `RECORDED_POSITION` in cl/extremes.cl, and `RECORDED_SUM` in cl/sums.cl.
 const SECOND_FIELD: usize = 8;
 
 /// The bytes that the records of all launches take. No chunk is shorter than a block.
-pub(super) fn record_bytes(plan: &Fibers) -> u64 {
+pub(super) fn record_bytes(plan: &Segments) -> u64 {
     let lens = core::iter::successors(Some(plan.len), |len| Some(len.div_ceil(SUM_BLOCK)));
     let records: usize = lens.skip(1).take_while(|&len| len > 1).sum();
     plan.count() as u64 * records as u64 * RECORD as u64
 }
 
-pub(super) fn provide<P: Provider>(plan: &Fibers, fold: Fold, to: &mut P) -> Result<(), P::Error> {
+pub(super) fn provide(plan: &Segments, fold: Fold, to: &mut dyn Provider) -> Result {
     let (dtype, is_extreme) = (plan.dtype, matches!(fold, Fold::Extreme { .. }));
     let is_float_sum = dtype.is_float() && !is_extreme;
     to.program(match is_extreme {
@@ -36,12 +36,12 @@ pub(super) fn provide<P: Provider>(plan: &Fibers, fold: Fold, to: &mut P) -> Res
         false => &FOLD_WIDE,
     })?;
     if fold == Fold::Mean(DType::F64) && dtype.size() == 8 {
-        return Err(NoKernel { reduction: "a mean", dtype }.into());
+        return Err(Error::NoKernel { operation: "a mean", dtype });
     }
     let is_too_small = to.limits().group < SUM_BLOCK / TERMS;
     if is_float_sum && (matches!(dtype, DType::BF16 | DType::F64) || is_too_small) {
         let reduction = if fold == Fold::Softmax { "softmax" } else { "a sum" };
-        return Err(NoKernel { reduction, dtype }.into());
+        return Err(Error::NoKernel { operation: reduction, dtype });
     }
     let own_records = usize::from(fold == Fold::Softmax && plan.len > SUM_BLOCK) * plan.count();
     to.scratch(own_records as u64 * RECORD as u64 + record_bytes(plan));
@@ -54,22 +54,22 @@ struct Records {
 }
 
 impl Records {
-    /// Room for the results of `source`, unless each fiber is one chunk: where they go, and they as fibers.
+    /// Room for the results of `source`, unless each segment is one chunk: where they go, and they as segments.
     fn of(
         &mut self,
         source: &Source,
-        teams: &Teams,
+        clusters: &Clusters,
         dtype: DType,
     ) -> Option<(usize, usize, Source)> {
-        let (start, chunks) = (self.free, teams.chunks(source.fibers.len));
+        let (start, chunks) = (self.free, clusters.chunks(source.segments.len));
         (chunks > 1).then(|| {
-            self.free += source.fibers.count() * chunks * RECORD;
+            self.free += source.segments.count() * chunks * RECORD;
             (start, chunks * RECORD, source.packed(dtype, start, chunks, RECORD))
         })
     }
 }
 
-/// What to write of each fiber's best element.
+/// What to write of each segment's best element.
 #[derive(Clone, Copy)]
 pub(super) struct Wanted {
     pub order: Order,
@@ -79,8 +79,8 @@ pub(super) struct Wanted {
     pub position: Option<(Sink, usize)>,
 }
 
-impl<Q: Queue> Launcher<Q> {
-    pub(super) fn fold_fibers(&mut self, plan: &Fibers, fold: Fold) -> Result<(), Q::Error> {
+impl Launcher<'_> {
+    pub(super) fn fold_segments(&mut self, plan: &Segments, fold: Fold) -> Result {
         let (source, output) = (Source::of(plan), Sink::Planned(Buffer::Output(0)));
         let count = if matches!(fold, Fold::Mean(_)) { plan.len } else { 0 };
         match fold {
@@ -99,29 +99,32 @@ impl<Q: Queue> Launcher<Q> {
     }
 
     /// For results that do not depend on the order of the work.
-    fn free_teams(&self, source: &Source) -> Teams {
+    fn free_clusters(&self, source: &Source) -> Clusters {
         let by_columns = source.is_by_columns();
         let (group, slots) =
-            (self.limits.group.min(STAGED_GROUP), slots(source.fibers.len, by_columns));
+            (self.limits.group.min(STAGED_GROUP), slots(source.segments.len, by_columns));
         let lanes_for = |each: usize| slots.div_ceil(each).next_power_of_two();
-        let units = source.fibers.count().div_ceil(if by_columns { 4 } else { 1 });
+        let units = source.segments.count().div_ceil(if by_columns { 4 } else { 1 });
         let wanted = self.limits.spare_lanes(units).min(lanes_for(AHEAD));
         let (each, most) = if by_columns { (64, 32) } else { (32, group) };
         let lanes = wanted.max(lanes_for(each)).min(most).min(group);
-        Teams { by_columns, lanes, chunk_slots: (each * lanes).max(SUM_BLOCK), group }
+        Clusters { by_columns, lanes, chunk_slots: (each * lanes).max(SUM_BLOCK), group }
     }
 
     /// Also returns how many members share a block, as a power of two.
-    fn block_teams(&self, source: &Source) -> (Teams, u32) {
+    fn block_clusters(&self, source: &Source) -> (Clusters, u32) {
         let (by_columns, group) = (source.is_by_columns(), self.limits.group.min(STAGED_GROUP));
         let lanes_for = |len| slots(len, by_columns).div_ceil(TERMS).next_power_of_two();
-        let (all, block) = (lanes_for(source.fibers.len), lanes_for(SUM_BLOCK));
+        let (all, block) = (lanes_for(source.segments.len), lanes_for(SUM_BLOCK));
         let lanes = if all <= group && !by_columns { all } else { all.min(block) };
-        (Teams { by_columns, lanes, chunk_slots: TERMS * lanes, group }, lanes.min(block).ilog2())
+        (
+            Clusters { by_columns, lanes, chunk_slots: TERMS * lanes, group },
+            lanes.min(block).ilog2(),
+        )
     }
 
     /// Whether `find_extreme_bytes` suits.
-    fn are_planes_of_bytes(&self, plan: &Fibers) -> bool {
+    fn are_planes_of_bytes(&self, plan: &Segments) -> bool {
         let is_plain = plan.along.len() <= 1 && plan.skipped == 0 && plan.len <= SUM_BLOCK;
         let is_byte = plan.dtype.size() == 1 && plan.dtype != DType::Bool;
         is_plain
@@ -137,11 +140,11 @@ impl<Q: Queue> Launcher<Q> {
         mut source: Source,
         wanted: Wanted,
         free: usize,
-    ) -> Result<(), Q::Error> {
-        let (dtype, mut records, mut is_later) = (source.fibers.dtype, Records { free }, false);
+    ) -> Result {
+        let (dtype, mut records, mut is_later) = (source.segments.dtype, Records { free }, false);
         loop {
-            let teams = self.free_teams(&source);
-            let next = records.of(&source, &teams, dtype);
+            let clusters = self.free_clusters(&source);
+            let next = records.of(&source, &clusters, dtype);
             let (value, position) =
                 next.as_ref().map_or((wanted.value, wanted.position), |&(start, step, _)| {
                     let position = Sink::Packed { start: start + SECOND_FIELD, step };
@@ -155,8 +158,8 @@ impl<Q: Queue> Launcher<Q> {
             };
             let either = value.or(position.map(|it| it.0)).unwrap_or(Sink::Planned(source.buffer));
             let sinks = [value.unwrap_or(either), position.map_or(either, |it| it.0)];
-            let (mut nest, fibers) = teams.params(&source.fibers, Some(sinks));
-            let (plan, by_bytes) = (&source.fibers, self.are_planes_of_bytes(&source.fibers));
+            let (mut nest, segments) = clusters.params(&source.segments, Some(sinks));
+            let (plan, by_bytes) = (&source.segments, self.are_planes_of_bytes(&source.segments));
             if by_bytes {
                 let line = plan.beside().extent.div_ceil(BLOCK);
                 nest.items = (plan.count() / plan.beside().extent * line) as u32;
@@ -165,13 +168,13 @@ impl<Q: Queue> Launcher<Q> {
             let keying = keying(dtype, wanted.order);
             let buffers = [sinks[0].buffer(), sinks[1].buffer(), source.buffer];
             let params =
-                [bytes_of(&nest), bytes_of(&fibers), bytes_of(&keying), bytes_of(&seeking)];
+                [bytes_of(&nest), bytes_of(&segments), bytes_of(&keying), bytes_of(&seeking)];
             if by_bytes {
                 let call = Call::new(&FOLD, "find_extreme_bytes", &buffers, &params);
                 return self.launch(&call, nest.items as usize, plan.len + BLOCK);
             }
             let call = Call::new(program::fold(dtype), "find_extremes", &buffers, &params);
-            self.launch_teams(&call, (&teams, &fibers), 2)?;
+            self.launch_clusters(&call, (&clusters, &segments), 2)?;
             let Some((.., recorded)) = next else { return Ok(()) };
             (source, is_later) = (recorded, true);
         }
@@ -185,21 +188,25 @@ impl<Q: Queue> Launcher<Q> {
         result: (Sink, DType),
         count: usize,
         free: usize,
-    ) -> Result<(), Q::Error> {
+    ) -> Result {
         let mut records = Records { free };
         loop {
-            let (teams, log_block) = self.block_teams(&source);
-            let next = records.of(&source, &teams, DType::F32);
+            let (clusters, log_block) = self.block_clusters(&source);
+            let next = records.of(&source, &clusters, DType::F32);
             let ((sink, dtype), count) = match next {
                 Some((start, step, _)) => ((Sink::Packed { start, step }, DType::F32), 0),
                 None => (result, count),
             };
             let (count, result_size) = ((count as f32).to_bits(), dtype.size() as u32);
             let summing = Summing { log_block, count, result_size };
-            let (nest, fibers) = teams.params(&source.fibers, Some([sink; 2]));
+            let (nest, segments) = clusters.params(&source.segments, Some([sink; 2]));
             let buffers = [sink.buffer(), source.buffer];
-            let params = [bytes_of(&nest), bytes_of(&fibers), bytes_of(&summing)];
-            self.launch_teams(&Call::new(&FOLD, kernel, &buffers, &params), (&teams, &fibers), 4)?;
+            let params = [bytes_of(&nest), bytes_of(&segments), bytes_of(&summing)];
+            self.launch_clusters(
+                &Call::new(&FOLD, kernel, &buffers, &params),
+                (&clusters, &segments),
+                4,
+            )?;
             let Some((.., recorded)) = next else { return Ok(()) };
             (source, kernel) = (recorded, "sum_floats");
         }
@@ -210,11 +217,11 @@ impl<Q: Queue> Launcher<Q> {
         mut source: Source,
         (output, result_type): (Sink, DType),
         count: usize,
-    ) -> Result<(), Q::Error> {
-        let (is_signed, mut records) = (source.fibers.dtype.is_signed(), Records { free: 0 });
+    ) -> Result {
+        let (is_signed, mut records) = (source.segments.dtype.is_signed(), Records { free: 0 });
         loop {
-            let teams = self.free_teams(&source);
-            let next = records.of(&source, &teams, DType::U64);
+            let clusters = self.free_clusters(&source);
+            let next = records.of(&source, &clusters, DType::U64);
             let (sink, dtype, count) = match next {
                 Some((start, step, _)) => (Sink::Packed { start, step }, DType::U64, 0),
                 None => (output, result_type, count),
@@ -225,13 +232,13 @@ impl<Q: Queue> Launcher<Q> {
                 result_size: dtype.size() as u32,
                 gives_doubles: dtype.is_float().into(),
             };
-            let (nest, fibers) = teams.params(&source.fibers, Some([sink; 2]));
+            let (nest, segments) = clusters.params(&source.segments, Some([sink; 2]));
             let buffers = [sink.buffer(), source.buffer];
-            let params = [bytes_of(&nest), bytes_of(&fibers), bytes_of(&totalling)];
+            let params = [bytes_of(&nest), bytes_of(&segments), bytes_of(&totalling)];
             let effort = if count == 0 { 2 } else { 8 };
-            self.launch_teams(
+            self.launch_clusters(
                 &Call::new(&FOLD_WIDE, "sum_integers", &buffers, &params),
-                (&teams, &fibers),
+                (&clusters, &segments),
                 effort,
             )?;
             let Some((.., recorded)) = next else { return Ok(()) };
@@ -239,9 +246,9 @@ impl<Q: Queue> Launcher<Q> {
         }
     }
 
-    fn softmax(&mut self, source: Source) -> Result<(), Q::Error> {
-        let ((teams, log_block), plan) = (self.block_teams(&source), &source.fibers);
-        let is_long = teams.chunks(plan.len) > 1;
+    fn softmax(&mut self, source: Source) -> Result {
+        let ((clusters, log_block), plan) = (self.block_clusters(&source), &source.segments);
+        let is_long = clusters.chunks(plan.len) > 1;
         if is_long {
             let (field, free) =
                 (|start| Sink::Packed { start, step: RECORD }, plan.count() * RECORD);
@@ -260,13 +267,13 @@ impl<Q: Queue> Launcher<Q> {
                 free,
             )?;
         }
-        let (nest, fibers) = teams.params(plan, None);
+        let (nest, segments) = clusters.params(plan, None);
         let (summing, step) =
             (Summing { log_block, ..Summing::default() }, plan.onwards().dst as u32);
         let buffers = [Buffer::Output(0), source.buffer, Buffer::Scratch];
         let (kernel, buffers) =
             if is_long { ("write_shares", &buffers[..]) } else { ("softmax", &buffers[..2]) };
-        let params = [bytes_of(&nest), bytes_of(&fibers), bytes_of(&summing), bytes_of(&step)];
-        self.launch_teams(&Call::new(&FOLD, kernel, buffers, &params), (&teams, &fibers), 8)
+        let params = [bytes_of(&nest), bytes_of(&segments), bytes_of(&summing), bytes_of(&step)];
+        self.launch_clusters(&Call::new(&FOLD, kernel, buffers, &params), (&clusters, &segments), 8)
     }
 }

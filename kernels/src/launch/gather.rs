@@ -3,7 +3,7 @@
 use super::lines::{Lines, alignment, is_long};
 use super::moves::{Levels, SECTOR, can_step, count, shorten, spread};
 use super::scratch::HEADER;
-use super::{Buffer, Call, Launcher, MAX_GROUP, Queue};
+use super::{Buffer, Call, Launcher, MAX_GROUP, Result};
 use crate::params::{Divisor, Gathering, Moves, Nest};
 use crate::program::GATHER;
 use bytemuck::bytes_of;
@@ -78,8 +78,8 @@ impl Loops {
     }
 }
 
-impl<Q: Queue> Launcher<Q> {
-    pub(super) fn gather_slices(&mut self, plan: &Lookup, indices: Buffer) -> Result<(), Q::Error> {
+impl Launcher<'_> {
+    pub(super) fn gather_slices(&mut self, plan: &Lookup, indices: Buffer) -> Result {
         let count_in = if plan.tuples.is_strict { Buffer::Alarm } else { Buffer::Scratch };
         if count_in == Buffer::Scratch {
             self.clear_scratch(0, HEADER)?;

@@ -2,7 +2,7 @@
 
 use super::lines::{alignment, is_long};
 use super::moves::{count, shorten, spread};
-use super::{Buffer, Call, Launcher, MAX_GROUP, Queue, STAGED_GROUP};
+use super::{Buffer, Call, Launcher, MAX_GROUP, Result, STAGED_GROUP};
 use crate::params::{Batches, Divisor, JOINED, Moves, Parts};
 use crate::program::COPY;
 use bytemuck::bytes_of;
@@ -13,7 +13,7 @@ const STAGED_BYTES: usize = 24 << 10;
 
 /// One input's part of each row.
 #[derive(Clone, Copy)]
-struct Part {
+struct Column {
     input: usize,
     length: usize,
     offset: usize,
@@ -31,14 +31,14 @@ fn spread_rows(units: usize, rows: Axis, times: usize) -> (Moves, u32) {
     (moves, count(&levels) as u32)
 }
 
-impl<Q: Queue> Launcher<Q> {
-    pub(super) fn join_inputs(&mut self, plan: &Join) -> Result<(), Q::Error> {
+impl Launcher<'_> {
+    pub(super) fn join_inputs(&mut self, plan: &Join) -> Result {
         // Long parts lose nothing by a launch for every four, and are moved in whole blocks.
         let is_narrow = |rows: Axis| !is_long(rows.dst as usize / plan.inputs.count(), 2);
         let Some((mut dst, rows)) = plan.rows().filter(|found| is_narrow(found.1)) else {
             return plan.in_pieces(self);
         };
-        let mut parts = plan.shares().map(|share| Part {
+        let mut parts = plan.shares().map(|share| Column {
             input: share.sources[0].input,
             length: share.nest.row,
             offset: share.nest.src[0],
@@ -54,7 +54,7 @@ impl<Q: Queue> Launcher<Q> {
         }
     }
 
-    fn join_parts(&mut self, parts: &[Part], dst: usize, rows: Axis) -> Result<(), Q::Error> {
+    fn join_parts(&mut self, parts: &[Column], dst: usize, rows: Axis) -> Result {
         let sizes = parts.iter().flat_map(|part| [part.length, part.offset, part.stride as usize]);
         let width = alignment(sizes.chain([dst, rows.dst as usize]));
         let mut twin = Parts { firsts: [u32::MAX; _], ..Parts::default() };

@@ -24,14 +24,16 @@ struct Loop {
 }
 
 impl Loop {
-    const UNIT: Self = Self { extent: 1, steps: Steps { tracks: [0; _], edges: [0; _] } };
+    const UNIT: Self = Self { extent: 1, steps: Steps { inductions: [0; _], edges: [0; _] } };
 
     /// Cuts the innermost `extent` positions off.
     fn inner(&mut self, extent: usize) -> Self {
         let (inner, scale) =
             (Self { extent, ..*self }, |step: u32| step.wrapping_mul(extent as u32));
-        self.steps =
-            Steps { tracks: self.steps.tracks.map(scale), edges: self.steps.edges.map(scale) };
+        self.steps = Steps {
+            inductions: self.steps.inductions.map(scale),
+            edges: self.steps.edges.map(scale),
+        };
         self.extent = self.extent.div_ceil(extent);
         inner
     }
@@ -75,8 +77,9 @@ impl<'a> Shape<'a> {
         let longest = longest(levels.iter().map(|level| level.extent));
         let along = levels.iter().position(|level| level.extent >= LONG).unwrap_or(longest);
         let between = (along + 1..levels.len()).flat_map(|number| {
-            let steps = (1..=inputs)
-                .map(move |track| [number, along].map(|it| levels[it].steps[track].unsigned_abs()));
+            let steps = (1..=inputs).map(move |induction| {
+                [number, along].map(|it| levels[it].steps[induction].unsigned_abs())
+            });
             steps
                 .filter(|&[own, wider]| (1..wider).contains(&own))
                 .map(move |[own, _]| (own, number))
@@ -87,18 +90,18 @@ impl<'a> Shape<'a> {
         Self { space, inputs, along, across }
     }
 
-    /// Whether fours of neighbours on a loop are always aligned in a track.
-    fn is_aligned(&self, number: usize, track: usize) -> bool {
+    /// Whether fours of neighbours on a loop are always aligned in an induction.
+    fn is_aligned(&self, number: usize, induction: usize) -> bool {
         let Some(Level { extent, steps }) = self.space.levels.get(number) else { return false };
         let others = self.space.levels.iter().enumerate().filter(|other| other.0 != number);
-        let first = self.space.start[track].wrapping_add(i64::from(steps[track] < 0));
-        steps[track].abs() == 1
+        let first = self.space.start[induction].wrapping_add(i64::from(steps[induction] < 0));
+        steps[induction].abs() == 1
             && (extent % 4 == 0 || *extent >= LONG)
-            && others.fold(first, |bits, other| bits | other.1.steps[track]) % 4 == 0
+            && others.fold(first, |bits, other| bits | other.1.steps[induction]) % 4 == 0
     }
 
     fn has_units(&self, number: usize) -> bool {
-        (0..=self.inputs).any(|track| self.is_aligned(number, track))
+        (0..=self.inputs).any(|induction| self.is_aligned(number, induction))
     }
 }
 
@@ -108,7 +111,10 @@ fn longest(extents: impl Iterator<Item = usize>) -> usize {
 
 /// Each work-item gets 16 elements if it `has_lanes` and otherwise one.
 pub(super) fn share(space: &Space, inputs: usize, has_lanes: bool) -> params::Pass {
-    let steps = |tracks: [i64; _]| Steps { tracks: tracks.map(|step| step as u32), edges: [0; _] };
+    let steps = |inductions: [i64; _]| Steps {
+        inductions: inductions.map(|step| step as u32),
+        edges: [0; _],
+    };
     let mut loops = [Loop::UNIT; MAX_RANK];
     for (own, level) in loops.iter_mut().zip(&space.levels) {
         *own = Loop { extent: level.extent, steps: steps(level.steps) };

@@ -1,13 +1,13 @@
 //! Chooses the kernel for a function of each element.
 
 use super::lines::{Lines, alignment};
-use super::{Buffer, Call, Launcher, Queue};
+use super::{Buffer, Call, Launcher, Result};
 use crate::{params, program};
 use bytemuck::bytes_of;
 use clops_core::plan::{Map, Rounding};
 
-impl<Q: Queue> Launcher<Q> {
-    pub(super) fn round_map(&mut self, plan: &Map, rounding: Rounding) -> Result<(), Q::Error> {
+impl Launcher<'_> {
+    pub(super) fn round_map(&mut self, plan: &Map, rounding: Rounding) -> Result {
         let (lines, row, size) = (Lines::of(&plan.nest, 0), plan.nest.row, plan.to.size());
         // In place, the block at the end of a row may hold bytes that the next row's item writes.
         let may_overread = self.whole_blocks && (plan.input.is_some() || lines.axes.is_empty());

@@ -2,7 +2,7 @@
 
 use super::scratch::{HEADER, Sorting};
 use super::tuples::Batch;
-use super::{Buffer, Call, Launcher, Limits, Queue};
+use super::{Buffer, Call, Launcher, Limits, Result};
 use crate::params::Window;
 use crate::program::MEAN;
 use bytemuck::bytes_of;
@@ -32,8 +32,8 @@ impl Averaging {
     }
 }
 
-impl<Q: Queue> Launcher<Q> {
-    pub(super) fn average(&mut self, plan: &Indexed, includes_self: bool) -> Result<(), Q::Error> {
+impl Launcher<'_> {
+    pub(super) fn average(&mut self, plan: &Indexed, includes_self: bool) -> Result {
         if plan.count() == 0 {
             return self.clear_scratch(0, HEADER);
         }

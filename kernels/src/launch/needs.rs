@@ -5,46 +5,23 @@
 
 use super::copy::table_offset;
 use super::mean::Averaging;
+use super::ranks::Ranks;
 use super::scatter::Scatter;
 use super::scratch::{Claims, HEADER, Sorting};
-use super::{Buffer, Cause, Limits};
-use crate::program::{self, CONVERT, COPY, FILL, GATHER, MEAN, Program, SAMPLE, SORT};
-use clops_core::plan::{
-    Conversion, Copy, Executor, FETCH_LIMIT, Fibers, Fill, Fold, Indexed, Lookup, Map, Pass,
-    Rounding, Sample,
-};
+use super::{Buffer, Cause, Error, Provider, Result, compact, fold, nms};
+use crate::program::{self, *};
+use clops_core::plan::*;
 use clops_core::{DType, Reduction, TensorInfo};
 
-/// A reduction or a function that runs on the CPU alone.
-#[derive(Clone, Copy, Debug)]
-pub struct NoKernel {
-    pub reduction: &'static str,
-    pub dtype: DType,
-}
-
-/// Meets an operator's needs as they are found. The same one may be named twice.
-pub trait Provider {
-    type Error: From<clops_core::Error> + From<NoKernel>;
-
-    /// Prepares every kernel of `program`.
-    fn program(&mut self, program: &'static Program) -> Result<(), Self::Error>;
-
-    /// The limits that hold for the programs so far.
-    fn limits(&self) -> Limits;
-
-    fn scratch(&mut self, bytes: u64);
-
-    /// Puts `bytes` into the buffer of tables.
-    fn table(&mut self, offset: usize, bytes: &[u8]);
-
-    fn alarm(&mut self, cause: Cause);
-}
-
 /// The executor that only asks.
-pub struct Needs<'a, P>(pub &'a mut P);
+pub struct Needs<'a>(pub &'a mut dyn Provider);
 
-impl<P: Provider> Needs<'_, P> {
-    fn index(&mut self, plan: &Indexed) -> Result<(), P::Error> {
+impl Needs<'_> {
+    fn programs(&mut self, programs: &[&'static Program]) -> Result {
+        programs.iter().try_for_each(|program| self.0.program(program))
+    }
+
+    fn index(&mut self, plan: &Indexed) -> Result {
         if plan.is_strict {
             self.0.alarm(Cause::Index);
         }
@@ -52,10 +29,8 @@ impl<P: Provider> Needs<'_, P> {
     }
 }
 
-impl<P: Provider> Executor for Needs<'_, P> {
-    type Error = P::Error;
-
-    fn copy(&mut self, plan: &Copy) -> Result<(), P::Error> {
+impl Copier for Needs<'_> {
+    fn copy(&mut self, plan: &Copy) -> Result {
         for source in &plan.sources {
             if let Some(requant) = source.requant {
                 self.0.table(0, &core::array::from_fn::<_, 256, _>(|byte| byte as u8));
@@ -65,20 +40,22 @@ impl<P: Provider> Executor for Needs<'_, P> {
         self.0.program(&COPY)
     }
 
-    fn fill(&mut self, _: &Fill) -> Result<(), P::Error> {
+    fn fill(&mut self, _: &Fill) -> Result {
         self.0.program(&FILL)
     }
+}
 
-    fn round(&mut self, plan: &Map, _: Rounding) -> Result<(), P::Error> {
+impl Executor for Needs<'_> {
+    fn round(&mut self, plan: &Map, _: Rounding) -> Result {
         self.0.program(program::round(plan.to))
     }
 
-    fn pass(&mut self, plan: &Pass) -> Result<(), P::Error> {
+    fn pass(&mut self, plan: &Pass) -> Result {
         super::stages::write(&plan.recipe, self.0)?;
         self.0.program(super::pass::program(&plan.recipe))
     }
 
-    fn scatter(&mut self, plan: &Indexed, reduction: Reduction) -> Result<(), P::Error> {
+    fn scatter(&mut self, plan: &Indexed, reduction: Reduction) -> Result {
         self.0.program(Scatter::new(plan, reduction, Buffer::Tables)?.program)?;
         self.index(plan)?;
         let count = plan.count().min(self.0.limits().batch(reduction));
@@ -92,22 +69,22 @@ impl<P: Provider> Executor for Needs<'_, P> {
         Ok(())
     }
 
-    fn scatter_constant(&mut self, plan: &Indexed, pattern: [u8; 8]) -> Result<(), P::Error> {
+    fn scatter_constant(&mut self, plan: &Indexed, pattern: [u8; 8]) -> Result {
         self.0.table(0, &pattern);
         self.scatter(plan, Reduction::Update)
     }
 
-    fn check_scales(&mut self, _: usize, _: &TensorInfo) -> Result<(), P::Error> {
+    fn check_scales(&mut self, _: usize, _: &TensorInfo) -> Result {
         self.0.alarm(Cause::Scale);
         self.0.program(&FILL)
     }
 
-    fn convert(&mut self, plan: &Map, conversion: Conversion) -> Result<(), P::Error> {
+    fn convert(&mut self, plan: &Map, conversion: Conversion) -> Result {
         self.0.table(0, bytemuck::bytes_of(&super::convert::table(plan, conversion)));
         self.0.program(&CONVERT)
     }
 
-    fn sample(&mut self, plan: &Sample) -> Result<(), P::Error> {
+    fn sample(&mut self, plan: &Sample) -> Result {
         super::picture::write_levels(plan, self.0);
         match plan.antialiased() {
             Some(spans) => super::antialias::provide(plan, spans, self.0),
@@ -115,17 +92,17 @@ impl<P: Provider> Executor for Needs<'_, P> {
         }
     }
 
-    fn fold(&mut self, plan: &Fibers, fold: Fold) -> Result<(), P::Error> {
-        // A run on fibers of no elements is a fill.
+    fn fold(&mut self, plan: &Segments, fold: Fold) -> Result {
+        // A run on segments of no elements is a fill.
         self.0.program(&FILL)?;
-        super::fold::provide(plan, fold, self.0)
+        fold::provide(plan, fold, self.0)
     }
 
-    fn mean(&mut self, plan: &Indexed, _: bool) -> Result<(), P::Error> {
+    fn mean(&mut self, plan: &Indexed, _: bool) -> Result {
         if let dtype @ (DType::BF16 | DType::F64) = plan.dtype {
-            return Err(NoKernel { reduction: "mean", dtype }.into());
+            return Err(Error::NoKernel { operation: "mean", dtype });
         }
-        [&MEAN, &SORT].into_iter().try_for_each(|program| self.0.program(program))?;
+        self.programs(&[&MEAN, &SORT])?;
         self.index(plan)?;
         // So many tuples are refused for their size, before any sum can overflow a 32-bit host.
         let words = if plan.count() < 1 << 27 {
@@ -137,14 +114,48 @@ impl<P: Provider> Executor for Needs<'_, P> {
         Ok(())
     }
 
-    fn gather(&mut self, plan: &Lookup) -> Result<(), P::Error> {
+    fn gather(&mut self, plan: &Lookup) -> Result {
         self.0.scratch(4 * HEADER as u64);
         self.0.program(&GATHER)?;
         self.index(&plan.tuples)
     }
 
-    fn fetch(&mut self, plan: &Copy, _: &mut [u8]) -> Result<(), P::Error> {
+    fn fetch(&mut self, plan: &Copy, _: &mut [u8]) -> Result {
         self.0.scratch(FETCH_LIMIT as u64);
         self.copy(plan)
+    }
+
+    fn to_frame(&mut self, _: &Coordinates) -> Result {
+        self.0.program(&TO_FRAME)
+    }
+
+    fn top_k(&mut self, Ranking { segments, k, .. }: &Ranking) -> Result {
+        self.0.program(program::rank(segments.dtype))?;
+        let ranks = Ranks::new(segments.dtype, segments.len, *k, &self.0.limits());
+        self.0.scratch(if ranks.takes_one_launch() { 0 } else { ranks.bytes(segments.count()) });
+        Ok(())
+    }
+
+    fn compact(&mut self, plan: &Compaction) -> Result {
+        self.0.program(&COMPACT)?;
+        if let Kept::Slices(_) = plan.kept {
+            self.programs(&[&GATHER, &FILL])?;
+        }
+        self.0.scratch(4 * compact::Layout::new(plan, &self.0.limits()).end as u64);
+        Ok(())
+    }
+
+    fn suppress(&mut self, plan: &Suppression) -> Result {
+        self.programs(&[&RANK, &NMS, &COMPACT])?;
+        self.0.scratch(nms::Layout::of_suppression(plan, &self.0.limits()).end);
+        Ok(())
+    }
+
+    fn detect(&mut self, plan: &Detection) -> Result {
+        self.programs(&[&FOLD, &RANK, &NMS])?;
+        self.0.alarm(Cause::Score);
+        let layout = nms::Layout::of_detection(plan, &self.0.limits());
+        self.0.scratch(layout.end + fold::record_bytes(&plan.scores));
+        Ok(())
     }
 }

@@ -2,7 +2,7 @@
 
 use super::lines::alignment;
 use super::moves::{Levels, count, spread};
-use super::{Buffer, Call, Launcher, Queue};
+use super::{Buffer, Call, Launcher, Result};
 use crate::params::{Divisor, Frame, Side};
 use crate::program::COPY;
 use bytemuck::bytes_of;
@@ -40,8 +40,8 @@ fn widen(levels: &mut [BorderLevel], mode: PadMode, starts: [usize; 2]) {
     }
 }
 
-impl<Q: Queue> Launcher<Q> {
-    pub(super) fn pad_border(&mut self, plan: &Border) -> Result<(), Q::Error> {
+impl Launcher<'_> {
+    pub(super) fn pad_border(&mut self, plan: &Border) -> Result {
         let found = plan.levels().filter(|(levels, _)| levels.iter().any(BorderLevel::is_padded));
         let Some((mut sides, src)) = found else { return plan.in_pieces(self) };
         let dst = plan.output.offset() * plan.output.dtype().size();

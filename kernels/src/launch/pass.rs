@@ -2,7 +2,7 @@
 
 use super::lanes::share;
 use super::stages::is_wide;
-use super::{Buffer, Call, Launcher, Queue};
+use super::{Buffer, Call, Launcher, Result};
 use crate::params;
 use crate::program::{PASS, PASS_WIDE, Program};
 use bytemuck::bytes_of;
@@ -24,28 +24,29 @@ fn cost(recipe: &Recipe) -> usize {
     costs.sum::<usize>() + 1
 }
 
-impl<Q: Queue> Launcher<Q> {
-    pub(super) fn follow(&mut self, plan: &Pass) -> Result<(), Q::Error> {
+impl Launcher<'_> {
+    pub(super) fn follow(&mut self, plan: &Pass) -> Result {
         if plan.space.is_empty() {
             return Ok(());
         }
         let recipe = &plan.recipe;
         let (kernel, lanes) =
             if is_wide(recipe) { ("pass_ones", 1usize) } else { ("pass_sixteens", 16) };
-        let buffers: [_; PASS_INPUTS + 2] = core::array::from_fn(|track| match track {
+        let buffers: [_; PASS_INPUTS + 2] = core::array::from_fn(|induction| match induction {
             0 => Buffer::Output(0),
-            _ if track <= recipe.inputs => Buffer::Input(track - 1),
+            _ if induction <= recipe.inputs => Buffer::Input(induction - 1),
             _ => Buffer::Tables,
         });
-        let supplies = recipe.stages.iter().filter_map(|stage| stage.supply.track());
-        let last_track = supplies.chain(recipe.guards.iter().map(|guard| guard.track)).max();
+        let supplies = recipe.stages.iter().filter_map(|stage| stage.supply.induction());
+        let last_induction =
+            supplies.chain(recipe.predicates.iter().map(|predicate| predicate.induction)).max();
         let pass = params::Pass {
-            tracks: last_track.unwrap_or(0) as u32 + 1,
+            inductions: last_induction.unwrap_or(0) as u32 + 1,
             entry_step: plan.entry_step as u32,
             ..share(&plan.space, recipe.inputs, lanes > 1)
         };
         let params = [bytes_of(&pass)];
-        let blocks = pass.tracks.div_ceil(4) as usize + recipe.saved() * lanes.div_ceil(4);
+        let blocks = pass.inductions.div_ceil(4) as usize + recipe.saved() * lanes.div_ceil(4);
         // Every device has 32 KiB of local memory.
         let group = self.limits.group.min(if blocks < 16 { 128 } else { 64 });
         let call = Call {

@@ -9,7 +9,7 @@ use clops_core::plan::sample::{Coding, Span};
 /// The words of the tables that turn levels into elements, which come first.
 pub(super) const LEVEL_WORDS: usize = 3 * 256;
 
-pub(super) fn write_levels(plan: &Sample, provider: &mut impl Provider) {
+pub(super) fn write_levels(plan: &Sample, provider: &mut dyn Provider) {
     let last = plan.canvas.channels - 1;
     let words: [u32; LEVEL_WORDS] = core::array::from_fn(|at| {
         let channel = if plan.canvas.is_reversed { 2 - at / 256 } else { last.min(at / 256) };

@@ -2,7 +2,7 @@
 
 use super::copy::{LINE_REPEATS, buffers, repeat};
 use super::lines::Lines;
-use super::{Buffer, Call, Launcher, Queue};
+use super::{Buffer, Call, Launcher, Result};
 use crate::params::{MAX_RANK, Pixels, Planes};
 use crate::program::COPY;
 use bytemuck::bytes_of;
@@ -76,9 +76,9 @@ fn interleave(plan: &Copy) -> Option<Tiled<'_>> {
     Some(Tiled { kernel, blocks: count, lines, pixels, alignment })
 }
 
-impl<Q: Queue> Launcher<Q> {
+impl Launcher<'_> {
     /// Launches `plan` if a pixel kernel suits it.
-    pub(super) fn pixels(&mut self, dst: Buffer, plan: &Copy) -> Result<bool, Q::Error> {
+    pub(super) fn pixels(&mut self, dst: Buffer, plan: &Copy) -> Result<bool> {
         if !self.whole_blocks {
             return Ok(false);
         }
@@ -119,7 +119,7 @@ impl<Q: Queue> Launcher<Q> {
     }
 
     /// Some leading channels of pixels of two to four become planes.
-    fn deinterleave(&mut self, dst: Buffer, plan: &Copy) -> Result<bool, Q::Error> {
+    fn deinterleave(&mut self, dst: Buffer, plan: &Copy) -> Result<bool> {
         let (size, along) = (plan.nest.row, plan.nest.axis(0));
         let kernels = [(2, "deinterleave2"), (3, "deinterleave3"), (4, "deinterleave4")];
         let fits =

@@ -1,7 +1,7 @@
-//! Puts the best of each fiber in order. See cl/ranks.cl.
+//! Puts the best of each segment in order. See cl/ranks.cl.
 
-use super::fibers::{Source, Teams, keying};
-use super::{Buffer, Call, Launcher, Limits, Queue, STAGED_GROUP};
+use super::segments::{Clusters, Source, keying};
+use super::{Buffer, Call, Launcher, Limits, Result, STAGED_GROUP};
 use crate::params::{Contest, Divisor, Merging, Runs};
 use crate::program;
 use bytemuck::bytes_of;
@@ -11,7 +11,7 @@ use clops_core::plan::Order;
 /// A merge takes at least so many runs at a time.
 const WAYS: usize = 16;
 
-/// The largest team of `sort_runs`, and so its largest k. Each member counts the others.
+/// The largest cluster of `sort_runs`, and so its largest k. Each member counts the others.
 const MOST_LANES: usize = 32;
 
 /// A member of `sort_runs` reads no more quads than this.
@@ -20,17 +20,17 @@ const MOST_QUADS: usize = 8;
 /// `ROOM` entries in cl/ranks.cl.
 const ROOM_BYTES: usize = 64;
 
-/// In elements. Shorter strands would not repay their launches.
-const SHORTEST_STRAND: usize = 8;
-const LONGEST_STRAND: usize = 256;
+/// In elements. Shorter subranges would not repay their launches.
+const SHORTEST_SUBRANGE: usize = 8;
+const LONGEST_SUBRANGE: usize = 256;
 
-/// Sorts `count` contestants of each fiber into runs, and merges those into the best `k`.
+/// Sorts `count` contestants of each segment into runs, and merges those into the best `k`.
 #[derive(Clone, Copy)]
 struct Round {
-    teams: Teams,
+    clusters: Clusters,
     count: usize,
     k: usize,
-    /// The contestants that a team sorts.
+    /// The contestants that a cluster sorts.
     span: usize,
 }
 
@@ -39,7 +39,7 @@ impl Round {
     fn bounded(count: usize, k: usize, room: usize, group: usize) -> Self {
         let with = |lanes: usize| {
             let quads = 1 << (room * lanes / k.max(1) / 4).clamp(1, MOST_QUADS).ilog2();
-            Teams {
+            Clusters {
                 by_columns: false,
                 lanes,
                 chunk_slots: lanes * quads,
@@ -48,34 +48,34 @@ impl Round {
         };
         let most = MOST_LANES.min(group);
         let mut options = (k.next_power_of_two().ilog2()..most.ilog2()).map(|log| with(1 << log));
-        let teams = options.find(|teams| teams.chunks(count) <= 1).unwrap_or(with(most));
-        Self { teams, count, k, span: 4 * teams.chunk_slots }
+        let clusters = options.find(|clusters| clusters.chunks(count) <= 1).unwrap_or(with(most));
+        Self { clusters, count, k, span: 4 * clusters.chunk_slots }
     }
 
     /// For `sort_contestants`.
     fn one_each(count: usize, k: usize, group: usize) -> Self {
         let lanes = count.min(group).next_power_of_two();
-        let teams = Teams { by_columns: false, lanes, chunk_slots: lanes, group };
-        Self { teams, count, k, span: lanes }
+        let clusters = Clusters { by_columns: false, lanes, chunk_slots: lanes, group };
+        Self { clusters, count, k, span: lanes }
     }
 
-    /// The entries of one fiber, in runs that cover `span` contestants each.
+    /// The entries of one segment, in runs that cover `span` contestants each.
     fn held(&self, span: usize) -> usize {
         self.count / span * self.k.min(span) + self.k.min(self.count % span)
     }
 
-    /// The entries of one fiber in the two places that launches take turns to write.
+    /// The entries of one segment in the two places that launches take turns to write.
     fn entries(&self) -> u64 {
         let merged = if self.count > self.span { self.held(self.span * WAYS) } else { 0 };
         self.held(self.span) as u64 + merged as u64
     }
 }
 
-/// The best `k` of fibers of `len`.
+/// The best `k` of segments of `len`.
 #[derive(Clone, Copy)]
 pub(super) struct Ranks {
-    /// The round that finds the best strands, with their length.
-    strands: Option<(Round, usize)>,
+    /// The round that finds the best subranges, with their length.
+    subranges: Option<(Round, usize)>,
     elements: Round,
     is_bounded: bool,
     entry_bytes: usize,
@@ -90,34 +90,35 @@ impl Ranks {
     fn sized(entry_bytes: usize, len: usize, k: usize, group: usize) -> Self {
         let is_bounded = k <= MOST_LANES.min(group);
         // Both rounds then have about as many contestants.
-        let strand =
-            1 << (len / k.max(1)).saturating_mul(2).isqrt().clamp(1, LONGEST_STRAND).ilog2();
-        let strands = (!is_bounded && strand >= SHORTEST_STRAND)
-            .then(|| (Round::one_each(len.div_ceil(strand), k, group), strand));
-        let elements = match strands {
+        let subrange =
+            1 << (len / k.max(1)).saturating_mul(2).isqrt().clamp(1, LONGEST_SUBRANGE).ilog2();
+        let subranges = (!is_bounded && subrange >= SHORTEST_SUBRANGE)
+            .then(|| (Round::one_each(len.div_ceil(subrange), k, group), subrange));
+        let elements = match subranges {
             _ if is_bounded => Round::bounded(len, k, ROOM_BYTES / entry_bytes, group),
-            Some(_) => Round::one_each(k * strand, k, group),
+            Some(_) => Round::one_each(k * subrange, k, group),
             None => Round::one_each(len, k, group),
         };
-        Self { strands, elements, is_bounded, entry_bytes }
+        Self { subranges, elements, is_bounded, entry_bytes }
     }
 
     fn entries(&self) -> u64 {
-        self.strands.map_or(0, |(round, _)| round.entries()) + self.elements.entries()
+        self.subranges.map_or(0, |(round, _)| round.entries()) + self.elements.entries()
     }
 
-    /// The bytes of scratch memory for the runs of `fibers`, and of any shorter ones.
-    pub fn bytes(&self, fibers: usize) -> u64 {
-        // The need is greatest just before strands get longer.
-        let (k, group) = (self.elements.k, self.elements.teams.group);
-        let strand = self.strands.map_or(1, |(_, strand)| strand);
-        let lens = (SHORTEST_STRAND.ilog2()..=strand.ilog2()).map(|log| (k << (2 * log - 1)) - 1);
+    /// The bytes of scratch memory for the runs of `segments`, and of any shorter ones.
+    pub fn bytes(&self, segments: usize) -> u64 {
+        // The need is greatest just before subranges get longer.
+        let (k, group) = (self.elements.k, self.elements.clusters.group);
+        let subrange = self.subranges.map_or(1, |(_, subrange)| subrange);
+        let lens =
+            (SHORTEST_SUBRANGE.ilog2()..=subrange.ilog2()).map(|log| (k << (2 * log - 1)) - 1);
         let shorter = lens.map(|len| Self::sized(self.entry_bytes, len, k, group).entries());
-        fibers as u64 * shorter.fold(self.entries(), u64::max) * self.entry_bytes as u64
+        segments as u64 * shorter.fold(self.entries(), u64::max) * self.entry_bytes as u64
     }
 
     pub fn takes_one_launch(&self) -> bool {
-        self.strands.is_none() && self.elements.count <= self.elements.span
+        self.subranges.is_none() && self.elements.count <= self.elements.span
     }
 }
 
@@ -130,7 +131,7 @@ pub(super) enum Ranked {
     Entries,
 }
 
-impl<Q: Queue> Launcher<Q> {
+impl Launcher<'_> {
     /// Leaves out the keys below `lowest`. Uses the start of the scratch buffer, and returns the byte
     /// at which any entries then start.
     pub(super) fn rank(
@@ -139,18 +140,19 @@ impl<Q: Queue> Launcher<Q> {
         (order, lowest): (Order, u32),
         k: usize,
         ranked: Ranked,
-    ) -> Result<usize, Q::Error> {
-        let plan = &source.fibers;
+    ) -> Result<usize> {
+        let plan = &source.segments;
         if k == 0 || plan.len == 0 || plan.count() == 0 {
             return Ok(0);
         }
         let ranks = Ranks::new(plan.dtype, plan.len, k, &self.limits);
         let mut contest = Contest { lowest, ..Contest::default() };
         let mut free = 0;
-        if let Some((round, strand)) = ranks.strands {
-            let strands = Contest { quads: strand as u32 / 4, ..contest };
-            let start = self.play(source, order, (round, strands, false), (0, Ranked::Entries))?;
-            (contest.log_strand, contest.winners) = (strand.ilog2(), k as u32);
+        if let Some((round, subrange)) = ranks.subranges {
+            let subranges = Contest { quads: subrange as u32 / 4, ..contest };
+            let start =
+                self.play(source, order, (round, subranges, false), (0, Ranked::Entries))?;
+            (contest.log_subrange, contest.winners) = (subrange.ilog2(), k as u32);
             (contest.start, free) = (start as u32, plan.count() * round.entries() as usize);
         }
         let last = (ranks.elements, contest, ranks.is_bounded);
@@ -164,11 +166,11 @@ impl<Q: Queue> Launcher<Q> {
         order: Order,
         (round, contest, is_bounded): (Round, Contest, bool),
         (free, ranked): (usize, Ranked),
-    ) -> Result<usize, Q::Error> {
-        let (plan, program) = (&source.fibers, program::rank(source.fibers.dtype));
-        let Round { teams, count, k, span } = round;
-        let (nest, mut fibers) = teams.params(plan, None);
-        fibers.teams = (plan.count() * count.div_ceil(span)) as u32;
+    ) -> Result<usize> {
+        let (plan, program) = (&source.segments, program::rank(source.segments.dtype));
+        let Round { clusters, count, k, span } = round;
+        let (nest, mut segments) = clusters.params(plan, None);
+        segments.clusters = (plan.count() * count.div_ceil(span)) as u32;
         let places = [free, free + plan.count() * round.held(span)];
         let written = |span: usize, start: usize| {
             let (index_size, buffers) = match ranked {
@@ -191,7 +193,9 @@ impl<Q: Queue> Launcher<Q> {
         let (keying, contest) =
             (keying(plan.dtype, order), Contest { count: count as u32, ..contest });
         let (kernel, last, steps) = match is_bounded {
-            true => ("sort_runs", bytes_of(&contest.lowest), 2 * span / teams.lanes + teams.lanes),
+            true => {
+                ("sort_runs", bytes_of(&contest.lowest), 2 * span / clusters.lanes + clusters.lanes)
+            }
             false => {
                 ("sort_contestants", bytes_of(&contest), 4 + contest.quads as usize + span / 8)
             }
@@ -200,9 +204,10 @@ impl<Q: Queue> Launcher<Q> {
             // Nothing reads the scratch buffer then, and there may be none.
             buffers[3] = source.buffer;
         }
-        let params = [bytes_of(&nest), bytes_of(&fibers), bytes_of(&keying), bytes_of(&runs), last];
+        let params =
+            [bytes_of(&nest), bytes_of(&segments), bytes_of(&keying), bytes_of(&runs), last];
         let call = Call::new(program, kernel, &buffers[..4 - usize::from(is_bounded)], &params);
-        self.launch_in(teams.group, &call, fibers.teams as usize * teams.lanes, steps)?;
+        self.launch_in(clusters.group, &call, segments.clusters as usize * clusters.lanes, steps)?;
 
         while (runs.span as usize) < count {
             let (span, entries) = (runs.span as usize, plan.count() * runs.held as usize);
@@ -226,7 +231,7 @@ impl<Q: Queue> Launcher<Q> {
             let start = places[usize::from(runs.start as usize == free)];
             let (merged, buffers) = written(span.saturating_mul(ways).min(count), start);
             let params =
-                [bytes_of(&nest), bytes_of(&fibers), bytes_of(&merging), bytes_of(&merged)];
+                [bytes_of(&nest), bytes_of(&segments), bytes_of(&merging), bytes_of(&merged)];
             let call = Call::new(program, "merge_runs", &buffers, &params);
             self.launch(&call, entries * lanes, steps)?;
             runs = merged;

@@ -1,12 +1,12 @@
-//! Resizes by two taps a side, in one launch.
+//! Resizes by two taps a side, in one launch, and takes points back.
 
 use super::picture::{self, canvas, planes, source};
-use super::{Buffer, Call, Launcher, Queue};
-use crate::params::{Divisor, Placing, Regions, Sampling};
-use crate::program::SAMPLE;
+use super::{Buffer, Call, Launcher, Result};
+use crate::params::{self, Divisor, Placing, Regions, Sampling};
+use crate::program::{SAMPLE, TO_FRAME};
 use bytemuck::bytes_of;
-use clops_core::plan::Sample;
-use clops_core::plan::sample::{Boxes, Crops};
+use clops_core::plan::sample::{Boxes, Crops, Placement};
+use clops_core::plan::{Coordinates, Sample};
 use clops_core::{Filter, Fit};
 
 /// A work-item makes more rows only while each core still has this many work-items.
@@ -24,9 +24,9 @@ const MOST_ITEMS: usize = 1 << 30;
 /// What one pixel costs, in the steps that bound a launch.
 const STEPS_PER_PIXEL: usize = 2;
 
-fn regions(plan: &Sample, boxes: &Boxes) -> Regions {
-    let ([x, y], step) = (plan.placement.turned([0, 1]), boxes.strides[1] as u32);
-    let (fit, short_side) = match plan.placement.fit {
+fn regions(placement: Placement, boxes: &Boxes) -> Regions {
+    let ([x, y], step) = (placement.turned([0, 1]), boxes.strides[1] as u32);
+    let (fit, short_side) = match placement.fit {
         Fit::Stretch => (0, 0),
         Fit::Letterbox => (1, 0),
         Fit::ShortSide(side) => (3, side as u32),
@@ -40,30 +40,39 @@ fn regions(plan: &Sample, boxes: &Boxes) -> Regions {
         is_float: boxes.is_float.into(),
         count_kind: boxes.count.map_or(0, |count| if count.is_signed { 1 } else { 2 }),
         count_offset: boxes.count.map_or(0, |count| count.offset as u32),
-        sides: plan.placement.turned(boxes.frame).map(|side| side as u32),
+        sides: placement.turned(boxes.frame).map(|side| side as u32),
         fit,
         short_side,
     }
 }
 
-impl<Q: Queue> Launcher<Q> {
-    pub(super) fn interpolate(&mut self, plan: &Sample) -> Result<(), Q::Error> {
+/// What places each picture, and the buffers of any boxes and their count. `spare` stands in for those.
+fn placing(
+    crops: &Crops,
+    placement: Placement,
+    spare: Buffer,
+) -> ([Placing; 2], Regions, [Buffer; 2]) {
+    match crops {
+        Crops::Alike(spans) => (spans.map(picture::span), Regions::default(), [spare; 2]),
+        Crops::Boxes(boxes) => (
+            placement.backwards.map(|it| Placing { step: picture::step(it), ..Placing::default() }),
+            regions(placement, boxes),
+            [
+                Buffer::Input(boxes.input),
+                boxes.count.map_or(spare, |count| Buffer::Input(count.input)),
+            ],
+        ),
+    }
+}
+
+impl Launcher<'_> {
+    pub(super) fn interpolate(&mut self, plan: &Sample) -> Result {
         let ([width, height], [first, second, third]) = (plan.placement.size, planes(plan));
         let (pictures, group) = (plan.canvas.pictures, GROUP.min(self.limits.group));
         let per_core = pictures * height * width / self.limits.cores.max(1);
         let rows = (per_core / ITEMS_PER_CORE + 1).min(MOST_ROWS).min(group);
         let (columns, bands) = (width.next_multiple_of(group), height.div_ceil(rows));
-        let (spans, regions, boxes, count) = match &plan.crops {
-            Crops::Alike(spans) => (spans.map(picture::span), Regions::default(), first, first),
-            Crops::Boxes(boxes) => (
-                plan.placement
-                    .backwards
-                    .map(|it| Placing { step: picture::step(it), ..Placing::default() }),
-                regions(plan, boxes),
-                Buffer::Input(boxes.input),
-                boxes.count.map_or(first, |count| Buffer::Input(count.input)),
-            ),
-        };
+        let (spans, regions, [boxes, count]) = placing(&plan.crops, plan.placement, first);
         let buffers = [Buffer::Output(0), first, second, third, boxes, count, Buffer::Tables];
         let (source, canvas, at_once) =
             (source(plan), canvas(plan), MOST_ITEMS / (columns * bands));
@@ -87,5 +96,33 @@ impl<Q: Queue> Launcher<Q> {
             self.launch_in(group, &call, items, (rows + 1) * STEPS_PER_PIXEL)?;
         }
         Ok(())
+    }
+
+    pub(super) fn move_to_frame(&mut self, plan: &Coordinates) -> Result {
+        let (spans, regions, [boxes, count]) =
+            placing(&plan.crops, plan.placement, Buffer::Input(0));
+        let ([pictures, items, numbers], [width, height]) =
+            (plan.extents, plan.placement.size.map(|it| it as u32));
+        let [picture_strides, item_strides, strides] =
+            [0, 1, 2].map(|axis| plan.strides.map(|it| it[axis] as u32));
+        let coordinates = params::Coordinates {
+            count: (pictures * items) as u32,
+            numbers: numbers as u32,
+            is_sideways: plan.placement.is_sideways.into(),
+            width,
+            height,
+            limits: plan.limits.unwrap_or_default().map(|it| it as u32),
+            offsets: plan.offsets.map(|it| it as u32),
+            picture_strides,
+            item_strides,
+            strides,
+            items: Divisor::new(items.max(1)),
+            spans,
+        };
+        let (buffers, params) = (
+            [Buffer::Output(0), Buffer::Input(0), boxes, count],
+            [bytes_of(&coordinates), bytes_of(&regions)],
+        );
+        self.launch(&Call::new(&TO_FRAME, "to_frame", &buffers, &params), pictures * items, 8)
     }
 }

@@ -3,7 +3,7 @@
 use super::fill::FillParams;
 use super::scratch::HEADER;
 use super::tuples::Batch;
-use super::{Buffer, Call, Launcher, NoKernel, Queue};
+use super::{Buffer, Call, Error, Launcher, Result};
 use crate::params::{Bins, Rule};
 use crate::program::{self, Program, REDUCE_INT32, UPDATE};
 use bytemuck::bytes_of;
@@ -25,20 +25,21 @@ pub(super) struct Scatter {
 }
 
 impl Scatter {
-    pub fn new(plan: &Indexed, reduction: Reduction, updates: Buffer) -> Result<Self, NoKernel> {
+    pub fn new(plan: &Indexed, reduction: Reduction, updates: Buffer) -> Result<Self> {
         use Reduction::*;
         let op = [Add, Sub, Mul, Min, Max].iter().position(|&op| op == reduction);
         let program = if op.is_some() { program::reduce(plan.dtype) } else { Some(&UPDATE) };
         let sign_bit = (u64::from(plan.dtype.is_signed()) << (8 * plan.dtype.size() - 1)) as u32;
         Ok(Self {
-            program: program.ok_or(NoKernel { reduction: reduction.name(), dtype: plan.dtype })?,
+            program: program
+                .ok_or(Error::NoKernel { operation: reduction.name(), dtype: plan.dtype })?,
             rule: Rule { op: op.unwrap_or(0) as u32, sign_bit },
             buffers: [Buffer::Output(0), Buffer::Input(plan.indices), updates, Buffer::Scratch],
         })
     }
 }
 
-impl<Q: Queue> Launcher<Q> {
+impl Launcher<'_> {
     /// Batches run one after another, which keeps the updates in order. `fill` comes before them.
     pub(super) fn scatter_in_batches(
         &mut self,
@@ -46,10 +47,10 @@ impl<Q: Queue> Launcher<Q> {
         reduction: Reduction,
         updates: Buffer,
         mut fill: FillParams,
-    ) -> Result<(), Q::Error> {
+    ) -> Result {
         let scatter = Scatter::new(plan, reduction, updates)?;
         let all = Batch::new(plan, 16);
-        // A long segment is folded by one work-item of a group for each element of a unit. Halves are widened first.
+        // A long chain is folded by one work-item of a group for each element of a unit. Halves are widened first.
         let most_folded = if plan.dtype == DType::F16 { 4 } else { 16 };
         let widest_folded = self.limits.group.min(most_folded) * plan.dtype.size();
         let elements = plan.slice.bytes() / plan.dtype.size();
@@ -83,13 +84,13 @@ impl<Q: Queue> Launcher<Q> {
         Ok(())
     }
 
-    fn scatter_few(&mut self, scatter: &Scatter, batch: &Batch) -> Result<(), Q::Error> {
+    fn scatter_few(&mut self, scatter: &Scatter, batch: &Batch) -> Result {
         let params = [bytes_of(&batch.tuples), bytes_of(&batch.slice), bytes_of(&scatter.rule)];
         let call = Call::new(scatter.program, "scatter_few", &scatter.buffers, &params);
         self.launch(&call, (batch.slice.items as usize).max(1), 2 + batch.count() / 8)
     }
 
-    fn tally(&mut self, scatter: &Scatter, batch: &Batch) -> Result<(), Q::Error> {
+    fn tally(&mut self, scatter: &Scatter, batch: &Batch) -> Result {
         self.clear_scratch(batch.tuples.first, HEADER)?;
         let bins = Bins { count: (batch.keys * batch.units) as u32 };
         let params = [

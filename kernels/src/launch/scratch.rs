@@ -11,7 +11,7 @@ pub(super) const HEADER: usize = 4;
 pub(super) const DIGITS: usize = 256;
 const CHUNK: usize = 16;
 pub(super) const ROUNDS: usize = 8;
-/// A segment of at most this many updates is always left to a single work-item.
+/// A chain of at most this many updates is always left to a single work-item.
 pub(super) const ALWAYS_SHORT: usize = 32;
 
 impl Limits {
@@ -22,9 +22,9 @@ impl Limits {
     }
 }
 
-/// The layout for plain updates: a table of `cells` after the header, a bitmap, and the owners.
+/// The layout for plain updates: a table of `buckets` after the header, a bitmap, and the owners.
 pub(super) struct Claims {
-    pub cells: usize,
+    pub buckets: usize,
     /// 0, or a power of two.
     pub bitmap_words: usize,
     pub owners: usize,
@@ -35,14 +35,14 @@ impl Claims {
     /// Sparse keys take the most room.
     pub fn new(count: usize, keys: usize) -> Self {
         let room = (2 * count).next_power_of_two();
-        let (cells, bitmap_words) = if keys > room && keys.div_ceil(32) <= room / 2 {
-            // Only a key with two claims or more needs a cell.
+        let (buckets, bitmap_words) = if keys > room && keys.div_ceil(32) <= room / 2 {
+            // Only a key with two claims or more needs a bucket.
             (room / 2, keys.div_ceil(32).next_power_of_two())
         } else {
             (keys.min(room).next_power_of_two(), 0)
         };
-        let owners = HEADER + cells + bitmap_words;
-        Self { cells, bitmap_words, owners, end: owners + count.div_ceil(4) }
+        let owners = HEADER + buckets + bitmap_words;
+        Self { buckets, bitmap_words, owners, end: owners + count.div_ceil(4) }
     }
 }
 

@@ -3,19 +3,19 @@
 use super::scatter::Scatter;
 use super::scratch::{ALWAYS_SHORT, DIGITS, ROUNDS, Sorting};
 use super::tuples::Batch;
-use super::{Buffer, Call, Launcher, Queue};
-use crate::params::{Segments, Slice, SortPass};
+use super::{Buffer, Call, Launcher, Result};
+use crate::params::{Chains, Slice, SortPass};
 use crate::program::SORT;
 use bytemuck::bytes_of;
 
-impl<Q: Queue> Launcher<Q> {
+impl Launcher<'_> {
     /// Returns where the sorted pairs lie.
     pub(super) fn sort(
         &mut self,
         indices: Buffer,
         batch: &Batch,
         layout: &Sorting,
-    ) -> Result<usize, Q::Error> {
+    ) -> Result<usize> {
         self.clear_scratch(batch.tuples.first, layout.counts)?;
         let passes = (batch.keys - 1).max(1).ilog2() as usize / 8 + 1;
         let (items, buffers) = (layout.groups * self.limits.group, [indices, Buffer::Scratch]);
@@ -41,7 +41,7 @@ impl<Q: Queue> Launcher<Q> {
         scatter: &Scatter,
         batch: &Batch,
         folded: &Batch,
-    ) -> Result<(), Q::Error> {
+    ) -> Result {
         let [output, indices, updates, scratch] = scatter.buffers;
         let (count, layout) = (batch.count(), Sorting::new(batch.count(), &self.limits));
         let pairs = self.sort(indices, batch, &layout)?;
@@ -52,18 +52,18 @@ impl<Q: Queue> Launcher<Q> {
             (count * batch.units / (256 * self.limits.cores)).clamp(ALWAYS_SHORT, 1024);
         let most_long = (count / (longest_short + 1)).min(batch.keys);
         let groups = (most_long * folded.units).min(256.max(8 * self.limits.cores));
-        // Where most pairs start a segment, a list of them would save few work-items.
+        // Where most pairs start a chain, a list of them would save few work-items.
         let is_listed = batch.keys < count || batch.units > 4;
-        let segments = Segments {
+        let chains = Chains {
             pairs: pairs as u32,
             short_list: if is_listed { layout.short_list as u32 } else { 0 },
             long_list: layout.long_list as u32,
             longest_short: longest_short as u32,
             groups: groups as u32,
         };
-        let (buffers, params) = ([output, updates, scratch], [bytes_of(&segments)]);
+        let (buffers, params) = ([output, updates, scratch], [bytes_of(&chains)]);
         if is_listed {
-            self.launch(&Call::new(&SORT, "find_segments", &buffers[2..], &params), count, 2)?;
+            self.launch(&Call::new(&SORT, "find_chains", &buffers[2..], &params), count, 2)?;
         }
 
         // The size of the batch bounds the two launches together.
@@ -72,7 +72,7 @@ impl<Q: Queue> Launcher<Q> {
             ("reduce_long", folded, groups * self.limits.group),
         ] {
             let slice = Slice { items: items as u32, ..batch.slice };
-            let params = [bytes_of(&slice), bytes_of(&segments), bytes_of(&scatter.rule)];
+            let params = [bytes_of(&slice), bytes_of(&chains), bytes_of(&scatter.rule)];
             let steps = (count * batch.units / items.max(1)).max(1);
             self.launch(&Call::new(scatter.program, kernel, &buffers, &params), items, steps)?;
         }

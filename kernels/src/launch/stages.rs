@@ -1,26 +1,15 @@
-//! Writes the recipe of a pass as the table that cl/pass.cl follows: stages, guards, then constants.
+//! Writes the recipe of a pass as the table that cl/pass.cl follows: stages, predicates, then constants.
 
-use super::needs::{NoKernel, Provider};
+use super::{Error, Provider, Result, code};
 use crate::params::{self, Type};
 use bytemuck::bytes_of;
 use clops_core::plan::{Action, Conversion, Recipe, Region, Rounding, Stage, Supply};
 use clops_core::{DType, Function};
 
-/// The order of the enum in cl/arithmetic.cl.
-#[derive(Clone, Copy)]
-#[rustfmt::skip]
-enum Code {
-    ReadIn, LookUp, Write, Save, Take, Test, Otherwise,
-    AddFloats, SubFloats, MulFloats, Add, Sub, Mul, And, Or, Xor, Abs, Min, Max, Compare,
-    Div, Mod, Rem, Sqrt, Exp, Sigmoid, CastWide,
-    Widen, Narrow, AddScalar, MulScalar, Floor, Ceil, NearestEven, Trunc,
-    ToFloat, Saturate, Nonzero, Dequantize, QuantizeRoughly, Quantize,
-}
-
 const SAVED: u32 = 12;
 const SCALAR: u32 = 16;
 
-/// The table is read in blocks of this many bytes. A stage or a guard takes one.
+/// The table is read in blocks of this many bytes. A stage or a predicate takes one.
 const BLOCK: usize = 16;
 
 /// Whether a cast needs 64 bits. By way of f32, a 32-bit integer would be rounded to bf16 twice.
@@ -39,7 +28,7 @@ pub(super) fn is_wide(recipe: &Recipe) -> bool {
 /// One stage of the kernel.
 #[derive(Clone, Copy)]
 struct Line {
-    code: Code,
+    code: u32,
     supply: Supply,
     extra: u32,
     /// For a comparison, one bit each for less, equal and greater. For quantising, minus the lowest code.
@@ -50,7 +39,7 @@ struct Line {
 }
 
 impl Line {
-    fn new(code: Code, from: DType, to: DType) -> Self {
+    fn new(code: u32, from: DType, to: DType) -> Self {
         Self {
             code,
             supply: Supply::Nothing,
@@ -62,20 +51,20 @@ impl Line {
         }
     }
 
-    /// The guards start `to_guards` blocks after this stage, and the constants at byte `constants`.
-    fn encode(self, to_guards: usize, constants: usize) -> params::Stage {
+    /// The predicates start `to_predicates` blocks after this stage, and the constants at byte `constants`.
+    fn encode(self, to_predicates: usize, constants: usize) -> params::Stage {
         let (supply, value, extra) = match self.supply {
-            Supply::Nothing if matches!(self.code, Code::Write) => (0, 0, 0),
+            Supply::Nothing if matches!(self.code, code::WRITE) => (0, 0, 0),
             Supply::Nothing => (SCALAR, 0, self.extra),
             Supply::Saved(place) => (SAVED + u32::from(place), 0, self.extra),
             Supply::Input(input) => (u32::from(input) + 1, 0, self.extra),
-            Supply::Constant { start, track } => {
-                (track.into(), constants as u32 + start, self.extra)
+            Supply::Constant { start, induction } => {
+                (induction.into(), constants as u32 + start, self.extra)
             }
             Supply::Scalar(pattern) => {
                 let [low, high]: [u32; 2] = bytemuck::cast(pattern);
                 match (self.code, self.from.size()) {
-                    (Code::Dequantize | Code::QuantizeRoughly, _) | (_, 4) => {
+                    (code::DEQUANTIZE | code::QUANTIZE_ROUGHLY, _) | (_, 4) => {
                         (SCALAR, low, self.extra)
                     }
                     (_, 8) => (SCALAR, low, high),
@@ -84,10 +73,10 @@ impl Line {
             }
         };
         let [from, to] = [self.from, self.to].map(Type::from).map(|it| it.kind | it.size << 4);
-        let (guards, count) =
-            (to_guards as u32 + u32::from(self.region.first), u32::from(self.region.count));
-        let code = self.code as u32 | self.detail << 8 | from << 16 | to << 24;
-        params::Stage { code, supply: supply | count << 8 | guards << 16, value, extra }
+        let (predicates, count) =
+            (to_predicates as u32 + u32::from(self.region.first), u32::from(self.region.count));
+        let code = self.code | self.detail << 8 | from << 16 | to << 24;
+        params::Stage { code, supply: supply | count << 8 | predicates << 16, value, extra }
     }
 }
 
@@ -101,36 +90,21 @@ fn call(function: Function, line: Line) -> Line {
     if let (Supply::Scalar(pattern), DType::F32) = (line.supply, line.from) {
         let bits = u64::from_le_bytes(pattern);
         match function {
-            Function::Add => return with(Code::AddScalar, bits),
-            Function::Sub => return with(Code::AddScalar, bits ^ sign),
-            Function::Mul => return with(Code::MulScalar, bits),
+            Function::Add => return with(code::ADD_SCALAR, bits),
+            Function::Sub => return with(code::ADD_SCALAR, bits ^ sign),
+            Function::Mul => return with(code::MUL_SCALAR, bits),
             _ => {}
         }
     }
     let code = match function {
-        Function::Add if is_float => Code::AddFloats,
-        Function::Sub if is_float => Code::SubFloats,
-        Function::Mul if is_float => Code::MulFloats,
-        Function::Neg if is_float => return with(Code::Xor, sign),
-        Function::Abs if is_float => return with(Code::And, !sign),
-        Function::Neg => return with(Code::Mul, !0),
-        Function::Not => return with(Code::Xor, !0),
-        Function::Add => Code::Add,
-        Function::Sub => Code::Sub,
-        Function::Mul => Code::Mul,
-        Function::Div => Code::Div,
-        Function::Mod => Code::Mod,
-        Function::Rem => Code::Rem,
-        Function::Min => Code::Min,
-        Function::Max => Code::Max,
-        Function::Abs => Code::Abs,
-        Function::Sqrt => Code::Sqrt,
-        Function::Exp => Code::Exp,
-        Function::Sigmoid => Code::Sigmoid,
-        Function::And => Code::And,
-        Function::Or => Code::Or,
-        Function::Xor => Code::Xor,
-        _ => Code::Compare,
+        Function::Add if is_float => code::ADD_FLOATS,
+        Function::Sub if is_float => code::SUB_FLOATS,
+        Function::Mul if is_float => code::MUL_FLOATS,
+        Function::Neg if is_float => return with(code::XOR, sign),
+        Function::Abs if is_float => return with(code::AND, !sign),
+        Function::Neg => return with(code::MUL, !0),
+        Function::Not => return with(code::XOR, !0),
+        _ => code::OF_FUNCTION[function as usize],
     };
     let verdicts = function.verdicts().unwrap_or_default().map(u32::from);
     Line { code, detail: verdicts[0] | verdicts[1] << 1 | verdicts[2] << 2, ..line }
@@ -139,12 +113,12 @@ fn call(function: Function, line: Line) -> Line {
 fn cast(from: DType, to: DType) -> Option<Line> {
     let line = |code| Line::new(code, from, to);
     Some(match (from.is_float(), to.is_float()) {
-        _ if is_wide_cast(from, to) => line(Code::CastWide),
+        _ if is_wide_cast(from, to) => line(code::CAST_WIDE),
         (is_float, _) if to == DType::Bool => {
-            Line { extra: !0 >> u32::from(is_float), ..line(Code::Nonzero) }
+            Line { extra: !0 >> u32::from(is_float), ..line(code::NONZERO) }
         }
-        (false, true) => line(Code::ToFloat),
-        (true, false) => line(Code::Saturate),
+        (false, true) => line(code::TO_FLOAT),
+        (true, false) => line(code::SATURATE),
         _ => return None,
     })
 }
@@ -157,24 +131,24 @@ fn lines(stage: &Stage, is_last: bool) -> impl Iterator<Item = Line> + Clone {
     let line = |code| Line { supply, region, ..Line::new(code, dtype, to) };
     let only = |code| [Some(line(code)), None, None];
     let work = match action {
-        Action::Take if supply.track().is_some() => only(Code::ReadIn),
-        Action::Take => only(Code::Take),
+        Action::Take if supply.induction().is_some() => only(code::READ_IN),
+        Action::Take => only(code::TAKE),
         Action::Save(place) => {
-            [Some(Line { supply: Supply::Saved(place), ..line(Code::Save) }), None, None]
+            [Some(Line { supply: Supply::Saved(place), ..line(code::SAVE) }), None, None]
         }
-        Action::Test => only(Code::Test),
-        Action::Otherwise => only(Code::Otherwise),
-        Action::LookUp => only(Code::LookUp),
-        Action::Call(function) => [Some(call(function, line(Code::Compare))), None, None],
-        Action::Round(Rounding::Floor) => only(Code::Floor),
-        Action::Round(Rounding::Ceil) => only(Code::Ceil),
-        Action::Round(Rounding::Round) => only(Code::NearestEven),
-        Action::Round(Rounding::Trunc) => only(Code::Trunc),
+        Action::Test => only(code::TEST),
+        Action::Otherwise => only(code::OTHERWISE),
+        Action::LookUp => only(code::LOOK_UP),
+        Action::Call(function) => [Some(call(function, line(code::COMPARE))), None, None],
+        Action::Round(Rounding::Floor) => only(code::FLOOR),
+        Action::Round(Rounding::Ceil) => only(code::CEIL),
+        Action::Round(Rounding::Round) => only(code::NEAREST_EVEN),
+        Action::Round(Rounding::Trunc) => only(code::TRUNC),
         Action::Convert(Conversion::Cast, to) => [cast(dtype, to), None, None],
         Action::Convert(Conversion::Dequantize(quant), _) => {
             let (supply, extra) =
                 (Supply::scalar(quant.scale()), (quant.zero_point() as f32).to_bits());
-            [Some(Line { supply, extra, ..line(Code::Dequantize) }), None, None]
+            [Some(Line { supply, extra, ..line(code::DEQUANTIZE) }), None, None]
         }
         Action::Convert(Conversion::Quantize(quant), _) => {
             let by = |code, value: f32| Line {
@@ -184,8 +158,8 @@ fn lines(stage: &Stage, is_last: bool) -> impl Iterator<Item = Line> + Clone {
                 ..Line::new(code, DType::F32, to)
             };
             let reciprocal = Some(1.0 / quant.scale()).filter(|it| (1e-30..1e30).contains(it));
-            let roughly = reciprocal.map(|reciprocal| by(Code::QuantizeRoughly, reciprocal));
-            [roughly, Some(by(Code::Div, quant.scale())), Some(by(Code::Quantize, 0.0))]
+            let roughly = reciprocal.map(|reciprocal| by(code::QUANTIZE_ROUGHLY, reciprocal));
+            [roughly, Some(by(code::DIV, quant.scale())), Some(by(code::QUANTIZE, 0.0))]
         }
     };
     let computes = match action {
@@ -197,34 +171,39 @@ fn lines(stage: &Stage, is_last: bool) -> impl Iterator<Item = Line> + Clone {
     let widens = computes && dtype.size() < 4 && !is_unsigned;
     let narrows = computes && to.size() < 4 && (to.is_float() || !is_last);
     let around = |is_needed: bool, code| is_needed.then(|| Line::new(code, dtype, to));
-    around(widens, Code::Widen)
+    around(widens, code::WIDEN)
         .into_iter()
         .chain(work.into_iter().flatten())
-        .chain(around(narrows, Code::Narrow))
+        .chain(around(narrows, code::NARROW))
 }
 
 /// Hands `provider` the table.
-pub(super) fn write(recipe: &Recipe, provider: &mut impl Provider) -> Result<(), NoKernel> {
+pub(super) fn write(recipe: &Recipe, provider: &mut dyn Provider) -> Result {
     for stage in recipe.stages.iter().filter(|stage| stage.dtype == DType::F64) {
         use Function::{Add, Div, Exp, Mul, Sigmoid, Sqrt, Sub};
         if let Action::Call(function @ (Add | Sub | Mul | Div | Sqrt | Exp | Sigmoid)) =
             stage.action
         {
-            return Err(NoKernel { reduction: function.name(), dtype: stage.dtype });
+            return Err(Error::NoKernel { operation: function.name(), dtype: stage.dtype });
         }
     }
     let last =
-        Line { region: recipe.written, ..Line::new(Code::Write, recipe.output, recipe.output) };
+        Line { region: recipe.written, ..Line::new(code::WRITE, recipe.output, recipe.output) };
     let stages = (1..).zip(recipe.stages);
     let all =
         stages.flat_map(|(count, stage)| lines(stage, count == recipe.stages.len())).chain([last]);
-    let first_guard = all.clone().count();
-    let constants = BLOCK * (first_guard + recipe.guards.len());
+    let first_predicate = all.clone().count();
+    let constants = BLOCK * (first_predicate + recipe.predicates.len());
     for (number, line) in all.enumerate() {
-        provider.table(BLOCK * number, bytes_of(&line.encode(first_guard - number, constants)));
+        provider.table(BLOCK * number, bytes_of(&line.encode(first_predicate - number, constants)));
     }
-    for (block, guard) in (first_guard..).zip(recipe.guards) {
-        let words = [guard.track as u32, guard.start as u32, (guard.end - guard.start) as u32, 0];
+    for (block, predicate) in (first_predicate..).zip(recipe.predicates) {
+        let words = [
+            predicate.induction as u32,
+            predicate.start as u32,
+            (predicate.end - predicate.start) as u32,
+            0,
+        ];
         provider.table(BLOCK * block, bytes_of(&words));
     }
     provider.table(constants, recipe.constants);

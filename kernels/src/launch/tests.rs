@@ -8,41 +8,26 @@ use super::*;
 use crate::params::Divisor;
 use clops_core::DType::*;
 use clops_core::plan::Axis;
+use clops_core::rule::Run;
 use clops_core::{
-    Concat, DType, Gather, Operator, Pad, PadMode, Reverse, Scatter, TensorInfo, Transpose,
+    Concat, DType, Gather, Operator, Pad, PadMode, Reduction, Reverse, Scatter, TensorInfo,
+    Transpose,
 };
 use std::vec::Vec;
 
 const MALI: Limits = Limits { group: 256, cores: 4, fast_local_memory: false };
 
-#[derive(Debug)]
-pub struct Refused;
-
-impl From<clops_core::Error> for Refused {
-    fn from(_: clops_core::Error) -> Self {
-        Self
-    }
-}
-
-impl From<NoKernel> for Refused {
-    fn from(_: NoKernel) -> Self {
-        Self
-    }
-}
-
 /// A launch's kernel, its grid, and its bytes of local memory.
 type Launch = (&'static str, Grid, usize);
 
-impl Queue for &mut Vec<Launch> {
-    type Error = Refused;
-
-    fn enqueue(&mut self, call: &Call, grid: Grid) -> Result<(), Refused> {
+impl Queue for Vec<Launch> {
+    fn enqueue(&mut self, call: &Call, grid: Grid) -> Result {
         assert!(call.program.kernels.contains(&call.kernel));
         self.push((call.kernel, grid, call.local_bytes));
         Ok(())
     }
 
-    fn read_scratch(&mut self, _: &mut [u8]) -> Result<(), Refused> {
+    fn read_scratch(&mut self, _: &mut [u8]) -> Result {
         Ok(())
     }
 }
@@ -53,8 +38,8 @@ fn dense(dtype: DType, shape: &[usize]) -> TensorInfo {
 
 fn launches(op: &impl Operator, limits: Limits) -> Vec<Launch> {
     let mut launches = Vec::new();
-    op.lower(&op.inputs(), op.output(), &mut Launcher::new(&mut launches, limits, true, 1))
-        .unwrap();
+    let run = Run { inputs: &op.inputs(), outputs: &[op.output()] };
+    op.lower(run, &mut Launcher::new(&mut launches, limits, true, 1)).unwrap();
     launches
 }
 
@@ -155,8 +140,8 @@ fn fewer_tuples_and_denser_keys_need_no_more_scratch() {
         assert!(Sorting::new(count - 1, &MALI).end <= Sorting::new(count, &MALI).end);
         for keys in (0..24).flat_map(|power| [1 << power, (1 << power) + 1]) {
             let claims = Claims::new(count, keys);
-            // A search ends at an empty cell, unless each key has its own.
-            assert!(claims.end <= reserved && claims.cells >= count.min(keys));
+            // A search ends at an empty bucket, unless each key has its own.
+            assert!(claims.end <= reserved && claims.buckets >= count.min(keys));
         }
     }
 }
@@ -183,9 +168,9 @@ fn work_items_cover_their_line() {
     }
 }
 
-/// A run may have shorter fibers than were configured, and then ranks them in other rounds.
+/// A run may have shorter segments than were configured, and then ranks them in other rounds.
 #[test]
-fn shorter_fibers_need_no_more_room_to_be_ranked() {
+fn shorter_segments_need_no_more_room_to_be_ranked() {
     for (k, group) in [(5, 256), (33, 256), (40, 64), (300, 256)] {
         let bytes = |len| ranks::Ranks::new(F32, len, k, &Limits { group, ..MALI }).bytes(1);
         assert!((k..k << 11).map(bytes).is_sorted(), "k = {k}");

@@ -3,7 +3,7 @@
 use super::copy::buffers;
 use super::lines::Lines;
 use super::moves::{Levels, MOST_MOVES, SECTOR, WARP, aligned_steps, count, levels, spread};
-use super::{Buffer, Call, Launcher, Queue, STAGED_GROUP};
+use super::{Buffer, Call, Launcher, Result, STAGED_GROUP};
 use crate::params::{Boxes, Divisor, MAX_RANK, Moves, TILE_RANK, TileAxis, Walk};
 use crate::program::COPY;
 use bytemuck::bytes_of;
@@ -135,14 +135,9 @@ fn walk(axes: &[Axis], order: &[usize], times: usize) -> Option<(Walk, Moves)> {
     (levels.len() <= TILE_RANK).then_some((walk, moves))
 }
 
-impl<Q: Queue> Launcher<Q> {
+impl Launcher<'_> {
     /// Launches `plan` if it is a transpose that gains by tiles.
-    pub(super) fn tiles(
-        &mut self,
-        dst: Buffer,
-        plan: &Copy,
-        width: usize,
-    ) -> Result<bool, Q::Error> {
+    pub(super) fn tiles(&mut self, dst: Buffer, plan: &Copy, width: usize) -> Result<bool> {
         if !self.may_stage() || plan.sources.len() > 1 {
             return Ok(false);
         }

@@ -3,7 +3,7 @@
 use super::copy::buffers;
 use super::lines::{Lines, alignment};
 use super::moves::SECTOR;
-use super::{Buffer, Call, Launcher, Queue, STAGED_GROUP};
+use super::{Buffer, Call, Launcher, Result, STAGED_GROUP};
 use crate::params::{Divisor, MAX_RANK, Matrix};
 use crate::program::COPY;
 use bytemuck::bytes_of;
@@ -26,9 +26,9 @@ fn strides(axis: Axis, counter: usize, by: usize, span: usize) -> Axis {
     Axis { extent: span.div_ceil(by), dst: far(axis.dst), src }
 }
 
-impl<Q: Queue> Launcher<Q> {
+impl Launcher<'_> {
     /// Launches `plan` if a transposing kernel suits it.
-    pub(super) fn transpose(&mut self, dst: Buffer, plan: &Copy) -> Result<bool, Q::Error> {
+    pub(super) fn transpose(&mut self, dst: Buffer, plan: &Copy) -> Result<bool> {
         let (nest, size, rows) = (&plan.nest, plan.nest.row, plan.nest.axis(0));
         let found = nest.axes.iter().skip(1).position(|axis| axis.src[0] == size as isize);
         let Some(across) = found.map(|position| position + 1) else { return Ok(false) };

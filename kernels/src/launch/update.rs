@@ -4,25 +4,25 @@ use super::fill::FillParams;
 use super::scatter::Scatter;
 use super::scratch::{Claims, HEADER};
 use super::tuples::Batch;
-use super::{Call, Launcher, Queue};
+use super::{Call, Launcher, Result};
 use crate::params::Table;
 use crate::program::UPDATE;
 use bytemuck::bytes_of;
 
-impl<Q: Queue> Launcher<Q> {
+impl Launcher<'_> {
     pub(super) fn scatter_latest(
         &mut self,
         scatter: &Scatter,
         batch: &Batch,
         fill: FillParams,
-    ) -> Result<(), Q::Error> {
+    ) -> Result {
         let layout = Claims::new(batch.count(), batch.keys);
         let is_lone_word = batch.units == 1 && batch.slice.width == 4;
         let table = Table {
-            cells: HEADER as u32,
-            cell_mask: layout.cells as u32 - 1,
-            seed: if batch.keys <= layout.cells { 0 } else { self.seed | 1 },
-            bitmap: if layout.bitmap_words > 0 { (HEADER + layout.cells) as u32 } else { 0 },
+            buckets: HEADER as u32,
+            bucket_mask: layout.buckets as u32 - 1,
+            seed: if batch.keys <= layout.buckets { 0 } else { self.seed | 1 },
+            bitmap: if layout.bitmap_words > 0 { (HEADER + layout.buckets) as u32 } else { 0 },
             word_bits: layout.bitmap_words.max(1).ilog2(),
             owners: layout.owners as u32,
             // On NVIDIA, scattered exchanges beat scattered stores. Mali is left to store.

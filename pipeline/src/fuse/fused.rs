@@ -4,10 +4,12 @@ use super::linear::{Linear, Position};
 use super::loops::Loops;
 use alloc::vec::Vec;
 use clops_core::plan::{
-    Action, Cells, Checked, Executor, Guard, Infos, Level, Map, Pass, Recipe, Region, Rule, Space,
-    Stage, Supply, TRACKS,
+    Action, Executor, INDUCTIONS, Level, Map, Pass, Predicate, Recipe, Region, Result, Space,
+    Stage, Supply,
 };
-use clops_core::{Error, Operator, Outcome, TensorInfo, View};
+use clops_core::rule::{Checked, Described, Rule, Run};
+use clops_core::{Operand, TensorInfo};
+use core::fmt;
 
 #[derive(Clone)]
 pub(super) struct Fused {
@@ -16,12 +18,12 @@ pub(super) struct Fused {
     pub output: TensorInfo,
     /// Where each input is read. Its strides are known only in a run.
     pub positions: Vec<Position>,
-    /// The tracks after those of the inputs.
-    pub tracks: Vec<Linear>,
+    /// The inductions after those of the inputs.
+    pub inductions: Vec<Linear>,
     pub stages: Vec<Stage>,
     /// The stages that a table replaced, if they are simple enough to be faster in vectors.
     pub untabulated: Option<Vec<Stage>>,
-    pub guards: Vec<Guard>,
+    pub predicates: Vec<Predicate>,
     pub constants: Vec<u8>,
     pub written: Region,
     /// Simpler passes that write the same output between them, if there are any.
@@ -30,10 +32,10 @@ pub(super) struct Fused {
 
 impl Fused {
     fn recipe(&self, prefers_tables: bool) -> Recipe<'_> {
-        let Self { stages, untabulated, guards, constants, written, .. } = self;
+        let Self { stages, untabulated, predicates, constants, written, .. } = self;
         Recipe {
             stages: untabulated.as_ref().filter(|_| !prefers_tables).unwrap_or(stages),
-            guards,
+            predicates,
             constants,
             written: *written,
             output: self.output.dtype(),
@@ -41,7 +43,8 @@ impl Fused {
         }
     }
 
-    fn space(&self, inputs: &dyn Infos, output: &TensorInfo) -> Space {
+    fn space(&self, run: Run) -> Space {
+        let (inputs, output) = (run.inputs, run.output());
         let place =
             |position, info: &TensorInfo| Linear::place(position, info.strides(), info.offset());
         let reads =
@@ -49,17 +52,18 @@ impl Fused {
         let all = [place(&self.loops.output, output)]
             .into_iter()
             .chain(reads)
-            .chain(self.tracks.iter().copied());
-        let mut tracks = [Linear::default(); TRACKS];
-        tracks.iter_mut().zip(all).for_each(|(track, linear)| *track = linear);
+            .chain(self.inductions.iter().copied());
+        let mut inductions = [Linear::default(); INDUCTIONS];
+        inductions.iter_mut().zip(all).for_each(|(induction, linear)| *induction = linear);
 
         let levels = self.loops.extents.iter().zip(&self.loops.axes).enumerate().map(
             |(number, (&extent, axis))| Level {
                 extent: axis.map_or(extent, |axis| output.shape()[axis]),
-                steps: tracks.map(|track| track.steps[number]),
+                steps: inductions.map(|induction| induction.steps[number]),
             },
         );
-        let mut space = Space { start: tracks.map(|track| track.start), levels: levels.collect() };
+        let mut space =
+            Space { start: inductions.map(|induction| induction.start), levels: levels.collect() };
         space.simplify();
         space
     }
@@ -68,30 +72,31 @@ impl Fused {
 // SAFETY: its pipeline alone can run it, on tensors of the shapes that it was traced for, or shorter
 // on axes that all its loops then follow.
 #[allow(unsafe_code)]
-unsafe impl clops_core::plan::Trusted for Fused {}
-
-impl Operator for Fused {}
-
-impl Rule for Fused {
-    fn configured(&self) -> (&[TensorInfo], &TensorInfo) {
-        (&self.inputs, &self.output)
+unsafe impl Described for Fused {
+    fn descriptors(&self) -> [&[TensorInfo]; 2] {
+        [&self.inputs, core::slice::from_ref(&self.output)]
     }
 
-    fn output_mut(&mut self, _: Checked) -> &mut TensorInfo {
+    fn first_output_mut(&mut self, _: Checked) -> &mut TensorInfo {
         &mut self.output
     }
+}
 
+impl fmt::Debug for Fused {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_list().entries(&self.stages).finish()
+    }
+}
+
+/// It has no reference of its own. The pipeline's runs its steps one by one.
+impl Rule for Fused {
     /// Only its pipeline runs it, and that has checked every length.
-    fn check(&self, _: &dyn Infos, _: &TensorInfo) -> Result<(), Error> {
+    fn check_shape(&self, _: Run, _: usize, _: Operand) -> Result {
         Ok(())
     }
 
-    fn lower<E: Executor>(
-        &self,
-        inputs: &dyn Infos,
-        output: &TensorInfo,
-        executor: &mut E,
-    ) -> Result<(), E::Error> {
+    fn lower(&self, run: Run, executor: &mut (impl Executor + ?Sized)) -> Result {
+        let output = run.output();
         if output.is_empty() {
             return Ok(());
         }
@@ -100,10 +105,10 @@ impl Rule for Fused {
             && executor.prefers_pieces()
             && output.shape() == self.output.shape()
         {
-            return self.pieces.iter().try_for_each(|piece| piece.lower(inputs, output, executor));
+            return self.pieces.iter().try_for_each(|piece| piece.lower(run, executor));
         }
-        let space = self.space(inputs, output);
-        let is_plain = self.inputs.len() == 1 && self.guards.is_empty();
+        let space = self.space(run);
+        let is_plain = self.inputs.len() == 1 && self.predicates.is_empty();
         match *self.recipe(false).stages {
             [Stage { action: Action::Take, dtype, supply: Supply::Input(0), .. }] if is_plain => {
                 executor.copy(&space.copy(dtype.size()))
@@ -117,10 +122,5 @@ impl Rule for Fused {
                 executor.pass(&Pass { space, recipe, entry_step: 1 })
             }
         }
-    }
-
-    /// It has no definition of its own. The pipeline's reference runs its steps one by one.
-    fn reference(&self, inputs: &[View], output: &mut Cells) -> Result<Outcome, Error> {
-        self.run_views(inputs, output.view_mut())
     }
 }

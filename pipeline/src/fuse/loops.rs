@@ -28,7 +28,7 @@ pub(super) struct Split {
 }
 
 /// An axis of the output, and the first position on it past one input of a join.
-pub(super) type Seam = (usize, usize);
+pub(super) type Boundary = (usize, usize);
 
 /// Every position of each axis.
 pub(super) fn all_of(shape: &[usize]) -> Vec<Range<usize>> {
@@ -54,7 +54,7 @@ impl Loops {
     }
 
     /// Where `index` reaches `end`, if it rises with one axis of the output alone.
-    pub fn seam(&self, index: Linear, end: i64) -> Option<Seam> {
+    pub fn boundary(&self, index: Linear, end: i64) -> Option<Boundary> {
         self.output.iter().enumerate().find_map(|(axis, &position)| {
             let rate = index.steps[position.steps.iter().position(|&step| step == 1)?];
             let rest = index.plus(position, rate.wrapping_neg());

@@ -1,13 +1,12 @@
 //! Cuts a pass where the inputs of a join meet.
 //!
 //! One pass runs the stages of all the joined inputs at every position. A CPU does better with a piece
-//! for each input, which has only that input's stages and reads it with no guard.
+//! for each input, which has only that input's stages and reads it with no predicate.
 
-use super::Read;
 use super::fused::Fused;
-use super::loops::{Seam, all_of};
+use super::loops::{Boundary, all_of};
 use super::table::tabulated;
-use super::trace::trace;
+use super::trace::{Read, trace};
 use crate::graph::Node;
 use alloc::collections::VecDeque;
 use alloc::vec::Vec;
@@ -18,18 +17,18 @@ const MOST_PIECES: usize = 16;
 /// Pieces that took turns more often than this many elements would share the output's cache lines.
 const SHORTEST_RUN: usize = 256;
 
-type Part = Vec<Range<usize>>;
+type Ranges = Vec<Range<usize>>;
 
-/// The pieces of the pass that has these `reads` and `seams`, or none if it is best left whole.
+/// The pieces of the pass that has these `reads` and `boundaries`, or none if it is best left whole.
 pub(super) fn pieces(
     nodes: &[Node],
     members: &[usize],
     reads: &[Read],
-    seams: &[Seam],
+    boundaries: &[Boundary],
 ) -> Vec<Fused> {
     let shape = nodes[members[0]].info.shape();
     let mut waiting: VecDeque<_> =
-        halves(shape, &all_of(shape), seams).into_iter().flatten().collect();
+        halves(shape, &all_of(shape), boundaries).into_iter().flatten().collect();
     let mut done = Vec::new();
     while let Some(part) = waiting.pop_front() {
         let piece = trace(nodes, members, &part, reads).ok();
@@ -37,7 +36,7 @@ pub(super) fn pieces(
             return Vec::new();
         };
         let has_room = done.len() + waiting.len() + 2 <= MOST_PIECES;
-        match halves(shape, &part, &piece.seams).filter(|_| has_room) {
+        match halves(shape, &part, &piece.boundaries).filter(|_| has_room) {
             Some(halves) => waiting.extend(halves),
             None => done.push(tabulated(piece.fused)),
         }
@@ -45,17 +44,18 @@ pub(super) fn pieces(
     done
 }
 
-/// `part` cut at the first seam that leaves long runs of the output on both sides.
-fn halves(shape: &[usize], part: &Part, seams: &[Seam]) -> Option<[Part; 2]> {
-    let run = |part: &Part| {
+/// `part` cut at the first boundary that leaves long runs of the output on both sides.
+fn halves(shape: &[usize], part: &Ranges, boundaries: &[Boundary]) -> Option<[Ranges; 2]> {
+    let run = |part: &Ranges| {
         let first = (0..shape.len()).rev().find(|&axis| part[axis].len() < shape[axis]);
         part[first.unwrap_or(0)..].iter().map(Range::len).product::<usize>()
     };
-    let cut = |&(axis, at): &Seam| {
+    let cut = |&(axis, at): &Boundary| {
         let mut halves = [part.clone(), part.clone()];
         (halves[0][axis].end, halves[1][axis].start) = (at, at);
         halves
     };
-    let inside = seams.iter().filter(|(axis, at)| part[*axis].start < *at && *at < part[*axis].end);
+    let inside =
+        boundaries.iter().filter(|(axis, at)| part[*axis].start < *at && *at < part[*axis].end);
     inside.map(cut).find(|halves| halves.iter().all(|half| run(half) >= SHORTEST_RUN))
 }

@@ -3,15 +3,16 @@
 use super::fused::Fused;
 use super::linear::{Linear, Position};
 use super::loops::Loops;
+use crate::workers::run_once;
 use alloc::vec::Vec;
-use clops_core::plan::{Action, Region, Stage, Supply, TRACKS};
-use clops_core::{DType, Function, Operator, TensorInfo, View, ViewMut};
+use clops_core::plan::{Action, INDUCTIONS, Region, Stage, Supply};
+use clops_core::{DType, Function, TensorInfo, View, ViewMut};
 
 /// Tables must stay in the first cache.
 const MOST_BYTES: usize = 16 << 10;
 
 pub(super) fn tabulated(mut fused: Fused) -> Fused {
-    let Some((first, stage, track, table)) =
+    let Some((first, stage, induction, table)) =
         (1..fused.stages.len()).find_map(|first| tabulate(&fused, first))
     else {
         return fused;
@@ -21,7 +22,7 @@ pub(super) fn tabulated(mut fused: Fused) -> Fused {
         (tail.len() <= 6 && !tail.iter().any(is_slow)).then(|| fused.stages.clone());
     fused.stages.truncate(first);
     fused.stages.push(stage);
-    fused.tracks.push(track);
+    fused.inductions.push(induction);
     fused.constants.resize(fused.constants.len().next_multiple_of(8), 0);
     fused.constants.extend(table);
     fused
@@ -41,7 +42,7 @@ fn is_worth_a_table(stages: &[Stage]) -> bool {
     stages.len() > 3 || (stages.len() > 1 && stages.iter().any(is_slow))
 }
 
-/// The lookup that can replace the stages from `first` on, with its track and its table.
+/// The lookup that can replace the stages from `first` on, with its induction and its table.
 fn tabulate(fused: &Fused, first: usize) -> Option<(usize, Stage, Linear, Vec<u8>)> {
     let (head, tail) = fused.stages.split_at(first);
     let byte = head.iter().rev().find_map(Stage::result).filter(|dtype| dtype.size() == 1)?;
@@ -54,20 +55,26 @@ fn tabulate(fused: &Fused, first: usize) -> Option<(usize, Stage, Linear, Vec<u8
             _ if stage.action == Action::Otherwise && !has(Action::Test) => return None,
             Supply::Input(_) => return None,
             Supply::Saved(place) if !has(Action::Save(place)) => return None,
-            Supply::Constant { track, .. } if *channel.get_or_insert(track) != track => {
+            Supply::Constant { induction, .. }
+                if *channel.get_or_insert(induction) != induction =>
+            {
                 return None;
             }
-            Supply::Constant { start, .. } => Supply::Constant { start, track: 2 },
+            Supply::Constant { start, .. } => Supply::Constant { start, induction: 2 },
             supply => supply,
         };
         stages.push(Stage::new(stage.action, stage.dtype, supply));
     }
     let (first_own, dtype) = (1 + fused.inputs.len(), fused.output.dtype());
-    let channel =
-        channel.map_or(Linear::default(), |track| fused.tracks[usize::from(track) - first_own]);
+    let channel = channel.map_or(Linear::default(), |induction| {
+        fused.inductions[usize::from(induction) - first_own]
+    });
     let channels = usize::try_from(channel.reach(&fused.loops.extents)?.1).ok()? + 1;
-    let track = first_own + fused.tracks.len();
-    if !is_worth_a_table(tail) || channels > MOST_BYTES / 256 / dtype.size() || track == TRACKS {
+    let induction = first_own + fused.inductions.len();
+    if !is_worth_a_table(tail)
+        || channels > MOST_BYTES / 256 / dtype.size()
+        || induction == INDUCTIONS
+    {
         return None;
     }
 
@@ -81,8 +88,8 @@ fn tabulate(fused: &Fused, first: usize) -> Option<(usize, Stage, Linear, Vec<u8
         inputs: alloc::vec![input.clone()],
         output: output.clone(),
         positions: alloc::vec![position],
-        tracks: alloc::vec![loops.output[0]],
-        guards: Vec::new(),
+        inductions: alloc::vec![loops.output[0]],
+        predicates: Vec::new(),
         written: Region::default(),
         untabulated: None,
         pieces: Vec::new(),
@@ -94,13 +101,12 @@ fn tabulate(fused: &Fused, first: usize) -> Option<(usize, Stage, Linear, Vec<u8
         core::array::from_fn::<_, 256, _>(|byte| byte as u8),
         alloc::vec![0; output.buffer_bytes()],
     );
-    every_byte
-        .run_views(&[View::new(&input, &bytes)], ViewMut::from_bytes(&output, &mut table))
+    run_once(&every_byte, View::new(&input, &bytes), ViewMut::from_bytes(&output, &mut table))
         .ok()?;
 
     let supply = Supply::Constant {
         start: fused.constants.len().next_multiple_of(8) as u32,
-        track: track as u8,
+        induction: induction as u8,
     };
     let stage = Stage { region: fused.written, ..Stage::new(Action::LookUp, dtype, supply) };
     Some((first, stage, Linear::default().plus(channel, 256), table))

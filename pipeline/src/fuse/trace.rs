@@ -1,23 +1,31 @@
 //! Follows one element of a group's output back to where it is read, and lists the stages on the way.
 
-use super::Read;
 use super::fused::Fused;
 use super::linear::{Linear, Position};
-use super::loops::{Bound, Loops, Seam, Split};
+use super::loops::{Bound, Boundary, Loops, Split};
 use super::registers::share_places;
 use crate::graph::{Kind, Node};
 use alloc::vec::Vec;
 use clops_core::DType;
 use clops_core::plan::{
-    Action, Formula, Fusion, Guard, Origin, PASS_INPUTS, Region, STAGES, Stage, Supply, TRACKS,
+    Action, Formula, Fusion, INDUCTIONS, Origin, PASS_INPUTS, Predicate, Region, STAGES, Stage,
+    Supply,
 };
 use core::ops::Range;
 
 /// A constant of up to this many bytes travels with the stages, and is not one of the inputs.
 const SMALL: usize = 4096;
-const MOST_GUARDS: usize = 255;
+const MOST_PREDICATES: usize = 255;
 /// Shared steps are traced once for each position that they are read at, which could be very many.
 const MOST_VISITS: usize = 400;
+
+/// A stored value that a pass reads.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) struct Read {
+    pub stored: usize,
+    /// The node whose shape it is read in: itself, or its reshape.
+    pub seen_as: usize,
+}
 
 pub(super) enum Obstacle {
     /// The group needs more of something than a pass has.
@@ -34,7 +42,7 @@ pub(super) struct Traced {
     pub fused: Fused,
     pub reads: Vec<Read>,
     /// Where the inputs of a join meet in the output, outermost join first.
-    pub seams: Vec<Seam>,
+    pub boundaries: Vec<Boundary>,
 }
 
 /// The pass that computes `part` of the first of `members`. Its reads start with `first_reads`.
@@ -60,7 +68,7 @@ pub(super) fn trace(
             }
             Err(obstacle) => return Err(obstacle),
         }
-        let Trace { reads, tracks, stages, mut guards, constants, seams, .. } = trace;
+        let Trace { reads, inductions, stages, mut predicates, constants, boundaries, .. } = trace;
         // So few have fewer saves than a byte can number.
         if stages.len() > 3 * STAGES {
             return Err(Obstacle::Limit);
@@ -68,13 +76,13 @@ pub(super) fn trace(
         let mut stages =
             share_places(stages).filter(|stages| stages.len() <= STAGES).ok_or(Obstacle::Limit)?;
         let first_own = 1 + reads.len();
-        if reads.len() > PASS_INPUTS || first_own + tracks.len() > TRACKS {
+        if reads.len() > PASS_INPUTS || first_own + inductions.len() > INDUCTIONS {
             return Err(Obstacle::Limit);
         }
-        guards.iter_mut().for_each(|guard| guard.track += first_own);
+        predicates.iter_mut().for_each(|predicate| predicate.induction += first_own);
         for stage in &mut stages {
-            if let Supply::Constant { track, .. } = &mut stage.supply {
-                *track += first_own as u8;
+            if let Supply::Constant { induction, .. } = &mut stage.supply {
+                *induction += first_own as u8;
             }
         }
         let (reads, positions): (Vec<Read>, _) =
@@ -84,15 +92,15 @@ pub(super) fn trace(
             inputs: reads.iter().map(|read| nodes[read.seen_as].info.clone()).collect(),
             output: output.clone(),
             positions,
-            tracks,
+            inductions,
             stages,
-            guards,
+            predicates,
             constants,
             written,
             untabulated: None,
             pieces: Vec::new(),
         };
-        return Ok(Traced { fused, reads, seams });
+        return Ok(Traced { fused, reads, boundaries });
     }
 }
 
@@ -103,11 +111,11 @@ struct Trace<'a> {
     loops: Loops,
     /// A read with no position only keeps its number.
     reads: Vec<(Read, Option<Position>)>,
-    seams: Vec<Seam>,
+    boundaries: Vec<Boundary>,
     /// Numbered from 0 until the count of inputs is known.
-    tracks: Vec<Linear>,
+    inductions: Vec<Linear>,
     stages: Vec<Stage>,
-    guards: Vec<Guard>,
+    predicates: Vec<Predicate>,
     constants: Vec<u8>,
     /// The small constants so far, and where each starts.
     starts: Vec<(usize, u32)>,
@@ -121,7 +129,7 @@ struct Trace<'a> {
 fn number_of<T: PartialEq>(list: &mut Vec<T>, item: T) -> Result<u8> {
     let number = list.iter().position(|known| *known == item).unwrap_or(list.len());
     list.extend((number == list.len()).then_some(item));
-    if number < TRACKS { Ok(number as u8) } else { Err(Obstacle::Limit) }
+    if number < INDUCTIONS { Ok(number as u8) } else { Err(Obstacle::Limit) }
 }
 
 impl Trace<'_> {
@@ -140,7 +148,7 @@ impl Trace<'_> {
         }
         let own = &self.nodes[node];
         let supply = match &own.kind {
-            Kind::Operator(op) => match op.fusion() {
+            Kind::Operator(op, _) => match op.fusion() {
                 Fusion::Formula(formula) => self.formula(own, &formula, position, region),
                 Fusion::View { axes, border } => self.view(own, &axes, border, position, region),
                 Fusion::Joined { axis, is_new } => self.joined(own, axis, is_new, position, region),
@@ -181,8 +189,9 @@ impl Trace<'_> {
             self.constants.extend_from_slice(bytes);
             self.constants.resize(self.constants.len().next_multiple_of(32), 0);
         }
-        let track = number_of(&mut self.tracks, Linear::place(position, node.info.strides(), 0))?;
-        Ok(Supply::Constant { start, track })
+        let induction =
+            number_of(&mut self.inductions, Linear::place(position, node.info.strides(), 0))?;
+        Ok(Supply::Constant { start, induction })
     }
 
     fn formula(
@@ -269,7 +278,7 @@ impl Trace<'_> {
             let Some(inside) = self.within(region, [(own[axis], 0..len)].into_iter())? else {
                 continue;
             };
-            self.seams.extend(self.loops.seam(own[axis], len));
+            self.boundaries.extend(self.loops.boundary(own[axis], len));
             if is_new {
                 own[axis] = Linear::default();
                 own[axis..].rotate_left(1);
@@ -319,33 +328,38 @@ impl Trace<'_> {
         outer: Region,
         bounds: impl Iterator<Item = Bound>,
     ) -> Result<Option<Region>> {
-        let mut guards = self.guards[outer.first.into()..][..outer.count.into()].to_vec();
+        let mut predicates = self.predicates[outer.first.into()..][..outer.count.into()].to_vec();
         for (index, range) in bounds {
             let (low, high) = index.reach(&self.loops.extents).ok_or(Obstacle::Shape)?;
             if range.is_empty() || high < range.start || range.end <= low {
                 return Ok(None);
             }
             if low < range.start || range.end <= high {
-                // Bounds that differ only in where they start share a track.
-                let track = number_of(&mut self.tracks, Linear { start: 0, ..index })?.into();
-                guards.push(Guard {
-                    track,
+                // Bounds that differ only in where they start share an induction.
+                let induction =
+                    number_of(&mut self.inductions, Linear { start: 0, ..index })?.into();
+                predicates.push(Predicate {
+                    induction,
                     start: range.start - index.start,
                     end: range.end - index.start,
                 });
             }
         }
-        if guards.len() == outer.count.into() {
+        if predicates.len() == outer.count.into() {
             return Ok(Some(outer));
         }
-        let region = Region { first: self.guards.len() as u16, count: guards.len() as u16 };
-        self.guards.extend(guards);
-        if self.guards.len() <= MOST_GUARDS { Ok(Some(region)) } else { Err(Obstacle::Limit) }
+        let region = Region { first: self.predicates.len() as u16, count: predicates.len() as u16 };
+        self.predicates.extend(predicates);
+        if self.predicates.len() <= MOST_PREDICATES {
+            Ok(Some(region))
+        } else {
+            Err(Obstacle::Limit)
+        }
     }
 
     fn push(&mut self, action: Action, dtype: DType, supply: Supply, region: Region) {
         // Only a read of memory has to keep to its region.
-        let region = if supply.track().is_some() { region } else { Region::default() };
+        let region = if supply.induction().is_some() { region } else { Region::default() };
         self.stages.push(Stage { action, dtype, supply, region });
     }
 

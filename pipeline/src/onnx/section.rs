@@ -9,6 +9,7 @@ use super::steps::{Spent, Steps};
 use super::translate::{Awaited, Outcome, Translator};
 use super::walk::Walk;
 use crate::error::copied;
+use crate::workers::run_once;
 use crate::{Pipeline, Value};
 use alloc::format;
 use alloc::sync::Arc;
@@ -89,7 +90,7 @@ impl Section {
         let Some(Length { axis, count }) = self.length(output) else { return Ok(info.clone()) };
         let (scalar, mut len) = (TensorInfo::new(DType::I32, &[])?, [0u32]);
         let cast = Cast::new(&scalar, DType::U32)?;
-        cast.run_views(&outputs[count..=count], ViewMut::new(cast.output(), &mut len))?;
+        run_once(&cast, outputs[count], ViewMut::new(cast.output(), &mut len).reborrow())?;
         Ok(info.narrow(axis, 0, len[0] as usize)?)
     }
 
@@ -117,8 +118,10 @@ impl Rest {
         bind: impl FnOnce(&mut Translator, &[Value]) -> Result<(), Error>,
     ) -> Result<Section, Error> {
         let (walk, mut steps) = (&*self.walk, Steps::new(self.spent));
-        let values =
-            inputs.iter().map(|info| steps.builder.input(info)).collect::<Result<Vec<_>, _>>()?;
+        let values = inputs
+            .iter()
+            .map(|info| steps.builder.rigid_input(info))
+            .collect::<Result<Vec<_>, _>>()?;
         let mut translator =
             Translator { walk, steps, tensors: alloc::vec![None; walk.graph.tensors.len()] };
         bind(&mut translator, &values)?;

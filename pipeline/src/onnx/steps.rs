@@ -4,9 +4,11 @@ use super::proto;
 use super::reason::{LONGEST_LIST, Result, naturals, short_list};
 use super::weights::Stored;
 use crate::error::with_room;
+use crate::workers::run_once;
 use crate::{Builder, Pipeline, Value};
 use alloc::vec::Vec;
 use clops_core::*;
+use core::fmt::Debug;
 use femtopb::Message;
 use std::collections::HashSet;
 use std::path::Path;
@@ -37,12 +39,12 @@ pub fn numbers_of<T: Element>(view: View) -> Result<Vec<T>> {
     }
     let cast = Cast::new(view.info(), T::DTYPE)?;
     let mut numbers = alloc::vec![T::zeroed(); view.info().len()];
-    cast.run_views(&[view], ViewMut::new(cast.output(), &mut numbers))?;
+    run_once(&cast, view, ViewMut::new(cast.output(), &mut numbers).reborrow())?;
     Ok(numbers)
 }
 
 /// A failure of an operator's own validation.
-type Made<Op> = Result<Op, Error>;
+type Validated<Op> = Result<Op, Error>;
 
 pub struct Steps {
     pub builder: Builder,
@@ -53,7 +55,7 @@ pub struct Steps {
 
 impl Steps {
     pub fn new(spent: Spent) -> Self {
-        Self { builder: Pipeline::builder().with_fixed_lengths(), spent, fixed: HashSet::new() }
+        Self { builder: Pipeline::builder(), spent, fixed: HashSet::new() }
     }
 
     pub fn info(&self, value: Value) -> Result<TensorInfo> {
@@ -109,23 +111,20 @@ impl Steps {
         Ok(self.noted(codes, is_fixed))
     }
 
-    pub fn apply<Op: Operator + Clone + Send + Sync + 'static>(
+    pub fn apply<Op: Operator + Clone + Debug + Send + Sync + 'static>(
         &mut self,
         name: &'static str,
         inputs: &[Value],
-        make: impl FnOnce(&[TensorInfo]) -> Made<Op>,
+        make: impl FnOnce(&[TensorInfo]) -> Validated<Op>,
     ) -> Result<Value> {
-        let op = make(&self.infos(inputs)?)?;
-        let is_fixed = self.admit(inputs, core::slice::from_ref(op.output()))?;
-        let value = self.builder.apply(name, inputs, |_| Ok(op))?;
-        Ok(self.noted(value, is_fixed))
+        self.select(name, inputs, make).map(|[value]| value)
     }
 
-    pub fn select<Op: Selector + Clone + Send + Sync + 'static, const N: usize>(
+    pub fn select<Op: Operator + Clone + Debug + Send + Sync + 'static, const N: usize>(
         &mut self,
         name: &'static str,
         inputs: &[Value],
-        make: impl FnOnce(&[TensorInfo]) -> Made<Op>,
+        make: impl FnOnce(&[TensorInfo]) -> Validated<Op>,
     ) -> Result<[Value; N]> {
         let op = make(&self.infos(inputs)?)?;
         let is_fixed = self.admit(inputs, op.outputs())?;

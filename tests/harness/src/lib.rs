@@ -1,18 +1,11 @@
-//! Runs any operator on any backend, and holds it against the reference.
+//! Seeded cases and workloads for every operator, and their check against the reference.
 //!
 //! The tests and the `clops` command share this crate. It is not a stable interface.
 
-mod backend;
 mod case;
 pub mod cases;
-mod host;
-mod piped;
 pub mod random;
-mod selected;
 pub mod workloads;
 
-pub use backend::{AnyOperator, Backend, Staged};
-pub use case::Case;
-pub use host::HostTensor;
-pub use piped::Piped;
-pub use selected::Selected;
+pub use case::{Case, compare};
+pub use clops_pipeline::host::{Backend, HostTensor};

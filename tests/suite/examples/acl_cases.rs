@@ -5,7 +5,8 @@
 use anyhow::{Context, Result, bail, ensure};
 use clops_core::*;
 use clops_harness::random::Random;
-use clops_harness::{AnyOperator, Backend, Case, HostTensor};
+use clops_harness::{Backend, Case, HostTensor};
+use clops_pipeline::Op;
 use clops_tests::device;
 use serde_json::Value;
 
@@ -134,19 +135,15 @@ struct Runner {
 
 impl Runner {
     /// Runs on random data. `given` replaces one input.
-    fn run(
-        &mut self,
-        op: impl AnyOperator + 'static,
-        given: Option<(usize, HostTensor)>,
-    ) -> Result<()> {
-        let (inputs, output) = op.descriptors();
+    fn run(&mut self, op: impl Op, given: Option<(usize, HostTensor)>) -> Result<()> {
+        let (inputs, output) = (op.inputs(), op.output());
         let mut tensors: Vec<_> =
             inputs.iter().chain([output]).map(|info| self.random.bits(info, 5)).collect();
         for tensor in &mut tensors {
             self.random.overwrite(tensor, |random| Some(random.rng.f64() * 20.0 - 10.0));
         }
         given.into_iter().for_each(|(input, tensor)| tensors[input] = tensor);
-        let case = Case { output: tensors.remove(inputs.len()), ..Case::new(op, tensors) };
+        let case = Case { outputs: tensors.split_off(inputs.len()), ..Case::new(op, tensors) };
         self.count += 1;
         self.backends.iter().try_for_each(|backend| case.verify(backend))
     }

@@ -4,7 +4,7 @@
 use anyhow::{Context, Result, ensure};
 use clops_core::{Elementwise, Function};
 use clops_driver::Device;
-use clops_harness::{Backend, Case, HostTensor};
+use clops_harness::{Backend, Case, HostTensor, compare};
 
 const BATCH: u32 = 1 << 22;
 
@@ -25,11 +25,10 @@ fn worst_in(batch: u32, function: Function, truth: fn(f64) -> f64, gpu: &Backend
     let input = HostTensor::of(&[floats.len()], &floats)?;
     let case = Case::new(Elementwise::new(function, &[&input.info])?, vec![input]);
     let results = case.result(&Backend::Cpu(1))?.0;
-    results
-        .compare(&case.result(gpu)?.0, true)
+    compare(&results, &case.result(gpu)?.0, true)
         .with_context(|| format!("{function}, batch {batch}"))?;
     let errors =
-        floats.iter().zip(results.elements()).map(|(&x, found)| error(found, truth(x.into())));
+        floats.iter().zip(results[0].elements()).map(|(&x, found)| error(found, truth(x.into())));
     Ok(errors.fold(0.0, f64::max))
 }
 

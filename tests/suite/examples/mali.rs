@@ -4,9 +4,10 @@
 //! `build` wrote, and configures and launches every operator from it.
 
 use anyhow::{Result, bail, ensure};
-use clops_driver::{Device, Error, IfMissing, bundle::Bundle};
+use clops_driver::{Device, Error::NoKernel, IfMissing, bundle::Bundle};
 use clops_harness::{Backend, cases, random::Random};
 use clops_kernels::program;
+use clops_pipeline::Error;
 
 fn main() -> Result<()> {
     let device = Device::open()?;
@@ -35,7 +36,7 @@ fn main() -> Result<()> {
                         // The axes that it reads were never written by a kernel.
                         Err(Error::Invalid(clops_core::Error::Axis { .. }))
                             if *name == "reverse-by" => {}
-                        Err(Error::NoKernel { .. }) => {}
+                        Err(Error::Device(NoKernel { .. })) => {}
                         Err(error) => bail!("{name}, seed {seed}: {error}"),
                     }
                 }

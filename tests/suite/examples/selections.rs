@@ -5,9 +5,10 @@
 
 use anyhow::{Context, Result, bail};
 use clops_core::*;
-use clops_harness::{AnyOperator, Backend, Case, HostTensor, Selected};
+use clops_harness::{Backend, Case, HostTensor};
+use clops_pipeline::{AnyOp, Pipeline};
 use serde_json::{Value, from_value, json};
-use std::fmt::Debug;
+use std::sync::Arc;
 
 fn tensor(value: &Value) -> Result<HostTensor> {
     let dtype = DType::ALL.iter().find(|dtype| value["type"] == dtype.name()).context("type")?;
@@ -15,13 +16,7 @@ fn tensor(value: &Value) -> Result<HostTensor> {
     Ok(HostTensor { info, bytes: from_value(value["bytes"].clone())? })
 }
 
-fn each_output<Op: Selector + Clone + Debug + Send + Sync + 'static>(
-    op: Op,
-) -> Vec<Box<dyn AnyOperator>> {
-    (0..op.outputs().len()).map(|output| Box::new(Selected::new(op.clone(), output)) as _).collect()
-}
-
-fn operators(case: &Value, inputs: &[HostTensor]) -> Result<Vec<Box<dyn AnyOperator>>> {
+fn operator(case: &Value, inputs: &[HostTensor]) -> Result<AnyOp> {
     let (info, name) =
         (|input: usize| &inputs[input].info, case["operator"].as_str().context("operator")?);
     let axes: Vec<i32> = from_value(case["axes"].clone())?;
@@ -29,27 +24,27 @@ fn operators(case: &Value, inputs: &[HostTensor]) -> Result<Vec<Box<dyn AnyOpera
         case[key].as_f64().unwrap_or(0.0) as f32
     });
     if let Some(&aggregate) = Aggregate::ALL.iter().find(|it| it.name() == name) {
-        return Ok(vec![Box::new(Reduce::new(info(0), aggregate, &axes)?.keep_type()?)]);
+        return Ok(Arc::new(Reduce::new(info(0), aggregate, &axes)?.keep_type()?));
     }
     if let Some(&how) = Reduction::ALL.iter().find(|it| name == format!("scatter-{it}")) {
-        return Ok(vec![Box::new(
+        return Ok(Arc::new(
             ScatterElements::new(info(0), info(1), info(2), axes[0], how)?.wrap_negative(true),
-        )]);
+        ));
     }
     Ok(match name {
-        "argmax" => vec![Box::new(ArgReduce::max(info(0), &axes, DType::I64)?)],
-        "argmin" => vec![Box::new(ArgReduce::min(info(0), &axes, DType::I64)?)],
-        "last-argmax" => vec![Box::new(ArgReduce::max(info(0), &axes, DType::I64)?.last_of_ties())],
-        "softmax" => vec![Box::new(Softmax::new(info(0), axes[0])?)],
-        "gather" => vec![Box::new(GatherElements::new(info(0), info(1), axes[0])?)],
-        "largest" => each_output(TopK::largest(info(0), axes[0], count, DType::I64)?),
-        "smallest" => each_output(TopK::smallest(info(0), axes[0], count, DType::I64)?),
-        "compress" => each_output(Compress::new(info(0), info(1), axes[0], count)?),
-        "non-zero" => each_output(NonZero::new(info(0), count, DType::I64)?),
+        "argmax" => Arc::new(ArgReduce::max(info(0), &axes, DType::I64)?),
+        "argmin" => Arc::new(ArgReduce::min(info(0), &axes, DType::I64)?),
+        "last-argmax" => Arc::new(ArgReduce::max(info(0), &axes, DType::I64)?.last_of_ties()),
+        "softmax" => Arc::new(Softmax::new(info(0), axes[0])?),
+        "gather" => Arc::new(GatherElements::new(info(0), info(1), axes[0])?),
+        "largest" => Arc::new(TopK::largest(info(0), axes[0], count, DType::I64)?),
+        "smallest" => Arc::new(TopK::smallest(info(0), axes[0], count, DType::I64)?),
+        "compress" => Arc::new(Compress::new(info(0), info(1), axes[0], count)?),
+        "non-zero" => Arc::new(NonZero::new(info(0), count, DType::I64)?),
         "suppress" | "suppress-centred" => {
             let options = SuppressionOptions::new(count, real("iou")).score(real("score"));
             let options = if name == "suppress" { options } else { options.centred() };
-            each_output(NonMaxSuppression::new(info(0), info(1), &options)?)
+            Arc::new(NonMaxSuppression::new(info(0), info(1), &options)?)
         }
         _ => bail!("there is no operator {name}"),
     })
@@ -65,14 +60,12 @@ fn main() -> Result<()> {
             .iter()
             .map(tensor)
             .collect::<Result<Vec<_>>>()?;
-        let outputs = operators(&given, &inputs)?.into_iter().map(|op| {
-            let output = HostTensor::zeroed(op.descriptors().1);
-            let case = Case { op, inputs: inputs.clone(), output, computes: true };
-            let (found, skipped) = case.result(&device)?;
-            case.compare_with(&Backend::Cpu(1), &found, skipped)?;
-            Ok(json!({ "type": found.info.dtype().name(), "shape": found.info.shape(), "bytes": found.bytes }))
-        });
-        println!("{}", Value::from(outputs.collect::<Result<Vec<_>>>()?));
+        let pipeline = Pipeline::of(operator(&given, &inputs)?);
+        let case = Case { computes: true, ..Case::of_pipeline(pipeline, inputs) };
+        let (found, skipped) = case.result(&device)?;
+        case.compare_with(&Backend::Cpu(1), &found, skipped)?;
+        let outputs = found.iter().map(|it| json!({ "type": it.info.dtype().name(), "shape": it.info.shape(), "bytes": it.bytes }));
+        println!("{}", Value::from_iter(outputs));
     }
     Ok(())
 }

@@ -2,7 +2,8 @@
 
 use crate::backends;
 use clops_core::{Element, Quant};
-use clops_harness::{AnyOperator, Case, HostTensor};
+use clops_harness::{Case, HostTensor};
+use clops_pipeline::Op;
 use std::fmt::Debug;
 
 /// A dense tensor.
@@ -24,15 +25,28 @@ pub fn quantized(mut tensor: HostTensor, scale: f32, zero_point: i32) -> HostTen
 /// Runs `op` on every backend. It compares as text, which tells -0 from 0 and takes any NaN for any other.
 #[track_caller]
 pub fn expect<T: Element + Debug>(
-    op: impl AnyOperator + 'static,
+    op: impl Op,
     inputs: &[&HostTensor],
     expected: &[T],
     skipped: usize,
 ) {
+    expect_output(op, inputs, 0, expected, skipped);
+}
+
+/// The same for any one of its outputs.
+#[track_caller]
+pub fn expect_output<T: Element + Debug>(
+    op: impl Op,
+    inputs: &[&HostTensor],
+    number: usize,
+    expected: &[T],
+    skipped: usize,
+) {
     let mut case = Case::new(op, inputs.iter().copied().cloned().collect());
-    case.output.bytes = vec![0xa5; case.output.bytes.len() + 32];
+    case.outputs[number].bytes = vec![0xa5; case.outputs[number].bytes.len() + 32];
     for backend in backends() {
-        let (output, found_skipped) = case.result(&backend).unwrap();
+        let (outputs, found_skipped) = case.result(&backend).unwrap();
+        let output = &outputs[number];
         let found = &output.elements::<T>()[..output.info.len()];
         assert_eq!(
             (format!("{found:?}"), found_skipped),

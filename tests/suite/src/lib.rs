@@ -5,9 +5,9 @@ pub mod layer;
 
 use anyhow::{Context, Result, bail};
 use clops_core::{Concat, DType, Floor, Reduction, Reverse, ReverseBy, Scatter, TensorInfo};
-use clops_driver::{Device, IfMissing};
+use clops_driver::{Device, IfMissing, Tensor, TensorView, TensorViewMut};
 use clops_harness::random::Random;
-use clops_harness::{Backend, Case, HostTensor, Piped, cases};
+use clops_harness::{Backend, Case, HostTensor, cases};
 use clops_kernels::program;
 use clops_pipeline::Pipeline;
 use std::collections::BTreeSet;
@@ -37,6 +37,23 @@ pub fn effort(full: usize) -> usize {
 /// A dense descriptor.
 pub fn dense(dtype: DType, shape: &[usize]) -> TensorInfo {
     TensorInfo::new(dtype, shape).unwrap()
+}
+
+/// The whole buffer of each.
+pub fn upload(device: &Device, all: &[HostTensor]) -> Result<Vec<Tensor>, clops_driver::Error> {
+    all.iter()
+        .map(|host| device.upload(&dense(DType::U8, &[host.bytes.len()]), &host.bytes))
+        .collect()
+}
+
+/// Each of `tensors` as its host's copy is seen.
+pub fn views<'a>(tensors: &'a [Tensor], hosts: &'a [HostTensor]) -> Vec<TensorView<'a>> {
+    tensors.iter().zip(hosts).map(|(tensor, host)| tensor.view(&host.info)).collect()
+}
+
+/// The same, to be written.
+pub fn views_mut<'a>(tensors: &'a mut [Tensor], hosts: &'a [HostTensor]) -> Vec<TensorViewMut<'a>> {
+    tensors.iter_mut().zip(hosts).map(|(tensor, host)| tensor.view_mut(&host.info)).collect()
 }
 
 /// `count` f32 updates, for random slots of `slots`.
@@ -82,7 +99,7 @@ pub fn pipeline_case() -> Result<Case> {
     let indices = steps.cast(whole, DType::I32)?;
     let sums = steps.scatter(grid, indices, input, Reduction::Add)?;
     let mirrored = steps.reverse(sums, &[0])?;
-    Ok(Case::new(Piped::new(steps.finish(&[mirrored])?), vec![places]))
+    Ok(Case::of_pipeline(steps.finish(&[mirrored])?, vec![places]))
 }
 
 /// A bundle of the programs that [`basic_cases`] and [`pipeline_case`] need.
@@ -90,7 +107,7 @@ pub fn basic_bundle() -> &'static [u8] {
     static BUNDLE: LazyLock<Vec<u8>> = LazyLock::new(|| {
         let device = Device::open().unwrap();
         let all = basic_cases(1).unwrap().into_iter().chain([pipeline_case().unwrap()]);
-        all.for_each(|case| drop(case.op.on_device(&device).unwrap()));
+        all.for_each(|case| drop(case.pipeline.on(&device).unwrap()));
         device.export_bundle().unwrap()
     });
     &BUNDLE

@@ -6,9 +6,11 @@ use clops_core::DType::{self, *};
 use clops_core::*;
 use clops_harness::random::Random;
 use clops_harness::workloads::{self, Work};
-use clops_harness::{AnyOperator, Backend, Case, HostTensor, Selected};
+use clops_harness::{Backend, Case, HostTensor};
+use clops_pipeline::{AnyOp, Pipeline};
 use clops_tests::layer::{self, Quirks};
 use clops_tests::{dense, device, effort};
+use std::sync::Arc;
 
 #[test]
 fn at_scale_random_layouts_match_the_cpu() -> Result<()> {
@@ -19,7 +21,7 @@ fn at_scale_random_layouts_match_the_cpu() -> Result<()> {
         let (count, shrink) = (effort(100) as u16 + 44, 60_000 / effort(100) as u16);
         let mut compared = 0;
         for layout in workloads::layouts(seed, count, shrink, false)? {
-            let Work { case, traffic } = layout.work(1)?;
+            let Work { case, traffic, .. } = layout.work(1)?;
             // A layout holds at least one picture, which may be too much for an interpreter.
             if traffic > effort(4 << 20) {
                 continue;
@@ -39,7 +41,7 @@ fn at_scale_a_long_row_of_any_length_is_copied_whole() -> Result<()> {
         let input = Random::new(0, 0).bits(&dense(U8, &[length]).with_offset(offset)?, 0);
         let case = Case::new(Reverse::new(&input.info, &[])?, vec![input]);
         let (found, _) = case.result(&Backend::OpenCl(device()))?;
-        assert!(found.bytes == case.inputs[0].bytes[offset..], "{length} bytes from {offset}");
+        assert!(found[0].bytes == case.inputs[0].bytes[offset..], "{length} bytes from {offset}");
     }
     Ok(())
 }
@@ -136,58 +138,56 @@ fn at_scale_sums_of_halves_round_at_each_step() -> Result<()> {
     Ok(())
 }
 
-/// Fibers of several chunks, runs that merge more than once, and candidates in several stretches.
+/// Segments of several chunks, runs that merge more than once, and candidates in several stretches.
 #[test]
 fn at_scale_selections_match_the_cpu() -> Result<()> {
     let long = effort(300_000).max(9000);
     for group_limit in [None, Some(32)].into_iter().skip(usize::from(effort(100) < 10)) {
         let backend = Backend::OpenCl(layer::open(Quirks { group_limit, ..Quirks::default() })?);
         let mut random = Random::new(0, 0);
-        let mut check = |op: Box<dyn AnyOperator>| -> Result<()> {
-            let (inputs, output) = op.descriptors();
-            let mut inputs: Vec<_> = inputs.iter().map(|info| random.bits(info, 0)).collect();
+        let mut check = |op: AnyOp| -> Result<()> {
+            let mut inputs: Vec<_> = op.inputs().iter().map(|info| random.bits(info, 0)).collect();
             inputs.iter_mut().for_each(|it| {
                 random.overwrite(it, |random| Some(random.below(999) as f64 / 1024.0))
             });
-            let case = Case { inputs, output: HostTensor::zeroed(output), op, computes: false };
+            let case = Case::of_pipeline(Pipeline::of(op), inputs);
             let (found, skipped) = case.result(&backend)?;
-            case.compare_with(&Backend::Cpu(1), &found, skipped)
-                .with_context(|| format!("{:?}", case.op))
+            [1, 3]
+                .into_iter()
+                .try_for_each(|threads| case.compare_with(&Backend::Cpu(threads), &found, skipped))
+                .with_context(|| format!("{:?}", case.pipeline))
         };
         for (shape, axis) in [(&[long][..], 0), (&[long / 4, 5], 0), (&[3, long / 8], 1)] {
             for dtype in [F32, I64] {
                 let input = dense(dtype, shape);
-                check(Box::new(Reduce::new(&input, Aggregate::Mean, &[axis])?.keep_type()?))?;
-                check(Box::new(ArgReduce::min(&input, &[axis], I32)?.last_of_ties()))?;
+                check(Arc::new(Reduce::new(&input, Aggregate::Mean, &[axis])?.keep_type()?))?;
+                check(Arc::new(ArgReduce::min(&input, &[axis], I32)?.last_of_ties()))?;
             }
-            check(Box::new(Softmax::new(&dense(F32, shape), axis)?))?;
+            check(Arc::new(Softmax::new(&dense(F32, shape), axis)?))?;
         }
         for (dtype, len, k) in [(U8, long, 3), (F32, long / 2, 300), (F64, long / 4, long / 4)] {
-            check(Box::new(Selected::new(TopK::largest(&dense(dtype, &[len]), 0, k, I32)?, 1)))?;
+            check(Arc::new(TopK::largest(&dense(dtype, &[len]), 0, k, I32)?))?;
         }
-        // These rank strands first.
+        // These rank subranges first.
         for (dtype, shape, axis) in [(I64, [2, long / 7], 1), (U8, [long / 7, 3], 0)] {
             let smallest = TopK::smallest(&dense(dtype, &shape), axis, 33, I32)?;
-            check(Box::new(Selected::new(smallest, 1)))?;
+            check(Arc::new(smallest))?;
         }
         let planes = dense(I8, &[2, 21, 75]);
-        check(Box::new(ArgReduce::min(&planes, &[1], U8)?.last_of_ties()))?;
-        check(Box::new(Reduce::new(&planes, Aggregate::Max, &[1])?))?;
-        check(Box::new(Selected::new(NonZero::new(&dense(U8, &[9, long / 4]), long, I64)?, 0)))?;
+        check(Arc::new(ArgReduce::min(&planes, &[1], U8)?.last_of_ties()))?;
+        check(Arc::new(Reduce::new(&planes, Aggregate::Max, &[1])?))?;
+        check(Arc::new(NonZero::new(&dense(U8, &[9, long / 4]), long, I64)?))?;
         let (points, mask) = (dense(U8, &[long / 2, 3]), dense(Bool, &[long / 2]));
-        check(Box::new(Selected::new(Compress::new(&points, &mask, 0, long / 2)?, 0)))?;
+        check(Arc::new(Compress::new(&points, &mask, 0, long / 2)?))?;
         let boxes = effort(5000).max(1100);
         for [classes, len] in [[2, boxes], [if effort(100) < 10 { 9 } else { effort(70_000) }, 1]] {
             let infos = [[1, len, 4], [1, classes, len]].map(|shape| dense(F32, &shape));
             let options = SuppressionOptions::new(len, 0.02);
-            check(Box::new(Selected::new(
-                NonMaxSuppression::new(&infos[0], &infos[1], &options)?,
-                0,
-            )))?;
+            check(Arc::new(NonMaxSuppression::new(&infos[0], &infos[1], &options)?))?;
         }
         let options = DetectOptions::new().score(0.02).iou(0.1).most(boxes - 9);
         for options in [options, options.score(0.957).candidates(33)] {
-            check(Box::new(Selected::new(Detect::new(&dense(F16, &[6, boxes]), &options)?, 0)))?;
+            check(Arc::new(Detect::new(&dense(F16, &[6, boxes]), &options)?))?;
         }
     }
     Ok(())

@@ -2,10 +2,10 @@
 
 use anyhow::Result;
 use clops_core::DType::*;
-use clops_core::{AxisRange, Function, Operand, Reduction, Scatter, TensorInfo, View, ViewMut};
+use clops_core::{AxisRange, Function, Operand, View, ViewMut};
 use clops_driver::{Device, IfMissing, bundle::Bundle};
+use clops_harness::Case;
 use clops_harness::random::Random;
-use clops_harness::{Case, Piped};
 use clops_pipeline::{Builder, Error, Pipeline, Value};
 use clops_tests::{backends, dense, device, effort};
 
@@ -14,7 +14,7 @@ fn passes(steps: Builder, output: Value) -> Result<usize> {
     let (pipeline, mut random) = (steps.finish(&[output])?, Random::new(7, 500));
     let inputs =
         pipeline.inputs().iter().map(|info| random.numbers(info)).collect::<Result<_, _>>()?;
-    let case = Case { computes: true, ..Case::new(Piped::new(pipeline.clone()), inputs) };
+    let case = Case { computes: true, ..Case::of_pipeline(pipeline.clone(), inputs) };
     backends().iter().try_for_each(|backend| case.verify(backend))?;
     Ok(pipeline.passes().len())
 }
@@ -167,12 +167,6 @@ fn a_refusal_names_its_step_and_changes_nothing() -> Result<()> {
     assert_eq!(
         steps.add(x, indices).unwrap_err().to_string(),
         "step 2 (add): input 1: expected type f32, found i32"
-    );
-    let in_place =
-        |infos: &[TensorInfo]| Scatter::in_place(&infos[1], &infos[0], &infos[1], Reduction::Add);
-    assert_eq!(
-        steps.apply("draw", &[indices, x], in_place),
-        Err(Error::InPlace { step: 2, name: "draw" })
     );
     assert!(matches!(steps.constant(&[3], &[1u8]), Err(Error::Step { step: 2, .. })));
     assert_eq!(Pipeline::builder().floor(x), Err(Error::ForeignValue));

@@ -9,8 +9,9 @@ use clops_core::{DType, Fill, Operator, Reduction, Scatter, View};
 use clops_driver::{Device, Error, Tensor};
 use clops_harness::random::Random;
 use clops_harness::{Backend, Case, HostTensor, cases};
+use clops_pipeline::Pool;
 use clops_tests::layer::{self, Quirks};
-use clops_tests::{dense, effort, until_every_kernel_ran};
+use clops_tests::{dense, effort, until_every_kernel_ran, upload, views, views_mut};
 use memmap2::{Mmap, MmapMut};
 use std::os::unix::fs::FileExt;
 
@@ -40,10 +41,8 @@ fn run_changing(
     moment: usize,
     change: fn(&mut [u64]),
 ) -> Result<usize> {
-    let upload =
-        |host: &HostTensor| device.upload(&dense(DType::U8, &[host.bytes.len()]), &host.bytes);
-    let inputs = case.inputs.iter().map(upload).collect::<Result<Vec<_>, _>>()?;
-    let (mut output, mut op) = (upload(&case.output)?, case.op.on_device(device)?);
+    let (inputs, mut outputs) = (upload(device, &case.inputs)?, upload(device, &case.outputs)?);
+    let mut ready = case.pipeline.on(device)?;
     let mut changed = Vec::new();
     for (tensor, host) in inputs.iter().zip(&case.inputs) {
         let mut words = host.elements::<u64>();
@@ -58,11 +57,14 @@ fn run_changing(
             other.write::<u8>(tensor, bytemuck::cast_slice(words)).unwrap();
         }
     };
-    let views: Vec<_> =
-        inputs.iter().zip(&case.inputs).map(|(input, host)| input.view(&host.info)).collect();
-    match layer::with_hook(hook, || op.run(&views, output.view_mut(&case.output.info))) {
-        Ok(()) | Err(Error::Invalid(clops_core::Error::Axis { .. })) => {}
-        Err(error) => return Err(error.into()),
+    let ran = layer::with_hook(hook, || {
+        ready.run(&views(&inputs, &case.inputs), &mut views_mut(&mut outputs, &case.outputs))
+    });
+    if !ran
+        .as_ref()
+        .is_err_and(|error| matches!(error.cause(), Some(clops_core::Error::Axis { .. })))
+    {
+        ran?;
     }
 
     // Junk may raise an alarm.
@@ -70,12 +72,14 @@ fn run_changing(
         Ok(()) | Err(Error::Invalid(_)) => {}
         Err(error) => return Err(error.into()),
     }
-    let found = HostTensor { bytes: device.download(&output)?, ..case.output.clone() };
-    ensure!(
-        around(found)? == around(case.output.clone())?,
-        "bytes outside the view changed: {:?}",
-        case.op
-    );
+    for (output, before) in outputs.iter().zip(&case.outputs) {
+        let found = HostTensor { bytes: device.download(output)?, ..before.clone() };
+        ensure!(
+            around(found)? == around(before.clone())?,
+            "bytes outside the view changed: {:?}",
+            case.pipeline
+        );
+    }
     Ok(launches() - before)
 }
 
@@ -116,7 +120,7 @@ fn updates_stay_in_bounds_with_each_kind_of_table() -> Result<()> {
         let updates = random.bits(&dense(DType::F32, &[count]), 0);
         let output = random.bits(&dense(DType::F32, &[slots]).with_offset(16)?, 16);
         let op = Scatter::in_place(&output.info, &indices.info, &updates.info, Reduction::Update)?;
-        let case = Case { output, ..Case::new(op, vec![indices, updates]) };
+        let case = Case { outputs: vec![output], ..Case::new(op, vec![indices, updates]) };
         case.verify(&Backend::OpenCl(device.clone()))?;
         change_before_each_launch(&device, case)?;
     }
@@ -139,11 +143,14 @@ fn the_cpu_stays_in_bounds_while_a_camera_writes() -> Result<()> {
             let (read, mut written): (Vec<_>, Vec<_>) = mappings.collect::<Result<_>>()?;
             let views =
                 case.inputs.iter().zip(&read).map(|(it, bytes)| View::from_bytes(&it.info, bytes));
-            let (views, mut output): (Vec<_>, _) = (views.collect(), case.output.clone());
+            let (views, mut outputs): (Vec<_>, _) = (views.collect(), case.outputs.clone());
+            let mut ready = case.pipeline.on_threads(Pool::new(1 + seed % 2))?;
             std::thread::scope(|scope| {
                 // The result may be anything, and so may be an error.
                 let runs = scope.spawn(|| {
-                    (0..3).for_each(|_| drop(case.op.on_cpu(&views, output.view_mut(), 1)))
+                    let mut outputs: Vec<_> =
+                        outputs.iter_mut().map(HostTensor::view_mut).collect();
+                    (0..3).for_each(|_| drop(ready.run(&views, &mut outputs)))
                 });
                 let mut random = Random::new(0, 0);
                 while !runs.is_finished() {
@@ -156,7 +163,9 @@ fn the_cpu_stays_in_bounds_while_a_camera_writes() -> Result<()> {
                 }
                 assert!(runs.join().is_ok(), "{name}, seed {seed}");
             });
-            ensure!(around(output)? == around(case.output.clone())?, "{name}, seed {seed}");
+            for (found, before) in outputs.into_iter().zip(case.outputs) {
+                ensure!(around(found)? == around(before)?, "{name}, seed {seed}");
+            }
         }
     }
     Ok(())

@@ -6,7 +6,8 @@ use clops_core::{
     DType, Element, Elementwise, Error, Operand, Quant, QuantizeAxis, Requantize, TableLookup, f16,
 };
 use clops_harness::random::Random;
-use clops_harness::{AnyOperator, Case, HostTensor};
+use clops_harness::{Case, HostTensor, compare};
+use clops_pipeline::Op;
 use clops_tests::{backends, dense, effort};
 
 fn row<T: Element>(elements: &[T]) -> HostTensor {
@@ -24,7 +25,7 @@ fn case(function: Function, inputs: &[HostTensor]) -> Case {
 #[track_caller]
 fn gives<T: Element>(case: Case, expected: &[T]) {
     for backend in backends() {
-        let compared = row(expected).compare(&case.result(&backend).unwrap().0, true);
+        let compared = compare(&[row(expected)], &case.result(&backend).unwrap().0, true);
         compared.unwrap_or_else(|error| panic!("{error}, on {backend}"));
     }
 }
@@ -33,6 +34,16 @@ fn gives<T: Element>(case: Case, expected: &[T]) {
 fn a_column_and_a_row_broadcast_to_a_matrix() -> Result<()> {
     gives(case(Add, &[HostTensor::of(&[2, 1], &[1, 2])?, row(&[10, 20])]), &[11, 21, 12, 22]);
     Ok(())
+}
+
+#[test]
+fn a_sign_keeps_a_nan_and_has_one_zero() {
+    gives(
+        case(Sign, &[row(&[-0.0, 0.0, 1e-45, f32::NEG_INFINITY, f32::NAN])]),
+        &[0.0, 0.0, 1.0, -1.0, f32::NAN],
+    );
+    gives(case(Sign, &[row(&[i64::MIN, 0, 1 << 32])]), &[-1i64, 0, 1]);
+    gives(case(Sign, &[row(&[0u8, 255])]), &[0u8, 1]);
 }
 
 #[test]
@@ -76,7 +87,7 @@ fn where_moves_bits_and_takes_any_byte_but_zero_as_true() {
 
 #[test]
 fn tables_axes_and_signs_of_quantised_values() -> Result<()> {
-    fn on(op: impl AnyOperator + 'static, inputs: &[&HostTensor]) -> Case {
+    fn on(op: impl Op, inputs: &[&HostTensor]) -> Case {
         Case::new(op, inputs.iter().copied().cloned().collect())
     }
     let (bytes, table) = (row(&[-1i8, 2]), row(&(1000..1256).collect::<Vec<i32>>()));
@@ -139,7 +150,7 @@ fn exp_and_sigmoid_are_within_their_stated_error() -> Result<()> {
         (-87_000..88_000).step_by(100 / effort(100).min(100)).map(|n| n as f32 / 1000.0).collect();
     let sigmoid: fn(f64) -> f64 = |x| 1.0 / (1.0 + (-x).exp());
     for (function, truth, bound) in [(Sigmoid, sigmoid, 2.5), (Exp, f64::exp, 1.3)] {
-        let found = case(function, &[row(&inputs)]).result(&backends()[1])?.0.elements::<f32>();
+        let found = case(function, &[row(&inputs)]).result(&backends()[1])?.0[0].elements::<f32>();
         for (&x, found) in inputs.iter().zip(found) {
             let last_place = f64::from(found.next_up()) - f64::from(found);
             assert!(

@@ -4,6 +4,7 @@ use anyhow::Result;
 use clops_core::{DType, Floor, Gather, Reduction, Reverse, Scatter};
 use clops_driver::{Device, DeviceKind, Error, IfMissing, Survey, Tensor};
 use clops_harness::{Backend, Case, HostTensor};
+use clops_pipeline::EVERY_PASS;
 use clops_tests::layer::{self, Quirks};
 use clops_tests::{basic_bundle, basic_cases, dense, effort, scatter_case};
 
@@ -34,8 +35,12 @@ fn fail_each_call_of(case: &Case) {
     let bundle = basic_bundle();
     fail_each_call(Quirks::default(), |device| {
         clops_tests::load_bundle(&device, bundle, IfMissing::Fail)?;
-        let (output, skipped) = case.result(&Backend::OpenCl(device))?;
-        case.compare(&output, skipped).unwrap();
+        let (output, skipped) =
+            case.result(&Backend::OpenCl(device)).map_err(|error| match error {
+                clops_pipeline::Error::Device(error) => error,
+                other => panic!("{other}"),
+            })?;
+        case.compare_with(&Backend::Reference, &output, skipped).unwrap();
         Ok(())
     });
 }
@@ -83,15 +88,15 @@ fn a_run_after_a_failed_one_is_right() -> Result<()> {
     let case = scatter_case(300, 40, Reduction::Add)?;
     let backend = Backend::OpenCl(layer::open(Quirks::default())?);
     for call in (0..).step_by(100 / effort(100).min(100)) {
-        let mut output = case.output.clone();
-        let mut staged = backend.stage(&*case.op, &case.inputs, &mut output)?;
+        let mut output = case.outputs.clone();
+        let mut staged = backend.stage(&case.pipeline, &case.inputs, &mut output)?;
         layer::fail_in(call);
-        if staged.run(1).is_ok() {
+        if staged.run(EVERY_PASS, 1).is_ok() {
             return Ok(());
         }
-        staged.run(1)?;
+        staged.run(EVERY_PASS, 1)?;
         let skipped = staged.fetch()?;
-        case.compare(staged.output(), skipped)?;
+        case.compare_with(&Backend::Reference, staged.outputs, skipped)?;
     }
     unreachable!()
 }
@@ -224,7 +229,7 @@ fn up_to_four_inputs_and_a_few_tuples_take_one_launch() -> Result<()> {
             layer::record().count("clEnqueueNDRangeKernel") - before,
             launches,
             "{:?}",
-            case.op
+            case.pipeline
         );
     }
     Ok(())

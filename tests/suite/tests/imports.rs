@@ -5,7 +5,7 @@ use anyhow::Result;
 use cl_sys::libc::{self, c_int, c_ulong};
 use clops_core::{DType, Floor};
 use clops_driver::*;
-use clops_harness::{Case, HostTensor};
+use clops_harness::{Backend, Case, HostTensor};
 use clops_tests::layer::{self, Quirks};
 use clops_tests::{basic_cases, dense};
 use memmap2::MmapMut;
@@ -43,19 +43,19 @@ fn on_imports<Keep>(
     read: impl Fn(&mut Tensor, &Keep, &mut [u8]) -> Result<()>,
 ) -> Result<()> {
     let inputs = case.inputs.iter().map(&import).collect::<Result<Vec<_>>>()?;
-    let (mut output, mut found) = (import(&case.output)?, case.output.clone());
-    let mut op = case.op.on_device(gpu)?;
+    let (mut output, mut found) = (import(&case.outputs[0])?, case.outputs[0].clone());
+    let mut op = case.pipeline.on(gpu)?;
     op.run(
         &inputs
             .iter()
             .zip(&case.inputs)
             .map(|((tensor, _), host)| tensor.view(&host.info))
             .collect::<Vec<_>>(),
-        output.0.view_mut(&case.output.info),
+        &mut [output.0.view_mut(&case.outputs[0].info)],
     )?;
     gpu.finish()?;
     read(&mut output.0, &output.1, &mut found.bytes)?;
-    case.compare(&found, op.skipped()?)
+    case.compare_with(&Backend::Reference, &[found], op.skipped()?)
 }
 
 #[test]

@@ -5,7 +5,7 @@ use clops_core::DType::*;
 use clops_core::*;
 use clops_harness::random::Random;
 use clops_harness::workloads::{YOLOV8_TAIL, yolov8_tail};
-use clops_harness::{Case, HostTensor, Piped};
+use clops_harness::{Case, HostTensor};
 use clops_pipeline::onnx::{Error, Input, Model};
 use clops_pipeline::{self as pipeline, Pipeline};
 use clops_tests::known::row;
@@ -59,9 +59,9 @@ fn an_npus_blocks_give_the_bytes_of_their_floats_in_as_few_passes() -> Result<()
     let codes: Vec<_> = blocked.inputs().iter().map(|info| random.bits(info, 16)).collect();
     let reals = codes.iter().map(|it| unpacked(it, 16 * it.info.shape()[1]));
     let expected = run(&plain, &reals.collect::<Result<Vec<_>>>()?)?;
-    let case = Case::new(Piped::new(blocked), codes);
+    let case = Case::of_pipeline(blocked, codes);
     for backend in backends() {
-        assert!(case.result(&backend)?.0 == expected[0], "on {backend}");
+        assert!(case.result(&backend)?.0 == expected, "on {backend}");
     }
     Ok(())
 }

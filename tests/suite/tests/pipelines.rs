@@ -1,13 +1,13 @@
 //! Pipelines give the bytes of their steps run one by one.
 
 use anyhow::{Context, Result, ensure};
-use clops_core::{DType, Outcome, View, ViewMut};
+use clops_core::{Outcome, View, ViewMut};
 use clops_driver::Device;
 use clops_harness::cases::pipelines::{Drawn, draw};
 use clops_harness::random::Random;
-use clops_harness::{Backend, HostTensor};
-use clops_pipeline::{OnDevice, Pool};
-use clops_tests::{dense, device, effort};
+use clops_harness::{Backend, HostTensor, compare};
+use clops_pipeline::{OnDevice, Pipeline, Pool};
+use clops_tests::{device, effort, upload, views, views_mut};
 
 fn on_device(
     gpu: &Device,
@@ -15,17 +15,8 @@ fn on_device(
     inputs: &[HostTensor],
     outputs: &mut [HostTensor],
 ) -> Result<usize> {
-    let upload =
-        |host: &HostTensor| gpu.upload(&dense(DType::U8, &[host.bytes.len()]), &host.bytes);
-    let sources = inputs.iter().map(upload).collect::<Result<Vec<_>, _>>()?;
-    let mut targets = outputs.iter().map(upload).collect::<Result<Vec<_>, _>>()?;
-    let views: Vec<_> =
-        sources.iter().zip(inputs).map(|(tensor, host)| tensor.view(&host.info)).collect();
-    let mut written: Vec<_> = targets
-        .iter_mut()
-        .zip(&*outputs)
-        .map(|(tensor, host)| tensor.view_mut(&host.info))
-        .collect();
+    let (sources, mut targets) = (upload(gpu, inputs)?, upload(gpu, outputs)?);
+    let (views, mut written) = (views(&sources, inputs), views_mut(&mut targets, outputs));
     // The second run repeats recorded launches.
     (0..2).try_for_each(|_| ready.run(&views, &mut written))?;
     targets.iter().zip(outputs).try_for_each(|(tensor, host)| gpu.read(tensor, &mut host.bytes))?;
@@ -69,11 +60,7 @@ fn sweep(backend: &Backend, count: usize, size: usize) -> Result<()> {
         let compared = result(&drawn, backend).and_then(|(found, skipped)| {
             let expected = result(&drawn, &Backend::Reference)?;
             ensure!(skipped == expected.1, "{skipped} tuples were skipped, not {}", expected.1);
-            expected
-                .0
-                .iter()
-                .zip(&found)
-                .try_for_each(|(expected, found)| expected.compare(found, true))
+            compare(&expected.0, &found, true)
         });
         compared
             .with_context(|| format!("seed {seed}, size {size}, on {backend}:\n{}", drawn.pipeline))
@@ -94,4 +81,24 @@ fn random_pipelines_match_on_threads() -> Result<()> {
 #[test]
 fn random_pipelines_match_on_a_device() -> Result<()> {
     sweep(&Backend::OpenCl(device()), effort(1500), 300)
+}
+
+#[test]
+fn a_pipeline_as_a_step_fuses_and_shortens_as_its_own_steps_do() -> Result<()> {
+    for seed in 0..effort(1000) {
+        let inner = draw(&mut Random::new(seed as u64, 300), 1 + seed % 3);
+        let mut steps = Pipeline::builder();
+        let inputs = inner
+            .pipeline
+            .inputs()
+            .iter()
+            .map(|info| steps.input(info))
+            .collect::<Result<Vec<_>, _>>()?;
+        let outputs = steps.pipeline(&inner.pipeline, &inputs)?;
+        let (pipeline, expected) = (steps.finish(&outputs)?, result(&inner, &Backend::Reference)?);
+        assert_eq!(pipeline.to_string(), inner.pipeline.to_string(), "seed {seed}");
+        let found = result(&Drawn { pipeline, ..inner }, &Backend::Cpu(1))?;
+        compare(&expected.0, &found.0, true).with_context(|| format!("seed {seed}"))?;
+    }
+    Ok(())
 }

@@ -5,7 +5,7 @@ use anyhow::Result;
 use clops_core::PixelFormat::*;
 use clops_core::*;
 use clops_harness::random::Random;
-use clops_harness::{Backend, Case, HostTensor, Piped};
+use clops_harness::{Backend, Case, HostTensor};
 use clops_pipeline::Pipeline;
 use clops_tests::{backends, dense, device};
 use std::fmt::Debug;
@@ -27,7 +27,7 @@ fn noise(frame: &Frame) -> Vec<u8> {
 fn expect<T: Element + Debug + PartialEq>(op: Prepare, inputs: Vec<HostTensor>, expected: &[T]) {
     let case = Case::new(op, inputs);
     for backend in backends() {
-        assert_eq!(case.result(&backend).unwrap().0.elements::<T>(), expected, "on {backend}");
+        assert_eq!(case.result(&backend).unwrap().0[0].elements::<T>(), expected, "on {backend}");
     }
 }
 
@@ -219,7 +219,7 @@ fn a_pipeline_crops_as_many_computed_boxes_as_a_run_brings() -> Result<()> {
     let mut inputs = planes(&frame, &noise(&frame));
     inputs.push(HostTensor::of(&[2, 4], &[0.1f32, 0.2, 0.9, 0.7, 0.5, 0.0, 1.0, 1.0])?);
     let output = HostTensor::zeroed(&dense(DType::U8, &[2, 3, 4, 4]));
-    let case = Case { output, ..Case::new(Piped::new(steps.finish(&[crops])?), inputs) };
+    let case = Case { outputs: vec![output], ..Case::of_pipeline(steps.finish(&[crops])?, inputs) };
     backends().iter().try_for_each(|backend| case.verify(backend))
 }
 

@@ -3,9 +3,10 @@
 use anyhow::{Context, Result};
 use clops_core::Reduction::{Add, Max, Update};
 use clops_core::{DType, Floor, Operator, Reverse, ScatterMean, View};
-use clops_driver::Error;
+use clops_driver::Error::NoKernel;
 use clops_harness::random::Random;
-use clops_harness::{Backend, Case, HostTensor, cases};
+use clops_harness::{Backend, Case, HostTensor, cases, compare};
+use clops_pipeline::Error;
 use clops_tests::layer::{self, Quirks};
 use clops_tests::{backends, dense, device, effort, scatter_case, until_every_kernel_ran};
 use std::mem::discriminant;
@@ -28,7 +29,9 @@ fn is_cpu_only(name: &str, operation: &str, dtype: DType) -> bool {
 
 fn verify(name: &str, case: Case, backend: &Backend) -> Result<()> {
     case.verify(backend).or_else(|error| match error.downcast_ref() {
-        Some(&Error::NoKernel { operation, dtype }) if is_cpu_only(name, operation, dtype) => {
+        Some(&Error::Device(NoKernel { operation, dtype }))
+            if is_cpu_only(name, operation, dtype) =>
+        {
             Ok(())
         }
         _ => Err(error),
@@ -52,14 +55,32 @@ fn the_cpu_matches_the_reference() -> Result<()> {
     sweep(&Backend::Cpu(1), 0..effort(3000).max(300))
 }
 
+/// Firmware's executor cuts no plan down, and so is code of its own.
+#[test]
+fn the_cpu_matches_the_reference_with_no_pipeline() -> Result<()> {
+    for (seed, (name, generate)) in
+        (0..effort(200)).flat_map(|seed| cases::ALL.iter().map(move |named| (seed, named)))
+    {
+        let case = generate(&mut Random::new(seed as u64, 1500))?;
+        let (Some(op), mut found) = (case.pipeline.lone(), case.outputs.clone()) else { continue };
+        let inputs: Vec<_> = case.inputs.iter().map(HostTensor::view).collect();
+        let mut outputs: Vec<_> = found.iter_mut().map(HostTensor::view_mut).collect();
+        let skipped =
+            clops_core::run::whole(op, &inputs, &mut outputs, &mut vec![!0; op.scratch_len()])?;
+        case.compare_with(&Backend::Reference, &found, skipped)
+            .with_context(|| format!("{name}, seed {seed}"))?;
+    }
+    Ok(())
+}
+
 #[test]
 fn parts_on_the_cpu_match_the_reference() -> Result<()> {
     sweep(&Backend::Cpu(3), 5000..5000 + effort(600))
 }
 
-/// Only such sizes outgrow what the CPU holds of a fiber, and its batches of a mask.
+/// Only such sizes outgrow what the CPU holds of a segment, and its batches of a mask.
 #[test]
-fn long_fibers_on_the_cpu_match_the_reference() -> Result<()> {
+fn long_segments_on_the_cpu_match_the_reference() -> Result<()> {
     let names = ["reduce", "arg-reduce", "softmax", "top-k", "compress", "non-zero"];
     for wanted in names {
         let (name, generate) =
@@ -101,7 +122,7 @@ fn every_backend_fails_on_the_same_bad_data() -> Result<()> {
             failures += 1;
             for backend in &backends {
                 match case.result(backend).err() {
-                    Some(Error::NoKernel { operation, dtype })
+                    Some(Error::Device(NoKernel { operation, dtype }))
                         if is_cpu_only(name, operation, dtype) => {}
                     // Any one bad scale may be named, and threads report the first part that fails.
                     Some(Error::Invalid(cause))
@@ -175,12 +196,12 @@ fn large_passes_match_the_reference() -> Result<()> {
             let (expected, _) = case.result(&Backend::Reference)?;
             for backend in [Backend::Cpu(1), Backend::OpenCl(device())] {
                 let compared = match case.result(&backend) {
-                    Err(Error::NoKernel { operation, dtype })
+                    Err(Error::Device(NoKernel { operation, dtype }))
                         if is_cpu_only(name, operation, dtype) =>
                     {
                         Ok(())
                     }
-                    found => expected.compare(&found?.0, case.computes),
+                    found => compare(&expected, &found?.0, case.computes),
                 };
                 compared.with_context(|| format!("{name}, seed {seed}, on {backend}"))?;
             }
@@ -246,8 +267,8 @@ fn large_scatters_match_the_reference() -> Result<()> {
     Ok(())
 }
 
-/// The reference is too slow for this many tuples, so three other ways must agree: one pass with
-/// lent memory, many passes with little, and the kernels' windows with their carried sums.
+/// The reference is too slow for this many tuples, so three other ways must agree: one thread, several, and
+/// the kernels' windows with their carried sums.
 #[test]
 fn large_means_agree() -> Result<()> {
     let (mut random, gpu) = (Random::new(0, 0), Backend::OpenCl(layer::open(Quirks::default())?));
@@ -264,15 +285,10 @@ fn large_means_agree() -> Result<()> {
             &indices.info,
             &updates.info,
         )?;
-        let case = Case::new(op.clone(), vec![indices, updates]);
-        let (expected, mut found) = (case.result(&Backend::Cpu(1))?, case.output.clone());
+        let case = Case::new(op, vec![indices, updates]);
+        let expected = case.result(&Backend::Cpu(1))?;
         assert!(case.result(&gpu)? == expected, "{count} tuples on the device");
-        let outcome = op.run_with_scratch(
-            &[case.inputs[0].view(), case.inputs[1].view()],
-            found.view_mut(),
-            &mut [0; 999],
-        )?;
-        assert!((found, outcome.skipped) == expected, "{count} tuples in passes");
+        assert!(case.result(&Backend::Cpu(3))? == expected, "{count} tuples on threads");
     }
     Ok(())
 }

@@ -3,9 +3,9 @@
 use anyhow::Result;
 use clops_core::DType::*;
 use clops_core::*;
-use clops_harness::{HostTensor, Selected};
+use clops_harness::HostTensor;
 use clops_tests::dense;
-use clops_tests::known::{expect, quantized, row, tensor};
+use clops_tests::known::{expect, expect_output, quantized, row, tensor};
 
 const NAN: f32 = f32::NAN;
 const INF: f32 = f32::INFINITY;
@@ -70,14 +70,9 @@ fn softmax_does_not_overflow() -> Result<()> {
 fn a_nan_is_the_largest_for_top_k() -> Result<()> {
     let scores = row(&[0.0, NAN, -0.0, INF, -1.0]);
     let largest = TopK::largest(&scores.info, 0, 5, I32)?;
-    expect(Selected::new(largest.clone(), 0), &[&scores], &[NAN, INF, 0.0, -0.0, -1.0], 0);
-    expect(Selected::new(largest, 1), &[&scores], &[1, 3, 0, 2, 4], 0);
-    expect(
-        Selected::new(TopK::smallest(&scores.info, 0, 5, I32)?, 1),
-        &[&scores],
-        &[4, 0, 2, 3, 1],
-        0,
-    );
+    expect_output(largest.clone(), &[&scores], 0, &[NAN, INF, 0.0, -0.0, -1.0], 0);
+    expect_output(largest, &[&scores], 1, &[1, 3, 0, 2, 4], 0);
+    expect_output(TopK::smallest(&scores.info, 0, 5, I32)?, &[&scores], 1, &[4, 0, 2, 3, 1], 0);
     Ok(())
 }
 
@@ -103,7 +98,7 @@ fn what_does_not_fit_is_counted() -> Result<()> {
     for (capacity, tuples, counts) in [(2, &[1, 3][..], [2, 1]), (4, &[1, 3, 4, UNUSED], [3, 0])] {
         let find = NonZero::new(&input.info, capacity, I32)?;
         for (output, expected) in [tuples, &counts[..1], &counts[1..]].into_iter().enumerate() {
-            expect(Selected::new(find.clone(), output), &[&input], expected, 0);
+            expect_output(find.clone(), &[&input], output, expected, 0);
         }
     }
     Ok(())
@@ -120,7 +115,7 @@ fn thresholds_must_be_exceeded_and_corners_come_in_either_order() -> Result<()> 
         let boxes = tensor(&[1, 3, 4], [[0f32, 0.0, 1.0, 1.0], second, [9.0; 4]].as_flattened());
         let options = SuppressionOptions::new(3, iou).score(0.5);
         let suppress = NonMaxSuppression::new(&boxes.info, &scores.info, &options)?;
-        expect(Selected::new(suppress, 1), &[&boxes, &scores], &[count], 0);
+        expect_output(suppress, &[&boxes, &scores], 1, &[count], 0);
     }
     Ok(())
 }
@@ -136,10 +131,10 @@ fn a_box_suppresses_only_its_own_class() -> Result<()> {
     let options = DetectOptions::new().score(0.0).classes(2).most(3);
     let detect = Detect::new(&head().info, &options)?;
     let rows = [[1.5, 1.5, 2.5, 2.5, 0.75, 0.0], [1.5, 1.5, 2.5, 2.5, 0.25, 1.0], [0f32; 6]];
-    expect(Selected::new(detect.clone(), 0), &[&head()], rows.as_flattened(), 0);
-    expect(Selected::new(detect, 1), &[&head()], &[1, 2, UNUSED], 0);
+    expect_output(detect.clone(), &[&head()], 0, rows.as_flattened(), 0);
+    expect_output(detect, &[&head()], 1, &[1, 2, UNUSED], 0);
     for (options, left_out) in [(options, 0), (options.candidates(2), 1), (options.most(1), 2)] {
-        expect(Selected::new(Detect::new(&head().info, &options)?, 3), &[&head()], &[left_out], 0);
+        expect_output(Detect::new(&head().info, &options)?, &[&head()], 3, &[left_out], 0);
     }
     Ok(())
 }
@@ -168,7 +163,7 @@ fn each_refusal_names_its_numbers() -> Result<()> {
             "output 1: the view needs",
         ),
         (
-            top.run_views(&[View::new(&row, &[0f32; 300])], &mut [], &mut []).err(),
+            top.run_views(&[View::new(&row, &[0f32; 300])], &mut [] as &mut [ViewMut]).err(),
             "expected 2 outputs",
         ),
         (Compress::new(&row, &dense(Bool, &[299]), 0, 1).err(), "mask: expected extent 300"),

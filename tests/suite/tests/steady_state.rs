@@ -2,15 +2,14 @@
 #![allow(unsafe_code, reason = "an allocator is unsafe to implement")]
 
 use anyhow::Result;
-use clops_core::DType;
 use clops_driver::{Device, Error};
 use clops_harness::cases::pipelines::{Drawn, draw};
 use clops_harness::random::Random;
 use clops_harness::workloads::yolov8_tail;
-use clops_harness::{Case, HostTensor, Piped, cases};
+use clops_harness::{Case, HostTensor, cases};
 use clops_pipeline::Pool;
 use clops_tests::layer::{self, Quirks};
-use clops_tests::{basic_cases, dense, device, effort, pipeline_case};
+use clops_tests::{basic_cases, device, effort, pipeline_case, upload, views, views_mut};
 use std::alloc::{GlobalAlloc, Layout, System};
 use std::cell::Cell;
 
@@ -42,18 +41,12 @@ fn with_runner<T>(
     gpu: &Device,
     case: &Case,
     work: impl FnOnce(&mut dyn FnMut(usize)) -> T,
-) -> Result<T, Error> {
-    let upload =
-        |host: &HostTensor| gpu.upload(&dense(DType::U8, &[host.bytes.len()]), &host.bytes);
-    let (inputs, mut output) =
-        (case.inputs.iter().map(upload).collect::<Result<Vec<_>, _>>()?, upload(&case.output)?);
-    let (views, mut op): (Vec<_>, _) = (
-        inputs.iter().zip(&case.inputs).map(|(input, host)| input.view(&host.info)).collect(),
-        case.op.on_device(gpu)?,
-    );
-    Ok(work(&mut |times| {
-        (0..times).for_each(|_| op.run(&views, output.view_mut(&case.output.info)).unwrap())
-    }))
+) -> Result<T> {
+    let (inputs, mut outputs) = (upload(gpu, &case.inputs)?, upload(gpu, &case.outputs)?);
+    let (inputs, mut outputs) =
+        (views(&inputs, &case.inputs), views_mut(&mut outputs, &case.outputs));
+    let mut ready = case.pipeline.on(gpu)?;
+    Ok(work(&mut |times| (0..times).for_each(|_| ready.run(&inputs, &mut outputs).unwrap())))
 }
 
 fn resident_kibibytes() -> usize {
@@ -76,6 +69,15 @@ fn pipelines_on_the_cpu_allocate_nothing() -> Result<()> {
         ready.run(&inputs, &mut outputs)?;
         assert_eq!(ALLOCATIONS.get(), before, "{pipeline}");
     }
+    for (name, generate) in cases::ALL {
+        let Case { pipeline, inputs, mut outputs, .. } =
+            generate(&mut Random::new(1, effort(200_000)))?;
+        let inputs: Vec<_> = inputs.iter().map(HostTensor::view).collect();
+        let mut outputs: Vec<_> = outputs.iter_mut().map(HostTensor::view_mut).collect();
+        let (mut ready, before) = (pipeline.on_threads(Pool::new(3))?, ALLOCATIONS.get());
+        ready.run(&inputs, &mut outputs)?;
+        assert_eq!(ALLOCATIONS.get(), before, "{name}");
+    }
     Ok(())
 }
 
@@ -91,10 +93,15 @@ fn runs_allocate_nothing_create_nothing_and_stay_flat() -> Result<()> {
         }
         let tail = yolov8_tail([32, 32], true)?;
         let codes = tail.inputs().iter().map(HostTensor::zeroed).collect();
-        all.push(Case::new(Piped::new(tail), codes));
+        all.push(Case::of_pipeline(tail, codes));
     }
     let (gpu, layered) = (device(), layer::open(Quirks::default())?);
-    all.retain(|case| !matches!(case.op.on_device(&gpu), Err(Error::NoKernel { .. })));
+    all.retain(|case| {
+        !matches!(
+            case.pipeline.on(&gpu),
+            Err(clops_pipeline::Error::Device(Error::NoKernel { .. }))
+        )
+    });
     assert!(all.len() >= effort(25).max(basic));
     let runs = effort(10_000).div_ceil(all.len());
 
@@ -104,7 +111,7 @@ fn runs_allocate_nothing_create_nothing_and_stay_flat() -> Result<()> {
             run(runs);
             ALLOCATIONS.get() - before
         });
-        assert_eq!(allocations?, 0, "{:?}", case.op);
+        assert_eq!(allocations?, 0, "{:?}", case.pipeline);
 
         let creations = || {
             ["Buffer", "Kernel", "ProgramWithSource", "ProgramWithBinary"]
@@ -113,7 +120,7 @@ fn runs_allocate_nothing_create_nothing_and_stay_flat() -> Result<()> {
         with_runner(&layered, case, |run| {
             let before = creations();
             run(2);
-            assert_eq!(creations(), before, "{:?}", case.op);
+            assert_eq!(creations(), before, "{:?}", case.pipeline);
         })?;
     }
 

@@ -5,7 +5,9 @@ use clops_core::DType::*;
 use clops_core::*;
 use clops_harness::random::Random;
 use clops_harness::{Backend, Case, HostTensor};
+use clops_pipeline::{EVERY_PASS, Pipeline};
 use clops_tests::{backends, dense, device, effort};
+use std::sync::Arc;
 
 macro_rules! assert_refused {
     ($result:expr, $message:expr) => {
@@ -164,14 +166,15 @@ fn a_refused_run_writes_nothing() -> Result<()> {
     for last in bad.into_iter().chain([short]) {
         let inputs = [vec![random.bits(&good, 0); 5], vec![last]].concat();
         for backend in [Backend::Cpu(1), Backend::Cpu(2), Backend::OpenCl(gpu.clone())] {
-            let mut output = untouched.clone();
-            let mut staged = backend.stage(&op, &inputs, &mut output)?;
-            let Err(clops_driver::Error::Invalid(refusal)) = staged.run(1) else {
+            let mut outputs = [untouched.clone()];
+            let mut staged =
+                backend.stage(&Pipeline::of(Arc::new(op.clone())), &inputs, &mut outputs)?;
+            let Err(clops_pipeline::Error::Invalid(refusal)) = staged.run(EVERY_PASS, 1) else {
                 panic!("{backend} ran")
             };
             assert_eq!(refusal.operand(), Some(Operand::Input(5)));
             staged.fetch()?;
-            assert_eq!(staged.output(), &untouched);
+            assert_eq!(staged.outputs[0], untouched);
         }
     }
     Ok(())
@@ -200,7 +203,10 @@ fn a_run_may_have_fewer_points_at_another_offset() -> Result<()> {
             ));
         }
         let output = HostTensor::zeroed(&dense(I32, &[4, count]));
-        cases.push(Case { output, ..Case::new(Transpose::new(&points, &[1, 0])?, vec![updates]) });
+        cases.push(Case {
+            outputs: vec![output],
+            ..Case::new(Transpose::new(&points, &[1, 0])?, vec![updates])
+        });
         cases.iter().try_for_each(|case| {
             backends()[1..].iter().try_for_each(|backend| case.verify(backend))
         })?;
@@ -246,7 +252,7 @@ fn a_run_may_be_shorter_on_any_axis() -> Result<()> {
             (Case::new(ScatterMean::in_place(&rows, &ids, &wide)?, updates), dense(I32, &[9, len])),
         ];
         for (case, output) in cases {
-            let case = Case { output: random.bits(&output, 0), ..case };
+            let case = Case { outputs: vec![random.bits(&output, 0)], ..case };
             backends()[1..].iter().try_for_each(|backend| case.verify(backend))?;
         }
     }

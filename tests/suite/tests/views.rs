@@ -4,11 +4,12 @@ use anyhow::Result;
 use clops_core::DType::*;
 use clops_core::*;
 use clops_harness::random::Random;
-use clops_harness::{AnyOperator, Backend, Case, HostTensor};
+use clops_harness::{Backend, Case, HostTensor};
+use clops_pipeline::Op;
 use clops_tests::dense;
 
-fn result(op: impl AnyOperator + 'static, input: &HostTensor) -> Result<HostTensor> {
-    Ok(Case::new(op, vec![input.clone()]).result(&Backend::Reference)?.0)
+fn result(op: impl Op, input: &HostTensor) -> Result<HostTensor> {
+    Ok(Case::new(op, vec![input.clone()]).result(&Backend::Reference)?.0.remove(0))
 }
 
 /// A dense copy of the elements that `info` picks from `tensor`, with its quantisation.

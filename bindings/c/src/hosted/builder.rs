@@ -9,7 +9,7 @@ use crate::op::clops_op;
 use crate::raw;
 use crate::tensor::clops_tensor;
 use ::clops_pipeline::{Builder, Pipeline, Value};
-use clops_core::Error;
+use clops_core::{Operator, plan};
 
 /// Collects the steps of a pipeline. Each is validated as it is added, and one that is refused changes nothing.
 ///
@@ -85,7 +85,8 @@ pub unsafe extern "C" fn clops_builder_constant(
     })
 }
 
-/// Adds any operator but a scatter in place, and gives a value for each of its outputs.
+/// Adds any operator, and gives a value for each of its outputs. That of a scatter in place must be among the
+/// pipeline's outputs.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn clops_builder_add(
     builder: *mut clops_builder,
@@ -99,13 +100,55 @@ pub unsafe extern "C" fn clops_builder_add(
         let (builder, (name, make)) = (raw::one_mut("builder", builder)?, clops_op::filled(op)?);
         let inputs = builder.values(raw::many("inputs", inputs, input_count)?)?;
         let outputs = raw::many_mut("outputs", outputs, output_count)?;
-        let added =
-            builder.steps()?.add_any(name, &inputs, |infos| match made(make, infos, &[])? {
-                op if op.outputs().len() == output_count => Ok(op),
-                op => Err(Error::OutputCount { expected: op.outputs().len(), found: output_count }),
-            })?;
+        let added = builder.steps()?.add_any(name, &inputs, |infos| {
+            let op = made(make, infos, &[])?;
+            plan::check_counts([0, output_count], [0, op.outputs().len()]).map(|()| op)
+        })?;
         outputs.iter_mut().zip(added).for_each(|(output, value)| *output = builder.number(value));
         Ok(())
+    })
+}
+
+/// Adds the steps of another pipeline, which fuse with those around them, and gives a value for each of its
+/// outputs. A model's section must not wait.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn clops_builder_add_pipeline(
+    builder: *mut clops_builder,
+    pipeline: *const clops_pipeline,
+    inputs: *const clops_value,
+    input_count: usize,
+    outputs: *mut clops_value,
+    output_count: usize,
+) -> clops_status {
+    status(|| {
+        let (builder, other) = (raw::one_mut("builder", builder)?, raw::one("pipeline", pipeline)?);
+        if other.section.as_ref().is_some_and(|section| section.wait().is_some()) {
+            return Err(Failure::Argument(
+                "the section waits for a shape, and so cannot be a step",
+            ));
+        }
+        let inputs = builder.values(raw::many("inputs", inputs, input_count)?)?;
+        let outputs = raw::many_mut("outputs", outputs, output_count)?;
+        plan::check_counts([0, output_count], [0, other.pipeline.outputs().len()])?;
+        let added = builder.steps()?.pipeline(&other.pipeline, &inputs)?;
+        outputs.iter_mut().zip(added).for_each(|(output, value)| *output = builder.number(value));
+        Ok(())
+    })
+}
+
+/// Adds `clops_to_frame` with the settings and any boxes of the `clops_prepare` step that gave `prepared`. It
+/// follows that step's crop.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn clops_builder_to_frame(
+    builder: *mut clops_builder,
+    points: clops_value,
+    prepared: clops_value,
+    clips: bool,
+    value: *mut clops_value,
+) -> clops_status {
+    adding(builder, value, |builder| {
+        let (points, prepared) = (builder.value(points)?, builder.value(prepared)?);
+        Ok(builder.steps()?.to_frame(points, prepared, clips)?)
     })
 }
 

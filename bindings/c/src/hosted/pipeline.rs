@@ -8,12 +8,12 @@ use crate::last_error::status;
 use crate::raw;
 use crate::tensor::{self, clops_tensor};
 use ::clops_pipeline::onnx::Section;
-use ::clops_pipeline::{Pipeline, Runner, Value};
+use ::clops_pipeline::{Pipeline, Value};
 use std::ffi::{CString, c_char};
 
 /// Steps that were validated and fused. The caller owns the handle, and threads may share it.
 pub struct clops_pipeline {
-    pipeline: Pipeline,
+    pub(super) pipeline: Pipeline,
     values: Vec<Value>,
     pub(super) section: Option<Section>,
     passes: CString,
@@ -70,16 +70,7 @@ pub unsafe extern "C" fn clops_pipeline_configure(
 ) -> clops_status {
     creating("runner", runner, || {
         let clops_pipeline { pipeline, values, .. } = raw::one("pipeline", pipeline)?;
-        let ready = Runner::of_pipeline(
-            pipeline,
-            raw::optional("device", device)?.map(|it| &it.device),
-            threads,
-        )?;
-        Ok(clops_runner::new(
-            ready,
-            values.clone(),
-            [pipeline.inputs().len(), pipeline.outputs().len()],
-        ))
+        clops_runner::new(pipeline, values.clone(), device, threads)
     })
 }
 

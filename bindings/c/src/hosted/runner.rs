@@ -10,8 +10,8 @@ use crate::operators::picture::clops_rect;
 use crate::raw;
 use crate::tensor::clops_tensor;
 use clops_core::{Error, TensorInfo, View, ViewMut, plan};
-use clops_driver::{TensorView, TensorViewMut};
-use clops_pipeline::{AnyOp, Runner, Value};
+use clops_driver::TensorView;
+use clops_pipeline::{AnyOp, EVERY_PASS, Pipeline, Runner, Value};
 
 /// A tensor in a pipeline that is being built. It means something only to its own builder.
 pub type clops_value = u32;
@@ -23,7 +23,6 @@ pub struct clops_runner {
     runner: Runner,
     /// Those of a pipeline's builder.
     values: Vec<Value>,
-    counts: [usize; 2],
     lists: Lists,
 }
 
@@ -31,37 +30,37 @@ pub struct clops_runner {
 struct Lists {
     infos: Vec<TensorInfo>,
     on_host: (Vec<View<'static>>, Vec<ViewMut<'static>>),
-    on_device: (Vec<TensorView<'static>>, Vec<TensorViewMut<'static>>),
+    on_device: Vec<TensorView<'static>>,
 }
 
 impl clops_runner {
-    pub(super) fn new(
-        runner: Runner,
+    pub(super) unsafe fn new(
+        pipeline: &Pipeline,
         values: Vec<Value>,
-        counts @ [inputs, outputs]: [usize; 2],
-    ) -> Self {
+        device: *const clops_device,
+        threads: usize,
+    ) -> Result<Self> {
+        let runner =
+            Runner::new(pipeline, raw::optional("device", device)?.map(|it| &it.device), threads)?;
+        let (inputs, outputs) = (pipeline.inputs().len(), pipeline.outputs().len());
         let lists = Lists {
             infos: Vec::with_capacity(inputs + outputs),
             on_host: (Vec::with_capacity(inputs), Vec::with_capacity(outputs)),
-            on_device: (Vec::with_capacity(inputs), Vec::with_capacity(outputs)),
+            on_device: Vec::with_capacity(inputs + outputs),
         };
-        Self { runner, values, counts, lists }
+        Ok(Self { runner, values, lists })
     }
 
     unsafe fn run(&mut self, operands: Operands) -> Result {
-        let (found, expected) = ([operands.inputs.len(), operands.outputs.len()], self.counts);
-        if found[0] != expected[0] {
-            return Err(Error::InputCount { expected: expected[0], found: found[0] }.into());
-        }
-        if found[1] != expected[1] {
-            return Err(Error::OutputCount { expected: expected[1], found: found[1] }.into());
-        }
+        let (found, pipeline) =
+            ([operands.inputs.len(), operands.outputs.len()], self.runner.pipeline());
+        plan::check_counts(found, [pipeline.inputs().len(), pipeline.outputs().len()])?;
         let Lists { infos, on_host, on_device } = &mut self.lists;
         operands.describe(infos)?;
         let infos = &mut *std::ptr::from_mut(&mut infos[..]);
-        if !self.runner.is_on_device() {
+        if let Runner::Cpu { .. } = self.runner {
             operands.lend(infos, [].as_ptr_range(), &mut on_host.0, &mut on_host.1)?;
-            let ran = self.runner.run_on_cpu(&on_host.0, &mut on_host.1);
+            let ran = self.runner.run_on_cpu(EVERY_PASS, &on_host.0, &mut on_host.1);
             keep_skipped(self.runner.skipped()?);
             return Ok(ran?);
         }
@@ -71,17 +70,14 @@ impl clops_runner {
                 .ok_or(Failure::Memory(operand, "a device needs its buffer, which is NULL"))?
                 .bytes
                 .view(&infos[number]);
-            if number < found[0] {
-                on_device.0.push(view)
-            } else {
-                on_device.1.push(view.assume_exclusive())
-            }
+            on_device.push(view);
         }
         let memory = |number| (*operands.get(number).buffer).bytes.raw_buffer();
         operands.check_apart(|a, b| {
             memory(a) == memory(b) && !plan::are_disjoint(&infos[a], &infos[b])
         })?;
-        Ok(self.runner.run_on_device(&on_device.0, &mut on_device.1)?)
+        let (inputs, outputs) = on_device.split_at(found[0]);
+        Ok(self.runner.run_on_device(EVERY_PASS, &inputs, &outputs)?)
     }
 }
 
@@ -89,8 +85,7 @@ impl Lists {
     fn clear(&mut self) {
         self.on_host.0.clear();
         self.on_host.1.clear();
-        self.on_device.0.clear();
-        self.on_device.1.clear();
+        self.on_device.clear();
         self.infos.clear();
     }
 }
@@ -103,7 +98,7 @@ pub fn made(
 ) -> Result<AnyOp, Error> {
     let mut kept = None;
     make(inputs, outputs, &mut |made| {
-        kept = Some(made.on_heap());
+        kept = Some(made.boxed().into());
         Ok(())
     })?;
     kept.ok_or(Error::NoInputs)
@@ -132,8 +127,7 @@ pub unsafe extern "C" fn clops_op_configure(
         let mut infos = Vec::new();
         Operands::new((inputs, input_count), (outputs, output_count))?.describe(&mut infos)?;
         let op = made(clops_op::filled(op)?.1, &infos[..input_count], &infos[input_count..])?;
-        let ready = Runner::of_op(&op, raw::optional("device", device)?.map(|it| &it.device))?;
-        Ok(clops_runner::new(ready, Vec::new(), [op.inputs().len(), op.outputs().len()]))
+        clops_runner::new(&Pipeline::of(op), Vec::new(), device, 1)
     })
 }
 
@@ -157,6 +151,16 @@ pub unsafe extern "C" fn clops_runner_run(
     })
 }
 
+/// Has a runner on the CPU use so many `threads` from now on, of which the caller of a run is one. It uses at
+/// least 1 and at most 64, and the results are the same on any number.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn clops_runner_set_threads(
+    runner: *mut clops_runner,
+    threads: usize,
+) -> clops_status {
+    status(|| Ok(raw::one_mut("runner", runner)?.runner.set_threads(threads)?))
+}
+
 /// How many index tuples of the latest run were out of range. On a device, this waits for the queue.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn clops_runner_skipped(
@@ -166,7 +170,7 @@ pub unsafe extern "C" fn clops_runner_skipped(
     raw::giving("skipped", skipped, || Ok(raw::one("runner", runner)?.runner.skipped()?))
 }
 
-/// In a pipeline, changes the crop of the `clops_prepare` step that gave `value`, for later runs.
+/// In a pipeline, changes the crop of the `clops_prepare` or `clops_to_frame` step that gave `value`, for later runs.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn clops_runner_set_crop(
     runner: *mut clops_runner,
@@ -175,9 +179,8 @@ pub unsafe extern "C" fn clops_runner_set_crop(
 ) -> clops_status {
     status(|| {
         let runner = raw::one_mut("runner", runner)?;
-        Ok(runner
-            .runner
-            .set_crop(*handle::nth("value", &runner.values, value as usize)?, crop.rect())?)
+        let &value = handle::nth("value", &runner.values, value as usize)?;
+        Ok(runner.runner.set_crop(value, crop.rect()).map(drop)?)
     })
 }
 
@@ -190,13 +193,10 @@ pub unsafe extern "C" fn clops_runner_export_bundle(
     size: *mut usize,
 ) -> clops_status {
     status(|| {
-        let bundle = raw::one("runner", runner)?.runner.export_bundle();
-        handle::hand_over(
-            &bundle.ok_or(Failure::Argument("a runner on the CPU has no kernels"))??,
-            bytes,
-            capacity,
-            size,
-        )
+        let Runner::Device(ready) = &raw::one("runner", runner)?.runner else {
+            return Err(Failure::Argument("a runner on the CPU has no kernels"));
+        };
+        handle::hand_over(&ready.export_bundle()?, bytes, capacity, size)
     })
 }
 

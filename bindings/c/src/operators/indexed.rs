@@ -1,10 +1,10 @@
 //! The operators that read or write by indices.
 
 use super::prelude::*;
-use crate::op::{Shared, exactly};
+use crate::op::{Made, Shared, exactly};
 
 /// `make` takes the data or the output, the indices and the updates.
-unsafe fn scattering<Op: Operator + Shared>(
+unsafe fn scattering<Op: Operator + Made>(
     name: &'static str,
     (start, like): (MaybeUninit<clops_start>, *const clops_tensor),
     make: impl Fn(clops_start, [&TensorInfo; 3]) -> Result<Op, Error> + Shared,

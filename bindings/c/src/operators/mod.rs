@@ -14,7 +14,7 @@ pub mod picture;
 mod prelude {
     pub use crate::choices::*;
     pub use crate::failure::{Failure, Result, clops_status};
-    pub use crate::op::{clops_op, operator, selector, variadic};
+    pub use crate::op::{clops_op, operator, variadic};
     pub(crate) use crate::raw::{self, making};
     pub use crate::tensor::clops_tensor;
     pub use clops_core::*;

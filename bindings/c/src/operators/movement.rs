@@ -6,7 +6,7 @@ use crate::raw::PerAxis;
 use core::ffi::c_void;
 
 /// The descriptors of a join, which are on the heap only if they are many.
-#[derive(Clone)]
+#[derive(Clone, Debug)]
 #[cfg_attr(feature = "std", expect(clippy::large_enum_variant, reason = "it must not allocate"))]
 enum Joined {
     Few(heapless::Vec<TensorInfo, MOST_INPUTS>),

@@ -107,11 +107,21 @@ impl Stored {
         Ok(frame.with_rotation(rotation).with_mirror(given.is_mirrored))
     }
 
-    /// Any `inputs` after the planes are the boxes and their count.
-    fn prepare(&self, model: &ModelInput, inputs: &[TensorInfo]) -> Result<Prepare, Error> {
+    /// Any `inputs` after the `first` ones, or else after the planes, are the boxes and their count.
+    fn prepare(
+        &self,
+        model: &ModelInput,
+        inputs: &[TensorInfo],
+        first: Option<usize>,
+    ) -> Result<Prepare, Error> {
         let (frame, crop) = (self.frame()?, self.0.crop);
-        let others = inputs.get(frame.planes().len()..).unwrap_or_default();
-        Prepare::of(&frame, others, model, (crop != clops_rect::default()).then(|| crop.rect()))
+        let others = inputs.get(first.unwrap_or(frame.planes().len())..).unwrap_or_default();
+        Prepare::with_others(
+            &frame,
+            others,
+            model,
+            (crop != clops_rect::default()).then(|| crop.rect()),
+        )
     }
 }
 
@@ -205,10 +215,33 @@ pub unsafe extern "C" fn clops_prepare(
 ) -> clops_status {
     making("op", op, || {
         let (frame, model) = (Stored::read(frame)?, model_input(model)?);
-        frame.prepare(&model, &[])?;
+        frame.prepare(&model, &[], None)?;
         variadic("prepare", move |inputs| {
-            let prepare = frame.prepare(&model, inputs)?;
-            plan::check_run(&prepare, &inputs, prepare.output()).map(|()| prepare)
+            let prepare = frame.prepare(&model, inputs, None)?;
+            rule::check_run(&prepare, rule::Run { inputs: &inputs, outputs: &[prepare.output()] })
+                .map(|()| prepare)
+        })
+    })
+}
+
+/// Takes F32 points, keypoints, boxes or rows of `clops_detect` from the output of that `clops_prepare` back to
+/// the frame. If it `clips`, they stay inside. Any boxes of that operator, and their count, are further inputs.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn clops_to_frame(
+    op: *mut clops_op,
+    frame: *const clops_frame,
+    model: *const clops_model_input,
+    clips: bool,
+) -> clops_status {
+    making("op", op, || {
+        let (frame, model) = (Stored::read(frame)?, model_input(model)?);
+        frame.prepare(&model, &[], None)?;
+        variadic("to_frame", move |inputs| {
+            let op = ToFrame::new(
+                &frame.prepare(&model, inputs, Some(1))?,
+                inputs.first().ok_or(Error::NoInputs)?,
+            )?;
+            Ok(if clips { op.clipped() } else { op })
         })
     })
 }
@@ -222,7 +255,7 @@ pub unsafe extern "C" fn clops_point_to_frame(
 ) -> clops_status {
     status(|| {
         let (prepare, point) = (
-            Stored::read(frame)?.prepare(&model_input(model)?, &[])?,
+            Stored::read(frame)?.prepare(&model_input(model)?, &[], None)?,
             raw::one_mut("point", point.cast())?,
         );
         *point = prepare.mapping().to_frame(*point);
@@ -239,7 +272,7 @@ pub unsafe extern "C" fn clops_box_to_frame(
 ) -> clops_status {
     status(|| {
         let (prepare, corners) = (
-            Stored::read(frame)?.prepare(&model_input(model)?, &[])?,
+            Stored::read(frame)?.prepare(&model_input(model)?, &[], None)?,
             raw::one_mut("corners", corners.cast())?,
         );
         *corners = prepare.mapping().box_to_frame(*corners);

@@ -132,7 +132,7 @@ pub unsafe extern "C" fn clops_top_k(
     making("op", op, || {
         let (index_type, make) =
             (chosen(index_type)?, if takes_largest { TopK::largest } else { TopK::smallest });
-        selector("top_k", move |[input]| make(input, axis, k, index_type))
+        operator("top_k", move |[input]| make(input, axis, k, index_type))
     })
 }
 
@@ -145,7 +145,7 @@ pub unsafe extern "C" fn clops_compress(
     capacity: usize,
 ) -> clops_status {
     making("op", op, || {
-        selector("compress", move |[data, mask]| Compress::new(data, mask, axis, capacity))
+        operator("compress", move |[data, mask]| Compress::new(data, mask, axis, capacity))
     })
 }
 
@@ -159,7 +159,7 @@ pub unsafe extern "C" fn clops_non_zero(
 ) -> clops_status {
     making("op", op, || {
         let index_type = chosen(index_type)?;
-        selector("non_zero", move |[input]| NonZero::new(input, capacity, index_type))
+        operator("non_zero", move |[input]| NonZero::new(input, capacity, index_type))
     })
 }
 
@@ -178,7 +178,7 @@ pub unsafe extern "C" fn clops_non_max_suppression(
         let options = SuppressionOptions::new(most_per_class, iou).index_type(chosen(index_type)?);
         let options = raw::optional("score", score)?.map_or(options, |&score| options.score(score));
         let options = if is_centred { options.centred() } else { options };
-        selector("non_max_suppression", move |[boxes, scores]| {
+        operator("non_max_suppression", move |[boxes, scores]| {
             NonMaxSuppression::new(boxes, scores, &options)
         })
     })
@@ -211,6 +211,6 @@ pub unsafe extern "C" fn clops_detect(
         let [width, height] = given.size.map(|side| side as usize);
         let options = if given.size == [0; 2] { options } else { options.size(width, height) };
         let make = if given.is_blocked { Detect::blocked } else { Detect::new };
-        selector("detect", move |[head]| make(head, &options))
+        operator("detect", move |[head]| make(head, &options))
     })
 }

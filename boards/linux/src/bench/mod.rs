@@ -10,8 +10,8 @@ use crate::target::Target;
 use crate::usage::wrong_usage;
 use anyhow::{Context, Result};
 use clap::{Args, ValueEnum};
-use clops_harness::Backend;
-use clops_harness::workloads::{self, LAYOUT, Work, Workload};
+use clops_harness::workloads::{self, LAYOUT, Workload};
+use clops_pipeline::host::Backend;
 use indicatif::{ProgressBar, ProgressStyle};
 use serde_json::json;
 use std::io::{Write, stdout};
@@ -91,21 +91,21 @@ fn chosen(
 }
 
 fn measure(workload: &Workload, backend: &Backend, options: &Options) -> Result<Row> {
-    let Work { case, traffic } = workload.work(options.shrink)?;
-    let mut output = case.output.clone();
-    let mut staged = backend.stage(&*case.op, &case.inputs, &mut output)?;
-    staged.run(1)?;
+    let work = workload.work(options.shrink)?;
+    let (case, traffic, mut outputs) = (&work.case, work.traffic, work.case.outputs.clone());
+    let mut staged = backend.stage(&case.pipeline, &case.inputs, &mut outputs)?;
+    work.run(&mut staged, 1)?;
     let skipped = staged.fetch()?;
     let oracle = match options.against {
         Against::Reference => Backend::Reference,
         Against::Cpu => Backend::Cpu(1),
     };
-    case.compare_with(&oracle, staged.output(), skipped)?;
+    case.compare_with(&oracle, staged.outputs, skipped)?;
     let (microseconds, launch_microseconds) =
-        timing::beside_empty_launch(backend, &mut |times| Ok(staged.run(times)?))?;
+        timing::beside_empty_launch(backend, &mut |times| work.run(&mut staged, times))?;
     drop(staged);
     let inputs = case.inputs.iter().map(|input| input.info.shape().to_vec()).collect();
-    drop((case, output));
+    drop((work, outputs));
     let copy_microseconds = Some(timing::copy_microseconds(backend, traffic / 2)?);
     Ok(Row {
         name: workload.name.clone(),

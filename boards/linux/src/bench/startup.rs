@@ -1,15 +1,15 @@
 //! The time from opening a device to a first picture, with the driver's own cache off.
 
 use super::timing::Row;
-use crate::array::Array;
 use crate::demo::scene::{self, HEIGHT, WIDTH};
-use crate::runner::{Processor, Runner};
 use crate::target::{Choice, Target};
 use crate::{files, session};
 use anyhow::{Context, Result, ensure};
 use clops_core::{DType, Reduction};
 use clops_driver::{Device, IfMissing};
 use clops_pipeline::Pipeline;
+use clops_pipeline::host::Backend;
+use clops_pipeline::host::HostTensor;
 use std::ffi::OsString;
 use std::io::{Write, stdout};
 use std::path::Path;
@@ -36,20 +36,20 @@ fn open(choice: Choice) -> Result<Device> {
 }
 
 /// The demo's scene as three planes, and then its scan's places and colours.
-fn sensors() -> Result<Vec<Array>> {
+fn sensors() -> Result<Vec<HostTensor>> {
     let colours: Vec<_> =
         (0..HEIGHT * WIDTH).map(|it| scene::colour(it / WIDTH, it % WIDTH)).collect();
     let planes = (0..3).map(|channel| {
-        Array::of(
+        HostTensor::of(
             &[HEIGHT, WIDTH, 1],
             &colours.iter().map(|rgb| rgb[channel] as u8).collect::<Vec<_>>(),
         )
     });
-    planes.chain(scene::scan()?.map(Ok)).collect()
+    Ok(planes.chain(scene::scan()?.map(Ok)).collect::<Result<_, _>>()?)
 }
 
 /// Draws the points over the planes, and mirrors the picture.
-fn process(device: &Device, sensors: Vec<Array>) -> Result<()> {
+fn process(device: &Device, sensors: Vec<HostTensor>) -> Result<()> {
     let mut steps = Pipeline::builder();
     let inputs =
         sensors.iter().map(|array| steps.input(&array.info)).collect::<Result<Vec<_>, _>>()?;
@@ -60,7 +60,7 @@ fn process(device: &Device, sensors: Vec<Array>) -> Result<()> {
     let mirrored = steps.reverse(drawn, &[1])?;
     let pipeline = steps.finish(&[mirrored])?;
     let mut picture = [files::allocate(&pipeline.outputs()[0])?];
-    Runner::new(&Processor::OpenCl(device.clone()), &pipeline, &sensors, &mut picture)?.once()?;
+    Backend::OpenCl(device.clone()).run(&pipeline, &sensors, &mut picture)?;
     Ok(())
 }
 

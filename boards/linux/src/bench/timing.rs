@@ -1,8 +1,8 @@
 use crate::stopwatch::{Batch, median_microseconds, medians_microseconds};
 use anyhow::{Context, Result};
 use clops_driver::Yardstick;
-use clops_harness::Backend;
 use clops_harness::random::Random;
+use clops_pipeline::host::Backend;
 use std::hint::black_box;
 use std::thread::Builder;
 

@@ -4,14 +4,14 @@
 pub mod scene;
 mod stand_in;
 
-use crate::array::Array;
-use crate::runner::{Processor, Runner};
 use crate::session::Session;
 use crate::stopwatch::median_microseconds;
 use crate::{draw, files};
 use anyhow::{Result, ensure};
 use clops_core::*;
 use clops_pipeline::Pipeline;
+use clops_pipeline::host::Backend;
+use clops_pipeline::host::HostTensor;
 use scene::{CLASSES, HEIGHT, WIDTH};
 use std::io::{Write, stdout};
 use std::path::Path;
@@ -29,7 +29,7 @@ fn before_the_model(frame: &Frame, prepare: &Prepare) -> Result<Pipeline> {
 
 /// Takes the frame's planes, the head, and the scan's places and colours. Gives the picture, the
 /// detections and their count.
-fn after_the_model(frame: &Frame, mapping: &Mapping, others: &[Array]) -> Result<Pipeline> {
+fn after_the_model(frame: &Frame, mapping: &Mapping, others: &[HostTensor]) -> Result<Pipeline> {
     let mut steps = Pipeline::builder();
     let planes = steps.frame(frame)?;
     let (head, places, colours) = (
@@ -63,21 +63,21 @@ fn after_the_model(frame: &Frame, mapping: &Mapping, others: &[Array]) -> Result
 /// Prints each pass with its time, and checks a whole run against the reference. Returns the outputs
 /// and that run's microseconds.
 fn timed(
-    processor: &Processor,
+    backend: &Backend,
     pipeline: &Pipeline,
-    inputs: &[Array],
-) -> Result<(Vec<Array>, f64)> {
+    inputs: &[HostTensor],
+) -> Result<(Vec<HostTensor>, f64)> {
     let mut outputs = pipeline.outputs().iter().map(files::allocate).collect::<Result<Vec<_>>>()?;
     let mut expected = outputs.clone();
-    let mut runner = Runner::new(processor, pipeline, inputs, &mut outputs)?;
+    let mut staged = backend.stage(pipeline, inputs, &mut outputs)?;
     for (number, pass) in pipeline.passes().iter().enumerate() {
-        let time = median_microseconds(|times| Ok(runner.run(number..number + 1, times)?))?;
+        let time = median_microseconds(|times| Ok(staged.run(number..number + 1, times)?))?;
         writeln!(stdout(), "{time:>9.1} µs  {pass}")?;
     }
-    let time = median_microseconds(|times| Ok(runner.run(0..usize::MAX, times)?))?;
-    let skipped = runner.fetch()?;
-    let views: Vec<_> = inputs.iter().map(Array::view).collect();
-    let mut targets: Vec<_> = expected.iter_mut().map(Array::view_mut).collect();
+    let time = median_microseconds(|times| Ok(staged.run(clops_pipeline::EVERY_PASS, times)?))?;
+    let skipped = staged.fetch()?;
+    let views: Vec<_> = inputs.iter().map(HostTensor::view).collect();
+    let mut targets: Vec<_> = expected.iter_mut().map(HostTensor::view_mut).collect();
     let outcome = pipeline.run_reference(&views, &mut targets)?;
     ensure!(
         outputs == expected && skipped == outcome.skipped,
@@ -88,14 +88,14 @@ fn timed(
 
 pub fn run(session: &Session, path: &Path) -> Result<()> {
     // The tensors are too small to be worth a second thread.
-    let processor = session.device.clone().map_or(Processor::Cpu(1), Processor::OpenCl);
-    note!("device: {processor}");
+    let backend = session.device.clone().map_or(Backend::Cpu(1), Backend::OpenCl);
+    note!("device: {backend}");
     let ((frame, mut inputs), mut out) = (scene::camera()?, stdout());
     let prepare = Prepare::new(&frame, &stand_in::input()?)?;
     let mapping = prepare.mapping();
 
-    writeln!(out, "From a drawn NV12 frame to the model's input, on {processor}:")?;
-    let (input, before) = timed(&processor, &before_the_model(&frame, &prepare)?, &inputs)?;
+    writeln!(out, "From a drawn NV12 frame to the model's input, on {backend}:")?;
+    let (input, before) = timed(&backend, &before_the_model(&frame, &prepare)?, &inputs)?;
     writeln!(
         out,
         "A stand-in for the model matches colours. It is no neural network, and is not timed."
@@ -107,7 +107,7 @@ pub fn run(session: &Session, path: &Path) -> Result<()> {
         "From its head to boxes and close-ups, with a LiDAR's points over the mirrored frame:"
     )?;
     let pipeline = after_the_model(&frame, &mapping, &inputs[frame.planes().len()..])?;
-    let (mut outputs, after) = timed(&processor, &pipeline, &inputs)?;
+    let (mut outputs, after) = timed(&backend, &pipeline, &inputs)?;
 
     for [x1, y1, x2, y2, score, class] in draw::detections(&outputs[1], &outputs[2]) {
         let ([left, top, right, bottom], width) =

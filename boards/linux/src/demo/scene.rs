@@ -1,8 +1,8 @@
 //! A drawn road, as a camera and a LiDAR would report it.
 
-use crate::array::Array;
 use anyhow::Result;
 use clops_core::{Frame, PixelFormat};
+use clops_pipeline::host::HostTensor;
 
 pub const HEIGHT: usize = 540;
 pub const WIDTH: usize = 960;
@@ -44,7 +44,7 @@ pub fn colour(row: usize, column: usize) -> [f32; 3] {
 }
 
 /// The camera's frame in NV12, with the coefficients of BT.601, and its two planes.
-pub fn camera() -> Result<(Frame, Vec<Array>)> {
+pub fn camera() -> Result<(Frame, Vec<HostTensor>)> {
     let component = |row, column, (offset, weights): (f32, [f32; 3])| {
         let terms = colour(row, column).into_iter().zip(weights);
         terms.fold(offset + 0.5, |sum, (level, weight)| sum + level * weight) as u8
@@ -59,13 +59,13 @@ pub fn camera() -> Result<(Frame, Vec<Array>)> {
         .collect();
     let frame = Frame::new(PixelFormat::Nv12, WIDTH, HEIGHT)?;
     let planes =
-        frame.planes().iter().map(|info| Array { info: info.clone(), bytes: bytes.clone() });
+        frame.planes().iter().map(|info| HostTensor { info: info.clone(), bytes: bytes.clone() });
     Ok((frame.clone(), planes.collect()))
 }
 
 /// The places in the picture of a 64-beam scan, which is wider than the frame, and a colour for
 /// each distance.
-pub fn scan() -> Result<[Array; 2]> {
+pub fn scan() -> Result<[HostTensor; 2]> {
     let (mut places, mut colours) = (Vec::new(), Vec::new());
     for (beam, step) in (0..64).flat_map(|beam| (0..1800).map(move |step| (beam, step))) {
         let (pitch, yaw) = (beam as f32 / 100.0 - 0.1, (step as f32 - 900.0) / 1100.0);
@@ -82,5 +82,8 @@ pub fn scan() -> Result<[Array; 2]> {
             );
         }
     }
-    Ok([Array::of(&[places.len() / 2, 2], &places)?, Array::of(&[colours.len() / 3, 3], &colours)?])
+    Ok([
+        HostTensor::of(&[places.len() / 2, 2], &places)?,
+        HostTensor::of(&[colours.len() / 3, 3], &colours)?,
+    ])
 }

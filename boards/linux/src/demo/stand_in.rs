@@ -2,9 +2,9 @@
 //! but it reads and writes what a YOLO model would.
 
 use super::scene::CLASSES;
-use crate::array::Array;
 use anyhow::Result;
 use clops_core::{DType, ModelInput, Quant};
+use clops_pipeline::host::HostTensor;
 
 pub const SIDE: usize = 320;
 
@@ -19,7 +19,7 @@ pub fn input() -> Result<ModelInput> {
 }
 
 /// The head: for each anchor, the box of the colour under it and a score for each class.
-pub fn run(input: &Array) -> Result<Array> {
+pub fn run(input: &HostTensor) -> Result<HostTensor> {
     let likeness = |[x, y]: [usize; 2], class: usize| {
         let levels = input.bytes[3 * (y * SIDE + x)..].iter().map(|&code| f32::from(code ^ 128));
         let distance: f32 = levels.zip(CLASSES[class].1).map(|(a, b)| (a - b).abs()).sum();
@@ -48,5 +48,5 @@ pub fn run(input: &Array) -> Result<Array> {
             set(2 + axis, (end - start) as f32);
         }
     }
-    Array::of(&[rows, cells * cells], &head)
+    Ok(HostTensor::of(&[rows, cells * cells], &head)?)
 }

@@ -1,12 +1,15 @@
 //! Tensors in files. An input is known by its contents, and an output by its extension.
 
+mod allocate;
 mod npy;
 mod picture;
 
-use crate::array::Array;
+pub use allocate::allocate;
+
 use anyhow::{Context, Result, bail};
 use clap::builder::{PathBufValueParser, TypedValueParser};
-use clops_core::{Frame, TensorInfo};
+use clops_core::Frame;
+use clops_pipeline::host::HostTensor;
 use image::ImageFormat;
 use std::fs::{self, File};
 use std::io::{self, BufReader, BufWriter, Cursor, Read};
@@ -39,15 +42,7 @@ pub fn read_frame(path: &Path, frame: &Frame) -> Result<Vec<u8>> {
     read().with_context(name(path))
 }
 
-/// Fails instead of aborting if there is not enough memory.
-pub fn allocate(info: &TensorInfo) -> Result<Array> {
-    let Ok(bytes) = bytemuck::allocation::try_zeroed_vec(info.buffer_bytes()) else {
-        bail!("there is no memory for the {} bytes of {info}", info.buffer_bytes());
-    };
-    Ok(Array { info: info.clone(), bytes })
-}
-
-pub fn read(path: &Path) -> Result<Array> {
+pub fn read(path: &Path) -> Result<HostTensor> {
     let read = || {
         // A pipe may bring its first bytes one by one, and cannot be rewound.
         let (mut file, mut start) = (BufReader::new(File::open(path)?), Vec::new());
@@ -149,7 +144,7 @@ pub fn output_path() -> impl TypedValueParser<Value = PathBuf> {
 }
 
 /// `tensor` is dense.
-pub fn stage_tensor(path: &Path, tensor: &Array) -> Result<Staged> {
+pub fn stage_tensor(path: &Path, tensor: &HostTensor) -> Result<Staged> {
     stage(path, |file| match output_format(path)? {
         None => npy::write(file, tensor),
         Some(format) => picture::write(file, tensor, format),

@@ -1,8 +1,9 @@
 //! NumPy's `.npy`, versions 1 to 3.
 
-use crate::array::Array;
+use super::allocate::allocate;
 use anyhow::{Context, Result, bail, ensure};
 use clops_core::{DType, TensorInfo};
+use clops_pipeline::host::HostTensor;
 use npyz::{Endianness, NpyHeader, Order, WriterBuilder};
 use std::fs::File;
 use std::io::{BufReader, Read, Seek, Write};
@@ -51,7 +52,7 @@ fn read_header(file: &mut impl Read) -> Result<NpyHeader> {
 }
 
 /// `start` was read from `file` already, and is no longer than the header.
-pub fn read(start: &[u8], mut file: BufReader<File>) -> Result<Array> {
+pub fn read(start: &[u8], mut file: BufReader<File>) -> Result<HostTensor> {
     let header = read_header(&mut start.chain(&mut file))?;
     let npyz::DType::Plain(plain) = header.dtype() else {
         bail!("structured types are not supported")
@@ -80,7 +81,7 @@ pub fn read(start: &[u8], mut file: BufReader<File>) -> Result<Array> {
         "the file is truncated: {info} needs {needed} bytes of data, but it has {found}"
     );
     ensure!(found == needed, "{} bytes follow the array; a file may hold only one", found - needed);
-    let mut tensor = super::allocate(&info)?;
+    let mut tensor = allocate(&info)?;
     file.read_exact(&mut tensor.bytes).context("the file is truncated")?;
     if plain.endianness() == Endianness::Big {
         tensor.bytes.chunks_exact_mut(dtype.size()).for_each(<[u8]>::reverse);
@@ -88,7 +89,7 @@ pub fn read(start: &[u8], mut file: BufReader<File>) -> Result<Array> {
     Ok(tensor)
 }
 
-pub fn write(file: &mut impl Write, tensor: &Array) -> Result<()> {
+pub fn write(file: &mut impl Write, tensor: &HostTensor) -> Result<()> {
     let dtype = tensor.info.dtype();
     let (code, _) =
         CODES.iter().find(|(_, known)| *known == dtype).context("NumPy lacks this type")?;

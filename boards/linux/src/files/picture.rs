@@ -1,8 +1,8 @@
 //! PNG and JPEG, as `[height, width, channels]` and the way up that a viewer shows them.
 
-use crate::array::Array;
 use anyhow::{Context, Result, anyhow, bail};
 use clops_core::{DType, TensorInfo};
+use clops_pipeline::host::HostTensor;
 use image::codecs::{jpeg::JpegEncoder, png::PngDecoder, png::PngEncoder};
 use image::metadata::Orientation;
 use image::{
@@ -23,15 +23,15 @@ fn check_size(bytes: u64) -> Result<()> {
     Ok(())
 }
 
-fn upright(mut picture: DynamicImage, orientation: Orientation) -> Result<Array> {
+fn upright(mut picture: DynamicImage, orientation: Orientation) -> Result<HostTensor> {
     picture.apply_orientation(orientation);
     let (color, channels) = (picture.color(), picture.color().channel_count());
     let dtype = if color.bytes_per_pixel() == channels { DType::U8 } else { DType::U16 };
     let shape = [picture.height() as usize, picture.width() as usize, channels.into()];
-    Ok(Array { info: TensorInfo::new(dtype, &shape)?, bytes: picture.into_bytes() })
+    Ok(HostTensor { info: TensorInfo::new(dtype, &shape)?, bytes: picture.into_bytes() })
 }
 
-pub fn read_png(file: Cursor<Vec<u8>>) -> Result<Array> {
+pub fn read_png(file: Cursor<Vec<u8>>) -> Result<HostTensor> {
     const DAMAGED: &str = "the PNG is truncated or damaged";
     let mut decoder = PngDecoder::new(file).context(DAMAGED)?;
     check_size(decoder.total_bytes())?;
@@ -55,7 +55,7 @@ fn refusal(error: DecodeErrors) -> anyhow::Error {
 }
 
 /// The `image` crate's own use of this decoder fills a truncated picture with grey.
-pub fn read_jpeg(file: Cursor<Vec<u8>>) -> Result<Array> {
+pub fn read_jpeg(file: Cursor<Vec<u8>>) -> Result<HostTensor> {
     // Lenient with the headers, between which some cameras put padding, and strict with the pixels.
     let options = DecoderOptions::default().set_max_width(1 << 16).set_max_height(1 << 16);
     let mut decoder = JpegDecoder::new_with_options(file, options.set_strict_mode(false));
@@ -79,7 +79,7 @@ pub fn read_jpeg(file: Cursor<Vec<u8>>) -> Result<Array> {
     )
 }
 
-pub fn write(file: impl Write, tensor: &Array, format: ImageFormat) -> Result<()> {
+pub fn write(file: impl Write, tensor: &HostTensor, format: ImageFormat) -> Result<()> {
     use ColorType::*;
     let info = &tensor.info;
     let (height, width, channels) = match *info.shape() {

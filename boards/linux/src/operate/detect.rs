@@ -1,18 +1,19 @@
 //! `clops detect`: a detector's head in a file becomes boxes.
 
 use super::prepare::picture;
-use super::values::{quant, size};
-use crate::array::Array;
 use crate::draw;
 use crate::files::{self, output_path};
-use crate::session::Session;
+use crate::session::{Session, run_on_the_cpu};
 use crate::target::Target;
 use crate::usage::wrong_usage;
 use anyhow::{Context, Result, bail};
 use clap::Args;
 use clops_core::*;
 use clops_pipeline::Pipeline;
+use clops_pipeline::catalogue::parse;
+use clops_pipeline::host::HostTensor;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 #[derive(Args)]
 #[group(skip)]
@@ -24,7 +25,7 @@ pub struct Options {
     #[arg(short, long, value_name = "OUT", value_parser = output_path())]
     output: PathBuf,
     /// The scale and zero point of a uint8 or int8 head
-    #[arg(long, value_name = "SCALE:ZERO", value_parser = quant)]
+    #[arg(long, value_name = "SCALE:ZERO", value_parser = parse::<Quant>)]
     quant: Option<Quant>,
     /// An anchor is a candidate if its best score is above this
     #[arg(long, default_value_t = 0.25, allow_hyphen_values = true)]
@@ -45,14 +46,14 @@ pub struct Options {
     #[arg(long, value_name = "PHOTO", requires_all = ["size", "picture"])]
     draw: Option<PathBuf>,
     /// The width and height of the model's input, which turn boxes from 0 to 1 into its pixels
-    #[arg(long, value_name = "WxH", value_parser = size)]
+    #[arg(long, value_name = "WxH", value_parser = parse::<[usize; 2]>)]
     size: Option<[usize; 2]>,
     /// The drawing to write: .png, .jpg or .npy
     #[arg(long, value_name = "OUT", value_parser = output_path(), requires = "draw")]
     picture: Option<PathBuf>,
 }
 
-fn plan(options: &Options, head: &mut Array) -> Result<Pipeline> {
+fn plan(options: &Options, head: &mut HostTensor) -> Result<Pipeline> {
     match options.quant {
         Some(quant) => head.info = head.info.with_quant(quant)?,
         None if matches!(head.info.dtype(), DType::U8 | DType::I8) => {
@@ -69,18 +70,14 @@ fn plan(options: &Options, head: &mut Array) -> Result<Pipeline> {
         Error::ScoreThreshold | Error::IouThreshold { .. } => wrong_usage(error.to_string()),
         error => error.into(),
     })?;
-    let mut steps = Pipeline::builder();
-    let input = steps.input(&head.info)?;
-    let [rows, _, count, left_out] = steps.select("detect", &[input], |_| Ok(detect))?;
-    Ok(steps.finish(&[rows, count, left_out])?)
+    Ok(Pipeline::of(Arc::new(detect)))
 }
 
 /// The photograph in RGB, and where it lay in the model's input.
-fn canvas(path: &Path, [width, height]: [usize; 2]) -> Result<(Array, Mapping)> {
+fn canvas(path: &Path, [width, height]: [usize; 2]) -> Result<(HostTensor, Mapping)> {
     let (frame, bytes) = picture(files::read(path)?).with_context(|| path.display().to_string())?;
     let convert = Prepare::convert(&frame, Channels::Rgb)?;
-    let mut rgb = files::allocate(convert.output())?;
-    convert.run_views(&[View::from_bytes(&frame.planes()[0], &bytes)], rgb.view_mut())?;
+    let rgb = run_on_the_cpu(convert, HostTensor { info: frame.planes()[0].clone(), bytes })?;
     Ok((rgb, Prepare::new(&frame, &ModelInput::new(width, height))?.mapping()))
 }
 
@@ -104,8 +101,8 @@ pub fn run(options: &Options, target: &Target) -> Result<()> {
         ran.map_err(|error| error.cause().map_or(anyhow::Error::from(error), Into::into))
             .context(name)
     })?;
-    let rows = draw::detections(&outputs[0], &outputs[1]);
-    let left_out: i32 = bytemuck::pod_read_unaligned(&outputs[2].bytes);
+    let rows = draw::detections(&outputs[0], &outputs[2]);
+    let left_out: i32 = bytemuck::pod_read_unaligned(&outputs[3].bytes);
     if left_out > 0 {
         let limit = if rows.len() == options.max as usize { "--max" } else { "--candidates" };
         note!("warning: {left_out} more candidates were not looked at; raise {limit} or --score");
@@ -113,7 +110,7 @@ pub fn run(options: &Options, target: &Target) -> Result<()> {
 
     let mut staged = vec![files::stage_tensor(
         &options.output,
-        &Array::of(&[rows.len(), 6], rows.as_flattened())?,
+        &HostTensor::of(&[rows.len(), 6], rows.as_flattened())?,
     )?];
     if let Some(((mut photograph, mapping), path)) = drawing {
         // The best box is drawn last, on top.

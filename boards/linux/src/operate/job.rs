@@ -1,17 +1,16 @@
-use super::args::Indices;
-use crate::array::Array;
 use crate::files;
 use crate::session::Session;
 use crate::target::Target;
 use anyhow::{Context, Result, bail};
-use clops_core::{Operand, Operator, Quant, TensorInfo};
-use clops_pipeline::Pipeline;
+use clops_core::{Operand, Operator, TensorInfo};
+use clops_pipeline::host::HostTensor;
+use clops_pipeline::{AnyOp, Pipeline};
 use std::path::{Path, PathBuf};
 
-/// The files that one command reads, and the pipeline for each file that it writes.
+/// The files that one command reads, and the operator for each file that it writes.
 #[derive(Default)]
 pub struct Job {
-    inputs: Vec<Array>,
+    inputs: Vec<HostTensor>,
     sources: Vec<(Operand, PathBuf)>,
     outputs: Vec<(Pipeline, PathBuf)>,
     /// What to add to the report of skipped indices.
@@ -21,20 +20,7 @@ pub struct Job {
 impl Job {
     /// Reads the operators' next input.
     pub fn read(&mut self, operand: Operand, path: &Path) -> Result<TensorInfo> {
-        self.read_as(operand, path, None)
-    }
-
-    pub fn read_as(
-        &mut self,
-        operand: Operand,
-        path: &Path,
-        quant: Option<&Quant>,
-    ) -> Result<TensorInfo> {
-        let mut tensor = files::read(path)?;
-        if let Some(&quant) = quant {
-            tensor.info =
-                tensor.info.with_quant(quant).with_context(|| path.display().to_string())?;
-        }
+        let tensor = files::read(path)?;
         let info = tensor.info.clone();
         self.inputs.push(tensor);
         self.sources.push((operand, path.into()));
@@ -45,21 +31,9 @@ impl Job {
     pub fn add_planes(&mut self, path: &Path, planes: &[TensorInfo], bytes: Vec<u8>) {
         let buffers = std::iter::repeat_n(bytes, planes.len());
         for (number, (info, bytes)) in planes.iter().cloned().zip(buffers).enumerate() {
-            self.inputs.push(Array { info, bytes });
+            self.inputs.push(HostTensor { info, bytes });
             self.sources.push((Operand::Input(number), path.into()));
         }
-    }
-
-    /// Reads numbered inputs, each with its quantisation if there is one.
-    pub fn read_each(&mut self, paths: &[PathBuf], quants: &[Quant]) -> Result<Vec<TensorInfo>> {
-        let numbered = paths.iter().enumerate();
-        numbered
-            .map(|(number, path)| self.read_as(Operand::Input(number), path, quants.get(number)))
-            .collect()
-    }
-
-    pub fn read_indices(&mut self, indices: &Indices) -> Result<TensorInfo> {
-        self.read(Operand::Indices, &indices.path)
     }
 
     /// For a scatter that skips negative indices. They are the input that was read last.
@@ -75,20 +49,10 @@ impl Job {
     }
 
     /// Has `op`, which takes all the inputs, make the file at `path`.
-    pub fn write(
-        &mut self,
-        op: impl Operator + Clone + Send + Sync + 'static,
-        path: &Path,
-    ) -> Result<()> {
-        let mut steps = Pipeline::builder();
-        let inputs = self
-            .inputs
-            .iter()
-            .map(|input| steps.input(&input.info))
-            .collect::<Result<Vec<_>, _>>()?;
-        let output = steps.apply("the operator", &inputs, |_| Ok(op))?;
-        self.outputs.push((steps.finish(&[output])?, path.into()));
-        Ok(())
+    pub fn write(&mut self, op: AnyOp, path: &Path) {
+        // A file does not say its quantisation.
+        self.inputs.iter_mut().zip(op.inputs()).for_each(|(input, info)| input.info = info.clone());
+        self.outputs.push((Pipeline::of(op), path.into()));
     }
 
     /// No output takes its place until all are complete.

@@ -2,11 +2,12 @@
 
 use super::job::Job;
 use super::prepare_args::Options;
-use crate::array::Array;
 use crate::files;
 use crate::usage::wrong_usage;
 use anyhow::{Context, Result, bail};
 use clops_core::*;
+use clops_pipeline::host::HostTensor;
+use std::sync::Arc;
 
 pub fn plan(options: &Options, job: &mut Job) -> Result<()> {
     let (model, path) = (model(options)?, &options.input);
@@ -25,25 +26,25 @@ pub fn plan(options: &Options, job: &mut Job) -> Result<()> {
     };
     job.add_planes(path, frame.planes(), bytes);
     let frame = frame
-        .with_matrix(options.matrix.1)
+        .with_matrix(options.matrix)
         .with_full_range(options.full_range)
-        .with_rotation(options.rotate.map_or(Rotation::None, |named| named.1))
+        .with_rotation(options.rotate)
         .with_mirror(options.mirror);
     let boxes = options
         .boxes
         .iter()
         .map(|path| job.read(Operand::Boxes, path))
         .collect::<Result<Vec<_>>>()?;
-    match Prepare::of(&frame, &boxes, &model, options.crop) {
+    match Prepare::with_others(&frame, &boxes, &model, options.crop) {
         Err(error @ Error::Levels { .. }) => {
             Err(wrong_usage(format!("{error}; see --quant, --std and --to")))
         }
-        op => job.write(op?, &options.output),
+        op => Ok(op.map(|op| job.write(Arc::new(op), &options.output))?),
     }
 }
 
 /// A decoded picture as a frame.
-pub fn picture(Array { info, bytes }: Array) -> Result<(Frame, Vec<u8>)> {
+pub fn picture(HostTensor { info, bytes }: HostTensor) -> Result<(Frame, Vec<u8>)> {
     let (format, pixels) = match (info.dtype(), info.shape()) {
         (DType::U8, &[height, width]) => (PixelFormat::Grey, info.reshape(&[height, width, 1])?),
         (DType::U8, [_, _, 1 | 2]) => (PixelFormat::Grey, info.narrow(2, 0, 1)?),
@@ -55,7 +56,7 @@ pub fn picture(Array { info, bytes }: Array) -> Result<(Frame, Vec<u8>)> {
 }
 
 fn model(options: &Options) -> Result<ModelInput> {
-    let channels = options.channels.1;
+    let channels = options.channels;
     let each = |name: &str, values: &[f32]| match *values {
         [one] => Ok([one; 3]),
         [a, b, c] if channels != Channels::Grey => Ok([a, b, c]),
@@ -66,8 +67,8 @@ fn model(options: &Options) -> Result<ModelInput> {
         .fill(options.fill)
         .filter(options.filter)
         .channels(channels)
-        .normalize(each("--mean", &options.mean.0)?, each("--std", &options.std.0)?)
-        .layout(options.layout.1);
+        .normalize(each("--mean", &options.mean)?, each("--std", &options.std)?)
+        .layout(options.layout);
     match (options.to, options.quant) {
         (DType::U8 | DType::I8, Some(quant)) => Ok(model.quantize(options.to, quant)),
         (_, Some(_)) => Err(wrong_usage("--quant goes with --to u8 or --to i8 only")),

@@ -1,23 +1,12 @@
 //! The options of `clops prepare`.
 
-use super::values::{List, list, quant, size};
 use crate::files::output_path;
-use crate::usage::one_of;
-use anyhow::{Result, bail};
+use crate::usage::{List, named, one_of};
 use clap::Args;
 use clops_core::*;
+use clops_pipeline::catalogue::{Misspelled, parse};
 use std::path::PathBuf;
 
-type Named<T> = (&'static str, T);
-
-const MATRICES: &[Named<ColorMatrix>] =
-    &[("bt601", ColorMatrix::Bt601), ("bt709", ColorMatrix::Bt709)];
-const CHANNELS: &[Named<Channels>] =
-    &[("rgb", Channels::Rgb), ("bgr", Channels::Bgr), ("grey", Channels::Grey)];
-const ROTATIONS: &[Named<Rotation>] =
-    &[("90", Rotation::By90), ("180", Rotation::By180), ("270", Rotation::By270)];
-const LAYOUTS: &[Named<PictureLayout>] =
-    &[("hwc", PictureLayout::Hwc), ("chw", PictureLayout::Chw)];
 const TYPES: &[DType] = &[DType::U8, DType::I8, DType::F16, DType::F32];
 
 #[derive(Args)]
@@ -30,13 +19,13 @@ pub struct Options {
     #[arg(short, long, value_name = "OUT", value_parser = output_path())]
     pub output: PathBuf,
     /// The output's width and height
-    #[arg(long, value_name = "WxH", value_parser = size)]
+    #[arg(long, value_name = "WxH", value_parser = parse::<[usize; 2]>)]
     pub size: [usize; 2],
     /// How the raw bytes store pixels
-    #[arg(long, requires = "frame", value_parser = one_of(PixelFormat::ALL, PixelFormat::name))]
+    #[arg(long, requires = "frame", value_parser = named::<PixelFormat>())]
     pub format: Option<PixelFormat>,
     /// The raw frame's width and height
-    #[arg(long, requires = "format", value_name = "WxH", value_parser = size)]
+    #[arg(long, requires = "format", value_name = "WxH", value_parser = parse::<[usize; 2]>)]
     pub frame: Option<[usize; 2]>,
     /// The distance between the raw frame's rows; I420's chroma has half, rounded up, unless each plane has its own
     #[arg(long, requires = "format", value_name = "BYTES[,...]", value_delimiter = ',')]
@@ -48,23 +37,23 @@ pub struct Options {
     #[arg(long, requires = "format", value_name = "BYTES,...", value_delimiter = ',')]
     pub offsets: Vec<usize>,
     /// The standard of a YUV format
-    #[arg(long, default_value = "bt601", value_parser = one_of(MATRICES, |named| named.0))]
-    pub matrix: Named<ColorMatrix>,
+    #[arg(long, default_value = "bt601", value_parser = named::<ColorMatrix>())]
+    pub matrix: ColorMatrix,
     /// Y, U and V span 0 to 255, as in JPEG
     #[arg(long)]
     pub full_range: bool,
     /// The output's channels
-    #[arg(long, default_value = "rgb", value_parser = one_of(CHANNELS, |named| named.0))]
-    pub channels: Named<Channels>,
+    #[arg(long, default_value = "rgb", value_parser = named::<Channels>())]
+    pub channels: Channels,
     /// Use only this part of the frame
-    #[arg(long, value_name = "X,Y,W,H", value_parser = rect)]
+    #[arg(long, value_name = "X,Y,W,H", value_parser = parse::<Rect>)]
     pub crop: Option<Rect>,
     /// Make a picture of each box: int32 or float32 [n, 4], of x1, y1, x2, y2
     #[arg(long, value_name = "FILE", conflicts_with = "crop")]
     pub boxes: Option<PathBuf>,
     /// Turn the crop clockwise by this many degrees
-    #[arg(long, value_parser = one_of(ROTATIONS, |named| named.0))]
-    pub rotate: Option<Named<Rotation>>,
+    #[arg(long, default_value = "0", value_parser = named::<Rotation>())]
+    pub rotate: Rotation,
     /// Then mirror it left to right
     #[arg(long)]
     pub mirror: bool,
@@ -75,38 +64,26 @@ pub struct Options {
     #[arg(long, default_value_t = 114, value_name = "V")]
     pub fill: u8,
     /// bilinear is OpenCV's, and the antialiased ones are Pillow's
-    #[arg(long, default_value = "bilinear", value_parser = one_of(Filter::ALL, Filter::name))]
+    #[arg(long, default_value = "bilinear", value_parser = named::<Filter>())]
     pub filter: Filter,
     /// Subtracted from each level of 0 to 255, in the order of the output's channels
-    #[arg(long, default_value = "0", value_name = "M[,M,M]", value_parser = list::<f32>, allow_hyphen_values = true)]
+    #[arg(long, default_value = "0", value_name = "M[,M,M]", value_parser = parse::<List<f32>>, allow_hyphen_values = true)]
     pub mean: List<f32>,
     /// What the difference is divided by
-    #[arg(long, default_value = "1", value_name = "S[,S,S]", value_parser = list::<f32>, allow_hyphen_values = true)]
+    #[arg(long, default_value = "1", value_name = "S[,S,S]", value_parser = parse::<List<f32>>, allow_hyphen_values = true)]
     pub std: List<f32>,
     /// The output's type
     #[arg(long, default_value = "u8", value_name = "TYPE", value_parser = one_of(TYPES, DType::name))]
     pub to: DType,
     /// Quantise to u8 or i8 with this scale and zero point
-    #[arg(long, value_name = "SCALE:ZERO", value_parser = quant)]
+    #[arg(long, value_name = "SCALE:ZERO", value_parser = parse::<Quant>)]
     pub quant: Option<Quant>,
     /// The order of the output's axes
-    #[arg(long, default_value = "hwc", value_parser = one_of(LAYOUTS, |named| named.0))]
-    pub layout: Named<PictureLayout>,
+    #[arg(long, default_value = "hwc", value_parser = named::<PictureLayout>())]
+    pub layout: PictureLayout,
 }
 
-fn rect(text: &str) -> Result<Rect> {
-    match list(text)?.0[..] {
-        [x, y, width, height] => Ok(Rect::new(x, y, width, height)),
-        _ => bail!("expected X,Y,W,H, such as 100,50,640,480"),
-    }
-}
-
-fn fit(text: &str) -> Result<Fit> {
-    Ok(match (text, text.strip_prefix("cover:")) {
-        ("letterbox", _) => Fit::Letterbox,
-        ("stretch", _) => Fit::Stretch,
-        ("cover", _) => Fit::Cover,
-        (_, Some(short)) => Fit::ShortSide(short.parse()?),
-        _ => bail!("expected letterbox, stretch, cover or cover:SHORT"),
-    })
+fn fit(text: &str) -> Result<Fit, Misspelled> {
+    text.strip_prefix("cover:")
+        .map_or_else(|| parse(text), |short| parse(short).map(Fit::ShortSide))
 }

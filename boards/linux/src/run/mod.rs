@@ -2,14 +2,14 @@
 
 mod named;
 
-use crate::array::Array;
 use crate::files::{self, output_path};
-use crate::session::Session;
+use crate::session::{Session, run_on_the_cpu};
 use crate::target::Target;
 use crate::usage::wrong_usage;
 use anyhow::{Context, Result};
 use clap::Args;
-use clops_core::{Operator, Reverse, View};
+use clops_core::Reverse;
+use clops_pipeline::host::HostTensor;
 use clops_pipeline::onnx::{Cut, Error, Input, Model, Section};
 use named::{Named, in_order};
 use std::collections::HashSet;
@@ -66,9 +66,9 @@ fn cut(
 }
 
 /// The first section, and the arrays that it takes.
-fn build(cut: &Cut, paths: &[&Path]) -> Result<(Section, Vec<Array>)> {
+fn build(cut: &Cut, paths: &[&Path]) -> Result<(Section, Vec<HostTensor>)> {
     let arrays = paths.iter().map(|path| files::read(path)).collect::<Result<Vec<_>>>()?;
-    let is_constant = |input: usize, array: &Array| {
+    let is_constant = |input: usize, array: &HostTensor| {
         cut.decides_shape(input) && array.bytes.len() <= LARGEST_SETTING
     };
     let inputs = arrays.iter().enumerate().map(|(input, array)| match is_constant(input, array) {
@@ -101,9 +101,9 @@ fn explain(section: &Section) -> Result<()> {
 fn run_all(
     session: &Session,
     mut section: Section,
-    mut inputs: Vec<Array>,
+    mut inputs: Vec<HostTensor>,
     explains: bool,
-) -> Result<(Section, Vec<Array>)> {
+) -> Result<(Section, Vec<HostTensor>)> {
     loop {
         if explains {
             explain(&section)?;
@@ -122,17 +122,19 @@ fn run_all(
 
 fn stage_trimmed(
     section: &Section,
-    outputs: &[Array],
+    outputs: &[HostTensor],
     output: usize,
     path: &Path,
 ) -> Result<files::Staged> {
     if section.length(output).is_none() {
         return files::stage_tensor(path, &outputs[output]);
     }
-    let used = section.trimmed(output, &outputs.iter().map(Array::view).collect::<Vec<_>>())?;
-    let copy = Reverse::new(&used, &[])?;
-    let mut dense = files::allocate(copy.output())?;
-    copy.run_views(&[View::from_bytes(&used, &outputs[output].bytes)], dense.view_mut())?;
+    let used =
+        section.trimmed(output, &outputs.iter().map(HostTensor::view).collect::<Vec<_>>())?;
+    let dense = run_on_the_cpu(
+        Reverse::new(&used, &[])?,
+        HostTensor { info: used, bytes: outputs[output].bytes.clone() },
+    )?;
     files::stage_tensor(path, &dense)
 }
 

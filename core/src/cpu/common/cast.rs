@@ -5,7 +5,7 @@ use crate::{DType, Element, bf16, f16};
 
 /// An f32 that rounds to `B`, a float of 16 bits, as `value` itself would.
 #[inline(always)]
-pub(crate) fn before_narrowing<A: Number, B: Number>(value: A) -> f32 {
+pub(crate) fn before_narrowing<A: Castable, B: Castable>(value: A) -> f32 {
     /// An f32 holds every integer up to this, and an f16 overflows long before.
     const LIMIT: i32 = 1 << f32::MANTISSA_DIGITS;
     match (A::Wide::DTYPE, B::DTYPE) {
@@ -18,7 +18,7 @@ pub(crate) fn before_narrowing<A: Number, B: Number>(value: A) -> f32 {
 }
 
 #[inline(always)]
-pub(crate) fn cast<A: Number, B: Number>(src: &[u8], dst: &mut [u8]) {
+pub(crate) fn cast<A: Castable, B: Castable>(src: &[u8], dst: &mut [u8]) {
     each(src, dst, A::to::<B>);
 }
 
@@ -29,18 +29,18 @@ pub(crate) fn each<A: Element, B: Element>(src: &[u8], dst: &mut [u8], change: i
     }
 }
 
-pub(crate) trait Number: Element + PartialEq {
+pub(crate) trait Castable: Element + PartialEq {
     /// One of the four types below, which holds every value of this one.
-    type Wide: Number;
+    type Wide: Castable;
 
     /// The unsigned integer of the same size.
-    type Bits: Number;
+    type Bits: Castable;
 
     fn of_i64(wide: i64) -> Self;
     fn of_u64(wide: u64) -> Self;
     fn of_f32(wide: f32) -> Self;
     fn of_f64(wide: f64) -> Self;
-    fn to<N: Number>(self) -> N;
+    fn to<N: Castable>(self) -> N;
 
     /// An f32 that rounds to 16 bits as the value itself would: the bits that it drops are replaced
     /// by one that tells whether any was set.
@@ -69,7 +69,7 @@ pub(crate) trait Number: Element + PartialEq {
 /// Rust's `as` follows the rules of a cast.
 macro_rules! primitives {
     ($($($type:ty: $bits:ty),+ => $wide:ty, $of_wide:ident;)*) => {$($(
-        impl Number for $type {
+        impl Castable for $type {
             type Wide = $wide;
             type Bits = $bits;
 
@@ -90,7 +90,7 @@ macro_rules! primitives {
                 wide as Self
             }
             #[inline(always)]
-            fn to<N: Number>(self) -> N {
+            fn to<N: Castable>(self) -> N {
                 N::$of_wide(self as $wide)
             }
         }
@@ -106,7 +106,7 @@ primitives! {
 
 macro_rules! halves {
     ($($type:ty),*) => {$(
-        impl Number for $type {
+        impl Castable for $type {
             type Wide = f32;
             type Bits = u16;
 
@@ -127,7 +127,7 @@ macro_rules! halves {
                 Self::from_f32(before_narrowing::<_, Self>(wide))
             }
             #[inline]
-            fn to<N: Number>(self) -> N {
+            fn to<N: Castable>(self) -> N {
                 N::of_f32(self.to_f32())
             }
         }

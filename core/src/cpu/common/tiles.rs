@@ -2,7 +2,7 @@
 //! A line of a tile is a run of its innermost loops, which is worked through as one.
 
 use crate::info::MAX_RANK;
-use crate::plan::{Space, TRACKS};
+use crate::plan::{INDUCTIONS, Space};
 
 /// Blocks hold a multiple of this many elements, so that no loop has a tail.
 pub(crate) const CHUNK: usize = if IS_MICROCONTROLLER { 8 } else { 64 };
@@ -28,10 +28,10 @@ pub(crate) fn least_depth(space: &Space) -> usize {
     { lens }.position(|len| len >= SHORTEST_LINE).map_or(space.levels.len(), |last| last + 1)
 }
 
-/// For how many of the innermost loops a track moves by `step` from each element to the next.
-pub(crate) fn even_depth(space: &Space, track: usize, mut step: i64) -> usize {
+/// For how many of the innermost loops an induction moves by `step` from each element to the next.
+pub(crate) fn even_depth(space: &Space, induction: usize, mut step: i64) -> usize {
     let evens = space.levels.iter().take_while(|level| {
-        let is_even = level.steps[track] == step;
+        let is_even = level.steps[induction] == step;
         step = step.wrapping_mul(level.extent as i64);
         is_even
     });
@@ -49,7 +49,7 @@ pub(crate) struct Tiling([usize; MAX_RANK]);
 
 impl Tiling {
     /// Tiles of at most `capacity` elements, with long runs in the output and in `inputs`, each of
-    /// which is a track and the size of its elements.
+    /// which is an induction and the size of its elements.
     pub fn new(
         space: &Space,
         inputs: impl Iterator<Item = (usize, usize)>,
@@ -75,9 +75,9 @@ impl Tiling {
     ) -> Self {
         let (mut tiling, levels) = (Self([1; MAX_RANK]), &space.levels);
         tiling.follow_the_output(space, capacity.min(line));
-        for (track, size) in inputs {
+        for (induction, size) in inputs {
             let step = |number: usize| {
-                levels[number].steps[track].unsigned_abs().saturating_mul(size as u64)
+                levels[number].steps[induction].unsigned_abs().saturating_mul(size as u64)
             };
             for number in (0..levels.len()).filter(|&number| (1..run).contains(&step(number))) {
                 tiling.grow(space, number, run.div_ceil(step(number)) as usize, capacity);
@@ -163,13 +163,13 @@ impl Tiling {
     }
 }
 
-/// Visits the lines of the first `depth` loops in order: where each starts in every track, its
+/// Visits the lines of the first `depth` loops in order: where each starts in every induction, its
 /// place in the tile, and its length.
 #[inline(always)]
 pub(crate) fn lines(
     tile: &Space,
     depth: usize,
-    mut visit: impl FnMut(&[i64; TRACKS], usize, usize),
+    mut visit: impl FnMut(&[i64; INDUCTIONS], usize, usize),
 ) {
     let (inner, outer) = tile.levels.split_at(depth.min(tile.levels.len()));
     let len = inner.iter().map(|level| level.extent).product();
@@ -189,12 +189,12 @@ pub(crate) fn lines(
     }
 }
 
-/// `tile` with its own elements in track `track`, one after the other.
-pub(crate) fn packed(tile: &Space, track: usize) -> Space {
+/// `tile` with its own elements in induction `induction`, one after the other.
+pub(crate) fn packed(tile: &Space, induction: usize) -> Space {
     let (mut packed, mut step) = (tile.clone(), 1);
-    packed.start[track] = 0;
+    packed.start[induction] = 0;
     for level in &mut packed.levels {
-        level.steps[track] = step;
+        level.steps[induction] = step;
         step *= level.extent as i64;
     }
     packed

@@ -1,8 +1,8 @@
-//! Finds the best element of each fiber.
+//! Finds the best element of each segment.
 
 use super::coming::BURST;
 use super::keys::{Key, Keyed, Keying, best_key};
-use super::reader::{PIECE, Reader, STRIP};
+use super::reader::{PIECE, STRIP, SegmentReader};
 use crate::plan::advance;
 use bytemuck::Zeroable;
 
@@ -24,10 +24,10 @@ impl<N: Keyed> Extremes<N> {
         Self { keying, takes_last, keys: zeros, turns: zeros, positions: [0; _] }
     }
 
-    /// Begins a strip of `reader`. Returns the best key and its position, in each of `count` fibers from the one at `start`.
+    /// Begins a strip of `reader`. Returns the best key and its position, in each of `count` segments from the one at `start`.
     pub fn find(
         &mut self,
-        reader: &mut Reader<N>,
+        reader: &mut SegmentReader<N>,
         start: usize,
         count: usize,
     ) -> (&[N::Key], &[u32]) {
@@ -35,16 +35,16 @@ impl<N: Keyed> Extremes<N> {
         if reader.by_columns {
             self.in_columns(reader, start, count);
         } else {
-            for fiber in 0..count {
-                let start = advance(start, fiber, reader.plan.beside().src[0]);
-                (self.keys[fiber], self.positions[fiber]) = self.in_one(reader, start);
+            for segment in 0..count {
+                let start = advance(start, segment, reader.plan.beside().src[0]);
+                (self.keys[segment], self.positions[segment]) = self.in_one(reader, start);
             }
         }
         (&self.keys[..count], &self.positions[..count])
     }
 
     /// Finds the best piece, and then searches that alone.
-    fn in_one(&self, reader: &mut Reader<N>, start: usize) -> (N::Key, u32) {
+    fn in_one(&self, reader: &mut SegmentReader<N>, start: usize) -> (N::Key, u32) {
         let (keying, takes_last, len) = (self.keying, self.takes_last, reader.plan.len);
         let piece = |first: usize| first..len.min(first.saturating_add(PIECE));
         in_vectors!({
@@ -67,12 +67,12 @@ impl<N: Keyed> Extremes<N> {
     }
 
     /// For the last of ties, it starts from the other end.
-    fn in_columns(&mut self, reader: &mut Reader<N>, start: usize, count: usize) {
+    fn in_columns(&mut self, reader: &mut SegmentReader<N>, start: usize, count: usize) {
         let (keying, takes_last, len) = (self.keying, self.takes_last, reader.plan.len);
         let (keys, positions) = (&mut self.keys[..count], &mut self.positions[..count]);
         let in_order =
             |turn: u32| if takes_last { (len as u32 - 1).wrapping_sub(turn) } else { turn };
-        let lead = Reader::<N>::lead(count);
+        let lead = SegmentReader::<N>::lead(count);
         let (none, turns) = (N::Key::from(-1), &mut self.turns[..count]);
         in_vectors!({
             keys.fill(N::Key::MIN);

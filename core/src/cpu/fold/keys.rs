@@ -38,7 +38,7 @@ impl<N: Keyed> Keying<N> {
 
     #[inline(always)]
     pub fn keys(self, bytes: &[u8]) -> impl Iterator<Item = N::Key> {
-        bytes.chunks_exact(size_of::<N>()).map(move |cell| load::<N>(cell).key(self))
+        bytes.chunks_exact(size_of::<N>()).map(move |element| load::<N>(element).key(self))
     }
 }
 

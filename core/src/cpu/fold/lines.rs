@@ -1,14 +1,14 @@
 //! Finds the peaks and the powers that softmax is made of.
 //!
-//! A line is what is handled at a time: a piece of one fiber, or an element from each of many.
+//! A line is what is handled at a time: a piece of one segment, or an element from each of many.
 //! Lines are held from one step to the next if they fit, and are otherwise read again.
 
 use super::coming::Coming;
-use super::reader::{IS_ROOMY, PIECE, Reader};
+use super::reader::{IS_ROOMY, PIECE, SegmentReader};
 use super::sums::{SUMMED, Summed, Term, by_halves, widen};
 use crate::DType;
 use crate::cpu::common::GROUP;
-use crate::cpu::common::cast::Number;
+use crate::cpu::common::cast::Castable;
 use crate::exponential::Exponential;
 use crate::plan::advance;
 use bytemuck::Zeroable;
@@ -19,10 +19,10 @@ pub(super) trait Real: Summed<Wide: Exponential> {}
 impl<N: Summed<Wide: Exponential>> Real for N {}
 
 /// Lines are padded to whole groups.
-type Group<N> = [<N as Number>::Wide; GROUP];
+type Group<N> = [<N as Castable>::Wide; GROUP];
 
-/// A number for each fiber. That of a single fiber fills the first group.
-pub(super) type PerFiber<N> = [Group<N>; SUMMED.div_ceil(GROUP)];
+/// A number for each segment. That of a single segment fills the first group.
+pub(super) type PerSegment<N> = [Group<N>; SUMMED.div_ceil(GROUP)];
 
 #[repr(align(64))]
 pub(super) struct Held([u64; if IS_ROOMY { 4096 } else { PIECE }]);
@@ -36,20 +36,20 @@ const NARROWEST: usize = 2 * GROUP;
 
 #[repr(C, align(32))]
 pub(super) struct Lines<'a, 'b, N: Real> {
-    peaks: PerFiber<N>,
-    reader: Reader<'a, N>,
+    peaks: PerSegment<N>,
+    reader: SegmentReader<'a, N>,
     held: &'b mut [Group<N>],
     /// The groups from line to line in `held`, or 0 if the lines do not fit.
     pitch: usize,
-    /// The most fibers to take at a time.
+    /// The most segments to take at a time.
     pub width: usize,
-    /// Where the first fiber starts, and how many there are.
+    /// Where the first segment starts, and how many there are.
     start: usize,
-    fibers: usize,
+    segments: usize,
 }
 
 impl<'a, 'b, N: Real> Lines<'a, 'b, N> {
-    pub fn new(reader: Reader<'a, N>, held: &'b mut Held) -> Self {
+    pub fn new(reader: SegmentReader<'a, N>, held: &'b mut Held) -> Self {
         let held: &mut [Group<N>] = bytemuck::cast_slice_mut(&mut held.0).as_chunks_mut().0;
         let (len, most) = (reader.plan.len, reader.width().min(SUMMED));
         let fitting = held.len() / len * GROUP;
@@ -65,7 +65,7 @@ impl<'a, 'b, N: Real> Lines<'a, 'b, N> {
             pitch,
             width,
             start: 0,
-            fibers: 0,
+            segments: 0,
         }
     }
 
@@ -76,7 +76,7 @@ impl<'a, 'b, N: Real> Lines<'a, 'b, N> {
 
     fn len(&self, line: usize) -> usize {
         if self.reader.by_columns {
-            self.fibers
+            self.segments
         } else {
             PIECE.min(self.reader.plan.len - line * PIECE)
         }
@@ -100,11 +100,11 @@ impl<'a, 'b, N: Real> Lines<'a, 'b, N> {
         widen::<N, _>(self.held[place].as_flattened_mut(), elements);
     }
 
-    /// Finds the peaks of `fibers` from the one at `start`. It passes over a NaN, which shows in the sum.
-    pub fn begin(&mut self, start: usize, fibers: usize) {
-        (self.start, self.fibers) = (start, fibers);
-        self.reader.begin(start, fibers);
-        let groups = fibers.div_ceil(GROUP);
+    /// Finds the peaks of `segments` from the one at `start`. It passes over a NaN, which shows in the sum.
+    pub fn begin(&mut self, start: usize, segments: usize) {
+        (self.start, self.segments) = (start, segments);
+        self.reader.begin(start, segments);
+        let groups = segments.div_ceil(GROUP);
         self.peaks[..groups].fill([f32::NEG_INFINITY.into(); _]);
         for line in 0..self.count() {
             self.load(line);
@@ -116,11 +116,11 @@ impl<'a, 'b, N: Real> Lines<'a, 'b, N> {
         }
     }
 
-    /// This takes the most time, so it also fetches the next fibers' line, and this one's `output`.
+    /// This takes the most time, so it also fetches the next segments' line, and this one's `output`.
     pub fn powers(&mut self, line: usize, mut output: Coming) -> &[Group<N>] {
         let plan = self.reader.plan;
         let mut next = match self.reader.by_columns {
-            true => self.reader.after_row(self.start, line, self.fibers, plan.len),
+            true => self.reader.after_row(self.start, line, self.segments, plan.len),
             false => self
                 .reader
                 .coming(plan.locate(advance(self.start, 1, plan.beside().src[0]), line * PIECE)),
@@ -145,7 +145,7 @@ impl<'a, 'b, N: Real> Lines<'a, 'b, N> {
             self.load(line);
         }
         let place = self.place(line);
-        decay(&mut self.held[place], &self.peaks[..self.fibers.div_ceil(GROUP)], meanwhile);
+        decay(&mut self.held[place], &self.peaks[..self.segments.div_ceil(GROUP)], meanwhile);
     }
 }
 
@@ -157,9 +157,9 @@ fn higher<A: PartialOrd>(peak: A, other: A) -> A {
 /// There is a group of peaks for each of `reals`, or one for all.
 fn raise_peaks<A: Term + Exponential>(peaks: &mut [[A; GROUP]], reals: &[[A; GROUP]]) {
     if A::DTYPE == DType::F32 {
-        if_simd!(unit => {
+        if_simd!(isa => {
             let (peaks, reals) = (bytemuck::cast_slice_mut(peaks), bytemuck::cast_slice(reals));
-            return crate::cpu::simd::powers::raise_peaks(unit, peaks, reals);
+            return crate::cpu::simd::powers::raise_peaks(isa, peaks, reals);
         });
     }
     for (number, reals) in reals.iter().enumerate() {
@@ -176,9 +176,9 @@ fn decay<A: Term + Exponential>(
     mut meanwhile: impl FnMut(),
 ) {
     if A::DTYPE == DType::F32 {
-        if_simd!(unit => {
+        if_simd!(isa => {
             let (reals, peaks) = (bytemuck::cast_slice_mut(reals), bytemuck::cast_slice(peaks));
-            return crate::cpu::simd::powers::decay(unit, reals, peaks, meanwhile);
+            return crate::cpu::simd::powers::decay(isa, reals, peaks, meanwhile);
         });
     }
     for (reals, peaks) in reals.iter_mut().zip(peaks.iter().cycle()) {

@@ -1,19 +1,19 @@
-//! Hands out dense pieces of fibers in any layout.
+//! Hands out dense pieces of segments in any layout.
 
 use super::coming::Coming;
 use crate::Element;
 use crate::cpu::common::number::load;
 use crate::cpu::copy::copy;
-use crate::plan::{Fibers, SUM_BLOCK, advance};
+use crate::plan::{SUM_BLOCK, Segments, advance};
 use core::ops::Range;
 
 /// Firmware has little stack.
 pub(in crate::cpu) const IS_ROOMY: bool = cfg!(target_pointer_width = "64");
 
-/// The most elements in a piece of one fiber.
+/// The most elements in a piece of one segment.
 pub(in crate::cpu) const PIECE: usize = SUM_BLOCK;
 
-/// The most fibers that are reduced side by side.
+/// The most segments that are reduced side by side.
 pub(super) const STRIP: usize = if IS_ROOMY { 4 * PIECE } else { 8 };
 
 /// The bytes for elements that are not dense in the input.
@@ -22,31 +22,31 @@ const TILE: usize = if IS_ROOMY { 16 << 10 } else { 8 * PIECE };
 /// How far ahead of its reads it prefetches, in bytes.
 const AHEAD: usize = 4096;
 
-/// Fewer fibers side by side do not fill a vector.
+/// Fewer segments side by side do not fill a vector.
 const FEWEST: usize = 16;
 
-pub(in crate::cpu) struct Reader<'a, N> {
-    pub plan: &'a Fibers,
-    /// Whether it goes through neighbouring fibers together.
+pub(in crate::cpu) struct SegmentReader<'a, N> {
+    pub plan: &'a Segments,
+    /// Whether it goes through neighbouring segments together.
     pub by_columns: bool,
-    /// How many fibers the tile holds, if it transposes them. Otherwise 0.
+    /// How many segments the tile holds, if it transposes them. Otherwise 0.
     tiled: usize,
     src: &'a [u8],
     tile: [u8; TILE],
     element: core::marker::PhantomData<N>,
 }
 
-impl<'a, N: Element> Reader<'a, N> {
+impl<'a, N: Element> SegmentReader<'a, N> {
     const SIZE: usize = size_of::<N>();
 
-    /// For pieces of one fiber at a time.
-    pub fn of_pieces(plan: &'a Fibers, src: &'a [u8]) -> Self {
+    /// For pieces of one segment at a time.
+    pub fn of_pieces(plan: &'a Segments, src: &'a [u8]) -> Self {
         Self { plan, by_columns: false, tiled: 0, src, tile: [0; _], element: Default::default() }
     }
 
-    /// For the way that suits the layout. Short fibers are transposed, as ending each would take
+    /// For the way that suits the layout. Short segments are transposed, as ending each would take
     /// longer than reading it.
-    pub fn new(plan: &'a Fibers, src: &'a [u8]) -> Self {
+    pub fn new(plan: &'a Segments, src: &'a [u8]) -> Self {
         let bytes =
             plan.along.iter().fold(Self::SIZE, |bytes, axis| bytes.saturating_mul(axis.extent));
         let is_dense = plan.beside().src[0] == Self::SIZE as isize;
@@ -59,7 +59,7 @@ impl<'a, N: Element> Reader<'a, N> {
         }
     }
 
-    /// How many fibers to take at a time. Each can then be read several times from the cache.
+    /// How many segments to take at a time. Each can then be read several times from the cache.
     pub fn width(&self) -> usize {
         match self.tiled {
             0 if self.by_columns => STRIP,
@@ -68,7 +68,7 @@ impl<'a, N: Element> Reader<'a, N> {
         }
     }
 
-    /// Prepares for `count` fibers from the one at `start`. It comes before their rows are read.
+    /// Prepares for `count` segments from the one at `start`. It comes before their rows are read.
     pub fn begin(&mut self, start: usize, count: usize) {
         if IS_ROOMY && self.tiled > 0 {
             copy(&self.plan.transposed(start, count), self.src, &mut self.tile);
@@ -80,7 +80,7 @@ impl<'a, N: Element> Reader<'a, N> {
         load(&self.src[self.plan.locate(start, position)..])
     }
 
-    /// The bytes of a piece of the fiber at `start`.
+    /// The bytes of a piece of the segment at `start`.
     #[inline(always)]
     pub fn piece(&mut self, start: usize, positions: Range<usize>) -> &[u8] {
         match self.plan.along[..] {
@@ -110,7 +110,7 @@ impl<'a, N: Element> Reader<'a, N> {
         &self.tile[..filled * Self::SIZE]
     }
 
-    /// The bytes of one element from each of `count` fibers, of which the first is at `start`.
+    /// The bytes of one element from each of `count` segments, of which the first is at `start`.
     #[inline(always)]
     pub fn row(&mut self, start: usize, position: usize, count: usize) -> &[u8] {
         let (plan, len) = (self.plan, count * Self::SIZE);
@@ -126,7 +126,7 @@ impl<'a, N: Element> Reader<'a, N> {
     }
 
     /// What a loop should fetch while it reads that row: the one that is `lead` positions further on.
-    /// After the last row come those of the next fibers.
+    /// After the last row come those of the next segments.
     #[inline(always)]
     pub fn after_row(
         &self,
@@ -164,8 +164,8 @@ impl<'a, N: Element> Reader<'a, N> {
         if stride == Self::SIZE as isize {
             return bytes.copy_from_slice(&self.src[at..][..bytes.len()]);
         }
-        for (number, cell) in bytes.chunks_exact_mut(size_of::<N>()).enumerate() {
-            cell.copy_from_slice(&self.src[advance(at, number, stride)..][..size_of::<N>()]);
+        for (number, element) in bytes.chunks_exact_mut(size_of::<N>()).enumerate() {
+            element.copy_from_slice(&self.src[advance(at, number, stride)..][..size_of::<N>()]);
         }
     }
 }

@@ -1,15 +1,16 @@
-//! Goes through fibers by where their results lie, and writes those through any layout.
+//! Goes through segments by where their results lie, and writes those through any layout.
 
 use crate::Element;
 use crate::cpu::common::number::store;
 use crate::cpu::common::walk::{Offsets, Walk};
-use crate::plan::{Fibers, advance};
+use crate::cpu::window::Window;
+use crate::plan::{Segments, advance};
 use core::ops::Range;
 
-/// Visits up to `width` neighbouring fibers at a time: where the first starts, and their number.
+/// Visits up to `width` neighbouring segments at a time: where the first starts, and their number.
 /// With `bounds`, it leaves out those whose results start outside them.
 pub(in crate::cpu) fn strips(
-    plan: &Fibers,
+    plan: &Segments,
     bounds: Option<Range<i128>>,
     width: usize,
     mut visit: impl FnMut(Offsets, usize),
@@ -34,15 +35,10 @@ pub(in crate::cpu) fn strips(
     }
 }
 
-/// The bytes of an output from `origin`. What lands outside them is dropped.
-pub(in crate::cpu) struct Share<'a> {
-    pub bytes: &'a mut [u8],
-    pub origin: usize,
-}
-
-impl Share<'_> {
+/// What lands outside a window is dropped.
+impl Window<'_> {
     /// Where those results start that touch these bytes, if their last element is `reach` further on.
-    pub(super) fn bounds(&self, reach: isize) -> Range<i128> {
+    pub(super) fn reached(&self, reach: isize) -> Range<i128> {
         let (start, reach) = (self.origin as i128, reach as i128);
         start - reach.max(0)..start + self.bytes.len() as i128 - reach.min(0)
     }
@@ -59,11 +55,11 @@ impl Share<'_> {
         let (at, size) = (at.wrapping_sub(self.origin), size_of::<B>());
         let run = self.bytes.get_mut(at..).and_then(|rest| rest.get_mut(..values.len() * size));
         if let Some(run) = run.filter(|_| stride == size as isize) {
-            return in_vectors!(
-                for (cell, value) in run.chunks_exact_mut(size_of::<B>()).zip(values) {
-                    store(cell, change(value));
-                }
-            );
+            return in_vectors!(for (element, value) in
+                run.chunks_exact_mut(size_of::<B>()).zip(values)
+            {
+                store(element, change(value));
+            });
         }
         for (number, value) in values.enumerate() {
             put(self.bytes, advance(at, number, stride), change(value));
@@ -74,8 +70,8 @@ impl Share<'_> {
 /// Drops an element that lies outside `dst`.
 #[inline(always)]
 pub(in crate::cpu) fn put<N: Element>(dst: &mut [u8], at: usize, value: N) {
-    if let Some(cell) = dst.get_mut(at..).and_then(|rest| rest.get_mut(..size_of::<N>())) {
-        store(cell, value);
+    if let Some(element) = dst.get_mut(at..).and_then(|rest| rest.get_mut(..size_of::<N>())) {
+        store(element, value);
     }
 }
 

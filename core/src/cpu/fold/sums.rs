@@ -1,35 +1,36 @@
-//! Adds fibers up, in the order that `Reduce` documents.
+//! Adds segments up, in the order that `Reduce` documents.
 
-use super::reader::{PIECE, Reader, STRIP};
-use super::results::{Share, strips};
+use super::reader::{PIECE, STRIP, SegmentReader};
+use super::results::strips;
 use crate::DType;
 use crate::cpu::common::GROUP;
-use crate::cpu::common::cast::Number;
+use crate::cpu::common::cast::Castable;
 use crate::cpu::common::number::{Number as Arithmetic, load};
+use crate::cpu::window::Window;
 use crate::plan::{SUM_BLOCK, advance};
 
-pub(super) trait Term: Number + Arithmetic {}
+pub(super) trait Term: Castable + Arithmetic {}
 
-impl<A: Number + Arithmetic> Term for A {}
+impl<A: Castable + Arithmetic> Term for A {}
 
 /// A type whose sums are kept in its `Wide`.
-pub(super) trait Summed: Number<Wide: Term> {}
+pub(super) trait Summed: Castable<Wide: Term> {}
 
-impl<N: Number<Wide: Term>> Summed for N {}
+impl<N: Castable<Wide: Term>> Summed for N {}
 
 /// The groups in a block.
 const GROUPS: usize = SUM_BLOCK / GROUP;
 
-/// The most fibers that are summed side by side. Each halving has so many sums on the stack.
+/// The most segments that are summed side by side. Each halving has so many sums on the stack.
 pub(super) const SUMMED: usize = if STRIP < PIECE { STRIP } else { PIECE };
 
 /// An element as a term. That of a half takes no call and no branch, and so fits in vectors.
 #[inline(always)]
-fn widened<N: Number, A: Number>(cell: &[u8]) -> A {
+fn widened<N: Castable, A: Castable>(element: &[u8]) -> A {
     if N::DTYPE != DType::F16 {
-        return load::<N>(cell).to();
+        return load::<N>(element).to();
     }
-    let bits = u32::from(load::<u16>(cell));
+    let bits = u32::from(load::<u16>(element));
     let magnitude = bits & 0x7fff;
     let normal = (magnitude << 13) + if magnitude >= 0x7c00 { 0x7000_0000 } else { 0x3800_0000 };
     // The last place of 0.5 is worth 2^-24, as that of a subnormal half is.
@@ -37,28 +38,28 @@ fn widened<N: Number, A: Number>(cell: &[u8]) -> A {
     f32::from_bits(if magnitude < 0x400 { subnormal } else { normal } | (bits & 0x8000) << 16).to()
 }
 
-/// Adds each fiber up as `A`, and writes that over `count` as `to`: its own type, `A` or f64.
-pub(super) fn write<N: Number, A: Term>(
-    mut reader: Reader<N>,
+/// Adds each segment up as `A`, and writes that over `count` as `to`: its own type, `A` or f64.
+pub(super) fn write<N: Castable, A: Term>(
+    mut reader: SegmentReader<N>,
     count: usize,
     to: DType,
-    mut dst: Share,
+    mut dst: Window,
 ) {
     let (plan, mut sums) = (reader.plan, [A::zeroed(); SUMMED]);
     let mut block = [[A::zeroed(); GROUP]; GROUPS];
-    strips(plan, Some(dst.bounds(0)), reader.width().min(SUMMED), |at, fibers| {
-        let sums = &mut sums[..fibers];
-        reader.begin(at.src[0], fibers);
+    strips(plan, Some(dst.reached(0)), reader.width().min(SUMMED), |at, segments| {
+        let sums = &mut sums[..segments];
+        reader.begin(at.src[0], segments);
         if reader.by_columns {
             totals(plan.len, sums, &mut |position, terms| {
                 reader
-                    .after_row(at.src[0], position, fibers, SUM_BLOCK)
-                    .fetch(fibers * size_of::<N>());
-                widen::<N, A>(terms, reader.row(at.src[0], position, fibers));
+                    .after_row(at.src[0], position, segments, SUM_BLOCK)
+                    .fetch(segments * size_of::<N>());
+                widen::<N, A>(terms, reader.row(at.src[0], position, segments));
             });
         } else {
-            for (fiber, sum) in sums.iter_mut().enumerate() {
-                let start = advance(at.src[0], fiber, plan.beside().src[0]);
+            for (segment, sum) in sums.iter_mut().enumerate() {
+                let start = advance(at.src[0], segment, plan.beside().src[0]);
                 *sum = total(0, plan.len, &mut |first| {
                     let len = SUM_BLOCK.min(plan.len - first);
                     let groups = &mut block[..len.div_ceil(GROUP)];
@@ -89,10 +90,12 @@ pub(super) fn write<N: Number, A: Term>(
     });
 }
 
-pub(super) fn widen<N: Number, A: Number>(terms: &mut [A], elements: &[u8]) {
-    in_vectors!(for (term, cell) in terms.iter_mut().zip(elements.chunks_exact(size_of::<N>())) {
-        *term = widened::<N, A>(cell);
-    })
+pub(super) fn widen<N: Castable, A: Castable>(terms: &mut [A], elements: &[u8]) {
+    in_vectors!(
+        for (term, element) in terms.iter_mut().zip(elements.chunks_exact(size_of::<N>())) {
+            *term = widened::<N, A>(element);
+        }
+    )
 }
 
 /// How many elements make one term of the last block that a sum of `len` adds.
@@ -142,7 +145,7 @@ pub(super) fn by_halves<A: Copy>(mut group: [A; 32], combine: impl Fn(A, A) -> A
     group[0]
 }
 
-/// Sums many fibers. `fetch` gives their elements at one position.
+/// Sums many segments. `fetch` gives their elements at one position.
 pub(super) fn totals<A: Arithmetic>(
     len: usize,
     sums: &mut [A],

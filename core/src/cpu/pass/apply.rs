@@ -56,9 +56,9 @@ pub(super) fn apply<S: Storage>(
 
 fn call<S: Storage>(function: Function, dtype: DType, a: &[u8], b: &[u8], to: &mut [u8]) {
     if S::holds(DType::F32) && (function, dtype) == (Function::Sigmoid, DType::F32) {
-        if_simd!(unit => {
+        if_simd!(isa => {
             let (reals, results) = (bytemuck::cast_slice(a), bytemuck::cast_slice_mut(&mut to[..a.len()]));
-            return crate::cpu::simd::powers::sigmoids(unit, reals, results);
+            return crate::cpu::simd::powers::sigmoids(isa, reals, results);
         });
     }
     in_vectors!(arithmetic::call::<S>(function, dtype, a, b, to));

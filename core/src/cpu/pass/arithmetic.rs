@@ -3,6 +3,8 @@
 use crate::cpu::common::number::with_number;
 use crate::cpu::common::tiles::CHUNK;
 use crate::exponential::Exponential;
+use crate::function::Function::*;
+use crate::function::composites;
 use crate::{DType, Element, Function, Storage};
 use bytemuck::{cast_slice, cast_slice_mut};
 
@@ -87,10 +89,10 @@ fn compare<N: Element + PartialOrd>([less, equal, greater]: [bool; 3], block: Bl
 #[inline(always)]
 fn logic(function: Function, block: Block) {
     match function {
-        Function::Not => unary(block, |a: u8| u8::from(a == 0)),
-        Function::And => binary(block, |a: u8, b| a.min(b).min(1)),
-        Function::Or => binary(block, |a: u8, b| (a | b).min(1)),
-        Function::Xor => binary(block, |a: u8, b| a.min(1) ^ b.min(1)),
+        Not => unary(block, |a: u8| u8::from(a == 0)),
+        And => binary(block, |a: u8, b| a.min(b).min(1)),
+        Or => binary(block, |a: u8, b| (a | b).min(1)),
+        Xor => binary(block, |a: u8, b| a.min(1) ^ b.min(1)),
         _ => binary(block, |a: u8, b| u8::from((a == 0) == (b == 0))),
     }
 }
@@ -107,23 +109,25 @@ macro_rules! integers {
                 let is_negative = |n: Self| Self::MIN != 0 && n.leading_zeros() == 0;
                 let rem = |a: Self, b| a.checked_rem(b).unwrap_or(0);
                 match function {
-                    Function::Add => binary(block, Self::wrapping_add),
-                    Function::Sub => binary(block, Self::wrapping_sub),
-                    Function::Mul => binary(block, Self::wrapping_mul),
-                    Function::Div => binary(block, |a: Self, b| if b == 0 { 0 } else { a.wrapping_div(b) }),
-                    Function::Rem => binary(block, rem),
-                    Function::Mod => binary(block, |a: Self, b| match rem(a, b) {
+                    Add => binary(block, Self::wrapping_add),
+                    Sub => binary(block, Self::wrapping_sub),
+                    Mul => binary(block, Self::wrapping_mul),
+                    Div => binary(block, |a: Self, b| if b == 0 { 0 } else { a.wrapping_div(b) }),
+                    Rem => binary(block, rem),
+                    Mod => binary(block, |a: Self, b| match rem(a, b) {
                         rest if rest != 0 && is_negative(rest ^ b) => rest + b,
                         rest => rest,
                     }),
-                    Function::Min => binary(block, Self::min),
-                    Function::Max => binary(block, Self::max),
-                    Function::Neg => unary(block, Self::wrapping_neg),
-                    Function::Abs => unary(block, |a: Self| if is_negative(a) { a.wrapping_neg() } else { a }),
-                    Function::And => binary(block, |a: Self, b| a & b),
-                    Function::Or => binary(block, |a: Self, b| a | b),
-                    Function::Xor => binary(block, |a: Self, b| a ^ b),
-                    _ => unary(block, |a: Self| !a),
+                    Min => binary(block, Self::min),
+                    Max => binary(block, Self::max),
+                    Neg => unary(block, Self::wrapping_neg),
+                    Abs => unary(block, |a: Self| if is_negative(a) { a.wrapping_neg() } else { a }),
+                    And => binary(block, |a: Self, b| a & b),
+                    Or => binary(block, |a: Self, b| a | b),
+                    Xor => binary(block, |a: Self, b| a ^ b),
+                    Not => unary(block, |a: Self| !a),
+                    Sign => unary(block, |a: Self| if is_negative(a) { !0 } else { a.min(1) }),
+                    Sqrt | Exp | Sigmoid | composites!() => {}
                 }
             }
         }
@@ -138,22 +142,24 @@ macro_rules! floats {
                 // Each choice keeps a NaN that it is given first, and either of two zeros.
                 let least = |a: Self, b: Self| (if b < a { b } else { a }).to_bits() | (if a < b { a } else { b }).to_bits();
                 match function {
-                    Function::Add => binary(block, |a: Self, b| a + b),
-                    Function::Sub => binary(block, |a: Self, b| a - b),
-                    Function::Mul => binary(block, |a: Self, b| a * b),
-                    Function::Div => binary(block, |a: Self, b| a / b),
-                    Function::Rem => binary(block, libm::$fmod),
-                    Function::Mod => binary(block, |a: Self, b| {
+                    Add => binary(block, |a: Self, b| a + b),
+                    Sub => binary(block, |a: Self, b| a - b),
+                    Mul => binary(block, |a: Self, b| a * b),
+                    Div => binary(block, |a: Self, b| a / b),
+                    Rem => binary(block, libm::$fmod),
+                    Mod => binary(block, |a: Self, b| {
                         let rest = libm::$fmod(a, b);
                         (if rest != 0.0 && (rest < 0.0) != (b < 0.0) { rest + b } else { rest }).copysign(b)
                     }),
-                    Function::Min => binary(block, |a, b| Self::from_bits(least(a, b))),
-                    Function::Max => binary(block, |a: Self, b| -Self::from_bits(least(-a, -b))),
-                    Function::Neg => unary(block, |a: Self| -a),
-                    Function::Abs => unary(block, Self::abs),
-                    Function::Sqrt => unary(block, libm::$sqrt),
-                    Function::Exp => unary(block, #[inline(always)] |a: Self| a.exponential()),
-                    _ => unary(block, #[inline(always)] |a: Self| a.sigmoid()),
+                    Min => binary(block, |a, b| Self::from_bits(least(a, b))),
+                    Max => binary(block, |a: Self, b| -Self::from_bits(least(-a, -b))),
+                    Neg => unary(block, |a: Self| -a),
+                    Abs => unary(block, Self::abs),
+                    Sqrt => unary(block, libm::$sqrt),
+                    Exp => unary(block, #[inline(always)] |a: Self| a.exponential()),
+                    Sigmoid => unary(block, #[inline(always)] |a: Self| a.sigmoid()),
+                    Sign => unary(block, |a: Self| if a == 0.0 { 0.0 } else { a.signum() }),
+                    And | Or | Xor | Not | composites!() => {}
                 }
             }
         }

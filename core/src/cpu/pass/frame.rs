@@ -1,9 +1,9 @@
 //! The places that steps read and write while they work along a line.
 
-use super::program::{Application, Place, Program, SLOTS, Step};
+use super::program::{Application, Instruction, Place, Program, SLOTS};
 use core::mem::take;
 
-/// A feed, from the start of the line.
+/// An argument, from the start of the line.
 #[derive(Clone, Copy)]
 pub(super) struct Cursor<'a> {
     pub bytes: &'a [u8],
@@ -14,7 +14,7 @@ pub(super) struct Cursor<'a> {
 /// Carries out an application on `len` elements. Every slice holds at least as many.
 pub(super) type Apply = fn(&Application, [&[u8]; 3], &mut [u8], usize, isize);
 
-pub(super) struct Frame<'a, 'room> {
+pub(super) struct Places<'a, 'room> {
     pub cursors: &'a [Cursor<'a>],
     pub slots: &'a mut [&'room mut [u8]; SLOTS],
     /// The place of the current block in the line.
@@ -35,7 +35,7 @@ impl<'a> Cursor<'a> {
     }
 }
 
-impl Frame<'_, '_> {
+impl Places<'_, '_> {
     #[inline(always)]
     pub fn slot(&self, slot: u8) -> &[u8] {
         self.slots[usize::from(slot) % SLOTS]
@@ -50,8 +50,8 @@ impl Frame<'_, '_> {
     #[inline(always)]
     fn read(&self, place: Place) -> &[u8] {
         match place {
-            Place::Feed(feed) => {
-                self.cursors.get(usize::from(feed)).unwrap_or(&Cursor::NONE).at(self.first)
+            Place::Argument(argument) => {
+                self.cursors.get(usize::from(argument)).unwrap_or(&Cursor::NONE).at(self.first)
             }
             Place::Slot(slot) => self.slot(slot),
             _ => &[],
@@ -64,7 +64,7 @@ impl Frame<'_, '_> {
         for output in output.chunks_mut(self.block * program.size) {
             let len = output.len() >> program.size.trailing_zeros();
             for step in program.steps.iter() {
-                if let Step::Apply(application) = step {
+                if let Instruction::Apply(application) = step {
                     self.apply(application, output, len);
                 }
             }

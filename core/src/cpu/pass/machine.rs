@@ -1,8 +1,8 @@
 //! Shares the room on the stack out for one part of a pass, and walks through its tiles and lines.
 
-use super::feeds::{Feeds, Part};
-use super::frame::{Apply, Frame};
-use super::program::{FEEDS, Program, SLOTS, Step};
+use super::arguments::{Arguments, Subpass};
+use super::frame::{Apply, Places};
+use super::program::{ARGUMENTS, Instruction, Program, SLOTS};
 use super::writer::Writer;
 use crate::cpu::common::tiles::{CHUNK, Tiling, lines, packed};
 use crate::cpu::copy::copy;
@@ -22,9 +22,9 @@ pub(super) const fn chunks_for(stages: usize) -> usize {
 }
 
 struct Machine<'a, 'room> {
-    part: &'a Part<'a>,
+    part: &'a Subpass<'a>,
     program: Program<'a>,
-    feeds: Feeds<'a>,
+    arguments: Arguments<'a>,
     apply: Apply,
     slots: [&'room mut [u8]; SLOTS],
     homes: &'room mut [u8],
@@ -34,22 +34,22 @@ struct Machine<'a, 'room> {
 }
 
 pub(super) fn run(
-    part: &Part,
+    part: &Subpass,
     apply: Apply,
-    steps: &mut VecView<Step>,
+    steps: &mut VecView<Instruction>,
     mut room: &mut [u8],
     dst: &mut [u8],
 ) {
     let (recipe, space) = (&part.plan.recipe, &part.space);
-    let program = Program::new(recipe, part, crate::cpu::has_vectors(), steps);
-    let mut feeds = Feeds::new(part, &program.feeds);
+    let program = Program::new(recipe, part, has_vectors(), steps);
+    let mut arguments = Arguments::new(part, &program.arguments);
     // Results that do not follow each other in the output wait for the end of their tile.
     let size = recipe.output.size();
     let direct = part.depth(0, 1).filter(|_| dst.as_ptr().addr().is_multiple_of(size));
     let (waiting, widest) =
         (if direct.is_some() { 0 } else { size }, recipe.widest().max(size_of::<f32>()));
 
-    let [in_block, in_tile] = feeds.sizes();
+    let [in_block, in_tile] = arguments.sizes();
     let (in_block, in_tile) = (in_block + program.slots * widest, in_tile + waiting);
     let free = room.len() / CHUNK - size_of::<u64>();
     let longest = if program.uses_registers { 1 } else { LONGEST_BLOCK / CHUNK };
@@ -63,10 +63,10 @@ pub(super) fn run(
     let slots =
         core::array::from_fn(|slot| next(if slot < program.slots { block * widest } else { 0 }));
     let results = next(capacity * waiting);
-    feeds.settle(room, block, capacity);
-    let tiling = Tiling::new(space, part.input_tracks(), capacity);
-    let depth = tiling.depth(space).min(feeds.depth).min(direct.unwrap_or(usize::MAX));
-    let mut machine = Machine { part, program, feeds, apply, slots, homes: room, block, depth };
+    arguments.settle(room, block, capacity);
+    let tiling = Tiling::new(space, part.input_inductions(), capacity);
+    let depth = tiling.depth(space).min(arguments.depth).min(direct.unwrap_or(usize::MAX));
+    let mut machine = Machine { part, program, arguments, apply, slots, homes: room, block, depth };
 
     let Some(even) = direct else {
         return tiling.for_each(space, |tile, next| {
@@ -83,31 +83,31 @@ pub(super) fn run(
 
 /// The tiles write `dst` in stretches of `_run` bytes.
 fn with_writer(
-    _part: &Part,
+    _part: &Subpass,
     _run: usize,
     mut dst: &mut [u8],
     work: &mut dyn FnMut(&mut dyn Writer),
 ) {
-    if_simd!(unit => {
+    if_simd!(isa => {
         let bytes = _part.plan.space.len() * _part.plan.recipe.output.size();
-        let mut output = crate::cpu::simd::Output::in_lines(unit, bytes, _run, dst);
-        return work(&mut super::vectors::Vectors::new(unit, _part, &mut output));
+        let mut output = crate::cpu::simd::Output::in_lines(isa, bytes, _run, dst);
+        return work(&mut super::vectors::Vectors::new(isa, _part, &mut output));
     });
     work(&mut dst);
 }
 
 impl Machine<'_, '_> {
-    /// Track 0 of `tile` is the place that `writer` writes to.
+    /// Induction 0 of `tile` is the place that `writer` writes to.
     fn tile(&mut self, tile: &Space, next: Option<&Space>, writer: &mut dyn Writer) {
         let (apply, block, entry_step) = (self.apply, self.block, self.part.plan.entry_step);
-        self.feeds.gather(tile, self.homes);
+        self.arguments.gather(tile, self.homes);
         writer.start(tile, next);
         lines(tile, self.depth, |start, first, len| {
             let whole = len / CHUNK * CHUNK;
             for elements in [0..whole, whole..len].into_iter().filter(|it| !it.is_empty()) {
-                let mut cursors = heapless::Vec::<_, FEEDS>::new();
-                self.feeds.aim((start, first), elements.clone(), self.homes, &mut cursors);
-                let mut frame = Frame {
+                let mut cursors = heapless::Vec::<_, ARGUMENTS>::new();
+                self.arguments.aim((start, first), elements.clone(), self.homes, &mut cursors);
+                let mut frame = Places {
                     cursors: &cursors,
                     slots: &mut self.slots,
                     first: 0,
@@ -124,4 +124,9 @@ impl Machine<'_, '_> {
             }
         });
     }
+}
+
+fn has_vectors() -> bool {
+    if_simd!(_isa => return true);
+    false
 }

@@ -2,8 +2,8 @@
 //! block goes through all the steps before the next one starts.
 
 mod apply;
+mod arguments;
 mod arithmetic;
-mod feeds;
 mod frame;
 mod machine;
 mod program;
@@ -16,12 +16,12 @@ mod writer;
 use super::Inputs;
 use super::common::tiles::{CHUNK, IS_MICROCONTROLLER};
 use crate::Storage;
-use crate::plan::{FORMULA_STAGES, Guard, Pass, STAGES};
+use crate::plan::{FORMULA_STAGES, Pass, Predicate, STAGES};
+use arguments::Subpass;
 use bytemuck::{Pod, Zeroable};
-use feeds::Part;
 use frame::Apply;
 use machine::chunks_for;
-use program::{STEPS_PER_STAGE, Step};
+use program::{Instruction, STEPS_PER_STAGE};
 
 /// A chunk of bytes.
 #[derive(Clone, Copy, Pod, Zeroable)]
@@ -53,15 +53,15 @@ fn in_room<const STEPS: usize, const CHUNKS: usize>(
     origin: usize,
 ) {
     // Made together in a tuple, they would be on the stack twice.
-    let mut steps = heapless::Vec::<Step, STEPS>::new();
+    let mut steps = heapless::Vec::<Instruction, STEPS>::new();
     let mut room = [Chunk::zeroed(); CHUNKS];
     let (recipe, size) = (&plan.recipe, plan.recipe.output.size());
     let mut space = plan.space.clone();
     space.start[0] -= (origin / size) as i64;
-    let window = [Guard { track: 0, start: 0, end: (dst.len() / size) as i64 }];
-    space.clip(recipe.guards_of(recipe.written), &mut |written| {
+    let window = [Predicate { induction: 0, start: 0, end: (dst.len() / size) as i64 }];
+    space.clip(recipe.predicates_of(recipe.written), &mut |written| {
         written.clip(&window, &mut |space| {
-            let mut part = Part { plan, inputs, space: space.clone() };
+            let mut part = Subpass { plan, inputs, space: space.clone() };
             part.space.simplify();
             machine::run(&part, apply, &mut steps, bytemuck::cast_slice_mut(&mut room), dst);
         });

@@ -1,6 +1,6 @@
 //! Turns the stages of a pass into steps on blocks of elements.
 //!
-//! A block lies in a feed, which follows what a stage reads, or in a slot, which holds a result.
+//! A block lies in an argument, which follows what a stage reads, or in a slot, which holds a result.
 //! Taking or saving a value only renames its place. Values of type f32 may also stay in registers.
 
 use crate::cpu::common::quantizer::Quantizer;
@@ -15,12 +15,12 @@ pub(super) const STEPS_PER_STAGE: usize = 7;
 /// A longer recipe works in memory.
 pub(super) const STAGES_IN_REGISTERS: usize = 24;
 /// A supply, and a mask or the places of its tables.
-pub(super) const FEEDS: usize = 2 * STAGES;
+pub(super) const ARGUMENTS: usize = 2 * STAGES;
 
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Place {
     Nowhere,
-    Feed(u8),
+    Argument(u8),
     Slot(u8),
     Output,
 }
@@ -34,7 +34,7 @@ impl Place {
 /// All but the first work on f32 in registers.
 #[derive(Clone, Copy)]
 #[allow(dead_code, reason = "only a vector unit has the registers")]
-pub(super) enum Step {
+pub(super) enum Instruction {
     Apply(Application),
     Load(DType, Place),
     Combine(Function, Place),
@@ -54,7 +54,7 @@ pub(super) struct Application {
     pub to: Place,
 }
 
-/// What a feed holds, for the stage of that number.
+/// What an argument holds, for the stage of that number.
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Content {
     /// The supplies of `count` stages, each over the last inside its region.
@@ -70,7 +70,7 @@ pub(super) enum Content {
 }
 
 /// What depends on the loops that the program is for.
-pub(super) trait Setting {
+pub(super) trait Geometry {
     /// Whether all of them lie in the region.
     fn is_inside(&self, region: Region) -> bool;
     /// Whether the entries of a table follow each other, and each line has just one.
@@ -78,8 +78,8 @@ pub(super) trait Setting {
 }
 
 pub(super) struct Program<'a> {
-    pub steps: &'a mut VecView<Step>,
-    pub feeds: heapless::Vec<(u8, Content), FEEDS, u8>,
+    pub steps: &'a mut VecView<Instruction>,
+    pub arguments: heapless::Vec<(u8, Content), ARGUMENTS, u8>,
     pub slots: usize,
     pub uses_registers: bool,
     /// Of an element of the output.
@@ -89,9 +89,9 @@ pub(super) struct Program<'a> {
 impl<'a> Program<'a> {
     pub fn new(
         recipe: &Recipe,
-        setting: &impl Setting,
+        setting: &impl Geometry,
         has_registers: bool,
-        steps: &'a mut VecView<Step>,
+        steps: &'a mut VecView<Instruction>,
     ) -> Self {
         steps.clear();
         // Steps in memory run better on long blocks, and registers hold only a short one.
@@ -106,7 +106,7 @@ impl<'a> Program<'a> {
         let mut translator = Translator {
             program: Self {
                 steps,
-                feeds: heapless::Vec::new(),
+                arguments: heapless::Vec::new(),
                 slots: 0,
                 uses_registers,
                 size: recipe.output.size(),
@@ -161,7 +161,7 @@ struct Translator<'a, 'r> {
 
 impl<'a> Translator<'a, '_> {
     /// `is_partial` if some of the running value lies outside the stage's region.
-    fn stage(&mut self, number: u8, is_partial: bool, setting: &impl Setting) {
+    fn stage(&mut self, number: u8, is_partial: bool, setting: &impl Geometry) {
         let Stage { action, dtype, supply, .. } = self.stages[usize::from(number)];
         match action {
             Action::Take if is_partial => self.overlay(number),
@@ -173,12 +173,12 @@ impl<'a> Translator<'a, '_> {
                 self.apply(action, dtype, from);
             }
             Action::LookUp if setting.has_one_table(supply) => {
-                let from = [self.stored(), self.feed(number, Content::Table), Place::Nowhere];
+                let from = [self.stored(), self.argument(number, Content::Table), Place::Nowhere];
                 self.apply(action, dtype, from);
             }
             Action::LookUp => {
-                let [tables, starts] =
-                    [Content::Tables, Content::Starts].map(|content| self.feed(number, content));
+                let [tables, starts] = [Content::Tables, Content::Starts]
+                    .map(|content| self.argument(number, content));
                 let from = [self.stored(), tables, starts];
                 self.apply(action, dtype, from);
             }
@@ -194,15 +194,15 @@ impl<'a> Translator<'a, '_> {
     /// Takes a supply inside the stage's region, and keeps the running value elsewhere.
     fn overlay(&mut self, number: u8) {
         let Stage { dtype, supply, .. } = self.stages[usize::from(number)];
-        let last = Place::Feed((self.program.feeds.len() as u8).wrapping_sub(1));
-        if let Some((first, Content::Supplies { count })) = self.program.feeds.last_mut()
+        let last = Place::Argument((self.program.arguments.len() as u8).wrapping_sub(1));
+        if let Some((first, Content::Supplies { count })) = self.program.arguments.last_mut()
             && (self.value, *first + *count) == (last, number)
             && !matches!(supply, Supply::Saved(_))
         {
             *count += 1;
             return;
         }
-        let from = [self.supply(number), self.stored(), self.feed(number, Content::Mask)];
+        let from = [self.supply(number), self.stored(), self.argument(number, Content::Mask)];
         self.apply(Action::Otherwise, dtype, from);
     }
 
@@ -230,13 +230,15 @@ impl<'a> Translator<'a, '_> {
             return self.apply(action, dtype, from);
         }
         if !self.is_in_registers {
-            self.push(Step::Load(dtype.stored_as(), self.value));
+            self.push(Instruction::Load(dtype.stored_as(), self.value));
         }
         (self.value, self.is_in_registers) = (Place::Nowhere, true);
         match action {
-            Action::Call(function) => self.push(Step::Combine(function, self.second)),
-            Action::Round(rounding) => self.push(Step::Round(rounding)),
-            Action::Convert(Conversion::Dequantize(quant), _) => self.push(Step::Dequantize(quant)),
+            Action::Call(function) => self.push(Instruction::Combine(function, self.second)),
+            Action::Round(rounding) => self.push(Instruction::Round(rounding)),
+            Action::Convert(Conversion::Dequantize(quant), _) => {
+                self.push(Instruction::Dequantize(quant))
+            }
             _ => {}
         }
         if let Action::Convert(conversion, to) = action
@@ -245,23 +247,23 @@ impl<'a> Translator<'a, '_> {
             (self.value, self.is_in_registers) = (self.free_slot(), false);
             self.push(match conversion {
                 Conversion::Quantize(quant) => {
-                    Step::Quantize(Quantizer::new(quant, to), self.value)
+                    Instruction::Quantize(Quantizer::new(quant, to), self.value)
                 }
-                _ => Step::Store(to, self.value),
+                _ => Instruction::Store(to, self.value),
             });
         }
     }
 
     fn apply(&mut self, action: Action, dtype: DType, from: [Place; 3]) {
         (self.value, self.is_in_registers) = (self.free_slot(), false);
-        self.push(Step::Apply(Application { action, dtype, from, to: self.value }));
+        self.push(Instruction::Apply(Application { action, dtype, from, to: self.value }));
     }
 
     /// Where the running value is, once it is in memory.
     fn stored(&mut self) -> Place {
         if self.value == Place::Nowhere {
             self.value = self.free_slot();
-            self.push(Step::Store(DType::F32, self.value));
+            self.push(Instruction::Store(DType::F32, self.value));
         }
         self.value
     }
@@ -272,21 +274,23 @@ impl<'a> Translator<'a, '_> {
             let Stage { dtype, supply, region, .. } = stages[usize::from(number)];
             (dtype.size(), supply, region)
         };
-        let mut feeds = self.program.feeds.iter();
+        let mut arguments = self.program.arguments.iter();
         match read(number).1 {
             Supply::Nothing => Place::Nowhere,
             Supply::Saved(place) => self.saved[usize::from(place)],
-            _ => match feeds.position(|feed| feed.1 == content && read(feed.0) == read(number)) {
-                Some(known) => Place::Feed(known as u8),
-                None => self.feed(number, content),
+            _ => match arguments
+                .position(|argument| argument.1 == content && read(argument.0) == read(number))
+            {
+                Some(known) => Place::Argument(known as u8),
+                None => self.argument(number, content),
             },
         }
     }
 
-    fn feed(&mut self, number: u8, content: Content) -> Place {
-        // Never full: see `FEEDS`.
-        let _ = self.program.feeds.push((number, content));
-        Place::Feed(self.program.feeds.len() as u8 - 1)
+    fn argument(&mut self, number: u8, content: Content) -> Place {
+        // Never full: see `ARGUMENTS`.
+        let _ = self.program.arguments.push((number, content));
+        Place::Argument(self.program.arguments.len() as u8 - 1)
     }
 
     fn free_slot(&mut self) -> Place {
@@ -299,7 +303,7 @@ impl<'a> Translator<'a, '_> {
         Place::Slot(slot as u8)
     }
 
-    fn push(&mut self, step: Step) {
+    fn push(&mut self, step: Instruction) {
         // Never full: see `STEPS_PER_STAGE`.
         let _ = self.program.steps.push(step);
     }
@@ -309,11 +313,18 @@ impl<'a> Translator<'a, '_> {
         let value = self.stored();
         match self.program.steps.last_mut() {
             Some(
-                Step::Apply(Application { to, .. }) | Step::Store(_, to) | Step::Quantize(.., to),
+                Instruction::Apply(Application { to, .. })
+                | Instruction::Store(_, to)
+                | Instruction::Quantize(.., to),
             ) if *to == value => *to = Place::Output,
             _ => {
                 let (action, from) = (Action::Take, [value; 3]);
-                self.push(Step::Apply(Application { action, dtype, from, to: Place::Output }));
+                self.push(Instruction::Apply(Application {
+                    action,
+                    dtype,
+                    from,
+                    to: Place::Output,
+                }));
             }
         }
         self.program

@@ -1,18 +1,18 @@
 //! Takes a chunk through the steps, with f32 values in the vector unit's registers.
 
-use super::frame::{Cursor, Frame};
-use super::program::{Place, Step};
+use super::frame::{Cursor, Places};
+use super::program::{Instruction, Place};
 use crate::cpu::common::tiles::CHUNK;
-use crate::cpu::simd::{Singles, Unit};
+use crate::cpu::simd::{Isa, Singles};
 use crate::plan::Rounding;
 use crate::{Element, Function, bf16, f16};
 
-/// A step, ready for one line: a single jump reaches its code, and it holds its own feed.
-pub(super) struct Bound<'a> {
+/// A step, ready for one line: a single jump reaches its code, and it holds its own argument.
+pub(super) struct Threaded<'a> {
     code: Code,
     slot: Option<u8>,
     cursor: Cursor<'a>,
-    step: &'a Step,
+    step: &'a Instruction,
 }
 
 macro_rules! codes {
@@ -20,24 +20,24 @@ macro_rules! codes {
         #[derive(Clone, Copy)]
         enum Code { $($load, $store,)* $($function,)* $($rounding,)* Other }
 
-        fn code_of(step: &Step) -> (Code, Place) {
+        fn code_of(step: &Instruction) -> (Code, Place) {
             match *step {
-                $(Step::Load(<$type>::DTYPE, from) => (Code::$load, from),)*
-                $(Step::Store(<$type>::DTYPE, to) => (Code::$store, to),)*
-                $(Step::Combine(Function::$function, with) => (Code::$function, with),)*
-                $(Step::Round(Rounding::$rounding) => (Code::$rounding, Place::Nowhere),)*
+                $(Instruction::Load(<$type>::DTYPE, from) => (Code::$load, from),)*
+                $(Instruction::Store(<$type>::DTYPE, to) => (Code::$store, to),)*
+                $(Instruction::Combine(Function::$function, with) => (Code::$function, with),)*
+                $(Instruction::Round(Rounding::$rounding) => (Code::$rounding, Place::Nowhere),)*
                 _ => (Code::Other, Place::Nowhere),
             }
         }
 
         #[inline(always)]
-        pub(super) fn follow(unit: Unit, bound: &Bound, values: Singles, frame: &mut Frame, output: &mut [u8]) -> Singles {
+        pub(super) fn follow(isa: Isa, bound: &Threaded, values: Singles, frame: &mut Places, output: &mut [u8]) -> Singles {
             match bound.code {
-                $(Code::$load => Singles::load::<$type>(unit, bound.source(frame)),)*
+                $(Code::$load => Singles::load::<$type>(isa, bound.source(frame)),)*
                 $(Code::$store => values.store::<$type>(frame.slot_or(bound.slot, output)),)*
                 $(Code::$function => values.combine(Function::$function, bound.source(frame)),)*
                 $(Code::$rounding => values.round(Rounding::$rounding),)*
-                Code::Other => follow_other(unit, bound.step, values, frame, output),
+                Code::Other => follow_other(isa, bound.step, values, frame, output),
             }
         }
     };
@@ -52,35 +52,38 @@ codes! {
 
 #[inline(always)]
 fn follow_other(
-    unit: Unit,
-    step: &Step,
+    isa: Isa,
+    step: &Instruction,
     values: Singles,
-    frame: &mut Frame,
+    frame: &mut Places,
     output: &mut [u8],
 ) -> Singles {
     match step {
-        Step::Dequantize(quant) => return values.dequantize(*quant),
-        Step::Quantize(quantizer, to) => {
+        Instruction::Dequantize(quant) => return values.dequantize(*quant),
+        Instruction::Quantize(quantizer, to) => {
             values.quantize(quantizer, frame.slot_or(to.slot(), output))
         }
-        Step::Apply(application) => frame.apply(application, output, CHUNK),
+        Instruction::Apply(application) => frame.apply(application, output, CHUNK),
         _ => {}
     }
     // These end the values, which need then not be held while they run.
-    Singles::zero(unit)
+    Singles::zero(isa)
 }
 
-impl<'a> Bound<'a> {
-    pub fn new(step: &'a Step, cursors: &[Cursor<'a>]) -> Self {
+impl<'a> Threaded<'a> {
+    pub fn new(step: &'a Instruction, cursors: &[Cursor<'a>]) -> Self {
         const { assert!(CHUNK == Singles::LEN) };
         let (code, place) = code_of(step);
-        let cursor =
-            if let Place::Feed(feed) = place { cursors[usize::from(feed)] } else { Cursor::NONE };
+        let cursor = if let Place::Argument(argument) = place {
+            cursors[usize::from(argument)]
+        } else {
+            Cursor::NONE
+        };
         Self { code, slot: place.slot(), cursor, step }
     }
 
     #[inline(always)]
-    fn source<'f>(&'f self, frame: &'f Frame) -> &'f [u8] {
+    fn source<'f>(&'f self, frame: &'f Places) -> &'f [u8] {
         self.slot.map_or_else(|| self.cursor.at(frame.first), |slot| frame.slot(slot))
     }
 }

@@ -1,12 +1,12 @@
 //! The writer for a vector unit. It fetches ahead, and streams a large output past the caches.
 
-use super::feeds::Part;
-use super::frame::Frame;
+use super::arguments::Subpass;
+use super::frame::Places;
 use super::program::{Program, STAGES_IN_REGISTERS, STEPS_PER_STAGE};
-use super::registers::{Bound, follow};
+use super::registers::{Threaded, follow};
 use super::writer::{Tail, Writer};
 use crate::cpu::common::tiles::CHUNK;
-use crate::cpu::simd::{Ahead, Output, Singles, Unit};
+use crate::cpu::simd::{Ahead, Isa, Output, Singles};
 use crate::plan::Space;
 use fearless_simd::Simd;
 
@@ -14,8 +14,8 @@ use fearless_simd::Simd;
 const LONGEST_PIECE: usize = 8 * CHUNK;
 
 pub(super) struct Vectors<'a, 'dst> {
-    unit: Unit,
-    part: &'a Part<'a>,
+    isa: Isa,
+    part: &'a Subpass<'a>,
     output: &'a mut Output<'dst>,
     ahead: Ahead<'a>,
     /// How far the next tile lies from this one in the output.
@@ -24,8 +24,8 @@ pub(super) struct Vectors<'a, 'dst> {
 }
 
 impl<'a, 'dst> Vectors<'a, 'dst> {
-    pub fn new(unit: Unit, part: &'a Part<'a>, output: &'a mut Output<'dst>) -> Self {
-        Self { unit, part, output, ahead: Ahead::new(unit), moved: 0, tail: [0; CHUNK] }
+    pub fn new(isa: Isa, part: &'a Subpass<'a>, output: &'a mut Output<'dst>) -> Self {
+        Self { isa, part, output, ahead: Ahead::new(isa), moved: 0, tail: [0; CHUNK] }
     }
 
     fn piece(&self, size: usize) -> usize {
@@ -36,9 +36,9 @@ impl<'a, 'dst> Vectors<'a, 'dst> {
     #[inline(always)]
     fn by_pieces(&mut self, size: usize, at: usize, len: usize, mut fill: impl FnMut(&mut [u8])) {
         let (piece, is_tail) = (self.piece(size) * size, len < CHUNK);
-        let (Self { unit, output, ahead, tail, .. }, mut at, end) =
+        let (Self { isa, output, ahead, tail, .. }, mut at, end) =
             (self, at * size, (at + len) * size);
-        unit.vectorize(
+        isa.vectorize(
             #[inline(always)]
             move || {
                 let tail = &mut bytemuck::cast_slice_mut(tail)[..CHUNK * size];
@@ -63,16 +63,16 @@ impl Writer for Vectors<'_, '_> {
         self.moved = next.map_or(0, |next| next.start[0].wrapping_sub(tile.start[0]) as usize);
         self.ahead.clear();
         let Some(next) = next else { return };
-        for (input, (track, size)) in self.part.input_tracks().enumerate() {
-            if next.start[track] != tile.start[track] && self.part.may_read(input, next) {
+        for (input, (induction, size)) in self.part.input_inductions().enumerate() {
+            if next.start[induction] != tile.start[induction] && self.part.may_read(input, next) {
                 let memory = self.part.inputs.view(input).bytes;
-                self.ahead.add(memory, next, track, size, tile.len().div_ceil(piece));
+                self.ahead.add(memory, next, induction, size, tile.len().div_ceil(piece));
             }
         }
     }
 
-    fn write(&mut self, program: &Program, frame: &mut Frame, at: usize, len: usize) {
-        let (unit, size, later) = (self.unit, program.size, at.wrapping_add(self.moved));
+    fn write(&mut self, program: &Program, frame: &mut Places, at: usize, len: usize) {
+        let (isa, size, later) = (self.isa, program.size, at.wrapping_add(self.moved));
         self.output
             .prefetch_shared([later, later.wrapping_add(len)].map(|end| end.wrapping_mul(size)));
         if !program.uses_registers {
@@ -85,7 +85,7 @@ impl Writer for Vectors<'_, '_> {
             );
         }
         let mut bounds = heapless::Vec::<_, { STAGES_IN_REGISTERS * STEPS_PER_STAGE }>::new();
-        bounds.extend(program.steps.iter().map(|step| Bound::new(step, frame.cursors)));
+        bounds.extend(program.steps.iter().map(|step| Threaded::new(step, frame.cursors)));
         let bounds = &bounds[..];
         self.by_pieces(
             size,
@@ -93,10 +93,10 @@ impl Writer for Vectors<'_, '_> {
             len,
             #[inline(always)]
             move |mut room| {
-                let mut values = Singles::zero(unit);
+                let mut values = Singles::zero(isa);
                 while let Some(output) = room.split_off_mut(..CHUNK * size) {
                     for bound in bounds {
-                        values = follow(unit, bound, values, frame, output);
+                        values = follow(isa, bound, values, frame, output);
                     }
                     frame.first += CHUNK;
                 }

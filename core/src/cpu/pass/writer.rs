@@ -1,6 +1,6 @@
 //! Runs a program along a line, and writes the results.
 
-use super::frame::Frame;
+use super::frame::Places;
 use super::program::Program;
 use crate::cpu::common::tiles::CHUNK;
 use crate::plan::Space;
@@ -13,12 +13,12 @@ pub(super) trait Writer {
     fn start(&mut self, _tile: &Space, _next: Option<&Space>) {}
 
     /// Writes `len` elements from element `at`: whole chunks, or less than one.
-    fn write(&mut self, program: &Program, frame: &mut Frame, at: usize, len: usize);
+    fn write(&mut self, program: &Program, frame: &mut Places, at: usize, len: usize);
 }
 
 /// The writer that needs no vector unit.
 impl Writer for &mut [u8] {
-    fn write(&mut self, program: &Program, frame: &mut Frame, at: usize, len: usize) {
+    fn write(&mut self, program: &Program, frame: &mut Places, at: usize, len: usize) {
         let size = program.size;
         let dst = &mut self[at * size..][..len * size];
         if len >= CHUNK {

@@ -3,7 +3,7 @@
 //! Sixteen lines are read as a **band** and transposed, so that a vector holds one column of them.
 //! The filtered band is transposed back into a ring of lines, from which rows are made.
 
-use super::reader::Reader;
+use super::reader::LineReader;
 use super::writer::Rows;
 use crate::Filter;
 use crate::cpu::common::strip::{Picked, STRIP, TAPS};
@@ -108,7 +108,7 @@ impl<'a> Work<'a> {
         Ok(Self { filter: plan.filter, spans, sizes, across, down, piece, band, ring })
     }
 
-    pub fn resize(&mut self, reader: &mut Reader, rows: &mut dyn Rows) {
+    pub fn resize(&mut self, reader: &mut LineReader, rows: &mut dyn Rows) {
         let (across, width) = (self.spans[0], self.sizes.panel * BAND);
         reader.list(self.sizes.taps.clone().take(TAPS).map(|tap| across.in_frame(tap)));
         for start in across.shown().step_by(width) {
@@ -116,7 +116,7 @@ impl<'a> Work<'a> {
         }
     }
 
-    fn resize_panel(&mut self, reader: &mut Reader, rows: &mut dyn Rows, shown: Range<usize>) {
+    fn resize_panel(&mut self, reader: &mut LineReader, rows: &mut dyn Rows, shown: Range<usize>) {
         let ([across, down], lowest) = (self.spans, self.sizes.taps.start);
         let taps_of = |x| across.scale.taps(self.filter, across.resized(x));
         let read = (taps_of(shown.start).start - lowest) / BAND * BAND
@@ -150,7 +150,7 @@ impl<'a> Work<'a> {
     }
 
     /// Lines past the last keep what was there, which no row weighs.
-    fn read_band(&mut self, reader: &mut Reader, first_line: usize, taps: Range<usize>) {
+    fn read_band(&mut self, reader: &mut LineReader, first_line: usize, taps: Range<usize>) {
         let ([across, down], columns) = (self.spans, self.sizes.columns());
         let lines = first_line..down.scale.from.min(first_line + BAND);
         for start in taps.clone().step_by(TAPS) {
@@ -208,7 +208,7 @@ fn weigh_each<'a, const RUNS: usize>(
     levels: &mut [Vector],
     runs: impl Iterator<Item = [(&'a [Vector], &'a [i32]); RUNS]>,
 ) {
-    if_simd!(unit => return crate::cpu::simd::sample::weigh_each(unit, levels, runs));
+    if_simd!(isa => return crate::cpu::simd::sample::weigh_each(isa, levels, runs));
     for (levels, runs) in levels.iter_mut().zip(runs) {
         let mut sums = [0; BAND];
         for (vector, weight) in
@@ -222,7 +222,7 @@ fn weigh_each<'a, const RUNS: usize>(
 
 /// Sets `columns`, which are whole squares, from the start of `lines`.
 fn transpose<const LEN: usize>(lines: [&[u8; LEN]; BAND], columns: &mut [Vector]) {
-    if_simd!(unit => return crate::cpu::simd::sample::transpose(unit, lines, columns));
+    if_simd!(isa => return crate::cpu::simd::sample::transpose(isa, lines, columns));
     for (at, column) in columns.iter_mut().enumerate() {
         *column = lines.map(|line| line[at]);
     }

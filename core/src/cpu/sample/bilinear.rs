@@ -1,6 +1,6 @@
 //! The filters of two taps a side. Each line is summed across once, and kept while rows need it.
 
-use super::reader::Reader;
+use super::reader::LineReader;
 use super::writer::Rows;
 use crate::cpu::common::strip::{Picked, STRIP, Sums, Weights};
 use crate::picture::filter::{Pair, WHOLE};
@@ -20,7 +20,7 @@ struct Buffers {
 pub(super) fn resize(
     plan: &Sample,
     [across, down]: [Span; 2],
-    reader: &mut Reader,
+    reader: &mut LineReader,
     rows: &mut dyn Rows,
 ) {
     let (shown, channels) = (across.shown(), plan.canvas.channels);
@@ -77,7 +77,7 @@ fn list_taps(
     across: &Span,
     columns: Range<usize>,
     may_copy: bool,
-    reader: &mut Reader,
+    reader: &mut LineReader,
     [coarse, fine]: &mut Weights,
 ) -> usize {
     let (mut positions, mut is_copied) = ([[0; 2]; STRIP], may_copy);
@@ -94,7 +94,7 @@ fn list_taps(
 }
 
 fn sum_across(channels: &[Picked], weights: &Weights, sums: &mut [Sums], len: usize) {
-    if_simd!(unit => return crate::cpu::simd::sample::sum_across(unit, channels, weights, sums, len));
+    if_simd!(isa => return crate::cpu::simd::sample::sum_across(isa, channels, weights, sums, len));
     for (picked, sums) in channels.iter().zip(sums) {
         for (at, sum) in sums.iter_mut().enumerate().take(len) {
             let weigh = |[left, right]: [u8; 2]| {
@@ -107,7 +107,7 @@ fn sum_across(channels: &[Picked], weights: &Weights, sums: &mut [Sums], len: us
 }
 
 fn sum_down(lines: [&[Sums; 3]; 2], weights: [u16; 2], levels: &mut [[u8; STRIP]], len: usize) {
-    if_simd!(unit => return crate::cpu::simd::sample::sum_down(unit, lines, weights, levels, len));
+    if_simd!(isa => return crate::cpu::simd::sample::sum_down(isa, lines, weights, levels, len));
     for (channel, levels) in levels.iter_mut().enumerate() {
         for (at, level) in levels.iter_mut().enumerate().take(len) {
             let share = |line: usize| {

@@ -9,61 +9,62 @@ mod reader;
 mod writer;
 
 pub(crate) use antialias::scratch_len as antialias_scratch_len;
-pub(crate) use writer::{MOST_PLANES, Piece};
+pub(crate) use writer::MOST_PLANES;
 
 use super::Inputs;
+use crate::cpu::window::Window;
 use crate::error::Result;
-use crate::picture::placement::Span;
+use crate::picture::placement::{Placement, Span};
 use crate::plan::advance;
 use crate::plan::sample::{Boxes, Crops, Sample};
 use crate::{DType, Rect, Storage, ViewMut};
 use bytemuck::pod_read_unaligned as read;
-use reader::Reader;
-use writer::{Rows, Writer};
+use reader::LineReader;
+use writer::{PictureWriter, Rows};
 
-/// Writes what lies in `pieces` of the output.
+/// Writes what lies in `windows` of the output.
 pub(super) fn sample<T: Storage>(
     plan: &Sample,
     inputs: &dyn Inputs,
-    pieces: &mut [Piece],
+    windows: &mut [Window],
     scratch: &mut [usize],
 ) -> Result {
     if let Some(spans) = plan.antialiased() {
         let mut work = antialias::Work::new(plan, spans, scratch)?;
-        for_each_picture::<T>(plan, inputs, pieces, &mut |_, reader, rows| {
+        for_each_picture::<T>(plan, inputs, windows, &mut |_, reader, rows| {
             work.resize(reader, rows)
         });
     } else {
-        interpolate_pieces::<T>(plan, inputs, pieces);
+        interpolate_windows::<T>(plan, inputs, windows);
     }
     Ok(())
 }
 
 /// Writes all of the output, by a filter that is not antialiased.
-pub(crate) fn interpolate<T: Storage>(plan: &Sample, inputs: &dyn Inputs, output: ViewMut<T>) {
-    interpolate_pieces::<T>(plan, inputs, &mut [Piece { bytes: output.bytes, origin: 0 }]);
+pub(crate) fn interpolate<T: Storage>(plan: &Sample, inputs: &dyn Inputs, output: ViewMut) {
+    interpolate_windows::<T>(plan, inputs, &mut [Window::whole(output)]);
 }
 
-fn interpolate_pieces<T: Storage>(plan: &Sample, inputs: &dyn Inputs, pieces: &mut [Piece]) {
-    for_each_picture::<T>(plan, inputs, pieces, &mut |spans, reader, rows| {
+fn interpolate_windows<T: Storage>(plan: &Sample, inputs: &dyn Inputs, windows: &mut [Window]) {
+    for_each_picture::<T>(plan, inputs, windows, &mut |spans, reader, rows| {
         bilinear::resize(plan, spans, reader, rows)
     });
 }
 
-type Resize<'a> = dyn FnMut([Span; 2], &mut Reader, &mut dyn Rows) + 'a;
+type Resize<'a> = dyn FnMut([Span; 2], &mut LineReader, &mut dyn Rows) + 'a;
 
 /// Writes each picture's margins, and has `resize` write the rest.
 fn for_each_picture<T: Storage>(
     plan: &Sample,
     inputs: &dyn Inputs,
-    pieces: &mut [Piece],
+    windows: &mut [Window],
     resize: &mut Resize,
 ) {
     match plan.levels.dtype {
-        DType::F32 if T::holds(DType::F32) => in_elements_of::<T, 4>(plan, inputs, pieces, resize),
-        DType::F16 if T::holds(DType::F16) => in_elements_of::<T, 2>(plan, inputs, pieces, resize),
+        DType::F32 if T::holds(DType::F32) => in_elements_of::<T, 4>(plan, inputs, windows, resize),
+        DType::F16 if T::holds(DType::F16) => in_elements_of::<T, 2>(plan, inputs, windows, resize),
         _ if T::holds(DType::U8) || T::holds(DType::I8) => {
-            in_elements_of::<T, 1>(plan, inputs, pieces, resize)
+            in_elements_of::<T, 1>(plan, inputs, windows, resize)
         }
         // The run checked that `T` holds the output.
         _ => {}
@@ -74,26 +75,35 @@ fn for_each_picture<T: Storage>(
 fn in_elements_of<T: Storage, const SIZE: usize>(
     plan: &Sample,
     inputs: &dyn Inputs,
-    pieces: &mut [Piece],
+    windows: &mut [Window],
     resize: &mut Resize,
 ) {
-    let (mut writer, mut reader) = (Writer::<SIZE>::new(plan, pieces), Reader::new(plan, inputs));
+    let (mut writer, mut reader) =
+        (PictureWriter::<SIZE>::new(plan, windows), LineReader::new(plan, inputs));
     writer.tabulate::<T>();
     for picture in 0..plan.canvas.pictures {
         if !writer.start(picture) {
             continue;
         }
-        let spans = match &plan.crops {
-            Crops::Alike(spans) => Some(*spans),
-            Crops::Boxes(boxes) => {
-                box_at(boxes, inputs, picture).map(|it| plan.placement.of_box(it))
-            }
-        };
+        let spans = spans_of(&plan.crops, plan.placement, inputs, picture);
         writer.fill_around(spans.map_or([0..0, 0..0], |spans| spans.map(|span| span.shown())));
         if let Some(spans) = spans {
             reader.start(picture);
             resize(spans, &mut reader, &mut writer);
         }
+    }
+}
+
+/// Where a picture lies in its output, unless it is a box that gives only the fill.
+pub(super) fn spans_of(
+    crops: &Crops,
+    placement: Placement,
+    inputs: &dyn Inputs,
+    picture: usize,
+) -> Option<[Span; 2]> {
+    match crops {
+        Crops::Alike(spans) => Some(*spans),
+        Crops::Boxes(boxes) => box_at(boxes, inputs, picture).map(|it| placement.of_box(it)),
     }
 }
 

@@ -6,7 +6,7 @@ use crate::picture::color::{grey_of, widen_rgb565};
 use crate::plan::advance;
 use crate::plan::sample::{Coding, Pixels, Sample};
 
-pub(super) struct Reader<'a> {
+pub(super) struct LineReader<'a> {
     pixels: &'a Pixels,
     planes: [&'a [u8]; 3],
     /// Where each component of the picture starts.
@@ -17,7 +17,7 @@ pub(super) struct Reader<'a> {
     picker: crate::cpu::simd::sample::Picker,
 }
 
-impl<'a> Reader<'a> {
+impl<'a> LineReader<'a> {
     #[inline(always)]
     pub fn new(plan: &'a Sample, inputs: &'a dyn Inputs) -> Self {
         Self {
@@ -42,7 +42,7 @@ impl<'a> Reader<'a> {
     pub fn list(&mut self, positions: impl Iterator<Item = usize>) {
         self.positions.clear();
         self.positions.extend(positions.map(|position| position as u16));
-        if_simd!(_unit => self.picker.plan(self.pixels, &self.positions));
+        if_simd!(_isa => self.picker.plan(self.pixels, &self.positions));
     }
 
     /// Where each component of a line starts, moved along by an even number of positions.
@@ -57,7 +57,7 @@ impl<'a> Reader<'a> {
     /// Starts to fetch what `read` will need.
     #[cfg_attr(not(any(target_arch = "x86_64", target_arch = "aarch64")), allow(unused_variables))]
     pub fn expect(&self, line: usize, moved: isize) {
-        if_simd!(unit => self.picker.prefetch(unit, self.planes, self.starts(line, moved)));
+        if_simd!(isa => self.picker.prefetch(isa, self.planes, self.starts(line, moved)));
     }
 
     /// Reads the first `count` positions of `line`, each `moved` along by an even number, as their red,
@@ -68,7 +68,7 @@ impl<'a> Reader<'a> {
     }
 
     fn pick(&self, starts: [usize; 3], count: usize, channels: &mut [Picked; 3]) {
-        if_simd!(unit => if self.picker.pick(unit, &self.planes, starts, count, channels) {
+        if_simd!(isa => if self.picker.pick(isa, &self.planes, starts, count, channels) {
             return;
         });
         for (number, picked) in channels.iter_mut().enumerate().take(self.pixels.count) {
@@ -84,7 +84,7 @@ fn decode(pixels: &Pixels, channels: &mut [Picked; 3], count: usize) {
     match pixels.coding {
         Coding::Plain => {}
         Coding::Yuv(yuv) => {
-            if_simd!(unit => return crate::cpu::simd::sample::decode_yuv(unit, yuv, channels, count));
+            if_simd!(isa => return crate::cpu::simd::sample::decode_yuv(isa, yuv, channels, count));
             change_each(channels, count, |pixel| yuv.to_rgb(pixel));
         }
         Coding::Rgb565 => change_each(channels, count, |[low, high, _]| widen_rgb565(low, high)),

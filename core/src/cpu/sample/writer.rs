@@ -2,24 +2,14 @@
 
 use crate::Storage;
 use crate::cpu::common::strip::STRIP;
+use crate::cpu::window::Window;
 use crate::plan::{Sample, advance};
 use core::ops::Range;
 
-/// The most pieces that one thread is given: one for each channel.
+/// The most windows that one thread is given: one for each channel.
 pub(crate) const MOST_PLANES: usize = 3;
 
-/// The bytes of an output's buffer from `origin`. Its ends lie between elements.
-#[derive(Debug)]
-pub(crate) struct Piece<'a> {
-    pub bytes: &'a mut [u8],
-    pub origin: usize,
-}
-
-impl Piece<'_> {
-    pub fn reborrow(&mut self) -> Piece<'_> {
-        Piece { bytes: self.bytes, origin: self.origin }
-    }
-
+impl Window<'_> {
     fn meets(&self, bytes: &Range<usize>) -> bool {
         bytes.start < self.origin + self.bytes.len() && self.origin < bytes.end
     }
@@ -40,9 +30,9 @@ pub(super) trait Rows {
 }
 
 /// Writes elements of `SIZE` bytes.
-pub(super) struct Writer<'a, 'b, const SIZE: usize> {
+pub(super) struct PictureWriter<'a, 'b, const SIZE: usize> {
     plan: &'a Sample,
-    pieces: &'a mut [Piece<'b>],
+    windows: &'a mut [Window<'b>],
     /// Where the picture starts.
     origin: usize,
     rows: Range<usize>,
@@ -51,10 +41,10 @@ pub(super) struct Writer<'a, 'b, const SIZE: usize> {
     offset: Option<u8>,
 }
 
-impl<'a, 'b, const SIZE: usize> Writer<'a, 'b, SIZE> {
+impl<'a, 'b, const SIZE: usize> PictureWriter<'a, 'b, SIZE> {
     #[inline(always)]
-    pub fn new(plan: &'a Sample, pieces: &'a mut [Piece<'b>]) -> Self {
-        Self { plan, pieces, origin: 0, rows: 0..0, tables: [[[0; SIZE]; 256]; 3], offset: None }
+    pub fn new(plan: &'a Sample, windows: &'a mut [Window<'b>]) -> Self {
+        Self { plan, windows, origin: 0, rows: 0..0, tables: [[[0; SIZE]; 256]; 3], offset: None }
     }
 
     pub fn tabulate<T: Storage>(&mut self) {
@@ -105,7 +95,7 @@ impl<'a, 'b, const SIZE: usize> Writer<'a, 'b, SIZE> {
     fn wants(&self, y: usize) -> bool {
         (0..self.plan.canvas.channels).any(|channel| {
             let bytes = self.reach(&(0..self.plan.placement.size[0]), y, channel);
-            self.pieces.iter().any(|piece| piece.meets(&bytes))
+            self.windows.iter().any(|window| window.meets(&bytes))
         })
     }
 
@@ -121,18 +111,18 @@ impl<'a, 'b, const SIZE: usize> Writer<'a, 'b, SIZE> {
         first.min(last)..first.max(last) + SIZE
     }
 
-    /// Writes whole pixels, if they follow each other in one piece.
+    /// Writes whole pixels, if they follow each other in one window.
     fn write_packed(&mut self, start: usize, rows: [&[u8]; 3]) -> bool {
         let canvas = &self.plan.canvas;
         let is_packed =
             [canvas.channel_stride, canvas.strides[0]] == [SIZE as isize, 3 * SIZE as isize];
         let len = 3 * SIZE * rows[0].len();
-        let bytes = self.pieces[0].get(start, len).filter(|_| is_packed);
+        let bytes = self.windows[0].get(start, len).filter(|_| is_packed);
         bytes.map(|bytes| pack(bytes, rows, &self.tables, self.offset)).is_some()
     }
 }
 
-impl<const SIZE: usize> Rows for Writer<'_, '_, SIZE> {
+impl<const SIZE: usize> Rows for PictureWriter<'_, '_, SIZE> {
     fn wanted(&self, rows: Range<usize>) -> Range<usize> {
         rows.start.max(self.rows.start)..rows.end.min(self.rows.end)
     }
@@ -148,13 +138,13 @@ impl<const SIZE: usize> Rows for Writer<'_, '_, SIZE> {
             let (start, bytes) =
                 (self.place(columns.start, y, channel), self.reach(&columns, y, channel));
             let (table, stride) = (&self.tables[channel], canvas.strides[0]);
-            for piece in self.pieces.iter_mut().filter(|piece| piece.meets(&bytes)) {
+            for window in self.windows.iter_mut().filter(|window| window.meets(&bytes)) {
                 if let Some(dense) =
-                    piece.get(start, bytes.len()).filter(|_| stride == SIZE as isize)
+                    window.get(start, bytes.len()).filter(|_| stride == SIZE as isize)
                 {
-                    if_simd!(unit => {
+                    if_simd!(isa => {
                         let by = [self.plan.levels.means[channel], self.plan.levels.deviations[channel]];
-                        if SIZE > 1 && crate::cpu::simd::sample::normalize::<SIZE>(unit, dense, row, by) {
+                        if SIZE > 1 && crate::cpu::simd::sample::normalize::<SIZE>(isa, dense, row, by) {
                             continue;
                         }
                     });
@@ -162,8 +152,8 @@ impl<const SIZE: usize> Rows for Writer<'_, '_, SIZE> {
                     continue;
                 }
                 for (x, &level) in row.iter().enumerate() {
-                    if let Some(cell) = piece.get(advance(start, x, stride), SIZE) {
-                        cell.copy_from_slice(&table[usize::from(level)]);
+                    if let Some(element) = window.get(advance(start, x, stride), SIZE) {
+                        element.copy_from_slice(&table[usize::from(level)]);
                     }
                 }
             }
@@ -177,12 +167,12 @@ fn look_up<const SIZE: usize>(
     table: &[[u8; SIZE]; 256],
     offset: Option<u8>,
 ) {
-    let cells = bytes.as_chunks_mut::<SIZE>().0.iter_mut().zip(levels);
+    let elements = bytes.as_chunks_mut::<SIZE>().0.iter_mut().zip(levels);
     match offset {
         Some(offset) if SIZE == 1 => {
-            cells.for_each(|(cell, level)| cell[0] = level.wrapping_add(offset))
+            elements.for_each(|(element, level)| element[0] = level.wrapping_add(offset))
         }
-        _ => cells.for_each(|(cell, &level)| *cell = table[usize::from(level)]),
+        _ => elements.for_each(|(element, &level)| *element = table[usize::from(level)]),
     }
 }
 
@@ -193,8 +183,8 @@ fn pack<const SIZE: usize>(
     tables: &[[[u8; SIZE]; 256]; 3],
     offset: Option<u8>,
 ) {
-    if_simd!(unit => if let Some(offset) = offset
-        && crate::cpu::simd::sample::pack_bytes(unit, bytes, [a, b, c], offset)
+    if_simd!(isa => if let Some(offset) = offset
+        && crate::cpu::simd::sample::pack_bytes(isa, bytes, [a, b, c], offset)
     {
         return;
     });

@@ -1,9 +1,10 @@
 //! Keeps the best `k` of many keys. Most are turned away by one comparison, many at a time.
 
 use super::span::{SPAN, Span};
-use crate::cpu::fold::{Key, Keyed, Keying, Reader};
+use crate::cpu::fold::{Key, Keyed, Keying, SegmentReader};
 use bytemuck::{Pod, Zeroable};
 use core::cmp::Reverse;
+use core::ops::Range;
 
 /// The largest `k` for which a span gives up its keys best first.
 const FEW: usize = 32;
@@ -18,7 +19,7 @@ pub(super) struct Entry {
 }
 
 impl Entry {
-    fn key(&self) -> i64 {
+    pub fn key(&self) -> i64 {
         bytemuck::cast(self.key)
     }
 
@@ -64,17 +65,20 @@ impl<'a> Best<'a> {
         }
     }
 
-    pub fn offer_fiber<N: Keyed>(
+    /// Returns how many `positions` it read.
+    pub fn offer_segment<N: Keyed>(
         &mut self,
-        reader: &mut Reader<N>,
+        reader: &mut SegmentReader<N>,
         start: usize,
+        positions: Range<usize>,
         keying: Keying<N>,
         span: &mut Span<N::Key>,
-    ) {
-        for first in (0..reader.plan.len).step_by(SPAN) {
-            span.read(reader, start, first, keying);
+    ) -> usize {
+        for first in positions.clone().step_by(SPAN) {
+            span.read(reader, start, first..positions.end.min(first + SPAN), keying);
             self.offer_span(span, first);
         }
+        positions.len()
     }
 
     fn offer_span<K: Key>(&mut self, span: &mut Span<K>, first: usize) {

@@ -1,31 +1,45 @@
 //! Lists a batch of the positions that are not zero, and then writes something for each.
 
 use super::lists::{mark_unused, put_indices};
-use crate::Element;
-use crate::cpu::common::number::load;
-use crate::cpu::fold::{PIECE, Reader};
-use crate::cpu::{Inputs, copy, gather};
+use super::selection::{Phase, Selection};
+use crate::cpu::common::number::{load, with_number};
+use crate::cpu::fold::{PIECE, SegmentReader};
+use crate::cpu::{copy, gather};
 use crate::error::Result;
 use crate::info::MAX_RANK;
 use crate::plan::{Compaction, Kept};
+use crate::{Element, Storage};
 
 /// A gather is planned for each batch, which takes about as long as moving 100 short slices.
 const BATCH: usize = if cfg!(target_pointer_width = "64") { 8 * PIECE } else { PIECE };
 
-/// Returns how many it found, and how many it had room for.
-pub(super) fn compact<N: Element + PartialEq>(
-    plan: &Compaction,
-    inputs: &dyn Inputs,
-    dst: &mut [u8],
-) -> Result<(usize, usize)> {
+/// The words of one of `scans`, which leave a bit for each of `len` positions.
+pub(crate) fn compaction_scan_len(scans: usize, len: usize) -> usize {
+    len.div_ceil(scans).next_multiple_of(BATCH) / usize::BITS as usize
+}
+
+pub(in crate::cpu) fn compact<S: Storage>(plan: &Compaction, mut run: Selection) -> Result {
+    let src = run.inputs.view(plan.mask.input).bytes;
+    let mark = with_number!(S, plan.mask.dtype, N => Some(mark::<N> as fn(&Compaction, &[u8], usize, &mut [u8])));
+    let (Some(mark), scanned) = (mark, bytemuck::cast_slice_mut::<_, u8>(run.scanned)) else {
+        return Ok(());
+    };
+    if let Phase::Scan { number, .. } = run.phase {
+        mark(plan, src, number * 8 * scanned.len(), scanned);
+        return Ok(());
+    }
+    let (inputs, dst) = (run.inputs, &mut *run.outputs[0].bytes);
     let capacity = match &plan.kept {
         Kept::Tuples(list, _) => list.capacity,
         Kept::Slices(slices) => slices.capacity(),
     };
-    let (mut found, mut batch) = (0, [0; _]);
-    let mut reader = Reader::<N>::of_pieces(&plan.mask, inputs.view(plan.mask.input).bytes);
+    let (mut found, mut batch, mut own) = (0, [0; _], [0; BATCH / 8]);
     for first in (0..plan.mask.len).step_by(BATCH) {
-        let count = list(plan, &mut reader, first, &mut batch);
+        let bits = scanned.get(first / 8..first / 8 + own.len()).unwrap_or_else(|| {
+            mark(plan, src, first, &mut own);
+            &own
+        });
+        let count = list(&bits[..BATCH.min(plan.mask.len - first).div_ceil(8)], &mut batch);
         let positions = &batch[..count.min(capacity.saturating_sub(found))];
         match &plan.kept {
             _ if positions.is_empty() => {}
@@ -57,7 +71,8 @@ pub(super) fn compact<N: Element + PartialEq>(
             copy::fill(&fill.nest, fill.pattern, dst);
         }
     }
-    Ok((found, capacity))
+    run.put_counts(&plan.counts, &[found.min(capacity), found.saturating_sub(capacity)]);
+    Ok(())
 }
 
 /// The places of the ones in each byte.
@@ -74,36 +89,35 @@ static PLACES: [[u8; 8]; 256] = {
     places
 };
 
-/// Lists a batch, counting from its `first` position, and returns the list's length.
-fn list<N: Element + PartialEq>(
-    plan: &Compaction,
-    reader: &mut Reader<N>,
-    first: usize,
-    positions: &mut [u32; BATCH + 8],
-) -> usize {
-    let (len, zero) = (BATCH.min(plan.mask.len - first), load::<N>(&[plan.zero; 8]));
+/// Sets a bit for each element from position `first` on that is not zero.
+fn mark<N: Element + PartialEq>(plan: &Compaction, src: &[u8], first: usize, bits: &mut [u8]) {
+    let (mut reader, zero) =
+        (SegmentReader::<N>::of_pieces(&plan.mask, src), load::<N>(&[plan.zero; 8]));
+    in_vectors!({
+        for (start, bits) in (first..plan.mask.len).step_by(PIECE).zip(bits.chunks_mut(PIECE / 8)) {
+            let (piece, mut flags) = (
+                reader.piece(plan.mask.src[0], start..plan.mask.len.min(start + PIECE)),
+                [0u8; PIECE],
+            );
+            for (flag, element) in flags.iter_mut().zip(piece.chunks_exact(size_of::<N>())) {
+                *flag = u8::from(load::<N>(element) != zero);
+            }
+            for (bits, &eight) in bits.iter_mut().zip(flags.as_chunks().0) {
+                // The product gathers a bit from each byte in its top one.
+                *bits = (u64::from_le_bytes(eight).wrapping_mul(0x0102_0408_1020_4080) >> 56) as u8;
+            }
+        }
+    })
+}
+
+/// Lists the ones, and returns their count. With no branch, a random mask costs no more than any other.
+fn list(bits: &[u8], positions: &mut [u32; BATCH + 8]) -> usize {
     in_vectors!({
         let mut count = 0;
-        for start in (0..len).step_by(PIECE) {
-            let (end, mut flags) = (len.min(start + PIECE), [0u8; PIECE]);
-            let piece = reader.piece(plan.mask.src[0], first + start..first + end);
-            for (flag, cell) in flags.iter_mut().zip(piece.chunks_exact(size_of::<N>())) {
-                *flag = u8::from(load::<N>(cell) != zero);
-            }
-            // With no branch, a random mask costs no more than any other.
-            for (from, &eight) in
-                (start as u32..).step_by(8).zip(&flags.as_chunks().0[..(end - start).div_ceil(8)])
-            {
-                // The product gathers a bit from each byte in its top one.
-                let bits =
-                    (u64::from_le_bytes(eight).wrapping_mul(0x0102_0408_1020_4080) >> 56) as usize;
-                let mut found = [from; 8];
-                for (position, place) in found.iter_mut().zip(PLACES[bits]) {
-                    *position += u32::from(place);
-                }
-                positions[count % BATCH..][..8].copy_from_slice(&found);
-                count += bits.count_ones() as usize;
-            }
+        for (from, &byte) in (0u32..).step_by(8).zip(bits) {
+            let found = PLACES[usize::from(byte)].map(|place| from + u32::from(place));
+            positions[count % BATCH..][..8].copy_from_slice(&found);
+            count += byte.count_ones() as usize;
         }
         count
     })

@@ -4,20 +4,20 @@ use crate::cpu::fold::{put, put_integer};
 use crate::plan::{List, advance};
 
 #[inline(always)]
-fn cell(list: &List, row: usize, column: usize) -> usize {
+fn element(list: &List, row: usize, column: usize) -> usize {
     advance(advance(list.offset, row, list.strides[0]), column, list.strides[1])
 }
 
 pub(super) fn put_row(dst: &mut [u8], list: &List, row: usize, reals: [f32; 6]) {
     for (column, real) in reals.into_iter().enumerate() {
-        put(dst, cell(list, row, column), real);
+        put(dst, element(list, row, column), real);
     }
 }
 
 #[inline(always)]
 pub(super) fn put_indices(dst: &mut [u8], list: &List, row: usize, indices: &[usize]) {
     for (column, &index) in indices.iter().enumerate() {
-        put_integer(dst, cell(list, row, column), list.dtype.size(), index as i64);
+        put_integer(dst, element(list, row, column), list.dtype.size(), index as i64);
     }
 }
 
@@ -26,7 +26,7 @@ pub(super) fn mark_unused(dst: &mut [u8], list: &List, first: usize, columns: us
     let size = list.dtype.size();
     for column in 0..columns {
         for row in first..list.capacity {
-            put_integer(dst, cell(list, row, column), size, -1 << (8 * size - 1));
+            put_integer(dst, element(list, row, column), size, -1 << (8 * size - 1));
         }
     }
 }

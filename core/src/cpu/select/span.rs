@@ -1,7 +1,7 @@
-//! Holds the keys of a part of a fiber, in groups, and the best of each group.
+//! Holds the keys of a part of a segment, in groups, and the best of each group.
 
 use crate::cpu::common::GROUP;
-use crate::cpu::fold::{IS_ROOMY, Key, Keyed, Keying, PIECE, Reader};
+use crate::cpu::fold::{IS_ROOMY, Key, Keyed, Keying, PIECE, SegmentReader};
 
 const GROUPS: usize = if IS_ROOMY { GROUP } else { 4 };
 
@@ -18,14 +18,14 @@ pub(super) struct Span<K> {
 
 #[inline(always)]
 fn greatest<K: Key>(keys: &[K; GROUP]) -> K {
-    if_simd!(unit => return crate::cpu::simd::keys::greatest(unit, keys));
+    if_simd!(isa => return crate::cpu::simd::keys::greatest(isa, keys));
     keys.iter().fold(K::MIN, |best, &key| best.max(key))
 }
 
 /// A bit for each key that is not below `bar`.
 #[inline(always)]
 fn reaching<K: Key>(keys: &[K; GROUP], bar: K) -> u32 {
-    if_simd!(unit => return crate::cpu::simd::keys::reaching(unit, keys, bar));
+    if_simd!(isa => return crate::cpu::simd::keys::reaching(isa, keys, bar));
     keys.iter().rev().fold(0, |bits, &key| bits << 1 | u32::from(key >= bar))
 }
 
@@ -41,15 +41,15 @@ fn ones(mut bits: u32) -> impl Iterator<Item = usize> {
 impl<K: Key> Span<K> {
     pub const EMPTY: Self = Self { groups: [[K::MIN; _]; _], bests: [K::MIN; _], left: [0; _] };
 
-    /// Reads on from position `first` of the fiber at `start`.
+    /// Reads up to `SPAN` positions of the segment at `start`.
     pub fn read<N: Keyed<Key = K>>(
         &mut self,
-        reader: &mut Reader<N>,
+        reader: &mut SegmentReader<N>,
         start: usize,
-        first: usize,
+        positions: core::ops::Range<usize>,
         keying: Keying<N>,
     ) {
-        let len = SPAN.min(reader.plan.len - first);
+        let (first, len) = (positions.start, positions.len());
         in_vectors!({
             (self.bests, self.left) = ([K::MIN; _], [0; _]);
             self.groups[(len - 1) / GROUP] = [K::MIN; _];

@@ -1,6 +1,6 @@
 //! Searches a group of signed integers. The compiler makes poor vector code of this by itself.
 
-use super::base::arch::Unit;
+use super::base::arch::Isa;
 use crate::cpu::common::GROUP;
 use bytemuck::Pod;
 use fearless_simd::prelude::*;
@@ -14,7 +14,7 @@ macro_rules! with_vector {
     ($K:ty, $V:ident => $body:expr; $($size:tt $vector:ident),*) => {
         match size_of::<$K>() {
             $($size => {
-                type $V = $vector<Unit>;
+                type $V = $vector<Isa>;
                 $body
             })*
         }
@@ -22,12 +22,12 @@ macro_rules! with_vector {
 }
 
 #[inline(always)]
-pub(crate) fn greatest<K: Pod>(unit: Unit, keys: &[K; GROUP]) -> K {
+pub(crate) fn greatest<K: Pod>(isa: Isa, keys: &[K; GROUP]) -> K {
     with_vector!(K, V => {
         let vectors = bytemuck::cast_slice(keys).as_chunks().0;
-        let mut best = V::load_array_ref(unit, &vectors[0]);
+        let mut best = V::load_array_ref(isa, &vectors[0]);
         for vector in &vectors[1..] {
-            best = best.max(V::load_array_ref(unit, vector));
+            best = best.max(V::load_array_ref(isa, vector));
         }
         bytemuck::cast(best.reduce_max())
     })
@@ -35,11 +35,11 @@ pub(crate) fn greatest<K: Pod>(unit: Unit, keys: &[K; GROUP]) -> K {
 
 /// A bit for each key that is not below `bar`.
 #[inline(always)]
-pub(crate) fn reaching<K: Pod>(unit: Unit, keys: &[K; GROUP], bar: K) -> u32 {
+pub(crate) fn reaching<K: Pod>(isa: Isa, keys: &[K; GROUP], bar: K) -> u32 {
     with_vector!(K, V => {
-        let (bar, mut below) = (V::splat(unit, bytemuck::cast(bar)), 0);
+        let (bar, mut below) = (V::splat(isa, bytemuck::cast(bar)), 0);
         for (number, vector) in bytemuck::cast_slice(keys).as_chunks().0.iter().enumerate() {
-            below |= V::load_array_ref(unit, vector).simd_lt(bar).to_bitmask() << (number * V::LEN);
+            below |= V::load_array_ref(isa, vector).simd_lt(bar).to_bitmask() << (number * V::LEN);
         }
         !below as u32
     })

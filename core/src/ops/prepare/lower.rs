@@ -9,15 +9,10 @@ use crate::{Channels, DType, PictureLayout, TensorInfo};
 
 impl Prepare {
     pub(super) fn plan(&self, inputs: &dyn Infos, output: &TensorInfo) -> Sample {
-        let placement = self.placement();
-        let crops = match self.has_boxes() {
-            true => Crops::Boxes(self.box_plan(inputs)),
-            false => Crops::Alike(placement.of_crop(self.crop)),
-        };
         Sample {
             pixels: self.pixels(inputs),
-            crops,
-            placement,
+            crops: self.crops(inputs, self.planes()),
+            placement: self.placement(),
             filter: self.model.filter,
             fill: self.model.fill,
             levels: self.model.levels,
@@ -64,10 +59,13 @@ impl Prepare {
         Pixels { components, count, coding, makes_grey: wants_grey && count > 1 }
     }
 
-    fn box_plan(&self, inputs: &dyn Infos) -> Boxes {
-        let (input, next) = (self.planes(), self.planes() + 1);
-        let boxes = inputs.info(input);
-        Boxes {
+    /// Any boxes are `input`, and their count follows them.
+    pub(in crate::ops) fn crops(&self, inputs: &dyn Infos, input: usize) -> Crops {
+        if !self.has_boxes() {
+            return Crops::Alike(self.placement().of_crop(self.crop));
+        }
+        let (boxes, next) = (inputs.info(input), input + 1);
+        Crops::Boxes(Boxes {
             input,
             offset: boxes.offset().wrapping_mul(4),
             strides: [0, 1].map(|axis| boxes.strides()[axis].wrapping_mul(4)),
@@ -78,7 +76,7 @@ impl Prepare {
                 is_signed: inputs.info(next).dtype() == DType::I32,
             }),
             frame: self.frame.size,
-        }
+        })
     }
 
     fn canvas(&self, output: &TensorInfo) -> Canvas {

@@ -1,45 +1,34 @@
 mod lower;
 mod reference;
 
-use crate::error::{Error, Operand, Result};
-use crate::operator::{Checked, Rule};
+use super::prelude::*;
 use crate::picture::frame::Traits;
 use crate::picture::placement::Placement;
-use crate::plan::{Executor, Infos};
-use crate::reference::Cells;
 use crate::{
-    Channels, DType, Element, Filter, Fit, Frame, Mapping, ModelInput, Operator, Outcome,
-    PictureLayout, PixelFormat, Rect, TensorInfo, View, ViewMut, check, cpu,
+    Channels, Filter, Fit, Frame, Mapping, ModelInput, PictureLayout, PixelFormat, Rect, cpu,
 };
 
-/// Turns a camera's frame into a model's input: it converts colour, crops, rotates, mirrors, resizes,
-/// places, normalises and quantises, and writes the output once.
-///
-/// The bytes are those of OpenCV's separate calls for the default [`Filter`], and of Pillow's for the
-/// antialiased ones. Its inputs are the [frame's planes](Frame::planes), and then any boxes and their count.
-///
-/// ```
-/// # use clops_core::{DType, Frame, ModelInput, Operator, PictureLayout, PixelFormat, Prepare};
-/// let frame = Frame::new(PixelFormat::Nv12, 1920, 1080)?;
-/// let yolo = ModelInput::new(640, 640).normalize([0.0; 3], [255.0; 3]).cast(DType::F32);
-/// let prepare = Prepare::new(&frame, &yolo.layout(PictureLayout::Chw))?;
-/// assert_eq!(prepare.output().shape(), [3, 640, 640]);
-///
-/// let (bytes, mut input) = (vec![128; frame.buffer_bytes()], vec![0f32; 3 * 640 * 640]);
-/// prepare.run(&bytes, &mut input)?;
-/// assert_eq!((input[0], input[320 * 640]), (114.0 / 255.0, 130.0 / 255.0));
-/// assert_eq!(prepare.mapping().box_to_frame([0.0, 140.0, 10.0, 150.0]), [0.0, 0.0, 30.0, 30.0]);
-/// # Ok::<(), clops_core::Error>(())
-/// ```
-#[derive(Clone, Debug)]
-pub struct Prepare {
-    inputs: heapless::Vec<TensorInfo, 5>,
-    output: TensorInfo,
-    frame: Traits,
-    model: ModelInput,
-    crop: Rect,
-    /// Whether the output takes the size of a crop.
-    only_converts: bool,
+operator! {
+    /// Turns a camera's frame into a model's input: it converts colour, crops, rotates, mirrors, resizes,
+    /// places, normalises and quantises, and writes the output once.
+    ///
+    /// The bytes are those of OpenCV's separate calls for the default [`Filter`], and of Pillow's for the
+    /// antialiased ones. Its inputs are the [frame's planes](Frame::planes), and then any boxes and their count.
+    ///
+    /// ```
+    /// # use clops_core::{DType, Frame, ModelInput, Operator, PictureLayout, PixelFormat, Prepare};
+    /// let frame = Frame::new(PixelFormat::Nv12, 1920, 1080)?;
+    /// let yolo = ModelInput::new(640, 640).normalize([0.0; 3], [255.0; 3]).cast(DType::F32);
+    /// let prepare = Prepare::new(&frame, &yolo.layout(PictureLayout::Chw))?;
+    /// assert_eq!(prepare.output().shape(), [3, 640, 640]);
+    ///
+    /// let (bytes, mut input) = (vec![128; frame.buffer_bytes()], vec![0f32; 3 * 640 * 640]);
+    /// prepare.run(&bytes, &mut input)?;
+    /// assert_eq!((input[0], input[320 * 640]), (114.0 / 255.0, 130.0 / 255.0));
+    /// assert_eq!(prepare.mapping().box_to_frame([0.0, 140.0, 10.0, 150.0]), [0.0, 0.0, 30.0, 30.0]);
+    /// # Ok::<(), clops_core::Error>(())
+    /// ```
+    pub struct Prepare(heapless::Vec<TensorInfo, 5> => 1) { frame: Traits, model: ModelInput, crop: Rect, only_converts: bool }
 }
 
 impl Prepare {
@@ -48,7 +37,7 @@ impl Prepare {
         let Traits { size, batch, .. } = frame.traits;
         let prepare = Self {
             inputs: frame.planes().iter().cloned().collect(),
-            output: model.descriptor(batch)?,
+            outputs: [model.descriptor(batch)?],
             frame: frame.traits,
             model: *model,
             crop: Rect::new(0, 0, size[0], size[1]),
@@ -85,13 +74,13 @@ impl Prepare {
         let [width, height] = frame.traits.size;
         [[width, 1], [1, height]].into_iter().try_for_each(|it| prepare.placement().check(it))?;
         prepare.inputs.extend([boxes].into_iter().chain(count).cloned());
-        prepare.output = model.descriptor(Some(boxes.shape()[0]))?;
+        prepare.outputs[0] = model.descriptor(Some(boxes.shape()[0]))?;
         Ok(prepare)
     }
 
     /// For the bindings: [`boxes`](Self::boxes) if `others` has those and any count, and otherwise [`new`](Self::new).
     #[doc(hidden)]
-    pub fn of(
+    pub fn with_others(
         frame: &Frame,
         others: &[TensorInfo],
         model: &ModelInput,
@@ -134,7 +123,7 @@ impl Prepare {
         self.replace_crop(crop)?;
         if self.only_converts {
             self.model.size = self.placement().turned([crop.width, crop.height]);
-            self.output = self.model.descriptor(self.frame.batch)?;
+            self.outputs[0] = self.model.descriptor(self.frame.batch)?;
         }
         Ok(self)
     }
@@ -165,12 +154,10 @@ impl Prepare {
     /// need [`run_using`](Self::run_using), and so firmware that calls only this does not link them.
     pub fn run<T: Element>(&self, frame: &[u8], output: &mut [T]) -> Result {
         let views = self.views(frame)?;
-        let (inputs, output) = (&&views[..], ViewMut::new(&self.output, output));
-        cpu::check_buffers(self, inputs, output.as_view())?;
-        if self.model.filter.is_antialiased() {
-            return Err(Error::Scratch { needed: self.scratch_len(), found: 0 });
-        }
-        cpu::interpolate(&self.plan(inputs, &self.output), inputs, output);
+        let (inputs, mut output) = (&&views[..], [ViewMut::new(self.output(), output).untyped()]);
+        run::check_buffers(self, inputs, &output)?;
+        check::scratch(0, self.scratch_len())?;
+        cpu::interpolate::<T>(&self.plan(inputs, self.output()), inputs, output[0].reborrow());
         Ok(())
     }
 
@@ -181,8 +168,8 @@ impl Prepare {
         output: &mut [T],
         scratch: &mut [usize],
     ) -> Result {
-        let output = ViewMut::new(&self.output, output);
-        self.run_with_scratch(&self.views(frame)?, output, scratch).map(drop)
+        let output = ViewMut::new(self.output(), output).untyped();
+        run::configured::<u8, T, 1>(self, &&self.views(frame)?[..], [output], scratch).map(drop)
     }
 
     fn views<'a>(&'a self, frame: &'a [u8]) -> Result<heapless::Vec<View<'a>, 3>> {
@@ -190,7 +177,11 @@ impl Prepare {
         Ok(self.inputs[..self.planes()].iter().map(|plane| View::new(plane, frame)).collect())
     }
 
-    fn replace_crop(&mut self, crop: Rect) -> Result {
+    pub(super) fn frame_size(&self) -> [usize; 2] {
+        self.frame.size
+    }
+
+    pub(super) fn replace_crop(&mut self, crop: Rect) -> Result {
         if self.has_boxes() {
             return Err(Error::CropWithBoxes);
         }
@@ -200,37 +191,22 @@ impl Prepare {
         Ok(())
     }
 
-    fn planes(&self) -> usize {
+    /// How many of its inputs are the frame's.
+    #[doc(hidden)]
+    pub fn planes(&self) -> usize {
         self.frame.format.planes()
     }
 
-    fn has_boxes(&self) -> bool {
+    pub(super) fn has_boxes(&self) -> bool {
         self.inputs.len() > self.planes()
     }
 
-    fn placement(&self) -> Placement {
+    pub(super) fn placement(&self) -> Placement {
         Placement::new(self.frame.rotation, self.frame.is_mirrored, self.model.fit, self.model.size)
     }
 }
 
-impl Operator for Prepare {
-    fn scratch_len(&self) -> usize {
-        if !self.model.filter.is_antialiased() {
-            return 0;
-        }
-        cpu::antialias_scratch_len(&self.plan(&self.inputs(), &self.output))
-    }
-}
-
 impl Rule for Prepare {
-    fn configured(&self) -> (&[TensorInfo], &TensorInfo) {
-        (&self.inputs, &self.output)
-    }
-
-    fn output_mut(&mut self, _: Checked) -> &mut TensorInfo {
-        &mut self.output
-    }
-
     fn operand(&self, input: usize) -> Operand {
         match input.checked_sub(self.planes()) {
             None => Operand::Input(input),
@@ -250,45 +226,49 @@ impl Rule for Prepare {
     }
 
     /// Only the number of frames or boxes may differ from what was configured.
-    fn check(&self, inputs: &dyn Infos, output: &TensorInfo) -> Result {
-        check::encoding(Operand::Output, output, &self.output)?;
-        check::rank(Operand::Output, output.rank(), self.output.rank())?;
+    fn shape(&self, inputs: &dyn Infos, _: usize) -> Result<Shape> {
         let leader =
             if self.has_boxes() { Some(self.planes()) } else { self.frame.batch.map(|_| 0) };
-        let pictures = leader.map(|input| inputs.info(input).shape()[0]);
-        let agrees =
-            |operand, found: &TensorInfo, configured: &TensorInfo, outermost: Option<usize>| {
-                let mut expected = crate::info::per_axis(configured.shape())?;
-                expected.iter_mut().zip(outermost).for_each(|(extent, count)| *extent = count);
-                check::shape(operand, found.shape(), &expected)
-            };
+        let expected = |configured: &TensorInfo, follows: bool| {
+            let (mut shape, leader) = (per_axis(configured.shape())?, leader.filter(|_| follows));
+            leader.into_iter().for_each(|input| shape[0] = inputs.info(input).shape()[0]);
+            Ok(shape)
+        };
         for (input, configured) in self.inputs.iter().enumerate() {
             let follows = self.frame.batch.is_some() || Some(input) == leader;
-            agrees(
+            check::shape(
                 self.operand(input),
-                inputs.info(input),
-                configured,
-                pictures.filter(|_| follows),
+                inputs.info(input).shape(),
+                &expected(configured, follows)?,
             )?;
         }
-        agrees(Operand::Output, output, &self.output, pictures)
+        expected(self.output(), true)
     }
 
-    fn lower<E: Executor>(
-        &self,
-        inputs: &dyn Infos,
-        output: &TensorInfo,
-        executor: &mut E,
-    ) -> Result<(), E::Error> {
-        executor.sample(&self.plan(inputs, output))
+    fn lower(&self, run: Run, executor: &mut (impl Executor + ?Sized)) -> Result {
+        executor.sample(&self.plan(run.inputs, run.output()))
     }
 
-    fn shared_axis(&self) -> Option<usize> {
-        (self.model.layout == PictureLayout::Chw).then(|| self.output.rank() - 3)
+    fn scratch_words(&self) -> usize {
+        match self.model.filter.is_antialiased() {
+            true => cpu::antialias_scratch_len(&self.plan(&self.inputs(), self.output())),
+            false => 0,
+        }
     }
 
-    fn reference(&self, inputs: &[View], output: &mut Cells) -> Result<Outcome> {
-        self.by_definition(inputs, output);
-        Ok(Outcome::default())
+    fn sharing(&self) -> Sharing {
+        match self.model.layout {
+            PictureLayout::Chw => Sharing::Pixels(self.output().rank() - 3),
+            PictureLayout::Hwc => Sharing::Output,
+        }
+    }
+
+    fn change_crop(&mut self, crop: Rect) -> Result<Mapping> {
+        self.set_crop(crop).map(|()| self.mapping())
+    }
+
+    fn reference(&self, inputs: &[View], outputs: &mut [ViewMut]) -> Result<usize> {
+        self.by_definition(inputs, &mut outputs[0]);
+        Ok(0)
     }
 }

@@ -5,21 +5,23 @@ use crate::PixelFormat::*;
 use crate::conversion::{Conversion, Value};
 use crate::picture::color::{Yuv, grey_of, widen_rgb565};
 use crate::picture::filter::{Scale, level_of_sum};
-use crate::reference::{Cells, for_each_position, joined};
-use crate::{Channels, DType, Rect, Rotation, View};
+use crate::reference::{for_each_position, joined};
+use crate::{Channels, DType, Rect, Rotation, View, ViewMut};
 
 /// The levels of a pixel, in the order of the output's channels. Grey has its level three times.
 type Pixel = [u8; 3];
 
 impl Prepare {
-    pub(super) fn by_definition(&self, inputs: &[View], output: &mut Cells) {
+    pub(super) fn by_definition(&self, inputs: &[View], output: &mut ViewMut) {
         let (info, model) = (output.info, &self.model);
         let batch = &info.shape()[..info.rank() - 3];
         for_each_position(batch, |picture| {
             let picture = &picture[..batch.len()];
             let frame = if self.has_boxes() { &[] } else { picture };
             let placed = match self.has_boxes() {
-                true => self.box_at(inputs, picture[0]).map(|it| (it, self.placement().of_box(it))),
+                true => self
+                    .box_at(&inputs[self.planes()..], picture[0])
+                    .map(|it| (it, self.placement().of_box(it))),
                 false => Some((self.crop, self.placement().of_crop(self.crop))),
             };
             for_each_position(&[model.size[1], model.size[0]], |[y, x, ..]| {
@@ -37,16 +39,18 @@ impl Prepare {
                 for (channel, &level) in pixel.iter().enumerate().take(model.channels.count()) {
                     let real = (f32::from(level) - model.levels.means[channel])
                         / model.levels.deviations[channel];
-                    let cell = output.at(&joined(picture, &model.layout.arrange([y, x, channel])));
+                    let element =
+                        output.at(&joined(picture, &model.layout.arrange([y, x, channel])));
                     let conversion = info.quant().map_or(Conversion::Cast, Conversion::Quantize);
-                    conversion.apply(DType::F32, &real.to_ne_bytes(), info.dtype(), cell);
+                    conversion.apply(DType::F32, &real.to_ne_bytes(), info.dtype(), element);
                 }
             });
         });
     }
 
-    fn box_at(&self, inputs: &[View], number: usize) -> Option<Rect> {
-        let (boxes, count) = (inputs[self.planes()], inputs.get(self.planes() + 1));
+    /// `inputs` start with the boxes.
+    pub(in crate::ops) fn box_at(&self, inputs: &[View], number: usize) -> Option<Rect> {
+        let (boxes, count) = (inputs[0], inputs.get(1));
         let corners = [0, 1, 2, 3].map(|corner| {
             Value::load(boxes.info.dtype(), boxes.at(&joined(&[number, corner], &[]))).to_f32()
         });

@@ -1,31 +1,25 @@
-use super::results::{MOST_COUNTED, count_info, count_offsets, put_counts};
+use super::results::*;
 use crate::axis::AxisSet;
-use crate::error::{Operand, Result};
-use crate::plan::{Compaction, Fibers, Infos, Kept, Selecting, Slices};
-use crate::reference::{Cells, for_each_position, joined, moved_to};
-use crate::selector::{Descriptors, SelectorRule, run_configured};
-use crate::{AxisOrder, Counts, DType, Element, Selector, TensorInfo, View, ViewMut, check};
+use crate::cpu;
+use crate::ops::prelude::*;
+use crate::plan::{Compaction, Kept, Segments, Slices};
 
-/// Keeps the positions on one axis where a mask is true, in their order.
-///
-/// The inputs are the data and the mask, a bool for each position. The outputs are the kept slices,
-/// their count, and the count of those that did not fit. Unused places hold zeros, or the zero point
-/// of a quantised type.
-///
-/// ```
-/// # use clops_core::{Compress, DType, TensorInfo};
-/// let (points, mask) = (TensorInfo::new(DType::I16, &[3, 2])?, TensorInfo::new(DType::Bool, &[3])?);
-/// let mut kept = [9i16; 6];
-/// let counts = Compress::new(&points, &mask, 0, 3)?.run(&[1, 2, 3, 4, 5, 6], &[1, 0, 1], &mut kept)?;
-/// assert_eq!((kept, counts.kept, counts.left_out), ([1, 2, 5, 6, 0, 0], 2, 0));
-/// # Ok::<(), clops_core::Error>(())
-/// ```
-#[derive(Clone, Debug)]
-pub struct Compress {
-    inputs: [TensorInfo; 2],
-    outputs: Descriptors,
-    axis: usize,
-    capacity: usize,
+operator! {
+    /// Keeps the positions on one axis where a mask is true, in their order.
+    ///
+    /// The inputs are the data and the mask, a bool for each position. The outputs are the kept slices,
+    /// their count, and the count of those that did not fit. Unused places hold zeros, or the zero point
+    /// of a quantised type.
+    ///
+    /// ```
+    /// # use clops_core::{Compress, DType, TensorInfo};
+    /// let (points, mask) = (TensorInfo::new(DType::I16, &[3, 2])?, TensorInfo::new(DType::Bool, &[3])?);
+    /// let mut kept = [9i16; 6];
+    /// let counts = Compress::new(&points, &mask, 0, 3)?.run(&[1, 2, 3, 4, 5, 6], &[1, 0, 1], &mut kept)?;
+    /// assert_eq!((kept, counts.kept, counts.left_out), ([1, 2, 5, 6, 0, 0], 2, 0));
+    /// # Ok::<(), clops_core::Error>(())
+    /// ```
+    pub struct Compress(2 => 3) { axis: usize, capacity: usize }
 }
 
 impl Compress {
@@ -33,67 +27,67 @@ impl Compress {
     pub fn new(data: &TensorInfo, mask: &TensorInfo, axis: i32, capacity: usize) -> Result<Self> {
         check::dtype(Operand::Mask, mask.dtype(), DType::Bool)?;
         let axis = AxisOrder::OutermostFirst.resolve(axis.into(), data.rank())?;
-        let inputs = [data.clone(), mask.clone()];
-        let op = Self { inputs, outputs: Descriptors::new(), axis, capacity };
-        Ok(Self { outputs: op.infer(&op.inputs())?, ..op })
+        Self::of([data, mask], [data, &count_info()?, &count_info()?], axis, capacity)
     }
 
     /// Runs on the CPU, on buffers laid out as configured.
     pub fn run<T: Element>(&self, data: &[T], mask: &[u8], output: &mut [T]) -> Result<Counts> {
         let inputs = [View::new(&self.inputs[0], data), View::new(&self.inputs[1], mask)];
-        let results = [ViewMut::new(&self.outputs[0], output).untyped()];
-        run_configured::<u8, _>(self, &inputs, results, &mut [])
+        let kept = ViewMut::new(self.output(), output).untyped();
+        counting(|[a, b]| run::configured::<u8, T, _>(self, &&inputs[..], [kept, a, b], &mut []))
     }
 }
 
-impl Selector for Compress {}
-
-impl SelectorRule for Compress {
-    descriptors!();
-
+impl Rule for Compress {
     fn operand(&self, input: usize) -> Operand {
         if input == 0 { Operand::Data } else { Operand::Mask }
     }
 
-    fn infer(&self, inputs: &dyn Infos) -> Result<Descriptors> {
-        let (data, axis) = (inputs.info(0), self.axis);
-        let shape = data.shape();
-        check::shape(Operand::Mask, inputs.info(1).shape(), &[shape[axis]])?;
-        check::positions(shape[axis].max(self.capacity), MOST_COUNTED)?;
-        let kept = data.dense_from(&[&shape[..axis], &[self.capacity], &shape[axis + 1..]])?;
-        Ok([kept, count_info()?, count_info()?].into())
+    fn shape(&self, inputs: &dyn Infos, output: usize) -> Result<Shape> {
+        let mut shape = per_axis(inputs.info(0).shape())?;
+        let len = core::mem::replace(&mut shape[self.axis], self.capacity);
+        check::shape(Operand::Mask, inputs.info(1).shape(), &[len])?;
+        check::positions(len.max(self.capacity), MOST_COUNTED)?;
+        Ok(if output == 0 { shape } else { Shape::new() })
     }
 
-    fn lower<E: Selecting>(
-        &self,
-        inputs: &dyn Infos,
-        outputs: &dyn Infos,
-        executor: &mut E,
-    ) -> Result<(), E::Error> {
-        let slices = Slices { data: inputs.info(0), output: outputs.info(0), axis: self.axis };
+    fn sharing(&self) -> Sharing {
+        Sharing::Input
+    }
+
+    fn scan_words(&self, scans: usize) -> usize {
+        cpu::compaction_scan_len(scans, self.inputs[1].len())
+    }
+
+    fn weight(&self, run: Run) -> usize {
+        run.input(1).len()
+    }
+
+    fn lower(&self, run: Run, executor: &mut (impl Executor + ?Sized)) -> Result {
+        let slices = Slices { data: run.input(0), output: run.outputs[0], axis: self.axis };
         executor.compact(&Compaction {
-            mask: Fibers::new(1, inputs.info(1), AxisSet::of(&[0]), &[]),
+            mask: Segments::new(1, run.input(1), AxisSet::of(&[0]), &[]),
             zero: 0,
             kept: Kept::Slices(slices),
-            counts: count_offsets(outputs),
+            counts: count_offsets(run),
         })
     }
 
-    fn reference(&self, inputs: &[View], outputs: &mut [Cells]) -> Result {
+    fn reference(&self, inputs: &[View], outputs: &mut [ViewMut]) -> Result<usize> {
         let (data, mask, axis) = (inputs[0], inputs[1], self.axis);
-        outputs[0].set_each(|_, cell| cell.fill(data.info.zero_byte()));
+        outputs[0].set_each(|_, element| element.fill(data.info.zero_byte()));
         let (mut slice, mut found) = (data.info.clone(), 0);
         slice.select(axis, 0, 1, 1);
         for number in (0..mask.info.len()).filter(|&it| mask.at(&joined(&[it], &[]))[0] != 0) {
             if found < self.capacity {
                 for_each_position(slice.shape(), |at| {
-                    let cell = outputs[0].at(&moved_to(at, axis, found));
-                    cell.copy_from_slice(data.at(&moved_to(at, axis, number)));
+                    let element = outputs[0].at(&moved_to(at, axis, found));
+                    element.copy_from_slice(data.at(&moved_to(at, axis, number)));
                 });
             }
             found += 1;
         }
         put_counts(outputs, found.min(self.capacity), found.saturating_sub(self.capacity));
-        Ok(())
+        Ok(0)
     }
 }

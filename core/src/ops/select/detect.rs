@@ -1,17 +1,12 @@
-use super::results::{count_info, count_offsets, index_list, put_counts};
-use super::sieve::{self, MOST_BOXES};
+use super::nms::{self, MOST_BOXES};
+use super::results::*;
 use crate::axis::AxisSet;
-use crate::conversion::Value;
-use crate::error::{Error, Operand, Result};
 use crate::ops::folded::extreme;
+use crate::ops::prelude::*;
 use crate::order::in_order;
 use crate::picture::placement::check_side;
-use crate::plan::{
-    BoxTable, Detection, Fibers, Infos, LARGEST_SHARE, List, Reals, Selecting, Sieve,
-};
-use crate::reference::{Cells, joined};
-use crate::selector::{Descriptors, SelectorRule, run_configured};
-use crate::{Counts, DType, Element, Quant, Selector, TensorInfo, View, ViewMut, check, cpu};
+use crate::plan::{BoxTable, Detection, LARGEST_SHARE, List, Nms, Reals, Segments};
+use crate::{Quant, cpu};
 
 /// The rows of a head that hold a box.
 const BOX_ROWS: usize = 4;
@@ -92,56 +87,48 @@ impl DetectOptions {
     }
 }
 
-/// Turns the head of a YOLO-style detector into boxes.
-///
-/// The head has a column for each anchor: centre x, centre y, width, height, and a score for each
-/// class. It is in f32, f16, qu8 or qi8, and scores are compared as they are stored. Each anchor takes
-/// its best class, and is dropped if any of its scores is a NaN. Boxes suppress those of their own class.
-/// A score above 1 is no probability, and fails the run.
-///
-/// The outputs are:
-/// 1. f32 rows of x1, y1, x2, y2, score and class, by falling score. Ties go to the lower anchor.
-/// 2. Each row's anchor, in i32.
-/// 3. The count of rows in use.
-/// 4. The count of candidates that were not looked at, for lack of room.
-///
-/// ```
-/// # use clops_core::{DType, Detect, DetectOptions, Selector, TensorInfo};
-/// let head = [[10f32, 11.0], [20.0, 20.0], [8.0, 8.0], [4.0, 4.0], [0.1, 0.2], [0.7, 0.9]];
-/// let detect = Detect::new(&TensorInfo::new(DType::F32, &[6, 2])?, &DetectOptions::new().most(2))?;
-/// let (mut rows, mut anchors, mut scratch) = ([0.0; 12], [0; 2], vec![0; detect.scratch_len()]);
-/// let counts = detect.run(head.as_flattened(), &mut rows, &mut anchors, &mut scratch)?;
-/// assert_eq!((&rows[..6], anchors[0], counts.kept), (&[7.0, 18.0, 15.0, 22.0, 0.9, 1.0][..], 1, 1));
-/// # Ok::<(), clops_core::Error>(())
-/// ```
-#[derive(Clone, Debug)]
-pub struct Detect {
-    inputs: [TensorInfo; 1],
-    outputs: Descriptors,
-    score: f32,
-    iou: f32,
-    candidates: usize,
-    classes: usize,
-    size: [usize; 2],
-    is_blocked: bool,
+operator! {
+    /// Turns the head of a YOLO-style detector into boxes.
+    ///
+    /// The head has a column for each anchor: centre x, centre y, width, height, and a score for each
+    /// class. It is in f32, f16, qu8 or qi8, and scores are compared as they are stored. Each anchor takes
+    /// its best class, and is dropped if any of its scores is a NaN. Boxes suppress those of their own class.
+    /// A score above 1 is no probability, and fails the run.
+    ///
+    /// The outputs are:
+    /// 1. f32 rows of x1, y1, x2, y2, score and class, by falling score. Ties go to the lower anchor.
+    /// 2. Each row's anchor, in i32.
+    /// 3. The count of rows in use.
+    /// 4. The count of candidates that were not looked at, for lack of room.
+    ///
+    /// ```
+    /// # use clops_core::{DType, Detect, DetectOptions, Operator, TensorInfo};
+    /// let head = [[10f32, 11.0], [20.0, 20.0], [8.0, 8.0], [4.0, 4.0], [0.1, 0.2], [0.7, 0.9]];
+    /// let detect = Detect::new(&TensorInfo::new(DType::F32, &[6, 2])?, &DetectOptions::new().most(2))?;
+    /// let (mut rows, mut anchors, mut scratch) = ([0.0; 12], [0; 2], vec![0; detect.scratch_len()]);
+    /// let counts = detect.run(head.as_flattened(), &mut rows, &mut anchors, &mut scratch)?;
+    /// assert_eq!((&rows[..6], anchors[0], counts.kept), (&[7.0, 18.0, 15.0, 22.0, 0.9, 1.0][..], 1, 1));
+    /// # Ok::<(), clops_core::Error>(())
+    /// ```
+    pub struct Detect(1 => 4) { options: DetectOptions, classes: usize, is_blocked: bool }
 }
 
 impl Detect {
     /// The head is `[rows, anchors]`, with or without a leading 1. It may have up to 2^20 anchors.
     pub fn new(head: &TensorInfo, options: &DetectOptions) -> Result<Self> {
-        Self::of(head, options, false)
+        Self::with_form(head, options, false)
     }
 
     /// The head is in an NPU's blocks: `[blocks, anchors, rows in a block]`, with or without a leading 1, or
     /// RKNN's `[1, blocks, height, width, rows in a block]`. It needs [`DetectOptions::classes`].
     pub fn blocked(head: &TensorInfo, options: &DetectOptions) -> Result<Self> {
-        Self::of(head, options, true)
+        Self::with_form(head, options, true)
     }
 
-    fn of(head: &TensorInfo, options: &DetectOptions, is_blocked: bool) -> Result<Self> {
+    fn with_form(head: &TensorInfo, options: &DetectOptions, is_blocked: bool) -> Result<Self> {
         let DetectOptions { score, iou, most, candidates, classes, size } = *options;
-        sieve::check_reals(Operand::Head, head)?;
-        sieve::check_thresholds(Some(score), iou)?;
+        nms::check_reals(Operand::Head, head)?;
+        nms::check_thresholds(Some(score), iou)?;
         size.into_iter().try_for_each(check_side)?;
         let [blocks, anchors, block, ..] = joined(in_blocks(head, is_blocked)?.shape(), &[]);
         let (rows, scale) = (blocks * block, head.quant().map_or(0.0, Quant::scale));
@@ -155,21 +142,18 @@ impl Detect {
             _ if scale > 1.0 => return Err(Error::CoarseScores { scale }),
             _ => {}
         }
-        let lists = (TensorInfo::new(DType::F32, &[most, 6])?, index_list(DType::I32, &[most])?);
-        let op = Self {
-            inputs: [head.clone()],
-            outputs: [lists.0, lists.1, count_info()?, count_info()?].into(),
-            score,
-            iou,
-            candidates: candidates.min(anchors),
-            classes: classes.unwrap_or(unexplained),
-            size,
+        let (reals, count) = (TensorInfo::new(DType::F32, &[])?, count_info()?);
+        let options = options.candidates(candidates.min(anchors));
+        Self::of(
+            [head],
+            [&reals, &count, &count, &count],
+            options,
+            classes.unwrap_or(unexplained),
             is_blocked,
-        };
-        op.infer(&op.inputs()).map(|_| op)
+        )
     }
 
-    /// Runs on the CPU, on buffers laid out as configured, with [`Selector::scratch_len`] words lent.
+    /// Runs on the CPU, on buffers laid out as configured, with [`Operator::scratch_len`] words lent.
     pub fn run<T: Element>(
         &self,
         head: &[T],
@@ -177,11 +161,16 @@ impl Detect {
         anchors: &mut [i32],
         scratch: &mut [usize],
     ) -> Result<Counts> {
-        let results = [
-            ViewMut::new(&self.outputs[0], rows).untyped(),
-            ViewMut::new(&self.outputs[1], anchors).untyped(),
-        ];
-        run_configured::<T, _>(self, &[View::new(&self.inputs[0], head)], results, scratch)
+        let (inputs, rows) =
+            ([View::new(&self.inputs[0], head)], ViewMut::new(&self.outputs[0], rows).untyped());
+        let anchors = ViewMut::new(&self.outputs[1], anchors).untyped();
+        counting(|[a, b]| {
+            run::configured::<T, f32, _>(self, &&inputs[..], [rows, anchors, a, b], scratch)
+        })
+    }
+
+    fn anchors(&self) -> usize {
+        in_blocks(&self.inputs[0], self.is_blocked).map_or(0, |head| head.shape()[1])
     }
 
     fn highest_score(&self) -> f32 {
@@ -206,21 +195,12 @@ fn in_blocks(head: &TensorInfo, is_blocked: bool) -> Result<TensorInfo> {
     head.reshape(&shape)
 }
 
-impl Selector for Detect {
-    fn scratch_len(&self) -> usize {
-        let anchors = in_blocks(&self.inputs[0], self.is_blocked).map_or(0, |head| head.shape()[1]);
-        cpu::sieve_scratch_len(self.candidates, anchors, self.outputs[1].len())
-    }
-}
-
-impl SelectorRule for Detect {
-    descriptors!();
-
+impl Rule for Detect {
     fn operand(&self, _: usize) -> Operand {
         Operand::Head
     }
 
-    fn infer(&self, inputs: &dyn Infos) -> Result<Descriptors> {
+    fn shape(&self, inputs: &dyn Infos, output: usize) -> Result<Shape> {
         let head = in_blocks(inputs.info(0), self.is_blocked)?;
         let (rows, classes) = (head.shape()[0] * head.shape()[2], self.classes);
         if classes == 0 || rows.saturating_sub(BOX_ROWS) < classes {
@@ -228,18 +208,28 @@ impl SelectorRule for Detect {
         }
         // An f32 holds every class exactly.
         check::positions(classes, 1 << f32::MANTISSA_DIGITS)?;
-        Ok(self.outputs.clone())
+        per_axis(&[self.options.most, 6][..2usize.saturating_sub(output)])
     }
 
-    fn lower<E: Selecting>(
-        &self,
-        inputs: &dyn Infos,
-        outputs: &dyn Infos,
-        executor: &mut E,
-    ) -> Result<(), E::Error> {
-        let (head, rows) =
-            (&in_blocks(inputs.info(0), self.is_blocked)?, List::of(outputs.info(0)));
-        let columns = Fibers::new(0, head, AxisSet::of(&[0, 2]), &[]);
+    fn scratch_words(&self) -> usize {
+        cpu::nms_scratch_len(self.options.candidates, self.anchors(), self.options.most)
+    }
+
+    fn sharing(&self) -> Sharing {
+        Sharing::Input
+    }
+
+    fn scan_words(&self, scans: usize) -> usize {
+        cpu::ranking_scan_len(scans, [1, self.anchors(), self.options.candidates])
+    }
+
+    fn weight(&self, run: Run) -> usize {
+        bytes_of(run.input(0))
+    }
+
+    fn lower(&self, run: Run, executor: &mut (impl Executor + ?Sized)) -> Result {
+        let (head, rows) = (&in_blocks(run.input(0), self.is_blocked)?, List::of(run.outputs[0]));
+        let columns = Segments::new(0, head, AxisSet::of(&[0, 2]), &[]);
         let boxes = BoxTable {
             reals: Reals::of(head),
             offsets: [0, 1, 2, 3].map(|row| columns.locate(columns.src[0], row)),
@@ -247,20 +237,20 @@ impl SelectorRule for Detect {
             batch_stride: 0,
             is_centred: true,
         };
-        let passing = sieve::passing(head, Some(self.score));
+        let passing = nms::passing(head, Some(self.options.score));
         executor.detect(&Detection {
-            scores: Fibers { skipped: BOX_ROWS, len: self.classes, ..columns },
-            candidates: self.candidates,
+            scores: Segments { skipped: BOX_ROWS, len: self.classes, ..columns },
+            candidates: self.options.candidates,
             highest_score: self.highest_score(),
-            size: self.size.map(|side| side as f32),
-            sieve: Sieve { boxes, passing, iou: self.iou, most_kept: rows.capacity },
+            size: self.options.size.map(|side| side as f32),
+            nms: Nms { boxes, passing, iou: self.options.iou, most_kept: rows.capacity },
             rows,
-            anchors: List::of(outputs.info(1)),
-            counts: count_offsets(outputs),
+            anchors: List::of(run.outputs[1]),
+            counts: count_offsets(run),
         })
     }
 
-    fn reference(&self, inputs: &[View], outputs: &mut [Cells]) -> Result {
+    fn reference(&self, inputs: &[View], outputs: &mut [ViewMut]) -> Result<usize> {
         let (info, most) = (in_blocks(inputs[0].info, self.is_blocked)?, outputs[1].info.len());
         let (head, [_, anchors, block, ..]) =
             (View::from_bytes(&info, inputs[0].bytes), joined(info.shape(), &[]));
@@ -270,16 +260,15 @@ impl SelectorRule for Detect {
             extreme(0..self.classes, score, false).unwrap_or(0)
         };
         let best_of = |anchor| at(BOX_ROWS + class_of(anchor), anchor);
-        let box_of =
-            |anchor| sieve::corners([0, 1, 2, 3].map(|row| head.real_at(&at(row, anchor))));
+        let box_of = |anchor| nms::corners([0, 1, 2, 3].map(|row| head.real_at(&at(row, anchor))));
         let score = |anchor| {
             let best = best_of(anchor);
-            (head.real_at(&best) > self.score).then(|| head.value_at(&best))
+            (head.real_at(&best) > self.options.score).then(|| head.value_at(&best))
         };
-        outputs[0].set_each(|_, cell| cell.fill(0));
+        outputs[0].set_each(|_, element| element.fill(0));
         outputs[1].mark_unused();
         let (mut count, mut left_out) = (0, (0..anchors).filter_map(score).count());
-        for anchor in in_order(anchors, score, |a, b| b.compare(a)).take(self.candidates) {
+        for anchor in in_order(anchors, score, |a, b| b.compare(a)).take(self.options.candidates) {
             if count == most {
                 break;
             }
@@ -287,7 +276,8 @@ impl SelectorRule for Detect {
             let (corners, class) = (box_of(anchor), class_of(anchor));
             let mut kept = (0..count).map(|row| outputs[1].index(&[row]));
             if kept.any(|kept| {
-                sieve::overlap_too_much(box_of(kept), corners, self.iou) && class_of(kept) == class
+                nms::overlap_too_much(box_of(kept), corners, self.options.iou)
+                    && class_of(kept) == class
             }) {
                 continue;
             }
@@ -296,7 +286,8 @@ impl SelectorRule for Detect {
                 return Err(Error::NotAProbability { score });
             }
             let is_share = corners.iter().all(|corner| corner.abs() <= LARGEST_SHARE);
-            let side = |axis: usize| if is_share { self.size[axis % 2] as f32 } else { 1.0 };
+            let side =
+                |axis: usize| if is_share { self.options.size[axis % 2] as f32 } else { 1.0 };
             let row = (0..4).map(|axis| corners[axis] * side(axis)).chain([score, class as f32]);
             for (column, real) in row.enumerate() {
                 outputs[0].put(&[count, column], Value::Float(real.into()));
@@ -305,6 +296,6 @@ impl SelectorRule for Detect {
             count += 1;
         }
         put_counts(outputs, count, left_out);
-        Ok(())
+        Ok(0)
     }
 }

@@ -1,71 +1,70 @@
-use super::results::{MOST_COUNTED, count_info, count_offsets, index_list, put_counts};
+use super::results::*;
 use crate::axis::AxisSet;
-use crate::error::Result;
-use crate::plan::{Compaction, Fibers, Infos, Kept, List, Selecting};
-use crate::reference::{Cells, for_each_position};
-use crate::selector::{Descriptors, SelectorRule, run_configured};
-use crate::{Counts, DType, Element, Selector, TensorInfo, View, ViewMut, check};
+use crate::cpu;
+use crate::ops::prelude::*;
+use crate::plan::{Compaction, Kept, List, Segments};
 
-/// Lists where the elements lie that are not zero, in row-major order.
-///
-/// The outputs are the tuples, their count, and the count of those that did not fit. The tuples have
-/// the shape `[capacity, rank]` that [`GatherNd`](crate::GatherNd) and [`Scatter`](crate::Scatter)
-/// take; ONNX's are the transpose. -0 and the zero point of a quantised type are zero, and a NaN is not.
-///
-/// ```
-/// # use clops_core::{DType, NonZero, TensorInfo};
-/// let find = NonZero::new(&TensorInfo::new(DType::U8, &[2, 2])?, 2, DType::I32)?;
-/// let mut tuples = [0; 4];
-/// let counts = find.run(&[0u8, 7, 1, 1], &mut tuples)?;
-/// assert_eq!((tuples, counts.kept, counts.left_out), ([0, 1, 1, 0], 2, 1));
-/// # Ok::<(), clops_core::Error>(())
-/// ```
-#[derive(Clone, Debug)]
-pub struct NonZero {
-    inputs: [TensorInfo; 1],
-    outputs: Descriptors,
+operator! {
+    /// Lists where the elements lie that are not zero, in row-major order.
+    ///
+    /// The outputs are the tuples, their count, and the count of those that did not fit. The tuples have
+    /// the shape `[capacity, rank]` that [`GatherNd`](crate::GatherNd) and [`Scatter`](crate::Scatter)
+    /// take; ONNX's are the transpose. -0 and the zero point of a quantised type are zero, and a NaN is not.
+    ///
+    /// ```
+    /// # use clops_core::{DType, NonZero, TensorInfo};
+    /// let find = NonZero::new(&TensorInfo::new(DType::U8, &[2, 2])?, 2, DType::I32)?;
+    /// let mut tuples = [0; 4];
+    /// let counts = find.run(&[0u8, 7, 1, 1], &mut tuples)?;
+    /// assert_eq!((tuples, counts.kept, counts.left_out), ([0, 1, 1, 0], 2, 1));
+    /// # Ok::<(), clops_core::Error>(())
+    /// ```
+    pub struct NonZero(1 => 3) { capacity: usize }
 }
 
 impl NonZero {
     /// `index_type` is i32 or i64.
     pub fn new(input: &TensorInfo, capacity: usize, index_type: DType) -> Result<Self> {
         check::positions(input.len(), MOST_COUNTED)?;
-        let tuples = index_list(index_type, &[capacity, input.rank()])?;
-        Ok(Self { inputs: [input.clone()], outputs: [tuples, count_info()?, count_info()?].into() })
+        Self::of([input], [&index_info(index_type)?, &count_info()?, &count_info()?], capacity)
     }
 
     /// Runs on the CPU, on buffers laid out as configured.
     pub fn run<T: Element, I: Element>(&self, input: &[T], tuples: &mut [I]) -> Result<Counts> {
-        let results = [ViewMut::new(&self.outputs[0], tuples).untyped()];
-        run_configured::<T, _>(self, &[View::new(&self.inputs[0], input)], results, &mut [])
+        let (inputs, tuples) =
+            ([View::new(&self.inputs[0], input)], ViewMut::new(self.output(), tuples).untyped());
+        counting(|[a, b]| run::configured::<T, I, _>(self, &&inputs[..], [tuples, a, b], &mut []))
     }
 }
 
-impl Selector for NonZero {}
-
-impl SelectorRule for NonZero {
-    descriptors!();
-
-    fn infer(&self, _: &dyn Infos) -> Result<Descriptors> {
-        Ok(self.outputs.clone())
+impl Rule for NonZero {
+    fn shape(&self, inputs: &dyn Infos, output: usize) -> Result<Shape> {
+        result_or_count(output, &[self.capacity, inputs.info(0).rank()])
     }
 
-    fn lower<E: Selecting>(
-        &self,
-        inputs: &dyn Infos,
-        outputs: &dyn Infos,
-        executor: &mut E,
-    ) -> Result<(), E::Error> {
-        let input = inputs.info(0);
+    fn sharing(&self) -> Sharing {
+        Sharing::Input
+    }
+
+    fn scan_words(&self, scans: usize) -> usize {
+        cpu::compaction_scan_len(scans, self.inputs[0].len())
+    }
+
+    fn weight(&self, run: Run) -> usize {
+        bytes_of(run.input(0))
+    }
+
+    fn lower(&self, run: Run, executor: &mut (impl Executor + ?Sized)) -> Result {
+        let input = run.input(0);
         executor.compact(&Compaction {
-            mask: Fibers::new(0, input, AxisSet::all(input.rank()), &[]),
+            mask: Segments::new(0, input, AxisSet::all(input.rank()), &[]),
             zero: input.zero_byte(),
-            kept: Kept::Tuples(List::of(outputs.info(0)), input.shape()),
-            counts: count_offsets(outputs),
+            kept: Kept::Tuples(List::of(run.outputs[0]), input.shape()),
+            counts: count_offsets(run),
         })
     }
 
-    fn reference(&self, inputs: &[View], outputs: &mut [Cells]) -> Result {
+    fn reference(&self, inputs: &[View], outputs: &mut [ViewMut]) -> Result<usize> {
         let (input, capacity, mut found) = (inputs[0], outputs[0].info.shape()[0], 0);
         let zero = input.info.quant().map_or(0, |quant| quant.zero_point());
         outputs[0].mark_unused();
@@ -79,6 +78,6 @@ impl SelectorRule for NonZero {
             found += 1;
         });
         put_counts(outputs, found.min(capacity), found.saturating_sub(capacity));
-        Ok(())
+        Ok(0)
     }
 }

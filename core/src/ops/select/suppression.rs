@@ -1,13 +1,12 @@
-use super::results::{count_info, index_list};
-use super::sieve::{self, MOST_BOXES};
+use super::nms::{self, MOST_BOXES};
+use super::results::*;
 use crate::axis::AxisSet;
-use crate::error::{Operand, Result};
+use crate::cpu;
+use crate::ops::prelude::*;
 use crate::order::in_order;
-use crate::plan::{BoxTable, Fibers, Infos, List, Reals, Selecting, Sieve, Suppression};
-use crate::plan::{advance, byte_offset, byte_stride};
-use crate::reference::{Cells, for_each_position, joined};
-use crate::selector::{Descriptors, SelectorRule, run_configured};
-use crate::{DType, Element, Selector, TensorInfo, View, ViewMut, check, cpu};
+use crate::plan::{
+    BoxTable, List, Nms, Reals, Segments, Suppression, advance, byte_offset, byte_stride,
+};
 
 /// The settings of a [`NonMaxSuppression`].
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -45,28 +44,25 @@ impl SuppressionOptions {
     }
 }
 
-/// Goes through the boxes of each class by falling score, and keeps those that overlap no kept one
-/// too much (ONNX's NonMaxSuppression).
-///
-/// The inputs are boxes `[batch, n, 4]` and scores `[batch, classes, n]`, each in f32, f16, qu8 or
-/// qi8. The outputs are rows of picture, class and box, and their count. There is room for all that
-/// can be kept. Ties go to the lower box, and a box with a NaN overlaps nothing.
-///
-/// ```
-/// # use clops_core::{DType, NonMaxSuppression, Selector, SuppressionOptions, TensorInfo};
-/// let (boxes, scores) = (TensorInfo::new(DType::F32, &[1, 2, 4])?, TensorInfo::new(DType::F32, &[1, 1, 2])?);
-/// let suppress = NonMaxSuppression::new(&boxes, &scores, &SuppressionOptions::new(1, 0.5))?;
-/// let (mut selected, mut scratch) = ([0i64; 3], vec![0; suppress.scratch_len()]);
-/// let corners = [0f32, 0.0, 4.0, 4.0, 0.0, 0.0, 4.0, 5.0];
-/// let count = suppress.run(&corners, &[0.6, 0.9], &mut selected, &mut scratch)?;
-/// assert_eq!((selected, count), ([0, 0, 1], 1));
-/// # Ok::<(), clops_core::Error>(())
-/// ```
-#[derive(Clone, Debug)]
-pub struct NonMaxSuppression {
-    inputs: [TensorInfo; 2],
-    outputs: Descriptors,
-    options: SuppressionOptions,
+operator! {
+    /// Goes through the boxes of each class by falling score, and keeps those that overlap no kept one
+    /// too much (ONNX's NonMaxSuppression).
+    ///
+    /// The inputs are boxes `[batch, n, 4]` and scores `[batch, classes, n]`, each in f32, f16, qu8 or
+    /// qi8. The outputs are rows of picture, class and box, and their count. There is room for all that
+    /// can be kept. Ties go to the lower box, and a box with a NaN overlaps nothing.
+    ///
+    /// ```
+    /// # use clops_core::{DType, NonMaxSuppression, Operator, SuppressionOptions, TensorInfo};
+    /// let (boxes, scores) = (TensorInfo::new(DType::F32, &[1, 2, 4])?, TensorInfo::new(DType::F32, &[1, 1, 2])?);
+    /// let suppress = NonMaxSuppression::new(&boxes, &scores, &SuppressionOptions::new(1, 0.5))?;
+    /// let (mut selected, mut scratch) = ([0i64; 3], vec![0; suppress.scratch_len()]);
+    /// let corners = [0f32, 0.0, 4.0, 4.0, 0.0, 0.0, 4.0, 5.0];
+    /// let count = suppress.run(&corners, &[0.6, 0.9], &mut selected, &mut scratch)?;
+    /// assert_eq!((selected, count), ([0, 0, 1], 1));
+    /// # Ok::<(), clops_core::Error>(())
+    /// ```
+    pub struct NonMaxSuppression(2 => 2) { options: SuppressionOptions }
 }
 
 impl NonMaxSuppression {
@@ -77,20 +73,15 @@ impl NonMaxSuppression {
         options: &SuppressionOptions,
     ) -> Result<Self> {
         for (operand, info) in [(Operand::Boxes, boxes), (Operand::Scores, scores)] {
-            sieve::check_reals(operand, info)?;
+            nms::check_reals(operand, info)?;
             check::rank(operand, info.rank(), 3)?;
         }
-        sieve::check_thresholds(options.score, options.iou)?;
-        let ([batch, classes, len, ..], options) = (joined(scores.shape(), &[]), *options);
-        check::positions(len, MOST_BOXES)?;
-        let capacity = batch * classes * options.most_per_class.min(len);
-        let outputs = [index_list(options.index_type, &[capacity, 3])?, count_info()?].into();
-        let op = Self { inputs: [boxes.clone(), scores.clone()], outputs, options };
-        op.infer(&op.inputs())?;
-        Ok(op)
+        nms::check_thresholds(options.score, options.iou)?;
+        check::positions(scores.shape()[2], MOST_BOXES)?;
+        Self::of([boxes, scores], [&index_info(options.index_type)?, &count_info()?], *options)
     }
 
-    /// Runs on the CPU, on buffers laid out as configured, with [`Selector::scratch_len`] words lent.
+    /// Runs on the CPU, on buffers laid out as configured, with [`Operator::scratch_len`] words lent.
     /// Returns how many rows are in use.
     pub fn run<T: Element, I: Element>(
         &self,
@@ -100,38 +91,47 @@ impl NonMaxSuppression {
         scratch: &mut [usize],
     ) -> Result<usize> {
         let inputs = [View::new(&self.inputs[0], boxes), View::new(&self.inputs[1], scores)];
-        let results = [ViewMut::new(&self.outputs[0], selected).untyped()];
-        Ok(run_configured::<T, _>(self, &inputs, results, scratch)?.kept)
+        let selected = ViewMut::new(self.output(), selected).untyped();
+        Ok(counting(|[count, _]| {
+            run::configured::<T, I, _>(self, &&inputs[..], [selected, count], scratch)
+        })?
+        .kept)
     }
 }
 
-impl Selector for NonMaxSuppression {
-    fn scratch_len(&self) -> usize {
-        let len = self.inputs[1].shape()[2];
-        cpu::sieve_scratch_len(len, len, self.options.most_per_class)
-    }
-}
-
-impl SelectorRule for NonMaxSuppression {
-    descriptors!();
-
+impl Rule for NonMaxSuppression {
     fn operand(&self, input: usize) -> Operand {
         if input == 0 { Operand::Boxes } else { Operand::Scores }
     }
 
-    fn infer(&self, inputs: &dyn Infos) -> Result<Descriptors> {
-        let scores = inputs.info(1).shape();
+    fn shape(&self, inputs: &dyn Infos, output: usize) -> Result<Shape> {
+        let (scores, configured) = (inputs.info(1).shape(), self.inputs[1].shape());
         check::shape(Operand::Boxes, inputs.info(0).shape(), &[scores[0], scores[2], 4])?;
-        Ok(self.outputs.clone())
+        let capacity =
+            configured[0] * configured[1] * self.options.most_per_class.min(configured[2]);
+        result_or_count(output, &[capacity, 3])
     }
 
-    fn lower<E: Selecting>(
-        &self,
-        inputs: &dyn Infos,
-        outputs: &dyn Infos,
-        executor: &mut E,
-    ) -> Result<(), E::Error> {
-        let (boxes, scores) = (inputs.info(0), inputs.info(1));
+    fn scratch_words(&self) -> usize {
+        let len = self.inputs[1].shape()[2];
+        cpu::nms_scratch_len(len, len, self.options.most_per_class)
+    }
+
+    fn sharing(&self) -> Sharing {
+        Sharing::Input
+    }
+
+    fn scan_words(&self, scans: usize) -> usize {
+        let [batch, classes, len, ..] = joined(self.inputs[1].shape(), &[]);
+        cpu::ranking_scan_len(scans, [batch * classes, len, len])
+    }
+
+    fn weight(&self, run: Run) -> usize {
+        bytes_of(run.input(1))
+    }
+
+    fn lower(&self, run: Run, executor: &mut (impl Executor + ?Sized)) -> Result {
+        let (boxes, scores) = (run.input(0), run.input(1));
         let SuppressionOptions { most_per_class, iou, score, is_centred, .. } = self.options;
         let boxes = BoxTable {
             reals: Reals::of(boxes),
@@ -142,15 +142,15 @@ impl SelectorRule for NonMaxSuppression {
         };
         let most_kept = most_per_class.min(scores.shape()[2]);
         executor.suppress(&Suppression {
-            scores: Fibers::new(1, scores, AxisSet::of(&[2]), &[]),
+            scores: Segments::new(1, scores, AxisSet::of(&[2]), &[]),
             classes: scores.shape()[1],
-            sieve: Sieve { boxes, passing: sieve::passing(scores, score), iou, most_kept },
-            selected: List::of(outputs.info(0)),
-            count: byte_offset(outputs.info(1)),
+            nms: Nms { boxes, passing: nms::passing(scores, score), iou, most_kept },
+            selected: List::of(run.outputs[0]),
+            count: byte_offset(run.outputs[1]),
         })
     }
 
-    fn reference(&self, inputs: &[View], outputs: &mut [Cells]) -> Result {
+    fn reference(&self, inputs: &[View], outputs: &mut [ViewMut]) -> Result<usize> {
         let (boxes, scores, options, mut count) = (inputs[0], inputs[1], &self.options, 0);
         outputs[0].mark_unused();
         let shape = scores.info.shape();
@@ -158,11 +158,11 @@ impl SelectorRule for NonMaxSuppression {
             let corners = |number: usize| {
                 let given =
                     [0, 1, 2, 3].map(|it| boxes.real_at(&joined(&[batch, number, it], &[])));
-                if options.is_centred { sieve::corners(given) } else { sieve::ordered(given) }
+                if options.is_centred { nms::corners(given) } else { nms::ordered(given) }
             };
             let score = |number| {
                 let at = joined(&[batch, class, number], &[]);
-                sieve::is_above(scores.real_at(&at), options.score).then(|| scores.value_at(&at))
+                nms::is_above(scores.real_at(&at), options.score).then(|| scores.value_at(&at))
             };
             let first = count;
             for number in in_order(shape[2], score, |a, b| b.compare(a)) {
@@ -170,7 +170,7 @@ impl SelectorRule for NonMaxSuppression {
                     break;
                 }
                 let mut kept = (first..count).map(|row| corners(outputs[0].index(&[row, 2])));
-                if !kept.any(|kept| sieve::overlap_too_much(kept, corners(number), options.iou)) {
+                if !kept.any(|kept| nms::overlap_too_much(kept, corners(number), options.iou)) {
                     for (column, index) in [batch, class, number].into_iter().enumerate() {
                         outputs[0].put_index(&[count, column], index);
                     }
@@ -179,6 +179,6 @@ impl SelectorRule for NonMaxSuppression {
             }
         });
         outputs[1].put_index(&[], count);
-        Ok(())
+        Ok(0)
     }
 }

@@ -24,7 +24,7 @@ pub fn modulo(step: &mut Step) -> Result<Value> {
     call(step, if step.attributes.flag("fmod", false)? { Function::Rem } else { Function::Mod })
 }
 
-pub fn round<Op: Operator + Clone + Send + Sync + 'static>(
+pub fn round<Op: Operator + Clone + core::fmt::Debug + Send + Sync + 'static>(
     step: &mut Step,
     name: &'static str,
     make: fn(&TensorInfo) -> Result<Op, Error>,

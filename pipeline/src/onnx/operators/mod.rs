@@ -105,6 +105,7 @@ static ALL: &[Entry] = &[
     one("ScatterND", 11, 3, indexed::scatter_nd).attributes(&["reduction"]),
     one("Shape", 1, 1, shapes::shape).attributes(&["start", "end"]),
     each("Sigmoid", 1, 1, |step| call(step, Sigmoid)),
+    each("Sign", 9, 1, |step| call(step, Sign)),
     one("Size", 1, 1, shapes::size),
     one("Slice", 1, 5, movement::slice).attributes(&["starts", "ends", "axes"]).settings(&[1, 2, 3, 4]).rows(rows::slice),
     one("Softmax", 1, 1, reductions::softmax).attributes(AXIS),

@@ -1,17 +1,13 @@
-use super::filled;
+use super::filled::filled;
+use crate::Case;
 use crate::random::Random;
-use crate::{AnyOperator, Case};
 use clops_core::DType::*;
 use clops_core::*;
+use clops_pipeline::Op;
 
-fn on_numbers(
-    random: &mut Random,
-    op: impl AnyOperator + 'static,
-    computes: bool,
-) -> Result<Case, Error> {
-    let (inputs, output) = op.descriptors();
-    let inputs = inputs.iter().map(|info| random.numbers(info)).collect::<Result<_, _>>()?;
-    Ok(Case { inputs, output: random.output(output)?, op: Box::new(op), computes })
+fn on_numbers(random: &mut Random, op: impl Op, computes: bool) -> Result<Case, Error> {
+    let inputs = op.inputs().iter().map(|info| random.numbers(info)).collect::<Result<_, _>>()?;
+    Ok(Case { outputs: vec![random.output(op.output())?], computes, ..Case::new(op, inputs) })
 }
 
 pub fn elementwise(random: &mut Random) -> Result<Case, Error> {

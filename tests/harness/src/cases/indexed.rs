@@ -1,8 +1,9 @@
-use super::filled;
+use super::filled::filled;
 use super::movement::{any_axis, any_tensor};
 use crate::random::Random;
-use crate::{AnyOperator, Case, HostTensor};
+use crate::{Backend, Case, HostTensor};
 use clops_core::*;
+use clops_pipeline::Op;
 
 /// Index tuples of shape `[..batch, extents.len()]`, in any layout: distinct, colliding, skewed,
 /// all equal, or partly out of range.
@@ -42,23 +43,25 @@ fn tuples(random: &mut Random, info: &TensorInfo, extents: &[usize]) -> Result<H
 }
 
 /// Now and then `case` gets this operator, which does not skip what is out of range.
-fn or_strict(random: &mut Random, case: Case, strict: impl AnyOperator + 'static) -> Case {
-    let inputs: Vec<_> = case.inputs.iter().map(HostTensor::view).collect();
-    let passes = || strict.by_reference(&inputs, case.output.clone().view_mut()).is_ok();
-    match random.allows_bad_data || (random.rng.bool() && passes()) {
-        true => Case { op: Box::new(strict), ..case },
-        false => case,
+fn or_strict(random: &mut Random, case: Case, strict: impl Op) -> Case {
+    let pipeline = Case::new(strict, Vec::new()).pipeline;
+    let passes =
+        || Backend::Reference.run(&pipeline, &case.inputs, &mut case.outputs.clone()).is_ok();
+    if random.allows_bad_data || (random.rng.bool() && passes()) {
+        Case { pipeline, ..case }
+    } else {
+        case
     }
 }
 
 /// A case of a gather, with tuples into `addressed`.
-fn gather_by<Op: AnyOperator + Clone + 'static>(
+fn gather_by<T: Op + Clone>(
     random: &mut Random,
-    (op, skipping): (Op, fn(Op, bool) -> Op),
+    (op, skipping): (T, fn(T, bool) -> T),
     addressed: &[usize],
 ) -> Result<Case, Error> {
     let mut case = filled(random, skipping(op.clone(), true))?;
-    case.inputs[1] = tuples(random, &op.descriptors().0[1], addressed)?;
+    case.inputs[1] = tuples(random, &op.inputs()[1], addressed)?;
     Ok(or_strict(random, case, op))
 }
 
@@ -140,12 +143,12 @@ pub fn scatter_mean(random: &mut Random) -> Result<Case, Error> {
 }
 
 /// A case of at most `limit` tuples, with values that suit `reduction`.
-fn scatter_by<Op: AnyOperator + 'static>(
+fn scatter_by<T: Op>(
     random: &mut Random,
     dtype: DType,
     reduction: Reduction,
     limit: usize,
-    construct: impl Fn(&TensorInfo, &TensorInfo, &TensorInfo, bool) -> Result<Op, Error>,
+    construct: impl Fn(&TensorInfo, &TensorInfo, &TensorInfo, bool) -> Result<T, Error>,
 ) -> Result<Case, Error> {
     let shape = if random.one_in(4) {
         vec![random.extent(40), random.pick(&[1, 1, 3, 4, 16])]
@@ -177,11 +180,11 @@ fn with_operands(
     addressed: &[usize],
 ) -> Result<Case, Error> {
     let has_specials = random.one_in(6);
-    for tensor in case.inputs.iter_mut().chain([&mut case.output]) {
+    for tensor in case.inputs.iter_mut().chain(&mut case.outputs) {
         random.overwrite(tensor, |random| operand(random, reduction, has_specials));
     }
     let indices_input = case.inputs.len() - 2;
-    let indices = case.op.descriptors().0[indices_input].clone();
+    let indices = case.pipeline.inputs()[indices_input].clone();
     case.inputs[indices_input] = tuples(random, &indices, addressed)?;
     let computes = !matches!(reduction, Reduction::Update | Reduction::Min | Reduction::Max);
     Ok(Case { computes, ..case })

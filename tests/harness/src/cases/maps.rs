@@ -1,7 +1,8 @@
-use super::filled;
+use super::filled::filled;
+use crate::Case;
 use crate::random::Random;
-use crate::{AnyOperator, Case};
 use clops_core::*;
+use clops_pipeline::Op;
 
 const FLOATS: &[DType] = &[DType::F16, DType::BF16, DType::F32, DType::F64];
 
@@ -10,7 +11,7 @@ fn any_of(random: &mut Random, types: &[DType]) -> Result<TensorInfo, Error> {
     random.info(dtype, &shape)
 }
 
-fn on_awkward_floats(random: &mut Random, op: impl AnyOperator + 'static) -> Result<Case, Error> {
+fn on_awkward_floats(random: &mut Random, op: impl Op) -> Result<Case, Error> {
     let mut case = filled(random, op)?;
     random.overwrite(&mut case.inputs[0], Random::awkward_float);
     Ok(Case { computes: true, ..case })

@@ -3,6 +3,7 @@
 //! An operator is configured on dense descriptors, and then run on views in other layouts.
 
 mod elementwise;
+mod filled;
 mod indexed;
 mod maps;
 mod movement;
@@ -12,8 +13,8 @@ mod rearrange;
 mod reductions;
 mod selectors;
 
+use crate::Case;
 use crate::random::Random;
-use crate::{AnyOperator, Case};
 use clops_core::Error;
 
 /// Makes one case.
@@ -51,6 +52,7 @@ pub const ALL: &[(&str, Generator)] = &[
     ("per-axis", elementwise::per_axis),
     ("prepare", prepare::prepare),
     ("prepare-boxes", prepare::boxes),
+    ("to-frame", prepare::to_frame),
     ("gather-elements", indexed::gather_elements),
     ("scatter-elements", indexed::scatter_elements),
     ("reduce", reductions::reduce),
@@ -63,10 +65,3 @@ pub const ALL: &[(&str, Generator)] = &[
     ("detect", selectors::detect),
     ("pipeline", pipelines::pipeline),
 ];
-
-/// A case with random bits in every tensor.
-fn filled(random: &mut Random, op: impl AnyOperator + 'static) -> Result<Case, Error> {
-    let (inputs, output) = op.descriptors();
-    let inputs = inputs.iter().map(|info| random.input(info)).collect::<Result<_, _>>()?;
-    Ok(Case { inputs, output: random.output(output)?, op: Box::new(op), computes: false })
-}

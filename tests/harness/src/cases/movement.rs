@@ -1,4 +1,4 @@
-use super::filled;
+use super::filled::filled;
 use crate::random::Random;
 use crate::{Case, HostTensor};
 use clops_core::{AxisOrder, Concat, DType, Error, Operator, Reverse, ReverseBy, TensorInfo};

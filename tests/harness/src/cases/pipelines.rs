@@ -1,7 +1,7 @@
 //! Seeded pipelines, with branches, shared values, constants and steps that cannot be fused.
 
 use crate::random::Random;
-use crate::{Case, HostTensor, Piped};
+use crate::{Case, HostTensor};
 use anyhow::{Context, Result, ensure};
 use clops_core::DType::*;
 use clops_core::*;
@@ -257,11 +257,6 @@ pub fn draw(random: &mut Random, outputs: usize) -> Drawn {
 }
 
 pub(super) fn pipeline(random: &mut Random) -> Result<Case, Error> {
-    let Drawn { pipeline, inputs, mut outputs, .. } = draw(random, 1);
-    Ok(Case {
-        op: Box::new(Piped::new(pipeline)),
-        inputs,
-        output: outputs.remove(0),
-        computes: true,
-    })
+    let Drawn { pipeline, inputs, outputs, .. } = draw(random, 1);
+    Ok(Case { pipeline, inputs, outputs, computes: true })
 }

@@ -1,6 +1,6 @@
 //! Frames of every format, to pictures of every type.
 
-use super::filled;
+use super::filled::filled;
 use crate::Case;
 use crate::random::Random;
 use clops_core::*;
@@ -68,7 +68,7 @@ fn model(random: &mut Random, filters: &[Filter], pictures: usize) -> Result<Mod
     })
 }
 
-pub fn prepare(random: &mut Random) -> Result<Case, Error> {
+fn of_a_crop(random: &mut Random) -> Result<Prepare, Error> {
     let (mut frame, sides) = frame(random)?;
     if random.one_in(4) {
         frame = frame.with_batch(random.below(4))?;
@@ -79,16 +79,49 @@ pub fn prepare(random: &mut Random) -> Result<Case, Error> {
         let [width, height] = [sides[0] - x, sides[1] - y].map(|room| 1 + random.below(room));
         op = op.with_crop(Rect::new(x, y, width, height))?;
     }
-    filled(random, op)
+    Ok(op)
+}
+
+pub fn prepare(random: &mut Random) -> Result<Case, Error> {
+    of_a_crop(random).and_then(|op| filled(random, op))
 }
 
 pub fn boxes(random: &mut Random) -> Result<Case, Error> {
+    of_boxes(random).map(|(_, case)| case)
+}
+
+pub fn to_frame(random: &mut Random) -> Result<Case, Error> {
+    let (prepare, boxes) = match random.rng.bool() {
+        true => (of_a_crop(random)?, Vec::new()),
+        false => of_boxes(random)
+            .map(|(op, mut case)| (op.clone(), case.inputs.split_off(op.planes())))?,
+    };
+    let outermost = boxes.first().map(|boxes| boxes.info.shape()[0]);
+    let mut shape = vec![outermost.unwrap_or(random.below(9)), random.below(random.size / 30 + 2)];
+    shape.truncate(random.below(3).max(outermost.is_some().into()));
+    shape.push(random.pick(&[2, 3, 4, 6]));
+    let op = ToFrame::new(&prepare, &TensorInfo::new(DType::F32, &shape)?)?;
+    let op = if random.rng.bool() { op.clipped() } else { op };
+    let mut case = filled(random, op)?;
+    let point = |random: &mut Random| {
+        random
+            .one_in(20)
+            .then(|| random.pick(&[f64::NAN, f64::INFINITY, -0.0, 1e30]))
+            .or(Some(60.0 * random.rng.f64() - 10.0))
+    };
+    random.overwrite(&mut case.inputs[0], point);
+    case.inputs.splice(1.., boxes);
+    Ok(Case { computes: true, ..case })
+}
+
+fn of_boxes(random: &mut Random) -> Result<(Prepare, Case), Error> {
     let ((frame, sides), len) = (frame(random)?, random.below(6));
     let boxes = TensorInfo::new(random.pick(&[DType::I32, DType::F32]), &[len, 4])?;
     let count = TensorInfo::new(random.pick(&[DType::I32, DType::U32]), &[1][random.below(2)..])?;
     let (count, model) =
         (random.rng.bool().then_some(&count), model(random, &Filter::ALL[..2], len)?);
-    let mut case = filled(random, Prepare::boxes(&frame, &boxes, count, &model)?)?;
+    let op = Prepare::boxes(&frame, &boxes, count, &model)?;
+    let mut case = filled(random, op.clone())?;
 
     let (boxes, count) = case.inputs[frame.planes().len()..].split_at_mut(1);
     let (info, bytes) = (&boxes[0].info, &mut boxes[0].bytes);
@@ -107,5 +140,5 @@ pub fn boxes(random: &mut Random) -> Result<Case, Error> {
         let used = random.below(len + 3) as i32 - 1;
         count.bytes[4 * count.info.offset()..][..4].copy_from_slice(&used.to_ne_bytes());
     }
-    Ok(case)
+    Ok((op, case))
 }

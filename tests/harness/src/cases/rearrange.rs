@@ -1,4 +1,4 @@
-use super::filled;
+use super::filled::filled;
 use super::movement::{any_axis, any_tensor};
 use crate::Case;
 use crate::random::Random;

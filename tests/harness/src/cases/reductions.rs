@@ -1,4 +1,4 @@
-use super::filled;
+use super::filled::filled;
 use super::movement::{any_axis, any_tensor};
 use crate::random::Random;
 use crate::{Case, HostTensor};
@@ -89,7 +89,7 @@ pub fn softmax(random: &mut Random) -> Result<Case, Error> {
     let (mut shape, dtype) = (random.shape(1), random.pick(&[F32, F32, F32, F16, F16, BF16, F64]));
     let mut axis = any_axis(random, shape.len()).1;
     if random.one_in(3) {
-        // Long columns, which no one team of a device holds.
+        // Long columns, which no one cluster of a device holds.
         (shape, axis) = (vec![random.size / 5 + random.below(9), 4 + random.below(2)], 0);
     }
     let op = Softmax::new(&TensorInfo::new(dtype, &shape)?, axis)?;

@@ -1,22 +1,16 @@
-use super::filled;
+use super::filled::filled;
 use super::movement::{any_axis, any_tensor};
 use super::reductions::{contestants, index_type};
 use crate::random::Random;
-use crate::{Case, HostTensor, Selected};
+use crate::{Case, HostTensor};
 use clops_core::*;
-use std::fmt::Debug;
+use clops_pipeline::Op;
 
 /// The references take time for each element and each result. This bounds their product.
 const MOST_WORK: usize = 1 << 20;
 
-/// A case for any one of the outputs, and most often for the first.
-fn any_output<Op: Selector + Clone + Debug + Send + Sync + 'static>(
-    random: &mut Random,
-    op: Op,
-    inputs: Vec<HostTensor>,
-) -> Result<Case, Error> {
-    let output = random.below(op.outputs().len() + 1).saturating_sub(1);
-    Ok(Case { inputs, ..filled(random, Selected::new(op, output))? })
+fn on(random: &mut Random, op: impl Op, inputs: Vec<HostTensor>) -> Result<Case, Error> {
+    Ok(Case { inputs, ..filled(random, op)? })
 }
 
 pub fn top_k(random: &mut Random) -> Result<Case, Error> {
@@ -28,7 +22,7 @@ pub fn top_k(random: &mut Random) -> Result<Case, Error> {
     let op =
         random.pick(&[TopK::largest, TopK::smallest])(&input, named, k, index_type(random, len))?;
     let inputs = vec![contestants(random, &input)?];
-    any_output(random, op, inputs)
+    on(random, op, inputs)
 }
 
 /// Room for none, some, all or more than all of `len`.
@@ -45,7 +39,7 @@ pub fn compress(random: &mut Random) -> Result<Case, Error> {
     let (mut mask, rarity) = (random.input(&mask)?, random.pick(&[1, 2, 2, 30, 1 << 30]));
     mask.bytes.iter_mut().for_each(|byte| *byte *= u8::from(random.one_in(rarity)));
     let inputs = vec![random.input(&data)?, mask];
-    any_output(random, op, inputs)
+    on(random, op, inputs)
 }
 
 pub fn non_zero(random: &mut Random) -> Result<Case, Error> {
@@ -56,7 +50,7 @@ pub fn non_zero(random: &mut Random) -> Result<Case, Error> {
     let zero = input.quant().map_or(0, |quant| quant.zero_point() as u8);
     let cells = tensor.bytes.chunks_exact_mut(input.dtype().size());
     cells.filter(|_| random.one_in(3)).for_each(|cell| cell.fill(zero));
-    any_output(random, op, vec![tensor])
+    on(random, op, vec![tensor])
 }
 
 /// Boxes and scores from 0 to 1, on a grid coarse enough for ties and for IoUs right at a threshold. A rare one
@@ -98,7 +92,7 @@ pub fn suppression(random: &mut Random) -> Result<Case, Error> {
     options = if random.one_in(4) { options } else { options.score(score) };
     options = if random.rng.bool() { options } else { options.centred().index_type(DType::I32) };
     let op = NonMaxSuppression::new(&inputs[0].info, &inputs[1].info, &options)?;
-    any_output(random, op, inputs)
+    on(random, op, inputs)
 }
 
 pub fn detect(random: &mut Random) -> Result<Case, Error> {
@@ -121,5 +115,5 @@ pub fn detect(random: &mut Random) -> Result<Case, Error> {
     };
     let op = if block > 1 { Detect::blocked } else { Detect::new }(&head.info, &options)?;
     // A box of infinite size has corners that are NaNs.
-    Ok(Case { computes: true, ..any_output(random, op, vec![head])? })
+    Ok(Case { computes: true, ..on(random, op, vec![head])? })
 }

@@ -1,7 +1,6 @@
 //! Chains of operators, each of which a pipeline fuses into one pass.
 
 use super::maker::{Maker, Work, Workload, workload};
-use crate::Piped;
 use anyhow::{Result, ensure};
 use clops_core::DType::*;
 use clops_core::{AxisRange, Function, Quant};
@@ -10,7 +9,7 @@ use clops_pipeline::{Builder, Pipeline, Value};
 fn one_pass(make: &mut Maker, steps: Builder, output: Value) -> Result<Work> {
     let pipeline = steps.finish(&[output])?;
     ensure!(pipeline.passes().len() == 1, "it was not fused:\n{pipeline}");
-    make.work(Piped::new(pipeline))
+    make.work_of(pipeline)
 }
 
 fn normalise(make: &mut Maker) -> Result<Work> {

@@ -52,7 +52,7 @@ fn crops(make: &mut Maker) -> Result<Work> {
     let mut case =
         make.work(Prepare::boxes(&frame, &boxes.info, None, &model.fit(Fit::Stretch))?)?.case;
     case.inputs[2] = boxes;
-    Ok(Work { traffic: area * 3 / 2 + case.output.bytes.len(), case })
+    Ok(Work { traffic: area * 3 / 2 + case.outputs[0].bytes.len(), case, in_place: None })
 }
 
 fn antialias(make: &mut Maker) -> Result<Work> {

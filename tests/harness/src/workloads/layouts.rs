@@ -1,12 +1,11 @@
 //! Seeded random movements, conversions and gathers, to find the layouts that nobody tuned for.
 
-use super::in_place::InPlace;
 use super::maker::{Work, Workload, workload};
-use crate::AnyOperator;
 use crate::random::Random;
 use anyhow::Result;
 use clops_core::DType::{self, *};
 use clops_core::*;
+use clops_pipeline::Op;
 
 /// The first word of a random layout's name.
 pub const FAMILY: &str = "layout";
@@ -60,22 +59,18 @@ impl Draw {
     }
 
     /// A case of the operator that `make` gives for a batch of `inner`, as long as the traffic needs.
-    fn case<Op: AnyOperator + Clone + 'static>(
+    fn case<T: Op + Clone>(
         &self,
         name: &str,
         (dtype, inner): (DType, &[usize]),
-        make: impl Fn(&TensorInfo) -> Result<Op, Error>,
+        make: impl Fn(&TensorInfo) -> Result<T, Error>,
     ) -> Result<Workload> {
         let of = |batch: usize| make(&TensorInfo::new(dtype, &[&[batch], inner].concat())?);
         let one = of(1)?;
-        let (inputs, output) = one.descriptors();
-        let op = of(self.batch(inputs.iter().chain([output]).map(bytes_touched).sum()))?;
+        let traffic = |op: &T| op.inputs().iter().chain(op.outputs()).map(bytes_touched).sum();
+        let op = of(self.batch(traffic(&one)))?;
         let name = format!("{name}-{dtype}-{}", list(inner, "x"));
-        Ok(workload(name, move |make| {
-            let (inputs, output) = op.descriptors();
-            let traffic = inputs.iter().chain([output]).map(bytes_touched).sum();
-            Ok(Work { traffic, ..make.work(op.clone())? })
-        }))
+        Ok(workload(name, move |make| Ok(Work { traffic: traffic(&op), ..make.work(op.clone())? })))
     }
 }
 
@@ -121,8 +116,8 @@ fn reverse(draw: &mut Draw) -> Result<Workload> {
     }
     Ok(workload(format!("{}-in-place", apart.name), move |make| {
         let mut work = (apart.make)(make)?;
-        work.case.output = work.case.inputs[0].clone();
-        work.case.op = Box::new(InPlace(Reverse::new(&work.case.output.info, axes)?));
+        work.case.outputs[0] = work.case.inputs[0].clone();
+        work.in_place = Some(Reverse::new(&work.case.outputs[0].info, axes)?);
         Ok(work)
     }))
 }

@@ -1,9 +1,12 @@
 //! Builds workloads on random data.
 
 use crate::random::Random;
-use crate::{AnyOperator, Case, HostTensor};
+use crate::{Case, HostTensor};
 use anyhow::Result;
 use clops_core::*;
+use clops_pipeline::host::Staged;
+use clops_pipeline::{EVERY_PASS, Op, Pipeline};
+use std::sync::Arc;
 
 /// A workload with its data.
 pub struct Work {
@@ -11,6 +14,16 @@ pub struct Work {
     pub case: Case,
     /// The bytes that must be read, and those that must be written.
     pub traffic: usize,
+    /// What one thread of the CPU runs instead, on an output that starts as the input.
+    pub in_place: Option<Reverse>,
+}
+
+impl Work {
+    /// Runs its staged case `times` times.
+    pub fn run(&self, staged: &mut Staged, times: usize) -> Result<()> {
+        let Some(op) = &self.in_place else { return Ok(staged.run(EVERY_PASS, times)?) };
+        Ok((0..times).try_for_each(|_| op.run_view_in_place(staged.outputs[0].view_mut()))?)
+    }
 }
 
 /// Which slots index tuples name.
@@ -64,16 +77,20 @@ impl Maker {
     }
 
     /// An operator that reads all of its inputs.
-    pub fn work(&mut self, op: impl AnyOperator + 'static) -> Result<Work> {
-        let (inputs, output) = op.descriptors();
-        let traffic = inputs.iter().chain([output]).map(bytes).sum();
-        let inputs = inputs.iter().map(|info| self.data(info)).collect();
-        Ok(Work { case: Case::new(op, inputs), traffic })
+    pub fn work(&mut self, op: impl Op) -> Result<Work> {
+        self.work_of(Pipeline::of(Arc::new(op)))
+    }
+
+    /// The same for several steps. Of the outputs, only the first counts as traffic.
+    pub fn work_of(&mut self, pipeline: Pipeline) -> Result<Work> {
+        let traffic = pipeline.inputs().iter().chain(&pipeline.outputs()[..1]).map(bytes).sum();
+        let inputs = pipeline.inputs().iter().map(|info| self.data(info)).collect();
+        Ok(Work { case: Case::of_pipeline(pipeline, inputs), traffic, in_place: None })
     }
 
     /// An operator that reads only as much as it writes.
-    pub fn selection(&mut self, op: impl AnyOperator + 'static) -> Result<Work> {
-        let traffic = 2 * bytes(op.descriptors().1);
+    pub fn selection(&mut self, op: impl Op) -> Result<Work> {
+        let traffic = 2 * bytes(op.output());
         Ok(Work { traffic, ..self.work(op)? })
     }
 
@@ -157,11 +174,12 @@ impl Maker {
         let traffic = indices.bytes.len() + updates.bytes.len() + passes * touched;
         Ok(Work {
             case: Case {
-                output: self.data(&output),
+                outputs: vec![self.data(&output)],
                 computes: true,
                 ..Case::new(op, vec![indices, updates])
             },
             traffic,
+            in_place: None,
         })
     }
 }

@@ -2,7 +2,6 @@
 
 mod chains;
 mod frames;
-mod in_place;
 mod layouts;
 mod maker;
 mod selecting;

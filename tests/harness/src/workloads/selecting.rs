@@ -1,10 +1,12 @@
 //! From a model's output to its answer.
 
 use super::maker::{Maker, Work, Workload, workload};
-use crate::{HostTensor, Selected};
+use crate::{Backend, HostTensor};
 use anyhow::Result;
 use clops_core::DType::*;
 use clops_core::*;
+use clops_pipeline::Pipeline;
+use std::sync::Arc;
 
 const ROWS: [usize; 2] = [65_536, 1000];
 const SCORES: usize = 672_000;
@@ -18,8 +20,8 @@ fn argmax(make: &mut Maker, dtype: DType, shape: &[usize], axis: i32, to: DType)
 fn top_k(make: &mut Maker, shape: &[usize], k: usize) -> Result<Work> {
     let input = make.large(F32, shape)?;
     let k = k.min(input.shape()[shape.len() - 1]);
-    let work = make.work(Selected::new(TopK::largest(&input, -1, k, I32)?, 1))?;
-    Ok(Work { traffic: work.traffic + work.case.output.bytes.len(), ..work })
+    let work = make.work(TopK::largest(&input, -1, k, I32)?)?;
+    Ok(Work { traffic: work.traffic + work.case.outputs[1].bytes.len(), ..work })
 }
 
 /// The long top-k, on scores that follow from their positions.
@@ -34,7 +36,7 @@ fn top_k_of(make: &mut Maker, score: fn(usize) -> f32) -> Result<Work> {
 fn compress(make: &mut Maker) -> Result<Work> {
     let points = make.large(F32, &[1 << 23, 4])?;
     let mask = TensorInfo::new(Bool, &points.shape()[..1])?;
-    let mut work = make.work(Selected::new(Compress::new(&points, &mask, 0, mask.len())?, 0))?;
+    let mut work = make.work(Compress::new(&points, &mask, 0, mask.len())?)?;
     work.case.inputs[1].bytes.iter_mut().for_each(|byte| *byte &= 1);
     Ok(Work { traffic: work.traffic - points.buffer_bytes() / 2, ..work })
 }
@@ -72,10 +74,14 @@ fn detect(make: &mut Maker, dtype: DType, anchors: usize, of: Anchors) -> Result
     if dtype == I8 {
         let quantize = Quantize::new(&head.info, I8, Quant::new(1.0 / 255.0, -128)?)?;
         let mut codes = HostTensor::zeroed(quantize.output());
-        quantize.run_views(&[head.view()], codes.view_mut())?;
+        Backend::Cpu(1).run(
+            &Pipeline::of(Arc::new(quantize)),
+            &[head],
+            std::slice::from_mut(&mut codes),
+        )?;
         head = codes;
     }
-    let mut work = make.work(Selected::new(Detect::new(&head.info, &DetectOptions::new())?, 0))?;
+    let mut work = make.work(Detect::new(&head.info, &DetectOptions::new())?)?;
     work.case.inputs[0] = head;
     Ok(work)
 }

@@ -1,7 +1,6 @@
 //! The end of a YOLOv8 export, from its last convolutions on. `tests/onnx_tails.py` writes the model.
 
 use super::maker::{Maker, Work, Workload, workload};
-use crate::Piped;
 use crate::random::Random;
 use anyhow::Result;
 use clops_core::{DType, Quant, TensorInfo};
@@ -37,7 +36,7 @@ pub fn yolov8_tail([height, width]: [usize; 2], is_blocked: bool) -> Result<Pipe
 
 fn tail(make: &mut Maker, is_blocked: bool) -> Result<Work> {
     let height = make.shrunk(640).next_multiple_of(32);
-    let mut work = make.work(Piped::new(yolov8_tail([height, 640], is_blocked)?))?;
+    let mut work = make.work_of(yolov8_tail([height, 640], is_blocked)?)?;
     let mut random = Random::new(0, 0);
     for logits in work.case.inputs.iter_mut().filter(|_| !is_blocked) {
         random.overwrite(logits, |random| Some(random.rng.f64() * 16.0 - 8.0));

@@ -1,7 +1,6 @@
 //! Conversions through a view, each beside a move and a conversion that do it in two passes.
 
 use super::maker::{Maker, Work, Workload, workload};
-use crate::Piped;
 use anyhow::{Result, ensure};
 use clops_core::DType::{self, *};
 use clops_core::{Cast, Pad, PadMode, TensorInfo};
@@ -34,7 +33,7 @@ fn apart(make: &mut Maker, view: &TensorInfo, to: DType) -> Result<Work> {
     let converted = steps.cast(moved, to)?;
     let pipeline = steps.finish(&[converted])?;
     ensure!(pipeline.passes().len() == 2, "it was fused:\n{pipeline}");
-    make.work(Piped::new(pipeline))
+    make.work_of(pipeline)
 }
 
 /// Conversions through views.

@@ -1,16 +1,9 @@
 //! The layer's entry points. Every pointer and size is a `usize` here.
 #![allow(non_snake_case, reason = "the functions have OpenCL's names")]
 
-use super::{Call, intercept};
+use super::call::Call;
+use super::intercept::intercept;
 use std::ffi::{CStr, c_char, c_void};
-use std::sync::LazyLock;
-
-pub static REAL: LazyLock<libloading::Library> = LazyLock::new(|| {
-    // Lets the driver take its turn at the first queries, which some libraries cannot share.
-    let survey = clops_driver::Survey::take();
-    // SAFETY: the driver has loaded this library already.
-    unsafe { libloading::Library::new(survey.best().unwrap().library.name()) }.unwrap()
-});
 
 type P = usize;
 
@@ -22,7 +15,7 @@ macro_rules! entries {
             intercept(&call, &|args| {
                 let &[$($arg),*] = args else { unreachable!() };
                 // SAFETY: the signature is that of the real function, and the caller's arguments suit it.
-                unsafe { super::real::<unsafe extern "system" fn($($type),*) -> $result>(call.name)($($arg as $type),*) as i64 }
+                unsafe { super::call::real::<unsafe extern "system" fn($($type),*) -> $result>(call.name)($($arg as $type),*) as i64 }
             }) as $result
         })*
 

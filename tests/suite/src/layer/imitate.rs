@@ -1,6 +1,7 @@
 //! Answers as the drivers on Arm boards do.
 
-use super::{Call, State};
+use super::call::{Call, real};
+use super::state::State;
 use bytemuck::bytes_of;
 use cl_sys::*;
 
@@ -86,11 +87,11 @@ fn write_again_whole(call: &Call) -> i64 {
     let (queue, buffer, mut len) = (call.args[0] as usize, call.args[1] as usize, 0);
     // SAFETY: the signatures are OpenCL's, and both transfers block and have `len` bytes.
     unsafe {
-        let query = super::real::<Query>("clGetMemObjectInfo");
+        let query = real::<Query>("clGetMemObjectInfo");
         let mut status = query(buffer, CL_MEM_SIZE, size_of::<usize>(), &mut len, 0);
         let mut bytes = vec![0; len];
         for name in ["clEnqueueReadBuffer", "clEnqueueWriteBuffer"] {
-            let transfer = super::real::<Transfer>(name);
+            let transfer = real::<Transfer>(name);
             status |= transfer(queue, buffer, CL_TRUE, 0, len, bytes.as_mut_ptr(), 0, 0, 0);
         }
         status.into()

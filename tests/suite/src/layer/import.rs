@@ -1,6 +1,6 @@
 //! Imitates the import extensions, with buffers that use a host pointer. A file stands in for a dma-buf.
 
-use super::Call;
+use super::call::{Call, real};
 use cl_sys::*;
 use memmap2::MmapRaw;
 use std::collections::BTreeMap;
@@ -26,13 +26,7 @@ impl Imports {
             [call.args[0], bytes, start, call.args[5]].map(|arg| arg as usize);
         // SAFETY: the memory outlives the buffer, as the extensions demand.
         let buffer = unsafe {
-            super::real::<Create>("clCreateBuffer")(
-                context,
-                CL_MEM_USE_HOST_PTR,
-                bytes,
-                start,
-                status,
-            )
+            real::<Create>("clCreateBuffer")(context, CL_MEM_USE_HOST_PTR, bytes, start, status)
         };
         self.usable.insert(buffer as u64, is_usable);
         buffer as i64

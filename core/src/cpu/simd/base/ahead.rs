@@ -1,14 +1,14 @@
 //! Fetches what the next tile reads, a share after each piece of this one. That keeps the memory
 //! busy while the core computes.
 
-use super::arch::{Unit, prefetch_for_later};
+use super::arch::{Isa, prefetch_for_later};
 use super::line::LINE;
 use crate::info::PerAxis;
 use crate::plan::{PASS_INPUTS, Space};
 use core::ops::Range;
 
 pub(crate) struct Ahead<'a> {
-    unit: Unit,
+    isa: Isa,
     inputs: heapless::Vec<Stretches<'a>, PASS_INPUTS, u8>,
 }
 
@@ -27,25 +27,25 @@ struct Stretches<'a> {
 }
 
 impl<'a> Ahead<'a> {
-    pub fn new(unit: Unit) -> Self {
-        Self { unit, inputs: heapless::Vec::new() }
+    pub fn new(isa: Isa) -> Self {
+        Self { isa, inputs: heapless::Vec::new() }
     }
 
     pub fn clear(&mut self) {
         self.inputs.clear();
     }
 
-    /// Adds the elements of `size` bytes that `next` reads in `track`, to be fetched in `shares`.
+    /// Adds the elements of `size` bytes that `next` reads in `induction`, to be fetched in `shares`.
     pub fn add(
         &mut self,
         memory: &'a [u8],
         next: &Space,
-        track: usize,
+        induction: usize,
         size: usize,
         shares: usize,
     ) {
         // Never full: there is room for every input.
-        let _ = self.inputs.push(Stretches::new(memory, next, track, size, shares));
+        let _ = self.inputs.push(Stretches::new(memory, next, induction, size, shares));
     }
 
     #[inline(always)]
@@ -55,7 +55,7 @@ impl<'a> Ahead<'a> {
             while left > 0 && (!input.rest.is_empty() || input.take_the_next()) {
                 let lines = left.min(input.rest.len().div_ceil(LINE));
                 for line in 0..lines {
-                    prefetch_for_later(self.unit, input.memory, input.rest.start + line * LINE);
+                    prefetch_for_later(self.isa, input.memory, input.rest.start + line * LINE);
                 }
                 input.rest.start = input.rest.start.saturating_add(lines * LINE);
                 left -= lines;
@@ -65,11 +65,12 @@ impl<'a> Ahead<'a> {
 }
 
 impl<'a> Stretches<'a> {
-    fn new(memory: &'a [u8], tile: &Space, track: usize, size: usize, shares: usize) -> Self {
+    fn new(memory: &'a [u8], tile: &Space, induction: usize, size: usize, shares: usize) -> Self {
         let strides =
-            tile.levels.iter().filter(|level| level.extent > 1 && level.steps[track] != 0);
-        let strides = strides
-            .map(|it| (it.extent, (it.steps[track].unsigned_abs() as usize).saturating_mul(size)));
+            tile.levels.iter().filter(|level| level.extent > 1 && level.steps[induction] != 0);
+        let strides = strides.map(|it| {
+            (it.extent, (it.steps[induction].unsigned_abs() as usize).saturating_mul(size))
+        });
         let (mut sorted, mut loops, mut len): (PerAxis<_>, _, _) =
             (strides.collect(), PerAxis::new(), size);
         sorted.sort_unstable_by_key(|&(_, stride)| stride);
@@ -81,7 +82,7 @@ impl<'a> Stretches<'a> {
             }
         }
         let count: usize = loops.iter().map(|&(extent, _)| extent).product();
-        let start = (tile.reach(track).0 as usize).wrapping_mul(size);
+        let start = (tile.reach(induction).0 as usize).wrapping_mul(size);
         let lines_in_a_share = (count * (len.div_ceil(LINE) + 1)).div_ceil(shares);
         Self { memory, start, len, loops, numbers: 0..count, rest: 0..0, lines_in_a_share }
     }
@@ -96,7 +97,7 @@ impl<'a> Stretches<'a> {
                 if number < extent { (0, number) } else { (number / extent, number % extent) };
             start = start.wrapping_add(position.wrapping_mul(stride));
         }
-        // A guard may keep the start of the first stretch unread, and that may lie before the memory.
+        // A predicate may keep the start of the first stretch unread, and that may lie before the memory.
         let inside = |at: usize| ((at as isize).max(0) as usize).min(self.memory.len());
         let (start, end) = (inside(start), inside(start.wrapping_add(self.len)));
         let early = self.memory.as_ptr().addr().wrapping_add(start) % LINE;

@@ -1,4 +1,4 @@
-use super::arch::{Unit, read};
+use super::arch::{Isa, read};
 use super::vector::{Vector, WIDTH};
 use fearless_simd::prelude::*;
 
@@ -48,13 +48,13 @@ impl<'a, const V: usize> Loads<'a, V> {
 
     /// The next `N`, which must exist.
     #[inline(always)]
-    pub fn take<const N: usize>(&mut self, unit: Unit) -> [[Vector; V]; N] {
+    pub fn take<const N: usize>(&mut self, isa: Isa) -> [[Vector; V]; N] {
         // Spares each load its own check.
         assert!(N <= self.count);
-        let mut all = [[Vector::splat(unit, 0); V]; N];
+        let mut all = [[Vector::splat(isa, 0); V]; N];
         for vectors in &mut all {
             for (vector, bytes) in vectors.iter_mut().zip(self.next_bytes().as_chunks().0) {
-                *vector = read(unit, bytes);
+                *vector = read(isa, bytes);
             }
         }
         all

@@ -1,6 +1,6 @@
 //! Takes a row through a function of each element, which is given as a loop over whole lines.
 
-use super::arch::Unit;
+use super::arch::Isa;
 use super::line::LINE;
 use super::order::read_ahead;
 use super::output::{Lines, Output};
@@ -24,21 +24,21 @@ const TURN: usize = 8 * LINE;
 /// The loop of a kernel from `A` to `B`. `line` gets the source of one line.
 #[inline(always)]
 pub(crate) fn by_lines<A, B>(
-    unit: Unit,
+    isa: Isa,
     src: &[u8],
     lines: &mut Lines,
     lead: isize,
     line: impl Fn(&[u8]) -> Block,
 ) {
-    vectorized!(unit, {
+    vectorized!(isa, {
         let len = LINE / size_of::<B>() * size_of::<A>();
         lines.fill(
-            unit,
+            isa,
             src.chunks_exact(len),
             #[inline(always)]
             |src| {
                 for at in (0..len).step_by(LINE) {
-                    read_ahead(unit, src, at, lead);
+                    read_ahead(isa, src, at, lead);
                 }
                 line(src)
             },

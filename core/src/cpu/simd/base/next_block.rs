@@ -2,7 +2,7 @@
 //! Its loop may visit a block in any order and many times, so the next one is fetched in the order
 //! of memory instead, as fast as this one is written.
 
-use super::arch::{STREAMS, Unit, prefetch_for_later};
+use super::arch::{Isa, STREAMS, prefetch_for_later};
 use super::line::LINE;
 use crate::plan::Nest;
 use core::ops::{Range, RangeInclusive};
@@ -34,10 +34,10 @@ impl<'a> NextBlock<'a> {
 
     /// Keeps up with `len` more bytes of the destination.
     #[inline(always)]
-    pub fn fetch(&mut self, unit: Unit, len: usize) {
+    pub fn fetch(&mut self, isa: Isa, len: usize) {
         self.due.end += len;
         while self.due.start < self.due.end {
-            prefetch_for_later(unit, self.src, self.due.start);
+            prefetch_for_later(isa, self.src, self.due.start);
             self.due.start += LINE;
         }
     }

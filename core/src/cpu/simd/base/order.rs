@@ -1,6 +1,6 @@
 //! The order in which the loops visit a nest, and what they fetch ahead.
 
-use super::arch::{self, STREAMS, Unit};
+use super::arch::{self, Isa, STREAMS};
 use super::line::LINE;
 use crate::cpu::common::walk::{Offsets, Walk};
 use crate::plan::{Axis, Nest};
@@ -93,9 +93,9 @@ pub(crate) fn lead_of_run(span: isize, stride: isize) -> (isize, bool) {
 
 /// Prefetches for a loop that may stream, which otherwise leaves too few loads in flight.
 #[inline(always)]
-pub(crate) fn read_ahead(unit: Unit, src: &[u8], at: usize, lead: isize) {
+pub(crate) fn read_ahead(isa: Isa, src: &[u8], at: usize, lead: isize) {
     if STREAMS {
-        arch::prefetch(unit, src, at.wrapping_add_signed(lead));
+        arch::prefetch(isa, src, at.wrapping_add_signed(lead));
     }
 }
 

@@ -1,6 +1,6 @@
 //! Where the loops write: to the destination, or through a stage if it is too large to cache.
 
-use super::arch::{self, STREAMS, Unit};
+use super::arch::{self, Isa, STREAMS};
 use super::line::{LINE, Line};
 use super::order::read_ahead;
 use super::vector::{Block, copy_short, read_block, write_block};
@@ -29,7 +29,7 @@ const _: () = assert!(size_of::<Stage>() <= align_of::<Stage>());
 
 /// The destination of one plan, which writes no byte twice.
 pub(crate) struct Output<'a> {
-    unit: Unit,
+    isa: Isa,
     dst: &'a mut [u8],
     streams: bool,
     /// `stage[start..end]` waits to be written to `dst`, ending at `next`. A byte has the same
@@ -42,20 +42,20 @@ pub(crate) struct Output<'a> {
 
 impl<'a> Output<'a> {
     #[inline(always)]
-    pub fn new(unit: Unit, nest: &Nest, dst: &'a mut [u8]) -> Self {
-        Self::sized(unit, nest.bytes(), contiguous(nest), dst)
+    pub fn new(isa: Isa, nest: &Nest, dst: &'a mut [u8]) -> Self {
+        Self::sized(isa, nest.bytes(), contiguous(nest), dst)
     }
 
     /// For a plan that writes `bytes`, in stretches of `contiguous`.
     #[inline(always)]
-    pub fn sized(unit: Unit, bytes: usize, contiguous: usize, dst: &'a mut [u8]) -> Self {
+    pub fn sized(isa: Isa, bytes: usize, contiguous: usize, dst: &'a mut [u8]) -> Self {
         let streams = is_worth_streaming(bytes, contiguous);
-        Self { unit, dst, streams, stage: Stage([0; _]), start: 0, end: 0, next: usize::MAX }
+        Self { isa, dst, streams, stage: Stage([0; _]), start: 0, end: 0, next: usize::MAX }
     }
 
     /// The same, for a plan that prefetches the ends of its stretches, so that they may be shorter.
-    pub fn in_lines(unit: Unit, bytes: usize, contiguous: usize, dst: &'a mut [u8]) -> Self {
-        Self::sized(unit, bytes, if contiguous >= SHORTEST_STREAM { PIECE } else { 0 }, dst)
+    pub fn in_lines(isa: Isa, bytes: usize, contiguous: usize, dst: &'a mut [u8]) -> Self {
+        Self::sized(isa, bytes, if contiguous >= SHORTEST_STREAM { PIECE } else { 0 }, dst)
     }
 
     #[inline(always)]
@@ -71,7 +71,7 @@ impl<'a> Output<'a> {
 
     #[inline(always)]
     pub fn prefetch(&self, at: usize) {
-        arch::prefetch(self.unit, self.dst, at);
+        arch::prefetch(self.isa, self.dst, at);
     }
 
     /// Where to put the `len` bytes from `at`. Anything in it past `len` is scratch.
@@ -95,7 +95,7 @@ impl<'a> Output<'a> {
     /// Prefetches the lines that a stretch with these ends shares with its neighbours.
     pub fn prefetch_shared(&self, ends: [usize; 2]) {
         for end in ends.into_iter().filter(|&end| self.head(end) > 0) {
-            arch::prefetch_for_later(self.unit, self.dst, end);
+            arch::prefetch_for_later(self.isa, self.dst, end);
         }
     }
 
@@ -106,7 +106,7 @@ impl<'a> Output<'a> {
             return self.prefetch_shared([at, at.wrapping_add(len)]);
         }
         for ahead in (0..len + LINE - 1).step_by(LINE) {
-            arch::prefetch_for_later(self.unit, self.dst, at.wrapping_add(ahead));
+            arch::prefetch_for_later(self.isa, self.dst, at.wrapping_add(ahead));
         }
     }
 
@@ -136,14 +136,14 @@ impl<'a> Output<'a> {
     /// stands, and moves on by as many bytes as it is told.
     #[inline(always)]
     pub fn produce(&mut self, at: usize, len: usize, mut next: impl FnMut(usize) -> Block) {
-        let (unit, head) = (self.unit, self.head(at).min(len));
+        let (isa, head) = (self.isa, self.head(at).min(len));
         let tail = (len - head) % LINE;
         if head > 0 {
             write_block(&mut self.room(at, head).as_chunks_mut().0[0], next(head));
         }
         let mut lines = self.lines(at + head, len - head);
         for _ in 0..(len - head) / LINE {
-            lines.push(unit, [next(LINE)]);
+            lines.push(isa, [next(LINE)]);
         }
         if tail > 0 {
             write_block(&mut self.room(at + len - tail, tail).as_chunks_mut().0[0], next(tail));
@@ -156,13 +156,13 @@ impl<'a> Output<'a> {
         if !self.streams() {
             return copy_short(self.room(at, len), src);
         }
-        let unit = self.unit;
+        let isa = self.isa;
         self.produce(
             at,
             len,
             #[inline(always)]
             |len| {
-                let line = read_block(unit, src);
+                let line = read_block(isa, src);
                 src = &src[len..];
                 line
             },
@@ -172,7 +172,7 @@ impl<'a> Output<'a> {
     /// Writes `src` at `at`, prefetching `lead` bytes ahead in it.
     #[inline(always)]
     pub fn copy(&mut self, mut at: usize, mut src: &[u8], lead: isize) {
-        let unit = self.unit;
+        let isa = self.isa;
         if !self.streams() {
             return copy_short(self.room(at, src.len()), src);
         }
@@ -183,19 +183,19 @@ impl<'a> Output<'a> {
             let (lines, tail) = src[head..].as_chunks();
             let dst = self.lines(at + head, size_of_val(lines));
             if src.len() < LONG_ROW {
-                dst.copy(unit, lines, |line| read_ahead(unit, line, 0, lead));
+                dst.copy(isa, lines, |line| read_ahead(isa, line, 0, lead));
             } else {
-                dst.copy(unit, lines, |_| {});
+                dst.copy(isa, lines, |_| {});
             }
             (at, src) = (at + src.len() - tail.len(), tail);
         }
         let room = &mut self.room(at, src.len())[..src.len()];
         let (lines, rest) = src.as_chunks::<LINE>();
         for (line, to) in lines.iter().zip(room.as_chunks_mut().0) {
-            read_ahead(unit, line, 0, lead);
+            read_ahead(isa, line, 0, lead);
             *to = *line;
         }
-        read_ahead(unit, rest, 0, lead);
+        read_ahead(isa, rest, 0, lead);
         copy_short(&mut room[size_of_val(lines)..], rest);
     }
 
@@ -207,7 +207,7 @@ impl<'a> Output<'a> {
         let dst = &mut self.dst[self.next - (self.end - self.start)..][..pending.len()];
         let (head, lines) = pending.as_rchunks();
         copy_short(&mut dst[..head.len()], head);
-        Lines::streamed(&mut dst[head.len()..]).copy(self.unit, lines, |_| {});
+        Lines::streamed(&mut dst[head.len()..]).copy(self.isa, lines, |_| {});
         self.stage.0.copy_within(whole..whole + LINE, 0);
         (self.start, self.end) = (0, self.end - whole);
     }
@@ -216,7 +216,7 @@ impl<'a> Output<'a> {
     fn drain(&mut self) {
         if self.end >= LINE {
             let this = &mut *self;
-            vectorized!(this.unit, this.write_lines());
+            vectorized!(this.isa, this.write_lines());
         }
         let pending = &self.stage.0[self.start..self.end];
         if !pending.is_empty() {
@@ -231,7 +231,7 @@ impl Drop for Output<'_> {
     fn drop(&mut self) {
         if self.streams() {
             self.drain();
-            arch::fence(self.unit);
+            arch::fence(self.isa);
         }
     }
 }
@@ -258,35 +258,35 @@ impl<'a> Lines<'a> {
     #[inline(always)]
     pub fn fill<I: Iterator>(
         &mut self,
-        unit: Unit,
+        isa: Isa,
         items: I,
         mut line: impl FnMut(I::Item) -> Block,
     ) {
         let streams = self.streams;
         for (to, item) in core::mem::take(&mut self.dst).iter_mut().zip(items) {
-            Self::put(unit, streams, to, line(item));
+            Self::put(isa, streams, to, line(item));
         }
     }
 
     /// Writes the next `N` lines, if there are as many.
     #[inline(always)]
-    pub fn push<const N: usize>(&mut self, unit: Unit, blocks: [Block; N]) {
+    pub fn push<const N: usize>(&mut self, isa: Isa, blocks: [Block; N]) {
         if let Some((next, rest)) = core::mem::take(&mut self.dst).split_first_chunk_mut::<N>() {
             for (to, block) in next.iter_mut().zip(blocks) {
-                Self::put(unit, self.streams, to, block);
+                Self::put(isa, self.streams, to, block);
             }
             self.dst = rest;
         }
     }
 
     #[inline(always)]
-    fn put(unit: Unit, streams: bool, to: &mut Line, block: Block) {
+    fn put(isa: Isa, streams: bool, to: &mut Line, block: Block) {
         if STREAMS && streams {
             // SAFETY: `to` is aligned. The `Output` that lent it neither reads it nor writes it
             // again, and fences when it is dropped.
             #[allow(unsafe_code)]
             unsafe {
-                arch::stream(unit, to, block)
+                arch::stream(isa, to, block)
             };
         } else {
             write_block(to, block);
@@ -294,14 +294,14 @@ impl<'a> Lines<'a> {
     }
 
     #[inline(always)]
-    pub fn copy(mut self, unit: Unit, lines: &[Line], before_each: impl Fn(&Line)) {
+    pub fn copy(mut self, isa: Isa, lines: &[Line], before_each: impl Fn(&Line)) {
         self.fill(
-            unit,
+            isa,
             lines.iter(),
             #[inline(always)]
             |line| {
                 before_each(line);
-                read_block(unit, line)
+                read_block(isa, line)
             },
         );
     }

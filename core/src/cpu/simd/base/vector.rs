@@ -1,6 +1,6 @@
 //! Loads and stores that stay inside their buffers, and the lane moves that loops share.
 
-use super::arch::{self, Register, STRICT_ALIGNMENT, Unit, detect, read, read_register, write};
+use super::arch::{self, Isa, Register, STRICT_ALIGNMENT, detect, read, read_register, write};
 use fearless_simd::prelude::*;
 use fearless_simd::{u8x16, u8x32, u8x64, u16x8, u32x4, u64x2};
 
@@ -10,10 +10,10 @@ pub(crate) const WIDTH: usize = 16;
 /// A shuffle index that gives zero, on NEON and on AVX2.
 pub(crate) const ZERO: u8 = 0x80;
 
-pub(crate) type Vector = u8x16<Unit>;
+pub(crate) type Vector = u8x16<Isa>;
 
 /// A cache line in registers.
-pub(crate) type Block = u8x64<Unit>;
+pub(crate) type Block = u8x64<Isa>;
 
 #[inline(always)]
 pub(crate) fn quarters(block: Block) -> [Vector; 4] {
@@ -28,18 +28,18 @@ pub(crate) fn joined([a, b, c, d]: [Vector; 4]) -> Block {
 
 /// The first two vectors of `src`.
 #[inline(always)]
-pub(crate) fn read_pair(unit: Unit, src: &[u8]) -> u8x32<Unit> {
+pub(crate) fn read_pair(isa: Isa, src: &[u8]) -> u8x32<Isa> {
     if STRICT_ALIGNMENT {
-        read(unit, &src.as_chunks().0[0]).combine(read(unit, &src.as_chunks().0[1]))
+        read(isa, &src.as_chunks().0[0]).combine(read(isa, &src.as_chunks().0[1]))
     } else {
-        u8x32::load_array_ref(unit, &src.as_chunks().0[0])
+        u8x32::load_array_ref(isa, &src.as_chunks().0[0])
     }
 }
 
 /// The first four vectors of `src`.
 #[inline(always)]
-pub(crate) fn read_block(unit: Unit, src: &[u8]) -> Block {
-    read_pair(unit, src).combine(read_pair(unit, &src[2 * WIDTH..]))
+pub(crate) fn read_block(isa: Isa, src: &[u8]) -> Block {
+    read_pair(isa, src).combine(read_pair(isa, &src[2 * WIDTH..]))
 }
 
 #[inline(always)]
@@ -55,10 +55,10 @@ pub(crate) fn write_block(line: &mut [u8; 4 * WIDTH], block: Block) {
 
 /// The bytes from `at`, which may wrap. Those outside `src` read as zero.
 #[inline(always)]
-pub(crate) fn load(unit: Unit, src: &[u8], at: usize) -> Vector {
+pub(crate) fn load(isa: Isa, src: &[u8], at: usize) -> Vector {
     match src.get(at..).and_then(<[u8]>::first_chunk) {
-        Some(bytes) => read(unit, bytes),
-        None => Vector::load_array(unit, across_an_edge(src, at)),
+        Some(bytes) => read(isa, bytes),
+        None => Vector::load_array(isa, across_an_edge(src, at)),
     }
 }
 
@@ -108,10 +108,10 @@ pub(crate) fn copy_array<const N: usize>(dst: &mut [u8], src: &[u8]) {
     let (dst, src) = (&mut dst[..N], &src[..N]);
     if STRICT_ALIGNMENT
         && N.is_multiple_of(WIDTH)
-        && let Some(unit) = detect()
+        && let Some(isa) = detect()
     {
         for (to, from) in dst.as_chunks_mut().0.iter_mut().zip(src.as_chunks().0) {
-            write(to, read(unit, from));
+            write(to, read(isa, from));
         }
     } else {
         dst.copy_from_slice(src);
@@ -152,18 +152,18 @@ pub(crate) fn zip_all<const SIZE: usize, const N: usize>(mut vectors: [Vector; N
 /// `column` gives a column of a square, by the numbers of both.
 #[inline(always)]
 pub(crate) fn read_transposed<'a, const SIZE: usize, const LANES: usize>(
-    unit: Unit,
+    isa: Isa,
     column: impl Fn(usize, usize) -> &'a [u8; WIDTH],
 ) -> [Register; LANES] {
-    let mut registers = [Register::splat(unit, 0); LANES];
+    let mut registers = [Register::splat(isa, 0); LANES];
     for (lane, register) in registers.iter_mut().enumerate() {
-        *register = read_register(unit, core::array::from_fn(|square| column(square, lane)));
+        *register = read_register(isa, core::array::from_fn(|square| column(square, lane)));
     }
     for _ in 0..const { LANES.ilog2() } {
         let before = registers;
         for pair in 0..LANES / 2 {
             (registers[2 * pair], registers[2 * pair + 1]) =
-                arch::zip(unit, SIZE, before[pair], before[pair + LANES / 2]);
+                arch::zip(isa, SIZE, before[pair], before[pair + LANES / 2]);
         }
     }
     registers

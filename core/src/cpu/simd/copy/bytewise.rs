@@ -1,17 +1,19 @@
 //! A copy as loops over single bytes, which is the form that tiles are cut from.
 
-use crate::plan::{Level, Nest, Space, TRACKS};
+use crate::plan::{INDUCTIONS, Level, Nest, Space};
 
-/// The row is the first loop. Track 0 is the destination, and track 1 the source.
+/// The row is the first loop. Induction 0 is the destination, and induction 1 the source.
 pub(super) fn bytewise(nest: &Nest) -> Space {
-    let tracks = |dst: isize, src: isize| {
-        let mut tracks = [0; TRACKS];
-        (tracks[0], tracks[1]) = (dst as i64, src as i64);
-        tracks
+    let inductions = |dst: isize, src: isize| {
+        let mut inductions = [0; INDUCTIONS];
+        (inductions[0], inductions[1]) = (dst as i64, src as i64);
+        inductions
     };
-    let element = Level { extent: nest.row, steps: tracks(1, 1) };
-    let axes =
-        nest.axes.iter().map(|it| Level { extent: it.extent, steps: tracks(it.dst, it.src[0]) });
-    let start = tracks(nest.dst as isize, nest.src[0] as isize);
+    let element = Level { extent: nest.row, steps: inductions(1, 1) };
+    let axes = nest
+        .axes
+        .iter()
+        .map(|it| Level { extent: it.extent, steps: inductions(it.dst, it.src[0]) });
+    let start = inductions(nest.dst as isize, nest.src[0] as isize);
     Space { start, levels: [element].into_iter().chain(axes).collect() }
 }

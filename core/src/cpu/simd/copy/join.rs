@@ -6,7 +6,7 @@ use super::period::{MOST_SOURCES, Period, Source};
 use super::repeater::Repeater;
 use super::shuffle_table::Picks;
 use crate::cpu::common::Inputs;
-use crate::cpu::simd::base::arch::Unit;
+use crate::cpu::simd::base::arch::Isa;
 use crate::cpu::simd::base::line::LINE;
 use crate::cpu::simd::base::order::{blocks_within, read_ahead};
 use crate::cpu::simd::base::output::Output;
@@ -27,7 +27,7 @@ const BATCH: usize = 2048;
 /// returns where they are. Writes nothing unless each input has a share of every row.
 #[inline(never)]
 pub(crate) fn join_many(
-    unit: Unit,
+    isa: Isa,
     plan: &Join,
     inputs: &dyn Inputs,
     dst: &mut [u8],
@@ -48,14 +48,14 @@ pub(crate) fn join_many(
             let lead = LEAD * stride.signum();
             period.sources.extend([Source { bytes, stride, lead, fixed: None }]);
             starts.extend([advance(share.nest.src[0], rows.start, stride)]);
-            // Never full: there is room for a strand from each source.
+            // Never full: there is room for a fragment from each source.
             let _ = period.push(source, 0, share.nest.row);
         }
         let contiguous = if period.len == pitch { end - start } else { 0 };
-        let output = &mut Output::sized(unit, end - start, contiguous, dst);
+        let output = &mut Output::sized(isa, end - start, contiguous, dst);
         match plane_size(period).filter(|_| period.len == pitch) {
-            Some(size) => by_turning(unit, period, size, &starts, to..end, output),
-            None => by_period(unit, period, pitch, &starts, (to, rows.len()), output),
+            Some(size) => by_turning(isa, period, size, &starts, to..end, output),
+            None => by_period(isa, period, pitch, &starts, (to, rows.len()), output),
         }
         to += period.len;
     }
@@ -64,16 +64,16 @@ pub(crate) fn join_many(
 
 /// The size of each share, if all are alike and dense, so that they are the columns of a transpose.
 fn plane_size(period: &Period) -> Option<usize> {
-    let size = period.strands[0].len;
-    let mut shares = period.strands.iter().zip(&period.sources);
+    let size = period.fragments[0].len;
+    let mut shares = period.fragments.iter().zip(&period.sources);
     let are_alike =
-        shares.all(|(strand, source)| (strand.len, source.stride) == (size, size as isize));
+        shares.all(|(fragment, source)| (fragment.len, source.stride) == (size, size as isize));
     (are_alike && size <= WIDEST && period.len <= BATCH).then_some(size)
 }
 
 #[inline(never)]
 fn by_period(
-    unit: Unit,
+    isa: Isa,
     period: &Period,
     pitch: usize,
     starts: &[usize],
@@ -81,13 +81,13 @@ fn by_period(
     output: &mut Output,
 ) {
     let picks = &mut Picks::default();
-    let mut repeater = Repeater::new(unit, period, (pitch, count), picks, output);
-    vectorized!(unit, repeater.run(output, to, count, starts))
+    let mut repeater = Repeater::new(isa, period, (pitch, count), picks, output);
+    vectorized!(isa, repeater.run(output, to, count, starts))
 }
 
 #[inline(never)]
 fn by_turning(
-    unit: Unit,
+    isa: Isa,
     period: &Period,
     size: usize,
     starts: &[usize],
@@ -102,17 +102,17 @@ fn by_turning(
     let height = (BATCH / period.len).next_multiple_of((2 * WIDTH / size).max(1));
     let rows: heapless::Vec<_, { BATCH / SOURCES + 2 * WIDTH }> =
         (0..height).map(|row| (row * period.len) as u16).collect();
-    vectorized!(unit, {
+    vectorized!(isa, {
         for (batch, to) in bytes.clone().step_by(height * period.len).enumerate() {
             let (len, shift) = ((height * period.len).min(bytes.end - to), batch * height * size);
             for (source, start) in period.sources.iter().zip(starts) {
                 for ahead in (0..height * size).step_by(LINE) {
-                    read_ahead(unit, source.bytes, start + shift + ahead, source.lead);
+                    read_ahead(isa, source.bytes, start + shift + ahead, source.lead);
                 }
             }
             let rows = &rows[..len / period.len];
             let matrices = Matrices { size, heads: &heads, columns: starts.len(), rows };
-            matrices.turn(unit, &mut core::iter::once((shift as isize, 0)), room, &mut || {});
+            matrices.turn(isa, &mut core::iter::once((shift as isize, 0)), room, &mut || {});
             output.copy_padded(to, len, &room.0);
         }
     })

@@ -4,7 +4,7 @@
 use super::bytewise::bytewise;
 use super::column_heads::repeat;
 use crate::cpu::common::tiles::{Shape, Tiling, even_depth, lines};
-use crate::cpu::simd::base::arch::Unit;
+use crate::cpu::simd::base::arch::Isa;
 use crate::cpu::simd::base::firmware::IS_FIRMWARE;
 use crate::cpu::simd::base::line::LINE;
 use crate::cpu::simd::base::order::read_ahead;
@@ -29,7 +29,7 @@ const GROUP: usize = 4;
 
 /// Returns false, with nothing written, if the nest is of another kind.
 #[inline(never)]
-pub(super) fn listed_rows(unit: Unit, nest: &Nest, src: &[u8], dst: &mut [u8]) -> bool {
+pub(super) fn listed_rows(isa: Isa, nest: &Nest, src: &[u8], dst: &mut [u8]) -> bool {
     let size = nest.row;
     let suits = (NARROWEST..=WIDEST).contains(&size)
         && nest.count_from(0) >= FEWEST_ROWS
@@ -42,7 +42,7 @@ pub(super) fn listed_rows(unit: Unit, nest: &Nest, src: &[u8], dst: &mut [u8]) -
     let shape = Shape { line: 16 * LINE + size - 1, run: (4 * size).max(4 * LINE) as u64 };
     let tiling = Tiling::shaped(&space, [(1, 1)].into_iter(), TILE.min(MOST_ROWS * size), shape);
     let even = even_depth(&space, 0, 1).min(tiling.depth(&space));
-    let mut output = Output::in_lines(unit, space.len(), tiling.len(even), dst);
+    let mut output = Output::in_lines(isa, space.len(), tiling.len(even), dst);
     // Only the outermost axis of a line is ever cut, so a tile at an edge takes the list's start.
     let list = &mut [0; MOST_ROWS];
     for (depth, axis) in (1..even).zip(&nest.axes) {
@@ -66,12 +66,7 @@ pub(super) fn listed_rows(unit: Unit, nest: &Nest, src: &[u8], dst: &mut [u8]) -
             if let Some(onwards) = onwards.filter(|&onwards| onwards != len || len < tile.len()) {
                 output.prefetch_stretch(to.wrapping_add(onwards), len);
             }
-            run(
-                unit,
-                Line { src, from, offsets: &list[..len / size], size, lead },
-                to,
-                &mut output,
-            );
+            run(isa, Line { src, from, offsets: &list[..len / size], size, lead }, to, &mut output);
         });
     });
     true
@@ -90,21 +85,21 @@ struct Line<'a> {
 
 /// Moves `N` bytes for each row, which has at least `LEAST`. What is too much spills over the next row.
 fn move_line<const N: usize, const LEAST: usize>(
-    unit: Unit,
+    isa: Isa,
     Line { src, from, offsets, size, lead }: Line,
     mut to: usize,
     output: &mut Output,
 ) {
-    vectorized!(unit, {
+    vectorized!(isa, {
         // Changes nothing, but spares the stores their bounds checks.
         let size = size.clamp(LEAST, N);
         let fetched = |offset: isize| {
             let at = from.wrapping_add_signed(offset);
             for line in 0..const { LEAST.div_ceil(LINE) } {
-                read_ahead(unit, src, at + line * LINE, lead);
+                read_ahead(isa, src, at + line * LINE, lead);
             }
             if N > WIDTH {
-                read_ahead(unit, src, at + size - 1, lead);
+                read_ahead(isa, src, at + size - 1, lead);
             }
             at
         };

@@ -2,7 +2,7 @@
 //! source, and a row in the result.
 
 use super::column_heads::Heads;
-use crate::cpu::simd::base::arch::{Unit, VECTORS_PER_REGISTER, vectors_of, write};
+use crate::cpu::simd::base::arch::{Isa, VECTORS_PER_REGISTER, vectors_of, write};
 use crate::cpu::simd::base::firmware::IS_FIRMWARE;
 use crate::cpu::simd::base::order::overlapping;
 use crate::cpu::simd::base::vector::{WIDTH, copy_array, copy_ends, copy_short, read_transposed};
@@ -41,7 +41,7 @@ impl Matrices<'_, '_> {
     #[inline(never)]
     pub fn turn(
         &self,
-        unit: Unit,
+        isa: Isa,
         corners: &mut dyn Iterator<Item = Corner>,
         room: &mut Room,
         pause: &mut dyn FnMut(),
@@ -57,18 +57,18 @@ impl Matrices<'_, '_> {
             33..=64 => Self::by_moves::<64, 32>,
             _ => Self::by_moves::<WIDEST, 64>,
         };
-        run(self, unit, corners, room, &mut Pauses { pause, made: 0 });
+        run(self, isa, corners, room, &mut Pauses { pause, made: 0 });
     }
 
     /// In squares of `LANES` elements, as many at once as a register has vectors.
     fn by_zips<const SIZE: usize, const LANES: usize>(
         &self,
-        unit: Unit,
+        isa: Isa,
         corners: &mut dyn Iterator<Item = Corner>,
         room: &mut Room,
         pauses: &mut Pauses,
     ) {
-        vectorized!(unit, {
+        vectorized!(isa, {
             let mut squares = [Square { x: 0, shift: 0, rows: &[], to: 0 }; VECTORS_PER_REGISTER];
             let mut waiting = 0;
             let reach = self.rows.len().next_multiple_of(LANES) * SIZE;
@@ -76,7 +76,7 @@ impl Matrices<'_, '_> {
                 if !self.heads.have(shift, reach) {
                     // A square that waits might spill over this matrix later.
                     if core::mem::take(&mut waiting) > 0 {
-                        self.zip_all::<SIZE, LANES>(unit, &[squares[0]; _], room);
+                        self.zip_all::<SIZE, LANES>(isa, &[squares[0]; _], room);
                     }
                     self.one_by_one((shift, to), room);
                     continue;
@@ -88,14 +88,14 @@ impl Matrices<'_, '_> {
                         waiting += 1;
                         if waiting == VECTORS_PER_REGISTER {
                             waiting = 0;
-                            self.zip_all::<SIZE, LANES>(unit, &squares, room);
+                            self.zip_all::<SIZE, LANES>(isa, &squares, room);
                         }
                     }
                     pauses.count(self.rows.len() * SIZE * LANES.min(self.columns - x));
                 }
             }
             if waiting > 0 {
-                self.zip_all::<SIZE, LANES>(unit, &[squares[0]; _], room);
+                self.zip_all::<SIZE, LANES>(isa, &[squares[0]; _], room);
             }
         })
     }
@@ -104,7 +104,7 @@ impl Matrices<'_, '_> {
     #[inline(always)]
     fn zip_all<const SIZE: usize, const LANES: usize>(
         &self,
-        unit: Unit,
+        isa: Isa,
         squares: &[Square; VECTORS_PER_REGISTER],
         Room(room): &mut Room,
     ) {
@@ -113,7 +113,7 @@ impl Matrices<'_, '_> {
             *columns = self.heads.take(square.x, square.shift, WIDTH);
         }
         let registers = read_transposed::<SIZE, LANES>(
-            unit,
+            isa,
             #[inline(always)]
             |square, lane| &columns[square][lane].as_chunks().0[0],
         );
@@ -130,12 +130,12 @@ impl Matrices<'_, '_> {
     /// element, so the last column is moved last, and exactly.
     fn by_moves<const N: usize, const HALF: usize>(
         &self,
-        unit: Unit,
+        isa: Isa,
         corners: &mut dyn Iterator<Item = Corner>,
         room: &mut Room,
         pauses: &mut Pauses,
     ) {
-        vectorized!(unit, {
+        vectorized!(isa, {
             let (size, rows) = (self.size.clamp(HALF, N), self.rows);
             let spilling = self.columns - usize::from(size < N);
             let spilling = if spilling < ABREAST { 0 } else { spilling };
@@ -148,9 +148,9 @@ impl Matrices<'_, '_> {
                 for x in overlapping(spilling, ABREAST).take(spilling) {
                     let elements = self.heads.elements::<ABREAST, N>(x, shift, (rows.len(), size));
                     for (elements, &row) in elements.zip(rows) {
-                        let cells = &mut room.0[(to + x * size + usize::from(row)) % ROOM..];
+                        let pixels = &mut room.0[(to + x * size + usize::from(row)) % ROOM..];
                         for (number, element) in elements.iter().enumerate() {
-                            copy_array::<N>(&mut cells[number * size..], element);
+                            copy_array::<N>(&mut pixels[number * size..], element);
                         }
                     }
                     pauses.count(rows.len() * size * ABREAST);

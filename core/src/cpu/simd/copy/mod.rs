@@ -1,7 +1,6 @@
 //! The loops that move bytes. `docs/design.md` says which one serves which layout.
 
 mod bytewise;
-mod cell;
 mod choose;
 mod column_heads;
 mod join;
@@ -13,6 +12,7 @@ mod pack_three_planes;
 mod pad;
 mod period;
 mod periodic;
+mod pixel;
 mod repeater;
 mod reverse_in_place;
 mod rows;

@@ -1,7 +1,7 @@
-//! Moves narrow rows a block at a time and strand by strand, so that one loop has one length.
+//! Moves narrow rows a block at a time and fragment by fragment, so that one loop has one length.
 
-use super::cell::Strand;
-use crate::cpu::simd::base::arch::Unit;
+use super::pixel::Fragment;
+use crate::cpu::simd::base::arch::Isa;
 use crate::cpu::simd::base::order::{Runs, lead, read_ahead};
 use crate::cpu::simd::base::output::Output;
 use crate::cpu::simd::base::vector::{copy_array, copy_ends};
@@ -13,12 +13,12 @@ pub(super) const NARROW: usize = 64;
 /// Rows this far apart, such as the border of a pad, each miss the cache unforeseen.
 const FAR: usize = 1024;
 
-/// `strands` make up the row. The innermost axis runs forwards in the destination.
-pub(super) fn narrow_rows(unit: Unit, nest: &Nest, strands: &[Strand], dst: &mut [u8]) {
-    vectorized!(unit, {
+/// `fragments` make up the row. The innermost axis runs forwards in the destination.
+pub(super) fn narrow_rows(isa: Isa, nest: &Nest, fragments: &[Fragment], dst: &mut [u8]) {
+    vectorized!(isa, {
         let along = nest.axis(0);
         let pitch = along.dst.unsigned_abs();
-        let mut output = Output::new(unit, nest, dst);
+        let mut output = Output::new(isa, nest, dst);
         let block = if output.streams() { output.piece() / pitch } else { 256 };
         for (at, count) in Runs::new(nest, 0) {
             let mut start = 0;
@@ -28,7 +28,7 @@ pub(super) fn narrow_rows(unit: Unit, nest: &Nest, strands: &[Strand], dst: &mut
                     (start..start + rows).for_each(|row| output.prefetch(at.dst + row * pitch));
                 }
                 let room = output.room(at.dst + start * pitch, (rows - 1) * pitch + nest.row);
-                for &Strand { src, slot, offset, len } in strands {
+                for &Fragment { src, slot, offset, len } in fragments {
                     let stride = along.src[slot];
                     let first = advance(at.src[slot], start, stride).wrapping_add_signed(offset);
                     let (room, lead) = (&mut room[offset as usize..], lead(stride, 0));
@@ -36,7 +36,7 @@ pub(super) fn narrow_rows(unit: Unit, nest: &Nest, strands: &[Strand], dst: &mut
                         ($copy:expr, $len:expr) => {
                             for row in 0..rows {
                                 let (to, from) = (row * pitch, advance(first, row, stride));
-                                read_ahead(unit, src, from, lead);
+                                read_ahead(isa, src, from, lead);
                                 $copy(&mut room[to..to + $len], &src[from..from + $len]);
                             }
                         };

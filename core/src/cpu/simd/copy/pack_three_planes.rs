@@ -1,7 +1,7 @@
 //! Packs three dense planes, a line of each at a time.
 
-use super::cell::{Cell, Strand};
-use crate::cpu::simd::base::arch::Unit;
+use super::pixel::{Fragment, Pixel};
+use crate::cpu::simd::base::arch::Isa;
 use crate::cpu::simd::base::line::LINE;
 use crate::cpu::simd::base::order::{Runs, lead, read_ahead};
 use crate::cpu::simd::base::output::{Output, is_aligned};
@@ -17,11 +17,11 @@ const PLANES: usize = 3;
 const SHORTEST_RUN: usize = 64 * LINE;
 
 /// Returns false, with nothing written, if the copy is of another kind.
-pub(super) fn pack_three_planes(unit: Unit, nest: &Nest, cell: &Cell, dst: &mut [u8]) -> bool {
-    let Some((size, PLANES)) = cell.planes(nest) else { return false };
+pub(super) fn pack_three_planes(isa: Isa, nest: &Nest, pixel: &Pixel, dst: &mut [u8]) -> bool {
+    let Some((size, PLANES)) = pixel.planes(nest) else { return false };
     let run = match size {
         _ if !is_aligned(nest, dst, size)
-            || nest.axis(cell.depth).extent * cell.size < SHORTEST_RUN =>
+            || nest.axis(pixel.depth).extent * pixel.size < SHORTEST_RUN =>
         {
             return false;
         }
@@ -30,17 +30,17 @@ pub(super) fn pack_three_planes(unit: Unit, nest: &Nest, cell: &Cell, dst: &mut 
         4 => run::<4>,
         _ => return false,
     };
-    run(unit, nest, cell, dst);
+    run(isa, nest, pixel, dst);
     true
 }
 
-fn run<const SIZE: usize>(unit: Unit, nest: &Nest, cell: &Cell, dst: &mut [u8]) {
-    vectorized!(unit, {
-        let planes: [Strand; PLANES] = core::array::from_fn(|plane| cell.strands[plane]);
-        let (along, across) = (nest.axis(cell.depth), nest.axis(cell.depth + 1));
+fn run<const SIZE: usize>(isa: Isa, nest: &Nest, pixel: &Pixel, dst: &mut [u8]) {
+    vectorized!(isa, {
+        let planes: [Fragment; PLANES] = core::array::from_fn(|plane| pixel.fragments[plane]);
+        let (along, across) = (nest.axis(pixel.depth), nest.axis(pixel.depth + 1));
         let lead = lead((along.extent * SIZE) as isize, across.src[0]);
-        let mut output = Output::new(unit, nest, dst);
-        for (at, count) in Runs::new(nest, cell.depth) {
+        let mut output = Output::new(isa, nest, dst);
+        for (at, count) in Runs::new(nest, pixel.depth) {
             let (sources, len) = (planes.map(|plane| plane.source_at(&at)), count * SIZE);
             let mut done = 0;
             while done < len {
@@ -56,12 +56,12 @@ fn run<const SIZE: usize>(unit: Unit, nest: &Nest, cell: &Cell, dst: &mut [u8]) 
                 let [a, b, c] = sources.map(|src| src[done..len].as_chunks::<LINE>().0);
                 let mut lines = output.lines(to, PLANES * size_of_val(a));
                 for ((a, b), c) in a.iter().zip(b).zip(c) {
-                    let mut blocks = [Block::splat(unit, 0); PLANES];
+                    let mut blocks = [Block::splat(isa, 0); PLANES];
                     for (block, line) in blocks.iter_mut().zip([a, b, c]) {
-                        read_ahead(unit, line, 0, lead);
-                        *block = read_block(unit, line);
+                        read_ahead(isa, line, 0, lead);
+                        *block = read_block(isa, line);
                     }
-                    lines.push(unit, woven::<SIZE>(unit, blocks));
+                    lines.push(isa, woven::<SIZE>(isa, blocks));
                 }
                 done += size_of_val(a);
             }
@@ -70,12 +70,12 @@ fn run<const SIZE: usize>(unit: Unit, nest: &Nest, cell: &Cell, dst: &mut [u8]) 
 }
 
 #[inline(always)]
-fn woven<const SIZE: usize>(unit: Unit, planes: [Block; PLANES]) -> [Block; PLANES] {
-    let mut thirds = [Block::splat(unit, 0); PLANES];
+fn woven<const SIZE: usize>(isa: Isa, planes: [Block; PLANES]) -> [Block; PLANES] {
+    let mut thirds = [Block::splat(isa, 0); PLANES];
     for (third, picks) in thirds.iter_mut().zip(&const { picks(SIZE) }) {
         for (plane, picks) in planes.iter().zip(picks) {
             *third |= plane
-                .swizzle_dyn_within_blocks(Block::block_splat(Vector::load_array_ref(unit, picks)));
+                .swizzle_dyn_within_blocks(Block::block_splat(Vector::load_array_ref(isa, picks)));
         }
     }
     let [a, b, c] = [quarters(thirds[0]), quarters(thirds[1]), quarters(thirds[2])];

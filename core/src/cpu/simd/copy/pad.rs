@@ -5,7 +5,7 @@ use super::period::{Period, SHORT_PERIOD, Source};
 use super::repeater::Repeater;
 use super::shuffle_table::Picks;
 use crate::PadMode;
-use crate::cpu::simd::base::arch::Unit;
+use crate::cpu::simd::base::arch::Isa;
 use crate::cpu::simd::base::order::{blocks_within, lead};
 use crate::cpu::simd::base::output::Output;
 use crate::cpu::simd::base::vector::{WIDTH, copy_short};
@@ -57,7 +57,7 @@ impl Level {
 /// lie wholly in it, and returns where they are. Writes nothing if the plan is of another kind.
 #[inline(never)]
 pub(crate) fn pad(
-    unit: Unit,
+    isa: Isa,
     plan: &Border,
     src: &[u8],
     dst: &mut [u8],
@@ -90,14 +90,14 @@ pub(crate) fn pad(
         Source { bytes: constant, stride: 0, lead: 0, fixed: Some(0) },
     ]);
     describe(period, plan, inner, 0)?;
-    let mut output = Output::sized(unit, end - start, end - start, dst);
+    let mut output = Output::sized(isa, end - start, end - start, dst);
     let picks = &mut Picks::default();
     let run = if planes.is_some() { 1 } else { along.layout.kept };
-    let repeater = Repeater::new(unit, period, (along.len, run), picks, &output);
+    let repeater = Repeater::new(isa, period, (along.len, run), picks, &output);
     let (mode, listed) = (plan.mode, planes.map_or(0, |_| along.extent()));
     let rows: &heapless::Vec<_, FEW_ROWS> =
         &(0..listed).map(|row| along.displacement(mode, row)).collect();
-    let mut writer = Writer { unit, mode, rows, constant, repeater, output: &mut output };
+    let mut writer = Padder { isa, mode, rows, constant, repeater, output: &mut output };
     writer.write(outer, positions, start, from);
     Some(start..end)
 }
@@ -130,8 +130,8 @@ fn describe(period: &mut Period, plan: &Border, levels: &[Level], offset: isize)
     Some(())
 }
 
-struct Writer<'a, 'b, 'c> {
-    unit: Unit,
+struct Padder<'a, 'b, 'c> {
+    isa: Isa,
     mode: PadMode,
     /// The displacement of each row of a plane, if they are listed.
     rows: &'b [Option<isize>],
@@ -140,11 +140,11 @@ struct Writer<'a, 'b, 'c> {
     output: &'b mut Output<'c>,
 }
 
-impl Writer<'_, '_, '_> {
+impl Padder<'_, '_, '_> {
     /// Writes some positions of the last of `levels` at `to`. The first of them repeats the period.
     fn write(&mut self, levels: &[Level], positions: Range<usize>, mut to: usize, from: usize) {
         let Some((level, inner)) = levels.split_last() else { return };
-        vectorized!(self.unit, {
+        vectorized!(self.isa, {
             let mut position = positions.start;
             while position < positions.end {
                 let mut count = level.alike(self.mode, position).min(positions.end - position);

@@ -7,7 +7,7 @@ use crate::plan::advance;
 /// The most sources of one period.
 pub(super) const MOST_SOURCES: usize = if IS_FIRMWARE { 12 } else { 32 };
 
-/// The longest period that may have a strand for each byte. Four of them fit in one piece of an
+/// The longest period that may have a fragment for each byte. Four of them fit in one piece of an
 /// `Output`.
 pub(super) const SHORT_PERIOD: usize = if IS_FIRMWARE { 80 } else { 240 };
 
@@ -24,7 +24,7 @@ pub(super) struct Source<'a> {
 
 /// Neighbouring bytes of a period that are neighbours in a source too.
 #[derive(Clone, Copy)]
-pub(super) struct Strand {
+pub(super) struct Fragment {
     pub source: usize,
     /// From where the repeat starts in that source.
     pub offset: isize,
@@ -35,29 +35,29 @@ pub(super) struct Strand {
 pub(super) struct Period<'a> {
     pub sources: heapless::Vec<Source<'a>, MOST_SOURCES>,
     /// In the order of the destination.
-    pub strands: heapless::Vec<Strand, SHORT_PERIOD>,
+    pub fragments: heapless::Vec<Fragment, SHORT_PERIOD>,
     pub len: usize,
 }
 
 impl<'a> Period<'a> {
-    /// Adds bytes at the end. Returns `None` if there is no room for another strand.
+    /// Adds bytes at the end. Returns `None` if there is no room for another fragment.
     pub fn push(&mut self, source: usize, offset: isize, len: usize) -> Option<()> {
         self.len += len;
-        match self.strands.last_mut() {
+        match self.fragments.last_mut() {
             Some(last) if (last.source, last.offset + last.len as isize) == (source, offset) => {
                 last.len += len;
             }
-            _ if len > 0 => self.strands.push(Strand { source, offset, len }).ok()?,
+            _ if len > 0 => self.fragments.push(Fragment { source, offset, len }).ok()?,
             _ => {}
         }
         Some(())
     }
 
-    /// The bytes of `strand` in a repeat, where the first repeat is at `starts` in the sources.
+    /// The bytes of `fragment` in a repeat, where the first repeat is at `starts` in the sources.
     #[inline(always)]
-    pub fn bytes(&self, strand: &Strand, starts: &[usize], repeat: usize) -> &'a [u8] {
-        let Source { bytes, stride, .. } = self.sources[strand.source];
-        let start = advance(starts[strand.source], repeat, stride);
-        &bytes[start.wrapping_add_signed(strand.offset)..][..strand.len]
+    pub fn bytes(&self, fragment: &Fragment, starts: &[usize], repeat: usize) -> &'a [u8] {
+        let Source { bytes, stride, .. } = self.sources[fragment.source];
+        let start = advance(starts[fragment.source], repeat, stride);
+        &bytes[start.wrapping_add_signed(fragment.offset)..][..fragment.len]
     }
 }

@@ -3,7 +3,7 @@
 
 use super::choose::copy;
 use crate::cpu::common::walk::Walk;
-use crate::cpu::simd::base::arch::Unit;
+use crate::cpu::simd::base::arch::Isa;
 use crate::cpu::simd::base::firmware::IS_FIRMWARE;
 use crate::cpu::simd::base::line::LINE;
 use crate::cpu::simd::base::vector::WIDTH;
@@ -18,7 +18,7 @@ const FEWEST_ROWS: usize = if cfg!(test) { 8 } else { 128 };
 /// `nest` copies a view of `data` from its own reverse. Returns false, with nothing written, if
 /// its rows are better exchanged one by one.
 #[inline(never)]
-pub(crate) fn mirror(unit: Unit, nest: &Nest, data: &mut [u8]) -> bool {
+pub(crate) fn mirror(isa: Isa, nest: &Nest, data: &mut [u8]) -> bool {
     if !(1..LINE).contains(&nest.row) || nest.count_from(0) < FEWEST_ROWS {
         return false;
     }
@@ -45,7 +45,7 @@ pub(crate) fn mirror(unit: Unit, nest: &Nest, data: &mut [u8]) -> bool {
         }
         for (held, &at) in held.iter().zip(places.iter().rev()) {
             tile.dst = at;
-            copy(unit, &tile, held, data);
+            copy(isa, &tile, held, data);
         }
     };
     for at in Walk::outer(nest, depth + 1) {

@@ -1,7 +1,7 @@
 //! Builds a short period from a table of loads and byte shuffles, whatever its layout is.
 
 use super::period::{MOST_SOURCES, Period, SHORT_PERIOD, Source};
-use crate::cpu::simd::base::arch::{Unit, read, write};
+use crate::cpu::simd::base::arch::{Isa, read, write};
 use crate::cpu::simd::base::order::overlapping;
 use crate::cpu::simd::base::vector::{Block, Vector, WIDTH, ZERO, joined, load, quarters};
 use crate::plan::advance;
@@ -27,7 +27,7 @@ struct Target {
     taps: usize,
 }
 
-struct Reader<'a> {
+struct TableCursor<'a> {
     bytes: &'a [u8],
     source: usize,
     /// From one repeat to the next, and from one step to the next.
@@ -43,7 +43,7 @@ struct Reader<'a> {
 pub(super) struct Picks<'a> {
     taps: heapless::Vec<Tap, SHORT_PERIOD>,
     targets: heapless::Vec<Target, { SHORT_PERIOD / WIDTH }>,
-    readers: heapless::Vec<Reader<'a>, MOST_SOURCES>,
+    readers: heapless::Vec<TableCursor<'a>, MOST_SOURCES>,
     repeats: usize,
     pitch: usize,
     /// For how many repeats every reader is known to stay inside its source.
@@ -62,15 +62,15 @@ impl<'a> Picks<'a> {
         self.pitch = pitch;
         let (mut origins, mut end) = ([0; SHORT_PERIOD], 0);
         for repeat in 0..self.repeats as isize {
-            for strand in &period.strands {
-                let moved = period.sources[strand.source].stride.checked_mul(repeat)?;
-                let start = i32::try_from(strand.offset.checked_add(moved)?).ok()?;
-                start.checked_add((strand.len + WIDTH) as i32)?;
-                let first = (strand.source as u64) << 32 | u64::from((start ^ i32::MIN) as u32);
-                for (byte, origin) in origins[end..end + strand.len].iter_mut().enumerate() {
+            for fragment in &period.fragments {
+                let moved = period.sources[fragment.source].stride.checked_mul(repeat)?;
+                let start = i32::try_from(fragment.offset.checked_add(moved)?).ok()?;
+                start.checked_add((fragment.len + WIDTH) as i32)?;
+                let first = (fragment.source as u64) << 32 | u64::from((start ^ i32::MIN) as u32);
+                for (byte, origin) in origins[end..end + fragment.len].iter_mut().enumerate() {
                     *origin = first + byte as u64;
                 }
-                end += strand.len;
+                end += fragment.len;
             }
         }
         overlapping(len, WIDTH)
@@ -111,7 +111,7 @@ impl<'a> Picks<'a> {
         if known.is_none() {
             let (bytes, stride) = (period.sources[source].bytes, period.sources[source].stride);
             let step = stride.wrapping_mul(self.repeats as isize);
-            self.readers.extend([Reader {
+            self.readers.extend([TableCursor {
                 bytes,
                 source,
                 stride,
@@ -148,17 +148,18 @@ impl<'a> Picks<'a> {
 
     /// Writes `count` of those repeats to the start of `room`, from the one numbered `first`.
     #[inline(always)]
-    pub fn write(&self, unit: Unit, room: &mut [u8], first: usize, count: usize) {
+    pub fn write(&self, isa: Isa, room: &mut [u8], first: usize, count: usize) {
         if count < self.group() || first + count > self.inside {
             for repeat in overlapping(count, self.repeats) {
-                let start = |reader: &Reader| advance(reader.at, first + repeat, reader.stride);
-                self.write_step(unit, &mut room[repeat * self.pitch..], start);
+                let start =
+                    |reader: &TableCursor| advance(reader.at, first + repeat, reader.stride);
+                self.write_step(isa, &mut room[repeat * self.pitch..], start);
             }
             return;
         }
         for repeat in overlapping(count, self.group()) {
             let (room, repeat) = (&mut room[repeat * self.pitch..], first + repeat);
-            let steps = |reader: &Reader<'a>| {
+            let steps = |reader: &TableCursor<'a>| {
                 let start = advance(reader.at, repeat, reader.stride);
                 (reader.bytes, core::array::from_fn(|step| advance(start, step, reader.step)))
             };
@@ -166,8 +167,8 @@ impl<'a> Picks<'a> {
             #[allow(unsafe_code)]
             unsafe {
                 match &self.readers[..] {
-                    [only] => self.write_group(unit, room, |_| steps(only)),
-                    all => self.write_group(unit, room, |tap| steps(&all[usize::from(tap)])),
+                    [only] => self.write_group(isa, room, |_| steps(only)),
+                    all => self.write_group(isa, room, |tap| steps(&all[usize::from(tap)])),
                 }
             };
         }
@@ -175,7 +176,7 @@ impl<'a> Picks<'a> {
 
     /// Writes a repeat from each of `starts`, where a step is one repeat and only one source moves.
     #[inline(always)]
-    pub fn write_listed(&self, unit: Unit, room: &mut [u8], starts: &[usize]) {
+    pub fn write_listed(&self, isa: Isa, room: &mut [u8], starts: &[usize]) {
         let mut done = 0;
         if let [only] = &self.readers[..] {
             for group in starts.as_chunks::<GROUP>().0 {
@@ -185,13 +186,13 @@ impl<'a> Picks<'a> {
                 // SAFETY: the reader was just found to stay inside from each start.
                 #[allow(unsafe_code)]
                 unsafe {
-                    self.write_group(unit, &mut room[done * self.pitch..], |_| (only.bytes, *group))
+                    self.write_group(isa, &mut room[done * self.pitch..], |_| (only.bytes, *group))
                 };
                 done += GROUP;
             }
         }
         for (repeat, &start) in starts.iter().enumerate().skip(done) {
-            self.write_step(unit, &mut room[repeat * self.pitch..], |_| start);
+            self.write_step(isa, &mut room[repeat * self.pitch..], |_| start);
         }
     }
 
@@ -205,7 +206,7 @@ impl<'a> Picks<'a> {
     #[inline(always)]
     unsafe fn write_group(
         &self,
-        unit: Unit,
+        isa: Isa,
         room: &mut [u8],
         steps: impl Fn(u8) -> (&'a [u8], [usize; GROUP]),
     ) {
@@ -218,17 +219,17 @@ impl<'a> Picks<'a> {
         let mut rooms = [&mut a[..len], &mut b[..len], &mut c[..len], &mut d[..len]];
         let mut taps = &self.taps[..];
         for target in &self.targets {
-            let mut block = Block::block_splat(read(unit, &target.fixed));
+            let mut block = Block::block_splat(read(isa, &target.fixed));
             for tap in taps.split_off(..target.taps).unwrap_or_default() {
                 let (source, starts) = steps(tap.reader);
-                let mut loaded = [Vector::splat(unit, 0); GROUP];
+                let mut loaded = [Vector::splat(isa, 0); GROUP];
                 for (vector, start) in loaded.iter_mut().zip(starts) {
                     let at = start.wrapping_add_signed(tap.offset as isize);
                     // SAFETY: the tap is within the reader's reach, and the caller vouches for that.
                     let bytes = unsafe { source.get_unchecked(at..at + WIDTH) };
-                    *vector = read(unit, &bytes.as_chunks().0[0]);
+                    *vector = read(isa, &bytes.as_chunks().0[0]);
                 }
-                let picks = Block::block_splat(read(unit, &tap.picks));
+                let picks = Block::block_splat(read(isa, &tap.picks));
                 block |= joined(loaded).swizzle_dyn_within_blocks(picks);
             }
             // Changes nothing, but spares the stores their bounds checks.
@@ -240,15 +241,15 @@ impl<'a> Picks<'a> {
     }
 
     #[inline(always)]
-    fn write_step(&self, unit: Unit, room: &mut [u8], start: impl Fn(&Reader) -> usize) {
+    fn write_step(&self, isa: Isa, room: &mut [u8], start: impl Fn(&TableCursor) -> usize) {
         let mut taps = &self.taps[..];
         for target in &self.targets {
-            let mut vector = read(unit, &target.fixed);
+            let mut vector = read(isa, &target.fixed);
             for tap in taps.split_off(..target.taps).unwrap_or_default() {
                 let reader = &self.readers[usize::from(tap.reader)];
                 let at = start(reader).wrapping_add_signed(tap.offset as isize);
                 vector |=
-                    load(unit, reader.bytes, at).swizzle_dyn_within_blocks(read(unit, &tap.picks));
+                    load(isa, reader.bytes, at).swizzle_dyn_within_blocks(read(isa, &tap.picks));
             }
             write(&mut room[target.place..].as_chunks_mut().0[0], vector);
         }
@@ -263,7 +264,7 @@ fn fullest_step(len: usize, limit: usize) -> usize {
     (fewest..=most).rev().min_by_key(|&repeats| vectors(repeats)).unwrap_or(fewest)
 }
 
-impl Reader<'_> {
+impl TableCursor<'_> {
     /// `None` unless all its loads lie in its source, in steps that start at up to repeat `last`.
     #[inline(always)]
     fn stays_inside(&self, last: usize) -> Option<()> {

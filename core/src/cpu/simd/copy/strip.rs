@@ -4,7 +4,7 @@
 //! evict each other's lines before a second visit.
 
 use super::sides::Starts;
-use crate::cpu::simd::base::arch::{STREAMS, Unit, VECTORS_PER_REGISTER, prefetch, write_register};
+use crate::cpu::simd::base::arch::{Isa, STREAMS, VECTORS_PER_REGISTER, prefetch, write_register};
 use crate::cpu::simd::base::line::{LINE, Line};
 use crate::cpu::simd::base::loads::Loads;
 use crate::cpu::simd::base::vector::{WIDTH, read_transposed};
@@ -41,8 +41,8 @@ impl<const SIZE: usize, const LANES: usize> Tile<SIZE, LANES> {
     }
 
     #[inline(never)]
-    pub fn read(&mut self, unit: Unit, src: &[u8], strip: Strip) {
-        vectorized!(unit, {
+    pub fn read(&mut self, isa: Isa, src: &[u8], strip: Strip) {
+        vectorized!(isa, {
             let mut starts = strip.columns;
             let mut spares = [[None; LANES]; VECTORS_PER_REGISTER];
             for x in (0..strip.width.min(Self::PITCH / SIZE)).step_by(Self::GROUP) {
@@ -56,7 +56,7 @@ impl<const SIZE: usize, const LANES: usize> Tile<SIZE, LANES> {
                         starts = starts.after(Self::GROUP);
                         for column in columns.as_flattened_mut() {
                             *column = &loads.next_bytes().as_chunks().0[0];
-                            prefetch(unit, *column, strip.lead);
+                            prefetch(isa, *column, strip.lead);
                         }
                     }
                     // The group is unevenly spaced, or cut by an edge.
@@ -67,7 +67,7 @@ impl<const SIZE: usize, const LANES: usize> Tile<SIZE, LANES> {
                             columns.take(strip.width - x).zip(&mut starts)
                         {
                             let rest = &src[start..];
-                            prefetch(unit, rest, strip.lead);
+                            prefetch(isa, rest, strip.lead);
                             *column = match rest.first_chunk() {
                                 Some(line) => line,
                                 None => padded(rest, spare),
@@ -77,9 +77,9 @@ impl<const SIZE: usize, const LANES: usize> Tile<SIZE, LANES> {
                 }
                 // With half of the results unused, half of the zips are left out.
                 if LANES >= 8 && strip.height <= LANES / 2 {
-                    self.transpose(unit, columns, x, (strip.height.min(1), LANES / 2));
+                    self.transpose(isa, columns, x, (strip.height.min(1), LANES / 2));
                 } else {
-                    self.transpose(unit, columns, x, (strip.height.div_ceil(LANES), LANES));
+                    self.transpose(isa, columns, x, (strip.height.div_ceil(LANES), LANES));
                 }
             }
         })
@@ -89,7 +89,7 @@ impl<const SIZE: usize, const LANES: usize> Tile<SIZE, LANES> {
     #[inline(always)]
     fn transpose(
         &mut self,
-        unit: Unit,
+        isa: Isa,
         columns: [[&Line; LANES]; VECTORS_PER_REGISTER],
         x: usize,
         (quarters, rows): (usize, usize),
@@ -99,7 +99,7 @@ impl<const SIZE: usize, const LANES: usize> Tile<SIZE, LANES> {
                 break;
             }
             let registers = read_transposed::<SIZE, LANES>(
-                unit,
+                isa,
                 #[inline(always)]
                 |vector, lane| &columns[vector][lane].as_chunks().0[quarter],
             );

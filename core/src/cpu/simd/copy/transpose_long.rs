@@ -3,7 +3,7 @@
 use super::sides::{Sides, Starts};
 use super::strip::{Strip, Tile};
 use crate::cpu::common::walk::Walk;
-use crate::cpu::simd::base::arch::Unit;
+use crate::cpu::simd::base::arch::Isa;
 use crate::cpu::simd::base::line::LINE;
 use crate::cpu::simd::base::mapper::Mapper;
 use crate::cpu::simd::base::output::{Output, SHORTEST_STREAM, contiguous};
@@ -28,7 +28,7 @@ const SHORT_COLUMN: usize = 8 * LINE;
 /// Returns false, with nothing written, if the elements have another size. With a `mapper`, each
 /// goes through it, and must be aligned in `dst`.
 pub(crate) fn transpose_long(
-    unit: Unit,
+    isa: Isa,
     sides: &Sides,
     mapper: Option<&Mapper>,
     src: &[u8],
@@ -42,7 +42,7 @@ pub(crate) fn transpose_long(
         8 => run::<8, 2>,
         _ => return false,
     };
-    run(unit, sides, mapper, src, dst);
+    run(isa, sides, mapper, src, dst);
     true
 }
 
@@ -69,13 +69,13 @@ struct Cuts {
 }
 
 fn run<const SIZE: usize, const LANES: usize>(
-    unit: Unit,
+    isa: Isa,
     sides: &Sides,
     mapper: Option<&Mapper>,
     src: &[u8],
     dst: &mut [u8],
 ) {
-    vectorized!(unit, {
+    vectorized!(isa, {
         let (Sides { columns, rows, outer }, size) = (sides, sides.outer.row);
         let (len, widest) = (sides.width() * size, Tile::<SIZE, LANES>::PITCH / SIZE * size);
         let is_dense = rows[0].dst == len as isize && rows[1].extent == 1;
@@ -91,7 +91,7 @@ fn run<const SIZE: usize, const LANES: usize>(
             _ => 0,
         };
         let mut output =
-            Output::sized(unit, len * sides.height() * outer.count_from(0), stretch, dst);
+            Output::sized(isa, len * sides.height() * outer.count_from(0), stretch, dst);
         let on_lines = output.streams() && !is_whole;
         let of = |source_bytes: usize| (source_bytes / SIZE * size).max(SEGMENT);
         let segment = match () {
@@ -130,7 +130,7 @@ fn run<const SIZE: usize, const LANES: usize>(
             if may_rotate && head > 0 && head.is_multiple_of(size) {
                 matrix = rotate::<SIZE>(matrix, head / size, src, &mut output);
             }
-            by_tiles(unit, matrix, Cuts { segment, on_lines }, &mut tile, src, &mut output);
+            by_tiles(isa, matrix, Cuts { segment, on_lines }, &mut tile, src, &mut output);
         }
     })
 }
@@ -158,7 +158,7 @@ fn rotate<'a, const SIZE: usize>(
 
 #[inline(always)]
 fn by_tiles<const SIZE: usize, const LANES: usize>(
-    unit: Unit,
+    isa: Isa,
     matrix: Matrix,
     cuts: Cuts,
     tile: &mut Tile<SIZE, LANES>,
@@ -200,7 +200,7 @@ fn by_tiles<const SIZE: usize, const LANES: usize>(
                     height: ys.len(),
                     lead: lead.wrapping_add(LINE - 1),
                 };
-                tile.read(unit, src, strip);
+                tile.read(isa, src, strip);
                 let rows = to.zip(tile.rows()).take(ys.len());
                 to = to.after(ys.len());
                 let is_inner = start >= most && start + segment - most <= len;
@@ -211,7 +211,7 @@ fn by_tiles<const SIZE: usize, const LANES: usize>(
                         let mut lines = output.lines(to + start - most, segment);
                         match mapper {
                             Some(mapper) => (mapper.kernel)(row, &mut lines, 0),
-                            None => lines.copy(unit, row[skipped..].as_chunks().0, |_| {}),
+                            None => lines.copy(isa, row[skipped..].as_chunks().0, |_| {}),
                         }
                     }
                     continue;
@@ -248,7 +248,7 @@ fn by_tiles<const SIZE: usize, const LANES: usize>(
                             0,
                         ),
                         None => {
-                            write_segment(unit, output, at, &row[skipped..][..end - start], cuts)
+                            write_segment(isa, output, at, &row[skipped..][..end - start], cuts)
                         }
                     }
                 }
@@ -264,11 +264,11 @@ fn skew(output: &Output, at: usize) -> usize {
 }
 
 #[inline(always)]
-fn write_segment(unit: Unit, output: &mut Output, at: usize, bytes: &[u8], cuts: Cuts) {
+fn write_segment(isa: Isa, output: &mut Output, at: usize, bytes: &[u8], cuts: Cuts) {
     if !output.streams() {
         copy_short(output.room(at, bytes.len()), bytes);
     } else if cuts.on_lines && output.head(at) == 0 && bytes.len().is_multiple_of(LINE) {
-        output.lines(at, bytes.len()).copy(unit, bytes.as_chunks().0, |_| {});
+        output.lines(at, bytes.len()).copy(isa, bytes.as_chunks().0, |_| {});
     } else {
         output.copy(at, bytes, 0);
     }

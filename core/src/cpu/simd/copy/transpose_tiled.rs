@@ -6,7 +6,7 @@ use super::matrices::{Matrices, ROOM, Room, SPELL, WIDEST};
 use crate::cpu::common::tiles::{Shape, Tiling, even_depth, lines, packed};
 use crate::cpu::common::walk::{Offsets, Walk};
 use crate::cpu::simd::base::ahead::Ahead;
-use crate::cpu::simd::base::arch::Unit;
+use crate::cpu::simd::base::arch::Isa;
 use crate::cpu::simd::base::line::LINE;
 use crate::cpu::simd::base::output::{Output, SHORTEST_STREAM};
 use crate::cpu::simd::base::vector::WIDTH;
@@ -83,7 +83,7 @@ impl TileSides {
 
 /// Returns false, with nothing written, if the nest is of another kind or suits another loop better.
 #[inline(never)]
-pub(super) fn transpose_tiled(unit: Unit, nest: &Nest, src: &[u8], dst: &mut [u8]) -> bool {
+pub(super) fn transpose_tiled(isa: Isa, nest: &Nest, src: &[u8], dst: &mut [u8]) -> bool {
     let size = nest.row;
     let may_suit = size <= WIDEST
         && nest.count_from(0) >= FEWEST_ELEMENTS
@@ -110,16 +110,16 @@ pub(super) fn transpose_tiled(unit: Unit, nest: &Nest, src: &[u8], dst: &mut [u8
     let fits = |tile: TileSides| tile.columns <= MOST_COLUMNS && tile.rows <= MOST_ROWS;
     let suits = TileSides::of(&first).is_some_and(fits);
     if suits {
-        by_tiles(unit, &space, &tiling, src, dst);
+        by_tiles(isa, &space, &tiling, src, dst);
     }
     suits
 }
 
 #[inline(never)]
-fn by_tiles(unit: Unit, space: &Space, tiling: &Tiling, src: &[u8], dst: &mut [u8]) {
+fn by_tiles(isa: Isa, space: &Space, tiling: &Tiling, src: &[u8], dst: &mut [u8]) {
     let even = even_depth(space, 0, 1).min(tiling.depth(space));
-    let mut output = Output::in_lines(unit, space.len(), tiling.len(even), dst);
-    let (room, mut ahead) = (&mut Room([0; _]), Ahead::new(unit));
+    let mut output = Output::in_lines(isa, space.len(), tiling.len(even), dst);
+    let (room, mut ahead) = (&mut Room([0; _]), Ahead::new(isa));
     let (heads, rows) = (&mut Heads::default(), &mut [0; MOST_ROWS]);
     let mut tables =
         Tables { heads, origin: 0, across: PerAxis::new(), rows, down: PerAxis::new() };
@@ -143,10 +143,10 @@ fn by_tiles(unit: Unit, space: &Space, tiling: &Tiling, src: &[u8], dst: &mut [u
             rows: &tables.rows[..sides.rows],
         };
         let corners = &mut corners.map(|at| (at.src[0] as isize, at.dst));
-        matrices.turn(unit, corners, room, &mut || ahead.fetch());
+        matrices.turn(isa, corners, room, &mut || ahead.fetch());
         let onwards = next.map(|next| (next.start[0] - tile.start[0]) as usize);
         let (output, room) = (&mut output, &room.0);
-        vectorized!(unit, {
+        vectorized!(isa, {
             lines(
                 tile,
                 even,

@@ -1,9 +1,9 @@
 //! Streams pixels out into planes. These take turns of a few lines, so that the source is read
 //! once, at an even pace.
 
-use super::cell::Cell;
+use super::pixel::Pixel;
 use crate::cpu::common::walk::Walk;
-use crate::cpu::simd::base::arch::{Unit, read};
+use crate::cpu::simd::base::arch::{Isa, read};
 use crate::cpu::simd::base::line::LINE;
 use crate::cpu::simd::base::order::read_ahead;
 use crate::cpu::simd::base::output::{Output, is_aligned, streams};
@@ -18,10 +18,10 @@ const TURN: usize = 4 * LINE;
 const SHORTEST_PLANE: usize = 64 * LINE;
 
 /// Returns false, with nothing written, if the copy is of another kind.
-pub(super) fn unpack_planes(unit: Unit, nest: &Nest, cell: &Cell, dst: &mut [u8]) -> bool {
+pub(super) fn unpack_planes(isa: Isa, nest: &Nest, pixel: &Pixel, dst: &mut [u8]) -> bool {
     let (size, pixels, planes) = (nest.row, nest.axis(0), nest.axis(1));
     let suits = streams(nest)
-        && matches!((cell.depth, cell.strands.len(), size), (0, 1, 1 | 2 | 4))
+        && matches!((pixel.depth, pixel.fragments.len(), size), (0, 1, 1 | 2 | 4))
         && planes.src[0] == size as isize
         && pixels.src[0] == (size * planes.extent) as isize
         && pixels.extent * size >= SHORTEST_PLANE
@@ -33,11 +33,11 @@ pub(super) fn unpack_planes(unit: Unit, nest: &Nest, cell: &Cell, dst: &mut [u8]
         4 => run::<4>,
         _ => return false,
     };
-    run(unit, nest, cell.strands[0].src, dst);
+    run(isa, nest, pixel.fragments[0].src, dst);
     true
 }
 
-fn run<const N: usize>(unit: Unit, nest: &Nest, src: &[u8], dst: &mut [u8]) {
+fn run<const N: usize>(isa: Isa, nest: &Nest, src: &[u8], dst: &mut [u8]) {
     let (size, len) = (nest.row, nest.row * nest.axis(0).extent);
     // A vector of a plane comes from `N` of the source. For each plane, the shuffle of each.
     let mut picks = [[[ZERO; WIDTH]; N]; N];
@@ -46,8 +46,8 @@ fn run<const N: usize>(unit: Unit, nest: &Nest, src: &[u8], dst: &mut [u8]) {
         picks[plane][byte / WIDTH][pixel * size + byte % size] = (byte % WIDTH) as u8;
     }
     let picks = &picks;
-    vectorized!(unit, {
-        let mut output = Output::new(unit, nest, dst);
+    vectorized!(isa, {
+        let mut output = Output::new(isa, nest, dst);
         for at in Walk::outer(nest, 2) {
             let src = &src[at.src[0]..][..N * len];
             let starts: [usize; N] =
@@ -67,13 +67,13 @@ fn run<const N: usize>(unit: Unit, nest: &Nest, src: &[u8], dst: &mut [u8]) {
                     let sources = src[N * first..].chunks_exact(N * LINE);
                     let mut lines = output.lines(starts[plane] + first, TURN.min(len - first));
                     lines.fill(
-                        unit,
+                        isa,
                         sources,
                         #[inline(always)]
                         |src| {
                             // Between them, the planes fetch the source of the next turn.
-                            read_ahead(unit, src, plane * LINE, (N * TURN) as isize);
-                            picked(unit, src, picks)
+                            read_ahead(isa, src, plane * LINE, (N * TURN) as isize);
+                            picked(isa, src, picks)
                         },
                     );
                 }
@@ -83,14 +83,14 @@ fn run<const N: usize>(unit: Unit, nest: &Nest, src: &[u8], dst: &mut [u8]) {
 }
 
 #[inline(always)]
-fn picked<const N: usize>(unit: Unit, src: &[u8], picks: &[[u8; WIDTH]; N]) -> Block {
-    let mut line = Block::splat(unit, 0);
+fn picked<const N: usize>(isa: Isa, src: &[u8], picks: &[[u8; WIDTH]; N]) -> Block {
+    let mut line = Block::splat(isa, 0);
     for (tap, picks) in picks.iter().enumerate() {
-        let mut vectors = [Vector::splat(unit, 0); LINE / WIDTH];
+        let mut vectors = [Vector::splat(isa, 0); LINE / WIDTH];
         for (quarter, vector) in vectors.iter_mut().enumerate() {
-            *vector = read(unit, &src.as_chunks().0[quarter * N + tap]);
+            *vector = read(isa, &src.as_chunks().0[quarter * N + tap]);
         }
-        line |= joined(vectors).swizzle_dyn_within_blocks(Block::block_splat(read(unit, picks)));
+        line |= joined(vectors).swizzle_dyn_within_blocks(Block::block_splat(read(isa, picks)));
     }
     line
 }

@@ -2,7 +2,7 @@
 
 use crate::cpu::common::number::{Number, load, store};
 use crate::cpu::common::tuples::within;
-use crate::cpu::simd::base::arch::{Unit, narrow_f16, prefetch, prefetch_once, read, widen_f16};
+use crate::cpu::simd::base::arch::{Isa, narrow_f16, prefetch, prefetch_once, read, widen_f16};
 use crate::cpu::simd::base::line::LINE;
 use crate::cpu::simd::base::vector::{self, Vector, WIDTH, copy_short};
 use crate::plan::advance;
@@ -47,21 +47,21 @@ pub(super) struct Coming<'a> {
 }
 
 pub(super) trait Combine {
-    fn combine(unit: Unit, reduction: Reduction, batch: &Batch, dst: &mut [u8]);
+    fn combine(isa: Isa, reduction: Reduction, batch: &Batch, dst: &mut [u8]);
 }
 
 /// Not generic, so that the loops are compiled once, here, and not in every crate that scatters.
 macro_rules! combine {
     ($($($type:ty),+ => $reduce:ident($add:path, $sub:path, $mul:path);)*) => {$($(
         impl Combine for $type {
-            fn combine(unit: Unit, reduction: Reduction, batch: &Batch, dst: &mut [u8]) {
+            fn combine(isa: Isa, reduction: Reduction, batch: &Batch, dst: &mut [u8]) {
                 match reduction {
-                    Reduction::Update => replace::<{ size_of::<Self>() }>(unit, batch, dst),
-                    Reduction::Add => $reduce(unit, batch, dst, $add),
-                    Reduction::Sub => $reduce(unit, batch, dst, $sub),
-                    Reduction::Mul => $reduce(unit, batch, dst, $mul),
-                    Reduction::Min => reduce(unit, batch, dst, Self::least),
-                    Reduction::Max => reduce(unit, batch, dst, Self::greatest),
+                    Reduction::Update => replace::<{ size_of::<Self>() }>(isa, batch, dst),
+                    Reduction::Add => $reduce(isa, batch, dst, $add),
+                    Reduction::Sub => $reduce(isa, batch, dst, $sub),
+                    Reduction::Mul => $reduce(isa, batch, dst, $mul),
+                    Reduction::Min => reduce(isa, batch, dst, Self::least),
+                    Reduction::Max => reduce(isa, batch, dst, Self::greatest),
                 }
             }
         }
@@ -80,46 +80,46 @@ combine! {
     f64 => reduce(f64::plus, f64::minus, f64::times);
 }
 
-fn replace<const SIZE: usize>(unit: Unit, batch: &Batch, dst: &mut [u8]) {
-    apply::<[u8; SIZE]>(unit, batch, dst, copy_short);
+fn replace<const SIZE: usize>(isa: Isa, batch: &Batch, dst: &mut [u8]) {
+    apply::<[u8; SIZE]>(isa, batch, dst, copy_short);
 }
 
-fn reduce<N: Element>(unit: Unit, batch: &Batch, dst: &mut [u8], step: impl Fn(N, N) -> N) {
+fn reduce<N: Element>(isa: Isa, batch: &Batch, dst: &mut [u8], step: impl Fn(N, N) -> N) {
     apply::<N>(
-        unit,
+        isa,
         batch,
         dst,
         #[inline(always)]
         |row, updates| {
             let size = size_of::<N>();
-            for (cell, update) in row.chunks_exact_mut(size).zip(updates.chunks_exact(size)) {
-                store(cell, step(load(cell), load(update)));
+            for (element, update) in row.chunks_exact_mut(size).zip(updates.chunks_exact(size)) {
+                store(element, step(load(element), load(update)));
             }
         },
     );
 }
 
-fn reduce_bf16(unit: Unit, batch: &Batch, dst: &mut [u8], step: impl Fn(f32, f32) -> f32) {
+fn reduce_bf16(isa: Isa, batch: &Batch, dst: &mut [u8], step: impl Fn(f32, f32) -> f32) {
     let widen = |half: bf16| f32::from_bits(u32::from(half.to_bits()) << 16);
-    reduce(unit, batch, dst, |old, new| bf16::from_f32(step(widen(old), widen(new))));
+    reduce(isa, batch, dst, |old, new| bf16::from_f32(step(widen(old), widen(new))));
 }
 
 fn reduce_f16(
-    unit: Unit,
+    isa: Isa,
     batch: &Batch,
     dst: &mut [u8],
-    step: impl Fn(f32x8<Unit>, f32x8<Unit>) -> f32x8<Unit>,
+    step: impl Fn(f32x8<Isa>, f32x8<Isa>) -> f32x8<Isa>,
 ) {
     apply::<f16>(
-        unit,
+        isa,
         batch,
         dst,
         #[inline(always)]
         |row, updates| {
-            for (cells, updates) in row.chunks_mut(WIDTH).zip(updates.chunks(WIDTH)) {
-                let old = widen_f16(unit, load_halves(unit, cells));
-                let new = widen_f16(unit, load_halves(unit, updates));
-                vector::store(cells, 0, narrow_f16(unit, step(old, new)));
+            for (elements, updates) in row.chunks_mut(WIDTH).zip(updates.chunks(WIDTH)) {
+                let old = widen_f16(isa, load_halves(isa, elements));
+                let new = widen_f16(isa, load_halves(isa, updates));
+                vector::store(elements, 0, narrow_f16(isa, step(old, new)));
             }
         },
     );
@@ -127,37 +127,37 @@ fn reduce_f16(
 
 /// Up to a vector of 16-bit elements.
 #[inline(always)]
-fn load_halves(unit: Unit, bytes: &[u8]) -> Vector {
+fn load_halves(isa: Isa, bytes: &[u8]) -> Vector {
     if bytes.len() == 2 {
-        return u16x8::splat(unit, load(bytes)).to_bytes();
+        return u16x8::splat(isa, load(bytes)).to_bytes();
     }
     let mut padded = [0; WIDTH];
     match bytes.first_chunk() {
-        Some(whole) => return read(unit, whole),
+        Some(whole) => return read(isa, whole),
         None => copy_short(&mut padded[..bytes.len()], bytes),
     }
-    Vector::load_array(unit, padded)
+    Vector::load_array(isa, padded)
 }
 
 /// Calls `merge` on each row and its updates, which are equally long. Elements are `N`.
 #[inline(always)]
-fn apply<N>(unit: Unit, batch: &Batch, dst: &mut [u8], merge: impl Fn(&mut [u8], &[u8])) {
+fn apply<N>(isa: Isa, batch: &Batch, dst: &mut [u8], merge: impl Fn(&mut [u8], &[u8])) {
     let &Batch { displacements, to, updates, from, stride, len, .. } = batch;
     if len == size_of::<N>() && stride == len as isize {
-        return apply_elements::<N>(unit, batch, dst, merge);
+        return apply_elements::<N>(isa, batch, dst, merge);
     }
     if len == size_of::<N>() {
-        return apply_spaced::<N>(unit, batch, dst, merge);
+        return apply_spaced::<N>(isa, batch, dst, merge);
     }
     let lines = if dst.len() > CACHED { len.div_ceil(LINE).min(LINES_AHEAD) } else { 0 };
     let ahead = LINES_AHEAD / lines.max(1);
-    vectorized!(unit, {
+    vectorized!(isa, {
         for (tuple, displacement) in displacements.iter().enumerate() {
             if let Some(later) = displacements.get(tuple + ahead).map(|d| d.wrapping_add(to))
                 && later < dst.len()
             {
                 for line in 0..lines {
-                    prefetch(unit, dst, later + line * LINE);
+                    prefetch(isa, dst, later + line * LINE);
                 }
             }
             if let Some((cut, row)) = within(dst, to.wrapping_add(*displacement), len) {
@@ -169,10 +169,10 @@ fn apply<N>(unit: Unit, batch: &Batch, dst: &mut [u8], merge: impl Fn(&mut [u8],
 
 /// Like `apply`, where each tuple has one element and those are dense.
 #[inline(always)]
-fn apply_elements<N>(unit: Unit, batch: &Batch, dst: &mut [u8], merge: impl Fn(&mut [u8], &[u8])) {
+fn apply_elements<N>(isa: Isa, batch: &Batch, dst: &mut [u8], merge: impl Fn(&mut [u8], &[u8])) {
     const RUN: usize = 8;
     let &Batch { displacements, to, updates, from, coming, .. } = batch;
-    vectorized!(unit, {
+    vectorized!(isa, {
         let size = size_of::<N>();
         let Some(last) = dst.len().checked_sub(size) else { return };
         let (runs, rest) = displacements.as_chunks::<RUN>();
@@ -191,14 +191,10 @@ fn apply_elements<N>(unit: Unit, batch: &Batch, dst: &mut [u8], merge: impl Fn(&
             runs.iter().zip(for_runs.chunks_exact(RUN * size)).enumerate()
         {
             if let Some(later) = later.get(number) {
-                prefetch_once(unit, values, 4 * AHEAD * size);
-                prefetch_once(
-                    unit,
-                    coming.indices,
-                    advance(coming.at, number * RUN, coming.stride),
-                );
+                prefetch_once(isa, values, 4 * AHEAD * size);
+                prefetch_once(isa, coming.indices, advance(coming.at, number * RUN, coming.stride));
                 for displacement in later {
-                    prefetch(unit, dst, to.wrapping_add(*displacement).min(last));
+                    prefetch(isa, dst, to.wrapping_add(*displacement).min(last));
                 }
             }
             for tuple in 0..RUN {
@@ -213,15 +209,15 @@ fn apply_elements<N>(unit: Unit, batch: &Batch, dst: &mut [u8], merge: impl Fn(&
 
 /// Like `apply`, where each row is one element, as in a slice across planes.
 #[inline(always)]
-fn apply_spaced<N>(unit: Unit, batch: &Batch, dst: &mut [u8], merge: impl Fn(&mut [u8], &[u8])) {
+fn apply_spaced<N>(isa: Isa, batch: &Batch, dst: &mut [u8], merge: impl Fn(&mut [u8], &[u8])) {
     let &Batch { displacements, to, onwards, updates, from, stride, .. } = batch;
-    vectorized!(unit, {
+    vectorized!(isa, {
         let size = size_of::<N>();
         let Some(last) = dst.len().checked_sub(size) else { return };
         for (tuple, &displacement) in displacements.iter().enumerate() {
             let at = to.wrapping_add(displacement);
             if at <= last {
-                prefetch(unit, dst, onwards.unwrap_or(to).wrapping_add(displacement));
+                prefetch(isa, dst, onwards.unwrap_or(to).wrapping_add(displacement));
                 merge(&mut dst[at..][..size], &updates[advance(from, tuple, stride)..][..size]);
             }
         }

@@ -2,7 +2,7 @@
 
 use super::combine::CACHED;
 use crate::cpu::common::number::load;
-use crate::cpu::simd::base::arch::{Unit, prefetch};
+use crate::cpu::simd::base::arch::{Isa, prefetch};
 use crate::cpu::simd::base::line::LINE;
 use crate::cpu::simd::base::order::read_ahead;
 use crate::plan::{Indexed, advance, is_unused};
@@ -20,7 +20,7 @@ const UNUSED: usize = SKIPPED + 1;
 /// Reads tuples that lie `stride` apart.
 #[derive(Clone, Copy)]
 pub(super) struct Decoder<'a> {
-    pub unit: Unit,
+    pub isa: Isa,
     pub plan: &'a Indexed,
     pub indices: &'a [u8],
     pub stride: isize,
@@ -54,16 +54,16 @@ impl<'a> Decoder<'a> {
         };
         let indices =
             self.indices.get(at..)?.get(..count * size).filter(|_| self.stride == size as isize)?;
-        vectorized!(self.unit, {
+        vectorized!(self.isa, {
             for at in (0..indices.len()).step_by(LINE) {
-                read_ahead(self.unit, indices, at, indices.len() as isize);
+                read_ahead(self.isa, indices, at, indices.len() as isize);
             }
         });
         let largest = match size {
-            1 => largest::<u8>(self.unit, indices),
-            2 => largest::<u16>(self.unit, indices),
-            4 => largest::<u32>(self.unit, indices),
-            _ => largest_of_64_bits(self.unit, indices),
+            1 => largest::<u8>(self.isa, indices),
+            2 => largest::<u16>(self.isa, indices),
+            4 => largest::<u32>(self.isa, indices),
+            _ => largest_of_64_bits(self.isa, indices),
         };
         // A negative index reads as too large.
         (i32::try_from(largest).is_ok() && (largest as usize) < target.extent)
@@ -94,7 +94,7 @@ impl<'a> Decoder<'a> {
         displacements: &mut [usize],
         uncached: Option<(&[u8], usize)>,
     ) -> bool {
-        vectorized!(self.unit, {
+        vectorized!(self.isa, {
             let size = size_of::<I>();
             let is_dense = LEN == 1 || self.plan.component_stride == size as isize;
             if !is_dense || self.stride != (LEN * size) as isize {
@@ -130,7 +130,7 @@ impl<'a> Decoder<'a> {
                 Some((buffer, origin)) => {
                     for (sum, tuple) in tuples {
                         *sum = displacement(tuple);
-                        prefetch(self.unit, buffer, origin.wrapping_add(*sum).min(buffer.len()));
+                        prefetch(self.isa, buffer, origin.wrapping_add(*sum).min(buffer.len()));
                     }
                 }
                 None => {
@@ -149,7 +149,7 @@ impl<'a> Decoder<'a> {
         displacements: &mut [usize],
         uncached: Option<(&[u8], usize)>,
     ) -> usize {
-        let Self { unit, plan, indices, stride } = self;
+        let Self { isa, plan, indices, stride } = self;
         displacements.fill(0);
         for target in &plan.targets {
             let wrap = if plan.wrap { target.extent as i64 } else { 0 };
@@ -166,7 +166,7 @@ impl<'a> Decoder<'a> {
         }
         if let Some((buffer, origin)) = uncached {
             for &sum in &*displacements {
-                prefetch(unit, buffer, origin.wrapping_add(sum).min(buffer.len()));
+                prefetch(isa, buffer, origin.wrapping_add(sum).min(buffer.len()));
             }
         }
         let skipped = displacements.iter().filter(|&&sum| sum == SKIPPED).count();
@@ -175,8 +175,8 @@ impl<'a> Decoder<'a> {
     }
 }
 
-fn largest<I: Element + Ord + Into<u32>>(unit: Unit, indices: &[u8]) -> u32 {
-    vectorized!(unit, {
+fn largest<I: Element + Ord + Into<u32>>(isa: Isa, indices: &[u8]) -> u32 {
+    vectorized!(isa, {
         let mut largest = I::zeroed();
         for index in indices.chunks_exact(size_of::<I>()) {
             largest = largest.max(load(index));
@@ -186,13 +186,13 @@ fn largest<I: Element + Ord + Into<u32>>(unit: Unit, indices: &[u8]) -> u32 {
 }
 
 /// `u32::MAX` if it is more. Vectors cannot compare 64 bits as fast.
-fn largest_of_64_bits(unit: Unit, indices: &[u8]) -> u32 {
-    let bits = vectorized!(unit, {
+fn largest_of_64_bits(isa: Isa, indices: &[u8]) -> u32 {
+    let bits = vectorized!(isa, {
         let mut bits = 0;
         for index in indices.as_chunks().0 {
             bits |= u64::from_ne_bytes(*index);
         }
         bits
     });
-    if bits > u32::MAX.into() { u32::MAX } else { largest::<u32>(unit, indices) }
+    if bits > u32::MAX.into() { u32::MAX } else { largest::<u32>(isa, indices) }
 }

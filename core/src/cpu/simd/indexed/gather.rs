@@ -6,7 +6,7 @@ use super::decode::{BATCH, Decoder};
 use super::mover::{Mover, Numbers, Table};
 use crate::cpu::common::tuples::{Reach, walk};
 use crate::cpu::common::walk::Walk;
-use crate::cpu::simd::base::arch::Unit;
+use crate::cpu::simd::base::arch::Isa;
 use crate::cpu::simd::base::line::LINE;
 use crate::cpu::simd::base::order::read_ahead;
 use crate::cpu::simd::base::output::Output;
@@ -23,13 +23,7 @@ const UNFETCHED: usize = if cfg!(target_arch = "x86_64") { 8 * CACHED } else { C
 const LONG_BATCH: usize = if cfg!(test) { 100 } else { 4 * BATCH };
 
 /// Returns whether every tuple was seen, and seen to be in range.
-pub(crate) fn gather(
-    unit: Unit,
-    plan: &Lookup,
-    data: &[u8],
-    indices: &[u8],
-    dst: &mut [u8],
-) -> bool {
+pub(crate) fn gather(isa: Isa, plan: &Lookup, data: &[u8], indices: &[u8], dst: &mut [u8]) -> bool {
     let (tuples, slice) = (&plan.tuples, &plan.tuples.slice);
     let (along, mut outer) = tuples.batch.split_first().unwrap_or((&Axis::UNIT, &[]));
     // A short list that the next axis repeats, as in picking channels, is decoded once for many.
@@ -64,17 +58,17 @@ pub(crate) fn gather(
         table.insert(Table::EMPTY).fill(data, slice.src[0], target, slice.row);
     }
     let mut mover = Mover {
-        unit,
+        isa,
         data,
         zero: plan.zero,
         len: slice.row,
         pitch: along.dst,
         window: dst.len(),
-        output: Output::sized(unit, bytes, stretch, dst),
+        output: Output::sized(isa, bytes, stretch, dst),
     };
     // Longer rows are fetched by the loop that moves them.
     let fetched = if slice.row <= LINE { data } else { &[] };
-    let decoder = Decoder { unit, plan: tuples, indices, stride: along.src[1] };
+    let decoder = Decoder { isa, plan: tuples, indices, stride: along.src[1] };
     let (mut displacements, mut decoded, mut is_clean) = ([0; BATCH], None, true);
     for run in walk(tuples, outer) {
         let mut start = 0;
@@ -104,7 +98,7 @@ pub(crate) fn gather(
                 let listed = &mut displacements[..count.min(along.extent)];
                 let span = along.src[1].wrapping_mul(listed.len() as isize);
                 for at in (0..span.clamp(0, AHEAD as isize) as usize).step_by(LINE) {
-                    read_ahead(unit, indices, first.src[1] + at, span);
+                    read_ahead(isa, indices, first.src[1] + at, span);
                 }
                 let origin = slice.src[0].wrapping_add(first.src[0]);
                 is_clean &= decoder.decode(first.src[1], listed, fetched, origin) == 0;
@@ -120,9 +114,9 @@ pub(crate) fn gather(
 }
 
 /// How many of the tuples that `axes` visit are out of range.
-pub(crate) fn count_skipped(unit: Unit, plan: &Indexed, axes: &[Axis], indices: &[u8]) -> usize {
+pub(crate) fn count_skipped(isa: Isa, plan: &Indexed, axes: &[Axis], indices: &[u8]) -> usize {
     let (along, outer) = axes.split_first().unwrap_or((&Axis::UNIT, &[]));
-    let decoder = Decoder { unit, plan, indices, stride: along.src[1] };
+    let decoder = Decoder { isa, plan, indices, stride: along.src[1] };
     let (mut displacements, mut skipped) = ([0; BATCH], 0);
     for run in walk(plan, outer) {
         for start in (0..along.extent).step_by(BATCH) {

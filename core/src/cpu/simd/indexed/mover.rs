@@ -1,7 +1,7 @@
 //! Moves the rows that a gather picks.
 
 use super::combine::CACHED;
-use crate::cpu::simd::base::arch::{Unit, prefetch};
+use crate::cpu::simd::base::arch::{Isa, prefetch};
 use crate::cpu::simd::base::firmware::IS_FIRMWARE;
 use crate::cpu::simd::base::line::LINE;
 use crate::cpu::simd::base::output::Output;
@@ -73,7 +73,7 @@ fn exactly(row: &mut [u8], data: &[u8], at: usize, zero: u8) {
 
 /// Moves rows of `len` bytes to places `pitch` apart. A skipped tuple points outside the data.
 pub(super) struct Mover<'a> {
-    pub unit: Unit,
+    pub isa: Isa,
     pub data: &'a [u8],
     pub zero: u8,
     pub len: usize,
@@ -131,9 +131,9 @@ impl Mover<'_> {
 
     /// Moves `N` bytes for each row. What is too much spills over the next row. A number has `SIZE` bytes.
     fn packed<const N: usize, const SIZE: usize>(&mut self, numbers: Numbers, mut to: usize) {
-        let Self { unit, data, zero, len, ref mut output, .. } = *self;
+        let Self { isa, data, zero, len, ref mut output, .. } = *self;
         let Numbers { bytes, from, stride, table } = numbers;
-        vectorized!(unit, {
+        vectorized!(isa, {
             // Changes nothing, but spares the stores their bounds checks.
             let len = len.clamp(N / 2 + 1, N);
             let fitting = output.piece() / len;
@@ -171,8 +171,8 @@ impl Mover<'_> {
     }
 
     fn any(&mut self, displacements: &[usize], from: usize, to: usize) {
-        let Self { unit, data, zero, len, pitch, window, ref mut output, .. } = *self;
-        vectorized!(unit, {
+        let Self { isa, data, zero, len, pitch, window, ref mut output, .. } = *self;
+        vectorized!(isa, {
             let ahead = AHEAD.div_ceil(len);
             for (tuple, &displacement) in displacements.iter().enumerate() {
                 let Some((cut, row)) = clip(window, advance(to, tuple, pitch), len) else {
@@ -192,7 +192,7 @@ impl Mover<'_> {
                     // A streaming copy fetches the lines between the ends by itself.
                     let step = if output.streams() { len } else { LINE };
                     for at in (0..len.min(AHEAD)).step_by(step).chain([len - 1]) {
-                        prefetch(unit, data, start.wrapping_add(lead).wrapping_add(at));
+                        prefetch(isa, data, start.wrapping_add(lead).wrapping_add(at));
                     }
                 }
                 output.copy(row.start, &data[start + cut..][..row.len()], lead as isize);

@@ -6,7 +6,7 @@ use super::combine::{AHEAD, Batch, CACHED, Combine, Coming};
 use super::decode::{BATCH, Decoder, SKIPPED};
 use crate::cpu::common::number::with_number;
 use crate::cpu::common::walk::{Offsets, Walk};
-use crate::cpu::simd::base::arch::Unit;
+use crate::cpu::simd::base::arch::Isa;
 use crate::plan::{Axis, Indexed, Nest, advance};
 use crate::{Reduction, Storage};
 
@@ -21,27 +21,27 @@ const ROWS: usize = 64;
 
 /// Applies the updates in order, and returns how many tuples were out of range.
 pub(crate) fn scatter<T: Storage>(
-    unit: Unit,
+    isa: Isa,
     plan: &Indexed,
     reduction: Reduction,
     indices: &[u8],
     updates: &[u8],
     dst: &mut [u8],
 ) -> usize {
-    with_number!(T, plan.dtype, N => by_batches(unit, plan, reduction, indices, updates, dst, N::combine))
+    with_number!(T, plan.dtype, N => by_batches(isa, plan, reduction, indices, updates, dst, N::combine))
 }
 
 fn by_batches(
-    unit: Unit,
+    isa: Isa,
     plan: &Indexed,
     reduction: Reduction,
     indices: &[u8],
     updates: &[u8],
     dst: &mut [u8],
-    combine: fn(Unit, Reduction, &Batch, &mut [u8]),
+    combine: fn(Isa, Reduction, &Batch, &mut [u8]),
 ) -> usize {
     let (along, outer) = plan.batch.split_first().unwrap_or((&Axis::UNIT, &[]));
-    let decoder = Decoder { unit, plan, indices, stride: along.src[1] };
+    let decoder = Decoder { isa, plan, indices, stride: along.src[1] };
     let (mut window, mut skipped) = ([0; BATCH + AHEAD], 0);
     let is_scattered = plan.slice.bytes() == plan.dtype.size() && dst.len() > CACHED;
     let per_batch = if is_scattered { BATCH } else { window.len() };
@@ -77,7 +77,7 @@ fn by_batches(
             let (to, from, stride, len) = (0, tuple.src[0], along.src[0], plan.slice.row);
             let tuples =
                 Batch { displacements, to, onwards: None, updates, from, stride, len, coming };
-            by_rows(&plan.slice, &tuples, &mut |batch| combine(unit, reduction, batch, dst));
+            by_rows(&plan.slice, &tuples, &mut |batch| combine(isa, reduction, batch, dst));
             let applied = displacements.len();
             window.copy_within(applied.., 0);
             decoded = window.len() - applied;

@@ -1,7 +1,7 @@
 //! Chooses the loop for a function of each element.
 
 use crate::cpu::common::tiles::{Tiling, even_depth, least_depth, lines, packed};
-use crate::cpu::simd::base::arch::Unit;
+use crate::cpu::simd::base::arch::Isa;
 use crate::cpu::simd::base::line::LINE;
 use crate::cpu::simd::base::mapper::{Kernel, Mapper};
 use crate::cpu::simd::base::order::{Runs, lead};
@@ -22,13 +22,13 @@ const SHORTEST_SIDE: usize = 8;
 const TILE: usize = if cfg!(test) { 2048 } else { 32 << 10 };
 
 /// Not generic, so that each function of elements adds only its kernel to a program.
-pub(super) fn map(unit: Unit, plan: &Map, src: &[u8], dst: &mut [u8], kernel: Kernel) {
+pub(super) fn map(isa: Isa, plan: &Map, src: &[u8], dst: &mut [u8], kernel: Kernel) {
     let mapper = &Mapper { from: plan.from.size(), to: plan.to.size(), kernel };
     if plan.nest.is_empty() {
         return;
     }
     if plan.nest.row >= LONG_ROW * mapper.to || plan.nest.count_from(0) <= FEW_ROWS {
-        return by_rows(unit, &plan.nest, mapper, src, dst);
+        return by_rows(isa, &plan.nest, mapper, src, dst);
     }
     let sides = Sides::of(&plan.nest, mapper.from).filter(|sides| {
         sides.width().min(sides.height()) >= SHORTEST_SIDE
@@ -38,19 +38,19 @@ pub(super) fn map(unit: Unit, plan: &Map, src: &[u8], dst: &mut [u8], kernel: Ke
     // Long strips are faster than tiles, unless those have far fewer bytes to move.
     let has_strips = sides.as_ref().is_some_and(|sides| sides.height() * mapper.from >= 8 * LINE);
     let narrows = mapper.from > if has_strips { 2 * mapper.to } else { mapper.to };
-    if narrows && narrowing_first(unit, plan, mapper, src, dst) {
+    if narrows && narrowing_first(isa, plan, mapper, src, dst) {
         return;
     }
-    if !sides.is_some_and(|sides| transpose_long(unit, &sides, Some(mapper), src, dst)) {
-        by_tiles(unit, plan, mapper, src, dst);
+    if !sides.is_some_and(|sides| transpose_long(isa, &sides, Some(mapper), src, dst)) {
+        by_tiles(isa, plan, mapper, src, dst);
     }
 }
 
-fn by_rows(unit: Unit, nest: &Nest, mapper: &Mapper, src: &[u8], dst: &mut [u8]) {
-    vectorized!(unit, {
+fn by_rows(isa: Isa, nest: &Nest, mapper: &Mapper, src: &[u8], dst: &mut [u8]) {
+    vectorized!(isa, {
         let along = nest.axis(0);
         let lead = lead(mapper.in_source(nest.row) as isize, along.src[0]);
-        let mut output = Output::new(unit, nest, dst);
+        let mut output = Output::new(isa, nest, dst);
         for (at, count) in Runs::new(nest, 0) {
             for step in 0..count {
                 let src = &src[advance(at.src[0], step, along.src[0])..];
@@ -65,13 +65,13 @@ struct Room([u8; TILE + 8 * LINE]);
 
 /// The copy loops gather each tile, in the order of the destination.
 #[inline(never)]
-fn by_tiles(unit: Unit, plan: &Map, mapper: &Mapper, src: &[u8], dst: &mut [u8]) {
+fn by_tiles(isa: Isa, plan: &Map, mapper: &Mapper, src: &[u8], dst: &mut [u8]) {
     let (from, to, mut space) = (mapper.from, mapper.to, plan.space());
     space.simplify();
     let Room(room) = &mut Room([0; _]);
     let tiling = |capacity| Tiling::new(&space, [(1, from)].into_iter(), capacity);
     let gather = |tile: &Space, room: &mut [u8]| {
-        copy(unit, &packed(tile, 0).nest(0, 1, from), src, room);
+        copy(isa, &packed(tile, 0).nest(0, 1, from), src, room);
     };
     let even = even_depth(&space, 0, 1);
     if even < least_depth(&space) {
@@ -82,12 +82,12 @@ fn by_tiles(unit: Unit, plan: &Map, mapper: &Mapper, src: &[u8], dst: &mut [u8])
             gather(tile, inputs);
             let len = (tile.len() * to).next_multiple_of(LINE);
             (mapper.kernel)(inputs, &mut Lines::cached(&mut results[..len]), 0);
-            copy(unit, &packed(tile, 1).nest(0, 1, to), results, dst);
+            copy(isa, &packed(tile, 1).nest(0, 1, to), results, dst);
         });
     }
     let tiling = tiling(TILE / from);
     let depth = even.min(tiling.depth(&space));
-    let mut output = Output::in_lines(unit, space.len() * to, tiling.len(depth) * to, dst);
+    let mut output = Output::in_lines(isa, space.len() * to, tiling.len(depth) * to, dst);
     tiling.for_each(&space, |tile, next| {
         gather(tile, room);
         // The kernel fetches the next tile's source as it goes, if that lies together.
@@ -99,7 +99,7 @@ fn by_tiles(unit: Unit, plan: &Map, mapper: &Mapper, src: &[u8], dst: &mut [u8])
             });
         lines(tile, depth, |start, first, len| {
             let (output, inputs) = (&mut output, &room[first * from..]);
-            vectorized!(unit, mapper.row(output, inputs, start[0] as usize * to, len * to, lead))
+            vectorized!(isa, mapper.row(output, inputs, start[0] as usize * to, len * to, lead))
         });
     });
 }
@@ -107,7 +107,7 @@ fn by_tiles(unit: Unit, plan: &Map, mapper: &Mapper, src: &[u8], dst: &mut [u8])
 /// Maps each tile as it lies in the source, so that the copy loops have fewer bytes to move.
 /// Returns false, with nothing written, unless the source has long runs.
 #[inline(never)]
-fn narrowing_first(unit: Unit, plan: &Map, mapper: &Mapper, src: &[u8], dst: &mut [u8]) -> bool {
+fn narrowing_first(isa: Isa, plan: &Map, mapper: &Mapper, src: &[u8], dst: &mut [u8]) -> bool {
     const SOURCE: usize = 0;
     const RESULT: usize = 1;
     let (from, to, mut space) = (mapper.from, mapper.to, plan.space());
@@ -126,13 +126,13 @@ fn narrowing_first(unit: Unit, plan: &Map, mapper: &Mapper, src: &[u8], dst: &mu
     let lead = lead((tiling.len(depth) * from) as isize, stride);
     tiling.for_each(&space, |tile, _| {
         {
-            let results = &mut Output::sized(unit, 0, 0, room);
+            let results = &mut Output::sized(isa, 0, 0, room);
             lines(tile, depth, |start, first, len| {
                 let (results, src) = (&mut *results, &src[start[SOURCE] as usize * from..]);
-                vectorized!(unit, mapper.row(results, src, first * to, len * to, lead))
+                vectorized!(isa, mapper.row(results, src, first * to, len * to, lead))
             });
         }
-        copy(unit, &packed(tile, SOURCE).nest(RESULT, SOURCE, to), room, dst);
+        copy(isa, &packed(tile, SOURCE).nest(RESULT, SOURCE, to), room, dst);
     });
     true
 }

@@ -4,36 +4,36 @@ use super::cast::{cast, from_bool, to_bool};
 use super::choose::map;
 use super::lanes::{LANES, Lanes, packed};
 use super::singles::Singles;
-use crate::cpu::common::cast::Number;
+use crate::cpu::common::cast::Castable;
 use crate::cpu::common::number::with_number;
 use crate::cpu::common::quantizer::Quantizer;
-use crate::cpu::simd::base::arch::Unit;
+use crate::cpu::simd::base::arch::Isa;
 use crate::cpu::simd::base::mapper::by_lines;
 use crate::cpu::simd::base::output::Lines;
 use crate::cpu::simd::copy::copy;
 use crate::plan::{Conversion, Map};
 use crate::{DType, Element, Quant, Storage, bf16, f16};
 
-type Kernel = fn(Unit, &Quantizer, &[u8], &mut Lines, isize);
+type Kernel = fn(Isa, &Quantizer, &[u8], &mut Lines, isize);
 
 /// The kernel of a function that makes one line and needs no quantiser.
 macro_rules! by_line {
     ($from:ty, $to:ty, $line:expr) => {
-        (|unit, _, src, lines, lead| {
+        (|isa, _, src, lines, lead| {
             by_lines::<$from, $to>(
-                unit,
+                isa,
                 src,
                 lines,
                 lead,
                 #[inline(always)]
-                move |src| $line(unit, src),
+                move |src| $line(isa, src),
             )
         }) as Kernel
     };
 }
 
 pub(crate) fn convert<S: Storage, T: Storage>(
-    unit: Unit,
+    isa: Isa,
     plan: &Map,
     conversion: Conversion,
     src: &[u8],
@@ -42,23 +42,23 @@ pub(crate) fn convert<S: Storage, T: Storage>(
     let are_integers = [plan.from, plan.to].iter().all(|&it| !it.is_float() && it != DType::Bool);
     if are_integers && plan.from.size() == plan.to.size() && matches!(conversion, Conversion::Cast)
     {
-        return copy(unit, &plan.nest, src, dst);
+        return copy(isa, &plan.nest, src, dst);
     }
     let Some(kernel) = kernel::<S, T>(plan.from, plan.to, conversion) else { return };
     let quantizer = &quantizer(conversion, plan.to);
-    map(unit, plan, src, dst, &|src, lines, lead| kernel(unit, quantizer, src, lines, lead));
+    map(isa, plan, src, dst, &|src, lines, lead| kernel(isa, quantizer, src, lines, lead));
 }
 
 /// The same for one row, which fills whole lines of `dst`.
 pub(crate) fn convert_row<S: Storage, T: Storage>(
-    unit: Unit,
+    isa: Isa,
     conversion: Conversion,
     [from, to]: [DType; 2],
     src: &[u8],
     dst: &mut [u8],
 ) {
     let Some(kernel) = kernel::<S, T>(from, to, conversion) else { return };
-    kernel(unit, &quantizer(conversion, to), src, &mut Lines::cached(dst), 0);
+    kernel(isa, &quantizer(conversion, to), src, &mut Lines::cached(dst), 0);
 }
 
 #[inline(always)]
@@ -98,8 +98,8 @@ fn kernel<S: Storage, T: Storage>(
 }
 
 /// Casts between integers share a kernel wherever the signs make no difference.
-fn cast_kernel<A: Number, B: Number>() -> Kernel {
-    fn kernel<A: Number, B: Number>() -> Kernel {
+fn cast_kernel<A: Castable, B: Castable>() -> Kernel {
+    fn kernel<A: Castable, B: Castable>() -> Kernel {
         by_line!(A, B, cast::<A, B>)
     }
     if const { A::DTYPE.is_float() || B::DTYPE.is_float() } {
@@ -112,24 +112,24 @@ fn cast_kernel<A: Number, B: Number>() -> Kernel {
 }
 
 fn quantize<A: Element>(
-    unit: Unit,
+    isa: Isa,
     &quantizer: &Quantizer,
     src: &[u8],
     lines: &mut Lines,
     lead: isize,
 ) {
     by_lines::<A, u8>(
-        unit,
+        isa,
         src,
         lines,
         lead,
         #[inline(always)]
-        move |src| Singles::load::<A>(unit, src).quantized(&quantizer),
+        move |src| Singles::load::<A>(isa, src).quantized(&quantizer),
     );
 }
 
 fn dequantize<A: Element, B: Element>(
-    unit: Unit,
+    isa: Isa,
     &Quantizer { quant, .. }: &Quantizer,
     src: &[u8],
     lines: &mut Lines,
@@ -137,7 +137,7 @@ fn dequantize<A: Element, B: Element>(
 ) {
     let (scale, zero) = (quant.scale(), quant.zero_point() as f32);
     by_lines::<A, B>(
-        unit,
+        isa,
         src,
         lines,
         lead,
@@ -146,7 +146,7 @@ fn dequantize<A: Element, B: Element>(
             packed::<B>(
                 #[inline(always)]
                 |group| {
-                    let codes = Lanes::read::<A>(unit, &src[group * LANES * size_of::<A>()..]);
+                    let codes = Lanes::read::<A>(isa, &src[group * LANES * size_of::<A>()..]);
                     Lanes::Numbers((codes.floats() - zero) * scale)
                 },
             )

@@ -1,6 +1,6 @@
 //! Sixteen elements of up to 32 bits, each in a lane of 32.
 
-use crate::cpu::simd::base::arch::{Unit, narrow_f16, read, widen_f16};
+use crate::cpu::simd::base::arch::{Isa, narrow_f16, read, widen_f16};
 use crate::cpu::simd::base::vector::{Block, read_block, read_pair};
 use crate::{DType, Element};
 use fearless_simd::prelude::*;
@@ -10,15 +10,15 @@ pub(super) const LANES: usize = 16;
 
 #[derive(Clone, Copy)]
 pub(super) enum Lanes {
-    Integers(i32x16<Unit>),
-    Floats(f32x16<Unit>),
+    Integers(i32x16<Isa>),
+    Floats(f32x16<Isa>),
     /// Floats of which none is a NaN.
-    Numbers(f32x16<Unit>),
+    Numbers(f32x16<Isa>),
 }
 
 impl Lanes {
     #[inline(always)]
-    pub fn read<A: Element>(unit: Unit, src: &[u8]) -> Self {
+    pub fn read<A: Element>(isa: Isa, src: &[u8]) -> Self {
         macro_rules! widened {
             ($vector:expr) => {{
                 let (low, high) = $vector.widen();
@@ -27,28 +27,28 @@ impl Lanes {
         }
         let vector = |number: usize| &src.as_chunks().0[number];
         match A::DTYPE {
-            DType::U8 => Self::Integers(widened!(widened!(read(unit, vector(0)))).bitcast()),
+            DType::U8 => Self::Integers(widened!(widened!(read(isa, vector(0)))).bitcast()),
             DType::I8 => {
-                Self::Integers(widened!(widened!(i8x16::from_bytes(read(unit, vector(0))))))
+                Self::Integers(widened!(widened!(i8x16::from_bytes(read(isa, vector(0))))))
             }
             DType::U16 => {
-                Self::Integers(widened!(u16x16::from_bytes(read_pair(unit, src))).bitcast())
+                Self::Integers(widened!(u16x16::from_bytes(read_pair(isa, src))).bitcast())
             }
-            DType::I16 => Self::Integers(widened!(i16x16::from_bytes(read_pair(unit, src)))),
-            DType::I32 => Self::Integers(read_block(unit, src).bitcast()),
+            DType::I16 => Self::Integers(widened!(i16x16::from_bytes(read_pair(isa, src)))),
+            DType::I32 => Self::Integers(read_block(isa, src).bitcast()),
             DType::F16 => {
-                let low = widen_f16(unit, read(unit, vector(0)));
-                Self::Floats(low.combine(widen_f16(unit, read(unit, vector(1)))))
+                let low = widen_f16(isa, read(isa, vector(0)));
+                Self::Floats(low.combine(widen_f16(isa, read(isa, vector(1)))))
             }
             DType::BF16 => {
-                Self::Floats((widened!(u16x16::from_bytes(read_pair(unit, src))) << 16).bitcast())
+                Self::Floats((widened!(u16x16::from_bytes(read_pair(isa, src))) << 16).bitcast())
             }
-            _ => Self::Floats(read_block(unit, src).bitcast()),
+            _ => Self::Floats(read_block(isa, src).bitcast()),
         }
     }
 
     #[inline(always)]
-    pub fn floats(self) -> f32x16<Unit> {
+    pub fn floats(self) -> f32x16<Isa> {
         match self {
             Self::Integers(n) => n.to_float(),
             Self::Floats(x) | Self::Numbers(x) => x,
@@ -70,7 +70,7 @@ impl Lanes {
     }
 
     #[inline(always)]
-    fn words(self) -> u32x16<Unit> {
+    fn words(self) -> u32x16<Isa> {
         match self {
             Self::Integers(n) => n.bitcast(),
             Self::Floats(x) | Self::Numbers(x) => x.bitcast(),
@@ -79,20 +79,20 @@ impl Lanes {
 
     /// Rounds floats to `B`, and wraps integers.
     #[inline(always)]
-    fn halves<B: Element>(self) -> u16x16<Unit> {
+    fn halves<B: Element>(self) -> u16x16<Isa> {
         let bits = self.words();
         let rounded = bits + 0x7fff + (bits >> 16 & 1);
         let upper = match (self, B::DTYPE) {
             (Self::Integers(_), _) => return bits.split().0.narrow(bits.split().1),
             (_, DType::F16) => {
-                let (unit, (low, high)) = (bits.simd, self.floats().split());
-                return narrow_f16(unit, low).combine(narrow_f16(unit, high)).bitcast();
+                let (isa, (low, high)) = (bits.simd, self.floats().split());
+                return narrow_f16(isa, low).combine(narrow_f16(isa, high)).bitcast();
             }
             (Self::Floats(x), _) => x.is_nan().select(bits | 0x40_0000, rounded),
             _ => rounded,
         };
         // Nothing saturates, but AVX2 narrows so in fewer instructions.
-        let (low, high) = (upper.bitcast::<i32x16<Unit>>() >> 16).split();
+        let (low, high) = (upper.bitcast::<i32x16<Isa>>() >> 16).split();
         low.saturating_narrow(high).bitcast()
     }
 }
@@ -111,13 +111,13 @@ pub(super) fn packed<B: Element>(group: impl Fn(usize) -> Lanes) -> Block {
 }
 
 #[inline(always)]
-pub(super) fn nan_as_zero(x: f32x16<Unit>) -> f32x16<Unit> {
-    (x.simd_eq(x).to_vector() & x.bitcast::<i32x16<Unit>>()).bitcast()
+pub(super) fn nan_as_zero(x: f32x16<Isa>) -> f32x16<Isa> {
+    (x.simd_eq(x).to_vector() & x.bitcast::<i32x16<Isa>>()).bitcast()
 }
 
 /// Limited to the range of `B`, an integer of 8 or 16 bits.
 #[inline(always)]
-fn clamped<B: Element>(x: f32x16<Unit>) -> f32x16<Unit> {
+fn clamped<B: Element>(x: f32x16<Isa>) -> f32x16<Isa> {
     let count = (1u64 << (8 * size_of::<B>())) as f32;
     let lowest = if const { B::DTYPE.is_signed() } { -count / 2.0 } else { 0.0 };
     nan_as_zero(x).max(lowest).min(lowest + count - 1.0)
@@ -126,7 +126,7 @@ fn clamped<B: Element>(x: f32x16<Unit>) -> f32x16<Unit> {
 /// Floats that round to `bf16` as `n` itself would. Where an `f32` might round, the low byte is
 /// replaced by one bit that tells whether it was zero.
 #[inline(always)]
-fn sticky(n: i32x16<Unit>) -> Lanes {
+fn sticky(n: i32x16<Isa>) -> Lanes {
     let coarse = (n | ((n & 0xff) + 0xff)) & !0xff;
     let is_exact = n.simd_lt(1 << 24) & n.simd_gt(-1 << 24);
     Lanes::Numbers(is_exact.select(n, coarse).to_float())

@@ -2,7 +2,7 @@
 
 use super::choose::map;
 use crate::cpu::common::rounding::Mode;
-use crate::cpu::simd::base::arch::{Unit, narrow_f16, widen_f16};
+use crate::cpu::simd::base::arch::{Isa, narrow_f16, widen_f16};
 use crate::cpu::simd::base::line::LINE;
 use crate::cpu::simd::base::mapper::by_lines;
 use crate::cpu::simd::base::order::Runs;
@@ -16,45 +16,40 @@ use fearless_simd::prelude::*;
 use fearless_simd::{f32x16, f64x8, u32x16};
 
 /// With no `src`, works in place.
-pub(crate) fn round<N: Element, M: Mode>(
-    unit: Unit,
-    plan: &Map,
-    src: Option<&[u8]>,
-    dst: &mut [u8],
-) {
-    let Some(src) = src else { return in_place::<N, M>(unit, &plan.nest, dst) };
-    map(unit, plan, src, dst, &|src, lines, lead| kernel::<N, M>(unit, src, lines, lead));
+pub(crate) fn round<N: Element, M: Mode>(isa: Isa, plan: &Map, src: Option<&[u8]>, dst: &mut [u8]) {
+    let Some(src) = src else { return in_place::<N, M>(isa, &plan.nest, dst) };
+    map(isa, plan, src, dst, &|src, lines, lead| kernel::<N, M>(isa, src, lines, lead));
 }
 
 /// Rounds one row, which fills whole lines of `dst`.
-pub(crate) fn round_row<N: Element, M: Mode>(unit: Unit, src: &[u8], dst: &mut [u8]) {
-    kernel::<N, M>(unit, src, &mut Lines::cached(dst), 0);
+pub(crate) fn round_row<N: Element, M: Mode>(isa: Isa, src: &[u8], dst: &mut [u8]) {
+    kernel::<N, M>(isa, src, &mut Lines::cached(dst), 0);
 }
 
-fn kernel<N: Element, M: Mode>(unit: Unit, src: &[u8], lines: &mut Lines, lead: isize) {
+fn kernel<N: Element, M: Mode>(isa: Isa, src: &[u8], lines: &mut Lines, lead: isize) {
     by_lines::<N, N>(
-        unit,
+        isa,
         src,
         lines,
         lead,
         #[inline(always)]
-        |src| rounded::<N, M>(read_block(unit, src)),
+        |src| rounded::<N, M>(read_block(isa, src)),
     )
 }
 
-fn in_place<N: Element, M: Mode>(unit: Unit, nest: &Nest, data: &mut [u8]) {
+fn in_place<N: Element, M: Mode>(isa: Isa, nest: &Nest, data: &mut [u8]) {
     let along = nest.axis(0);
-    vectorized!(unit, {
+    vectorized!(isa, {
         for (at, count) in Runs::new(nest, 0) {
             for step in 0..count {
                 let start = advance(at.dst, step, along.dst);
                 let end = start + nest.row;
                 for line in data[start..end].as_chunks_mut().0 {
-                    let block = rounded::<N, M>(read_block(unit, line));
+                    let block = rounded::<N, M>(read_block(isa, line));
                     write_block(line, block);
                 }
                 for at in (end - nest.row % LINE..end).step_by(WIDTH) {
-                    let block = rounded::<N, M>(Block::block_splat(load(unit, data, at)));
+                    let block = rounded::<N, M>(Block::block_splat(load(isa, data, at)));
                     store(&mut data[..end], at, quarters(block)[0]);
                 }
             }

@@ -2,7 +2,7 @@
 
 use super::lanes::{LANES, Lanes, nan_as_zero, packed};
 use crate::cpu::common::quantizer::Quantizer;
-use crate::cpu::simd::base::arch::Unit;
+use crate::cpu::simd::base::arch::Isa;
 use crate::cpu::simd::base::line::LINE;
 use crate::cpu::simd::base::vector::{Block, write_block};
 use crate::plan::Rounding;
@@ -10,7 +10,7 @@ use crate::{Element, Function, Quant};
 use fearless_simd::prelude::*;
 use fearless_simd::{f32x16, i8x32, i32x16, mask32x16};
 
-type Group = f32x16<Unit>;
+type Group = f32x16<Isa>;
 
 /// Adding this rounds a small number to even, and leaves it in the low bits.
 const ROUNDER: f32 = (3 << 22) as f32;
@@ -35,15 +35,15 @@ impl Singles {
     pub const LEN: usize = 4 * LANES;
 
     #[inline(always)]
-    pub fn zero(unit: Unit) -> Self {
-        Self([Group::splat(unit, 0.0); 4])
+    pub fn zero(isa: Isa) -> Self {
+        Self([Group::splat(isa, 0.0); 4])
     }
 
     /// Casts from a type of up to 32 bits, other than u32 and bool.
     #[inline(always)]
-    pub fn load<A: Element>(unit: Unit, src: &[u8]) -> Self {
+    pub fn load<A: Element>(isa: Isa, src: &[u8]) -> Self {
         let src = &src[..Self::LEN * size_of::<A>()];
-        Self(each!(i => Lanes::read::<A>(unit, &src[i * LANES * size_of::<A>()..]).floats()))
+        Self(each!(i => Lanes::read::<A>(isa, &src[i * LANES * size_of::<A>()..]).floats()))
     }
 
     /// Casts to such a type.
@@ -125,11 +125,11 @@ impl Singles {
 /// The bits of `x * factors[0] + ROUNDER`, less `base`, saturated to bytes, and the lanes in which
 /// the other factor gives the same. A product too large for the rounder either saturates or differs.
 #[inline(always)]
-fn narrowed(base: i32, a: Group, b: Group, factors: [f32; 2]) -> (i8x32<Unit>, mask32x16<Unit>) {
+fn narrowed(base: i32, a: Group, b: Group, factors: [f32; 2]) -> (i8x32<Isa>, mask32x16<Isa>) {
     let [(a, is_a_sure), (b, is_b_sure)] = each!(i => {
         let x = [a, b][i];
         let low = x.mul_add_precise(factors[0], ROUNDER);
-        let (first, second) = (low.bitcast::<i32x16<Unit>>() - base).split();
+        let (first, second) = (low.bitcast::<i32x16<Isa>>() - base).split();
         (first.saturating_narrow(second), low.simd_eq(x.mul_add_precise(factors[1], ROUNDER)))
     }; 0, 1);
     (a.saturating_narrow(b), is_a_sure & is_b_sure)

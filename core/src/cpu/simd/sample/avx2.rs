@@ -8,16 +8,16 @@ use fearless_simd::{SimdInto, kernel};
 kernel!(
     /// Shuffles each vector of `bytes`. A pick past 15 gives zero.
     #[inline(always)]
-    pub(super) fn shuffle(unit: Avx2, bytes: Register, picks: Register) -> Register {
+    pub(super) fn shuffle(isa: Avx2, bytes: Register, picks: Register) -> Register {
         let picks = _mm256_adds_epu8(picks.into(), _mm256_set1_epi8(0x70));
-        _mm256_shuffle_epi8(bytes.into(), picks).simd_into(unit)
+        _mm256_shuffle_epi8(bytes.into(), picks).simd_into(isa)
     }
 );
 
 kernel!(
     /// Widening and narrowing both keep to halves of a register, so the pixels end in their order.
     #[inline(always)]
-    pub(super) fn to_rgb(unit: Avx2, yuv: Yuv, pixels: [Register; 3]) -> [Register; 3] {
+    pub(super) fn to_rgb(isa: Avx2, yuv: Yuv, pixels: [Register; 3]) -> [Register; 3] {
         let y = _mm256_subs_epu8(pixels[0].into(), _mm256_set1_epi8(yuv.black as i8));
         let times = |x, factor| _mm256_mullo_epi32(x, _mm256_set1_epi32(factor));
         let [mut reds, mut greens, mut blues] = [[y; 4]; 3];
@@ -38,7 +38,7 @@ kernel!(
             blues[quarter] = level(times(u, yuv.blue_u), yuv.blue_u);
         }
         let narrow = |[a, b, c, d]: [__m256i; 4]| {
-            _mm256_packus_epi16(_mm256_packs_epi32(a, b), _mm256_packs_epi32(c, d)).simd_into(unit)
+            _mm256_packus_epi16(_mm256_packs_epi32(a, b), _mm256_packs_epi32(c, d)).simd_into(isa)
         };
         [narrow(reds), narrow(greens), narrow(blues)]
     }
@@ -47,24 +47,20 @@ kernel!(
 kernel!(
     #[inline(always)]
     pub(super) fn blend_across(
-        unit: Avx2,
+        isa: Avx2,
         pairs: Register,
         coarse: Register,
         fine: Register,
     ) -> Register {
         let coarse = _mm256_maddubs_epi16(pairs.into(), coarse.into());
         let fine = _mm256_srli_epi16::<4>(_mm256_maddubs_epi16(pairs.into(), fine.into()));
-        _mm256_add_epi16(_mm256_add_epi16(coarse, coarse), fine).simd_into(unit)
+        _mm256_add_epi16(_mm256_add_epi16(coarse, coarse), fine).simd_into(isa)
     }
 );
 
 kernel!(
     #[inline(always)]
-    pub(super) fn blend_down(
-        unit: Avx2,
-        lines: [[Register; 2]; 2],
-        weights: &[u16; 2],
-    ) -> Register {
+    pub(super) fn blend_down(isa: Avx2, lines: [[Register; 2]; 2], weights: &[u16; 2]) -> Register {
         // If LLVM sees that these are the same all along a loop, it widens every product to 32 bits.
         let weights = core::hint::black_box(weights);
         let share = |line: usize, half: usize| {
@@ -77,6 +73,6 @@ kernel!(
                 _mm256_set1_epi16(1 << 13),
             )
         };
-        _mm256_permute4x64_epi64::<0xd8>(_mm256_packus_epi16(levels(0), levels(1))).simd_into(unit)
+        _mm256_permute4x64_epi64::<0xd8>(_mm256_packus_epi16(levels(0), levels(1))).simd_into(isa)
     }
 );

@@ -1,4 +1,4 @@
-//! The steps of resizing, in vectors. `avx2.rs` and `neon.rs` hold the arithmetic of each unit.
+//! The steps of resizing, in vectors. `avx2.rs` and `neon.rs` hold the arithmetic of each instruction set.
 
 #[cfg_attr(target_arch = "aarch64", path = "neon.rs")]
 #[cfg_attr(target_arch = "x86_64", path = "avx2.rs")]

@@ -8,14 +8,14 @@ use fearless_simd::{SimdInto, kernel};
 kernel!(
     /// A pick past 15 gives zero.
     #[inline(always)]
-    pub(super) fn shuffle(unit: Neon, bytes: Register, picks: Register) -> Register {
-        vqtbl1q_u8(bytes.into(), picks.into()).simd_into(unit)
+    pub(super) fn shuffle(isa: Neon, bytes: Register, picks: Register) -> Register {
+        vqtbl1q_u8(bytes.into(), picks.into()).simd_into(isa)
     }
 );
 
 kernel!(
     #[inline(always)]
-    pub(super) fn to_rgb(unit: Neon, yuv: Yuv, pixels: [Register; 3]) -> [Register; 3] {
+    pub(super) fn to_rgb(isa: Neon, yuv: Yuv, pixels: [Register; 3]) -> [Register; 3] {
         let widen = |bytes: uint8x16_t, zero: u8| {
             let low = vreinterpretq_s16_u16(vsubl_u8(vget_low_u8(bytes), vdup_n_u8(zero)));
             let high = vreinterpretq_s16_u16(vsubl_high_u8(bytes, vdupq_n_u8(zero)));
@@ -38,7 +38,7 @@ kernel!(
         // Dropping 16 bits and then rounding off 4 is rounding off 20.
         let narrow = |[a, b, c, d]: [int32x4_t; 4]| {
             let tops = |a, b| vuzp2q_s16(vreinterpretq_s16_s32(a), vreinterpretq_s16_s32(b));
-            vqrshrun_high_n_s16::<4>(vqrshrun_n_s16::<4>(tops(a, b)), tops(c, d)).simd_into(unit)
+            vqrshrun_high_n_s16::<4>(vqrshrun_n_s16::<4>(tops(a, b)), tops(c, d)).simd_into(isa)
         };
         [narrow(sums[0]), narrow(sums[1]), narrow(sums[2])]
     }
@@ -47,7 +47,7 @@ kernel!(
 kernel!(
     #[inline(always)]
     pub(super) fn blend_across(
-        unit: Neon,
+        isa: Neon,
         pairs: Register,
         coarse: Register,
         fine: Register,
@@ -57,22 +57,18 @@ kernel!(
             vpaddq_u16(vmull_u8(vget_low_u8(pairs), vget_low_u8(by)), vmull_high_u8(pairs, by))
         };
         let sums = vsraq_n_u16::<4>(vshlq_n_u16::<1>(weigh(coarse.into())), weigh(fine.into()));
-        vreinterpretq_u8_u16(sums).simd_into(unit)
+        vreinterpretq_u8_u16(sums).simd_into(isa)
     }
 );
 
 kernel!(
     #[inline(always)]
-    pub(super) fn blend_down(
-        unit: Neon,
-        lines: [[Register; 2]; 2],
-        weights: &[u16; 2],
-    ) -> Register {
+    pub(super) fn blend_down(isa: Neon, lines: [[Register; 2]; 2], weights: &[u16; 2]) -> Register {
         // The instruction doubles its product, and sums are below 2^15.
         let share = |line: usize, half: usize| {
             vqdmulhq_n_s16(vreinterpretq_s16_u8(lines[line][half].into()), weights[line] as i16)
         };
         let both = |half| vsraq_n_s16::<1>(vshrq_n_s16::<1>(share(0, half)), share(1, half));
-        vqrshrun_high_n_s16::<2>(vqrshrun_n_s16::<2>(both(0)), both(1)).simd_into(unit)
+        vqrshrun_high_n_s16::<2>(vqrshrun_n_s16::<2>(both(0)), both(1)).simd_into(isa)
     }
 );

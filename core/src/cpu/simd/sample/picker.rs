@@ -6,7 +6,7 @@
 use super::arithmetic::shuffle;
 use super::registers::{REGISTER, get, put};
 use crate::cpu::common::strip::{Picked, TAPS};
-use crate::cpu::simd::base::arch::{Register, Unit, VECTORS_PER_REGISTER, prefetch, read_register};
+use crate::cpu::simd::base::arch::{Isa, Register, VECTORS_PER_REGISTER, prefetch, read_register};
 use crate::cpu::simd::base::line::LINE;
 use crate::cpu::simd::base::vector::WIDTH;
 use crate::plan::sample::{Component, Pixels};
@@ -62,9 +62,9 @@ impl Picker {
         }
     }
 
-    pub fn prefetch(&self, unit: Unit, planes: [&[u8]; 3], starts: [usize; 3]) {
+    pub fn prefetch(&self, isa: Isa, planes: [&[u8]; 3], starts: [usize; 3]) {
         vectorized!(
-            unit,
+            isa,
             for table in &self.tables[..self.used] {
                 for number in table.components.clone() {
                     let is_fetched = number > 0
@@ -72,7 +72,7 @@ impl Picker {
                         && core::ptr::eq(planes[number], planes[number - 1]);
                     let start = starts[number].wrapping_add(table.lowest);
                     for at in (0..if is_fetched { 0 } else { table.len }).step_by(LINE) {
-                        prefetch(unit, planes[number], start.wrapping_add(at));
+                        prefetch(isa, planes[number], start.wrapping_add(at));
                     }
                 }
             }
@@ -84,16 +84,16 @@ impl Picker {
     #[inline(always)]
     pub fn pick(
         &self,
-        unit: Unit,
+        isa: Isa,
         planes: &[&[u8]; 3],
         starts: [usize; 3],
         count: usize,
         picked: &mut [Picked; 3],
     ) -> bool {
         let follow = |table: &Table| match table.components.len() {
-            1 => table.follow::<1>(unit, planes, starts, count, picked),
-            2 => table.follow::<2>(unit, planes, starts, count, picked),
-            _ => table.follow::<3>(unit, planes, starts, count, picked),
+            1 => table.follow::<1>(isa, planes, starts, count, picked),
+            2 => table.follow::<2>(isa, planes, starts, count, picked),
+            _ => table.follow::<3>(isa, planes, starts, count, picked),
         };
         self.used > 0 && self.tables[..self.used].iter().map(follow).all(|done| done.is_some())
     }
@@ -129,7 +129,7 @@ impl Table {
     #[inline(always)]
     fn follow<const N: usize>(
         &self,
-        unit: Unit,
+        isa: Isa,
         planes: &[&[u8]; 3],
         starts: [usize; 3],
         count: usize,
@@ -141,22 +141,22 @@ impl Table {
         }
         let picked = picked[first..].first_chunk_mut()?;
         match self.vectors {
-            1 => self.in_windows_of::<N, 1>(unit, lines, count, picked),
-            2 => self.in_windows_of::<N, 2>(unit, lines, count, picked),
-            3 => self.in_windows_of::<N, 3>(unit, lines, count, picked),
-            _ => self.in_windows_of::<N, 0>(unit, lines, count, picked),
+            1 => self.in_windows_of::<N, 1>(isa, lines, count, picked),
+            2 => self.in_windows_of::<N, 2>(isa, lines, count, picked),
+            3 => self.in_windows_of::<N, 3>(isa, lines, count, picked),
+            _ => self.in_windows_of::<N, 0>(isa, lines, count, picked),
         }
     }
 
     /// `VECTORS` is those of a window, so that their loop is unrolled, or 0 for any number.
     fn in_windows_of<const N: usize, const VECTORS: usize>(
         &self,
-        unit: Unit,
+        isa: Isa,
         mut lines: [&[u8]; N],
         count: usize,
         picked: &mut [Picked; N],
     ) -> Option<()> {
-        vectorized!(unit, {
+        vectorized!(isa, {
             let vectors = if VECTORS > 0 { VECTORS } else { self.vectors };
             for line in &mut lines {
                 *line = line.get(..self.len)?;
@@ -167,8 +167,8 @@ impl Table {
                 if windows.iter().any(|&start| start > last) {
                     return None;
                 }
-                let mut picks = get(unit, &self.picks, number * REGISTER);
-                let mut merged = [Register::splat(unit, 0); N];
+                let mut picks = get(isa, &self.picks, number * REGISTER);
+                let mut merged = [Register::splat(isa, 0); N];
                 for vector in 0..vectors {
                     for (merged, line) in merged.iter_mut().zip(lines) {
                         let bytes = core::array::from_fn(|half| {
@@ -177,7 +177,7 @@ impl Table {
                             #[allow(unsafe_code)]
                             &unsafe { line.get_unchecked(at..at + WIDTH) }.as_chunks().0[0]
                         });
-                        *merged |= shuffle(unit, read_register(unit, bytes), picks);
+                        *merged |= shuffle(isa, read_register(isa, bytes), picks);
                     }
                     picks -= WIDTH as u8;
                 }

@@ -1,7 +1,7 @@
 //! Whole registers from and to bytes.
 
 use crate::cpu::simd::base::arch::{
-    Register, Unit, VECTORS_PER_REGISTER, read_register, write_register,
+    Isa, Register, VECTORS_PER_REGISTER, read_register, write_register,
 };
 use crate::cpu::simd::base::vector::{WIDTH, ZERO};
 
@@ -10,9 +10,9 @@ pub(super) const REGISTER: usize = VECTORS_PER_REGISTER * WIDTH;
 
 /// The register at byte `at`.
 #[inline(always)]
-pub(super) fn get(unit: Unit, bytes: &[u8], at: usize) -> Register {
+pub(super) fn get(isa: Isa, bytes: &[u8], at: usize) -> Register {
     let vectors = bytes[at..at + REGISTER].as_chunks().0;
-    read_register(unit, core::array::from_fn(|vector| &vectors[vector]))
+    read_register(isa, core::array::from_fn(|vector| &vectors[vector]))
 }
 
 #[inline(always)]

@@ -1,0 +1,66 @@
+//! What a call by name runs: an operator of the catalogue, or one that works on a picture.
+
+use crate::errors::Result;
+use crate::picture::Picture;
+use crate::settings::Object;
+use crate::source::Source;
+use clops_core::{ModelInput, Operator, Prepare, Rect, TensorInfo, ToFrame};
+use clops_pipeline::AnyOp;
+use clops_pipeline::catalogue::{self, next};
+use pyo3::prelude::*;
+use pyo3::types::PyTuple;
+use std::sync::Arc;
+
+/// An operator, or several that share their inputs.
+pub struct Call {
+    /// What a pipeline calls the step.
+    pub name: &'static str,
+    pub ops: Vec<AnyOp>,
+    pub sources: Vec<Source>,
+}
+
+impl Call {
+    pub fn new(name: &str, settings: &Bound<PyTuple>, arguments: &[TensorInfo]) -> Result<Self> {
+        let settings = &mut settings.iter().map(Object);
+        match (name, arguments) {
+            ("prepare", _) => {
+                let (op, sources) = prepare(settings, arguments)?;
+                Ok(Self { name: "prepare", ops: vec![Arc::new(op)], sources })
+            }
+            // Its settings are whether it clips, the picture's arguments, and then those of its `prepare`.
+            ("to_frame", [points, boxes @ ..]) => {
+                let (clips, picture): (bool, Vec<TensorInfo>) = (next(settings)?, next(settings)?);
+                let op = ToFrame::new(&prepare(settings, &[&picture, boxes].concat())?.0, points)?;
+                Ok(Self {
+                    name: "to_frame",
+                    ops: vec![Arc::new(if clips { op.clipped() } else { op })],
+                    sources: Vec::new(),
+                })
+            }
+            _ => catalogue::make(name, settings, arguments).map(|(name, ops)| Self {
+                name,
+                ops,
+                sources: Vec::new(),
+            }),
+        }
+    }
+
+    pub fn inputs(&self) -> &[TensorInfo] {
+        self.ops[0].inputs()
+    }
+}
+
+/// Any `arguments` after the picture are the boxes and their count.
+fn prepare<'py>(
+    settings: &mut impl Iterator<Item = Object<'py>>,
+    arguments: &[TensorInfo],
+) -> Result<(Prepare, Vec<Source>)> {
+    let picture = Picture::read(settings)?;
+    let (model, crop): (ModelInput, Option<Rect>) = (next(settings)?, next(settings)?);
+    let (frame, mut sources) = picture.find(arguments)?;
+    let first = picture.planes.unwrap_or(1).min(arguments.len());
+    if !sources.is_empty() {
+        sources.extend((first..arguments.len()).map(Source::whole));
+    }
+    Ok((Prepare::with_others(&frame, &arguments[first..], &model, crop)?, sources))
+}

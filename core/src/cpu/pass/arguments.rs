@@ -1,0 +1,278 @@
+//! Brings what the stages read into the order of a line. Each argument has a home on the stack.
+
+use super::frame::Cursor;
+use super::program::{ARGUMENTS, Content, Geometry};
+use crate::cpu::Inputs;
+use crate::cpu::common::tiles::{CHUNK, even_depth, least_depth, lines, packed};
+use crate::cpu::copy::{copy, fill};
+use crate::info::PerAxis;
+use crate::plan::{Axis, INDUCTIONS, Nest, Pass, Region, SOURCES, Space, Stage, Supply};
+use core::ops::Range;
+
+/// Some loops of a pass, all of which are written, and what they read.
+pub(super) struct Subpass<'a> {
+    pub plan: &'a Pass<'a>,
+    pub inputs: &'a dyn Inputs,
+    pub space: Space,
+}
+
+impl<'a> Subpass<'a> {
+    fn memory(&self, supply: &'a Supply) -> &'a [u8] {
+        match supply {
+            Supply::Input(input) => self.inputs.view(usize::from(*input)).bytes,
+            Supply::Constant { start, .. } => &self.plan.recipe.constants[*start as usize..],
+            Supply::Scalar(pattern) => pattern,
+            _ => &[],
+        }
+    }
+
+    /// The induction of each input, and the size of its elements.
+    pub fn input_inductions(&self) -> impl Iterator<Item = (usize, usize)> {
+        (0..self.plan.recipe.inputs)
+            .map(|input| (input + 1, self.inputs.info(input).dtype().size()))
+    }
+
+    /// False if predicates keep all of `tile` from an input.
+    #[allow(dead_code, reason = "only a vector unit fetches ahead")]
+    pub fn may_read(&self, input: usize, tile: &Space) -> bool {
+        let recipe = &self.plan.recipe;
+        let mut readers = recipe.stages.iter().filter(|it| it.supply == Supply::Input(input as u8));
+        readers.any(|stage| {
+            recipe.predicates_of(stage.region).iter().all(|predicate| {
+                let (low, high) = tile.reach(predicate.induction);
+                predicate.start <= high && low < predicate.end
+            })
+        })
+    }
+
+    /// How many loops a line can take if `induction` is to move by `step` in it, unless too few.
+    pub fn depth(&self, induction: usize, step: i64) -> Option<usize> {
+        Some(even_depth(&self.space, induction, step)).filter(|&it| it >= least_depth(&self.space))
+    }
+}
+
+impl Geometry for Subpass<'_> {
+    fn is_inside(&self, region: Region) -> bool {
+        self.plan.recipe.predicates_of(region).iter().all(|predicate| {
+            let (low, high) = self.space.reach(predicate.induction);
+            predicate.start <= low && high < predicate.end
+        })
+    }
+
+    fn has_one_table(&self, supply: Supply) -> bool {
+        self.plan.entry_step == 1
+            && supply.induction().and_then(|induction| self.depth(induction, 0)).is_some()
+    }
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Way {
+    /// It is read where it lies. Only the tail of a line goes to its home.
+    Direct,
+    /// A line has one value, and its home a block of that.
+    Repeated,
+    /// Its home holds a whole tile.
+    Gathered,
+    /// It is a table, and has no home.
+    Kept,
+}
+
+#[derive(Clone, Copy)]
+struct Argument {
+    stage: u8,
+    content: Content,
+    way: Way,
+    /// Of an element in its home.
+    size: u8,
+    home: u16,
+}
+
+pub(super) struct Arguments<'a> {
+    part: &'a Subpass<'a>,
+    list: heapless::Vec<Argument, ARGUMENTS, u8>,
+    /// How many loops a line can take at most.
+    pub depth: usize,
+    block: usize,
+    /// The tile that the homes hold: where it starts, and its extents.
+    held: Option<([i64; INDUCTIONS], PerAxis<usize>)>,
+}
+
+impl<'a> Arguments<'a> {
+    pub fn new(part: &'a Subpass<'a>, contents: &[(u8, Content)]) -> Self {
+        let mut depth = usize::MAX;
+        let list = contents.iter().map(|&(number, content)| {
+            let stage = &part.plan.recipe.stages[usize::from(number)];
+            let size = stage.dtype.size();
+            let mut is_even = |step| {
+                let own = stage
+                    .supply
+                    .induction()
+                    .map_or(Some(depth), |induction| part.depth(induction, step));
+                own.map(|own| depth = depth.min(own)).is_some()
+            };
+            let is_whole = part.is_inside(stage.region);
+            let is_aligned = part.memory(&stage.supply).as_ptr().addr().is_multiple_of(size);
+            let (way, size) = match content {
+                Content::Supplies { count: 1 } if is_whole && is_even(0) => (Way::Repeated, size),
+                Content::Supplies { count: 1 } if is_whole && is_aligned && is_even(1) => {
+                    (Way::Direct, size)
+                }
+                Content::Supplies { .. } => (Way::Gathered, size),
+                Content::Mask => (Way::Gathered, 1),
+                Content::Starts => (Way::Gathered, size_of::<i64>()),
+                Content::Table if is_even(0) => (Way::Kept, 0),
+                Content::Table | Content::Tables => (Way::Kept, 0),
+            };
+            Argument { stage: number, content, way, size: size as u8, home: 0 }
+        });
+        let list = list.collect();
+        Self { part, list, depth, block: 0, held: None }
+    }
+
+    /// The bytes that the homes need for each element of a block, and for each one of a tile.
+    pub fn sizes(&self) -> [usize; 2] {
+        [false, true].map(|is_tile| {
+            let arguments =
+                self.list.iter().filter(|argument| (argument.way == Way::Gathered) == is_tile);
+            arguments.map(|argument| usize::from(argument.size)).sum()
+        })
+    }
+
+    /// Shares `homes` out, for blocks and tiles of these lengths.
+    pub fn settle(&mut self, homes: &mut [u8], block: usize, tile: usize) {
+        let mut home = 0;
+        self.block = block;
+        for argument in &mut self.list {
+            let len = usize::from(argument.size)
+                * if argument.way == Way::Gathered { tile } else { block };
+            if argument.way == Way::Repeated {
+                homes[home..][..len].fill(0);
+            }
+            (argument.home, home) = (home as u16, home + len);
+        }
+    }
+
+    fn stages(&self, argument: &Argument) -> &'a [Stage] {
+        let count = if let Content::Supplies { count } = argument.content { count } else { 1 };
+        &self.part.plan.recipe.stages[argument.stage.into()..][..count.into()]
+    }
+
+    /// Fills the homes that hold a tile, unless the last one left the same there.
+    pub fn gather(&mut self, tile: &Space, homes: &mut [u8]) {
+        let extents: PerAxis<_> = tile.levels.iter().map(|level| level.extent).collect();
+        let before = self.held.replace((tile.start, extents.clone())).filter(|it| it.1 == extents);
+        let recipe = &self.part.plan.recipe;
+        let has_moved = |stage: &Stage| {
+            let predicated =
+                recipe.predicates_of(stage.region).iter().map(|predicate| predicate.induction);
+            let mut inductions = predicated.chain(stage.supply.induction());
+            before
+                .as_ref()
+                .is_none_or(|(start, _)| inductions.any(|it| start[it] != tile.start[it]))
+        };
+        let mut in_order = None;
+        for argument in self.list.iter().filter(|argument| argument.way == Way::Gathered) {
+            if self.stages(argument).iter().any(has_moved) {
+                let tile = in_order.get_or_insert_with(|| packed(tile, 0));
+                self.gather_one(argument, tile, &mut homes[argument.home.into()..]);
+            }
+        }
+    }
+
+    /// Induction 0 of `tile` is the place in `home`.
+    fn gather_one(&self, argument: &Argument, tile: &Space, home: &mut [u8]) {
+        let (size, stages) = (usize::from(argument.size), self.stages(argument));
+        match (argument.content, stages[0].supply.induction()) {
+            (Content::Mask, _) => home[..tile.len()].fill(0),
+            (Content::Starts, Some(induction)) => {
+                let step = tile.levels.first().map_or(0, |level| level.steps[induction]);
+                return lines(tile, 1, |start, first, len| {
+                    for (element, along) in
+                        home.as_chunks_mut().0[first..][..len].iter_mut().zip(0..)
+                    {
+                        *element =
+                            start[induction].wrapping_add(step.wrapping_mul(along)).to_ne_bytes();
+                    }
+                });
+            }
+            _ => {}
+        }
+        for stage in stages {
+            let supply = if argument.content == Content::Mask {
+                Supply::Scalar([1; 8])
+            } else {
+                stage.supply
+            };
+            tile.clip(self.part.plan.recipe.predicates_of(stage.region), &mut |inside| {
+                let mut nest = inside.nest(0, supply.induction().unwrap_or(0), size);
+                let Supply::Scalar(pattern) = supply else {
+                    return load(nest, self.part.memory(&stage.supply), home);
+                };
+                nest.src = [0; SOURCES];
+                nest.axes.iter_mut().for_each(|axis| axis.src = [0; SOURCES]);
+                fill(&nest, pattern, home);
+            });
+        }
+    }
+
+    /// Points each argument at the `elements` of a line, which starts at `start` in the inductions and at
+    /// `first` in the tile. They are whole chunks, or a tail that is shorter than one.
+    pub fn aim<'h>(
+        &self,
+        (start, first): (&[i64; INDUCTIONS], usize),
+        elements: Range<usize>,
+        homes: &'h mut [u8],
+        cursors: &mut heapless::VecView<Cursor<'h>>,
+    ) where
+        'a: 'h,
+    {
+        let memory = |argument: &Argument, skipped: usize| {
+            let Stage { supply, dtype, .. } = &self.stages(argument)[0];
+            let at = supply
+                .induction()
+                .map_or(0, |induction| (start[induction] as usize).wrapping_add(skipped));
+            self.part.memory(supply).get(at.wrapping_mul(dtype.size())..).unwrap_or_default()
+        };
+        let is_tail = elements.len() < CHUNK;
+        for argument in &self.list {
+            let (size, home) = (usize::from(argument.size), &mut homes[argument.home.into()..]);
+            if argument.way == Way::Repeated {
+                let value = memory(argument, 0);
+                let pattern: [u8; 8] = core::array::from_fn(|byte| value[byte & (size - 1)]);
+                if home.first_chunk() != Some(&pattern) {
+                    home[..self.block * size].as_chunks_mut().0.fill(pattern);
+                }
+            } else if argument.way == Way::Direct && is_tail {
+                let len = elements.len() * size;
+                home[..len].copy_from_slice(&memory(argument, elements.start)[..len]);
+            }
+        }
+        let homes = &*homes;
+        for argument in &self.list {
+            let (size, home) = (usize::from(argument.size), &homes[argument.home.into()..]);
+            let (bytes, advance) = match argument.way {
+                Way::Gathered => (&home[(first + elements.start) * size..], size),
+                Way::Direct if !is_tail => (memory(argument, elements.start), size),
+                Way::Direct | Way::Repeated => (home, 0),
+                Way::Kept if argument.content == Content::Table => (memory(argument, 0), 0),
+                Way::Kept => (self.part.memory(&self.stages(argument)[0].supply), 0),
+            };
+            // Never full: there is room for every argument.
+            let _ = cursors.push(Cursor { bytes, advance });
+        }
+    }
+}
+
+/// Copies into a tile. What the outermost loop only repeats is copied once, and then doubled.
+fn load(mut nest: Nest, src: &[u8], tile: &mut [u8]) {
+    let (start, len) = (nest.dst, nest.bytes());
+    let repeats = |axis: &&Axis| axis.src[0] == 0 && axis.dst as usize * axis.extent == len;
+    let Some(&repeats) = nest.axes.last().filter(repeats) else { return copy(&nest, src, tile) };
+    nest.axes.pop();
+    copy(&nest, src, tile);
+    let (tile, mut done) = (&mut tile[start..][..len], repeats.dst as usize);
+    while done < len {
+        tile.copy_within(..done.min(len - done), done);
+        done *= 2;
+    }
+}

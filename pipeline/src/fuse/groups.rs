@@ -1,0 +1,138 @@
+//! Working back from the outputs, a group starts with a value that must be stored, and takes in the
+//! steps before it for as long as one pass can hold them. What it then reads must be stored in turn.
+
+use super::fused::Fused;
+use super::trace::{Obstacle, Read, Traced, trace};
+use super::{loops, pieces, table};
+use crate::graph::{Kind, Node, readers};
+use crate::operator::AnyOp;
+use alloc::collections::BinaryHeap;
+use alloc::sync::Arc;
+use alloc::vec::Vec;
+use clops_core::plan::{Fusion, Others};
+
+/// The most steps that are tried for one pass. It keeps building linear in the number of steps.
+const MOST_TRIED: usize = 64;
+
+/// A group that is too large may fit again once it takes in a step that two of its reads share.
+const PATIENCE: usize = 8;
+
+pub(crate) struct Group {
+    pub op: AnyOp,
+    /// The node whose value it writes, with any siblings.
+    pub node: usize,
+    pub reads: Vec<Read>,
+    /// Last first.
+    pub members: Vec<usize>,
+}
+
+impl Group {
+    /// A step by itself, if it is an operator's.
+    fn alone(nodes: &[Node], node: usize) -> Option<Self> {
+        let Kind::Operator(op, _) = &nodes[node].kind else { return None };
+        let reads =
+            nodes[node].inputs.iter().map(|&stored| Read { stored, seen_as: stored }).collect();
+        Some(Self { op: op.clone(), node, reads, members: alloc::vec![node] })
+    }
+}
+
+/// How a node can share a pass.
+enum Role {
+    Alone,
+    /// It only finds other places in memory, so any number of passes may repeat it.
+    View,
+    Work,
+}
+
+fn role(nodes: &[Node], node: &Node) -> Role {
+    let is_empty =
+        node.info.is_empty() || node.inputs.iter().any(|&input| nodes[input].info.is_empty());
+    match &node.kind {
+        Kind::Reshape => Role::View,
+        Kind::Operator(op, _) if !is_empty => match op.fusion() {
+            Fusion::View { axes, .. } if axes.iter().all(|axis| axis.inside.is_none()) => {
+                Role::View
+            }
+            // A table that may change is no constant of a pass, and such scales must be checked in each run.
+            Fusion::Formula(formula)
+                if formula.others != Others::Broadcast
+                    && nodes[node.inputs[1]].constant().is_none() =>
+            {
+                Role::Alone
+            }
+            Fusion::View { .. } | Fusion::Formula(_) | Fusion::Joined { .. } => Role::Work,
+            Fusion::Alone | Fusion::InPlace => Role::Alone,
+        },
+        _ => Role::Alone,
+    }
+}
+
+/// The passes that compute `outputs`, in order.
+pub(crate) fn groups(nodes: &[Node], outputs: &[usize]) -> Vec<Group> {
+    let readers = &readers(nodes, outputs);
+    let mut is_stored = alloc::vec![false; nodes.len()];
+    outputs.iter().for_each(|&output| is_stored[output] = true);
+    let mut groups = Vec::new();
+    for (root, node) in nodes.iter().enumerate().rev() {
+        if !is_stored[root] {
+            continue;
+        }
+        let first = node.siblings(root).start;
+        if first < root {
+            is_stored[first] = true;
+            continue;
+        }
+        let group = fuse(nodes, root, readers, &is_stored).or_else(|| Group::alone(nodes, root));
+        group.iter().flat_map(|group| &group.reads).for_each(|read| is_stored[read.stored] = true);
+        groups.extend(group);
+    }
+    groups.reverse();
+    groups
+}
+
+/// The largest pass found that ends with `root`, unless that is better run by its own operator.
+fn fuse(nodes: &[Node], root: usize, readers: &[Vec<usize>], is_stored: &[bool]) -> Option<Group> {
+    let (mut members, mut best) = (Vec::new(), None);
+    let whole = loops::all_of(nodes[root].info.shape());
+    // Later nodes come first, so a node's readers are settled before it is.
+    let (mut candidates, mut misses, mut previous) = (BinaryHeap::from([root]), 0, None);
+    for _ in 0..MOST_TRIED {
+        let may_join = |&candidate: &usize| {
+            let is_private = || readers[candidate].iter().all(|reader| members.contains(reader));
+            previous.replace(candidate) != Some(candidate)
+                && match role(nodes, &nodes[candidate]) {
+                    Role::Alone => false,
+                    _ if candidate == root => true,
+                    Role::View => !is_stored[candidate],
+                    Role::Work => !is_stored[candidate] && is_private(),
+                }
+        };
+        let Some(candidate) = core::iter::from_fn(|| candidates.pop()).find(may_join) else {
+            break;
+        };
+        members.push(candidate);
+        match trace(nodes, &members, &whole, &[]) {
+            Ok(traced) => (best, misses) = (Some((traced, members.len())), 0),
+            Err(Obstacle::Limit) if misses < PATIENCE => misses += 1,
+            Err(Obstacle::Limit) => break,
+            Err(_) => {
+                members.pop();
+                continue;
+            }
+        }
+        candidates.extend(&nodes[candidate].inputs);
+    }
+    let (traced, len) = best?;
+    // An operator has faster ways for itself, but it would read a scalar as a tensor.
+    let is_formula = matches!(nodes[root].fusion(), Some(Fusion::Formula(_)));
+    let gains = len > 1
+        || matches!(nodes[root].kind, Kind::Reshape)
+        || (is_formula && nodes[root].inputs.len() > 1);
+    members.truncate(len);
+    gains.then(|| {
+        let Traced { fused, reads, boundaries } = traced;
+        let pieces = pieces::pieces(nodes, &members, &reads, &boundaries);
+        let fused = Fused { pieces, ..table::tabulated(fused) };
+        Group { op: Arc::new(fused), node: root, reads, members }
+    })
+}

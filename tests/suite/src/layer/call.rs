@@ -1,0 +1,66 @@
+//! One call on its way to the real library.
+
+use std::sync::LazyLock;
+
+pub static REAL: LazyLock<libloading::Library> = LazyLock::new(|| {
+    // Lets the driver take its turn at the first queries, which some libraries cannot share.
+    let survey = clops_driver::Survey::take();
+    // SAFETY: the driver has loaded this library already.
+    unsafe { libloading::Library::new(survey.best().unwrap().library.name()) }.unwrap()
+});
+
+/// The real function of that name, for a test that plays the application.
+///
+/// # Safety
+///
+/// `F` must be its type.
+pub unsafe fn real<F: Copy>(name: &str) -> F {
+    // SAFETY: by the caller's promise.
+    *unsafe { REAL.get::<F>(name) }.unwrap()
+}
+
+/// One call on its way. Arguments are widened to 64 bits, and so is the result.
+pub(super) struct Call<'a> {
+    pub name: &'static str,
+    pub args: &'a [u64],
+    /// Whether the result is a pointer, and the last argument takes the status.
+    pub creates: bool,
+}
+
+impl Call<'_> {
+    /// # Safety
+    ///
+    /// Argument `index` must be null or point to a `T`.
+    pub(super) unsafe fn put<T>(&self, index: usize, value: T) {
+        let place = self.args[index] as usize as *mut T;
+        if !place.is_null() {
+            // SAFETY: by the caller's promise.
+            unsafe { place.write_unaligned(value) };
+        }
+    }
+
+    /// # Safety
+    ///
+    /// Argument `index` must point to a `T`.
+    pub(super) unsafe fn get<T>(&self, index: usize) -> T {
+        // SAFETY: by the caller's promise.
+        unsafe { (self.args[index] as usize as *const T).read_unaligned() }
+    }
+
+    /// # Safety
+    ///
+    /// Argument `index` must be a C string.
+    pub(super) unsafe fn text(&self, index: usize) -> String {
+        // SAFETY: by the caller's promise.
+        unsafe { std::ffi::CStr::from_ptr(self.args[index] as usize as _) }.to_string_lossy().into()
+    }
+
+    pub(super) fn fail(&self, status: i32) -> i64 {
+        if !self.creates {
+            return status.into();
+        }
+        // SAFETY: such a function's last argument takes its status.
+        unsafe { self.put(self.args.len() - 1, status) };
+        0
+    }
+}
