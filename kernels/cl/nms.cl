@@ -1,7 +1,7 @@
 /* Keeps each box that overlaps no better one too much.
  *
  * Each segment has a sorted list of candidates from cl/ranks.cl, taken a stretch at a time. One group settles
- * a stretch, and moves what it keeps to the front of the list. The next launch strikes out the later
+ * a few stretches, and moves what it keeps to the front of the list. The next launch strikes out the later
  * candidates that those suppress. */
 
 #define STRETCH 1024
@@ -16,10 +16,10 @@ typedef struct {
 } BoxTable;
 
 /* Offsets count words of the scratch buffer. Each segment's state is how many boxes it has kept, how many before
- * the latest stretch, and how many it has looked at. `classes` has one for each box, unless it is NOWHERE. */
+ * the latest launch, and how many it has looked at. `classes` has one for each box, unless it is NOWHERE. */
 typedef struct {
     uint candidates, held, states, classes;
-    uint first, most_kept, iou;
+    uint first, end, most_kept, iou;
     Divisor segments_per_picture;
 } Suppressing;
 
@@ -63,6 +63,20 @@ INLINE global uint *position_at(global uint *scratch, Suppressing suppressing, u
     return scratch + (suppressing.candidates + 2 * (segment * suppressing.held + place) + 1);
 }
 
+/* Whether any of the kept boxes from place `first` to `end` suppresses the one at `position`. */
+INLINE bool is_suppressed(global uint *scratch, global const uchar *src, BoxTable table, Suppressing suppressing, uint segment,
+                          uint picture, uint position, uint first, uint end) {
+    float4 own = sides_of(src, table, picture, position);
+    ROLLED for (uint i = first; i < end; i++) {
+        uint kept = *position_at(scratch, suppressing, segment, i);
+        if (class_of(scratch, suppressing, kept) == class_of(scratch, suppressing, position)
+            && overlap_too_much(sides_of(src, table, picture, kept), own, suppressing.iou)) {
+            return true;
+        }
+    }
+    return false;
+}
+
 /* One group for each segment. `left_out` is set to minus the number looked at, for `write_detections` to add to. */
 KERNEL keep_boxes(global uint *scratch, global uchar *left_out, global const uchar *src, BoxTable table, Suppressing suppressing,
                   Counters counters) {
@@ -73,44 +87,47 @@ KERNEL keep_boxes(global uint *scratch, global uchar *left_out, global const uch
     uint segment = group_number(), picture = segment;
     take_digit(&picture, suppressing.segments_per_picture);
     global uint *state = scratch + (suppressing.states + STATE * segment);
-    uint before = suppressing.first != 0 ? state[KEPT] : 0, looked_at = suppressing.first != 0 ? state[LOOKED_AT] : 0;
-    uint count = looked_at == suppressing.first ? min(suppressing.held - suppressing.first, (uint)STRETCH) : 0;
-    ROLLED for (uint i = lane_number(); i < STRETCH / 32; i += lane_count()) struck[i] = 0;
-    barrier(CLK_LOCAL_MEM_FENCE);
-    ROLLED for (uint i = lane_number(); i < count; i += lane_count()) {
-        uint position = *position_at(scratch, suppressing, segment, suppressing.first + i);
-        positions[i] = position;
-        if (position == STRUCK) atomic_or(&struck[i / 32], 0x80000000u >> i % 32);
-        if (position < STRUCK) boxes[i] = sides_of(src, table, picture, position);
-        classes[i] = position < STRUCK ? class_of(scratch, suppressing, position) : position;
-    }
-
-    uint kept = before, next = 0;
-    barrier(CLK_GLOBAL_MEM_FENCE);
-    ROLLED for (;;) {
-        barrier(CLK_LOCAL_MEM_FENCE);
-        ROLLED for (uint gap = kept != suppressing.most_kept; gap != 0 && next < count; next += gap) {
-            gap = min(clz(~struck[next / 32] << next % 32), 32 - next % 32);
+    uint before = suppressing.first != 0 ? state[KEPT] : 0, looked_at = suppressing.first != 0 ? state[LOOKED_AT] : 0, kept = before;
+    ROLLED for (uint first = suppressing.first; first < suppressing.end && looked_at == first; first += STRETCH) {
+        uint count = min(suppressing.end - first, (uint)STRETCH), next = 0;
+        ROLLED for (uint i = lane_number(); i < STRETCH / 32; i += lane_count()) struck[i] = 0;
+        barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);
+        ROLLED for (uint i = lane_number(); i < count; i += lane_count()) {
+            uint position = *position_at(scratch, suppressing, segment, first + i);
+            if (position < STRUCK && is_suppressed(scratch, src, table, suppressing, segment, picture, position, before, kept)) position = STRUCK;
+            positions[i] = position;
+            if (position == STRUCK) atomic_or(&struck[i / 32], 0x80000000u >> i % 32);
+            if (position < STRUCK) boxes[i] = sides_of(src, table, picture, position);
+            classes[i] = position < STRUCK ? class_of(scratch, suppressing, position) : position;
         }
-        barrier(CLK_LOCAL_MEM_FENCE);
-        if (kept == suppressing.most_kept || next == count || classes[next] == NOWHERE) break;
-        float4 winner = boxes[next];
-        uint class = classes[next];
-        ROLLED for (uint i = next + 1 + lane_number(); i < count && classes[i] != NOWHERE; i += lane_count()) {
-            if (classes[i] == class && overlap_too_much(winner, boxes[i], suppressing.iou)) {
-                classes[i] = STRUCK;
-                atomic_or(&struck[i / 32], 0x80000000u >> i % 32);
+        barrier(CLK_GLOBAL_MEM_FENCE);
+        ROLLED for (;;) {
+            barrier(CLK_LOCAL_MEM_FENCE);
+            ROLLED for (uint gap = kept != suppressing.most_kept; gap != 0 && next < count; next += gap) {
+                gap = min(clz(~struck[next / 32] << next % 32), 32 - next % 32);
             }
+            barrier(CLK_LOCAL_MEM_FENCE);
+            if (kept == suppressing.most_kept || next == count || classes[next] == NOWHERE) break;
+            float4 winner = boxes[next];
+            uint class = classes[next];
+            ROLLED for (uint i = next + 1 + lane_number(); i < count && classes[i] != NOWHERE; i += lane_count()) {
+                if (classes[i] == class && overlap_too_much(winner, boxes[i], suppressing.iou)) {
+                    classes[i] = STRUCK;
+                    atomic_or(&struck[i / 32], 0x80000000u >> i % 32);
+                }
+            }
+            if (lane_number() == 0) *position_at(scratch, suppressing, segment, kept) = positions[next];
+            kept++;
+            next++;
         }
-        if (lane_number() == 0) *position_at(scratch, suppressing, segment, kept) = positions[next];
-        kept++;
-        next++;
+        looked_at += next;
     }
+    barrier(CLK_GLOBAL_MEM_FENCE);
     if (lane_number() != 0) return;
     state[KEPT] = kept;
     state[KEPT_BEFORE] = before;
-    state[LOOKED_AT] = looked_at + next;
-    if (suppressing.classes != NOWHERE) *(global uint *)(left_out + counters.left_out) = -(looked_at + next);
+    state[LOOKED_AT] = looked_at;
+    if (suppressing.classes != NOWHERE) *(global uint *)(left_out + counters.left_out) = -looked_at;
 }
 
 /* One work-item for each of a segment's `later` candidates, which start at `first`. */
@@ -120,17 +137,9 @@ KERNEL strike_boxes(global uint *scratch, global const uchar *src, BoxTable tabl
     uint place = suppressing.first + take_digit(&segment, later), picture = segment;
     take_digit(&picture, suppressing.segments_per_picture);
     global const uint *state = scratch + (suppressing.states + STATE * segment);
-    uint position = *position_at(scratch, suppressing, segment, place);
-    if (position >= STRUCK || state[KEPT] == suppressing.most_kept) return;
-    float4 own = sides_of(src, table, picture, position);
-    ROLLED for (uint i = state[KEPT_BEFORE]; i < state[KEPT]; i++) {
-        uint kept = *position_at(scratch, suppressing, segment, i);
-        if (class_of(scratch, suppressing, kept) == class_of(scratch, suppressing, position)
-            && overlap_too_much(sides_of(src, table, picture, kept), own, suppressing.iou)) {
-            *position_at(scratch, suppressing, segment, place) = STRUCK;
-            break;
-        }
-    }
+    global uint *position = position_at(scratch, suppressing, segment, place);
+    if (*position >= STRUCK || state[KEPT] == suppressing.most_kept) return;
+    if (is_suppressed(scratch, src, table, suppressing, segment, picture, *position, state[KEPT_BEFORE], state[KEPT])) *position = STRUCK;
 }
 
 /* From word `starts`, each segment has its first row, and the total follows. Each may keep `share` boxes. */

@@ -145,7 +145,7 @@ structs! {
         size: u32, is_signed: u32, scale: f32, zero_point: f32,
     }
     Suppressing {
-        candidates: u32, held: u32, states: u32, classes: u32, first: u32, most_kept: u32, iou: u32,
+        candidates: u32, held: u32, states: u32, classes: u32, first: u32, end: u32, most_kept: u32, iou: u32,
         segments_per_picture: Divisor,
     }
     Listing { starts: u32, segments: u32, share: Divisor }

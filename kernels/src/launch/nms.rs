@@ -10,11 +10,15 @@ use crate::program::NMS;
 use bytemuck::bytes_of;
 use clops_core::DType;
 use clops_core::plan::{Axis, Detection, Nms, Order, Segments, Suppression};
+use core::iter::once;
 
 /// `STRETCH`, `STATE` and `NOWHERE` in cl/nms.cl.
 const STRETCH: usize = 1024;
 const STATE: usize = 3;
 const NO_CLASSES: u32 = u32::MAX;
+
+/// The most pairs of boxes that one group compares in a launch.
+const MOST_TESTS: usize = 3 << 20;
 
 /// The scratch buffer, in bytes. The runs of candidates come first.
 pub(super) struct Layout {
@@ -167,8 +171,10 @@ impl Launcher<'_> {
         (suppressing.candidates, suppressing.held) = (start as u32 / 4, held as u32);
         (suppressing.most_kept, suppressing.iou) = (nms.most_kept as u32, nms.iou.abs().to_bits());
         let most_kept = nms.most_kept.min(held).clamp(1, STRETCH);
-        for first in (0..held.max(1)).step_by(STRETCH) {
-            suppressing.first = first as u32;
+        // The first stretch is usually the last too. Launches for the others are made all the same, so they are few.
+        let later = (STRETCH..held).step_by(MOST_TESTS / most_kept / STRETCH * STRETCH);
+        for (first, end) in once(0).chain(later.clone()).zip(later.chain([held])) {
+            (suppressing.first, suppressing.end) = (first as u32, end as u32);
             if first > 0 {
                 let items = plan.count() * (held - first);
                 let (later, count) = (Divisor::new(held - first), items as u32);
@@ -179,7 +185,7 @@ impl Launcher<'_> {
             }
             let buffers = [Buffer::Scratch, left_out, Buffer::Input(0)];
             let params = [bytes_of(&table), bytes_of(suppressing), bytes_of(&counters)];
-            let steps = most_kept * (held - first).clamp(1, STRETCH).div_ceil(2 * group);
+            let steps = most_kept * (end - first).max(1).div_ceil(2 * group);
             self.launch(
                 &Call::new(&NMS, "keep_boxes", &buffers, &params),
                 plan.count() * group,
