@@ -22,49 +22,58 @@ pub(crate) trait Exponential:
 /// The least f32 whose exponential is normal.
 pub(crate) const LEAST: f32 = -87.33654;
 
-/// Adding this rounds a small number to a whole one, and leaves that in the low bits.
-const ROUNDER: f32 = (3 << 22) as f32;
+/// The greatest power that is computed. Its exponential overflows.
+pub(crate) const MOST: f32 = 89.0;
 
-/// Gives each exponential as a number near 1, and one whose low 22 bits say how often to double that.
-/// `V` is an f32 or a vector of them.
+/// An f32, or a vector of them.
+pub(crate) trait Fused: Copy + Sub<Output = Self> + Mul<Output = Self> {
+    /// `value` in each lane.
+    fn like(self, value: f32) -> Self;
+    /// `self * factor + term`, rounded once.
+    fn fused(self, factor: Self, term: Self) -> Self;
+}
+
+impl Fused for f32 {
+    fn like(self, value: f32) -> Self {
+        value
+    }
+
+    fn fused(self, factor: Self, term: Self) -> Self {
+        libm::fmaf(self, factor, term)
+    }
+}
+
+/// Gives the exponential as `(1 + excess) * 2^n`: the excess, and a number whose low bits are `n + 127`.
 #[inline(always)]
-pub(crate) fn split<V, const N: usize>(all: [V; N]) -> ([V; N], [V; N])
-where
-    V: Copy + Sub<Output = V> + Mul<Output = V>,
-    V: Add<f32, Output = V> + Sub<f32, Output = V> + Mul<f32, Output = V>,
-{
-    // ln 2 in two parts. The first is short, so that its multiples are exact.
+pub(crate) fn split<V: Fused>(x: V) -> (V, V) {
+    /// Adding this rounds a small number to a whole one.
+    const ROUNDER: f32 = ((3 << 22) + 127) as f32;
+    /// ln 2 in two parts. The first is short, so that its multiples are exact.
     const LN_2: [f32; 2] = [22713.0 / 32768.0, 1.428_606_8e-6];
-    const SERIES: [f32; 6] = [1.0 / 120.0, 1.0 / 24.0, 1.0 / 6.0, 0.5, 1.0, 1.0];
+    /// From the square on, the polynomial with the least relative error up to ln 2 / 2.
+    const TERMS: [f32; 5] =
+        [0.499_999_94, 0.166_665_21, 0.041_668_39, 0.008_368_717, 0.001_381_459_9];
 
-    let (mut rests, mut rounded, mut powers) = (all, all, all);
-    for at in 0..N {
-        rounded[at] = all[at] * core::f32::consts::LOG2_E + ROUNDER;
-        let doublings = rounded[at] - ROUNDER;
-        rests[at] = (all[at] - doublings * LN_2[0]) - doublings * LN_2[1];
-        powers[at] = rests[at] * (1.0 / 5040.0) + 1.0 / 720.0;
-    }
-    // Vectors that take each step together keep the multipliers busy. Given the number of steps, the
-    // compiler would finish one vector before it starts the next.
-    for &term in if N > 1 { core::hint::black_box(&SERIES[..]) } else { &SERIES } {
-        for at in 0..N {
-            powers[at] = powers[at] * rests[at] + term;
-        }
-    }
-    (powers, rounded)
+    let rounded = x.fused(x.like(core::f32::consts::LOG2_E), x.like(ROUNDER));
+    let doublings = rounded - x.like(ROUNDER);
+    let rest = doublings.fused(x.like(-LN_2[1]), doublings.fused(x.like(-LN_2[0]), x));
+    let square = rest * rest;
+    let low = rest.fused(x.like(TERMS[1]), x.like(TERMS[0]));
+    let high = square.fused(x.like(TERMS[4]), rest.fused(x.like(TERMS[3]), x.like(TERMS[2])));
+    (high.fused(square, low).fused(square, rest), rounded)
 }
 
 impl Exponential for f32 {
     const LEAST_NORMAL: Self = Self::MIN_POSITIVE;
 
-    #[inline(always)]
     fn exponential(self) -> Self {
-        let ([power], [rounded]) = split([self.clamp(LEAST, 89.0)]);
-        // In two factors, since 2^128 is no f32.
-        let doublings = rounded.to_bits().wrapping_sub(ROUNDER.to_bits()) as i32;
-        let two_to = |n: i32| Self::from_bits((n.wrapping_add(127) as u32) << 23);
-        let result = power * two_to(doublings >> 1) * two_to(doublings - (doublings >> 1));
-        if self < LEAST { 0.0 } else { result }
+        if !(LEAST..MOST).contains(&self) {
+            return if self < LEAST { 0.0 } else { self * Self::INFINITY };
+        }
+        // The result is normal or infinite, so scaling is adding to the exponent.
+        let (excess, rounded) = split(self);
+        let bits = (1.0 + excess).to_bits().wrapping_add(rounded.to_bits().wrapping_sub(127) << 23);
+        Self::from_bits(bits.min(Self::INFINITY.to_bits()))
     }
 }
 

@@ -101,30 +101,30 @@ INLINE uint float_remainder(uint code, uint a, uint b) {
     return (crosses ? as_uint(as_float(bottom) - as_float(rest)) : rest) | (b & SIGN_BIT);
 }
 
-/* The exponential of `x`, halved `doublings` times. It goes step for step as in core/src/exponential.rs, which explains it. */
-INLINE float halved_exponential(float x, float doublings) {
-    float rest = (x - doublings * 0x1.62e4p-1f) - doublings * 1.4286068e-6f;
-    float power = 0x1.a01a02p-13f * rest + 0x1.6c16c2p-10f;
-    power = (power * rest + 0x1.111112p-7f) * rest + 0x1.555556p-5f;
-    power = (power * rest + 0x1.555556p-3f) * rest + 0.5f;
-    return (power * rest + 1.0f) * rest + 1.0f;
-}
-
-#define LOG2_E 1.44269502f
 #define LEAST_POWER -87.33654f
 
+/* The exponential of `x` is `(1 + excess) * 2^n`, and `*scale` gets the exponent's field for `2^n`. It goes
+ * step for step as in core/src/exponential.rs, which explains it. */
+INLINE float excess_of_exponential(float x, uint *scale) {
+    float rounder = 0x1.8p23f + 127.0f, rounded = fma(x, 1.44269502f, rounder), doublings = rounded - rounder;
+    float rest = fma(doublings, -1.4286068e-6f, fma(doublings, -0x1.62e4p-1f, x)), square = rest * rest;
+    float high = fma(square, 0x1.6a2434p-10f, fma(rest, 0x1.1239e2p-7f, 0x1.5558f2p-5f));
+    *scale = as_uint(rounded) << 23;
+    return fma(fma(high, square, fma(rest, 0x1.555492p-3f, 0x1.fffffcp-2f)), square, rest);
+}
+
 INLINE uint exponential(uint bits) {
-    float x = fmin(fmax(as_float(bits), LEAST_POWER), 89.0f), doublings = rint(x * LOG2_E);
-    /* The result is normal or infinite, so scaling is adding to the exponent. */
-    uint scaled = min(as_uint(halved_exponential(x, doublings)) + ((uint)(int)doublings << 23), INFINITE);
+    uint scale;
+    float power = 1.0f + excess_of_exponential(fmin(fmax(as_float(bits), LEAST_POWER), 89.0f), &scale);
+    uint scaled = min(as_uint(power) + (scale - as_uint(1.0f)), INFINITE);
     return is_nan(bits) ? QUIET_NAN : as_float(bits) < LEAST_POWER ? 0 : scaled;
 }
 
-/* The same with fewer steps, where `x` is not above 0. The sum leaves the exponent's field in the low bits. */
+/* The same with fewer steps, where `x` is not above 0. */
 INLINE float small_exponential(float x) {
-    float doublings = rint(x * LOG2_E), scale = as_float(as_uint(doublings + (0x1.8p23f + 127.0f)) << 23);
-    float power = halved_exponential(x, doublings) * scale;
-    return x < LEAST_POWER ? 0.0f : power;
+    uint scale;
+    float power = 1.0f + excess_of_exponential(x, &scale);
+    return x < LEAST_POWER ? 0.0f : power * as_float(scale);
 }
 
 /* DIV, MOD or REM, from those of the magnitudes. */

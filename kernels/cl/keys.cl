@@ -8,10 +8,11 @@
 
 #define NOWHERE 0xffffffffu
 
-/* `shift` moves an element to the top of a word. `infinity` is 0 for an integer, and `largest` 1 for a bool. */
+/* `shift` moves an element to the top of a word. `infinity` is 0 for an integer, and `largest` 1 for bools that tie.
+ * If `is_total` is 1, -0 is below +0. */
 typedef struct {
     uint shift, infinity, sign_bit, largest;
-    uint flip, nan;
+    uint flip, nan, is_total;
 } Keying;
 
 typedef Longs Keys;
@@ -24,8 +25,9 @@ INLINE Keys keys_of_integers(uint4 bits, uint4 low, Keying keying) {
 INLINE Keys keys_of_floats(uint4 bits, uint4 low, Keying keying) {
     uint4 high = bits << keying.shift, magnitude = high & 0x7fffffffu, rounded_up = magnitude + IF_WIDE(min(low, (uint4)(1)), 0);
     int4 is_below = (as_int4(high) < 0) ^ (int)keying.flip, is_nan = rounded_up > (uint4)(keying.infinity);
-    Keys keys = {select(select(0x80000000u + magnitude, 0x80000000u - rounded_up, is_below), (uint4)(keying.nan), is_nan),
-                 IF_WIDE(select(select(low, -low, is_below), (uint4)(keying.nan), is_nan), low)};
+    uint4 depth = max(rounded_up, magnitude + keying.is_total);
+    Keys keys = {select(select(0x80000000u + magnitude, 0x80000000u - depth, is_below), (uint4)(keying.nan), is_nan),
+                 IF_WIDE(select(select(low, -low - keying.is_total, is_below), (uint4)(keying.nan), is_nan), low)};
     return keys;
 }
 

@@ -5,7 +5,7 @@
 
 /* `columns` is the width, rounded up to whole groups. A picture has `bands` of `rows` each. */
 typedef struct {
-    uint first_picture, rows, width, height, is_nearest;
+    uint first_picture, rows, width, height, is_nearest, is_fast, resizes_planes;
     Divisor columns, bands;
     Placing spans[2];
 } Sampling;
@@ -29,9 +29,10 @@ INLINE uint scaled_quotient(uint dividend, uint divisor, float estimate, float r
 INLINE int weight_of(float share) { return as_int(share * 2048.0f + 0x1p23f) - as_int(0x1p23f); }
 
 /* The frame's positions of the two taps for resized position `at`, and their weights, as
- * `Scale::pair` gives them in core. */
-INLINE int4 pair_at(Placing span, uint at, bool is_nearest, bool is_across) {
-    uint odd = 2 * at + 1, back = is_nearest ? 0 : span.to, dividend = odd * span.from - back, shift;
+ * `Sample::pair` gives them in core. `halved` is 1 for the chroma that two positions share. */
+INLINE int4 pair_at(Placing span, uint at, uint halved, const Sampling *sampling, bool is_across) {
+    bool is_nearest = sampling->is_nearest;
+    uint odd = 2 * (at >> halved) + 1, back = is_nearest ? 0 : span.to, dividend = odd * span.from - back, shift;
     /* Where the product is large, subtracting cancels few of its digits. */
     float product = (float)odd * (float)span.from, reciprocal = 0.5f / (float)span.to;
     bool is_small = product < 0x1p30f, is_negative = is_small && (int)dividend < 0;
@@ -44,22 +45,26 @@ INLINE int4 pair_at(Placing span, uint at, bool is_nearest, bool is_across) {
     if (is_nearest) tap = shift < 32 ? scaled >> shift : 0;
     if (is_nearest || (is_across && (tap < 0 || tap >= last))) fraction = 0.0f;
     int near = weight_of(1.0f - fraction), far = weight_of(fraction);
-    return (int4)(span.first + clamp(tap + (near == 0), 0, last) * span.step,
-                  span.first + clamp(tap + (far != 0), 0, last) * span.step, near, far);
+    int unit = is_across ? 16 : 8;
+    if (sampling->is_fast) far = (far + unit / 2) & -unit, near = 2048 - far;
+    return (int4)(span.first + min(max(tap + (near == 0), 0) << halved, last) * span.step,
+                  span.first + min(max(tap + (far != 0), 0) << halved, last) * span.step, near, far);
 }
 
-/* Where the components of two taps lie along an axis, each with its weight last. Both weigh nothing
- * for a position in the margin. */
+/* Where the components of two taps lie along an axis, each with its weights last: in the low half that of
+ * the first component, and in the high half that of the others. Both weigh nothing for a position in the margin. */
 typedef struct {
     uint4 near, far;
 } Pair;
 
-INLINE Pair taps_at(Source source, Placing span, uint axis, uint position, bool is_nearest) {
+INLINE Pair taps_at(Source source, Placing span, uint axis, uint position, const Sampling *sampling) {
     Pair pair = {(uint4)(0), (uint4)(0)};
-    if (position - span.margin < span.to) {
-        int4 found = pair_at(span, position - span.margin, is_nearest, axis == 0);
-        pair.near = distances(source, axis, found.x) + (uint4)(0, 0, 0, found.z);
-        pair.far = distances(source, axis, found.y) + (uint4)(0, 0, 0, found.w);
+    uint kinds = position - span.margin >= span.to ? 0 : 1 + (sampling->resizes_planes & source.components[1].shifts[axis]);
+    ROLLED for (uint halved = 0; halved < kinds; halved++) {
+        int4 found = pair_at(span, position - span.margin, halved, sampling, axis == 0);
+        uint4 near = distances(source, axis, found.x), far = distances(source, axis, found.y);
+        pair.near = (uint4)(halved ? pair.near.x : near.x, near.y, near.z, (halved ? pair.near.w & 0xffff : found.z) | found.z << 16);
+        pair.far = (uint4)(halved ? pair.far.x : far.x, far.y, far.z, (halved ? pair.far.w & 0xffff : found.w) | found.w << 16);
     }
     return pair;
 }
@@ -69,9 +74,11 @@ INLINE int4 load_taps(global const uchar *plane, uint left, uint right, uint upp
     return (int4)(plane[upper + left], plane[upper + right], plane[lower + left], plane[lower + right]);
 }
 
-INLINE int blend(int4 taps, int left, int right, int upper, int lower) {
-    int above = (taps.x * left + taps.y * right) >> 4, below = (taps.z * left + taps.w * right) >> 4;
-    return ((above * upper >> 16) + (below * lower >> 16) + 2) >> 2;
+/* `weights` are left, right, upper and lower. */
+INLINE int blend(int4 taps, int4 weights, bool is_fast) {
+    int above = ((taps.x * weights.x + taps.y * weights.y) >> 4) * weights.z;
+    int below = ((taps.z * weights.x + taps.w * weights.y) >> 4) * weights.w;
+    return is_fast ? (above + below + (129 << 10)) >> 18 : ((above >> 16) + (below >> 16) + 2) >> 2;
 }
 
 KERNEL sample(global uchar *dst, PLANES, global const uchar *boxes, global const uchar *count,
@@ -83,11 +90,11 @@ KERNEL sample(global uchar *dst, PLANES, global const uchar *boxes, global const
     Placing across = sampling.spans[0], down = sampling.spans[1];
     if (regions.are_given) place_box(boxes, count, regions, picture, sampling.width, sampling.height, &across, &down);
     if (lane_number() < rows) {
-        Pair row = taps_at(source, down, 1, y + lane_number(), sampling.is_nearest);
+        Pair row = taps_at(source, down, 1, y + lane_number(), &sampling);
         uppers[lane_number()] = row.near + origins(source, picture);
         lowers[lane_number()] = row.far + origins(source, picture);
     }
-    Pair column = taps_at(source, across, 0, x, sampling.is_nearest);
+    Pair column = taps_at(source, across, 0, x, &sampling);
     barrier(CLK_LOCAL_MEM_FENCE);
     if (x >= sampling.width) return;
 
@@ -97,12 +104,16 @@ KERNEL sample(global uchar *dst, PLANES, global const uchar *boxes, global const
         uint4 upper = uppers[row], lower = lowers[row];
         int4 levels = (int4)(canvas.fill);
         if ((left.w | right.w) && (upper.w | lower.w)) {
-            Quad taps = decoded(source, load_taps(first, left.x, right.x, upper.x, lower.x),
-                                load_taps(second, left.y, right.y, upper.y, lower.y),
-                                load_taps(third, left.z, right.z, upper.z, lower.z));
-            levels = (int4)(blend(taps.red, left.w, right.w, upper.w, lower.w),
-                            blend(taps.green, left.w, right.w, upper.w, lower.w),
-                            blend(taps.blue, left.w, right.w, upper.w, lower.w), 0);
+            Quad taps = {load_taps(first, left.x, right.x, upper.x, lower.x), load_taps(second, left.y, right.y, upper.y, lower.y),
+                         load_taps(third, left.z, right.z, upper.z, lower.z)};
+            int4 weights = as_int4((uint4)(left.w, right.w, upper.w, lower.w));
+            if (!sampling.resizes_planes) taps = decoded(source, taps.red, taps.green, taps.blue);
+            levels = (int4)(blend(taps.red, weights & 0xffff, sampling.is_fast), blend(taps.green, weights >> 16, sampling.is_fast),
+                            blend(taps.blue, weights >> 16, sampling.is_fast), 0);
+            if (sampling.resizes_planes) {
+                taps = decoded(source, (int4)(levels.x), (int4)(levels.y), (int4)(levels.z));
+                levels = (int4)(taps.red.x, taps.green.x, taps.blue.x, 0);
+            }
         }
         write_pixel(dst, tables, canvas, at, levels);
     }

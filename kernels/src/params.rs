@@ -110,7 +110,7 @@ structs! {
         count_kind: u32, count_offset: u32, sides: [u32; 2], fit: u32, short_side: u32,
     }
     Sampling {
-        first_picture: u32, rows: u32, width: u32, height: u32, is_nearest: u32,
+        first_picture: u32, rows: u32, width: u32, height: u32, is_nearest: u32, is_fast: u32, resizes_planes: u32,
         columns: Divisor, bands: Divisor, spans: [Placing; 2],
     }
     Taps { start: u32, shown: u32, table: u32, first: u32, step: u32 }
@@ -123,7 +123,7 @@ structs! {
         has_dense_quads: u32, block_slots: u32, outermost_stride: u32, inner_axes: u32,
         inner: [SegmentAxis; MAX_RANK - 1],
     }
-    Keying { shift: u32, infinity: u32, sign_bit: u32, largest: u32, flip: u32, nan: u32 }
+    Keying { shift: u32, infinity: u32, sign_bit: u32, largest: u32, flip: u32, nan: u32, is_total: u32 }
     Seeking { takes_last: u32, value_size: u32, index_size: u32, is_later: u32 }
     Summing { log_block: u32, count: u32, result_size: u32 }
     Totalling { is_signed: u32, count: u32, result_size: u32, gives_doubles: u32 }

@@ -315,7 +315,7 @@ typedef uint32_t clops_fit;
 #endif // __STDC_VERSION__ >= 202311L
 #endif // __cplusplus
 
-// How a picture is resized. The last two are antialiased, and need scratch memory.
+// How a picture is resized. Those that end in AA are antialiased, and need scratch memory.
 enum clops_filter
 #if defined(__cplusplus) || __STDC_VERSION__ >= 202311L
   : uint32_t
@@ -325,6 +325,7 @@ enum clops_filter
     CLOPS_FILTER_NEAREST,
     CLOPS_FILTER_BILINEAR_AA,
     CLOPS_FILTER_BICUBIC_AA,
+    CLOPS_FILTER_BILINEAR_FAST,
 };
 #ifndef __cplusplus
 #if __STDC_VERSION__ >= 202311L

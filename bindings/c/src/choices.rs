@@ -82,11 +82,11 @@ pub enum clops_rotation { None, By90, By180, By270 }
 #[rustfmt::skip]
 pub enum clops_fit { Letterbox, Stretch, Cover }
 
-/// How a picture is resized. The last two are antialiased, and need scratch memory.
+/// How a picture is resized. Those that end in AA are antialiased, and need scratch memory.
 #[repr(u32)]
 #[derive(Clone, Copy, PartialEq)]
 #[rustfmt::skip]
-pub enum clops_filter { Bilinear, Nearest, BilinearAa, BicubicAa }
+pub enum clops_filter { Bilinear, Nearest, BilinearAa, BicubicAa, BilinearFast }
 
 /// The channels of a model's input.
 #[repr(u32)]
@@ -144,7 +144,7 @@ choices! {
     clops_matrix = ColorMatrix: Bt601 Bt709;
     clops_rotation = Rotation: None By90 By180 By270;
     clops_fit = Fit: Letterbox Stretch Cover;
-    clops_filter = Filter: Bilinear Nearest BilinearAa BicubicAa;
+    clops_filter = Filter: Bilinear Nearest BilinearAa BicubicAa BilinearFast;
     clops_channels = Channels: Rgb Bgr Grey;
     clops_layout = PictureLayout: Hwc Chw;
 }

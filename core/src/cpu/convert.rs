@@ -3,8 +3,7 @@
 
 use super::common::cast::{Castable, cast, each};
 use super::common::number::with_number;
-use super::common::walk::Walk;
-use crate::plan::{Conversion, Map};
+use crate::plan::Conversion;
 use crate::{DType, Storage, bf16, f16};
 
 /// Elements that are wide at one time.
@@ -13,29 +12,14 @@ const BATCH: usize = 64;
 /// Converts elements until either slice ends.
 type RowLoop = fn(&[u8], &mut [u8]);
 
-/// Only the types that `S` and `T` hold are compiled in.
+/// Fills `dst` from the start of `src`. Only the types that `S` and `T` hold are compiled in.
 pub(super) fn convert<S: Storage, T: Storage>(
-    plan: &Map,
-    conversion: Conversion,
-    src: &[u8],
-    dst: &mut [u8],
-) {
-    if_simd!(isa => return super::simd::convert::<S, T>(isa, plan, conversion, src, dst));
-    let types = [plan.from, plan.to];
-    let Some(route) = route::<S, T>(conversion, types) else { return };
-    for at in Walk::rows(&plan.nest) {
-        route.follow(conversion, types, &src[at.src[0]..], &mut dst[at.dst..][..plan.nest.row]);
-    }
-}
-
-/// The same for elements that follow each other, and fill whole cache lines of `dst`.
-pub(super) fn convert_row<S: Storage, T: Storage>(
     conversion: Conversion,
     types: [DType; 2],
     src: &[u8],
     dst: &mut [u8],
 ) {
-    if_simd!(isa => return super::simd::convert_row::<S, T>(isa, conversion, types, src, dst));
+    if_simd!(isa => return super::simd::convert::<S, T>(isa, conversion, types, src, dst));
     if let Some(route) = route::<S, T>(conversion, types) {
         route.follow(conversion, types, src, dst);
     }

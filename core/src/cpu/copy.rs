@@ -13,6 +13,10 @@ pub(super) fn copy(nest: &Nest, src: &[u8], dst: &mut [u8]) {
 pub(super) fn look_up(nest: &Nest, change: &Requant, src: &[u8], dst: &mut [u8]) {
     let table = change.table();
     for at in Walk::rows(nest) {
+        if_simd!(isa => if nest.row >= super::common::tiles::CHUNK {
+            super::simd::look_up(isa, &table, &src[at.src[0]..], &mut dst[at.dst..][..nest.row]);
+            continue;
+        });
         // Not a zip, whose code firmware would link for this loop alone.
         let from = &src[at.src[0]..][..nest.row];
         for (number, to) in dst[at.dst..][..nest.row].iter_mut().enumerate() {

@@ -3,13 +3,15 @@
 use super::select::{self, Phase, Selection};
 use super::window::Window;
 use super::{
-    Inputs, convert, copy, fold, gather, mean, pass, round, sample, scatter, skipped, to_frame,
+    Inputs, convert, copy, fold, gather, map, mean, pass, round, sample, scatter, skipped, to_frame,
 };
 use crate::error::{Error, Result};
 use crate::plan::*;
 use crate::{DType, Reduction, Storage, TensorInfo};
 use core::marker::PhantomData;
-use core::ops::Range;
+
+/// Bytes that take much longer to write than a plan takes to make.
+const BAND_FOR_A_PLAN: usize = if cfg!(test) { 64 } else { 32 << 10 };
 
 /// The executor for inputs stored as `S` and outputs stored as `T`. Unless `IS_CUT`, its windows are whole
 /// outputs, and firmware links nothing that cuts plans down.
@@ -66,13 +68,14 @@ impl<'a, 'b, S: Storage, T: Storage, const IS_CUT: bool> Cpu<'a, 'b, S, T, IS_CU
     }
 
     #[inline(always)]
-    fn map(&mut self, plan: &Map, write: impl Fn(&Map, &mut [u8])) {
+    fn map(&mut self, plan: &Map, row: &dyn Fn(&[u8], &mut [u8])) {
+        let inputs = self.inputs;
         if !IS_CUT {
-            return write(plan, self.windows[0].bytes);
+            return map::map(plan, inputs, self.windows[0].bytes, row);
         }
         let in_source = |bytes| bytes / plan.to.size() * plan.from.size();
         self.in_window(&plan.nest, in_source, |nest, dst| {
-            write(&Map { nest: nest.clone(), ..*plan }, dst)
+            map::map(&Map { nest: nest.clone(), ..*plan }, inputs, dst, row)
         });
     }
 
@@ -97,21 +100,26 @@ impl<'a, 'b, S: Storage, T: Storage, const IS_CUT: bool> Cpu<'a, 'b, S, T, IS_CU
         if plan.is_strict && count > 0 { Err(Error::OutOfRange { count }) } else { Ok(()) }
     }
 
-    /// Lets `write` fill what lies before and after `done`, some bytes of the window.
+    /// Lets `write` fill a large `output` in bands of the window, so that its `plans`, which each write a
+    /// part of every row, find a band still in the cache.
     #[cfg_attr(not(any(target_arch = "x86_64", target_arch = "aarch64")), allow(dead_code))]
-    fn around(
+    fn in_bands(
         &mut self,
-        done: Range<usize>,
-        write: impl Fn(&mut Cpu<S, T, IS_CUT>) -> Result,
-    ) -> Result {
-        let Window { bytes, origin } = &mut self.windows[0];
-        [0..done.start, done.end..bytes.len()]
-            .into_iter()
-            .filter(|rest| IS_CUT && !rest.is_empty())
-            .try_for_each(|rest| {
-                let window = Window { origin: *origin + rest.start, bytes: &mut bytes[rest] };
-                write(&mut Cpu::new(self.inputs, &mut [window], &mut []))
+        output: &TensorInfo,
+        plans: usize,
+        write: impl Fn(&mut Cpu<S, T, true>) -> Result,
+    ) -> Option<Result> {
+        let (Window { bytes, origin }, band) =
+            (&mut self.windows[0], plans.max(8).saturating_mul(BAND_FOR_A_PLAN));
+        let is_large = plans > 1
+            && (band.saturating_mul(4)..=2 * output.len() * output.dtype().size())
+                .contains(&bytes.len());
+        let bands = bytes.chunks_mut(band).zip((*origin..).step_by(band));
+        is_large.then(|| {
+            { bands }.try_for_each(|(bytes, origin)| {
+                write(&mut Cpu::new(self.inputs, &mut [Window { bytes, origin }], &mut []))
             })
+        })
     }
 
     fn selection(&mut self) -> Selection<'_, 'b> {
@@ -181,10 +189,10 @@ impl<S: Storage, T: Storage, const IS_CUT: bool> Executor for Cpu<'_, '_, S, T, 
     }
 
     fn pad(&mut self, plan: &Border) -> Result {
-        if_simd!(isa => {
-            let (src, Window { bytes, origin }) = (self.input(0), &mut self.windows[0]);
-            if let Some(done) = super::simd::pad(isa, plan, src, bytes, *origin) {
-                return self.around(done, |rest| plan.in_pieces(rest));
+        if_simd!(_isa => {
+            let borders = plan.layouts.iter().filter(|it| it.before + it.after > 0).count();
+            if let Some(outcome) = self.in_bands(plan.output, 3usize.pow(borders as u32), |band| plan.in_pieces(band)) {
+                return outcome;
             }
         });
         plan.in_pieces(self)
@@ -192,10 +200,10 @@ impl<S: Storage, T: Storage, const IS_CUT: bool> Executor for Cpu<'_, '_, S, T, 
 
     #[inline(always)]
     fn join(&mut self, plan: &Join) -> Result {
-        if_simd!(isa => {
-            let Window { bytes, origin } = &mut self.windows[0];
-            if let Some(done) = super::simd::join_many(isa, plan, self.inputs, bytes, *origin) {
-                return self.around(done, |rest| plan.in_pieces(rest));
+        if_simd!(_isa => {
+            let plans = plan.inputs.count().div_ceil(SOURCES);
+            if let Some(outcome) = self.in_bands(plan.output, plans, |band| plan.in_pieces(band)) {
+                return outcome;
             }
         });
         plan.in_pieces(self)
@@ -204,18 +212,15 @@ impl<S: Storage, T: Storage, const IS_CUT: bool> Executor for Cpu<'_, '_, S, T, 
     // Inlined, so that an operator links only the loop for the mode that it names.
     #[inline(always)]
     fn round(&mut self, plan: &Map, rounding: Rounding) -> Result {
-        let src = plan.input.map(|input| self.input(input));
-        self.map(
-            plan,
-            #[inline(always)]
-            |plan, dst| round::by::<T>(rounding, plan, src, dst),
-        );
+        let round = round::rounder::<T>(rounding);
+        self.map(plan, &|src, dst| round(plan.to, src, dst));
         Ok(())
     }
 
     fn convert(&mut self, plan: &Map, conversion: Conversion) -> Result {
-        let src = self.input(0);
-        self.map(plan, |plan, dst| convert::convert::<S, T>(plan, conversion, src, dst));
+        self.map(plan, &|src, dst| {
+            convert::convert::<S, T>(conversion, [plan.from, plan.to], src, dst)
+        });
         Ok(())
     }
 

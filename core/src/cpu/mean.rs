@@ -3,29 +3,41 @@
 use super::common::number::{load, store, with_number};
 use super::common::tuples::{Reach, displacement, walk, within};
 use super::common::walk::Walk;
-use crate::plan::{Indexed, advance};
+use crate::plan::Indexed;
 use crate::{Element, Storage, bf16, f16};
+use core::ops::Add;
 
-/// So many tuples need no scratch memory: 12 KiB on a 64-bit core, and little on a microcontroller.
-const ON_STACK: usize = if cfg!(target_pointer_width = "64") { 768 } else { 32 };
+const IS_ROOMY: bool = cfg!(target_pointer_width = "64");
 
-/// A tuple's displacement, and its number or where its updates lie.
+/// So many tuples need no scratch memory: 24 KiB on a 64-bit core, and little on a microcontroller.
+const ON_STACK: usize = if IS_ROOMY { 768 } else { 32 };
+
+/// The bits that one round of the sort goes by.
+const DIGIT: u32 = if IS_ROOMY { 10 } else { 4 };
+
+/// Elements of a row that are summed side by side.
+const ABREAST: usize = 4;
+
+/// A tuple's displacement, and where its updates lie.
 type Pair = [usize; 2];
 
+/// The sort takes two pairs for each tuple.
 pub(crate) fn mean_scratch_len(tuples: usize) -> usize {
-    if tuples <= ON_STACK { 0 } else { tuples.saturating_mul(2) }
+    if tuples <= ON_STACK { 0 } else { tuples.saturating_mul(4) }
 }
 
 trait Average: Element {
-    fn mean(self, others: impl ExactSizeIterator<Item = Self>) -> Self;
+    type Sum: Copy + From<Self> + Add<Output = Self::Sum>;
+    fn mean(sum: Self::Sum, count: usize) -> Self;
 }
 
 macro_rules! averages {
     ($($($type:ty),+ => $sum:ty, $divide:path, $narrow:expr;)*) => {$($(
         impl Average for $type {
-            fn mean(self, others: impl ExactSizeIterator<Item = Self>) -> Self {
-                let count = others.len() + 1;
-                let sum = others.fold(<$sum>::from(self), |sum, other| sum + <$sum>::from(other));
+            type Sum = $sum;
+
+            #[inline(always)]
+            fn mean(sum: $sum, count: usize) -> Self {
                 $narrow($divide(sum, count as $sum))
             }
         }
@@ -33,7 +45,8 @@ macro_rules! averages {
 }
 
 averages! {
-    u8, i8, u16, i16, u32, i32, u64, i64 => i128, i128::div_euclid, |mean| mean as Self;
+    u8, i8, u16, i16 => i64, i64::div_euclid, |mean| mean as Self;
+    u32, i32, u64, i64 => i128, i128::div_euclid, |mean| mean as Self;
     f16, bf16 => f32, core::ops::Div::div, Self::from_f32;
     f32, f64 => Self, core::ops::Div::div, core::convert::identity;
 }
@@ -46,48 +59,86 @@ pub(super) fn mean<T: Storage>(
     dst: &mut [u8],
     scratch: &mut [usize],
 ) {
-    type Row = fn(&mut [u8], bool, &[Pair], usize, &[u8]);
-    let average = with_number!(T, plan.dtype, N => Some(average::<N> as Row));
+    type Rows = fn(&Indexed, bool, &[Pair], &[u8], &mut [u8]);
+    let average = with_number!(T, plan.dtype, N => Some(average::<N> as Rows));
     let Some(average) = average.filter(|_| !plan.slice.is_empty() && plan.count() > 0) else {
         return;
     };
-    let (own, reach) = (&mut [[0; 2]; ON_STACK], Reach::of(&plan.slice, dst.len()));
+    let (own, reach) = (&mut [[0; 2]; 2 * ON_STACK], Reach::of(&plan.slice, dst.len()));
     let room = if plan.count() <= ON_STACK { own } else { scratch.as_chunks_mut().0 };
-    let all = walk(plan, &plan.batch).enumerate();
-    let pairs =
-        all.filter_map(|(number, at)| Some([displacement(plan, indices, at.src[1])?, number]));
+    let pairs = walk(plan, &plan.batch)
+        .filter_map(|at| Some([displacement(plan, indices, at.src[1])?, at.src[0]]));
     let ours = pairs.filter(|pair| reach.touches(pair[0], 1, 0));
     let len = room.iter_mut().zip(ours).map(|(place, pair)| *place = pair).count();
-    room[..len].sort_unstable();
-    for [_, number] in &mut room[..len] {
-        let mut left = *number;
-        *number = plan.batch.iter().fold(0, |offset, axis| {
-            let position = left % axis.extent;
-            left /= axis.extent;
-            advance(offset, position, axis.src[0])
-        });
-    }
-    for slot in room[..len].chunk_by(|a, b| a[0] == b[0]) {
-        for at in Walk::rows(&plan.slice) {
-            if let Some((cut, row)) = within(dst, at.dst.wrapping_add(slot[0][0]), plan.slice.row) {
-                average(row, includes_self, slot, at.src[0].wrapping_add(cut), updates);
-            }
-        }
-    }
+    let (pairs, spare) = room.split_at_mut(len);
+    average(plan, includes_self, sorted(pairs, &mut spare[..len]), updates, dst);
 }
 
-/// Each tuple of `slot` has its updates for `row` so far from `start`.
-fn average<N: Average>(
-    row: &mut [u8],
-    includes_self: bool,
-    slot: &[Pair],
-    start: usize,
-    updates: &[u8],
-) {
-    for (element, at) in row.chunks_exact_mut(size_of::<N>()).zip((start..).step_by(size_of::<N>()))
+/// A radix sort by displacement, which keeps each slot's tuples in order.
+fn sorted<'a>(mut pairs: &'a mut [Pair], mut spare: &'a mut [Pair]) -> &'a [Pair] {
+    let varying = pairs.iter().fold(0, |bits, pair| bits | (pair[0] ^ pairs[0][0]));
+    for shift in
+        (varying.trailing_zeros()..usize::BITS - varying.leading_zeros()).step_by(DIGIT as usize)
     {
-        let mut values = slot.iter().map(|pair| load(&updates[at.wrapping_add(pair[1])..]));
-        let first = if includes_self { None } else { values.next() };
-        store(element, first.unwrap_or(load::<N>(element)).mean(values));
+        let (mut starts, digit) =
+            ([0; 1 << DIGIT], |pair: &Pair| (pair[0] >> shift) % (1 << DIGIT));
+        pairs.iter().for_each(|pair| starts[digit(pair)] += 1);
+        starts.iter_mut().fold(0, |before, start| before + core::mem::replace(start, before));
+        for pair in &*pairs {
+            spare[starts[digit(pair)]] = *pair;
+            starts[digit(pair)] += 1;
+        }
+        core::mem::swap(&mut pairs, &mut spare);
+    }
+    pairs
+}
+
+fn average<N: Average>(
+    plan: &Indexed,
+    includes_self: bool,
+    pairs: &[Pair],
+    updates: &[u8],
+    dst: &mut [u8],
+) {
+    let size = size_of::<N>();
+    for at in Walk::rows(&plan.slice) {
+        for slot in pairs.chunk_by(|a, b| a[0] == b[0]) {
+            let Some((cut, row)) = within(dst, at.dst.wrapping_add(slot[0][0]), plan.slice.row)
+            else {
+                continue;
+            };
+            let (start, others) =
+                (at.src[0].wrapping_add(cut), &slot[usize::from(!includes_self)..]);
+            macro_rules! each {
+                ($elements:expr, $first:expr, $count:expr) => {
+                    for (elements, at) in $elements
+                        .chunks_exact_mut($count * size)
+                        .zip(($first..).step_by($count * size))
+                    {
+                        let terms = |pair: &Pair| {
+                            &updates[start.wrapping_add(pair[1]).wrapping_add(at)..]
+                                [..$count * size]
+                        };
+                        let first = if includes_self { &*elements } else { terms(&slot[0]) };
+                        let mut sums: [N::Sum; $count] =
+                            core::array::from_fn(|lane| load::<N>(&first[lane * size..]).into());
+                        for terms in others.iter().map(terms) {
+                            (0..$count).for_each(|lane| {
+                                sums[lane] = sums[lane] + load::<N>(&terms[lane * size..]).into()
+                            });
+                        }
+                        (0..$count).for_each(|lane| {
+                            store(
+                                &mut elements[lane * size..],
+                                N::mean(sums[lane], others.len() + 1),
+                            )
+                        });
+                    }
+                };
+            }
+            let whole = row.len() - row.len() % (ABREAST * size);
+            each!(row[..whole], 0, ABREAST);
+            each!(row[whole..], whole, 1);
+        }
     }
 }

@@ -23,11 +23,16 @@ mod convert;
 mod copy;
 mod executor;
 mod fold;
+#[cfg(test)]
+mod fold_tests;
 mod gather;
 #[cfg(test)]
 mod layout_tests;
+mod map;
 mod mean;
 mod pass;
+#[cfg(test)]
+mod picture_tests;
 mod round;
 mod sample;
 mod scatter;

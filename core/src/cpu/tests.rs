@@ -1,4 +1,4 @@
-//! Each loop below, at and above its tile. Under test, small outputs stream and prefetch too.
+//! Each loop below, at and above its tile. Under test, those are small.
 
 use super::testing::{
     Vec, any_layout, check, check_in_place, check_on_noise, dense, laid_out, noise, pick,

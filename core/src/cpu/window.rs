@@ -21,6 +21,13 @@ impl<'a> Window<'a> {
         Window { bytes: self.bytes, origin: self.origin }
     }
 
+    /// Writes what `nest` does in it.
+    #[cfg(any(target_arch = "x86_64", all(target_arch = "aarch64", target_feature = "neon")))]
+    pub fn copy(&mut self, nest: &Nest, src: &[u8]) {
+        self.bounds()
+            .pieces(nest, |bytes| bytes, &mut |piece| super::copy::copy(&piece, src, self.bytes));
+    }
+
     pub fn bounds(&self) -> Bounds {
         Bounds(self.origin..self.origin + self.bytes.len())
     }

@@ -64,7 +64,7 @@ impl Folded {
 
 /// A NaN wins in a maximum and in a minimum.
 pub(super) fn extreme_order(prefers_small: bool) -> Order {
-    Order { prefers_small, prefers_nan: true }
+    Order { prefers_small, ..Order::LARGEST }
 }
 
 /// For the references: the first of `positions` with the best value.

@@ -1,15 +1,15 @@
 use super::folded::{Folded, extreme, extreme_order, float_sum};
 use super::prelude::*;
-use crate::plan::{Fill, Fold};
+use crate::plan::{Fill, Fold, Order};
 
 /// What a [`Reduce`] makes of many elements.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[cfg_attr(feature = "defmt", derive(defmt::Format))]
 #[non_exhaustive]
 pub enum Aggregate {
-    /// The first of the largest, or the first NaN. Of no elements, it is the type's lowest value.
+    /// The largest. A NaN wins, and -0 is below +0. Of no elements, it is the type's lowest value.
     Max,
-    /// The first of the smallest, or the first NaN. Of no elements, it is the type's highest value.
+    /// The smallest. A NaN wins, and -0 is below +0. Of no elements, it is the type's highest value.
     Min,
     /// The sum. That of integers is an i64, or a u64 if they have no sign.
     Sum,
@@ -136,13 +136,15 @@ impl Rule for Reduce {
             pattern.chunks_mut(dtype.size()).for_each(|element| self.of_nothing(dtype, element));
             return executor.fill(&Fill::new(output, pattern));
         }
-        let order = extreme_order(self.aggregate == Aggregate::Min);
+        let order = Order { is_total: true, ..extreme_order(self.aggregate == Aggregate::Min) };
         let fold = match self.aggregate {
             Aggregate::Sum => Fold::Sum(dtype),
             Aggregate::Mean => Fold::Mean(dtype),
             _ => Fold::Extreme { order, takes_last: false, index_type: None },
         };
-        executor.fold(&segments, fold)
+        let keeps_order = self.aggregate.adds()
+            && (segments.dtype.is_float() || dtype.is_float() && segments.dtype.size() == 8);
+        executor.fold(&if keeps_order { segments } else { segments.in_any_order() }, fold)
     }
 
     fn element(&self, inputs: &[View], at: Position, bytes: &mut [u8]) {
@@ -154,7 +156,18 @@ impl Rule for Reduce {
         match self.aggregate {
             _ if len == 0 => self.of_nothing(dtype, bytes),
             Aggregate::Max | Aggregate::Min => {
-                let best = extreme(0..len, value, self.aggregate == Aggregate::Min);
+                let best =
+                    value(extreme(0..len, value, self.aggregate == Aggregate::Min).unwrap_or(0));
+                let ties = (0..len).filter(|&number| value(number).compare(best).is_eq());
+                // A zero's sign or a bool's byte settles them.
+                let bits = |&number: &usize| {
+                    (value(number).to_f64().is_sign_positive(), input.at(&position(number))[0])
+                };
+                let best = if self.aggregate == Aggregate::Min {
+                    ties.min_by_key(bits)
+                } else {
+                    ties.max_by_key(bits)
+                };
                 bytes.copy_from_slice(input.at(&position(best.unwrap_or(0))));
             }
             // Integers of 64 bits could overflow an exact sum.

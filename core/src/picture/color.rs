@@ -65,9 +65,13 @@ pub(crate) fn widen_rgb565(low: u8, high: u8) -> [u8; 3] {
     [high & 0xf8, high << 5 | (low & 0xe0) >> 3, low << 3]
 }
 
+/// The shares of red, green and blue in grey, in units of 2^-15.
+pub(crate) const GREY: [u16; 3] = [9798, 19235, 3735];
+
 #[inline(always)]
-pub(crate) fn grey_of([red, green, blue]: [u8; 3]) -> u8 {
-    let sum = 9798 * u32::from(red) + 19235 * u32::from(green) + 3735 * u32::from(blue);
+pub(crate) fn grey_of(rgb: [u8; 3]) -> u8 {
+    let share = |channel: usize| u32::from(GREY[channel]) * u32::from(rgb[channel]);
+    let sum = share(0) + share(1) + share(2);
     ((sum + (1 << 14)) >> 15) as u8
 }
 

@@ -16,17 +16,22 @@ pub enum Filter {
     BilinearAa,
     /// Pillow's `BICUBIC`, which is antialiased too.
     BicubicAa,
+    /// `Bilinear` with weights of at most 8 bits, which resizes Y, U and V before it converts them, as
+    /// libyuv and 2D engines do. On RGB and grey it is within 2 of `Bilinear`.
+    BilinearFast,
 }
 
 impl Filter {
     /// Every filter.
-    pub const ALL: &[Self] = &[Self::Bilinear, Self::Nearest, Self::BilinearAa, Self::BicubicAa];
+    pub const ALL: &[Self] =
+        &[Self::Bilinear, Self::Nearest, Self::BilinearFast, Self::BilinearAa, Self::BicubicAa];
 
     /// The short name, such as `bilinear-aa`.
     pub const fn name(self) -> &'static str {
         match self {
             Self::Bilinear => "bilinear",
             Self::Nearest => "nearest",
+            Self::BilinearFast => "bilinear-fast",
             Self::BilinearAa => "bilinear-aa",
             Self::BicubicAa => "bicubic-aa",
         }
@@ -46,10 +51,10 @@ pub struct Scale {
 }
 
 /// The two taps of a filter that is not antialiased. Weights are in units of 2^-11.
-#[derive(Clone, Copy)]
-pub(crate) struct Pair {
+#[derive(Clone, Copy, Default, PartialEq)]
+pub(crate) struct Pair<T = usize> {
     /// They are neighbours, or the same. One that weighs nothing is the same as the other.
-    pub taps: [usize; 2],
+    pub taps: [T; 2],
     pub weights: [u16; 2],
 }
 
@@ -58,14 +63,14 @@ pub(crate) const WHOLE: [u16; 2] = [2048, 0];
 
 impl Scale {
     /// The taps of resized position `at`. OpenCV treats the ends of a row and of a column differently.
-    #[inline]
-    pub(crate) fn pair(self, filter: Filter, at: usize, is_across: bool) -> Pair {
-        // Positions fit 32 bits, which convert fastest.
-        let [at, from, to] = [at, self.from, self.to].map(|whole| whole as i32);
+    /// Positions fit 32 bits, in which the compiler can put a loop of these in vectors.
+    #[inline(always)]
+    pub(crate) fn pair(self, filter: Filter, at: i32, is_across: bool) -> Pair<i32> {
+        let (from, to) = (self.from as i32, self.to as i32);
         // Both are exact, and their quotient is never so near a tie as to be rounded wrongly twice.
         let (centre, twice) = (f64::from(2 * at + 1) * f64::from(from), f64::from(2 * to));
         if filter == Filter::Nearest {
-            return Pair { taps: [(centre / twice) as usize; 2], weights: WHOLE };
+            return Pair { taps: [(centre / twice) as i32; 2], weights: WHOLE };
         }
         let place = ((centre - f64::from(to)) / twice) as f32;
         let (first, last) = (if place < 0.0 { -1 } else { place as i32 }, from - 1);
@@ -73,9 +78,15 @@ impl Scale {
         let fraction = if is_held { 0.0 } else { place - first as f32 };
         // Adding 2^23 rounds to a whole number, which is then in the lowest bits.
         let weight = |share: f32| (share * 2048.0 + 8_388_608.0).to_bits() as u16;
-        let weights = [weight(1.0 - fraction), weight(fraction)];
+        let mut weights = [weight(1.0 - fraction), weight(fraction)];
+        if filter == Filter::BilinearFast {
+            // A sum across then has 15 bits, with nothing dropped.
+            let unit = if is_across { 16 } else { 8 };
+            weights[1] = (weights[1] + unit / 2) & !(unit - 1);
+            weights[0] = WHOLE[0] - weights[1];
+        }
         let taps = [first + i32::from(weights[0] == 0), first + i32::from(weights[1] != 0)];
-        Pair { taps: taps.map(|tap| tap.min(last).max(0) as usize), weights }
+        Pair { taps: taps.map(|tap| tap.min(last).max(0)), weights }
     }
 
     /// The source pixels in one resized pixel, and how far an antialiased filter reaches.

@@ -52,6 +52,20 @@ pub(crate) fn advance(offset: usize, count: usize, stride: isize) -> usize {
 impl Nest {
     pub(crate) const EMPTY: Self = Self { row: 0, axes: PerAxis::new(), dst: 0, src: [0; SOURCES] };
 
+    /// A copy, or with source elements of 0 bytes a fill. Each axis is an extent, and its two steps.
+    #[allow(dead_code, reason = "only a vector unit uses it")]
+    pub(crate) fn of(
+        [size, src_size]: [usize; 2],
+        dst: usize,
+        src: usize,
+        axes: &[(usize, isize, isize)],
+    ) -> Self {
+        let axes = axes.iter().map(|&(extent, dst, src)| Axis { extent, dst, src: [src; SOURCES] });
+        let mut nest = Self { row: size, axes: axes.collect(), dst, src: [src; SOURCES] };
+        nest.simplify(src_size);
+        nest
+    }
+
     /// Adds one loop for each of the last `rank` axes of `dst`, around a single element. No sources yet.
     pub(super) fn write(&mut self, dst: &TensorInfo, rank: usize) {
         (self.row, self.dst) = (dst.dtype().size(), byte_offset(dst));

@@ -4,6 +4,7 @@
 
 use crate::Filter;
 use crate::picture::color::Yuv;
+use crate::picture::filter::Pair;
 use crate::picture::levels::Levels;
 use core::ops::Range;
 
@@ -113,6 +114,39 @@ impl Sample {
         match self.crops {
             Crops::Alike(spans) if self.filter.is_antialiased() => Some(spans),
             _ => None,
+        }
+    }
+
+    /// Whether Y, U and V are resized before they are converted.
+    pub fn resizes_planes(&self) -> bool {
+        self.filter == Filter::BilinearFast && matches!(self.pixels.coding, Coding::Yuv(_))
+    }
+
+    /// Whether two of the output's positions on `axis` share their chroma. The result of resizing is then
+    /// subsampled as the frame is.
+    pub fn shares_chroma(&self, axis: usize) -> bool {
+        self.resizes_planes() && self.pixels.components[1].shifts[axis] > 0
+    }
+
+    /// The taps in the frame for the positions on `axis` from `shown` on, or for the chroma that each shares.
+    pub(crate) fn pairs(
+        &self,
+        span: &Span,
+        axis: usize,
+        shown: usize,
+        is_chroma: bool,
+        pairs: &mut [Pair<u16>],
+    ) {
+        let (shift, filter, Span { scale, .. }) =
+            (u8::from(is_chroma && self.shares_chroma(axis)), self.filter, *span);
+        let (first, last, sign) =
+            (span.first as i32, scale.from as i32 - 1, -i32::from(span.is_backwards));
+        let start = span.resized(shown) as i32;
+        for (at, pair) in pairs.iter_mut().enumerate() {
+            let Pair { taps, weights } =
+                scale.pair(filter, (start + at as i32) >> shift, axis == 0);
+            let in_frame = |tap: i32| (first + (((tap << shift).min(last) ^ sign) - sign)) as u16;
+            *pair = Pair { taps: [in_frame(taps[0]), in_frame(taps[1])], weights };
         }
     }
 

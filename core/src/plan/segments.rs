@@ -1,8 +1,11 @@
 use super::indexed::merged;
 use super::nest::{Axis, Nest, SOURCES, advance, byte_offset, byte_stride};
+use super::pass::{Level, Space};
+use super::stage::Predicate;
 use crate::axis::AxisSet;
 use crate::info::PerAxis;
 use crate::{DType, TensorInfo};
+use core::ops::Range;
 
 /// An input, as segments. A segment is the elements that differ only on some axes, in row-major order:
 /// those that one sum adds up, or that one argmax chooses from.
@@ -46,10 +49,12 @@ pub struct Order {
     pub prefers_small: bool,
     /// Otherwise a NaN is worst.
     pub prefers_nan: bool,
+    /// Whether -0 is below +0, and bools go by their bytes. Otherwise equal values tie.
+    pub is_total: bool,
 }
 
 impl Order {
-    pub const LARGEST: Self = Self { prefers_small: false, prefers_nan: true };
+    pub const LARGEST: Self = Self { prefers_small: false, prefers_nan: true, is_total: false };
 }
 
 /// A float sum adds blocks of this many terms by halves, and then the blocks' sums in the same way.
@@ -103,6 +108,19 @@ impl Segments {
         Self { across: merged(self.across.iter().copied()), ..self }
     }
 
+    /// The same, with the elements of each in that order too, if it takes all of them.
+    pub(crate) fn in_any_order(mut self) -> Self {
+        if self.len == 0 || self.len < self.along.iter().map(|axis| axis.extent).product() {
+            return self;
+        }
+        for axis in self.along.iter_mut().filter(|axis| axis.src[0] < 0) {
+            self.src[0] = advance(self.src[0], axis.extent - 1, axis.src[0]);
+            axis.src[0] = axis.src[0].wrapping_neg();
+        }
+        self.along.sort_unstable_by_key(|axis| axis.src[0].unsigned_abs().wrapping_sub(1));
+        Self { along: merged(self.along.iter().copied()), ..self }
+    }
+
     pub fn count(&self) -> usize {
         self.across.iter().map(|axis| axis.extent).product()
     }
@@ -125,18 +143,45 @@ impl Segments {
         self.beside().extent >= width && (is_closer || self.len < width)
     }
 
-    /// The copy of `count` neighbouring segments from `start` into a dense row for each position of `along`.
-    pub(crate) fn transposed(&self, start: usize, count: usize) -> Nest {
-        let size = self.dtype.size();
-        let (mut nest, mut dst) = (Nest { row: size, src: [start; SOURCES], ..Nest::EMPTY }, size);
-        for axis in [Axis { extent: count, ..self.beside() }].iter().chain(&self.along) {
-            // Never full: the axes are some of one tensor's.
-            let _ =
-                nest.axes.push(Axis { dst: dst as isize, src: [axis.src[0]; SOURCES], ..*axis });
-            dst *= axis.extent;
+    /// Visits the copies that bring some positions of `count` neighbouring segments, from the one at `start`,
+    /// into dense rows: one for each segment, or `by_columns` for each position.
+    #[allow(dead_code, reason = "only a vector unit uses it")]
+    pub(crate) fn gather(
+        &self,
+        start: usize,
+        count: usize,
+        positions: Range<usize>,
+        by_columns: bool,
+        visit: &mut dyn FnMut(&Nest),
+    ) {
+        // The inductions are the place in the rows, that in the input, and the position.
+        let level = |extent, steps: [i64; 3]| Level {
+            extent,
+            steps: core::array::from_fn(|it| *steps.get(it).unwrap_or(&0)),
+        };
+        let (size, [first, end]) = (
+            self.dtype.size() as i64,
+            [positions.start, positions.end].map(|it| (self.skipped + it) as i64),
+        );
+        let (beside, onwards) = if by_columns { (1, count as i64) } else { (end - first, 1) };
+        let mut space = Space {
+            start: level(0, [-first * onwards, start as i64 / size, 0]).steps,
+            ..Space::default()
+        };
+        let mut step = 1i64;
+        for axis in &self.along {
+            space.levels.extend([level(
+                axis.extent,
+                [step.wrapping_mul(onwards), axis.src[0] as i64 / size, step],
+            )]);
+            step = step.wrapping_mul(axis.extent as i64);
         }
-        nest.simplify(size);
-        nest
+        space.levels.extend(
+            (count > 1).then(|| level(count, [beside, self.beside().src[0] as i64 / size, 0])),
+        );
+        space.clip(&[Predicate { induction: 2, start: first, end }], &mut |part| {
+            visit(&part.nest(0, 1, size as usize))
+        });
     }
 
     /// Where an element lies in the input, in the segment that starts at `start`.

@@ -67,7 +67,7 @@ fn box_table(Nms { boxes, .. }: &Nms) -> BoxTable {
 }
 
 /// A NaN's key is then below those of all scores that pass.
-const BY_SCORE: Order = Order { prefers_small: false, prefers_nan: false };
+const BY_SCORE: Order = Order { prefers_nan: false, ..Order::LARGEST };
 
 /// The least key that passes. No score has the key `u32::MAX`.
 fn lowest_key(nms: &Nms, dtype: DType) -> u32 {

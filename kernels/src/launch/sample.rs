@@ -83,6 +83,8 @@ impl Launcher<'_> {
                 width: width as u32,
                 height: height as u32,
                 is_nearest: (plan.filter == Filter::Nearest).into(),
+                is_fast: (plan.filter == Filter::BilinearFast).into(),
+                resizes_planes: plan.resizes_planes().into(),
                 columns: Divisor::new(columns),
                 bands: Divisor::new(bands),
                 spans,

@@ -173,9 +173,10 @@ pub(super) fn keying(dtype: DType, order: Order) -> Keying {
         shift: 32 - 8 * dtype.size().min(4) as u32,
         infinity,
         sign_bit: u32::from(dtype.is_signed()) << 31,
-        largest: if dtype == DType::Bool { 1 } else { u32::MAX },
+        largest: if dtype == DType::Bool && !order.is_total { 1 } else { u32::MAX },
         flip: all_if(order.prefers_small),
         nan: all_if(order.prefers_nan),
+        is_total: order.is_total.into(),
     }
 }
 

@@ -18,7 +18,7 @@ fn ties_go_to_the_lower_position_and_a_nan_wins() -> Result<()> {
     expect(argmax.clone(), &[&rows], &[0i64, 1, 1, 1], 0);
     expect(argmax.last_of_ties(), &[&rows], &[2i64, 2, 2, 2], 0);
     expect(ArgReduce::min(&rows.info, &[1], U8)?, &[&rows], &[0u8, 0, 0, 1], 0);
-    expect(Reduce::new(&rows.info, Aggregate::Max, &[1])?, &[&rows], &[-INF, -0.0, 7.0, NAN], 0);
+    expect(Reduce::new(&rows.info, Aggregate::Max, &[1])?, &[&rows], &[-INF, 0.0, 7.0, NAN], 0);
     Ok(())
 }
 

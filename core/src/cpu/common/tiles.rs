@@ -38,52 +38,34 @@ pub(crate) fn even_depth(space: &Space, induction: usize, mut step: i64) -> usiz
     evens.count()
 }
 
-/// What a tile should at least have together: elements of the output, and bytes of each input.
-pub(crate) struct Shape {
-    pub line: usize,
-    pub run: u64,
-}
-
 /// How many positions of each loop a tile takes.
 pub(crate) struct Tiling([usize; MAX_RANK]);
 
 impl Tiling {
     /// Tiles of at most `capacity` elements, with long runs in the output and in `inputs`, each of
-    /// which is an induction and the size of its elements.
+    /// which is an induction and the size of its elements. With no capacity, there is one tile.
     pub fn new(
         space: &Space,
         inputs: impl Iterator<Item = (usize, usize)>,
-        capacity: usize,
+        capacity: Option<usize>,
     ) -> Self {
-        let mut tiling =
-            Self::shaped(space, inputs, capacity, Shape { line: SHORTEST_LINE, run: RUN });
-        // Lines of whole chunks have no tail.
-        if let Some(cut) = tiling.first_cut(space) {
-            let inner: usize = tiling.0[..cut].iter().product();
-            let unit = CHUNK >> inner.trailing_zeros().min(CHUNK.ilog2());
-            tiling.0[cut] -= if tiling.0[cut] > unit { tiling.0[cut] % unit } else { 0 };
-        }
-        tiling
-    }
-
-    /// The same, with runs of other lengths.
-    pub fn shaped(
-        space: &Space,
-        inputs: impl Iterator<Item = (usize, usize)>,
-        capacity: usize,
-        Shape { line, run }: Shape,
-    ) -> Self {
-        let (mut tiling, levels) = (Self([1; MAX_RANK]), &space.levels);
-        tiling.follow_the_output(space, capacity.min(line));
+        let (mut tiling, levels, capacity) =
+            (Self([1; MAX_RANK]), &space.levels, capacity.unwrap_or(usize::MAX));
+        tiling.follow_the_output(space, capacity.min(SHORTEST_LINE));
         for (induction, size) in inputs {
             let step = |number: usize| {
                 levels[number].steps[induction].unsigned_abs().saturating_mul(size as u64)
             };
-            for number in (0..levels.len()).filter(|&number| (1..run).contains(&step(number))) {
-                tiling.grow(space, number, run.div_ceil(step(number)) as usize, capacity);
+            for number in (0..levels.len()).filter(|&number| (1..RUN).contains(&step(number))) {
+                tiling.grow(space, number, RUN.div_ceil(step(number)) as usize, capacity);
             }
         }
         tiling.follow_the_output(space, capacity);
+        // Lines of whole chunks have no tail.
+        if let Some(cut) = tiling.first_cut(space) {
+            let unit = CHUNK >> tiling.len(cut).trailing_zeros().min(CHUNK.ilog2());
+            tiling.0[cut] -= if tiling.0[cut] > unit { tiling.0[cut] % unit } else { 0 };
+        }
         tiling
     }
 
@@ -110,9 +92,12 @@ impl Tiling {
         self.0[..depth].iter().product()
     }
 
-    /// Visits each tile with the next one, if there is one.
-    pub fn for_each(&self, space: &Space, mut visit: impl FnMut(&Space, Option<&Space>)) {
-        let place = |tile: &mut Space, firsts: [usize; MAX_RANK]| {
+    pub fn for_each(&self, space: &Space, visit: &mut dyn FnMut(&Space)) {
+        // A second loop that is cut is one that an input runs along, as in a transpose.
+        let is_cut = |&number: &usize| (2..space.levels[number].extent).contains(&self.0[number]);
+        let across = (self.depth(space)..space.levels.len()).find(is_cut);
+        let (mut firsts, tile) = ([0; MAX_RANK], &mut space.clone());
+        loop {
             tile.start = space.start;
             for (number, level) in space.levels.iter().enumerate() {
                 tile.narrow(
@@ -120,19 +105,11 @@ impl Tiling {
                     firsts[number]..level.extent.min(firsts[number] + self.0[number]),
                 );
             }
-        };
-        let (mut firsts, mut tile, mut next) =
-            ([0; MAX_RANK], &mut space.clone(), &mut space.clone());
-        place(tile, firsts);
-        // A second loop that is cut is one that an input runs along, as in a transpose.
-        let is_cut = |&number: &usize| (2..space.levels[number].extent).contains(&self.0[number]);
-        let across = (self.depth(space)..space.levels.len()).find(is_cut);
-        while self.advance(space, across, &mut firsts) {
-            place(next, firsts);
-            visit(tile, Some(next));
-            core::mem::swap(&mut tile, &mut next);
+            visit(tile);
+            if !self.advance(space, across, &mut firsts) {
+                return;
+            }
         }
-        visit(tile, None);
     }
 
     /// Moves to the next tile: along `across` within a band, and then as the output lies.

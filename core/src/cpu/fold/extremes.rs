@@ -1,130 +1,137 @@
 //! Finds the best element of each segment.
 
-use super::coming::BURST;
-use super::keys::{Key, Keyed, Keying, best_key};
-use super::reader::{PIECE, STRIP, SegmentReader};
-use crate::plan::advance;
-use bytemuck::Zeroable;
+use super::reader::{Cast, IS_ROOMY, SHORTEST_ROW, SegmentReader};
+use super::results::{Results, strips};
+use crate::DType;
+use crate::cpu::common::grid::Grid;
+use crate::cpu::common::keys::{Key, Leaders, keys};
+use crate::plan::Segments;
 
-/// Columns note positions in integers as narrow as their keys, for this many at a time.
-const ROUND: usize = 127;
+/// The most segments in a strip.
+pub(super) const STRIP: usize = if IS_ROOMY { 1024 } else { 8 };
 
-#[repr(C, align(32))]
-pub(in crate::cpu) struct Extremes<N: Keyed> {
-    keys: [N::Key; STRIP],
-    turns: [N::Key; STRIP],
-    positions: [u32; STRIP],
-    keying: Keying<N>,
-    takes_last: bool,
+/// A key that every loop takes.
+#[cfg(any(target_arch = "x86_64", all(target_arch = "aarch64", target_feature = "neon")))]
+pub(in crate::cpu) trait Ranked: Key + crate::cpu::simd::Lane {}
+#[cfg(not(any(target_arch = "x86_64", all(target_arch = "aarch64", target_feature = "neon"))))]
+pub(in crate::cpu) trait Ranked: Key {}
+
+macro_rules! ranked {
+    ($($key:ty),*) => { $(impl Ranked for $key {})* };
 }
 
-impl<N: Keyed> Extremes<N> {
-    pub fn new(keying: Keying<N>, takes_last: bool) -> Self {
-        let zeros = [Zeroable::zeroed(); _];
-        Self { keying, takes_last, keys: zeros, turns: zeros, positions: [0; _] }
-    }
+ranked!(i8, i16, i32, i64, f32, f64);
 
-    /// Begins a strip of `reader`. Returns the best key and its position, in each of `count` segments from the one at `start`.
-    pub fn find(
-        &mut self,
-        reader: &mut SegmentReader<N>,
-        start: usize,
-        count: usize,
-    ) -> (&[N::Key], &[u32]) {
-        reader.begin(start, count);
-        if reader.by_columns {
-            self.in_columns(reader, start, count);
-        } else {
-            for segment in 0..count {
-                let start = advance(start, segment, reader.plan.beside().src[0]);
-                (self.keys[segment], self.positions[segment]) = self.in_one(reader, start);
+/// Room for the best keys of a strip.
+#[repr(align(32))]
+pub(in crate::cpu) struct Extremes<K>(pub [K; STRIP]);
+
+impl<K: Ranked> Extremes<K> {
+    pub const EMPTY: Self = Self([K::LEAST; _]);
+}
+
+/// Finds the best key in each of some segments, from the one at `start`.
+pub(in crate::cpu) fn best_keys<K: Ranked>(
+    reader: &mut SegmentReader,
+    start: usize,
+    flip: K,
+    keys: &mut [K],
+) {
+    lead(
+        reader,
+        start,
+        &mut Leaders { keys, positions: &mut [], flip, takes_last: false, first: 0 },
+        &mut [],
+    );
+}
+
+/// Raises each of `keys` to the best in its column of `grid`.
+pub(in crate::cpu) fn raise_keys<K: Ranked>(grid: Grid, flip: K, keys: &mut [K]) {
+    meet(
+        grid,
+        true,
+        &mut Leaders { keys, positions: &mut [], flip, takes_last: false, first: 0 },
+        &mut [],
+    );
+}
+
+pub(super) fn write<K: Ranked>(
+    plan: &Segments,
+    src: &[u8],
+    widen: Option<Cast>,
+    prefers_small: bool,
+    takes_last: bool,
+    index_type: Option<DType>,
+    mut results: Results,
+) {
+    let (reader, flip) =
+        (&mut SegmentReader::new(plan, src, widen), K::flip(plan.dtype, prefers_small));
+    reader.choose_columns(SHORTEST_ROW);
+    let (mut extremes, mut winners, mut positions) =
+        (Extremes::<K>::EMPTY, Extremes::<K>::EMPTY, [0; STRIP]);
+    let (step, winners) = (plan.beside().dst, bytemuck::cast_slice_mut(&mut winners.0));
+    strips(plan, Some(results.window.reached(0)), reader.width(STRIP, usize::MAX), |at, count| {
+        let (keys, positions) =
+            (&mut extremes.0[..count], &mut positions[..index_type.map_or(0, |_| count)]);
+        lead(
+            reader,
+            at.src[0],
+            &mut Leaders { keys, positions, flip, takes_last, first: 0 },
+            winners,
+        );
+        let (positions, dst) = (positions.iter().copied(), &mut results.window);
+        match index_type.map(DType::size) {
+            Some(1) => dst.write(at.dst, step, positions, |position| position as u8),
+            Some(2) => dst.write(at.dst, step, positions, |position| position as u16),
+            Some(4) => dst.write(at.dst, step, positions, |position| position),
+            Some(_) => dst.write(at.dst, step, positions, u64::from),
+            None => {
+                keys.iter_mut().for_each(move |key| *key = key.flipped(flip));
+                results.write(at.dst, [step, 0], 1, keys);
             }
         }
-        (&self.keys[..count], &self.positions[..count])
-    }
+    });
+}
 
-    /// Finds the best piece, and then searches that alone.
-    fn in_one(&self, reader: &mut SegmentReader<N>, start: usize) -> (N::Key, u32) {
-        let (keying, takes_last, len) = (self.keying, self.takes_last, reader.plan.len);
-        let piece = |first: usize| first..len.min(first.saturating_add(PIECE));
-        in_vectors!({
-            let (mut best, mut best_piece) = (N::Key::MIN, 0);
-            for first in (0..len).step_by(PIECE) {
-                reader.after_piece(start, first).fetch(piece(first).len() * size_of::<N>());
-                let key = best_key(keying, reader.piece(start, piece(first)));
-                if key > best || (takes_last && key == best) {
-                    (best, best_piece) = (key, first);
-                }
-            }
-            // The least of the inverted positions is the last.
-            let (flip, mut found) = (0u32.wrapping_sub(takes_last.into()), u32::MAX);
-            for (position, key) in keying.keys(reader.piece(start, piece(best_piece))).enumerate() {
-                found = found.min(if key == best { position as u32 ^ flip } else { u32::MAX });
-            }
-            // It is gone if a camera is still writing the buffer.
-            (best, best_piece as u32 + (found ^ flip).min(piece(best_piece).len() as u32 - 1))
-        })
-    }
-
-    /// For the last of ties, it starts from the other end.
-    fn in_columns(&mut self, reader: &mut SegmentReader<N>, start: usize, count: usize) {
-        let (keying, takes_last, len) = (self.keying, self.takes_last, reader.plan.len);
-        let (keys, positions) = (&mut self.keys[..count], &mut self.positions[..count]);
-        let in_order =
-            |turn: u32| if takes_last { (len as u32 - 1).wrapping_sub(turn) } else { turn };
-        let lead = SegmentReader::<N>::lead(count);
-        let (none, turns) = (N::Key::from(-1), &mut self.turns[..count]);
-        in_vectors!({
-            keys.fill(N::Key::MIN);
-            for first in (0..len).step_by(ROUND) {
-                turns.fill(none);
-                for turn in 0..ROUND.min(len - first) {
-                    let position = in_order((first + turn) as u32) as usize;
-                    let mut coming = reader.after_row(start, position, count, lead);
-                    let row = reader.row(start, position, count);
-                    let (parts, rest) = row.as_chunks::<BURST>();
-                    let (turn, width) = (N::Key::from(turn as i8), BURST / size_of::<N>());
-                    for (part, at) in parts.iter().zip((0..).step_by(width)) {
-                        coming.fetch(BURST);
-                        improve(
-                            &mut keys[at..][..width],
-                            &mut turns[at..][..width],
-                            part,
-                            keying,
-                            turn,
-                        );
-                    }
-                    coming.fetch(rest.len());
-                    let done = parts.len() * width;
-                    improve(&mut keys[done..], &mut turns[done..], rest, keying, turn);
-                }
-                let found =
-                    |turn: N::Key| in_order(first as u32 + turn.max(0.into()).into() as u32);
-                if first == 0 {
-                    for (position, &turn) in positions.iter_mut().zip(&*turns) {
-                        *position = found(turn);
-                    }
-                    continue;
-                }
-                for (position, &turn) in positions.iter_mut().zip(&*turns) {
-                    *position = if turn == none { *position } else { found(turn) };
-                }
-            }
-        })
+/// Takes `leaders` through their segments, from the one at `start`.
+fn lead<K: Ranked>(
+    reader: &mut SegmentReader,
+    start: usize,
+    leaders: &mut Leaders<K>,
+    winners: &mut [u8],
+) {
+    let (len, count, by_columns) = (reader.plan.len, leaders.keys.len(), reader.by_columns);
+    let most = match (leaders.positions.is_empty(), by_columns) {
+        (true, _) => len,
+        // A byte names the row that wins a column.
+        (false, true) => 252,
+        // A piece of a row is searched while it is in the first cache.
+        (false, false) => (8 << 10) / size_of::<K>(),
+    };
+    leaders.keys.fill(K::LEAST);
+    leaders.positions.fill(0);
+    let depth = reader.depth(count, usize::MAX).min(most);
+    for first in (0..len).step_by(depth) {
+        leaders.first = first;
+        meet(
+            reader.grid(start, count, first..first + depth.min(len - first)),
+            by_columns,
+            leaders,
+            winners,
+        );
     }
 }
 
-#[inline(always)]
-fn improve<N: Keyed>(
-    bests: &mut [N::Key],
-    turns: &mut [N::Key],
-    row: &[u8],
-    keying: Keying<N>,
-    turn: N::Key,
-) {
-    for ((best, best_turn), key) in bests.iter_mut().zip(turns).zip(keying.keys(row)) {
-        // Turns only grow. A maximum keeps the compiler from storing under a mask, which is slow.
-        *best_turn = (*best_turn).max(if key > *best { turn } else { N::Key::from(-1) });
-        *best = key.max(*best);
+#[cfg_attr(not(any(target_arch = "x86_64", target_arch = "aarch64")), allow(unused_variables))]
+fn meet<K: Ranked>(grid: Grid, by_columns: bool, leaders: &mut Leaders<K>, winners: &mut [u8]) {
+    if_simd!(isa => if grid.len() >= SHORTEST_ROW {
+        use crate::cpu::simd::fold::{lead_columns, lead_rows};
+        return if by_columns { lead_columns(isa, grid, leaders, winners) } else { lead_rows(isa, grid, leaders) };
+    });
+    for row in 0..grid.rows() {
+        for (column, key) in keys(grid.row(row), leaders.flip).enumerate() {
+            let (segment, place) = if by_columns { (column, row) } else { (row, column) };
+            leaders.meet(segment, key, || place);
+        }
     }
 }

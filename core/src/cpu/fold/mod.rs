@@ -1,72 +1,61 @@
-//! Reduces segments: either a piece of one at a time, or one element from each of many neighbours.
+//! Reduces segments. Some neighbours are taken at a time, a **strip**, as a grid in which each is a
+//! row or a column: whichever lets the loops read memory in its order.
 
-mod coming;
 mod extremes;
-mod keys;
-mod lines;
 mod reader;
 mod results;
 mod softmax;
 mod sums;
 
-pub(super) use extremes::Extremes;
-pub(super) use keys::{Key, Keyed, Keying};
-pub(super) use reader::{IS_ROOMY, PIECE, SegmentReader};
+pub(super) use extremes::{Extremes, Ranked, best_keys, raise_keys};
+pub(super) use reader::{Cast, IS_ROOMY, SegmentReader};
 pub(super) use results::{put, put_integer, strips};
 
-use super::common::cast::Castable;
+use super::common::keys::Keyed;
 use super::common::number::with_number;
 use crate::cpu::window::Window;
-use crate::plan::{Fold, Segments, advance};
+use crate::plan::{Fold, Segments};
 use crate::{DType, Storage, bf16, f16};
+use results::Results;
 
 /// The input is stored as `S`.
 // Inlined, so that an operator links only the loops of the fold that it names.
 #[inline(always)]
-pub(super) fn fold<S: Storage>(plan: &Segments, fold: Fold, src: &[u8], dst: Window) {
+pub(super) fn fold<S: Storage>(plan: &Segments, fold: Fold, src: &[u8], window: Window) {
+    let dtype = plan.dtype;
+    let results = |window| Results { window, narrow: Cast::to_halves::<S>(dtype) };
     match fold {
-        Fold::Extreme { order, takes_last, index_type } => with_number!(S, plan.dtype, N => {
-            let extremes = Extremes::<N>::new(Keying::new(plan.dtype, order), takes_last);
-            write_extremes(SegmentReader::new(plan, src), extremes, index_type, dst)
+        Fold::Extreme { order, takes_last, index_type } => with_number!(S, dtype, N => {
+            type K = <N as Keyed>::Key;
+            let widen = Cast::to_keys::<S, K>(dtype).filter(|_| !order.is_total || dtype.is_float());
+            extremes::write::<K>(plan, src, widen, order.prefers_small, takes_last, index_type, results(window))
         }),
-        Fold::Mean(DType::F64) if !plan.dtype.is_float() && plan.dtype.size() == 8 => {
-            with_number!(S, plan.dtype, N => {
-                sums::write::<N, f64>(SegmentReader::new(plan, src), plan.len, DType::F64, dst)
-            }; u64, i64)
+        Fold::Mean(DType::F64)
+            if (S::holds(DType::I64) || S::holds(DType::U64))
+                && !dtype.is_float()
+                && dtype.size() == 8 =>
+        {
+            sums::of_floats::<f64>(
+                plan,
+                src,
+                Some(Cast::new::<S, f64>([dtype, DType::F64])),
+                plan.len,
+                results(window),
+            )
         }
-        Fold::Sum(to) | Fold::Mean(to) => with_number!(S, plan.dtype, N => {
+        Fold::Sum(to) | Fold::Mean(to) => {
             let count = if fold == Fold::Sum(to) { 1 } else { plan.len };
-            sums::write::<N, <N as Castable>::Wide>(SegmentReader::new(plan, src), count, to, dst)
-        }),
-        Fold::Softmax => with_number!(S, plan.dtype, N => {
-            softmax::write::<N>(SegmentReader::new(plan, src), dst)
+            if !dtype.is_float() {
+                return with_number!(S, dtype, N => sums::of_integers::<N>(plan, src, count, to, window); u8, i8, u16, i16, u32, i32, u64, i64);
+            }
+            with_number!(S, dtype, N => {
+                type K = <N as Keyed>::Key;
+                sums::of_floats::<K>(plan, src, Cast::to_keys::<S, K>(dtype), count, results(window))
+            }; f16, bf16, f32, f64)
+        }
+        Fold::Softmax => with_number!(S, dtype, N => {
+            type K = <N as Keyed>::Key;
+            softmax::write::<K>(plan, src, Cast::to_keys::<S, K>(dtype), results(window))
         }; f16, bf16, f32, f64),
     }
-}
-
-fn write_extremes<N: Keyed>(
-    mut reader: SegmentReader<N>,
-    mut extremes: Extremes<N>,
-    index_type: Option<DType>,
-    mut dst: Window,
-) {
-    let (plan, beside) = (reader.plan, reader.plan.beside());
-    strips(plan, Some(dst.reached(0)), reader.width(), |at, count| {
-        let (_, positions) = extremes.find(&mut reader, at.src[0], count);
-        let positions = positions.iter().copied();
-        match index_type.map(DType::size) {
-            Some(1) => dst.write(at.dst, beside.dst, positions, |position| position as u8),
-            Some(2) => dst.write(at.dst, beside.dst, positions, |position| position as u16),
-            Some(4) => dst.write(at.dst, beside.dst, positions, |position| position),
-            Some(_) => dst.write(at.dst, beside.dst, positions, u64::from),
-            None => {
-                let mut start = at.src[0];
-                dst.write(at.dst, beside.dst, positions, |position| {
-                    let best = reader.element(start, position as usize);
-                    start = advance(start, 1, beside.src[0]);
-                    best
-                });
-            }
-        }
-    });
 }

@@ -1,171 +1,179 @@
-//! Hands out dense pieces of segments in any layout.
+//! Hands out pieces of segments in any layout, as grids with dense rows.
 
-use super::coming::Coming;
-use crate::Element;
-use crate::cpu::common::number::load;
-use crate::cpu::copy::copy;
-use crate::plan::{SUM_BLOCK, Segments, advance};
+use crate::cpu::common::grid::Grid;
+use crate::cpu::convert::convert;
+use crate::plan::{Conversion, SUM_BLOCK, Segments, advance};
+use crate::{DType, Element, Storage};
 use core::ops::Range;
 
 /// Firmware has little stack.
 pub(in crate::cpu) const IS_ROOMY: bool = cfg!(target_pointer_width = "64");
 
-/// The most elements in a piece of one segment.
-pub(in crate::cpu) const PIECE: usize = SUM_BLOCK;
+/// The bytes for elements that cannot be read where they lie.
+pub(super) const TILE: usize = if IS_ROOMY { 16 << 10 } else { 8 * SUM_BLOCK };
 
-/// The most segments that are reduced side by side.
-pub(super) const STRIP: usize = if IS_ROOMY { 4 * PIECE } else { 8 };
+/// The bytes of the shortest row that fills the vectors.
+pub(super) const SHORTEST_ROW: usize = 64;
 
-/// The bytes for elements that are not dense in the input.
-const TILE: usize = if IS_ROOMY { 16 << 10 } else { 8 * PIECE };
-
-/// How far ahead of its reads it prefetches, in bytes.
-const AHEAD: usize = 4096;
-
-/// Fewer segments side by side do not fill a vector.
-const FEWEST: usize = 16;
-
-pub(in crate::cpu) struct SegmentReader<'a, N> {
-    pub plan: &'a Segments,
-    /// Whether it goes through neighbouring segments together.
-    pub by_columns: bool,
-    /// How many segments the tile holds, if it transposes them. Otherwise 0.
-    tiled: usize,
-    src: &'a [u8],
-    tile: [u8; TILE],
-    element: core::marker::PhantomData<N>,
+/// A conversion between the elements that are stored and those that are worked on.
+#[derive(Clone, Copy)]
+pub(in crate::cpu) struct Cast {
+    row: fn(Conversion, [DType; 2], &[u8], &mut [u8]),
+    pub types: [DType; 2],
 }
 
-impl<'a, N: Element> SegmentReader<'a, N> {
-    const SIZE: usize = size_of::<N>();
-
-    /// For pieces of one segment at a time.
-    pub fn of_pieces(plan: &'a Segments, src: &'a [u8]) -> Self {
-        Self { plan, by_columns: false, tiled: 0, src, tile: [0; _], element: Default::default() }
+impl Cast {
+    pub fn new<A: Storage, B: Storage>(types: [DType; 2]) -> Self {
+        Self { row: convert::<A, B>, types }
     }
 
-    /// For the way that suits the layout. Short segments are transposed, as ending each would take
-    /// longer than reading it.
-    pub fn new(plan: &'a Segments, src: &'a [u8]) -> Self {
-        let bytes =
-            plan.along.iter().fold(Self::SIZE, |bytes, axis| bytes.saturating_mul(axis.extent));
-        let is_dense = plan.beside().src[0] == Self::SIZE as isize;
-        let is_tiled = IS_ROOMY && !is_dense && bytes <= PIECE && plan.beside().extent >= FEWEST;
-        let tiled = if is_tiled { (TILE / bytes / 64 * 64).min(STRIP) } else { 0 };
-        Self {
-            by_columns: is_tiled || plan.suit_columns(FEWEST),
-            tiled,
-            ..Self::of_pieces(plan, src)
-        }
-    }
-
-    /// How many segments to take at a time. Each can then be read several times from the cache.
-    pub fn width(&self) -> usize {
-        match self.tiled {
-            0 if self.by_columns => STRIP,
-            0 => (STRIP / self.plan.len).max(1),
-            tiled => tiled,
-        }
-    }
-
-    /// Prepares for `count` segments from the one at `start`. It comes before their rows are read.
-    pub fn begin(&mut self, start: usize, count: usize) {
-        if IS_ROOMY && self.tiled > 0 {
-            copy(&self.plan.transposed(start, count), self.src, &mut self.tile);
-        }
+    /// Halves become f32, and bools 0 or 1.
+    #[inline(always)]
+    pub fn to_keys<S: Storage, K: Element>(dtype: DType) -> Option<Self> {
+        let is = |it| S::holds(it) && dtype == it;
+        (is(DType::F16) || is(DType::BF16) || is(DType::Bool))
+            .then(|| Self::new::<S, K>([dtype, K::DTYPE]))
     }
 
     #[inline(always)]
-    pub fn element(&self, start: usize, position: usize) -> N {
-        load(&self.src[self.plan.locate(start, position)..])
+    pub(super) fn to_halves<S: Storage>(dtype: DType) -> Option<Self> {
+        let is = |it| S::holds(it) && dtype == it;
+        (is(DType::F16) || is(DType::BF16)).then(|| Self::new::<f32, S>([DType::F32, dtype]))
     }
 
-    /// The bytes of a piece of the segment at `start`.
+    pub(super) fn fill(&self, src: &[u8], dst: &mut [u8]) {
+        (self.row)(Conversion::Cast, self.types, src, dst);
+    }
+}
+
+pub(in crate::cpu) struct SegmentReader<'a> {
+    pub plan: &'a Segments,
+    /// Whether each segment is a column of a grid, and not a row.
+    pub by_columns: bool,
+    src: &'a [u8],
+    cast: Option<Cast>,
+    /// Whether the rows of a grid are dense in the input.
+    is_dense: bool,
+    /// What the tile holds.
+    held: (usize, usize, Range<usize>),
+    tile: [u8; TILE],
+}
+
+impl<'a> SegmentReader<'a> {
+    /// Each segment is a row, until `choose_columns`.
     #[inline(always)]
-    pub fn piece(&mut self, start: usize, positions: Range<usize>) -> &[u8] {
-        match self.plan.along[..] {
-            [only] if only.src[0] == Self::SIZE as isize => {
-                &self.src[start + (self.plan.skipped + positions.start) * Self::SIZE..]
-                    [..positions.len() * Self::SIZE]
-            }
-            _ => self.gather_piece(start, positions),
+    pub fn new(plan: &'a Segments, src: &'a [u8], cast: Option<Cast>) -> Self {
+        let is_dense = plan.along.len() <= 1 && plan.onwards().src[0] == plan.dtype.size() as isize;
+        Self { plan, by_columns: false, src, cast, is_dense, held: (0, 0, 0..0), tile: [0; _] }
+    }
+
+    /// Takes the segments as columns if they lie so. A vector unit also does if they have under `shortest`
+    /// bytes, as ending each would take longer than transposing it, but never if they are too few.
+    #[cfg_attr(not(any(target_arch = "x86_64", target_arch = "aarch64")), allow(unused_variables))]
+    pub fn choose_columns(&mut self, shortest: usize) {
+        let (plan, beside) = (self.plan, self.plan.beside());
+        self.by_columns =
+            (1..plan.onwards().src[0].unsigned_abs()).contains(&beside.src[0].unsigned_abs());
+        if_simd!(_isa => {
+            self.by_columns |= plan.len < shortest / self.size();
+            self.by_columns &= beside.extent >= SHORTEST_ROW / self.size();
+        });
+        if self.by_columns {
+            self.is_dense = plan.along.len() <= 1 && beside.src[0] == plan.dtype.size() as isize;
         }
     }
 
-    /// What a loop should fetch while it reads a piece from `position`.
-    #[inline(always)]
-    pub fn after_piece(&self, start: usize, position: usize) -> Coming<'a> {
-        self.coming(self.plan.locate(start, position) + AHEAD)
+    /// Of an element in a grid.
+    fn size(&self) -> usize {
+        self.cast.map_or(self.plan.dtype, |cast| cast.types[1]).size()
     }
 
-    fn gather_piece(&mut self, start: usize, positions: Range<usize>) -> &[u8] {
-        let (plan, onwards, mut filled) = (self.plan, self.plan.onwards(), 0);
-        while filled < positions.len() {
-            let position = positions.start + filled;
-            let left_in_run = onwards.extent - (position + plan.skipped) % onwards.extent;
-            let count = left_in_run.min(positions.len() - filled);
-            self.gather(filled..filled + count, plan.locate(start, position), onwards.src[0]);
-            filled += count;
+    /// The most elements in a grid.
+    fn capacity(&self) -> usize {
+        match self.cast {
+            None if self.is_dense => usize::MAX,
+            Some(_) if IS_ROOMY => TILE / self.size().max(2 * self.plan.dtype.size()),
+            _ => TILE / self.size(),
         }
-        &self.tile[..filled * Self::SIZE]
     }
 
-    /// The bytes of one element from each of `count` segments, of which the first is at `start`.
-    #[inline(always)]
-    pub fn row(&mut self, start: usize, position: usize, count: usize) -> &[u8] {
-        let (plan, len) = (self.plan, count * Self::SIZE);
-        if self.tiled > 0 {
-            return &self.tile[(plan.skipped + position) * len..][..len];
-        }
-        let (at, stride) = (plan.locate(start, position), plan.beside().src[0]);
-        if stride != Self::SIZE as isize {
-            self.gather(0..count, at, stride);
-            return &self.tile[..len];
-        }
-        &self.src[at..][..len]
+    /// How many segments to take at a time, if a grid is to have at most `capacity` elements.
+    pub fn width(&self, most: usize, capacity: usize) -> usize {
+        let width = (capacity.min(self.capacity()) / self.plan.len.clamp(1, SUM_BLOCK)).min(most);
+        in_whole(width, SHORTEST_ROW / self.size())
     }
 
-    /// What a loop should fetch while it reads that row: the one that is `lead` positions further on.
-    /// After the last row come those of the next segments.
+    /// How many positions of so many segments to take at a time: whole blocks of a sum, or all.
+    pub fn depth(&self, count: usize, capacity: usize) -> usize {
+        let depth = capacity.min(self.capacity()) / count;
+        if depth < self.plan.len { in_whole(depth, SUM_BLOCK) } else { self.plan.len.max(1) }
+    }
+
+    /// The stored bytes of one element.
     #[inline(always)]
-    pub fn after_row(
-        &self,
-        start: usize,
-        position: usize,
-        count: usize,
-        lead: usize,
-    ) -> Coming<'a> {
-        let (plan, len, later) =
-            (self.plan, count * Self::SIZE, position + lead.min(self.plan.len));
-        let next = advance(start, count, plan.beside().src[0]);
-        let at = match later.checked_sub(plan.len) {
-            _ if self.tiled > 0 => next.wrapping_add(position * len),
-            Some(position) => plan.locate(next, position),
-            None => plan.locate(start, later),
+    pub fn element(&self, start: usize, position: usize) -> &'a [u8] {
+        &self.src[self.plan.locate(start, position)..][..self.plan.dtype.size()]
+    }
+
+    /// Some positions of `count` segments, from the one at `start`.
+    pub fn grid(&mut self, start: usize, count: usize, positions: Range<usize>) -> Grid<'_> {
+        let (plan, size) = (self.plan, self.size());
+        let (rows, len, stride) = match self.by_columns {
+            true => (positions.len(), count, plan.onwards().src[0]),
+            false => (count, positions.len(), plan.beside().src[0]),
         };
-        // A row that starts within a cache line ends in one more than the loop counts.
-        self.coming(at.wrapping_add(len - 1)).fetch(1);
-        self.coming(at)
-    }
-
-    /// The `lead` for rows of `count` that are read in order.
-    pub fn lead(count: usize) -> usize {
-        AHEAD.div_ceil(count * Self::SIZE)
-    }
-
-    #[inline(always)]
-    pub fn coming(&self, at: usize) -> Coming<'a> {
-        Coming { buffer: self.src, at }
-    }
-
-    /// Fills these `elements` of the tile.
-    fn gather(&mut self, elements: Range<usize>, at: usize, stride: isize) {
-        let bytes = &mut self.tile[elements.start * Self::SIZE..elements.end * Self::SIZE];
-        if stride == Self::SIZE as isize {
-            return bytes.copy_from_slice(&self.src[at..][..bytes.len()]);
+        if self.is_dense && self.cast.is_none() {
+            return Grid::new(
+                self.src,
+                plan.locate(start, positions.start),
+                stride,
+                rows,
+                len * size,
+            );
         }
-        for (number, element) in bytes.chunks_exact_mut(size_of::<N>()).enumerate() {
-            element.copy_from_slice(&self.src[advance(at, number, stride)..][..size_of::<N>()]);
+        if core::mem::replace(&mut self.held, (start, count, positions.clone())) != self.held {
+            self.gather(rows, len);
+        }
+        Grid::dense(&self.tile, rows, len * size)
+    }
+
+    /// Fills the tile with what it is to hold.
+    fn gather(&mut self, rows: usize, len: usize) {
+        let (plan, size, (start, _, Range { start: first, .. })) =
+            (self.plan, self.size(), self.held.clone());
+        if_simd!(_isa => if !self.is_dense || len < SHORTEST_ROW {
+            return self.gather_by_copies(rows * len);
+        });
+        let run = if self.is_dense { len } else { 1 };
+        for (row, bytes) in self.tile.chunks_exact_mut(len * size).take(rows).enumerate() {
+            for (at, to) in bytes.chunks_exact_mut(run * size).enumerate() {
+                let (segment, position) = if self.by_columns { (at, row) } else { (row, at) };
+                let from = &self.src[plan
+                    .locate(advance(start, segment, plan.beside().src[0]), first + position)..];
+                match self.cast {
+                    Some(cast) => cast.fill(from, to),
+                    None => to.copy_from_slice(&from[..to.len()]),
+                }
+            }
         }
     }
+
+    #[cfg(any(target_arch = "x86_64", all(target_arch = "aarch64", target_feature = "neon")))]
+    #[inline(never)]
+    fn gather_by_copies(&mut self, elements: usize) {
+        let (size, (start, count, positions)) = (self.size(), self.held.clone());
+        let gather = |tile: &mut [u8]| {
+            let copy = &mut |nest: &_| crate::cpu::copy::copy(nest, self.src, tile);
+            self.plan.gather(start, count, positions, self.by_columns, copy);
+        };
+        let Some(cast) = self.cast else { return gather(&mut self.tile) };
+        let stored = &mut [0; TILE / 2];
+        gather(stored);
+        cast.fill(stored, &mut self.tile[..elements * size]);
+    }
+}
+
+/// `count` in whole units, unless it has none.
+fn in_whole(count: usize, unit: usize) -> usize {
+    if count < unit { count.max(1) } else { count - count % unit }
 }

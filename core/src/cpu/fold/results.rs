@@ -1,7 +1,9 @@
 //! Goes through segments by where their results lie, and writes those through any layout.
 
+use super::reader::{Cast, SHORTEST_ROW, TILE};
 use crate::Element;
 use crate::cpu::common::number::store;
+use crate::cpu::common::tuples::within;
 use crate::cpu::common::walk::{Offsets, Walk};
 use crate::cpu::window::Window;
 use crate::plan::{Segments, advance};
@@ -27,10 +29,81 @@ pub(in crate::cpu) fn strips(
             };
             first_from(low)..first_from(high)
         });
-        for first in numbers.clone().step_by(width) {
-            let mut at = start;
-            at.step(&beside, first);
-            visit(at, width.min(numbers.end - first));
+        let (mut at, mut left) = (start, numbers.len());
+        at.step(&beside, numbers.start);
+        while left > 0 {
+            // The last strip should be wide enough to fill the vectors.
+            let leaves_few =
+                left > width && left - width < SHORTEST_ROW && width >= 2 * SHORTEST_ROW;
+            let count = if leaves_few { width - SHORTEST_ROW } else { width.min(left) };
+            visit(at, count);
+            at.step(&beside, count);
+            left -= count;
+        }
+    }
+}
+
+/// An output of the input's type.
+pub(super) struct Results<'a> {
+    pub window: Window<'a>,
+    pub narrow: Option<Cast>,
+}
+
+impl Results<'_> {
+    /// Writes `values` as so many `rows`. `steps` go from element to element, and from row to row.
+    pub fn write<N: Element>(&mut self, at: usize, steps: [isize; 2], rows: usize, values: &[N]) {
+        match self.narrow {
+            None => self.write_bytes(
+                at,
+                steps,
+                [size_of::<N>(), values.len() / rows, rows],
+                bytemuck::cast_slice(values),
+            ),
+            Some(narrow) => self.write_narrowed(
+                at,
+                steps,
+                [values.len() / rows, rows],
+                narrow,
+                bytemuck::cast_slice(values),
+            ),
+        }
+    }
+
+    #[inline(never)]
+    fn write_narrowed(
+        &mut self,
+        at: usize,
+        steps: [isize; 2],
+        [len, rows]: [usize; 2],
+        narrow: Cast,
+        values: &[u8],
+    ) {
+        let halves = &mut [0; TILE / 2][..2 * len * rows];
+        narrow.fill(values, halves);
+        self.write_bytes(at, steps, [2, len, rows], halves);
+    }
+
+    fn write_bytes(
+        &mut self,
+        at: usize,
+        steps: [isize; 2],
+        [size, len, rows]: [usize; 3],
+        bytes: &[u8],
+    ) {
+        let is_dense = steps[0] == size as isize;
+        if_simd!(_isa => if rows > 1 || !is_dense {
+            let axes = [(len, steps[0], size as isize), (rows, steps[1], (len * size) as isize)];
+            return self.window.copy(&crate::plan::Nest::of([size; 2], at, 0, &axes), bytes);
+        });
+        let run = if is_dense { len * size } else { size };
+        for (row, bytes) in bytes.chunks_exact(len * size).enumerate() {
+            for (number, from) in bytes.chunks_exact(run).enumerate() {
+                let to = advance(advance(at, row, steps[1]), number, steps[0])
+                    .wrapping_sub(self.window.origin);
+                if let Some((cut, to)) = within(self.window.bytes, to, run) {
+                    to.copy_from_slice(&from[cut..][..to.len()]);
+                }
+            }
         }
     }
 }

@@ -1,101 +1,157 @@
-//! Adds segments up, in the order that `Reduce` documents.
+//! Adds segments up, floats in the order that `Reduce` documents.
 
-use super::reader::{PIECE, STRIP, SegmentReader};
-use super::results::strips;
+use super::extremes::{Ranked, STRIP};
+use super::reader::{Cast, IS_ROOMY, SHORTEST_ROW, SegmentReader};
+use super::results::{Results, strips};
 use crate::DType;
-use crate::cpu::common::GROUP;
 use crate::cpu::common::cast::Castable;
-use crate::cpu::common::number::{Number as Arithmetic, load};
+use crate::cpu::common::grid::Grid;
+use crate::cpu::common::number::load;
 use crate::cpu::window::Window;
-use crate::plan::{SUM_BLOCK, advance};
+use crate::exponential::Exponential;
+use crate::plan::{SUM_BLOCK, Segments, advance};
+use core::ops::Range;
 
-pub(super) trait Term: Castable + Arithmetic {}
+pub(super) trait Real: Ranked + Castable + Exponential {}
+impl<A: Ranked + Castable + Exponential> Real for A {}
 
-impl<A: Castable + Arithmetic> Term for A {}
+/// The most segments that are summed side by side.
+pub(super) const SUMMED: usize = if IS_ROOMY { SUM_BLOCK } else { STRIP };
 
-/// A type whose sums are kept in its `Wide`.
-pub(super) trait Summed: Castable<Wide: Term> {}
+/// A row of more blocks is summed by itself.
+const FEW_BLOCKS: usize = 16;
 
-impl<N: Castable<Wide: Term>> Summed for N {}
+/// Sums that wait for their other halves.
+pub(super) struct Waiting([u64; if IS_ROOMY { 1024 } else { 64 }]);
 
-/// The groups in a block.
-const GROUPS: usize = SUM_BLOCK / GROUP;
+impl Waiting {
+    pub const EMPTY: Self = Self([0; _]);
 
-/// The most segments that are summed side by side. Each halving has so many sums on the stack.
-pub(super) const SUMMED: usize = if STRIP < PIECE { STRIP } else { PIECE };
-
-/// An element as a term. That of a half takes no call and no branch, and so fits in vectors.
-#[inline(always)]
-fn widened<N: Castable, A: Castable>(element: &[u8]) -> A {
-    if N::DTYPE != DType::F16 {
-        return load::<N>(element).to();
+    /// The most segments of `reader` to take at a time. Each halving needs a sum for all of them.
+    pub fn width<A>(reader: &SegmentReader) -> usize {
+        let len = reader.plan.len;
+        let terms = if reader.by_columns { len } else { len.div_ceil(SUM_BLOCK).min(FEW_BLOCKS) };
+        let most = SUMMED.min(size_of::<Self>() / size_of::<A>() / (terms.ilog2() as usize + 1));
+        // Rows are taken a block at a time, and so should stay in the cache.
+        if reader.by_columns || len <= SUM_BLOCK {
+            most
+        } else {
+            most.min(4 * FEW_BLOCKS * SUM_BLOCK / len)
+        }
     }
-    let bits = u32::from(load::<u16>(element));
-    let magnitude = bits & 0x7fff;
-    let normal = (magnitude << 13) + if magnitude >= 0x7c00 { 0x7000_0000 } else { 0x3800_0000 };
-    // The last place of 0.5 is worth 2^-24, as that of a subnormal half is.
-    let subnormal = (f32::from_bits(0.5f32.to_bits() | magnitude) - 0.5).to_bits();
-    f32::from_bits(if magnitude < 0x400 { subnormal } else { normal } | (bits & 0x8000) << 16).to()
 }
 
-/// Adds each segment up as `A`, and writes that over `count` as `to`: its own type, `A` or f64.
-pub(super) fn write<N: Castable, A: Term>(
-    mut reader: SegmentReader<N>,
+/// The terms of a strip.
+pub(super) trait Terms {
+    /// The most positions of one segment in a grid.
+    fn depth(&self) -> usize;
+    fn grid(&mut self, segments: Range<usize>, positions: Range<usize>) -> Grid<'_>;
+}
+
+/// A reader, and where the strip starts.
+impl Terms for (&mut SegmentReader<'_>, usize) {
+    fn depth(&self) -> usize {
+        self.0.depth(1, usize::MAX)
+    }
+
+    fn grid(&mut self, segments: Range<usize>, positions: Range<usize>) -> Grid<'_> {
+        self.0.grid(
+            advance(self.1, segments.start, self.0.plan.beside().src[0]),
+            segments.len(),
+            positions,
+        )
+    }
+}
+
+/// Writes each sum over `count`.
+pub(super) fn of_floats<A: Real>(
+    plan: &Segments,
+    src: &[u8],
+    widen: Option<Cast>,
+    count: usize,
+    mut results: Results,
+) {
+    let (reader, mut sums, mut waiting) =
+        (&mut SegmentReader::new(plan, src, widen), [A::zeroed(); SUMMED], Waiting::EMPTY);
+    reader.choose_columns(SHORTEST_ROW / 2);
+    let (width, by_columns) =
+        (reader.width(Waiting::width::<A>(reader), usize::MAX), reader.by_columns);
+    strips(plan, Some(results.window.reached(0)), width, |at, segments| {
+        let sums = &mut sums[..segments];
+        totals(&mut (&mut *reader, at.src[0]), by_columns, plan.len, sums, &mut waiting);
+        if count > 1 {
+            sums.iter_mut().for_each(|sum| *sum = *sum / A::of_u64(count as u64));
+        }
+        results.write(at.dst, [plan.beside().dst, 0], 1, sums);
+    });
+}
+
+/// Writes each sum over `count` as `to`: the input's type, one of 64 bits, or f64.
+pub(super) fn of_integers<N: Castable>(
+    plan: &Segments,
+    src: &[u8],
     count: usize,
     to: DType,
     mut dst: Window,
 ) {
-    let (plan, mut sums) = (reader.plan, [A::zeroed(); SUMMED]);
-    let mut block = [[A::zeroed(); GROUP]; GROUPS];
-    strips(plan, Some(dst.reached(0)), reader.width().min(SUMMED), |at, segments| {
-        let sums = &mut sums[..segments];
-        reader.begin(at.src[0], segments);
-        if reader.by_columns {
-            totals(plan.len, sums, &mut |position, terms| {
-                reader
-                    .after_row(at.src[0], position, segments, SUM_BLOCK)
-                    .fetch(segments * size_of::<N>());
-                widen::<N, A>(terms, reader.row(at.src[0], position, segments));
-            });
-        } else {
-            for (segment, sum) in sums.iter_mut().enumerate() {
-                let start = advance(at.src[0], segment, plan.beside().src[0]);
-                *sum = total(0, plan.len, &mut |first| {
-                    let len = SUM_BLOCK.min(plan.len - first);
-                    let groups = &mut block[..len.div_ceil(GROUP)];
-                    groups[groups.len() - 1] = [A::of_f32(-0.0); _];
-                    reader.after_piece(start, first).fetch(len * size_of::<N>());
-                    widen::<N, A>(
-                        groups.as_flattened_mut(),
-                        reader.piece(start, first..first + len),
-                    );
-                    block_sum(groups)
-                });
-            }
+    /// So many elements of 16 bits add up in 32.
+    const DEPTH: usize = 1 << 14;
+    let (reader, mut sums) = (&mut SegmentReader::new(plan, src, None), [0i64; SUMMED]);
+    reader.choose_columns(SHORTEST_ROW);
+    let (by_columns, step) = (reader.by_columns, plan.beside().dst);
+    strips(plan, Some(dst.reached(0)), reader.width(SUMMED, usize::MAX), |at, segments| {
+        let (sums, depth) = (&mut sums[..segments], reader.depth(segments, usize::MAX).min(DEPTH));
+        sums.fill(0);
+        for first in (0..plan.len).step_by(depth) {
+            add_integers::<N>(
+                reader.grid(at.src[0], segments, first..first + depth.min(plan.len - first)),
+                by_columns,
+                sums,
+            );
         }
-        let (sums, step) = (sums.iter(), plan.beside().dst);
-        let is_widened = to != plan.dtype && !N::DTYPE.is_float();
-        if is_widened && to == DType::F64 {
-            return dst.write(at.dst, step, sums, |sum| sum.to::<f64>() / count as f64);
-        } else if is_widened {
-            return dst.write(at.dst, step, sums, |&sum| sum);
+        let (sums, is_signed) = (sums.iter().copied(), N::DTYPE.is_signed());
+        match to {
+            DType::F64 => dst.write(
+                at.dst,
+                step,
+                sums,
+                |sum| if is_signed { sum as f64 } else { sum as u64 as f64 } / count as f64,
+            ),
+            _ if to != plan.dtype => dst.write(at.dst, step, sums, |sum| sum),
+            _ if is_signed => dst.write(at.dst, step, sums, |sum| N::of_i64(sum / count as i64)),
+            _ => dst.write(at.dst, step, sums, |sum| N::of_u64(sum as u64 / count as u64)),
         }
-        dst.write(at.dst, step, sums, |sum| match A::DTYPE {
-            _ if count == 1 => sum.to::<N>(),
-            DType::F32 => N::of_f32(sum.to::<f32>() / count as f32),
-            DType::F64 => N::of_f64(sum.to::<f64>() / count as f64),
-            DType::I64 => N::of_i64(sum.to::<i64>() / count as i64),
-            _ => N::of_u64(sum.to::<u64>() / count as u64),
-        });
     });
 }
 
-pub(super) fn widen<N: Castable, A: Castable>(terms: &mut [A], elements: &[u8]) {
-    in_vectors!(
-        for (term, element) in terms.iter_mut().zip(elements.chunks_exact(size_of::<N>())) {
-            *term = widened::<N, A>(element);
+fn add_integers<N: Castable>(grid: Grid, by_columns: bool, sums: &mut [i64]) {
+    in_vectors!(for row in 0..grid.rows() {
+        let terms = grid.row(row).chunks_exact(size_of::<N>()).map(load::<N>);
+        if by_columns {
+            sums.iter_mut().zip(terms).for_each(|(sum, term)| *sum = sum.wrapping_add(term.to()));
+        } else if size_of::<N>() <= 2 {
+            sums[row] = sums[row].wrapping_add(terms.map(N::to).fold(0, i32::wrapping_add).into());
+        } else {
+            sums[row] = terms.map(N::to).fold(sums[row], i64::wrapping_add);
         }
-    )
+    })
+}
+
+/// Sums each segment of a strip, which has `len` terms.
+pub(super) fn totals<A: Real>(
+    terms: &mut dyn Terms,
+    by_columns: bool,
+    len: usize,
+    sums: &mut [A],
+    waiting: &mut Waiting,
+) {
+    if by_columns || len <= FEW_BLOCKS * SUM_BLOCK {
+        side_by_side(terms, by_columns, 0..len, sums, bytemuck::cast_slice_mut(&mut waiting.0));
+    } else {
+        sums.iter_mut()
+            .enumerate()
+            .for_each(|(segment, sum)| *sum = long_row(terms, segment, 0..len));
+    }
 }
 
 /// How many elements make one term of the last block that a sum of `len` adds.
@@ -103,82 +159,124 @@ fn span_of(len: usize) -> usize {
     SUM_BLOCK.pow((len - 1).max(1).ilog2() / SUM_BLOCK.ilog2())
 }
 
-/// The sum of `len` elements from `first`. `of_block` gives that of the block that starts at a position.
-pub(super) fn total<A: Term>(first: usize, len: usize, of_block: &mut dyn FnMut(usize) -> A) -> A {
-    let span = span_of(len);
-    if span == 1 {
-        return of_block(first);
+#[inline(never)]
+fn long_row<A: Real>(terms: &mut dyn Terms, segment: usize, positions: Range<usize>) -> A {
+    let (span, mut block) = (span_of(positions.len()).max(SUM_BLOCK), [A::zeroed(); SUM_BLOCK]);
+    let step = if span > SUM_BLOCK { span } else { terms.depth().next_multiple_of(SUM_BLOCK) };
+    for first in (0..positions.len()).step_by(step) {
+        let piece =
+            positions.start + first..positions.start + first + step.min(positions.len() - first);
+        let sums = &mut block[first / span..];
+        if span > SUM_BLOCK {
+            sums[0] = long_row(terms, segment, piece);
+            continue;
+        }
+        let (whole, rest) = (piece.len() / SUM_BLOCK, piece.len() % SUM_BLOCK);
+        let (row, size) = (terms.grid(segment..segment + 1, piece).row(0), size_of::<A>());
+        add_rows(Grid::dense(row, whole, SUM_BLOCK * size), sums);
+        if rest > 0 {
+            add_rows(
+                Grid::dense(&row[whole * SUM_BLOCK * size..], 1, rest * size),
+                &mut sums[whole..],
+            );
+        }
     }
-    let mut block = [[A::of_f32(-0.0); GROUP]; GROUPS];
-    for (term, from) in block.as_flattened_mut().iter_mut().zip((0..len).step_by(span)) {
-        *term = total(first + from, span.min(len - from), of_block);
-    }
-    block_sum(&block)
+    let mut sum = [A::zeroed()];
+    add_rows(
+        Grid::dense(
+            bytemuck::cast_slice(&block),
+            1,
+            positions.len().div_ceil(span) * size_of::<A>(),
+        ),
+        &mut sum,
+    );
+    sum[0]
 }
 
-/// Adds up one block by halves. It may lack groups, and -0 pads its last, as adding that changes nothing.
-pub(super) fn block_sum<A: Term>(groups: &[[A; GROUP]]) -> A {
-    in_vectors!({
-        let nothing = [A::of_f32(-0.0); GROUP];
-        let [a, b, c, d, e, f, g, h]: [_; GROUPS] =
-            core::array::from_fn(|it| groups.get(it).unwrap_or(&nothing));
-        let mut sums = nothing;
-        for (at, sum) in sums.iter_mut().enumerate() {
-            let even = a[at].plus(e[at]).plus(c[at].plus(g[at]));
-            *sum = even.plus(b[at].plus(f[at]).plus(d[at].plus(h[at])));
-        }
-        by_halves(sums, A::plus)
+/// Each row is at most a block.
+fn add_rows<A: Real>(grid: Grid, sums: &mut [A]) {
+    if_simd!(isa => if A::DTYPE == DType::F32 {
+        return crate::cpu::simd::fold::add_rows(isa, grid, bytemuck::cast_slice_mut(sums), add_row);
+    });
+    (0..grid.rows()).zip(sums).for_each(|(row, sum)| *sum = add_row(grid.row(row)));
+}
+
+fn add_row<A: Real>(row: &[u8]) -> A {
+    let (mut sums, size) = ([A::zeroed(); SUM_BLOCK / 2], size_of::<A>());
+    let mut half = ((row.len() / size).next_power_of_two() / 2).max(1);
+    let (low, high) = row.split_at(half * size);
+    bytemuck::cast_slice_mut(&mut sums[..half]).copy_from_slice(low);
+    add(&mut sums, high);
+    while half > 1 {
+        half /= 2;
+        let (low, high) = sums.split_at_mut(half);
+        add(low, bytemuck::cast_slice(high));
+    }
+    sums[0]
+}
+
+fn add<A: Real>(sums: &mut [A], terms: &[u8]) {
+    in_vectors!(for (sum, term) in sums.iter_mut().zip(terms.chunks_exact(size_of::<A>())) {
+        *sum = sum.plus(load(term));
     })
 }
 
-/// Combines the second half of a group with its first, until one element is left.
-#[inline(always)]
-pub(super) fn by_halves<A: Copy>(mut group: [A; 32], combine: impl Fn(A, A) -> A) -> A {
-    macro_rules! halve {
-        ($($half:literal)*) => {$(
-            for at in 0..$half {
-                group[at] = combine(group[at], group[at + $half]);
-            }
-        )*};
-    }
-    halve!(16 8 4 2 1);
-    group[0]
-}
-
-/// Sums many segments. `fetch` gives their elements at one position.
-pub(super) fn totals<A: Arithmetic>(
-    len: usize,
+fn side_by_side<A: Real>(
+    terms: &mut dyn Terms,
+    by_columns: bool,
+    positions: Range<usize>,
     sums: &mut [A],
-    fetch: &mut dyn FnMut(usize, &mut [A]),
+    waiting: &mut [A],
 ) {
-    columns(0, span_of(len), len, span_of(len), sums, fetch);
+    let (len, span) = (positions.len(), span_of(positions.len()));
+    if span > 1 {
+        return by_halves(
+            [0, 1, len.div_ceil(span), 1],
+            sums,
+            waiting,
+            &mut |term, _, sums, waiting| {
+                let first = positions.start + term * span;
+                side_by_side(
+                    terms,
+                    by_columns,
+                    first..first + span.min(positions.end - first),
+                    sums,
+                    waiting,
+                )
+            },
+        );
+    }
+    let grid = terms.grid(0..sums.len(), positions);
+    if !by_columns {
+        return add_rows(grid, sums);
+    }
+    if_simd!(isa => if A::DTYPE == DType::F32 && grid.len() >= SHORTEST_ROW {
+        use crate::cpu::simd::fold::{MOST_ROWS, add_columns};
+        return by_halves([0, 1, len, MOST_ROWS], sums, waiting, &mut |row, step, sums, _| {
+            add_columns(isa, grid.every(row, step), bytemuck::cast_slice_mut(sums))
+        });
+    });
+    by_halves([0, 1, len, 1], sums, waiting, &mut |row, _, sums, _| {
+        bytemuck::cast_slice_mut(sums).copy_from_slice(grid.row(row))
+    });
 }
 
-/// Each sum of the terms that start at `first`, `step` apart, before `end`.
+/// Sums the terms from one on, a step apart, with room for what waits.
+type Few<'a, A> = &'a mut dyn FnMut(usize, usize, &mut [A], &mut [A]);
+
+/// Each sum of the terms from `first`, `step` apart, before `end`, of which `few` takes at most `most`.
 /// Halving ends by adding the sum of the odd terms to that of the even ones.
-fn columns<A: Arithmetic>(
-    first: usize,
-    step: usize,
-    end: usize,
-    span: usize,
+fn by_halves<A: Real>(
+    [first, step, end, most]: [usize; 4],
     sums: &mut [A],
-    fetch: &mut dyn FnMut(usize, &mut [A]),
+    waiting: &mut [A],
+    few: Few<A>,
 ) {
-    if first + step < end {
-        let odd = &mut [A::zeroed(); SUMMED][..sums.len()];
-        columns(first, 2 * step, end, span, sums, fetch);
-        columns(first + step, 2 * step, end, span, odd, fetch);
-        in_vectors!(add(sums, odd))
-    } else if span > 1 {
-        columns(first, span / SUM_BLOCK, end.min(first + span), span / SUM_BLOCK, sums, fetch);
-    } else {
-        fetch(first, sums);
+    if first + most * step >= end {
+        return few(first, step, sums, waiting);
     }
-}
-
-#[inline(always)]
-fn add<A: Arithmetic>(sums: &mut [A], terms: &[A]) {
-    for (sum, &term) in sums.iter_mut().zip(terms) {
-        *sum = sum.plus(term);
-    }
+    by_halves([first, 2 * step, end, most], sums, waiting, few);
+    let (odd, waiting) = waiting.split_at_mut(sums.len());
+    by_halves([first + step, 2 * step, end, most], odd, waiting, few);
+    add(sums, bytemuck::cast_slice(odd));
 }

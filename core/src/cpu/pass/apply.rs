@@ -1,21 +1,21 @@
 //! Carries out one action on a block, from memory to memory.
 
 use super::arithmetic;
-use super::program::Application;
-use crate::cpu::convert::convert_row;
-use crate::cpu::round::round_row;
+use super::program::Step;
+use crate::cpu::convert::convert;
+use crate::cpu::round::rounder;
 use crate::plan::Action;
 use crate::{DType, Function, Storage, Untyped};
 
 /// Only the arithmetic of the types that `S` holds is compiled in.
 pub(super) fn apply<S: Storage>(
-    &Application { action, dtype, .. }: &Application,
-    [values, seconds, thirds]: [&[u8]; 3],
+    &Step { action, dtype, .. }: &Step,
+    from: [&[u8]; 3],
     to: &mut [u8],
     len: usize,
     entry_step: isize,
 ) {
-    let bytes = len * dtype.size();
+    let ([values, seconds, thirds], bytes) = (from, len * dtype.size());
     // Operators that round or convert run untyped, which spares other firmware their code.
     let is_untyped = S::holds(DType::U8) && S::holds(DType::F32);
     let widens = !is_untyped && (S::holds(DType::F16) || S::holds(DType::BF16));
@@ -25,23 +25,30 @@ pub(super) fn apply<S: Storage>(
             let to = &mut to[..bytes];
             in_vectors!(arithmetic::otherwise(dtype.size(), values, seconds, thirds, to));
         }
-        Action::Call(function) if widens => {
-            call::<f32>(function, dtype, &values[..bytes], seconds, to)
+        Action::Call(function) => {
+            let to = &mut to[..if function.verdicts().is_some() { len } else { bytes }];
+            if widens {
+                call::<f32>(function, dtype, from, to)
+            } else {
+                call::<S>(function, dtype, from, to)
+            }
         }
-        Action::Call(function) => call::<S>(function, dtype, &values[..bytes], seconds, to),
         Action::Round(rounding) if is_untyped => {
-            round_row(rounding, dtype, &values[..bytes], &mut to[..bytes]);
+            rounder::<Untyped>(rounding)(dtype, values, &mut to[..bytes])
         }
         Action::Convert(conversion, result) => {
             let convert = match dtype {
-                _ if is_untyped => convert_row::<Untyped, Untyped>,
+                _ if is_untyped => convert::<Untyped, Untyped>,
                 _ if !widens => return,
-                DType::F32 => convert_row::<f32, S>,
-                _ => convert_row::<S, f32>,
+                DType::F32 => convert::<f32, S>,
+                _ => convert::<S, f32>,
             };
-            convert(conversion, [dtype, result], &values[..bytes], &mut to[..len * result.size()]);
+            convert(conversion, [dtype, result], values, &mut to[..len * result.size()]);
         }
         Action::LookUp => {
+            if_simd!(isa => if let (1, Some(table), []) = (dtype.size(), seconds.first_chunk(), thirds) {
+                return crate::cpu::simd::look_up(isa, table, values, &mut to[..len]);
+            });
             let look_up = match dtype.size() {
                 1 => look_up::<1>,
                 2 => look_up::<2>,
@@ -54,14 +61,11 @@ pub(super) fn apply<S: Storage>(
     }
 }
 
-fn call<S: Storage>(function: Function, dtype: DType, a: &[u8], b: &[u8], to: &mut [u8]) {
-    if S::holds(DType::F32) && (function, dtype) == (Function::Sigmoid, DType::F32) {
-        if_simd!(isa => {
-            let (reals, results) = (bytemuck::cast_slice(a), bytemuck::cast_slice_mut(&mut to[..a.len()]));
-            return crate::cpu::simd::powers::sigmoids(isa, reals, results);
-        });
-    }
-    in_vectors!(arithmetic::call::<S>(function, dtype, a, b, to));
+fn call<S: Storage>(function: Function, dtype: DType, from: [&[u8]; 3], to: &mut [u8]) {
+    if_simd!(isa => if crate::cpu::simd::call::<S>(isa, function, dtype, from, to) {
+        return;
+    });
+    in_vectors!(arithmetic::call::<S>(function, dtype, from, to));
 }
 
 /// With no `starts`, there is one dense table. An element whose table is missing is never used.

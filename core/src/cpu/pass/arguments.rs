@@ -1,6 +1,6 @@
 //! Brings what the stages read into the order of a line. Each argument has a home on the stack.
 
-use super::frame::Cursor;
+use super::places::Cursor;
 use super::program::{ARGUMENTS, Content, Geometry};
 use crate::cpu::Inputs;
 use crate::cpu::common::tiles::{CHUNK, even_depth, least_depth, lines, packed};
@@ -30,19 +30,6 @@ impl<'a> Subpass<'a> {
     pub fn input_inductions(&self) -> impl Iterator<Item = (usize, usize)> {
         (0..self.plan.recipe.inputs)
             .map(|input| (input + 1, self.inputs.info(input).dtype().size()))
-    }
-
-    /// False if predicates keep all of `tile` from an input.
-    #[allow(dead_code, reason = "only a vector unit fetches ahead")]
-    pub fn may_read(&self, input: usize, tile: &Space) -> bool {
-        let recipe = &self.plan.recipe;
-        let mut readers = recipe.stages.iter().filter(|it| it.supply == Supply::Input(input as u8));
-        readers.any(|stage| {
-            recipe.predicates_of(stage.region).iter().all(|predicate| {
-                let (low, high) = tile.reach(predicate.induction);
-                predicate.start <= high && low < predicate.end
-            })
-        })
     }
 
     /// How many loops a line can take if `induction` is to move by `step` in it, unless too few.
@@ -111,12 +98,9 @@ impl<'a> Arguments<'a> {
                 own.map(|own| depth = depth.min(own)).is_some()
             };
             let is_whole = part.is_inside(stage.region);
-            let is_aligned = part.memory(&stage.supply).as_ptr().addr().is_multiple_of(size);
             let (way, size) = match content {
                 Content::Supplies { count: 1 } if is_whole && is_even(0) => (Way::Repeated, size),
-                Content::Supplies { count: 1 } if is_whole && is_aligned && is_even(1) => {
-                    (Way::Direct, size)
-                }
+                Content::Supplies { count: 1 } if is_whole && is_even(1) => (Way::Direct, size),
                 Content::Supplies { .. } => (Way::Gathered, size),
                 Content::Mask => (Way::Gathered, 1),
                 Content::Starts => (Way::Gathered, size_of::<i64>()),
@@ -127,6 +111,11 @@ impl<'a> Arguments<'a> {
         });
         let list = list.collect();
         Self { part, list, depth, block: 0, held: None }
+    }
+
+    /// Whether a home holds a block of one value.
+    pub fn repeats(&self) -> bool {
+        self.list.iter().any(|argument| argument.way == Way::Repeated)
     }
 
     /// The bytes that the homes need for each element of a block, and for each one of a tile.

@@ -1,30 +1,21 @@
 //! Applies a function to a block, in loops that the compiler turns into vectors.
 
-use crate::cpu::common::number::with_number;
-use crate::cpu::common::tiles::CHUNK;
+use crate::cpu::common::number::{load, store, with_number};
 use crate::exponential::Exponential;
 use crate::function::Function::*;
 use crate::function::composites;
 use crate::{DType, Element, Function, Storage};
-use bytemuck::{cast_slice, cast_slice_mut};
 
-/// The operands and the place of the results, all aligned. The first sets the length.
+/// The operands, and the place of the results, which sets the length.
 struct Block<'a> {
-    a: &'a [u8],
-    b: &'a [u8],
+    from: [&'a [u8]; 3],
     to: &'a mut [u8],
 }
 
 /// `dtype` is neither f16 nor bf16. Only the types that `S` holds are compiled in.
 #[inline(always)]
-pub(super) fn call<S: Storage>(
-    function: Function,
-    dtype: DType,
-    a: &[u8],
-    b: &[u8],
-    to: &mut [u8],
-) {
-    let block = Block { a, b, to };
+pub(super) fn call<S: Storage>(function: Function, dtype: DType, from: [&[u8]; 3], to: &mut [u8]) {
+    let block = Block { from, to };
     match (function.verdicts(), dtype) {
         (_, DType::Bool) => logic(function, block),
         (Some(verdicts), _) => with_number!(S, dtype, N => compare::<N>(verdicts, block);
@@ -37,46 +28,50 @@ pub(super) fn call<S: Storage>(
 /// Fills `to` from `kept` where the test is not 0, and elsewhere from `others`.
 #[inline(always)]
 pub(super) fn otherwise(size: usize, kept: &[u8], others: &[u8], tests: &[u8], to: &mut [u8]) {
+    let block = Block { from: [kept, others, tests], to };
     #[inline(always)]
-    fn of<N: Element>(kept: &[u8], others: &[u8], tests: &[u8], to: &mut [u8]) {
-        let pairs = chunks::<N>(&kept[..to.len()]).iter().zip(chunks::<N>(&others[..to.len()]));
-        let results = cast_slice_mut::<_, N>(to).as_chunks_mut::<CHUNK>().0;
-        for ((results, (&kept, &others)), &tests) in
-            results.iter_mut().zip(pairs).zip(chunks::<u8>(tests))
-        {
-            for i in 0..CHUNK {
-                results[i] = core::hint::select_unpredictable(tests[i] != 0, kept[i], others[i]);
-            }
-        }
+    fn chosen<N>(kept: N, other: N, test: u8) -> N {
+        core::hint::select_unpredictable(test != 0, kept, other)
     }
     match size {
-        1 => of::<u8>(kept, others, tests, to),
-        2 => of::<u16>(kept, others, tests, to),
-        4 => of::<u32>(kept, others, tests, to),
-        _ => of::<u64>(kept, others, tests, to),
+        1 => ternary(block, chosen::<u8>),
+        2 => ternary(block, chosen::<u16>),
+        4 => ternary(block, chosen::<u32>),
+        _ => ternary(block, chosen::<u64>),
     }
 }
 
 #[inline(always)]
-fn chunks<N: Element>(bytes: &[u8]) -> &[[N; CHUNK]] {
-    cast_slice(bytes).as_chunks().0
-}
-
-#[inline(always)]
-fn unary<N: Element>(Block { a, to, .. }: Block, change: impl Fn(N) -> N) {
+fn unary<N: Element>(Block { from, to }: Block, change: impl Fn(N) -> N) {
     binary(
-        Block { a, b: a, to },
+        Block { from: [from[0]; 3], to },
         #[inline(always)]
         |a, _| change(a),
     );
 }
 
 #[inline(always)]
-fn binary<N: Element, R: Element>(Block { a, b, to }: Block, combine: impl Fn(N, N) -> R) {
-    let (a, b) = (cast_slice::<_, N>(a), cast_slice::<_, N>(&b[..a.len()]));
-    let results = cast_slice_mut::<_, R>(&mut to[..a.len() * size_of::<R>()]);
-    for i in 0..a.len() / CHUNK * CHUNK {
-        results[i] = combine(a[i], b[i]);
+fn binary<N: Element, R: Element>(
+    Block { from: [a, b, _], to }: Block,
+    combine: impl Fn(N, N) -> R,
+) {
+    ternary(
+        Block { from: [a, b, b], to },
+        #[inline(always)]
+        |a, b, _: N| combine(a, b),
+    );
+}
+
+#[inline(always)]
+fn ternary<N: Element, M: Element, R: Element>(
+    Block { from: [a, b, c], to }: Block,
+    combine: impl Fn(N, N, M) -> R,
+) {
+    let pairs = a.chunks_exact(size_of::<N>()).zip(b.chunks_exact(size_of::<N>()));
+    for (((a, b), c), to) in
+        pairs.zip(c.chunks_exact(size_of::<M>())).zip(to.chunks_exact_mut(size_of::<R>()))
+    {
+        store(to, combine(load(a), load(b), load(c)));
     }
 }
 
@@ -108,6 +103,7 @@ macro_rules! integers {
             fn call(function: Function, block: Block) {
                 let is_negative = |n: Self| Self::MIN != 0 && n.leading_zeros() == 0;
                 let rem = |a: Self, b| a.checked_rem(b).unwrap_or(0);
+                #[allow(unreachable_patterns, reason = "a step may be a whole clip")]
                 match function {
                     Add => binary(block, Self::wrapping_add),
                     Sub => binary(block, Self::wrapping_sub),
@@ -120,6 +116,7 @@ macro_rules! integers {
                     }),
                     Min => binary(block, Self::min),
                     Max => binary(block, Self::max),
+                    Clip => ternary(block, |a: Self, low, high| a.max(low).min(high)),
                     Neg => unary(block, Self::wrapping_neg),
                     Abs => unary(block, |a: Self| if is_negative(a) { a.wrapping_neg() } else { a }),
                     And => binary(block, |a: Self, b| a & b),
@@ -141,6 +138,8 @@ macro_rules! floats {
             fn call(function: Function, block: Block) {
                 // Each choice keeps a NaN that it is given first, and either of two zeros.
                 let least = |a: Self, b: Self| (if b < a { b } else { a }).to_bits() | (if a < b { a } else { b }).to_bits();
+                let greatest = |a: Self, b: Self| -Self::from_bits(least(-a, -b));
+                #[allow(unreachable_patterns, reason = "a step may be a whole clip")]
                 match function {
                     Add => binary(block, |a: Self, b| a + b),
                     Sub => binary(block, |a: Self, b| a - b),
@@ -152,12 +151,13 @@ macro_rules! floats {
                         (if rest != 0.0 && (rest < 0.0) != (b < 0.0) { rest + b } else { rest }).copysign(b)
                     }),
                     Min => binary(block, |a, b| Self::from_bits(least(a, b))),
-                    Max => binary(block, |a: Self, b| -Self::from_bits(least(-a, -b))),
+                    Max => binary(block, greatest),
+                    Clip => ternary(block, |a, low, high| Self::from_bits(least(greatest(a, low), high))),
                     Neg => unary(block, |a: Self| -a),
                     Abs => unary(block, Self::abs),
                     Sqrt => unary(block, libm::$sqrt),
-                    Exp => unary(block, #[inline(always)] |a: Self| a.exponential()),
-                    Sigmoid => unary(block, #[inline(always)] |a: Self| a.sigmoid()),
+                    Exp => unary(block, Self::exponential),
+                    Sigmoid => unary(block, Self::sigmoid),
                     Sign => unary(block, |a: Self| if a == 0.0 { 0.0 } else { a.signum() }),
                     And | Or | Xor | Not | composites!() => {}
                 }

@@ -4,14 +4,9 @@
 mod apply;
 mod arguments;
 mod arithmetic;
-mod frame;
 mod machine;
+mod places;
 mod program;
-#[cfg(any(target_arch = "x86_64", all(target_arch = "aarch64", target_feature = "neon")))]
-mod registers;
-#[cfg(any(target_arch = "x86_64", all(target_arch = "aarch64", target_feature = "neon")))]
-mod vectors;
-mod writer;
 
 use super::Inputs;
 use super::common::tiles::{CHUNK, IS_MICROCONTROLLER};
@@ -19,9 +14,12 @@ use crate::Storage;
 use crate::plan::{FORMULA_STAGES, Pass, Predicate, STAGES};
 use arguments::Subpass;
 use bytemuck::{Pod, Zeroable};
-use frame::Apply;
 use machine::chunks_for;
-use program::{Instruction, STEPS_PER_STAGE};
+use places::Apply;
+use program::{STEPS_PER_STAGE, Step};
+
+/// The room for tiles, if the stages need no more. It leaves some of a first cache of 32 KiB.
+const TILE_CHUNKS: usize = (24 << 10) / CHUNK;
 
 /// A chunk of bytes.
 #[derive(Clone, Copy, Pod, Zeroable)]
@@ -32,15 +30,28 @@ struct Chunk([u64; CHUNK / 8]);
 /// Writes what falls in `dst`, the bytes of the output from `origin`. Only the arithmetic of the
 /// types that `S` holds is compiled in.
 pub(super) fn pass<S: Storage>(plan: &Pass, inputs: &dyn Inputs, dst: &mut [u8], origin: usize) {
+    let step = plan.entry_step as isize;
+    run(
+        plan,
+        inputs,
+        &|action, from, to, len| apply::apply::<S>(action, from, to, len, step),
+        dst,
+        origin,
+    );
+}
+
+/// The same, with any way to carry out its steps.
+pub(super) fn run(plan: &Pass, inputs: &dyn Inputs, apply: Apply, dst: &mut [u8], origin: usize) {
     // The room costs stack, and the time to clear it.
-    let is_small = IS_MICROCONTROLLER || plan.space.len() <= 16 * CHUNK;
-    let run = if is_small && plan.recipe.stages.len() <= FORMULA_STAGES {
-        in_room::<{ FORMULA_STAGES * STEPS_PER_STAGE }, { chunks_for(FORMULA_STAGES) }>
-    } else {
-        in_room::<{ STAGES * STEPS_PER_STAGE }, { chunks_for(STAGES) }>
+    let run = match plan.recipe.stages.len() <= FORMULA_STAGES {
+        false => in_room::<{ STAGES * STEPS_PER_STAGE }, { chunks_for(STAGES) }>,
+        true if IS_MICROCONTROLLER || plan.space.len() <= 16 * CHUNK => {
+            in_room::<{ FORMULA_STAGES * STEPS_PER_STAGE }, { chunks_for(FORMULA_STAGES) }>
+        }
+        true => in_room::<{ FORMULA_STAGES * STEPS_PER_STAGE }, TILE_CHUNKS>,
     };
     if !plan.space.is_empty() {
-        run(plan, inputs, apply::apply::<S>, dst, origin);
+        run(plan, inputs, apply, dst, origin);
     }
 }
 
@@ -53,7 +64,7 @@ fn in_room<const STEPS: usize, const CHUNKS: usize>(
     origin: usize,
 ) {
     // Made together in a tuple, they would be on the stack twice.
-    let mut steps = heapless::Vec::<Instruction, STEPS>::new();
+    let mut steps = heapless::Vec::<Step, STEPS>::new();
     let mut room = [Chunk::zeroed(); CHUNKS];
     let (recipe, size) = (&plan.recipe, plan.recipe.output.size());
     let mut space = plan.space.clone();

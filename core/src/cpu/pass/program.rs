@@ -1,19 +1,16 @@
 //! Turns the stages of a pass into steps on blocks of elements.
 //!
 //! A block lies in an argument, which follows what a stage reads, or in a slot, which holds a result.
-//! Taking or saving a value only renames its place. Values of type f32 may also stay in registers.
+//! Taking or saving a value only renames its place.
 
-use crate::cpu::common::quantizer::Quantizer;
-use crate::plan::{Action, Conversion, Recipe, Region, Rounding, SAVED, STAGES, Stage, Supply};
-use crate::{DType, Function, Quant};
+use crate::plan::{Action, Conversion, Recipe, Region, SAVED, STAGES, Stage, Supply};
+use crate::{DType, Function};
 use heapless::VecView;
 
 /// The saved results, the latest test, two operands and their result.
 pub(super) const SLOTS: usize = SAVED + 4;
-/// A function of f16 takes the most: itself, and a load and a store for each of three conversions.
-pub(super) const STEPS_PER_STAGE: usize = 7;
-/// A longer recipe works in memory.
-pub(super) const STAGES_IN_REGISTERS: usize = 24;
+/// A function of f16 takes the most: itself and three conversions.
+pub(super) const STEPS_PER_STAGE: usize = 4;
 /// A supply, and a mask or the places of its tables.
 pub(super) const ARGUMENTS: usize = 2 * STAGES;
 
@@ -26,32 +23,19 @@ pub(super) enum Place {
 }
 
 impl Place {
-    pub fn slot(self) -> Option<u8> {
-        if let Self::Slot(slot) = self { Some(slot) } else { None }
+    pub fn slot(self) -> Option<usize> {
+        if let Self::Slot(slot) = self { Some(slot.into()) } else { None }
     }
 }
 
-/// All but the first work on f32 in registers.
+/// An action from memory to memory. Unlike a stage, it may call `Clip`.
 #[derive(Clone, Copy)]
-#[allow(dead_code, reason = "only a vector unit has the registers")]
-pub(super) enum Instruction {
-    Apply(Application),
-    Load(DType, Place),
-    Combine(Function, Place),
-    Round(Rounding),
-    Dequantize(Quant),
-    Store(DType, Place),
-    Quantize(Quantizer, Place),
-}
-
-/// An action from memory to memory.
-#[derive(Clone, Copy)]
-pub(super) struct Application {
-    pub action: Action,
-    pub dtype: DType,
-    /// The running value, the supply, and the tests or the places of the tables.
-    pub from: [Place; 3],
-    pub to: Place,
+pub(in crate::cpu) struct Step {
+    pub(super) action: Action,
+    pub(super) dtype: DType,
+    /// The running value, the supply, and the tests, the upper limits or the places of the tables.
+    pub(super) from: [Place; 3],
+    pub(super) to: Place,
 }
 
 /// What an argument holds, for the stage of that number.
@@ -78,42 +62,22 @@ pub(super) trait Geometry {
 }
 
 pub(super) struct Program<'a> {
-    pub steps: &'a mut VecView<Instruction>,
+    pub steps: &'a mut VecView<Step>,
     pub arguments: heapless::Vec<(u8, Content), ARGUMENTS, u8>,
     pub slots: usize,
-    pub uses_registers: bool,
-    /// Of an element of the output.
+    /// Of an element of the output, and of the widest that a step meets.
     pub size: usize,
+    pub widest: usize,
 }
 
 impl<'a> Program<'a> {
-    pub fn new(
-        recipe: &Recipe,
-        setting: &impl Geometry,
-        has_registers: bool,
-        steps: &'a mut VecView<Instruction>,
-    ) -> Self {
+    pub fn new(recipe: &Recipe, setting: &impl Geometry, steps: &'a mut VecView<Step>) -> Self {
         steps.clear();
-        // Steps in memory run better on long blocks, and registers hold only a short one.
-        let gains = recipe.stages.iter().map(|stage| match stage.action {
-            Action::Take | Action::Save(_) | Action::Test => 0,
-            action if suits_registers(action, stage.dtype) => 1,
-            action if is_half(stage.dtype) && suits_registers(action, DType::F32) => 1,
-            _ => -1,
-        });
-        let uses_registers =
-            has_registers && gains.len() <= STAGES_IN_REGISTERS && gains.sum::<i32>() > 0;
+        let (size, widest) = (recipe.output.size(), recipe.widest());
         let mut translator = Translator {
-            program: Self {
-                steps,
-                arguments: heapless::Vec::new(),
-                slots: 0,
-                uses_registers,
-                size: recipe.output.size(),
-            },
+            program: Self { steps, arguments: heapless::Vec::new(), slots: 0, size, widest },
             stages: recipe.stages,
             value: Place::Nowhere,
-            is_in_registers: false,
             second: Place::Nowhere,
             tests: Place::Nowhere,
             saved: [Place::Nowhere; SAVED],
@@ -128,32 +92,11 @@ impl<'a> Program<'a> {
     }
 }
 
-fn is_half(dtype: DType) -> bool {
-    matches!(dtype, DType::F16 | DType::BF16)
-}
-
-fn suits_registers(action: Action, dtype: DType) -> bool {
-    use {DType::*, Function::*};
-    let is_real = |dtype| matches!(dtype, F16 | BF16 | F32);
-    let is_whole = |dtype| matches!(dtype, U8 | I8 | U16 | I16 | I32);
-    match action {
-        Action::Call(Add | Sub | Mul | Div | Min | Max) | Action::Round(_) => dtype == F32,
-        // By way of f32, that would round twice.
-        Action::Convert(Conversion::Cast, BF16) if dtype == I32 => false,
-        Action::Convert(Conversion::Cast, to) => {
-            (is_real(dtype) && (is_real(to) || is_whole(to))) || (is_whole(dtype) && is_real(to))
-        }
-        Action::Convert(..) => true,
-        _ => false,
-    }
-}
-
-/// The running value is in `value` unless that is nowhere, and perhaps also in the registers.
+/// Follows where the running value lies, and all else that a slot may still hold.
 struct Translator<'a, 'r> {
     program: Program<'a>,
     stages: &'r [Stage],
     value: Place,
-    is_in_registers: bool,
     second: Place,
     tests: Place,
     saved: [Place; SAVED],
@@ -165,30 +108,35 @@ impl<'a> Translator<'a, '_> {
         let Stage { action, dtype, supply, .. } = self.stages[usize::from(number)];
         match action {
             Action::Take if is_partial => self.overlay(number),
-            Action::Take => (self.value, self.is_in_registers) = (self.supply(number), false),
-            Action::Save(place) => self.saved[usize::from(place)] = self.stored(),
+            Action::Take => self.value = self.supply(number),
+            Action::Save(place) => self.saved[usize::from(place)] = self.value,
             Action::Test => self.tests = self.supply(number),
-            Action::Otherwise => {
-                let from = [self.stored(), self.supply(number), self.tests];
-                self.apply(action, dtype, from);
-            }
             Action::LookUp if setting.has_one_table(supply) => {
-                let from = [self.stored(), self.argument(number, Content::Table), Place::Nowhere];
-                self.apply(action, dtype, from);
+                let table = self.argument(number, Content::Table);
+                self.apply(action, dtype, [self.value, table, Place::Nowhere]);
             }
             Action::LookUp => {
                 let [tables, starts] = [Content::Tables, Content::Starts]
                     .map(|content| self.argument(number, content));
-                let from = [self.stored(), tables, starts];
-                self.apply(action, dtype, from);
+                self.apply(action, dtype, [self.value, tables, starts]);
             }
-            Action::Call(_) | Action::Round(_) if is_half(dtype) => self.on_halves(number),
+            Action::Call(_) | Action::Round(_) if matches!(dtype, DType::F16 | DType::BF16) => {
+                self.on_halves(number)
+            }
+            Action::Call(Function::Min) if self.clips(number) => {}
             _ => {
-                self.second = self.supply(number);
-                self.compute(action, dtype);
+                let supply = self.supply(number);
+                self.apply(action, dtype, [self.value, supply, self.tests]);
             }
         }
-        self.second = Place::Nowhere;
+    }
+
+    /// Makes one step of a minimum and the maximum just before it. Returns whether it did.
+    fn clips(&mut self, number: u8) -> bool {
+        let (high, before) = (self.supply(number), self.stages[usize::from(number) - 1].action);
+        let last = self.program.steps.last_mut().filter(|_| before == Action::Call(Function::Max));
+        last.map(|last| (last.action, last.from[2]) = (Action::Call(Function::Clip), high))
+            .is_some()
     }
 
     /// Takes a supply inside the stage's region, and keeps the running value elsewhere.
@@ -202,70 +150,38 @@ impl<'a> Translator<'a, '_> {
             *count += 1;
             return;
         }
-        let from = [self.supply(number), self.stored(), self.argument(number, Content::Mask)];
+        let from = [self.supply(number), self.value, self.argument(number, Content::Mask)];
         self.apply(Action::Otherwise, dtype, from);
     }
 
     /// By way of f32, which has over twice their digits: rounding twice gives what rounding once would.
     fn on_halves(&mut self, number: u8) {
-        let (stage, second) = (self.stages[usize::from(number)], self.supply(number));
+        let (stage, cast) =
+            (self.stages[usize::from(number)], |to| Action::Convert(Conversion::Cast, to));
         let Stage { action, dtype, .. } = stage;
-        let cast = |to| Action::Convert(Conversion::Cast, to);
-        if second != Place::Nowhere {
-            (self.second, self.value) = (self.value, second);
-            self.compute(cast(DType::F32), dtype);
-            (self.value, self.second) = (self.second, self.stored());
-            self.is_in_registers = false;
-        }
-        self.compute(cast(DType::F32), dtype);
-        self.compute(action, DType::F32);
-        if stage.result() == Some(dtype) {
-            self.compute(cast(dtype), DType::F32);
-        }
-    }
-
-    fn compute(&mut self, action: Action, dtype: DType) {
-        if !self.program.uses_registers || !suits_registers(action, dtype) {
-            let from = [self.stored(), self.second, Place::Nowhere];
-            return self.apply(action, dtype, from);
-        }
-        if !self.is_in_registers {
-            self.push(Instruction::Load(dtype.stored_as(), self.value));
-        }
-        (self.value, self.is_in_registers) = (Place::Nowhere, true);
-        match action {
-            Action::Call(function) => self.push(Instruction::Combine(function, self.second)),
-            Action::Round(rounding) => self.push(Instruction::Round(rounding)),
-            Action::Convert(Conversion::Dequantize(quant), _) => {
-                self.push(Instruction::Dequantize(quant))
+        self.program.widest = self.program.widest.max(size_of::<f32>());
+        self.second = self.supply(number);
+        for _ in 0..2 {
+            (self.value, self.second) = (self.second, self.value);
+            if self.value != Place::Nowhere {
+                self.apply(cast(DType::F32), dtype, [self.value; 3]);
             }
-            _ => {}
         }
-        if let Action::Convert(conversion, to) = action
-            && to != DType::F32
-        {
-            (self.value, self.is_in_registers) = (self.free_slot(), false);
-            self.push(match conversion {
-                Conversion::Quantize(quant) => {
-                    Instruction::Quantize(Quantizer::new(quant, to), self.value)
-                }
-                _ => Instruction::Store(to, self.value),
-            });
+        self.apply(action, DType::F32, [self.value, self.second, Place::Nowhere]);
+        self.second = Place::Nowhere;
+        if stage.result() == Some(dtype) {
+            self.apply(cast(dtype), DType::F32, [self.value; 3]);
         }
     }
 
+    /// The result becomes the running value.
     fn apply(&mut self, action: Action, dtype: DType, from: [Place; 3]) {
-        (self.value, self.is_in_registers) = (self.free_slot(), false);
-        self.push(Instruction::Apply(Application { action, dtype, from, to: self.value }));
-    }
-
-    /// Where the running value is, once it is in memory.
-    fn stored(&mut self) -> Place {
-        if self.value == Place::Nowhere {
-            self.value = self.free_slot();
-            self.push(Instruction::Store(DType::F32, self.value));
-        }
-        self.value
+        let live = [self.value, self.second, self.tests].into_iter().chain(self.saved);
+        let slot =
+            (0..SLOTS).take_while(|&slot| live.clone().any(|it| it.slot() == Some(slot))).count();
+        self.value = Place::Slot(slot as u8);
+        // Never full: see `STEPS_PER_STAGE`.
+        let _ = self.program.steps.push(Step { action, dtype, from, to: self.value });
     }
 
     fn supply(&mut self, number: u8) -> Place {
@@ -293,40 +209,14 @@ impl<'a> Translator<'a, '_> {
         Place::Argument(self.program.arguments.len() as u8 - 1)
     }
 
-    fn free_slot(&mut self) -> Place {
-        let is_taken = |slot: &u8| {
-            let places = [self.value, self.second, self.tests].into_iter().chain(self.saved);
-            { places }.any(|place| place == Place::Slot(*slot))
-        };
-        let slot = (0..SLOTS as u8).take_while(is_taken).count();
-        self.program.slots = self.program.slots.max(slot + 1);
-        Place::Slot(slot as u8)
-    }
-
-    fn push(&mut self, step: Instruction) {
-        // Never full: see `STEPS_PER_STAGE`.
-        let _ = self.program.steps.push(step);
-    }
-
     /// Makes the last step write to the output.
     fn finish(mut self, dtype: DType) -> Program<'a> {
-        let value = self.stored();
-        match self.program.steps.last_mut() {
-            Some(
-                Instruction::Apply(Application { to, .. })
-                | Instruction::Store(_, to)
-                | Instruction::Quantize(.., to),
-            ) if *to == value => *to = Place::Output,
-            _ => {
-                let (action, from) = (Action::Take, [value; 3]);
-                self.push(Instruction::Apply(Application {
-                    action,
-                    dtype,
-                    from,
-                    to: Place::Output,
-                }));
-            }
+        if self.program.steps.last().is_none_or(|last| last.to != self.value) {
+            self.apply(Action::Take, dtype, [self.value; 3]);
         }
+        let Program { steps, slots, .. } = &mut self.program;
+        steps.iter_mut().rev().take(1).for_each(|last| last.to = Place::Output);
+        *slots = steps.iter().filter_map(|step| step.to.slot()).max().map_or(0, |last| last + 1);
         self.program
     }
 }

@@ -3,10 +3,8 @@
 //! Sixteen lines are read as a **band** and transposed, so that a vector holds one column of them.
 //! The filtered band is transposed back into a ring of lines, from which rows are made.
 
-use super::reader::LineReader;
-use super::writer::Rows;
 use crate::Filter;
-use crate::cpu::common::strip::{Picked, STRIP, TAPS};
+use crate::cpu::common::picture::{Rows, STRIP, Source};
 use crate::error::{Error, Result};
 use crate::picture::filter::level_of_sum;
 use crate::plan::sample::{Sample, Span};
@@ -19,8 +17,12 @@ const RING_BYTES: usize = 1 << 20;
 
 type Vector = [u8; BAND];
 
-/// As much of each line of a band as is read at once.
-type Piece = [[Picked; 3]; BAND];
+/// The pixels of a line that are read at once, and their levels in each line of a band.
+const TAPS: usize = STRIP.div_ceil(64) * 32;
+type Piece = [[u8; 3 * TAPS]; BAND];
+
+/// Reads the levels of a line's taps, from the one at a distance from the first.
+type Read<'a> = &'a mut dyn FnMut(usize, usize, &mut [u8]);
 
 /// How much memory a plan takes.
 struct Sizes {
@@ -79,9 +81,9 @@ pub(super) struct Work<'a> {
     across: &'a mut [i32],
     down: &'a mut [i32],
     piece: &'a mut Piece,
-    /// By channel and column.
+    /// By column and channel.
     band: &'a mut [Vector],
-    /// By channel, vector of columns, and line.
+    /// By vector of levels, and line.
     ring: &'a mut [Vector],
 }
 
@@ -95,7 +97,7 @@ impl<'a> Work<'a> {
         let (down, rest) = rest.split_at_mut(sizes.weights()[1]);
         let (piece, rest) =
             bytemuck::cast_slice_mut::<i32, u8>(rest).split_at_mut(size_of::<Piece>());
-        let piece = &mut piece.as_chunks_mut().0.as_chunks_mut().0.as_chunks_mut().0[0];
+        let piece = &mut piece.as_chunks_mut().0.as_chunks_mut().0[0];
         let (band, ring) = rest.as_chunks_mut().0.split_at_mut(sizes.vectors()[0]);
         // The columns that round up the last vector have no taps.
         across.fill(0);
@@ -108,20 +110,34 @@ impl<'a> Work<'a> {
         Ok(Self { filter: plan.filter, spans, sizes, across, down, piece, band, ring })
     }
 
-    pub fn resize(&mut self, reader: &mut LineReader, rows: &mut dyn Rows) {
-        let (across, width) = (self.spans[0], self.sizes.panel * BAND);
-        reader.list(self.sizes.taps.clone().take(TAPS).map(|tap| across.in_frame(tap)));
-        for start in across.shown().step_by(width) {
-            self.resize_panel(reader, rows, start..across.shown().end.min(start + width));
-        }
+    pub fn resize(&mut self, source: &Source, rows: &mut dyn Rows) {
+        let ([across, down], taps, channels) =
+            (self.spans, self.sizes.taps.clone(), self.sizes.channels);
+        let mut by_panels = |read: Read| {
+            let (shown, width) = (across.shown(), self.sizes.panel * BAND);
+            for start in shown.clone().step_by(width) {
+                self.resize_panel(read, rows, start..shown.end.min(start + width));
+            }
+        };
+        if_simd!(isa => if crate::cpu::simd::sample::with_lines(isa, source, [across, down], taps.start..taps.end.min(taps.start + TAPS), &mut by_panels) {
+            return;
+        });
+        by_panels(&mut |line, first, levels| {
+            for (pixel, tap) in levels.chunks_exact_mut(channels).zip(taps.start + first..taps.end)
+            {
+                pixel.copy_from_slice(
+                    &source.levels([across.in_frame(tap), down.in_frame(line)])[..channels],
+                );
+            }
+        });
     }
 
-    fn resize_panel(&mut self, reader: &mut LineReader, rows: &mut dyn Rows, shown: Range<usize>) {
+    fn resize_panel(&mut self, reader: Read, rows: &mut dyn Rows, shown: Range<usize>) {
         let ([across, down], lowest) = (self.spans, self.sizes.taps.start);
         let taps_of = |x| across.scale.taps(self.filter, across.resized(x));
         let read = (taps_of(shown.start).start - lowest) / BAND * BAND
             ..taps_of(shown.end - 1).end - lowest;
-        let (mut next_band, mut levels) = (0, [[0; STRIP]; 3]);
+        let (mut next_band, mut levels) = (0, [[0; BAND]; 3 * STRIP / BAND]);
         for y in rows.wanted(down.shown()) {
             let taps = down.scale.taps(self.filter, down.resized(y));
             for band in next_band.max(taps.start / BAND)..taps.end.div_ceil(BAND) {
@@ -132,89 +148,79 @@ impl<'a> Work<'a> {
             let weights = down.scale.weights(self.filter, down.resized(y));
             self.down.iter_mut().zip(weights).for_each(|(place, weight)| *place = weight);
             for start in shown.clone().step_by(STRIP) {
-                for (channel, levels) in levels.iter_mut().enumerate().take(self.sizes.channels) {
-                    self.filter_down(
-                        &taps,
-                        channel,
-                        (start - shown.start) / BAND,
-                        levels.as_chunks_mut().0,
-                    );
-                }
-                rows.write(
-                    y,
-                    start..shown.end.min(start + STRIP),
-                    levels.each_ref().map(|row| &row[..]),
-                );
+                let (columns, channels) =
+                    (start..shown.end.min(start + STRIP), self.sizes.channels);
+                let vectors = &mut levels[..(columns.len() * channels).div_ceil(BAND)];
+                self.filter_down(&taps, (start - shown.start) * channels / BAND, vectors);
+                rows.write(y, columns, levels.as_flattened());
             }
         }
     }
 
     /// Lines past the last keep what was there, which no row weighs.
-    fn read_band(&mut self, reader: &mut LineReader, first_line: usize, taps: Range<usize>) {
-        let ([across, down], columns) = (self.spans, self.sizes.columns());
-        let lines = first_line..down.scale.from.min(first_line + BAND);
+    fn read_band(&mut self, reader: Read, first_line: usize, taps: Range<usize>) {
+        let channels = self.sizes.channels;
         for start in taps.clone().step_by(TAPS) {
             let count = TAPS.min(taps.end - start);
-            let moved = if across.is_backwards { -(start as isize) } else { start as isize };
-            for line in lines.clone() {
-                reader.expect(down.in_frame((line + BAND).min(down.scale.from - 1)), moved);
-                reader.read(down.in_frame(line), moved, count, &mut self.piece[line % BAND]);
+            for line in first_line..self.spans[1].scale.from.min(first_line + BAND) {
+                reader(
+                    line,
+                    start,
+                    &mut self.piece[line % BAND][..count.next_multiple_of(32) * channels],
+                );
             }
-            for (channel, band) in self.band.chunks_mut(columns).enumerate() {
-                let lines = self.piece.each_ref().map(|line| &line[channel]);
-                transpose(lines, &mut band[start..][..count.next_multiple_of(BAND)]);
-            }
+            let columns =
+                &mut self.band[start * channels..][..count.next_multiple_of(BAND) * channels];
+            transpose(self.piece.each_ref(), columns);
         }
     }
 
     fn filter_band(&mut self, first_line: usize, first_column: usize) {
-        let Sizes { panel, lines, most_taps, .. } = self.sizes;
-        let across = &self.across[first_column * (2 + most_taps[0])..];
-        let mut square = [[0; BAND]; BAND];
-        for (band, ring) in
-            self.band.chunks(self.sizes.columns()).zip(self.ring.chunks_mut(panel * lines))
+        let Sizes { lines, most_taps, channels, .. } = self.sizes;
+        let (across, mut squares) =
+            (&self.across[first_column * (2 + most_taps[0])..], [[0; BAND]; 3 * BAND]);
+        for (entries, rings) in
+            across.chunks(BAND * (2 + most_taps[0])).zip(self.ring.chunks_mut(channels * lines))
         {
-            for (entries, ring) in
-                across.chunks(BAND * (2 + most_taps[0])).zip(ring.chunks_mut(lines))
+            for (entry, levels) in
+                entries.chunks_exact(2 + most_taps[0]).zip(squares.chunks_exact_mut(channels))
             {
-                let runs = entries
-                    .chunks_exact(2 + most_taps[0])
-                    .map(|entry| [(&band[entry[0] as usize..], &entry[2..][..entry[1] as usize])]);
-                weigh_each(&mut square, runs);
+                let weights = &entry[2..][..entry[1] as usize];
+                weigh(levels, 1, [(&self.band[entry[0] as usize * channels..], weights)], channels);
+            }
+            for (square, ring) in squares.as_chunks::<BAND>().0.iter().zip(rings.chunks_mut(lines))
+            {
                 transpose(square.each_ref(), &mut ring[first_line % lines..][..BAND]);
             }
         }
     }
 
-    /// Fills `levels` with one channel of a row, from its vector `first_block` on.
-    fn filter_down(
-        &self,
-        taps: &Range<usize>,
-        channel: usize,
-        first_block: usize,
-        levels: &mut [Vector],
-    ) {
-        let Sizes { panel, lines, .. } = self.sizes;
-        let rings = self.ring[channel * panel * lines..][..panel * lines].chunks(lines);
-        let first = taps.start % lines;
+    /// Fills `levels` with those of a row, from its vector `first_vector` on.
+    fn filter_down(&self, taps: &Range<usize>, first_vector: usize, levels: &mut [Vector]) {
+        let (lines, first) = (self.sizes.lines, taps.start % self.sizes.lines);
         let (before, wrapped) = self.down[..taps.len()].split_at(taps.len().min(lines - first));
-        let runs = rings.skip(first_block).map(|ring| [(&ring[first..], before), (ring, wrapped)]);
-        weigh_each(levels, runs);
+        let ring = &self.ring[first_vector * lines..];
+        weigh(levels, lines, [(&ring[first..], before), (ring, wrapped)], 1);
     }
 }
 
-/// Sets each of `levels` to what its runs of vectors add up to, by their weights.
-fn weigh_each<'a, const RUNS: usize>(
+/// Sets the first of `levels` to what some runs of vectors, `step` apart, add up to by their weights. The
+/// runs of each later one start `apart` further on.
+fn weigh<const RUNS: usize>(
     levels: &mut [Vector],
-    runs: impl Iterator<Item = [(&'a [Vector], &'a [i32]); RUNS]>,
+    apart: usize,
+    runs: [(&[Vector], &[i32]); RUNS],
+    step: usize,
 ) {
-    if_simd!(isa => return crate::cpu::simd::sample::weigh_each(isa, levels, runs));
-    for (levels, runs) in levels.iter_mut().zip(runs) {
+    if_simd!(isa => return crate::cpu::simd::sample::weigh(isa, levels, apart, runs, step));
+    for (number, levels) in levels.iter_mut().enumerate() {
         let mut sums = [0; BAND];
-        for (vector, weight) in
-            runs.into_iter().flat_map(|(vectors, weights)| vectors.iter().zip(weights))
-        {
-            sums.iter_mut().zip(vector).for_each(|(sum, &level)| *sum += weight * i32::from(level));
+        for (vectors, weights) in runs {
+            for (vector, weight) in vectors[number * apart..].iter().step_by(step).zip(weights) {
+                sums.iter_mut()
+                    .zip(vector)
+                    .for_each(|(sum, &level)| *sum += weight * i32::from(level));
+            }
         }
         *levels = sums.map(level_of_sum);
     }

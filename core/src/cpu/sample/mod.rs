@@ -1,17 +1,16 @@
-//! Carries out a `Sample`, a line at a time. A **line** is a row of the turned picture.
-//!
-//! `reader` picks a line's taps and decodes them, a filter blends lines, and `writer` stores a row.
-//! Channels stay apart in between, and a **strip** of a few hundred columns is finished at a time.
+//! Carries out a `Sample`. A filter makes rows of levels, a **strip** of columns at a time, and `writer`
+//! stores them.
 
 mod antialias;
 mod bilinear;
-mod reader;
+mod elements;
 mod writer;
 
 pub(crate) use antialias::scratch_len as antialias_scratch_len;
 pub(crate) use writer::MOST_PLANES;
 
 use super::Inputs;
+use super::common::picture::{Rows, Source};
 use crate::cpu::window::Window;
 use crate::error::Result;
 use crate::picture::placement::{Placement, Span};
@@ -19,8 +18,7 @@ use crate::plan::advance;
 use crate::plan::sample::{Boxes, Crops, Sample};
 use crate::{DType, Rect, Storage, ViewMut};
 use bytemuck::pod_read_unaligned as read;
-use reader::LineReader;
-use writer::{PictureWriter, Rows};
+use writer::PictureWriter;
 
 /// Writes what lies in `windows` of the output.
 pub(super) fn sample<T: Storage>(
@@ -31,8 +29,8 @@ pub(super) fn sample<T: Storage>(
 ) -> Result {
     if let Some(spans) = plan.antialiased() {
         let mut work = antialias::Work::new(plan, spans, scratch)?;
-        for_each_picture::<T>(plan, inputs, windows, &mut |_, reader, rows| {
-            work.resize(reader, rows)
+        for_each_picture::<T>(plan, inputs, windows, &mut |source, _, rows| {
+            work.resize(source, rows)
         });
     } else {
         interpolate_windows::<T>(plan, inputs, windows);
@@ -46,12 +44,10 @@ pub(crate) fn interpolate<T: Storage>(plan: &Sample, inputs: &dyn Inputs, output
 }
 
 fn interpolate_windows<T: Storage>(plan: &Sample, inputs: &dyn Inputs, windows: &mut [Window]) {
-    for_each_picture::<T>(plan, inputs, windows, &mut |spans, reader, rows| {
-        bilinear::resize(plan, spans, reader, rows)
-    });
+    for_each_picture::<T>(plan, inputs, windows, &mut bilinear::resize);
 }
 
-type Resize<'a> = dyn FnMut([Span; 2], &mut LineReader, &mut dyn Rows) + 'a;
+type Resize<'a> = dyn FnMut(&Source, [Span; 2], &mut dyn Rows) + 'a;
 
 /// Writes each picture's margins, and has `resize` write the rest.
 fn for_each_picture<T: Storage>(
@@ -78,9 +74,9 @@ fn in_elements_of<T: Storage, const SIZE: usize>(
     windows: &mut [Window],
     resize: &mut Resize,
 ) {
-    let (mut writer, mut reader) =
-        (PictureWriter::<SIZE>::new(plan, windows), LineReader::new(plan, inputs));
-    writer.tabulate::<T>();
+    let mut elements = elements::Elements::<SIZE>::EMPTY;
+    elements.tabulate::<T>(&plan.levels, plan.canvas.channels);
+    let mut writer = PictureWriter::new(plan, &elements, windows);
     for picture in 0..plan.canvas.pictures {
         if !writer.start(picture) {
             continue;
@@ -88,8 +84,7 @@ fn in_elements_of<T: Storage, const SIZE: usize>(
         let spans = spans_of(&plan.crops, plan.placement, inputs, picture);
         writer.fill_around(spans.map_or([0..0, 0..0], |spans| spans.map(|span| span.shown())));
         if let Some(spans) = spans {
-            reader.start(picture);
-            resize(spans, &mut reader, &mut writer);
+            resize(&Source::new(plan, inputs, picture), spans, &mut writer);
         }
     }
 }

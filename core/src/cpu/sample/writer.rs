@@ -1,7 +1,7 @@
-//! Turns rows of levels into the output's elements, and stores those that this thread may.
+//! Stores rows of levels in the output, as far as this thread may.
 
-use crate::Storage;
-use crate::cpu::common::strip::STRIP;
+use super::elements::Elements;
+use crate::cpu::common::picture::{Rows, STRIP};
 use crate::cpu::window::Window;
 use crate::plan::{Sample, advance};
 use core::ops::Range;
@@ -20,54 +20,26 @@ impl Window<'_> {
     }
 }
 
-/// The rows of one picture, whatever their type.
-pub(super) trait Rows {
-    /// Those of `rows` from the first that is this thread's to write to the last.
-    fn wanted(&self, rows: Range<usize>) -> Range<usize>;
-
-    /// `levels` start with the red, green and blue of these columns, or with their grey.
-    fn write(&mut self, y: usize, columns: Range<usize>, levels: [&[u8]; 3]);
-}
-
 /// Writes elements of `SIZE` bytes.
 pub(super) struct PictureWriter<'a, 'b, const SIZE: usize> {
     plan: &'a Sample,
+    elements: &'a Elements<SIZE>,
     windows: &'a mut [Window<'b>],
     /// Where the picture starts.
     origin: usize,
     rows: Range<usize>,
-    tables: [[[u8; SIZE]; 256]; 3],
-    /// What every table adds to a level, if that is all that they do.
-    offset: Option<u8>,
+    /// A row's levels, a channel at a time.
+    planes: [u8; 3 * STRIP],
 }
 
 impl<'a, 'b, const SIZE: usize> PictureWriter<'a, 'b, SIZE> {
     #[inline(always)]
-    pub fn new(plan: &'a Sample, windows: &'a mut [Window<'b>]) -> Self {
-        Self { plan, windows, origin: 0, rows: 0..0, tables: [[[0; SIZE]; 256]; 3], offset: None }
-    }
-
-    pub fn tabulate<T: Storage>(&mut self) {
-        let (levels, channels) = (&self.plan.levels, self.plan.canvas.channels);
-        let low_end = if cfg!(target_endian = "little") { 0 } else { 4 - SIZE };
-        let scaling = |channel: usize| (levels.means[channel], levels.deviations[channel]);
-        let are_alike = (1..channels).all(|channel| scaling(channel) == scaling(0));
-        let computed = if are_alike { 1 } else { channels };
-        let is_kept = are_alike && levels.keeps(0);
-        for (channel, table) in self.tables.iter_mut().enumerate().take(computed) {
-            for (level, element) in table.iter_mut().enumerate() {
-                let word =
-                    if is_kept { level as u32 } else { levels.element::<T>(channel, level as u8) };
-                element.copy_from_slice(&word.to_ne_bytes()[low_end..][..SIZE]);
-            }
-        }
-        if are_alike {
-            let [first, others @ ..] = &mut self.tables;
-            others.iter_mut().for_each(|table| table.copy_from_slice(first));
-            let offset = first[0][0];
-            let adds = |(at, it): (usize, &[u8; SIZE])| it[..] == [offset.wrapping_add(at as u8)];
-            self.offset = (is_kept || first.iter().enumerate().all(adds)).then_some(offset);
-        }
+    pub fn new(
+        plan: &'a Sample,
+        elements: &'a Elements<SIZE>,
+        windows: &'a mut [Window<'b>],
+    ) -> Self {
+        Self { plan, elements, windows, origin: 0, rows: 0..0, planes: [0; _] }
     }
 
     /// Turns to a picture, and tells whether any of it is this thread's.
@@ -81,15 +53,53 @@ impl<'a, 'b, const SIZE: usize> PictureWriter<'a, 'b, SIZE> {
 
     /// Writes the fill everywhere but in these columns of these rows.
     pub fn fill_around(&mut self, [columns, rows]: [Range<usize>; 2]) {
-        let (width, fill) = (self.plan.placement.size[0], [self.plan.fill; STRIP]);
-        for y in self.rows.clone() {
-            let kept = if rows.contains(&y) { columns.clone() } else { 0..0 };
-            for margin in [0..kept.start, kept.end..width] {
-                for x in margin.clone().step_by(STRIP) {
-                    self.write(y, x..margin.end.min(x + STRIP), [&fill; 3]);
-                }
+        let [width, height] = self.plan.placement.size;
+        let sides = [[0..columns.start, rows.clone()], [columns.end..width, rows.clone()]];
+        for [columns, rows] in
+            [[0..width, 0..rows.start], [0..width, rows.end..height]].into_iter().chain(sides)
+        {
+            let rows = self.wanted(rows);
+            if !columns.is_empty() && !rows.is_empty() {
+                self.fill([columns, rows]);
             }
         }
+    }
+
+    fn fill(&mut self, [columns, rows]: [Range<usize>; 2]) {
+        if_simd!(_isa => {
+            let pixel = self.elements.tables.each_ref().map(|table| table[usize::from(self.plan.fill)]);
+            if !self.elements.are_alike {
+                let nest = self.nest([columns, rows], 0, [0, 0, SIZE as isize], SIZE);
+                return self.windows.iter_mut().for_each(|window| window.copy(&nest, pixel.as_flattened()));
+            }
+            let (nest, pattern) = (self.nest([columns, rows], 0, [0; 3], 0), core::array::from_fn(|byte| pixel[0][byte % SIZE]));
+            return self.windows.iter_mut().for_each(|window| {
+                window.bounds().pieces(&nest, |_| 0, &mut |piece| crate::cpu::copy::fill(&piece, pattern, window.bytes))
+            });
+        });
+        for y in rows {
+            for x in columns.clone().step_by(STRIP) {
+                self.write(y, x..columns.end.min(x + STRIP), &[self.plan.fill; 3 * STRIP]);
+            }
+        }
+    }
+
+    /// The loops of some columns and rows, whose source has elements of `size` bytes.
+    #[cfg(any(target_arch = "x86_64", all(target_arch = "aarch64", target_feature = "neon")))]
+    fn nest(
+        &self,
+        [columns, rows]: [Range<usize>; 2],
+        start: usize,
+        steps: [isize; 3],
+        size: usize,
+    ) -> crate::plan::Nest {
+        let canvas = &self.plan.canvas;
+        let (across, down) = (
+            (columns.len(), canvas.strides[0], steps[0]),
+            (rows.len(), canvas.strides[1], steps[1]),
+        );
+        let axes = [across, down, (canvas.channels, canvas.channel_stride, steps[2])];
+        crate::plan::Nest::of([SIZE, size], self.place(columns.start, rows.start, 0), start, &axes)
     }
 
     fn wants(&self, y: usize) -> bool {
@@ -111,14 +121,24 @@ impl<'a, 'b, const SIZE: usize> PictureWriter<'a, 'b, SIZE> {
         first.min(last)..first.max(last) + SIZE
     }
 
-    /// Writes whole pixels, if they follow each other in one window.
-    fn write_packed(&mut self, start: usize, rows: [&[u8]; 3]) -> bool {
-        let canvas = &self.plan.canvas;
-        let is_packed =
-            [canvas.channel_stride, canvas.strides[0]] == [SIZE as isize, 3 * SIZE as isize];
-        let len = 3 * SIZE * rows[0].len();
-        let bytes = self.windows[0].get(start, len).filter(|_| is_packed);
-        bytes.map(|bytes| pack(bytes, rows, &self.tables, self.offset)).is_some()
+    /// The bytes of some pixels, if they follow each other in one window.
+    fn packed(&mut self, y: usize, columns: &Range<usize>) -> Option<&mut [u8]> {
+        let (canvas, start) = (&self.plan.canvas, self.place(columns.start, y, 0));
+        let pixel = canvas.channels * SIZE;
+        let is_packed = canvas.strides[0] == pixel as isize
+            && (pixel == SIZE || canvas.channel_stride == SIZE as isize);
+        self.windows[0].get(start, pixel * columns.len()).filter(|_| is_packed)
+    }
+
+    /// Sets `planes` from so many pixels of three channels.
+    fn split(&mut self, levels: &[u8], len: usize) {
+        if_simd!(isa => {
+            let planes = crate::cpu::common::grid::GridMut::dense(&mut self.planes, 3, len);
+            if crate::cpu::simd::split_pixels(isa, levels, planes) {
+                return;
+            }
+        });
+        (0..3 * len).for_each(|at| self.planes[at % 3 * len + at / 3] = levels[at]);
     }
 }
 
@@ -127,71 +147,52 @@ impl<const SIZE: usize> Rows for PictureWriter<'_, '_, SIZE> {
         rows.start.max(self.rows.start)..rows.end.min(self.rows.end)
     }
 
-    fn write(&mut self, y: usize, columns: Range<usize>, levels: [&[u8]; 3]) {
-        let canvas = &self.plan.canvas;
-        let order = if canvas.is_reversed { [2, 1, 0] } else { [0, 1, 2] };
-        let rows = order.map(|channel| &levels[channel][..columns.len()]);
-        if self.write_packed(self.place(columns.start, y, 0), rows) {
-            return;
+    fn write(&mut self, y: usize, columns: Range<usize>, levels: &[u8]) {
+        let (elements, canvas, len) = (self.elements, &self.plan.canvas, columns.len());
+        if let Some(bytes) = self.packed(y, &columns) {
+            return elements.of_pixels(levels, bytes);
+        } else if canvas.channels > 1 {
+            self.split(levels, len);
         }
-        for (channel, row) in rows.into_iter().enumerate().take(canvas.channels) {
+        for channel in 0..canvas.channels {
             let (start, bytes) =
                 (self.place(columns.start, y, channel), self.reach(&columns, y, channel));
-            let (table, stride) = (&self.tables[channel], canvas.strides[0]);
+            let row = if canvas.channels > 1 {
+                &self.planes[channel * len..][..len]
+            } else {
+                &levels[..len]
+            };
             for window in self.windows.iter_mut().filter(|window| window.meets(&bytes)) {
                 if let Some(dense) =
-                    window.get(start, bytes.len()).filter(|_| stride == SIZE as isize)
+                    window.get(start, bytes.len()).filter(|_| canvas.strides[0] == SIZE as isize)
                 {
-                    if_simd!(isa => {
-                        let by = [self.plan.levels.means[channel], self.plan.levels.deviations[channel]];
-                        if SIZE > 1 && crate::cpu::simd::sample::normalize::<SIZE>(isa, dense, row, by) {
-                            continue;
-                        }
-                    });
-                    look_up(dense, row, table, self.offset);
+                    elements.of_channel(channel, row, dense);
                     continue;
                 }
                 for (x, &level) in row.iter().enumerate() {
-                    if let Some(element) = window.get(advance(start, x, stride), SIZE) {
-                        element.copy_from_slice(&table[usize::from(level)]);
+                    if let Some(element) = window.get(advance(start, x, canvas.strides[0]), SIZE) {
+                        element.copy_from_slice(&elements.tables[channel][usize::from(level)]);
                     }
                 }
             }
         }
     }
-}
 
-fn look_up<const SIZE: usize>(
-    bytes: &mut [u8],
-    levels: &[u8],
-    table: &[[u8; SIZE]; 256],
-    offset: Option<u8>,
-) {
-    let elements = bytes.as_chunks_mut::<SIZE>().0.iter_mut().zip(levels);
-    match offset {
-        Some(offset) if SIZE == 1 => {
-            elements.for_each(|(element, level)| element[0] = level.wrapping_add(offset))
-        }
-        _ => elements.for_each(|(element, &level)| *element = table[usize::from(level)]),
+    #[cfg(any(target_arch = "x86_64", all(target_arch = "aarch64", target_feature = "neon")))]
+    fn room(&mut self, y: usize, columns: Range<usize>) -> Option<&mut [u8]> {
+        if self.elements.offset == Some(0) { self.packed(y, &columns) } else { None }
     }
-}
 
-#[cfg_attr(not(any(target_arch = "x86_64", target_arch = "aarch64")), allow(unused_variables))]
-fn pack<const SIZE: usize>(
-    bytes: &mut [u8],
-    [a, b, c]: [&[u8]; 3],
-    tables: &[[[u8; SIZE]; 256]; 3],
-    offset: Option<u8>,
-) {
-    if_simd!(isa => if let Some(offset) = offset
-        && crate::cpu::simd::sample::pack_bytes(isa, bytes, [a, b, c], offset)
-    {
-        return;
-    });
-    let pixels = bytes.as_chunks_mut::<SIZE>().0.as_chunks_mut::<3>().0;
-    for (((pixel, &a), &b), &c) in pixels.iter_mut().zip(a).zip(b).zip(c) {
-        pixel[0] = tables[0][usize::from(a)];
-        pixel[1] = tables[1][usize::from(b)];
-        pixel[2] = tables[2][usize::from(c)];
+    #[cfg(any(target_arch = "x86_64", all(target_arch = "aarch64", target_feature = "neon")))]
+    fn copy(
+        &mut self,
+        shown: [Range<usize>; 2],
+        src: &[u8],
+        start: usize,
+        steps: [isize; 3],
+    ) -> bool {
+        let nest = (self.elements.offset == Some(0)).then(|| self.nest(shown, start, steps, SIZE));
+        nest.map(|nest| self.windows.iter_mut().for_each(|window| window.copy(&nest, src)))
+            .is_some()
     }
 }

@@ -1,31 +1,41 @@
 //! Keeps the best `k` of many keys. Most are turned away by one comparison, many at a time.
 
-use super::span::{SPAN, Span};
-use crate::cpu::fold::{Key, Keyed, Keying, SegmentReader};
+use crate::cpu::common::grid::Grid;
+use crate::cpu::common::keys::keys;
+use crate::cpu::fold::{Extremes, Ranked, SegmentReader, raise_keys};
 use bytemuck::{Pod, Zeroable};
 use core::cmp::Reverse;
 use core::ops::Range;
-
-/// The largest `k` for which a span gives up its keys best first.
-const FEW: usize = 32;
 
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
 pub(super) struct Entry {
     /// An i64, which scratch memory may not be aligned for.
-    key: [u32; 2],
+    rank: [u32; 2],
     pub position: u32,
-    pub class: u32,
 }
 
 impl Entry {
-    pub fn key(&self) -> i64 {
-        bytemuck::cast(self.key)
+    pub fn rank(&self) -> i64 {
+        bytemuck::cast(self.rank)
     }
 
     fn order(&self) -> (Reverse<i64>, u32) {
-        (Reverse(self.key()), self.position)
+        (Reverse(self.rank()), self.position)
     }
+
+    /// The words that so many take.
+    pub fn words(count: usize) -> usize {
+        count.saturating_mul(size_of::<Self>()).div_ceil(size_of::<usize>())
+    }
+}
+
+/// How the elements of a list become ranks.
+#[derive(Clone, Copy)]
+pub(super) struct Keying<K> {
+    pub flip: K,
+    /// That of a NaN.
+    pub nan: i64,
 }
 
 /// With room for twice `k`, dropping the worse half takes constant time for each entry.
@@ -35,15 +45,15 @@ fn room(k: usize, len: usize) -> usize {
 
 /// The words that it takes to keep the best `k` of `len`.
 pub(crate) fn ranking_scratch_len(k: usize, len: usize) -> usize {
-    room(k, len).saturating_mul(size_of::<Entry>() / size_of::<usize>())
+    Entry::words(room(k, len))
 }
 
-/// Takes equal keys in the order of their positions.
+/// Takes equal ranks in the order of their positions.
 pub(super) struct Best<'a> {
     entries: &'a mut [Entry],
     held: usize,
     k: usize,
-    /// No lower key can be among the best.
+    /// No lower rank can be among the best.
     bar: i64,
 }
 
@@ -54,10 +64,10 @@ impl<'a> Best<'a> {
     }
 
     #[inline(always)]
-    pub fn offer(&mut self, key: i64, position: usize, class: u32) {
-        if key >= self.bar {
-            let (key, position) = (bytemuck::cast(key), position as u32);
-            self.entries[self.held] = Entry { key, position, class };
+    pub fn offer(&mut self, rank: i64, position: usize) {
+        if rank >= self.bar {
+            self.entries[self.held] =
+                Entry { rank: bytemuck::cast(rank), position: position as u32 };
             self.held += 1;
             if self.held == self.entries.len() {
                 self.prune();
@@ -65,46 +75,63 @@ impl<'a> Best<'a> {
         }
     }
 
-    /// Returns how many `positions` it read.
-    pub fn offer_segment<N: Keyed>(
+    /// Offers some `positions` of the segment at `start`, and returns how many.
+    pub fn offer_segment<K: Ranked>(
         &mut self,
-        reader: &mut SegmentReader<N>,
+        reader: &mut SegmentReader,
         start: usize,
         positions: Range<usize>,
-        keying: Keying<N>,
-        span: &mut Span<N::Key>,
+        keying: Keying<K>,
+        groups: &mut Extremes<K>,
     ) -> usize {
-        for first in positions.clone().step_by(SPAN) {
-            span.read(reader, start, first..positions.end.min(first + SPAN), keying);
-            self.offer_span(span, first);
+        let (depth, end) = (reader.depth(1, usize::MAX), positions.end);
+        let pieces =
+            positions.clone().step_by(depth).map(|first| first..first + depth.min(end - first));
+        // The best of some groups are as many elements, so the `k`th of those is a bar. With it, no order of
+        // the elements, such as a rising one, lets many through.
+        let width = self
+            .k
+            .saturating_mul(2)
+            .min(groups.0.len())
+            .next_multiple_of(64 / size_of::<K>())
+            .min(groups.0.len());
+        if (1..width).contains(&self.k) && positions.len().min(depth) >= 4 * width {
+            let (len, keys) = (width * size_of::<K>(), &mut groups.0[..width]);
+            keys.fill(K::LEAST);
+            for piece in pieces.clone() {
+                let row = reader.grid(start, 1, piece).row(0);
+                raise_keys(Grid::dense(row, row.len() / len, len), keying.flip, keys);
+            }
+            self.raise_bar(keys, keying.nan);
+        }
+        for piece in pieces {
+            let (first, row) = (piece.start, reader.grid(start, 1, piece).row(0));
+            reaching(row, keying.flip, self.bar, |place, key| {
+                self.offer(key.rank().unwrap_or(keying.nan), first + place);
+                self.bar
+            });
         }
         positions.len()
     }
 
-    fn offer_span<K: Key>(&mut self, span: &mut Span<K>, first: usize) {
-        in_vectors!({
-            for taken in 1..=if self.k <= FEW { self.k } else { 0 } {
-                let best = span.best();
-                if best == K::MIN || best.into() < self.bar {
-                    break;
-                }
-                self.offer(best.into(), first + span.take(best), 0);
-                if taken == self.k {
-                    self.bar = self.bar.max(best.into().saturating_add(1));
-                    return;
-                }
-            }
-            let Ok(bar) = K::try_from(self.bar.max(K::MIN.into())) else { return };
-            span.visit_from(bar, |place, key| self.offer(key.into(), first + place, 0));
-        })
+    /// Raises the bar to the `k`th best of `keys`. It holds nothing before, and nothing afterwards.
+    fn raise_bar<K: Ranked>(&mut self, keys: &[K], nan: i64) {
+        keys.iter().for_each(|key| self.offer(key.rank().unwrap_or(nan), 0));
+        if self.held >= self.k {
+            self.bar = self.last_of_the_best().rank();
+        }
+        self.held = 0;
     }
 
+    fn last_of_the_best(&mut self) -> Entry {
+        *self.entries[..self.held].select_nth_unstable_by_key(self.k - 1, Entry::order).1
+    }
+
+    #[inline(never)]
     fn prune(&mut self) {
         if self.held > self.k && self.k > 0 {
-            let held = &mut self.entries[..self.held];
-            let (_, last, _) = held.select_nth_unstable_by_key(self.k - 1, Entry::order);
             // A later tie loses.
-            self.bar = self.bar.max(last.key().saturating_add(1));
+            self.bar = self.bar.max(self.last_of_the_best().rank().saturating_add(1));
         }
         self.held = self.held.min(self.k);
     }
@@ -115,5 +142,27 @@ impl<'a> Best<'a> {
         let best = &mut self.entries[..self.held];
         best.sort_unstable_by_key(Entry::order);
         best
+    }
+}
+
+/// Visits at least each key of `row` whose rank reaches `bar`, with its place. `visit` may raise the bar.
+#[cfg_attr(
+    not(any(target_arch = "x86_64", target_arch = "aarch64")),
+    allow(unused_variables, unused_mut)
+)]
+pub(super) fn reaching<K: Ranked>(
+    row: &[u8],
+    flip: K,
+    bar: i64,
+    mut visit: impl FnMut(usize, K) -> i64,
+) {
+    let mut done = 0;
+    if_simd!(isa => {
+        let Some(bar) = K::of_rank(bar) else { return };
+        let key = |place: usize| crate::cpu::common::number::load::<K>(&row[place * size_of::<K>()..]).flipped(flip);
+        done = crate::cpu::simd::fold::reaching(isa, row, flip, bar, |place| K::of_rank(visit(place, key(place))));
+    });
+    for (key, place) in keys(&row[done * size_of::<K>()..], flip).zip(done..) {
+        visit(place, key);
     }
 }

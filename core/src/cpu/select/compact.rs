@@ -2,16 +2,15 @@
 
 use super::lists::{mark_unused, put_indices};
 use super::selection::{Phase, Selection};
-use crate::cpu::common::number::{load, with_number};
-use crate::cpu::fold::{PIECE, SegmentReader};
+use crate::cpu::fold::{Cast, IS_ROOMY, SegmentReader};
 use crate::cpu::{copy, gather};
 use crate::error::Result;
 use crate::info::MAX_RANK;
 use crate::plan::{Compaction, Kept};
-use crate::{Element, Storage};
+use crate::{DType, Storage};
 
 /// A gather is planned for each batch, which takes about as long as moving 100 short slices.
-const BATCH: usize = if cfg!(target_pointer_width = "64") { 8 * PIECE } else { PIECE };
+const BATCH: usize = if IS_ROOMY { 4096 } else { 256 };
 
 /// The words of one of `scans`, which leave a bit for each of `len` positions.
 pub(crate) fn compaction_scan_len(scans: usize, len: usize) -> usize {
@@ -19,13 +18,13 @@ pub(crate) fn compaction_scan_len(scans: usize, len: usize) -> usize {
 }
 
 pub(in crate::cpu) fn compact<S: Storage>(plan: &Compaction, mut run: Selection) -> Result {
-    let src = run.inputs.view(plan.mask.input).bytes;
-    let mark = with_number!(S, plan.mask.dtype, N => Some(mark::<N> as fn(&Compaction, &[u8], usize, &mut [u8])));
-    let (Some(mark), scanned) = (mark, bytemuck::cast_slice_mut::<_, u8>(run.scanned)) else {
-        return Ok(());
-    };
+    let (dtype, scanned) = (plan.mask.dtype, bytemuck::cast_slice_mut::<_, u8>(run.scanned));
+    let narrow = (dtype.size() > 1).then(|| Cast::new::<S, u8>([dtype, DType::Bool]));
+    let reader =
+        &mut SegmentReader::new(&plan.mask, run.inputs.view(plan.mask.input).bytes, narrow);
+    let zero = if narrow.is_some() { 0 } else { plan.zero };
     if let Phase::Scan { number, .. } = run.phase {
-        mark(plan, src, number * 8 * scanned.len(), scanned);
+        mark(reader, zero, number * 8 * scanned.len(), scanned);
         return Ok(());
     }
     let (inputs, dst) = (run.inputs, &mut *run.outputs[0].bytes);
@@ -36,10 +35,10 @@ pub(in crate::cpu) fn compact<S: Storage>(plan: &Compaction, mut run: Selection)
     let (mut found, mut batch, mut own) = (0, [0; _], [0; BATCH / 8]);
     for first in (0..plan.mask.len).step_by(BATCH) {
         let bits = scanned.get(first / 8..first / 8 + own.len()).unwrap_or_else(|| {
-            mark(plan, src, first, &mut own);
+            mark(reader, zero, first, &mut own);
             &own
         });
-        let count = list(&bits[..BATCH.min(plan.mask.len - first).div_ceil(8)], &mut batch);
+        let count = list(bits, (found < capacity).then_some(&mut batch));
         let positions = &batch[..count.min(capacity.saturating_sub(found))];
         match &plan.kept {
             _ if positions.is_empty() => {}
@@ -75,49 +74,57 @@ pub(in crate::cpu) fn compact<S: Storage>(plan: &Compaction, mut run: Selection)
     Ok(())
 }
 
-/// The places of the ones in each byte.
-static PLACES: [[u8; 8]; 256] = {
-    let (mut places, mut byte) = ([[0; 8]; 256], 0usize);
+/// The places of the ones in each byte, and their number.
+static PLACES: [([u8; 8], u8); 256] = {
+    let (mut all, mut byte) = ([([0; 8], 0); 256], 0usize);
     while byte < 256 {
-        let (mut bits, mut count) = (byte, 0);
+        let (mut bits, (places, count)) = (byte, &mut all[byte]);
         while bits != 0 {
-            places[byte][count] = bits.trailing_zeros() as u8;
-            (bits, count) = (bits & (bits - 1), count + 1);
+            places[*count as usize] = bits.trailing_zeros() as u8;
+            (bits, *count) = (bits & (bits - 1), *count + 1);
         }
         byte += 1;
     }
-    places
+    all
 };
 
-/// Sets a bit for each element from position `first` on that is not zero.
-fn mark<N: Element + PartialEq>(plan: &Compaction, src: &[u8], first: usize, bits: &mut [u8]) {
-    let (mut reader, zero) =
-        (SegmentReader::<N>::of_pieces(&plan.mask, src), load::<N>(&[plan.zero; 8]));
-    in_vectors!({
-        for (start, bits) in (first..plan.mask.len).step_by(PIECE).zip(bits.chunks_mut(PIECE / 8)) {
-            let (piece, mut flags) = (
-                reader.piece(plan.mask.src[0], start..plan.mask.len.min(start + PIECE)),
-                [0u8; PIECE],
-            );
-            for (flag, element) in flags.iter_mut().zip(piece.chunks_exact(size_of::<N>())) {
-                *flag = u8::from(load::<N>(element) != zero);
-            }
-            for (bits, &eight) in bits.iter_mut().zip(flags.as_chunks().0) {
-                // The product gathers a bit from each byte in its top one.
-                *bits = (u64::from_le_bytes(eight).wrapping_mul(0x0102_0408_1020_4080) >> 56) as u8;
-            }
+/// Sets a bit for each element from position `first` on that is not `zero`, and clears all others.
+#[cfg_attr(not(any(target_arch = "x86_64", target_arch = "aarch64")), allow(unused_mut))]
+fn mark(reader: &mut SegmentReader, zero: u8, first: usize, bits: &mut [u8]) {
+    let (plan, depth) = (reader.plan, reader.depth(1, BATCH).next_multiple_of(8));
+    bits.fill(0);
+    for (start, bits) in (first..plan.len).step_by(depth).zip(bits.chunks_mut(depth / 8)) {
+        let (row, mut done) =
+            (reader.grid(plan.src[0], 1, start..plan.len.min(start + 8 * bits.len())).row(0), 0);
+        if_simd!(isa => done = crate::cpu::simd::fold::mark(isa, row, zero, bits));
+        for (at, &byte) in row.iter().enumerate().skip(done) {
+            bits[at / 8] |= u8::from(byte != zero) << (at % 8);
         }
-    })
+    }
 }
 
-/// Lists the ones, and returns their count. With no branch, a random mask costs no more than any other.
-fn list(bits: &[u8], positions: &mut [u32; BATCH + 8]) -> usize {
+/// Counts the ones, and lists them in any `positions`. Where they are many, no branch depends on them.
+fn list(bits: &[u8], mut positions: Option<&mut [u32; BATCH + 8]>) -> usize {
     in_vectors!({
         let mut count = 0;
-        for (from, &byte) in (0u32..).step_by(8).zip(bits) {
-            let found = PLACES[usize::from(byte)].map(|place| from + u32::from(place));
-            positions[count % BATCH..][..8].copy_from_slice(&found);
-            count += byte.count_ones() as usize;
+        for (bytes, first) in bits.as_chunks::<8>().0.iter().zip((0u32..).step_by(64)) {
+            let word = u64::from_le_bytes(*bytes);
+            match &mut positions {
+                _ if word == 0 => {}
+                None => count += word.count_ones() as usize,
+                Some(positions) if word.is_power_of_two() => {
+                    positions[count % BATCH] = first + word.trailing_zeros();
+                    count += 1;
+                }
+                Some(positions) => {
+                    for (&byte, from) in bytes.iter().zip((first..).step_by(8)) {
+                        let (places, ones) = PLACES[usize::from(byte)];
+                        positions[count % BATCH..][..8]
+                            .copy_from_slice(&places.map(|place| from + u32::from(place)));
+                        count += usize::from(ones);
+                    }
+                }
+            }
         }
         count
     })

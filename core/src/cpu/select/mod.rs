@@ -6,7 +6,6 @@ mod lists;
 mod nms;
 mod ranked;
 mod selection;
-mod span;
 
 pub(crate) use best::ranking_scratch_len;
 pub(super) use compact::compact;

@@ -69,27 +69,26 @@ impl<'a> Keeper<'a> {
         (Self { rows, iou: nms.iou }, rest)
     }
 
-    /// Visits the candidates that it keeps, with their corners. Returns how many it looked at.
+    /// Visits the candidates that it keeps, with their classes and corners. Returns how many it looked at.
     pub fn sift(
         &mut self,
         candidates: &[Entry],
         boxes: &Boxes,
-        mut visit: impl FnMut(&Entry, [f32; 4]),
+        class_of: impl Fn(&Entry) -> u32,
+        mut visit: impl FnMut(&Entry, u32, [f32; 4]),
     ) -> usize {
         let (room, mut kept) = (self.rows.len() / KEPT_WORDS, 0);
         for (looked_at, entry) in candidates.iter().enumerate() {
             if kept == room {
                 return looked_at;
             }
-            let sides = boxes.corners(entry.position as usize);
-            if !self.suppresses(kept, sides, entry.class) {
-                for (row, word) in
-                    sides.map(f32::to_bits).into_iter().chain([entry.class]).enumerate()
-                {
+            let (sides, class) = (boxes.corners(entry.position as usize), class_of(entry));
+            if !self.suppresses(kept, sides, class) {
+                for (row, word) in sides.map(f32::to_bits).into_iter().chain([class]).enumerate() {
                     self.rows[row * room + kept] = word;
                 }
                 kept += 1;
-                visit(entry, sides);
+                visit(entry, class, sides);
             }
         }
         candidates.len()

@@ -71,8 +71,7 @@ pub(crate) fn ranking_scan_len(scans: usize, [lists, len, k]: [usize; 3]) -> usi
     let part = lists.saturating_mul(len).div_ceil(scans);
     let touched = part / len.max(1) + 2;
     let entries = touched.saturating_add(part.min(touched.saturating_mul(k)));
-    let kept = entries.saturating_mul(size_of::<Entry>() / size_of::<usize>());
-    kept.saturating_add(ranking_scratch_len(k, len.min(part)))
+    Entry::words(entries).saturating_add(ranking_scratch_len(k, len.min(part)))
 }
 
 /// Finds the best `k` of each list in turn. Scans share the lists' positions, laid end to end.
@@ -132,9 +131,7 @@ impl<'a> Ranker<'a> {
                     let (header, rest) = self.scanned[self.at..].split_at(ENTRY);
                     let entries: &[Entry] =
                         bytemuck::cast_slice(&rest[..ENTRY * header[0] as usize]);
-                    entries
-                        .iter()
-                        .for_each(|it| best.offer(it.key(), it.position as usize, it.class));
+                    entries.iter().for_each(|it| best.offer(it.rank(), it.position as usize));
                     (passed, self.at) =
                         (passed + header[1] as usize, self.at + ENTRY * (1 + entries.len()));
                 }

@@ -11,19 +11,30 @@ macro_rules! vectorized {
     };
 }
 
+/// An array of `$len` values. `array::from_fn` is not always inlined, and would then lose the vector unit.
+macro_rules! each {
+    ($len:expr, $at:ident => $value:expr) => {{
+        let mut values = [{
+            let $at = 0usize;
+            $value
+        }; $len];
+        #[allow(clippy::reversed_empty_ranges, clippy::needless_range_loop)]
+        for $at in 1..$len {
+            values[$at] = $value;
+        }
+        values
+    }};
+}
+
 mod base;
 mod copy;
+pub(super) mod fold;
 mod indexed;
-pub(super) mod keys;
 mod map;
-pub(super) mod powers;
 pub(super) mod sample;
 
-pub(super) use base::ahead::Ahead;
-#[cfg(target_arch = "x86_64")]
-pub(super) use base::arch::prefetch_stretch;
-pub(super) use base::arch::{Isa, detect};
-pub(super) use base::output::Output;
-pub(super) use copy::{copy, fill, join, join_many, mirror, pad};
+pub(super) use base::arch::detect;
+pub(super) use base::lanes::Lane;
+pub(super) use copy::{copy, fill, join, mirror, split_pixels};
 pub(super) use indexed::{count_skipped, gather, scatter};
-pub(super) use map::{Singles, convert, convert_row, round, round_row};
+pub(super) use map::{call, convert, look_up, normalize, round};

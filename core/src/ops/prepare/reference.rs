@@ -6,7 +6,7 @@ use crate::conversion::{Conversion, Value};
 use crate::picture::color::{Yuv, grey_of, widen_rgb565};
 use crate::picture::filter::{Scale, level_of_sum};
 use crate::reference::{for_each_position, joined};
-use crate::{Channels, DType, Rect, Rotation, View, ViewMut};
+use crate::{Channels, DType, Filter, Rect, Rotation, View, ViewMut};
 
 /// The levels of a pixel, in the order of the output's channels. Grey has its level three times.
 type Pixel = [u8; 3];
@@ -30,9 +30,9 @@ impl Prepare {
                         if across.shown().contains(&x) && down.shown().contains(&y) =>
                     {
                         let at = [across.resized(x), down.resized(y)];
-                        self.resized([across.scale, down.scale], at, |x, y| {
-                            self.colour(inputs, frame, self.before_turning(crop, x, y))
-                        })
+                        let (scales, stored) =
+                            ([across.scale, down.scale], |x, y| self.before_turning(crop, x, y));
+                        self.pixel(scales, at, |x, y| self.components(inputs, frame, stored(x, y)))
                     }
                     _ => [model.fill; 3],
                 };
@@ -58,6 +58,29 @@ impl Prepare {
         Rect::around(corners, self.frame.size).filter(|_| is_used)
     }
 
+    /// One pixel of the resized picture, from the components of those of the turned one.
+    fn pixel(
+        &self,
+        scales: [Scale; 2],
+        at: [usize; 2],
+        components: impl Fn(usize, usize) -> [u8; 3],
+    ) -> Pixel {
+        let subsampling = match self.frame.format {
+            _ if self.model.filter != Filter::BilinearFast => None,
+            Nv12 | Nv21 | I420 => Some([2, 2]),
+            Yuyv | Uyvy => Some([2, 1]),
+            _ => None,
+        };
+        let Some([across, down]) = subsampling.map(|it| self.placement().turned(it)) else {
+            return self.resized(scales, at, |x, y| self.colour(components(x, y)));
+        };
+        let [y, ..] = self.resized(scales, at, &components);
+        let [_, u, v] = self.resized(scales, [at[0] / across, at[1] / down], |x, y| {
+            components((x * across).min(scales[0].from - 1), (y * down).min(scales[1].from - 1))
+        });
+        self.colour([y, u, v])
+    }
+
     fn resized(
         &self,
         scales: [Scale; 2],
@@ -73,9 +96,17 @@ impl Prepare {
             return weighted_sums(down, row).map(level_of_sum);
         }
         let [across, down] = [0, 1].map(|axis| {
-            let pair = scales[axis].pair(filter, at[axis], axis == 0);
-            [0, 1].map(|tap| (pair.taps[tap], i32::from(pair.weights[tap])))
+            let pair = scales[axis].pair(filter, at[axis] as i32, axis == 0);
+            [0, 1].map(|tap| (pair.taps[tap] as usize, i32::from(pair.weights[tap])))
         });
+        if filter == Filter::BilinearFast {
+            let [upper, lower] =
+                down.map(|(y, _)| weighted_sums(across.into_iter(), |x| pixel(x, y)));
+            return [0, 1, 2].map(|channel| {
+                let sum = upper[channel] / 16 * down[0].1 + lower[channel] / 16 * down[1].1;
+                ((((sum + 1024) >> 11) + 64) >> 7) as u8
+            });
+        }
         let [upper, lower] = down.map(|(y, weight)| {
             weighted_sums(across.into_iter(), |x| pixel(x, y))
                 .map(|sum| (weight * (sum >> 4)) >> 16)
@@ -96,24 +127,30 @@ impl Prepare {
         [crop.x + x, crop.y + y]
     }
 
-    fn colour(&self, planes: &[View], frame: &[usize], [x, y]: [usize; 2]) -> Pixel {
+    /// A pixel's Y, U and V, or its red, green and blue.
+    fn components(&self, planes: &[View], frame: &[usize], [x, y]: [usize; 2]) -> [u8; 3] {
         let byte = |plane: usize, at: [usize; 3]| planes[plane].at(&joined(frame, &at))[0];
         let (own, paired) = (|at| byte(0, [y, x, at]), |at| byte(0, [y, x / 2, at]));
         let chroma = |plane, at| byte(plane, [y / 2, x / 2, at]);
-        let from_yuv = |yuv: [u8; 3]| match self.model.channels {
-            Channels::Grey => [yuv[0]; 3],
-            _ => Yuv::new(self.frame.matrix, self.frame.is_full_range).to_rgb(yuv),
-        };
-        let rgb @ [red, green, blue] = match self.frame.format {
-            Nv12 => from_yuv([own(0), chroma(1, 0), chroma(1, 1)]),
-            Nv21 => from_yuv([own(0), chroma(1, 1), chroma(1, 0)]),
-            I420 => from_yuv([own(0), chroma(1, 0), chroma(2, 0)]),
-            Yuyv => from_yuv([2 * (x % 2), 1, 3].map(paired)),
-            Uyvy => from_yuv([2 * (x % 2) + 1, 0, 2].map(paired)),
+        match self.frame.format {
+            Nv12 => [own(0), chroma(1, 0), chroma(1, 1)],
+            Nv21 => [own(0), chroma(1, 1), chroma(1, 0)],
+            I420 => [own(0), chroma(1, 0), chroma(2, 0)],
+            Yuyv => [2 * (x % 2), 1, 3].map(paired),
+            Uyvy => [2 * (x % 2) + 1, 0, 2].map(paired),
             Grey => [own(0); 3],
             Rgb | Rgba => [0, 1, 2].map(own),
             Bgr | Bgra => [2, 1, 0].map(own),
             Rgb565 => widen_rgb565(own(0), own(1)),
+        }
+    }
+
+    fn colour(&self, components: [u8; 3]) -> Pixel {
+        let is_yuv = matches!(self.frame.format, Nv12 | Nv21 | I420 | Yuyv | Uyvy);
+        let rgb @ [red, green, blue] = match self.model.channels {
+            _ if !is_yuv => components,
+            Channels::Grey => [components[0]; 3],
+            _ => Yuv::new(self.frame.matrix, self.frame.is_full_range).to_rgb(components),
         };
         match self.model.channels {
             Channels::Rgb => rgb,

@@ -89,7 +89,7 @@ impl Rule for TopK {
         }
         let axes = AxisSet::of(&[self.axis]);
         let segments = Segments::new(0, run.input(0), axes, run.outputs).in_memory_order();
-        let order = Order { prefers_small, prefers_nan: !prefers_small };
+        let order = Order { prefers_small, prefers_nan: !prefers_small, is_total: false };
         executor.top_k(&Ranking { segments, order, k, index_type })
     }
 

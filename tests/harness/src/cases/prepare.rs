@@ -119,7 +119,7 @@ fn of_boxes(random: &mut Random) -> Result<(Prepare, Case), Error> {
     let boxes = TensorInfo::new(random.pick(&[DType::I32, DType::F32]), &[len, 4])?;
     let count = TensorInfo::new(random.pick(&[DType::I32, DType::U32]), &[1][random.below(2)..])?;
     let (count, model) =
-        (random.rng.bool().then_some(&count), model(random, &Filter::ALL[..2], len)?);
+        (random.rng.bool().then_some(&count), model(random, &Filter::ALL[..3], len)?);
     let op = Prepare::boxes(&frame, &boxes, count, &model)?;
     let mut case = filled(random, op.clone())?;
 

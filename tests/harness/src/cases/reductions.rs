@@ -46,7 +46,7 @@ fn any_axes(random: &mut Random, input: &TensorInfo) -> (Vec<i32>, usize, Option
 
 pub fn reduce(random: &mut Random) -> Result<Case, Error> {
     let aggregate = random.pick(Aggregate::ALL);
-    let computes = matches!(aggregate, Aggregate::Sum | Aggregate::Mean);
+    let adds = matches!(aggregate, Aggregate::Sum | Aggregate::Mean);
     let mut input = any_tensor(random, 0)?;
     if Reduce::new(&input, aggregate, &[]).is_err() || random.one_in(3) {
         input = TensorInfo::new(random.pick(&[DType::F32, DType::F16]), input.shape())?;
@@ -56,8 +56,8 @@ pub fn reduce(random: &mut Random) -> Result<Case, Error> {
     op = if random.rng.bool() { op.keep_axes()? } else { op };
     op = if random.rng.bool() { op.keep_type()? } else { op };
     op = first.map_or(Ok(op.clone()), |len| op.first(len))?;
-    let mut case = Case { computes, ..filled(random, op)? };
-    if computes {
+    let mut case = Case { computes: true, ..filled(random, op)? };
+    if adds {
         // The sum of these shows the order of its steps, and never becomes subnormal.
         let has_specials = random.one_in(6);
         random.overwrite(&mut case.inputs[0], |random| match has_specials && random.one_in(50) {

@@ -1,17 +1,18 @@
-//! What is particular to x86-64.
+//! What is particular to x86-64. Shuffles work on each vector of a register by itself.
 
-use super::line::{LINE, Line};
-use super::vector::Block;
 use core::arch::x86_64::*;
-use fearless_simd::{
-    Avx2, Level, SimdBase, SimdCombine, SimdInto, SimdSplit, f32x8, kernel, u8x16, u8x32,
-};
+use fearless_simd::prelude::*;
+use fearless_simd::{Avx2, Level, f32x8, kernel, u8x16, u8x32, u8x64};
 
 pub(crate) type Isa = Avx2;
+pub(crate) type Register = u8x32<Isa>;
+pub(crate) const VECTORS_PER_REGISTER: usize = 2;
 
-/// An ordinary store first reads its cache line from memory, which nearly halves the speed of a
-/// large copy. `stream` does not.
-pub(crate) const STREAMS: bool = true;
+/// Whether vectors turn floats into integers of 32 and 64 bits as a cast does.
+pub(crate) const SATURATES: bool = false;
+
+/// Whether a minimum or a maximum keeps any NaN, and puts -0 below +0. If not, it gives its second operand.
+pub(crate) const ORDERS_FLOATS: bool = false;
 
 #[inline]
 pub(crate) fn detect() -> Option<Isa> {
@@ -30,11 +31,6 @@ fn is_turned_off() -> bool {
     *IS_OFF.get_or_init(|| std::env::var_os("CLOPS_TEST_PORTABLE").is_some())
 }
 
-/// Whether vectors turn floats into integers of 32 and 64 bits as a cast does.
-pub(crate) const SATURATES: bool = false;
-
-pub(crate) const STRICT_ALIGNMENT: bool = false;
-
 #[inline(always)]
 pub(crate) fn read(isa: Isa, bytes: &[u8; 16]) -> u8x16<Isa> {
     u8x16::load_array_ref(isa, bytes)
@@ -45,6 +41,33 @@ pub(crate) fn write(bytes: &mut [u8; 16], vector: u8x16<Isa>) {
     vector.store_array(bytes);
 }
 
+#[inline(always)]
+pub(crate) fn register_of([low, high]: [u8x16<Isa>; 2]) -> Register {
+    low.combine(high)
+}
+
+#[inline(always)]
+pub(crate) fn vectors_of(register: Register) -> [u8x16<Isa>; 2] {
+    register.split().into()
+}
+
+/// There are no instructions for pixels.
+#[inline(always)]
+pub(crate) fn read_pixels<const SIZE: usize, const N: usize>(
+    _: Isa,
+    _: &[u8],
+) -> Option<[Register; N]> {
+    None
+}
+
+#[inline(always)]
+pub(crate) fn write_pixels<const SIZE: usize, const N: usize>(
+    _: &mut [u8],
+    _: [Register; N],
+) -> bool {
+    false
+}
+
 kernel!(
     /// Starts to fetch the byte at `at`, which need not lie in `buffer`.
     #[inline(always)]
@@ -53,23 +76,9 @@ kernel!(
     }
 );
 
-/// Like `prefetch`, but only as far as the second cache.
 #[inline(always)]
-pub(crate) fn prefetch_for_later(_: Isa, buffer: &[u8], at: usize) {
-    prefetch_stretch(buffer, at, LINE);
-}
-
-/// The same, for the lines of `len` bytes.
-#[inline(always)]
-pub(crate) fn prefetch_stretch(buffer: &[u8], at: usize, len: usize) {
-    for line in 0..len.div_ceil(LINE) {
-        let address = buffer.as_ptr().wrapping_add(at).wrapping_add(line * LINE);
-        // SAFETY: every x86-64 core has this instruction, which is a hint that never faults.
-        #[allow(unsafe_code)]
-        unsafe {
-            _mm_prefetch::<_MM_HINT_T1>(address.cast());
-        }
-    }
+pub(crate) fn prefetch_onwards(isa: Isa, bytes: &[u8]) {
+    prefetch(isa, bytes, 128);
 }
 
 kernel!(
@@ -94,27 +103,8 @@ kernel!(
     }
 );
 
-pub(crate) type Register = u8x32<Isa>;
-
-pub(crate) const VECTORS_PER_REGISTER: usize = 2;
-
-#[inline(always)]
-pub(crate) fn read_register(isa: Isa, [low, high]: [&[u8; 16]; 2]) -> Register {
-    read(isa, low).combine(read(isa, high))
-}
-
-#[inline(always)]
-pub(crate) fn vectors_of(register: Register) -> [u8x16<Isa>; 2] {
-    register.split().into()
-}
-
-#[inline(always)]
-pub(crate) fn write_register(bytes: &mut [u8; 32], register: Register) {
-    register.store_array(bytes);
-}
-
 kernel!(
-    /// Alternates lanes of `size` bytes, in each half on its own.
+    /// Alternates lanes of `size` bytes.
     #[inline(always)]
     pub(crate) fn zip(isa: Avx2, size: usize, a: Register, b: Register) -> (Register, Register) {
         let (a, b) = (a.into(), b.into());
@@ -128,25 +118,44 @@ kernel!(
     }
 );
 
-/// Writes a line past the caches.
-///
-/// # Safety
-///
-/// `to` must be aligned to its size, and this thread must call `fence` before it is touched again.
-#[allow(unsafe_code)]
 #[inline(always)]
-pub(crate) unsafe fn stream(_: Isa, to: &mut Line, block: Block) {
-    let (low, high) = block.split();
-    for (at, half) in [(0, low), (LINE / 2, high)] {
-        // SAFETY: the token proves AVX, both halves are in bounds, and the caller vouches for the
-        // alignment and the fence.
-        unsafe { _mm256_stream_si256(to[at..].as_mut_ptr().cast(), half.into()) }
+pub(crate) fn apart(register: Register) -> Register {
+    register
+}
+
+/// The bytes that `picks` name in up to four vectors, laid end to end. A pick past them gives zero.
+#[inline(always)]
+pub(crate) fn look_up<const N: usize>(isa: Isa, table: [Register; N], picks: Register) -> Register {
+    let mut found = Register::splat(isa, 0);
+    for (number, vector) in table.into_iter().enumerate() {
+        found |= vector.swizzle_dyn_within_blocks((picks - 16 * number as u8).saturating_add(0x70));
     }
+    found
 }
 
 kernel!(
+    /// A bit for each byte of `marks`, which are all ones or all zeros.
     #[inline(always)]
-    pub(crate) fn fence(isa: Avx2) {
-        _mm_sfence();
+    pub(crate) fn bits_of(isa: Avx2, marks: u8x64<Avx2>) -> u64 {
+        let (low, high) = isa.split_u8x64(marks);
+        let bits = |half: Register| u64::from(_mm256_movemask_epi8(half.into()) as u32);
+        bits(low) | bits(high) << 32
     }
 );
+
+kernel!(
+    /// Whether any byte is not zero.
+    #[inline(always)]
+    pub(crate) fn any(isa: Avx2, bytes: u8x64<Avx2>) -> bool {
+        let (low, high) = isa.split_u8x64(bytes);
+        let both = _mm256_or_si256(low.into(), high.into());
+        _mm256_testz_si256(both, both) == 0
+    }
+);
+
+/// The place of the first byte of `marks` that is all ones, or of the last.
+#[inline(always)]
+pub(crate) fn first_mark(isa: Isa, marks: u8x64<Isa>, is_last: bool) -> Option<usize> {
+    let bits = core::num::NonZero::new(bits_of(isa, marks))?;
+    Some(if is_last { bits.ilog2() } else { bits.trailing_zeros() } as usize)
+}

@@ -1,19 +1,89 @@
-//! Loads and stores that stay inside their buffers, and the lane moves that loops share.
+//! Loads and stores that stay inside their buffers.
 
-use super::arch::{self, Isa, Register, STRICT_ALIGNMENT, detect, read, read_register, write};
+use super::arch::{Isa, Register, VECTORS_PER_REGISTER, detect, read, register_of, write};
 use fearless_simd::prelude::*;
-use fearless_simd::{u8x16, u8x32, u8x64, u16x8, u32x4, u64x2};
+use fearless_simd::{u8x16, u8x32, u8x64};
 
-/// Bytes in a vector.
+/// The bytes of a vector, of a register and of a cache line.
 pub(crate) const WIDTH: usize = 16;
+pub(crate) const REGISTER: usize = VECTORS_PER_REGISTER * WIDTH;
+pub(crate) const LINE: usize = 64;
 
-/// A shuffle index that gives zero, on NEON and on AVX2.
-pub(crate) const ZERO: u8 = 0x80;
+/// Firmware sizes its own stack, so there the loops keep smaller tiles and tables on it.
+pub(crate) const IS_FIRMWARE: bool = cfg!(target_os = "none");
 
 pub(crate) type Vector = u8x16<Isa>;
 
 /// A cache line in registers.
 pub(crate) type Block = u8x64<Isa>;
+
+/// One, two or four vectors of bytes.
+pub(crate) trait Raw: SimdInt<Isa, Element = u8, ByteVector = Self> {
+    fn read(isa: Isa, bytes: &[u8]) -> Self;
+    fn write(self, bytes: &mut [u8]);
+}
+
+impl Raw for Vector {
+    #[inline(always)]
+    fn read(isa: Isa, bytes: &[u8]) -> Self {
+        read(isa, &bytes.as_chunks().0[0])
+    }
+
+    #[inline(always)]
+    fn write(self, bytes: &mut [u8]) {
+        write(&mut bytes.as_chunks_mut().0[0], self);
+    }
+}
+
+macro_rules! by_halves {
+    ($($whole:ident: $half:ident),*) => {$(
+        impl Raw for $whole<Isa> {
+            #[inline(always)]
+            fn read(isa: Isa, bytes: &[u8]) -> Self {
+                if Self::LEN == REGISTER {
+                    return Self::load_array_ref(isa, &bytes.as_chunks().0[0]);
+                }
+                let (low, high) = bytes[..Self::LEN].split_at(Self::LEN / 2);
+                $half::read(isa, low).combine($half::read(isa, high))
+            }
+
+            #[inline(always)]
+            fn write(self, bytes: &mut [u8]) {
+                if Self::LEN == REGISTER {
+                    return self.store_array(&mut bytes.as_chunks_mut().0[0]);
+                }
+                let (low, high) = bytes[..Self::LEN].split_at_mut(Self::LEN / 2);
+                self.split().0.write(low);
+                self.split().1.write(high);
+            }
+        }
+    )*};
+}
+
+by_halves!(u8x32: u8x16, u8x64: u8x32);
+
+/// The lanes at the start of `bytes`.
+#[inline(always)]
+pub(crate) fn get<V: SimdBase<Isa, ByteVector: Raw>>(isa: Isa, bytes: &[u8]) -> V {
+    V::from_bytes(Raw::read(isa, bytes))
+}
+
+#[inline(always)]
+pub(crate) fn put<V: SimdBase<Isa, ByteVector: Raw>>(bytes: &mut [u8], lanes: V) {
+    lanes.to_bytes().write(bytes);
+}
+
+/// A register whose vectors each start where `bytes` says.
+#[inline(always)]
+pub(crate) fn get_apart<'a>(isa: Isa, bytes: impl Fn(usize) -> &'a [u8]) -> Register {
+    register_of(each!(VECTORS_PER_REGISTER, vector => get(isa, bytes(vector))))
+}
+
+/// A register with these bytes in each vector.
+#[inline(always)]
+pub(crate) fn repeated(isa: Isa, bytes: [u8; WIDTH]) -> Register {
+    Register::block_splat(Vector::load_array(isa, bytes))
+}
 
 #[inline(always)]
 pub(crate) fn quarters(block: Block) -> [Vector; 4] {
@@ -26,39 +96,12 @@ pub(crate) fn joined([a, b, c, d]: [Vector; 4]) -> Block {
     a.combine(b).combine(c.combine(d))
 }
 
-/// The first two vectors of `src`.
-#[inline(always)]
-pub(crate) fn read_pair(isa: Isa, src: &[u8]) -> u8x32<Isa> {
-    if STRICT_ALIGNMENT {
-        read(isa, &src.as_chunks().0[0]).combine(read(isa, &src.as_chunks().0[1]))
-    } else {
-        u8x32::load_array_ref(isa, &src.as_chunks().0[0])
-    }
-}
-
-/// The first four vectors of `src`.
-#[inline(always)]
-pub(crate) fn read_block(isa: Isa, src: &[u8]) -> Block {
-    read_pair(isa, src).combine(read_pair(isa, &src[2 * WIDTH..]))
-}
-
-#[inline(always)]
-pub(crate) fn write_block(line: &mut [u8; 4 * WIDTH], block: Block) {
-    if STRICT_ALIGNMENT {
-        for (bytes, vector) in line.as_chunks_mut().0.iter_mut().zip(quarters(block)) {
-            write(bytes, vector);
-        }
-    } else {
-        block.store_array(line);
-    }
-}
-
 /// The bytes from `at`, which may wrap. Those outside `src` read as zero.
 #[inline(always)]
-pub(crate) fn load(isa: Isa, src: &[u8], at: usize) -> Vector {
+pub(crate) fn get_padded(isa: Isa, src: &[u8], at: usize) -> Vector {
     match src.get(at..).and_then(<[u8]>::first_chunk) {
         Some(bytes) => read(isa, bytes),
-        None => Vector::load_array(isa, across_an_edge(src, at)),
+        None => read(isa, &across_an_edge(src, at)),
     }
 }
 
@@ -67,14 +110,10 @@ fn across_an_edge(src: &[u8], at: usize) -> [u8; WIDTH] {
     core::array::from_fn(|byte| src.get(at.wrapping_add(byte)).copied().unwrap_or(0))
 }
 
-/// Stores as much of `vector` as fits in `dst` from `at`.
+/// Stores as much of `vector` as fits in `dst`.
 #[inline(always)]
-pub(crate) fn store(dst: &mut [u8], at: usize, vector: Vector) {
-    let Some(rest) = dst.get_mut(at..) else { return };
-    match rest.first_chunk_mut() {
-        Some(bytes) => write(bytes, vector),
-        None => copy_short(rest, &vector.to_array()),
-    }
+pub(crate) fn put_cut(dst: &mut [u8], vector: Vector) {
+    if dst.len() >= WIDTH { put(dst, vector) } else { copy_short(dst, &vector.to_array()) }
 }
 
 /// Fills `dst` from the start of `src`, with no call to `memcpy` unless it is long.
@@ -82,9 +121,16 @@ pub(crate) fn store(dst: &mut [u8], at: usize, vector: Vector) {
 pub(crate) fn copy_short(dst: &mut [u8], src: &[u8]) {
     let src = &src[..dst.len()];
     match dst.len() {
-        257.. => dst.copy_from_slice(src),
-        129.. => copy_ends::<128>(dst, src),
-        65.. => copy_ends::<64>(dst, src),
+        2049.. => dst.copy_from_slice(src),
+        65.. => {
+            let last = dst.len() - LINE;
+            for (to, from) in
+                dst[..src.len() - 1].chunks_exact_mut(LINE).zip(src.chunks_exact(LINE))
+            {
+                copy_array::<LINE>(to, from);
+            }
+            copy_array::<LINE>(&mut dst[last..], &src[last..]);
+        }
         33.. => copy_ends::<32>(dst, src),
         16.. => copy_ends::<16>(dst, src),
         8.. => copy_ends::<8>(dst, src),
@@ -97,7 +143,7 @@ pub(crate) fn copy_short(dst: &mut [u8], src: &[u8]) {
 
 /// Copies `N` to `2 * N` bytes as two moves that may overlap.
 #[inline(always)]
-pub(crate) fn copy_ends<const N: usize>(dst: &mut [u8], src: &[u8]) {
+fn copy_ends<const N: usize>(dst: &mut [u8], src: &[u8]) {
     let last = dst.len() - N;
     copy_array::<N>(dst, src);
     copy_array::<N>(&mut dst[last..], &src[last..]);
@@ -106,65 +152,14 @@ pub(crate) fn copy_ends<const N: usize>(dst: &mut [u8], src: &[u8]) {
 #[inline(always)]
 pub(crate) fn copy_array<const N: usize>(dst: &mut [u8], src: &[u8]) {
     let (dst, src) = (&mut dst[..N], &src[..N]);
-    if STRICT_ALIGNMENT
-        && N.is_multiple_of(WIDTH)
-        && let Some(isa) = detect()
-    {
-        for (to, from) in dst.as_chunks_mut().0.iter_mut().zip(src.as_chunks().0) {
-            write(to, read(isa, from));
+    match (N, cfg!(target_arch = "aarch64").then(detect).flatten()) {
+        (WIDTH, Some(isa)) => put(dst, get::<Vector>(isa, src)),
+        (32, Some(isa)) => put(dst, get::<u8x32<Isa>>(isa, src)),
+        (LINE.., Some(isa)) => {
+            for (to, from) in dst.chunks_exact_mut(LINE).zip(src.chunks_exact(LINE)) {
+                put(to, get::<Block>(isa, from));
+            }
         }
-    } else {
-        dst.copy_from_slice(src);
+        _ => dst.copy_from_slice(src),
     }
-}
-
-/// Alternates the lanes of `a` and `b`, which are `size` bytes wide.
-#[inline(always)]
-pub(crate) fn zip(size: usize, a: Vector, b: Vector) -> (Vector, Vector) {
-    macro_rules! zip_as {
-        ($lanes:ident) => {{
-            let (low, high) = $lanes::from_bytes(a).interleave($lanes::from_bytes(b));
-            (low.to_bytes(), high.to_bytes())
-        }};
-    }
-    match size {
-        1 => a.interleave(b),
-        2 => zip_as!(u16x8),
-        4 => zip_as!(u32x4),
-        _ => zip_as!(u64x2),
-    }
-}
-
-/// Lane 0 of each vector, then lane 1 of each, and so on. `N` is a power of two.
-#[inline(always)]
-pub(crate) fn zip_all<const SIZE: usize, const N: usize>(mut vectors: [Vector; N]) -> [Vector; N] {
-    for _ in 0..const { N.ilog2() } {
-        let before = vectors;
-        for pair in 0..N / 2 {
-            (vectors[2 * pair], vectors[2 * pair + 1]) =
-                zip(SIZE, before[pair], before[pair + N / 2]);
-        }
-    }
-    vectors
-}
-
-/// Reads a square of `LANES` elements a side into each vector of some registers, and transposes it.
-/// `column` gives a column of a square, by the numbers of both.
-#[inline(always)]
-pub(crate) fn read_transposed<'a, const SIZE: usize, const LANES: usize>(
-    isa: Isa,
-    column: impl Fn(usize, usize) -> &'a [u8; WIDTH],
-) -> [Register; LANES] {
-    let mut registers = [Register::splat(isa, 0); LANES];
-    for (lane, register) in registers.iter_mut().enumerate() {
-        *register = read_register(isa, core::array::from_fn(|square| column(square, lane)));
-    }
-    for _ in 0..const { LANES.ilog2() } {
-        let before = registers;
-        for pair in 0..LANES / 2 {
-            (registers[2 * pair], registers[2 * pair + 1]) =
-                arch::zip(isa, SIZE, before[pair], before[pair + LANES / 2]);
-        }
-    }
-    registers
 }

@@ -4,9 +4,7 @@
 use super::choose::copy;
 use crate::cpu::common::walk::Walk;
 use crate::cpu::simd::base::arch::Isa;
-use crate::cpu::simd::base::firmware::IS_FIRMWARE;
-use crate::cpu::simd::base::line::LINE;
-use crate::cpu::simd::base::vector::WIDTH;
+use crate::cpu::simd::base::vector::{IS_FIRMWARE, LINE, WIDTH};
 use crate::plan::{Axis, Nest, advance};
 
 /// The most bytes that a tile spans.

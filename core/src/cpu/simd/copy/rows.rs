@@ -1,49 +1,107 @@
-//! Moves rows of any length, each from up to four sources, in the order of the destination.
+//! Moves rows of any length and layout, a run at a time and fragment by fragment, so that one loop
+//! has one length.
 
-use super::narrow_rows::{NARROW, narrow_rows};
-use super::pixel::Fragment;
+use super::fragment::Fragment;
+use crate::cpu::common::grid::{Grid, GridMut};
 use crate::cpu::simd::base::arch::Isa;
-use crate::cpu::simd::base::order::{Runs, lead};
-use crate::cpu::simd::base::output::Output;
+use crate::cpu::simd::base::order::{blocks, order_for_the_cache, stretches};
+use crate::cpu::simd::base::vector::{LINE, copy_short};
 use crate::plan::{Nest, advance};
 
-/// `fragments` make up the row.
-pub(super) fn rows(isa: Isa, nest: &Nest, fragments: &[Fragment], dst: &mut [u8]) {
-    if nest.row <= NARROW {
-        return narrow_rows(isa, nest, fragments, dst);
+/// The bytes of the lines that a run may touch in one buffer, if they are visited again.
+const CACHED: usize = 16 << 10;
+
+/// A run of fewer rows, in fewer bytes, does not repay its start.
+const FEW_ROWS: usize = 8;
+const FEW_BYTES: usize = 4 * LINE;
+
+/// Rows that are all loaded before any is stored, which hides the wait for each.
+const GROUP: usize = 4;
+
+pub(super) fn rows(isa: Isa, mut nest: Nest, fragments: &[Fragment], dst: &mut [u8]) {
+    let mut returns =
+        order_for_the_cache(&mut nest, 0) && nest.row < FEW_BYTES || fragments.len() > 1;
+    if let [along, across, ..] = &mut nest.axes[..]
+        && along.extent < FEW_ROWS.min(across.extent)
+        && along.extent * nest.row < FEW_BYTES
+    {
+        core::mem::swap(along, across);
+        returns = true;
     }
-    match *fragments {
-        [a] => run(isa, nest, [a], dst),
-        [a, b] => run(isa, nest, [a, b], dst),
-        [a, b, c] => run(isa, nest, [a, b, c], dst),
-        [a, b, c, d] => run(isa, nest, [a, b, c, d], dst),
-        _ => {}
-    }
+    let (along, across) = (nest.axes[0], nest.axis(1));
+    let step = along.src[0].unsigned_abs().max(along.dst.unsigned_abs()).min(nest.row + 2 * LINE);
+    let longest = if returns { (CACHED / step).max(FEW_ROWS) } else { along.extent };
+    let runs = if fragments.len() > 1 { longest / along.extent } else { across.extent };
+    blocks(&nest, 0, [longest, runs], |at, counts| {
+        for (slot, fragment) in fragments.iter().enumerate() {
+            let run = match fragment.len {
+                1 => by_moves::<1, 1>,
+                2 => by_moves::<2, 1>,
+                3 => by_moves::<2, 2>,
+                4 => by_moves::<4, 1>,
+                5..8 => by_moves::<4, 2>,
+                8 => by_moves::<8, 1>,
+                9..16 => by_moves::<8, 2>,
+                16 => by_moves::<16, 1>,
+                17..=32 => by_moves::<16, 2>,
+                _ => by_moves::<0, 0>,
+            };
+            let from = (fragment.start(slot, at), [along.src[slot], across.src[slot]]);
+            run(
+                isa,
+                fragment,
+                from,
+                dst,
+                (at.dst + fragment.offset, [along.dst, across.dst]),
+                counts,
+            );
+        }
+    });
 }
 
-#[inline(never)]
-fn run<const N: usize>(isa: Isa, nest: &Nest, fragments: [Fragment; N], dst: &mut [u8]) {
-    vectorized!(isa, {
-        let along = nest.axis(0);
-        let leads = fragments.map(|fragment| lead(fragment.len as isize, along.src[fragment.slot]));
-        let has_gaps = along.dst != nest.row as isize;
-        let mut output = Output::new(isa, nest, dst);
-        for (at, count) in Runs::new(nest, 0) {
-            for step in 0..count {
-                let row = advance(at.dst, step, along.dst);
-                if has_gaps && output.streams() {
-                    // The lines at the ends of a row are shared with a gap, and so must be read.
-                    let later = advance(row, 2, along.dst);
-                    output.prefetch(later);
-                    output.prefetch(later.wrapping_add(nest.row - 1));
+/// Where the rows of a block start, and the steps along a run and to the next.
+type Place = (usize, [isize; 2]);
+
+/// Moves `N` bytes at the start of each row, and with two `ENDS` also at its end. With none, it moves any length.
+fn by_moves<const N: usize, const ENDS: usize>(
+    isa: Isa,
+    fragment: &Fragment,
+    from: Place,
+    dst: &mut [u8],
+    to: Place,
+    [count, runs]: [usize; 2],
+) {
+    vectorized!(
+        isa,
+        for run in 0..runs {
+            let len = if ENDS == 1 { N } else { fragment.len.max(N) };
+            let src =
+                Grid::new(fragment.src, advance(from.0, run, from.1[1]), from.1[0], count, len);
+            let mut dst = GridMut::new(dst, advance(to.0, run, to.1[1]), to.1[0], count, len);
+            if ENDS == 0 || count < GROUP {
+                for row in 0..count {
+                    copy_short(dst.row(row), src.row(row));
                 }
-                for (fragment, &lead) in fragments.iter().zip(&leads) {
-                    let from = advance(at.src[fragment.slot], step, along.src[fragment.slot]);
-                    let src =
-                        &fragment.src[from.wrapping_add_signed(fragment.offset)..][..fragment.len];
-                    output.copy(row.wrapping_add_signed(fragment.offset), src, lead);
+                continue;
+            }
+            for (first, groups) in stretches(count, GROUP) {
+                let from = src.parts([first, GROUP, 0, len], [GROUP, 0], groups);
+                let mut to = dst.reborrow().parts([first, GROUP, 0, len], [GROUP, 0], groups);
+                for group in 0..groups {
+                    let end = |row: usize, end: usize| {
+                        from.get(group).row(row)[end * (len - N)..]
+                            .first_chunk::<N>()
+                            .copied()
+                            .unwrap_or([0; N])
+                    };
+                    let held = each!(GROUP, row => [end(row, 0), end(row, ENDS / 2)]);
+                    for (row, held) in held.iter().enumerate() {
+                        for (end, bytes) in held.iter().enumerate().take(ENDS) {
+                            to.get(group).row(row)[end * (len - N)..][..N].copy_from_slice(bytes);
+                        }
+                    }
                 }
             }
         }
-    })
+    )
 }

@@ -1,216 +1,236 @@
-//! Builds each vector of the destination from a few loads and byte shuffles. This one loop
-//! mirrors, swaps channels, packs and unpacks planes, broadcasts, and takes every other element.
+//! Builds each vector of the destination from up to four loads and one byte shuffle. This one loop
+//! mirrors, swaps channels, joins narrow inputs, broadcasts, and takes every other element.
+//!
+//! A **period** is the innermost axes, as far as they are short and dense in the destination. A step
+//! of the loop takes as many periods as fit in a vector. A longer period is made a vector at a time.
 
-use super::pixel::Pixel;
-use crate::cpu::simd::base::arch::{Isa, write};
-use crate::cpu::simd::base::line::LINE;
-use crate::cpu::simd::base::loads::Loads;
-use crate::cpu::simd::base::next_block::NextBlock;
-use crate::cpu::simd::base::order::{Runs, lead_of_run, onward_axis, read_ahead};
-use crate::cpu::simd::base::output::Output;
-use crate::cpu::simd::base::vector::{
-    Block, Vector, WIDTH, ZERO, joined, load, quarters, store, write_block,
+use super::fragment::Fragment;
+use crate::cpu::common::grid::{Grid, GridMut};
+use crate::cpu::common::walk::{Offsets, Walk};
+use crate::cpu::simd::base::arch::{
+    Isa, Register, VECTORS_PER_REGISTER, look_up, register_of, vectors_of,
 };
+use crate::cpu::simd::base::order::{blocks, order_for_the_cache, overlapping};
+use crate::cpu::simd::base::shuffles::ZERO;
+use crate::cpu::simd::base::vector::{WIDTH, get_apart, get_padded, put, put_cut, repeated};
 use crate::plan::{Nest, advance};
-use fearless_simd::prelude::*;
+use core::ops::Range;
 
-const MAX_TAPS: usize = 4;
+const LONGEST_PERIOD: usize = 256;
+const MOST_LOADS: usize = 4;
 
-/// Steps that are shuffled together, and share a bounds check.
-const GROUP: usize = LINE / WIDTH;
+/// Preparing a period costs as much as moving this many rows one by one.
+const FEWEST_ROWS: usize = if cfg!(test) { 16 } else { 256 };
 
-/// One load, and for each byte of the destination, which byte of it goes there.
-#[derive(Clone, Copy)]
-struct Tap<'a> {
-    src: &'a [u8],
-    slot: usize,
-    offset: isize,
+/// The bytes of a run, if its lines are visited again.
+const CACHED: usize = if cfg!(test) { 1024 } else { 8 << 10 };
+
+/// Steps that are all loaded before any is stored.
+const GROUP: usize = 4;
+
+/// A fragment's number, and a distance from where it starts.
+type Origin = (usize, isize);
+
+/// One vector of each step.
+struct Column {
+    place: usize,
+    loads: heapless::Vec<Origin, MOST_LOADS, u8>,
     picks: [u8; WIDTH],
 }
 
+/// Where one load or the store of a block starts, and the distances to the next step and to the next run.
+#[derive(Clone, Copy)]
+struct Place {
+    first: usize,
+    step: isize,
+    run: isize,
+}
+
+impl Place {
+    #[inline(always)]
+    fn of(&self, run: usize, step: usize) -> usize {
+        advance(advance(self.first, run, self.run), step, self.step)
+    }
+}
+
 /// Returns false, with nothing written, if a vector would take too many loads.
-pub(super) fn shuffle(isa: Isa, nest: &Nest, pixel: &Pixel, dst: &mut [u8]) -> bool {
-    let Some(taps) = taps(nest, pixel) else { return false };
-    let are_neighbours = taps.windows(2).all(|pair| {
-        (pair[1].slot, pair[1].offset) == (pair[0].slot, pair[0].offset + WIDTH as isize)
-    });
-    let run = match (taps.len(), are_neighbours) {
-        (1, _) => run::<1, 1>,
-        (2, true) => run::<1, 2>,
-        (3, true) => run::<1, 3>,
-        (4, true) => run::<1, 4>,
-        (2, false) => run::<2, 1>,
-        (3, false) => run::<3, 1>,
-        _ => run::<4, 1>,
+#[inline(never)]
+pub(super) fn shuffle(isa: Isa, nest: &Nest, fragments: &[Fragment], dst: &mut [u8]) -> bool {
+    let (mut depth, mut len) = (0, nest.row);
+    while let [axis, _, ..] = nest.axes[depth..]
+        && axis.dst == len as isize
+        && len.saturating_mul(axis.extent) <= LONGEST_PERIOD
+    {
+        (depth, len) = (depth + 1, len * axis.extent);
+    }
+    let (along, inner) = (nest.axes[depth], nest.axes[0]);
+    let is_sparse =
+        fragments.len() == 1 && inner.src[0].unsigned_abs() >= WIDTH && inner.extent > MOST_LOADS;
+    if is_sparse
+        || nest.count_from(0) < FEWEST_ROWS
+        || len < WIDTH && along.dst != len as isize
+        || along.dst < 0
+    {
+        return false;
+    }
+    let repeats = (WIDTH / len).clamp(1, along.extent);
+    let mut origins = heapless::Vec::<Origin, LONGEST_PERIOD>::new();
+    for repeat in 0..repeats {
+        for at in Walk::new(&nest.axes[..depth], Offsets { dst: 0, src: [0; _] }) {
+            for (slot, fragment) in fragments.iter().enumerate() {
+                let start = advance(at.src[slot], repeat, along.src[slot]) as isize;
+                origins.extend((start..).take(fragment.len).map(|offset| (slot, offset)));
+            }
+        }
+    }
+    let width = origins.len().min(WIDTH);
+    let columns = overlapping(origins.len(), width)
+        .map(|place| Column::new(place, &origins[place..][..width]));
+    let Some(columns) = columns.collect::<Option<heapless::Vec<_, { LONGEST_PERIOD / WIDTH }>>>()
+    else {
+        return false;
     };
-    run(isa, nest, pixel, &taps, dst);
+
+    let (mut nest, pitch) = (nest.clone(), along.dst as usize);
+    let returns = order_for_the_cache(&mut nest, depth) || columns.len() > 1;
+    let step = pitch.max(along.src[0].unsigned_abs()).min(LONGEST_PERIOD);
+    let longest = if returns { CACHED / step / repeats * repeats } else { along.extent };
+    let across = nest.axis(depth + 1);
+    let runs = if columns.len() > 1 { longest / along.extent } else { across.extent };
+    blocks(&nest, depth, [longest, runs], |at, [count, runs]| {
+        for column in &columns {
+            let load = |number: usize| {
+                let (slot, offset) = column.loads[number];
+                let first = fragments[slot].start(slot, at).wrapping_add_signed(offset);
+                (
+                    fragments[slot].src,
+                    Place {
+                        first,
+                        step: along.src[slot].wrapping_mul(repeats as isize),
+                        run: across.src[slot],
+                    },
+                )
+            };
+            let to = Place {
+                first: at.dst + column.place,
+                step: (repeats * pitch) as isize,
+                run: across.dst,
+            };
+            let (picks, sizes) = (column.picks, [(count - 1) * pitch + len.min(WIDTH), runs]);
+            match column.loads.len() {
+                1 => block::<1>(isa, core::array::from_fn(load), picks, dst, to, sizes),
+                2 => block::<2>(isa, core::array::from_fn(load), picks, dst, to, sizes),
+                3 => block::<3>(isa, core::array::from_fn(load), picks, dst, to, sizes),
+                _ => block::<4>(isa, core::array::from_fn(load), picks, dst, to, sizes),
+            }
+        }
+    });
     true
 }
 
-/// The loads that cover as many whole pixels as fit in a vector. They follow each other if they can.
-fn taps<'a>(nest: &Nest, pixel: &Pixel<'a>) -> Option<heapless::Vec<Tap<'a>, MAX_TAPS>> {
-    let along = nest.axis(pixel.depth);
-    // The slot and offset that each byte comes from, and the byte.
-    let mut wanted = heapless::Vec::<_, WIDTH>::new();
-    for number in 0..(WIDTH / pixel.size).min(along.extent) {
-        for fragment in &pixel.fragments {
-            let start = fragment.offset + number as isize * along.src[fragment.slot];
-            for offset in (start..).take(fragment.len) {
-                wanted.push((fragment.slot, offset, wanted.len())).ok()?;
+impl Column {
+    fn new(place: usize, origins: &[Origin]) -> Option<Self> {
+        let mut column = Self { place, loads: heapless::Vec::new(), picks: [ZERO; WIDTH] };
+        while let Some((&(slot, start), _)) =
+            origins.iter().zip(column.picks).filter(|it| it.1 == ZERO).min()
+        {
+            for (pick, &(own, offset)) in column.picks.iter_mut().zip(origins) {
+                if own == slot && (0..WIDTH as isize).contains(&offset.wrapping_sub(start)) {
+                    *pick = (column.loads.len() * WIDTH) as u8 + (offset - start) as u8;
+                }
             }
+            column.loads.push((slot, start)).ok()?;
         }
+        Some(column)
     }
-    let first = *wanted.iter().min()?;
-    let number = |&(slot, offset, _): &(usize, isize, usize)| {
-        if slot == first.0 { offset.abs_diff(first.1) / WIDTH } else { MAX_TAPS }
-    };
-    let tap = |slot, offset| {
-        let src = pixel.fragments.iter().find(|fragment| fragment.slot == slot)?.src;
-        Some(Tap { src, slot, offset, picks: [ZERO; WIDTH] })
-    };
-    let (mut taps, last) = (heapless::Vec::<_, MAX_TAPS>::new(), wanted.iter().map(number).max()?);
-    if last < MAX_TAPS {
-        taps.extend(
-            (0..=last).flat_map(|number| tap(first.0, first.1 + (number * WIDTH) as isize)),
-        );
-    } else {
-        wanted.sort_unstable();
-    }
-    for (slot, offset, byte) in wanted {
-        let covers =
-            |tap: &Tap| tap.slot == slot && (0..WIDTH as isize).contains(&(offset - tap.offset));
-        if !taps.iter().any(covers) {
-            taps.push(tap(slot, offset)?).ok()?;
-        }
-        let tap = taps.iter_mut().find(|tap| covers(tap))?;
-        tap.picks[byte] = (offset - tap.offset) as u8;
-    }
-    Some(taps)
 }
 
-/// There are `N` readers, each with `V` of the taps, which follow each other in its source.
+/// Fills `len` bytes in each of some `runs`, step by step, since each store may spill over the next.
 #[inline(never)]
-fn run<const N: usize, const V: usize>(
+fn block<const N: usize>(
     isa: Isa,
-    nest: &Nest,
-    pixel: &Pixel,
-    taps: &[Tap],
+    loads: [(&[u8], Place); N],
+    picks: [u8; WIDTH],
     dst: &mut [u8],
+    to: Place,
+    [len, runs]: [usize; 2],
 ) {
     vectorized!(isa, {
-        let (along, across) = (nest.axis(pixel.depth), onward_axis(nest, pixel.depth));
-        let pixels = WIDTH / pixel.size;
-        let step = pixels * pixel.size;
-        let mut readers: [TapCursor<V>; N] = core::array::from_fn(|number| {
-            let Tap { src, slot, offset, .. } = taps[number * V];
-            let (lead, is_opposed) =
-                lead_of_run(along.src[slot].wrapping_mul(along.extent as isize), across.src[slot]);
-            let stride = along.src[slot].wrapping_mul(pixels as isize);
-            let ahead_stride = if is_opposed { stride.wrapping_neg() } else { stride };
-            let picks =
-                core::array::from_fn(|tap| Vector::load_array(isa, taps[number * V + tap].picks));
-            TapCursor { src, slot, offset, lead, at: 0, stride, ahead: 0, ahead_stride, picks }
-        });
-        let mut output = Output::new(isa, nest, dst);
-        let is_alone = taps.iter().all(|tap| tap.slot == 0);
-        let mut next_block = NextBlock::of(nest, taps[0].src).filter(|_| is_alone);
-        let per_piece = output.piece() / step / GROUP * GROUP;
-        for (at, count) in Runs::new(nest, pixel.depth) {
-            for reader in &mut readers {
-                reader.at = at.src[reader.slot].wrapping_add_signed(reader.offset);
-                reader.ahead = reader.at.wrapping_add_signed(reader.lead);
-            }
-            let (mut to, end) = (at.dst, at.dst + count * pixel.size);
-            while to < end {
-                let len = (per_piece * step).min(end - to);
-                let steps = if step == WIDTH { len.div_ceil(WIDTH) } else { len.div_ceil(step) };
-                if let Some(next_block) = &mut next_block {
-                    next_block.fetch(isa, len);
+        let (picks, step) = (repeated(isa, picks), to.step as usize);
+        let (steps, whole) = (len.div_ceil(step), (len + step).saturating_sub(WIDTH) / step);
+        for run in 0..runs {
+            let dst = &mut dst[to.of(run, 0)..][..len];
+            let mut done =
+                if whole >= GROUP && in_groups(isa, &loads, picks, run, 0..whole, dst, step) {
+                    whole
+                } else {
+                    0
+                };
+            while done < steps {
+                // Near an end of its buffer, a load would leave it.
+                if done == WIDTH
+                    && whole >= 2 * WIDTH + GROUP
+                    && inside(isa, &loads, picks, run, WIDTH..whole - WIDTH, dst, step)
+                {
+                    done = whole - WIDTH;
                 }
-                let room = output.room(to, len);
-                let done = whole_groups(isa, &readers, steps, step, room).unwrap_or(0);
-                for number in done..steps {
-                    store(room, number * step, one_step(isa, &readers, number));
-                }
-                for reader in &mut readers {
-                    reader.at = advance(reader.at, steps, reader.stride);
-                    reader.ahead = advance(reader.ahead, steps, reader.ahead_stride);
-                }
-                to += len;
+                let table = each!(N, at => register_of([get_padded(isa, loads[at].0, loads[at].1.of(run, done)); _]));
+                put_cut(&mut dst[done * step..], vectors_of(look_up(isa, table, picks))[0]);
+                done += 1;
             }
         }
     })
 }
 
-/// Some taps on their way along a run.
-struct TapCursor<'a, const V: usize> {
-    src: &'a [u8],
-    slot: usize,
-    offset: isize,
-    lead: isize,
-    at: usize,
-    stride: isize,
-    /// Where it prefetches.
-    ahead: usize,
-    ahead_stride: isize,
-    picks: [Vector; V],
-}
-
-/// Takes up to `steps` steps, as long as whole groups fit in `room`, and returns how many. Takes
-/// none if a load would leave its buffer.
-#[inline(always)]
-fn whole_groups<const N: usize, const V: usize>(
+#[cold]
+fn inside<const N: usize>(
     isa: Isa,
-    readers: &[TapCursor<V>; N],
-    steps: usize,
+    loads: &[(&[u8], Place); N],
+    picks: Register,
+    run: usize,
+    steps: Range<usize>,
+    dst: &mut [u8],
     step: usize,
-    mut room: &mut [u8],
-) -> Option<usize> {
-    // Changes nothing, but spares the stores their bounds checks.
-    let step = step.min(WIDTH);
-    let mut loads = [Loads::<V>::NONE; N];
-    for (loads, reader) in loads.iter_mut().zip(readers) {
-        *loads = Loads::new(reader.src, reader.at, reader.stride, steps)?;
-    }
-    let mut done = 0;
-    while loads[0].len() >= GROUP
-        && let Some(to) = room.first_chunk_mut::<LINE>()
-    {
-        let mut line = Block::splat(isa, 0);
-        for (number, (loads, reader)) in loads.iter_mut().zip(readers).enumerate() {
-            // Staggered, so that readers that share a source reach all its lines between them.
-            let ahead = advance(reader.ahead, done + number, reader.ahead_stride);
-            let loaded = loads.take::<GROUP>(isa);
-            for (tap, &picks) in reader.picks.iter().enumerate() {
-                read_ahead(isa, reader.src, ahead, (tap * LINE) as isize);
-                let bytes =
-                    joined([loaded[0][tap], loaded[1][tap], loaded[2][tap], loaded[3][tap]]);
-                line |= bytes.swizzle_dyn_within_blocks(Block::block_splat(picks));
-            }
-        }
-        if step == WIDTH {
-            write_block(to, line);
-        } else {
-            for (number, vector) in quarters(line).into_iter().enumerate() {
-                // This spills past its pixels, where the next step starts.
-                write(&mut to[number * step..].as_chunks_mut().0[0], vector);
-            }
-        }
-        room = &mut room[GROUP * step..];
-        done += GROUP;
-    }
-    Some(done)
+) -> bool {
+    vectorized!(isa, in_groups(isa, loads, picks, run, steps, dst, step))
 }
 
+/// Takes some `steps` of a run, at least a group. Returns false, with nothing written, if a load would leave its buffer.
 #[inline(always)]
-fn one_step<const V: usize>(isa: Isa, readers: &[TapCursor<V>], number: usize) -> Vector {
-    let mut vector = Vector::splat(isa, 0);
-    for reader in readers {
-        let at = advance(reader.at, number, reader.stride);
-        for (tap, &picks) in reader.picks.iter().enumerate() {
-            vector |= load(isa, reader.src, at.wrapping_add(tap * WIDTH))
-                .swizzle_dyn_within_blocks(picks);
-        }
+fn in_groups<const N: usize>(
+    isa: Isa,
+    loads: &[(&[u8], Place); N],
+    picks: Register,
+    run: usize,
+    steps: Range<usize>,
+    dst: &mut [u8],
+    step: usize,
+) -> bool {
+    let count = steps.end - steps.start;
+    let from = each!(N, at => Grid::checked(loads[at].0, loads[at].1.of(run, steps.start), loads[at].1.step, count, WIDTH));
+    if from.iter().any(Option::is_none) {
+        return false;
     }
-    vector
+    let mut to = GridMut::new(dst, steps.start * step, step as isize, count, WIDTH);
+    macro_rules! take {
+        ($first:expr, $groups:expr) => {
+            let from = each!(N, at => from[at].expect("all were found").parts([$first, GROUP, 0, WIDTH], [GROUP, 0], $groups));
+            let mut to = to.reborrow().parts([$first, GROUP, 0, WIDTH], [GROUP, 0], $groups);
+            for group in 0..$groups {
+                let made = each!(GROUP / VECTORS_PER_REGISTER, register => {
+                    let first = register * VECTORS_PER_REGISTER;
+                    let table = each!(N, at => get_apart(isa, #[inline(always)] |half| from[at].get(group).row(first + half)));
+                    vectors_of(look_up(isa, table, picks))
+                });
+                for (row, &vector) in made.as_flattened().iter().enumerate() {
+                    put(to.get(group).row(row), vector);
+                }
+            }
+        };
+    }
+    take!(0, count / GROUP);
+    if !count.is_multiple_of(GROUP) {
+        take!(count - GROUP, 1);
+    }
+    true
 }

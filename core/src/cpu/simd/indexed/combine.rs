@@ -3,8 +3,7 @@
 use crate::cpu::common::number::{Number, load, store};
 use crate::cpu::common::tuples::within;
 use crate::cpu::simd::base::arch::{Isa, narrow_f16, prefetch, prefetch_once, read, widen_f16};
-use crate::cpu::simd::base::line::LINE;
-use crate::cpu::simd::base::vector::{self, Vector, WIDTH, copy_short};
+use crate::cpu::simd::base::vector::{LINE, Vector, WIDTH, copy_short, put_cut};
 use crate::plan::advance;
 use crate::{Element, Reduction, bf16, f16};
 use core::ops::{Add, Mul, Sub};
@@ -119,7 +118,7 @@ fn reduce_f16(
             for (elements, updates) in row.chunks_mut(WIDTH).zip(updates.chunks(WIDTH)) {
                 let old = widen_f16(isa, load_halves(isa, elements));
                 let new = widen_f16(isa, load_halves(isa, updates));
-                vector::store(elements, 0, narrow_f16(isa, step(old, new)));
+                put_cut(elements, narrow_f16(isa, step(old, new)));
             }
         },
     );

@@ -3,8 +3,6 @@
 use super::combine::CACHED;
 use crate::cpu::common::number::load;
 use crate::cpu::simd::base::arch::{Isa, prefetch};
-use crate::cpu::simd::base::line::LINE;
-use crate::cpu::simd::base::order::read_ahead;
 use crate::plan::{Indexed, advance, is_unused};
 use crate::{DType, Element};
 
@@ -54,11 +52,6 @@ impl<'a> Decoder<'a> {
         };
         let indices =
             self.indices.get(at..)?.get(..count * size).filter(|_| self.stride == size as isize)?;
-        vectorized!(self.isa, {
-            for at in (0..indices.len()).step_by(LINE) {
-                read_ahead(self.isa, indices, at, indices.len() as isize);
-            }
-        });
         let largest = match size {
             1 => largest::<u8>(self.isa, indices),
             2 => largest::<u16>(self.isa, indices),

@@ -7,14 +7,8 @@ use super::mover::{Mover, Numbers, Table};
 use crate::cpu::common::tuples::{Reach, walk};
 use crate::cpu::common::walk::Walk;
 use crate::cpu::simd::base::arch::Isa;
-use crate::cpu::simd::base::line::LINE;
-use crate::cpu::simd::base::order::read_ahead;
-use crate::cpu::simd::base::output::Output;
-use crate::cpu::simd::base::vector::WIDTH;
+use crate::cpu::simd::base::vector::{LINE, WIDTH};
 use crate::plan::{Axis, Indexed, Lookup, advance};
-
-/// The most bytes of indices to fetch ahead.
-const AHEAD: usize = 6144;
 
 /// A table of up to this size is read with no prefetch. Many Arm cores stall on each miss.
 const UNFETCHED: usize = if cfg!(target_arch = "x86_64") { 8 * CACHED } else { CACHED };
@@ -38,8 +32,6 @@ pub(crate) fn gather(isa: Isa, plan: &Lookup, data: &[u8], indices: &[u8], dst: 
     let per_batch = if repeats.extent > 1 { BATCH / along.extent * along.extent } else { BATCH };
     let (total, reach) = (along.extent * repeats.extent, Reach::of(slice, dst.len()));
     let is_dense = slice.axes.is_empty() && along.dst == slice.row as isize;
-    let stretch = if is_dense { total * slice.row } else { slice.row };
-    let bytes = dst.len().min(tuples.count() * slice.bytes());
     let table_bytes = match tuples.targets[..] {
         [target] if outer.is_empty() => target.extent.saturating_mul(target.stride.unsigned_abs()),
         _ => data.len(),
@@ -57,15 +49,7 @@ pub(crate) fn gather(isa: Isa, plan: &Lookup, data: &[u8], indices: &[u8], dst: 
     {
         table.insert(Table::EMPTY).fill(data, slice.src[0], target, slice.row);
     }
-    let mut mover = Mover {
-        isa,
-        data,
-        zero: plan.zero,
-        len: slice.row,
-        pitch: along.dst,
-        window: dst.len(),
-        output: Output::sized(isa, bytes, stretch, dst),
-    };
+    let mut mover = Mover { isa, data, zero: plan.zero, len: slice.row, pitch: along.dst, dst };
     // Longer rows are fetched by the loop that moves them.
     let fetched = if slice.row <= LINE { data } else { &[] };
     let decoder = Decoder { isa, plan: tuples, indices, stride: along.src[1] };
@@ -96,10 +80,6 @@ pub(crate) fn gather(isa: Isa, plan: &Lookup, data: &[u8], indices: &[u8], dst: 
             let displacements = &mut displacements[..count];
             if decoded.replace((first.src[1], count)) != Some((first.src[1], count)) {
                 let listed = &mut displacements[..count.min(along.extent)];
-                let span = along.src[1].wrapping_mul(listed.len() as isize);
-                for at in (0..span.clamp(0, AHEAD as isize) as usize).step_by(LINE) {
-                    read_ahead(isa, indices, first.src[1] + at, span);
-                }
                 let origin = slice.src[0].wrapping_add(first.src[0]);
                 is_clean &= decoder.decode(first.src[1], listed, fetched, origin) == 0;
                 add_steps(displacements, along, repeats);

@@ -1,13 +1,10 @@
 //! Moves the rows that a gather picks.
 
 use super::combine::CACHED;
+use crate::cpu::common::tuples::within;
 use crate::cpu::simd::base::arch::{Isa, prefetch};
-use crate::cpu::simd::base::firmware::IS_FIRMWARE;
-use crate::cpu::simd::base::line::LINE;
-use crate::cpu::simd::base::output::Output;
-use crate::cpu::simd::base::vector::{WIDTH, copy_array, copy_short};
+use crate::cpu::simd::base::vector::{IS_FIRMWARE, LINE, WIDTH, copy_array, copy_short};
 use crate::plan::{Target, advance};
-use core::ops::Range;
 
 /// How many bytes of rows to have on their way.
 const AHEAD: usize = 6144;
@@ -47,15 +44,6 @@ pub(super) struct Numbers<'a> {
     pub table: Option<&'a Table>,
 }
 
-/// What lies in a window of the `len` bytes from `at`, which wraps if they start before it, and
-/// how many bytes that cuts from their front.
-#[inline(always)]
-fn clip(window: usize, at: usize, len: usize) -> Option<(usize, Range<usize>)> {
-    let cut = if at.wrapping_neg() < len { at.wrapping_neg() } else { 0 };
-    let start = at.wrapping_add(cut);
-    (start < window).then(|| (cut, start..window.min(start + len - cut)))
-}
-
 #[inline(always)]
 fn value_of<const SIZE: usize>(number: &[u8; SIZE]) -> usize {
     let mut bytes = [0; 8];
@@ -78,15 +66,14 @@ pub(super) struct Mover<'a> {
     pub zero: u8,
     pub len: usize,
     pub pitch: isize,
-    /// The length of the destination. What lands outside it is dropped.
-    pub window: usize,
-    pub output: Output<'a>,
+    /// What lands outside it is dropped.
+    pub dst: &'a mut [u8],
 }
 
 impl Mover<'_> {
     #[inline(always)]
     pub fn is_inside(&self, to: usize, rows: usize) -> bool {
-        to <= self.window && rows * self.len <= self.window - to
+        to <= self.dst.len() && rows * self.len <= self.dst.len() - to
     }
 
     pub fn rows(&mut self, displacements: &[usize], from: usize, to: usize) {
@@ -130,72 +117,58 @@ impl Mover<'_> {
     }
 
     /// Moves `N` bytes for each row. What is too much spills over the next row. A number has `SIZE` bytes.
-    fn packed<const N: usize, const SIZE: usize>(&mut self, numbers: Numbers, mut to: usize) {
-        let Self { isa, data, zero, len, ref mut output, .. } = *self;
+    fn packed<const N: usize, const SIZE: usize>(&mut self, numbers: Numbers, to: usize) {
+        let Self { isa, data, zero, len, ref mut dst, .. } = *self;
         let Numbers { bytes, from, stride, table } = numbers;
         vectorized!(isa, {
             // Changes nothing, but spares the stores their bounds checks.
-            let len = len.clamp(N / 2 + 1, N);
-            let fitting = output.piece() / len;
-            for piece in
-                bytes.as_chunks::<SIZE>().0.chunks((fitting / GROUP).max(1) * GROUP.min(fitting))
-            {
-                let (mut room, mut rest) = (output.room(to, piece.len() * len), piece);
-                macro_rules! each_group {
-                    ($row:ident, $number:ident => $copy:expr) => {
-                        while let Some((group, later)) = rest.split_first_chunk::<GROUP>()
-                            && let Some(rows) = room.get_mut(..GROUP * N)
-                        {
-                            for (row, $number) in group.iter().map(value_of).enumerate() {
-                                let $row = &mut rows[row * len..];
-                                $copy;
-                            }
-                            (room, rest) = (&mut room[GROUP * len..], later);
+            let (len, mut rest) = (len.clamp(N / 2 + 1, N), bytes.as_chunks::<SIZE>().0);
+            let mut room = &mut dst[to..][..rest.len() * len];
+            macro_rules! each_group {
+                ($row:ident, $number:ident => $copy:expr) => {
+                    while let Some((group, later)) = rest.split_first_chunk::<GROUP>()
+                        && let Some(rows) = room.get_mut(..GROUP * N)
+                    {
+                        for (row, $number) in group.iter().map(value_of).enumerate() {
+                            let $row = &mut rows[row * len..];
+                            $copy;
                         }
-                    };
-                }
-                if let Some(Table(table)) = table.filter(|_| N <= WIDTH) {
-                    each_group!(row, number => copy_array::<N>(row, &table[number % (TABLE / N) * N..]));
-                } else {
-                    each_group!(row, number => match (advance(from, number, stride), data.len().checked_sub(N)) {
-                        (at, Some(last)) if at <= last => copy_array::<N>(row, &data[at..]),
-                        (at, _) => exactly(&mut row[..len], data, at, zero),
-                    });
-                }
-                for (row, number) in room.chunks_exact_mut(len).zip(rest) {
-                    exactly(row, data, advance(from, value_of(number), stride), zero);
-                }
-                to += piece.len() * len;
+                        (room, rest) = (&mut room[GROUP * len..], later);
+                    }
+                };
+            }
+            if let Some(Table(table)) = table.filter(|_| N <= WIDTH) {
+                each_group!(row, number => copy_array::<N>(row, &table[number % (TABLE / N) * N..]));
+            } else {
+                each_group!(row, number => match (advance(from, number, stride), data.len().checked_sub(N)) {
+                    (at, Some(last)) if at <= last => copy_array::<N>(row, &data[at..]),
+                    (at, _) => exactly(&mut row[..len], data, at, zero),
+                });
+            }
+            for (row, number) in room.chunks_exact_mut(len).zip(rest) {
+                exactly(row, data, advance(from, value_of(number), stride), zero);
             }
         })
     }
 
     fn any(&mut self, displacements: &[usize], from: usize, to: usize) {
-        let Self { isa, data, zero, len, pitch, window, ref mut output, .. } = *self;
+        let Self { isa, data, zero, len, pitch, ref mut dst } = *self;
         vectorized!(isa, {
-            let ahead = AHEAD.div_ceil(len);
+            let fetched = if data.len() > CACHED && len > LINE { len.min(AHEAD) } else { 0 };
+            let later = displacements.get(AHEAD.div_ceil(len)..).unwrap_or_default();
             for (tuple, &displacement) in displacements.iter().enumerate() {
-                let Some((cut, row)) = clip(window, advance(to, tuple, pitch), len) else {
+                let Some((cut, row)) = within(dst, advance(to, tuple, pitch), len) else {
                     continue;
                 };
-                let start = from.wrapping_add(displacement);
-                if start >= data.len() {
-                    for at in row.clone().step_by(LINE) {
-                        let len = LINE.min(row.end - at);
-                        output.room(at, len)[..len].fill(zero);
-                    }
-                    continue;
+                if let Some(later) = later.get(tuple) {
+                    (0..fetched).step_by(LINE).for_each(|at| {
+                        prefetch(isa, data, later.wrapping_add(from).wrapping_add(at))
+                    });
                 }
-                let later = displacements.get(tuple + ahead).unwrap_or(&displacement);
-                let lead = later.wrapping_sub(displacement);
-                if data.len() > CACHED && len > LINE {
-                    // A streaming copy fetches the lines between the ends by itself.
-                    let step = if output.streams() { len } else { LINE };
-                    for at in (0..len.min(AHEAD)).step_by(step).chain([len - 1]) {
-                        prefetch(isa, data, start.wrapping_add(lead).wrapping_add(at));
-                    }
+                match data.get(from.wrapping_add(displacement)..).filter(|it| !it.is_empty()) {
+                    Some(src) => copy_short(row, &src[cut..]),
+                    None => row.fill(zero),
                 }
-                output.copy(row.start, &data[start + cut..][..row.len()], lead as isize);
             }
         })
     }

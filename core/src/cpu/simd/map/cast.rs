@@ -3,8 +3,7 @@
 use super::lanes::{LANES, Lanes, packed};
 use crate::cpu::common::cast::{Castable, before_narrowing, each};
 use crate::cpu::simd::base::arch::{Isa, SATURATES, read, widen_f16};
-use crate::cpu::simd::base::line::LINE;
-use crate::cpu::simd::base::vector::{Block, WIDTH, read_block};
+use crate::cpu::simd::base::vector::{Block, LINE, WIDTH};
 use crate::{DType, Element};
 use fearless_simd::prelude::*;
 use fearless_simd::{f64x8, u64x8};
@@ -71,7 +70,7 @@ pub(super) fn to_bool<A: Castable>(isa: Isa, src: &[u8]) -> Block {
 fn line_of<A: Element, B: Element>(isa: Isa, src: &[u8], change: impl Fn(A) -> B) -> Block {
     let mut line = [0; LINE];
     each(&src[..LINE / size_of::<B>() * size_of::<A>()], &mut line, change);
-    read_block(isa, &line)
+    Block::load_array(isa, line)
 }
 
 /// From f32 or f64.
@@ -87,7 +86,7 @@ fn from_floats<A: Castable, B: Castable>(isa: Isa, src: &[u8]) -> Block {
         let whole = saturated::<B>(line_of(isa, from, A::to::<f64>).bitcast());
         each(bytemuck::bytes_of(&whole.to_array()), to, u64::to::<B>);
     }
-    read_block(isa, &line)
+    Block::load_array(isa, line)
 }
 
 /// The integers that a cast to `B` gives, by operations that every vector unit has.

@@ -1,71 +1,48 @@
-//! Casts, quantises and dequantises a line at a time.
+//! Chooses the loop for a conversion.
 
 use super::cast::{cast, from_bool, to_bool};
-use super::choose::map;
-use super::lanes::{LANES, Lanes, packed};
-use super::singles::Singles;
+use super::lines::{by_lines, to_the_end};
+use super::quantize::{dequantize, quantize};
 use crate::cpu::common::cast::Castable;
 use crate::cpu::common::number::with_number;
-use crate::cpu::common::quantizer::Quantizer;
 use crate::cpu::simd::base::arch::Isa;
-use crate::cpu::simd::base::mapper::by_lines;
-use crate::cpu::simd::base::output::Lines;
-use crate::cpu::simd::copy::copy;
-use crate::plan::{Conversion, Map};
-use crate::{DType, Element, Quant, Storage, bf16, f16};
+use crate::plan::Conversion;
+use crate::{DType, Quant, Storage, bf16, f16};
 
-type Kernel = fn(Isa, &Quantizer, &[u8], &mut Lines, isize);
+/// Fills whole chunks with elements of the given type.
+type Kernel = fn(Isa, Quant, DType, &[u8], &mut [u8]);
 
-/// The kernel of a function that makes one line and needs no quantiser.
+/// The kernel of a function that makes one line.
 macro_rules! by_line {
     ($from:ty, $to:ty, $line:expr) => {
-        (|isa, _, src, lines, lead| {
-            by_lines::<$from, $to>(
+        (|isa, _, _, src, dst| {
+            by_lines::<$from, $to, 1>(
                 isa,
-                src,
-                lines,
-                lead,
+                [src],
+                dst,
                 #[inline(always)]
-                move |src| $line(isa, src),
+                move |[src]| $line(isa, src),
             )
         }) as Kernel
     };
 }
 
+/// Fills `dst`. Only the types that `S` and `T` hold are compiled in.
 pub(crate) fn convert<S: Storage, T: Storage>(
-    isa: Isa,
-    plan: &Map,
-    conversion: Conversion,
-    src: &[u8],
-    dst: &mut [u8],
-) {
-    let are_integers = [plan.from, plan.to].iter().all(|&it| !it.is_float() && it != DType::Bool);
-    if are_integers && plan.from.size() == plan.to.size() && matches!(conversion, Conversion::Cast)
-    {
-        return copy(isa, &plan.nest, src, dst);
-    }
-    let Some(kernel) = kernel::<S, T>(plan.from, plan.to, conversion) else { return };
-    let quantizer = &quantizer(conversion, plan.to);
-    map(isa, plan, src, dst, &|src, lines, lead| kernel(isa, quantizer, src, lines, lead));
-}
-
-/// The same for one row, which fills whole lines of `dst`.
-pub(crate) fn convert_row<S: Storage, T: Storage>(
     isa: Isa,
     conversion: Conversion,
     [from, to]: [DType; 2],
     src: &[u8],
     dst: &mut [u8],
 ) {
-    let Some(kernel) = kernel::<S, T>(from, to, conversion) else { return };
-    kernel(isa, &quantizer(conversion, to), src, &mut Lines::cached(dst), 0);
-}
-
-#[inline(always)]
-fn quantizer(conversion: Conversion, to: DType) -> Quantizer {
-    match conversion {
-        Conversion::Cast => Quantizer::new(Quant::IDENTITY, to),
-        Conversion::Quantize(quant) | Conversion::Dequantize(quant) => Quantizer::new(quant, to),
+    let quant = match conversion {
+        Conversion::Cast => Quant::IDENTITY,
+        Conversion::Quantize(quant) | Conversion::Dequantize(quant) => quant,
+    };
+    if let Some(kernel) = kernel::<S, T>(from, to, conversion) {
+        to_the_end([from.size(), to.size()], src, dst, &|src, dst| {
+            kernel(isa, quant, to, src, dst)
+        });
     }
 }
 
@@ -74,82 +51,32 @@ fn kernel<S: Storage, T: Storage>(
     to: DType,
     conversion: Conversion,
 ) -> Option<Kernel> {
-    macro_rules! pairs {
-        ($kernel:ident: $($from:ty),* => $to:tt) => {
-            with_number!(S, from, A => pairs!($kernel, $to); $($from),*)
-        };
-        ($kernel:ident, [$($to:ty),*]) => {
-            with_number!(T, to, B => Some($kernel::<A, B> as Kernel); $($to),*)
-        };
-    }
     match conversion {
         Conversion::Quantize(_) => {
             with_number!(S, from, A => Some(quantize::<A> as Kernel); f16, bf16, f32)
         }
-        Conversion::Dequantize(_) => pairs!(dequantize: u8, i8 => [f16, bf16, f32]),
         _ if T::holds(DType::Bool) && to == DType::Bool => {
             with_number!(S, from, A => Some(by_line!(A, u8, to_bool::<A>)))
         }
         _ if S::holds(DType::Bool) && from == DType::Bool => {
             with_number!(T, to, B => Some(by_line!(u8, B, from_bool::<B>)))
         }
-        _ => with_number!(S, from, A => with_number!(T, to, B => Some(cast_kernel::<A, B>()))),
+        _ => with_number!(S, from, A => with_number!(T, to, B => Some(of_numbers::<A, B>()))),
     }
 }
 
 /// Casts between integers share a kernel wherever the signs make no difference.
-fn cast_kernel<A: Castable, B: Castable>() -> Kernel {
+fn of_numbers<A: Castable, B: Castable>() -> Kernel {
     fn kernel<A: Castable, B: Castable>() -> Kernel {
         by_line!(A, B, cast::<A, B>)
     }
-    if const { A::DTYPE.is_float() || B::DTYPE.is_float() } {
+    if const { size_of::<A>() == 1 && B::DTYPE.is_float() && size_of::<B>() <= 4 } {
+        dequantize::<A, B>
+    } else if const { A::DTYPE.is_float() || B::DTYPE.is_float() } {
         kernel::<A, B>()
     } else if const { size_of::<A>() < size_of::<B>() } {
         kernel::<A, B::Bits>()
     } else {
         kernel::<A::Bits, B::Bits>()
     }
-}
-
-fn quantize<A: Element>(
-    isa: Isa,
-    &quantizer: &Quantizer,
-    src: &[u8],
-    lines: &mut Lines,
-    lead: isize,
-) {
-    by_lines::<A, u8>(
-        isa,
-        src,
-        lines,
-        lead,
-        #[inline(always)]
-        move |src| Singles::load::<A>(isa, src).quantized(&quantizer),
-    );
-}
-
-fn dequantize<A: Element, B: Element>(
-    isa: Isa,
-    &Quantizer { quant, .. }: &Quantizer,
-    src: &[u8],
-    lines: &mut Lines,
-    lead: isize,
-) {
-    let (scale, zero) = (quant.scale(), quant.zero_point() as f32);
-    by_lines::<A, B>(
-        isa,
-        src,
-        lines,
-        lead,
-        #[inline(always)]
-        move |src| {
-            packed::<B>(
-                #[inline(always)]
-                |group| {
-                    let codes = Lanes::read::<A>(isa, &src[group * LANES * size_of::<A>()..]);
-                    Lanes::Numbers((codes.floats() - zero) * scale)
-                },
-            )
-        },
-    );
 }

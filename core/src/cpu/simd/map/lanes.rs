@@ -1,7 +1,7 @@
 //! Sixteen elements of up to 32 bits, each in a lane of 32.
 
-use crate::cpu::simd::base::arch::{Isa, narrow_f16, read, widen_f16};
-use crate::cpu::simd::base::vector::{Block, read_block, read_pair};
+use crate::cpu::simd::base::arch::{Isa, SATURATES, narrow_f16, read, widen_f16};
+use crate::cpu::simd::base::vector::{Block, get};
 use crate::{DType, Element};
 use fearless_simd::prelude::*;
 use fearless_simd::{f32x16, i8x16, i16x16, i32x16, u16x16, u32x16};
@@ -31,19 +31,17 @@ impl Lanes {
             DType::I8 => {
                 Self::Integers(widened!(widened!(i8x16::from_bytes(read(isa, vector(0))))))
             }
-            DType::U16 => {
-                Self::Integers(widened!(u16x16::from_bytes(read_pair(isa, src))).bitcast())
-            }
-            DType::I16 => Self::Integers(widened!(i16x16::from_bytes(read_pair(isa, src)))),
-            DType::I32 => Self::Integers(read_block(isa, src).bitcast()),
+            DType::U16 => Self::Integers(widened!(u16x16::from_bytes(get(isa, src))).bitcast()),
+            DType::I16 => Self::Integers(widened!(i16x16::from_bytes(get(isa, src)))),
+            DType::I32 => Self::Integers(get(isa, src)),
             DType::F16 => {
                 let low = widen_f16(isa, read(isa, vector(0)));
                 Self::Floats(low.combine(widen_f16(isa, read(isa, vector(1)))))
             }
             DType::BF16 => {
-                Self::Floats((widened!(u16x16::from_bytes(read_pair(isa, src))) << 16).bitcast())
+                Self::Floats((widened!(u16x16::from_bytes(get(isa, src))) << 16).bitcast())
             }
-            _ => Self::Floats(read_block(isa, src).bitcast()),
+            _ => Self::Floats(get(isa, src)),
         }
     }
 
@@ -62,9 +60,7 @@ impl Lanes {
             Self::Integers(n) if A::DTYPE == DType::I32 && B::DTYPE == DType::BF16 => sticky(n),
             Self::Integers(n) if const { B::DTYPE.is_float() } => Self::Numbers(n.to_float()),
             Self::Floats(x) if B::DTYPE == DType::I32 => Self::Integers(x.to_int_precise()),
-            Self::Floats(x) if const { !B::DTYPE.is_float() } => {
-                Self::Integers(clamped::<B>(x).to_int())
-            }
+            Self::Floats(x) if const { !B::DTYPE.is_float() } => Self::Integers(clamped::<B>(x)),
             same => same,
         }
     }
@@ -115,12 +111,18 @@ pub(super) fn nan_as_zero(x: f32x16<Isa>) -> f32x16<Isa> {
     (x.simd_eq(x).to_vector() & x.bitcast::<i32x16<Isa>>()).bitcast()
 }
 
-/// Limited to the range of `B`, an integer of 8 or 16 bits.
+/// Truncated, and limited to the range of `B`, an integer of 8 or 16 bits.
 #[inline(always)]
-fn clamped<B: Element>(x: f32x16<Isa>) -> f32x16<Isa> {
-    let count = (1u64 << (8 * size_of::<B>())) as f32;
-    let lowest = if const { B::DTYPE.is_signed() } { -count / 2.0 } else { 0.0 };
-    nan_as_zero(x).max(lowest).min(lowest + count - 1.0)
+fn clamped<B: Element>(x: f32x16<Isa>) -> i32x16<Isa> {
+    let count = 1i64 << (8 * size_of::<B>()).min(16);
+    let lowest = if const { B::DTYPE.is_signed() } { -count / 2 } else { 0 };
+    if SATURATES {
+        return x
+            .to_int_precise::<i32x16<Isa>>()
+            .max(lowest as i32)
+            .min((lowest + count - 1) as i32);
+    }
+    nan_as_zero(x).max(lowest as f32).min((lowest + count - 1) as f32).to_int()
 }
 
 /// Floats that round to `bf16` as `n` itself would. Where an `f32` might round, the low byte is

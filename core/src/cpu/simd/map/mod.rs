@@ -1,12 +1,16 @@
-//! The loops that apply a function to each element.
+//! The loops that apply a function to each element of dense rows.
 
+mod arithmetic;
 mod cast;
-mod choose;
 mod convert;
 mod lanes;
+mod lines;
+mod quantize;
 mod round;
-mod singles;
+mod table;
 
-pub(crate) use convert::{convert, convert_row};
-pub(crate) use round::{round, round_row};
-pub(crate) use singles::Singles;
+pub(crate) use arithmetic::call;
+pub(crate) use convert::convert;
+pub(crate) use quantize::normalize;
+pub(crate) use round::round;
+pub(crate) use table::look_up;

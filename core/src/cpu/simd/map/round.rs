@@ -1,60 +1,23 @@
 //! Rounds a line of floats at a time.
 
-use super::choose::map;
+use super::lines::{by_lines, to_the_end};
 use crate::cpu::common::rounding::Mode;
 use crate::cpu::simd::base::arch::{Isa, narrow_f16, widen_f16};
-use crate::cpu::simd::base::line::LINE;
-use crate::cpu::simd::base::mapper::by_lines;
-use crate::cpu::simd::base::order::Runs;
-use crate::cpu::simd::base::output::Lines;
-use crate::cpu::simd::base::vector::{
-    Block, Vector, WIDTH, joined, load, quarters, read_block, store, write_block,
-};
-use crate::plan::{Map, Nest, advance};
+use crate::cpu::simd::base::vector::{Block, Vector, get, joined, quarters};
 use crate::{DType, Element};
 use fearless_simd::prelude::*;
 use fearless_simd::{f32x16, f64x8, u32x16};
 
-/// With no `src`, works in place.
-pub(crate) fn round<N: Element, M: Mode>(isa: Isa, plan: &Map, src: Option<&[u8]>, dst: &mut [u8]) {
-    let Some(src) = src else { return in_place::<N, M>(isa, &plan.nest, dst) };
-    map(isa, plan, src, dst, &|src, lines, lead| kernel::<N, M>(isa, src, lines, lead));
-}
-
-/// Rounds one row, which fills whole lines of `dst`.
-pub(crate) fn round_row<N: Element, M: Mode>(isa: Isa, src: &[u8], dst: &mut [u8]) {
-    kernel::<N, M>(isa, src, &mut Lines::cached(dst), 0);
-}
-
-fn kernel<N: Element, M: Mode>(isa: Isa, src: &[u8], lines: &mut Lines, lead: isize) {
-    by_lines::<N, N>(
-        isa,
-        src,
-        lines,
-        lead,
-        #[inline(always)]
-        |src| rounded::<N, M>(read_block(isa, src)),
-    )
-}
-
-fn in_place<N: Element, M: Mode>(isa: Isa, nest: &Nest, data: &mut [u8]) {
-    let along = nest.axis(0);
-    vectorized!(isa, {
-        for (at, count) in Runs::new(nest, 0) {
-            for step in 0..count {
-                let start = advance(at.dst, step, along.dst);
-                let end = start + nest.row;
-                for line in data[start..end].as_chunks_mut().0 {
-                    let block = rounded::<N, M>(read_block(isa, line));
-                    write_block(line, block);
-                }
-                for at in (end - nest.row % LINE..end).step_by(WIDTH) {
-                    let block = rounded::<N, M>(Block::block_splat(load(isa, data, at)));
-                    store(&mut data[..end], at, quarters(block)[0]);
-                }
-            }
-        }
-    })
+pub(crate) fn round<N: Element, M: Mode>(isa: Isa, src: &[u8], dst: &mut [u8]) {
+    to_the_end([size_of::<N>(); 2], src, dst, &|src, dst| {
+        by_lines::<N, N, 1>(
+            isa,
+            [src],
+            dst,
+            #[inline(always)]
+            move |[src]| rounded::<N, M>(get(isa, src)),
+        )
+    });
 }
 
 /// A rounded half-width float fits its own type, so narrowing it is exact.

@@ -1,9 +1,13 @@
 //! The two steps of an antialiased filter, on vectors of 16 levels.
 
-use crate::cpu::simd::base::arch::{Isa, VECTORS_PER_REGISTER, read, vectors_of, write};
-use crate::cpu::simd::base::vector::{Vector, WIDTH, read_transposed};
+use super::arithmetic::Words;
+use crate::cpu::simd::base::arch::{
+    Isa, Register, VECTORS_PER_REGISTER, register_of, vectors_of, write,
+};
+use crate::cpu::simd::base::shuffles::{ZERO, transposed};
+use crate::cpu::simd::base::vector::{WIDTH, get, get_apart};
 use fearless_simd::prelude::*;
-use fearless_simd::{i32x8, u32x8};
+use fearless_simd::{i32x16, u8x16};
 
 /// Sets `columns`, which are whole squares, from the start of `lines`.
 pub(crate) fn transpose<const LEN: usize>(
@@ -19,10 +23,9 @@ pub(crate) fn transpose<const LEN: usize>(
             // A register that reaches past the lines takes their last square again.
             let place =
                 |square: usize| (number * VECTORS_PER_REGISTER + square).min(LEN / WIDTH - 1);
-            let registers = read_transposed::<1, WIDTH>(
+            let registers = transposed(
                 isa,
-                #[inline(always)]
-                |square, line| &lines[line].as_chunks().0[place(square)],
+                each!(WIDTH, line => get_apart(isa, #[inline(always)] |square| &lines[line][place(square) * WIDTH..])),
             );
             for (half, square) in squares.iter_mut().enumerate().take(VECTORS_PER_REGISTER) {
                 for (column, register) in square.iter_mut().zip(registers) {
@@ -33,39 +36,34 @@ pub(crate) fn transpose<const LEN: usize>(
     )
 }
 
-/// Sets each of `levels` to what its runs of vectors add up to, by their weights.
-pub(crate) fn weigh_each<'a, const RUNS: usize>(
+/// Sets the first of `levels` to what some runs of vectors, `step` apart, add up to by their weights. The
+/// runs of each later one start `apart` further on.
+pub(crate) fn weigh<const RUNS: usize>(
     isa: Isa,
     levels: &mut [[u8; WIDTH]],
-    runs: impl Iterator<Item = [(&'a [[u8; WIDTH]], &'a [i32]); RUNS]>,
+    apart: usize,
+    runs: [(&[[u8; WIDTH]], &[i32]); RUNS],
+    step: usize,
 ) {
-    vectorized!(
-        isa,
-        for (levels, runs) in levels.iter_mut().zip(runs) {
-            write(levels, weigh(isa, runs));
-        }
-    )
-}
-
-#[inline(always)]
-fn weigh<const RUNS: usize>(isa: Isa, runs: [(&[[u8; WIDTH]], &[i32]); RUNS]) -> Vector {
-    // A mask and a shift part the four bytes of each word, so no lane ever moves.
-    let mut sums = [i32x8::splat(isa, 1 << 21); 2];
-    let shifts = [[0, 0, 0, 0, 8, 8, 8, 8], [16, 16, 16, 16, 24, 24, 24, 24]]
-        .map(|it| u32x8::load_array(isa, it));
-    for (vectors, weights) in runs {
-        for (vector, &weight) in vectors.iter().zip(weights) {
-            let vector = read(isa, vector);
-            let words = u32x8::from_bytes(vector.combine(vector));
-            for (sum, shift) in sums.iter_mut().zip(shifts) {
-                *sum += ((words >> shift) & 255).bitcast::<i32x8<Isa>>() * weight;
+    const REGISTERS: usize = 4 / VECTORS_PER_REGISTER;
+    vectorized!(isa, {
+        let pick = |byte: usize| if byte % 4 == 0 { (byte / 4) as u8 } else { ZERO };
+        let picks = each!(REGISTERS, at => Register::load_array(isa, core::array::from_fn(|byte| pick(at * Register::LEN + byte))));
+        for (number, levels) in levels.iter_mut().enumerate() {
+            let mut sums = [Words::splat(isa, 1 << 21); REGISTERS];
+            for (vectors, weights) in runs {
+                for (tap, &weight) in weights.iter().enumerate() {
+                    let bytes = register_of([get(isa, &vectors[number * apart + tap * step]); _]);
+                    sums = each!(REGISTERS, at => sums[at] + bytes.swizzle_dyn_within_blocks(picks[at]).bitcast::<Words>() * weight);
+                }
             }
+            let (low, high) = (i32x16::load_array(
+                isa,
+                bytemuck::cast(each!(REGISTERS, at => sums[at].to_array())),
+            ) >> 22)
+                .split();
+            let (low, high) = low.saturating_narrow(high).max(0).min(255).split();
+            write(levels, u8x16::from_bytes(low.narrow(high).to_bytes()));
         }
-    }
-    let mut words = u32x8::splat(isa, 0);
-    for (sum, shift) in sums.into_iter().zip(shifts) {
-        words |= (sum >> 22).max(0).min(255).bitcast::<u32x8<Isa>>() << shift;
-    }
-    let (low, high) = words.split();
-    (low | high).to_bytes()
+    })
 }

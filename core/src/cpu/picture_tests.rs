@@ -1,0 +1,62 @@
+//! Seeded frames in the ratios that have loops of their own, wide enough for several strips.
+
+use super::testing::{check_on_noise, laid_out, pick};
+use crate::{
+    Channels, DType, Filter, Fit, Frame, ModelInput, PictureLayout, PixelFormat, Prepare, Quant,
+    Rect, Rotation,
+};
+use fastrand::Rng;
+
+/// Of a side of the frame to that of the output.
+const RATIOS: [[usize; 2]; 10] =
+    [[1, 1], [1, 1], [1, 1], [2, 1], [3, 1], [4, 1], [1, 3], [7, 5], [17, 4], [31, 2]];
+
+fn any_model(rng: &mut Rng, [width, height]: [usize; 2]) -> ModelInput {
+    let model = ModelInput::new(width, height)
+        .fit(Fit::Stretch)
+        .filter(pick(rng, &Filter::ALL[..3]))
+        .channels(pick(rng, &[Channels::Rgb, Channels::Bgr, Channels::Grey]))
+        .layout(pick(rng, &[PictureLayout::Hwc, PictureLayout::Hwc, PictureLayout::Chw]));
+    match rng.u8(..8) {
+        0 => model.normalize([123.675, 116.28, 103.53], [58.395, 57.12, 57.375]).cast(DType::F32),
+        1 => model.normalize([0.0; 3], [255.0; 3]).cast(DType::F16),
+        2 => model.quantize(DType::I8, Quant::new(pick(rng, &[1.0, 1.1]), -128).unwrap()),
+        _ => model,
+    }
+}
+
+#[test]
+fn every_format_in_every_ratio_and_turn() {
+    let rng = &mut Rng::with_seed(1);
+    for _ in 0..700 {
+        let ([from, to], format) = (pick(rng, &RATIOS), pick(rng, PixelFormat::ALL));
+        let [width, height] = pick(rng, &[[32, 5], [45, 43], [96, 4], [131, 3], [704, 2], [3, 90]])
+            .map(|side: usize| side.div_ceil(to));
+        let crop = Rect::new(rng.usize(..3), rng.usize(..3), width * from, height * from);
+        let size = [crop.x + crop.width + rng.usize(..2), crop.y + crop.height];
+        let mut frame = Frame::new(format, size[0], size[1]).unwrap();
+        if frame.planes().len() == 1
+            && !matches!(format, PixelFormat::Yuyv | PixelFormat::Uyvy)
+            && rng.u8(..4) == 0
+        {
+            let order = pick(rng, &[[2, 0, 1], [1, 0, 2], [0, 2, 1]]);
+            frame = Frame::from_tensor(
+                format,
+                &laid_out(DType::U8, frame.planes()[0].shape(), &order, 0),
+            )
+            .unwrap();
+        }
+        let rotation = pick(
+            rng,
+            &[Rotation::None, Rotation::None, Rotation::By90, Rotation::By180, Rotation::By270],
+        );
+        let sides = if matches!(rotation, Rotation::By90 | Rotation::By270) {
+            [height, width]
+        } else {
+            [width, height]
+        };
+        let frame = frame.with_rotation(rotation).with_mirror(rng.u8(..4) == 0);
+        let prepare = Prepare::new(&frame, &any_model(rng, sides.map(|side| side * to)));
+        check_on_noise(rng, &prepare.unwrap().with_crop(crop).unwrap());
+    }
+}

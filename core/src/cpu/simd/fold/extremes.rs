@@ -1,0 +1,209 @@
+//! Finds the best keys, and where they lie.
+
+use crate::cpu::common::grid::{Grid, GridMut};
+use crate::cpu::common::keys::{Key, Leaders, keys};
+use crate::cpu::simd::base::arch::{Isa, first_mark};
+use crate::cpu::simd::base::lanes::{Lane, best, best_lane, greatest, marks};
+use crate::cpu::simd::base::order::stretches;
+use crate::cpu::simd::base::vector::{Block, LINE, get, put};
+use fearless_simd::prelude::*;
+
+/// In a lane, instead of the row that has won it.
+const NO_ROW: u8 = u8::MAX;
+
+/// The instance of `$loop` that compares elements as they are, given what `$flip` does to their order.
+macro_rules! unflipped {
+    ($loop:ident::<$K:ty>($flip:expr)) => {
+        match [0, -1, <$K>::LEAST.rank().unwrap_or(0)].map(|rank| $flip.rank() == Some(rank)) {
+            _ if <$K>::DTYPE.is_float() && bytemuck::bytes_of(&$flip).contains(&0x80) => {
+                $loop::<$K, $K, true>
+            }
+            [true, ..] => $loop::<$K, $K, false>,
+            [_, true, _] => $loop::<$K, $K, true>,
+            [.., true] => $loop::<$K, <$K>::Unsigned, false>,
+            _ => $loop::<$K, <$K>::Unsigned, true>,
+        }
+    };
+}
+
+#[inline(always)]
+fn line<K: Lane>(bytes: &[u8], flip: K::Line) -> K::Line {
+    K::Line::from_bytes(get::<Block>(flip.token(), bytes) ^ flip.to_bytes())
+}
+
+/// Each column is a segment. For positions there are under 256 rows, and `winners` has room for one of them.
+pub(crate) fn lead_columns<K: Key + Lane>(
+    isa: Isa,
+    grid: Grid,
+    leaders: &mut Leaders<K>,
+    winners: &mut [u8],
+) {
+    let (keys, flip, first) =
+        (bytemuck::cast_slice_mut(leaders.keys), leaders.flip, leaders.first as u32);
+    if leaders.positions.is_empty() {
+        return unflipped!(raise::<K>(flip))(isa, grid, flip, keys);
+    }
+    let (winners, positions) = (&mut winners[..grid.len()], &mut *leaders.positions);
+    winners.fill(NO_ROW);
+    (if leaders.takes_last { contest::<K, true> } else { contest::<K, false> })(
+        isa, grid, flip, keys, winners,
+    );
+    vectorized!(
+        isa,
+        for (position, winner) in positions.iter_mut().zip(winners.chunks_exact(size_of::<K>())) {
+            let mut word = [0; 8];
+            word[..size_of::<K>()].copy_from_slice(winner);
+            let row = u64::from_le_bytes(word) as u32 & 0xff;
+            *position = if row == NO_ROW.into() { *position } else { first + row };
+        }
+    )
+}
+
+/// The lines from `start` of the rows from `first`. The last row stands in for those after it.
+#[inline(always)]
+fn lines_of<'a, const ROWS: usize>(
+    grid: Grid<'a>,
+    first: usize,
+    start: usize,
+    count: usize,
+) -> [Grid<'a>; ROWS] {
+    each!(ROWS, row => Grid::new(grid.row((first + row).min(grid.rows() - 1)), start, LINE as isize, count, LINE))
+}
+
+fn raise<K: Lane, N: Lane, const IS_LEAST: bool>(isa: Isa, grid: Grid, flip: K, keys: &mut [u8]) {
+    vectorized!(
+        isa,
+        for (start, count) in stretches(grid.len(), LINE) {
+            let (flip, mut keys) =
+                (K::Line::splat(isa, flip), GridMut::new(keys, start, LINE as isize, count, LINE));
+            for first in (0..grid.rows()).step_by(4) {
+                let rows = lines_of::<4>(grid, first, start, count);
+                for at in 0..count {
+                    let ([a, b, c, d], best) =
+                        (each!(4, row => get(isa, rows[row].row(at))), best::<N::Line, IS_LEAST>);
+                    let found = K::Line::from_bytes(
+                        best(best(a, b), best(c, d)).to_bytes() ^ flip.to_bytes(),
+                    );
+                    let found = greatest(found, get(isa, keys.row(at)));
+                    put(keys.row(at), found);
+                }
+            }
+        }
+    )
+}
+
+fn contest<K: Lane, const TAKES_LAST: bool>(
+    isa: Isa,
+    grid: Grid,
+    flip: K,
+    keys: &mut [u8],
+    winners: &mut [u8],
+) {
+    vectorized!(
+        isa,
+        for (start, count) in stretches(grid.len(), LINE) {
+            let (flip, mut keys) =
+                (K::Line::splat(isa, flip), GridMut::new(keys, start, LINE as isize, count, LINE));
+            let mut winners = GridMut::new(winners, start, LINE as isize, count, LINE);
+            // More than two rows at a time would not fit the registers.
+            for first in (0..grid.rows()).step_by(2) {
+                let numbers = each!(2, row => K::Line::from_bytes(Block::splat(isa, (first + row).min(grid.rows() - 1) as u8)));
+                let rows = lines_of::<2>(grid, first, start, count);
+                for at in 0..count {
+                    let (mut best, mut winner): (K::Line, K::Line) =
+                        (get(isa, keys.row(at)), get(isa, winners.row(at)));
+                    for (key, number) in
+                        each!(2, row => (line::<K>(rows[row].row(at), flip), numbers[row]))
+                    {
+                        let [a, b] = if TAKES_LAST { [key, best] } else { [best, key] };
+                        // Whether `b` beats `a`.
+                        let beats = if K::DTYPE.is_float() {
+                            !b.simd_le(a) & a.simd_eq(a)
+                        } else {
+                            b.simd_gt(a)
+                        };
+                        winner = if TAKES_LAST {
+                            beats.select(winner, number)
+                        } else {
+                            beats.select(number, winner)
+                        };
+                        best = if K::DTYPE.is_float() { beats.select(b, a) } else { a.max(b) };
+                    }
+                    put(keys.row(at), best);
+                    put(winners.row(at), winner);
+                }
+            }
+        }
+    )
+}
+
+/// Each row is a segment. It is searched only if its best is a new leader.
+pub(crate) fn lead_rows<K: Key + Lane>(isa: Isa, grid: Grid, leaders: &mut Leaders<K>) {
+    unflipped!(along::<K>(leaders.flip))(isa, grid, leaders);
+}
+
+fn along<K: Key + Lane, N: Lane, const IS_LEAST: bool>(
+    isa: Isa,
+    grid: Grid,
+    leaders: &mut Leaders<K>,
+) {
+    vectorized!(isa, {
+        let (&Leaders { flip, takes_last, first, .. }, rows) = (&*leaders, grid.rows());
+        macro_rules! each_row {
+            ($segment:ident, $row:ident, $element:ident => $then:expr) => {
+                for $segment in 0..rows {
+                    let $row = grid.row($segment);
+                    let $element: K = bytemuck::cast(best_of::<N, IS_LEAST>(isa, $row));
+                    $then;
+                }
+            };
+        }
+        let keys = &mut leaders.keys[..rows];
+        match leaders.positions.get_mut(..rows) {
+            _ if first > 0 => each_row!(segment, row, element => {
+                leaders.meet(segment, element.flipped(flip), || vectorized!(isa, find(isa, row, element, takes_last)))
+            }),
+            None => each_row!(segment, row, element => keys[segment] = element.flipped(flip)),
+            Some(positions) => each_row!(segment, row, element => {
+                (keys[segment], positions[segment]) = (element.flipped(flip), find(isa, row, element, takes_last) as u32)
+            }),
+        }
+    })
+}
+
+#[inline(always)]
+fn best_of<N: Lane, const IS_LEAST: bool>(isa: Isa, row: &[u8]) -> N {
+    let ((pairs, odd), best) =
+        (row[..row.len() - 1].as_chunks::<LINE>().0.as_chunks::<2>(), best::<N::Line, IS_LEAST>);
+    let mut found = get(isa, &row[row.len() - LINE..]);
+    for [a, b] in pairs {
+        found = best(found, best(get(isa, a), get(isa, b)));
+    }
+    if let [odd] = odd {
+        found = best(found, get(isa, odd));
+    }
+    best_lane::<N, IS_LEAST>(found)
+}
+
+#[inline(always)]
+fn find<K: Key + Lane>(isa: Isa, row: &[u8], element: K, takes_last: bool) -> usize {
+    let last = row.len() - LINE;
+    let (mut at, end) = if takes_last { (last, 0) } else { (0, last) };
+    loop {
+        let marks =
+            marks::<K::Line>(isa, get::<K::Line>(isa, &row[at.min(last)..]).simd_eq(element));
+        match first_mark(isa, marks, takes_last) {
+            Some(byte) => return (at.min(last) + byte) / size_of::<K>(),
+            None if takes_last && at > end => at = at.saturating_sub(LINE),
+            None if !takes_last && at < end => at += LINE,
+            None => return find_nan::<K>(row, takes_last),
+        }
+    }
+}
+
+/// There is none if a camera is still writing the buffer.
+#[cold]
+fn find_nan<K: Key>(row: &[u8], takes_last: bool) -> usize {
+    let mut nans = keys(row, K::zeroed()).enumerate().filter(|(_, key)| key.rank().is_none());
+    (if takes_last { nans.last() } else { nans.next() }).map_or(0, |(place, _)| place)
+}

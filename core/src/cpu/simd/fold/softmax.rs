@@ -1,0 +1,72 @@
+//! The steps of softmax on f32s. `each` has a number for each segment, which is a column or a row.
+
+use crate::cpu::common::grid::{Grid, GridMut};
+use crate::cpu::simd::base::arch::Isa;
+use crate::cpu::simd::base::order::stretches;
+use crate::cpu::simd::base::powers::{Reals, small_exponential};
+use crate::cpu::simd::base::vector::{LINE, get, put};
+use fearless_simd::prelude::*;
+
+/// The numbers of the segments in `count` lines from byte `start`, if segments are columns.
+#[inline(always)]
+fn lines_of<const BY_COLUMNS: bool>(each: &[f32], start: usize, count: usize) -> Grid<'_> {
+    Grid::new(
+        bytemuck::cast_slice(each),
+        start,
+        LINE as isize,
+        if BY_COLUMNS { count } else { 0 },
+        LINE,
+    )
+}
+
+/// Writes the exponential of each number's difference from its peak.
+pub(crate) fn decay<const BY_COLUMNS: bool>(
+    isa: Isa,
+    reals: Grid,
+    peaks: &[f32],
+    mut powers: GridMut,
+) {
+    vectorized!(
+        isa,
+        for (start, count) in stretches(reals.len(), LINE) {
+            let columns = lines_of::<BY_COLUMNS>(peaks, start, count);
+            for row in 0..reals.rows() {
+                let from = Grid::new(reals.row(row), start, LINE as isize, count, LINE);
+                let mut to = GridMut::new(powers.row(row), start, LINE as isize, count, LINE);
+                let own = Reals::splat(isa, peaks[if BY_COLUMNS { 0 } else { row }]);
+                for at in 0..count {
+                    let peaks = if BY_COLUMNS { get(isa, columns.row(at)) } else { own };
+                    put(to.row(at), small_exponential(get::<Reals>(isa, from.row(at)) - peaks));
+                }
+            }
+        }
+    )
+}
+
+/// Multiplies each power by its factor. What is then below the least normal number becomes 0.
+pub(crate) fn scale<const BY_COLUMNS: bool>(isa: Isa, mut powers: GridMut, factors: &[f32]) {
+    vectorized!(isa, {
+        let (last, count) = (powers.len() - LINE, (powers.len() - 1) / LINE);
+        let (columns, last_columns) =
+            (lines_of::<BY_COLUMNS>(factors, 0, count), lines_of::<BY_COLUMNS>(factors, last, 1));
+        for row in 0..powers.rows() {
+            let (powers, own) =
+                (powers.row(row), Reals::splat(isa, factors[if BY_COLUMNS { 0 } else { row }]));
+            macro_rules! shares {
+                ($powers:expr, $factors:expr) => {{
+                    let shares = get::<Reals>(isa, $powers)
+                        * if BY_COLUMNS { get(isa, $factors) } else { own };
+                    shares.simd_lt(f32::MIN_POSITIVE).select(Reals::splat(isa, 0.0), shares)
+                }};
+            }
+            // It may overlap the line before it, so it is read first.
+            let end = shares!(&powers[last..], last_columns.row(0));
+            let mut lines = GridMut::dense(&mut *powers, count, LINE);
+            for at in 0..count {
+                let shares = shares!(lines.row(at), columns.row(at));
+                put(lines.row(at), shares);
+            }
+            put(&mut powers[last..], end);
+        }
+    })
+}

@@ -1,0 +1,213 @@
+//! Makes the levels of some columns from the frame: where its components lie, or after resampling them.
+
+use super::converter::Converter;
+use super::resampler::Resampler;
+use super::room::{Aligned, Line, Room};
+use super::table::{Blend, STEP};
+use crate::cpu::common::picture::{STRIP, Source};
+use crate::cpu::simd::base::arch::Isa;
+use crate::cpu::simd::base::vector::WIDTH;
+use crate::picture::filter::{Pair, WHOLE};
+use crate::plan::advance;
+use crate::plan::sample::{Coding, Component, Span};
+use core::ops::Range;
+
+pub(super) struct Decoder<'a> {
+    source: &'a Source<'a>,
+    /// The output's axis that lines run along.
+    axis: usize,
+    /// With none, it converts the frame's own pixels from position `first`.
+    feeds: heapless::Vec<Feed<'a>, 3>,
+    first: usize,
+    /// With none, the one feed makes the levels.
+    converter: Option<Converter<'a>>,
+    /// The bytes that it makes: those of its columns, up to a whole step.
+    pub len: usize,
+}
+
+/// Resamples some components that are neighbours in the frame.
+struct Feed<'a> {
+    components: Range<usize>,
+    resampler: Resampler<'a>,
+    bytes: &'a mut [u8],
+    /// What those were made from.
+    made: Option<(Pair, isize)>,
+}
+
+/// A pair that is just one tap.
+pub(super) fn single(tap: usize) -> Pair {
+    Pair { taps: [tap; 2], weights: WHOLE }
+}
+
+/// Whether some components lie alike, and close together.
+fn are_neighbours(source: &Source, numbers: Range<usize>) -> bool {
+    let components = &source.plan.pixels.components[numbers];
+    components.iter().all(|it| {
+        it.input == components[0].input && it.offset.abs_diff(components[0].offset) < WIDTH
+    })
+}
+
+impl<'a> Decoder<'a> {
+    /// For `count` pixels in a row from the even position `first`, unless no loop reads them where they lie.
+    pub fn dense(source: &'a Source<'a>, axis: usize, first: usize, count: usize) -> Option<Self> {
+        let along = |it: Component| Component {
+            strides: [it.strides[axis]; 2],
+            shifts: [it.shifts[axis]; 2],
+            odd_steps: [it.odd_steps[axis]; 2],
+            ..it
+        };
+        let converter = Converter::new(
+            source,
+            source.plan.pixels.components.map(along),
+            are_neighbours(source, 0..3),
+        );
+        let len = count.next_multiple_of(STEP) * source.plan.canvas.channels;
+        converter.has_a_loop().then(|| Self {
+            source,
+            axis,
+            feeds: heapless::Vec::new(),
+            first,
+            converter: Some(converter),
+            len,
+        })
+    }
+
+    /// For `count` columns. `pair` gives the taps of one, or of the chroma that it shares with the next.
+    pub fn resampled(
+        room: &mut Room<'a>,
+        source: &'a Source<'a>,
+        axis: usize,
+        blend: Blend,
+        count: usize,
+        pair: &mut dyn FnMut(usize, bool) -> Pair,
+    ) -> Option<Self> {
+        let (plan, pixels) = (source.plan, &source.plan.pixels);
+        let (is_yuv, is_shared) =
+            (matches!(pixels.coding, Coding::Yuv(_)), plan.shares_chroma(axis));
+        let joined = if is_yuv { 1..if is_shared { 3 } else { 2 } } else { 0..pixels.count };
+        let joined = if are_neighbours(source, joined.clone()) { joined } else { 0..1 };
+        let converts =
+            pixels.coding != Coding::Plain || pixels.makes_grey || joined.len() < pixels.count;
+        let (mut feeds, mut made) = (heapless::Vec::new(), pixels.components);
+        for first in (0..pixels.count).filter(|&it| it <= joined.start || it >= joined.end) {
+            let components = if first == joined.start { joined.clone() } else { first..first + 1 };
+            let mut offsets: heapless::Vec<_, 3> = components
+                .clone()
+                .map(|it| source.origins[it].wrapping_sub(source.origins[first]))
+                .collect();
+            if !converts && plan.canvas.is_reversed {
+                offsets.reverse();
+            }
+            let (is_chroma, component) = (is_shared && first > 0, &pixels.components[first]);
+            let (shift, size) = (u8::from(is_chroma), offsets.len());
+            let resampler = Resampler::new(
+                room,
+                blend,
+                axis > 0,
+                &offsets,
+                count.div_ceil(1 << shift),
+                &mut |at| {
+                    let Pair { taps, weights } = pair(at << shift, is_chroma);
+                    (taps.map(|tap| component.distance(axis, tap)), weights)
+                },
+            )?;
+            let bytes = room.take(if converts {
+                (count.next_multiple_of(STEP) >> shift) * size + STEP
+            } else {
+                0
+            })?;
+            made[components.clone()].fill(Component {
+                strides: [size as isize; 2],
+                shifts: [shift; 2],
+                odd_steps: [0; 2],
+                ..*component
+            });
+            feeds.extend([Feed { components, resampler, bytes, made: None }]);
+        }
+        let len = if converts {
+            count.next_multiple_of(STEP) * plan.canvas.channels
+        } else {
+            (count * pixels.count).next_multiple_of(STEP)
+        };
+        Some(Self {
+            source,
+            axis,
+            feeds,
+            first: 0,
+            converter: converts.then(|| Converter::new(source, made, joined.len() == pixels.count)),
+            len,
+        })
+    }
+
+    /// Fills `levels`, which are whole steps. `pairs` are the taps between lines, and those of the chroma.
+    /// All columns are `moved` along by an even number of positions.
+    pub fn run(&mut self, isa: Isa, pairs: &[Pair; 2], moved: isize, levels: &mut [u8]) {
+        let (source, axis, moved) = (self.source, self.axis, moved + self.first as isize);
+        let line = |number: usize, position: usize| {
+            let component = &source.plan.pixels.components[number];
+            let start = source.origins[number].wrapping_add(component.distance(1 - axis, position));
+            Line {
+                bytes: source.planes[number],
+                start: advance(
+                    start,
+                    (moved >> component.shifts[axis]) as usize,
+                    component.strides[axis],
+                ),
+            }
+        };
+        let Some(converter) = &self.converter else {
+            return self.feeds[0].resampler.run(
+                isa,
+                pairs[0].taps.map(|tap| line(0, tap)),
+                &pairs[0],
+                levels,
+            );
+        };
+        if self.feeds.is_empty() {
+            return converter.run(
+                isa,
+                [0, 1, 2].map(|number| line(number, pairs[number.min(1)].taps[0])),
+                levels,
+            );
+        }
+        let mut rows = [Line { bytes: &[], start: 0 }; 3];
+        for Feed { components, resampler, bytes, made } in &mut self.feeds {
+            let pair = &pairs[components.start.min(1)];
+            if made.replace((*pair, moved)) != Some((*pair, moved)) {
+                resampler.run(isa, pair.taps.map(|tap| line(components.start, tap)), pair, bytes);
+            }
+            components
+                .clone()
+                .zip(0..)
+                .for_each(|(number, start)| rows[number] = Line { bytes, start });
+        }
+        converter.run(isa, rows, levels);
+    }
+}
+
+/// Lets `work` read the levels of some `taps` across, in any row of the turned picture, and moved on by any
+/// multiple of 16. Returns false, without calling it, if they lie too far apart.
+#[inline(never)]
+pub(crate) fn with_lines(
+    isa: Isa,
+    source: &Source,
+    [across, down]: [Span; 2],
+    taps: Range<usize>,
+    work: &mut dyn FnMut(&mut dyn FnMut(usize, usize, &mut [u8])),
+) -> bool {
+    let (Aligned(room), first) = (&mut Aligned([0; 20 * STRIP]), across.in_frame(taps.start));
+    let dense = Decoder::dense(source, 0, first, taps.len())
+        .filter(|_| !across.is_backwards && first.is_multiple_of(2));
+    let mut room = Room(room);
+    let listed = || {
+        Decoder::resampled(&mut room, source, 0, Blend::Copy, taps.len(), &mut |at, _| {
+            single(across.in_frame(taps.start + at))
+        })
+    };
+    let Some(mut decoder) = dense.or_else(listed) else { return false };
+    work(&mut |line, moved, levels| {
+        let moved = if across.is_backwards { -(moved as isize) } else { moved as isize };
+        decoder.run(isa, &[single(down.in_frame(line)); 2], moved, levels)
+    });
+    true
+}

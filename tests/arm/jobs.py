@@ -1,0 +1,14 @@
+"""Runs the jobs. `python tests/arm/jobs.py | python tests/arm/table.py` times them on the host."""
+
+import cv2
+import drawn
+import everyday
+from measure import wants
+
+cv2.setNumThreads(1)
+cv2.ocl.setUseOpenCL(False)
+for prefix, module in ("", everyday), ("drawn-", drawn):
+    families = {"frame": module.frames, "move": module.movement, "math": module.arithmetic, "select": module.selecting}
+    for family, run in families.items():
+        if wants(prefix + family):
+            run()
