@@ -81,6 +81,14 @@ INLINE int blend(int4 taps, int4 weights, bool is_fast) {
     return is_fast ? (above + below + (129 << 10)) >> 18 : ((above >> 16) + (below >> 16) + 2) >> 2;
 }
 
+/* From Y, U and V, as `Yuv::to_rgb_fast` in core. */
+INLINE int4 converted_fast(Source source, int4 yuv) {
+    int y = (max(yuv.x - (int)source.black, 0) * (((int)source.factors[0] + 32) >> 6) + 128) >> 8;
+    int4 factors = (as_int4((uint4)(source.factors[1], source.factors[2], source.factors[3], source.factors[4])) + 64) >> 7;
+    int4 shares = (((int4)(yuv.z, yuv.y, yuv.z, yuv.y) - 128) * factors + 64) >> 7;
+    return saturated(((int4)(shares.x, shares.y + shares.z, shares.w, 0) + y + 32) >> 6);
+}
+
 KERNEL sample(global uchar *dst, PLANES, global const uchar *boxes, global const uchar *count,
               global const uint *tables, Source source, Canvas canvas, Sampling sampling, Regions regions) {
     local uint4 uppers[MOST_ROWS], lowers[MOST_ROWS];
@@ -110,10 +118,7 @@ KERNEL sample(global uchar *dst, PLANES, global const uchar *boxes, global const
             if (!sampling.resizes_planes) taps = decoded(source, taps.red, taps.green, taps.blue);
             levels = (int4)(blend(taps.red, weights & 0xffff, sampling.is_fast), blend(taps.green, weights >> 16, sampling.is_fast),
                             blend(taps.blue, weights >> 16, sampling.is_fast), 0);
-            if (sampling.resizes_planes) {
-                taps = decoded(source, (int4)(levels.x), (int4)(levels.y), (int4)(levels.z));
-                levels = (int4)(taps.red.x, taps.green.x, taps.blue.x, 0);
-            }
+            if (sampling.resizes_planes) levels = converted_fast(source, levels);
         }
         write_pixel(dst, tables, canvas, at, levels);
     }

@@ -40,7 +40,9 @@ def regions_of(windows: list[str]) -> str:
 def cycles_per_instruction(regions: str, model: str) -> float:
     options = ["-iterations=1", "-instruction-info=0", "-resource-pressure=0", "-skip-unsupported-instructions=any"]
     report = run("llvm-mca-19", "-mtriple=aarch64", f"-mcpu={model}", *options, text=regions)
-    cycles, instructions = (re.findall(rf"^{it}: +(\d+)", report, re.M) for it in ("Total Cycles", "Instructions"))
+    cycles, instructions = (
+        re.findall(rf"^{it}: +(\d+)", report, re.MULTILINE) for it in ("Total Cycles", "Instructions")
+    )
     return sum(map(int, cycles)) / sum(map(int, instructions))
 
 

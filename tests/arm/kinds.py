@@ -54,18 +54,36 @@ def plain(name: str, function: Callable[..., Array], *arguments: Any, **peers: C
 
 def reduction(name: str, kind: str, x: Array, axis: int | Shape) -> None:
     operator = {"max": "ReduceMax", "min": "ReduceMin", "sum": "ReduceSum", "mean": "ReduceMean"}.get(kind)
-    runtime = ort(operator, x, np.atleast_1d(axis).astype(np.int64)) if operator else ort("Arg" + kind[3:].title(), x, axis=axis)
+    runtime = (
+        ort(operator, x, np.atleast_1d(axis).astype(np.int64))
+        if operator
+        else ort("Arg" + kind[3:].title(), x, axis=axis)
+    )
     plain(name, getattr(clops, kind), x, axis, numpy=lambda: getattr(x, kind)(axis), ort=runtime)
 
 
 def transpose(name: str, x: Array, axes: Shape, **peers: Call | None) -> None:
     out = np.ascontiguousarray(x.transpose(axes))
-    plain(name, clops.transpose, x, axes, numpy=lambda: np.copyto(out, x.transpose(axes)), ort=ort("Transpose", x, perm=axes), **peers)
+    plain(
+        name,
+        clops.transpose,
+        x,
+        axes,
+        numpy=lambda: np.copyto(out, x.transpose(axes)),
+        ort=ort("Transpose", x, perm=axes),
+        **peers,
+    )
 
 
 def detect(name: str, classes: int, anchors: int, score: float, dtype: Any) -> None:
     """40 objects that 10 anchors each see, over scores as low as a trained model's."""
-    head = np.vstack([rng.random((2, anchors)) * 640, rng.random((2, anchors)) * 100 + 20, rng.random((classes, anchors)) ** 8 * 0.002]).astype(F32)
+    head = np.vstack(
+        [
+            rng.random((2, anchors)) * 640,
+            rng.random((2, anchors)) * 100 + 20,
+            rng.random((classes, anchors)) ** 8 * 0.002,
+        ]
+    ).astype(F32)
     for thing, seen in enumerate(rng.permutation(anchors)[:400].reshape(40, 10)):
         head[:4, seen] = head[:4, seen[:1]] + rng.random((4, 10)) * 4
         head[4 + thing % classes, seen] = 0.3 + rng.random(10) * 0.7

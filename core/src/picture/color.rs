@@ -43,6 +43,33 @@ impl Yuv {
         let level = |chroma: i32| ((y + chroma) >> 20).clamp(0, 255) as u8;
         [level(self.red_v * v), level(self.green_u * u + self.green_v * v), level(self.blue_u * u)]
     }
+
+    /// The factors of Y, of V in red, of U and V in green, and of U in blue, for products of 16 bits.
+    #[inline(always)]
+    pub(crate) fn short_factors(self) -> [i16; 5] {
+        let chroma = |factor: i32| ((factor + 64) >> 7) as i16;
+        [
+            ((self.y + 32) >> 6) as i16,
+            chroma(self.red_v),
+            chroma(self.green_u),
+            chroma(self.green_v),
+            chroma(self.blue_u),
+        ]
+    }
+
+    /// Within 1 of `to_rgb`, by those factors. Each product is rounded to 64ths of a level.
+    #[inline]
+    pub(crate) fn to_rgb_fast(self, [y, u, v]: [u8; 3]) -> [u8; 3] {
+        let [of_y, red_v, green_u, green_v, blue_u] = self.short_factors().map(i32::from);
+        let y = (i32::from(y.saturating_sub(self.black)) * of_y + 128) >> 8;
+        let share = |chroma: u8, factor: i32| ((i32::from(chroma) - 128) * factor + 64) >> 7;
+        let level = |chroma: i32| ((y + chroma + 32) >> 6).clamp(0, 255) as u8;
+        [
+            level(share(v, red_v)),
+            level(share(u, green_u) + share(v, green_v)),
+            level(share(u, blue_u)),
+        ]
+    }
 }
 
 /// From the shares of red and blue in Y, and the ranges that Y and chroma span.
@@ -94,6 +121,11 @@ mod tests {
                     let y = f64::from(pixel[0] - black) / y_range;
                     let [u, v] = [1, 2].map(|at| (f64::from(pixel[at]) - 128.0) / chroma_range);
                     let real = [y + red_v * v, y + green_u * u + green_v * v, y + blue_u * u];
+                    let mut pairs = yuv.to_rgb(pixel).into_iter().zip(yuv.to_rgb_fast(pixel));
+                    assert!(
+                        pairs.all(|(exact, fast)| exact.abs_diff(fast) <= 1),
+                        "{yuv:?} on {pixel:?}"
+                    );
                     for (found, real) in yuv.to_rgb(pixel).into_iter().zip(real) {
                         let error = f64::from(found) - 255.0 * real.clamp(0.0, 1.0);
                         assert!(error.abs() < 1.0, "{yuv:?} on {pixel:?}");

@@ -45,5 +45,6 @@ pub use sample::{Coordinates, Sample};
 pub use segments::{Fold, Order, SUM_BLOCK, Segments};
 pub use select::*;
 pub use stage::{
-    Action, FORMULA_STAGES, Predicate, Recipe, Region, Rounding, SAVED, STAGES, Stage, Supply,
+    Action, FORMULA_STAGES, HELD_BYTES, Predicate, Recipe, Region, Rounding, SAVED, STAGES, Stage,
+    Supply,
 };

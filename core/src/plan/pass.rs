@@ -81,10 +81,18 @@ impl Space {
         }
     }
 
-    fn narrowed(&self, number: usize, kept: Range<usize>) -> Self {
-        let mut space = self.clone();
-        space.narrow(number, kept);
-        space
+    /// Lets `visit` see only some positions of one loop.
+    fn while_narrowed<R>(
+        &mut self,
+        number: usize,
+        kept: Range<usize>,
+        visit: impl FnOnce(&mut Self) -> R,
+    ) -> R {
+        let before = (self.start, self.levels[number].extent);
+        self.narrow(number, kept);
+        let result = visit(self);
+        (self.start, self.levels[number].extent) = before;
+        result
     }
 
     /// The least and the greatest value of an induction.
@@ -100,12 +108,17 @@ impl Space {
 
     /// Visits parts of these loops, which are not empty, that together are where `predicates` all hold.
     pub(crate) fn clip(&self, predicates: &[Predicate], visit: &mut dyn FnMut(&Self)) {
+        self.clone().clip_in_place(predicates, visit);
+    }
+
+    /// It calls itself for each predicate and each loop, so it keeps no copy on the stack.
+    fn clip_in_place(&mut self, predicates: &[Predicate], visit: &mut dyn FnMut(&Self)) {
         let Some((&Predicate { induction, start, end }, others)) = predicates.split_first() else {
             return visit(self);
         };
         let (low, high) = self.reach(induction);
         if start <= low && high < end {
-            return self.clip(others, visit);
+            return self.clip_in_place(others, visit);
         }
         let moving = self.levels.iter().enumerate().filter(|(_, level)| level.extent > 1);
         let coarsest = moving.max_by_key(|(_, level)| level.steps[induction].abs());
@@ -118,16 +131,18 @@ impl Space {
             let first = (-(-least).div_euclid(step.abs())).clamp(0, extent);
             first as usize..(most.div_euclid(step.abs()) + 1).clamp(first, extent) as usize
         };
-        let (low, high) = self.narrowed(number, 0..1).reach(induction);
+        let (low, high) = self.while_narrowed(number, 0..1, |first| first.reach(induction));
         let touched = between(start - high, end - 1 - low);
         let mut whole = between(start - low, end - 1 - high);
         if whole.is_empty() {
             whole = touched.end..touched.end;
         } else {
-            self.narrowed(number, whole.clone()).clip(others, visit);
+            self.while_narrowed(number, whole.clone(), |part| part.clip_in_place(others, visit));
         }
         for position in (touched.start..whole.start).chain(whole.end..touched.end) {
-            self.narrowed(number, position..position + 1).clip(predicates, visit);
+            self.while_narrowed(number, position..position + 1, |part| {
+                part.clip_in_place(predicates, visit)
+            });
         }
     }
 

@@ -7,6 +7,9 @@ use crate::{DType, Element, Function};
 pub const STAGES: usize = 64;
 pub const FORMULA_STAGES: usize = 12;
 
+/// The most that the [`Stage::held`] of a pass may add up to, which bounds the CPU's stack.
+pub const HELD_BYTES: usize = 256;
+
 /// How many results a pass can set aside at one time.
 pub const SAVED: usize = 4;
 
@@ -87,6 +90,16 @@ pub struct Stage {
 impl Stage {
     pub fn new(action: Action, dtype: DType, supply: Supply) -> Self {
         Self { action, dtype, supply, region: Region::default() }
+    }
+
+    /// The most bytes that the CPU holds of its supply, for each element.
+    pub fn held(&self) -> usize {
+        let mask = usize::from(self.region.count > 0);
+        match (self.action, self.supply) {
+            (Action::LookUp, _) => size_of::<i64>(),
+            (_, Supply::Nothing | Supply::Saved(_)) => mask,
+            _ => self.dtype.size() + mask,
+        }
     }
 
     /// The type that it gives the running value, if it gives one.

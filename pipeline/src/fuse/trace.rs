@@ -8,8 +8,8 @@ use crate::graph::{Kind, Node};
 use alloc::vec::Vec;
 use clops_core::DType;
 use clops_core::plan::{
-    Action, Formula, Fusion, INDUCTIONS, Origin, PASS_INPUTS, Predicate, Region, STAGES, Stage,
-    Supply,
+    Action, Formula, Fusion, HELD_BYTES, INDUCTIONS, Origin, PASS_INPUTS, Predicate, Region,
+    STAGES, Stage, Supply,
 };
 use core::ops::Range;
 
@@ -73,8 +73,10 @@ pub(super) fn trace(
         if stages.len() > 3 * STAGES {
             return Err(Obstacle::Limit);
         }
-        let mut stages =
-            share_places(stages).filter(|stages| stages.len() <= STAGES).ok_or(Obstacle::Limit)?;
+        let mut stages = share_places(stages).ok_or(Obstacle::Limit)?;
+        if stages.len() > STAGES || stages.iter().map(Stage::held).sum::<usize>() > HELD_BYTES {
+            return Err(Obstacle::Limit);
+        }
         let first_own = 1 + reads.len();
         if reads.len() > PASS_INPUTS || first_own + inductions.len() > INDUCTIONS {
             return Err(Obstacle::Limit);

@@ -48,6 +48,7 @@ impl<'a> Source<'a> {
     pub fn decode(&self, components: [u8; 3]) -> [u8; 3] {
         let rgb @ [red, green, blue] = match self.plan.pixels.coding {
             Coding::Plain => components,
+            Coding::Yuv(yuv) if self.plan.resizes_planes() => yuv.to_rgb_fast(components),
             Coding::Yuv(yuv) => yuv.to_rgb(components),
             Coding::Rgb565 => widen_rgb565(components[0], components[1]),
         };
@@ -116,9 +117,16 @@ pub(crate) trait Rows {
     /// `levels` start with those of `columns`, which are at most a strip of three channels.
     fn write(&mut self, y: usize, columns: Range<usize>, levels: &[u8]);
 
-    /// Where those levels go, if they are the output's bytes as they are.
+    /// Where `len` bytes that start with those levels can go, if they are the output's as they are. If the same
+    /// columns of the next row are `written_next`, those may take what is too much.
     #[cfg(any(target_arch = "x86_64", all(target_arch = "aarch64", target_feature = "neon")))]
-    fn room(&mut self, y: usize, columns: Range<usize>) -> Option<&mut [u8]>;
+    fn room(
+        &mut self,
+        y: usize,
+        columns: Range<usize>,
+        len: usize,
+        written_next: bool,
+    ) -> Option<&mut [u8]>;
 
     /// Copies the levels of some columns and rows from `start` in `src`, where `steps` go across, down and
     /// to the next channel. Returns false, with nothing written, unless levels are the output's elements.

@@ -85,6 +85,9 @@ pub(super) fn write<K: Ranked>(
             Some(2) => dst.write(at.dst, step, positions, |position| position as u16),
             Some(4) => dst.write(at.dst, step, positions, |position| position),
             Some(_) => dst.write(at.dst, step, positions, u64::from),
+            None if results.narrow.is_none() => {
+                dst.write(at.dst, step, keys.iter(), move |key| key.flipped(flip))
+            }
             None => {
                 keys.iter_mut().for_each(move |key| *key = key.flipped(flip));
                 results.write(at.dst, [step, 0], 1, keys);

@@ -92,8 +92,7 @@ impl<'a> SegmentReader<'a> {
     fn capacity(&self) -> usize {
         match self.cast {
             None if self.is_dense => usize::MAX,
-            Some(_) if IS_ROOMY => TILE / self.size().max(2 * self.plan.dtype.size()),
-            _ => TILE / self.size(),
+            _ => TILE / self.size().max(self.plan.dtype.size()),
         }
     }
 
@@ -162,14 +161,19 @@ impl<'a> SegmentReader<'a> {
     #[inline(never)]
     fn gather_by_copies(&mut self, elements: usize) {
         let (size, (start, count, positions)) = (self.size(), self.held.clone());
-        let gather = |tile: &mut [u8]| {
-            let copy = &mut |nest: &_| crate::cpu::copy::copy(nest, self.src, tile);
-            self.plan.gather(start, count, positions, self.by_columns, copy);
-        };
-        let Some(cast) = self.cast else { return gather(&mut self.tile) };
-        let stored = &mut [0; TILE / 2];
-        gather(stored);
-        cast.fill(stored, &mut self.tile[..elements * size]);
+        // Elements that are to be cast lie at the end of the tile, and their results grow from its start.
+        let stored = self.plan.dtype.size();
+        let first = if self.cast.is_some() { TILE - elements * stored } else { 0 };
+        let copy = &mut |nest: &_| crate::cpu::copy::copy(nest, self.src, &mut self.tile[first..]);
+        self.plan.gather(start, count, positions, self.by_columns, copy);
+        let Some(cast) = self.cast else { return };
+        let held = &mut [0; 1024];
+        for done in (0..elements).step_by(held.len() / stored) {
+            let count = (held.len() / stored).min(elements - done);
+            held[..count * stored]
+                .copy_from_slice(&self.tile[first + done * stored..][..count * stored]);
+            cast.fill(held, &mut self.tile[done * size..][..count * size]);
+        }
     }
 }
 

@@ -96,7 +96,7 @@ impl Results<'_> {
             return self.window.copy(&crate::plan::Nest::of([size; 2], at, 0, &axes), bytes);
         });
         let run = if is_dense { len * size } else { size };
-        for (row, bytes) in bytes.chunks_exact(len * size).enumerate() {
+        for (row, bytes) in (0..rows).zip(bytes.chunks_exact(len * size)) {
             for (number, from) in bytes.chunks_exact(run).enumerate() {
                 let to = advance(advance(at, row, steps[1]), number, steps[0])
                     .wrapping_sub(self.window.origin);

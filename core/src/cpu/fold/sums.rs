@@ -22,7 +22,7 @@ pub(super) const SUMMED: usize = if IS_ROOMY { SUM_BLOCK } else { STRIP };
 const FEW_BLOCKS: usize = 16;
 
 /// Sums that wait for their other halves.
-pub(super) struct Waiting([u64; if IS_ROOMY { 1024 } else { 64 }]);
+pub(super) struct Waiting([u64; if IS_ROOMY { 512 } else { 64 }]);
 
 impl Waiting {
     pub const EMPTY: Self = Self([0; _]);

@@ -65,7 +65,14 @@ fn call<S: Storage>(function: Function, dtype: DType, from: [&[u8]; 3], to: &mut
     if_simd!(isa => if crate::cpu::simd::call::<S>(isa, function, dtype, from, to) {
         return;
     });
-    in_vectors!(arithmetic::call::<S>(function, dtype, from, to));
+    if_simd!(isa => return fearless_simd::Simd::vectorize(isa, #[inline(always)] || arithmetic::call::<S>(function, dtype, from, to)));
+    portably::<S>(function, dtype, from, to);
+}
+
+/// Not inlined, so that its frame is not on the stack below the vector unit's.
+#[inline(never)]
+fn portably<S: Storage>(function: Function, dtype: DType, from: [&[u8]; 3], to: &mut [u8]) {
+    arithmetic::call::<S>(function, dtype, from, to);
 }
 
 /// With no `starts`, there is one dense table. An element whose table is missing is never used.

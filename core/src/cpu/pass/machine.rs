@@ -11,10 +11,10 @@ use heapless::VecView;
 /// The most bytes of a block, in the widest type.
 const LONGEST_BLOCK: usize = 64 * CHUNK;
 
-/// The room that any recipe of so many stages can work in. Each needs an element of 8 bytes and a
-/// mask, and besides there are the slots, the results, and what a last tail overruns.
-pub(super) const fn chunks_for(stages: usize) -> usize {
-    9 * stages + 8 * (SLOTS + 2)
+/// The room that a recipe can work in if its stages hold so many bytes. Besides there are the slots,
+/// the results, and what a last tail overruns.
+pub(super) const fn chunks_for(held: usize) -> usize {
+    held + 8 * (SLOTS + 2)
 }
 
 pub(super) fn run(

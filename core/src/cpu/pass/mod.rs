@@ -11,7 +11,7 @@ mod program;
 use super::Inputs;
 use super::common::tiles::{CHUNK, IS_MICROCONTROLLER};
 use crate::Storage;
-use crate::plan::{FORMULA_STAGES, Pass, Predicate, STAGES};
+use crate::plan::{FORMULA_STAGES, HELD_BYTES, Pass, Predicate, STAGES};
 use arguments::Subpass;
 use bytemuck::{Pod, Zeroable};
 use machine::chunks_for;
@@ -44,9 +44,9 @@ pub(super) fn pass<S: Storage>(plan: &Pass, inputs: &dyn Inputs, dst: &mut [u8],
 pub(super) fn run(plan: &Pass, inputs: &dyn Inputs, apply: Apply, dst: &mut [u8], origin: usize) {
     // The room costs stack, and the time to clear it.
     let run = match plan.recipe.stages.len() <= FORMULA_STAGES {
-        false => in_room::<{ STAGES * STEPS_PER_STAGE }, { chunks_for(STAGES) }>,
+        false => in_room::<{ STAGES * STEPS_PER_STAGE }, { chunks_for(HELD_BYTES) }>,
         true if IS_MICROCONTROLLER || plan.space.len() <= 16 * CHUNK => {
-            in_room::<{ FORMULA_STAGES * STEPS_PER_STAGE }, { chunks_for(FORMULA_STAGES) }>
+            in_room::<{ FORMULA_STAGES * STEPS_PER_STAGE }, { chunks_for(9 * FORMULA_STAGES) }>
         }
         true => in_room::<{ FORMULA_STAGES * STEPS_PER_STAGE }, TILE_CHUNKS>,
     };

@@ -121,13 +121,13 @@ impl<'a, 'b, const SIZE: usize> PictureWriter<'a, 'b, SIZE> {
         first.min(last)..first.max(last) + SIZE
     }
 
-    /// The bytes of some pixels, if they follow each other in one window.
-    fn packed(&mut self, y: usize, columns: &Range<usize>) -> Option<&mut [u8]> {
-        let (canvas, start) = (&self.plan.canvas, self.place(columns.start, y, 0));
+    /// `len` bytes from a pixel on, if a row's pixels follow each other and those lie in one window.
+    fn packed(&mut self, x: usize, y: usize, len: usize) -> Option<&mut [u8]> {
+        let (canvas, start) = (&self.plan.canvas, self.place(x, y, 0));
         let pixel = canvas.channels * SIZE;
         let is_packed = canvas.strides[0] == pixel as isize
             && (pixel == SIZE || canvas.channel_stride == SIZE as isize);
-        self.windows[0].get(start, pixel * columns.len()).filter(|_| is_packed)
+        self.windows[0].get(start, len).filter(|_| is_packed)
     }
 
     /// Sets `planes` from so many pixels of three channels.
@@ -149,7 +149,7 @@ impl<const SIZE: usize> Rows for PictureWriter<'_, '_, SIZE> {
 
     fn write(&mut self, y: usize, columns: Range<usize>, levels: &[u8]) {
         let (elements, canvas, len) = (self.elements, &self.plan.canvas, columns.len());
-        if let Some(bytes) = self.packed(y, &columns) {
+        if let Some(bytes) = self.packed(columns.start, y, len * canvas.channels * SIZE) {
             return elements.of_pixels(levels, bytes);
         } else if canvas.channels > 1 {
             self.split(levels, len);
@@ -179,8 +179,21 @@ impl<const SIZE: usize> Rows for PictureWriter<'_, '_, SIZE> {
     }
 
     #[cfg(any(target_arch = "x86_64", all(target_arch = "aarch64", target_feature = "neon")))]
-    fn room(&mut self, y: usize, columns: Range<usize>) -> Option<&mut [u8]> {
-        if self.elements.offset == Some(0) { self.packed(y, &columns) } else { None }
+    fn room(
+        &mut self,
+        y: usize,
+        columns: Range<usize>,
+        len: usize,
+        written_next: bool,
+    ) -> Option<&mut [u8]> {
+        let own = columns.len() * self.plan.canvas.channels;
+        let may_spill =
+            written_next && self.plan.canvas.strides[1] == own as isize && len <= 2 * own;
+        if self.elements.offset == Some(0) && (len == own || may_spill) {
+            self.packed(columns.start, y, len)
+        } else {
+            None
+        }
     }
 
     #[cfg(any(target_arch = "x86_64", all(target_arch = "aarch64", target_feature = "neon")))]

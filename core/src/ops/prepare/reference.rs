@@ -146,11 +146,13 @@ impl Prepare {
     }
 
     fn colour(&self, components: [u8; 3]) -> Pixel {
+        let yuv = Yuv::new(self.frame.matrix, self.frame.is_full_range);
         let is_yuv = matches!(self.frame.format, Nv12 | Nv21 | I420 | Yuyv | Uyvy);
         let rgb @ [red, green, blue] = match self.model.channels {
             _ if !is_yuv => components,
             Channels::Grey => [components[0]; 3],
-            _ => Yuv::new(self.frame.matrix, self.frame.is_full_range).to_rgb(components),
+            _ if self.model.filter == Filter::BilinearFast => yuv.to_rgb_fast(components),
+            _ => yuv.to_rgb(components),
         };
         match self.model.channels {
             Channels::Rgb => rgb,

@@ -29,7 +29,7 @@ const CACHED: usize = if cfg!(test) { 1024 } else { 8 << 10 };
 const GROUP: usize = 4;
 
 /// A fragment's number, and a distance from where it starts.
-type Origin = (usize, isize);
+type Origin = (u8, i32);
 
 /// One vector of each step.
 struct Column {
@@ -74,22 +74,10 @@ pub(super) fn shuffle(isa: Isa, nest: &Nest, fragments: &[Fragment], dst: &mut [
         return false;
     }
     let repeats = (WIDTH / len).clamp(1, along.extent);
-    let mut origins = heapless::Vec::<Origin, LONGEST_PERIOD>::new();
-    for repeat in 0..repeats {
-        for at in Walk::new(&nest.axes[..depth], Offsets { dst: 0, src: [0; _] }) {
-            for (slot, fragment) in fragments.iter().enumerate() {
-                let start = advance(at.src[slot], repeat, along.src[slot]) as isize;
-                origins.extend((start..).take(fragment.len).map(|offset| (slot, offset)));
-            }
-        }
-    }
-    let width = origins.len().min(WIDTH);
-    let columns = overlapping(origins.len(), width)
-        .map(|place| Column::new(place, &origins[place..][..width]));
-    let Some(columns) = columns.collect::<Option<heapless::Vec<_, { LONGEST_PERIOD / WIDTH }>>>()
-    else {
+    let mut columns = heapless::Vec::new();
+    if plan(nest, depth, repeats, fragments, &mut columns).is_none() {
         return false;
-    };
+    }
 
     let (mut nest, pitch) = (nest.clone(), along.dst as usize);
     let returns = order_for_the_cache(&mut nest, depth) || columns.len() > 1;
@@ -100,7 +88,8 @@ pub(super) fn shuffle(isa: Isa, nest: &Nest, fragments: &[Fragment], dst: &mut [
     blocks(&nest, depth, [longest, runs], |at, [count, runs]| {
         for column in &columns {
             let load = |number: usize| {
-                let (slot, offset) = column.loads[number];
+                let (slot, offset) =
+                    (usize::from(column.loads[number].0), column.loads[number].1 as isize);
                 let first = fragments[slot].start(slot, at).wrapping_add_signed(offset);
                 (
                     fragments[slot].src,
@@ -128,6 +117,35 @@ pub(super) fn shuffle(isa: Isa, nest: &Nest, fragments: &[Fragment], dst: &mut [
     true
 }
 
+/// Lists the `columns` of so many `repeats` of the period, which is the axes before `depth`.
+#[inline(never)]
+fn plan(
+    nest: &Nest,
+    depth: usize,
+    repeats: usize,
+    fragments: &[Fragment],
+    columns: &mut heapless::Vec<Column, { LONGEST_PERIOD / WIDTH }>,
+) -> Option<()> {
+    let mut origins = heapless::Vec::<Origin, LONGEST_PERIOD>::new();
+    for repeat in 0..repeats {
+        for at in Walk::new(&nest.axes[..depth], Offsets { dst: 0, src: [0; _] }) {
+            for (slot, fragment) in fragments.iter().enumerate() {
+                let start = i32::try_from(
+                    advance(at.src[slot], repeat, nest.axes[depth].src[slot]) as isize,
+                )
+                .ok()?;
+                origins.extend(
+                    (start..start.checked_add(fragment.len as i32)?)
+                        .map(|offset| (slot as u8, offset)),
+                );
+            }
+        }
+    }
+    let width = origins.len().min(WIDTH);
+    overlapping(origins.len(), width)
+        .try_for_each(|place| columns.push(Column::new(place, &origins[place..][..width])?).ok())
+}
+
 impl Column {
     fn new(place: usize, origins: &[Origin]) -> Option<Self> {
         let mut column = Self { place, loads: heapless::Vec::new(), picks: [ZERO; WIDTH] };
@@ -135,7 +153,7 @@ impl Column {
             origins.iter().zip(column.picks).filter(|it| it.1 == ZERO).min()
         {
             for (pick, &(own, offset)) in column.picks.iter_mut().zip(origins) {
-                if own == slot && (0..WIDTH as isize).contains(&offset.wrapping_sub(start)) {
+                if own == slot && offset >= start && offset.abs_diff(start) < WIDTH as u32 {
                     *pick = (column.loads.len() * WIDTH) as u8 + (offset - start) as u8;
                 }
             }

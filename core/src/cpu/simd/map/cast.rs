@@ -6,7 +6,7 @@ use crate::cpu::simd::base::arch::{Isa, SATURATES, read, widen_f16};
 use crate::cpu::simd::base::vector::{Block, LINE, WIDTH};
 use crate::{DType, Element};
 use fearless_simd::prelude::*;
-use fearless_simd::{f64x8, u64x8};
+use fearless_simd::{f64x8, i32x16, u32x16, u64x8};
 
 const fn fits_a_lane(dtype: DType) -> bool {
     dtype.size() <= 4 && !matches!(dtype, DType::U32)
@@ -22,6 +22,19 @@ pub(super) fn cast<A: Castable, B: Castable>(isa: Isa, src: &[u8]) -> Block {
     let group = |number: usize| &src[number * LANES * size_of::<A>()..];
     if const { !A::DTYPE.is_float() && !B::DTYPE.is_float() } {
         line_of(isa, src, A::to::<B>)
+    } else if const { SATURATES && fits_a_lane(A::DTYPE) && A::DTYPE.is_float() && size_of::<B>() == 1 }
+    {
+        let reals = each!(4, number => Lanes::read::<A>(isa, group(number)).floats());
+        macro_rules! narrowed {
+            ($whole:ident) => {{
+                let [a, b, c, d] = each!(4, number => {
+                    let (low, high) = reals[number].to_int_precise::<$whole<Isa>>().split();
+                    low.saturating_narrow(high)
+                });
+                a.saturating_narrow(b).combine(c.saturating_narrow(d)).to_bytes()
+            }};
+        }
+        if B::DTYPE.is_signed() { narrowed!(i32x16) } else { narrowed!(u32x16) }
     } else if const { fits_a_lane(A::DTYPE) && fits_a_lane(B::DTYPE) } {
         packed::<B>(
             #[inline(always)]

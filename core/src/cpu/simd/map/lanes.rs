@@ -1,6 +1,6 @@
 //! Sixteen elements of up to 32 bits, each in a lane of 32.
 
-use crate::cpu::simd::base::arch::{Isa, SATURATES, narrow_f16, read, widen_f16};
+use crate::cpu::simd::base::arch::{Isa, narrow_f16, read, widen_f16};
 use crate::cpu::simd::base::vector::{Block, get};
 use crate::{DType, Element};
 use fearless_simd::prelude::*;
@@ -116,12 +116,6 @@ pub(super) fn nan_as_zero(x: f32x16<Isa>) -> f32x16<Isa> {
 fn clamped<B: Element>(x: f32x16<Isa>) -> i32x16<Isa> {
     let count = 1i64 << (8 * size_of::<B>()).min(16);
     let lowest = if const { B::DTYPE.is_signed() } { -count / 2 } else { 0 };
-    if SATURATES {
-        return x
-            .to_int_precise::<i32x16<Isa>>()
-            .max(lowest as i32)
-            .min((lowest + count - 1) as i32);
-    }
     nan_as_zero(x).max(lowest as f32).min((lowest + count - 1) as f32).to_int()
 }
 

@@ -1,8 +1,8 @@
 //! Turns rows of components into levels.
 
-use super::arithmetic::{Shorts, Words, high_halves, narrow};
+use super::arithmetic::{Shorts, Words, high_halves, narrow, rounded_product};
 use super::room::Line;
-use crate::cpu::common::grid::{Grid, GridMut};
+use crate::cpu::common::grid::{Grid, GridMut, Parts};
 use crate::cpu::common::picture::Source;
 use crate::cpu::simd::base::arch::{Isa, Register, VECTORS_PER_REGISTER, zip};
 use crate::cpu::simd::base::shuffles::{ZERO, read_pixels, write_pixels};
@@ -18,8 +18,10 @@ pub(super) struct Converter<'a> {
     source: &'a Source<'a>,
     /// How each component lies along its row, which is its first axis.
     components: [Component; 3],
-    /// For each, the shuffles that widen the even ones of eight pixels to 32 bits, and the odd ones.
+    /// For each, the shuffles that widen the even pixels of a load, and the odd ones.
     picks: [[[u8; WIDTH]; 2]; 3],
+    /// From one load to the next.
+    steps: [usize; 3],
     run: Option<Loop>,
 }
 
@@ -27,13 +29,20 @@ impl<'a> Converter<'a> {
     /// `is_one_row` if the components are neighbours in one buffer.
     pub fn new(source: &'a Source<'a>, components: [Component; 3], is_one_row: bool) -> Self {
         let (pixels, [first, second, _]) = (&source.plan.pixels, components);
+        // The pixels of one load.
+        let (is_fast, is_shared) = (source.plan.resizes_planes(), second.shifts[0] > 0);
+        let span = if is_fast { 16 } else { 8 };
         let is_close = |it: &Component| {
-            (1..=WIDTH).contains(&it.distance(0, 8)) && (0..8).all(|at| it.distance(0, at) < WIDTH)
+            (1..=WIDTH).contains(&it.distance(0, span))
+                && (0..span).all(|at| it.distance(0, at) < WIDTH)
         };
         let run: Option<Loop> = match (pixels.coding, first.strides[0], pixels.makes_grey) {
             (Coding::Yuv(_), ..) if !components.iter().all(is_close) => None,
+            (Coding::Yuv(_), ..) if is_fast => {
+                Some(if is_shared { from_yuv_fast::<true> } else { from_yuv_fast::<false> })
+            }
             (Coding::Yuv(_), ..) => {
-                Some(if second.shifts[0] > 0 { from_yuv::<true> } else { from_yuv::<false> })
+                Some(if is_shared { from_yuv::<true> } else { from_yuv::<false> })
             }
             (Coding::Rgb565, 2, _) if is_one_row => Some(from_rgb565),
             (Coding::Plain, 3, true) if is_one_row => Some(to_grey::<3>),
@@ -42,14 +51,54 @@ impl<'a> Converter<'a> {
             (Coding::Plain, 1, false) if pixels.count == 3 => Some(from_planes),
             _ => None,
         };
-        let picks = |it: Component| {
-            [0, 1].map(|odd| {
-                core::array::from_fn(|byte| {
-                    if byte % 4 == 0 { it.distance(0, byte / 2 + odd) as u8 } else { ZERO }
-                })
-            })
+        let pick = |it: Component, odd: usize, byte: usize| match is_fast {
+            true if byte % 2 == 1 => it.distance(0, byte - 1 + odd) as u8,
+            false if byte.is_multiple_of(4) => it.distance(0, byte / 2 + odd) as u8,
+            _ => ZERO,
         };
-        Self { source, components, picks: components.map(picks), run }
+        let picks =
+            components.map(|it| [0, 1].map(|odd| core::array::from_fn(|byte| pick(it, odd, byte))));
+        Self { source, components, picks, steps: components.map(|it| it.distance(0, span)), run }
+    }
+
+    /// Y, the one of U and V that the first channel follows, and the other: each in `LOADS` loads for each
+    /// register of pixels, with its picks. It also gives how many registers there are, if any.
+    #[inline(always)]
+    fn loads<'l, const LOADS: usize>(
+        &self,
+        isa: Isa,
+        rows: [Line<'l>; 3],
+        levels: &[u8],
+    ) -> Option<([Parts<&'l [u8]>; 3], [[Register; 2]; 3], usize)> {
+        let (order, mut count) = (
+            if self.source.plan.canvas.is_reversed { [0, 1, 2] } else { [0, 2, 1] },
+            levels.len() / (3 * REGISTER),
+        );
+        for (row, step) in rows.into_iter().zip(self.steps) {
+            // The last lines of a buffer have no bytes to spare.
+            while (count * LOADS).checked_sub(1)? * step + WIDTH > rest(row).len() {
+                count -= 1;
+            }
+        }
+        let grid = |number: usize| {
+            Grid::new(rest(rows[number]), 0, self.steps[number] as isize, count * LOADS, WIDTH)
+        };
+        let loads = each!(3, at => grid(order[at]).parts([0, LOADS, 0, WIDTH], [LOADS, 0], count));
+        Some((
+            loads,
+            each!(3, at => each!(2, odd => repeated(isa, self.picks[order[at]][odd]))),
+            count,
+        ))
+    }
+
+    /// The factors of those two in the three channels, from those of V in red, U and V in green, and U in blue.
+    #[inline(always)]
+    fn ordered<T>(&self, [red_v, green_u, green_v, blue_u]: [T; 4]) -> [T; 4] {
+        if self.source.plan.canvas.is_reversed {
+            [blue_u, green_u, green_v, red_v]
+        } else {
+            [red_v, green_v, green_u, blue_u]
+        }
     }
 
     pub fn has_a_loop(&self) -> bool {
@@ -62,6 +111,9 @@ impl<'a> Converter<'a> {
             self.run.map_or(0, |run| run(isa, self, rows, levels)),
             self.source.plan.canvas.channels,
         );
+        if done * channels == levels.len() {
+            return;
+        }
         for (pixel, at) in levels[done * channels..].chunks_exact_mut(channels).zip(done..) {
             let components = core::array::from_fn(|number| {
                 rows[number].byte(self.components[number].distance(0, at))
@@ -88,31 +140,13 @@ fn from_yuv<const IS_SHARED: bool>(
 ) -> usize {
     /// The eights of pixels in a register.
     const EIGHTS: usize = 2 * VECTORS_PER_REGISTER;
-    let plan = converter.source.plan;
-    let Coding::Yuv(yuv) = plan.pixels.coding else { return 0 };
-    // The first channel follows one of U and V, and the last the other.
-    let (order, factors) = match plan.canvas.is_reversed {
-        true => ([0, 1, 2], [yuv.blue_u, yuv.green_u, yuv.green_v, yuv.red_v]),
-        false => ([0, 2, 1], [yuv.red_v, yuv.green_v, yuv.green_u, yuv.blue_u]),
-    };
-    let steps =
-        order.map(|number| (rest(rows[number]), converter.components[number].distance(0, 8)));
-    let mut count = levels.len() / (3 * REGISTER);
-    for (row, step) in steps {
-        // The last lines of a buffer have no bytes to spare.
-        while count > 0 && (count * EIGHTS - 1) * step + WIDTH > row.len() {
-            count -= 1;
-        }
-    }
-    if count == 0 {
-        return 0;
-    }
+    let Coding::Yuv(yuv) = converter.source.plan.pixels.coding else { return 0 };
     vectorized!(isa, {
-        let grids = each!(3, at => {
-            Grid::new(steps[at].0, 0, steps[at].1 as isize, count * EIGHTS, WIDTH).parts([0, EIGHTS, 0, WIDTH], [EIGHTS, 0], count)
-        });
+        let Some((grids, picks, count)) = converter.loads::<EIGHTS>(isa, rows, levels) else {
+            return 0;
+        };
+        let factors = converter.ordered([yuv.red_v, yuv.green_u, yuv.green_v, yuv.blue_u]);
         let mut pixels = GridMut::dense(levels, count, 3 * REGISTER);
-        let picks = each!(3, at => each!(2, odd => repeated(isa, converter.picks[order[at]][odd])));
         let in_order = repeated(isa, [0, 4, 1, 5, 2, 6, 3, 7, 8, 12, 9, 13, 10, 14, 11, 15]);
         for number in 0..count {
             let eights = each!(3, at => grids[at].get(number));
@@ -131,8 +165,48 @@ fn from_yuv<const IS_SHARED: bool>(
             let channels = each!(3, at => narrow::<4>(isa, halves[0][at], halves[1][at]).swizzle_dyn_within_blocks(in_order));
             write_pixels::<1, 3>(isa, pixels.row(number), channels);
         }
-    });
-    count * REGISTER
+        count * REGISTER
+    })
+}
+
+/// The same in lanes of 16 bits. The picks put a component in the high byte.
+fn from_yuv_fast<const IS_SHARED: bool>(
+    isa: Isa,
+    converter: &Converter,
+    rows: [Line; 3],
+    levels: &mut [u8],
+) -> usize {
+    let Coding::Yuv(yuv) = converter.source.plan.pixels.coding else { return 0 };
+    vectorized!(isa, {
+        let Some((grids, picks, count)) =
+            converter.loads::<VECTORS_PER_REGISTER>(isa, rows, levels)
+        else {
+            return 0;
+        };
+        let [of_y, others @ ..] = yuv.short_factors();
+        let (factors, mut pixels) =
+            (converter.ordered(others), GridMut::dense(levels, count, 3 * REGISTER));
+        let in_order = repeated(isa, [0, 8, 1, 9, 2, 10, 3, 11, 4, 12, 5, 13, 6, 14, 7, 15]);
+        macro_rules! times {
+            ($lanes:expr, $factor:expr) => {
+                rounded_product(isa, $lanes.bitcast(), Shorts::splat(isa, $factor))
+            };
+        }
+        for number in 0..count {
+            let [y, first, last] = each!(3, at => get_apart(isa, #[inline(always)] |vector| grids[at].get(number).row(vector)));
+            let (y, first, last) = (y.saturating_sub(yuv.black), first ^ 0x80, last ^ 0x80);
+            let sums = each!(2, odd => {
+                let luma = times!(y.swizzle_dyn_within_blocks(picks[0][odd]).bitcast::<<Isa as Simd>::u16s>() >> 1, of_y);
+                let odd = if IS_SHARED { 0 } else { odd };
+                let (first, last) = (first.swizzle_dyn_within_blocks(picks[1][odd]), last.swizzle_dyn_within_blocks(picks[2][odd]));
+                let middle = times!(first, factors[1]) + times!(last, factors[2]);
+                [luma.saturating_add(times!(first, factors[0])), luma.saturating_add(middle), luma.saturating_add(times!(last, factors[3]))]
+            });
+            let channels = each!(3, at => narrow::<6>(isa, sums[0][at], sums[1][at]).swizzle_dyn_within_blocks(in_order));
+            write_pixels::<1, 3>(isa, pixels.row(number), channels);
+        }
+        count * REGISTER
+    })
 }
 
 #[inline(always)]

@@ -79,7 +79,7 @@ impl<'a> Decoder<'a> {
         axis: usize,
         blend: Blend,
         count: usize,
-        pair: &mut dyn FnMut(usize, bool) -> Pair,
+        pair: &mut impl FnMut(usize, bool) -> Pair,
     ) -> Option<Self> {
         let (plan, pixels) = (source.plan, &source.plan.pixels);
         let (is_yuv, is_shared) =
@@ -108,7 +108,7 @@ impl<'a> Decoder<'a> {
                 count.div_ceil(1 << shift),
                 &mut |at| {
                     let Pair { taps, weights } = pair(at << shift, is_chroma);
-                    (taps.map(|tap| component.distance(axis, tap)), weights)
+                    (each!(2, tap => component.distance(axis, taps[tap])), weights)
                 },
             )?;
             let bytes = room.take(if converts {
@@ -141,6 +141,7 @@ impl<'a> Decoder<'a> {
 
     /// Fills `levels`, which are whole steps. `pairs` are the taps between lines, and those of the chroma.
     /// All columns are `moved` along by an even number of positions.
+    #[inline(always)]
     pub fn run(&mut self, isa: Isa, pairs: &[Pair; 2], moved: isize, levels: &mut [u8]) {
         let (source, axis, moved) = (self.source, self.axis, moved + self.first as isize);
         let line = |number: usize, position: usize| {
@@ -158,7 +159,7 @@ impl<'a> Decoder<'a> {
         let Some(converter) = &self.converter else {
             return self.feeds[0].resampler.run(
                 isa,
-                pairs[0].taps.map(|tap| line(0, tap)),
+                [line(0, pairs[0].taps[0]), line(0, pairs[0].taps[1])],
                 &pairs[0],
                 levels,
             );
@@ -166,7 +167,7 @@ impl<'a> Decoder<'a> {
         if self.feeds.is_empty() {
             return converter.run(
                 isa,
-                [0, 1, 2].map(|number| line(number, pairs[number.min(1)].taps[0])),
+                each!(3, number => line(number, pairs[number.min(1)].taps[0])),
                 levels,
             );
         }
@@ -174,7 +175,12 @@ impl<'a> Decoder<'a> {
         for Feed { components, resampler, bytes, made } in &mut self.feeds {
             let pair = &pairs[components.start.min(1)];
             if made.replace((*pair, moved)) != Some((*pair, moved)) {
-                resampler.run(isa, pair.taps.map(|tap| line(components.start, tap)), pair, bytes);
+                resampler.run(
+                    isa,
+                    each!(2, tap => line(components.start, pair.taps[tap])),
+                    pair,
+                    bytes,
+                );
             }
             components
                 .clone()

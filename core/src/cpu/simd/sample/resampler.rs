@@ -39,7 +39,7 @@ impl<'a> Resampler<'a> {
         is_turned: bool,
         offsets: &[usize],
         count: usize,
-        column: &mut dyn FnMut(usize) -> Column,
+        column: &mut impl FnMut(usize) -> Column,
     ) -> Option<Self> {
         Some(Self {
             table: Table::new(room, blend, is_turned, offsets, count, column)?,

@@ -40,7 +40,8 @@ impl Kept {
     /// The places of an upper and a lower line, and how many of them, from the lower up, are new there.
     #[inline(always)]
     pub fn places(&mut self, lines: [usize; 2]) -> ([usize; 2], usize) {
-        let (places, new) = match lines.map(|line| self.0.iter().position(|&kept| kept == line)) {
+        let (places, new) = match each!(2, at => self.0.iter().position(|&kept| kept == lines[at]))
+        {
             [Some(upper), Some(lower)] => ([upper, lower], 0),
             [Some(upper), None] => ([upper, 1 - upper], 1),
             _ => ([0, 1], 2),

@@ -50,6 +50,7 @@ pub(crate) fn resize(isa: Isa, source: &Source, spans: [Span; 2], rows: &mut dyn
     let (mut start, mut width) =
         (shown[axis].start, if axis > 0 { BAND_LEVELS } else { 3 * STRIP } / channels);
     let lines = &mut Taps::new(plan, &spans, 1 - axis);
+    let (band, room) = room.split_at_mut(if axis > 0 { BAND * BAND_LEVELS } else { 0 });
     while start < shown[axis].end {
         let is_second_of_two = plan.shares_chroma(axis) && spans[axis].resized(start) % 2 == 1;
         let columns = start..shown[axis].end.min(start + if is_second_of_two { 1 } else { width });
@@ -69,12 +70,12 @@ pub(crate) fn resize(isa: Isa, source: &Source, spans: [Span; 2], rows: &mut dyn
                 [shown[0].clone(), columns.clone()],
                 channels,
                 lines,
-                levels,
+                [band, levels],
                 rows,
             );
         }
         for y in shown[1].clone().take_while(|_| axis == 0) {
-            match rows.room(y, columns.clone()).filter(|room| room.len() == strip.len) {
+            match rows.room(y, columns.clone(), strip.len, y + 1 < shown[1].end) {
                 Some(room) => strip.run(isa, &lines.both(y), room),
                 None => {
                     strip.run(isa, &lines.both(y), &mut levels[..strip.len]);
@@ -136,7 +137,7 @@ fn only_copy(
     rows.copy(shown.clone(), source.planes[0], start, [across, down, next as isize])
 }
 
-/// Writes a strip whose lines are the output's `columns`. `levels` is room to work in.
+/// Writes a strip whose lines are the output's `columns`. `band` and `levels` are room to work in.
 #[inline(never)]
 fn turn(
     isa: Isa,
@@ -144,10 +145,10 @@ fn turn(
     [columns, ys]: [Range<usize>; 2],
     channels: usize,
     lines: &mut Taps,
-    levels: &mut [u8],
+    [band, levels]: [&mut [u8]; 2],
     rows: &mut dyn Rows,
 ) {
-    let (Aligned(band), len) = (&mut Aligned([0; BAND * BAND_LEVELS]), strip.len);
+    let len = strip.len;
     for first in columns.clone().step_by(BAND) {
         let xs = first..columns.end.min(first + BAND);
         xs.clone()

@@ -67,7 +67,7 @@ impl<'a> Table<'a> {
         is_turned: bool,
         offsets: &[usize],
         count: usize,
-        column: &mut dyn FnMut(usize) -> Column,
+        column: &mut impl FnMut(usize) -> Column,
     ) -> Option<Self> {
         let (len, taps) = (
             (count * offsets.len()).next_multiple_of(STEP),
@@ -83,7 +83,7 @@ impl<'a> Table<'a> {
             for at in 0..STEP {
                 if first + at < count {
                     let (distances, weights) = column(first + at);
-                    let [a, b] = distances.map(|distance| distance.wrapping_sub(origin) as isize);
+                    let [a, b] = each!(2, tap => distances[tap].wrapping_sub(origin) as isize);
                     (lowest, highest) = (a.min(b).min(lowest), a.max(b).max(highest));
                     current = Batch::column(blend, is_turned, [a as u16, b as u16], weights);
                 }
@@ -116,7 +116,8 @@ impl<'a> Table<'a> {
     /// Also gives the number of windows that `Aimed::pick` must be called with, and the groups to call it for.
     #[inline(always)]
     pub fn aim<'l>(&mut self, lines: [Line<'l>; 2]) -> (Aimed<'l>, usize, &mut [Group]) {
-        let lines = lines.map(|line| Line { start: line.start.wrapping_add(self.lowest), ..line });
+        let lines =
+            each!(2, at => Line { start: lines[at].start.wrapping_add(self.lowest), ..lines[at] });
         let is_inside =
             |line: &Line| line.bytes.get(line.start..).is_some_and(|rest| rest.len() >= self.span);
         (
