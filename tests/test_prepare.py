@@ -185,3 +185,18 @@ def test_refusals_name_their_numbers():
     assert_refused(f"{grey} --boxes boxes.npy --filter bicubic-aa", "antialiased")
     for flags in "--to i8", "--to f32 --quant 1:0", "--mean 1,2", "--channels grey --std 1,2,3", "--fit cover:x":
         clops(f"{grey} {flags} -o out.npy", status=2)
+
+
+@on_each_device
+@pytest.mark.parametrize("name", ["astronaut", "chelsea", "coffee"])
+@pytest.mark.parametrize("size", [(224, 224), (333, 257), (800, 640)])
+def test_the_fast_filter_stays_near_bilinear(device, name, size):
+    photo = getattr(photographs, name)()[:300, :450]
+    options = f"--size {size[0]}x{size[1]} --fit stretch --filter bilinear-fast --device {device}"
+    Image.fromarray(photo).save("photo.png")
+    assert abs(result(f"prepare photo.png {options}").astype(int) - resized(photo, *size, "bilinear")).max() <= 2
+
+    yuv = cv2.cvtColor(photo, cv2.COLOR_RGB2YUV_I420)
+    save_raw([yuv])
+    found = result(f"prepare in.raw --format i420 --frame 450x300 {options}").astype(int)
+    assert abs(found - resized(cv2.cvtColor(yuv, cv2.COLOR_YUV2RGB_I420), *size, "bilinear")).mean() < 1

@@ -101,16 +101,36 @@ INLINE uint float_remainder(uint code, uint a, uint b) {
     return (crosses ? as_uint(as_float(bottom) - as_float(rest)) : rest) | (b & SIGN_BIT);
 }
 
+#ifdef GROUP
+/* What rounding took from `a + b`. */
+INLINE float error_of_sum(float a, float b) {
+    float sum = a + b, share = sum - a;
+    return (a - (sum - share)) + (b - share);
+}
+
+/* The T860 has no fused multiply-add, and Mesa cannot compile its own stand-in there. This is Boldo and
+ * Melquiond's: the errors of the product and the sum are added, rounded to odd. It holds where neither underflows. */
+INLINE float fused(float a, float b, float c) {
+    float a_high = as_float(as_uint(a) & ~0xfffu), b_high = as_float(as_uint(b) & ~0xfffu), product = a * b;
+    float lost = a_high * b_high - product + a_high * (b - b_high) + (a - a_high) * b_high + (a - a_high) * (b - b_high);
+    float also_lost = error_of_sum(c, product), beyond = error_of_sum(lost, also_lost);
+    uint errors = as_uint(lost + also_lost), towards_zero = errors - ((errors ^ as_uint(beyond)) >> 31);
+    return c + product + as_float(beyond == 0.0f ? errors : towards_zero | 1);
+}
+#else
+#define fused fma
+#endif
+
 #define LEAST_POWER -87.33654f
 
 /* The exponential of `x` is `(1 + excess) * 2^n`, and `*scale` gets the exponent's field for `2^n`. It goes
  * step for step as in core/src/exponential.rs, which explains it. */
 INLINE float excess_of_exponential(float x, uint *scale) {
-    float rounder = 0x1.8p23f + 127.0f, rounded = fma(x, 1.44269502f, rounder), doublings = rounded - rounder;
-    float rest = fma(doublings, -1.4286068e-6f, fma(doublings, -0x1.62e4p-1f, x)), square = rest * rest;
-    float high = fma(square, 0x1.6a2434p-10f, fma(rest, 0x1.1239e2p-7f, 0x1.5558f2p-5f));
+    float rounder = 0x1.8p23f + 127.0f, rounded = fused(x, 1.44269502f, rounder), doublings = rounded - rounder;
+    float rest = fused(doublings, -1.4286068e-6f, fused(doublings, -0x1.62e4p-1f, x)), square = rest * rest;
+    float high = fused(square, 0x1.6a2434p-10f, fused(rest, 0x1.1239e2p-7f, 0x1.5558f2p-5f));
     *scale = as_uint(rounded) << 23;
-    return fma(fma(high, square, fma(rest, 0x1.555492p-3f, 0x1.fffffcp-2f)), square, rest);
+    return fused(fused(high, square, fused(rest, 0x1.555492p-3f, 0x1.fffffcp-2f)), square, rest);
 }
 
 INLINE uint exponential(uint bits) {

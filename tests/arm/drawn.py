@@ -7,7 +7,7 @@ from typing import Any
 import clops
 import cv2
 import numpy as np
-from kinds import Shape, convert, detect, letterbox, plain, prepared, reduction, resize, transpose
+from kinds import Size, convert, detect, letterbox, plain, prepared, reduction, resize, transpose
 from measure import F16, F32, I8, I32, U8, Array, codes, job, reals, rng
 from others import ort
 
@@ -25,7 +25,7 @@ def tensor(dtype: Any, *shape: int) -> Array:
     return codes(*shape, dtype=dtype) if np.dtype(dtype).itemsize == 1 else codes(*shape).astype(dtype)
 
 
-def sides(least: int, most: int) -> Shape:
+def sides(least: int, most: int) -> Size:
     width = between(least, most)
     return width // 2 * 2, round(width * rng.uniform(0.55, 0.8)) // 2 * 2
 

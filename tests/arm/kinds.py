@@ -10,11 +10,12 @@ from measure import F32, U8, Array, Call, codes, job, rng
 from others import libyuv, ort
 
 Shape = tuple[int, ...]
+Size = tuple[int, int]
 # libyuv, and OpenCV on Arm, resize with other bytes than the default filter's. They meet the fast one.
 FAST = "bilinear-fast"
 
 
-def prepared(picture: Array, size: Shape, **settings: Any) -> Call:
+def prepared(picture: Array, size: Size, **settings: Any) -> Call:
     out = clops.prepare(picture, size, **settings)
     return lambda: clops.prepare(picture, size, out=out, **settings)
 
@@ -33,7 +34,7 @@ def letterbox(name: str, width: int, height: int, side: int) -> None:
     job(f"{name}-fast", clops=prepared(nv12, (side, side), format="nv12", filter=FAST), libyuv=libyuv(scale, colour))
 
 
-def resize(name: str, shape: Shape, size: Shape, filter: str = FAST) -> None:
+def resize(name: str, shape: Shape, size: Size, filter: str = FAST) -> None:
     x, channels = codes(*shape), "rgb" if len(shape) == 3 else "grey"
     out = cv2.resize(x, size)
     how = cv2.INTER_NEAREST_EXACT if filter == "nearest" else cv2.INTER_LINEAR
@@ -41,7 +42,7 @@ def resize(name: str, shape: Shape, size: Shape, filter: str = FAST) -> None:
     job(name, clops=ours, opencv=lambda: cv2.resize(x, size, out, interpolation=how))
 
 
-def convert(name: str, format: str, shape: Shape, size: Shape, code: int, channels: str = "rgb") -> None:
+def convert(name: str, format: str, shape: Shape, size: Size, code: int, channels: str = "rgb") -> None:
     x = codes(*shape)
     out = cv2.cvtColor(x, code)
     job(name, clops=prepared(x, size, format=format, channels=channels), opencv=lambda: cv2.cvtColor(x, code, out))
@@ -95,7 +96,7 @@ def detect(name: str, classes: int, anchors: int, score: float, dtype: Any) -> N
     def by_hand() -> object:
         best = head[4:].max(0)
         keep = np.flatnonzero(best > score * scale)
-        box = head[:4, keep].T.astype(F32)
+        box: Any = head[:4, keep].T.astype(F32)
         box[:, :2] -= box[:, 2:] / 2
         return cv2.dnn.NMSBoxesBatched(box, best[keep].astype(F32), head[4:, keep].argmax(0).astype("i4"), 0, 0.45)
 

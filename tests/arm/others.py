@@ -68,7 +68,7 @@ def acl(name: str, *arrays: Array, numbers: Sequence[int] = ()) -> Call | None:
         return None
     library = ctypes.CDLL("libacl-peer.so")
     library.acl_configure.restype = ctypes.c_void_p
-    fields = ((it.ctypes.data, it.dtype.name.encode(), it.ndim, it.shape) for it in arrays)
+    fields = (AclArray(it.ctypes.data, it.dtype.name.encode(), it.ndim, it.shape) for it in arrays)
     described = (AclArray * len(arrays))(*fields)
     configured = library.acl_configure(name.encode(), described, len(arrays), (ctypes.c_int * 4)(*numbers))
     assert configured, "it refused"

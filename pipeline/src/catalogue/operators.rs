@@ -62,6 +62,7 @@ macro_rules! operators {
 
         /// What a pipeline calls the step, and its operators, which share the inputs. Only a split has several.
         /// An elementwise function may also go by its own name.
+        #[expect(clippy::redundant_at_rest_pattern, reason = "one pattern serves any inputs")]
         pub fn make<$given: Given>(
             name: &str,
             settings: &mut impl Iterator<Item = $given>,

@@ -1,4 +1,4 @@
-//! What `clops bench` times, and what `tests/instructions` counts.
+//! What `clops bench` times.
 
 mod chains;
 mod frames;

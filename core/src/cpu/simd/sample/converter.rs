@@ -14,6 +14,9 @@ use fearless_simd::prelude::*;
 /// Converts the first pixels, and returns how many.
 type Loop = fn(Isa, &Converter, [Line; 3], &mut [u8]) -> usize;
 
+type Loads<'l> = Parts<&'l [u8]>;
+type Picks = [[Register; 2]; 3];
+
 pub(super) struct Converter<'a> {
     source: &'a Source<'a>,
     /// How each component lies along its row, which is its first axis.
@@ -69,7 +72,7 @@ impl<'a> Converter<'a> {
         isa: Isa,
         rows: [Line<'l>; 3],
         levels: &[u8],
-    ) -> Option<([Parts<&'l [u8]>; 3], [[Register; 2]; 3], usize)> {
+    ) -> Option<([Loads<'l>; 3], Picks, usize)> {
         let (order, mut count) = (
             if self.source.plan.canvas.is_reversed { [0, 1, 2] } else { [0, 2, 1] },
             levels.len() / (3 * REGISTER),

@@ -191,6 +191,9 @@ impl<'a> Decoder<'a> {
     }
 }
 
+/// Takes a row, how far the taps are moved on, and the room for their levels.
+type ReadLevels<'a> = &'a mut dyn FnMut(usize, usize, &mut [u8]);
+
 /// Lets `work` read the levels of some `taps` across, in any row of the turned picture, and moved on by any
 /// multiple of 16. Returns false, without calling it, if they lie too far apart.
 #[inline(never)]
@@ -199,7 +202,7 @@ pub(crate) fn with_lines(
     source: &Source,
     [across, down]: [Span; 2],
     taps: Range<usize>,
-    work: &mut dyn FnMut(&mut dyn FnMut(usize, usize, &mut [u8])),
+    work: &mut dyn FnMut(ReadLevels),
 ) -> bool {
     let (Aligned(room), first) = (&mut Aligned([0; 20 * STRIP]), across.in_frame(taps.start));
     let dense = Decoder::dense(source, 0, first, taps.len())

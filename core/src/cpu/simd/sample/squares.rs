@@ -47,7 +47,7 @@ pub(crate) fn weigh<const RUNS: usize>(
 ) {
     const REGISTERS: usize = 4 / VECTORS_PER_REGISTER;
     vectorized!(isa, {
-        let pick = |byte: usize| if byte % 4 == 0 { (byte / 4) as u8 } else { ZERO };
+        let pick = |byte: usize| if byte.is_multiple_of(4) { (byte / 4) as u8 } else { ZERO };
         let picks = each!(REGISTERS, at => Register::load_array(isa, core::array::from_fn(|byte| pick(at * Register::LEN + byte))));
         for (number, levels) in levels.iter_mut().enumerate() {
             let mut sums = [Words::splat(isa, 1 << 21); REGISTERS];

@@ -165,6 +165,7 @@ impl Batch {
     }
 
     /// The two places of a byte, and its two weights, may each be neighbours or lie in the halves of a vector.
+    #[allow(clippy::modulo_one, reason = "NEON has one vector in a register")]
     fn share_out(
         &self,
         groups: &mut [Group],
