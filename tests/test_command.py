@@ -148,7 +148,7 @@ def test_wrong_usage_exits_with_2():
         "bench nothing",
     ]:
         clops(line, status=2)
-    assert "zero point is a whole number" in clops("quantize a.npy --quant 0.017:123.675 -o b.npy", status=2).stderr
+    assert "a whole number, not '123.675'" in clops("quantize a.npy --quant 0.017:123.675 -o b.npy", status=2).stderr
     assert os.listdir() == ["a.npy"]
 
 

@@ -35,7 +35,7 @@ KERNEL to_frame(global uchar *dst, global const uchar *src, global const uchar *
         box = (float4)(in_frame(across, as_float(word_at(src, from))), in_frame(down, as_float(word_at(src, from + it.strides[1]))),
                        in_frame(across, as_float(word_at(src, second))), in_frame(down, as_float(word_at(src, second + it.strides[1]))));
         if (it.is_sideways) box = box.yxwz;
-        box = clipped((float4)(fmin(box.xy, box.zw), fmax(box.xy, box.zw)), it);
+        box = clipped(select(fmax(box, box.zwxy), fmin(box, box.zwxy), (int4)(-1, -1, 0, 0)), it);
     }
     ROLLED for (uint number = 0; number < it.numbers; number++, box = box.yzwx) {
         uint bits = number < moved ? as_uint(box.x) : word_at(src, from + number * it.strides[1]);

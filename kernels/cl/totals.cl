@@ -60,8 +60,8 @@ KERNEL sum_integers(global uchar *dst, global const uchar *src, Nest nest, Segme
     }
     ROLLED for (uint left = totalling.count != 0 && results_of(member) != 0 ? 4 : 0; left != 0; left--) {
         ulong mean = mean_of(upsample(sums.high.x, sums.low.x), totalling);
-        sums.high = (uint4)(sums.high.yzw, (uint)(mean >> 32));
-        sums.low = (uint4)(sums.low.yzw, (uint)mean);
+        sums.high = followed_by(sums.high, (uint)(mean >> 32));
+        sums.low = followed_by(sums.low, (uint)mean);
     }
     store_quad(dst, member.at.y + member.chunk * RECORD, segments.steps[1], totalling.result_size, results_of(member),
                sums.low, sums.high);

@@ -4,7 +4,8 @@ use anyhow::{Context, Result};
 use clops_harness::random::Random;
 use clops_harness::{Backend, cases};
 
-const STACK: usize = 64 << 10;
+/// The C library keeps its record of the thread there too, and the harness its frames.
+const STACK: usize = (64 + 5) << 10;
 
 #[test]
 fn every_operator_runs_on_a_small_stack() -> Result<()> {
