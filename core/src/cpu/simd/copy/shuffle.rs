@@ -59,9 +59,11 @@ pub(super) fn shuffle(isa: Isa, nest: &Nest, fragments: &[Fragment], dst: &mut [
     let (mut depth, mut len) = (0, nest.row);
     while let [axis, _, ..] = nest.axes[depth..]
         && axis.dst == len as isize
-        && len.saturating_mul(axis.extent) <= LONGEST_PERIOD
+        && let period @ ..=LONGEST_PERIOD = len.saturating_mul(axis.extent)
+        // Listing a byte of a period costs as much as starting a run, so a tile's few rows are runs.
+        && (period < 2 * GROUP * WIDTH || period <= nest.count_from(depth + 1))
     {
-        (depth, len) = (depth + 1, len * axis.extent);
+        (depth, len) = (depth + 1, period);
     }
     let (along, inner) = (nest.axes[depth], nest.axes[0]);
     let is_sparse =
