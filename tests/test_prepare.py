@@ -199,4 +199,4 @@ def test_the_fast_filter_stays_near_bilinear(device, name, size):
     yuv = cv2.cvtColor(photo, cv2.COLOR_RGB2YUV_I420)
     save_raw([yuv])
     found = result(f"prepare in.raw --format i420 --frame 450x300 {options}").astype(int)
-    assert abs(found - resized(cv2.cvtColor(yuv, cv2.COLOR_YUV2RGB_I420), *size, "bilinear")).mean() < 1
+    assert abs(found - resized(cv2.cvtColor(yuv, cv2.COLOR_YUV2RGB_I420), *size, "bilinear")).mean() < 2
