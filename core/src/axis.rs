@@ -27,11 +27,16 @@ impl AxisOrder {
     }
 }
 
+/// The position of `axis`, outermost first.
+pub fn resolve(axis: impl Into<i64>, rank: usize) -> Result<usize> {
+    AxisOrder::OutermostFirst.resolve(axis.into(), rank)
+}
+
 /// The positions of `axes`, outermost first, of which none may be named twice.
-pub(crate) fn distinct(axes: impl Iterator<Item = i32>, rank: usize) -> Result<PerAxis<usize>> {
+pub fn distinct(axes: impl IntoIterator<Item: Into<i64>>, rank: usize) -> Result<PerAxis<usize>> {
     let mut positions = PerAxis::new();
     for axis in axes {
-        let axis = AxisOrder::OutermostFirst.resolve(axis.into(), rank)?;
+        let axis = resolve(axis, rank)?;
         if positions.contains(&axis) || positions.push(axis).is_err() {
             return Err(Error::RepeatedAxis { axis });
         }

@@ -49,7 +49,7 @@ pub(crate) fn alike(operand: Operand, found: &TensorInfo, expected: &TensorInfo)
 }
 
 /// What a run may pass for a configured tensor: any layout, and extents that are no longer.
-pub(crate) fn fits(operand: Operand, found: &TensorInfo, configured: &TensorInfo) -> Result {
+pub fn fits(operand: Operand, found: &TensorInfo, configured: &TensorInfo) -> Result {
     encoding(operand, found, configured)?;
     rank(operand, found.rank(), configured.rank())?;
     for (axis, (&found, &configured)) in found.shape().iter().zip(configured.shape()).enumerate() {
@@ -97,7 +97,8 @@ pub(crate) fn output_count(found: usize, expected: usize) -> Result {
     if found == expected { Ok(()) } else { Err(Error::OutputCount { expected, found }) }
 }
 
-pub(crate) fn scratch(found: usize, needed: usize) -> Result {
+/// So many words of scratch memory are enough.
+pub fn scratch(found: usize, needed: usize) -> Result {
     if found >= needed { Ok(()) } else { Err(Error::Scratch { needed, found }) }
 }
 

@@ -85,6 +85,13 @@ impl Value {
         }
     }
 
+    pub fn to_integer(self) -> i128 {
+        match self {
+            Self::Integer(n) => n,
+            Self::Float(x) => x as i128,
+        }
+    }
+
     /// The neighbouring f32 with an odd last bit, unless one is exact. Rounding that to fewer
     /// digits gives what rounding the value itself would; rounding the nearest f32 may not.
     fn to_odd_f32(self) -> f32 {

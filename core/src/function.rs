@@ -4,92 +4,63 @@ use crate::DType;
 use crate::conversion::Value;
 use crate::exponential::Exponential;
 use core::cmp::Ordering;
-use core::fmt;
 
-macro_rules! functions {
-    ($($(#[$doc:meta])* $variant:ident = $name:literal, $inputs:literal;)*) => {
-        /// What an [`Elementwise`](crate::Elementwise) computes.
-        ///
-        /// Floats are correctly rounded, except by `Exp` and `Sigmoid`. Integers wrap.
-        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-        #[cfg_attr(feature = "defmt", derive(defmt::Format))]
-        #[non_exhaustive]
-        pub enum Function {
-            $($(#[$doc])* $variant,)*
-        }
-
-        impl Function {
-            /// Every function.
-            pub const ALL: &[Self] = &[$(Self::$variant),*];
-
-            /// The short name, such as `add`.
-            pub const fn name(self) -> &'static str {
-                match self {
-                    $(Self::$variant => $name,)*
-                }
-            }
-
-            /// How many inputs it takes.
-            pub const fn input_count(self) -> usize {
-                match self {
-                    $(Self::$variant => $inputs,)*
-                }
-            }
-        }
-    };
-}
-
-functions! {
-    /// `a + b`.
-    Add = "add", 2;
-    /// `a - b`.
-    Sub = "sub", 2;
-    /// `a * b`.
-    Mul = "mul", 2;
-    /// `a / b`. Integers truncate, and give 0 where `b` is 0.
-    Div = "div", 2;
-    /// The remainder with the sign of `b`, as in Python. Integers give 0 where `b` is 0.
-    Mod = "mod", 2;
-    /// The remainder with the sign of `a`, as in Rust and C. Integers give 0 where `b` is 0.
-    Rem = "rem", 2;
-    /// The lesser. A NaN wins, and -0 is below +0.
-    Min = "min", 2;
-    /// The greater. A NaN wins, and -0 is below +0.
-    Max = "max", 2;
-    /// `-a`.
-    Neg = "neg", 1;
-    /// The magnitude.
-    Abs = "abs", 1;
-    /// The square root of a float.
-    Sqrt = "sqrt", 1;
-    /// `e` to the power of a float.
-    Exp = "exp", 1;
-    /// `1 / (1 + exp(-a))` of a float.
-    Sigmoid = "sigmoid", 1;
-    /// `min(max(a, low), high)`.
-    Clip = "clip", 3;
-    /// `a == b`, as a bool. Every comparison with a NaN is false.
-    Equal = "equal", 2;
-    /// `a < b`, as a bool.
-    Less = "less", 2;
-    /// `a <= b`, as a bool.
-    LessOrEqual = "less-or-equal", 2;
-    /// `a > b`, as a bool.
-    Greater = "greater", 2;
-    /// `a >= b`, as a bool.
-    GreaterOrEqual = "greater-or-equal", 2;
-    /// Both, of bools or of each bit of integers.
-    And = "and", 2;
-    /// Either, of bools or of each bit of integers.
-    Or = "or", 2;
-    /// Exactly one, of bools or of each bit of integers.
-    Xor = "xor", 2;
-    /// The opposite, of a bool or of each bit of an integer.
-    Not = "not", 1;
-    /// From a bool, `a` and `b`: the bits of `a` where it is true, and otherwise those of `b`.
-    Where = "where", 3;
-    /// -1, 0 or 1. A NaN stays, and both zeros give +0.
-    Sign = "sign", 1;
+named! {
+    /// What an [`Elementwise`](crate::Elementwise) computes.
+    ///
+    /// Floats are correctly rounded, except by `Exp` and `Sigmoid`. Integers wrap.
+    pub enum Function {
+        /// `a + b`.
+        Add = "add",
+        /// `a - b`.
+        Sub = "sub",
+        /// `a * b`.
+        Mul = "mul",
+        /// `a / b`. Integers truncate, and give 0 where `b` is 0.
+        Div = "div",
+        /// The remainder with the sign of `b`, as in Python. Integers give 0 where `b` is 0.
+        Mod = "mod",
+        /// The remainder with the sign of `a`, as in Rust and C. Integers give 0 where `b` is 0.
+        Rem = "rem",
+        /// The lesser. A NaN wins, and -0 is below +0.
+        Min = "min",
+        /// The greater. A NaN wins, and -0 is below +0.
+        Max = "max",
+        /// `-a`.
+        Neg = "neg",
+        /// The magnitude.
+        Abs = "abs",
+        /// The square root of a float.
+        Sqrt = "sqrt",
+        /// `e` to the power of a float.
+        Exp = "exp",
+        /// `1 / (1 + exp(-a))` of a float.
+        Sigmoid = "sigmoid",
+        /// `min(max(a, low), high)`.
+        Clip = "clip",
+        /// `a == b`, as a bool. Every comparison with a NaN is false.
+        Equal = "equal",
+        /// `a < b`, as a bool.
+        Less = "less",
+        /// `a <= b`, as a bool.
+        LessOrEqual = "less-or-equal",
+        /// `a > b`, as a bool.
+        Greater = "greater",
+        /// `a >= b`, as a bool.
+        GreaterOrEqual = "greater-or-equal",
+        /// Both, of bools or of each bit of integers.
+        And = "and",
+        /// Either, of bools or of each bit of integers.
+        Or = "or",
+        /// Exactly one, of bools or of each bit of integers.
+        Xor = "xor",
+        /// The opposite, of a bool or of each bit of an integer.
+        Not = "not",
+        /// From a bool, `a` and `b`: the bits of `a` where it is true, and otherwise those of `b`.
+        Where = "where",
+        /// -1, 0 or 1. A NaN stays, and both zeros give +0.
+        Sign = "sign",
+    }
 }
 
 use Function::*;
@@ -104,6 +75,16 @@ macro_rules! composites {
 pub(crate) use composites;
 
 impl Function {
+    /// How many inputs it takes.
+    pub const fn input_count(self) -> usize {
+        match self {
+            Neg | Abs | Sqrt | Exp | Sigmoid | Not | Sign => 1,
+            Add | Sub | Mul | Div | Mod | Rem | Min | Max | Equal | Less | LessOrEqual
+            | Greater | GreaterOrEqual | And | Or | Xor => 2,
+            Clip | Where => 3,
+        }
+    }
+
     /// For a comparison: whether it holds where `a` is less than, equal to and greater than `b`.
     #[doc(hidden)]
     pub const fn verdicts(self) -> Option<[bool; 3]> {
@@ -200,11 +181,5 @@ impl Function {
             Sign => a.signum(),
             Min | Max | And | Or | Xor | Not | composites!() => a,
         }
-    }
-}
-
-impl fmt::Display for Function {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.pad(self.name())
     }
 }

@@ -17,6 +17,9 @@
 //! ```
 #![no_std]
 
+#[macro_use]
+mod named;
+
 mod axis;
 mod check;
 mod conversion;

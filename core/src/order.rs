@@ -1,22 +1,7 @@
 //! The order in which the selecting operators put elements, as their references see it.
 
-use crate::View;
 use crate::conversion::Value;
-use crate::reference::Position;
 use core::cmp::Ordering;
-
-impl View<'_> {
-    /// The stored number: of a quantised type, its code.
-    pub(crate) fn value_at(&self, position: &Position) -> Value {
-        Value::load(self.info.dtype(), self.at(position))
-    }
-
-    /// The number that an element stands for.
-    pub(crate) fn real_at(&self, position: &Position) -> f32 {
-        let stored = self.value_at(position).to_f32();
-        self.info.quant().map_or(stored, |it| (stored - it.zero_point() as f32) * it.scale())
-    }
-}
 
 impl Value {
     pub fn is_nan(self) -> bool {

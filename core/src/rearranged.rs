@@ -1,10 +1,10 @@
 //! Other views of a tensor's elements. They move no data, and keep the type and the quantisation.
 
-use crate::axis::distinct;
+use crate::axis::{distinct, resolve};
 use crate::error::{Error, Result};
 use crate::info::{PerAxis, per_axis};
 use crate::range::by_axis;
-use crate::{AxisOrder, AxisRange, TensorInfo, check};
+use crate::{AxisRange, TensorInfo, check};
 
 impl TensorInfo {
     /// The same elements in row-major order, in another shape.
@@ -60,7 +60,7 @@ impl TensorInfo {
     /// The view in which `axis` runs backwards. A negative axis counts from the end.
     pub fn flip(&self, axis: i32) -> Result<Self> {
         let mut view = self.clone();
-        view.run_backwards(AxisOrder::OutermostFirst.resolve(axis.into(), self.rank())?);
+        view.run_backwards(resolve(axis, self.rank())?);
         Ok(view)
     }
 

@@ -1,46 +1,30 @@
 use crate::conversion::Value;
 use crate::{DType, Function, bf16, f16};
-use core::fmt;
 
-/// How an update is combined with the value that it lands on.
-///
-/// Integers wrap, and floats round at each step in their own type. Quantised types take
-/// `Update`, `Min` and `Max`; bool takes `Update`. The mean is [`ScatterMean`](crate::ScatterMean).
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
-#[cfg_attr(feature = "defmt", derive(defmt::Format))]
-#[non_exhaustive]
-pub enum Reduction {
-    /// The last update wins.
-    #[default]
-    Update,
-    /// Adds the update.
-    Add,
-    /// Subtracts the update.
-    Sub,
-    /// Multiplies by the update.
-    Mul,
-    /// Keeps the smaller. A NaN loses to a number, and -0 is below +0.
-    Min,
-    /// Keeps the larger. A NaN loses to a number, and -0 is below +0.
-    Max,
+named! {
+    /// How an update is combined with the value that it lands on.
+    ///
+    /// Integers wrap, and floats round at each step in their own type. Quantised types take
+    /// `Update`, `Min` and `Max`; bool takes `Update`. The mean is [`ScatterMean`](crate::ScatterMean).
+    #[derive(Default)]
+    pub enum Reduction {
+        /// The last update wins.
+        #[default]
+        Update = "update",
+        /// Adds the update.
+        Add = "add",
+        /// Subtracts the update.
+        Sub = "sub",
+        /// Multiplies by the update.
+        Mul = "mul",
+        /// Keeps the smaller. A NaN loses to a number, and -0 is below +0.
+        Min = "min",
+        /// Keeps the larger. A NaN loses to a number, and -0 is below +0.
+        Max = "max",
+    }
 }
 
 impl Reduction {
-    /// Every reduction.
-    pub const ALL: &[Self] = &[Self::Update, Self::Add, Self::Sub, Self::Mul, Self::Min, Self::Max];
-
-    /// The name in lower case, such as `add`.
-    pub const fn name(self) -> &'static str {
-        match self {
-            Self::Update => "update",
-            Self::Add => "add",
-            Self::Sub => "sub",
-            Self::Mul => "mul",
-            Self::Min => "min",
-            Self::Max => "max",
-        }
-    }
-
     /// The element of `dtype` that the first update replaces, repeated.
     pub(crate) fn identity(self, dtype: DType) -> [u8; 8] {
         let (size, is_float) = (dtype.size(), dtype.is_float());
@@ -87,11 +71,5 @@ impl Reduction {
             Self::Min | Self::Max => dtype != DType::Bool,
             _ => dtype != DType::Bool && !dtype.is_quantized(),
         }
-    }
-}
-
-impl fmt::Display for Reduction {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.pad(self.name())
     }
 }

@@ -1,7 +1,8 @@
 //! Element access for the operators' plain definitions.
 
+use crate::conversion::Value;
 use crate::info::MAX_RANK;
-use crate::{DType, TensorInfo, View, ViewMut};
+use crate::{TensorInfo, View, ViewMut};
 use core::ops::Range;
 
 /// A position in a tensor. Entries past the rank are ignored.
@@ -45,16 +46,20 @@ impl View<'_> {
         &self.bytes[bytes_at(self.info, position)]
     }
 
-    /// An element of a tensor of indices or axes.
+    /// The stored number: of a quantised type, its code.
+    pub(crate) fn value_at(&self, position: &Position) -> Value {
+        Value::load(self.info.dtype(), self.at(position))
+    }
+
+    /// The number that an element stands for.
+    pub(crate) fn real_at(&self, position: &Position) -> f32 {
+        let stored = self.value_at(position).to_f32();
+        self.info.quant().map_or(stored, |it| (stored - it.zero_point() as f32) * it.scale())
+    }
+
+    /// An element of a tensor of integers.
     pub(crate) fn index_at(&self, position: &Position) -> i64 {
-        let bytes = self.at(position);
-        match self.info.dtype() {
-            DType::U8 => bytes[0].into(),
-            DType::U16 => bytemuck::pod_read_unaligned::<u16>(bytes).into(),
-            DType::I32 => bytemuck::pod_read_unaligned::<i32>(bytes).into(),
-            DType::U32 => bytemuck::pod_read_unaligned::<u32>(bytes).into(),
-            _ => bytemuck::pod_read_unaligned(bytes),
-        }
+        self.value_at(position).to_integer() as i64
     }
 }
 

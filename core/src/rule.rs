@@ -102,8 +102,9 @@ pub trait Rule: Described {
         0
     }
 
+    /// Only a lone output can be cut into shares.
     fn sharing(&self) -> Sharing {
-        Sharing::Output
+        if self.descriptors()[1].len() == 1 { Sharing::Output } else { Sharing::Input }
     }
 
     /// The words that each of so many `scans` scans into.

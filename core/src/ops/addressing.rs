@@ -2,24 +2,13 @@
 
 use super::prelude::*;
 use crate::info::shape_from;
-use crate::plan::is_unused;
+use crate::plan::{Addressing, is_unused};
 use core::ops::Range;
-
-/// The **slices** are a gather's output, or a scatter's updates.
-#[derive(Clone, Copy)]
-pub(super) enum Addressing {
-    /// Each index is a position on this axis, whose place the indices' shape takes.
-    Axis(usize),
-    /// The last axis of the indices holds tuples. The data shares so many outer axes with them.
-    Tuples(usize),
-    /// Each index is a position on this axis, and has its own on the others.
-    Elements(usize),
-}
 
 impl Addressing {
     /// The shape of the slices.
     #[inline(always)]
-    pub fn slices(self, data: &TensorInfo, indices: &TensorInfo) -> Result<Shape> {
+    pub(super) fn slices(self, data: &TensorInfo, indices: &TensorInfo) -> Result<Shape> {
         let shape = data.shape();
         match self {
             Self::Axis(axis) => shape_from(&[&shape[..axis], indices.shape(), &shape[axis + 1..]]),
@@ -44,7 +33,12 @@ impl Addressing {
     }
 
     /// For the references.
-    pub fn tuples<'a>(self, data: &'a TensorInfo, indices: View<'a>, wraps: bool) -> Tuples<'a> {
+    pub(super) fn tuples<'a>(
+        self,
+        data: &'a TensorInfo,
+        indices: View<'a>,
+        wraps: bool,
+    ) -> Tuples<'a> {
         let rank = indices.info.rank();
         let (addressed, batch) = match self {
             Self::Axis(axis) => (axis..axis + 1, axis..axis + rank),

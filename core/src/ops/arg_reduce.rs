@@ -22,22 +22,13 @@ operator! {
 impl ArgReduce {
     /// The output lacks `axes`. Its type is `index_type`: any integer that holds every position.
     pub fn max(input: &TensorInfo, axes: &[i32], index_type: DType) -> Result<Self> {
-        Self::new(input, axes, index_type, false)
+        let output = TensorInfo::new(index_type, &[])?;
+        Self::of([input], [&output], Folded::new(input, axes)?, false, false)
     }
 
     /// Like [`max`](Self::max), for the smallest.
     pub fn min(input: &TensorInfo, axes: &[i32], index_type: DType) -> Result<Self> {
-        Self::new(input, axes, index_type, true)
-    }
-
-    fn new(input: &TensorInfo, axes: &[i32], to: DType, prefers_small: bool) -> Result<Self> {
-        Self::of(
-            [input],
-            [&TensorInfo::new(to, &[])?],
-            Folded::new(input, axes)?,
-            prefers_small,
-            false,
-        )
+        Ok(Self { prefers_small: true, ..Self::max(input, axes, index_type)? })
     }
 
     /// Gives ties to the higher position, as ONNX's `select_last_index` does.

@@ -1,7 +1,6 @@
-use super::addressing::Addressing;
 use super::prelude::*;
 use crate::Outcome;
-use crate::plan::Lookup;
+use crate::plan::{Addressing, Lookup};
 
 macro_rules! gather {
     ($(#[$doc:meta])* $name:ident: $addressing:ident) => {
@@ -37,7 +36,8 @@ macro_rules! gather {
             }
 
             fn lower(&self, run: Run, executor: &mut (impl Executor + ?Sized)) -> Result {
-                executor.gather(&lookup(Addressing::$addressing(self.axis), run).strict(self.is_strict))
+                let tensors = [run.output(), run.input(0), run.input(1)];
+                executor.gather(&Lookup::new(tensors, Addressing::$addressing(self.axis), self.is_strict))
             }
 
             fn reference(&self, inputs: &[View], outputs: &mut [ViewMut]) -> Result<usize> {
@@ -50,19 +50,6 @@ macro_rules! gather {
             }
         }
     };
-}
-
-#[inline(always)]
-fn lookup(addressing: Addressing, run: Run) -> Lookup {
-    let tensors @ [.., indices] = [run.output(), run.input(0), run.input(1)];
-    match addressing {
-        Addressing::Axis(axis) => Lookup::along(tensors, axis),
-        Addressing::Elements(axis) => Lookup::of_elements(tensors, axis),
-        Addressing::Tuples(shared) => {
-            let addressed = shared..shared + indices.shape()[indices.rank() - 1];
-            Lookup::new(tensors, addressed, |axis| [(axis < shared).then_some(axis), Some(axis)])
-        }
-    }
 }
 
 gather! {
@@ -113,7 +100,7 @@ gather! {
 impl Gather {
     /// Fails if the axis is out of range, or the output's rank would be above 8.
     pub fn new(data: &TensorInfo, indices: &TensorInfo, axis: i32) -> Result<Self> {
-        Self::strict(data, indices, AxisOrder::OutermostFirst.resolve(axis.into(), data.rank())?)
+        Self::strict(data, indices, resolve(axis, data.rank())?)
     }
 }
 
@@ -127,6 +114,6 @@ impl GatherNd {
 impl GatherElements {
     /// Fails if the axis is out of range, or the shapes do not agree.
     pub fn new(data: &TensorInfo, indices: &TensorInfo, axis: i32) -> Result<Self> {
-        Self::strict(data, indices, AxisOrder::OutermostFirst.resolve(axis.into(), data.rank())?)
+        Self::strict(data, indices, resolve(axis, data.rank())?)
     }
 }

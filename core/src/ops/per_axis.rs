@@ -2,11 +2,11 @@
 
 use super::convert::check_real;
 use super::prelude::*;
-use crate::plan::{Action, Formula, Others, Rounding, Supply};
-use crate::{Function, Untyped};
+use crate::plan::{Action, Conversion, Formula, Others, Rounding, Supply};
+use crate::{Function, Quant, Untyped};
 
 macro_rules! per_axis {
-    ($(#[$doc:meta])* $name:ident) => {
+    ($(#[$doc:meta])* $name:ident: $conversion:ident) => {
         operator! {
             $(#[$doc])*
             ///
@@ -22,7 +22,7 @@ macro_rules! per_axis {
                 let is_byte = matches!(zero_points.dtype(), DType::U8 | DType::I8);
                 check::dtype(Operand::Input(1), scales.dtype(), DType::F32)?;
                 check::supported(Operand::Input(2), zero_points.dtype(), is_byte, "u8 or i8")?;
-                let axis = AxisOrder::OutermostFirst.resolve(axis.into(), input.rank())?;
+                let axis = resolve(axis, input.rank())?;
                 Self::of(inputs, [&TensorInfo::new(to, &[])?], axis)
             }
 
@@ -65,9 +65,9 @@ macro_rules! per_axis {
                 crate::plan::check_scales(inputs[1])?;
                 outputs[0].set_each(|position, element| {
                     let entry = joined(&[position[self.axis]], &[]);
-                    let [x, scale, zero] = [(0, position), (1, entry), (2, entry)]
-                        .map(|(input, at)| inputs[input].value_at(&at).to_f32());
-                    Value::Float(Self::define(x, scale, zero).into()).store(self.output().dtype(), element);
+                    let (scale, zero_point) = (inputs[1].value_at(&entry).to_f32(), inputs[2].index_at(&entry));
+                    let conversion = Conversion::$conversion(Quant { scale, zero_point: zero_point as i32 });
+                    conversion.apply(inputs[0].info.dtype(), inputs[0].at(&position), self.output().dtype(), element);
                 });
                 Ok(0)
             }
@@ -77,12 +77,12 @@ macro_rules! per_axis {
 
 per_axis! {
     /// [`Quantize`](crate::Quantize) with a scale and a zero point for each position of one axis.
-    QuantizeAxis
+    QuantizeAxis: Quantize
 }
 
 per_axis! {
     /// [`Dequantize`](crate::Dequantize) with a scale and a zero point for each position of one axis.
-    DequantizeAxis
+    DequantizeAxis: Dequantize
 }
 
 impl QuantizeAxis {
@@ -95,11 +95,6 @@ impl QuantizeAxis {
     ) -> Result<Self> {
         check_real(Operand::Input(0), input.dtype())?;
         Self::along([input, scales, zero_points], axis, zero_points.dtype())
-    }
-
-    fn define(real: f32, scale: f32, zero: f32) -> f32 {
-        let steps = libm::roundevenf(real / scale);
-        if steps.is_nan() { zero } else { steps + zero }
     }
 
     fn rescale(real: Formula, scale: Supply, zero: Supply) -> Formula {
@@ -124,10 +119,6 @@ impl DequantizeAxis {
         check::dtype(Operand::Input(0), input.dtype(), zero_points.dtype())?;
         check_real(Operand::Output, to)?;
         Self::along([input, scales, zero_points], axis, to)
-    }
-
-    fn define(stored: f32, scale: f32, zero: f32) -> f32 {
-        (stored - zero) * scale
     }
 
     fn rescale(stored: Formula, scale: Supply, zero: Supply) -> Formula {

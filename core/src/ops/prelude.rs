@@ -1,5 +1,6 @@
 //! What nearly every operator's file needs.
 
+pub(crate) use crate::axis::resolve;
 pub(crate) use crate::conversion::Value;
 pub(crate) use crate::error::{Error, Operand, Result};
 pub(crate) use crate::info::{PerAxis, per_axis};

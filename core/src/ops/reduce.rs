@@ -2,35 +2,21 @@ use super::folded::{Folded, extreme, extreme_order, float_sum};
 use super::prelude::*;
 use crate::plan::{Fill, Fold, Order};
 
-/// What a [`Reduce`] makes of many elements.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-#[cfg_attr(feature = "defmt", derive(defmt::Format))]
-#[non_exhaustive]
-pub enum Aggregate {
-    /// The largest. A NaN wins, and -0 is below +0. Of no elements, it is the type's lowest value.
-    Max,
-    /// The smallest. A NaN wins, and -0 is below +0. Of no elements, it is the type's highest value.
-    Min,
-    /// The sum. That of integers is an i64, or a u64 if they have no sign.
-    Sum,
-    /// The sum over the count. That of integers is an f64.
-    Mean,
+named! {
+    /// What a [`Reduce`] makes of many elements.
+    pub enum Aggregate {
+        /// The largest. A NaN wins, and -0 is below +0. Of no elements, it is the type's lowest value.
+        Max = "max",
+        /// The smallest. A NaN wins, and -0 is below +0. Of no elements, it is the type's highest value.
+        Min = "min",
+        /// The sum. That of integers is an i64, or a u64 if they have no sign.
+        Sum = "sum",
+        /// The sum over the count. That of integers is an f64.
+        Mean = "mean",
+    }
 }
 
 impl Aggregate {
-    /// Every aggregate.
-    pub const ALL: &[Self] = &[Self::Max, Self::Min, Self::Sum, Self::Mean];
-
-    /// The name in lower case, such as `sum`.
-    pub const fn name(self) -> &'static str {
-        match self {
-            Self::Max => "max",
-            Self::Min => "min",
-            Self::Sum => "sum",
-            Self::Mean => "mean",
-        }
-    }
-
     fn adds(self) -> bool {
         matches!(self, Self::Sum | Self::Mean)
     }
@@ -178,10 +164,7 @@ impl Rule for Reduce {
                     .store(dtype, bytes);
             }
             _ => {
-                let terms = (0..len).map(|number| match value(number) {
-                    Value::Integer(term) => term as u64,
-                    Value::Float(_) => 0,
-                });
+                let terms = (0..len).map(|number| value(number).to_integer() as u64);
                 let sum = terms.fold(0, u64::wrapping_add);
                 let sum = if from.is_signed() { i128::from(sum as i64) } else { sum.into() };
                 match dtype {

@@ -1,7 +1,7 @@
-use super::addressing::{Addressing, Tuples};
+use super::addressing::Tuples;
 use super::prelude::*;
 use crate::info::MAX_RANK;
-use crate::plan::{Copy, Fill, Indexed};
+use crate::plan::{Addressing, Copy, Fill, Indexed};
 use crate::{Outcome, Reduction, cpu};
 
 /// What the output holds before the first update.
@@ -231,12 +231,7 @@ impl ScatterElements {
         axis: i32,
         how: Reduction,
     ) -> Result<Self> {
-        Self::of(
-            start,
-            tensors,
-            how,
-            AxisOrder::OutermostFirst.resolve(axis.into(), tensors[0].rank())?,
-        )
+        Self::of(start, tensors, how, resolve(axis, tensors[0].rank())?)
     }
 
     run_without_scratch!();
@@ -307,12 +302,7 @@ impl Form {
     ) -> Result {
         let [output, indices, updates] = self.tensors(run.output(), run.inputs);
         let plan_for = |updates| {
-            let plan = match addressing {
-                Addressing::Elements(axis) => {
-                    Indexed::of_elements([output, indices, updates], self.indices(), axis)
-                }
-                _ => Indexed::scatter([output, indices, updates], self.indices()),
-            };
+            let plan = Indexed::scatter([output, indices, updates], self.indices(), addressing);
             Indexed { wrap: self.wraps, is_strict: self.is_strict, ..plan }
         };
         let repeated;

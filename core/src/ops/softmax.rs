@@ -25,7 +25,7 @@ impl Softmax {
     /// Fails unless the input is a float and has this axis.
     pub fn new(input: &TensorInfo, axis: i32) -> Result<Self> {
         check::supported(Operand::Input(0), input.dtype(), input.dtype().is_float(), "a float")?;
-        let axis = AxisOrder::OutermostFirst.resolve(axis.into(), input.rank())?;
+        let axis = resolve(axis, input.rank())?;
         check::positions(input.shape()[axis], u32::MAX as usize)?;
         Self::of([input], [input], axis)
     }

@@ -1,5 +1,6 @@
+use crate::axis::resolve;
 use crate::error::{Error, Result};
-use crate::{AxisOrder, AxisRange, Slice, TensorInfo};
+use crate::{AxisRange, Slice, TensorInfo};
 
 /// Cuts a tensor into consecutive pieces on one axis: one [`Slice`] for each piece.
 ///
@@ -47,7 +48,7 @@ impl<'a> Split<'a> {
     }
 
     fn rounded_up(input: &'a TensorInfo, axis: i32, count: usize) -> Result<Self> {
-        let axis = AxisOrder::OutermostFirst.resolve(axis.into(), input.rank())?;
+        let axis = resolve(axis, input.rank())?;
         let extent = input.shape()[axis];
         if count == 0 {
             return Err(Error::Indivisible { axis, extent, by: 0 });

@@ -13,7 +13,7 @@ impl<L: AsRef<[TensorInfo]>> Stack<L> {
     /// `axis` is the new axis's place in the output. Fails unless the inputs are alike.
     pub fn new(inputs: L, axis: i32) -> Result<Self> {
         let first = inputs.as_ref().first().ok_or(Error::NoInputs)?;
-        let axis = AxisOrder::OutermostFirst.resolve(axis.into(), first.rank() + 1)?;
+        let axis = resolve(axis, first.rank() + 1)?;
         Self { outputs: [first.clone()], inputs, axis }.inferred()
     }
 

@@ -2,41 +2,26 @@
 
 use core::ops::Range;
 
-/// How a picture is resized. Choose the one that the model was trained behind.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
-#[cfg_attr(feature = "defmt", derive(defmt::Format))]
-#[non_exhaustive]
-pub enum Filter {
-    /// OpenCV's `INTER_LINEAR`.
-    #[default]
-    Bilinear,
-    /// The source pixel under each pixel's centre.
-    Nearest,
-    /// Pillow's `BILINEAR`, which widens as it shrinks a picture, and so is antialiased.
-    BilinearAa,
-    /// Pillow's `BICUBIC`, which is antialiased too.
-    BicubicAa,
-    /// `Bilinear` with weights of at most 8 bits, which resizes Y, U and V before it converts them, as
-    /// libyuv and 2D engines do. On RGB and grey it is within 2 of `Bilinear`.
-    BilinearFast,
+named! {
+    /// How a picture is resized. Choose the one that the model was trained behind.
+    #[derive(Default)]
+    pub enum Filter {
+        /// OpenCV's `INTER_LINEAR`.
+        #[default]
+        Bilinear = "bilinear",
+        /// The source pixel under each pixel's centre.
+        Nearest = "nearest",
+        /// `Bilinear` with weights of at most 8 bits, which resizes Y, U and V before it converts them, as
+        /// libyuv and 2D engines do. On RGB and grey it is within 2 of `Bilinear`.
+        BilinearFast = "bilinear-fast",
+        /// Pillow's `BILINEAR`, which widens as it shrinks a picture, and so is antialiased.
+        BilinearAa = "bilinear-aa",
+        /// Pillow's `BICUBIC`, which is antialiased too.
+        BicubicAa = "bicubic-aa",
+    }
 }
 
 impl Filter {
-    /// Every filter.
-    pub const ALL: &[Self] =
-        &[Self::Bilinear, Self::Nearest, Self::BilinearFast, Self::BilinearAa, Self::BicubicAa];
-
-    /// The short name, such as `bilinear-aa`.
-    pub const fn name(self) -> &'static str {
-        match self {
-            Self::Bilinear => "bilinear",
-            Self::Nearest => "nearest",
-            Self::BilinearFast => "bilinear-fast",
-            Self::BilinearAa => "bilinear-aa",
-            Self::BicubicAa => "bicubic-aa",
-        }
-    }
-
     /// Whether it needs scratch memory, and a crop that is known when it is configured.
     pub const fn is_antialiased(self) -> bool {
         matches!(self, Self::BilinearAa | Self::BicubicAa)

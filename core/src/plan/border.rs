@@ -145,8 +145,8 @@ impl Border<'_> {
     fn runs(&self, Layout { before, kept, after, .. }: Layout) -> heapless::Vec<Stretch, 6> {
         let (inside, extent) = (Stretch::once(before, kept, 0, 1), before + kept + after);
         match self.mode {
-            _ if self.mode == PadMode::Zero || extent == kept => [inside].into_iter().collect(),
-            PadMode::Wrap => inside.periodic(kept, extent).into_iter().collect(),
+            _ if self.mode == PadMode::Zero || extent == kept => [inside].into(),
+            PadMode::Wrap => inside.periodic(kept, extent).into(),
             PadMode::Reflect if kept > 1 => {
                 let back = Stretch::once(before + kept, kept - 2, kept - 2, -1);
                 [inside, back]
@@ -159,8 +159,7 @@ impl Border<'_> {
                 inside,
                 Stretch::once(before + kept, after, kept - 1, 0),
             ]
-            .into_iter()
-            .collect(),
+            .into(),
         }
     }
 

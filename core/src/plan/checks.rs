@@ -1,5 +1,8 @@
 //! The checks that the other crates share with the operators.
 
+pub use crate::axis::{distinct as distinct_axes, resolve as resolve_axis};
+pub use crate::check::{fits as check_fit, scratch as check_scratch};
+
 use crate::{DType, Error, Operand, TensorInfo};
 
 /// The plain type whose elements store `dtype`.
@@ -13,11 +16,6 @@ pub fn check_counts(found: [usize; 2], configured: [usize; 2]) -> Result<(), Err
     crate::check::output_count(found[1], configured[1])
 }
 
-/// Whether so many words of scratch memory are enough.
-pub fn check_scratch(found: usize, needed: usize) -> Result<(), Error> {
-    crate::check::scratch(found, needed)
-}
-
 /// Whether a buffer of `bytes` holds the view.
 pub fn check_buffer(operand: Operand, info: &TensorInfo, bytes: usize) -> Result<(), Error> {
     crate::check::buffer(operand, info, bytes / info.dtype().size())
@@ -26,15 +24,6 @@ pub fn check_buffer(operand: Operand, info: &TensorInfo, bytes: usize) -> Result
 /// Whether `view` has the type that its buffer stores, and lies inside it.
 pub fn check_view(operand: Operand, view: crate::View) -> Result<(), Error> {
     view.check(operand)
-}
-
-/// Whether a run may pass `found` for a `configured` tensor.
-pub fn check_fit(
-    operand: Operand,
-    found: &TensorInfo,
-    configured: &TensorInfo,
-) -> Result<(), Error> {
-    crate::check::fits(operand, found, configured)
 }
 
 /// Whether `found` is `expected` in a layout that can be written.

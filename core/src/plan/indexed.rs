@@ -2,6 +2,17 @@ use super::nest::{Axis, Nest, byte_offset, byte_stride};
 use crate::info::PerAxis;
 use crate::{DType, TensorInfo};
 
+/// How indices name places. The **slices** are a gather's output, or a scatter's updates.
+#[derive(Clone, Copy)]
+pub(crate) enum Addressing {
+    /// Each index is a position on this axis, whose place the indices' shape takes.
+    Axis(usize),
+    /// The last axis of the indices holds tuples. The data shares so many outer axes with them.
+    Tuples(usize),
+    /// Each index is a position on this axis, and has its own on the others.
+    Elements(usize),
+}
+
 /// An axis that one component of each tuple addresses.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Target {
@@ -38,20 +49,26 @@ pub struct Indexed {
 
 impl Indexed {
     /// Scatters input `first + 1`, the updates, by input `first`, the indices.
-    pub(crate) fn scatter([output, indices, updates]: [&TensorInfo; 3], first: usize) -> Self {
-        let batch_rank = indices.rank() - 1;
-        let tuple_len = indices.shape()[batch_rank];
+    pub(crate) fn scatter(tensors: [&TensorInfo; 3], first: usize, addressing: Addressing) -> Self {
+        let ([output, indices, updates], rank) = (tensors, tensors[1].rank());
+        let by_elements = matches!(addressing, Addressing::Elements(_));
+        let (addressed, batch_rank) = match addressing {
+            Addressing::Elements(axis) => (axis..axis + 1, rank),
+            _ => (0..indices.shape()[rank - 1], rank - 1),
+        };
         let mut slice = Nest::EMPTY;
-        slice.write(output, output.rank() - tuple_len);
+        slice.write(output, updates.rank() - batch_rank);
         slice.read(0, updates);
         slice.simplify(updates.dtype().size());
+        // The strides of an empty tensor mean nothing.
+        let stride =
+            |axis| if by_elements && output.is_empty() { 0 } else { byte_stride(output, axis) };
         let batch = (0..batch_rank).rev().map(|axis| Axis {
             extent: indices.shape()[axis],
-            dst: 0,
+            dst: if by_elements && axis != addressed.start { stride(axis) } else { 0 },
             src: [byte_stride(updates, axis), byte_stride(indices, axis), 0, 0],
         });
-        let targets = (0..tuple_len)
-            .map(|axis| Target { extent: output.shape()[axis], stride: byte_stride(output, axis) });
+        let target = |axis| Target { extent: output.shape()[axis], stride: stride(axis) };
         Self {
             values: first + 1,
             indices: first,
@@ -61,39 +78,8 @@ impl Indexed {
             is_strict: false,
             batch: merged(batch),
             index_offset: byte_offset(indices),
-            component_stride: byte_stride(indices, batch_rank),
-            targets: targets.collect(),
-            slice,
-        }
-    }
-
-    /// Like `scatter`, where each index gives the position on `axis` of one element.
-    pub(crate) fn of_elements(
-        [output, indices, updates]: [&TensorInfo; 3],
-        first: usize,
-        axis: usize,
-    ) -> Self {
-        let mut slice = Nest::EMPTY;
-        slice.write(output, 0);
-        slice.read(0, updates);
-        // The strides of an empty tensor mean nothing.
-        let stride = |axis| if output.is_empty() { 0 } else { byte_stride(output, axis) };
-        let batch = (0..indices.rank()).rev().map(|it| Axis {
-            extent: indices.shape()[it],
-            dst: if it == axis { 0 } else { stride(it) },
-            src: [byte_stride(updates, it), byte_stride(indices, it), 0, 0],
-        });
-        Self {
-            values: first + 1,
-            indices: first,
-            dtype: output.dtype(),
-            index_type: indices.dtype(),
-            wrap: false,
-            is_strict: false,
-            batch: merged(batch),
-            index_offset: byte_offset(indices),
-            component_stride: 0,
-            targets: [Target { extent: output.shape()[axis], stride: stride(axis) }].into(),
+            component_stride: if by_elements { 0 } else { byte_stride(indices, batch_rank) },
+            targets: addressed.map(target).collect(),
             slice,
         }
     }

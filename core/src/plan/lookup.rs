@@ -1,8 +1,7 @@
 use super::indexed::merged;
 use super::nest::{Axis, Nest, byte_offset, byte_stride};
-use super::{Indexed, Target};
+use super::{Addressing, Indexed, Target};
 use crate::TensorInfo;
-use core::ops::Range;
 
 /// Reads one slice per index tuple, from input 0 by input 1.
 ///
@@ -17,41 +16,22 @@ pub struct Lookup {
 }
 
 impl Lookup {
-    /// The indices' axes take the place of the data's `axis`.
-    pub(crate) fn along(tensors: [&TensorInfo; 3], axis: usize) -> Self {
-        Self::new(tensors, axis..axis + 1, |it| [(it < axis).then_some(it), it.checked_sub(axis)])
-    }
-
-    pub(crate) fn strict(mut self, is_strict: bool) -> Self {
-        self.tuples.is_strict = is_strict;
-        self
-    }
-
-    /// Each index gives one element.
-    pub(crate) fn of_elements(tensors: [&TensorInfo; 3], axis: usize) -> Self {
-        Self::sliced(tensors, axis..axis + 1, 0, |it| [(it != axis).then_some(it), Some(it)])
-    }
-
-    /// The tuples address the data's axes `addressed`, and lie along the one axis of the
-    /// indices, if any, that is not in the batch.
-    ///
-    /// The output's outer axes are those of the batch. For each, `batch` gives the axis of the
-    /// data and the axis of the indices that move with it.
-    pub(crate) fn new(
-        tensors: [&TensorInfo; 3],
-        addressed: Range<usize>,
-        batch: impl Fn(usize) -> [Option<usize>; 2],
-    ) -> Self {
-        let slice_rank = tensors[1].rank() - addressed.end;
-        Self::sliced(tensors, addressed, slice_rank, batch)
-    }
-
-    fn sliced(
-        [output, data, indices]: [&TensorInfo; 3],
-        addressed: Range<usize>,
-        slice_rank: usize,
-        batch: impl Fn(usize) -> [Option<usize>; 2],
-    ) -> Self {
+    pub(crate) fn new(tensors: [&TensorInfo; 3], addressing: Addressing, is_strict: bool) -> Self {
+        let [output, data, indices] = tensors;
+        let (addressed, slice_rank) = match addressing {
+            Addressing::Axis(axis) => (axis..axis + 1, data.rank() - axis - 1),
+            Addressing::Elements(axis) => (axis..axis + 1, 0),
+            Addressing::Tuples(shared) => {
+                let end = shared + indices.shape()[indices.rank() - 1];
+                (shared..end, data.rank() - end)
+            }
+        };
+        // The output's outer axes are those of the batch. These axes of the data and the indices move with each.
+        let batch = |it: usize| match addressing {
+            Addressing::Axis(axis) => [(it < axis).then_some(it), it.checked_sub(axis)],
+            Addressing::Elements(axis) => [(it != axis).then_some(it), Some(it)],
+            Addressing::Tuples(shared) => [(it < shared).then_some(it), Some(it)],
+        };
         let mut slice = Nest::EMPTY;
         slice.write(output, slice_rank);
         slice.read(0, data);
@@ -85,9 +65,10 @@ impl Lookup {
             dtype: data.dtype(),
             index_type: indices.dtype(),
             wrap: true,
-            is_strict: false,
+            is_strict,
             batch,
             index_offset: byte_offset(indices),
+            // A tuple lies along the one axis of the indices, if any, that is not in the batch.
             component_stride: if index_axes < indices.rank() {
                 byte_stride(indices, index_axes)
             } else {

@@ -31,7 +31,7 @@ pub use copy::{Copier, Copy, Fill, Requant, Source};
 pub use executor::{Executor, FETCH_LIMIT};
 pub use footprint::{are_disjoint, dense, pitched_bytes, span, tight};
 pub use fusion::{Formula, Fusion, Origin, Others};
-pub(crate) use indexed::is_unused;
+pub(crate) use indexed::{Addressing, is_unused};
 pub use indexed::{Indexed, Target};
 pub use infos::Infos;
 pub use join::Join;

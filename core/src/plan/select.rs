@@ -1,7 +1,7 @@
 //! The plans of the operators that have several outputs.
 
 use super::nest::{byte_offset, byte_stride};
-use super::{Fill, Lookup, Order, Segments};
+use super::{Addressing, Fill, Lookup, Order, Segments};
 use crate::{DType, Error, Quant, TensorInfo};
 use core::ops::{Range, RangeInclusive};
 
@@ -78,7 +78,7 @@ impl Slices<'_> {
         let indices = TensorInfo::new(DType::I32, &[places.len()])?.with_offset(first)?;
         let output = self.output.narrow(self.axis, places.start, places.len())?;
         let data = self.data.narrow(self.axis, among.start, among.len())?;
-        Ok(Lookup::along([&output, &data, &indices], self.axis))
+        Ok(Lookup::new([&output, &data, &indices], Addressing::Axis(self.axis), false))
     }
 
     /// Sets the places from `first` to zero.

@@ -5,8 +5,8 @@ use core::fmt;
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[cfg_attr(feature = "defmt", derive(defmt::Format))]
 pub struct Quant {
-    pub(super) scale: f32,
-    pub(super) zero_point: i32,
+    pub(crate) scale: f32,
+    pub(crate) zero_point: i32,
 }
 
 // A scale is never NaN.

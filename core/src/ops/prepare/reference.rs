@@ -2,7 +2,7 @@
 
 use super::Prepare;
 use crate::PixelFormat::*;
-use crate::conversion::{Conversion, Value};
+use crate::conversion::Conversion;
 use crate::picture::color::{Yuv, grey_of, widen_rgb565};
 use crate::picture::filter::{Scale, level_of_sum};
 use crate::reference::{for_each_position, joined};
@@ -51,9 +51,7 @@ impl Prepare {
     /// `inputs` start with the boxes.
     pub(in crate::ops) fn box_at(&self, inputs: &[View], number: usize) -> Option<Rect> {
         let (boxes, count) = (inputs[0], inputs.get(1));
-        let corners = [0, 1, 2, 3].map(|corner| {
-            Value::load(boxes.info.dtype(), boxes.at(&joined(&[number, corner], &[]))).to_f32()
-        });
+        let corners = [0, 1, 2, 3].map(|it| boxes.real_at(&joined(&[number, it], &[])));
         let is_used = count.is_none_or(|count| (number as i64) < count.index_at(&[0; _]));
         Rect::around(corners, self.frame.size).filter(|_| is_used)
     }

@@ -26,7 +26,7 @@ impl Compress {
     /// The first output has `capacity` positions on the axis.
     pub fn new(data: &TensorInfo, mask: &TensorInfo, axis: i32, capacity: usize) -> Result<Self> {
         check::dtype(Operand::Mask, mask.dtype(), DType::Bool)?;
-        let axis = AxisOrder::OutermostFirst.resolve(axis.into(), data.rank())?;
+        let axis = resolve(axis, data.rank())?;
         Self::of([data, mask], [data, &count_info()?, &count_info()?], axis, capacity)
     }
 
@@ -49,10 +49,6 @@ impl Rule for Compress {
         check::shape(Operand::Mask, inputs.info(1).shape(), &[len])?;
         check::positions(len.max(self.capacity), MOST_COUNTED)?;
         Ok(if output == 0 { shape } else { Shape::new() })
-    }
-
-    fn sharing(&self) -> Sharing {
-        Sharing::Input
     }
 
     fn scan_words(&self, scans: usize) -> usize {

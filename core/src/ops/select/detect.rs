@@ -215,10 +215,6 @@ impl Rule for Detect {
         cpu::nms_scratch_len(self.options.candidates, self.anchors(), self.options.most)
     }
 
-    fn sharing(&self) -> Sharing {
-        Sharing::Input
-    }
-
     fn scan_words(&self, scans: usize) -> usize {
         cpu::ranking_scan_len(scans, [1, self.anchors(), self.options.candidates])
     }

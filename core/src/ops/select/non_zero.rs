@@ -42,10 +42,6 @@ impl Rule for NonZero {
         result_or_count(output, &[self.capacity, inputs.info(0).rank()])
     }
 
-    fn sharing(&self) -> Sharing {
-        Sharing::Input
-    }
-
     fn scan_words(&self, scans: usize) -> usize {
         cpu::compaction_scan_len(scans, self.inputs[0].len())
     }

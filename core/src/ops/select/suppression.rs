@@ -117,10 +117,6 @@ impl Rule for NonMaxSuppression {
         cpu::nms_scratch_len(len, len, self.options.most_per_class)
     }
 
-    fn sharing(&self) -> Sharing {
-        Sharing::Input
-    }
-
     fn scan_words(&self, scans: usize) -> usize {
         let [batch, classes, len, ..] = joined(self.inputs[1].shape(), &[]);
         cpu::ranking_scan_len(scans, [batch * classes, len, len])

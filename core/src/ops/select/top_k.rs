@@ -26,7 +26,7 @@ operator! {
 impl TopK {
     /// `k` is at most the axis's extent, and `index_type` any integer that holds every position.
     pub fn largest(input: &TensorInfo, axis: i32, k: usize, index_type: DType) -> Result<Self> {
-        let axis = AxisOrder::OutermostFirst.resolve(axis.into(), input.rank())?;
+        let axis = resolve(axis, input.rank())?;
         Self::of([input], [input, &TensorInfo::new(index_type, &[])?], axis, k, false)
     }
 
@@ -66,10 +66,6 @@ impl Rule for TopK {
 
     fn scratch_words(&self) -> usize {
         cpu::ranking_scratch_len(self.k, self.inputs[0].shape()[self.axis])
-    }
-
-    fn sharing(&self) -> Sharing {
-        Sharing::Input
     }
 
     fn scan_words(&self, scans: usize) -> usize {
