@@ -42,73 +42,15 @@ impl Program {
     }
 }
 
-/// Statics, so that a source that several programs share is linked once.
-macro_rules! sources {
-    ($($name:ident = $file:literal),* $(,)?) => {
-        pub(crate) mod source {
-            $(pub static $name: &str = include_str!(concat!("../cl/", $file, ".cl"));)*
-        }
-    };
-}
-
-sources!(
-    ALARMS = "alarms",
-    ANTIALIAS = "antialias",
-    ARITHMETIC = "arithmetic",
-    BLOCKS = "blocks",
-    BOXES = "boxes",
-    COMBINE = "combine",
-    COMMON = "common",
-    COMPACT = "compact",
-    COMPUTE = "compute",
-    CONVERT = "convert",
-    COPY = "copy",
-    DOUBLES = "doubles",
-    EXTREMES = "extremes",
-    FEW = "few",
-    SEGMENTS = "segments",
-    FILL = "fill",
-    FILLING = "filling",
-    GATHER = "gather",
-    HALF = "half",
-    JOIN = "join",
-    KEYS = "keys",
-    LANES = "lanes",
-    LISTS = "lists",
-    MEAN = "mean",
-    MOVES = "moves",
-    NEST = "nest",
-    PAD = "pad",
-    PASS = "pass",
-    PICTURE = "picture",
-    PIXELS = "pixels",
-    RANKS = "ranks",
-    REDUCE = "reduce",
-    ROUND = "round",
-    SAMPLE = "sample",
-    CHAINS = "chains",
-    SHUFFLE = "shuffle",
-    NMS = "nms",
-    SORT = "sort",
-    STAGE = "stage",
-    SUMS = "sums",
-    TALLY = "tally",
-    TILE = "tile",
-    TO_FRAME = "to_frame",
-    TOTALS = "totals",
-    TRANSPOSE = "transpose",
-    TUPLES = "tuples",
-    TYPES = "types",
-    UPDATE = "update",
-    WIDE = "wide",
-    WORDS = "words",
-);
-
+/// Each source is the file of that name in cl/. One that several programs share is linked once.
 macro_rules! programs {
     ($($id:ident: $name:literal, [$($source:ident),*], $options:literal, $kernels:expr;)*) => {
         $(pub static $id: Program = Program {
             name: $name,
-            sources: &[source::COMMON, $(source::$source),*],
+            sources: &[
+                include_str!("../cl/common.cl"),
+                $(include_str!(concat!("../cl/", stringify!($source), ".cl"))),*
+            ],
             // Without -w, PoCL prints a count of the loops that it did not unroll.
             options: concat!("-cl-std=CL1.2 -w ", $options),
             kernels: $kernels,
@@ -132,38 +74,38 @@ const RANK_KERNELS: &[&str] = &["sort_runs", "sort_contestants", "merge_runs"];
 const REDUCE_KERNELS: &[&str] = &["scatter_few", "reduce_short", "reduce_long"];
 
 programs! {
-    FILL: "fill", [NEST, BLOCKS, FILLING, FILL, ALARMS], "", &["fill", "plain_copy", "keep_skipped", "check_scales"];
-    COPY: "copy", [NEST, MOVES, BLOCKS, COPY, PAD, SHUFFLE, PIXELS, TRANSPOSE, STAGE, TILE, JOIN], "", COPY_KERNELS;
-    ROUND_F16: "round-f16", [NEST, BLOCKS, ROUND], "-DF16", ROUND_KERNELS;
-    ROUND_BF16: "round-bf16", [NEST, BLOCKS, ROUND], "-DBF16", ROUND_KERNELS;
-    ROUND_F32: "round-f32", [NEST, BLOCKS, ROUND], "-DF32", ROUND_KERNELS;
-    ROUND_F64: "round-f64", [NEST, BLOCKS, ROUND], "-DF64", ROUND_KERNELS;
-    CONVERT: "convert", [NEST, MOVES, HALF, TYPES, WORDS, LANES, CONVERT, WIDE], "",
+    FILL: "fill", [nest, blocks, filling, fill, alarms], "", &["fill", "plain_copy", "keep_skipped", "check_scales"];
+    COPY: "copy", [nest, moves, blocks, copy, pad, shuffle, pixels, transpose, stage, tile, join], "", COPY_KERNELS;
+    ROUND_F16: "round-f16", [nest, blocks, round], "-DF16", ROUND_KERNELS;
+    ROUND_BF16: "round-bf16", [nest, blocks, round], "-DBF16", ROUND_KERNELS;
+    ROUND_F32: "round-f32", [nest, blocks, round], "-DF32", ROUND_KERNELS;
+    ROUND_F64: "round-f64", [nest, blocks, round], "-DF64", ROUND_KERNELS;
+    CONVERT: "convert", [nest, moves, half, types, words, lanes, convert, wide], "",
         &["convert_fours", "convert_lanes", "cast_wide"];
-    PASS: "pass", [HALF, TYPES, WORDS, ARITHMETIC, LANES, COMPUTE, PASS], "", &["pass_sixteens"];
-    PASS_WIDE: "pass-wide", [HALF, TYPES, WORDS, ARITHMETIC, DOUBLES, LANES, COMPUTE, PASS], "-DWIDE", &["pass_ones"];
-    GATHER: "gather", [NEST, MOVES, BLOCKS, GATHER], "", &["gather", "gather_rows", "gather_fours"];
-    SAMPLE: "sample", [PICTURE, BOXES, SAMPLE], "", &["sample"];
-    TO_FRAME: "to-frame", [HALF, TYPES, WORDS, ARITHMETIC, PICTURE, BOXES, TO_FRAME], "", &["to_frame"];
-    ANTIALIAS: "antialias", [PICTURE, ANTIALIAS], "", &["filter_across", "filter_down"];
-    MEAN: "mean", [TUPLES, HALF, TYPES, MEAN], "", &["mean"];
-    UPDATE: "update", [NEST, BLOCKS, FILLING, TUPLES, COMBINE, FEW, UPDATE], "",
+    PASS: "pass", [half, types, words, arithmetic, lanes, compute, pass], "", &["pass_sixteens"];
+    PASS_WIDE: "pass-wide", [half, types, words, arithmetic, doubles, lanes, compute, pass], "-DWIDE", &["pass_ones"];
+    GATHER: "gather", [nest, moves, blocks, gather], "", &["gather", "gather_rows", "gather_fours"];
+    SAMPLE: "sample", [picture, boxes, sample], "", &["sample"];
+    TO_FRAME: "to-frame", [half, types, words, arithmetic, picture, boxes, to_frame], "", &["to_frame"];
+    ANTIALIAS: "antialias", [picture, antialias], "", &["filter_across", "filter_down"];
+    MEAN: "mean", [tuples, half, types, mean], "", &["mean"];
+    UPDATE: "update", [nest, blocks, filling, tuples, combine, few, update], "",
         &["scatter_few", "claim", "fill_and_claim", "write_latest"];
-    SORT: "sort", [TUPLES, CHAINS, SORT], "", &["count_digits", "place_pairs", "find_chains"];
-    REDUCE_F16: "reduce-f16", [TUPLES, HALF, COMBINE, FEW, CHAINS, REDUCE], "-DBITS=16 -DFLOAT", REDUCE_KERNELS;
-    REDUCE_F32: "reduce-f32", [TUPLES, HALF, COMBINE, FEW, CHAINS, REDUCE], "-DBITS=32 -DFLOAT", REDUCE_KERNELS;
-    REDUCE_INT8: "reduce-int8", [TUPLES, COMBINE, FEW, CHAINS, REDUCE], "-DBITS=8", REDUCE_KERNELS;
-    REDUCE_INT16: "reduce-int16", [TUPLES, COMBINE, FEW, CHAINS, REDUCE], "-DBITS=16", REDUCE_KERNELS;
-    REDUCE_INT32: "reduce-int32", [TUPLES, COMBINE, FEW, CHAINS, REDUCE, TALLY], "-DBITS=32",
+    SORT: "sort", [tuples, chains, sort], "", &["count_digits", "place_pairs", "find_chains"];
+    REDUCE_F16: "reduce-f16", [tuples, half, combine, few, chains, reduce], "-DBITS=16 -DFLOAT", REDUCE_KERNELS;
+    REDUCE_F32: "reduce-f32", [tuples, half, combine, few, chains, reduce], "-DBITS=32 -DFLOAT", REDUCE_KERNELS;
+    REDUCE_INT8: "reduce-int8", [tuples, combine, few, chains, reduce], "-DBITS=8", REDUCE_KERNELS;
+    REDUCE_INT16: "reduce-int16", [tuples, combine, few, chains, reduce], "-DBITS=16", REDUCE_KERNELS;
+    REDUCE_INT32: "reduce-int32", [tuples, combine, few, chains, reduce, tally], "-DBITS=32",
         &["scatter_few", "reduce_short", "reduce_long", "tally"];
-    FOLD: "fold", [NEST, BLOCKS, HALF, TYPES, ARITHMETIC, SEGMENTS, KEYS, EXTREMES, SUMS], "",
+    FOLD: "fold", [nest, blocks, half, types, arithmetic, segments, keys, extremes, sums], "",
         &["find_extremes", "find_extreme_bytes", "sum_floats", "softmax", "sum_powers", "write_shares"];
-    FOLD_WIDE: "fold-wide", [NEST, TYPES, SEGMENTS, KEYS, EXTREMES, TOTALS], "-DWIDE", &["find_extremes", "sum_integers"];
-    RANK: "rank", [NEST, SEGMENTS, KEYS, RANKS], "", RANK_KERNELS;
-    RANK_WIDE: "rank-wide", [NEST, SEGMENTS, KEYS, RANKS], "-DWIDE", RANK_KERNELS;
-    COMPACT: "compact", [NEST, MOVES, SEGMENTS, LISTS, COMPACT], "",
+    FOLD_WIDE: "fold-wide", [nest, types, segments, keys, extremes, totals], "-DWIDE", &["find_extremes", "sum_integers"];
+    RANK: "rank", [nest, segments, keys, ranks], "", RANK_KERNELS;
+    RANK_WIDE: "rank-wide", [nest, segments, keys, ranks], "-DWIDE", RANK_KERNELS;
+    COMPACT: "compact", [nest, moves, segments, lists, compact], "",
         &["mark_kept", "add_counts", "list_kept", "move_kept"];
-    NMS: "nms", [NEST, HALF, TYPES, ARITHMETIC, SEGMENTS, KEYS, LISTS, NMS], "",
+    NMS: "nms", [nest, half, types, arithmetic, segments, keys, lists, nms], "",
         &["keep_boxes", "strike_boxes", "write_selected", "write_detections"];
 }
 

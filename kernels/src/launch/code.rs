@@ -1,11 +1,10 @@
 //! The codes of a pass's stages. They are read from the enum in cl/arithmetic.cl while compiling.
 
-use crate::program::source::ARITHMETIC;
 use clops_core::Function;
 
 /// The place of a name in that enum, whatever its case.
 const fn position(name: &str) -> u32 {
-    let (mut rest, mut place) = (ARITHMETIC.as_bytes(), 0);
+    let (mut rest, mut place) = (include_str!("../../cl/arithmetic.cl").as_bytes(), 0);
     while let [first, after @ ..] = rest
         && *first != b'}'
     {

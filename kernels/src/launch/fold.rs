@@ -1,8 +1,8 @@
 //! Reduces segments. A long one leaves a record for each chunk, and the records are reduced in turn.
 
 use super::segments::{Clusters, RECORD, Sink, Source, keying, slots};
-use super::{Buffer, Call, Error, Launcher, Provider, Result, STAGED_GROUP};
-use crate::params::{Divisor, Seeking, Summing, Totalling};
+use super::{Buffer, Call, Error, Launcher, Limits, Provider, Result, STAGED_GROUP};
+use crate::params::{self, Divisor, Seeking, Summing, Totalling};
 use crate::program::{self, FOLD, FOLD_WIDE};
 use bytemuck::bytes_of;
 use clops_core::DType;
@@ -48,25 +48,35 @@ pub(super) fn provide(plan: &Segments, fold: Fold, to: &mut dyn Provider) -> Res
     Ok(())
 }
 
-/// Takes the records of one launch after another from the scratch buffer.
-struct Records {
-    free: usize,
+/// For results that do not depend on the order of the work.
+fn free_clusters(limits: &Limits, plan: &Segments) -> Clusters {
+    let by_columns = plan.suit_columns(4);
+    let (group, slots) = (limits.group.min(STAGED_GROUP), slots(plan.len, by_columns));
+    let lanes_for = |each: usize| slots.div_ceil(each).next_power_of_two();
+    let units = plan.count().div_ceil(if by_columns { 4 } else { 1 });
+    let wanted = limits.spare_lanes(units).min(lanes_for(AHEAD));
+    let (each, most) = if by_columns { (64, 32) } else { (32, group) };
+    let lanes = wanted.max(lanes_for(each)).min(most).min(group);
+    Clusters { by_columns, lanes, chunk_slots: (each * lanes).max(SUM_BLOCK), group }
 }
 
-impl Records {
-    /// Room for the results of `source`, unless each segment is one chunk: where they go, and they as segments.
-    fn of(
-        &mut self,
-        source: &Source,
-        clusters: &Clusters,
-        dtype: DType,
-    ) -> Option<(usize, usize, Source)> {
-        let (start, chunks) = (self.free, clusters.chunks(source.segments.len));
-        (chunks > 1).then(|| {
-            self.free += source.segments.count() * chunks * RECORD;
-            (start, chunks * RECORD, source.packed(dtype, start, chunks, RECORD))
-        })
-    }
+/// For sums of floats, which go by blocks.
+fn block_clusters(limits: &Limits, plan: &Segments) -> Clusters {
+    let (by_columns, group) = (plan.suit_columns(4), limits.group.min(STAGED_GROUP));
+    let lanes_for = |len| slots(len, by_columns).div_ceil(TERMS).next_power_of_two();
+    let (all, block) = (lanes_for(plan.len), lanes_for(SUM_BLOCK));
+    let lanes = if all <= group && !by_columns { all } else { all.min(block) };
+    Clusters { by_columns, lanes, chunk_slots: TERMS * lanes, group }
+}
+
+/// How many members of such a cluster share a block, as a power of two.
+fn log_block(clusters: &Clusters) -> u32 {
+    clusters.lanes.min(slots(SUM_BLOCK, clusters.by_columns) / TERMS).ilog2()
+}
+
+/// The two fields of records that lie `step` apart from byte `start`.
+fn fields(start: usize, step: usize) -> [Sink; 2] {
+    [start, start + SECOND_FIELD].map(|start| Sink::Packed { start, step })
 }
 
 /// What to write of each segment's best element.
@@ -79,48 +89,60 @@ pub(super) struct Wanted {
     pub position: Option<(Sink, usize)>,
 }
 
+/// Where sums go, their type, and a count that divides them unless it is 0.
+type Sum = (Sink, DType, usize);
+
 impl Launcher<'_> {
     pub(super) fn fold_segments(&mut self, plan: &Segments, fold: Fold) -> Result {
-        let (source, output) = (Source::of(plan), Sink::Planned(Buffer::Output(0)));
         let count = if matches!(fold, Fold::Mean(_)) { plan.len } else { 0 };
         match fold {
             _ if plan.count() == 0 => Ok(()),
             Fold::Extreme { order, takes_last, index_type } => {
-                let position = index_type.map(|dtype| (output, dtype.size()));
-                let value = position.is_none().then_some(output);
-                self.find_extremes(source, Wanted { order, takes_last, value, position }, 0)
+                let position = index_type.map(|dtype| (Sink::Planned, dtype.size()));
+                let value = position.is_none().then_some(Sink::Planned);
+                self.find_extremes(plan, Wanted { order, takes_last, value, position }, 0)
             }
-            Fold::Softmax => self.softmax(source),
+            Fold::Softmax => self.softmax(plan),
             _ if plan.dtype.is_float() => {
-                self.sum_floats("sum_floats", source, (output, plan.dtype), count, 0)
+                self.sum_floats("sum_floats", plan, (Sink::Planned, plan.dtype, count), 0)
             }
-            Fold::Sum(to) | Fold::Mean(to) => self.sum_integers(source, (output, to), count),
+            Fold::Sum(to) | Fold::Mean(to) => self.sum_integers(plan, (Sink::Planned, to, count)),
         }
     }
 
-    /// For results that do not depend on the order of the work.
-    fn free_clusters(&self, source: &Source) -> Clusters {
-        let by_columns = source.is_by_columns();
-        let (group, slots) =
-            (self.limits.group.min(STAGED_GROUP), slots(source.segments.len, by_columns));
-        let lanes_for = |each: usize| slots.div_ceil(each).next_power_of_two();
-        let units = source.segments.count().div_ceil(if by_columns { 4 } else { 1 });
-        let wanted = self.limits.spare_lanes(units).min(lanes_for(AHEAD));
-        let (each, most) = if by_columns { (64, 32) } else { (32, group) };
-        let lanes = wanted.max(lanes_for(each)).min(most).min(group);
-        Clusters { by_columns, lanes, chunk_slots: (each * lanes).max(SUM_BLOCK), group }
+    /// Has `launch` reduce the segments, and then the records that it left, until each is one chunk. All launches
+    /// but the last are given the fields of their records, which are of `dtype` and follow byte `free`.
+    fn in_rounds(
+        &mut self,
+        plan: &Segments,
+        share: fn(&Limits, &Segments) -> Clusters,
+        (dtype, mut free): (DType, usize),
+        launch: impl Fn(&mut Self, &Source, &Clusters, Option<[Sink; 2]>) -> Result,
+    ) -> Result {
+        let mut source = Source::of(plan);
+        loop {
+            let clusters = share(&self.limits, &source.segments);
+            let chunks = clusters.chunks(source.segments.len);
+            if chunks <= 1 {
+                return launch(self, &source, &clusters, None);
+            }
+            launch(self, &source, &clusters, Some(fields(free, chunks * RECORD)))?;
+            source = source.packed(dtype, free, chunks, RECORD);
+            free += plan.count() * chunks * RECORD;
+        }
     }
 
-    /// Also returns how many members share a block, as a power of two.
-    fn block_clusters(&self, source: &Source) -> (Clusters, u32) {
-        let (by_columns, group) = (source.is_by_columns(), self.limits.group.min(STAGED_GROUP));
-        let lanes_for = |len| slots(len, by_columns).div_ceil(TERMS).next_power_of_two();
-        let (all, block) = (lanes_for(source.segments.len), lanes_for(SUM_BLOCK));
-        let lanes = if all <= group && !by_columns { all } else { all.min(block) };
-        (
-            Clusters { by_columns, lanes, chunk_slots: TERMS * lanes, group },
-            lanes.min(block).ilog2(),
-        )
+    /// Runs every cluster. Each quad costs about `effort` steps.
+    fn launch_clusters(
+        &mut self,
+        call: &Call,
+        (clusters, segments): (&Clusters, &params::Segments),
+        effort: usize,
+    ) -> Result {
+        let slots =
+            slots(segments.len as usize, clusters.by_columns).clamp(1, clusters.chunk_slots);
+        let steps = effort * slots.div_ceil(clusters.lanes);
+        self.launch_in(clusters.group, call, segments.clusters as usize * clusters.lanes, steps)
     }
 
     /// Whether `find_extreme_bytes` suits.
@@ -135,31 +157,24 @@ impl Launcher<'_> {
     }
 
     /// It may use the scratch buffer from byte `free`.
-    pub(super) fn find_extremes(
-        &mut self,
-        mut source: Source,
-        wanted: Wanted,
-        free: usize,
-    ) -> Result {
-        let (dtype, mut records, mut is_later) = (source.segments.dtype, Records { free }, false);
-        loop {
-            let clusters = self.free_clusters(&source);
-            let next = records.of(&source, &clusters, dtype);
-            let (value, position) =
-                next.as_ref().map_or((wanted.value, wanted.position), |&(start, step, _)| {
-                    let position = Sink::Packed { start: start + SECOND_FIELD, step };
-                    (Some(Sink::Packed { start, step }), Some((position, size_of::<u32>())))
-                });
+    pub(super) fn find_extremes(&mut self, plan: &Segments, wanted: Wanted, free: usize) -> Result {
+        let dtype = plan.dtype;
+        self.in_rounds(plan, free_clusters, (dtype, free), |launcher, source, clusters, records| {
+            let (value, position) = match records {
+                Some([value, position]) => (Some(value), Some((position, size_of::<u32>()))),
+                None => (wanted.value, wanted.position),
+            };
             let seeking = Seeking {
                 takes_last: wanted.takes_last.into(),
                 value_size: value.map_or(0, |_| dtype.size() as u32),
                 index_size: position.map_or(0, |(_, size)| size as u32),
-                is_later: is_later.into(),
+                is_later: (source.buffer == Buffer::Scratch).into(),
             };
-            let either = value.or(position.map(|it| it.0)).unwrap_or(Sink::Planned(source.buffer));
-            let sinks = [value.unwrap_or(either), position.map_or(either, |it| it.0)];
+            let either = value.or(position.map(|it| it.0)).unwrap_or(Sink::Planned);
+            let sinks = [either, position.map_or(either, |it| it.0)];
             let (mut nest, segments) = clusters.params(&source.segments, Some(sinks));
-            let (plan, by_bytes) = (&source.segments, self.are_planes_of_bytes(&source.segments));
+            let (plan, by_bytes) =
+                (&source.segments, launcher.are_planes_of_bytes(&source.segments));
             if by_bytes {
                 let line = plan.beside().extent.div_ceil(BLOCK);
                 nest.items = (plan.count() / plan.beside().extent * line) as u32;
@@ -171,106 +186,78 @@ impl Launcher<'_> {
                 [bytes_of(&nest), bytes_of(&segments), bytes_of(&keying), bytes_of(&seeking)];
             if by_bytes {
                 let call = Call::new(&FOLD, "find_extreme_bytes", &buffers, &params);
-                return self.launch(&call, nest.items as usize, plan.len + BLOCK);
+                return launcher.launch(&call, nest.items as usize, plan.len + BLOCK);
             }
             let call = Call::new(program::fold(dtype), "find_extremes", &buffers, &params);
-            self.launch_clusters(&call, (&clusters, &segments), 2)?;
-            let Some((.., recorded)) = next else { return Ok(()) };
-            (source, is_later) = (recorded, true);
-        }
+            launcher.launch_clusters(&call, (clusters, &segments), 2)
+        })
     }
 
-    /// `kernel` is that of the first launch. A `count` other than 0 divides the sums.
+    /// `first` is the kernel of the first launch.
     fn sum_floats(
         &mut self,
-        mut kernel: &'static str,
-        mut source: Source,
-        result: (Sink, DType),
-        count: usize,
+        first: &'static str,
+        plan: &Segments,
+        sum: Sum,
         free: usize,
     ) -> Result {
-        let mut records = Records { free };
-        loop {
-            let (clusters, log_block) = self.block_clusters(&source);
-            let next = records.of(&source, &clusters, DType::F32);
-            let ((sink, dtype), count) = match next {
-                Some((start, step, _)) => ((Sink::Packed { start, step }, DType::F32), 0),
-                None => (result, count),
-            };
+        let record = (DType::F32, free);
+        self.in_rounds(plan, block_clusters, record, |launcher, source, clusters, records| {
+            let (sink, dtype, count) = records.map_or(sum, |[sink, _]| (sink, DType::F32, 0));
             let (count, result_size) = ((count as f32).to_bits(), dtype.size() as u32);
-            let summing = Summing { log_block, count, result_size };
+            let summing = Summing { log_block: log_block(clusters), count, result_size };
             let (nest, segments) = clusters.params(&source.segments, Some([sink; 2]));
+            let kernel = if source.buffer == Buffer::Scratch { "sum_floats" } else { first };
             let buffers = [sink.buffer(), source.buffer];
             let params = [bytes_of(&nest), bytes_of(&segments), bytes_of(&summing)];
-            self.launch_clusters(
-                &Call::new(&FOLD, kernel, &buffers, &params),
-                (&clusters, &segments),
-                4,
-            )?;
-            let Some((.., recorded)) = next else { return Ok(()) };
-            (source, kernel) = (recorded, "sum_floats");
-        }
+            let call = Call::new(&FOLD, kernel, &buffers, &params);
+            launcher.launch_clusters(&call, (clusters, &segments), 4)
+        })
     }
 
-    fn sum_integers(
-        &mut self,
-        mut source: Source,
-        (output, result_type): (Sink, DType),
-        count: usize,
-    ) -> Result {
-        let (is_signed, mut records) = (source.segments.dtype.is_signed(), Records { free: 0 });
-        loop {
-            let clusters = self.free_clusters(&source);
-            let next = records.of(&source, &clusters, DType::U64);
-            let (sink, dtype, count) = match next {
-                Some((start, step, _)) => (Sink::Packed { start, step }, DType::U64, 0),
-                None => (output, result_type, count),
-            };
-            let totalling = Totalling {
-                is_signed: is_signed.into(),
-                count: count as u32,
-                result_size: dtype.size() as u32,
-                gives_doubles: dtype.is_float().into(),
-            };
-            let (nest, segments) = clusters.params(&source.segments, Some([sink; 2]));
-            let buffers = [sink.buffer(), source.buffer];
-            let params = [bytes_of(&nest), bytes_of(&segments), bytes_of(&totalling)];
-            let effort = if count == 0 { 2 } else { 8 };
-            self.launch_clusters(
-                &Call::new(&FOLD_WIDE, "sum_integers", &buffers, &params),
-                (&clusters, &segments),
-                effort,
-            )?;
-            let Some((.., recorded)) = next else { return Ok(()) };
-            source = recorded;
-        }
+    fn sum_integers(&mut self, plan: &Segments, sum: Sum) -> Result {
+        self.in_rounds(
+            plan,
+            free_clusters,
+            (DType::U64, 0),
+            |launcher, source, clusters, records| {
+                let (sink, dtype, count) = records.map_or(sum, |[sink, _]| (sink, DType::U64, 0));
+                let totalling = Totalling {
+                    is_signed: plan.dtype.is_signed().into(),
+                    count: count as u32,
+                    result_size: dtype.size() as u32,
+                    gives_doubles: dtype.is_float().into(),
+                };
+                let (nest, segments) = clusters.params(&source.segments, Some([sink; 2]));
+                let buffers = [sink.buffer(), source.buffer];
+                let params = [bytes_of(&nest), bytes_of(&segments), bytes_of(&totalling)];
+                let call = Call::new(&FOLD_WIDE, "sum_integers", &buffers, &params);
+                launcher.launch_clusters(
+                    &call,
+                    (clusters, &segments),
+                    if count == 0 { 2 } else { 8 },
+                )
+            },
+        )
     }
 
-    fn softmax(&mut self, source: Source) -> Result {
-        let ((clusters, log_block), plan) = (self.block_clusters(&source), &source.segments);
+    fn softmax(&mut self, plan: &Segments) -> Result {
+        let clusters = block_clusters(&self.limits, plan);
         let is_long = clusters.chunks(plan.len) > 1;
         if is_long {
-            let (field, free) =
-                (|start| Sink::Packed { start, step: RECORD }, plan.count() * RECORD);
-            let peaks = Wanted {
-                order: Order::LARGEST,
-                takes_last: false,
-                value: Some(field(0)),
-                position: None,
-            };
-            self.find_extremes(source.clone(), peaks, free)?;
-            self.sum_floats(
-                "sum_powers",
-                source.clone(),
-                (field(SECOND_FIELD), DType::F32),
-                0,
+            let ([peak, sum], free) = (fields(0, RECORD), plan.count() * RECORD);
+            let (order, value) = (Order::LARGEST, Some(peak));
+            self.find_extremes(
+                plan,
+                Wanted { order, takes_last: false, value, position: None },
                 free,
             )?;
+            self.sum_floats("sum_powers", plan, (sum, DType::F32, 0), free)?;
         }
         let (nest, segments) = clusters.params(plan, None);
-        let (summing, step) =
-            (Summing { log_block, ..Summing::default() }, plan.onwards().dst as u32);
-        let buffers = [Buffer::Output(0), source.buffer, Buffer::Scratch];
+        let summing = Summing { log_block: log_block(&clusters), ..Summing::default() };
+        let step = plan.onwards().dst as u32;
+        let buffers = [Buffer::Output(0), Buffer::Input(plan.input), Buffer::Scratch];
         let (kernel, buffers) =
             if is_long { ("write_shares", &buffers[..]) } else { ("softmax", &buffers[..2]) };
         let params = [bytes_of(&nest), bytes_of(&segments), bytes_of(&summing), bytes_of(&step)];

@@ -122,7 +122,7 @@ impl Launcher<'_> {
             let value = Some(Sink::Packed { start: scores, step: dtype.size() });
             let position = Some((Sink::Packed { start: classes, step: 4 }, 4));
             let wanted = Wanted { order: Order::LARGEST, takes_last: false, value, position };
-            self.find_extremes(Source::of(&plan.scores), wanted, free)?;
+            self.find_extremes(&plan.scores, wanted, free)?;
         }
         let one_segment = Segments { across: [Axis::UNIT].into(), ..plan.scores.clone() };
         let bests = Source::of(&one_segment).packed(dtype, scores, anchors, dtype.size());

@@ -32,6 +32,8 @@ struct Round {
     k: usize,
     /// The contestants that a cluster sorts.
     span: usize,
+    /// Whether `sort_runs` sorts them, and not `sort_contestants`.
+    is_bounded: bool,
 }
 
 impl Round {
@@ -49,14 +51,14 @@ impl Round {
         let most = MOST_LANES.min(group);
         let mut options = (k.next_power_of_two().ilog2()..most.ilog2()).map(|log| with(1 << log));
         let clusters = options.find(|clusters| clusters.chunks(count) <= 1).unwrap_or(with(most));
-        Self { clusters, count, k, span: 4 * clusters.chunk_slots }
+        Self { clusters, count, k, span: 4 * clusters.chunk_slots, is_bounded: true }
     }
 
     /// For `sort_contestants`.
     fn one_each(count: usize, k: usize, group: usize) -> Self {
         let lanes = count.min(group).next_power_of_two();
         let clusters = Clusters { by_columns: false, lanes, chunk_slots: lanes, group };
-        Self { clusters, count, k, span: lanes }
+        Self { clusters, count, k, span: lanes, is_bounded: false }
     }
 
     /// The entries of one segment, in runs that cover `span` contestants each.
@@ -77,7 +79,6 @@ pub(super) struct Ranks {
     /// The round that finds the best subranges, with their length.
     subranges: Option<(Round, usize)>,
     elements: Round,
-    is_bounded: bool,
     entry_bytes: usize,
 }
 
@@ -99,7 +100,7 @@ impl Ranks {
             Some(_) => Round::one_each(k * subrange, k, group),
             None => Round::one_each(len, k, group),
         };
-        Self { subranges, elements, is_bounded, entry_bytes }
+        Self { subranges, elements, entry_bytes }
     }
 
     fn entries(&self) -> u64 {
@@ -150,13 +151,11 @@ impl Launcher<'_> {
         let mut free = 0;
         if let Some((round, subrange)) = ranks.subranges {
             let subranges = Contest { quads: subrange as u32 / 4, ..contest };
-            let start =
-                self.play(source, order, (round, subranges, false), (0, Ranked::Entries))?;
+            let start = self.play(source, order, (round, subranges), (0, Ranked::Entries))?;
             (contest.log_subrange, contest.winners) = (subrange.ilog2(), k as u32);
             (contest.start, free) = (start as u32, plan.count() * round.entries() as usize);
         }
-        let last = (ranks.elements, contest, ranks.is_bounded);
-        Ok(self.play(source, order, last, (free, ranked))? * ranks.entry_bytes)
+        Ok(self.play(source, order, (ranks.elements, contest), (free, ranked))? * ranks.entry_bytes)
     }
 
     /// Uses the scratch buffer from entry `free`, and returns the entry at which any results start.
@@ -164,11 +163,11 @@ impl Launcher<'_> {
         &mut self,
         source: &Source,
         order: Order,
-        (round, contest, is_bounded): (Round, Contest, bool),
+        (round, contest): (Round, Contest),
         (free, ranked): (usize, Ranked),
     ) -> Result<usize> {
         let (plan, program) = (&source.segments, program::rank(source.segments.dtype));
-        let Round { clusters, count, k, span } = round;
+        let Round { clusters, count, k, span, is_bounded } = round;
         let (nest, mut segments) = clusters.params(plan, None);
         segments.clusters = (plan.count() * count.div_ceil(span)) as u32;
         let places = [free, free + plan.count() * round.held(span)];

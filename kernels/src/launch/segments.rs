@@ -1,7 +1,7 @@
 //! The kernels' view of segments, and of the order of their elements. See cl/segments.cl and cl/keys.cl.
 
 use super::lines::alignment;
-use super::{Buffer, Call, Launcher, Limits, Result};
+use super::{Buffer, Limits};
 use crate::params::{self, Divisor, Keying, Nest, SegmentAxis};
 use clops_core::DType;
 use clops_core::plan::{Axis, Order, Segments};
@@ -19,15 +19,15 @@ pub(super) struct Source {
 /// Where results go, for each segment.
 #[derive(Clone, Copy)]
 pub(super) enum Sink {
-    /// To the plan's first output, which is this buffer.
-    Planned(Buffer),
+    /// To the plan's first output.
+    Planned,
     /// To the scratch buffer, `step` apart from byte `start`.
     Packed { start: usize, step: usize },
 }
 
 impl Sink {
     pub fn buffer(self) -> Buffer {
-        if let Self::Planned(buffer) = self { buffer } else { Buffer::Scratch }
+        if let Self::Planned = self { Buffer::Output(0) } else { Buffer::Scratch }
     }
 }
 
@@ -47,11 +47,6 @@ impl Source {
         }
         Self { buffer: Buffer::Scratch, segments }
     }
-
-    /// Whether a quad comes from four segments.
-    pub fn is_by_columns(&self) -> bool {
-        self.segments.suit_columns(4)
-    }
 }
 
 impl Limits {
@@ -66,6 +61,7 @@ impl Limits {
 /// How clusters share segments.
 #[derive(Clone, Copy)]
 pub(super) struct Clusters {
+    /// Whether a quad comes from four segments.
     pub by_columns: bool,
     /// The members of one: a power of two.
     pub lanes: usize,
@@ -97,32 +93,21 @@ impl Clusters {
     /// `sinks` take the place of the plan's outputs.
     pub fn params(&self, plan: &Segments, sinks: Option<[Sink; 2]>) -> (Nest, params::Segments) {
         // The four inductions, from the planned ones and from a number of segments.
-        let inductions = |dst: usize, src: [usize; 2], number: usize, is_start: bool| {
-            let outputs = sinks.map_or([dst, src[1]], |sinks| {
-                sinks.map(|sink| match sink {
-                    Sink::Planned(_) => dst,
-                    Sink::Packed { start, step } => {
-                        if is_start {
-                            start
-                        } else {
-                            number * step
-                        }
-                    }
-                })
-            });
+        let inductions = |dst: usize, src: [usize; 4], number: usize, is_start: bool| {
+            let place = |sink| match sink {
+                Sink::Planned => dst,
+                Sink::Packed { start, .. } if is_start => start,
+                Sink::Packed { step, .. } => number * step,
+            };
+            let outputs = sinks.map_or([dst, src[1]], |sinks| sinks.map(place));
             [src[0], outputs[0], outputs[1], number].map(|induction| induction as u32)
         };
         let steps = |axis: &Axis, number| {
-            inductions(
-                axis.dst as usize,
-                [axis.src[0] as usize, axis.src[1] as usize],
-                number,
-                false,
-            )
+            inductions(axis.dst as usize, axis.src.map(|stride| stride as usize), number, false)
         };
         let (beside, outer) = (plan.beside(), plan.across.get(1..).unwrap_or_default());
         let line = if self.by_columns { beside.extent.div_ceil(4) } else { beside.extent };
-        let src = inductions(plan.dst, [plan.src[0], plan.src[1]], 0, true);
+        let src = inductions(plan.dst, plan.src, 0, true);
         let mut nest =
             Nest { line: Divisor::new(line), rank: outer.len() as u32, src, ..Nest::default() };
         let (mut number, mut units) = (beside.extent, line);
@@ -177,20 +162,5 @@ pub(super) fn keying(dtype: DType, order: Order) -> Keying {
         flip: all_if(order.prefers_small),
         nan: all_if(order.prefers_nan),
         is_total: order.is_total.into(),
-    }
-}
-
-impl Launcher<'_> {
-    /// Runs every cluster. Each quad costs about `effort` steps.
-    pub(super) fn launch_clusters(
-        &mut self,
-        call: &Call,
-        (clusters, segments): (&Clusters, &params::Segments),
-        effort: usize,
-    ) -> Result {
-        let slots =
-            slots(segments.len as usize, clusters.by_columns).clamp(1, clusters.chunk_slots);
-        let steps = effort * slots.div_ceil(clusters.lanes);
-        self.launch_in(clusters.group, call, segments.clusters as usize * clusters.lanes, steps)
     }
 }
