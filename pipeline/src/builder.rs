@@ -1,3 +1,4 @@
+use crate::budget::Budget;
 use crate::error::{Error, Result, copied, zeros};
 use crate::graph::{Follows, Kind, Node, Value};
 use crate::operator::AnyOp;
@@ -25,6 +26,8 @@ pub struct Builder {
     pub(crate) nodes: Vec<Node>,
     inputs: Vec<TensorInfo>,
     pub(crate) steps: usize,
+    /// Only a model has one.
+    pub(crate) budget: Option<Budget>,
 }
 
 impl fmt::Debug for Builder {
@@ -38,7 +41,7 @@ impl Pipeline {
     pub fn builder() -> Builder {
         static NEXT: AtomicUsize = AtomicUsize::new(0);
         let id = NEXT.fetch_add(1, Ordering::Relaxed);
-        Builder { id, nodes: Vec::new(), inputs: Vec::new(), steps: 0 }
+        Builder { id, nodes: Vec::new(), inputs: Vec::new(), steps: 0, budget: None }
     }
 }
 
@@ -132,29 +135,20 @@ impl Builder {
     ) -> Result<Vec<Value>> {
         let (inputs, infos) = self.sources(inputs)?;
         let op = self.check(name, make(&infos))?;
-        self.add_made(name, &op, inputs, &infos)
-    }
-
-    fn add_made(
-        &mut self,
-        name: &'static str,
-        op: &AnyOp,
-        inputs: Vec<usize>,
-        infos: &[TensorInfo],
-    ) -> Result<Vec<Value>> {
         let outputs = op.outputs().iter().map(|info| dense(info, info.shape()));
         let outputs: Vec<_> = self.check(name, outputs.collect())?;
-        self.check(
-            name,
-            check_run(&**op, Run { inputs: &infos, outputs: &outputs.iter().collect::<Vec<_>>() }),
-        )?;
-        self.check_configured(name, op.inputs(), infos)?;
+        let written: Vec<_> = outputs.iter().collect();
+        self.check(name, check_run(&*op, Run { inputs: &&infos[..], outputs: &written }))?;
+        self.check_configured(name, op.inputs(), &infos)?;
         if let Fusion::Formula(Formula { others: Others::Along(_), .. }) = op.fusion()
             && let Some(scales) = self.nodes[inputs[1]].constant()
         {
             self.check(name, plan::check_scales(View::from_bytes(&infos[1], scales)))?;
         }
-        let mut folded = self.fold(name, op, &inputs, &outputs)?.into_iter();
+        if let Some(budget) = &mut self.budget {
+            budget.admit(&self.nodes, &inputs, &outputs)?;
+        }
+        let mut folded = self.fold(name, &op, &inputs, &outputs)?.into_iter();
         let values = outputs.into_iter().enumerate().map(|(output, info)| {
             let (kind, inputs) = match folded.next() {
                 Some(bytes) => (Kind::Constant(bytes), Vec::new()),
@@ -170,6 +164,9 @@ impl Builder {
     /// Adds the same elements in row-major order, in another shape.
     pub fn reshape(&mut self, value: Value, shape: &[usize]) -> Result<Value> {
         let node = self.node(value)?;
+        if let Some(budget) = &mut self.budget {
+            budget.admit(&self.nodes, &[node], core::slice::from_ref(&self.nodes[node].info))?;
+        }
         let info = self.check(
             "reshape",
             self.nodes[node].info.reshape(shape).and_then(|it| dense(&it, shape)),
@@ -274,11 +271,15 @@ impl Builder {
         inputs: &[usize],
         outputs: &[TensorInfo],
     ) -> Result<Vec<Vec<u8>>> {
+        let sources = inputs.iter().map(|&input| &self.nodes[input]);
+        let views = sources.map(|source| Some(View::from_bytes(&source.info, source.constant()?)));
+        let Some(views) = views.collect::<Option<Vec<_>>>() else { return Ok(Vec::new()) };
+        let read = views.iter().map(|it| it.info().buffer_bytes()).fold(0, usize::saturating_add);
         // A crop may change, and a step in place reads its output.
         let may_change = op.has_crop() || matches!(op.fusion(), Fusion::InPlace);
-        let Some(views) = self.foldable(inputs, &outputs[0]).filter(|_| !may_change) else {
+        if may_change || outputs[0].buffer_bytes() > read.max(MOST_GROWTH) {
             return Ok(Vec::new());
-        };
+        }
         let mut all =
             outputs.iter().map(|info| zeros(info.buffer_bytes())).collect::<Result<Vec<_>>>()?;
         let written = outputs.iter().zip(&mut all);
@@ -286,16 +287,6 @@ impl Builder {
             written.map(|(info, bytes)| ViewMut::from_bytes(info, bytes)).collect();
         let outcome = op.run(&views, &mut written, &mut zeros(op.scratch_len())?);
         Ok(if self.check(name, outcome)?.skipped == 0 { all } else { Vec::new() })
-    }
-
-    /// The inputs of a step that is to be folded.
-    fn foldable(&self, inputs: &[usize], output: &TensorInfo) -> Option<Vec<View<'_>>> {
-        let sources = inputs.iter().map(|&input| &self.nodes[input]);
-        let views = sources.map(|source| Some(View::from_bytes(&source.info, source.constant()?)));
-        let views = views.collect::<Option<Vec<_>>>()?;
-        let read =
-            views.iter().fold(0usize, |sum, view| sum.saturating_add(view.info().buffer_bytes()));
-        (output.buffer_bytes() <= read.max(MOST_GROWTH)).then_some(views)
     }
 
     fn copy(&mut self, node: usize) -> Result<usize> {
@@ -326,8 +317,10 @@ impl Builder {
         let depth = inputs.iter().map(|&input| self.nodes[input].depth + 1).max().unwrap_or(0);
         let cropped_as =
             matches!(&kind, Kind::Operator(op, _) if op.has_crop()).then_some(self.nodes.len());
+        let is_input = matches!(kind, Kind::Input(_));
         self.nodes.push(Node {
             is_rigid: false,
+            is_fixed: !is_input && inputs.iter().all(|&input| self.nodes[input].is_fixed),
             cropped_as,
             kind,
             inputs,
@@ -338,18 +331,5 @@ impl Builder {
             name,
         });
         self.nodes.len() - 1
-    }
-}
-
-/// A model computes with its tensors' shapes, and with the elements of its constants.
-#[cfg(feature = "onnx")]
-impl Builder {
-    pub(crate) fn rigid_input(&mut self, info: &TensorInfo) -> Result<Value> {
-        self.input(info).inspect(|value| self.nodes[value.node].is_rigid = true)
-    }
-
-    pub(crate) fn constant_bytes(&self, value: Value) -> Option<(&TensorInfo, &[u8])> {
-        let node = &self.nodes[self.node(value).ok()?];
-        Some((&node.info, node.constant()?))
     }
 }

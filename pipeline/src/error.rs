@@ -29,6 +29,10 @@ pub enum Error {
         "input {input}: outermost extent {found} must be {configured}, since step {step} depends on it"
     )]
     FixedLength { input: usize, configured: usize, found: usize, step: usize },
+    /// Why some part of a model cannot be used. Whoever knows which part puts it into an `onnx::Error`.
+    #[doc(hidden)]
+    #[error("{0}")]
+    Refused(alloc::string::String),
     #[cfg(feature = "device")]
     #[doc(hidden)]
     #[error("this runs on {place}, and takes only tensors that lie there")]

@@ -38,6 +38,8 @@ pub(crate) struct Node {
     pub follows: Follows,
     /// The most nodes on a path from an input to here.
     pub depth: usize,
+    /// Whether it depends on no input, be it folded or not.
+    pub is_fixed: bool,
     /// The builder's call that added it. A copy that the builder adds by itself has no name.
     pub step: usize,
     pub name: Option<&'static str>,

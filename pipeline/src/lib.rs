@@ -29,6 +29,7 @@ extern crate alloc;
 extern crate std;
 
 mod around;
+mod budget;
 mod builder;
 #[cfg(feature = "std")]
 #[doc(hidden)]

@@ -3,10 +3,10 @@ use super::graph::Node;
 use super::input::Input;
 use super::refusal::Refusal;
 use super::section::{Rest, Section};
-use super::steps::Spent;
 use super::translate::preview;
 use super::walk::Walk;
 use crate::Pipeline;
+use crate::budget::Budget;
 use alloc::string::String;
 use alloc::sync::Arc;
 use alloc::vec::Vec;
@@ -65,7 +65,7 @@ impl Cut {
             inputs: walk.graph.names(walk.inputs.iter().copied()),
             outputs: walk.graph.names(walk.outputs.iter().copied()),
             decide_shapes: walk.inputs.iter().map(|&input| decides[input]).collect(),
-            all: Rest { walk: Arc::new(walk), nodes, spent: Spent::default(), waits: 0 },
+            all: Rest { walk: Arc::new(walk), nodes, budget: Budget::default(), waits: 0 },
         })
     }
 
@@ -105,8 +105,7 @@ impl Cut {
         self.all.build(taken, |translator, values| {
             let mut values = values.iter().copied();
             for ((input, &tensor), name) in inputs.iter().zip(&walk.inputs).zip(&self.inputs) {
-                let bound =
-                    input.bind(&mut translator.steps, &walk.graph, tensor, || values.next());
+                let bound = input.bind(translator.steps, &walk.graph, tensor, || values.next());
                 match bound {
                     Ok(bound) => translator.tensors[tensor] = Some(bound),
                     Err(reason) => {

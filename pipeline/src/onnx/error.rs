@@ -1,4 +1,3 @@
-use super::reason::Reason;
 use super::refusal::Refusal;
 use alloc::string::String;
 
@@ -27,7 +26,7 @@ pub enum Error {
 }
 
 impl Error {
-    pub(super) fn invalid(reason: Reason) -> Self {
+    pub(super) fn invalid(reason: crate::Error) -> Self {
         reason.words().map_or_else(Self::Pipeline, |reason| Self::Invalid { reason })
     }
 }

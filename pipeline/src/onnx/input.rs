@@ -4,11 +4,10 @@ use super::graph::{Graph, Origin};
 use super::proto;
 use super::reason::{Result, short_list};
 use super::step::Tensor;
-use super::steps::Steps;
 use super::weights;
-use crate::Value;
+use crate::{Builder, Value};
 use alloc::vec::Vec;
-use clops_core::{DType, Dequantize, TensorInfo, View, plan};
+use clops_core::{DType, TensorInfo, View, plan};
 use femtopb::Message;
 
 /// How one input of a cut is given.
@@ -54,7 +53,7 @@ impl<'a> Input<'a> {
     /// The model's `tensor`. `taken` gives the value of the run's next input.
     pub(super) fn bind(
         &self,
-        steps: &mut Steps,
+        steps: &mut Builder,
         graph: &Graph,
         tensor: usize,
         taken: impl FnOnce() -> Option<Value>,
@@ -70,11 +69,11 @@ impl<'a> Input<'a> {
         let declared = declared.kind.and_then(|kind| kind.tensor).unwrap_or_default();
         if let Some(shape) = declared.shape {
             let is_firm = matches!(graph.tensors[tensor].origin, Origin::Input);
-            check_shape(&steps.info(value)?, &short_list(shape.dims.iter())?, is_firm)?;
+            check_shape(steps.info(value)?, &short_list(shape.dims.iter())?, is_firm)?;
         }
         let dtype =
             Some(declared.data_type.into()).filter(|&number| number != 0).map(weights::dtype);
-        let given = steps.info(value)?;
+        let given = steps.info(value)?.clone();
         let value =
             converted(steps, value, dtype.transpose()?.or(implied_codes(graph, tensor, &given)))?;
         let are_codes = steps.info(value)?.dtype().size() == 1;
@@ -82,7 +81,12 @@ impl<'a> Input<'a> {
     }
 }
 
-fn unblocked(steps: &mut Steps, value: Value, info: &TensorInfo, channels: usize) -> Result<Value> {
+fn unblocked(
+    steps: &mut Builder,
+    value: Value,
+    info: &TensorInfo,
+    channels: usize,
+) -> Result<Value> {
     let [batch, blocks, ref others @ .., block] = *info.shape() else {
         refuse!("{info} has too few axes to be in blocks");
     };
@@ -93,7 +97,7 @@ fn unblocked(steps: &mut Steps, value: Value, info: &TensorInfo, channels: usize
     let last = info.rank() as i32 - 1;
     let by_channel =
         steps.transpose(value, &[0, 1, last].into_iter().chain(2..last).collect::<Vec<_>>())?;
-    let padded = steps.reshape(by_channel, &[&[batch, room], others].concat())?;
+    let padded = steps.shaped(by_channel, &[&[batch, room], others].concat())?;
     steps.first(padded, 1, channels)
 }
 
@@ -123,18 +127,16 @@ fn implied_codes(graph: &Graph, tensor: usize, info: &TensorInfo) -> Option<DTyp
         .then(|| plan::stored_as(info.dtype()))
 }
 
-fn converted(steps: &mut Steps, value: Value, declared: Option<DType>) -> Result<Value> {
+fn converted(steps: &mut Builder, value: Value, declared: Option<DType>) -> Result<Value> {
     use DType::*;
     match (steps.info(value)?.dtype(), declared) {
         (QU8 | QI8, None | Some(F16 | BF16 | F32)) => {
-            steps.apply("dequantize", &[value], |infos| {
-                Dequantize::new(&infos[0], declared.unwrap_or(F32))
-            })
+            steps.dequantize(value, declared.unwrap_or(F32))
         }
         (found @ (QU8 | QI8), Some(codes)) if codes == plan::stored_as(found) => {
-            steps.plain_codes(value)
+            steps.relabel(value, None)
         }
-        (F16 | BF16, Some(F32)) => steps.cast(value, F32),
+        (F16 | BF16, Some(F32)) => steps.typed(value, F32),
         (found, Some(declared)) if found != declared => {
             refuse!("the model declares {declared}, but this is {found}")
         }

@@ -15,10 +15,10 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
-/// Returns a [`Reason`](reason::Reason), with the arguments of `format!`.
+/// Returns why some part of a model cannot be used, from the arguments of `format!`.
 macro_rules! refuse {
     ($($words:tt)*) => {
-        return Err($crate::onnx::reason::Reason::Words(alloc::format!($($words)*)))
+        return Err($crate::Error::Refused(alloc::format!($($words)*)))
     };
 }
 

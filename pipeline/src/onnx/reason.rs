@@ -1,49 +1,28 @@
-//! Why some part of a model cannot be used. Whoever knows which part puts it into an `Error`.
+//! Puts failures into words, and checks the lists and numbers that a model gives.
 
+pub(crate) use crate::error::Result;
+
+use crate::Error;
 use alloc::string::{String, ToString};
 use alloc::vec::Vec;
 use femtopb::error::DecodeError;
 
-pub type Result<T = (), E = Reason> = core::result::Result<T, E>;
-
-#[derive(Debug)]
-pub enum Reason {
-    Words(String),
-    /// No part of the model is to blame.
-    OutOfMemory {
-        bytes: usize,
-    },
-}
-
-impl Reason {
-    pub fn words(self) -> Result<String, crate::Error> {
+impl Error {
+    /// Why some part of a model cannot be used, unless no part is to blame.
+    pub(super) fn words(self) -> Result<String> {
         match self {
-            Self::Words(words) => Ok(words),
-            Self::OutOfMemory { bytes } => Err(crate::Error::OutOfMemory { bytes }),
-        }
-    }
-}
-
-impl From<clops_core::Error> for Reason {
-    fn from(error: clops_core::Error) -> Self {
-        Self::Words(error.to_string())
-    }
-}
-
-impl From<crate::Error> for Reason {
-    fn from(error: crate::Error) -> Self {
-        match error {
+            Self::OutOfMemory { .. } => Err(self),
             // A step's number would mean nothing to one who has only the model.
-            crate::Error::Step { cause, .. } => cause.into(),
-            crate::Error::OutOfMemory { bytes } => Self::OutOfMemory { bytes },
-            error => Self::Words(error.to_string()),
+            Self::Step { cause, .. } => Ok(cause.to_string()),
+            error => Ok(error.to_string()),
         }
     }
 }
 
-impl From<DecodeError> for Reason {
+#[doc(hidden)]
+impl From<DecodeError> for Error {
     fn from(_: DecodeError) -> Self {
-        Self::Words("the file is truncated or damaged, or is not an ONNX model".into())
+        Self::Refused("the file is truncated or damaged, or is not an ONNX model".into())
     }
 }
 

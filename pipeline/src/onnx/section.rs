@@ -5,12 +5,12 @@ use super::operators::Entry;
 use super::reason::{Result, natural};
 use super::refusal::Refusal;
 use super::step::{Counted, Tensor};
-use super::steps::{Spent, Steps};
 use super::translate::{Awaited, Outcome, Translator};
 use super::walk::Walk;
+use crate::budget::Budget;
 use crate::error::copied;
 use crate::workers::run_once;
-use crate::{Pipeline, Value};
+use crate::{Builder, Pipeline, Value};
 use alloc::format;
 use alloc::sync::Arc;
 use alloc::vec::Vec;
@@ -58,7 +58,7 @@ pub struct Wait {
 pub(super) struct Rest {
     pub walk: Arc<Walk>,
     pub nodes: Vec<(usize, &'static Entry)>,
-    pub spent: Spent,
+    pub budget: Budget,
     pub waits: usize,
 }
 
@@ -117,13 +117,11 @@ impl Rest {
         inputs: Vec<TensorInfo>,
         bind: impl FnOnce(&mut Translator, &[Value]) -> Result<(), Error>,
     ) -> Result<Section, Error> {
-        let (walk, mut steps) = (&*self.walk, Steps::new(self.spent));
-        let values = inputs
-            .iter()
-            .map(|info| steps.builder.rigid_input(info))
-            .collect::<Result<Vec<_>, _>>()?;
-        let mut translator =
-            Translator { walk, steps, tensors: alloc::vec![None; walk.graph.tensors.len()] };
+        let (walk, mut steps) = (&*self.walk, Pipeline::builder());
+        steps.budget = Some(self.budget);
+        let values = inputs.iter().map(|it| steps.rigid_input(it)).collect::<Result<Vec<_>>>()?;
+        let tensors = alloc::vec![None; walk.graph.tensors.len()];
+        let mut translator = Translator { walk, steps: &mut steps, tensors };
         bind(&mut translator, &values)?;
 
         let (mut nodes, mut causes, mut refused) = (Vec::new(), Vec::new(), Vec::new());
@@ -141,18 +139,15 @@ impl Rest {
             return Err(Error::Refused(refusal));
         }
         if nodes.is_empty() {
-            return finish(translator);
+            let outputs = translator.outputs().map_err(Error::invalid)?;
+            return finish(steps, &outputs);
         }
         causes.sort_unstable();
         causes.dedup();
-        let rest = Self {
-            walk: self.walk.clone(),
-            nodes,
-            spent: translator.steps.spent,
-            waits: self.waits + 1,
-        };
+        let (tensors, budget) = (translator.tensors, *steps.budget());
+        let rest = Self { walk: self.walk.clone(), nodes, budget, waits: self.waits + 1 };
         Wait { rest, inputs, carried: Vec::new(), causes, awaited: Vec::new() }
-            .after(translator, values)
+            .after(steps, &tensors, values)
     }
 }
 
@@ -168,27 +163,26 @@ fn length_in(values: &mut Vec<Value>, tensor: Tensor) -> Option<Length> {
     tensor.counted.map(|Counted { axis, count }| Length { axis, count: place_in(values, count) })
 }
 
-fn finish(mut translator: Translator) -> Result<Section, Error> {
-    let outputs =
-        translator.walk.outputs.iter().filter_map(|&it| translator.tensor(it).transpose());
-    let outputs = outputs.collect::<Result<Vec<_>>>().map_err(Error::invalid)?;
+fn finish(steps: Builder, outputs: &[Tensor]) -> Result<Section, Error> {
     let mut values: Vec<_> = outputs.iter().map(|output| output.value).collect();
     let lengths = outputs.iter().map(|&output| length_in(&mut values, output)).collect();
-    Ok(Section { pipeline: translator.steps.builder.finish(&values)?, lengths, wait: None })
+    Ok(Section { pipeline: steps.finish(&values)?, lengths, wait: None })
 }
 
 impl Wait {
     /// Ends a section with all that the rest reads. `values` are those of its inputs.
-    fn after(mut self, translator: Translator, mut values: Vec<Value>) -> Result<Section, Error> {
-        let Translator { walk, steps, tensors } = translator;
+    fn after(
+        mut self,
+        steps: Builder,
+        tensors: &[Option<Tensor>],
+        mut values: Vec<Value>,
+    ) -> Result<Section, Error> {
+        let walk = &self.rest.walk;
         let read = self.rest.nodes.iter().flat_map(|&(node, _)| walk.graph.nodes[node].reads());
         let is_read = walk.flags(read.chain(walk.outputs.iter().copied()));
-        for (number, tensor) in
-            tensors.into_iter().enumerate().filter(|&(number, _)| is_read[number])
-        {
-            let Some(tensor) = tensor else { continue };
-            let constant =
-                steps.builder.constant_bytes(tensor.value).filter(|_| tensor.counted.is_none());
+        for (number, tensor) in tensors.iter().enumerate() {
+            let Some(tensor) = tensor.filter(|_| is_read[number]) else { continue };
+            let constant = steps.constant_bytes(tensor.value).filter(|_| tensor.counted.is_none());
             if let Some((info, bytes)) = constant {
                 self.carried.push((
                     number,
@@ -207,7 +201,7 @@ impl Wait {
         }
         self.awaited.sort_unstable();
         self.awaited.dedup();
-        let pipeline = steps.builder.finish(&values[self.inputs.len()..])?;
+        let pipeline = steps.finish(&values[self.inputs.len()..])?;
         self.inputs.extend_from_slice(pipeline.outputs());
         Ok(Section { pipeline, lengths: Vec::new(), wait: Some(self) })
     }

@@ -2,9 +2,9 @@
 
 use super::attributes::Attributes;
 use super::reason::Result;
-use super::steps::Steps;
-use crate::Value;
+use crate::{Builder, Value};
 use alloc::vec::Vec;
+use clops_core::plan::resolve_axis;
 use clops_core::{Element, Quant, TensorInfo};
 use std::path::Path;
 
@@ -31,33 +31,13 @@ impl From<Value> for Tensor {
 }
 
 pub struct Step<'a> {
-    pub steps: &'a mut Steps,
+    pub steps: &'a mut Builder,
     pub attributes: Attributes<'a>,
     pub opset: i64,
     /// The model's path.
     pub model: Option<&'a Path>,
     pub inputs: Vec<Option<Tensor>>,
     pub output_count: usize,
-}
-
-/// Counts a negative axis from the end.
-pub fn resolve(axis: i64, rank: usize) -> Result<usize> {
-    match usize::try_from(if axis < 0 { axis + rank as i64 } else { axis }) {
-        Ok(resolved) if resolved < rank => Ok(resolved),
-        _ => Err(clops_core::Error::Axis { axis, rank }.into()),
-    }
-}
-
-/// The same for several, which must differ.
-pub fn resolve_all(axes: &[i64], rank: usize) -> Result<Vec<usize>> {
-    let mut all = Vec::new();
-    for &axis in axes {
-        match resolve(axis, rank)? {
-            axis if all.contains(&axis) => Err(clops_core::Error::RepeatedAxis { axis })?,
-            axis => all.push(axis),
-        }
-    }
-    Ok(all)
 }
 
 impl Step<'_> {
@@ -83,12 +63,12 @@ impl Step<'_> {
     }
 
     pub fn info(&self, input: usize) -> Result<TensorInfo> {
-        self.steps.info(self.input(input)?)
+        self.steps.info(self.input(input)?).cloned()
     }
 
     /// The attribute `axis`, as an axis of the first input.
     pub fn axis(&self, default: i64) -> Result<usize> {
-        resolve(self.attributes.int_or("axis", default)?, self.info(0)?.rank())
+        Ok(resolve_axis(self.attributes.int_or("axis", default)?, self.info(0)?.rank())?)
     }
 
     /// The elements of an optional input that the operator's entry lists as a setting.

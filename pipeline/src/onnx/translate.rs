@@ -5,9 +5,9 @@ use super::graph::{BRANCHES, Graph, Origin};
 use super::operators::{self, Entry, Preview, Rows, Translation};
 use super::reason::Result;
 use super::step::{Counted, Step, Tensor};
-use super::steps::Steps;
 use super::walk::Walk;
 use super::weights::Stored;
+use crate::Builder;
 use alloc::sync::Arc;
 use alloc::vec::Vec;
 use clops_core::Quant;
@@ -61,14 +61,14 @@ pub enum Outcome {
 
 pub struct Translator<'a> {
     pub walk: &'a Walk,
-    pub steps: Steps,
+    pub steps: &'a mut Builder,
     /// By their numbers in the graph.
     pub tensors: Vec<Option<Tensor>>,
 }
 
 impl Translator<'_> {
     /// A tensor that is in the pipeline already, or is stored. Only now are its weights read.
-    pub fn tensor(&mut self, number: usize) -> Result<Option<Tensor>> {
+    fn tensor(&mut self, number: usize) -> Result<Option<Tensor>> {
         let graph: &Graph = &self.walk.graph;
         let model = graph.path.as_deref();
         if self.tensors[number].is_none() {
@@ -85,6 +85,11 @@ impl Translator<'_> {
         Ok(self.tensors[number])
     }
 
+    /// The walk's outputs, once all its nodes are added.
+    pub fn outputs(&mut self) -> Result<Vec<Tensor>> {
+        self.walk.outputs.iter().filter_map(|&it| self.tensor(it).transpose()).collect()
+    }
+
     pub fn add(&mut self, number: usize, entry: &Entry) -> Result<Outcome> {
         let (walk, mut inputs) = (self.walk, Vec::new());
         let (graph, node) = (&*walk.graph, &walk.graph.nodes[number]);
@@ -95,7 +100,7 @@ impl Translator<'_> {
             });
         }
         let mut step = Step {
-            steps: &mut self.steps,
+            steps: self.steps,
             attributes: Attributes::of(&graph.node(number), entry.attributes)?,
             opset: graph.opset,
             model: graph.path.as_deref(),
@@ -172,27 +177,19 @@ fn branch(step: Step, branches: &[Arc<Graph>]) -> Result<Vec<Tensor>> {
     let walk = Walk::new(graph.clone(), graph.inputs.clone(), graph.outputs.clone())?;
     let mut tensors = alloc::vec![None; graph.tensors.len()];
     graph.inputs.iter().zip(&step.inputs[first..]).for_each(|(&own, &outer)| tensors[own] = outer);
-    let steps = core::mem::replace(step.steps, Steps::new(step.steps.spent));
-    let mut inner = Translator { walk: &walk, steps, tensors };
-    let added = walk.nodes.iter().try_for_each(|&node| {
+    let (mut inner, name) =
+        (Translator { walk: &walk, steps: step.steps, tensors }, BRANCHES[is_true]);
+    for &node in &walk.nodes {
         match preview(&walk, node).and_then(|entry| inner.add(node, entry)) {
-            Ok(Outcome::Added) => Ok(()),
-            Ok(_) => refuse!("a shape in its {} depends on the data", BRANCHES[is_true]),
+            Ok(Outcome::Added) => {}
+            Ok(_) => refuse!("a shape in its {name} depends on the data"),
             Err(reason) => {
-                refuse!(
-                    "{} in its {}: {}",
-                    graph.node(node).operator.escape_debug(),
-                    BRANCHES[is_true],
-                    reason.words()?
-                )
+                let operator = graph.node(node).operator.escape_debug();
+                refuse!("{operator} in its {name}: {}", reason.words()?)
             }
         }
-    });
-    let outputs = added.and_then(|()| {
-        walk.outputs.iter().filter_map(|&it| inner.tensor(it).transpose()).collect()
-    });
-    *step.steps = inner.steps;
-    outputs
+    }
+    inner.outputs()
 }
 
 /// Where a node's outputs have their rows, if its inputs have some and it need not wait for their count.

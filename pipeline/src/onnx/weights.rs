@@ -1,8 +1,8 @@
 //! Reads the tensors that a model stores, in its own file or beside it.
 
 use super::proto;
-use super::reason::{Reason, Result, naturals, short_list};
-use crate::error::zeros;
+use super::reason::{Result, naturals, short_list};
+use crate::error::{Error, zeros};
 use alloc::borrow::Cow;
 use alloc::format;
 use alloc::vec::Vec;
@@ -103,7 +103,7 @@ impl<'a> Stored<'a> {
         };
         let (location, offset) = (entry("location").unwrap_or(""), number("offset")?.unwrap_or(0));
         let blame =
-            |error| Reason::Words(format!("tensor {name:?} is stored in {location:?}: {error}"));
+            |error| Error::Refused(format!("tensor {name:?} is stored in {location:?}: {error}"));
         let mut file = open_beside(model, location.as_ref()).map_err(blame)?;
         let rest = file.metadata().map_err(blame)?.len().saturating_sub(offset);
         let length = number("length")?.unwrap_or(self.info.buffer_bytes() as u64);

@@ -7,7 +7,7 @@ use crate::onnx::reason::Result;
 use crate::onnx::step::Step;
 use crate::onnx::steps::numbers_of;
 use crate::onnx::weights;
-use clops_core::{DType, Error, Function, Operator, TensorInfo, View, bf16, f16};
+use clops_core::{DType, Function, View, bf16, f16};
 
 pub fn call(step: &mut Step, function: Function) -> Result<Value> {
     step.steps.call(function, &step.all_inputs()?)
@@ -22,14 +22,6 @@ pub fn variadic(step: &mut Step, function: Function) -> Result<Value> {
 
 pub fn modulo(step: &mut Step) -> Result<Value> {
     call(step, if step.attributes.flag("fmod", false)? { Function::Rem } else { Function::Mod })
-}
-
-pub fn round<Op: Operator + Clone + core::fmt::Debug + Send + Sync + 'static>(
-    step: &mut Step,
-    name: &'static str,
-    make: fn(&TensorInfo) -> Result<Op, Error>,
-) -> Result<Value> {
-    step.steps.apply(name, &[step.input(0)?], |infos| make(&infos[0]))
 }
 
 pub fn relu(step: &mut Step) -> Result<Value> {
@@ -74,7 +66,7 @@ pub fn clip(step: &mut Step) -> Result<Value> {
     {
         let otherwise = step.attributes.float(name)?.map(f64::from).or(largest.map(|it| sign * it));
         let bound = match (step.optional(input), otherwise) {
-            (Some(bound), _) => step.steps.reshape(bound, &[])?,
+            (Some(bound), _) => step.steps.shaped(bound, &[])?,
             (None, Some(number)) => step.steps.scalar(number, dtype)?,
             (None, None) => continue,
         };
@@ -88,9 +80,9 @@ pub fn cast_type(attributes: &Attributes) -> Result<DType> {
 }
 
 pub fn cast(step: &mut Step) -> Result<Value> {
-    step.steps.cast(step.input(0)?, cast_type(&step.attributes)?)
+    step.steps.typed(step.input(0)?, cast_type(&step.attributes)?)
 }
 
 pub fn cast_like(step: &mut Step) -> Result<Value> {
-    step.steps.cast(step.input(0)?, step.info(1)?.dtype())
+    step.steps.typed(step.input(0)?, step.info(1)?.dtype())
 }

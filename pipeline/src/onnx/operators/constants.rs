@@ -33,7 +33,7 @@ pub fn of_shape(step: &mut Step) -> Result<Value> {
         Some(value) => step.steps.stored(value.tensor, step.model)?,
         None => step.steps.constant(&[], &[0f32])?,
     };
-    let scalar = step.steps.reshape(element, &[])?;
+    let scalar = step.steps.shaped(element, &[])?;
     step.steps.broadcast(scalar, &shape)
 }
 
@@ -63,11 +63,11 @@ pub fn range(step: &mut Step) -> Result<Value> {
     };
     let working = if is_half { DType::F32 } else { dtype };
     let positions = step.steps.positions(len, 0, 1)?;
-    let mut value = step.steps.cast(positions, working)?;
+    let mut value = step.steps.typed(positions, working)?;
     for (input, function) in [(2, Function::Mul), (0, Function::Add)] {
-        let scalar = step.steps.reshape(step.input(input)?, &[])?;
-        let operand = step.steps.cast(scalar, working)?;
+        let scalar = step.steps.shaped(step.input(input)?, &[])?;
+        let operand = step.steps.typed(scalar, working)?;
         value = step.steps.call(function, &[value, operand])?;
     }
-    step.steps.cast(value, dtype)
+    step.steps.typed(value, dtype)
 }

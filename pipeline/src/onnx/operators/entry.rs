@@ -59,24 +59,6 @@ pub const fn each(name: &'static str, since: i64, inputs: usize, how: Translate<
     one(name, since, inputs, how).rows(rows::elementwise)
 }
 
-pub const fn several(
-    name: &'static str,
-    since: i64,
-    inputs: usize,
-    how: Translate<Vec<Value>>,
-) -> Entry {
-    entry(name, since, inputs, Translation::Several(how))
-}
-
-pub const fn counted(
-    name: &'static str,
-    since: i64,
-    inputs: usize,
-    how: Translate<Tensor>,
-) -> Entry {
-    entry(name, since, inputs, Translation::Counted(how))
-}
-
 impl Entry {
     pub const fn attributes(self, attributes: &'static [&'static str]) -> Self {
         Self { attributes, ..self }

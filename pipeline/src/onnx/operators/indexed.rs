@@ -1,6 +1,7 @@
 //! Gathers and scatters.
 
 use crate::Value;
+use crate::catalogue::{Combination, ScatterForm, Start};
 use crate::onnx::reason::{Result, natural};
 use crate::onnx::step::Step;
 use alloc::vec::Vec;
@@ -27,15 +28,14 @@ pub fn gather(step: &mut Step) -> Result<Value> {
             refuse!("index {index} is out of range for axis {axis}, whose extent is {extent}");
         }
         let start = index.rem_euclid(extent);
-        let range = AxisRange::new(axis as i32, start, start + 1);
-        let slice = step.steps.apply("slice", &[data], |infos| Slice::new(&infos[0], &[range]))?;
-        return step.steps.reshape(
+        let slice = step.steps.slice(data, &[AxisRange::new(axis as i32, start, start + 1)])?;
+        return step.steps.shaped(
             slice,
             &[&info.shape()[..axis], picked.shape(), &info.shape()[axis + 1..]].concat(),
         );
     }
     let indices = indices(step)?;
-    step.steps.gather(data, indices, axis)
+    step.steps.gather(data, indices, axis as i32)
 }
 
 pub fn gather_elements(step: &mut Step) -> Result<Value> {
@@ -50,49 +50,39 @@ pub fn gather_nd(step: &mut Step) -> Result<Value> {
     step.steps.apply("gather_nd", &inputs, |infos| GatherNd::new(&infos[0], &infos[1], batch_axes))
 }
 
-/// `None` is the mean.
-fn reduction(step: &Step) -> Result<Option<Reduction>> {
-    use Reduction::*;
+/// In ONNX a negative index counts from the end, and one that is out of range is an error.
+const FORM: ScatterForm =
+    ScatterForm { start: Start::Data, wraps: true, skips: false, includes_self: None };
+
+fn combination(step: &Step) -> Result<Combination> {
+    use {Combination::*, Reduction::*};
     let choices = [
-        ("none", Some(Update)),
-        ("add", Some(Add)),
-        ("mul", Some(Mul)),
-        ("min", Some(Min)),
-        ("max", Some(Max)),
-        ("mean", None),
+        ("none", By(Update)),
+        ("add", By(Add)),
+        ("mul", By(Mul)),
+        ("min", By(Min)),
+        ("max", By(Max)),
+        ("mean", Mean),
     ];
     step.attributes.choice("reduction", &choices)
 }
 
-fn scatter_mean(step: &mut Step, tuples: Value) -> Result<Value> {
-    step.steps.apply("scatter_mean", &[step.input(0)?, tuples, step.input(2)?], |infos| {
-        Ok(ScatterMean::new(&infos[0], &infos[1], &infos[2])?
-            .wrap_negative(true)
-            .skip_out_of_range(false))
-    })
+fn by_tuples(step: &mut Step, tuples: Value, how: Combination) -> Result<Value> {
+    let name = if let Combination::Mean = how { "scatter_mean" } else { "scatter" };
+    let inputs = [step.input(0)?, tuples, step.input(2)?];
+    Ok(step.steps.add_any(name, &inputs, |infos| FORM.by_tuples(infos, how))?[0])
 }
 
 pub fn scatter_nd(step: &mut Step) -> Result<Value> {
-    let Some(reduction) = reduction(step)? else { return scatter_mean(step, step.input(1)?) };
-    step.steps.apply("scatter", &[step.input(0)?, step.input(1)?, step.input(2)?], |infos| {
-        Ok(Scatter::new(&infos[0], &infos[1], &infos[2], reduction)?
-            .wrap_negative(true)
-            .skip_out_of_range(false))
-    })
+    by_tuples(step, step.input(1)?, combination(step)?)
 }
 
 pub fn scatter_elements(step: &mut Step) -> Result<Value> {
     let (indices, info, axis) = (step.input(1)?, step.info(1)?, step.axis(0)?);
-    if let Some(reduction) = reduction(step)? {
-        return step.steps.apply(
-            "scatter_elements",
-            &[step.input(0)?, indices, step.input(2)?],
-            |infos| {
-                Ok(ScatterElements::new(&infos[0], &infos[1], &infos[2], axis as i32, reduction)?
-                    .wrap_negative(true)
-                    .skip_out_of_range(false))
-            },
-        );
+    if let Combination::By(reduction) = combination(step)? {
+        let inputs = [step.input(0)?, indices, step.input(2)?];
+        let make = |infos: &_| FORM.by_elements(infos, axis as i32, reduction);
+        return Ok(step.steps.add_any("scatter_elements", &inputs, make)?[0]);
     }
     // A mean takes whole tuples: each update's own position, but for its index on the axis.
     ScatterElements::new(&step.info(0)?, &info, &step.info(2)?, axis as i32, Reduction::Update)?;
@@ -101,10 +91,10 @@ pub fn scatter_elements(step: &mut Step) -> Result<Value> {
             return Ok(indices);
         }
         let positions = step.steps.positions(extent, own, info.rank())?;
-        let typed = step.steps.cast(positions, info.dtype())?;
+        let typed = step.steps.typed(positions, info.dtype())?;
         step.steps.broadcast(typed, info.shape())
     };
     let components = info.shape().iter().enumerate().map(component).collect::<Result<Vec<_>>>()?;
-    let tuples = step.steps.apply("stack", &components, |infos| Stack::new(infos.to_vec(), -1))?;
-    scatter_mean(step, tuples)
+    let tuples = step.steps.stack(&components, -1)?;
+    by_tuples(step, tuples, Combination::Mean)
 }

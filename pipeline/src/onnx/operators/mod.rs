@@ -20,9 +20,10 @@ use super::proto;
 use super::reason::Result;
 use arithmetic::{call, variadic};
 use clops_core::Aggregate as By;
+use clops_core::ArgReduce;
 use clops_core::Function::*;
-use clops_core::{ArgReduce, Ceil, Floor, Round};
-use entry::{counted, each, entry, one, several};
+use entry::Translation::{Branch, Counted, Several};
+use entry::{each, entry, one};
 use reductions::{arg_reduce, pool, reduce};
 
 /// The newest opset whose changes were looked at.
@@ -53,9 +54,9 @@ static ALL: &[Entry] = &[
     each("BitwiseXor", 18, 2, |step| call(step, Xor)),
     each("Cast", 6, 1, arithmetic::cast).attributes(CAST).preview(|it| arithmetic::cast_type(&it.attributes).map(drop)),
     one("CastLike", 15, 2, arithmetic::cast_like).attributes(CAST).rows(rows::first_input),
-    each("Ceil", 1, 1, |step| arithmetic::round(step, "ceil", Ceil::new)),
+    each("Ceil", 1, 1, |step| step.steps.ceil(step.input(0)?)),
     one("Clip", 1, 3, arithmetic::clip).attributes(&["min", "max"]).rows(rows::first_input),
-    counted("Compress", 9, 2, selectors::compress).attributes(AXIS),
+    entry("Compress", 9, 2, Counted(selectors::compress)).attributes(AXIS),
     one("Concat", 4, MANY, movement::concat).attributes(AXIS).rows(rows::concat),
     one("Constant", 1, 0, constants::constant).attributes(constants::FORMS),
     one("ConstantOfShape", 9, 1, constants::of_shape).attributes(&["value"]).settings(&[0]),
@@ -67,7 +68,7 @@ static ALL: &[Entry] = &[
     each("Exp", 1, 1, |step| call(step, Exp)),
     one("Expand", 8, 2, movement::expand).settings(&[1]),
     one("Flatten", 1, 1, shapes::flatten).attributes(AXIS),
-    each("Floor", 1, 1, |step| arithmetic::round(step, "floor", Floor::new)),
+    each("Floor", 1, 1, |step| step.steps.floor(step.input(0)?)),
     one("Gather", 1, 2, indexed::gather).attributes(AXIS).rows(rows::gather),
     one("GatherElements", 11, 2, indexed::gather_elements).attributes(AXIS),
     one("GatherND", 11, 2, indexed::gather_nd).attributes(&["batch_dims"]).rows(rows::gather_nd),
@@ -76,7 +77,7 @@ static ALL: &[Entry] = &[
     each("Greater", 7, 2, |step| call(step, Greater)),
     each("GreaterOrEqual", 12, 2, |step| call(step, GreaterOrEqual)),
     each("Identity", 1, 1, |step| step.input(0)),
-    entry("If", 1, MANY, Translation::Branch).attributes(&BRANCHES).settings(&[0]),
+    entry("If", 1, MANY, Branch).attributes(&BRANCHES).settings(&[0]),
     each("Less", 7, 2, |step| call(step, Less)),
     each("LessOrEqual", 12, 2, |step| call(step, LessOrEqual)),
     each("Max", 1, MANY, |step| variadic(step, Max)),
@@ -84,8 +85,8 @@ static ALL: &[Entry] = &[
     each("Mod", 10, 2, arithmetic::modulo).attributes(&["fmod"]),
     each("Mul", 7, 2, |step| call(step, Mul)),
     each("Neg", 1, 1, |step| call(step, Neg)),
-    counted("NonMaxSuppression", 10, 5, selectors::suppress).attributes(&["center_point_box"]).settings(&[2, 3, 4]),
-    counted("NonZero", 9, 1, selectors::non_zero),
+    entry("NonMaxSuppression", 10, 5, Counted(selectors::suppress)).attributes(&["center_point_box"]).settings(&[2, 3, 4]),
+    entry("NonZero", 9, 1, Counted(selectors::non_zero)),
     each("Not", 1, 1, |step| call(step, Not)),
     each("Or", 7, 2, |step| call(step, Or)),
     one("Pad", 2, 4, movement::pad).attributes(&["mode", "pads", "value"]).settings(&[1, 2, 3]),
@@ -99,7 +100,7 @@ static ALL: &[Entry] = &[
     each("Relu", 1, 1, arithmetic::relu),
     one("Reshape", 1, 2, shapes::reshape).attributes(&["shape", "allowzero"]).settings(&[1]).rows(rows::reshape),
     one("Resize", 10, 4, resize::resize).attributes(resize::ATTRIBUTES).settings(&[1, 2, 3]).preview(resize::preview),
-    each("Round", 11, 1, |step| arithmetic::round(step, "round", Round::new)),
+    each("Round", 11, 1, |step| step.steps.round(step.input(0)?)),
     one("Scatter", 9, 3, indexed::scatter_elements).attributes(AXIS),
     one("ScatterElements", 11, 3, indexed::scatter_elements).attributes(&["axis", "reduction"]),
     one("ScatterND", 11, 3, indexed::scatter_nd).attributes(&["reduction"]),
@@ -110,13 +111,13 @@ static ALL: &[Entry] = &[
     one("Slice", 1, 5, movement::slice).attributes(&["starts", "ends", "axes"]).settings(&[1, 2, 3, 4]).rows(rows::slice),
     one("Softmax", 1, 1, reductions::softmax).attributes(AXIS),
     one("SpaceToDepth", 1, 1, movement::space_to_depth).attributes(BLOCKS),
-    several("Split", 2, 2, movement::split).attributes(&["axis", "split", "num_outputs"]).settings(&[1]).rows(rows::split),
+    entry("Split", 2, 2, Several(movement::split)).attributes(&["axis", "split", "num_outputs"]).settings(&[1]).rows(rows::split),
     each("Sqrt", 1, 1, |step| call(step, Sqrt)),
     one("Squeeze", 1, 2, shapes::squeeze).attributes(AXES).settings(&[1]).rows(rows::squeeze),
     each("Sub", 7, 2, |step| call(step, Sub)),
     each("Sum", 1, MANY, |step| variadic(step, Add)),
     one("Tile", 6, 2, movement::tile).settings(&[1]),
-    several("TopK", 1, 2, selectors::top_k).attributes(&["axis", "k", "largest", "sorted"]).settings(&[1]),
+    entry("TopK", 1, 2, Several(selectors::top_k)).attributes(&["axis", "k", "largest", "sorted"]).settings(&[1]),
     one("Transpose", 1, 1, movement::transpose).attributes(&["perm"]).rows(rows::transpose),
     one("Unsqueeze", 1, 2, shapes::unsqueeze).attributes(AXES).settings(&[1]).rows(rows::unsqueeze),
     one("Upsample", 7, 2, resize::resize).attributes(&["mode", "scales"]).settings(&[1]).preview(resize::preview),

@@ -2,14 +2,14 @@
 
 use crate::Value;
 use crate::onnx::reason::{Result, natural, naturals};
-use crate::onnx::step::{Step, resolve, resolve_all};
+use crate::onnx::step::Step;
 use alloc::vec::Vec;
+use clops_core::plan::{distinct_axes, resolve_axis};
 use clops_core::*;
 
 pub fn concat(step: &mut Step) -> Result<Value> {
-    let axis = resolve(step.attributes.required_int("axis")?, step.info(0)?.rank())?;
-    step.steps
-        .apply("concat", &step.all_inputs()?, |infos| Concat::new(infos.to_vec(), axis as i32))
+    let axis = resolve_axis(step.attributes.required_int("axis")?, step.info(0)?.rank())?;
+    step.steps.concat(&step.all_inputs()?, axis as i32)
 }
 
 pub fn split(step: &mut Step) -> Result<Vec<Value>> {
@@ -36,7 +36,7 @@ pub fn slice_ranges(step: &Step) -> Result<Vec<(usize, [i64; 3])>> {
     if [&ends, &axes, &strides].iter().any(|list| list.len() != starts.len()) {
         refuse!("its starts, ends, axes and steps differ in number");
     }
-    let axes = resolve_all(&axes, step.info(0)?.rank())?.into_iter().enumerate();
+    let axes = distinct_axes(axes, step.info(0)?.rank())?.into_iter().enumerate();
     Ok(axes.map(|(it, axis)| (axis, [starts[it], ends[it], strides[it]])).collect())
 }
 
@@ -45,14 +45,13 @@ pub fn slice(step: &mut Step) -> Result<Value> {
         AxisRange::new(axis as i32, start, end).step_by(by)
     };
     let ranges: Vec<_> = slice_ranges(step)?.into_iter().map(range).collect();
-    step.steps.apply("slice", &[step.input(0)?], |infos| Slice::new(&infos[0], &ranges))
+    step.steps.slice(step.input(0)?, &ranges)
 }
 
 pub fn permutation(step: &Step) -> Result<Vec<usize>> {
     let rank = step.info(0)?.rank();
-    step.attributes
-        .ints("perm")?
-        .map_or(Ok((0..rank).rev().collect()), |axes| resolve_all(&axes, rank))
+    let axes = step.attributes.ints("perm")?.unwrap_or_else(|| (0..rank as i64).rev().collect());
+    Ok(distinct_axes(axes, rank)?.to_vec())
 }
 
 pub fn transpose(step: &mut Step) -> Result<Value> {
@@ -81,9 +80,9 @@ pub fn pad(step: &mut Step) -> Result<Value> {
         refuse!("{} axes need twice as many pads, not {}", axes.len(), amounts.len());
     }
     let mut pads = alloc::vec![[0; 2]; info.rank()];
-    for (number, axis) in resolve_all(&axes, info.rank())?.into_iter().enumerate() {
+    for (number, axis) in distinct_axes(axes, info.rank())?.into_iter().enumerate() {
         let clamped = |amount: i64| amount.clamp(isize::MIN as i64, isize::MAX as i64) as isize;
-        pads[axis] = [amounts[number], amounts[axes.len() + number]].map(clamped);
+        pads[axis] = [amounts[number], amounts[amounts.len() / 2 + number]].map(clamped);
     }
     let given = step
         .attributes

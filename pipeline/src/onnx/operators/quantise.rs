@@ -8,7 +8,7 @@ use crate::onnx::reason::Result;
 use crate::onnx::step::Step;
 use crate::onnx::weights;
 use alloc::vec::Vec;
-use clops_core::{DType, Function, Quant, Round};
+use clops_core::{DType, Function, Quant};
 
 pub const ATTRIBUTES: &[&str] = &["axis", "block_size", "output_dtype", "precision", "saturate"];
 
@@ -37,12 +37,12 @@ fn parameter(step: &mut Step, input: usize, dtype: DType) -> Result<Value> {
         }
         shape.extend((axis..data.rank()).map(|it| if it == axis { own.len() } else { 1 }));
     }
-    let shaped = step.steps.reshape(step.input(input)?, &shape)?;
-    step.steps.cast(shaped, dtype)
+    let shaped = step.steps.shaped(step.input(input)?, &shape)?;
+    step.steps.typed(shaped, dtype)
 }
 
 fn with_zero_point(step: &mut Step, value: Value, function: Function) -> Result<Value> {
-    let real = step.steps.cast(value, DType::F32)?;
+    let real = step.steps.typed(value, DType::F32)?;
     if step.optional(2).is_none() {
         return Ok(real);
     }
@@ -55,7 +55,7 @@ pub fn quantize(step: &mut Step) -> Result<Value> {
     let to = step.info(2).map_or(otherwise, |zero_point| zero_point.dtype());
     let of_scale = Some(step.info(1)?.dtype()).filter(|dtype| dtype.is_float());
     let precision = named_type(step, "precision")?.or(of_scale).unwrap_or(DType::F32);
-    let operands = [step.steps.cast(step.input(0)?, precision)?, parameter(step, 1, precision)?];
+    let operands = [step.steps.typed(step.input(0)?, precision)?, parameter(step, 1, precision)?];
     if step.steps.is_constant(operands[1]) {
         step.steps
             .numbers(operands[1])?
@@ -63,10 +63,10 @@ pub fn quantize(step: &mut Step) -> Result<Value> {
             .try_for_each(|scale| Quant::new(scale, 0).map(drop))?;
     }
     let scaled = step.steps.call(Function::Div, &operands)?;
-    let whole = step.steps.apply("round", &[scaled], |infos| Round::new(&infos[0]))?;
+    let whole = step.steps.round(scaled)?;
     let shifted = with_zero_point(step, whole, Function::Add)?;
     // The cast saturates.
-    step.steps.cast(shifted, to)
+    step.steps.typed(shifted, to)
 }
 
 pub fn dequantize(step: &mut Step) -> Result<Value> {
@@ -75,11 +75,11 @@ pub fn dequantize(step: &mut Step) -> Result<Value> {
     let operands = match given {
         Some(quant) => {
             let terms =
-                [steps.cast(codes, DType::F32)?, steps.scalar(quant.zero_point(), DType::F32)?];
+                [steps.typed(codes, DType::F32)?, steps.scalar(quant.zero_point(), DType::F32)?];
             [steps.call(Function::Sub, &terms)?, steps.scalar(quant.scale(), DType::F32)?]
         }
         None => [with_zero_point(step, codes, Function::Sub)?, parameter(step, 1, DType::F32)?],
     };
     let real = step.steps.call(Function::Mul, &operands)?;
-    step.steps.cast(real, to)
+    step.steps.typed(real, to)
 }

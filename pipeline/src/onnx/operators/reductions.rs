@@ -2,13 +2,28 @@
 
 use super::entry::Preview;
 use super::shapes::product;
-use crate::Value;
 use crate::onnx::reason::Result;
-use crate::onnx::step::{Step, resolve_all};
+use crate::onnx::step::Step;
+use crate::{Builder, Value};
 use alloc::vec::Vec;
-use clops_core::{Aggregate, ArgReduce, DType, Error, Function, Softmax, TensorInfo};
+use clops_core::plan::distinct_axes;
+use clops_core::{Aggregate, ArgReduce, DType, Error, Function, Reduce, TensorInfo};
 
 pub const CONV: &[&str] = &["auto_pad", "dilations", "group", "kernel_shape", "pads", "strides"];
+
+/// ONNX's results have the type of their input.
+fn aggregated(
+    steps: &mut Builder,
+    input: Value,
+    by: Aggregate,
+    axes: &[i32],
+    keeps: bool,
+) -> Result<Value> {
+    steps.apply(by.name(), &[input], |infos| {
+        let op = Reduce::new(&infos[0], by, axes)?.keep_type()?;
+        if keeps { op.keep_axes() } else { Ok(op) }
+    })
+}
 
 pub fn reduce(step: &mut Step, aggregate: Aggregate) -> Result<Value> {
     let (input, rank) = (step.input(0)?, step.info(0)?.rank());
@@ -17,14 +32,15 @@ pub fn reduce(step: &mut Step, aggregate: Aggregate) -> Result<Value> {
             return Ok(input);
         }
         None | Some([]) => (0..rank).collect(),
-        Some(axes) => resolve_all(axes, rank)?,
+        Some(axes) => distinct_axes(axes.iter().copied(), rank)?,
     };
-    step.steps.reduce(input, aggregate, &axes, step.attributes.flag("keepdims", true)?)
+    let axes: Vec<_> = axes.iter().map(|&axis| axis as i32).collect();
+    aggregated(step.steps, input, aggregate, &axes, step.attributes.flag("keepdims", true)?)
 }
 
 pub fn pool(step: &mut Step, aggregate: Aggregate) -> Result<Value> {
-    let axes: Vec<_> = (2..step.info(0)?.rank()).collect();
-    step.steps.reduce(step.input(0)?, aggregate, &axes, true)
+    let axes: Vec<_> = (2..step.info(0)?.rank() as i32).collect();
+    aggregated(step.steps, step.input(0)?, aggregate, &axes, true)
 }
 
 pub fn arg_reduce(
@@ -48,11 +64,10 @@ pub fn softmax(step: &mut Step) -> Result<Value> {
     let (axis, mut input) = (step.axis(if is_flat { 1 } else { -1 })?, step.input(0)?);
     if is_flat {
         let (outer, inner) = info.shape().split_at(axis);
-        input = step.steps.reshape(input, &[outer, &[product(inner)]].concat())?;
+        input = step.steps.shaped(input, &[outer, &[product(inner)]].concat())?;
     }
-    let shares =
-        step.steps.apply("softmax", &[input], |infos| Softmax::new(&infos[0], axis as i32))?;
-    step.steps.reshape(shares, info.shape())
+    let shares = step.steps.softmax(input, axis as i32)?;
+    step.steps.shaped(shares, info.shape())
 }
 
 fn check_weighted_sum(is_one: bool) -> Result {
@@ -85,13 +100,13 @@ pub fn weighted_sum(step: &mut Step) -> Result<Value> {
     }
     let working = if data.dtype().size() == 2 { DType::F32 } else { data.dtype() };
     let factors =
-        [step.steps.cast(step.input(0)?, working)?, step.steps.cast(step.input(1)?, working)?];
+        [step.steps.typed(step.input(0)?, working)?, step.steps.typed(step.input(1)?, working)?];
     let products = step.steps.call(Function::Mul, &factors)?;
-    let mut sum = step.steps.reduce(products, Aggregate::Sum, &[1], true)?;
+    let mut sum = aggregated(step.steps, products, Aggregate::Sum, &[1], true)?;
     if let Some(bias) = step.optional(2) {
-        let scalar = step.steps.reshape(bias, &[])?;
-        let bias = step.steps.cast(scalar, working)?;
+        let scalar = step.steps.shaped(bias, &[])?;
+        let bias = step.steps.typed(scalar, working)?;
         sum = step.steps.call(Function::Add, &[sum, bias])?;
     }
-    step.steps.cast(sum, data.dtype())
+    step.steps.typed(sum, data.dtype())
 }

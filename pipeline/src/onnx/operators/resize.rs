@@ -1,14 +1,14 @@
 //! `Resize` and `Upsample` to the nearest position. Positions are computed in f32, as ONNX Runtime does.
 
 use super::entry::Preview;
-use crate::Value;
 use crate::error::with_room;
 use crate::graph::MAX_RANK;
 use crate::onnx::attributes::Attributes;
 use crate::onnx::reason::{Result, naturals};
-use crate::onnx::step::{Step, resolve_all};
-use crate::onnx::steps::Steps;
+use crate::onnx::step::Step;
+use crate::{Builder, Value};
 use alloc::vec::Vec;
+use clops_core::plan::distinct_axes;
 
 /// The last four matter only to other modes.
 #[rustfmt::skip]
@@ -106,7 +106,7 @@ fn targets(step: &Step, extents: &[usize]) -> Result<Vec<(f32, usize)>> {
 pub fn resize(step: &mut Step) -> Result<Value> {
     let (mut value, info) = (step.input(0)?, step.info(0)?);
     let axes = step.attributes.ints("axes")?.unwrap_or_else(|| (0..info.rank() as i64).collect());
-    let axes = resolve_all(&axes, info.rank())?;
+    let axes = distinct_axes(axes, info.rank())?;
     let extents: Vec<_> = axes.iter().map(|&axis| info.shape()[axis]).collect();
     // Outer axes go last, as they then move whole rows.
     for ((&axis, &from), (scale, to)) in
@@ -127,7 +127,7 @@ pub fn resize(step: &mut Step) -> Result<Value> {
         let stretch = Stretch { from: from as f32, to: to as f32, scale };
         let source =
             |x: usize| (nearest(locate(x as f32, stretch)) as i64).clamp(0, from as i64 - 1);
-        step.steps.reserve(to.saturating_mul(size_of::<i64>()))?;
+        step.steps.budget().reserve(to.saturating_mul(size_of::<i64>()))?;
         let mut sources = with_room(to)?;
         sources.extend((0..to).map(source));
         value = pick(step.steps, value, axis, &sources)?;
@@ -136,18 +136,18 @@ pub fn resize(step: &mut Step) -> Result<Value> {
 }
 
 /// Takes these positions of an axis. Repeating each alike is a broadcast, which needs no pass of its own.
-fn pick(steps: &mut Steps, value: Value, axis: usize, sources: &[i64]) -> Result<Value> {
+fn pick(steps: &mut Builder, value: Value, axis: usize, sources: &[i64]) -> Result<Value> {
     let mut shape = steps.info(value)?.shape().to_vec();
     let factor = sources.len() / shape[axis];
     let is_whole = factor > 0 && factor * shape[axis] == sources.len() && shape.len() < MAX_RANK;
     if !is_whole || sources.iter().enumerate().any(|(x, &source)| source != (x / factor) as i64) {
         let indices = steps.constant(&[sources.len()], sources)?;
-        return steps.gather(value, indices, axis);
+        return steps.gather(value, indices, axis as i32);
     }
     shape.insert(axis + 1, 1);
-    let apart = steps.reshape(value, &shape)?;
+    let apart = steps.shaped(value, &shape)?;
     shape[axis + 1] = factor;
     let repeated = steps.broadcast(apart, &shape)?;
     shape.splice(axis..axis + 2, [sources.len()]);
-    steps.reshape(repeated, &shape)
+    steps.shaped(repeated, &shape)
 }

@@ -5,7 +5,8 @@
 
 use super::{movement, shapes};
 use crate::onnx::reason::Result;
-use crate::onnx::step::{Step, resolve_all};
+use crate::onnx::step::Step;
+use clops_core::plan::distinct_axes;
 
 /// Where the first input that has rows has them.
 #[derive(Clone, Copy)]
@@ -109,7 +110,9 @@ fn reduced(step: &Step, axis: usize, axes: &[usize]) -> Result<Option<usize>> {
 pub fn reduce(step: &Step, Rows { axis, .. }: Rows) -> Result<Option<usize>> {
     match step.list("axes", 1)?.as_deref() {
         None | Some([]) => Ok(None),
-        Some(axes) => reduced(step, axis, &resolve_all(axes, step.info(0)?.rank())?),
+        Some(axes) => {
+            reduced(step, axis, &distinct_axes(axes.iter().copied(), step.info(0)?.rank())?)
+        }
     }
 }
 

@@ -1,14 +1,13 @@
 //! The operators that pick some of their input.
 
-use crate::Value;
 use crate::onnx::reason::{Result, natural};
 use crate::onnx::step::{Counted, Step, Tensor};
-use crate::onnx::steps::Steps;
+use crate::{Builder, Value};
 use alloc::vec::Vec;
 use clops_core::*;
 
 /// A result with its count. One that is known already just cuts the result short.
-fn counted(steps: &mut Steps, value: Value, axis: usize, count: Value) -> Result<Tensor> {
+fn counted(steps: &mut Builder, value: Value, axis: usize, count: Value) -> Result<Tensor> {
     if steps.info(value)?.shape()[axis] == 0 {
         Ok(value.into())
     } else if steps.is_constant(count) {
@@ -30,7 +29,7 @@ pub fn top_k(step: &mut Step) -> Result<Vec<Value>> {
 }
 
 /// Tuples `[capacity, rank]`, and their count.
-fn tuples(steps: &mut Steps, input: Value) -> Result<[Value; 2]> {
+fn tuples(steps: &mut Builder, input: Value) -> Result<[Value; 2]> {
     let [tuples, count, _] = steps.select("non_zero", &[input], |infos| {
         NonZero::new(&infos[0], infos[0].len(), DType::I64)
     })?;
@@ -49,24 +48,22 @@ pub fn compress(step: &mut Step) -> Result<Tensor> {
     let mut axis = 0;
     match step.attributes.int("axis")? {
         Some(_) => axis = step.axis(0)?,
-        None => data = step.steps.reshape(data, &[step.info(0)?.len()])?,
+        None => data = step.steps.shaped(data, &[step.info(0)?.len()])?,
     }
     if mask_info.rank() != 1 || mask_info.dtype() != DType::Bool {
         refuse!("its condition is {mask_info}, and must be bools on one axis");
     }
-    let (steps, extent) = (&mut *step.steps, |info: TensorInfo| info.shape()[axis]);
-    let len = extent(steps.info(data)?).min(mask_info.len());
+    let steps = &mut *step.steps;
+    let len = steps.info(data)?.shape()[axis].min(mask_info.len());
     let (data, mask) = (steps.first(data, axis, len)?, steps.first(mask, 0, len)?);
     if steps.is_constant(mask) {
         let [tuples, count] = tuples(steps, mask)?;
-        let positions = steps.reshape(tuples, &[len])?;
+        let positions = steps.shaped(tuples, &[len])?;
         if let Tensor { value, counted: None, .. } = counted(steps, positions, 0, count)? {
-            return Ok(steps.gather(data, value, axis)?.into());
+            return Ok(steps.gather(data, value, axis as i32)?.into());
         }
     }
-    let [kept, count, _] = steps.select("compress", &[data, mask], |infos| {
-        Compress::new(&infos[0], &infos[1], axis as i32, len)
-    })?;
+    let [kept, count, _] = steps.compress(data, mask, axis as i32, len)?;
     counted(steps, kept, axis, count)
 }
 

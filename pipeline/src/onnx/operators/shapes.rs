@@ -2,8 +2,9 @@
 
 use crate::Value;
 use crate::onnx::reason::{Result, natural};
-use crate::onnx::step::{Step, resolve, resolve_all};
+use crate::onnx::step::Step;
 use alloc::vec::Vec;
+use clops_core::plan::{distinct_axes, resolve_axis};
 
 /// A product that overflows makes a shape that is refused.
 pub fn product(extents: &[usize]) -> usize {
@@ -30,7 +31,7 @@ pub fn reshape(step: &mut Step) -> Result<Value> {
         (!step.attributes.flag("allowzero", false)?, wanted.iter().position(|&it| it == -1));
     let extent = |(axis, &extent)| match extent {
         _ if Some(axis) == open => Ok(1),
-        0 if copies => Ok(info.shape()[resolve(axis as i64, info.rank())?]),
+        0 if copies => Ok(info.shape()[resolve_axis(axis as i64, info.rank())?]),
         _ => natural(extent),
     };
     let mut shape = wanted.iter().enumerate().map(extent).collect::<Result<Vec<_>>>()?;
@@ -40,7 +41,7 @@ pub fn reshape(step: &mut Step) -> Result<Value> {
             _ => refuse!("{info} cannot take the shape {wanted:?}"),
         }
     }
-    step.steps.reshape(step.input(0)?, &shape)
+    step.steps.shaped(step.input(0)?, &shape)
 }
 
 pub fn flatten(step: &mut Step) -> Result<Value> {
@@ -48,7 +49,7 @@ pub fn flatten(step: &mut Step) -> Result<Value> {
     let is_past_the_last = step.attributes.int_or("axis", 1)? == info.rank() as i64;
     let (outer, inner) =
         info.shape().split_at(if is_past_the_last { info.rank() } else { step.axis(1)? });
-    step.steps.reshape(step.input(0)?, &[product(outer), product(inner)])
+    step.steps.shaped(step.input(0)?, &[product(outer), product(inner)])
 }
 
 /// The axes that a `Squeeze` names. An empty list is as good as none.
@@ -56,8 +57,9 @@ pub fn named_axes(step: &Step) -> Result<Option<Vec<usize>>> {
     let (axes, rank) =
         (step.list("axes", 1)?.filter(|axes| !axes.is_empty()), step.info(0)?.rank());
     // ONNX Runtime lets an axis be named twice.
-    let resolved =
-        axes.map(|axes| axes.iter().map(|&axis| resolve(axis, rank)).collect::<Result<Vec<_>>>());
+    let resolved = axes.map(|axes| {
+        axes.iter().map(|&axis| resolve_axis(axis, rank)).collect::<Result<Vec<_>, _>>()
+    });
     Ok(resolved.transpose()?.map(|axes| (0..rank).filter(|axis| axes.contains(axis)).collect()))
 }
 
@@ -70,7 +72,7 @@ pub fn squeeze(step: &mut Step) -> Result<Value> {
             false => shape.push(extent),
         }
     }
-    step.steps.reshape(step.input(0)?, &shape)
+    step.steps.shaped(step.input(0)?, &shape)
 }
 
 /// The axes of its output that an `Unsqueeze` adds, in order.
@@ -80,7 +82,7 @@ pub fn added_axes(step: &Step) -> Result<Vec<usize>> {
     if rank > limit {
         Err(clops_core::Error::RankLimit { rank, limit })?;
     }
-    let mut added = resolve_all(&axes, rank)?;
+    let mut added = distinct_axes(axes, rank)?.to_vec();
     added.sort_unstable();
     Ok(added)
 }
@@ -88,5 +90,5 @@ pub fn added_axes(step: &Step) -> Result<Vec<usize>> {
 pub fn unsqueeze(step: &mut Step) -> Result<Value> {
     let mut shape = step.info(0)?.shape().to_vec();
     added_axes(step)?.into_iter().for_each(|axis| shape.insert(axis, 1));
-    step.steps.reshape(step.input(0)?, &shape)
+    step.steps.shaped(step.input(0)?, &shape)
 }
