@@ -1,8 +1,8 @@
 use crate::context::lock;
 use crate::error::Result;
-use crate::operands::{Descriptors, Many};
+use crate::operands::{Descriptors, Many, each};
 use crate::prepared::Prepared;
-use crate::replay::{Recording, Request};
+use crate::replay::Recording;
 use crate::submission::Submission;
 use crate::{Device, Inputs, Outputs, TensorViewMut};
 use clops_core::plan::{self, Executor, Map};
@@ -149,21 +149,21 @@ impl State {
             [inputs.len(), outputs.len()],
             [self.inputs.len(), operator.descriptors()[1].len()],
         )?;
-        let infos: PerOutput<_> =
-            (0..outputs.len()).map(|output| outputs.get(output).info).collect();
+        let infos: PerOutput<_> = each(outputs).map(|output| output.info).collect();
         let run = Run { inputs: &Descriptors(inputs), outputs: &infos };
-        let whole_blocks = (0..inputs.len()).all(|input| inputs.get(input).has_whole_blocks());
-        let request = Request { inputs, outputs, in_place: in_place.is_some(), whole_blocks };
-        let is_known = self.recording.serves(&request);
+        let whole_blocks = each(inputs).all(|input| input.has_whole_blocks());
+        let descriptors = each(inputs).map(|input| input.info).chain(infos.iter().copied());
+        let flags = [in_place.is_some(), whole_blocks];
+        let is_known = self.recording.serves(descriptors.clone(), flags);
         if !is_known {
             check_run(operator, run)?;
             for (input, configured) in self.inputs.iter().enumerate() {
                 plan::check_fit(operator.operand(input), run.input(input), configured)?;
             }
-            self.recording.start(&request);
+            self.recording.start(descriptors, flags);
         }
         let device = &self.prepared.device;
-        for (input, view) in (0..inputs.len()).map(|it| (it, inputs.get(it))) {
+        for (input, view) in each(inputs).enumerate() {
             view.check(device, operator.operand(input))?;
             if !view.is_one_of_many {
                 operator.check_length(input, view.info, view.tensor.bytes)?;

@@ -44,9 +44,7 @@ impl Context {
 
     /// New kernel objects, in the order of `program.kernels`.
     pub fn kernels(&self, program: &'static Program) -> Result<Vec<ffi::Kernel>> {
-        let target =
-            ffi::BuildTarget { id: self.info.id, max_work_group: self.info.max_work_group };
-        kernels(lock(&self.programs).get(&self.handle, target, program)?, program)
+        kernels(lock(&self.programs).get(&self.handle, &self.info, program)?, program)
     }
 
     /// Waits for every queue, before the host touches memory that any of them might.

@@ -121,10 +121,10 @@ impl DeviceInfo {
     }
 
     pub(crate) fn flaw(&self) -> Result<Option<&'static str>> {
-        let is = |what| self.library.api.device(self.id, what).value::<u32>().map(|flag| flag != 0);
+        let device = |what| self.library.api.device(self.id, what);
+        let is = |what| device(what).value::<u32>().map(|flag| flag != 0);
         let is_old =
             ["OpenCL 1.0", "OpenCL 1.1"].iter().any(|old| self.device_version.starts_with(old));
-        let device = |what| self.library.api.device(self.id, what);
         // Mesa may call a Mali embedded for its images alone, so each difference is looked at.
         let is_embedded = device(CL_DEVICE_PROFILE).text()? != "FULL_PROFILE";
         let floats: u64 = device(CL_DEVICE_SINGLE_FP_CONFIG).value()?;

@@ -8,11 +8,7 @@ mod sealed {
     use super::TensorView;
 
     pub trait One {
-        fn input(&self) -> TensorView<'_>;
-    }
-
-    pub trait Written {
-        fn output(&self) -> TensorView<'_>;
+        fn seen(&self) -> TensorView<'_>;
     }
 
     /// # Safety
@@ -25,7 +21,7 @@ mod sealed {
     }
 }
 pub use sealed::Many;
-use sealed::{One, Written};
+use sealed::One;
 
 /// A [`Tensor`], a reference to one, or a [`TensorView`]. This trait is sealed.
 pub trait AsTensorView: One {}
@@ -35,29 +31,38 @@ pub trait AsTensorView: One {}
 /// two. A `Fill` takes `()`. This trait is sealed.
 pub trait Inputs: Many {}
 
-impl<T: One> AsTensorView for T {}
 impl<T: Many> Inputs for T {}
 
-impl One for Tensor {
-    fn input(&self) -> TensorView<'_> {
-        self.as_view()
-    }
+/// One of several outputs: a [`Tensor`], a mutable reference to one, or a [`TensorViewMut`]. This trait is sealed.
+pub trait Output: One {}
+
+impl AsTensorView for Tensor {}
+impl AsTensorView for &Tensor {}
+impl AsTensorView for TensorView<'_> {}
+impl Output for Tensor {}
+impl Output for &mut Tensor {}
+impl Output for TensorViewMut<'_> {}
+
+macro_rules! one {
+    ($($type:ty => $seen:expr;)*) => {$(
+        impl One for $type {
+            fn seen(&self) -> TensorView<'_> {
+                $seen(self)
+            }
+        }
+    )*};
 }
 
-impl One for &Tensor {
-    fn input(&self) -> TensorView<'_> {
-        self.as_view()
-    }
-}
-
-impl One for TensorView<'_> {
-    fn input(&self) -> TensorView<'_> {
-        *self
-    }
+one! {
+    Tensor => Tensor::as_view;
+    &Tensor => Tensor::as_view;
+    &mut Tensor => Tensor::as_view;
+    TensorView<'_> => Clone::clone;
+    TensorViewMut<'_> => TensorViewMut::as_view;
 }
 
 macro_rules! many {
-    ($view:ident: $([$($generics:tt)*] $type:ty => $as_slice:expr;)*) => {$(
+    ($([$($generics:tt)*] $type:ty => $as_slice:expr;)*) => {$(
         // SAFETY: it only borrows.
         unsafe impl<$($generics)*> Many for $type {
             fn len(&self) -> usize {
@@ -66,14 +71,13 @@ macro_rules! many {
 
             fn get(&self, number: usize) -> TensorView<'_> {
                 let all: &[_] = $as_slice(self);
-                all[number].$view()
+                all[number].seen()
             }
         }
     )*};
 }
 
 many! {
-    input:
     [] () => (|_| &[] as &[Tensor]);
     [] &Tensor => std::slice::from_ref;
     [] TensorView<'_> => std::slice::from_ref;
@@ -81,6 +85,11 @@ many! {
     [T: AsTensorView, const N: usize] &[T; N] => <[T; N]>::as_slice;
     [T: AsTensorView] &[T] => std::ops::Deref::deref;
     [T: AsTensorView] &Vec<T> => Vec::as_slice;
+    [] &mut Tensor => std::slice::from_ref;
+    [] TensorViewMut<'_> => std::slice::from_ref;
+    [T: Output, const N: usize] &mut [T; N] => <[T; N]>::as_slice;
+    [T: Output] &mut [T] => std::ops::Deref::deref;
+    [T: Output] &mut Vec<T> => Vec::as_slice;
 }
 
 macro_rules! tuples {
@@ -92,7 +101,7 @@ macro_rules! tuples {
             }
 
             fn get(&self, input: usize) -> TensorView<'_> {
-                [$(self.$field.input()),*][input]
+                [$(self.$field.seen()),*][input]
             }
         }
     )*};
@@ -106,23 +115,6 @@ tuples! {
     (A 0, B 1, C 2, D 3, E 4, F 5)
 }
 
-/// One of several outputs: a [`Tensor`], a mutable reference to one, or a [`TensorViewMut`]. This trait is sealed.
-pub trait Output: Written {}
-
-macro_rules! outputs {
-    ($($type:ty),*) => {$(
-        impl Output for $type {}
-
-        impl Written for $type {
-            fn output(&self) -> TensorView<'_> {
-                self.as_view()
-            }
-        }
-    )*};
-}
-
-outputs!(Tensor, &mut Tensor, TensorViewMut<'_>);
-
 /// The outputs of a run: `&mut` of a [`Tensor`], a [`TensorViewMut`], or `&mut` of an array, a slice or a
 /// vector of [several](Output). This trait is sealed.
 pub trait Outputs: Many {}
@@ -133,13 +125,8 @@ impl<T: Output, const N: usize> Outputs for &mut [T; N] {}
 impl<T: Output> Outputs for &mut [T] {}
 impl<T: Output> Outputs for &mut Vec<T> {}
 
-many! {
-    output:
-    [] &mut Tensor => std::slice::from_ref;
-    [] TensorViewMut<'_> => std::slice::from_ref;
-    [T: Output, const N: usize] &mut [T; N] => <[T; N]>::as_slice;
-    [T: Output] &mut [T] => std::ops::Deref::deref;
-    [T: Output] &mut Vec<T> => Vec::as_slice;
+pub(crate) fn each(all: &dyn Many) -> impl Iterator<Item = TensorView<'_>> + Clone {
+    (0..all.len()).map(|number| all.get(number))
 }
 
 /// Those of some tensors.

@@ -1,7 +1,7 @@
 //! A context's programs: built once, from a bundle or from source.
 
 use crate::error::{Error, Result};
-use crate::ffi;
+use crate::{DeviceInfo, ffi};
 use clops_kernels::program::Program;
 
 #[derive(Default)]
@@ -21,17 +21,19 @@ impl Programs {
     pub fn get(
         &mut self,
         handle: &ffi::Context,
-        target: ffi::BuildTarget,
+        device: &DeviceInfo,
         program: &'static Program,
     ) -> Result<&ffi::Program> {
         if let Some(index) = self.built.iter().position(|(built, _)| *built == program) {
             return Ok(&self.built[index].1);
         }
-        let loaded =
-            find(&self.binaries, program).map(|binary| handle.load(target, program, binary));
+        let options = program.options_on(device.max_work_group).concat();
+        let build = |made: ffi::Program| made.build(device.id, program.name, &options);
+        let loaded = find(&self.binaries, program)
+            .map(|binary| build(handle.program_from_binary(device.id, binary)?));
         let built = match loaded.unwrap_or(Err(Error::NotInBundle { program: program.name })) {
             Err(_) if !self.forbids_source => {
-                let built = handle.compile(target, program)?;
+                let built = build(handle.program_from_source(program.sources)?)?;
                 self.binaries.retain(|(refused, _)| *refused != program);
                 self.source_builds += 1;
                 built

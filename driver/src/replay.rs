@@ -2,7 +2,6 @@
 //! descriptors stay the same.
 
 use crate::error::Result;
-use crate::operands::Many;
 use clops_core::TensorInfo;
 use clops_kernels::launch::{Buffer, Call, Grid};
 use clops_kernels::program::Program;
@@ -40,30 +39,11 @@ impl Launch {
     }
 }
 
-/// All that planning reads, besides the operator.
-pub(crate) struct Request<'a> {
-    pub inputs: &'a dyn Many,
-    pub outputs: &'a dyn Many,
-    pub in_place: bool,
-    pub whole_blocks: bool,
-}
-
-impl Request<'_> {
-    fn descriptors(&self) -> impl Iterator<Item = &TensorInfo> {
-        [self.inputs, self.outputs]
-            .into_iter()
-            .flat_map(|all| (0..all.len()).map(|it| all.get(it).info))
-    }
-
-    fn flags(&self) -> [bool; 2] {
-        [self.in_place, self.whole_blocks]
-    }
-}
-
-/// A request, and all that serving it does.
+/// All that planning a run read, besides the operator, and all that the run did.
 #[derive(Debug)]
 pub(crate) struct Recording {
     descriptors: Vec<TensorInfo>,
+    /// Whether it was in place, and whether its inputs had whole blocks.
     flags: [bool; 2],
     launches: Vec<Launch>,
     /// How many times its launches count each skipped tuple, if they count.
@@ -85,17 +65,21 @@ impl Recording {
         }
     }
 
-    pub fn serves(&self, request: &Request) -> bool {
+    pub fn serves<'a>(
+        &self,
+        infos: impl Iterator<Item = &'a TensorInfo>,
+        flags: [bool; 2],
+    ) -> bool {
         let is_whole = self.is_finished && !self.has_gap;
-        is_whole && self.flags == request.flags() && request.descriptors().eq(&self.descriptors)
+        is_whole && self.flags == flags && infos.eq(&self.descriptors)
     }
 
-    /// Starts afresh, for a request that was checked.
-    pub fn start(&mut self, request: &Request) {
+    /// Starts afresh, for a run that was checked.
+    pub fn start<'a>(&mut self, infos: impl Iterator<Item = &'a TensorInfo>, flags: [bool; 2]) {
         self.descriptors.clear();
-        self.descriptors.extend(request.descriptors().cloned());
+        self.descriptors.extend(infos.cloned());
         self.launches.clear();
-        (self.flags, self.has_gap, self.is_finished) = (request.flags(), false, false);
+        (self.flags, self.has_gap, self.is_finished) = (flags, false, false);
     }
 
     pub fn add(&mut self, call: &Call, grid: Grid) {

@@ -1,10 +1,9 @@
 //! Binds the buffers of one run to the kernels that were prepared for it.
 
-use crate::Tensor;
 use crate::alarms::this_thread;
 use crate::context::lock;
 use crate::error::{Error, Result, Stash};
-use crate::operands::Many;
+use crate::operands::{Many, each};
 use crate::origin::Origin;
 use crate::prepared::Prepared;
 use crate::replay::Recording;
@@ -24,58 +23,45 @@ pub(crate) struct Submission<'a> {
 
 impl<'a> Submission<'a> {
     /// Lets `work` enqueue launches, with any external memory acquired.
-    pub fn with<T>(
+    pub fn with(
         prepared: &'a mut Prepared,
         inputs: &'a dyn Many,
         outputs: &'a dyn Many,
-        work: impl FnOnce(&mut Self) -> Result<T>,
-    ) -> Result<T> {
-        let tensor = |number: usize| {
-            number
-                .checked_sub(inputs.len())
-                .map_or_else(|| inputs.get(number), |it| outputs.get(it))
-                .tensor
-        };
-        let all = 0..inputs.len() + outputs.len();
-        let mut written = all.clone().skip(inputs.len()).map(tensor);
-        if written.any(|output| !output.is_writable()) {
+        work: impl FnOnce(&mut Self) -> Result,
+    ) -> Result {
+        let [read, written] = [inputs, outputs].map(|all| each(all).map(|view| view.tensor));
+        if written.clone().any(|output| !output.is_writable()) {
             return Err(Error::Unusable { reason: "it is read-only, and so cannot be an output" });
         }
         let Prepared { alarm, device, .. } = &*prepared;
         alarm.iter().try_for_each(|alarm| lock(&device.context().alarms).take_over(alarm))?;
-        let mut producers = (0..inputs.len()).map(|input| tensor(input).producer.load(Relaxed));
+        let mut producers = read.clone().map(|input| input.producer.load(Relaxed));
         if let Some(producer) =
             alarm.as_ref().map(|_| this_thread()).or(producers.find(|&it| it != 0))
         {
-            (0..outputs.len())
-                .for_each(|it| outputs.get(it).tensor.producer.store(producer, Relaxed));
+            written.clone().for_each(|output| output.producer.store(producer, Relaxed));
         }
-        let external = all.filter_map(|number| {
-            let Tensor { origin: Origin::DmaBuf(_, Some(external)), buffer, .. } = tensor(number)
-            else {
-                return None;
-            };
-            let is_repeat =
-                (0..number).any(|earlier| std::ptr::eq(tensor(earlier), tensor(number)));
-            (!is_repeat).then_some((external, &buffer.memory))
+        let all = read.chain(written);
+        let external = all.clone().enumerate().filter_map(|(number, tensor)| {
+            let Origin::DmaBuf(_, Some(external)) = &tensor.origin else { return None };
+            let is_repeat = all.clone().take(number).any(|earlier| std::ptr::eq(earlier, tensor));
+            (!is_repeat).then_some((external, &tensor.buffer.memory))
         });
 
-        let mut run = Self { prepared, inputs, outputs };
         let mut acquired = 0;
         let acquire = external.clone().try_for_each(|(external, memory)| {
-            external.acquire(run.prepared.device.queue(), memory).map(|()| acquired += 1)
+            external.acquire.enqueue(device.queue(), memory).map(|()| acquired += 1)
         });
+        let mut run = Self { prepared, inputs, outputs };
         let result = acquire.and_then(|()| work(&mut run));
+        if acquired == 0 {
+            return result;
+        }
         // Whatever failed, each buffer that was acquired goes back to its other users.
         let queue = run.prepared.device.queue();
         let releases =
-            external.take(acquired).map(|(external, memory)| external.release(queue, memory));
-        let submitted = releases.fold(Ok(()), Result::and).and(if acquired > 0 {
-            queue.flush()
-        } else {
-            Ok(())
-        });
-        result.and_then(|result| submitted.map(|()| result))
+            external.take(acquired).map(|(it, memory)| it.release.enqueue(queue, memory));
+        releases.fold(result, Result::and).and(queue.flush())
     }
 
     pub fn enqueue(&mut self, call: &Call, grid: Grid) -> Result {
@@ -98,24 +84,6 @@ impl<'a> Submission<'a> {
         device.launch(&kernel.kernel, grid)
     }
 
-    fn read_scratch(&mut self, host: &mut [u8]) -> Result {
-        let Prepared { scratch, device, .. } = &self.prepared;
-        device.waited_in_a_run(device.queue().read(
-            &scratch.as_ref().ok_or(UNPREPARED)?.memory,
-            0,
-            host,
-        ))
-    }
-}
-
-/// A submission as a launcher sees it. It also records what it does.
-struct Recorded<'a, 'b> {
-    submission: &'a mut Submission<'b>,
-    recording: &'a mut Recording,
-    stash: Stash,
-}
-
-impl Submission<'_> {
     /// Enqueues and records what `lower` launches.
     pub fn record(
         &mut self,
@@ -128,6 +96,13 @@ impl Submission<'_> {
     }
 }
 
+/// A submission as a launcher sees it. It also records what it does.
+struct Recorded<'a, 'b> {
+    submission: &'a mut Submission<'b>,
+    recording: &'a mut Recording,
+    stash: Stash,
+}
+
 impl Queue for Recorded<'_, '_> {
     fn enqueue(&mut self, call: &Call, grid: Grid) -> plan::Result {
         self.recording.add(call, grid);
@@ -137,6 +112,9 @@ impl Queue for Recorded<'_, '_> {
     fn read_scratch(&mut self, host: &mut [u8]) -> plan::Result {
         // What follows depends on the data.
         self.recording.leave_gap();
-        self.stash.keep(self.submission.read_scratch(host))
+        let Prepared { scratch, device, .. } = &self.submission.prepared;
+        let scratch = scratch.as_ref().ok_or(UNPREPARED);
+        let read = scratch.and_then(|scratch| device.queue().read(&scratch.memory, 0, host));
+        self.stash.keep(device.waited_in_a_run(read))
     }
 }

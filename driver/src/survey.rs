@@ -69,13 +69,11 @@ impl Survey {
     }
 
     fn found(&mut self, place: &str, what: &str, ids: Result<Vec<Id>>) -> Vec<Id> {
-        match &ids {
-            Ok(ids) if ids.is_empty() => {
-                self.passed_over.push(format!("{place}: it has no {what}"))
-            }
-            Ok(_) => {}
+        match ids {
+            Ok(ids) if !ids.is_empty() => return ids,
+            Ok(_) => self.passed_over.push(format!("{place}: it has no {what}")),
             Err(error) => self.passed_over.push(format!("{place}: {error}")),
         }
-        ids.unwrap_or_default()
+        Vec::new()
     }
 }

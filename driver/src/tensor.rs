@@ -46,11 +46,7 @@ impl Device {
     pub(crate) fn allocate(&self, info: &TensorInfo, used: usize, flags: u64) -> Result<Tensor> {
         self.context().check_size(used as u64)?;
         let pitched = plan::pitched_bytes(info).min(isize::MAX as usize);
-        let bytes = if self.context().check_size(pitched as u64).is_ok() {
-            used.max(pitched)
-        } else {
-            used
-        };
+        let bytes = self.context().check_size(pitched as u64).map_or(used, |()| used.max(pitched));
         // Kernels may then read whole blocks.
         let allocated = bytes.max(1).next_multiple_of(16);
         let memory = self.context().handle.buffer(flags, allocated)?;
@@ -213,12 +209,8 @@ impl<'a> TensorView<'a> {
     /// Whether a run on `device` can use the tensor through this view.
     #[doc(hidden)]
     pub fn check(&self, device: &Device, operand: Operand) -> Result {
-        self.check_bounds(operand)?;
+        plan::check_buffer(operand, self.info, self.tensor.bytes)?;
         device.claim(operand, self.tensor)
-    }
-
-    fn check_bounds(&self, operand: Operand) -> Result {
-        Ok(plan::check_buffer(operand, self.info, self.tensor.bytes)?)
     }
 
     /// Whether each aligned 16-byte block that the view touches lies inside the allocation.

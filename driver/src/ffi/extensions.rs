@@ -2,7 +2,7 @@
 #![allow(non_snake_case, reason = "the fields have OpenCL's names")]
 
 use super::api::CreateBufferWithProperties;
-use super::{Api, Context, Id, Memory, Queue, call, create};
+use super::{Api, Context, Id, Memory, Queue, checked, create};
 use crate::error::Result;
 use cl_sys::c_void;
 use std::ffi::CStr;
@@ -18,7 +18,7 @@ const CL_EXTERNAL_MEMORY_HANDLE_DMA_BUF_KHR: u64 = 0x2067;
 type Handle = *mut c_void;
 type Import =
     unsafe extern "system" fn(Handle, u64, *const isize, *mut c_void, usize, *mut i32) -> Handle;
-type Handover =
+type EnqueueHandover =
     unsafe extern "system" fn(Handle, u32, *const Handle, u32, *const Handle, *mut Handle) -> i32;
 
 fn address(api: &Api, platform: Id, name: &CStr) -> *mut c_void {
@@ -69,26 +69,37 @@ impl ArmImport {
     }
 }
 
+/// The command that takes a buffer from its other users, or the one that gives it back.
+#[derive(Debug)]
+pub struct Handover(&'static str, EnqueueHandover);
+
+impl Handover {
+    fn find(api: &Api, platform: Id, name: &'static CStr) -> Option<Self> {
+        // SAFETY: this is the signature in the Khronos headers. A null pointer becomes `None`.
+        let function =
+            unsafe { transmute::<Handle, Option<EnqueueHandover>>(address(api, platform, name)) };
+        Some(Self(name.to_str().ok()?, function?))
+    }
+
+    pub fn enqueue(&self, queue: &Queue, memory: &Memory) -> Result {
+        // SAFETY: the list is one live buffer, and the wait list is empty.
+        checked(self.0, || unsafe { self.1(queue.raw, 1, &memory.raw, 0, null(), null_mut()) })
+    }
+}
+
 #[derive(Debug)]
 pub struct ExternalMemory {
     clCreateBufferWithProperties: CreateBufferWithProperties,
-    clEnqueueAcquireExternalMemObjectsKHR: Handover,
-    clEnqueueReleaseExternalMemObjectsKHR: Handover,
+    pub acquire: Handover,
+    pub release: Handover,
 }
 
 impl ExternalMemory {
     pub fn find(api: &Api, platform: Id) -> Option<Self> {
-        // SAFETY: this is the signature in the Khronos headers. A null pointer becomes `None`.
-        let handover =
-            |name| unsafe { transmute::<Handle, Option<Handover>>(address(api, platform, name)) };
         Some(Self {
             clCreateBufferWithProperties: api.clCreateBufferWithProperties?,
-            clEnqueueAcquireExternalMemObjectsKHR: handover(
-                c"clEnqueueAcquireExternalMemObjectsKHR",
-            )?,
-            clEnqueueReleaseExternalMemObjectsKHR: handover(
-                c"clEnqueueReleaseExternalMemObjectsKHR",
-            )?,
+            acquire: Handover::find(api, platform, c"clEnqueueAcquireExternalMemObjectsKHR")?,
+            release: Handover::find(api, platform, c"clEnqueueReleaseExternalMemObjectsKHR")?,
         })
     }
 
@@ -111,39 +122,5 @@ impl ExternalMemory {
         // A successful import has taken the descriptor.
         let _ = dma_buf.into_raw_fd();
         Ok(Memory { api: context.api.clone(), raw })
-    }
-
-    pub fn acquire(&self, queue: &Queue, memory: &Memory) -> Result {
-        // SAFETY: the list is one live buffer, and the wait list is empty.
-        unsafe {
-            call!(
-                self,
-                clEnqueueAcquireExternalMemObjectsKHR(
-                    queue.raw,
-                    1,
-                    &memory.raw,
-                    0,
-                    null(),
-                    null_mut()
-                )
-            )
-        }
-    }
-
-    pub fn release(&self, queue: &Queue, memory: &Memory) -> Result {
-        // SAFETY: as above.
-        unsafe {
-            call!(
-                self,
-                clEnqueueReleaseExternalMemObjectsKHR(
-                    queue.raw,
-                    1,
-                    &memory.raw,
-                    0,
-                    null(),
-                    null_mut()
-                )
-            )
-        }
     }
 }

@@ -13,7 +13,7 @@ pub use api::Api;
 pub use extensions::{ArmImport, ExternalMemory, ImportSource};
 pub use faults::Faults;
 pub use handle::{Context, Event, Id, Kernel, Memory, Program, Queue};
-pub use program::{Argument, BuildTarget};
+pub use program::Argument;
 
 use crate::error::{Error, Result};
 

@@ -3,7 +3,6 @@
 use super::{Context, Id, Kernel, Memory, Program, call, check, create, faults};
 use crate::error::{Error, Result};
 use cl_sys::*;
-use clops_kernels::program::Program as Recipe;
 use std::ffi::CString;
 use std::ptr::{null, null_mut};
 
@@ -12,43 +11,35 @@ fn c_string(text: &str) -> CString {
     CString::new(text).unwrap_or_default()
 }
 
-/// The device that a program is built for.
-#[derive(Clone, Copy)]
-pub struct BuildTarget {
-    pub id: Id,
-    pub max_work_group: usize,
-}
-
 impl Context {
-    pub fn compile(&self, device: BuildTarget, recipe: &Recipe) -> Result<Program> {
+    pub fn program_from_source(&self, sources: &[&str]) -> Result<Program> {
         let (texts, lengths): (Vec<*const c_char>, Vec<_>) =
-            recipe.sources.iter().map(|text| (text.as_ptr().cast::<c_char>(), text.len())).unzip();
+            sources.iter().map(|text| (text.as_ptr().cast::<c_char>(), text.len())).unzip();
         let (count, texts, lengths) = (texts.len() as u32, texts.as_ptr(), lengths.as_ptr());
         // SAFETY: both lists have `count` entries, and each text has its length.
         let raw = unsafe {
             create!(self.api, clCreateProgramWithSource(self.raw, count, texts, lengths))
         }?;
-        Program { api: self.api.clone(), raw }.build(device, recipe)
+        Ok(Program { api: self.api.clone(), raw })
     }
 
-    /// `binary` is what this driver made of `recipe`, as far as checksums can tell.
-    pub fn load(&self, device: BuildTarget, recipe: &Recipe, binary: &[u8]) -> Result<Program> {
+    /// `binary` is what this driver made of a program, as far as checksums can tell.
+    pub fn program_from_binary(&self, device: Id, binary: &[u8]) -> Result<Program> {
         let (len, start) = (binary.len(), binary.as_ptr());
         // SAFETY: there is one device, and one binary of that length.
         let raw = unsafe {
             create!(
                 self.api,
-                clCreateProgramWithBinary(self.raw, 1, &device.id.0, &len, &start, null_mut())
+                clCreateProgramWithBinary(self.raw, 1, &device.0, &len, &start, null_mut())
             )
         }?;
-        Program { api: self.api.clone(), raw }.build(device, recipe)
+        Ok(Program { api: self.api.clone(), raw })
     }
 }
 
 impl Program {
-    fn build(self, device: BuildTarget, recipe: &Recipe) -> Result<Self> {
-        let options = c_string(&recipe.options_on(device.max_work_group).concat());
-        let device = device.id;
+    pub fn build(self, device: Id, name: &'static str, options: &str) -> Result<Self> {
+        let options = c_string(options);
         // SAFETY: there is one device, and with no callback the call blocks.
         let status = faults::listen_during("clBuildProgram", || unsafe {
             (self.api.clBuildProgram)(self.raw, 1, &device.0, options.as_ptr(), None, null_mut())
@@ -58,7 +49,7 @@ impl Program {
         }
         let log = self.build_query(device, CL_PROGRAM_BUILD_LOG).text();
         let log = log.unwrap_or_else(|error| format!("there is no log: {error}"));
-        Err(Error::Build { program: recipe.name, status, log })
+        Err(Error::Build { program: name, status, log })
     }
 
     pub fn binary(&self, device: Id) -> Result<Vec<u8>> {
