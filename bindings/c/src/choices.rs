@@ -9,31 +9,26 @@ use core::mem::MaybeUninit;
 /// The type of a tensor's elements. A bool is one byte. QU8 and QI8 have a scale and a zero point.
 #[repr(u32)]
 #[derive(Clone, Copy, PartialEq)]
-#[rustfmt::skip]
 pub enum clops_dtype { Bool, U8, I8, U16, I16, U32, I32, U64, I64, F16, BF16, F32, F64, QU8, QI8 }
 
 /// How an axis is numbered. Arm Compute Library counts from the innermost.
 #[repr(u32)]
 #[derive(Clone, Copy, PartialEq)]
-#[rustfmt::skip]
 pub enum clops_axis_order { OutermostFirst, InnermostFirst }
 
 /// What pads a tensor. For a quantised type, zero is the zero point.
 #[repr(u32)]
 #[derive(Clone, Copy, PartialEq)]
-#[rustfmt::skip]
 pub enum clops_pad_mode { Zero, Edge, Reflect, Wrap }
 
 /// ONNX's two orders of the channels in a block.
 #[repr(u32)]
 #[derive(Clone, Copy, PartialEq)]
-#[rustfmt::skip]
 pub enum clops_depth_order { Dcr, Crd }
 
 /// An elementwise function. docs/operators.md has the rules.
 #[repr(u32)]
 #[derive(Clone, Copy, PartialEq)]
-#[rustfmt::skip]
 pub enum clops_function {
     Add, Sub, Mul, Div, Mod, Rem, Min, Max, Neg, Abs, Sqrt, Exp, Sigmoid, Clip,
     Equal, Less, LessOrEqual, Greater, GreaterOrEqual, And, Or, Xor, Not, Where, Sign,
@@ -42,62 +37,52 @@ pub enum clops_function {
 /// How a scatter combines an update with what is there.
 #[repr(u32)]
 #[derive(Clone, Copy, PartialEq)]
-#[rustfmt::skip]
 pub enum clops_reduction { Update, Add, Sub, Mul, Min, Max }
 
 /// What a scatter's output starts as: a copy of its first input, zeros, or what it holds already.
 /// CLOPS_START_EMPTY is zeros that do not count: where updates land, only they do.
 #[repr(u32)]
 #[derive(Clone, Copy, PartialEq)]
-#[rustfmt::skip]
 pub enum clops_start { Data, Zeros, InPlace, Empty }
 
 /// What `clops_reduce` gives.
 #[repr(u32)]
 #[derive(Clone, Copy, PartialEq)]
-#[rustfmt::skip]
 pub enum clops_aggregate { Max, Min, Sum, Mean }
 
 /// How a frame's pixels are stored. docs/prepare.md has the planes of each.
 #[repr(u32)]
 #[derive(Clone, Copy, PartialEq)]
-#[rustfmt::skip]
 pub enum clops_format { Nv12, Nv21, I420, Yuyv, Uyvy, Grey, Rgb, Bgr, Rgba, Bgra, Rgb565 }
 
 /// The matrix of a YUV format.
 #[repr(u32)]
 #[derive(Clone, Copy, PartialEq)]
-#[rustfmt::skip]
 pub enum clops_matrix { Bt601, Bt709 }
 
 /// The clockwise turn that makes a frame upright.
 #[repr(u32)]
 #[derive(Clone, Copy, PartialEq)]
-#[rustfmt::skip]
 pub enum clops_rotation { None, By90, By180, By270 }
 
 /// How a picture takes the shape of a model's input.
 #[repr(u32)]
 #[derive(Clone, Copy, PartialEq)]
-#[rustfmt::skip]
 pub enum clops_fit { Letterbox, Stretch, Cover }
 
 /// How a picture is resized. Those that end in AA are antialiased, and need scratch memory.
 #[repr(u32)]
 #[derive(Clone, Copy, PartialEq)]
-#[rustfmt::skip]
 pub enum clops_filter { Bilinear, Nearest, BilinearAa, BicubicAa, BilinearFast }
 
 /// The channels of a model's input.
 #[repr(u32)]
 #[derive(Clone, Copy, PartialEq)]
-#[rustfmt::skip]
 pub enum clops_channels { Rgb, Bgr, Grey }
 
 /// The order of a picture's axes.
 #[repr(u32)]
 #[derive(Clone, Copy, PartialEq)]
-#[rustfmt::skip]
 pub enum clops_layout { Hwc, Chw }
 
 /// An enum of `u32`, each of whose values stands for a Rust value.

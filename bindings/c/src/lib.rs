@@ -8,6 +8,7 @@
     reason = "every function trusts its pointers as the header says, and reaches them through `raw`"
 )]
 
+#[rustfmt::skip]
 mod choices;
 mod failure;
 mod last_error;

@@ -23,11 +23,7 @@ pub struct clops_runner {
     runner: Runner,
     /// Those of a pipeline's builder.
     values: Vec<Value>,
-    lists: Lists,
-}
-
-/// Room for the tensors of a run. It is empty between runs, so the lifetimes mean nothing.
-struct Lists {
+    // Room for the tensors of a run. It is empty between runs, so the lifetimes mean nothing.
     infos: Vec<TensorInfo>,
     on_host: (Vec<View<'static>>, Vec<ViewMut<'static>>),
     on_device: Vec<TensorView<'static>>,
@@ -43,19 +39,20 @@ impl clops_runner {
         let runner =
             Runner::new(pipeline, raw::optional("device", device)?.map(|it| &it.device), threads)?;
         let (inputs, outputs) = (pipeline.inputs().len(), pipeline.outputs().len());
-        let lists = Lists {
+        Ok(Self {
+            runner,
+            values,
             infos: Vec::with_capacity(inputs + outputs),
             on_host: (Vec::with_capacity(inputs), Vec::with_capacity(outputs)),
             on_device: Vec::with_capacity(inputs + outputs),
-        };
-        Ok(Self { runner, values, lists })
+        })
     }
 
     unsafe fn run(&mut self, operands: Operands) -> Result {
         let (found, pipeline) =
             ([operands.inputs.len(), operands.outputs.len()], self.runner.pipeline());
         plan::check_counts(found, [pipeline.inputs().len(), pipeline.outputs().len()])?;
-        let Lists { infos, on_host, on_device } = &mut self.lists;
+        let Self { infos, on_host, on_device, .. } = self;
         operands.describe(infos)?;
         let infos = &mut *std::ptr::from_mut(&mut infos[..]);
         if let Runner::Cpu { .. } = self.runner {
@@ -79,10 +76,8 @@ impl clops_runner {
         let (inputs, outputs) = on_device.split_at(found[0]);
         Ok(self.runner.run_on_device(EVERY_PASS, &inputs, &outputs)?)
     }
-}
 
-impl Lists {
-    fn clear(&mut self) {
+    fn forget_tensors(&mut self) {
         self.on_host.0.clear();
         self.on_host.1.clear();
         self.on_device.clear();
@@ -146,7 +141,7 @@ pub unsafe extern "C" fn clops_runner_run(
     status(|| {
         let runner = raw::one_mut("runner", runner)?;
         let ran = runner.run(Operands::new((inputs, input_count), (outputs, output_count))?);
-        runner.lists.clear();
+        runner.forget_tensors();
         ran
     })
 }

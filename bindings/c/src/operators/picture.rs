@@ -142,6 +142,11 @@ unsafe fn model_input(model: *const clops_model_input) -> Result<ModelInput> {
     })
 }
 
+/// The `clops_prepare` of these two, with no boxes.
+unsafe fn prepare(frame: *const clops_frame, model: *const clops_model_input) -> Result<Prepare> {
+    Ok(Stored::read(frame)?.prepare(&model_input(model)?, &[], None)?)
+}
+
 /// One upright frame with no gaps. Y, U and V are BT.601 in limited range.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn clops_frame_init(
@@ -254,10 +259,7 @@ pub unsafe extern "C" fn clops_point_to_frame(
     point: *mut f32,
 ) -> clops_status {
     status(|| {
-        let (prepare, point) = (
-            Stored::read(frame)?.prepare(&model_input(model)?, &[], None)?,
-            raw::one_mut("point", point.cast())?,
-        );
+        let (prepare, point) = (prepare(frame, model)?, raw::one_mut("point", point.cast())?);
         *point = prepare.mapping().to_frame(*point);
         Ok(())
     })
@@ -271,10 +273,7 @@ pub unsafe extern "C" fn clops_box_to_frame(
     corners: *mut f32,
 ) -> clops_status {
     status(|| {
-        let (prepare, corners) = (
-            Stored::read(frame)?.prepare(&model_input(model)?, &[], None)?,
-            raw::one_mut("corners", corners.cast())?,
-        );
+        let (prepare, corners) = (prepare(frame, model)?, raw::one_mut("corners", corners.cast())?);
         *corners = prepare.mapping().box_to_frame(*corners);
         Ok(())
     })
