@@ -110,7 +110,7 @@ def to_frame(
         if boxes is not None or count is not None or device is not None:
             raise TypeError("a prepared value brings its own boxes and device")
         trace = frame._trace
-        result = Value(trace, trace.builder.to_frame(trace.number_of(typed(points, _F32)), frame._number, clip))
+        result = Value(trace, trace.builder.to_frame(trace.node_of(typed(points, _F32)), frame._node, clip))
         return trace.write([result], [out])[0]
     if isinstance(frame, Pipeline):
         picture, has_boxes, *settings = frame._prepare(step)

@@ -43,7 +43,7 @@ class Pipeline:
         values += [it for it in results if not any(it is own for own in values)]
         if not values:
             raise TypeError("the pipeline's function returned nothing")
-        outputs = [trace.number_of(it) for it in values]
+        outputs = [trace.node_of(it) for it in values]
         self._written, self._outputs, self._arguments = trace.written, len(outputs), len(examples)
         own, others = {id(trace.arguments[it]): at for at, it in enumerate(trace.written)}, count(len(trace.written))
         self._results = [own[id(it)] if id(it) in own else next(others) for it in results]
@@ -76,10 +76,10 @@ class Pipeline:
             raise ValueError("the cut waits for a shape that depends on the data, and so cannot be a step")
         if self._is_recropped:
             raise ValueError("a pipeline whose crop was changed cannot be a step; set the crop of the outer one")
-        numbers = trace.builder.add_pipeline(self._built, [trace.number_of(it) for it in inputs])
+        nodes = trace.builder.add_pipeline(self._built, [trace.node_of(it) for it in inputs])
         trace.prepared += self._prepared
         trace.fixes_a_crop |= self._fixes_a_crop
-        return trace.write([Value(trace, number) for number in numbers], outs)
+        return trace.write([Value(trace, node) for node in nodes], outs)
 
     def _run_in_place(self, arguments: tuple[Any, ...], out: Any) -> tuple[Any, ...]:
         given = {output: arguments[argument] for output, argument in enumerate(self._written)}

@@ -21,17 +21,17 @@ class Trace:
         self.builder = _native.Builder()
         self.prepared: list[Prepared] = []
         self.inputs = [self.builder.input((it.shape, it.dtype.newbyteorder("="))) for it in examples]
-        self.arguments = [Value(self, number) for number in self.inputs]
+        self.arguments = [Value(self, node) for node in self.inputs]
         self.written: list[int] = []
         # Whether a step maps back from a crop as it is now.
         self.fixes_a_crop = False
 
-    def number_of(self, operand: Any) -> int:
+    def node_of(self, operand: Any) -> _native.Node:
         if not isinstance(operand, Value):
             return self.builder.constant(as_array(operand))
         if operand._trace is not self:
             raise ValueError("a value belongs to another pipeline")
-        return operand._number
+        return operand._node
 
     def write(self, results: Sequence[Value], out: Sequence[Any] | None) -> tuple[Value, ...]:
         """Has each run leave the results in any arguments that `out` names, which stand for them from here on."""
@@ -48,7 +48,7 @@ class Trace:
         if (result.shape, result.dtype) != (to.shape, to.dtype):
             raise ValueError(f"out is {to!r}, but the result is {result!r}")
         self.written += free
-        self.arguments[free[0]]._number = result._number
+        self.arguments[free[0]]._node = result._node
         return self.arguments[free[0]]
 
 
@@ -57,9 +57,9 @@ class Value(Operand):
 
     _priority = 1
 
-    def __init__(self, trace: Trace, number: int) -> None:
-        self._trace, self._number = trace, number
-        shape, self.dtype = trace.builder.describe(number)
+    def __init__(self, trace: Trace, node: _native.Node) -> None:
+        self._trace, self._node = trace, node
+        shape, self.dtype = trace.builder.describe(node)
         self.shape = tuple(shape)
 
     def __array__(self, dtype: object = None, copy: object = None) -> NoReturn:
@@ -67,11 +67,11 @@ class Value(Operand):
 
     def _apply(self, name: str, settings: Settings, operands: Sequence[Any], out: Any) -> tuple[Any, ...]:
         trace = self._trace
-        numbers = trace.builder.add(name, settings, [trace.number_of(it) for it in operands])
+        nodes = trace.builder.add(name, settings, [trace.node_of(it) for it in operands])
         if name == "prepare":
             picture = [as_operand(it) for it in operands[: settings[1] or 1]]
             trace.prepared.append(([(it.shape, it.dtype) for it in picture], len(operands) > len(picture), *settings))
-        return trace.write([Value(trace, number) for number in numbers], out)
+        return trace.write([Value(trace, node) for node in nodes], out)
 
     def _reshaped(self, shape: tuple[int, ...]) -> Value:
-        return Value(self._trace, self._trace.builder.reshape(self._number, shape))
+        return Value(self._trace, self._trace.builder.reshape(self._node, shape))

@@ -5,9 +5,7 @@
 
 use crate::claims::{Claim, overlap};
 use crate::errors::{Raised, Result, value_error};
-use clops_core::{
-    DType, Error, Operator, Reverse, TensorInfo, View, ViewMut, f16, plan, with_element,
-};
+use clops_core::{DType, Operator, Reverse, TensorInfo, View, ViewMut, f16, plan, with_element};
 use numpy::npyffi::{NPY_ARRAY_WRITEABLE, PY_ARRAY_API};
 use numpy::{PyArrayDescr, PyArrayDescrMethods, PyUntypedArray, PyUntypedArrayMethods};
 use pyo3::exceptions::PyTypeError;
@@ -172,8 +170,4 @@ impl<'py> Array<'py> {
 pub fn claim<'py>(py: Python<'py>, read: &[Array], written: &[Array]) -> Claim<'py> {
     let addresses = |it: &Array| it.addresses.clone();
     Claim::new(py, read.iter().map(addresses), written.iter().map(addresses))
-}
-
-pub fn check_output_count(found: usize, expected: usize) -> Result {
-    if found == expected { Ok(()) } else { Err(Error::OutputCount { expected, found }.into()) }
 }

@@ -1,4 +1,4 @@
-//! Builds pipelines. Python names a value by its number.
+//! Builds pipelines.
 
 use crate::array::{Array, claim, descr_of, encoded_as, plain};
 use crate::call::Call;
@@ -13,14 +13,16 @@ use clops_pipeline::{Pipeline, Value};
 use numpy::PyArrayDescr;
 use pyo3::prelude::*;
 use pyo3::types::PyTuple;
-use std::collections::HashMap;
+
+/// A value of a builder, as Python holds it.
+#[pyclass(frozen, eq, from_py_object, module = "clops._native")]
+#[derive(Clone, Copy, PartialEq)]
+pub struct Node(Value);
 
 #[pyclass(module = "clops._native")]
 pub struct Builder {
     /// Nothing once it is finished.
     steps: Option<clops_pipeline::Builder>,
-    values: Vec<Value>,
-    numbers: HashMap<Value, usize>,
     /// Each input of the pipeline, and where a run takes it from.
     inputs: Vec<(Value, Source)>,
     arguments: usize,
@@ -31,25 +33,10 @@ impl Builder {
         self.steps.as_mut().map_or_else(|| value_error("the value's pipeline is already built"), Ok)
     }
 
-    fn value(&self, number: usize) -> Result<Value> {
-        Ok(*self.values.get(number).ok_or(clops_pipeline::Error::ForeignValue)?)
-    }
-
-    fn number(&mut self, value: Value) -> usize {
-        *self.numbers.entry(value).or_insert_with(|| {
-            self.values.push(value);
-            self.values.len() - 1
-        })
-    }
-
-    fn values(&self, numbers: Vec<usize>) -> Result<Vec<Value>> {
-        numbers.into_iter().map(|number| self.value(number)).collect()
-    }
-
     /// The inputs that `sources` take from `values`, or those themselves if there are none.
     fn inputs_from(
         &mut self,
-        values: &[Value],
+        values: &[Node],
         sources: &[Source],
         models: &[TensorInfo],
     ) -> Result<Vec<Value>> {
@@ -57,7 +44,7 @@ impl Builder {
         let sources = if sources.is_empty() { &whole } else { sources };
         let all =
             sources.iter().zip(models).map(|(source, model)| match values.get(source.argument) {
-                Some(&value) => self.taken(value, source, model),
+                Some(&Node(value)) => self.taken(value, source, model),
                 None => value_error(format!("argument {} is missing", source.argument)),
             });
         all.collect()
@@ -95,66 +82,55 @@ impl Builder {
 impl Builder {
     #[new]
     fn new() -> Self {
-        Self {
-            steps: Some(Pipeline::builder()),
-            values: Vec::new(),
-            numbers: HashMap::new(),
-            inputs: Vec::new(),
-            arguments: 0,
-        }
+        Self { steps: Some(Pipeline::builder()), inputs: Vec::new(), arguments: 0 }
     }
 
-    fn input(&mut self, like: &Bound<PyAny>) -> Result<usize> {
+    fn input(&mut self, like: &Bound<PyAny>) -> Result<Node> {
         let value = self.steps()?.input(&read::<TensorInfo>(like)?)?;
         self.inputs.push((value, Source::whole(self.arguments)));
         self.arguments += 1;
-        Ok(self.number(value))
+        Ok(Node(value))
     }
 
-    fn constant(&mut self, array: &Bound<PyAny>) -> Result<usize> {
+    fn constant(&mut self, array: &Bound<PyAny>) -> Result<Node> {
         let arrays = [Array::input(array)?];
         let _claim = claim(array.py(), &arrays, &[]);
-        let value = self.steps()?.constant_from(arrays[0].view())?;
-        Ok(self.number(value))
+        Ok(Node(self.steps()?.constant_from(arrays[0].view())?))
     }
 
     fn add(
         &mut self,
         name: &str,
         settings: &Bound<PyTuple>,
-        arguments: Vec<usize>,
-    ) -> Result<Vec<usize>> {
-        let (values, mut outputs) = (self.values(arguments)?, Vec::new());
-        let steps = self.steps()?;
-        let infos = values.iter().map(|&it| plain(steps.info(it)?)).collect::<Result<Vec<_>>>()?;
+        values: Vec<Node>,
+    ) -> Result<Vec<Node>> {
+        let (steps, mut outputs) = (self.steps()?, Vec::new());
+        let infos = values.iter().map(|it| plain(steps.info(it.0)?)).collect::<Result<Vec<_>>>()?;
         let call = Call::new(name, settings, &infos)?;
         let inputs = self.inputs_from(&values, &call.sources, call.inputs())?;
         for op in call.ops {
             outputs.extend(self.steps()?.add_any(call.name, &inputs, |_| Ok(op))?);
         }
-        Ok(outputs.into_iter().map(|value| self.number(value)).collect())
+        Ok(outputs.into_iter().map(Node).collect())
     }
 
-    fn add_pipeline(&mut self, built: &Built, arguments: Vec<usize>) -> Result<Vec<usize>> {
-        let (values, expected) = (self.values(arguments)?, built.pipeline.inputs());
+    fn add_pipeline(&mut self, built: &Built, values: Vec<Node>) -> Result<Vec<Node>> {
+        let expected = built.pipeline.inputs();
         if built.sources.is_empty() {
             plan::check_counts([values.len(), 0], [expected.len(), 0])?;
         }
         let inputs = self.inputs_from(&values, &built.sources, expected)?;
-        let outputs = self.steps()?.pipeline(&built.pipeline, &inputs)?;
-        Ok(outputs.into_iter().map(|value| self.number(value)).collect())
+        Ok(self.steps()?.pipeline(&built.pipeline, &inputs)?.into_iter().map(Node).collect())
     }
 
     #[pyo3(name = "to_frame")]
-    fn add_to_frame(&mut self, points: usize, prepared: usize, clips: bool) -> Result<usize> {
-        let (points, prepared) = (self.value(points)?, self.value(prepared)?);
-        let moved = self.steps()?.to_frame(points, prepared, clips)?;
-        Ok(self.number(moved))
+    fn add_to_frame(&mut self, points: Node, prepared: Node, clips: bool) -> Result<Node> {
+        Ok(Node(self.steps()?.to_frame(points.0, prepared.0, clips)?))
     }
 
     /// Takes back an argument that no step reads, and says whether it did. Later ones move up.
-    fn withdraw(&mut self, value: usize) -> Result<bool> {
-        let value = self.value(value)?;
+    fn withdraw(&mut self, node: Node) -> Result<bool> {
+        let Node(value) = node;
         let argument =
             self.inputs.iter().find(|input| input.0 == value).map(|input| input.1.argument);
         let is_viewed =
@@ -169,24 +145,21 @@ impl Builder {
         Ok(true)
     }
 
-    fn reshape(&mut self, value: usize, shape: Vec<usize>) -> Result<usize> {
-        let value = self.value(value)?;
-        let reshaped = self.steps()?.reshape(value, &shape)?;
-        Ok(self.number(reshaped))
+    fn reshape(&mut self, node: Node, shape: Vec<usize>) -> Result<Node> {
+        Ok(Node(self.steps()?.reshape(node.0, &shape)?))
     }
 
     fn describe<'py>(
         &mut self,
         py: Python<'py>,
-        value: usize,
+        node: Node,
     ) -> Result<(Vec<usize>, Bound<'py, PyArrayDescr>)> {
-        let value = self.value(value)?;
-        let info = self.steps()?.info(value)?;
+        let info = self.steps()?.info(node.0)?;
         Ok((info.shape().to_vec(), descr_of(py, info.dtype())?))
     }
 
-    fn finish(&mut self, py: Python, outputs: Vec<usize>) -> Result<Built> {
-        let outputs = self.values(outputs)?;
+    fn finish(&mut self, py: Python, outputs: Vec<Node>) -> Result<Built> {
+        let outputs: Vec<_> = outputs.iter().map(|it| it.0).collect();
         let steps = std::mem::replace(self.steps()?, Pipeline::builder());
         self.steps = None;
         Ok(Built {

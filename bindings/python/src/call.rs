@@ -22,27 +22,22 @@ pub struct Call {
 impl Call {
     pub fn new(name: &str, settings: &Bound<PyTuple>, arguments: &[TensorInfo]) -> Result<Self> {
         let settings = &mut settings.iter().map(Object);
-        match (name, arguments) {
+        let mut sources = Vec::new();
+        let (name, ops): (_, Vec<AnyOp>) = match (name, arguments) {
             ("prepare", _) => {
-                let (op, sources) = prepare(settings, arguments)?;
-                Ok(Self { name: "prepare", ops: vec![Arc::new(op)], sources })
+                let op;
+                (op, sources) = prepare(settings, arguments)?;
+                ("prepare", vec![Arc::new(op)])
             }
             // Its settings are whether it clips, the picture's arguments, and then those of its `prepare`.
             ("to_frame", [points, boxes @ ..]) => {
                 let (clips, picture): (bool, Vec<TensorInfo>) = (next(settings)?, next(settings)?);
                 let op = ToFrame::new(&prepare(settings, &[&picture, boxes].concat())?.0, points)?;
-                Ok(Self {
-                    name: "to_frame",
-                    ops: vec![Arc::new(if clips { op.clipped() } else { op })],
-                    sources: Vec::new(),
-                })
+                ("to_frame", vec![Arc::new(if clips { op.clipped() } else { op })])
             }
-            _ => catalogue::make(name, settings, arguments).map(|(name, ops)| Self {
-                name,
-                ops,
-                sources: Vec::new(),
-            }),
-        }
+            _ => catalogue::make(name, settings, arguments)?,
+        };
+        Ok(Self { name, ops, sources })
     }
 
     pub fn inputs(&self) -> &[TensorInfo] {

@@ -8,7 +8,6 @@ use clops_core::{AxisRange, DType, Operator, Reverse, TensorInfo, View, plan};
 use clops_driver::{self as driver, DeviceInfo, DeviceKind, IfMissing, Survey};
 use numpy::{PyArrayDescr, PyUntypedArray};
 use pyo3::prelude::*;
-use std::ops::Range;
 use std::sync::Arc;
 
 /// Each OpenCL device, and why others were passed over.
@@ -82,7 +81,7 @@ impl Device {
         tensor: &Tensor,
     ) -> Result<Bound<'py, PyUntypedArray>> {
         let mut array = Array::empty(py, &tensor.info)?;
-        let (span, needed) = (tensor.span(), array.info.buffer_bytes());
+        let (span, needed) = (plan::span(&tensor.info), array.info.buffer_bytes());
         // A bundle may lack the kernel, and then the gaps come too.
         if span.len() / 16 > needed + (1 << 16)
             && let Ok(dense) = tensor.dense_copy(py, &self.0)
@@ -127,12 +126,6 @@ impl Tensor {
         Self { buffer: self.buffer.clone(), info }
     }
 
-    /// The bytes of the buffer from its lowest element to the end of its highest.
-    pub fn span(&self) -> Range<usize> {
-        let end = self.info.buffer_bytes();
-        plan::tight(&self.info, self.info.strides()).map_or(0, |it| end - it.buffer_bytes())..end
-    }
-
     pub fn dense_copy(&self, py: Python, device: &driver::Device) -> Result<Self> {
         let (op, copy) = (Reverse::new(&self.info, &[])?, zeros(py, device, &self.info)?);
         let (input, output) = (self.buffer.view(&self.info), copy.buffer.view(&copy.info));
@@ -141,11 +134,13 @@ impl Tensor {
     }
 }
 
-impl Argument for Tensor {
-    fn info(&self) -> &TensorInfo {
+impl AsRef<TensorInfo> for Tensor {
+    fn as_ref(&self) -> &TensorInfo {
         &self.info
     }
+}
 
+impl Argument for Tensor {
     fn info_mut(&mut self) -> &mut TensorInfo {
         &mut self.info
     }

@@ -1,6 +1,6 @@
 //! Runs operators and pipelines, with the GIL released.
 
-use crate::array::{Array, check_output_count, claim, encoded_as};
+use crate::array::{Array, claim, encoded_as};
 use crate::call::Call;
 use crate::claims::{FORKS, any_pair};
 use crate::device::{Device, Tensor, zeros};
@@ -47,7 +47,7 @@ fn on_cpu<'py, 'a>(
     work: impl FnOnce(&[View], &mut [ViewMut]) -> Result + Send,
 ) -> Result<Objects<'py>> {
     let count = expected.clone().count();
-    check_output_count(out.map_or(count, |out| out.len()), count)?;
+    plan::check_counts([0, out.map_or(count, |out| out.len())], [0, count])?;
     let mut outputs = Vec::<Array>::with_capacity(count);
     for (number, like) in expected.enumerate() {
         let Some(out) = out.map(|out| out.get_item(number)).transpose()?.filter(|it| !it.is_none())
@@ -198,13 +198,6 @@ impl Runner {
         self.forks.store(forks, Relaxed);
         Ok(&self.ready)
     }
-
-    fn outputs_for<'a>(
-        &self,
-        inputs: impl Iterator<Item = &'a TensorInfo>,
-    ) -> Result<Vec<TensorInfo>> {
-        Ok(self.pipeline.outputs_for(&inputs.collect::<Vec<_>>())?)
-    }
 }
 
 #[pymethods]
@@ -220,7 +213,7 @@ impl Runner {
         };
         let inputs =
             source::inputs(arguments, &self.sources, self.pipeline.inputs(), Array::dense_copy)?;
-        let expected = self.outputs_for(inputs.iter().map(|input| &input.info))?;
+        let expected = self.pipeline.outputs_for(&inputs)?;
         let outputs = on_cpu(py, inputs, expected.iter(), out, |inputs, outputs| {
             Ok(lock(ready).run_on_cpu(EVERY_PASS, inputs, outputs)?)
         })?;
@@ -239,16 +232,16 @@ impl Runner {
         let inputs = source::inputs(arguments, &self.sources, self.pipeline.inputs(), |it| {
             it.dense_copy(py, device)
         })?;
-        let expected = self.outputs_for(inputs.iter().map(|input| &input.info))?;
+        let expected = self.pipeline.outputs_for(&inputs)?;
         let out = out.unwrap_or_else(|| vec![None; expected.len()]);
-        check_output_count(out.len(), expected.len())?;
+        plan::check_counts([0, out.len()], [0, expected.len()])?;
         let outputs = out
             .into_iter()
             .zip(&expected)
             .map(|(it, like)| it.map_or_else(|| zeros(py, device, like), Ok));
         let outputs = outputs.collect::<Result<Vec<_>>>()?;
         let span = |it: &Tensor| {
-            let (buffer, Range { start, end }) = (Arc::as_ptr(&it.buffer), it.span());
+            let (buffer, Range { start, end }) = (Arc::as_ptr(&it.buffer), plan::span(&it.info));
             (buffer, start)..(buffer, end)
         };
         if any_pair(&outputs, span, |a, b| a.overlaps(b)) {

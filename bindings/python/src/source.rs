@@ -22,16 +22,17 @@ pub struct Source {
 }
 
 /// An array or a tensor on a device.
-pub trait Argument: Clone {
-    fn info(&self) -> &TensorInfo;
+pub trait Argument: AsRef<TensorInfo> + Clone {
     fn info_mut(&mut self) -> &mut TensorInfo;
 }
 
-impl Argument for Array<'_> {
-    fn info(&self) -> &TensorInfo {
+impl AsRef<TensorInfo> for Array<'_> {
+    fn as_ref(&self) -> &TensorInfo {
         &self.info
     }
+}
 
+impl Argument for Array<'_> {
     fn info_mut(&mut self) -> &mut TensorInfo {
         &mut self.info
     }
@@ -69,11 +70,11 @@ impl Source {
         let Some(mut whole) = arguments.get(self.argument).cloned() else {
             return value_error(format!("argument {} is missing", self.argument));
         };
-        self.check(whole.info().shape())?;
-        *whole.info_mut() = match self.view(whole.info()) {
+        self.check(whole.as_ref().shape())?;
+        *whole.info_mut() = match self.view(whole.as_ref()) {
             Err(Error::NotContiguous { .. }) => {
                 whole = copy(&whole)?;
-                self.view(whole.info())?
+                self.view(whole.as_ref())?
             }
             view => view?,
         };
@@ -96,7 +97,7 @@ pub fn inputs<T: Argument>(
         }
     }
     for (input, model) in inputs.iter_mut().zip(configured).filter(|it| it.1.quant().is_some()) {
-        *input.info_mut() = encoded_as(input.info(), model)?;
+        *input.info_mut() = encoded_as(input.as_ref(), model)?;
     }
     Ok(inputs)
 }
