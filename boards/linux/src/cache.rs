@@ -4,7 +4,7 @@ use crate::files;
 use anyhow::Result;
 use clops_driver::{Device, IfMissing};
 use std::io::Write;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 /// `bytes` are from a file that the user named, or from the user's own cache.
 #[expect(unsafe_code, reason = "a bundle is machine code")]
@@ -17,41 +17,33 @@ pub fn load_bundle(
     unsafe { device.load_bundle(bytes, if_missing) }
 }
 
-pub struct Cache {
-    device: Device,
-    path: PathBuf,
+/// Like [`load_bundle`], but a bundle that is refused is only worth a warning.
+pub fn offer(device: &Device, path: &Path, bytes: &[u8], if_missing: IfMissing) -> bool {
+    let warn = |error: &_| note!("warning: {}: {error}; rebuilding the kernels", path.display());
+    load_bundle(device, bytes, if_missing).inspect_err(warn).is_ok()
 }
 
-impl Cache {
-    /// Gives `device` the programs that earlier runs built.
-    pub fn load(device: &Device) -> Option<Self> {
-        let name = format!("{}-{}", device.info().platform, device.info().name);
-        let name: String = name
-            .chars()
-            .take(120)
-            .map(|c| if c.is_ascii_alphanumeric() { c } else { '-' })
-            .collect();
-        let path = dirs::cache_dir()?.join("clops").join(name + ".bundle");
-        if let Ok(bytes) = std::fs::read(&path)
-            && let Err(error) = load_bundle(device, &bytes, IfMissing::Build)
-        {
-            note!("warning: {}: {error}; rebuilding the kernels", path.display());
-        }
-        Some(Self { device: device.clone(), path })
+/// Gives `device` the programs that earlier runs built, and returns the file that they are kept in.
+pub fn load(device: &Device) -> Option<PathBuf> {
+    let name = format!("{}-{}", device.info().platform, device.info().name);
+    let name: String =
+        name.chars().take(120).map(|c| if c.is_ascii_alphanumeric() { c } else { '-' }).collect();
+    let path = dirs::cache_dir()?.join("clops").join(name + ".bundle");
+    if let Ok(bytes) = std::fs::read(&path) {
+        offer(device, &path, &bytes, IfMissing::Build);
     }
+    Some(path)
+}
 
-    /// Of two runs at once the later one wins, and the other's programs are built again when needed.
-    pub fn save(&self) {
-        if self.device.source_builds() > 0
-            && let Err(error) = self.write()
-        {
-            note!("warning: the kernels were not cached: {error:#}");
-        }
-    }
-
-    fn write(&self) -> Result<()> {
-        self.path.parent().map(std::fs::create_dir_all).transpose()?;
-        files::stage(&self.path, |file| Ok(file.write_all(&self.device.export_bundle()?)?))?
-            .commit()
+/// Of two runs at once the later one wins, and the other's programs are built again when needed.
+pub fn save(device: &Device, path: &Path) {
+    let write = || {
+        path.parent().map(std::fs::create_dir_all).transpose()?;
+        files::stage(path, |file| Ok(file.write_all(&device.export_bundle()?)?))?.commit()
+    };
+    if device.source_builds() > 0
+        && let Err(error) = write()
+    {
+        note!("warning: the kernels were not cached: {error:#}");
     }
 }

@@ -15,6 +15,21 @@ fn imports(device: &DeviceInfo) -> Vec<&'static str> {
     extensions.into_iter().filter(|name| device.has_extension(name)).collect()
 }
 
+fn details(device: &DeviceInfo) -> [(&'static str, String); 6] {
+    let DeviceInfo { compute_units, max_work_group, has_subnormals, .. } = *device;
+    let [memory, tensor] = [device.memory_bytes, device.max_tensor_bytes].map(|bytes| bytes >> 20);
+    let subnormals = if has_subnormals { "kept" } else { "may be flushed in f32 arithmetic" };
+    let imports = imports(device).join(", ");
+    [
+        ("platform", format!("{}, from {}", device.platform, device.library.name())),
+        ("version", format!("{}, driver {}", device.device_version, device.driver_version)),
+        ("cores", format!("{compute_units}, with work-groups of up to {max_work_group}")),
+        ("memory", format!("{memory} MiB, at most {tensor} MiB in a tensor")),
+        ("subnormals", subnormals.into()),
+        ("imports", if imports.is_empty() { "none".into() } else { imports }),
+    ]
+}
+
 pub fn run(target: &Target, as_json: bool) -> Result<()> {
     let (survey, mut out) = (Survey::take(), stdout().lock());
     if as_json {
@@ -44,32 +59,8 @@ pub fn run(target: &Target, as_json: bool) -> Result<()> {
     } else {
         writeln!(out, "cpu       this backend, without OpenCL")?;
         for (number, device) in survey.devices.iter().enumerate() {
-            let (imports, mebibytes) = (imports(device).join(", "), |bytes: u64| bytes >> 20);
             writeln!(out, "opencl:{number}  {} ({})", device.name, device.kind)?;
-            let subnormals =
-                if device.has_subnormals { "kept" } else { "may be flushed in f32 arithmetic" };
-            let memory = format!(
-                "{} MiB, at most {} MiB in a tensor",
-                mebibytes(device.memory_bytes),
-                mebibytes(device.max_tensor_bytes)
-            );
-            for (label, value) in [
-                ("platform", &*format!("{}, from {}", device.platform, device.library.name())),
-                (
-                    "version",
-                    &format!("{}, driver {}", device.device_version, device.driver_version),
-                ),
-                (
-                    "cores",
-                    &format!(
-                        "{}, with work-groups of up to {}",
-                        device.compute_units, device.max_work_group
-                    ),
-                ),
-                ("memory", &memory),
-                ("subnormals", subnormals),
-                ("imports", if imports.is_empty() { "none" } else { &imports }),
-            ] {
+            for (label, value) in details(device) {
                 writeln!(out, "          {label:<11} {value}")?;
             }
         }

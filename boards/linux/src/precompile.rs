@@ -22,7 +22,7 @@ pub struct Options {
     #[arg(long, value_delimiter = ',', value_parser = PossibleValuesParser::new(operators()))]
     operators: Vec<String>,
     /// Only these types [default: all]
-    #[arg(long, value_delimiter = ',', value_parser = usage::dtype())]
+    #[arg(long, value_delimiter = ',', value_parser = usage::one_of(DType::ALL, DType::name))]
     types: Vec<DType>,
 }
 
@@ -43,6 +43,7 @@ fn build(device: &Device, op: Result<impl Operator + Clone, Error>) -> Result<()
 
 /// Configures small operators that together need every program of the one called `name` on `dtype`.
 fn build_samples(device: &Device, name: &str, dtype: DType) -> Result<()> {
+    let (mask, pixel) = (TensorInfo::new(DType::Bool, &[1])?, Frame::new(PixelFormat::Grey, 1, 1)?);
     let (data, index) = (TensorInfo::new(dtype, &[1])?, TensorInfo::new(DType::I32, &[1, 1])?);
     match name {
         "floor" | "ceil" | "round" | "trunc" => build(device, Floor::new(&data)),
@@ -60,7 +61,6 @@ fn build_samples(device: &Device, name: &str, dtype: DType) -> Result<()> {
         "fill" => build(device, Fill::new(&index, 0)),
         "pad" => build(device, Pad::new(&data, &[[1, 1]], PadMode::Zero)),
         "elementwise" | "requantize" | "look-up" | "quantize-axis" | "dequantize-axis" => {
-            let mask = TensorInfo::new(DType::Bool, &[1])?;
             if name.ends_with("axis") {
                 // Its program also checks scales.
                 build(device, Fill::new(&index, 0))?;
@@ -70,11 +70,10 @@ fn build_samples(device: &Device, name: &str, dtype: DType) -> Result<()> {
         "prepare" => Filter::ALL.iter().try_for_each(|&filter| {
             let model = ModelInput::new(1, 1).filter(filter);
             let model = data.quant().map_or(model.cast(dtype), |it| model.quantize(dtype, it));
-            build(device, Prepare::new(&Frame::new(PixelFormat::Grey, 1, 1)?, &model))
+            build(device, Prepare::new(&pixel, &model))
         }),
         "to-frame" => {
-            let prepare =
-                Prepare::new(&Frame::new(PixelFormat::Grey, 1, 1)?, &ModelInput::new(1, 1))?;
+            let prepare = Prepare::new(&pixel, &ModelInput::new(1, 1))?;
             build(device, ToFrame::new(&prepare, &TensorInfo::new(dtype, &[2])?))
         }
         "reduce" => {
@@ -83,9 +82,7 @@ fn build_samples(device: &Device, name: &str, dtype: DType) -> Result<()> {
         "argmax" => build(device, ArgReduce::max(&data, &[0], DType::I32)),
         "softmax" => build(device, Softmax::new(&data, 0)),
         "top-k" => build(device, TopK::largest(&data, 0, 1, DType::I32)),
-        "compress" => {
-            build(device, Compress::new(&data, &TensorInfo::new(DType::Bool, &[1])?, 0, 1))
-        }
+        "compress" => build(device, Compress::new(&data, &mask, 0, 1)),
         "non-zero" => build(device, NonZero::new(&data, 1, DType::I32)),
         // One set of programs serves every type of these two.
         "suppression" => {

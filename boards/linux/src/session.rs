@@ -1,12 +1,10 @@
 //! Opens the chosen backend, with its bundle or its cache.
 
-use crate::cache::{self, Cache};
-use crate::files;
 use crate::target::{Choice, Target};
+use crate::{cache, files};
 use anyhow::{Context, Result, bail};
 use clops_driver::{Device, DeviceInfo, DeviceKind, IfMissing, Survey};
-use clops_pipeline::host::Backend;
-use clops_pipeline::host::HostTensor;
+use clops_pipeline::host::{Backend, HostTensor};
 use clops_pipeline::{Error, Op, Pipeline};
 use std::sync::Arc;
 use std::thread::available_parallelism;
@@ -44,8 +42,8 @@ pub fn all_cores() -> usize {
 
 /// For a small job of the command's own.
 pub fn run_on_the_cpu(op: impl Op, input: HostTensor) -> Result<HostTensor> {
-    let (pipeline, mut outputs) = (Pipeline::of(Arc::new(op)), Vec::new());
-    outputs.push(files::allocate(&pipeline.outputs()[0])?);
+    let pipeline = Pipeline::of(Arc::new(op));
+    let mut outputs = files::allocate_outputs(&pipeline)?;
     Backend::Cpu(1).run(&pipeline, &[input], &mut outputs)?;
     Ok(outputs.remove(0))
 }
@@ -54,26 +52,16 @@ impl Session {
     /// Lets `work` use the backend, and then caches any kernels that it had to build.
     pub fn with<T>(target: &Target, work: impl FnOnce(&Self) -> Result<T>) -> Result<T> {
         let may_fall_back = target.device == Choice::Auto;
-        let bundle = target
-            .bundle
-            .as_deref()
-            .map(|path| files::read_all(path).map(|bytes| (path, bytes)))
-            .transpose()?;
+        let bundle = target.bundle.as_deref().map(files::read_all).transpose()?;
         let Some(info) = choose(target.device)? else {
             return work(&Self { device: None, may_fall_back });
         };
         let device = info.open().with_context(|| format!("cannot open {}", info.name))?;
-        let has_bundle = bundle.is_some_and(|(path, bytes)| {
-            let loaded = cache::load_bundle(&device, &bytes, IfMissing::Fail);
-            loaded
-                .inspect_err(|error| {
-                    note!("warning: {}: {error}; rebuilding the kernels", path.display())
-                })
-                .is_ok()
-        });
-        let cache = if has_bundle { None } else { Cache::load(&device) };
-        let result = work(&Self { device: Some(device), may_fall_back });
-        cache.inspect(|cache| cache.save());
+        let has_bundle = (target.bundle.as_deref().zip(bundle))
+            .is_some_and(|(path, bytes)| cache::offer(&device, path, &bytes, IfMissing::Fail));
+        let cache = if has_bundle { None } else { cache::load(&device) };
+        let result = work(&Self { device: Some(device.clone()), may_fall_back });
+        cache.inspect(|path| cache::save(&device, path));
         result
     }
 

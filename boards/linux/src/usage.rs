@@ -1,7 +1,6 @@
 //! What the parsers of all options share.
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
-use clops_core::DType;
 use clops_pipeline::catalogue::{Named, parse};
 
 /// Accepts the name of one of `values`.
@@ -12,10 +11,6 @@ pub fn one_of<T: Copy + Send + Sync>(
     PossibleValuesParser::new(values.iter().map(|&value| name(value))).try_map(move |text| {
         values.iter().copied().find(|&value| name(value) == text).ok_or("unknown name")
     })
-}
-
-pub fn dtype() -> impl TypedValueParser<Value = DType> {
-    one_of(DType::ALL, DType::name)
 }
 
 /// An error that exits with status 2, as clap's own do.

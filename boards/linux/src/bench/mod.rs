@@ -61,12 +61,8 @@ fn chosen(
     if names.is_empty() {
         return Ok(workloads::standard());
     }
-    let mut all: Vec<_> = workloads::standard()
-        .into_iter()
-        .chain(workloads::sweep())
-        .chain(workloads::views())
-        .chain(workloads::selecting())
-        .collect();
+    let families = [workloads::standard, workloads::sweep, workloads::views, workloads::selecting];
+    let mut all: Vec<_> = families.iter().flat_map(|family| family()).collect();
     if names.iter().any(|name| name.starts_with(LAYOUT)) {
         all.extend(workloads::layouts(*seed, *cases, *shrink, is_cpu)?);
     }

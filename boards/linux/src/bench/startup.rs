@@ -8,11 +8,9 @@ use anyhow::{Context, Result, ensure};
 use clops_core::{DType, Reduction};
 use clops_driver::{Device, IfMissing};
 use clops_pipeline::Pipeline;
-use clops_pipeline::host::Backend;
-use clops_pipeline::host::HostTensor;
+use clops_pipeline::host::{Backend, HostTensor};
 use std::ffi::OsString;
 use std::io::{Write, stdout};
-use std::path::Path;
 use std::process::Command;
 use std::time::Instant;
 
@@ -21,13 +19,6 @@ const CACHES_OFF: [(&str, &str); 3] = [
     ("CUDA_CACHE_DISABLE", "1"),
     ("MESA_SHADER_CACHE_DISABLE", "true"),
 ];
-
-/// What a new process needs to find the same device.
-struct Setting<'a> {
-    choice: Choice,
-    device_name: &'a str,
-    environment: &'a [(OsString, OsString)],
-}
 
 fn open(choice: Choice) -> Result<Device> {
     Ok(session::choose(choice)?
@@ -59,7 +50,7 @@ fn process(device: &Device, sensors: Vec<HostTensor>) -> Result<()> {
     let drawn = steps.scatter(frame, pixels, inputs[4], Reduction::Update)?;
     let mirrored = steps.reverse(drawn, &[1])?;
     let pipeline = steps.finish(&[mirrored])?;
-    let mut picture = [files::allocate(&pipeline.outputs()[0])?];
+    let mut picture = files::allocate_outputs(&pipeline)?;
     Backend::OpenCl(device.clone()).run(&pipeline, &sensors, &mut picture)?;
     Ok(())
 }
@@ -75,32 +66,19 @@ pub fn first_result(target: &Target) -> Result<()> {
     Ok(write!(stdout(), "{} {}", start.elapsed().as_micros(), device.info().name)?)
 }
 
-fn in_new_process(name: &str, setting: &Setting, bundle: Option<&Path>) -> Result<Row> {
-    let device = match setting.choice {
-        Choice::Numbered(number) => format!("opencl:{number}"),
-        _ => "opencl".into(),
-    };
-    let mut command = Command::new(std::env::current_exe()?);
-    command.args(["first-result", "--device", &device]);
-    command.envs(setting.environment.iter().cloned()).envs(CACHES_OFF);
-    command.args(bundle.iter().flat_map(|path| ["--bundle".as_ref(), path.as_os_str()]));
+/// The median time of `first-result` in new processes.
+fn row(name: &str, command: &mut Command, device: &Device) -> Result<Row> {
     let time = |_| {
         let output = command.output()?;
         ensure!(output.status.success(), "{name}: {}", String::from_utf8_lossy(&output.stderr));
         let printed = String::from_utf8(output.stdout)?;
         let (microseconds, ran_on) = printed.split_once(' ').context("no time was printed")?;
-        ensure!(ran_on == setting.device_name, "{name} ran on {ran_on} instead");
+        ensure!(ran_on == device.info().name, "{name} ran on {ran_on} instead");
         Ok(microseconds.parse::<u64>()?)
     };
     let mut times = (0..3).map(time).collect::<Result<Vec<_>>>()?;
     times.sort();
-    Ok(Row {
-        name: name.into(),
-        microseconds: times[1] as f64,
-        inputs: Vec::new(),
-        copy_microseconds: None,
-        launch_microseconds: None,
-    })
+    Ok(Row { name: name.into(), microseconds: times[1] as f64, ..Row::default() })
 }
 
 pub(super) fn measure(target: &Target, environment: &[(OsString, OsString)]) -> Result<[Row; 2]> {
@@ -110,9 +88,15 @@ pub(super) fn measure(target: &Target, environment: &[(OsString, OsString)]) -> 
         made.as_file().write_all(&device.export_bundle()?)?;
     }
     let bundle = target.bundle.as_deref().unwrap_or(made.path());
-    let setting = Setting { choice: target.device, device_name: &device.info().name, environment };
+    let choice = match target.device {
+        Choice::Numbered(number) => format!("opencl:{number}"),
+        _ => "opencl".into(),
+    };
+    let mut command = Command::new(std::env::current_exe()?);
+    command.args(["first-result", "--device", &choice]);
+    command.envs(environment.iter().cloned()).envs(CACHES_OFF);
     Ok([
-        in_new_process("startup-source", &setting, None)?,
-        in_new_process("startup-bundle", &setting, Some(bundle))?,
+        row("startup-source", &mut command, &device)?,
+        row("startup-bundle", command.arg("--bundle").arg(bundle), &device)?,
     ])
 }

@@ -51,6 +51,7 @@ pub fn beside_empty_launch(backend: &Backend, batch: Batch) -> Result<(f64, Opti
 }
 
 /// One line of the report.
+#[derive(Default)]
 pub struct Row {
     pub name: String,
     /// The shape of each input.

@@ -7,11 +7,10 @@ mod stand_in;
 use crate::session::Session;
 use crate::stopwatch::median_microseconds;
 use crate::{draw, files};
-use anyhow::{Result, ensure};
+use anyhow::{Context, Result};
 use clops_core::*;
+use clops_harness::{Backend, Case, HostTensor};
 use clops_pipeline::Pipeline;
-use clops_pipeline::host::Backend;
-use clops_pipeline::host::HostTensor;
 use scene::{CLASSES, HEIGHT, WIDTH};
 use std::io::{Write, stdout};
 use std::path::Path;
@@ -32,11 +31,8 @@ fn before_the_model(frame: &Frame, prepare: &Prepare) -> Result<Pipeline> {
 fn after_the_model(frame: &Frame, mapping: &Mapping, others: &[HostTensor]) -> Result<Pipeline> {
     let mut steps = Pipeline::builder();
     let planes = steps.frame(frame)?;
-    let (head, places, colours) = (
-        steps.input(&others[0].info)?,
-        steps.input(&others[1].info)?,
-        steps.input(&others[2].info)?,
-    );
+    let others = others.iter().map(|it| steps.input(&it.info)).collect::<Result<Vec<_>, _>>()?;
+    let (head, places, colours) = (others[0], others[1], others[2]);
 
     let [rows, _, count, _] = steps.detect(head, &DetectOptions::new().most(MOST_FOUND))?;
     // A letterbox only scales and shifts.
@@ -62,27 +58,17 @@ fn after_the_model(frame: &Frame, mapping: &Mapping, others: &[HostTensor]) -> R
 
 /// Prints each pass with its time, and checks a whole run against the reference. Returns the outputs
 /// and that run's microseconds.
-fn timed(
-    backend: &Backend,
-    pipeline: &Pipeline,
-    inputs: &[HostTensor],
-) -> Result<(Vec<HostTensor>, f64)> {
-    let mut outputs = pipeline.outputs().iter().map(files::allocate).collect::<Result<Vec<_>>>()?;
-    let mut expected = outputs.clone();
-    let mut staged = backend.stage(pipeline, inputs, &mut outputs)?;
-    for (number, pass) in pipeline.passes().iter().enumerate() {
+fn timed(backend: &Backend, case: Case) -> Result<(Vec<HostTensor>, f64)> {
+    let mut outputs = case.outputs.clone();
+    let mut staged = backend.stage(&case.pipeline, &case.inputs, &mut outputs)?;
+    for (number, pass) in case.pipeline.passes().iter().enumerate() {
         let time = median_microseconds(|times| Ok(staged.run(number..number + 1, times)?))?;
         writeln!(stdout(), "{time:>9.1} µs  {pass}")?;
     }
     let time = median_microseconds(|times| Ok(staged.run(clops_pipeline::EVERY_PASS, times)?))?;
     let skipped = staged.fetch()?;
-    let views: Vec<_> = inputs.iter().map(HostTensor::view).collect();
-    let mut targets: Vec<_> = expected.iter_mut().map(HostTensor::view_mut).collect();
-    let outcome = pipeline.run_reference(&views, &mut targets)?;
-    ensure!(
-        outputs == expected && skipped == outcome.skipped,
-        "the result differs from the reference"
-    );
+    case.compare_with(&Backend::Reference, &outputs, skipped)
+        .context("the result differs from the reference")?;
     Ok((outputs, time))
 }
 
@@ -95,7 +81,8 @@ pub fn run(session: &Session, path: &Path) -> Result<()> {
     let mapping = prepare.mapping();
 
     writeln!(out, "From a drawn NV12 frame to the model's input, on {backend}:")?;
-    let (input, before) = timed(&backend, &before_the_model(&frame, &prepare)?, &inputs)?;
+    let pipeline = before_the_model(&frame, &prepare)?;
+    let (input, before) = timed(&backend, Case::of_pipeline(pipeline, inputs.clone()))?;
     writeln!(
         out,
         "A stand-in for the model matches colours. It is no neural network, and is not timed."
@@ -107,7 +94,7 @@ pub fn run(session: &Session, path: &Path) -> Result<()> {
         "From its head to boxes and close-ups, with a LiDAR's points over the mirrored frame:"
     )?;
     let pipeline = after_the_model(&frame, &mapping, &inputs[frame.planes().len()..])?;
-    let (mut outputs, after) = timed(&backend, &pipeline, &inputs)?;
+    let (mut outputs, after) = timed(&backend, Case::of_pipeline(pipeline, inputs))?;
 
     for [x1, y1, x2, y2, score, class] in draw::detections(&outputs[1], &outputs[2]) {
         let ([left, top, right, bottom], width) =

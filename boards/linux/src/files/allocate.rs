@@ -1,5 +1,6 @@
 use anyhow::{Result, bail};
 use clops_core::TensorInfo;
+use clops_pipeline::Pipeline;
 use clops_pipeline::host::HostTensor;
 
 /// Fails instead of aborting if there is not enough memory.
@@ -8,4 +9,8 @@ pub fn allocate(info: &TensorInfo) -> Result<HostTensor> {
         bail!("there is no memory for the {} bytes of {info}", info.buffer_bytes());
     };
     Ok(HostTensor { info: info.clone(), bytes })
+}
+
+pub fn allocate_outputs(pipeline: &Pipeline) -> Result<Vec<HostTensor>> {
+    pipeline.outputs().iter().map(allocate).collect()
 }

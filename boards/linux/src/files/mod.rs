@@ -4,13 +4,14 @@ mod allocate;
 mod npy;
 mod picture;
 
-pub use allocate::allocate;
+pub use allocate::allocate_outputs;
 
 use anyhow::{Context, Result, bail};
 use clap::builder::{PathBufValueParser, TypedValueParser};
 use clops_core::Frame;
 use clops_pipeline::host::HostTensor;
 use image::ImageFormat;
+use std::collections::HashSet;
 use std::fs::{self, File};
 use std::io::{self, BufReader, BufWriter, Cursor, Read};
 use std::path::{Path, PathBuf};
@@ -82,7 +83,7 @@ impl Staged {
 }
 
 /// The one name of the file that writing to `path` replaces or creates.
-pub fn destination(path: &Path) -> io::Result<PathBuf> {
+fn destination(path: &Path) -> io::Result<PathBuf> {
     match fs::canonicalize(path) {
         Err(error) if error.kind() == io::ErrorKind::NotFound => {
             let path = std::path::absolute(path)?;
@@ -97,6 +98,12 @@ pub fn destination(path: &Path) -> io::Result<PathBuf> {
         }
         found => found,
     }
+}
+
+/// The first path that leads to the file of an earlier one. One that leads nowhere is reported when it is written.
+pub fn named_twice<P: AsRef<Path>>(paths: &[P]) -> Option<&P> {
+    let mut seen = HashSet::new();
+    paths.iter().find(|path| destination(path.as_ref()).is_ok_and(|file| !seen.insert(file)))
 }
 
 /// Lets `write` fill a file beside `path`, so that a failure leaves `path` as it was.

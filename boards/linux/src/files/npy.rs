@@ -10,24 +10,17 @@ use std::io::{BufReader, Read, Seek, Write};
 
 pub const MAGIC: &[u8] = b"\x93NUMPY";
 
-/// NumPy's codes. It has no bf16, and stores that of `ml_dtypes` and JAX as two raw bytes.
-const CODES: &[(&str, DType)] = &[
-    ("b1", DType::Bool),
-    ("u1", DType::U8),
-    ("i1", DType::I8),
-    ("u2", DType::U16),
-    ("i2", DType::I16),
-    ("u4", DType::U32),
-    ("i4", DType::I32),
-    ("u8", DType::U64),
-    ("i8", DType::I64),
-    ("f2", DType::F16),
-    ("V2", DType::BF16),
-    ("f4", DType::F32),
-    ("f8", DType::F64),
-    ("u1", DType::QU8),
-    ("i1", DType::QI8),
-];
+/// NumPy's code. It has no bf16, and stores that of `ml_dtypes` and JAX as two raw bytes.
+fn code(dtype: DType) -> String {
+    let kind = match dtype {
+        DType::Bool => 'b',
+        DType::BF16 => 'V',
+        _ if dtype.is_float() => 'f',
+        _ if dtype.is_signed() => 'i',
+        _ => 'u',
+    };
+    format!("{kind}{}", dtype.size())
+}
 
 /// npyz trusts the header's length, and recurses into its brackets, so both are bounded first.
 fn read_header(file: &mut impl Read) -> Result<NpyHeader> {
@@ -57,7 +50,8 @@ pub fn read(start: &[u8], mut file: BufReader<File>) -> Result<HostTensor> {
     let npyz::DType::Plain(plain) = header.dtype() else {
         bail!("structured types are not supported")
     };
-    let Some(&(_, dtype)) = CODES.iter().find(|(code, _)| plain.to_string()[1..] == **code) else {
+    let Some(&dtype) = DType::ALL.iter().find(|&&dtype| plain.to_string()[1..] == code(dtype))
+    else {
         bail!(
             "type '{plain}' is not supported; expected bool, an integer, or a float of 16 to 64 bits"
         );
@@ -91,9 +85,8 @@ pub fn read(start: &[u8], mut file: BufReader<File>) -> Result<HostTensor> {
 
 pub fn write(file: &mut impl Write, tensor: &HostTensor) -> Result<()> {
     let dtype = tensor.info.dtype();
-    let (code, _) =
-        CODES.iter().find(|(_, known)| *known == dtype).context("NumPy lacks this type")?;
-    let plain = format!("{}{code}", if dtype.size() == 1 { '|' } else { '<' }).parse()?;
+    let order = if dtype.size() == 1 { '|' } else { '<' };
+    let plain = format!("{order}{}", code(dtype)).parse()?;
     let shape: Vec<_> = tensor.info.shape().iter().map(|&extent| extent as u64).collect();
     let options = npyz::WriteOptions::new_header_only().dtype(npyz::DType::Plain(plain));
     options.shape(&shape).writer(&mut *file).write_header_only()?;

@@ -82,11 +82,7 @@ fn canvas(path: &Path, [width, height]: [usize; 2]) -> Result<(HostTensor, Mappi
 }
 
 pub fn run(options: &Options, target: &Target) -> Result<()> {
-    if let Some(picture) = &options.picture
-        && files::destination(picture)
-            .ok()
-            .is_some_and(|it| Some(it) == files::destination(&options.output).ok())
-    {
+    if options.picture.iter().any(|it| files::named_twice(&[it, &options.output]).is_some()) {
         return Err(wrong_usage("--picture and --output name the same file"));
     }
     let mut head = files::read(&options.head)?;
@@ -95,7 +91,7 @@ pub fn run(options: &Options, target: &Target) -> Result<()> {
     let drawing = options.draw.as_deref().zip(options.size).map(|(path, size)| canvas(path, size));
     let drawing = drawing.transpose()?.zip(options.picture.as_deref());
 
-    let mut outputs = pipeline.outputs().iter().map(files::allocate).collect::<Result<Vec<_>>>()?;
+    let mut outputs = files::allocate_outputs(&pipeline)?;
     Session::with(target, |session| {
         let ran = session.run(&pipeline, &[head], &mut outputs);
         ran.map_err(|error| error.cause().map_or(anyhow::Error::from(error), Into::into))

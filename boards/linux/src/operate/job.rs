@@ -59,14 +59,10 @@ impl Job {
     pub fn run(&self, target: &Target) -> Result<()> {
         Session::with(target, |session| {
             let staged = self.outputs.iter().map(|(pipeline, path)| {
-                let mut output = files::allocate(&pipeline.outputs()[0])
+                let mut outputs = files::allocate_outputs(pipeline)
                     .with_context(|| path.display().to_string())?;
-                self.report(session.run(
-                    pipeline,
-                    &self.inputs,
-                    std::slice::from_mut(&mut output),
-                ))?;
-                files::stage_tensor(path, &output)
+                self.report(session.run(pipeline, &self.inputs, &mut outputs))?;
+                files::stage_tensor(path, &outputs[0])
             });
             staged.collect::<Result<Vec<_>>>()?.into_iter().try_for_each(files::Staged::commit)
         })

@@ -7,7 +7,6 @@ use anyhow::Result;
 use clap::Args;
 use clops_core::{Operand, Split};
 use clops_pipeline::catalogue::parse;
-use std::collections::HashSet;
 use std::path::PathBuf;
 use std::sync::Arc;
 
@@ -32,11 +31,7 @@ pub fn plan(Options { input, output, axis, sizes }: &Options, job: &mut Job) -> 
     if sizes.as_ref().is_some_and(|sizes| sizes.len() != output.len()) {
         return Err(wrong_usage("-o is needed once for each of the --sizes"));
     }
-    // A path that leads nowhere is reported when it is written.
-    let mut seen = HashSet::new();
-    if let Some(twice) =
-        output.iter().find(|path| files::destination(path).is_ok_and(|file| !seen.insert(file)))
-    {
+    if let Some(twice) = files::named_twice(output) {
         return Err(wrong_usage(format!("{} is named for two pieces", twice.display())));
     }
     let input = job.read(Operand::Input(0), input)?;

@@ -12,7 +12,6 @@ use clops_core::Reverse;
 use clops_pipeline::host::HostTensor;
 use clops_pipeline::onnx::{Cut, Error, Input, Model, Section};
 use named::{Named, in_order};
-use std::collections::HashSet;
 use std::io::{Write, stdout};
 use std::path::{Path, PathBuf};
 
@@ -109,8 +108,7 @@ fn run_all(
             explain(&section)?;
         }
         let pipeline = section.pipeline();
-        let mut outputs =
-            pipeline.outputs().iter().map(files::allocate).collect::<Result<Vec<_>>>()?;
+        let mut outputs = files::allocate_outputs(pipeline)?;
         session.run(pipeline, &inputs, &mut outputs)?;
         let Some(wait) = section.wait() else { return Ok((section, outputs)) };
         inputs.append(&mut outputs);
@@ -146,10 +144,7 @@ pub fn run(options: &Options, target: &Target) -> Result<()> {
     let cut = cut(&model, options, &inputs, &outputs).with_context(model_name)?;
     let (sources, targets) =
         (in_order(cut.inputs(), &inputs, "-i")?, in_order(cut.outputs(), &outputs, "-o")?);
-    let mut seen = HashSet::new();
-    if let Some(twice) =
-        targets.iter().find(|path| files::destination(path).is_ok_and(|file| !seen.insert(file)))
-    {
+    if let Some(twice) = files::named_twice(&targets) {
         return Err(wrong_usage(format!("{} is named for two outputs", twice.display())));
     }
     let (first, arrays) = build(&cut, &sources)?;
