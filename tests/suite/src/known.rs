@@ -4,6 +4,7 @@ use crate::backends;
 use clops_core::{Element, Quant};
 use clops_harness::{Case, HostTensor};
 use clops_pipeline::Op;
+use std::borrow::Borrow;
 use std::fmt::Debug;
 
 /// A dense tensor.
@@ -24,25 +25,20 @@ pub fn quantized(mut tensor: HostTensor, scale: f32, zero_point: i32) -> HostTen
 
 /// Runs `op` on every backend. It compares as text, which tells -0 from 0 and takes any NaN for any other.
 #[track_caller]
-pub fn expect<T: Element + Debug>(
-    op: impl Op,
-    inputs: &[&HostTensor],
-    expected: &[T],
-    skipped: usize,
-) {
-    expect_output(op, inputs, 0, expected, skipped);
+pub fn expect<T: Element + Debug>(op: impl Op, inputs: &[impl Borrow<HostTensor>], expected: &[T]) {
+    expect_output(op, inputs, 0, expected, 0);
 }
 
-/// The same for any one of its outputs.
+/// The same for any one of its outputs, and for a run that skips tuples.
 #[track_caller]
 pub fn expect_output<T: Element + Debug>(
     op: impl Op,
-    inputs: &[&HostTensor],
+    inputs: &[impl Borrow<HostTensor>],
     number: usize,
     expected: &[T],
     skipped: usize,
 ) {
-    let mut case = Case::new(op, inputs.iter().copied().cloned().collect());
+    let mut case = Case::new(op, inputs.iter().map(|it| it.borrow().clone()).collect());
     case.outputs[number].bytes = vec![0xa5; case.outputs[number].bytes.len() + 32];
     for backend in backends() {
         let (outputs, found_skipped) = case.result(&backend).unwrap();

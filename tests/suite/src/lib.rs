@@ -56,6 +56,51 @@ pub fn views_mut<'a>(tensors: &'a mut [Tensor], hosts: &'a [HostTensor]) -> Vec<
     tensors.iter_mut().zip(hosts).map(|(tensor, host)| tensor.view_mut(&host.info)).collect()
 }
 
+/// Configures `case` on `gpu`, and hands `work` something that runs it so many times and never waits.
+pub fn with_runner<T>(
+    gpu: &Device,
+    case: &Case,
+    work: impl FnOnce(&mut dyn FnMut(usize)) -> T,
+) -> Result<T> {
+    let (inputs, mut outputs) = (upload(gpu, &case.inputs)?, upload(gpu, &case.outputs)?);
+    let (inputs, mut outputs) =
+        (views(&inputs, &case.inputs), views_mut(&mut outputs, &case.outputs));
+    let mut ready = case.pipeline.on(gpu)?;
+    Ok(work(&mut |times| (0..times).for_each(|_| ready.run(&inputs, &mut outputs).unwrap())))
+}
+
+/// The outputs of a run on one thread of the CPU. The inputs may be shorter than configured.
+pub fn run(pipeline: &Pipeline, inputs: &[HostTensor]) -> Result<Vec<HostTensor>> {
+    let infos: Vec<_> = inputs.iter().map(|input| &input.info).collect();
+    let mut outputs: Vec<_> =
+        pipeline.outputs_for(&infos)?.iter().map(HostTensor::zeroed).collect();
+    let mut views: Vec<_> = outputs.iter_mut().map(HostTensor::view_mut).collect();
+    pipeline.on_cpu()?.run(&inputs.iter().map(HostTensor::view).collect::<Vec<_>>(), &mut views)?;
+    Ok(outputs)
+}
+
+/// The name of each generator of seeded cases.
+pub fn every_name() -> impl Iterator<Item = &'static str> {
+    cases::ALL.iter().map(|&(name, _)| name)
+}
+
+/// Hands `work` the case of each named generator for each seed, with that name and seed.
+pub fn each_case<'a>(
+    names: impl IntoIterator<Item = &'a str>,
+    seeds: impl Iterator<Item = usize> + Clone,
+    size: usize,
+    mut work: impl FnMut(&str, usize, Case) -> Result<()>,
+) -> Result<()> {
+    for name in names {
+        let (_, generate) = cases::ALL.iter().find(|it| it.0 == name).context(name.to_owned())?;
+        for seed in seeds.clone() {
+            let case = generate(&mut Random::new(seed as u64, size))?;
+            work(name, seed, case).with_context(|| format!("{name}, seed {seed}"))?;
+        }
+    }
+    Ok(())
+}
+
 /// `count` f32 updates, for random slots of `slots`.
 pub fn scatter_case(count: usize, slots: usize, reduction: Reduction) -> Result<Case> {
     let mut random = Random::new(count as u64, 0);

@@ -8,10 +8,12 @@ use anyhow::{Result, ensure};
 use clops_core::{DType, Fill, Operator, Reduction, Scatter, View};
 use clops_driver::{Device, Error, Tensor};
 use clops_harness::random::Random;
-use clops_harness::{Backend, Case, HostTensor, cases};
+use clops_harness::{Backend, Case, HostTensor};
 use clops_pipeline::Pool;
 use clops_tests::layer::{self, Quirks};
-use clops_tests::{dense, effort, until_every_kernel_ran, upload, views, views_mut};
+use clops_tests::{
+    dense, each_case, effort, every_name, until_every_kernel_ran, upload, views, views_mut,
+};
 use memmap2::{Mmap, MmapMut};
 use std::os::unix::fs::FileExt;
 
@@ -130,43 +132,39 @@ fn updates_stay_in_bounds_with_each_kind_of_table() -> Result<()> {
 /// The CPU's loops read some elements twice, and a camera may write between the two.
 #[test]
 fn the_cpu_stays_in_bounds_while_a_camera_writes() -> Result<()> {
-    for (name, generate) in cases::ALL {
-        for seed in 0..effort(40) {
-            let case = generate(&mut Random::new(seed as u64, 20_000))?;
-            let mappings = case.inputs.iter().map(|input| {
-                let file = tempfile::tempfile()?;
-                file.write_all_at(&input.bytes, 0)?;
-                // SAFETY: it is not, for Rust. But this is how a dma-buf is mapped, and that is what is tested.
-                #[allow(unsafe_code)]
-                Ok(unsafe { (Mmap::map(&file)?, MmapMut::map_mut(&file)?) })
+    each_case(every_name(), 0..effort(40), 20_000, |name, seed, case| {
+        let mappings = case.inputs.iter().map(|input| {
+            let file = tempfile::tempfile()?;
+            file.write_all_at(&input.bytes, 0)?;
+            // SAFETY: it is not, for Rust. But this is how a dma-buf is mapped, and that is what is tested.
+            #[allow(unsafe_code)]
+            Ok(unsafe { (Mmap::map(&file)?, MmapMut::map_mut(&file)?) })
+        });
+        let (read, mut written): (Vec<_>, Vec<_>) = mappings.collect::<Result<_>>()?;
+        let views =
+            case.inputs.iter().zip(&read).map(|(it, bytes)| View::from_bytes(&it.info, bytes));
+        let (views, mut outputs): (Vec<_>, _) = (views.collect(), case.outputs.clone());
+        let mut ready = case.pipeline.on_threads(Pool::new(1 + seed % 2))?;
+        std::thread::scope(|scope| {
+            // The result may be anything, and so may be an error.
+            let runs = scope.spawn(|| {
+                let mut outputs: Vec<_> = outputs.iter_mut().map(HostTensor::view_mut).collect();
+                (0..3).for_each(|_| drop(ready.run(&views, &mut outputs)))
             });
-            let (read, mut written): (Vec<_>, Vec<_>) = mappings.collect::<Result<_>>()?;
-            let views =
-                case.inputs.iter().zip(&read).map(|(it, bytes)| View::from_bytes(&it.info, bytes));
-            let (views, mut outputs): (Vec<_>, _) = (views.collect(), case.outputs.clone());
-            let mut ready = case.pipeline.on_threads(Pool::new(1 + seed % 2))?;
-            std::thread::scope(|scope| {
-                // The result may be anything, and so may be an error.
-                let runs = scope.spawn(|| {
-                    let mut outputs: Vec<_> =
-                        outputs.iter_mut().map(HostTensor::view_mut).collect();
-                    (0..3).for_each(|_| drop(ready.run(&views, &mut outputs)))
-                });
-                let mut random = Random::new(0, 0);
-                while !runs.is_finished() {
-                    for (bytes, input) in written.iter_mut().zip(&case.inputs) {
-                        match random.below(3) {
-                            0 => bytes.fill(random.pick(&[0, 0x3f, 0x7f, 0xff])),
-                            _ => bytes.copy_from_slice(&input.bytes),
-                        }
+            let mut random = Random::new(0, 0);
+            while !runs.is_finished() {
+                for (bytes, input) in written.iter_mut().zip(&case.inputs) {
+                    match random.below(3) {
+                        0 => bytes.fill(random.pick(&[0, 0x3f, 0x7f, 0xff])),
+                        _ => bytes.copy_from_slice(&input.bytes),
                     }
                 }
-                assert!(runs.join().is_ok(), "{name}, seed {seed}");
-            });
-            for (found, before) in outputs.into_iter().zip(case.outputs) {
-                ensure!(around(found)? == around(before)?, "{name}, seed {seed}");
             }
+            assert!(runs.join().is_ok(), "{name}, seed {seed}");
+        });
+        for (found, before) in outputs.into_iter().zip(case.outputs) {
+            ensure!(around(found)? == around(before)?, "bytes outside the view changed");
         }
-    }
-    Ok(())
+        Ok(())
+    })
 }

@@ -96,7 +96,7 @@ fn points_keypoints_boxes_and_rows_go_back_to_the_frame() -> Result<()> {
         (&upright, true, &[1.0, 2.0, 2.0, 4.0, 0.9, 79.0], &[2.0, 2.0, 4.0, 4.0, 0.9, 79.0]),
     ] {
         let (given, op) = (row(given), ToFrame::new(prepare, &dense(F32, &[given.len()]))?);
-        expect(if clips { op.clipped() } else { op }, &[&given], expected, 0);
+        expect(if clips { op.clipped() } else { op }, &[&given], expected);
     }
     Ok(())
 }

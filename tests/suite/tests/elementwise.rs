@@ -6,50 +6,46 @@ use clops_core::{
     DType, Element, Elementwise, Error, Operand, Quant, QuantizeAxis, Requantize, TableLookup, f16,
 };
 use clops_harness::random::Random;
-use clops_harness::{Case, HostTensor, compare};
-use clops_pipeline::Op;
+use clops_harness::{Case, HostTensor};
+use clops_tests::known::{expect, quantized, row};
 use clops_tests::{backends, dense, effort};
+use std::fmt::Debug;
 
-fn row<T: Element>(elements: &[T]) -> HostTensor {
-    HostTensor::of(&[elements.len()], elements).unwrap()
+fn op(function: Function, inputs: &[HostTensor]) -> Elementwise {
+    let infos: Vec<_> = inputs.iter().map(|input| &input.info).collect();
+    Elementwise::new(function, &infos).unwrap()
 }
 
 fn case(function: Function, inputs: &[HostTensor]) -> Case {
-    let infos: Vec<_> = inputs.iter().map(|input| &input.info).collect();
-    Case {
-        computes: true,
-        ..Case::new(Elementwise::new(function, &infos).unwrap(), inputs.to_vec())
-    }
+    Case { computes: true, ..Case::new(op(function, inputs), inputs.to_vec()) }
 }
 
 #[track_caller]
-fn gives<T: Element>(case: Case, expected: &[T]) {
-    for backend in backends() {
-        let compared = compare(&[row(expected)], &case.result(&backend).unwrap().0, true);
-        compared.unwrap_or_else(|error| panic!("{error}, on {backend}"));
-    }
+fn gives<T: Element + Debug>(function: Function, inputs: &[HostTensor], expected: &[T]) {
+    expect(op(function, inputs), inputs, expected);
 }
 
 #[test]
 fn a_column_and_a_row_broadcast_to_a_matrix() -> Result<()> {
-    gives(case(Add, &[HostTensor::of(&[2, 1], &[1, 2])?, row(&[10, 20])]), &[11, 21, 12, 22]);
+    gives(Add, &[HostTensor::of(&[2, 1], &[1, 2])?, row(&[10, 20])], &[11, 21, 12, 22]);
     Ok(())
 }
 
 #[test]
 fn a_sign_keeps_a_nan_and_has_one_zero() {
     gives(
-        case(Sign, &[row(&[-0.0, 0.0, 1e-45, f32::NEG_INFINITY, f32::NAN])]),
+        Sign,
+        &[row(&[-0.0, 0.0, 1e-45, f32::NEG_INFINITY, f32::NAN])],
         &[0.0, 0.0, 1.0, -1.0, f32::NAN],
     );
-    gives(case(Sign, &[row(&[i64::MIN, 0, 1 << 32])]), &[-1i64, 0, 1]);
-    gives(case(Sign, &[row(&[0u8, 255])]), &[0u8, 1]);
+    gives(Sign, &[row(&[i64::MIN, 0, 1 << 32])], &[-1i64, 0, 1]);
+    gives(Sign, &[row(&[0u8, 255])], &[0u8, 1]);
 }
 
 #[test]
 fn exp_and_sigmoid_neither_overflow_nor_turn_subnormal() {
-    gives(case(Sigmoid, &[row(&[-100.0, 100.0, f32::NEG_INFINITY, 0.0])]), &[0f32, 1.0, 0.0, 0.5]);
-    gives(case(Exp, &[row(&[-87.4, 88.8, f32::NAN, -0.0])]), &[0.0, f32::INFINITY, f32::NAN, 1.0]);
+    gives(Sigmoid, &[row(&[-100.0, 100.0, f32::NEG_INFINITY, 0.0])], &[0f32, 1.0, 0.0, 0.5]);
+    gives(Exp, &[row(&[-87.4, 88.8, f32::NAN, -0.0])], &[0.0, f32::INFINITY, f32::NAN, 1.0]);
 }
 
 #[test]
@@ -57,55 +53,47 @@ fn integers_truncate_wrap_and_give_zero_by_zero() {
     macro_rules! each {
         ($($type:ty),*) => {$(
             let inputs = [row(&[-7, 7, 5, <$type>::MIN]), row::<$type>(&[2, -2, 0, -1])];
-            gives(case(Div, &inputs), &[-3, -3, 0, <$type>::MIN]);
-            gives::<$type>(case(Rem, &inputs), &[-1, 1, 0, 0]);
-            gives::<$type>(case(Mod, &inputs), &[1, -1, 0, 0]);
-            gives(case(Abs, &inputs[..1]), &[7, 7, 5, <$type>::MIN]);
+            gives(Div, &inputs, &[-3, -3, 0, <$type>::MIN]);
+            gives::<$type>(Rem, &inputs, &[-1, 1, 0, 0]);
+            gives::<$type>(Mod, &inputs, &[1, -1, 0, 0]);
+            gives(Abs, &inputs[..1], &[7, 7, 5, <$type>::MIN]);
         )*};
     }
     each!(i8, i16, i32, i64);
-    gives(case(Div, &[row(&[u64::MAX, u64::MAX]), row(&[u64::MAX - 1, 3])]), &[1, u64::MAX / 3]);
+    gives(Div, &[row(&[u64::MAX, u64::MAX]), row(&[u64::MAX - 1, 3])], &[1, u64::MAX / 3]);
 }
 
 #[test]
 fn a_nan_wins_min_max_and_clip_and_fails_every_comparison() {
     let (nan, tiny) = (f32::NAN, f32::from_bits(1));
     let inputs = [row(&[nan, 1.0, 0.0, -0.0, tiny]), row(&[1.0, nan, -0.0, 0.0, 0.0])];
-    gives(case(Min, &inputs), &[nan, nan, -0.0, -0.0, 0.0]);
-    gives(case(Max, &inputs), &[nan, nan, 0.0, 0.0, tiny]);
-    gives(case(GreaterOrEqual, &inputs), &[0u8, 0, 1, 1, 1]);
-    gives(case(Equal, &inputs), &[0u8, 0, 1, 1, 0]);
-    gives(case(Clip, &[row(&[nan, 0.0, 9.0]), row(&[3f32]), row(&[2f32])]), &[nan, 2.0, 2.0]);
+    gives(Min, &inputs, &[nan, nan, -0.0, -0.0, 0.0]);
+    gives(Max, &inputs, &[nan, nan, 0.0, 0.0, tiny]);
+    gives(GreaterOrEqual, &inputs, &[0u8, 0, 1, 1, 1]);
+    gives(Equal, &inputs, &[0u8, 0, 1, 1, 0]);
+    gives(Clip, &[row(&[nan, 0.0, 9.0]), row(&[3f32]), row(&[2f32])], &[nan, 2.0, 2.0]);
 }
 
 #[test]
 fn where_moves_bits_and_takes_any_byte_but_zero_as_true() {
     let mask = HostTensor { info: dense(DType::Bool, &[3]), bytes: vec![128, 0, 1] };
     let (a, b) = (row(&[-0.0, 1.0, f32::from_bits(0x7fa0_0001)]), row(&[2.0, -0f32, 3.0]));
-    gives(case(Where, &[mask, a, b]), &[1u32 << 31, 1 << 31, 0x7fa0_0001]);
+    gives(Where, &[mask, a, b], &[1u32 << 31, 1 << 31, 0x7fa0_0001]);
 }
 
 #[test]
 fn tables_axes_and_signs_of_quantised_values() -> Result<()> {
-    fn on(op: impl Op, inputs: &[&HostTensor]) -> Case {
-        Case::new(op, inputs.iter().copied().cloned().collect())
-    }
     let (bytes, table) = (row(&[-1i8, 2]), row(&(1000..1256).collect::<Vec<i32>>()));
-    gives(on(TableLookup::new(&bytes.info, &table.info)?, &[&bytes, &table]), &[1255, 1002]);
+    expect(TableLookup::new(&bytes.info, &table.info)?, &[bytes, table], &[1255, 1002]);
 
     let real = HostTensor::of(&[2, 2], &[1.25, f32::NAN, 5.0, 900.0])?;
     let (scales, zeros) = (row(&[0.5f32, 2.0]), row(&[10u8, 1]));
     let by_row = QuantizeAxis::new(&real.info, &scales.info, &zeros.info, 0)?;
-    gives(on(by_row, &[&real, &scales, &zeros]), &[12u8, 10, 3, 255]);
+    expect(by_row, &[real, scales, zeros], &[12u8, 10, 3, 255]);
 
-    let unsigned = HostTensor {
-        info: dense(DType::U8, &[3]).with_quant(Quant::new(0.5, 128)?)?,
-        bytes: vec![0, 129, 255],
-    };
-    gives(
-        on(Requantize::new(&unsigned.info, DType::I8, Quant::new(0.5, 0)?)?, &[&unsigned]),
-        &[-128i8, 1, 127],
-    );
+    let unsigned = quantized(row(&[0u8, 129, 255]), 0.5, 128);
+    let signed = Requantize::new(&unsigned.info, DType::I8, Quant::new(0.5, 0)?)?;
+    expect(signed, &[unsigned], &[-128i8, 1, 127]);
     Ok(())
 }
 
@@ -159,7 +147,7 @@ fn exp_and_sigmoid_are_within_their_stated_error() -> Result<()> {
             );
         }
     }
-    gives(case(Exp, &[row(&[f16::ONE])]), &[f16::E]);
+    gives(Exp, &[row(&[f16::ONE])], &[f16::E]);
     Ok(())
 }
 

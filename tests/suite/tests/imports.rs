@@ -7,7 +7,7 @@ use clops_core::{DType, Floor};
 use clops_driver::*;
 use clops_harness::{Backend, Case, HostTensor};
 use clops_tests::layer::{self, Quirks};
-use clops_tests::{basic_cases, dense};
+use clops_tests::{basic_cases, dense, views};
 use memmap2::MmapMut;
 use std::cell::RefCell;
 use std::os::fd::AsFd;
@@ -42,17 +42,11 @@ fn on_imports<Keep>(
     import: impl Fn(&HostTensor) -> Result<(Tensor, Keep)>,
     read: impl Fn(&mut Tensor, &Keep, &mut [u8]) -> Result<()>,
 ) -> Result<()> {
-    let inputs = case.inputs.iter().map(&import).collect::<Result<Vec<_>>>()?;
+    let (inputs, _kept): (Vec<_>, Vec<_>) =
+        case.inputs.iter().map(&import).collect::<Result<_>>()?;
     let (mut output, mut found) = (import(&case.outputs[0])?, case.outputs[0].clone());
     let mut op = case.pipeline.on(gpu)?;
-    op.run(
-        &inputs
-            .iter()
-            .zip(&case.inputs)
-            .map(|((tensor, _), host)| tensor.view(&host.info))
-            .collect::<Vec<_>>(),
-        &mut [output.0.view_mut(&case.outputs[0].info)],
-    )?;
+    op.run(&views(&inputs, &case.inputs), &mut [output.0.view_mut(&case.outputs[0].info)])?;
     gpu.finish()?;
     read(&mut output.0, &output.1, &mut found.bytes)?;
     case.compare_with(&Backend::Reference, &[found], op.skipped()?)

@@ -6,10 +6,10 @@ use clops_core::*;
 use clops_harness::random::Random;
 use clops_harness::workloads::{YOLOV8_TAIL, yolov8_tail};
 use clops_harness::{Case, HostTensor};
+use clops_pipeline as pipeline;
 use clops_pipeline::onnx::{Error, Input, Model};
-use clops_pipeline::{self as pipeline, Pipeline};
 use clops_tests::known::row;
-use clops_tests::{backends, dense};
+use clops_tests::{backends, dense, run};
 
 /// A field of Protocol Buffers that holds under 16,384 bytes.
 fn field(tag: u8, bytes: impl AsRef<[u8]>) -> Vec<u8> {
@@ -28,13 +28,6 @@ fn model(nodes: &[&str]) -> Result<Model> {
     };
     let graph: Vec<_> = nodes.iter().flat_map(node).collect();
     Ok(Model::from_bytes([field(7, graph), field(8, [2 << 3, 17])].concat())?)
-}
-
-fn run(pipeline: &Pipeline, inputs: &[HostTensor]) -> Result<Vec<HostTensor>> {
-    let mut outputs: Vec<_> = pipeline.outputs().iter().map(HostTensor::zeroed).collect();
-    let mut views: Vec<_> = outputs.iter_mut().map(HostTensor::view_mut).collect();
-    pipeline.on_cpu()?.run(&inputs.iter().map(HostTensor::view).collect::<Vec<_>>(), &mut views)?;
-    Ok(outputs)
 }
 
 /// `[1, blocks, rows, columns, 16]` of codes as `[1, channels, rows, columns]` of f32.

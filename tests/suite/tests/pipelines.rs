@@ -1,11 +1,11 @@
 //! Pipelines give the bytes of their steps run one by one.
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result};
 use clops_core::{Outcome, View, ViewMut};
 use clops_driver::Device;
 use clops_harness::cases::pipelines::{Drawn, draw};
 use clops_harness::random::Random;
-use clops_harness::{Backend, HostTensor, compare};
+use clops_harness::{Backend, Case, HostTensor, compare};
 use clops_pipeline::{OnDevice, Pipeline, Pool};
 use clops_tests::{device, effort, upload, views, views_mut};
 
@@ -34,12 +34,11 @@ fn on_host(
 
 /// That of a run which follows one on other inputs, of the full length.
 fn result(drawn: &Drawn, backend: &Backend) -> Result<(Vec<HostTensor>, usize)> {
-    let (Drawn { pipeline, full_inputs, inputs, .. }, mut outputs) = (drawn, drawn.outputs.clone());
+    let Drawn { case: Case { pipeline, inputs, .. }, full_inputs } = drawn;
+    let mut outputs = drawn.case.outputs.clone();
     let mut full_outputs: Vec<_> = pipeline.outputs().iter().map(HostTensor::zeroed).collect();
     let skipped = match backend {
-        Backend::Reference => {
-            on_host(inputs, &mut outputs, |from, to| pipeline.run_reference(from, to))
-        }
+        Backend::Reference => return Ok(drawn.case.result(backend)?),
         Backend::Cpu(threads) => {
             let mut ready = pipeline.on_threads(Pool::new(*threads))?;
             on_host(full_inputs, &mut full_outputs, |from, to| ready.run(from, to))?;
@@ -58,12 +57,11 @@ fn sweep(backend: &Backend, count: usize, size: usize) -> Result<()> {
     (0..count).try_for_each(|seed| {
         let drawn = draw(&mut Random::new(seed as u64, size), 1 + seed % 3);
         let compared = result(&drawn, backend).and_then(|(found, skipped)| {
-            let expected = result(&drawn, &Backend::Reference)?;
-            ensure!(skipped == expected.1, "{skipped} tuples were skipped, not {}", expected.1);
-            compare(&expected.0, &found, true)
+            drawn.case.compare_with(&Backend::Reference, &found, skipped)
         });
-        compared
-            .with_context(|| format!("seed {seed}, size {size}, on {backend}:\n{}", drawn.pipeline))
+        compared.with_context(|| {
+            format!("seed {seed}, size {size}, on {backend}:\n{}", drawn.case.pipeline)
+        })
     })
 }
 
@@ -86,18 +84,15 @@ fn random_pipelines_match_on_a_device() -> Result<()> {
 #[test]
 fn a_pipeline_as_a_step_fuses_and_shortens_as_its_own_steps_do() -> Result<()> {
     for seed in 0..effort(1000) {
-        let inner = draw(&mut Random::new(seed as u64, 300), 1 + seed % 3);
-        let mut steps = Pipeline::builder();
-        let inputs = inner
-            .pipeline
-            .inputs()
-            .iter()
-            .map(|info| steps.input(info))
-            .collect::<Result<Vec<_>, _>>()?;
-        let outputs = steps.pipeline(&inner.pipeline, &inputs)?;
-        let (pipeline, expected) = (steps.finish(&outputs)?, result(&inner, &Backend::Reference)?);
-        assert_eq!(pipeline.to_string(), inner.pipeline.to_string(), "seed {seed}");
-        let found = result(&Drawn { pipeline, ..inner }, &Backend::Cpu(1))?;
+        let Drawn { case, full_inputs } = draw(&mut Random::new(seed as u64, 300), 1 + seed % 3);
+        let (mut steps, expected) = (Pipeline::builder(), case.result(&Backend::Reference)?);
+        let inputs = case.pipeline.inputs().iter().map(|info| steps.input(info));
+        let inputs = inputs.collect::<Result<Vec<_>, _>>()?;
+        let outputs = steps.pipeline(&case.pipeline, &inputs)?;
+        let pipeline = steps.finish(&outputs)?;
+        assert_eq!(pipeline.to_string(), case.pipeline.to_string(), "seed {seed}");
+        let found =
+            result(&Drawn { case: Case { pipeline, ..case }, full_inputs }, &Backend::Cpu(1))?;
         compare(&expected.0, &found.0, true).with_context(|| format!("seed {seed}"))?;
     }
     Ok(())

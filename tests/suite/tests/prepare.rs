@@ -7,8 +7,8 @@ use clops_core::*;
 use clops_harness::random::Random;
 use clops_harness::{Backend, Case, HostTensor};
 use clops_pipeline::Pipeline;
+use clops_tests::known::expect;
 use clops_tests::{backends, dense, device};
-use std::fmt::Debug;
 
 /// The planes of `frame`, which all lie in `bytes`.
 fn planes(frame: &Frame, bytes: &[u8]) -> Vec<HostTensor> {
@@ -23,14 +23,6 @@ fn noise(frame: &Frame) -> Vec<u8> {
     Random::new(0, 0).bits(&dense(DType::U8, &[frame.buffer_bytes()]), 0).bytes
 }
 
-#[track_caller]
-fn expect<T: Element + Debug + PartialEq>(op: Prepare, inputs: Vec<HostTensor>, expected: &[T]) {
-    let case = Case::new(op, inputs);
-    for backend in backends() {
-        assert_eq!(case.result(&backend).unwrap().0[0].elements::<T>(), expected, "on {backend}");
-    }
-}
-
 #[test]
 fn colours_are_decoded_in_their_order_and_do_not_overflow() -> Result<()> {
     for (format, width, bytes, expected) in [
@@ -42,7 +34,7 @@ fn colours_are_decoded_in_their_order_and_do_not_overflow() -> Result<()> {
         (Rgb565, 2, &[0xff, 0xff, 0x21, 0x08], &[248, 252, 248, 8, 4, 8]),
     ] {
         let frame = Frame::new(format, width, 1)?;
-        expect(Prepare::convert(&frame, Channels::Rgb)?, planes(&frame, bytes), expected);
+        expect(Prepare::convert(&frame, Channels::Rgb)?, &planes(&frame, bytes), expected);
     }
     Ok(())
 }
@@ -50,7 +42,7 @@ fn colours_are_decoded_in_their_order_and_do_not_overflow() -> Result<()> {
 #[test]
 fn nearest_takes_the_pixel_under_the_centre() -> Result<()> {
     let row = HostTensor::of(&[1, 7, 1], &[10u8, 20, 30, 40, 50, 60, 70])?;
-    expect(Prepare::resize(&row.info, 3, 1, Filter::Nearest)?, vec![row], &[20u8, 40, 60]);
+    expect(Prepare::resize(&row.info, 3, 1, Filter::Nearest)?, &[row], &[20u8, 40, 60]);
     Ok(())
 }
 
@@ -59,7 +51,7 @@ fn the_margin_comes_from_the_rounded_size() -> Result<()> {
     let frame = Frame::new(Grey, 9, 3)?;
     let op = Prepare::new(&frame, &ModelInput::new(8, 8).channels(Channels::Grey).fill(1))?;
     assert_eq!(op.mapping().shown(), Rect::new(0, 2, 8, 3));
-    expect(op, planes(&frame, &[7; 27]), &[&[1u8; 16][..], &[7; 24], &[1; 24]].concat());
+    expect(op, &planes(&frame, &[7; 27]), &[&[1u8; 16][..], &[7; 24], &[1; 24]].concat());
     Ok(())
 }
 
@@ -72,7 +64,7 @@ fn means_are_in_the_order_of_the_output() -> Result<()> {
     {
         expect(
             Prepare::new(&frame, &model.channels(channels))?,
-            planes(&frame, &[10, 20, 30]),
+            &planes(&frame, &[10, 20, 30]),
             &expected,
         );
     }
@@ -85,7 +77,7 @@ fn planes_and_frames_lie_where_they_are_said_to() -> Result<()> {
     let bytes = [90, 200, 0, 100, 0, 100, 0, 128, 128, 0, 16, 0, 235, 0];
     assert_eq!(frame.buffer_bytes(), bytes.len());
     let expected = [213u8, 54, 21, 213, 54, 21, 0, 0, 0, 255, 255, 255];
-    expect(Prepare::convert(&frame, Channels::Rgb)?, planes(&frame, &bytes), &expected);
+    expect(Prepare::convert(&frame, Channels::Rgb)?, &planes(&frame, &bytes), &expected);
 
     let after_a_header = Frame::new(Grey, 4, 4)?.with_plane(0, 4, 100)?.with_batch(2)?;
     assert_eq!((after_a_header.planes()[0].strides()[0], after_a_header.buffer_bytes()), (16, 132));
@@ -97,7 +89,7 @@ fn converting_a_crop_does_not_stretch_it() -> Result<()> {
     let frame = Frame::new(Grey, 3, 2)?.with_rotation(Rotation::By90);
     let convert = Prepare::convert(&frame, Channels::Grey)?.with_crop(Rect::new(1, 1, 2, 1))?;
     assert_eq!(convert.output().shape(), [2, 1, 1]);
-    expect(convert, planes(&frame, &[1, 2, 3, 4, 5, 6]), &[5u8, 6]);
+    expect(convert, &planes(&frame, &[1, 2, 3, 4, 5, 6]), &[5u8, 6]);
     Ok(())
 }
 
@@ -107,7 +99,7 @@ fn a_frame_from_a_tensor_keeps_its_layout() -> Result<()> {
     let frame = Frame::from_tensor(Rgb565, &big_endian_upside_down)?;
     assert_eq!(frame.buffer_bytes(), 4);
     let inputs = planes(&frame, &[0xf8, 0, 0, 0x1f]);
-    expect(Prepare::convert(&frame, Channels::Rgb)?, inputs, &[0u8, 0, 248, 248, 0, 0]);
+    expect(Prepare::convert(&frame, Channels::Rgb)?, &inputs, &[0u8, 0, 248, 248, 0, 0]);
     for changed in
         [frame.clone().with_pitch(2), frame.clone().with_plane(0, 2, 0), frame.with_batch(1)]
     {
@@ -135,7 +127,7 @@ fn boxes_are_rounded_outwards_and_bad_ones_give_the_fill() -> Result<()> {
         let count = HostTensor::of(&[], &[count])?;
         let op = Prepare::boxes(&frame, &boxes.info, Some(&count.info), &model)?;
         let inputs = [planes(&frame, &[10, 20, 30, 40]), vec![boxes.clone(), count]].concat();
-        expect(op, inputs, &[&first[..], &[0; 10]].concat());
+        expect(op, &inputs, &[&first[..], &[0; 10]].concat());
     }
     Ok(())
 }

@@ -8,7 +8,9 @@ use clops_harness::random::Random;
 use clops_harness::{Backend, Case, HostTensor, cases, compare};
 use clops_pipeline::Error;
 use clops_tests::layer::{self, Quirks};
-use clops_tests::{backends, dense, device, effort, scatter_case, until_every_kernel_ran};
+use clops_tests::{
+    backends, dense, device, each_case, effort, every_name, scatter_case, until_every_kernel_ran,
+};
 use std::mem::discriminant;
 
 /// What docs/ lists as running on the CPU only, by the generator's name.
@@ -39,15 +41,12 @@ fn verify(name: &str, case: Case, backend: &Backend) -> Result<()> {
 }
 
 fn sweep(backend: &Backend, seeds: impl Iterator<Item = usize> + Clone) -> Result<()> {
-    for (name, generate) in cases::ALL {
+    every_name().try_for_each(|name| {
         // Scatter, reverse, concatenate and floor reach the most kernels.
-        let spacing = if ["reverse", "concat", "scatter"].contains(name) { 1 } else { 4 };
-        for seed in seeds.clone().step_by(spacing) {
-            let case = generate(&mut Random::new(seed as u64, 1500))?;
-            verify(name, case, backend).with_context(|| format!("{name}, seed {seed}"))?;
-        }
-    }
-    Ok(())
+        let spacing = if ["reverse", "concat", "scatter"].contains(&name) { 1 } else { 4 };
+        let seeds = seeds.clone().step_by(spacing);
+        each_case([name], seeds, 1500, |name, _, case| verify(name, case, backend))
+    })
 }
 
 #[test]
@@ -58,19 +57,16 @@ fn the_cpu_matches_the_reference() -> Result<()> {
 /// Firmware's executor cuts no plan down, and so is code of its own.
 #[test]
 fn the_cpu_matches_the_reference_with_no_pipeline() -> Result<()> {
-    for (seed, (name, generate)) in
-        (0..effort(200)).flat_map(|seed| cases::ALL.iter().map(move |named| (seed, named)))
-    {
-        let case = generate(&mut Random::new(seed as u64, 1500))?;
-        let (Some(op), mut found) = (case.pipeline.lone(), case.outputs.clone()) else { continue };
+    each_case(every_name(), 0..effort(200), 1500, |_, _, case| {
+        let (Some(op), mut found) = (case.pipeline.lone(), case.outputs.clone()) else {
+            return Ok(());
+        };
         let inputs: Vec<_> = case.inputs.iter().map(HostTensor::view).collect();
         let mut outputs: Vec<_> = found.iter_mut().map(HostTensor::view_mut).collect();
         let skipped =
             clops_core::run::whole(op, &inputs, &mut outputs, &mut vec![!0; op.scratch_len()])?;
         case.compare_with(&Backend::Reference, &found, skipped)
-            .with_context(|| format!("{name}, seed {seed}"))?;
-    }
-    Ok(())
+    })
 }
 
 #[test]
@@ -82,16 +78,9 @@ fn parts_on_the_cpu_match_the_reference() -> Result<()> {
 #[test]
 fn long_segments_on_the_cpu_match_the_reference() -> Result<()> {
     let names = ["reduce", "arg-reduce", "softmax", "top-k", "compress", "non-zero"];
-    for wanted in names {
-        let (name, generate) =
-            cases::ALL.iter().find(|(name, _)| *name == wanted).context(wanted)?;
-        for seed in 0..effort(150).max(15) {
-            let case = generate(&mut Random::new(seed as u64, 60_000))?;
-            verify(name, case, &Backend::Cpu(1 + seed % 2))
-                .with_context(|| format!("{name}, seed {seed}"))?;
-        }
-    }
-    Ok(())
+    each_case(names, 0..effort(150).max(15), 60_000, |name, seed, case| {
+        verify(name, case, &Backend::Cpu(1 + seed % 2))
+    })
 }
 
 /// A Mali has no fast local memory. The kernels that need it come second.
@@ -148,13 +137,7 @@ fn every_backend_fails_on_the_same_bad_data() -> Result<()> {
 #[test]
 fn every_operator_matches_on_a_few_elements() -> Result<()> {
     let backend = Backend::OpenCl(device());
-    for (seed, (name, generate)) in
-        (0..2).flat_map(|seed| cases::ALL.iter().map(move |named| (seed, named)))
-    {
-        verify(name, generate(&mut Random::new(seed, 60))?, &backend)
-            .with_context(|| format!("{name}, seed {seed}"))?;
-    }
-    Ok(())
+    each_case(every_name(), 0..2, 60, |name, _, case| verify(name, case, &backend))
 }
 
 /// A limit of 32 keeps the usual programs, with staged stores. One of 64 selects Midgard's.
@@ -190,24 +173,17 @@ fn small_groups_of_single_kernels_are_respected_as_on_midgard() -> Result<()> {
 #[test]
 fn large_passes_match_the_reference() -> Result<()> {
     let names = ["cast", "quantize", "elementwise", "table-lookup", "per-axis", "pipeline"];
-    for (name, generate) in cases::ALL.iter().filter(|(name, _)| names.contains(name)) {
-        for seed in 0..effort(60) {
-            let case = generate(&mut Random::new(seed as u64, 50 * effort(4000).max(200)))?;
-            let (expected, _) = case.result(&Backend::Reference)?;
-            for backend in [Backend::Cpu(1), Backend::OpenCl(device())] {
-                let compared = match case.result(&backend) {
-                    Err(Error::Device(NoKernel { operation, dtype }))
-                        if is_cpu_only(name, operation, dtype) =>
-                    {
-                        Ok(())
-                    }
-                    found => compare(&expected, &found?.0, case.computes),
-                };
-                compared.with_context(|| format!("{name}, seed {seed}, on {backend}"))?;
+    each_case(names, 0..effort(60), 50 * effort(4000).max(200), |name, _, case| {
+        let (expected, _) = case.result(&Backend::Reference)?;
+        for backend in [Backend::Cpu(1), Backend::OpenCl(device())] {
+            match case.result(&backend) {
+                Err(Error::Device(NoKernel { operation, dtype }))
+                    if is_cpu_only(name, operation, dtype) => {}
+                found => compare(&expected, &found?.0, case.computes).context(backend)?,
             }
         }
-    }
-    Ok(())
+        Ok(())
+    })
 }
 
 #[test]

@@ -18,10 +18,9 @@ fn a_repeated_run_follows_its_tensors_and_their_layouts() -> Result<()> {
         (1, &tail, &tail, [0, 8, 7, 6]),
         (0, &tail, &tail, [0, 4, 3, 2]),
     ] {
-        let (mut output, mut result) = (gpu.upload(&whole, &[0; 4])?, [0; 4]);
+        let mut output = gpu.upload(&whole, &[0; 4])?;
         reverse.run(sources[source].view(from), output.view_mut(to))?;
-        gpu.read(&output, &mut result)?;
-        assert_eq!(result, expected);
+        assert_eq!(gpu.download::<i32>(&output)?, expected);
     }
     Ok(())
 }
@@ -30,14 +29,12 @@ fn a_repeated_run_follows_its_tensors_and_their_layouts() -> Result<()> {
 fn a_run_in_place_may_follow_an_ordinary_one() -> Result<()> {
     let (gpu, info) = (device(), dense(DType::F32, &[2]));
     let (mut data, mut other) = (gpu.upload(&info, &[1.5f32, -1.5])?, gpu.tensor(&info)?);
-    let (mut floor, mut result) = (gpu.configure(&Floor::new(&info)?)?, [0f32; 2]);
+    let mut floor = gpu.configure(&Floor::new(&info)?)?;
     floor.run(&data, &mut other)?;
     floor.run_in_place(&mut data)?;
-    gpu.read(&data, &mut result)?;
-    assert_eq!(result, [1.0, -2.0]);
+    assert_eq!(gpu.download::<f32>(&data)?, [1.0, -2.0]);
     floor.run(&gpu.upload(&info, &[2.5f32, 3.5])?, &mut other)?;
-    gpu.read(&other, &mut result)?;
-    assert_eq!(result, [2.0, 3.0]);
+    assert_eq!(gpu.download::<f32>(&other)?, [2.0, 3.0]);
     Ok(())
 }
 
@@ -45,11 +42,10 @@ fn a_run_in_place_may_follow_an_ordinary_one() -> Result<()> {
 fn each_run_reads_its_own_axes() -> Result<()> {
     let (gpu, info, axes) = (device(), dense(DType::I32, &[2, 2]), dense(DType::I32, &[1]));
     let (source, mut output) = (gpu.upload(&info, &[1, 2, 3, 4])?, gpu.tensor(&info)?);
-    let (mut reverse, mut result) = (gpu.configure(&ReverseBy::new(&info, &axes)?)?, [0; 4]);
+    let mut reverse = gpu.configure(&ReverseBy::new(&info, &axes)?)?;
     for (axis, expected) in [(0, [3, 4, 1, 2]), (1, [2, 1, 4, 3])] {
         reverse.run([&source, &gpu.upload(&axes, &[axis])?], &mut output)?;
-        gpu.read(&output, &mut result)?;
-        assert_eq!(result, expected);
+        assert_eq!(gpu.download::<i32>(&output)?, expected);
     }
     Ok(())
 }
@@ -63,8 +59,6 @@ fn each_run_counts_its_own_skipped_tuples() -> Result<()> {
         add.run([&gpu.upload(&tuples, &indices)?, &updates], &mut sums)?;
         assert_eq!(add.skipped()?, skipped);
     }
-    let mut result = [0; 2];
-    gpu.read(&sums, &mut result)?;
-    assert_eq!(result, [11, 10]);
+    assert_eq!(gpu.download::<i32>(&sums)?, [11, 10]);
     Ok(())
 }

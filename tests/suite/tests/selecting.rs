@@ -15,10 +15,10 @@ const UNUSED: i32 = i32::MIN;
 fn ties_go_to_the_lower_position_and_a_nan_wins() -> Result<()> {
     let rows = tensor(&[4, 3], &[-INF, -INF, -INF, -1.0, -0.0, 0.0, 1.0, 7.0, 7.0, 1.0, -NAN, NAN]);
     let argmax = ArgReduce::max(&rows.info, &[1], I64)?;
-    expect(argmax.clone(), &[&rows], &[0i64, 1, 1, 1], 0);
-    expect(argmax.last_of_ties(), &[&rows], &[2i64, 2, 2, 2], 0);
-    expect(ArgReduce::min(&rows.info, &[1], U8)?, &[&rows], &[0u8, 0, 0, 1], 0);
-    expect(Reduce::new(&rows.info, Aggregate::Max, &[1])?, &[&rows], &[-INF, 0.0, 7.0, NAN], 0);
+    expect(argmax.clone(), &[&rows], &[0i64, 1, 1, 1]);
+    expect(argmax.last_of_ties(), &[&rows], &[2i64, 2, 2, 2]);
+    expect(ArgReduce::min(&rows.info, &[1], U8)?, &[&rows], &[0u8, 0, 0, 1]);
+    expect(Reduce::new(&rows.info, Aggregate::Max, &[1])?, &[&rows], &[-INF, 0.0, 7.0, NAN]);
     Ok(())
 }
 
@@ -26,13 +26,8 @@ fn ties_go_to_the_lower_position_and_a_nan_wins() -> Result<()> {
 fn the_padding_of_an_npus_blocks_is_not_read() -> Result<()> {
     // Three channels in two blocks of two, for two pixels.
     let blocks = tensor(&[2, 2, 2], &[1i8, 2, 6, 5, 3, 99, 4, 99]);
-    expect(ArgReduce::max(&blocks.info, &[0, 2], U8)?.first(3)?, &[&blocks], &[2u8, 0], 0);
-    expect(
-        Reduce::new(&blocks.info, Aggregate::Sum, &[0, 2])?.first(3)?,
-        &[&blocks],
-        &[6i64, 15],
-        0,
-    );
+    expect(ArgReduce::max(&blocks.info, &[0, 2], U8)?.first(3)?, &[&blocks], &[2u8, 0]);
+    expect(Reduce::new(&blocks.info, Aggregate::Sum, &[0, 2])?.first(3)?, &[&blocks], &[6i64, 15]);
     Ok(())
 }
 
@@ -40,13 +35,13 @@ fn the_padding_of_an_npus_blocks_is_not_read() -> Result<()> {
 fn sums_have_their_documented_order_and_width() -> Result<()> {
     // From left to right this gives 1.
     let terms = row(&[1e8f32, 1.0, -1e8, 1.0]);
-    expect(Reduce::new(&terms.info, Aggregate::Sum, &[0])?, &[&terms], &[2f32], 0);
+    expect(Reduce::new(&terms.info, Aggregate::Sum, &[0])?, &[&terms], &[2f32]);
     let halves = row(&[f16::MAX; 4]);
-    expect(Reduce::new(&halves.info, Aggregate::Mean, &[0])?, &[&halves], &[f16::MAX], 0);
+    expect(Reduce::new(&halves.info, Aggregate::Mean, &[0])?, &[&halves], &[f16::MAX]);
     let bytes = row(&[-128i8, -128, -127]);
     let mean = Reduce::new(&bytes.info, Aggregate::Mean, &[0])?;
-    expect(mean.clone(), &[&bytes], &[-383.0 / 3f64], 0);
-    expect(mean.keep_type()?, &[&bytes], &[-127i8], 0);
+    expect(mean.clone(), &[&bytes], &[-383.0 / 3f64]);
+    expect(mean.keep_type()?, &[&bytes], &[-127i8]);
     Ok(())
 }
 
@@ -54,7 +49,7 @@ fn sums_have_their_documented_order_and_width() -> Result<()> {
 fn no_elements_reduce_to_the_identity() -> Result<()> {
     let nothing = tensor::<f32>(&[1, 0], &[]);
     for (&aggregate, expected) in Aggregate::ALL.iter().zip([-INF, INF, 0.0, NAN]) {
-        expect(Reduce::new(&nothing.info, aggregate, &[1])?, &[&nothing], &[expected], 0);
+        expect(Reduce::new(&nothing.info, aggregate, &[1])?, &[&nothing], &[expected]);
     }
     Ok(())
 }
@@ -62,7 +57,7 @@ fn no_elements_reduce_to_the_identity() -> Result<()> {
 #[test]
 fn softmax_does_not_overflow() -> Result<()> {
     let rows = tensor(&[3, 2], &[3e38, 3e38, -INF, -3e38, -INF, -INF]);
-    expect(Softmax::new(&rows.info, 1)?, &[&rows], &[0.5, 0.5, 0.0, 1.0, NAN, NAN], 0);
+    expect(Softmax::new(&rows.info, 1)?, &[&rows], &[0.5, 0.5, 0.0, 1.0, NAN, NAN]);
     Ok(())
 }
 
@@ -86,9 +81,9 @@ fn indices_may_be_smaller_than_the_data() -> Result<()> {
         0,
         Reduction::Update,
     )?;
-    expect(scatter, &[&indices, &updates], &[8, 0, 0, 7, 0, 0], 0);
+    expect(scatter, &[&indices, &updates], &[8, 0, 0, 7, 0, 0]);
     let data = tensor(&[2, 3], &[1, 2, 3, 4, 5, 6]);
-    expect(GatherElements::new(&data.info, &indices.info, 0)?, &[&data, &indices], &[4, 1], 0);
+    expect(GatherElements::new(&data.info, &indices.info, 0)?, &[&data, &indices], &[4, 1]);
     Ok(())
 }
 

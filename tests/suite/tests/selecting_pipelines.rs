@@ -5,51 +5,21 @@ mod recipes;
 use anyhow::Result;
 use clops_core::DType::*;
 use clops_core::*;
-use clops_driver::{Device, Tensor};
-use clops_harness::HostTensor;
 use clops_harness::random::Random;
-use clops_pipeline::{Job, Pipeline, Pool, Threads};
+use clops_harness::{Backend, Case, HostTensor};
+use clops_pipeline::{Job, Pipeline, Threads};
 use clops_tests::known::{row, tensor};
 use clops_tests::layer::{self, Quirks};
-use clops_tests::{dense, device};
-
-/// Runs on a device, and calls `watch` before and after the run.
-fn on_device(
-    gpu: &Device,
-    pipeline: &Pipeline,
-    inputs: &[HostTensor],
-    mut watch: impl FnMut(),
-) -> Result<Vec<Vec<u8>>> {
-    let upload = |host: &HostTensor| gpu.upload(&dense(U8, &[host.bytes.len()]), &host.bytes);
-    let tensors = inputs.iter().map(upload).collect::<Result<Vec<_>, _>>()?;
-    let views: Vec<_> = tensors.iter().zip(inputs).map(|(it, host)| it.view(&host.info)).collect();
-    let infos = pipeline.outputs_for(&inputs.iter().map(HostTensor::view).collect::<Vec<_>>())?;
-    let bytes = |info: &TensorInfo| gpu.tensor(&dense(U8, &[info.buffer_bytes()]));
-    let mut outputs = infos.iter().map(bytes).collect::<Result<Vec<Tensor>, _>>()?;
-    let mut targets: Vec<_> =
-        outputs.iter_mut().zip(&infos).map(|(it, info)| it.view_mut(info)).collect();
-    let mut ready = pipeline.on(gpu)?;
-    watch();
-    ready.run(&views, &mut targets)?;
-    watch();
-    Ok(outputs.iter().map(|output| gpu.download(output)).collect::<Result<_, _>>()?)
-}
+use clops_tests::{dense, device, run, with_runner};
 
 /// The outputs, which every backend agrees on.
 fn agreed(pipeline: &Pipeline, inputs: &[HostTensor]) -> Result<Vec<HostTensor>> {
-    let views: Vec<_> = inputs.iter().map(HostTensor::view).collect();
-    let mut expected: Vec<_> =
-        pipeline.outputs_for(&views)?.iter().map(HostTensor::zeroed).collect();
-    let mut found = expected.clone();
-    pipeline.run_reference(
-        &views,
-        &mut expected.iter_mut().map(HostTensor::view_mut).collect::<Vec<_>>(),
-    )?;
-    let mut ready = pipeline.on_threads(Pool::new(3))?;
-    ready.run(&views, &mut found.iter_mut().map(HostTensor::view_mut).collect::<Vec<_>>())?;
-    assert_eq!(found, expected, "on the CPU");
-    let bytes: Vec<_> = found.into_iter().map(|output| output.bytes).collect();
-    assert_eq!(on_device(&device(), pipeline, inputs, || {})?, bytes, "on the device");
+    let expected = run(pipeline, inputs)?;
+    let outputs = expected.iter().map(|it| HostTensor::zeroed(&it.info)).collect();
+    let case = Case { outputs, ..Case::of_pipeline(pipeline.clone(), inputs.to_vec()) };
+    for backend in [Backend::Reference, Backend::Cpu(3), Backend::OpenCl(device())] {
+        assert_eq!(case.result(&backend)?.0, expected, "on {backend}");
+    }
     Ok(expected)
 }
 
@@ -85,9 +55,11 @@ fn a_frame_becomes_detections_and_crops_with_no_wait() -> Result<()> {
     assert!(count > 0 && keypoints[0] > 0.0 && keypoints[count..].iter().all(|&it| it == 0.0));
     assert!(used.iter().any(|&level| level != 114) && unused == vec![114; 12 * (5 - count)]);
 
-    let mut calls = Vec::new();
-    on_device(&layer::open(Quirks::default())?, &pipeline, &inputs, || {
-        calls.push(layer::record().calls)
+    let case = Case::of_pipeline(pipeline, inputs);
+    let calls = with_runner(&layer::open(Quirks::default())?, &case, |run| {
+        let before = layer::record().calls;
+        run(1);
+        [before, layer::record().calls]
     })?;
     let made = calls[1].iter().filter(|&(name, count)| calls[0].get(name) != Some(count));
     let made: Vec<_> = made.map(|(&name, _)| name).filter(|&name| name != "clFlush").collect();

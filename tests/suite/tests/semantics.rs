@@ -4,7 +4,7 @@ use anyhow::Result;
 use clops_core::Reduction::{Add, Max, Min, Mul, Sub, Update};
 use clops_core::*;
 use clops_harness::{Case, HostTensor};
-use clops_tests::known::{expect, quantized, row, tensor};
+use clops_tests::known::{expect, expect_output, quantized, row, tensor};
 use clops_tests::{backends, dense};
 use std::fmt::Debug;
 
@@ -18,7 +18,7 @@ fn expect_in_zeros<T: Element + Debug>(
 ) {
     let op =
         Scatter::into_zeros(&dense(T::DTYPE, shape), &indices.info, &updates.info, Update).unwrap();
-    expect(op.wrap_negative(wrap), &[&indices, &updates], expected, skipped);
+    expect_output(op.wrap_negative(wrap), &[indices, updates], 0, expected, skipped);
 }
 
 /// Applies all the updates to one element.
@@ -27,7 +27,7 @@ fn expect_chain<T: Element + Debug>(reduction: Reduction, start: T, updates: &[T
     let (data, indices, updates) =
         (row(&[start]), tensor(&[updates.len(), 1], &vec![0; updates.len()]), row(updates));
     let op = Scatter::new(&data.info, &indices.info, &updates.info, reduction).unwrap();
-    expect(op, &[&data, &indices, &updates], &[expected], 0);
+    expect(op, &[&data, &indices, &updates], &[expected]);
 }
 
 #[test]
@@ -122,14 +122,14 @@ fn a_quantized_zero_start_is_the_zero_point() -> Result<()> {
         &updates.info,
         Min,
     )?;
-    expect(op, &[&indices, &updates], &[-5i8, -9, -5], 0);
+    expect(op, &[&indices, &updates], &[-5i8, -9, -5]);
     Ok(())
 }
 
 #[test]
 fn reversing_no_axis_is_a_copy() -> Result<()> {
     let input = row(&[1f32]);
-    expect(Reverse::new(&input.info, &[])?, &[&input], &[1f32], 0);
+    expect(Reverse::new(&input.info, &[])?, &[&input], &[1f32]);
     Ok(())
 }
 
@@ -148,12 +148,11 @@ fn a_bad_axis_is_refused_with_nothing_to_do() -> Result<()> {
 fn a_batch_of_one_keeps_its_channels() -> Result<()> {
     let input = tensor(&[1, 2, 2, 3], &[1u8, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12]);
     let mirrored = [4u8, 5, 6, 1, 2, 3, 10, 11, 12, 7, 8, 9];
-    expect(Reverse::new(&input.info, &[2, -2])?, &[&input], &mirrored, 0);
+    expect(Reverse::new(&input.info, &[2, -2])?, &[&input], &mirrored);
     expect(
         Reverse::with_axis_order(&input.info, &[1], AxisOrder::InnermostFirst)?,
         &[&input],
         &mirrored,
-        0,
     );
     Ok(())
 }
@@ -165,7 +164,6 @@ fn an_empty_input_joins() -> Result<()> {
         Concat::new([empty.info.clone(), full.info.clone()], 0)?,
         &[&empty, &full],
         &[1f32, 2.0],
-        0,
     );
     Ok(())
 }
@@ -174,12 +172,7 @@ fn an_empty_input_joins() -> Result<()> {
 fn thirty_two_inputs_join_in_order() -> Result<()> {
     let numbers: Vec<i32> = (0..32).collect();
     let inputs: Vec<_> = numbers.iter().map(|&number| row(&[number])).collect();
-    expect(
-        Concat::new(vec![dense(DType::I32, &[1]); 32], 0)?,
-        &inputs.iter().collect::<Vec<_>>(),
-        &numbers,
-        0,
-    );
+    expect(Concat::new(vec![dense(DType::I32, &[1]); 32], 0)?, &inputs, &numbers);
     Ok(())
 }
 
@@ -188,22 +181,22 @@ fn signed_values_requantize_as_signed() -> Result<()> {
     let input = quantized(row(&[-3i8, -1, 1, 3]), 1.0, 0);
     let op = Concat::new([input.info.clone()], 0)?
         .with_output(&quantized(input.clone(), 2.0, 0).info)?;
-    expect(op, &[&input], &[-2i8, 0, 0, 2], 0);
+    expect(op, &[&input], &[-2i8, 0, 0, 2]);
     Ok(())
 }
 
 #[test]
 fn floor_sees_a_subnormal() -> Result<()> {
     let input = row(&[f32::from_bits(0x8000_0001), f32::from_bits(1)]);
-    expect(Floor::new(&input.info)?, &[&input], &[-1f32, 0.0], 0);
-    expect(Ceil::new(&input.info)?, &[&input], &[-0f32, 1.0], 0);
+    expect(Floor::new(&input.info)?, &[&input], &[-1f32, 0.0]);
+    expect(Ceil::new(&input.info)?, &[&input], &[-0f32, 1.0]);
     Ok(())
 }
 
 #[test]
 fn floor_does_not_go_through_an_integer() -> Result<()> {
     let input = row(&[3e9, -0.0, f32::NAN, -0.5]);
-    expect(Floor::new(&input.info)?, &[&input], &[3e9, -0.0, f32::NAN, -1.0], 0);
+    expect(Floor::new(&input.info)?, &[&input], &[3e9, -0.0, f32::NAN, -1.0]);
     Ok(())
 }
 
@@ -211,12 +204,11 @@ fn floor_does_not_go_through_an_integer() -> Result<()> {
 fn a_size_that_is_no_multiple_of_the_group() -> Result<()> {
     let whole: Vec<_> = (0..757).map(|number| number as f32).collect();
     let input = row(&whole.iter().map(|whole| whole + 0.5).collect::<Vec<_>>());
-    expect(Floor::new(&input.info)?, &[&input], &whole, 0);
+    expect(Floor::new(&input.info)?, &[&input], &whole);
     expect(
         Reverse::new(&input.info, &[0])?,
         &[&row(&whole)],
         &whole.iter().rev().copied().collect::<Vec<_>>(),
-        0,
     );
     Ok(())
 }
@@ -228,7 +220,6 @@ fn round_takes_ties_to_even() -> Result<()> {
         Round::new(&input.info)?,
         &[&input],
         &[0.0, 2.0, -2.0, 2f64.powi(51), 2f64.powi(20) + 2.0, -1.0],
-        0,
     );
     Ok(())
 }
@@ -236,7 +227,7 @@ fn round_takes_ties_to_even() -> Result<()> {
 #[track_caller]
 fn expect_cast<T: Element, U: Element + Debug>(from: &[T], to: &[U]) {
     let input = row(from);
-    expect(Cast::new(&input.info, U::DTYPE).unwrap(), &[&input], to, 0);
+    expect(Cast::new(&input.info, U::DTYPE).unwrap(), &[&input], to);
 }
 
 #[test]
@@ -263,10 +254,9 @@ fn quantizing_rounds_before_it_adds_the_zero_point() -> Result<()> {
         Quantize::new(&input.info, DType::I8, Quant::new(2.0, 1)?)?,
         &[&input],
         &[1i8, 3, 1, -128, 127],
-        0,
     );
     let stored = quantized(row(&[0u8, 131]), 0.5, 128);
-    expect(Dequantize::new(&stored.info, DType::F32)?, &[&stored], &[-64f32, 1.5], 0);
+    expect(Dequantize::new(&stored.info, DType::F32)?, &[&stored], &[-64f32, 1.5]);
     Ok(())
 }
 
@@ -279,7 +269,7 @@ fn pads_may_be_longer_than_the_axis() -> Result<()> {
         (PadMode::Reflect, [2, 1, 2, 3, 2, 1, 2, 3, 2]),
         (PadMode::Wrap, [2, 3, 1, 2, 3, 1, 2, 3, 1]),
     ] {
-        expect(Pad::new(&input.info, &[[5, 1]], mode)?, &[&input], &expected, 0);
+        expect(Pad::new(&input.info, &[[5, 1]], mode)?, &[&input], &expected);
     }
     Ok(())
 }
@@ -288,7 +278,7 @@ fn pads_may_be_longer_than_the_axis() -> Result<()> {
 fn a_crop_may_run_on_into_the_padding() -> Result<()> {
     let input = row(&[1u8, 2, 3]);
     for pads in [[-4, 3], [3, -4]] {
-        expect(Pad::constant(&input.info, &[pads], 7u8)?, &[&input], &[7u8, 7], 0);
+        expect(Pad::constant(&input.info, &[pads], 7u8)?, &[&input], &[7u8, 7]);
     }
     assert!(Pad::new(&input.info, &[[-5, 1]], PadMode::Zero).is_err());
     Ok(())
@@ -300,7 +290,7 @@ fn a_tile_may_need_more_loops_than_a_plan_holds() -> Result<()> {
     let expected: Vec<u8> = (0..1024u32)
         .map(|at| (0..5).map(|axis| (at >> (2 * axis) & 1) << axis).sum::<u32>() as u8)
         .collect();
-    expect(Tile::new(&input.info, &[2; 5])?, &[&input], &expected, 0);
+    expect(Tile::new(&input.info, &[2; 5])?, &[&input], &expected);
     Ok(())
 }
 
@@ -308,12 +298,8 @@ fn a_tile_may_need_more_loops_than_a_plan_holds() -> Result<()> {
 fn gather_counts_an_index_once_however_many_rows_read_it() -> Result<()> {
     let (data, indices) =
         (quantized(tensor(&[2, 3], &[1u8, 2, 3, 4, 5, 6]), 1.0, 9), row(&[-1i64, 3, -4]));
-    expect(
-        Gather::new(&data.info, &indices.info, 1)?.skip_out_of_range(true),
-        &[&data, &indices],
-        &[3u8, 9, 9, 6, 9, 9],
-        2,
-    );
+    let op = Gather::new(&data.info, &indices.info, 1)?.skip_out_of_range(true);
+    expect_output(op, &[data, indices], 0, &[3u8, 9, 9, 6, 9, 9], 2);
     Ok(())
 }
 
@@ -322,7 +308,7 @@ fn expect_mean<T: Element + Debug>(start: T, updates: &[T], expected: T) {
     let (data, indices, updates) =
         (row(&[start, start]), tensor(&[updates.len(), 1], &vec![0; updates.len()]), row(updates));
     let op = ScatterMean::new(&data.info, &indices.info, &updates.info).unwrap();
-    expect(op, &[&data, &indices, &updates], &[expected, start], 0);
+    expect(op, &[&data, &indices, &updates], &[expected, start]);
 }
 
 #[test]

@@ -2,14 +2,14 @@
 #![allow(unsafe_code, reason = "an allocator is unsafe to implement")]
 
 use anyhow::Result;
-use clops_driver::{Device, Error};
-use clops_harness::cases::pipelines::{Drawn, draw};
+use clops_driver::Error;
+use clops_harness::cases::pipelines::draw;
 use clops_harness::random::Random;
 use clops_harness::workloads::yolov8_tail;
 use clops_harness::{Case, HostTensor, cases};
 use clops_pipeline::Pool;
 use clops_tests::layer::{self, Quirks};
-use clops_tests::{basic_cases, device, effort, pipeline_case, upload, views, views_mut};
+use clops_tests::{basic_cases, device, effort, pipeline_case, with_runner};
 use std::alloc::{GlobalAlloc, Layout, System};
 use std::cell::Cell;
 
@@ -36,19 +36,6 @@ unsafe impl GlobalAlloc for Counting {
 #[global_allocator]
 static ALLOCATOR: Counting = Counting;
 
-/// Configures `case`, and hands `work` something that runs it and never waits.
-fn with_runner<T>(
-    gpu: &Device,
-    case: &Case,
-    work: impl FnOnce(&mut dyn FnMut(usize)) -> T,
-) -> Result<T> {
-    let (inputs, mut outputs) = (upload(gpu, &case.inputs)?, upload(gpu, &case.outputs)?);
-    let (inputs, mut outputs) =
-        (views(&inputs, &case.inputs), views_mut(&mut outputs, &case.outputs));
-    let mut ready = case.pipeline.on(gpu)?;
-    Ok(work(&mut |times| (0..times).for_each(|_| ready.run(&inputs, &mut outputs).unwrap())))
-}
-
 fn resident_kibibytes() -> usize {
     let status = std::fs::read_to_string("/proc/self/status").unwrap();
     status
@@ -59,24 +46,19 @@ fn resident_kibibytes() -> usize {
 }
 
 fn pipelines_on_the_cpu_allocate_nothing() -> Result<()> {
+    let check = |Case { pipeline, inputs, mut outputs, .. }, threads| {
+        let inputs: Vec<_> = inputs.iter().map(HostTensor::view).collect();
+        let mut outputs: Vec<_> = outputs.iter_mut().map(HostTensor::view_mut).collect();
+        let (mut ready, before) = (pipeline.on_threads(Pool::new(threads))?, ALLOCATIONS.get());
+        ready.run(&inputs, &mut outputs)?;
+        assert_eq!(ALLOCATIONS.get(), before, "{pipeline:?}");
+        anyhow::Ok(())
+    };
     for seed in 0..effort(100) {
-        let Drawn { pipeline, inputs, mut outputs, .. } =
-            draw(&mut Random::new(seed as u64, 20_000), 2);
-        let inputs: Vec<_> = inputs.iter().map(HostTensor::view).collect();
-        let mut outputs: Vec<_> = outputs.iter_mut().map(HostTensor::view_mut).collect();
-        let mut ready = pipeline.on_threads(Pool::new(1 + seed % 3))?;
-        let before = ALLOCATIONS.get();
-        ready.run(&inputs, &mut outputs)?;
-        assert_eq!(ALLOCATIONS.get(), before, "{pipeline}");
+        check(draw(&mut Random::new(seed as u64, 20_000), 2).case, 1 + seed % 3)?;
     }
-    for (name, generate) in cases::ALL {
-        let Case { pipeline, inputs, mut outputs, .. } =
-            generate(&mut Random::new(1, effort(200_000)))?;
-        let inputs: Vec<_> = inputs.iter().map(HostTensor::view).collect();
-        let mut outputs: Vec<_> = outputs.iter_mut().map(HostTensor::view_mut).collect();
-        let (mut ready, before) = (pipeline.on_threads(Pool::new(3))?, ALLOCATIONS.get());
-        ready.run(&inputs, &mut outputs)?;
-        assert_eq!(ALLOCATIONS.get(), before, "{name}");
+    for (_, generate) in cases::ALL {
+        check(generate(&mut Random::new(1, effort(200_000)))?, 3)?;
     }
     Ok(())
 }

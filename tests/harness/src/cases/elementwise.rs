@@ -14,13 +14,12 @@ pub fn elementwise(random: &mut Random) -> Result<Case, Error> {
     let (function, shape) = (random.pick(Function::ALL), random.shape(0));
     loop {
         let dtype = if random.one_in(4) { F32 } else { random.pick(DType::ALL) };
-        let quant = random.info(dtype, &[])?.quant();
+        let model = random.info(dtype, &[])?;
         let inputs = (0..function.input_count()).map(|input| {
             let shape = random.narrower(&shape);
-            match quant {
-                _ if function == Function::Where && input == 0 => TensorInfo::new(Bool, &shape),
-                Some(quant) => TensorInfo::new(dtype, &shape)?.with_quant(quant),
-                None => TensorInfo::new(dtype, &shape),
+            match function {
+                Function::Where if input == 0 => TensorInfo::new(Bool, &shape),
+                _ => plan::dense(&model, &shape),
             }
         });
         match Elementwise::new(function, &inputs.collect::<Result<Vec<_>, _>>()?) {

@@ -162,10 +162,7 @@ fn scatter_by<T: Op>(
     let count = if random.one_in(4) { random.below(10) } else { random.below(limit.min(most + 2)) };
     let batch = batch_shape(random, count, (8 - slice.len()).min(7));
     let indices = TensorInfo::new(index_type(random), &[&batch[..], &[len]].concat())?;
-    let mut updates = TensorInfo::new(dtype, &[&batch, slice].concat())?;
-    if let Some(quant) = data.quant() {
-        updates = updates.with_quant(quant)?;
-    }
+    let updates = plan::dense(&data, &[&batch, slice].concat())?;
 
     let case = filled(random, construct(&data, &indices, &updates, true)?)?;
     let case = with_operands(random, case, reduction, addressed)?;
@@ -239,8 +236,7 @@ pub fn scatter_elements(random: &mut Random) -> Result<Case, Error> {
     let ((dtype, reduction), shape) = (any_reduction(random)?, random.shape(1));
     let (data, (axis, named)) = (random.info(dtype, &shape)?, any_axis(random, shape.len()));
     let indices = TensorInfo::new(index_type(random), &element_shape(random, &shape, axis))?;
-    let updates = TensorInfo::new(dtype, indices.shape())?;
-    let updates = data.quant().map_or(Ok(updates.clone()), |quant| updates.with_quant(quant))?;
+    let updates = plan::dense(&data, indices.shape())?;
     let start = random.pick(&[
         ScatterElements::new,
         ScatterElements::into_zeros,

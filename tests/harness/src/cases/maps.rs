@@ -17,16 +17,13 @@ fn on_awkward_floats(random: &mut Random, op: impl Op) -> Result<Case, Error> {
     Ok(Case { computes: true, ..case })
 }
 
-macro_rules! roundings {
-    ($($name:ident: $op:ident),*) => {$(
-        pub fn $name(random: &mut Random) -> Result<Case, Error> {
-            let op = $op::new(&any_of(random, FLOATS)?)?;
-            on_awkward_floats(random, op)
-        }
-    )*};
+pub fn rounding<T: Op>(
+    random: &mut Random,
+    make: fn(&TensorInfo) -> Result<T, Error>,
+) -> Result<Case, Error> {
+    let op = make(&any_of(random, FLOATS)?)?;
+    on_awkward_floats(random, op)
 }
-
-roundings!(floor: Floor, ceil: Ceil, round: Round, trunc: Trunc);
 
 pub fn cast(random: &mut Random) -> Result<Case, Error> {
     let mut types: Vec<_> =

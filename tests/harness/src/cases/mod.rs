@@ -15,21 +15,21 @@ mod selectors;
 
 use crate::Case;
 use crate::random::Random;
-use clops_core::Error;
+use clops_core::{Ceil, Error, Floor, Round, Trunc};
 
 /// Makes one case.
 pub type Generator = fn(&mut Random) -> Result<Case, Error>;
 
 /// Each generator, by name.
 pub const ALL: &[(&str, Generator)] = &[
-    ("floor", maps::floor),
+    ("floor", |random| maps::rounding(random, Floor::new)),
     ("reverse", movement::reverse),
     ("reverse-by", movement::reverse_by),
     ("concat", movement::concat),
     ("scatter", indexed::scatter),
-    ("ceil", maps::ceil),
-    ("round", maps::round),
-    ("trunc", maps::trunc),
+    ("ceil", |random| maps::rounding(random, Ceil::new)),
+    ("round", |random| maps::rounding(random, Round::new)),
+    ("trunc", |random| maps::rounding(random, Trunc::new)),
     ("cast", maps::cast),
     ("quantize", maps::quantize),
     ("dequantize", maps::dequantize),
@@ -63,5 +63,5 @@ pub const ALL: &[(&str, Generator)] = &[
     ("non-zero", selectors::non_zero),
     ("suppression", selectors::suppression),
     ("detect", selectors::detect),
-    ("pipeline", pipelines::pipeline),
+    ("pipeline", |random| Ok(pipelines::draw(random, 1).case)),
 ];

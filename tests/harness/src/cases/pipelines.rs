@@ -7,17 +7,13 @@ use clops_core::DType::*;
 use clops_core::*;
 use clops_pipeline::{Builder, Pipeline, Value};
 
-/// A pipeline with the tensors of one run, whose inputs may be shorter than configured.
+/// A run of a pipeline, whose inputs may be shorter than configured.
 #[derive(Debug)]
 pub struct Drawn {
-    /// The pipeline.
-    pub pipeline: Pipeline,
+    /// The run.
+    pub case: Case,
     /// Inputs as configured, for a run that comes first and leaves its temporaries behind.
     pub full_inputs: Vec<HostTensor>,
-    /// Its inputs.
-    pub inputs: Vec<HostTensor>,
-    /// What the outputs' buffers hold before the run.
-    pub outputs: Vec<HostTensor>,
 }
 
 struct Drawing<'a> {
@@ -32,8 +28,7 @@ const TYPES: &[DType] =
 impl Drawing<'_> {
     /// A new input or constant with the encoding of `model`.
     fn source(&mut self, model: &TensorInfo, shape: &[usize]) -> Result<Value> {
-        let info = TensorInfo::new(model.dtype(), shape)?;
-        let info = model.quant().map_or(Ok(info.clone()), |quant| info.with_quant(quant))?;
+        let info = plan::dense(model, shape)?;
         Ok(
             match self.random.one_in(if shape == model.shape() { 5 } else { 1 })
                 && !self.random.one_in(4)
@@ -224,11 +219,11 @@ fn try_drawing(random: &mut Random, output_count: usize) -> Result<Drawn> {
         .iter()
         .map(|info| random.output(info))
         .collect::<Result<_, _>>()?;
-    Ok(Drawn { pipeline, full_inputs, inputs, outputs })
+    Ok(Drawn { case: Case { pipeline, inputs, outputs, computes: true }, full_inputs })
 }
 
 /// Fails if a device without subnormals might give other bytes.
-fn check_normal(Drawn { pipeline, inputs, outputs, .. }: &Drawn) -> Result<()> {
+fn check_normal(Case { pipeline, inputs, outputs, .. }: &Case) -> Result<()> {
     let (mut outputs, mut is_normal) = (outputs.clone(), true);
     let inputs: Vec<_> = inputs.iter().map(HostTensor::view).collect();
     let mut outputs: Vec<_> = outputs.iter_mut().map(HostTensor::view_mut).collect();
@@ -250,13 +245,8 @@ fn check_normal(Drawn { pipeline, inputs, outputs, .. }: &Drawn) -> Result<()> {
 pub fn draw(random: &mut Random, outputs: usize) -> Drawn {
     loop {
         let drawn = try_drawing(random, outputs).expect("valid steps make a valid pipeline");
-        if check_normal(&drawn).is_ok() {
+        if check_normal(&drawn.case).is_ok() {
             return drawn;
         }
     }
-}
-
-pub(super) fn pipeline(random: &mut Random) -> Result<Case, Error> {
-    let Drawn { pipeline, inputs, outputs, .. } = draw(random, 1);
-    Ok(Case { pipeline, inputs, outputs, computes: true })
 }

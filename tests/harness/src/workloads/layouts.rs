@@ -1,6 +1,6 @@
 //! Seeded random movements, conversions and gathers, to find the layouts that nobody tuned for.
 
-use super::maker::{Work, Workload, workload};
+use super::maker::{Work, Workload, list, workload};
 use crate::random::Random;
 use anyhow::Result;
 use clops_core::DType::{self, *};
@@ -72,10 +72,6 @@ impl Draw {
         let name = format!("{name}-{dtype}-{}", list(inner, "x"));
         Ok(workload(name, move |make| Ok(Work { traffic: traffic(&op), ..make.work(op.clone())? })))
     }
-}
-
-fn list<T: ToString>(items: &[T], separator: &str) -> String {
-    items.iter().map(T::to_string).collect::<Vec<_>>().join(separator)
 }
 
 /// Where a view skips bytes, memory still moves whole lines.

@@ -41,7 +41,7 @@ pub struct Maker {
     shrink: usize,
 }
 
-fn bytes(info: &TensorInfo) -> usize {
+pub fn bytes(info: &TensorInfo) -> usize {
     info.len() * info.dtype().size()
 }
 
@@ -86,48 +86,6 @@ impl Maker {
         let traffic = pipeline.inputs().iter().chain(&pipeline.outputs()[..1]).map(bytes).sum();
         let inputs = pipeline.inputs().iter().map(|info| self.data(info)).collect();
         Ok(Work { case: Case::of_pipeline(pipeline, inputs), traffic, in_place: None })
-    }
-
-    /// An operator that reads only as much as it writes.
-    pub fn selection(&mut self, op: impl Op) -> Result<Work> {
-        let traffic = 2 * bytes(op.output());
-        Ok(Work { traffic, ..self.work(op)? })
-    }
-
-    pub fn transpose(
-        &mut self,
-        dtype: DType,
-        shape: &[usize],
-        permutation: &[i32],
-    ) -> Result<Work> {
-        self.work(Transpose::new(&self.large(dtype, shape)?, permutation)?)
-    }
-
-    /// As many random rows as the table has, each once.
-    pub fn gather_rows(&mut self, dtype: DType, shape: [usize; 2]) -> Result<Work> {
-        let table = self.large(dtype, &shape)?;
-        let rows = &table.shape()[..1];
-        let indices = HostTensor {
-            info: TensorInfo::new(DType::I32, rows)?,
-            ..self.indices(rows[0], rows, Slots::Distinct)?
-        };
-        let mut work = self.work(Gather::new(&table, &indices.info, 0)?)?;
-        work.case.inputs[1] = indices;
-        Ok(work)
-    }
-
-    pub fn floor(&mut self, dtype: DType, shape: &[usize]) -> Result<Work> {
-        self.work(Floor::new(&self.large(dtype, shape)?)?)
-    }
-
-    pub fn reverse(&mut self, dtype: DType, shape: &[usize], axis: i32) -> Result<Work> {
-        self.work(Reverse::new(&self.large(dtype, shape)?, &[axis])?)
-    }
-
-    /// Joins inputs of the shapes `[..outer, width]`.
-    pub fn concat(&mut self, dtype: DType, outer: &[usize], widths: &[usize]) -> Result<Work> {
-        let inputs = widths.iter().map(|&width| self.large(dtype, &[outer, &[width]].concat()));
-        self.work(Concat::new(inputs.collect::<Result<Vec<_>>>()?, -1)?)
     }
 
     /// i32 tuples into axes of these extents.
@@ -205,4 +163,42 @@ pub fn workload(
     make: impl Fn(&mut Maker) -> Result<Work> + 'static,
 ) -> Workload {
     Workload { name: name.into(), make: Box::new(make) }
+}
+
+/// An operator on one [large](Maker::large) input.
+pub fn unary<T: Op>(
+    name: impl Into<String>,
+    dtype: DType,
+    shape: &[usize],
+    op: impl Fn(&TensorInfo) -> Result<T, Error> + 'static,
+) -> Workload {
+    let shape = shape.to_vec();
+    workload(name, move |make| make.work(op(&make.large(dtype, &shape)?)?))
+}
+
+/// Joins large inputs of the shapes `[..outer, width]`.
+pub fn concat(name: &str, dtype: DType, outer: &[usize], widths: &[usize]) -> Workload {
+    let shapes: Vec<_> = widths.iter().map(|&width| [outer, &[width]].concat()).collect();
+    workload(name, move |make| {
+        let inputs = shapes.iter().map(|shape| make.large(dtype, shape));
+        make.work(Concat::new(inputs.collect::<Result<Vec<_>>>()?, -1)?)
+    })
+}
+
+/// Scatters in place into a large matrix. The count of tuples shrinks with it.
+pub fn scatter(
+    name: &str,
+    (dtype, shape): (DType, [usize; 2]),
+    (count, len, pattern): (usize, usize, Slots),
+    reduction: Reduction,
+) -> Workload {
+    workload(name.to_lowercase(), move |make| {
+        let tuples = (make.shrunk(count), len, pattern);
+        make.scatter(make.large(dtype, &shape)?, tuples, reduction, false)
+    })
+}
+
+/// For a workload's name.
+pub fn list<T: ToString>(items: &[T], separator: &str) -> String {
+    items.iter().map(T::to_string).collect::<Vec<_>>().join(separator)
 }

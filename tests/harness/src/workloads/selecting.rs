@@ -1,21 +1,15 @@
 //! From a model's output to its answer.
 
-use super::maker::{Maker, Work, Workload, workload};
-use crate::{Backend, HostTensor};
+use super::maker::{Maker, Work, Workload, unary, workload};
+use crate::{Backend, Case, HostTensor};
 use anyhow::Result;
 use clops_core::DType::*;
 use clops_core::*;
-use clops_pipeline::Pipeline;
-use std::sync::Arc;
 
 const ROWS: [usize; 2] = [65_536, 1000];
 const SCORES: usize = 672_000;
 const ANCHORS: usize = 8400;
 const CLASSES: usize = 80;
-
-fn argmax(make: &mut Maker, dtype: DType, shape: &[usize], axis: i32, to: DType) -> Result<Work> {
-    make.work(ArgReduce::max(&make.large(dtype, shape)?, &[axis], to)?)
-}
 
 fn top_k(make: &mut Maker, shape: &[usize], k: usize) -> Result<Work> {
     let input = make.large(F32, shape)?;
@@ -73,13 +67,7 @@ fn detect(make: &mut Maker, dtype: DType, anchors: usize, of: Anchors) -> Result
     let mut head = HostTensor::of(&[4 + CLASSES, anchors], &head)?;
     if dtype == I8 {
         let quantize = Quantize::new(&head.info, I8, Quant::new(1.0 / 255.0, -128)?)?;
-        let mut codes = HostTensor::zeroed(quantize.output());
-        Backend::Cpu(1).run(
-            &Pipeline::of(Arc::new(quantize)),
-            &[head],
-            std::slice::from_mut(&mut codes),
-        )?;
-        head = codes;
+        head = Case::new(quantize, vec![head]).result(&Backend::Cpu(1))?.0.remove(0);
     }
     let mut work = make.work(Detect::new(&head.info, &DetectOptions::new())?)?;
     work.case.inputs[0] = head;
@@ -88,9 +76,9 @@ fn detect(make: &mut Maker, dtype: DType, anchors: usize, of: Anchors) -> Result
 
 pub fn all() -> Vec<Workload> {
     vec![
-        workload("argmax-classes", |make| argmax(make, I8, &[32, 21, 512, 512], 1, U8)),
-        workload("argmax-rows", |make| argmax(make, F32, &ROWS, 1, I32)),
-        workload("softmax-rows", |make| make.work(Softmax::new(&make.large(F32, &ROWS)?, 1)?)),
+        unary("argmax-classes", I8, &[32, 21, 512, 512], |x| ArgReduce::max(x, &[1], U8)),
+        unary("argmax-rows", F32, &ROWS, |x| ArgReduce::max(x, &[1], I32)),
+        unary("softmax-rows", F32, &ROWS, |x| Softmax::new(x, 1)),
         workload("topk-rows", |make| top_k(make, &ROWS, 5)),
         workload("topk-long", |make| top_k(make, &[SCORES], 300)),
         workload("compress-points", compress),
@@ -103,10 +91,8 @@ pub fn neighbours() -> Vec<Workload> {
     let head = |name: &str, dtype, anchors, of: Anchors| {
         workload(format!("select-detect-{name}"), move |make| detect(make, dtype, anchors, of))
     };
-    let reduce = |name: &str, dtype, shape: &'static [usize], aggregate, axes: &'static [i32]| {
-        workload(format!("select-{name}"), move |make| {
-            make.work(Reduce::new(&make.large(dtype, shape)?, aggregate, axes)?)
-        })
+    let reduce = |name: &str, dtype, shape: &[usize], aggregate, axes: &'static [i32]| {
+        unary(format!("select-{name}"), dtype, shape, move |x| Reduce::new(x, aggregate, axes))
     };
     vec![
         head("i8", I8, ANCHORS, objects),
@@ -121,15 +107,12 @@ pub fn neighbours() -> Vec<Workload> {
         workload("select-topk-rising", |make| top_k_of(make, |it| it as f32)),
         workload("select-topk-ties", |make| top_k_of(make, |_| 0.5)),
         workload("select-topk-nans", |make| top_k_of(make, |_| f32::NAN)),
-        workload("select-argmax-hwc", |make| argmax(make, U8, &[16, 513, 513, 19], 3, U8)),
-        workload("select-argmax-f16", |make| argmax(make, F16, &[4, 150, 257, 257], 1, I32)),
-        workload("select-argmax-blocked", |make| {
-            let blocks = make.large(I8, &[128, 6, 80, 80, 16])?;
-            make.work(ArgReduce::max(&blocks, &[1, 4], U8)?.first(85)?)
+        unary("select-argmax-hwc", U8, &[16, 513, 513, 19], |x| ArgReduce::max(x, &[3], U8)),
+        unary("select-argmax-f16", F16, &[4, 150, 257, 257], |x| ArgReduce::max(x, &[1], I32)),
+        unary("select-argmax-blocked", I8, &[128, 6, 80, 80, 16], |x| {
+            ArgReduce::max(x, &[1, 4], U8)?.first(85)
         }),
-        workload("select-softmax-classes", |make| {
-            make.work(Softmax::new(&make.large(F32, &[4, 19, 513, 513])?, 1)?)
-        }),
+        unary("select-softmax-classes", F32, &[4, 19, 513, 513], |x| Softmax::new(x, 1)),
         reduce("sum-all", F32, &[1 << 25], Aggregate::Sum, &[0]),
         reduce("sum-columns", F32, &[32_768, 1001], Aggregate::Sum, &[0]),
         reduce("mean-planes", F16, &[512, 1280, 7, 7], Aggregate::Mean, &[2, 3]),

@@ -1,16 +1,12 @@
 //! The neighbours of the standard workloads, to find cliffs.
 
-use super::maker::{Slots, Workload, workload};
+use super::maker::{Slots, Workload, concat, list, scatter, unary};
 use clops_core::DType::{self, *};
 use clops_core::Reduction::*;
 use clops_core::*;
 
 /// The size of each movement: well past any cache.
 const BYTES: usize = 192 << 20;
-
-fn list(widths: &[usize]) -> String {
-    widths.iter().map(usize::to_string).collect::<Vec<_>>().join("+")
-}
 
 fn pixels(all: &mut Vec<Workload>) {
     let kinds = [
@@ -30,10 +26,8 @@ fn pixels(all: &mut Vec<Workload>) {
         for (verb, axis, width) in [("mirror", 1, 1920), ("mirror", 1, 1279), ("swap", 2, 1279)] {
             let shape = [BYTES / (width * channels * dtype.size()), width, channels];
             if axis == 1 || channels > 1 {
-                all.push(workload(
-                    format!("sweep-move-{verb}-{dtype}x{channels}-w{width}"),
-                    move |make| make.reverse(dtype, &shape, axis),
-                ));
+                let name = format!("sweep-move-{verb}-{dtype}x{channels}-w{width}");
+                all.push(unary(name, dtype, &shape, move |x| Reverse::new(x, &[axis])));
             }
         }
     }
@@ -44,29 +38,21 @@ fn rows(all: &mut Vec<Workload>) {
         [(U8, 17), (U8, 45), (U8, 100), (U8, 1001), (F16, 77), (F32, 9), (F32, 33)]
     {
         let shape = [BYTES / (width * dtype.size()), width];
-        all.push(workload(format!("sweep-move-rows-{dtype}-w{width}"), move |make| {
-            make.reverse(dtype, &shape, 0)
-        }));
+        let name = format!("sweep-move-rows-{dtype}-w{width}");
+        all.push(unary(name, dtype, &shape, |x| Reverse::new(x, &[0])));
     }
 }
 
 fn padded(all: &mut Vec<Workload>) {
-    let view = |info: TensorInfo, pitch: isize| info.with_layout(&[pitch, 3, 1], 3);
+    let view = |info: &TensorInfo, pitch: isize| info.with_layout(&[pitch, 3, 1], 3);
     for (verb, axis) in [("mirror", 1), ("swap", 2)] {
-        all.push(workload(format!("sweep-move-padded-{verb}"), move |make| {
-            make.work(Reverse::new(
-                &view(make.large(U8, &[BYTES / 4098, 1366, 3])?, 4160)?,
-                &[axis],
-            )?)
-        }));
+        let (name, shape) = (format!("sweep-move-padded-{verb}"), [BYTES / 4098, 1366, 3]);
+        all.push(unary(name, U8, &shape, move |x| Reverse::new(&view(x, 4160)?, &[axis])));
     }
     for dtype in [F16, BF16, F32, F64] {
-        all.push(workload(format!("sweep-move-padded-floor-{dtype}"), move |make| {
-            make.work(Floor::new(&view(
-                make.large(dtype, &[BYTES / 999 / dtype.size(), 333, 3])?,
-                1024,
-            )?)?)
-        }));
+        let name = format!("sweep-move-padded-floor-{dtype}");
+        let shape = [BYTES / 999 / dtype.size(), 333, 3];
+        all.push(unary(name, dtype, &shape, move |x| Floor::new(&view(x, 1024)?)));
     }
 }
 
@@ -82,9 +68,8 @@ fn joins(all: &mut Vec<Workload>) {
     ];
     for (dtype, widths) in narrow.chain(wide) {
         let outer = [BYTES / (widths.iter().sum::<usize>() * dtype.size()) + 1];
-        all.push(workload(format!("sweep-move-concat-{dtype}-{}", list(widths)), move |make| {
-            make.concat(dtype, &outer, widths)
-        }));
+        let name = format!("sweep-move-concat-{dtype}-{}", list(widths, "+"));
+        all.push(concat(&name, dtype, &outer, widths));
     }
 }
 
@@ -103,59 +88,29 @@ fn transposes(all: &mut Vec<Workload>) {
     for dtype in [U8, F16, F32] {
         for (rows, columns) in shapes {
             let shape = [BYTES / (rows * columns * dtype.size()), rows, columns];
-            all.push(workload(
-                format!("sweep-move-transpose-{dtype}-{rows}x{columns}"),
-                move |make| make.transpose(dtype, &shape, &[0, 2, 1]),
-            ));
+            let name = format!("sweep-move-transpose-{dtype}-{rows}x{columns}");
+            all.push(unary(name, dtype, &shape, |x| Transpose::new(x, &[0, 2, 1])));
         }
     }
 }
 
 fn scatters(all: &mut Vec<Workload>) {
-    let mut add = |name: String, dtype, shape: [usize; 2], count: usize, slots, reduction| {
-        all.push(workload(name.to_lowercase(), move |make| {
-            make.scatter(
-                make.large(dtype, &shape)?,
-                (make.shrunk(count), 1, slots),
-                reduction,
-                false,
-            )
-        }));
-    };
     for slots in [Slots::Uniform, Slots::Skewed, Slots::One] {
         for (dtype, reduction) in
             [(F32, Update), (F32, Add), (F32, Max), (F16, Add), (I32, Add), (U8, Max)]
         {
-            add(
-                format!("sweep-scatter-{dtype}-{reduction}-{slots:?}"),
-                dtype,
-                [1 << 22, 1],
-                1 << 20,
-                slots,
-                reduction,
-            );
+            let name = format!("sweep-scatter-{dtype}-{reduction}-{slots:?}");
+            all.push(scatter(&name, (dtype, [1 << 22, 1]), (1 << 20, 1, slots), reduction));
         }
         for dtype in [F32, F16] {
-            add(
-                format!("sweep-scatter-rows-{dtype}-{slots:?}"),
-                dtype,
-                [50_000, 256],
-                1 << 18,
-                slots,
-                Add,
-            );
+            let name = format!("sweep-scatter-rows-{dtype}-{slots:?}");
+            all.push(scatter(&name, (dtype, [50_000, 256]), (1 << 18, 1, slots), Add));
         }
     }
     for count in [100_000, 1_000_000, 10_000_000] {
         for reduction in [Update, Add] {
-            add(
-                format!("sweep-scale-{reduction}-{count}"),
-                F32,
-                [1 << 24, 1],
-                count,
-                Slots::Uniform,
-                reduction,
-            );
+            let name = format!("sweep-scale-{reduction}-{count}");
+            all.push(scatter(&name, (F32, [1 << 24, 1]), (count, 1, Slots::Uniform), reduction));
         }
     }
 }
@@ -165,9 +120,8 @@ pub fn all() -> Vec<Workload> {
     let mut all = Vec::new();
     [pixels, rows, padded, joins, transposes, scatters].iter().for_each(|add| add(&mut all));
     for rows in [800, 8000, 80_000] {
-        all.push(workload(format!("sweep-scale-mirror-{rows}"), move |make| {
-            make.reverse(U8, &[rows, 3840, 3], 1)
-        }));
+        let name = format!("sweep-scale-mirror-{rows}");
+        all.push(unary(name, U8, &[rows, 3840, 3], |x| Reverse::new(x, &[1])));
     }
     all
 }

@@ -1,6 +1,6 @@
 //! Conversions through a view, each beside a move and a conversion that do it in two passes.
 
-use super::maker::{Maker, Work, Workload, workload};
+use super::maker::{Maker, Work, Workload, unary, workload};
 use anyhow::{Result, ensure};
 use clops_core::DType::{self, *};
 use clops_core::{Cast, Pad, PadMode, TensorInfo};
@@ -38,13 +38,12 @@ fn apart(make: &mut Maker, view: &TensorInfo, to: DType) -> Result<Work> {
 
 /// Conversions through views.
 pub fn all() -> Vec<Workload> {
-    let pairs = VIEWS.map(|(name, from, to, shape, viewer)| {
-        let view = move |make: &Maker| -> Result<_> { Ok(viewer(&make.large(from, shape)?)?) };
+    let pairs = VIEWS.map(|(name, from, to, shape, view)| {
         [
-            workload(format!("view-{name}-together"), move |make| {
-                make.work(Cast::new(&view(make)?, to)?)
+            unary(format!("view-{name}-together"), from, shape, move |x| Cast::new(&view(x)?, to)),
+            workload(format!("view-{name}-apart"), move |make| {
+                apart(make, &view(&make.large(from, shape)?)?, to)
             }),
-            workload(format!("view-{name}-apart"), move |make| apart(make, &view(make)?, to)),
         ]
     });
     pairs.into_iter().flatten().collect()

@@ -5,14 +5,7 @@ use clops_core::*;
 use clops_harness::HostTensor;
 use clops_pipeline::Pipeline;
 use clops_tests::known::row;
-
-fn run(pipeline: &Pipeline, input: View) -> Result<Vec<HostTensor>> {
-    let mut outputs: Vec<_> =
-        pipeline.outputs_for(&[input])?.iter().map(HostTensor::zeroed).collect();
-    let mut views: Vec<_> = outputs.iter_mut().map(HostTensor::view_mut).collect();
-    pipeline.on_cpu()?.run(&[input], &mut views)?;
-    Ok(outputs)
-}
+use clops_tests::run;
 
 #[test]
 fn the_manual_shows_these_recipes() {
@@ -42,7 +35,7 @@ fn a_detector_with_keypoints() -> Result<()> {
     for (row, code) in [(0, 40), (1, 60), (2, 8), (3, 4), (4, 64), (5, 32), (55, 96)] {
         head.bytes[row * 8400 + 777] = code;
     }
-    let outputs = run(&pipeline, head.view())?;
+    let outputs = run(&pipeline, &[head])?;
     let keypoints = outputs[1].elements::<f32>();
     assert_eq!(outputs[0].elements::<f32>()[..6], [180.0, 290.0, 220.0, 310.0, 0.5, 0.0]);
     assert_eq!(
@@ -78,7 +71,7 @@ fn a_top_five() -> Result<()> {
 
     let mut logits = [0f32; 1000];
     (logits[281], logits[7]) = (200.0, 200.0);
-    let outputs = run(&steps.finish(&[best_shares, classes])?, row(&logits).view())?;
+    let outputs = run(&steps.finish(&[best_shares, classes])?, &[row(&logits)])?;
     assert_eq!(outputs, [row(&[0.5f32, 0.5, 0.0, 0.0, 0.0]), row(&[7i32, 281, 0, 1, 2])]);
     Ok(())
 }
