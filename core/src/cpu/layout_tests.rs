@@ -3,8 +3,8 @@
 use super::testing::{Vec, any_layout, check, check_in_place, check_on_noise, dense, noise, pick};
 use crate::DType::{self, *};
 use crate::{
-    Cast, Concat, Gather, Operator, Pad, PadMode, Reduction, Reverse, Scatter, Stack, TensorInfo,
-    Transpose, ViewMut,
+    Cast, Concat, Elementwise, Function, Gather, Operator, Pad, PadMode, Reduction, Reverse,
+    Scatter, Stack, TensorInfo, Transpose, ViewMut,
 };
 use fastrand::Rng;
 
@@ -177,6 +177,23 @@ fn borders_round_many_small_planes() {
         let mode = pick(rng, &[PadMode::Zero, PadMode::Edge, PadMode::Reflect, PadMode::Wrap]);
         let input = any_layout(rng, dtype, &shape);
         check_on_noise(rng, &Pad::new(&input, &pads, mode).unwrap());
+    }
+}
+
+#[test]
+fn functions_of_an_operand_that_repeats_along_a_row() {
+    let rng = &mut Rng::with_seed(13);
+    for &function in Function::ALL {
+        for dtype in [U8, I16, I64, F16, F32, F64] {
+            let shape = [2, pick(rng, &[200, 577, 1100, 4200])];
+            let input = |number| {
+                let stored = [pick(rng, &[1, 2]), pick(rng, &[1, 1, shape[1]])];
+                let dtype = if (function, number) == (Function::Where, 0) { Bool } else { dtype };
+                dense(dtype, &stored).broadcast_to(&shape).unwrap()
+            };
+            let inputs: Vec<_> = (0..function.input_count()).map(input).collect();
+            Elementwise::new(function, &inputs).into_iter().for_each(|op| check_on_noise(rng, &op));
+        }
     }
 }
 

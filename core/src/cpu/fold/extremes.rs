@@ -70,30 +70,42 @@ pub(super) fn write<K: Ranked>(
     let (mut extremes, mut winners, mut positions) =
         (Extremes::<K>::EMPTY, Extremes::<K>::EMPTY, [0; STRIP]);
     let (step, winners) = (plan.beside().dst, bytemuck::cast_slice_mut(&mut winners.0));
-    strips(plan, Some(results.window.reached(0)), reader.width(STRIP, usize::MAX), |at, count| {
-        let (keys, positions) =
-            (&mut extremes.0[..count], &mut positions[..index_type.map_or(0, |_| count)]);
-        lead(
-            reader,
-            at.src[0],
-            &mut Leaders { keys, positions, flip, takes_last, first: 0 },
-            winners,
-        );
-        let (positions, dst) = (positions.iter().copied(), &mut results.window);
-        match index_type.map(DType::size) {
-            Some(1) => dst.write(at.dst, step, positions, |position| position as u8),
-            Some(2) => dst.write(at.dst, step, positions, |position| position as u16),
-            Some(4) => dst.write(at.dst, step, positions, |position| position),
-            Some(_) => dst.write(at.dst, step, positions, u64::from),
-            None if results.narrow.is_none() => {
-                dst.write(at.dst, step, keys.iter(), move |key| key.flipped(flip))
-            }
-            None => {
-                keys.iter_mut().for_each(move |key| *key = key.flipped(flip));
-                results.write(at.dst, [step, 0], 1, keys);
-            }
+    // Narrow keys take the place of positions that are not wanted, which makes their strips longer.
+    let (keys, positions): (&mut [K], &mut [u32]) = match index_type {
+        None if size_of::<K>() < size_of::<u32>() => {
+            (bytemuck::cast_slice_mut(&mut positions), &mut [])
         }
-    });
+        _ => (&mut extremes.0, &mut positions),
+    };
+    strips(
+        plan,
+        Some(results.window.reached(0)),
+        reader.width(keys.len(), usize::MAX),
+        |at, count| {
+            let (keys, positions) =
+                (&mut keys[..count], &mut positions[..index_type.map_or(0, |_| count)]);
+            lead(
+                reader,
+                at.src[0],
+                &mut Leaders { keys, positions, flip, takes_last, first: 0 },
+                winners,
+            );
+            let (positions, dst) = (positions.iter().copied(), &mut results.window);
+            match index_type.map(DType::size) {
+                Some(1) => dst.write(at.dst, step, positions, |position| position as u8),
+                Some(2) => dst.write(at.dst, step, positions, |position| position as u16),
+                Some(4) => dst.write(at.dst, step, positions, |position| position),
+                Some(_) => dst.write(at.dst, step, positions, u64::from),
+                None if results.narrow.is_none() => {
+                    dst.write(at.dst, step, keys.iter(), move |key| key.flipped(flip))
+                }
+                None => {
+                    keys.iter_mut().for_each(move |key| *key = key.flipped(flip));
+                    results.write(at.dst, [step, 0], 1, keys);
+                }
+            }
+        },
+    );
 }
 
 /// Takes `leaders` through their segments, from the one at `start`.

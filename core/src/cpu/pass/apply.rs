@@ -26,12 +26,7 @@ pub(super) fn apply<S: Storage>(
             in_vectors!(arithmetic::otherwise(dtype.size(), values, seconds, thirds, to));
         }
         Action::Call(function) => {
-            let to = &mut to[..if function.verdicts().is_some() { len } else { bytes }];
-            if widens {
-                call::<f32>(function, dtype, from, to)
-            } else {
-                call::<S>(function, dtype, from, to)
-            }
+            (if widens { call::<f32> } else { call::<S> })(function, dtype, from, to, len)
         }
         Action::Round(rounding) if is_untyped => {
             rounder::<Untyped>(rounding)(dtype, values, &mut to[..bytes])
@@ -61,10 +56,29 @@ pub(super) fn apply<S: Storage>(
     }
 }
 
-fn call<S: Storage>(function: Function, dtype: DType, from: [&[u8]; 3], to: &mut [u8]) {
+fn call<S: Storage>(function: Function, dtype: DType, from: [&[u8]; 3], to: &mut [u8], len: usize) {
+    let (size, result) =
+        (dtype.size(), if function.verdicts().is_some() { 1 } else { dtype.size() });
+    let to = &mut to[..len * result];
     if_simd!(isa => if crate::cpu::simd::call::<S>(isa, function, dtype, from, to) {
         return;
     });
+    let mut done = 0;
+    while done < len {
+        let (mut from, mut piece) = (from, len - done);
+        for operand in &mut from {
+            match operand.len() / size {
+                0 => {}
+                short if short < len => piece = piece.min(short),
+                _ => *operand = &operand[done * size..],
+            }
+        }
+        call_once::<S>(function, dtype, from, &mut to[done * result..][..piece * result]);
+        done += piece;
+    }
+}
+
+fn call_once<S: Storage>(function: Function, dtype: DType, from: [&[u8]; 3], to: &mut [u8]) {
     if_simd!(isa => return fearless_simd::Simd::vectorize(isa, #[inline(always)] || arithmetic::call::<S>(function, dtype, from, to)));
     portably::<S>(function, dtype, from, to);
 }

@@ -1,7 +1,7 @@
 //! Brings what the stages read into the order of a line. Each argument has a home on the stack.
 
 use super::places::Cursor;
-use super::program::{ARGUMENTS, Content, Geometry};
+use super::program::{ARGUMENTS, Content, Geometry, Program};
 use crate::cpu::Inputs;
 use crate::cpu::common::tiles::{CHUNK, even_depth, least_depth, lines, packed};
 use crate::cpu::copy::{copy, fill};
@@ -52,26 +52,42 @@ impl Geometry for Subpass<'_> {
     }
 }
 
+/// The most bytes of a short operand.
+const SHORT: usize = 8 * CHUNK;
+
 #[derive(Clone, Copy, PartialEq)]
 enum Way {
     /// It is read where it lies. Only the tail of a line goes to its home.
     Direct,
     /// A line has one value, and its home a block of that.
     Repeated,
+    /// The same, where only functions read it. They repeat an operand that is short.
+    Short,
     /// Its home holds a whole tile.
     Gathered,
     /// It is a table, and has no home.
     Kept,
 }
 
-#[derive(Clone, Copy)]
+impl Way {
+    fn repeats(self) -> bool {
+        matches!(self, Self::Repeated | Self::Short)
+    }
+}
+
 struct Argument {
     stage: u8,
     content: Content,
     way: Way,
     /// Of an element in its home.
     size: u8,
-    home: u16,
+    home: Range<u16>,
+}
+
+impl Argument {
+    fn home(&self) -> Range<usize> {
+        self.home.start.into()..self.home.end.into()
+    }
 }
 
 pub(super) struct Arguments<'a> {
@@ -79,15 +95,14 @@ pub(super) struct Arguments<'a> {
     list: heapless::Vec<Argument, ARGUMENTS, u8>,
     /// How many loops a line can take at most.
     pub depth: usize,
-    block: usize,
     /// The tile that the homes hold: where it starts, and its extents.
     held: Option<([i64; INDUCTIONS], PerAxis<usize>)>,
 }
 
 impl<'a> Arguments<'a> {
-    pub fn new(part: &'a Subpass<'a>, contents: &[(u8, Content)]) -> Self {
+    pub fn new(part: &'a Subpass<'a>, program: &Program) -> Self {
         let mut depth = usize::MAX;
-        let list = contents.iter().map(|&(number, content)| {
+        let list = program.arguments.iter().zip(0..).map(|(&(number, content), argument)| {
             let stage = &part.plan.recipe.stages[usize::from(number)];
             let size = stage.dtype.size();
             let mut is_even = |step| {
@@ -99,7 +114,10 @@ impl<'a> Arguments<'a> {
             };
             let is_whole = part.is_inside(stage.region);
             let (way, size) = match content {
-                Content::Supplies { count: 1 } if is_whole && is_even(0) => (Way::Repeated, size),
+                Content::Supplies { count: 1 } if is_whole && is_even(0) => (
+                    if program.only_calls_read(argument) { Way::Short } else { Way::Repeated },
+                    size,
+                ),
                 Content::Supplies { count: 1 } if is_whole && is_even(1) => (Way::Direct, size),
                 Content::Supplies { .. } => (Way::Gathered, size),
                 Content::Mask => (Way::Gathered, 1),
@@ -107,14 +125,13 @@ impl<'a> Arguments<'a> {
                 Content::Table if is_even(0) => (Way::Kept, 0),
                 Content::Table | Content::Tables => (Way::Kept, 0),
             };
-            Argument { stage: number, content, way, size: size as u8, home: 0 }
+            Argument { stage: number, content, way, size: size as u8, home: 0..0 }
         });
         let list = list.collect();
-        Self { part, list, depth, block: 0, held: None }
+        Self { part, list, depth, held: None }
     }
 
-    /// Whether a home holds a block of one value.
-    pub fn repeats(&self) -> bool {
+    pub fn needs_blocks(&self) -> bool {
         self.list.iter().any(|argument| argument.way == Way::Repeated)
     }
 
@@ -130,14 +147,14 @@ impl<'a> Arguments<'a> {
     /// Shares `homes` out, for blocks and tiles of these lengths.
     pub fn settle(&mut self, homes: &mut [u8], block: usize, tile: usize) {
         let mut home = 0;
-        self.block = block;
         for argument in &mut self.list {
             let len = usize::from(argument.size)
                 * if argument.way == Way::Gathered { tile } else { block };
-            if argument.way == Way::Repeated {
+            let len = if argument.way == Way::Short { len.min(SHORT) } else { len };
+            if argument.way.repeats() {
                 homes[home..][..len].fill(0);
             }
-            (argument.home, home) = (home as u16, home + len);
+            (argument.home, home) = (home as u16..(home + len) as u16, home + len);
         }
     }
 
@@ -163,7 +180,7 @@ impl<'a> Arguments<'a> {
         for argument in self.list.iter().filter(|argument| argument.way == Way::Gathered) {
             if self.stages(argument).iter().any(has_moved) {
                 let tile = in_order.get_or_insert_with(|| packed(tile, 0));
-                self.gather_one(argument, tile, &mut homes[argument.home.into()..]);
+                self.gather_one(argument, tile, &mut homes[argument.home()]);
             }
         }
     }
@@ -195,7 +212,13 @@ impl<'a> Arguments<'a> {
             tile.clip(self.part.plan.recipe.predicates_of(stage.region), &mut |inside| {
                 let mut nest = inside.nest(0, supply.induction().unwrap_or(0), size);
                 let Supply::Scalar(pattern) = supply else {
-                    return load(nest, self.part.memory(&stage.supply), home);
+                    let memory = self.part.memory(&stage.supply);
+                    load(nest, memory, home);
+                    if_simd!(isa => if let Supply::Input(input) = supply {
+                        let (low, high) = inside.reach(usize::from(input) + 1);
+                        crate::cpu::simd::prefetch_after(isa, memory, low as usize * size..(high as usize + 1) * size);
+                    });
+                    return;
                 };
                 nest.src = [0; SOURCES];
                 nest.axes.iter_mut().for_each(|axis| axis.src = [0; SOURCES]);
@@ -224,12 +247,12 @@ impl<'a> Arguments<'a> {
         };
         let is_tail = elements.len() < CHUNK;
         for argument in &self.list {
-            let (size, home) = (usize::from(argument.size), &mut homes[argument.home.into()..]);
-            if argument.way == Way::Repeated {
+            let (size, home) = (usize::from(argument.size), &mut homes[argument.home()]);
+            if argument.way.repeats() {
                 let value = memory(argument, 0);
                 let pattern: [u8; 8] = core::array::from_fn(|byte| value[byte & (size - 1)]);
                 if home.first_chunk() != Some(&pattern) {
-                    home[..self.block * size].as_chunks_mut().0.fill(pattern);
+                    home.as_chunks_mut().0.fill(pattern);
                 }
             } else if argument.way == Way::Direct && is_tail {
                 let len = elements.len() * size;
@@ -238,11 +261,11 @@ impl<'a> Arguments<'a> {
         }
         let homes = &*homes;
         for argument in &self.list {
-            let (size, home) = (usize::from(argument.size), &homes[argument.home.into()..]);
+            let (size, home) = (usize::from(argument.size), &homes[argument.home()]);
             let (bytes, advance) = match argument.way {
                 Way::Gathered => (&home[(first + elements.start) * size..], size),
                 Way::Direct if !is_tail => (memory(argument, elements.start), size),
-                Way::Direct | Way::Repeated => (home, 0),
+                Way::Direct | Way::Repeated | Way::Short => (home, 0),
                 Way::Kept if argument.content == Content::Table => (memory(argument, 0), 0),
                 Way::Kept => (self.part.memory(&self.stages(argument)[0].supply), 0),
             };

@@ -26,7 +26,7 @@ pub(super) fn run(
 ) {
     let (recipe, space) = (&part.plan.recipe, &part.space);
     let program = Program::new(recipe, part, steps);
-    let mut arguments = Arguments::new(part, &program.arguments);
+    let mut arguments = Arguments::new(part, &program);
 
     // Results that do not follow each other in the output wait for the end of their tile.
     let (size, direct) = (recipe.output.size(), part.depth(0, 1));
@@ -34,16 +34,15 @@ pub(super) fn run(
     let [in_block, in_tile] = arguments.sizes();
     let (in_block, in_tile) = (in_block + program.slots * widest, in_tile + waiting);
     let free = room.len() / CHUNK - size_of::<u64>();
-    let for_blocks = if in_tile > 0 { free / 4 } else { free };
-    let chunks = (for_blocks / in_block.max(1)).min(free / (in_block + in_tile).max(1));
-    let chunks = chunks.clamp(1, LONGEST_BLOCK / CHUNK / widest);
+    // A tile costs more to start than a block, and so is to hold a few.
+    let chunks = (free / (in_block + 3 * in_tile).max(1)).clamp(1, LONGEST_BLOCK / CHUNK / widest);
     let capacity = (free - chunks * in_block).checked_div(in_tile).map(|it| it * CHUNK);
 
     let tiling = Tiling::new(space, part.input_inductions(), capacity);
     let depth = tiling.depth(space).min(arguments.depth).min(direct.unwrap_or(usize::MAX));
     let block = CHUNK * chunks.min(tiling.len(depth).div_ceil(CHUNK));
     // One step that reads its inputs where they lie needs no blocks.
-    let piece = if program.slots == 0 && !arguments.repeats() {
+    let piece = if program.slots == 0 && !arguments.needs_blocks() {
         usize::MAX / size_of::<u64>() / CHUNK * CHUNK
     } else {
         block

@@ -12,7 +12,8 @@ pub(super) struct Cursor<'a> {
     pub advance: usize,
 }
 
-/// Carries out a step on so many elements, which are whole chunks. Every slice holds at least as many.
+/// Carries out a step on so many elements, which are whole chunks. Every slice holds at least as many,
+/// but a function repeats an operand that has fewer.
 pub(in crate::cpu) type Apply<'a> = &'a dyn Fn(&Step, [&[u8]; 3], &mut [u8], usize);
 
 pub(super) struct Places<'a, 'room> {

@@ -90,6 +90,11 @@ impl<'a> Program<'a> {
         }
         translator.finish(recipe.output)
     }
+
+    pub fn only_calls_read(&self, argument: u8) -> bool {
+        let reads = |step: &Step| step.from.contains(&Place::Argument(argument));
+        self.steps.iter().all(|step| matches!(step.action, Action::Call(_)) || !reads(step))
+    }
 }
 
 /// Follows where the running value lies, and all else that a slot may still hold.
@@ -126,7 +131,8 @@ impl<'a> Translator<'a, '_> {
             Action::Call(Function::Min) if self.clips(number) => {}
             _ => {
                 let supply = self.supply(number);
-                self.apply(action, dtype, [self.value, supply, self.tests]);
+                let tests = if action == Action::Otherwise { self.tests } else { Place::Nowhere };
+                self.apply(action, dtype, [self.value, supply, tests]);
             }
         }
     }

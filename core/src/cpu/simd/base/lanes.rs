@@ -39,7 +39,7 @@ lanes! {
 /// A NaN wins, and -0 is below +0.
 #[inline(always)]
 pub(crate) fn least<V: SimdBase<Isa, Element: Element, ByteVector: Raw>>(a: V, b: V) -> V {
-    if ORDERS_FLOATS || !V::Element::DTYPE.is_float() {
+    if ORDERS_FLOATS || const { !V::Element::DTYPE.is_float() } {
         return a.min(b);
     }
     V::from_bytes(a.min(b).to_bytes() | b.min(a).to_bytes())
@@ -47,7 +47,7 @@ pub(crate) fn least<V: SimdBase<Isa, Element: Element, ByteVector: Raw>>(a: V, b
 
 #[inline(always)]
 pub(crate) fn greatest<V: SimdBase<Isa, Element: Element, ByteVector: Raw>>(a: V, b: V) -> V {
-    if ORDERS_FLOATS || !V::Element::DTYPE.is_float() {
+    if ORDERS_FLOATS || const { !V::Element::DTYPE.is_float() } {
         return a.max(b);
     }
     // They differ only for two zeros, where this gives -0 less -0, or if one is a NaN.
@@ -71,7 +71,7 @@ pub(crate) fn best_lane<N: Lane, const IS_LEAST: bool>(line: N::Line) -> N {
         best::<N::Vector, IS_LEAST>,
     );
     let lanes = best(best(a, b), best(c, d));
-    if ORDERS_FLOATS || !N::DTYPE.is_float() {
+    if ORDERS_FLOATS || const { !N::DTYPE.is_float() } {
         return if IS_LEAST { lanes.reduce_min() } else { lanes.reduce_max() };
     }
     let lanes = best(lanes, N::Vector::from_bytes(lanes.to_bytes().slide::<8>(lanes.to_bytes())));
@@ -82,6 +82,5 @@ pub(crate) fn best_lane<N: Lane, const IS_LEAST: bool>(line: N::Line) -> N {
 /// All ones in each lane where `mask` holds.
 #[inline(always)]
 pub(crate) fn marks<V: SimdBase<Isa, ByteVector = Block>>(isa: Isa, mask: V::Mask) -> Block {
-    let [ones, zeros] = each!(2, at => V::from_bytes(Block::splat(isa, [u8::MAX, 0][at])));
-    mask.select(ones, zeros).to_bytes()
+    Block::from_slice(isa, mask.to_vector().to_bytes().as_slice())
 }

@@ -1,6 +1,9 @@
 //! Loads and stores that stay inside their buffers.
 
-use super::arch::{Isa, Register, VECTORS_PER_REGISTER, detect, read, register_of, write};
+use super::arch::{
+    Isa, Register, VECTORS_PER_REGISTER, detect, prefetch, read, register_of, write,
+};
+use core::ops::Range;
 use fearless_simd::prelude::*;
 use fearless_simd::{u8x16, u8x32, u8x64};
 
@@ -94,6 +97,17 @@ pub(crate) fn quarters(block: Block) -> [Vector; 4] {
 #[inline(always)]
 pub(crate) fn joined([a, b, c, d]: [Vector; 4]) -> Block {
     a.combine(b).combine(c.combine(d))
+}
+
+/// Starts to fetch as many bytes as were just `read`, if those are few: the next tile will want them.
+pub(crate) fn prefetch_after(isa: Isa, buffer: &[u8], read: Range<usize>) {
+    let len = if read.len() <= 32 << 10 { read.len().min(buffer.len() - read.end) } else { 0 };
+    vectorized!(
+        isa,
+        for line in 0..len / LINE {
+            prefetch(isa, buffer, read.end + line * LINE)
+        }
+    )
 }
 
 /// The bytes from `at`, which may wrap. Those outside `src` read as zero.

@@ -68,7 +68,7 @@ pub(super) fn shuffle(isa: Isa, nest: &Nest, fragments: &[Fragment], dst: &mut [
     let (along, inner) = (nest.axes[depth], nest.axes[0]);
     let is_sparse =
         fragments.len() == 1 && inner.src[0].unsigned_abs() >= WIDTH && inner.extent > MOST_LOADS;
-    if is_sparse
+    if is_sparse && nest.row <= WIDTH / 2
         || nest.count_from(0) < FEWEST_ROWS
         || len < WIDTH && along.dst != len as isize
         || along.dst < 0

@@ -36,6 +36,8 @@ pub(super) fn transpose(isa: Isa, nest: &Nest, src: &[u8], dst: &mut [u8]) -> bo
                 && down.dst == (width * size) as isize
                 && height >= lanes + spare_rows
         }
+        // Columns of a few bytes that lie close together are better shuffled.
+        (false, true) if size == 1 && across.src[0].unsigned_abs() <= 4 => false,
         (false, true) => size != 3 && height > 2 && width >= lanes + spare_columns,
         (true, true) => false,
     };
@@ -173,7 +175,7 @@ fn sweep<
             // Small squares are all loaded before any is stored.
             let together = VECTORS_PER_REGISTER.min(DEEP);
             let registers = DEEP / together * LANES;
-            let batch = if LANES <= 4 { registers } else { LANES };
+            let batch = if LANES <= 4 && SIZE != 3 { registers } else { LANES };
             for first in (0..registers / batch).map(|it| it * batch) {
                 let loaded = each!(16, at => {
                     let (square, lane) = ((first + at) / LANES * together, at % LANES);

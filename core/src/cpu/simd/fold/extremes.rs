@@ -2,10 +2,10 @@
 
 use crate::cpu::common::grid::{Grid, GridMut};
 use crate::cpu::common::keys::{Key, Leaders, keys};
-use crate::cpu::simd::base::arch::{Isa, first_mark};
+use crate::cpu::simd::base::arch::{Isa, ORDERS_FLOATS, first_mark};
 use crate::cpu::simd::base::lanes::{Lane, best, best_lane, greatest, marks};
 use crate::cpu::simd::base::order::stretches;
-use crate::cpu::simd::base::vector::{Block, LINE, get, put};
+use crate::cpu::simd::base::vector::{Block, LINE, get, put, quarters};
 use fearless_simd::prelude::*;
 
 /// In a lane, instead of the row that has won it.
@@ -117,7 +117,7 @@ fn contest<K: Lane, const TAKES_LAST: bool>(
                     {
                         let [a, b] = if TAKES_LAST { [key, best] } else { [best, key] };
                         // Whether `b` beats `a`.
-                        let beats = if K::DTYPE.is_float() {
+                        let beats = if const { K::DTYPE.is_float() } {
                             !b.simd_le(a) & a.simd_eq(a)
                         } else {
                             b.simd_gt(a)
@@ -127,7 +127,11 @@ fn contest<K: Lane, const TAKES_LAST: bool>(
                         } else {
                             beats.select(number, winner)
                         };
-                        best = if K::DTYPE.is_float() { beats.select(b, a) } else { a.max(b) };
+                        best = if const { K::DTYPE.is_float() } {
+                            beats.select(b, a)
+                        } else {
+                            a.max(b)
+                        };
                     }
                     put(keys.row(at), best);
                     put(winners.row(at), winner);
@@ -173,16 +177,58 @@ fn along<K: Key + Lane, N: Lane, const IS_LEAST: bool>(
 
 #[inline(always)]
 fn best_of<N: Lane, const IS_LEAST: bool>(isa: Isa, row: &[u8]) -> N {
-    let ((pairs, odd), best) =
-        (row[..row.len() - 1].as_chunks::<LINE>().0.as_chunks::<2>(), best::<N::Line, IS_LEAST>);
-    let mut found = get(isa, &row[row.len() - LINE..]);
+    if const { ORDERS_FLOATS || !N::DTYPE.is_float() } {
+        return exactly::<N, IS_LEAST>(isa, row);
+    }
+    // Plain comparisons are right unless there is a NaN, or a zero wins.
+    #[inline(always)]
+    fn plain<V: SimdBase<Isa>, const IS_LEAST: bool>(a: V, b: V) -> V {
+        if IS_LEAST { a.min(b) } else { a.max(b) }
+    }
+    let plain = plain::<N::Line, IS_LEAST>;
+    let (found, nans) = along_a_row::<N, _>(
+        isa,
+        row,
+        #[inline(always)]
+        |a, b| (plain(a, b), a + b),
+        #[inline(always)]
+        |a, b| (plain(a.0, b.0), a.1 + b.1),
+    );
+    let [a, b, c, d] = each!(4, at => N::Vector::from_bytes(quarters(found.to_bytes())[at]));
+    let found = if IS_LEAST {
+        a.min(b).min(c.min(d)).reduce_min()
+    } else {
+        a.max(b).max(c.max(d)).reduce_max()
+    };
+    if nans.simd_eq(nans).all_true()
+        && N::Vector::splat(isa, found).simd_eq(N::zeroed()).all_false()
+    {
+        return found;
+    }
+    exactly::<N, IS_LEAST>(isa, row)
+}
+
+#[inline(always)]
+fn exactly<N: Lane, const IS_LEAST: bool>(isa: Isa, row: &[u8]) -> N {
+    let best = best::<N::Line, IS_LEAST>;
+    best_lane::<N, IS_LEAST>(along_a_row::<N, _>(isa, row, best, best))
+}
+
+/// Joins what `pair` makes of each two lines of a row. Some may be taken twice.
+#[inline(always)]
+fn along_a_row<N: Lane, T>(
+    isa: Isa,
+    row: &[u8],
+    pair: impl Fn(N::Line, N::Line) -> T,
+    join: impl Fn(T, T) -> T,
+) -> T {
+    let (pairs, odd) = row[..row.len() - 1].as_chunks::<LINE>().0.as_chunks::<2>();
+    let last = &row[row.len() - LINE..];
+    let mut found = pair(get(isa, last), get(isa, odd.first().map_or(last, |it| it)));
     for [a, b] in pairs {
-        found = best(found, best(get(isa, a), get(isa, b)));
+        found = join(found, pair(get(isa, a), get(isa, b)));
     }
-    if let [odd] = odd {
-        found = best(found, get(isa, odd));
-    }
-    best_lane::<N, IS_LEAST>(found)
+    found
 }
 
 #[inline(always)]

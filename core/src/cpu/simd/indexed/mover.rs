@@ -1,9 +1,11 @@
 //! Moves the rows that a gather picks.
 
-use super::combine::CACHED;
+use crate::cpu::common::grid::{Grid, GridMut};
 use crate::cpu::common::tuples::within;
 use crate::cpu::simd::base::arch::{Isa, prefetch};
-use crate::cpu::simd::base::vector::{IS_FIRMWARE, LINE, WIDTH, copy_array, copy_short};
+use crate::cpu::simd::base::vector::{
+    Block, IS_FIRMWARE, LINE, WIDTH, copy_array, copy_short, get, put,
+};
 use crate::plan::{Target, advance};
 
 /// How many bytes of rows to have on their way.
@@ -78,14 +80,15 @@ impl Mover<'_> {
 
     pub fn rows(&mut self, displacements: &[usize], from: usize, to: usize) {
         const SIZE: usize = size_of::<usize>();
+        if self.len > LINE && self.long(displacements, from, to) {
+            return;
+        }
         let is_packed = self.is_inside(to, displacements.len()) && self.pitch == self.len as isize;
         let run = match self.len {
-            _ if !is_packed => return self.any(displacements, from, to),
+            _ if !is_packed || self.len > LINE => return self.any(displacements, from, to),
             1..=WIDTH => Self::short::<SIZE>,
             17..=32 => Self::packed::<32, SIZE>,
-            33..=64 => Self::packed::<64, SIZE>,
-            65..=128 if self.data.len() <= 8 * CACHED => Self::packed::<128, SIZE>,
-            _ => return self.any(displacements, from, to),
+            _ => Self::packed::<LINE, SIZE>,
         };
         run(
             self,
@@ -151,25 +154,48 @@ impl Mover<'_> {
         })
     }
 
-    fn any(&mut self, displacements: &[usize], from: usize, to: usize) {
+    /// Moves rows a cache line at a time, and fetches that of a later row. Returns false, with nothing
+    /// written, unless all land inside.
+    fn long(&mut self, displacements: &[usize], from: usize, to: usize) -> bool {
         let Self { isa, data, zero, len, pitch, ref mut dst } = *self;
-        vectorized!(isa, {
-            let fetched = if data.len() > CACHED && len > LINE { len.min(AHEAD) } else { 0 };
-            let later = displacements.get(AHEAD.div_ceil(len)..).unwrap_or_default();
-            for (tuple, &displacement) in displacements.iter().enumerate() {
-                let Some((cut, row)) = within(dst, advance(to, tuple, pitch), len) else {
+        let rows = GridMut::checked(dst, to, pitch, displacements.len(), len);
+        let (Some(mut rows), Some(last)) = (rows, data.len().checked_sub(len)) else {
+            return false;
+        };
+        let (ahead, end, count) = (AHEAD.div_ceil(len), len - LINE, (len - 1) / LINE);
+        vectorized!(
+            isa,
+            for (tuple, displacement) in displacements.iter().enumerate() {
+                let (at, row) = (from.wrapping_add(*displacement), rows.row(tuple));
+                if at > last {
+                    exactly(row, data, at, zero);
                     continue;
-                };
-                if let Some(later) = later.get(tuple) {
-                    (0..fetched).step_by(LINE).for_each(|at| {
-                        prefetch(isa, data, later.wrapping_add(from).wrapping_add(at))
-                    });
                 }
-                match data.get(from.wrapping_add(displacement)..).filter(|it| !it.is_empty()) {
-                    Some(src) => copy_short(row, &src[cut..]),
-                    None => row.fill(zero),
+                let (src, later) = (
+                    &data[at..][..len],
+                    displacements.get(tuple + ahead).map_or(at, |it| from.wrapping_add(*it)),
+                );
+                let (lines, mut places) =
+                    (Grid::dense(src, count, LINE), GridMut::dense(&mut *row, count, LINE));
+                for line in 0..count {
+                    prefetch(isa, data, later.wrapping_add(line * LINE));
+                    put(places.row(line), get::<Block>(isa, lines.row(line)));
                 }
+                prefetch(isa, data, later.wrapping_add(end));
+                put(&mut row[end..], get::<Block>(isa, &src[end..]));
             }
-        })
+        );
+        true
+    }
+
+    fn any(&mut self, displacements: &[usize], from: usize, to: usize) {
+        let Self { data, zero, len, pitch, ref mut dst, .. } = *self;
+        for (tuple, &displacement) in displacements.iter().enumerate() {
+            let Some((cut, row)) = within(dst, advance(to, tuple, pitch), len) else { continue };
+            match data.get(from.wrapping_add(displacement)..).filter(|it| !it.is_empty()) {
+                Some(src) => copy_short(row, &src[cut..]),
+                None => row.fill(zero),
+            }
+        }
     }
 }

@@ -5,7 +5,7 @@ use crate::cpu::common::tiles::CHUNK;
 use crate::cpu::simd::base::arch::Isa;
 use crate::cpu::simd::base::vector::{Block, LINE, copy_short, put};
 
-/// Fills the whole chunks of `dst` with `B`s, from `N` sources of `A`s.
+/// Fills the whole chunks of `dst` with `B`s, from `N` sources of `A`s. One that is too short repeats one value.
 #[inline(always)]
 pub(super) fn by_lines<A, B, const N: usize>(
     isa: Isa,
@@ -20,7 +20,10 @@ pub(super) fn by_lines<A, B, const N: usize>(
             if size_of::<A>() < size_of::<B>() { 2 } else { 1 },
         );
         let steps = dst.len() / (together * LINE);
-        let grids = each!(N, at => Grid::dense(sources[at], steps, together * len));
+        let grids = each!(N, at => {
+            let stride = if sources[at].len() < steps * together * len { 0 } else { together * len };
+            Grid::new(sources[at], 0, stride as isize, steps, together * len)
+        });
         for (step, to) in (0..steps).zip(dst.chunks_exact_mut(together * LINE)) {
             let first = line(each!(N, at => &grids[at].row(step)[..len]));
             if together > 1 {

@@ -36,9 +36,8 @@ kernel!(
 kernel!(
     #[inline(always)]
     pub(super) fn high_halves(isa: Avx2, a: [Words; 2], b: [Words; 2]) -> Shorts {
-        let high =
-            |at: usize| _mm256_srai_epi32::<16>(_mm256_add_epi32(a[at].into(), b[at].into()));
-        _mm256_packs_epi32(high(0), high(1)).simd_into(isa)
+        let sum = |at: usize| _mm256_add_epi32(a[at].into(), b[at].into());
+        _mm256_blend_epi16::<0xaa>(_mm256_srli_epi32::<16>(sum(0)), sum(1)).simd_into(isa)
     }
 );
 

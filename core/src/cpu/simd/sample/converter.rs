@@ -1,6 +1,8 @@
 //! Turns rows of components into levels.
 
-use super::arithmetic::{Shorts, Words, high_halves, narrow, rounded_product};
+use super::arithmetic::{
+    PAIRS_ARE_NEIGHBOURS, Shorts, Words, high_halves, narrow, rounded_product,
+};
 use super::room::Line;
 use crate::cpu::common::grid::{Grid, GridMut, Parts};
 use crate::cpu::common::picture::Source;
@@ -165,7 +167,10 @@ fn from_yuv<const IS_SHARED: bool>(
                 each!(3, channel => high_halves(isa, lumas, [chromas[0][channel], chromas[1][channel]]))
             });
             // Dropping 16 bits and then rounding off 4 is rounding off 20.
-            let channels = each!(3, at => narrow::<4>(isa, halves[0][at], halves[1][at]).swizzle_dyn_within_blocks(in_order));
+            let channels = each!(3, at => {
+                let levels = narrow::<4>(isa, halves[0][at], halves[1][at]);
+                if PAIRS_ARE_NEIGHBOURS { levels } else { levels.swizzle_dyn_within_blocks(in_order) }
+            });
             write_pixels::<1, 3>(isa, pixels.row(number), channels);
         }
         count * REGISTER

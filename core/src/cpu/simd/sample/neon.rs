@@ -39,7 +39,7 @@ kernel!(
 );
 
 kernel!(
-    /// The high halves of two sums, one after the other.
+    /// The high halves of two sums, as pairs.
     #[inline(always)]
     pub(super) fn high_halves(isa: Neon, a: [Words; 2], b: [Words; 2]) -> Shorts {
         vaddhn_high_s32(vaddhn_s32(a[0].into(), b[0].into()), a[1].into(), b[1].into())
