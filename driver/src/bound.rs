@@ -1,9 +1,7 @@
 use crate::error::Result;
 use crate::ffi::{self, Argument};
+use clops_kernels::launch::{ARGUMENT_BYTES, Call};
 use std::sync::atomic::{AtomicU64, Ordering};
-
-/// More than any kernel's arguments take.
-const ARGUMENT_BYTES: usize = 800;
 
 /// A buffer with a number that no other ever has. OpenCL reuses the handles of released ones.
 #[derive(Debug)]
@@ -38,8 +36,7 @@ impl BoundKernel {
     pub fn bind<'a>(
         &mut self,
         buffers: impl Iterator<Item = Result<&'a Buffer>>,
-        values: &[&[u8]],
-        local_bytes: usize,
+        call: &Call,
     ) -> Result {
         let was_known = std::mem::take(&mut self.is_known);
         let (mut rest, mut index) = (&mut self.known[..], 0);
@@ -57,8 +54,8 @@ impl BoundKernel {
                 set(&buffer.serial.to_ne_bytes(), Argument::Buffer(&buffer.memory))
             })?;
         }
-        values.iter().try_for_each(|bytes| set(bytes, Argument::Value(bytes)))?;
-        if local_bytes > 0 {
+        call.params().try_for_each(|bytes| set(bytes, Argument::Value(bytes)))?;
+        if let local_bytes @ 1.. = call.local_bytes {
             set(&local_bytes.to_ne_bytes(), Argument::Local(local_bytes))?;
         }
         self.is_known = true;

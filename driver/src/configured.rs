@@ -3,7 +3,6 @@ use crate::error::Result;
 use crate::operands::{Descriptors, Many, each};
 use crate::prepared::Prepared;
 use crate::replay::Recording;
-use crate::submission::Submission;
 use crate::{Device, Inputs, Outputs, TensorViewMut};
 use clops_core::plan::{self, Executor, Map};
 use clops_core::rule::{Erased, Rounds, Run, check_run, output_name};
@@ -11,7 +10,6 @@ use clops_core::run::PerOutput;
 use clops_core::{Mapping, Operator, Rect, TensorInfo};
 use clops_kernels::launch::Launcher;
 use std::fmt;
-use std::hash::{BuildHasher, RandomState};
 
 /// An operator that is ready to run on a device, any number of times.
 ///
@@ -27,7 +25,6 @@ struct State {
     prepared: Prepared,
     /// What was prepared for. The list in a `Concat` is the user's type, and might change.
     inputs: Vec<TensorInfo>,
-    seed: u32,
     /// How many times the latest run counted each skipped tuple, if it counted.
     counted: Option<usize>,
     recording: Recording,
@@ -119,7 +116,6 @@ impl State {
         Ok(Self {
             prepared: Prepared::new(device, operator)?,
             inputs: inputs.to_vec(),
-            seed: RandomState::new().hash_one(0) as u32,
             counted: None,
             recording: Recording::new(inputs.len() + outputs.len()),
         })
@@ -154,8 +150,7 @@ impl State {
         let whole_blocks = each(inputs).all(|input| input.has_whole_blocks());
         let descriptors = each(inputs).map(|input| input.info).chain(infos.iter().copied());
         let flags = [in_place.is_some(), whole_blocks];
-        let is_known = self.recording.serves(descriptors.clone(), flags);
-        if !is_known {
+        if !self.recording.serves(descriptors.clone(), flags) {
             check_run(operator, run)?;
             for (input, configured) in self.inputs.iter().enumerate() {
                 plan::check_fit(operator.operand(input), run.input(input), configured)?;
@@ -172,24 +167,12 @@ impl State {
         (0..outputs.len())
             .try_for_each(|it| outputs.get(it).check(device, output_name(operator, it)))?;
 
-        let (limits, recording, mut counted) = (self.prepared.limits, &mut self.recording, None);
         self.counted = None;
-        let ran = Submission::with(&mut self.prepared, inputs, outputs, |submission| {
-            if is_known {
-                return recording.replay(|call, grid| submission.enqueue(call, grid));
-            }
-            submission.record(recording, |queue| {
-                let mut launcher = Launcher::new(queue, limits, whole_blocks, self.seed);
-                match in_place {
-                    Some(mode) => launcher.round(&Map::in_place(run.output()), mode)?,
-                    None => operator.lower_erased(run, &mut launcher)?,
-                }
-                counted = launcher.counted();
-                Ok(())
-            })?;
-            recording.finish(counted);
-            Ok(())
-        });
+        let lower = |launcher: &mut Launcher| match in_place {
+            Some(mode) => launcher.round(&Map::in_place(run.output()), mode),
+            None => operator.lower_erased(run, launcher),
+        };
+        let ran = self.prepared.submit([inputs, outputs], &mut self.recording, whole_blocks, lower);
         if let Prepared { alarm: Some(alarm), device, .. } = &self.prepared {
             lock(&device.context().alarms).arm(alarm, self.recording.counted.unwrap_or(1));
         }

@@ -13,6 +13,7 @@ use clops_core::plan;
 use clops_core::rule::{Erased, Run};
 use clops_kernels::launch::{Cause, Limits, Needs, Provider};
 use clops_kernels::program::Program;
+use std::hash::{BuildHasher, RandomState};
 use std::sync::Arc;
 
 /// An operator's own kernel objects and buffers.
@@ -23,13 +24,15 @@ pub(crate) struct Prepared {
     pub tables: Option<Buffer>,
     pub alarm: Option<Arc<Alarm>>,
     pub limits: Limits,
+    pub seed: u32,
     pub device: Device,
 }
 
 impl Prepared {
     pub fn empty(device: &Device) -> Self {
         let (limits, device) = (device.info().limits(usize::MAX), device.clone());
-        Self { programs: Vec::new(), scratch: None, tables: None, alarm: None, limits, device }
+        let (programs, seed) = (Vec::new(), RandomState::new().hash_one(0) as u32);
+        Self { programs, scratch: None, tables: None, alarm: None, limits, seed, device }
     }
 
     pub fn new(device: &Device, operator: &dyn Erased) -> Result<Self> {

@@ -8,32 +8,45 @@ use crate::origin::Origin;
 use crate::prepared::Prepared;
 use crate::replay::Recording;
 use clops_core::plan;
-use clops_kernels::launch::{Buffer, Call, Grid, Queue};
+use clops_kernels::launch::{Buffer, Call, Grid, Launcher, Queue};
 use std::sync::atomic::Ordering::Relaxed;
 
 /// Configuring prepares all that any run can ask for. This stands in for a panic if it did not.
 const UNPREPARED: Error = Error::Unusable { reason: "the run needs more than was configured" };
 
-/// The launches of one run.
-pub(crate) struct Submission<'a> {
-    prepared: &'a mut Prepared,
-    inputs: &'a dyn Many,
-    outputs: &'a dyn Many,
-}
+/// The inputs and the outputs of a run.
+type Tensors<'a> = [&'a dyn Many; 2];
 
-impl<'a> Submission<'a> {
-    /// Lets `work` enqueue launches, with any external memory acquired.
-    pub fn with(
-        prepared: &'a mut Prepared,
-        inputs: &'a dyn Many,
-        outputs: &'a dyn Many,
-        work: impl FnOnce(&mut Self) -> Result,
+impl Prepared {
+    /// Repeats `recording` if that is whole, and otherwise enqueues and records what `lower` launches.
+    pub fn submit(
+        &mut self,
+        tensors: Tensors,
+        recording: &mut Recording,
+        whole_blocks: bool,
+        lower: impl FnOnce(&mut Launcher) -> plan::Result,
     ) -> Result {
-        let [read, written] = [inputs, outputs].map(|all| each(all).map(|view| view.tensor));
+        self.acquiring(tensors, |prepared| {
+            if recording.is_whole() {
+                let mut launches = recording.launches.iter();
+                return launches
+                    .try_for_each(|(call, grid)| prepared.enqueue(tensors, call, *grid));
+            }
+            let Prepared { limits, seed, .. } = *prepared;
+            let mut queue = Submission { prepared, tensors, recording, stash: Stash::default() };
+            let mut launcher = Launcher::new(&mut queue, limits, whole_blocks, seed);
+            let (lowered, counted) = (lower(&mut launcher), launcher.counted());
+            queue.stash.recover(lowered).map(|()| recording.finish(counted))
+        })
+    }
+
+    /// Lets `work` enqueue launches, with any external memory acquired.
+    fn acquiring(&mut self, tensors: Tensors, work: impl FnOnce(&mut Self) -> Result) -> Result {
+        let [read, written] = tensors.map(|all| each(all).map(|view| view.tensor));
         if written.clone().any(|output| !output.is_writable()) {
             return Err(Error::Unusable { reason: "it is read-only, and so cannot be an output" });
         }
-        let Prepared { alarm, device, .. } = &*prepared;
+        let Prepared { alarm, device, .. } = &*self;
         alarm.iter().try_for_each(|alarm| lock(&device.context().alarms).take_over(alarm))?;
         let mut producers = read.clone().map(|input| input.producer.load(Relaxed));
         if let Some(producer) =
@@ -52,20 +65,19 @@ impl<'a> Submission<'a> {
         let acquire = external.clone().try_for_each(|(external, memory)| {
             external.acquire.enqueue(device.queue(), memory).map(|()| acquired += 1)
         });
-        let mut run = Self { prepared, inputs, outputs };
-        let result = acquire.and_then(|()| work(&mut run));
+        let result = acquire.and_then(|()| work(self));
         if acquired == 0 {
             return result;
         }
         // Whatever failed, each buffer that was acquired goes back to its other users.
-        let queue = run.prepared.device.queue();
+        let queue = self.device.queue();
         let releases =
             external.take(acquired).map(|(it, memory)| it.release.enqueue(queue, memory));
         releases.fold(result, Result::and).and(queue.flush())
     }
 
-    pub fn enqueue(&mut self, call: &Call, grid: Grid) -> Result {
-        let Prepared { programs, scratch, tables, alarm, device, .. } = self.prepared;
+    fn enqueue(&mut self, [inputs, outputs]: Tensors, call: &Call, grid: Grid) -> Result {
+        let Prepared { programs, scratch, tables, alarm, device, .. } = self;
         let kernels = programs.iter_mut().find(|(program, _)| *program == call.program);
         let index = call.program.kernels.iter().position(|&name| name == call.kernel);
         let kernel = kernels
@@ -74,45 +86,35 @@ impl<'a> Submission<'a> {
             .ok_or(UNPREPARED)?;
 
         let buffers = call.buffers.iter().map(|buffer| match *buffer {
-            Buffer::Input(input) => Ok(&self.inputs.get(input).tensor.buffer),
-            Buffer::Output(output) => Ok(&self.outputs.get(output).tensor.buffer),
+            Buffer::Input(input) => Ok(&inputs.get(input).tensor.buffer),
+            Buffer::Output(output) => Ok(&outputs.get(output).tensor.buffer),
             Buffer::Scratch => scratch.as_ref().ok_or(UNPREPARED),
             Buffer::Alarm => alarm.as_ref().map(|alarm| &alarm.buffer).ok_or(UNPREPARED),
             Buffer::Tables => tables.as_ref().ok_or(UNPREPARED),
         });
-        kernel.bind(buffers, call.params, call.local_bytes)?;
+        kernel.bind(buffers, call)?;
         device.launch(&kernel.kernel, grid)
-    }
-
-    /// Enqueues and records what `lower` launches.
-    pub fn record(
-        &mut self,
-        recording: &mut Recording,
-        lower: impl FnOnce(&mut dyn Queue) -> plan::Result,
-    ) -> Result {
-        let mut queue = Recorded { submission: self, recording, stash: Stash::default() };
-        let lowered = lower(&mut queue);
-        queue.stash.recover(lowered)
     }
 }
 
-/// A submission as a launcher sees it. It also records what it does.
-struct Recorded<'a, 'b> {
-    submission: &'a mut Submission<'b>,
+/// A run as a launcher sees it. It also records what it does.
+struct Submission<'a> {
+    prepared: &'a mut Prepared,
+    tensors: Tensors<'a>,
     recording: &'a mut Recording,
     stash: Stash,
 }
 
-impl Queue for Recorded<'_, '_> {
+impl Queue for Submission<'_> {
     fn enqueue(&mut self, call: &Call, grid: Grid) -> plan::Result {
         self.recording.add(call, grid);
-        self.stash.keep(self.submission.enqueue(call, grid))
+        self.stash.keep(self.prepared.enqueue(self.tensors, call, grid))
     }
 
     fn read_scratch(&mut self, host: &mut [u8]) -> plan::Result {
         // What follows depends on the data.
         self.recording.leave_gap();
-        let Prepared { scratch, device, .. } = &self.submission.prepared;
+        let Prepared { scratch, device, .. } = &self.prepared;
         let scratch = scratch.as_ref().ok_or(UNPREPARED);
         let read = scratch.and_then(|scratch| device.queue().read(&scratch.memory, 0, host));
         self.stash.keep(device.waited_in_a_run(read))

@@ -1,10 +1,8 @@
 use crate::error::{Error, Result};
 use crate::prepared::Prepared;
 use crate::replay::Recording;
-use crate::submission::Submission;
 use crate::{Device, Tensor};
 use clops_core::{DType, TensorInfo};
-use clops_kernels::launch::Launcher;
 use clops_kernels::program::FILL;
 
 /// The plain copies that `clops bench` measures operators against. Not a stable interface.
@@ -41,11 +39,8 @@ impl Yardstick {
 
     /// Enqueues a kernel that moves 16 bytes with each work-item. With no data, it is an empty launch.
     pub fn kernel_copy(&mut self) -> Result {
-        let (limits, blocks) = (self.prepared.limits, self.from.bytes.div_ceil(16));
-        Submission::with(&mut self.prepared, &&self.from, &self.to.as_view(), |submission| {
-            submission.record(&mut self.recording, |queue| {
-                Launcher::new(queue, limits, true, 0).plain_copy(blocks)
-            })
-        })
+        let Self { prepared, recording, from, to } = self;
+        let blocks = from.bytes.div_ceil(16);
+        prepared.submit([&&*from, &&*to], recording, true, |launcher| launcher.plain_copy(blocks))
     }
 }

@@ -1,10 +1,9 @@
 //! Resizes by many taps, in two launches. The weights are written when the operator is configured.
 
 use super::picture::{LEVEL_WORDS, canvas, planes, source, step};
-use super::{Buffer, Call, Launcher, Provider, Result};
+use super::{Buffer, Launcher, Provider, Result};
 use crate::params::{Divisor, Filtering, Taps};
 use crate::program::ANTIALIAS;
-use bytemuck::bytes_of;
 use clops_core::plan::Sample;
 use clops_core::plan::sample::Span;
 
@@ -34,7 +33,7 @@ pub(super) fn provide(plan: &Sample, spans: [Span; 2], provider: &mut dyn Provid
                 head.into_iter().chain(span.scale.weights(plan.filter, at)).enumerate()
             {
                 let place = axis.table as usize + row * axis.shown as usize + number;
-                provider.table(4 * place, bytes_of(&word));
+                provider.table(4 * place, &word.to_ne_bytes());
             }
         }
     }
@@ -59,14 +58,12 @@ impl Launcher<'_> {
         let (source, filtering) = (source(plan), over([across.shown as usize, lines]));
         let [first, second, third] = planes(plan);
         let buffers = [Buffer::Scratch, first, second, third, Buffer::Tables];
-        let params = [bytes_of(&source), bytes_of(&filtering)];
-        let call = Call::new(&ANTIALIAS, "filter_across", &buffers, &params);
+        let call = ANTIALIAS.call("filter_across", &buffers, &[&source, &filtering]);
         self.launch(&call, filtering.items as usize, steps[0])?;
 
         let (canvas, filtering) = (canvas(plan), over(plan.placement.size));
         let buffers = [Buffer::Output(0), Buffer::Scratch, Buffer::Tables];
-        let params = [bytes_of(&canvas), bytes_of(&filtering)];
-        let call = Call::new(&ANTIALIAS, "filter_down", &buffers, &params);
+        let call = ANTIALIAS.call("filter_down", &buffers, &[&canvas, &filtering]);
         self.launch(&call, filtering.items as usize, steps[1])
     }
 }

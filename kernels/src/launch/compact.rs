@@ -3,10 +3,9 @@
 use super::lines::alignment;
 use super::scratch::HEADER;
 use super::segments::Clusters;
-use super::{Buffer, Call, Launcher, Limits, Result};
+use super::{Buffer, Launcher, Limits, Result};
 use crate::params::{self, Adding, Counters, Divisor, Marking, Shape, ShortSlices};
 use crate::program::COMPACT;
-use bytemuck::bytes_of;
 use clops_core::DType;
 use clops_core::plan::{Axis, Compaction, CountOffsets, Kept, List, Lookup};
 
@@ -92,12 +91,8 @@ impl Launcher<'_> {
         let (nest, segments) =
             Clusters { by_columns: false, lanes: 1, chunk_slots: 1, group }.params(mask, None);
         let buffers = [Buffer::Scratch, Buffer::Input(mask.input)];
-        let params = [bytes_of(&segments), bytes_of(&marking), bytes_of(&nest.src[0])];
-        self.launch(
-            &Call::new(&COMPACT, "mark_kept", &buffers, &params),
-            layout.tiles * group,
-            BITS / 2,
-        )?;
+        let call = COMPACT.call("mark_kept", &buffers, &[&segments, &marking, &nest.src[0]]);
+        self.launch(&call, layout.tiles * group, BITS / 2)?;
         self.add_counts((layout.counts, 1), layout.tiles, layout.starts)?;
 
         let (counters, items) = (counters(plan.counts), layout.tiles * group);
@@ -109,13 +104,8 @@ impl Launcher<'_> {
                 if let Some((list, short)) = short_slices(&gather) {
                     let [dst, kept, left_out] = [0, 1, 2].map(Buffer::Output);
                     let buffers = [dst, kept, left_out, Buffer::Scratch, Buffer::Input(0)];
-                    let params = [
-                        bytes_of(&marking),
-                        bytes_of(&list),
-                        bytes_of(&counters),
-                        bytes_of(&short),
-                    ];
-                    let call = Call::new(&COMPACT, "move_kept", &buffers, &params);
+                    let call =
+                        COMPACT.call("move_kept", &buffers, &[&marking, &list, &counters, &short]);
                     return self.launch(&call, items, BITS * short.units as usize);
                 }
                 let list = List { dtype: DType::I32, capacity, offset, strides: [4, 0] };
@@ -128,9 +118,9 @@ impl Launcher<'_> {
         }
         let list = list_params(&list);
         let buffers = [dst, Buffer::Output(1), Buffer::Output(2), Buffer::Scratch];
-        let params = [bytes_of(&marking), bytes_of(&list), bytes_of(&counters), bytes_of(&shape)];
         let steps = BITS * extents.len().max(1);
-        self.launch(&Call::new(&COMPACT, "list_kept", &buffers, &params), items, steps)?;
+        let call = COMPACT.call("list_kept", &buffers, &[&marking, &list, &counters, &shape]);
+        self.launch(&call, items, steps)?;
         gather.map_or(Ok(()), |gather| self.gather_slices(&gather, Buffer::Scratch))
     }
 
@@ -146,8 +136,7 @@ impl Launcher<'_> {
             let steps = 8 + 2 * (end - first) / self.limits.group;
             let [from, stride, to, first, end] = [from, stride, to, first, end].map(|it| it as u32);
             let adding = Adding { from, stride, to, first, end };
-            let params = [bytes_of(&adding)];
-            self.launch(&Call::new(&COMPACT, "add_counts", &[Buffer::Scratch], &params), 1, steps)?;
+            self.launch(&COMPACT.call("add_counts", &[Buffer::Scratch], &[&adding]), 1, steps)?;
         }
         Ok(())
     }

@@ -4,10 +4,9 @@ use super::lanes::share;
 use super::lines::{Lines, alignment};
 use super::moves::{count, levels, spread_reads};
 use super::stages::is_wide_cast;
-use super::{Buffer, Call, Launcher, Result};
+use super::{Buffer, Launcher, Result};
 use crate::params::{self, Type};
 use crate::program::CONVERT;
-use bytemuck::bytes_of;
 use clops_core::DType;
 use clops_core::plan::{Conversion, Map};
 
@@ -83,7 +82,6 @@ impl Launcher<'_> {
 
         let buffers = [Buffer::Output(0), Buffer::Input(0), Buffer::Tables];
         let conversion = describe(plan, conversion);
-        let conversion = bytes_of(&conversion);
         if is_wide || fours > 0 {
             let (kernel, each, steps) =
                 if is_wide { ("cast_wide", 1, 8) } else { ("convert_fours", 4, 2) };
@@ -93,8 +91,7 @@ impl Launcher<'_> {
             let times = self.limits.moves_each(units, 4);
             let moves = spread_reads(&mut levels, times);
             let nest = Lines { axes: &levels[1..], ..lines }.nest(levels[0].extent);
-            let params = [conversion, bytes_of(&nest), bytes_of(&moves)];
-            let call = Call::new(&CONVERT, kernel, &buffers, &params);
+            let call = CONVERT.call(kernel, &buffers, &[&conversion, &nest, &moves]);
             self.launch(&call, nest.items as usize, steps * moves.times as usize)?;
             if is_wide || 4 * fours == elements {
                 return Ok(());
@@ -106,11 +103,7 @@ impl Launcher<'_> {
             rest.simplify();
         }
         let pass = share(&rest, 1, true);
-        let params = [conversion, bytes_of(&pass)];
-        self.launch(
-            &Call::new(&CONVERT, "convert_lanes", &buffers, &params),
-            pass.items as usize,
-            16,
-        )
+        let call = CONVERT.call("convert_lanes", &buffers, &[&conversion, &pass]);
+        self.launch(&call, pass.items as usize, 16)
     }
 }

@@ -2,10 +2,9 @@
 
 use super::lines::{Lines, alignment, is_long};
 use super::moves::{count, levels, spread, spread_reads};
-use super::{Buffer, Call, Launcher, Result};
+use super::{Buffer, Launcher, Result};
 use crate::params::{Repeat, Shares, Stretches};
 use crate::program::{COPY, FILL};
-use bytemuck::bytes_of;
 use clops_core::plan::{Axis, Copy, Source};
 
 /// Where a source's 256-byte table lies. The first table changes nothing.
@@ -127,11 +126,9 @@ impl Launcher<'_> {
             _ => plan.start(slot),
         });
         let (nest, buffers) = (lines.nest(per_line), buffers(dst, plan));
-        let params = [bytes_of(&nest), bytes_of(&shares), bytes_of(&repeat), bytes_of(&stretches)];
-        let (call, steps) = match requantizes(plan) {
-            true => (Call::new(&COPY, "requantize_rows", &buffers, &params), 4),
-            false => (Call::new(&COPY, "rows", &buffers[..5], &params), 1),
-        };
+        let (kernel, count, steps) =
+            if requantizes(plan) { ("requantize_rows", 6, 4) } else { ("rows", 5, 1) };
+        let call = COPY.call(kernel, &buffers[..count], &[&nest, &shares, &repeat, &stretches]);
         self.launch(&call, nest.items as usize, steps * LINE_REPEATS)
     }
 
@@ -145,20 +142,16 @@ impl Launcher<'_> {
         let shares =
             shares(plan, |slot| plan.start(slot) / if plan.split == 0 { width } else { 1 });
         let nest = Lines { axes: &levels[1..], ..Lines::of(&plan.nest, 0) }.nest(levels[0].extent);
-        let (buffers, params) =
-            (buffers(dst, plan), [bytes_of(&nest), bytes_of(&shares), bytes_of(&moves)]);
+        let buffers = buffers(dst, plan);
         let kernel = ["units1", "units2", "units4", "units8", "units16"][width.ilog2() as usize];
-        let call = match requantizes(plan) {
-            true => Call::new(&COPY, "requantize_units", &buffers, &params),
-            false => Call::new(&COPY, kernel, &buffers[..5], &params),
-        };
+        let (kernel, count) = if requantizes(plan) { ("requantize_units", 6) } else { (kernel, 5) };
+        let call = COPY.call(kernel, &buffers[..count], &[&nest, &shares, &moves]);
         self.launch(&call, nest.items as usize, moves.times as usize)
     }
 
     /// Copies whole blocks from the first input, for benchmarks.
     pub fn plain_copy(&mut self, blocks: usize) -> Result {
-        let params = [&(blocks as u32).to_le_bytes()[..]];
-        let call = Call::new(&FILL, "plain_copy", &[Buffer::Output(0), Buffer::Input(0)], &params);
-        self.launch(&call, blocks.max(1), 1)
+        let buffers = [Buffer::Output(0), Buffer::Input(0)];
+        self.launch(&FILL.call("plain_copy", &buffers, &[&(blocks as u32)]), blocks.max(1), 1)
     }
 }

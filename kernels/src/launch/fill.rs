@@ -1,10 +1,9 @@
 //! Fills of the output, and the clearing of the scratch buffer.
 
 use super::lines::Lines;
-use super::{Buffer, Call, Launcher, Result};
+use super::{Buffer, Launcher, Result};
 use crate::params::{Filling, Nest};
 use crate::program::FILL;
-use bytemuck::bytes_of;
 use clops_core::plan::Fill;
 use clops_core::{DType, TensorInfo};
 
@@ -20,8 +19,7 @@ pub(super) fn fill_params(plan: &Fill) -> FillParams {
 impl Launcher<'_> {
     pub(super) fn fill_in(&mut self, dst: Buffer, fill: FillParams) -> Result {
         let Some((nest, filling)) = fill else { return Ok(()) };
-        let (buffers, params) = ([dst], [bytes_of(&nest), bytes_of(&filling)]);
-        self.launch(&Call::new(&FILL, "fill", &buffers, &params), nest.items as usize, 1)
+        self.launch(&FILL.call("fill", &[dst], &[&nest, &filling]), nest.items as usize, 1)
     }
 
     /// Zeroes the words before `end`. The count of skipped tuples carries on in a later batch.

@@ -1,10 +1,9 @@
 //! Reduces segments. A long one leaves a record for each chunk, and the records are reduced in turn.
 
 use super::segments::{Clusters, RECORD, Sink, Source, keying, slots};
-use super::{Buffer, Call, Error, Launcher, Limits, Provider, Result, STAGED_GROUP};
+use super::{Buffer, Call, Error, Launcher, Limits, Param, Provider, Result, STAGED_GROUP};
 use crate::params::{self, Divisor, Seeking, Summing, Totalling};
 use crate::program::{self, FOLD, FOLD_WIDE};
-use bytemuck::bytes_of;
 use clops_core::DType;
 use clops_core::plan::{Fold, Order, SUM_BLOCK, Segments};
 
@@ -182,13 +181,12 @@ impl Launcher<'_> {
             }
             let keying = keying(dtype, wanted.order);
             let buffers = [sinks[0].buffer(), sinks[1].buffer(), source.buffer];
-            let params =
-                [bytes_of(&nest), bytes_of(&segments), bytes_of(&keying), bytes_of(&seeking)];
+            let params: [&dyn Param; _] = [&nest, &segments, &keying, &seeking];
             if by_bytes {
-                let call = Call::new(&FOLD, "find_extreme_bytes", &buffers, &params);
+                let call = FOLD.call("find_extreme_bytes", &buffers, &params);
                 return launcher.launch(&call, nest.items as usize, plan.len + BLOCK);
             }
-            let call = Call::new(program::fold(dtype), "find_extremes", &buffers, &params);
+            let call = program::fold(dtype).call("find_extremes", &buffers, &params);
             launcher.launch_clusters(&call, (clusters, &segments), 2)
         })
     }
@@ -209,36 +207,26 @@ impl Launcher<'_> {
             let (nest, segments) = clusters.params(&source.segments, Some([sink; 2]));
             let kernel = if source.buffer == Buffer::Scratch { "sum_floats" } else { first };
             let buffers = [sink.buffer(), source.buffer];
-            let params = [bytes_of(&nest), bytes_of(&segments), bytes_of(&summing)];
-            let call = Call::new(&FOLD, kernel, &buffers, &params);
+            let call = FOLD.call(kernel, &buffers, &[&nest, &segments, &summing]);
             launcher.launch_clusters(&call, (clusters, &segments), 4)
         })
     }
 
     fn sum_integers(&mut self, plan: &Segments, sum: Sum) -> Result {
-        self.in_rounds(
-            plan,
-            free_clusters,
-            (DType::U64, 0),
-            |launcher, source, clusters, records| {
-                let (sink, dtype, count) = records.map_or(sum, |[sink, _]| (sink, DType::U64, 0));
-                let totalling = Totalling {
-                    is_signed: plan.dtype.is_signed().into(),
-                    count: count as u32,
-                    result_size: dtype.size() as u32,
-                    gives_doubles: dtype.is_float().into(),
-                };
-                let (nest, segments) = clusters.params(&source.segments, Some([sink; 2]));
-                let buffers = [sink.buffer(), source.buffer];
-                let params = [bytes_of(&nest), bytes_of(&segments), bytes_of(&totalling)];
-                let call = Call::new(&FOLD_WIDE, "sum_integers", &buffers, &params);
-                launcher.launch_clusters(
-                    &call,
-                    (clusters, &segments),
-                    if count == 0 { 2 } else { 8 },
-                )
-            },
-        )
+        let record = (DType::U64, 0);
+        self.in_rounds(plan, free_clusters, record, |launcher, source, clusters, records| {
+            let (sink, dtype, count) = records.map_or(sum, |[sink, _]| (sink, DType::U64, 0));
+            let totalling = Totalling {
+                is_signed: plan.dtype.is_signed().into(),
+                count: count as u32,
+                result_size: dtype.size() as u32,
+                gives_doubles: dtype.is_float().into(),
+            };
+            let (nest, segments) = clusters.params(&source.segments, Some([sink; 2]));
+            let buffers = [sink.buffer(), source.buffer];
+            let call = FOLD_WIDE.call("sum_integers", &buffers, &[&nest, &segments, &totalling]);
+            launcher.launch_clusters(&call, (clusters, &segments), if count == 0 { 2 } else { 8 })
+        })
     }
 
     fn softmax(&mut self, plan: &Segments) -> Result {
@@ -260,7 +248,7 @@ impl Launcher<'_> {
         let buffers = [Buffer::Output(0), Buffer::Input(plan.input), Buffer::Scratch];
         let (kernel, buffers) =
             if is_long { ("write_shares", &buffers[..]) } else { ("softmax", &buffers[..2]) };
-        let params = [bytes_of(&nest), bytes_of(&segments), bytes_of(&summing), bytes_of(&step)];
-        self.launch_clusters(&Call::new(&FOLD, kernel, buffers, &params), (&clusters, &segments), 8)
+        let call = FOLD.call(kernel, buffers, &[&nest, &segments, &summing, &step]);
+        self.launch_clusters(&call, (&clusters, &segments), 8)
     }
 }

@@ -3,10 +3,9 @@
 use super::lines::{Lines, alignment, is_long};
 use super::moves::{Levels, SECTOR, can_step, count, shorten, spread};
 use super::scratch::HEADER;
-use super::{Buffer, Call, Launcher, MAX_GROUP, Result};
+use super::{Buffer, Launcher, MAX_GROUP, Param, Result};
 use crate::params::{Divisor, Gathering, Moves, Nest};
 use crate::program::GATHER;
-use bytemuck::bytes_of;
 use clops_core::plan::{Axis, Lookup};
 
 /// A gather as loops over the output. Their sources are those that cl/gather.cl names.
@@ -90,24 +89,24 @@ impl Launcher<'_> {
         let is_in_rows = width < 4 && self.whole_blocks && is_long(length, width);
 
         let buffers = [Buffer::Output(0), indices, Buffer::Input(plan.tuples.values), count_in];
-        let mut launch = |kernel, nest: Nest, moves: Moves, last: Option<&[u8]>, units: usize| {
-            let shared = [bytes_of(&nest), bytes_of(&moves), bytes_of(&gathering)];
+        let mut launch = |kernel, nest: Nest, moves: Moves, last: Option<_>, units: usize| {
+            let shared: [&dyn Param; _] = [&nest, &moves, &gathering];
             let params: heapless::Vec<_, 4> = shared.into_iter().chain(last).collect();
             let steps = (1 + plan.tuples.targets.len()) * units * moves.times as usize;
-            self.launch(&Call::new(&GATHER, kernel, &buffers, &params), nest.items as usize, steps)
+            self.launch(&GATHER.call(kernel, &buffers, &params), nest.items as usize, steps)
         };
         if is_in_rows {
             loops.levels[0].extent = loops.lines().tiles(1, 0, length);
             let times = limits.moves_each(count(&loops.levels), 2);
             let moves = spread(&mut loops.levels, times, |level| level > 0);
             let nest = loops.lines().nest(loops.levels[0].extent);
-            launch("gather_rows", nest, moves, Some(bytes_of(&(length as u32))), 1)
+            launch("gather_rows", nest, moves, Some(&(length as u32)), 1)
         } else if let Some(step) = loops.step_of_fours() {
             let (units, times) = (length / width, limits.moves_each(count(&loops.levels) / 4, 4));
             let moves = shorten(&mut loops.levels, 1, step, times);
             loops.levels[1].extent /= step;
             let nest = loops.lines().nest(step * units / 4);
-            launch("gather_fours", nest, moves, Some(bytes_of(&Divisor::new(units))), 4)
+            launch("gather_fours", nest, moves, Some(&Divisor::new(units)), 4)
         } else {
             let times = limits.moves_each(count(&loops.levels), if width == 1 { 16 } else { 8 });
             let moves = spread(&mut loops.levels, times, |_| true);

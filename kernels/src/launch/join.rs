@@ -2,10 +2,9 @@
 
 use super::lines::{alignment, is_long};
 use super::moves::{count, shorten, spread};
-use super::{Buffer, Call, Launcher, MAX_GROUP, Result, STAGED_GROUP};
+use super::{Buffer, Launcher, MAX_GROUP, Result, STAGED_GROUP};
 use crate::params::{Batches, Divisor, JOINED, Moves, Parts};
 use crate::program::COPY;
-use bytemuck::bytes_of;
 use clops_core::plan::{Axis, Join};
 
 /// The most bytes of the rows that a group stages.
@@ -77,8 +76,7 @@ impl Launcher<'_> {
             let times = self.limits.moves_each(units * rows.extent, (16 / width).max(8));
             let (moves, items) = spread_rows(units, rows, times);
             let twin = Parts { items, ..twin };
-            let params = [bytes_of(&twin), bytes_of(&moves)];
-            let call = Call::new(&COPY, "join", &buffers, &params);
+            let call = COPY.call("join", &buffers, &[&twin, &moves]);
             return self.launch(&call, items as usize, 2 + moves.times as usize);
         }
         let staged = Axis { extent: 1 << (STAGED_BYTES / row).ilog2(), ..rows };
@@ -92,9 +90,8 @@ impl Launcher<'_> {
             row: row as u32,
             log_lanes: (group / row).ilog2(),
         };
-        let params = [bytes_of(&twin), bytes_of(&moves), bytes_of(&batches)];
-        let local_bytes = (row * (staged.extent + 8)).next_multiple_of(16);
-        let call = Call { local_bytes, ..Call::new(&COPY, "join_staged", &buffers, &params) };
+        let mut call = COPY.call("join_staged", &buffers, &[&twin, &moves, &batches]);
+        call.local_bytes = (row * (staged.extent + 8)).next_multiple_of(16);
         self.launch_in(group, &call, rows.extent.div_ceil(staged.extent) * group, 2 * units_each)
     }
 }

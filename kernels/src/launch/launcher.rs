@@ -1,5 +1,7 @@
 use super::Result;
+use crate::params::JOINED;
 use crate::program::{MAX_GROUP, Program};
+use core::ops::Range;
 
 /// A core holds more groups of this size, so some can load while others wait at their barrier.
 /// It is `CLUSTER_GROUP` in cl/segments.cl.
@@ -33,25 +35,56 @@ pub enum Buffer {
     Alarm,
 }
 
-/// A kernel and its arguments: the buffers, then the structs, then any local memory.
-#[derive(Clone, Copy, Debug)]
-pub struct Call<'a> {
+/// The most bytes of arguments that any kernel takes. The driver passes over a device with room for fewer.
+pub const ARGUMENT_BYTES: usize = 1024;
+
+/// A value that a kernel takes.
+pub(super) trait Param {
+    fn bytes(&self) -> &[u8];
+}
+
+impl<T: bytemuck::Pod> Param for T {
+    fn bytes(&self) -> &[u8] {
+        bytemuck::bytes_of(self)
+    }
+}
+
+/// A kernel and its arguments: the buffers, then the structs, then any local memory. It borrows
+/// nothing, so that it can be kept and launched again.
+#[derive(Clone, Debug)]
+pub struct Call {
     pub program: &'static Program,
     pub kernel: &'static str,
-    pub buffers: &'a [Buffer],
-    pub params: &'a [&'a [u8]],
+    /// A join has the most.
+    pub buffers: heapless::Vec<Buffer, { JOINED + 1 }>,
+    /// The structs end to end, and where each lies.
+    bytes: heapless::Vec<u8, ARGUMENT_BYTES>,
+    places: heapless::Vec<Range<usize>, 6>,
     /// 0 if the kernel takes no local memory.
     pub local_bytes: usize,
 }
 
-impl<'a> Call<'a> {
-    pub(super) fn new(
-        program: &'static Program,
+impl Program {
+    pub(super) fn call(
+        &'static self,
         kernel: &'static str,
-        buffers: &'a [Buffer],
-        params: &'a [&'a [u8]],
-    ) -> Self {
-        Self { program, kernel, buffers, params, local_bytes: 0 }
+        buffers: &[Buffer],
+        params: &[&dyn Param],
+    ) -> Call {
+        let (buffers, mut bytes) = (buffers.iter().copied().collect(), heapless::Vec::new());
+        let places = params.iter().map(|param| {
+            let start = bytes.len();
+            // Never full: no kernel takes so many.
+            let _ = bytes.extend_from_slice(param.bytes());
+            start..bytes.len()
+        });
+        Call { program: self, kernel, buffers, places: places.collect(), bytes, local_bytes: 0 }
+    }
+}
+
+impl Call {
+    pub fn params(&self) -> impl Iterator<Item = &[u8]> {
+        self.places.iter().map(|place| &self.bytes[place.clone()])
     }
 }
 

@@ -1,9 +1,8 @@
 //! Chooses the kernel for a function of each element.
 
 use super::lines::{Lines, alignment};
-use super::{Buffer, Call, Launcher, Result};
+use super::{Buffer, Launcher, Result};
 use crate::{params, program};
-use bytemuck::bytes_of;
 use clops_core::plan::{Map, Rounding};
 
 impl Launcher<'_> {
@@ -21,8 +20,7 @@ impl Launcher<'_> {
         let nest = lines.nest(per_line);
         let rounding = params::Rounding { length: row as u32, mode: rounding as u32 };
         let buffers = [Buffer::Output(0), plan.input.map_or(Buffer::Output(0), Buffer::Input)];
-        let params = [bytes_of(&nest), bytes_of(&rounding)];
-        let call = Call::new(program::round(plan.to), kernel, &buffers, &params);
+        let call = program::round(plan.to).call(kernel, &buffers, &[&nest, &rounding]);
         self.launch(&call, nest.items as usize, 1)
     }
 }

@@ -2,10 +2,9 @@
 
 use super::scratch::{HEADER, Sorting};
 use super::tuples::Batch;
-use super::{Buffer, Call, Launcher, Limits, Result};
+use super::{Buffer, Launcher, Limits, Result};
 use crate::params::Window;
 use crate::program::MEAN;
-use bytemuck::bytes_of;
 use clops_core::Reduction;
 use clops_core::plan::Indexed;
 
@@ -58,8 +57,8 @@ impl Launcher<'_> {
             };
             // In a window of very wide slices, a piece's items may all be the heads of chains.
             let steps = if slice.items as usize > self.limits.steps() / 4 { 4 * count } else { 4 };
-            let params = [bytes_of(&slice), bytes_of(&window)];
-            self.launch(&Call::new(&MEAN, "mean", &buffers, &params), slice.items as usize, steps)?;
+            let call = MEAN.call("mean", &buffers, &[&slice, &window]);
+            self.launch(&call, slice.items as usize, steps)?;
         }
         Ok(())
     }

@@ -43,10 +43,10 @@ mod tuples;
 mod update;
 
 pub use crate::program::MAX_GROUP;
-pub use launcher::{Buffer, Call, Grid, Launcher, Limits, Queue};
+pub use launcher::{ARGUMENT_BYTES, Buffer, Call, Grid, Launcher, Limits, Queue};
 pub use needs::Needs;
 pub use provider::{Cause, Provider};
 
 use clops_core::Error;
 use clops_core::plan::Result;
-use launcher::STAGED_GROUP;
+use launcher::{Param, STAGED_GROUP};

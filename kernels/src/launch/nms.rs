@@ -4,10 +4,9 @@ use super::compact::{counters, list_params};
 use super::fold::Wanted;
 use super::ranks::{Ranked, Ranks};
 use super::segments::{Sink, Source, keying};
-use super::{Buffer, Call, Launcher, Limits, Result};
+use super::{Buffer, Launcher, Limits, Result};
 use crate::params::{BoxTable, Counters, Detecting, Divisor, Listing, Suppressing};
 use crate::program::NMS;
-use bytemuck::bytes_of;
 use clops_core::DType;
 use clops_core::plan::{Axis, Detection, Nms, Order, Segments, Suppression};
 use core::iter::once;
@@ -104,13 +103,9 @@ impl Launcher<'_> {
         };
         let (list, counters) = (list_params(&plan.selected), counters([plan.count, 0]));
         let buffers = [Buffer::Output(0), Buffer::Output(1), Buffer::Scratch];
-        let params =
-            [bytes_of(&suppressing), bytes_of(&list), bytes_of(&counters), bytes_of(&listing)];
-        self.launch(
-            &Call::new(&NMS, "write_selected", &buffers, &params),
-            plan.selected.capacity.max(1),
-            4,
-        )
+        let call =
+            NMS.call("write_selected", &buffers, &[&suppressing, &list, &counters, &listing]);
+        self.launch(&call, plan.selected.capacity.max(1), 4)
     }
 
     pub(super) fn detect_boxes(&mut self, plan: &Detection) -> Result {
@@ -149,10 +144,10 @@ impl Launcher<'_> {
             ([0, 1, 2, 3].map(Buffer::Output), box_table(nms));
         let buffers =
             [rows, positions, kept, left_out, Buffer::Scratch, Buffer::Alarm, Buffer::Input(0)];
-        let params =
-            [bytes_of(&table), bytes_of(&suppressing), bytes_of(&counters), bytes_of(&detecting)];
         let items = anchors.max(plan.rows.capacity).max(1);
-        self.launch(&Call::new(&NMS, "write_detections", &buffers, &params), items, 4)
+        let call =
+            NMS.call("write_detections", &buffers, &[&table, &suppressing, &counters, &detecting]);
+        self.launch(&call, items, 4)
     }
 
     /// Suppresses the best `k` boxes of each segment of `scores`, and completes `suppressing` for the launch that writes them.
@@ -178,19 +173,15 @@ impl Launcher<'_> {
             if first > 0 {
                 let items = plan.count() * (held - first);
                 let (later, count) = (Divisor::new(held - first), items as u32);
-                let params =
-                    [bytes_of(&table), bytes_of(suppressing), bytes_of(&later), bytes_of(&count)];
                 let buffers = [Buffer::Scratch, Buffer::Input(0)];
-                self.launch(&Call::new(&NMS, "strike_boxes", &buffers, &params), items, most_kept)?;
+                let call =
+                    NMS.call("strike_boxes", &buffers, &[&table, suppressing, &later, &count]);
+                self.launch(&call, items, most_kept)?;
             }
             let buffers = [Buffer::Scratch, left_out, Buffer::Input(0)];
-            let params = [bytes_of(&table), bytes_of(suppressing), bytes_of(&counters)];
             let steps = most_kept * (end - first).max(1).div_ceil(2 * group);
-            self.launch(
-                &Call::new(&NMS, "keep_boxes", &buffers, &params),
-                plan.count() * group,
-                steps,
-            )?;
+            let call = NMS.call("keep_boxes", &buffers, &[&table, suppressing, &counters]);
+            self.launch(&call, plan.count() * group, steps)?;
         }
         Ok(())
     }

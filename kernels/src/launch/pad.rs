@@ -2,10 +2,9 @@
 
 use super::lines::alignment;
 use super::moves::{Levels, count, spread};
-use super::{Buffer, Call, Launcher, Result};
+use super::{Buffer, Launcher, Result};
 use crate::params::{Divisor, Frame, Side};
 use crate::program::COPY;
-use bytemuck::bytes_of;
 use clops_core::PadMode;
 use clops_core::plan::{Axis, Border, BorderLevel, Layout};
 
@@ -78,8 +77,7 @@ impl Launcher<'_> {
         for ((twin, own), level) in frame.sides.iter_mut().zip(&sides).zip(&levels) {
             *twin = side(own, plan.mode, level.extent);
         }
-        let params = [bytes_of(&frame), bytes_of(&moves)];
-        let call = Call::new(&COPY, "pad", &[Buffer::Output(0), Buffer::Input(0)], &params);
+        let call = COPY.call("pad", &[Buffer::Output(0), Buffer::Input(0)], &[&frame, &moves]);
         self.launch(&call, frame.items as usize, 2 + moves.times as usize)
     }
 }

@@ -2,10 +2,9 @@
 
 use super::lanes::share;
 use super::stages::is_wide;
-use super::{Buffer, Call, Launcher, Result};
+use super::{Buffer, Launcher, Result};
 use crate::params;
 use crate::program::{PASS, PASS_WIDE, Program};
-use bytemuck::bytes_of;
 use clops_core::plan::{Action, PASS_INPUTS, Pass, Recipe};
 use clops_core::{DType, Function};
 
@@ -45,14 +44,11 @@ impl Launcher<'_> {
             entry_step: plan.entry_step as u32,
             ..share(&plan.space, recipe.inputs, lanes > 1)
         };
-        let params = [bytes_of(&pass)];
         let blocks = pass.inductions.div_ceil(4) as usize + recipe.saved() * lanes.div_ceil(4);
         // Every device has 32 KiB of local memory.
         let group = self.limits.group.min(if blocks < 16 { 128 } else { 64 });
-        let call = Call {
-            local_bytes: 16 * blocks * group,
-            ..Call::new(program(recipe), kernel, &buffers, &params)
-        };
+        let mut call = program(recipe).call(kernel, &buffers, &[&pass]);
+        call.local_bytes = 16 * blocks * group;
         self.launch_in(group, &call, pass.items as usize, lanes * cost(recipe))
     }
 }

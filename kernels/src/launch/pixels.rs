@@ -2,10 +2,9 @@
 
 use super::copy::{LINE_REPEATS, buffers, repeat};
 use super::lines::Lines;
-use super::{Buffer, Call, Launcher, Result};
+use super::{Buffer, Launcher, Result};
 use crate::params::{MAX_RANK, Pixels, Planes};
 use crate::program::COPY;
-use bytemuck::bytes_of;
 use clops_core::plan::{Axis, Copy, Nest};
 
 /// On shorter lines, the partial tiles at the ends cost more than whole ones save.
@@ -100,19 +99,14 @@ impl Launcher<'_> {
             let mut axes: heapless::Vec<_, MAX_RANK> = lines.axes.iter().copied().collect();
             let repeat = repeat(plan, &mut axes);
             let nest = Lines { axes: &axes, ..lines }.nest(per_line);
-            let params = [bytes_of(&nest), bytes_of(&pixels), bytes_of(&repeat)];
-            self.launch(
-                &Call::new(&COPY, kernel, buffers, &params),
-                nest.items as usize,
-                LINE_REPEATS,
-            )?;
+            let call = COPY.call(kernel, buffers, &[&nest, &pixels, &repeat]);
+            self.launch(&call, nest.items as usize, LINE_REPEATS)?;
         } else {
             pixels.staged = self.limits.fast_local_memory.into();
-            let local_bytes =
-                if pixels.staged == 0 { 16 } else { (16 * blocks + 4) * self.limits.group };
             let nest = lines.nest(per_line);
-            let params = [bytes_of(&nest), bytes_of(&pixels)];
-            let call = Call { local_bytes, ..Call::new(&COPY, kernel, buffers, &params) };
+            let mut call = COPY.call(kernel, buffers, &[&nest, &pixels]);
+            call.local_bytes =
+                if pixels.staged == 0 { 16 } else { (16 * blocks + 4) * self.limits.group };
             self.launch(&call, nest.items as usize, blocks)?;
         }
         Ok(true)
@@ -141,9 +135,7 @@ impl Launcher<'_> {
         let nest = lines.nest(lines.tiles(1, 0, length));
         let pixels = Pixels { length: length as u32, size: size as u32, ..Pixels::default() };
         let planes = Planes { count: across.extent as u32, stride: across.dst as u32 };
-        let (buffers, params) =
-            (buffers(dst, plan), [bytes_of(&nest), bytes_of(&pixels), bytes_of(&planes)]);
-        let call = Call::new(&COPY, kernel, &buffers[..2], &params);
+        let call = COPY.call(kernel, &buffers(dst, plan)[..2], &[&nest, &pixels, &planes]);
         self.launch(&call, nest.items as usize, channels).map(|()| true)
     }
 }

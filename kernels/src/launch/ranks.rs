@@ -1,10 +1,9 @@
 //! Puts the best of each segment in order. See cl/ranks.cl.
 
 use super::segments::{Clusters, Source, keying};
-use super::{Buffer, Call, Launcher, Limits, Result, STAGED_GROUP};
+use super::{Buffer, Launcher, Limits, Param, Result, STAGED_GROUP};
 use crate::params::{Contest, Divisor, Merging, Runs};
 use crate::program;
-use bytemuck::bytes_of;
 use clops_core::DType;
 use clops_core::plan::Order;
 
@@ -191,21 +190,16 @@ impl Launcher<'_> {
         let (mut runs, mut buffers) = written(span, free);
         let (keying, contest) =
             (keying(plan.dtype, order), Contest { count: count as u32, ..contest });
-        let (kernel, last, steps) = match is_bounded {
-            true => {
-                ("sort_runs", bytes_of(&contest.lowest), 2 * span / clusters.lanes + clusters.lanes)
-            }
-            false => {
-                ("sort_contestants", bytes_of(&contest), 4 + contest.quads as usize + span / 8)
-            }
+        let (kernel, last, steps): (_, &dyn Param, _) = match is_bounded {
+            true => ("sort_runs", &contest.lowest, 2 * span / clusters.lanes + clusters.lanes),
+            false => ("sort_contestants", &contest, 4 + contest.quads as usize + span / 8),
         };
         if contest.winners == 0 {
             // Nothing reads the scratch buffer then, and there may be none.
             buffers[3] = source.buffer;
         }
-        let params =
-            [bytes_of(&nest), bytes_of(&segments), bytes_of(&keying), bytes_of(&runs), last];
-        let call = Call::new(program, kernel, &buffers[..4 - usize::from(is_bounded)], &params);
+        let buffers = &buffers[..4 - usize::from(is_bounded)];
+        let call = program.call(kernel, buffers, &[&nest, &segments, &keying, &runs, last]);
         self.launch_in(clusters.group, &call, segments.clusters as usize * clusters.lanes, steps)?;
 
         while (runs.span as usize) < count {
@@ -229,9 +223,7 @@ impl Launcher<'_> {
                 ways.min(run_count).div_ceil(lanes) * (runs.longest.ilog2() as usize / 2 + 1);
             let start = places[usize::from(runs.start as usize == free)];
             let (merged, buffers) = written(span.saturating_mul(ways).min(count), start);
-            let params =
-                [bytes_of(&nest), bytes_of(&segments), bytes_of(&merging), bytes_of(&merged)];
-            let call = Call::new(program, "merge_runs", &buffers, &params);
+            let call = program.call("merge_runs", &buffers, &[&nest, &segments, &merging, &merged]);
             self.launch(&call, entries * lanes, steps)?;
             runs = merged;
         }

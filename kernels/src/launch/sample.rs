@@ -1,10 +1,9 @@
 //! Resizes by two taps a side, in one launch, and takes points back.
 
 use super::picture::{self, canvas, planes, source};
-use super::{Buffer, Call, Launcher, Result};
+use super::{Buffer, Launcher, Result};
 use crate::params::{self, Divisor, Placing, Regions, Sampling};
 use crate::program::{SAMPLE, TO_FRAME};
-use bytemuck::bytes_of;
 use clops_core::plan::sample::{Boxes, Crops, Placement};
 use clops_core::plan::{Coordinates, Sample};
 use clops_core::{Filter, Fit};
@@ -89,12 +88,8 @@ impl Launcher<'_> {
                 bands: Divisor::new(bands),
                 spans,
             };
-            let params =
-                [bytes_of(&source), bytes_of(&canvas), bytes_of(&sampling), bytes_of(&regions)];
-            let (call, items) = (
-                Call::new(&SAMPLE, "sample", &buffers, &params),
-                at_once.min(pictures - first_picture) * bands * columns,
-            );
+            let call = SAMPLE.call("sample", &buffers, &[&source, &canvas, &sampling, &regions]);
+            let items = at_once.min(pictures - first_picture) * bands * columns;
             self.launch_in(group, &call, items, (rows + 1) * STEPS_PER_PIXEL)?;
         }
         Ok(())
@@ -121,10 +116,8 @@ impl Launcher<'_> {
             items: Divisor::new(items.max(1)),
             spans,
         };
-        let (buffers, params) = (
-            [Buffer::Output(0), Buffer::Input(0), boxes, count],
-            [bytes_of(&coordinates), bytes_of(&regions)],
-        );
-        self.launch(&Call::new(&TO_FRAME, "to_frame", &buffers, &params), pictures * items, 8)
+        let buffers = [Buffer::Output(0), Buffer::Input(0), boxes, count];
+        let call = TO_FRAME.call("to_frame", &buffers, &[&coordinates, &regions]);
+        self.launch(&call, pictures * items, 8)
     }
 }

@@ -3,10 +3,9 @@
 use super::fill::FillParams;
 use super::scratch::HEADER;
 use super::tuples::Batch;
-use super::{Buffer, Call, Error, Launcher, Result};
+use super::{Buffer, Error, Launcher, Result};
 use crate::params::{Bins, Rule};
 use crate::program::{self, Program, REDUCE_INT32, UPDATE};
-use bytemuck::bytes_of;
 use clops_core::plan::Indexed;
 use clops_core::{DType, Reduction};
 
@@ -85,22 +84,17 @@ impl Launcher<'_> {
     }
 
     fn scatter_few(&mut self, scatter: &Scatter, batch: &Batch) -> Result {
-        let params = [bytes_of(&batch.tuples), bytes_of(&batch.slice), bytes_of(&scatter.rule)];
-        let call = Call::new(scatter.program, "scatter_few", &scatter.buffers, &params);
-        self.launch(&call, (batch.slice.items as usize).max(1), 2 + batch.count() / 8)
+        let (Scatter { program, rule, buffers }, Batch { tuples, slice, .. }) = (scatter, batch);
+        let call = program.call("scatter_few", buffers, &[tuples, slice, rule]);
+        self.launch(&call, (slice.items as usize).max(1), 2 + batch.count() / 8)
     }
 
     fn tally(&mut self, scatter: &Scatter, batch: &Batch) -> Result {
-        self.clear_scratch(batch.tuples.first, HEADER)?;
+        let (Scatter { program, rule, buffers }, Batch { tuples, slice, .. }) = (scatter, batch);
+        self.clear_scratch(tuples.first, HEADER)?;
         let bins = Bins { count: (batch.keys * batch.units) as u32 };
-        let params = [
-            bytes_of(&batch.tuples),
-            bytes_of(&batch.slice),
-            bytes_of(&scatter.rule),
-            bytes_of(&bins),
-        ];
-        let groups = (batch.slice.items as usize).div_ceil(TALLY_ROUNDS * self.limits.group);
-        let call = Call::new(scatter.program, "tally", &scatter.buffers, &params);
+        let groups = (slice.items as usize).div_ceil(TALLY_ROUNDS * self.limits.group);
+        let call = program.call("tally", buffers, &[tuples, slice, rule, &bins]);
         self.launch(&call, groups * self.limits.group, 2 * TALLY_ROUNDS)
     }
 }

@@ -3,10 +3,9 @@
 use super::scatter::Scatter;
 use super::scratch::{ALWAYS_SHORT, DIGITS, ROUNDS, Sorting};
 use super::tuples::Batch;
-use super::{Buffer, Call, Launcher, Result};
+use super::{Buffer, Launcher, Result};
 use crate::params::{Chains, Slice, SortPass};
 use crate::program::SORT;
-use bytemuck::bytes_of;
 
 impl Launcher<'_> {
     /// Returns where the sorted pairs lie.
@@ -28,10 +27,10 @@ impl Launcher<'_> {
                 sums: (layout.sums + number * layout.chunks * DIGITS) as u32,
                 chunks: layout.chunks as u32,
             };
-            let params = [bytes_of(&batch.tuples), bytes_of(&pass)];
-            self.launch(&Call::new(&SORT, "count_digits", &buffers, &params), items, 2 * ROUNDS)?;
+            let call = |kernel, buffers| SORT.call(kernel, buffers, &[&batch.tuples, &pass]);
+            self.launch(&call("count_digits", &buffers), items, 2 * ROUNDS)?;
             let steps = 4 * ROUNDS + layout.chunks * DIGITS / self.limits.group / 8;
-            self.launch(&Call::new(&SORT, "place_pairs", &buffers[1..], &params), items, steps)?;
+            self.launch(&call("place_pairs", &buffers[1..]), items, steps)?;
         }
         Ok(layout.pairs[passes % 2])
     }
@@ -61,9 +60,9 @@ impl Launcher<'_> {
             longest_short: longest_short as u32,
             groups: groups as u32,
         };
-        let (buffers, params) = ([output, updates, scratch], [bytes_of(&chains)]);
+        let buffers = [output, updates, scratch];
         if is_listed {
-            self.launch(&Call::new(&SORT, "find_chains", &buffers[2..], &params), count, 2)?;
+            self.launch(&SORT.call("find_chains", &[scratch], &[&chains]), count, 2)?;
         }
 
         // The size of the batch bounds the two launches together.
@@ -72,9 +71,9 @@ impl Launcher<'_> {
             ("reduce_long", folded, groups * self.limits.group),
         ] {
             let slice = Slice { items: items as u32, ..batch.slice };
-            let params = [bytes_of(&slice), bytes_of(&chains), bytes_of(&scatter.rule)];
             let steps = (count * batch.units / items.max(1)).max(1);
-            self.launch(&Call::new(scatter.program, kernel, &buffers, &params), items, steps)?;
+            let call = scatter.program.call(kernel, &buffers, &[&slice, &chains, &scatter.rule]);
+            self.launch(&call, items, steps)?;
         }
         Ok(())
     }

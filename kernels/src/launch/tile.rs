@@ -3,10 +3,9 @@
 use super::copy::buffers;
 use super::lines::Lines;
 use super::moves::{Levels, MOST_MOVES, SECTOR, WARP, aligned_steps, count, levels, spread};
-use super::{Buffer, Call, Launcher, Result, STAGED_GROUP};
+use super::{Buffer, Launcher, Param, Result, STAGED_GROUP};
 use crate::params::{Boxes, Divisor, MAX_RANK, Moves, TILE_RANK, TileAxis, Walk};
 use crate::program::COPY;
-use bytemuck::bytes_of;
 use clops_core::plan::{Axis, Copy};
 
 /// Numbers of levels.
@@ -164,13 +163,10 @@ impl Launcher<'_> {
 
         let src = [plan.nest.src[0], 0, 0, 0];
         let nest = Lines { dst: plan.nest.dst, src, axes: &tile.outer }.nest(1);
-        let walks =
-            [bytes_of(&reads.0), bytes_of(&reads.1), bytes_of(&writes.0), bytes_of(&writes.1)];
-        let params =
-            [bytes_of(&nest), bytes_of(&tile.boxes), walks[0], walks[1], walks[2], walks[3]];
-        let buffers = buffers(dst, plan);
-        let call = Call::new(&COPY, "transpose_boxes", &buffers[..2], &params);
-        let (call, items) = (Call { local_bytes: tile.bytes, ..call }, nest.items as usize * group);
-        self.launch_in(group, &call, items, 2 * units_each).map(|()| true)
+        let params: [&dyn Param; _] =
+            [&nest, &tile.boxes, &reads.0, &reads.1, &writes.0, &writes.1];
+        let mut call = COPY.call("transpose_boxes", &buffers(dst, plan)[..2], &params);
+        call.local_bytes = tile.bytes;
+        self.launch_in(group, &call, nest.items as usize * group, 2 * units_each).map(|()| true)
     }
 }

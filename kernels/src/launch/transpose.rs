@@ -3,10 +3,9 @@
 use super::copy::buffers;
 use super::lines::{Lines, alignment};
 use super::moves::SECTOR;
-use super::{Buffer, Call, Launcher, Result, STAGED_GROUP};
+use super::{Buffer, Launcher, Result, STAGED_GROUP};
 use crate::params::{Divisor, MAX_RANK, Matrix};
 use crate::program::COPY;
-use bytemuck::bytes_of;
 use clops_core::plan::{Axis, Copy};
 
 /// Narrower matrices are left to the pixel kernels, or are served well by the cache.
@@ -114,8 +113,8 @@ impl Launcher<'_> {
             inner: Divisor::new(inner.extent),
             outer_stride: outer_axis.dst as u32,
         };
-        let (buffers, params) = (buffers(dst, plan), [bytes_of(&nest), bytes_of(&matrix)]);
-        let (call, tiles) = (Call::new(&COPY, kernel, &buffers[..2], &params), nest.items as usize);
+        let call = COPY.call(kernel, &buffers(dst, plan)[..2], &[&nest, &matrix]);
+        let tiles = nest.items as usize;
         if in_registers {
             self.launch(&call, tiles, side)?;
         } else {

@@ -4,10 +4,9 @@ use super::fill::FillParams;
 use super::scatter::Scatter;
 use super::scratch::{Claims, HEADER};
 use super::tuples::Batch;
-use super::{Call, Launcher, Result};
+use super::{Launcher, Result};
 use crate::params::Table;
 use crate::program::UPDATE;
-use bytemuck::bytes_of;
 
 impl Launcher<'_> {
     pub(super) fn scatter_latest(
@@ -31,18 +30,16 @@ impl Launcher<'_> {
         self.clear_scratch(batch.tuples.first, layout.owners)?;
 
         let [output, indices, _, scratch] = scatter.buffers;
-        let (tuples, table) = (bytes_of(&batch.tuples), bytes_of(&table));
+        let Batch { tuples, slice, .. } = batch;
         if let Some((nest, filling)) = fill {
             let buffers = [indices, scratch, output];
-            let params = [tuples, table, bytes_of(&nest), bytes_of(&filling)];
-            let items = batch.count().max(nest.items as usize);
-            self.launch(&Call::new(&UPDATE, "fill_and_claim", &buffers, &params), items, 2)?;
+            let call = UPDATE.call("fill_and_claim", &buffers, &[tuples, &table, &nest, &filling]);
+            self.launch(&call, batch.count().max(nest.items as usize), 2)?;
         } else {
-            let (buffers, params) = ([indices, scratch], [tuples, table]);
-            self.launch(&Call::new(&UPDATE, "claim", &buffers, &params), batch.count(), 5)?;
+            let call = UPDATE.call("claim", &[indices, scratch], &[tuples, &table]);
+            self.launch(&call, batch.count(), 5)?;
         }
-        let params = [tuples, bytes_of(&batch.slice), table];
-        let call = Call::new(&UPDATE, "write_latest", &scatter.buffers, &params);
-        self.launch(&call, batch.slice.items as usize, 2)
+        let call = UPDATE.call("write_latest", &scatter.buffers, &[tuples, slice, &table]);
+        self.launch(&call, slice.items as usize, 2)
     }
 }
