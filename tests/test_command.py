@@ -253,6 +253,11 @@ def test_check_and_bench(device):
     assert all(row["microseconds"] > 0 and row["copy_microseconds"] > 0 for row in report["results"])
 
 
+def test_blocks_of_classes_do_not_shrink():
+    report = json.loads(clops("bench select-argmax-blocked --json --shrink 300 --device cpu").stdout)
+    assert report["results"][0]["inputs"] == [[1, 6, 27, 80, 16]]
+
+
 def test_random_layouts_follow_their_seed_and_the_worst_are_named():
     def report(seed):
         return clops(f"bench layout --device cpu --shrink 1024 --cases 24 --seed {seed}").stdout

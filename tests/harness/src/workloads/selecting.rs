@@ -26,6 +26,13 @@ fn top_k_of(make: &mut Maker, score: fn(usize) -> f32) -> Result<Work> {
     Ok(work)
 }
 
+/// 85 classes in 6 blocks of 16, which must not shrink.
+fn blocked_argmax(make: &mut Maker) -> Result<Work> {
+    let mut shape = make.large(I8, &[128, 80, 80, 16])?.shape().to_vec();
+    shape.insert(1, 6);
+    make.work(ArgReduce::max(&TensorInfo::new(I8, &shape)?, &[1, 4], U8)?.first(85)?)
+}
+
 /// There is room for every row, but clearing the unused ones does not count as traffic.
 fn compress(make: &mut Maker) -> Result<Work> {
     let points = make.large(F32, &[1 << 23, 4])?;
@@ -109,9 +116,7 @@ pub fn neighbours() -> Vec<Workload> {
         workload("select-topk-nans", |make| top_k_of(make, |_| f32::NAN)),
         unary("select-argmax-hwc", U8, &[16, 513, 513, 19], |x| ArgReduce::max(x, &[3], U8)),
         unary("select-argmax-f16", F16, &[4, 150, 257, 257], |x| ArgReduce::max(x, &[1], I32)),
-        unary("select-argmax-blocked", I8, &[128, 6, 80, 80, 16], |x| {
-            ArgReduce::max(x, &[1, 4], U8)?.first(85)
-        }),
+        workload("select-argmax-blocked", blocked_argmax),
         unary("select-softmax-classes", F32, &[4, 19, 513, 513], |x| Softmax::new(x, 1)),
         reduce("sum-all", F32, &[1 << 25], Aggregate::Sum, &[0]),
         reduce("sum-columns", F32, &[32_768, 1001], Aggregate::Sum, &[0]),
