@@ -3,12 +3,12 @@
 //! Each line of the input is a case in JSON. The answer is a line with the bytes of each output, which
 //! the CPU and the device must agree on.
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result};
 use clops_core::*;
 use clops_harness::{Backend, Case, HostTensor};
+use clops_pipeline::catalogue::{self, Spelled};
 use clops_pipeline::{AnyOp, Pipeline};
 use serde_json::{Value, from_value, json};
-use std::sync::Arc;
 
 fn tensor(value: &Value) -> Result<HostTensor> {
     let dtype = DType::ALL.iter().find(|dtype| value["type"] == dtype.name()).context("type")?;
@@ -17,37 +17,11 @@ fn tensor(value: &Value) -> Result<HostTensor> {
 }
 
 fn operator(case: &Value, inputs: &[HostTensor]) -> Result<AnyOp> {
-    let (info, name) =
-        (|input: usize| &inputs[input].info, case["operator"].as_str().context("operator")?);
-    let axes: Vec<i32> = from_value(case["axes"].clone())?;
-    let (count, real) = (case["count"].as_u64().unwrap_or(0) as usize, |key: &str| {
-        case[key].as_f64().unwrap_or(0.0) as f32
-    });
-    if let Some(&aggregate) = Aggregate::ALL.iter().find(|it| it.name() == name) {
-        return Ok(Arc::new(Reduce::new(info(0), aggregate, &axes)?.keep_type()?));
-    }
-    if let Some(&how) = Reduction::ALL.iter().find(|it| name == format!("scatter-{it}")) {
-        return Ok(Arc::new(
-            ScatterElements::new(info(0), info(1), info(2), axes[0], how)?.wrap_negative(true),
-        ));
-    }
-    Ok(match name {
-        "argmax" => Arc::new(ArgReduce::max(info(0), &axes, DType::I64)?),
-        "argmin" => Arc::new(ArgReduce::min(info(0), &axes, DType::I64)?),
-        "last-argmax" => Arc::new(ArgReduce::max(info(0), &axes, DType::I64)?.last_of_ties()),
-        "softmax" => Arc::new(Softmax::new(info(0), axes[0])?),
-        "gather" => Arc::new(GatherElements::new(info(0), info(1), axes[0])?),
-        "largest" => Arc::new(TopK::largest(info(0), axes[0], count, DType::I64)?),
-        "smallest" => Arc::new(TopK::smallest(info(0), axes[0], count, DType::I64)?),
-        "compress" => Arc::new(Compress::new(info(0), info(1), axes[0], count)?),
-        "non-zero" => Arc::new(NonZero::new(info(0), count, DType::I64)?),
-        "suppress" | "suppress-centred" => {
-            let options = SuppressionOptions::new(count, real("iou")).score(real("score"));
-            let options = if name == "suppress" { options } else { options.centred() };
-            Arc::new(NonMaxSuppression::new(info(0), info(1), &options)?)
-        }
-        _ => bail!("there is no operator {name}"),
-    })
+    let name = case["operator"].as_str().context("operator")?;
+    let settings = case["settings"].as_array().context("settings")?;
+    let infos: Vec<_> = inputs.iter().map(|it| it.info.clone()).collect();
+    let mut settings = settings.iter().map(|it| Spelled(it.as_str()));
+    Ok(catalogue::make(name, &mut settings, &infos)?.1.remove(0))
 }
 
 fn main() -> Result<()> {
