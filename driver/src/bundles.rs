@@ -101,9 +101,7 @@ impl Device {
                     find(&programs.binaries, program)?,
                 ))
             });
-        let (entries, mut bytes) = (entries.collect::<Vec<_>>(), Vec::new());
-        bundle::write(&self.info().identity(), &entries, |piece| bytes.extend_from_slice(piece));
-        Ok(bytes)
+        Ok(bundle::write(&self.info().identity(), &entries.collect::<Vec<_>>()))
     }
 
     /// How many programs were built from source. If any were, a cached bundle is worth renewing.

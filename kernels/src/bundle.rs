@@ -154,30 +154,24 @@ impl<'a> Reader<'a> {
     }
 }
 
-/// Hands `sink` the bytes of a bundle, piece by piece.
+/// The bytes of a bundle, in a vector of the caller's, as this crate does not allocate.
 #[doc(hidden)]
-pub fn write(identity: &Identity, entries: &[Entry], mut sink: impl FnMut(&[u8])) {
-    let body = |emit: &mut dyn FnMut(&[u8])| {
-        let blob = |emit: &mut dyn FnMut(&[u8]), bytes: &[u8]| {
-            emit(&(bytes.len() as u64).to_le_bytes());
-            emit(bytes);
-        };
-        identity.fields().iter().for_each(|(_, text)| blob(emit, text.as_bytes()));
-        for entry in entries {
-            blob(emit, entry.name.as_bytes());
-            emit(&entry.fingerprint.to_le_bytes());
-            blob(emit, entry.binary);
-        }
+pub fn write<V: Default + Extend<u8> + AsMut<[u8]>>(identity: &Identity, entries: &[Entry]) -> V {
+    let blob = |bytes: &mut V, blob: &[u8]| {
+        bytes.extend((blob.len() as u64).to_le_bytes());
+        bytes.extend(blob.iter().copied());
     };
-    let mut length = (HEADER_BYTES + CHECKSUM_BYTES) as u64;
-    body(&mut |bytes| length += bytes.len() as u64);
-
-    let mut digest = CRC.digest();
-    let mut emit = |bytes: &[u8]| {
-        digest.update(bytes);
-        sink(bytes);
-    };
-    [&MAGIC[..], &VERSION.to_le_bytes(), &length.to_le_bytes()].into_iter().for_each(&mut emit);
-    body(&mut emit);
-    sink(&digest.finalize().to_le_bytes());
+    let mut bytes = V::default();
+    bytes.extend(MAGIC.iter().copied().chain(VERSION.to_le_bytes()).chain([0; 8]));
+    identity.fields().iter().for_each(|(_, text)| blob(&mut bytes, text.as_bytes()));
+    for entry in entries {
+        blob(&mut bytes, entry.name.as_bytes());
+        bytes.extend(entry.fingerprint.to_le_bytes());
+        blob(&mut bytes, entry.binary);
+    }
+    let length = (bytes.as_mut().len() + CHECKSUM_BYTES) as u64;
+    bytes.as_mut()[HEADER_BYTES - 8..HEADER_BYTES].copy_from_slice(&length.to_le_bytes());
+    let checksum = CRC.checksum(bytes.as_mut());
+    bytes.extend(checksum.to_le_bytes());
+    bytes
 }

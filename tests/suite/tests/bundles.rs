@@ -12,12 +12,6 @@ use clops_tests::{basic_bundle, basic_cases, dense, effort, load_bundle, pipelin
 /// Written by the first release, on Oclgrind. It is embedded so that it reaches a board with the test.
 const VERSION_1: &[u8] = include_bytes!("../fixtures/version-1.bundle");
 
-fn written(identity: &Identity, entries: &[Entry]) -> Vec<u8> {
-    let mut bytes = Vec::new();
-    bundle::write(identity, entries, |piece| bytes.extend(piece));
-    bytes
-}
-
 #[test]
 fn a_version_1_bundle_opens_whole() -> Result<()> {
     let bundle = Bundle::parse(VERSION_1)?;
@@ -47,7 +41,8 @@ fn a_version_1_bundle_opens_whole() -> Result<()> {
 #[test]
 fn a_version_1_bundle_is_stale_for_todays_kernels_and_can_be_rebuilt() -> Result<()> {
     let (device, old) = (layer::open(Quirks::default())?, Bundle::parse(VERSION_1)?);
-    let for_this_device = written(&device.info().identity(), &old.entries().collect::<Vec<_>>());
+    let for_this_device: Vec<u8> =
+        bundle::write(&device.info().identity(), &old.entries().collect::<Vec<_>>());
     let refusal = load_bundle(&device, &for_this_device, IfMissing::Fail);
     assert!(
         matches!(&refusal, Err(Error::StaleBundle { what, .. }) if what == "kernel source for fill"),
@@ -102,10 +97,14 @@ fn a_stale_bundle_says_what_differs() -> Result<()> {
     for (number, (what, _)) in bundle.identity().fields().into_iter().enumerate() {
         let mut fields = bundle.identity().fields().map(|(_, text)| text);
         fields[number] = "other";
-        assert_eq!(differs(&written(&Identity::new(fields), &[])), (what.into(), "other".into()));
+        assert_eq!(
+            differs(&bundle::write::<Vec<u8>>(&Identity::new(fields), &[])),
+            (what.into(), "other".into())
+        );
     }
     for name in ["copy", "of-a-later-release"] {
-        let (what, _) = differs(&written(&bundle.identity(), &[Entry::new(name, 7, b"old")]));
+        let (what, _) =
+            differs(&bundle::write::<Vec<u8>>(&bundle.identity(), &[Entry::new(name, 7, b"old")]));
         assert_eq!(what, format!("kernel source for {name}"));
     }
     // A refused bundle does not forbid building.
@@ -118,7 +117,8 @@ fn a_stale_bundle_says_what_differs() -> Result<()> {
 fn a_damaged_bundle_never_reaches_the_driver() -> Result<()> {
     let device = layer::open(Quirks::default())?;
     let copy = clops_kernels::program::COPY.fingerprint();
-    let good = written(&device.info().identity(), &[Entry::new("copy", copy, &[7; 300])]);
+    let good: Vec<u8> =
+        bundle::write(&device.info().identity(), &[Entry::new("copy", copy, &[7; 300])]);
     load_bundle(&device, &good, IfMissing::Build)?;
 
     let (mut random, calls) = (Random::new(0, 0), layer::record().calls);
