@@ -5,7 +5,7 @@ use crate::Pipeline;
 use crate::error::Result;
 use crate::runner::{EVERY_PASS, Runner};
 use alloc::vec::Vec;
-use clops_core::{DType, Element, TensorInfo, View, ViewMut};
+use clops_core::{DType, Element, Frame, TensorInfo, View, ViewMut};
 use clops_driver::{Device, Tensor};
 use core::fmt;
 use core::ops::Range;
@@ -42,6 +42,12 @@ impl HostTensor {
     pub fn view_mut(&mut self) -> ViewMut<'_> {
         ViewMut::from_bytes(&self.info, &mut self.bytes)
     }
+}
+
+/// The planes of `frame`, which all lie in `bytes`.
+pub fn planes(frame: &Frame, bytes: &[u8]) -> Vec<HostTensor> {
+    let plane = |info: &TensorInfo| HostTensor { info: info.clone(), bytes: bytes.into() };
+    frame.planes().iter().map(plane).collect()
 }
 
 #[derive(Clone, Debug)]

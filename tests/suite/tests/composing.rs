@@ -152,11 +152,8 @@ fn a_step_refuses_a_frame_with_rows_that_were_not_named() -> Result<()> {
         (Frame::new(PixelFormat::Nv12, 1920, 1080)?.with_pitch(1920)?, Pipeline::builder());
     let planes = steps.frame(&frame)?;
     let prepared = steps.prepare(&planes, &Prepare::new(&frame, &ModelInput::new(4, 4))?)?;
-    let stored = frame
-        .planes()
-        .iter()
-        .map(|info| HostTensor { info: info.clone(), bytes: vec![0; 1920 * 1088 * 3 / 2] });
-    let case = Case::of_pipeline(steps.finish(&[prepared])?, stored.collect());
+    let stored = clops_pipeline::host::planes(&frame, &vec![0; 1920 * 1088 * 3 / 2]);
+    let case = Case::of_pipeline(steps.finish(&[prepared])?, stored);
     for backend in &backends()[1..] {
         let cause = case.result(backend).unwrap_err().cause();
         assert!(matches!(cause, Some(clops_core::Error::UnknownRows { .. })), "on {backend}");

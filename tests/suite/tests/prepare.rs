@@ -6,18 +6,9 @@ use clops_core::PixelFormat::*;
 use clops_core::*;
 use clops_harness::random::Random;
 use clops_harness::{Backend, Case, HostTensor};
-use clops_pipeline::Pipeline;
+use clops_pipeline::{Pipeline, host::planes};
 use clops_tests::known::expect;
 use clops_tests::{backends, dense, device};
-
-/// The planes of `frame`, which all lie in `bytes`.
-fn planes(frame: &Frame, bytes: &[u8]) -> Vec<HostTensor> {
-    frame
-        .planes()
-        .iter()
-        .map(|info| HostTensor { info: info.clone(), bytes: bytes.into() })
-        .collect()
-}
 
 fn noise(frame: &Frame) -> Vec<u8> {
     Random::new(0, 0).bits(&dense(DType::U8, &[frame.buffer_bytes()]), 0).bytes

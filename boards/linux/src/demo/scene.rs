@@ -58,9 +58,7 @@ pub fn camera() -> Result<(Frame, Vec<HostTensor>)> {
         .chain(places(HEIGHT / 2).map(|(row, at)| component(2 * row, at & !1, chroma[at % 2])))
         .collect();
     let frame = Frame::new(PixelFormat::Nv12, WIDTH, HEIGHT)?;
-    let planes =
-        frame.planes().iter().map(|info| HostTensor { info: info.clone(), bytes: bytes.clone() });
-    Ok((frame.clone(), planes.collect()))
+    Ok((frame.clone(), clops_pipeline::host::planes(&frame, &bytes)))
 }
 
 /// The places in the picture of a 64-beam scan, which is wider than the frame, and a colour for
