@@ -89,11 +89,13 @@ pub(crate) fn one_per_axis(found: usize, rank: usize) -> Result {
     if found == rank { Ok(()) } else { Err(Error::AxisCount { rank, found }) }
 }
 
-pub(crate) fn input_count(found: usize, expected: usize) -> Result {
+/// Whether there are as many inputs as expected.
+pub fn input_count(found: usize, expected: usize) -> Result {
     if found == expected { Ok(()) } else { Err(Error::InputCount { expected, found }) }
 }
 
-pub(crate) fn output_count(found: usize, expected: usize) -> Result {
+/// Whether there are as many outputs as expected.
+pub fn output_count(found: usize, expected: usize) -> Result {
     if found == expected { Ok(()) } else { Err(Error::OutputCount { expected, found }) }
 }
 

@@ -65,7 +65,8 @@ impl DType {
     }
 
     /// The plain type that holds this one's bits.
-    pub(crate) const fn stored_as(self) -> Self {
+    #[doc(hidden)]
+    pub const fn stored_as(self) -> Self {
         match self {
             Bool | QU8 => U8,
             QI8 => I8,

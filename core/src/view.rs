@@ -28,7 +28,8 @@ impl<'a> View<'a> {
         self.info
     }
 
-    pub(crate) fn check(&self, operand: Operand) -> Result {
+    #[doc(hidden)]
+    pub fn check(&self, operand: Operand) -> Result {
         let dtype = self.info.dtype();
         if self.stored_as != dtype.stored_as() {
             check::dtype(operand, self.stored_as, dtype)?;

@@ -1,6 +1,6 @@
 use crate::context::lock;
 use crate::error::Result;
-use crate::operands::{Descriptors, Many, each};
+use crate::operands::{Many, each};
 use crate::prepared::Prepared;
 use crate::replay::Recording;
 use crate::{Device, Inputs, Outputs, TensorViewMut};
@@ -141,12 +141,10 @@ impl State {
         [inputs, outputs]: [&dyn Many; 2],
         in_place: Option<plan::Rounding>,
     ) -> Result {
-        plan::check_counts(
-            [inputs.len(), outputs.len()],
-            [self.inputs.len(), operator.descriptors()[1].len()],
-        )?;
+        plan::input_count(inputs.len(), self.inputs.len())?;
+        plan::output_count(outputs.len(), operator.descriptors()[1].len())?;
         let infos: PerOutput<_> = each(outputs).map(|output| output.info).collect();
-        let run = Run { inputs: &Descriptors(inputs), outputs: &infos };
+        let run = Run { inputs: &inputs, outputs: &infos };
         let whole_blocks = each(inputs).all(|input| input.has_whole_blocks());
         let descriptors = each(inputs).map(|input| input.info).chain(infos.iter().copied());
         let flags = [in_place.is_some(), whole_blocks];

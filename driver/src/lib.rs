@@ -55,9 +55,9 @@ pub use error::Error;
 pub use info::{DeviceInfo, DeviceKind};
 pub use library::Library;
 pub use mapped::{Mapped, MappedToRead};
-pub use operands::{AsTensorView, Inputs, Output, Outputs};
 #[doc(hidden)]
-pub use operands::{Descriptors, Many};
+pub use operands::Many;
+pub use operands::{AsTensorView, Inputs, Output, Outputs};
 pub use survey::Survey;
 pub use tensor::{Tensor, TensorView, TensorViewMut};
 #[doc(hidden)]

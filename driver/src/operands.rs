@@ -129,16 +129,12 @@ pub(crate) fn each(all: &dyn Many) -> impl Iterator<Item = TensorView<'_>> + Clo
     (0..all.len()).map(|number| all.get(number))
 }
 
-/// Those of some tensors.
-#[doc(hidden)]
-pub struct Descriptors<'a>(pub &'a dyn Many);
-
-impl Infos for Descriptors<'_> {
+impl Infos for &dyn Many {
     fn count(&self) -> usize {
-        self.0.len()
+        self.len()
     }
 
     fn info(&self, number: usize) -> &TensorInfo {
-        self.0.get(number).info
+        self.get(number).info
     }
 }

@@ -119,7 +119,7 @@ impl Tensor {
     /// `T` stores the tensor's type.
     pub(crate) fn check_element<T: Element>(&self, operand: Operand) -> Result {
         let (expected, found) = (self.info.dtype(), T::DTYPE);
-        if found == plan::stored_as(expected) {
+        if found == expected.stored_as() {
             return Ok(());
         }
         Err(clops_core::Error::Type { operand, expected, found }.into())

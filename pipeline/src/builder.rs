@@ -120,7 +120,7 @@ impl Builder {
     ) -> Result<[Value; N]> {
         let values = self.add_any(name, inputs, |infos| {
             let op = make(infos)?;
-            plan::check_counts([0, N], [0, op.outputs().len()]).map(|()| Arc::new(op) as AnyOp)
+            plan::output_count(N, op.outputs().len()).map(|()| Arc::new(op) as AnyOp)
         })?;
         Ok(core::array::from_fn(|output| values[output]))
     }
@@ -185,7 +185,7 @@ impl Builder {
         if info.quant() == quant {
             return Ok(value);
         }
-        let plain = TensorInfo::new(plan::stored_as(info.dtype()), &[256])?;
+        let plain = TensorInfo::new(info.dtype().stored_as(), &[256])?;
         let codes = quant.map_or(Ok(plain.clone()), |quant| plain.with_quant(quant))?;
         let bytes: [u8; 256] = core::array::from_fn(|byte| byte as u8);
         let table = self.constant_from(View::from_bytes(&codes, &bytes))?;

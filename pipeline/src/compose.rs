@@ -11,7 +11,7 @@ impl Builder {
     /// They fuse with the steps around them. `inputs` have the types and the shapes of its own.
     pub fn pipeline(&mut self, other: &Pipeline, inputs: &[Value]) -> Result<Vec<Value>> {
         let (_, infos) = self.sources(inputs)?;
-        self.check("pipeline", plan::check_counts([infos.len(), 0], [other.inputs().len(), 0]))?;
+        self.check("pipeline", plan::input_count(infos.len(), other.inputs().len()))?;
         self.check_configured("pipeline", other.inputs(), &infos)?;
         self.check_configured("pipeline", &infos, other.inputs())?;
         let (nodes, steps) = (self.nodes.len(), self.steps);

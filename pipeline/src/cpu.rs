@@ -10,7 +10,7 @@ use crate::threads::{OneThread, Threads};
 use crate::workers::Workers;
 use alloc::boxed::Box;
 use alloc::vec::Vec;
-use clops_core::plan::{self, Infos};
+use clops_core::plan::Infos;
 use clops_core::rule::MOST_OUTPUTS;
 use clops_core::run::{Inputs, PerOutput, untyped};
 use clops_core::{Mapping, Operand, Outcome, Rect, Storage, TensorInfo, View, ViewMut};
@@ -60,11 +60,10 @@ impl Schedule {
     pub fn check_views<S>(&self, inputs: &[View], outputs: &[ViewMut<S>]) -> Result {
         self.check(&inputs, &outputs)?;
         for (input, &view) in inputs.iter().enumerate() {
-            plan::check_view(Operand::Input(input), view)?;
+            view.check(Operand::Input(input))?;
         }
         outputs.iter().enumerate().try_for_each(|(output, view)| {
-            plan::check_view(Operand::Output, view.as_view())
-                .map_err(|cause| Error::Output { output, cause })
+            view.as_view().check(Operand::Output).map_err(|cause| Error::Output { output, cause })
         })
     }
 }

@@ -9,7 +9,7 @@ use alloc::boxed::Box;
 use alloc::vec::Vec;
 use clops_core::rule::MOST_OUTPUTS;
 use clops_core::{DType, Mapping, Operand, Rect, TensorInfo};
-use clops_driver::{Configured, Descriptors, Device, Inputs, Many, Output, Tensor, TensorView};
+use clops_driver::{Configured, Device, Inputs, Many, Output, Tensor, TensorView};
 use core::ops::Range;
 
 /// A pipeline with its kernels and memory, ready to run on a device any number of times.
@@ -95,7 +95,7 @@ impl OnDevice {
         let Some([temporaries, constants]) = memory else {
             return Ok(passes[0].run_on(inputs, outputs)?);
         };
-        schedule.check(&Descriptors(inputs), &Descriptors(outputs))?;
+        schedule.check(&inputs, &outputs)?;
         (0..inputs.len())
             .try_for_each(|input| inputs.get(input).check(device, Operand::Input(input)))?;
         (0..outputs.len()).try_for_each(|output| {
@@ -114,10 +114,7 @@ impl OnDevice {
             infos.clear();
             for number in 0..reads + pass.writes.len() {
                 let Slot { place, node } = slot(number);
-                infos.push(in_its_buffer(
-                    schedule.nodes[*node].at_run_lengths(&Descriptors(inputs)),
-                    place,
-                )?);
+                infos.push(in_its_buffer(schedule.nodes[*node].at_run_lengths(&inputs), place)?);
             }
             let view = |number: usize| match slot(number).place {
                 Place::Input(input) => inputs.get(input),

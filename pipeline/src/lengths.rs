@@ -134,7 +134,7 @@ impl Lengths {
 
     /// Checks a run's inputs.
     pub fn check(&self, configured: &[TensorInfo], found: &dyn plan::Infos) -> Result {
-        plan::check_counts([found.count(), 0], [configured.len(), 0])?;
+        plan::input_count(found.count(), configured.len())?;
         for (input, configured) in configured.iter().enumerate() {
             let (operand, shape) = (Operand::Input(input), found.info(input).shape());
             plan::check_fit(operand, found.info(input), configured)?;

@@ -171,7 +171,7 @@ impl Schedule {
     /// Whether a run of a pipeline that is not lone may use these descriptors.
     pub fn check(&self, inputs: &dyn Infos, outputs: &dyn Infos) -> Result {
         self.lengths.iter().try_for_each(|lengths| lengths.check(&self.inputs, inputs))?;
-        plan::check_counts([0, outputs.count()], [0, self.outputs.len()])?;
+        plan::output_count(outputs.count(), self.outputs.len())?;
         for (output, node) in self.output_nodes.iter().map(|&node| &self.nodes[node]).enumerate() {
             let expected = node.at_run_lengths(inputs);
             plan::check_output(outputs.info(output), &expected)

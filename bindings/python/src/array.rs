@@ -41,13 +41,13 @@ pub fn descr_of(py: Python, dtype: DType) -> PyResult<Bound<PyArrayDescr>> {
 
 /// A dense tensor of its shape, with no quantisation.
 pub fn plain(info: &TensorInfo) -> Result<TensorInfo> {
-    let dtype = if info.quant().is_some() { plan::stored_as(info.dtype()) } else { info.dtype() };
+    let dtype = if info.quant().is_some() { info.dtype().stored_as() } else { info.dtype() };
     Ok(TensorInfo::new(dtype, info.shape())?)
 }
 
 /// `info` with the quantisation of `model`, if it has that one's codes. A run refuses any other.
 pub fn encoded_as(info: &TensorInfo, model: &TensorInfo) -> Result<TensorInfo> {
-    match model.quant().filter(|_| plan::stored_as(model.dtype()) == info.dtype()) {
+    match model.quant().filter(|_| model.dtype().stored_as() == info.dtype()) {
         Some(quant) => Ok(info.with_quant(quant)?),
         None => Ok(info.clone()),
     }

@@ -117,7 +117,7 @@ impl Builder {
     fn add_pipeline(&mut self, built: &Built, values: Vec<Node>) -> Result<Vec<Node>> {
         let expected = built.pipeline.inputs();
         if built.sources.is_empty() {
-            plan::check_counts([values.len(), 0], [expected.len(), 0])?;
+            plan::input_count(values.len(), expected.len())?;
         }
         let inputs = self.inputs_from(&values, &built.sources, expected)?;
         Ok(self.steps()?.pipeline(&built.pipeline, &inputs)?.into_iter().map(Node).collect())

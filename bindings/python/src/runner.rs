@@ -47,7 +47,7 @@ fn on_cpu<'py, 'a>(
     work: impl FnOnce(&[View], &mut [ViewMut]) -> Result + Send,
 ) -> Result<Objects<'py>> {
     let count = expected.clone().count();
-    plan::check_counts([0, out.map_or(count, |out| out.len())], [0, count])?;
+    plan::output_count(out.map_or(count, |out| out.len()), count)?;
     let mut outputs = Vec::<Array>::with_capacity(count);
     for (number, like) in expected.enumerate() {
         let Some(out) = out.map(|out| out.get_item(number)).transpose()?.filter(|it| !it.is_none())
@@ -234,7 +234,7 @@ impl Runner {
         })?;
         let expected = self.pipeline.outputs_for(&inputs)?;
         let out = out.unwrap_or_else(|| vec![None; expected.len()]);
-        plan::check_counts([0, out.len()], [0, expected.len()])?;
+        plan::output_count(out.len(), expected.len())?;
         let outputs = out
             .into_iter()
             .zip(&expected)

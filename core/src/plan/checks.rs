@@ -1,29 +1,13 @@
 //! The checks that the other crates share with the operators.
 
 pub use crate::axis::{distinct as distinct_axes, resolve as resolve_axis};
-pub use crate::check::{fits as check_fit, scratch as check_scratch};
+pub use crate::check::{fits as check_fit, input_count, output_count, scratch as check_scratch};
 
-use crate::{DType, Error, Operand, TensorInfo};
-
-/// The plain type whose elements store `dtype`.
-pub fn stored_as(dtype: DType) -> DType {
-    dtype.stored_as()
-}
-
-/// Whether a run has as many inputs and outputs as were configured.
-pub fn check_counts(found: [usize; 2], configured: [usize; 2]) -> Result<(), Error> {
-    crate::check::input_count(found[0], configured[0])?;
-    crate::check::output_count(found[1], configured[1])
-}
+use crate::{Error, Operand, TensorInfo};
 
 /// Whether a buffer of `bytes` holds the view.
 pub fn check_buffer(operand: Operand, info: &TensorInfo, bytes: usize) -> Result<(), Error> {
     crate::check::buffer(operand, info, bytes / info.dtype().size())
-}
-
-/// Whether `view` has the type that its buffer stores, and lies inside it.
-pub fn check_view(operand: Operand, view: crate::View) -> Result<(), Error> {
-    view.check(operand)
 }
 
 /// Whether `found` is `expected` in a layout that can be written.

@@ -7,7 +7,7 @@ use super::step::Tensor;
 use super::weights;
 use crate::{Builder, Value};
 use alloc::vec::Vec;
-use clops_core::{DType, TensorInfo, View, plan};
+use clops_core::{DType, TensorInfo, View};
 use femtopb::Message;
 
 /// How one input of a cut is given.
@@ -124,7 +124,7 @@ fn implied_codes(graph: &Graph, tensor: usize, info: &TensorInfo) -> Option<DTyp
             && graph.node(node).operator == "DequantizeLinear"
     };
     (info.quant().is_some() && (0..graph.nodes.len()).any(dequantises))
-        .then(|| plan::stored_as(info.dtype()))
+        .then(|| info.dtype().stored_as())
 }
 
 fn converted(steps: &mut Builder, value: Value, declared: Option<DType>) -> Result<Value> {
@@ -133,7 +133,7 @@ fn converted(steps: &mut Builder, value: Value, declared: Option<DType>) -> Resu
         (QU8 | QI8, None | Some(F16 | BF16 | F32)) => {
             steps.dequantize(value, declared.unwrap_or(F32))
         }
-        (found @ (QU8 | QI8), Some(codes)) if codes == plan::stored_as(found) => {
+        (found @ (QU8 | QI8), Some(codes)) if codes == found.stored_as() => {
             steps.relabel(value, None)
         }
         (F16 | BF16, Some(F32)) => steps.typed(value, F32),

@@ -102,7 +102,7 @@ pub unsafe extern "C" fn clops_builder_add(
         let outputs = raw::many_mut("outputs", outputs, output_count)?;
         let added = builder.steps()?.add_any(name, &inputs, |infos| {
             let op = made(make, infos, &[])?;
-            plan::check_counts([0, output_count], [0, op.outputs().len()]).map(|()| op)
+            plan::output_count(output_count, op.outputs().len()).map(|()| op)
         })?;
         outputs.iter_mut().zip(added).for_each(|(output, value)| *output = builder.number(value));
         Ok(())
@@ -129,7 +129,7 @@ pub unsafe extern "C" fn clops_builder_add_pipeline(
         }
         let inputs = builder.values(raw::many("inputs", inputs, input_count)?)?;
         let outputs = raw::many_mut("outputs", outputs, output_count)?;
-        plan::check_counts([0, output_count], [0, other.pipeline.outputs().len()])?;
+        plan::output_count(output_count, other.pipeline.outputs().len())?;
         let added = builder.steps()?.pipeline(&other.pipeline, &inputs)?;
         outputs.iter_mut().zip(added).for_each(|(output, value)| *output = builder.number(value));
         Ok(())

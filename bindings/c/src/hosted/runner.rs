@@ -49,9 +49,8 @@ impl clops_runner {
     }
 
     unsafe fn run(&mut self, operands: Operands) -> Result {
-        let (found, pipeline) =
-            ([operands.inputs.len(), operands.outputs.len()], self.runner.pipeline());
-        plan::check_counts(found, [pipeline.inputs().len(), pipeline.outputs().len()])?;
+        plan::input_count(operands.inputs.len(), self.runner.pipeline().inputs().len())?;
+        plan::output_count(operands.outputs.len(), self.runner.pipeline().outputs().len())?;
         let Self { infos, on_host, on_device, .. } = self;
         operands.describe(infos)?;
         let infos = &mut *std::ptr::from_mut(&mut infos[..]);
@@ -73,7 +72,7 @@ impl clops_runner {
         operands.check_apart(|a, b| {
             memory(a) == memory(b) && !plan::are_disjoint(&infos[a], &infos[b])
         })?;
-        let (inputs, outputs) = on_device.split_at(found[0]);
+        let (inputs, outputs) = on_device.split_at(operands.inputs.len());
         Ok(self.runner.run_on_device(EVERY_PASS, &inputs, &outputs)?)
     }
 
