@@ -4,7 +4,7 @@ use crate::{Reduction, TensorInfo};
 
 /// Carries out plans in order, on the inputs and the outputs of one run. A plan may be empty.
 pub trait Executor: Copier {
-    /// Whether a lookup in a table is faster than a few simple stages.
+    /// Whether a lookup is faster than a few simple stages, even where neighbours have different tables.
     fn prefers_tables(&self) -> bool {
         true
     }

@@ -21,7 +21,8 @@ pub(super) struct Fused {
     /// The inductions after those of the inputs.
     pub inductions: Vec<Linear>,
     pub stages: Vec<Stage>,
-    /// The stages that a table replaced, if they are simple enough to be faster in vectors.
+    /// The stages that a table replaced, if they are simple enough to be faster in vectors than
+    /// a table that changes from element to element.
     pub untabulated: Option<Vec<Stage>>,
     pub predicates: Vec<Predicate>,
     pub constants: Vec<u8>,
@@ -41,6 +42,16 @@ impl Fused {
             output: self.output.dtype(),
             inputs: self.inputs.len(),
         }
+    }
+
+    /// Whether long runs of the output each read one table, as the planes of a picture do.
+    fn keeps_to_a_table(&self, space: &Space) -> bool {
+        const LONG_RUN: u64 = 256;
+        let Some(table) = self.stages.last().and_then(|it| it.supply.induction()) else {
+            return true;
+        };
+        let mut changes = space.levels.iter().filter(|it| it.extent > 1 && it.steps[table] != 0);
+        changes.all(|level| level.steps[0].unsigned_abs() >= LONG_RUN)
     }
 
     fn space(&self, run: Run) -> Space {
@@ -118,7 +129,8 @@ impl Rule for Fused {
                 Stage { action: Action::Convert(conversion, to), .. },
             ] if is_plain => executor.convert(&Map::of(&space, dtype, to), conversion),
             _ => {
-                let recipe = self.recipe(executor.prefers_tables());
+                let recipe =
+                    self.recipe(executor.prefers_tables() || self.keeps_to_a_table(&space));
                 executor.pass(&Pass { space, recipe, entry_step: 1 })
             }
         }

@@ -51,6 +51,10 @@ impl<B: Deref<Target = [u8]>> Spaced<B> {
         self.rows
     }
 
+    pub fn stride(&self) -> isize {
+        self.stride
+    }
+
     /// The bytes of a row.
     #[inline(always)]
     pub fn len(&self) -> usize {

@@ -39,7 +39,7 @@ pub(crate) fn even_depth(space: &Space, induction: usize, mut step: i64) -> usiz
 }
 
 /// How many positions of each loop a tile takes.
-pub(crate) struct Tiling([usize; MAX_RANK]);
+pub(crate) struct Tiling(pub [usize; MAX_RANK]);
 
 impl Tiling {
     /// Tiles of at most `capacity` elements, with long runs in the output and in `inputs`, each of
@@ -92,7 +92,12 @@ impl Tiling {
         self.0[..depth].iter().product()
     }
 
-    pub fn for_each(&self, space: &Space, visit: &mut dyn FnMut(&Space)) {
+    /// Visits each tile, with the positions at which any next one starts.
+    pub fn for_each(
+        &self,
+        space: &Space,
+        visit: &mut dyn FnMut(&Space, Option<&[usize; MAX_RANK]>),
+    ) {
         // A second loop that is cut is one that an input runs along, as in a transpose.
         let is_cut = |&number: &usize| (2..space.levels[number].extent).contains(&self.0[number]);
         let across = (self.depth(space)..space.levels.len()).find(is_cut);
@@ -105,8 +110,9 @@ impl Tiling {
                     firsts[number]..level.extent.min(firsts[number] + self.0[number]),
                 );
             }
-            visit(tile);
-            if !self.advance(space, across, &mut firsts) {
+            let has_more = self.advance(space, across, &mut firsts);
+            visit(tile, has_more.then_some(&firsts));
+            if !has_more {
                 return;
             }
         }

@@ -131,6 +131,12 @@ impl<'a> Arguments<'a> {
         Self { part, list, depth, held: None }
     }
 
+    pub fn gathers_an_input(&self) -> bool {
+        let is_input =
+            |argument| self.stages(argument).iter().any(|it| matches!(it.supply, Supply::Input(_)));
+        self.list.iter().any(|argument| argument.way == Way::Gathered && is_input(argument))
+    }
+
     pub fn needs_blocks(&self) -> bool {
         self.list.iter().any(|argument| argument.way == Way::Repeated)
     }
@@ -212,13 +218,7 @@ impl<'a> Arguments<'a> {
             tile.clip(self.part.plan.recipe.predicates_of(stage.region), &mut |inside| {
                 let mut nest = inside.nest(0, supply.induction().unwrap_or(0), size);
                 let Supply::Scalar(pattern) = supply else {
-                    let memory = self.part.memory(&stage.supply);
-                    load(nest, memory, home);
-                    if_simd!(isa => if let Supply::Input(input) = supply {
-                        let (low, high) = inside.reach(usize::from(input) + 1);
-                        crate::cpu::simd::prefetch_after(isa, memory, low as usize * size..(high as usize + 1) * size);
-                    });
-                    return;
+                    return load(nest, self.part.memory(&stage.supply), home);
                 };
                 nest.src = [0; SOURCES];
                 nest.axes.iter_mut().for_each(|axis| axis.src = [0; SOURCES]);

@@ -1,5 +1,6 @@
 //! Shares the room on the stack out for one part of a pass, and walks through its tiles and lines.
 
+use super::ahead::{self, Ahead};
 use super::arguments::{Arguments, Subpass};
 use super::places::{Apply, Places};
 use super::program::{ARGUMENTS, Program, SLOTS, Step};
@@ -53,8 +54,19 @@ pub(super) fn run(
     let results = next(capacity.unwrap_or(0) * waiting);
     arguments.settle(room, block, capacity.unwrap_or(0));
 
+    // What is read where it lies is a stream, which the processor follows by itself.
+    let mut ahead = Ahead::default();
+    if arguments.gathers_an_input() && ahead::is_worthwhile(space) {
+        let line = tiling.len(depth);
+        let blocks = tiling.len(space.levels.len()) / line * line.div_ceil(piece);
+        let inputs = part.input_inductions().map(|it| (it, part.inputs.view(it.0 - 1).bytes));
+        for (induction, buffer) in inputs.chain([((0, size), &*dst)]) {
+            ahead.follow(space, &tiling.0, induction, buffer, blocks * program.steps.len());
+        }
+    }
+
     // Induction 0 of `tile` is the place in `dst`.
-    let mut write = |tile: &Space, dst: &mut [u8]| {
+    let mut write = |tile: &Space, dst: &mut [u8], ahead: &mut Ahead| {
         arguments.gather(tile, room);
         lines(tile, depth, |start, first, len| {
             let (whole, line) = (len / CHUNK * CHUNK, &mut dst[start[0] as usize * size..]);
@@ -62,16 +74,17 @@ pub(super) fn run(
                 let mut cursors = heapless::Vec::<_, ARGUMENTS>::new();
                 arguments.aim((start, first), elements.clone(), room, &mut cursors);
                 let mut places =
-                    Places { cursors: &cursors, slots: &mut slots, block: piece, apply };
+                    Places { cursors: &cursors, slots: &mut slots, block: piece, apply, ahead };
                 places.fill(&program, &mut line[elements.start * size..elements.end * size]);
             }
         });
     };
-    tiling.for_each(space, &mut |tile| match direct {
-        Some(_) => write(tile, dst),
-        None => {
-            write(&packed(tile, 0), results);
-            copy(&packed(tile, 1).nest(0, 1, size), results, dst);
+    tiling.for_each(space, &mut |tile, next| {
+        next.inspect(|firsts| ahead.aim(space, firsts));
+        if direct.is_some() {
+            return write(tile, dst, &mut ahead);
         }
+        write(&packed(tile, 0), results, &mut ahead);
+        copy(&packed(tile, 1).nest(0, 1, size), results, dst);
     });
 }

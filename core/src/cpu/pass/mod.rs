@@ -1,6 +1,7 @@
 //! Runs a pass. Its loops are cut into tiles, tiles into lines, and lines into blocks, and each
 //! block goes through all the steps before the next one starts.
 
+mod ahead;
 mod apply;
 mod arguments;
 mod arithmetic;

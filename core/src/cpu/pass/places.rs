@@ -1,5 +1,6 @@
 //! The places that steps read and write while they work along a line.
 
+use super::ahead::Ahead;
 use super::program::{Place, Program, SLOTS, Step};
 use crate::cpu::common::tiles::CHUNK;
 use core::mem::take;
@@ -22,6 +23,7 @@ pub(super) struct Places<'a, 'room> {
     /// The most elements in a block.
     pub block: usize,
     pub apply: Apply<'a>,
+    pub ahead: &'a mut Ahead,
 }
 
 impl Places<'_, '_> {
@@ -35,6 +37,7 @@ impl Places<'_, '_> {
         for (output, number) in output.chunks_mut(self.block * program.size).zip(0..) {
             let len = output.len() >> program.size.trailing_zeros();
             for step in program.steps.iter() {
+                self.ahead.fetch_a_share();
                 let mut slot = step.to.slot().map(|own| (own, take(&mut self.slots[own])));
                 let from = step.from.map(|place| self.read(place, number * self.block));
                 (self.apply)(step, from, slot.as_mut().map_or(output, |slot| slot.1), len);

@@ -69,20 +69,20 @@ pub(crate) fn write_pixels<const SIZE: usize, const N: usize>(
 }
 
 kernel!(
-    /// Starts to fetch the byte at `at`, which need not lie in `buffer`.
+    /// Starts to fetch a byte, which need not exist.
     #[inline(always)]
-    pub(crate) fn prefetch(isa: Avx2, buffer: &[u8], at: usize) {
-        _mm_prefetch::<_MM_HINT_T0>(buffer.as_ptr().wrapping_add(at).cast());
+    pub(crate) fn prefetch_address(isa: Avx2, address: usize) {
+        _mm_prefetch::<_MM_HINT_T0>(core::ptr::without_provenance(address));
     }
 );
 
 #[inline(always)]
 pub(crate) fn prefetch_onwards(isa: Isa, bytes: &[u8]) {
-    prefetch(isa, bytes, 128);
+    prefetch_address(isa, bytes.as_ptr().addr().wrapping_add(128));
 }
 
 kernel!(
-    /// Like `prefetch`, for a line that is read once and should displace little.
+    /// Starts to fetch a line that is read once and should displace little.
     #[inline(always)]
     pub(crate) fn prefetch_once(isa: Avx2, buffer: &[u8], at: usize) {
         _mm_prefetch::<_MM_HINT_NTA>(buffer.as_ptr().wrapping_add(at).cast());

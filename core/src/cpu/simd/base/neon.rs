@@ -124,10 +124,9 @@ pixels! {
     4, 4: vld4q_u32, vst4q_u32;
 }
 
-/// Starts to fetch the byte at `at`, which need not lie in `buffer`.
+/// Starts to fetch a byte, which need not exist.
 #[inline(always)]
-pub(crate) fn prefetch(_: Isa, buffer: &[u8], at: usize) {
-    let address = buffer.as_ptr().wrapping_add(at);
+pub(crate) fn prefetch_address(_: Isa, address: usize) {
     // SAFETY: a prefetch is a hint. It changes nothing and never faults.
     unsafe {
         asm!("prfm pldl1keep, [{}]", in(reg) address, options(readonly, nostack, preserves_flags))
@@ -137,17 +136,17 @@ pub(crate) fn prefetch(_: Isa, buffer: &[u8], at: usize) {
 /// Starts to fetch what lies two cache lines after the start of `bytes`.
 #[inline(always)]
 pub(crate) fn prefetch_onwards(_: Isa, bytes: &[u8]) {
-    // SAFETY: as in `prefetch`.
+    // SAFETY: as in `prefetch_address`.
     unsafe {
         asm!("prfm pldl1keep, [{}, #128]", in(reg) bytes.as_ptr(), options(readonly, nostack, preserves_flags))
     }
 }
 
-/// Like `prefetch`, for a line that is read once and should displace little.
+/// Starts to fetch a line that is read once and should displace little.
 #[inline(always)]
 pub(crate) fn prefetch_once(_: Isa, buffer: &[u8], at: usize) {
     let address = buffer.as_ptr().wrapping_add(at);
-    // SAFETY: as in `prefetch`.
+    // SAFETY: as in `prefetch_address`.
     unsafe {
         asm!("prfm pldl1strm, [{}]", in(reg) address, options(readonly, nostack, preserves_flags))
     }

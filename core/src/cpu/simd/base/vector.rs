@@ -1,7 +1,7 @@
 //! Loads and stores that stay inside their buffers.
 
 use super::arch::{
-    Isa, Register, VECTORS_PER_REGISTER, detect, prefetch, read, register_of, write,
+    Isa, Register, VECTORS_PER_REGISTER, detect, prefetch_address, read, register_of, write,
 };
 use core::ops::Range;
 use fearless_simd::prelude::*;
@@ -99,13 +99,19 @@ pub(crate) fn joined([a, b, c, d]: [Vector; 4]) -> Block {
     a.combine(b).combine(c.combine(d))
 }
 
-/// Starts to fetch as many bytes as were just `read`, if those are few: the next tile will want them.
-pub(crate) fn prefetch_after(isa: Isa, buffer: &[u8], read: Range<usize>) {
-    let len = if read.len() <= 32 << 10 { read.len().min(buffer.len() - read.end) } else { 0 };
+/// Starts to fetch the byte at `at`, which need not lie in `buffer`.
+#[inline(always)]
+pub(crate) fn prefetch(isa: Isa, buffer: &[u8], at: usize) {
+    prefetch_address(isa, buffer.as_ptr().addr().wrapping_add(at));
+}
+
+/// Starts to fetch some cache lines, which are counted from address 0.
+#[inline]
+pub(crate) fn prefetch_lines(isa: Isa, lines: Range<usize>) {
     vectorized!(
         isa,
-        for line in 0..len / LINE {
-            prefetch(isa, buffer, read.end + line * LINE)
+        for line in lines {
+            prefetch_address(isa, line * LINE)
         }
     )
 }

@@ -103,6 +103,8 @@ fn by_squares<const SIZE: usize, const LANES: usize>(isa: Isa, src: Grid, mut ds
         }
         return;
     }
+    // Rows that lie a multiple of a large power of two apart share a set of the cache, and evict each other.
+    let is_crowded = (DEEP * LANES) << dst.stride().trailing_zeros().min(12) > 16 << 10;
     let strips = (width / STRIP).max(1);
     for strip in 0..strips {
         let (left, count) =
@@ -115,7 +117,7 @@ fn by_squares<const SIZE: usize, const LANES: usize>(isa: Isa, src: Grid, mut ds
         while done < height {
             let (run, deep): (fn(_, _, GridMut, _, _, _), _) = match height - done {
                 _ if height < LANES => (sweep::<SIZE, LANES, 1, false, true>, height),
-                rest if rest >= DEEP * LANES => {
+                rest if rest >= DEEP * LANES && !is_crowded => {
                     (sweep::<SIZE, LANES, DEEP, false, false>, DEEP * LANES)
                 }
                 _ => (sweep::<SIZE, LANES, 1, false, false>, LANES),

@@ -2,8 +2,8 @@
 
 use crate::cpu::common::number::{Number, load, store};
 use crate::cpu::common::tuples::within;
-use crate::cpu::simd::base::arch::{Isa, narrow_f16, prefetch, prefetch_once, read, widen_f16};
-use crate::cpu::simd::base::vector::{LINE, Vector, WIDTH, copy_short, put_cut};
+use crate::cpu::simd::base::arch::{Isa, narrow_f16, prefetch_once, read, widen_f16};
+use crate::cpu::simd::base::vector::{LINE, Vector, WIDTH, copy_short, prefetch, put_cut};
 use crate::plan::advance;
 use crate::{Element, Reduction, bf16, f16};
 use core::ops::{Add, Mul, Sub};

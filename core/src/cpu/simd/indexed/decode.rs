@@ -2,7 +2,8 @@
 
 use super::combine::CACHED;
 use crate::cpu::common::number::load;
-use crate::cpu::simd::base::arch::{Isa, prefetch};
+use crate::cpu::simd::base::arch::Isa;
+use crate::cpu::simd::base::vector::prefetch;
 use crate::plan::{Indexed, advance, is_unused};
 use crate::{DType, Element};
 

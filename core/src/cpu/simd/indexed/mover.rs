@@ -2,9 +2,9 @@
 
 use crate::cpu::common::grid::{Grid, GridMut};
 use crate::cpu::common::tuples::within;
-use crate::cpu::simd::base::arch::{Isa, prefetch};
+use crate::cpu::simd::base::arch::Isa;
 use crate::cpu::simd::base::vector::{
-    Block, IS_FIRMWARE, LINE, WIDTH, copy_array, copy_short, get, put,
+    Block, IS_FIRMWARE, LINE, WIDTH, copy_array, copy_short, get, prefetch, put,
 };
 use crate::plan::{Target, advance};
 

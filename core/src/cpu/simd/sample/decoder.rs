@@ -30,8 +30,8 @@ struct Feed<'a> {
     components: Range<usize>,
     resampler: Resampler<'a>,
     bytes: &'a mut [u8],
-    /// What those were made from.
-    made: Option<(Pair, isize)>,
+    /// What those were made from: where two lines start, and their weights.
+    made: Option<([usize; 2], [u16; 2])>,
 }
 
 /// A pair that is just one tap.
@@ -84,7 +84,9 @@ impl<'a> Decoder<'a> {
         let (plan, pixels) = (source.plan, &source.plan.pixels);
         let (is_yuv, is_shared) =
             (matches!(pixels.coding, Coding::Yuv(_)), plan.shares_chroma(axis));
-        let joined = if is_yuv { 1..if is_shared { 3 } else { 2 } } else { 0..pixels.count };
+        // The fast converter's loads hold a byte of 16 pixels.
+        let joins_chroma = is_shared || !plan.resizes_planes();
+        let joined = if is_yuv { 1..if joins_chroma { 3 } else { 2 } } else { 0..pixels.count };
         let joined = if are_neighbours(source, joined.clone()) { joined } else { 0..1 };
         let converts =
             pixels.coding != Coding::Plain || pixels.makes_grey || joined.len() < pixels.count;
@@ -174,13 +176,10 @@ impl<'a> Decoder<'a> {
         let mut rows = [Line { bytes: &[], start: 0 }; 3];
         for Feed { components, resampler, bytes, made } in &mut self.feeds {
             let pair = &pairs[components.start.min(1)];
-            if made.replace((*pair, moved)) != Some((*pair, moved)) {
-                resampler.run(
-                    isa,
-                    each!(2, tap => line(components.start, pair.taps[tap])),
-                    pair,
-                    bytes,
-                );
+            let lines = each!(2, tap => line(components.start, pair.taps[tap]));
+            let recipe = Some((lines.map(|line| line.start), pair.weights));
+            if core::mem::replace(made, recipe) != recipe {
+                resampler.run(isa, lines, pair, bytes);
             }
             components
                 .clone()

@@ -21,7 +21,7 @@ const BAND: usize = 40;
 const BAND_LEVELS: usize = STRIP * 3 / 5 / STEP * STEP;
 
 /// Up to this ratio, converting a whole line costs less than picking its taps first.
-const DENSE_RATIO: usize = 3;
+const DENSE_RATIO: usize = 5;
 
 /// Makes the levels of some columns, a line at a time.
 struct Strip<'a> {
