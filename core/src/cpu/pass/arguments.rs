@@ -261,11 +261,13 @@ impl<'a> Arguments<'a> {
         }
         let homes = &*homes;
         for argument in &self.list {
-            let (size, home) = (usize::from(argument.size), &homes[argument.home()]);
+            // A tail is read as a whole chunk, which may overrun a tile's home.
+            let (size, home) = (usize::from(argument.size), &homes[argument.home().start..]);
             let (bytes, advance) = match argument.way {
                 Way::Gathered => (&home[(first + elements.start) * size..], size),
                 Way::Direct if !is_tail => (memory(argument, elements.start), size),
-                Way::Direct | Way::Repeated | Way::Short => (home, 0),
+                Way::Direct | Way::Repeated => (home, 0),
+                Way::Short => (&homes[argument.home()], 0),
                 Way::Kept if argument.content == Content::Table => (memory(argument, 0), 0),
                 Way::Kept => (self.part.memory(&self.stages(argument)[0].supply), 0),
             };
