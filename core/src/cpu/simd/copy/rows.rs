@@ -7,6 +7,7 @@ use crate::cpu::simd::base::arch::Isa;
 use crate::cpu::simd::base::order::{blocks, order_for_the_cache, stretches};
 use crate::cpu::simd::base::vector::{LINE, copy_short};
 use crate::plan::{Nest, advance};
+use bytemuck::{Pod, bytes_of, pod_read_unaligned};
 
 /// The bytes of the lines that a run may touch in one buffer, if they are visited again.
 const CACHED: usize = 16 << 10;
@@ -35,16 +36,16 @@ pub(super) fn rows(isa: Isa, mut nest: Nest, fragments: &[Fragment], dst: &mut [
     blocks(&nest, 0, [longest, runs], |at, counts| {
         for (slot, fragment) in fragments.iter().enumerate() {
             let run = match fragment.len {
-                1 => by_moves::<1, 1>,
-                2 => by_moves::<2, 1>,
-                3 => by_moves::<2, 2>,
-                4 => by_moves::<4, 1>,
-                5..8 => by_moves::<4, 2>,
-                8 => by_moves::<8, 1>,
-                9..16 => by_moves::<8, 2>,
-                16 => by_moves::<16, 1>,
-                17..=32 => by_moves::<16, 2>,
-                _ => by_moves::<0, 0>,
+                1 => by_moves::<u8, 1>,
+                2 => by_moves::<u16, 1>,
+                3 => by_moves::<u16, 2>,
+                4 => by_moves::<u32, 1>,
+                5..8 => by_moves::<u32, 2>,
+                8 => by_moves::<u64, 1>,
+                9..16 => by_moves::<u64, 2>,
+                16 => by_moves::<u128, 1>,
+                17..=32 => by_moves::<u128, 2>,
+                _ => by_moves::<u8, 0>,
             };
             let from = (fragment.start(slot, at), [along.src[slot], across.src[slot]]);
             run(
@@ -62,8 +63,9 @@ pub(super) fn rows(isa: Isa, mut nest: Nest, fragments: &[Fragment], dst: &mut [
 /// Where the rows of a block start, and the steps along a run and to the next.
 type Place = (usize, [isize; 2]);
 
-/// Moves `N` bytes at the start of each row, and with two `ENDS` also at its end. With none, it moves any length.
-fn by_moves<const N: usize, const ENDS: usize>(
+/// Moves a `W` at the start of each row, and with two `ENDS` also at its end. With none, it moves any length.
+/// An array of bytes in its place would go through the stack.
+fn by_moves<W: Pod, const ENDS: usize>(
     isa: Isa,
     fragment: &Fragment,
     from: Place,
@@ -74,7 +76,8 @@ fn by_moves<const N: usize, const ENDS: usize>(
     vectorized!(
         isa,
         for run in 0..runs {
-            let len = if ENDS == 1 { N } else { fragment.len.max(N) };
+            let size = size_of::<W>();
+            let len = if ENDS == 1 { size } else { fragment.len.max(size) };
             let src =
                 Grid::new(fragment.src, advance(from.0, run, from.1[1]), from.1[0], count, len);
             let mut dst = GridMut::new(dst, advance(to.0, run, to.1[1]), to.1[0], count, len);
@@ -89,15 +92,15 @@ fn by_moves<const N: usize, const ENDS: usize>(
                 let mut to = dst.reborrow().parts([first, GROUP, 0, len], [GROUP, 0], groups);
                 for group in 0..groups {
                     let end = |row: usize, end: usize| {
-                        from.get(group).row(row)[end * (len - N)..]
-                            .first_chunk::<N>()
-                            .copied()
-                            .unwrap_or([0; N])
+                        pod_read_unaligned::<W>(
+                            &from.get(group).row(row)[end * (len - size)..][..size],
+                        )
                     };
                     let held = each!(GROUP, row => [end(row, 0), end(row, ENDS / 2)]);
                     for (row, held) in held.iter().enumerate() {
-                        for (end, bytes) in held.iter().enumerate().take(ENDS) {
-                            to.get(group).row(row)[end * (len - N)..][..N].copy_from_slice(bytes);
+                        for (end, word) in held.iter().enumerate().take(ENDS) {
+                            to.get(group).row(row)[end * (len - size)..][..size]
+                                .copy_from_slice(bytes_of(word));
                         }
                     }
                 }
