@@ -16,8 +16,8 @@ const CACHED: usize = 16 << 10;
 const FEW_ROWS: usize = 8;
 const FEW_BYTES: usize = 4 * LINE;
 
-/// Rows that are all loaded before any is stored, which hides the wait for each.
-const GROUP: usize = 4;
+/// The rows of two moves in a group. x86 has too few registers for the addresses of more.
+const PAIRS: usize = if cfg!(target_arch = "x86_64") { 2 } else { 4 };
 
 pub(super) fn rows(isa: Isa, mut nest: Nest, fragments: &[Fragment], dst: &mut [u8]) {
     let mut returns =
@@ -36,16 +36,16 @@ pub(super) fn rows(isa: Isa, mut nest: Nest, fragments: &[Fragment], dst: &mut [
     blocks(&nest, 0, [longest, runs], |at, counts| {
         for (slot, fragment) in fragments.iter().enumerate() {
             let run = match fragment.len {
-                1 => by_moves::<u8, 1>,
-                2 => by_moves::<u16, 1>,
-                3 => by_moves::<u16, 2>,
-                4 => by_moves::<u32, 1>,
-                5..8 => by_moves::<u32, 2>,
-                8 => by_moves::<u64, 1>,
-                9..16 => by_moves::<u64, 2>,
-                16 => by_moves::<u128, 1>,
-                17..=32 => by_moves::<u128, 2>,
-                _ => by_moves::<u8, 0>,
+                1 => by_moves::<u8, 1, 4>,
+                2 => by_moves::<u16, 1, 4>,
+                3 => by_moves::<u16, 2, PAIRS>,
+                4 => by_moves::<u32, 1, 4>,
+                5..8 => by_moves::<u32, 2, PAIRS>,
+                8 => by_moves::<u64, 1, 4>,
+                9..16 => by_moves::<u64, 2, PAIRS>,
+                16 => by_moves::<u128, 1, 4>,
+                17..=32 => by_moves::<u128, 2, PAIRS>,
+                _ => by_moves::<u8, 0, 1>,
             };
             let from = (fragment.start(slot, at), [along.src[slot], across.src[slot]]);
             run(
@@ -64,8 +64,8 @@ pub(super) fn rows(isa: Isa, mut nest: Nest, fragments: &[Fragment], dst: &mut [
 type Place = (usize, [isize; 2]);
 
 /// Moves a `W` at the start of each row, and with two `ENDS` also at its end. With none, it moves any length.
-/// An array of bytes in its place would go through the stack.
-fn by_moves<W: Pod, const ENDS: usize>(
+/// A `GROUP` of rows is all loaded before any is stored, which hides the wait for each.
+fn by_moves<W: Pod, const ENDS: usize, const GROUP: usize>(
     isa: Isa,
     fragment: &Fragment,
     from: Place,
@@ -91,6 +91,7 @@ fn by_moves<W: Pod, const ENDS: usize>(
                 let from = src.parts([first, GROUP, 0, len], [GROUP, 0], groups);
                 let mut to = dst.reborrow().parts([first, GROUP, 0, len], [GROUP, 0], groups);
                 for group in 0..groups {
+                    // Arrays of bytes would go through the stack.
                     let end = |row: usize, end: usize| {
                         pod_read_unaligned::<W>(
                             &from.get(group).row(row)[end * (len - size)..][..size],

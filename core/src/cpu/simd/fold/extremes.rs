@@ -76,17 +76,21 @@ fn raise<K: Lane, N: Lane, const IS_LEAST: bool>(isa: Isa, grid: Grid, flip: K, 
         for (start, count) in stretches(grid.len(), LINE) {
             let (flip, mut keys) =
                 (K::Line::splat(isa, flip), GridMut::new(keys, start, LINE as isize, count, LINE));
+            macro_rules! sweep {
+                ($first:ident, $rows:literal) => {{
+                    let rows = lines_of::<$rows>(grid, $first, start, count);
+                    for at in 0..count {
+                        let (lines, best) = (each!($rows, row => get(isa, rows[row].row(at))), best::<N::Line, IS_LEAST>);
+                        let pairs = each!($rows / 2, pair => best(lines[2 * pair], lines[2 * pair + 1]));
+                        let found = if let [a, b] = pairs[..] { best(a, b) } else { pairs[0] };
+                        let key = K::Line::from_bytes(found.to_bytes() ^ flip.to_bytes());
+                        let key = greatest(key, get(isa, keys.row(at)));
+                        put(keys.row(at), key);
+                    }
+                }};
+            }
             for first in (0..grid.rows()).step_by(4) {
-                let rows = lines_of::<4>(grid, first, start, count);
-                for at in 0..count {
-                    let ([a, b, c, d], best) =
-                        (each!(4, row => get(isa, rows[row].row(at))), best::<N::Line, IS_LEAST>);
-                    let found = K::Line::from_bytes(
-                        best(best(a, b), best(c, d)).to_bytes() ^ flip.to_bytes(),
-                    );
-                    let found = greatest(found, get(isa, keys.row(at)));
-                    put(keys.row(at), found);
-                }
+                if grid.rows() - first > 2 { sweep!(first, 4) } else { sweep!(first, 2) }
             }
         }
     )
