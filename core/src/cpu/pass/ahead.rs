@@ -10,11 +10,12 @@ const LINE: usize = 64;
 /// The inputs and the output. Firmware keeps its stack small instead.
 const STREAMS: usize = if cfg!(target_os = "none") { 0 } else { PASS_INPUTS + 1 };
 
-/// A pass of fewer elements finds them in a cache.
-const FEWEST: usize = if cfg!(test) { 1 << 10 } else { 1 << 16 };
+/// A smaller input stays in a cache.
+const FEWEST_BYTES: usize = if cfg!(test) { 1 << 10 } else { 128 << 10 };
 
-pub(super) fn is_worthwhile(space: &Space) -> bool {
-    STREAMS > 0 && space.len() >= FEWEST
+/// For the bytes of a `gathered` input. The processor itself follows one that is read where it lies.
+pub(super) fn is_worthwhile(gathered: usize) -> bool {
+    STREAMS > 0 && gathered >= FEWEST_BYTES
 }
 
 /// What a tile touches in one buffer: evenly spaced runs of bytes.

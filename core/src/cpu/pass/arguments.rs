@@ -131,10 +131,12 @@ impl<'a> Arguments<'a> {
         Self { part, list, depth, held: None }
     }
 
-    pub fn gathers_an_input(&self) -> bool {
-        let is_input =
-            |argument| self.stages(argument).iter().any(|it| matches!(it.supply, Supply::Input(_)));
-        self.list.iter().any(|argument| argument.way == Way::Gathered && is_input(argument))
+    /// The bytes of the largest input that is gathered.
+    pub fn largest_gathered(&self) -> usize {
+        let gathered = self.list.iter().filter(|argument| argument.way == Way::Gathered);
+        let supplies = gathered.flat_map(|argument| self.stages(argument)).map(|it| &it.supply);
+        let inputs = supplies.filter(|supply| matches!(supply, Supply::Input(_)));
+        inputs.map(|input| self.part.memory(input).len()).max().unwrap_or(0)
     }
 
     pub fn needs_blocks(&self) -> bool {

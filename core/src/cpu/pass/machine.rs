@@ -54,9 +54,8 @@ pub(super) fn run(
     let results = next(capacity.unwrap_or(0) * waiting);
     arguments.settle(room, block, capacity.unwrap_or(0));
 
-    // What is read where it lies is a stream, which the processor follows by itself.
     let mut ahead = Ahead::default();
-    if arguments.gathers_an_input() && ahead::is_worthwhile(space) {
+    if ahead::is_worthwhile(arguments.largest_gathered()) {
         let line = tiling.len(depth);
         let blocks = tiling.len(space.levels.len()) / line * line.div_ceil(piece);
         let inputs = part.input_inductions().map(|it| (it, part.inputs.view(it.0 - 1).bytes));
