@@ -114,8 +114,17 @@ fn broadcasts_and_steps() {
 #[test]
 fn joins_of_narrow_and_wide_inputs() {
     let rng = &mut Rng::with_seed(6);
-    let widths: [&[usize]; 8] =
-        [&[1; 2], &[1; 3], &[1; 4], &[1; 5], &[3, 1], &[2, 5, 1], &[61, 64, 67, 33], &[600, 1]];
+    let widths: [&[usize]; 9] = [
+        &[1; 2],
+        &[1; 3],
+        &[1; 4],
+        &[1; 5],
+        &[3, 1],
+        &[2, 5, 1],
+        &[61, 64, 67, 33],
+        &[600, 1],
+        &[130, 300],
+    ];
     for dtype in WIDTHS {
         for widths in widths {
             for rows in LENGTHS.into_iter().filter(|rows| rows * widths[0] < 5000) {

@@ -3,6 +3,7 @@
 
 use super::fragment::Fragment;
 use crate::cpu::common::grid::{Grid, GridMut};
+use crate::cpu::common::walk::Walk;
 use crate::cpu::simd::base::arch::Isa;
 use crate::cpu::simd::base::order::{blocks, order_for_the_cache, stretches};
 use crate::cpu::simd::base::vector::{LINE, copy_short};
@@ -19,7 +20,13 @@ const FEW_BYTES: usize = 4 * LINE;
 /// The rows of two moves in a group. x86 has too few registers for the addresses of more.
 const PAIRS: usize = if cfg!(target_arch = "x86_64") { 2 } else { 4 };
 
+/// The bytes that repay choosing each move anew, which takes an in-order core longer.
+const LONG_FRAGMENT: usize = if cfg!(target_arch = "x86_64") { 3 * LINE } else { 16 * LINE };
+
 pub(super) fn rows(isa: Isa, mut nest: Nest, fragments: &[Fragment], dst: &mut [u8]) {
+    if fragments.len() > 1 && nest.row >= LONG_FRAGMENT * fragments.len() {
+        return in_order(isa, &nest, fragments, dst);
+    }
     let mut returns =
         order_for_the_cache(&mut nest, 0) && nest.row < FEW_BYTES || fragments.len() > 1;
     if let [along, across, ..] = &mut nest.axes[..]
@@ -58,6 +65,19 @@ pub(super) fn rows(isa: Isa, mut nest: Nest, fragments: &[Fragment], dst: &mut [
             );
         }
     });
+}
+
+/// Writes the destination as one stream.
+fn in_order(isa: Isa, nest: &Nest, fragments: &[Fragment], dst: &mut [u8]) {
+    vectorized!(
+        isa,
+        for at in Walk::rows(nest) {
+            for (slot, fragment) in fragments.iter().enumerate() {
+                let to = &mut dst[at.dst + fragment.offset..][..fragment.len];
+                copy_short(to, &fragment.src[fragment.start(slot, &at)..]);
+            }
+        }
+    )
 }
 
 /// Where the rows of a block start, and the steps along a run and to the next.
