@@ -15,10 +15,11 @@ const FEWEST_BYTES: usize = if cfg!(test) { 1 << 10 } else { 128 << 10 };
 
 /// For the bytes of a `gathered` input. The processor itself follows one that is read where it lies.
 pub(super) fn is_worthwhile(gathered: usize) -> bool {
-    STREAMS > 0 && gathered >= FEWEST_BYTES
+    STREAMS != 0 && gathered >= FEWEST_BYTES
 }
 
 /// What a tile touches in one buffer: evenly spaced runs of bytes.
+#[allow(dead_code, reason = "only a vector unit fetches")]
 struct Stream {
     /// Addresses.
     buffer: Range<usize>,
