@@ -44,9 +44,14 @@ impl Fused {
         }
     }
 
-    /// Whether long runs of the output each read one table, as the planes of a picture do.
-    fn keeps_to_a_table(&self, space: &Space) -> bool {
+    /// Whether vectors lose to the table. Long runs of the output must each read one, as the planes of a
+    /// picture do. Even so wide entries are read one by one, which is slower than four stages.
+    fn gains_by_its_table(&self, space: &Space) -> bool {
         const LONG_RUN: u64 = 256;
+        let is_short = |stages: &Vec<Stage>| stages.len() <= self.stages.len() + 3;
+        if self.output.dtype().size() > 1 && self.untabulated.as_ref().is_some_and(is_short) {
+            return false;
+        }
         let Some(table) = self.stages.last().and_then(|it| it.supply.induction()) else {
             return true;
         };
@@ -130,7 +135,7 @@ impl Rule for Fused {
             ] if is_plain => executor.convert(&Map::of(&space, dtype, to), conversion),
             _ => {
                 let recipe =
-                    self.recipe(executor.prefers_tables() || self.keeps_to_a_table(&space));
+                    self.recipe(executor.prefers_tables() || self.gains_by_its_table(&space));
                 executor.pass(&Pass { space, recipe, entry_step: 1 })
             }
         }

@@ -7,7 +7,7 @@ use clops_harness::cases::pipelines::{Drawn, draw};
 use clops_harness::random::Random;
 use clops_harness::{Backend, Case, HostTensor, compare};
 use clops_pipeline::{OnDevice, Pipeline, Pool};
-use clops_tests::{device, effort, upload, views, views_mut};
+use clops_tests::{dense, device, effort, upload, views, views_mut};
 
 fn on_device(
     gpu: &Device,
@@ -94,6 +94,35 @@ fn a_pipeline_as_a_step_fuses_and_shortens_as_its_own_steps_do() -> Result<()> {
         let found =
             result(&Drawn { case: Case { pipeline, ..case }, full_inputs }, &Backend::Cpu(1))?;
         compare(&expected.0, &found.0, true).with_context(|| format!("seed {seed}"))?;
+    }
+    Ok(())
+}
+
+/// The CPU has one loop for each of these.
+#[test]
+fn a_sum_and_a_product_round_one_by_one_between_any_types() -> Result<()> {
+    use clops_core::{DType::*, Function::*};
+    let mut random = Random::new(0, 0);
+    for functions in [[Add, Mul], [Sub, Mul], [Mul, Add], [Mul, Sub]] {
+        for (from, to) in [(U8, F32), (U8, F16), (F32, F32), (F32, F16)] {
+            for shapes in [[&[3, 333][..], &[3, 1], &[333]], [&[3, 1], &[3, 333], &[]]] {
+                let infos = [dense(from, shapes[0]), dense(F32, shapes[1]), dense(F32, shapes[2])];
+                let mut steps = Pipeline::builder();
+                let input = steps.input(&infos[0])?;
+                let mut value = if from == U8 { steps.cast(input, F32)? } else { input };
+                for (function, info) in functions.into_iter().zip(&infos[1..]) {
+                    let other = steps.input(info)?;
+                    value = steps.call(function, &[value, other])?;
+                }
+                let output = if to == F16 { steps.cast(value, F16)? } else { value };
+                let mut inputs = infos.map(|info| random.bits(&info, 0));
+                for input in inputs.iter_mut().filter(|input| input.info.dtype() == F32) {
+                    random.overwrite(input, |random| Some(random.rng.f64() * 20.0 - 10.0));
+                }
+                let case = Case::of_pipeline(steps.finish(&[output])?, inputs.into());
+                case.verify(&Backend::Cpu(1)).with_context(|| case.pipeline.to_string())?;
+            }
+        }
     }
     Ok(())
 }

@@ -9,12 +9,17 @@ use crate::{DType, Function, Storage, Untyped};
 
 /// Only the arithmetic of the types that `S` holds is compiled in.
 pub(super) fn apply<S: Storage>(
-    &Step { action, dtype, .. }: &Step,
+    step: &Step,
     from: [&[u8]; 3],
     to: &mut [u8],
     len: usize,
     entry_step: isize,
 ) {
+    let &Step { action, dtype, .. } = step;
+    if_simd!(isa => if let (Action::Call(first), Some((second, result))) = (action, step.then) {
+        let to = &mut to[..len * result.size()];
+        return crate::cpu::simd::pair(isa, [first, second], [dtype, result], from, to);
+    });
     let ([values, seconds, thirds], bytes) = (from, len * dtype.size());
     // Operators that round or convert run untyped, which spares other firmware their code.
     let is_untyped = S::holds(DType::U8) && S::holds(DType::F32);

@@ -32,6 +32,8 @@ impl Place {
 #[derive(Clone, Copy)]
 pub(in crate::cpu) struct Step {
     pub(super) action: Action,
+    /// Makes it a pair: a function of the result and the third operand, and the type that this gives.
+    pub(super) then: Option<(Function, DType)>,
     pub(super) dtype: DType,
     /// The running value, the supply, and the tests, the upper limits or the places of the tables.
     pub(super) from: [Place; 3],
@@ -128,7 +130,7 @@ impl<'a> Translator<'a, '_> {
             Action::Call(_) | Action::Round(_) if matches!(dtype, DType::F16 | DType::BF16) => {
                 self.on_halves(number)
             }
-            Action::Call(Function::Min) if self.clips(number) => {}
+            _ if self.joins(number).is_some() => {}
             _ => {
                 let supply = self.supply(number);
                 let tests = if action == Action::Otherwise { self.tests } else { Place::Nowhere };
@@ -137,12 +139,41 @@ impl<'a> Translator<'a, '_> {
         }
     }
 
-    /// Makes one step of a minimum and the maximum just before it. Returns whether it did.
-    fn clips(&mut self, number: u8) -> bool {
-        let (high, before) = (self.supply(number), self.stages[usize::from(number) - 1].action);
-        let last = self.program.steps.last_mut().filter(|_| before == Action::Call(Function::Max));
-        last.map(|last| (last.action, last.from[2]) = (Action::Call(Function::Clip), high))
-            .is_some()
+    /// Adds a stage to the step of the one just before it, if one loop does both: a clip, or a pair.
+    fn joins(&mut self, number: u8) -> Option<()> {
+        use Action::{Call, Convert};
+        use Function::{Add, Clip, Max, Min, Mul, Sub};
+        let [.., before, own] = self.stages[..=number.into()] else { return None };
+        let Call(first) = before.action else { return None };
+        let (third, last) = (self.supply(number), self.program.steps.last_mut()?);
+        match (first, own.action, last.then) {
+            (Max, Call(Min), _) => (last.action, last.from[2]) = (Call(Clip), third),
+            (_, Convert(Conversion::Cast, DType::F16), Some((second, _))) => {
+                last.then = Some((second, DType::F16))
+            }
+            (Add | Sub, Call(second @ Mul), None) | (Mul, Call(second @ (Add | Sub)), None) => {
+                if_simd!(_isa => if own.dtype == DType::F32 {
+                    (last.then, last.from[2]) = (Some((second, DType::F32)), third);
+                    return Some(self.read_bytes(number));
+                });
+                let _ = second;
+                return None;
+            }
+            _ => return None,
+        }
+        Some(())
+    }
+
+    /// Lets a pair that ends with this stage take the place of a cast from u8 just before it.
+    fn read_bytes(&mut self, number: u8) {
+        let widening = Action::Convert(Conversion::Cast, DType::F32);
+        if let [.., Stage { action, dtype: DType::U8, .. }, _, _] = self.stages[..=number.into()]
+            && let (true, [.., cast, pair]) = (action == widening, &mut self.program.steps[..])
+        {
+            let from = [cast.from[0], pair.from[1], pair.from[2]];
+            (self.value, *cast) = (cast.to, Step { dtype: DType::U8, from, to: cast.to, ..*pair });
+            self.program.steps.pop();
+        }
     }
 
     /// Takes a supply inside the stage's region, and keeps the running value elsewhere.
@@ -187,7 +218,7 @@ impl<'a> Translator<'a, '_> {
             (0..SLOTS).take_while(|&slot| live.clone().any(|it| it.slot() == Some(slot))).count();
         self.value = Place::Slot(slot as u8);
         // Never full: see `STEPS_PER_STAGE`.
-        let _ = self.program.steps.push(Step { action, dtype, from, to: self.value });
+        let _ = self.program.steps.push(Step { action, then: None, dtype, from, to: self.value });
     }
 
     fn supply(&mut self, number: u8) -> Place {

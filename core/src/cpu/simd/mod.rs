@@ -38,4 +38,4 @@ pub(super) use base::lanes::Lane;
 pub(super) use base::vector::prefetch_lines;
 pub(super) use copy::{copy, fill, join, mirror, split_pixels};
 pub(super) use indexed::{count_skipped, gather, scatter};
-pub(super) use map::{call, convert, look_up, normalize, round};
+pub(super) use map::{call, convert, look_up, normalize, pair, round};

@@ -76,6 +76,14 @@ kernel!(
     }
 );
 
+kernel!(
+    /// The same, only as far as the second cache.
+    #[inline(always)]
+    pub(crate) fn prefetch_for_later(isa: Avx2, address: usize) {
+        _mm_prefetch::<_MM_HINT_T1>(core::ptr::without_provenance(address));
+    }
+);
+
 #[inline(always)]
 pub(crate) fn prefetch_onwards(isa: Isa, bytes: &[u8]) {
     prefetch_address(isa, bytes.as_ptr().addr().wrapping_add(128));

@@ -133,6 +133,15 @@ pub(crate) fn prefetch_address(_: Isa, address: usize) {
     }
 }
 
+/// The same, only as far as the second cache.
+#[inline(always)]
+pub(crate) fn prefetch_for_later(_: Isa, address: usize) {
+    // SAFETY: as in `prefetch_address`.
+    unsafe {
+        asm!("prfm pldl2keep, [{}]", in(reg) address, options(readonly, nostack, preserves_flags))
+    }
+}
+
 /// Starts to fetch what lies two cache lines after the start of `bytes`.
 #[inline(always)]
 pub(crate) fn prefetch_onwards(_: Isa, bytes: &[u8]) {

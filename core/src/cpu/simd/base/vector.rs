@@ -1,7 +1,8 @@
 //! Loads and stores that stay inside their buffers.
 
 use super::arch::{
-    Isa, Register, VECTORS_PER_REGISTER, detect, prefetch_address, read, register_of, write,
+    Isa, Register, VECTORS_PER_REGISTER, detect, prefetch_address, prefetch_for_later, read,
+    register_of, write,
 };
 use core::ops::Range;
 use fearless_simd::prelude::*;
@@ -105,13 +106,13 @@ pub(crate) fn prefetch(isa: Isa, buffer: &[u8], at: usize) {
     prefetch_address(isa, buffer.as_ptr().addr().wrapping_add(at));
 }
 
-/// Starts to fetch some cache lines, which are counted from address 0.
+/// Starts to fetch some cache lines, which are counted from address 0. They leave the first cache to a tile.
 #[inline]
 pub(crate) fn prefetch_lines(isa: Isa, lines: Range<usize>) {
     vectorized!(
         isa,
         for line in lines {
-            prefetch_address(isa, line * LINE)
+            prefetch_for_later(isa, line * LINE)
         }
     )
 }

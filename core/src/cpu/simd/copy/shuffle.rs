@@ -28,8 +28,10 @@ const CACHED: usize = if cfg!(test) { 1024 } else { 8 << 10 };
 /// Steps that are all loaded before any is stored.
 const GROUP: usize = 4;
 
-/// A fragment's number, and a distance from where it starts.
-type Origin = (u8, i32);
+/// A distance of 32 bits from where a fragment starts, and `APART` times its number. A pass plans for
+/// each tile, and single numbers compare fastest.
+type Origin = i64;
+const APART: Origin = 1 << 40;
 
 /// One vector of each step.
 struct Column {
@@ -90,8 +92,10 @@ pub(super) fn shuffle(isa: Isa, nest: &Nest, fragments: &[Fragment], dst: &mut [
     blocks(&nest, depth, [longest, runs], |at, [count, runs]| {
         for column in &columns {
             let load = |number: usize| {
-                let (slot, offset) =
-                    (usize::from(column.loads[number].0), column.loads[number].1 as isize);
+                let (slot, offset) = (
+                    ((column.loads[number] + APART / 2) / APART) as usize,
+                    column.loads[number] as i32 as isize,
+                );
                 let first = fragments[slot].start(slot, at).wrapping_add_signed(offset);
                 (
                     fragments[slot].src,
@@ -136,9 +140,9 @@ fn plan(
                     advance(at.src[slot], repeat, nest.axes[depth].src[slot]) as isize,
                 )
                 .ok()?;
+                let end = start.checked_add(fragment.len as i32)?;
                 origins.extend(
-                    (start..start.checked_add(fragment.len as i32)?)
-                        .map(|offset| (slot as u8, offset)),
+                    (start..end).map(|offset| slot as Origin * APART + Origin::from(offset)),
                 );
             }
         }
@@ -151,15 +155,16 @@ fn plan(
 impl Column {
     fn new(place: usize, origins: &[Origin]) -> Option<Self> {
         let mut column = Self { place, loads: heapless::Vec::new(), picks: [ZERO; WIDTH] };
-        while let Some((&(slot, start), _)) =
-            origins.iter().zip(column.picks).filter(|it| it.1 == ZERO).min()
-        {
-            for (pick, &(own, offset)) in column.picks.iter_mut().zip(origins) {
-                if own == slot && offset >= start && offset.abs_diff(start) < WIDTH as u32 {
-                    *pick = (column.loads.len() * WIDTH) as u8 + (offset - start) as u8;
+        let mut left = [Origin::MAX; WIDTH];
+        left[..origins.len()].copy_from_slice(origins);
+        while let start @ ..Origin::MAX = left.into_iter().fold(Origin::MAX, Origin::min) {
+            let first = (column.loads.len() * WIDTH) as Origin - start;
+            for (pick, origin) in column.picks.iter_mut().zip(&mut left) {
+                if *origin < start + WIDTH as Origin {
+                    (*pick, *origin) = ((first + *origin) as u8, Origin::MAX);
                 }
             }
-            column.loads.push((slot, start)).ok()?;
+            column.loads.push(start).ok()?;
         }
         Some(column)
     }

@@ -13,21 +13,32 @@ pub(super) fn by_lines<A, B, const N: usize>(
     dst: &mut [u8],
     line: impl Fn([&[u8]; N]) -> Block,
 ) {
+    by_lines_of::<B, N>(isa, |_| size_of::<A>(), sources, dst, line)
+}
+
+/// The same, where the elements of each source have a size of their own.
+#[inline(always)]
+pub(super) fn by_lines_of<B, const N: usize>(
+    isa: Isa,
+    sizes: impl Fn(usize) -> usize,
+    sources: [&[u8]; N],
+    dst: &mut [u8],
+    line: impl Fn([&[u8]; N]) -> Block,
+) {
     vectorized!(isa, {
         // A line that is made from little is mostly waiting, so two are made at a time.
-        let (len, together) = (
-            LINE / size_of::<B>() * size_of::<A>(),
-            if size_of::<A>() < size_of::<B>() { 2 } else { 1 },
-        );
-        let steps = dst.len() / (together * LINE);
+        let together = if sizes(0) < size_of::<B>() { 2 } else { 1 };
+        let (lens, steps) =
+            (each!(N, at => LINE / size_of::<B>() * sizes(at)), dst.len() / (together * LINE));
         let grids = each!(N, at => {
-            let stride = if sources[at].len() < steps * together * len { 0 } else { together * len };
-            Grid::new(sources[at], 0, stride as isize, steps, together * len)
+            let len = together * lens[at];
+            let stride = if sources[at].len() < steps * len { 0 } else { len };
+            Grid::new(sources[at], 0, stride as isize, steps, len)
         });
         for (step, to) in (0..steps).zip(dst.chunks_exact_mut(together * LINE)) {
-            let first = line(each!(N, at => &grids[at].row(step)[..len]));
+            let first = line(each!(N, at => &grids[at].row(step)[..lens[at]]));
             if together > 1 {
-                put(&mut to[LINE..], line(each!(N, at => &grids[at].row(step)[len..])));
+                put(&mut to[LINE..], line(each!(N, at => &grids[at].row(step)[lens[at]..])));
             }
             put(to, first);
         }

@@ -5,12 +5,14 @@ mod cast;
 mod convert;
 mod lanes;
 mod lines;
+mod pair;
 mod quantize;
 mod round;
 mod table;
 
 pub(crate) use arithmetic::call;
 pub(crate) use convert::convert;
+pub(crate) use pair::pair;
 pub(crate) use quantize::normalize;
 pub(crate) use round::round;
 pub(crate) use table::look_up;

@@ -137,7 +137,7 @@ fn from_codes<A: Element, B: Element>(
 }
 
 #[inline(always)]
-fn steps<A: Element>(isa: Isa, codes: &[u8], zero: i32) -> Reals {
+pub(super) fn steps<A: Element>(isa: Isa, codes: &[u8], zero: i32) -> Reals {
     if !SATURATES {
         return Lanes::read::<A>(isa, codes).floats() - zero as f32;
     }
