@@ -37,6 +37,7 @@ impl BoundKernel {
         &mut self,
         buffers: impl Iterator<Item = Result<&'a Buffer>>,
         call: &Call,
+        local_bytes: usize,
     ) -> Result {
         let was_known = std::mem::take(&mut self.is_known);
         let (mut rest, mut index) = (&mut self.known[..], 0);
@@ -55,7 +56,7 @@ impl BoundKernel {
             })?;
         }
         call.params().try_for_each(|bytes| set(bytes, Argument::Value(bytes)))?;
-        if let local_bytes @ 1.. = call.local_bytes {
+        if local_bytes > 0 {
             set(&local_bytes.to_ne_bytes(), Argument::Local(local_bytes))?;
         }
         self.is_known = true;

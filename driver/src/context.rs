@@ -2,9 +2,8 @@
 
 use crate::alarms::Alarms;
 use crate::error::{Error, Result};
-use crate::programs::{Programs, kernels};
+use crate::programs::{Programs, Variant, kernels};
 use crate::{DeviceInfo, ffi};
-use clops_kernels::program::Program;
 use std::sync::atomic::AtomicUsize;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
@@ -42,9 +41,9 @@ impl Context {
         })
     }
 
-    /// New kernel objects, in the order of `program.kernels`.
-    pub fn kernels(&self, program: &'static Program) -> Result<Vec<ffi::Kernel>> {
-        kernels(lock(&self.programs).get(&self.handle, &self.info, program)?, program)
+    /// New kernel objects, in the order of the program's names for them.
+    pub fn kernels(&self, variant: &Variant) -> Result<Vec<ffi::Kernel>> {
+        kernels(lock(&self.programs).get(&self.handle, &self.info, variant)?, variant.program)
     }
 
     /// Waits for every queue, before the host touches memory that any of them might.

@@ -5,6 +5,7 @@ use crate::alarms::Alarm;
 use crate::bound::{BoundKernel, Buffer};
 use crate::context::lock;
 use crate::error::{Error, Result, Stash};
+use crate::programs::{Variant, find};
 use cl_sys::{
     CL_KERNEL_COMPILE_WORK_GROUP_SIZE, CL_KERNEL_WORK_GROUP_SIZE, CL_MEM_READ_ONLY,
     CL_MEM_READ_WRITE,
@@ -13,13 +14,14 @@ use clops_core::plan;
 use clops_core::rule::{Erased, Run};
 use clops_kernels::launch::{Cause, Limits, Needs, Provider};
 use clops_kernels::program::Program;
+use std::fmt::Display;
 use std::hash::{BuildHasher, RandomState};
 use std::sync::Arc;
 
 /// An operator's own kernel objects and buffers.
 #[derive(Debug)]
 pub(crate) struct Prepared {
-    pub programs: Vec<(&'static Program, Vec<BoundKernel>)>,
+    pub programs: Vec<(Variant, Vec<BoundKernel>)>,
     pub scratch: Option<Buffer>,
     pub tables: Option<Buffer>,
     pub alarm: Option<Arc<Alarm>>,
@@ -73,11 +75,11 @@ impl Prepared {
         Ok(prepared)
     }
 
-    pub fn add(&mut self, program: &'static Program) -> Result {
-        if self.programs.iter().any(|(known, _)| *known == program) {
+    pub fn add(&mut self, variant: Variant) -> Result {
+        if find(&self.programs, &variant).is_some() {
             return Ok(());
         }
-        let (info, kernels) = (self.device.info(), self.device.context().kernels(program)?);
+        let (info, kernels) = (self.device.info(), self.device.context().kernels(&variant)?);
         for kernel in &kernels {
             let query = |what| kernel.query(info.id, what);
             let group = match query(CL_KERNEL_COMPILE_WORK_GROUP_SIZE).value::<[usize; 3]>()? {
@@ -86,7 +88,7 @@ impl Prepared {
             };
             self.limits = info.limits(group.min(self.limits.group));
         }
-        self.programs.push((program, kernels.into_iter().map(BoundKernel::new).collect()));
+        self.programs.push((variant, kernels.into_iter().map(BoundKernel::new).collect()));
         Ok(())
     }
 }
@@ -102,7 +104,18 @@ struct Asked {
 
 impl Provider for Asked {
     fn program(&mut self, program: &'static Program) -> plan::Result {
-        self.stash.keep(self.prepared.add(program))
+        self.stash.keep(self.prepared.add(program.into()))
+    }
+
+    fn pass(
+        &mut self,
+        program: &'static Program,
+        outline: &dyn Display,
+        elements: usize,
+    ) -> plan::Result {
+        let own = Variant { program, outline: Some(outline.to_string()) };
+        let variant = lock(&self.prepared.device.context().programs).choose(own, elements);
+        self.stash.keep(self.prepared.add(variant))
     }
 
     fn limits(&self) -> Limits {

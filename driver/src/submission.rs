@@ -78,12 +78,10 @@ impl Prepared {
 
     fn enqueue(&mut self, [inputs, outputs]: Tensors, call: &Call, grid: Grid) -> Result {
         let Prepared { programs, scratch, tables, alarm, device, .. } = self;
-        let kernels = programs.iter_mut().find(|(program, _)| *program == call.program);
+        let found = programs.iter_mut().find(|(variant, _)| variant.program == call.program);
         let index = call.program.kernels.iter().position(|&name| name == call.kernel);
-        let kernel = kernels
-            .zip(index)
-            .map(|((_, kernels), index)| &mut kernels[index])
-            .ok_or(UNPREPARED)?;
+        let ((variant, kernels), index) = found.zip(index).ok_or(UNPREPARED)?;
+        let kernel = &mut kernels[index];
 
         let buffers = call.buffers.iter().map(|buffer| match *buffer {
             Buffer::Input(input) => Ok(&inputs.get(input).tensor.buffer),
@@ -92,7 +90,9 @@ impl Prepared {
             Buffer::Alarm => alarm.as_ref().map(|alarm| &alarm.buffer).ok_or(UNPREPARED),
             Buffer::Tables => tables.as_ref().ok_or(UNPREPARED),
         });
-        kernel.bind(buffers, call)?;
+        // A pass's own kernel has in registers what the general one has in local memory.
+        let local_bytes = if variant.outline.is_some() { 0 } else { call.local_bytes };
+        kernel.bind(buffers, call, local_bytes)?;
         device.launch(&kernel.kernel, grid)
     }
 }

@@ -121,6 +121,29 @@ INLINE float fused(float a, float b, float c) {
 #define fused fma
 #endif
 
+/* The greatest power of two below a magnitude. */
+INLINE float binade_below(float magnitude) { return as_float(as_uint(magnitude * 0x1.fffffep-1f) & INFINITE); }
+
+/* No remainder of an operand from this on is subnormal, unless it is too small to matter. */
+#define LEAST_CHECKED 0x1p-100f
+
+/* Of two magnitudes. One step improves the device's own estimate, and the remainder shows whether that is the
+ * correctly rounded quotient. It nearly always is. */
+INLINE float guess_quotient(float top, float bottom, bool *is_nearest) {
+    float reciprocal = native_recip(bottom), first = top * reciprocal;
+    float quotient = fused(fused(-bottom, first, top), reciprocal, first), rest = fused(-bottom, quotient, top);
+    *is_nearest = fabs(rest) < bottom * (binade_below(quotient) * 0x1p-24f);
+    return quotient;
+}
+
+/* The same for a square root. It clears `*is_sure` if it may be wrong. */
+INLINE uint guess_root(uint a, bool *is_sure) {
+    float square = as_float(a), reciprocal = native_rsqrt(square), first = square * reciprocal;
+    float root = fused(fused(-first, first, square), 0.5f * reciprocal, first), rest = fused(-root, root, square);
+    *is_sure &= (square >= LEAST_CHECKED & fabs(rest) < root * (binade_below(root) * 0x1p-23f)) | a == 0 | a >= SIGN_BIT;
+    return a << 1 == 0 ? a : a > SIGN_BIT ? QUIET_NAN : as_uint(root);
+}
+
 #define LEAST_POWER -87.33654f
 
 /* The exponential of `x` is `(1 + excess) * 2^n`, and `*scale` gets the exponent's field for `2^n`. It goes
@@ -152,6 +175,27 @@ INLINE float small_exponential(float x) {
     ((b) == 0 ? 0 : (code) == DIV ? ((a_is_negative) != (b_is_negative) ? -(quotient) : (quotient)) \
      : ((a_is_negative) ? -(rest) : (rest)) + ((code) == MOD && (rest) != 0 && (a_is_negative) != (b_is_negative) ? (b) : 0))
 
+/* A sigmoid is the quotient of these. */
+INLINE float2 sigmoid_fraction(uint bits) {
+    float power = small_exponential(-fabs(as_float(bits)));
+    return (float2)(bits >= SIGN_BIT ? power : 1.0f, 1.0f + power);
+}
+
+/* What `calculate` gives for floats and a code from DIV, SQRT, EXP and SIGMOID, unless it clears `*is_sure`. */
+INLINE uint guess(uint code, uint a, uint b, bool *is_sure) {
+    if (code == SQRT) return guess_root(a, is_sure);
+    if (code == EXP) return exponential(a);
+    bool is_nearest;
+    float2 fraction = code == DIV ? (float2)(fabs(as_float(a)), fabs(as_float(b))) : sigmoid_fraction(a);
+    float quotient = guess_quotient(fraction.x, fraction.y, &is_nearest);
+    if (code == SIGMOID) {
+        *is_sure &= is_nearest | fraction.y == 1.0f;
+        return as_uint(fraction.y == 1.0f ? fraction.x : quotient);
+    }
+    *is_sure &= (is_nearest & fraction.x >= LEAST_CHECKED) | (as_uint(fraction.x) | as_uint(quotient)) == 0;
+    return as_uint(quotient) | ((a ^ b) & SIGN_BIT);
+}
+
 /* The functions from DIV up to CAST_WIDE. */
 INLINE uint calculate(uint code, uint a, uint b, uint kind) {
     if (code == SIGN) {
@@ -166,13 +210,9 @@ INLINE uint calculate(uint code, uint a, uint b, uint kind) {
     }
     if (code == SQRT) return square_root(a);
     if (code == MOD || code == REM) return float_remainder(code, a, b);
-    if (code >= EXP) {
-        uint power = exponential(code == EXP ? a : a | SIGN_BIT);
-        if (code == EXP) return power;
-        a = a >= SIGN_BIT ? power : as_uint(1.0f);
-        b = as_uint(1.0f + as_float(power));
-    }
-    return divide_floats(a, b);
+    if (code == EXP) return exponential(a);
+    uint2 fraction = code == DIV ? (uint2)(a, b) : as_uint2(sigmoid_fraction(a));
+    return divide_floats(fraction.x, fraction.y);
 }
 
 /* The functions from ADD on, for integers of 64 bits, and those after REM for doubles. */

@@ -42,6 +42,9 @@ INLINE uint supply_of(Stage stage) { return stage.supply & 255; }
 /* Adding this rounds a small number to even, and leaves it in the low bits. */
 #define ROUNDER 0x1.8p23f
 
+/* Converting is slow, and an integer of up to 16 bits needs none. */
+INLINE float small_to_float(uint word) { return as_float(word + as_uint(ROUNDER)) - ROUNDER; }
+
 /* Multiplies by the reciprocal of the scale, unless that could round to another whole number than
  * dividing would. Then it returns false, and changes nothing. */
 INLINE bool quantize_roughly(uint4 *values, float reciprocal, float rounder, float least) {
@@ -74,10 +77,11 @@ INLINE bool change(Stage stage, uint4 *values) {
         else EACH_LANE(as_uint(rint(as_float(a))) | (a & SIGN_BIT))
     } else if (code <= DEQUANTIZE) {
         if (code == SATURATE) EACH_LANE(saturate(a, to))
+        else if (code == TO_FLOAT && from.size < 4) EACH_LANE(as_uint(small_to_float(a)))
         else if (code == TO_FLOAT && from.kind == SIGNED) EACH_LANE(as_uint((float)(int)a))
         else if (code == TO_FLOAT) EACH_LANE(as_uint((float)a))
         else if (code == NONZERO) EACH_LANE(min(a & stage.extra, 1u))
-        else EACH_LANE(as_uint(((float)(int)a - extra) * value))
+        else EACH_LANE(as_uint((small_to_float(a) - extra) * value))
     } else {
         float lowest = -(float)detail_of(stage), least = lowest - extra;
         if (code == QUANTIZE_ROUGHLY) return quantize_roughly(values, value, ROUNDER + extra, ROUNDER + lowest);
@@ -85,6 +89,44 @@ INLINE bool change(Stage stage, uint4 *values) {
     }
     return false;
 }
+
+#ifndef WIDE
+/* Replaces each set by its guesses if all are sure, and returns a bit for each that it left. */
+INLINE uint guess_sets(uint code, uint4 *values, const uint4 *seconds) {
+    uint left = 0;
+    EACH_SET {
+        bool is_sure = true;
+        uint4 as = values[set], bs = seconds[set];
+        uint x = guess(code, as.x, bs.x, &is_sure), y = guess(code, as.y, bs.y, &is_sure);
+        uint z = guess(code, as.z, bs.z, &is_sure), w = guess(code, as.w, bs.w, &is_sure);
+        if (is_sure) values[set] = (uint4)(x, y, z, w);
+        else left |= 1 << set;
+    }
+    return left;
+}
+
+/* A code from DIV up to CAST_WIDE. */
+INLINE void calculate_lanes(uint code, uint kind, uint4 *values, uint4 *seconds) {
+    uint left = (1 << SETS) - 1;
+    /* A guess needs a fused multiply-add, which the T860 lacks. */
+#ifndef GROUP
+    if (code == DIV && kind >= IEEE) left = guess_sets(DIV, values, seconds);
+    else if (code == SQRT) left = guess_sets(SQRT, values, seconds);
+    else if (code == EXP) left = guess_sets(EXP, values, seconds);
+    else if (code == SIGMOID) left = guess_sets(SIGMOID, values, seconds);
+    if (left == 0) return;
+#endif
+    /* The exact ways are long, so the lanes take turns at one copy of them. The count is hidden to keep it so. */
+    for (uint turn = 0; turn < 4 * SETS * get_work_dim(); turn++) {
+        uint result = left >> turn / 4 & 1 ? calculate(code, values[0].x, seconds[0].x, kind) : values[0].x;
+        EACH_SET {
+            uint next = (set + 1) % SETS;
+            values[set] = (uint4)(values[set].y, values[set].z, values[set].w, set + 1 < SETS ? values[next].x : result);
+            seconds[set] = (uint4)(seconds[set].y, seconds[set].z, seconds[set].w, seconds[next].x);
+        }
+    }
+}
+#endif
 
 /* A code from ADD_FLOATS to CAST_WIDE. Values of under 32 bits are widened, but not yet the seconds. */
 INLINE void combine(Stage stage, uint4 *values, uint4 *seconds) {
@@ -115,15 +157,7 @@ INLINE void combine(Stage stage, uint4 *values, uint4 *seconds) {
 #ifdef WIDE
         EACH_LANE(calculate(code, a, b, kind))
 #else
-        /* These are long, so the lanes take turns at one copy of them. The count is hidden to keep it so. */
-        for (uint turn = 0; turn < 4 * SETS * get_work_dim(); turn++) {
-            uint result = calculate(code, values[0].x, seconds[0].x, kind);
-            EACH_SET {
-                uint next = (set + 1) % SETS;
-                values[set] = (uint4)(values[set].y, values[set].z, values[set].w, set + 1 < SETS ? values[next].x : result);
-                seconds[set] = (uint4)(seconds[set].y, seconds[set].z, seconds[set].w, seconds[next].x);
-            }
-        }
+        calculate_lanes(code, kind, values, seconds);
 #endif
     }
 }

@@ -10,9 +10,21 @@
 #define IF_WIDE(wide, narrow) narrow
 #endif
 
+#ifdef RECIPE
+#define IF_OWN(own, general) own
+#else
+#define IF_OWN(own, general) general
+#endif
+/* The address space of what a stage picks by number. */
+#define INDEXED IF_OWN(private, local)
+
 #define ALL_SETS IF_WIDE(1, 4)
 /* Where registers are scarce, the sets take turns. */
+#ifdef ONE_SET
+#define SETS 1
+#else
 #define SETS IF_ROOMY(ALL_SETS, 1)
+#endif
 #define TURNS (ALL_SETS / SETS)
 #define EACH_SET UNROLL for (uint set = 0; set < SETS; set++)
 #define FIRST_LANES (0x1111u >> 4 * (4 - SETS))
@@ -43,21 +55,28 @@ typedef struct {
     uint first, lane, set;
 } Induction;
 
+INLINE INDEXED uint4 *own_block(INDEXED uint4 *own, uint number) {
+    return own + IF_OWN(number, number * lane_count() + lane_number());
+}
+
+#define NEXT_BLOCK IF_OWN(1, lane_count())
+
 /* Where this work-item starts: in the first four inductions, and on the edges. Any more `inductions` are
- * summed in `later` and the block a group further on, as they would spill on the T860. */
-INLINE uint4 locate_item(const Pass *pass, uint4 *firsts, uint inductions, local uint4 *later) {
+ * summed in its own blocks from `later`, as they would spill on the T860. */
+INLINE uint4 locate_item(const Pass *pass, uint4 *firsts, uint inductions, INDEXED uint4 *later) {
     uint item = item_number();
     uint4 edges = (uint4)(0);
     *firsts = four(pass->start.inductions);
     if (inductions > 4) later[0] = four(pass->start.inductions + 4);
-    if (inductions > 8) later[lane_count()] = four(pass->start.inductions + 8);
-    UNROLL for (uint level = 0; level < MAX_RANK; level++) {
-        if (level >= pass->rank) break;
+    if (inductions > 8) later[NEXT_BLOCK] = four(pass->start.inductions + 8);
+    /* NVIDIA unrolls this only if it is given the count. Levels past the rank have steps of 0. */
+    _Pragma("unroll 8") for (uint level = 0; level < MAX_RANK; level++) {
+        if (IF_ROOMY(level >= 2 && level % 2 == 0, true) && level >= pass->rank) break;
         const Steps *steps = &pass->levels[level].steps;
         uint position = take_digit(&item, pass->levels[level].extent);
         *firsts += position * four(steps->inductions);
         if (inductions > 4) later[0] += position * four(steps->inductions + 4);
-        if (inductions > 8) later[lane_count()] += position * four(steps->inductions + 8);
+        if (inductions > 8) later[NEXT_BLOCK] += position * four(steps->inductions + 8);
         edges += position * four(steps->edges);
     }
     return edges;

@@ -1,9 +1,13 @@
 //! The finite list of programs. A build option names a type or a kind of device, never a shape or a value.
+//!
+//! The two for passes can also be built for one recipe: see cl/own_pass.cl.
 #![allow(missing_docs)]
+
+use clops_core::DType;
+use core::fmt::Display;
 
 /// The most work-items in a group, and the size of the kernels' local arrays.
 pub const MAX_GROUP: usize = 256;
-use clops_core::DType;
 
 /// One build of some sources.
 #[derive(Debug)]
@@ -31,6 +35,13 @@ impl Program {
     /// it promises groups of 64, and otherwise 8.
     pub fn options_on(&self, max_group: usize) -> [&'static str; 2] {
         [self.options, if (64..MAX_GROUP).contains(&max_group) { " -DGROUP=64" } else { "" }]
+    }
+
+    /// What stands before the sources of a pass's own kernel. Without fast local memory, a device is taken
+    /// to be a Mali, which runs half as many threads if they need over 32 registers.
+    pub fn prelude(outline: impl Display, fast_local_memory: bool) -> impl Display {
+        let sets = if fast_local_memory { "" } else { "#define ONE_SET\n" };
+        core::fmt::from_fn(move |f| writeln!(f, "{sets}#define RECIPE {outline}"))
     }
 
     /// Changes whenever the sources or the options do.
@@ -82,8 +93,9 @@ programs! {
     ROUND_F64: "round-f64", [nest, blocks, round], "-DF64", ROUND_KERNELS;
     CONVERT: "convert", [nest, moves, half, types, words, lanes, convert, wide], "",
         &["convert_fours", "convert_lanes", "cast_wide"];
-    PASS: "pass", [half, types, words, arithmetic, lanes, compute, pass], "", &["pass_sixteens"];
-    PASS_WIDE: "pass-wide", [half, types, words, arithmetic, doubles, lanes, compute, pass], "-DWIDE", &["pass_ones"];
+    PASS: "pass", [half, types, words, arithmetic, lanes, compute, pass, general_pass, own_pass], "", &["pass_sixteens"];
+    PASS_WIDE: "pass-wide", [half, types, words, arithmetic, doubles, lanes, compute, pass, general_pass, own_pass], "-DWIDE",
+        &["pass_ones"];
     GATHER: "gather", [nest, moves, blocks, gather], "", &["gather", "gather_rows", "gather_fours"];
     SAMPLE: "sample", [picture, boxes, sample], "", &["sample"];
     TO_FRAME: "to-frame", [half, types, words, arithmetic, picture, boxes, to_frame], "", &["to_frame"];

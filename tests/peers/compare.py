@@ -16,7 +16,7 @@ import on_cpu
 import on_gpu
 import selecting
 import tails
-from workloads import WORKLOADS
+from workloads import MATH, WORKLOADS
 
 
 def median_microseconds(timed: on_gpu.Timed) -> float:
@@ -83,6 +83,7 @@ def main() -> None:
     is_gpu = options.device == "gpu"
     print(report["device"])
     print_table(report["results"], WORKLOADS, on_gpu.PEERS if is_gpu else on_cpu.PEERS, options.rust)
+    print_table(report["results"], MATH, on_gpu.PEERS if is_gpu else {}, None)
     print_table(report["results"], frames.WORKLOADS, frames.ON_GPU if is_gpu else frames.ON_CPU, None)
     print_table(report["results"], selecting.WORKLOADS, selecting.ON_GPU if is_gpu else selecting.ON_CPU, None)
     print_table(report["results"], tails.WORKLOADS, {} if is_gpu else tails.ON_CPU, None)

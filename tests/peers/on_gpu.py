@@ -14,7 +14,7 @@ def chain(work: Work, compiled: bool) -> Timed | None:
     """The chains of tests/harness/src/workloads/chains.rs, eager or under `torch.compile`."""
     import torch
 
-    if work.kind != "chain":
+    if work.kind not in ("chain", "math"):
         return None
     torch.use_deterministic_algorithms(False)
     offsets, factors = (torch.tensor(three).cuda() for three in ([123.675, 116.28, 103.53], [0.0171, 0.0175, 0.0174]))
@@ -25,8 +25,18 @@ def chain(work: Work, compiled: bool) -> Timed | None:
         "voxel": lambda: ((x[:, :3] - offsets) * factors).floor().int(),
         "four": lambda: ((torch.cat([x, *rest], -1).flip(-1).floor() / 0.5).round() + 128).clamp(0, 255).byte(),
         "blend": lambda: torch.where(x, rest[0] * 0.25 + rest[1] * 0.75, rest[0]),
+        "add": lambda: x + rest[0],
+        "div": lambda: x / rest[0],
+        "div-255": lambda: x / 255,
+        "sqrt": lambda: x.sqrt(),
+        "exp": lambda: x.exp(),
+        "sigmoid": lambda: x.sigmoid(),
+        "clip": lambda: x.clamp(0, 6),
+        "greater": lambda: x > 0,
+        "gate": lambda: (x * 0.125).sigmoid() * rest[0],
+        "distance": lambda: (x - rest[0]).abs().sqrt().clamp(max=9) / 9,
     }
-    call = calls[work.attribute]
+    call = calls[work.attribute.removesuffix("-f16")]
     return torch.compile(call) if compiled else call, lambda _: torch.cuda.synchronize()
 
 
@@ -35,7 +45,7 @@ def pytorch(work: Work, deterministic: bool = True) -> Timed | None:
 
     if work.kind != "scatter" and not deterministic:
         return None
-    if work.kind == "chain":
+    if work.kind in ("chain", "math"):
         return chain(work, compiled=False)
     # This mode also clears new memory by default, which would slow the other operators for nothing.
     torch.use_deterministic_algorithms(deterministic and work.kind == "scatter")

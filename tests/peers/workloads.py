@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -83,4 +84,10 @@ WORKLOADS: dict[str, Callable[[], Work]] = {
     "chain-blend": lambda: Work(
         "chain", [data("u1", 1 << 25) < 128, data("f4", 1 << 25), data("f4", 1 << 25)], "blend"
     ),
+}
+
+HEAD = (4096, 8400)
+MATH: dict[str, Callable[[], Work]] = {
+    f"math-{name}": partial(lambda name: Work("math", [data("f2" if "f16" in name else "f4", *HEAD)] * 2, name), name)
+    for name in "add add-f16 div div-255 sqrt exp sigmoid sigmoid-f16 clip greater gate distance".split()
 }

@@ -39,7 +39,9 @@ pub fn load(device: &Device) -> Option<PathBuf> {
 pub fn save(device: &Device, path: &Path) {
     let write = || {
         path.parent().map(std::fs::create_dir_all).transpose()?;
-        files::stage(path, |file| Ok(file.write_all(&device.export_bundle()?)?))?.commit()
+        // Passes' own kernels would make it grow without end.
+        let bundle = device.export_programs(|name| !name.contains(' '))?;
+        files::stage(path, |file| Ok(file.write_all(&bundle)?))?.commit()
     };
     if device.source_builds() > 0
         && let Err(error) = write()

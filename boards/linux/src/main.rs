@@ -39,10 +39,12 @@ fn run(Cli { command, target }: Cli) -> Result<()> {
         Command::Detect(options) => operate::detect::run(&options, &target),
         Command::Run(options) => run::run(&options, &target),
         Command::Devices { json } => devices::run(&target, json),
-        Command::Check => Session::with(&target, check::run),
+        Command::Check => Session::with(&target, |session| check::run(session.build_own_kernels())),
         Command::Bench(options) => bench::run(&target, &options),
         Command::Precompile(options) => precompile::run(&target, &options),
-        Command::Demo { output } => Session::with(&target, |session| demo::run(session, &output)),
+        Command::Demo { output } => {
+            Session::with(&target, |session| demo::run(session.build_own_kernels(), &output))
+        }
         Command::FirstResult => bench::first_result(&target),
     }
 }

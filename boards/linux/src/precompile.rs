@@ -1,4 +1,6 @@
 use crate::operate::dashed;
+use crate::run::{Part, rehearse};
+use crate::session::Session;
 use crate::target::{Choice, Target};
 use crate::usage;
 use crate::{files, session};
@@ -14,7 +16,13 @@ use std::io::Write;
 use std::path::PathBuf;
 
 #[derive(Args)]
+#[group(skip)]
 pub struct Options {
+    /// An .onnx file: build only the kernels of a cut of it, for inputs like those given
+    #[arg(value_name = "MODEL", conflicts_with_all = ["operators", "types"])]
+    model: Option<PathBuf>,
+    #[command(flatten)]
+    part: Part,
     /// The bundle to write
     #[arg(short, long, value_name = "FILE")]
     output: PathBuf,
@@ -101,6 +109,22 @@ fn build_samples(device: &Device, name: &str, dtype: DType) -> Result<()> {
     }
 }
 
+fn build_operators(
+    device: &Device,
+    Options { operators: chosen, types, .. }: &Options,
+) -> Result<()> {
+    if chosen.is_empty() && types.is_empty() {
+        device.build_all()?;
+    }
+    for name in operators().filter(|it| chosen.is_empty() || chosen.contains(it)) {
+        for &dtype in if types.is_empty() { DType::ALL } else { types } {
+            build_samples(device, &name, dtype)?;
+        }
+    }
+    ensure!(device.source_builds() > 0, "none of these operators takes any of these types");
+    Ok(())
+}
+
 pub fn run(target: &Target, options: &Options) -> Result<()> {
     // Only OpenCL has anything to compile.
     let choice = if target.device == Choice::Auto { Choice::OpenCl } else { target.device };
@@ -110,19 +134,15 @@ pub fn run(target: &Target, options: &Options) -> Result<()> {
     note!("device: {}", Backend::OpenCl(device.clone()));
 
     let staged = files::stage(&options.output, |file| {
-        if options.operators.is_empty() && options.types.is_empty() {
-            device.build_all()?;
+        match &options.model {
+            Some(model) => rehearse(model, &options.part, &Session::on(device.clone()))?,
+            None => build_operators(&device, options)?,
         }
-        for name in
-            operators().filter(|it| options.operators.is_empty() || options.operators.contains(it))
-        {
-            for &dtype in if options.types.is_empty() { DType::ALL } else { &options.types } {
-                build_samples(&device, &name, dtype)?;
-            }
-        }
-        ensure!(device.source_builds() > 0, "none of these operators takes any of these types");
         let bundle = device.export_bundle()?;
-        let names: Vec<_> = Bundle::parse(&bundle)?.entries().map(|entry| entry.name).collect();
+        // A pass's own kernel has its recipe in its name.
+        let brief =
+            |name: &str| name.split_once(' ').map_or(name.into(), |it| format!("own {}", it.0));
+        let names: Vec<_> = Bundle::parse(&bundle)?.entries().map(|it| brief(it.name)).collect();
         note!("{} KiB: {}", bundle.len().div_ceil(1024), names.join(", "));
         Ok(file.write_all(&bundle)?)
     });

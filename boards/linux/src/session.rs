@@ -60,9 +60,22 @@ impl Session {
         let has_bundle = (target.bundle.as_deref().zip(bundle))
             .is_some_and(|(path, bytes)| cache::offer(&device, path, &bytes, IfMissing::Fail));
         let cache = if has_bundle { None } else { cache::load(&device) };
+        // One run would not repay building them.
+        device.build_own_kernels_from(None);
         let result = work(&Self { device: Some(device.clone()), may_fall_back });
         cache.inspect(|path| cache::save(&device, path));
         result
+    }
+
+    /// Gives large passes their own kernels, as an application's have, unless a bundle was named.
+    pub fn build_own_kernels(&self) -> &Self {
+        self.device.iter().for_each(|it| it.build_own_kernels_from(Some(Device::LARGE_PASS)));
+        self
+    }
+
+    /// Only on this device.
+    pub fn on(device: Device) -> Self {
+        Self { device: Some(device), may_fall_back: false }
     }
 
     /// Runs `pipeline` once, says where, and returns its count of skipped tuples.

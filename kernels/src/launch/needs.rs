@@ -8,7 +8,7 @@ use super::mean::Averaging;
 use super::ranks::Ranks;
 use super::scatter::Scatter;
 use super::scratch::{Claims, HEADER, Sorting};
-use super::{Buffer, Cause, Error, Provider, Result, compact, fold, nms};
+use super::{Buffer, Cause, Error, Provider, Result, compact, fold, nms, stages};
 use crate::program::{self, *};
 use clops_core::plan::*;
 use clops_core::{DType, Reduction, TensorInfo};
@@ -51,8 +51,9 @@ impl Executor for Needs<'_> {
     }
 
     fn pass(&mut self, plan: &Pass) -> Result {
-        super::stages::write(&plan.recipe, self.0)?;
-        self.0.program(super::pass::program(&plan.recipe))
+        let recipe = &plan.recipe;
+        stages::write(recipe, self.0)?;
+        self.0.pass(super::pass::program(recipe), &stages::Outline(recipe), plan.space.len())
     }
 
     fn scatter(&mut self, plan: &Indexed, reduction: Reduction) -> Result {

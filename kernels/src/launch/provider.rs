@@ -1,6 +1,7 @@
 use super::{Limits, Result};
 use crate::program::Program;
 use clops_core::Error;
+use core::fmt::Display;
 
 /// What raises an operator's alarm.
 #[derive(Clone, Copy, Debug)]
@@ -25,6 +26,10 @@ impl Cause {
 pub trait Provider {
     /// Prepares every kernel of `program`.
     fn program(&mut self, program: &'static Program) -> Result;
+
+    /// The same for the program of a pass over so many `elements`, which may be built for its `outline` alone.
+    fn pass(&mut self, program: &'static Program, outline: &dyn Display, elements: usize)
+    -> Result;
 
     /// The limits that hold for the programs so far.
     fn limits(&self) -> Limits;

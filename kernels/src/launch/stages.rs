@@ -5,6 +5,7 @@ use crate::params::{self, Type};
 use bytemuck::bytes_of;
 use clops_core::plan::{Action, Conversion, Recipe, Region, Rounding, Stage, Supply};
 use clops_core::{DType, Function};
+use core::fmt;
 
 const SAVED: u32 = 12;
 const SCALAR: u32 = 16;
@@ -177,6 +178,38 @@ fn lines(stage: &Stage, is_last: bool) -> impl Iterator<Item = Line> + Clone {
         .chain(around(narrows, code::NARROW))
 }
 
+fn all_lines<'a>(recipe: &'a Recipe) -> impl Iterator<Item = Line> + Clone + 'a {
+    let last =
+        Line { region: recipe.written, ..Line::new(code::WRITE, recipe.output, recipe.output) };
+    let stages = (1..).zip(recipe.stages);
+    stages.flat_map(|(count, stage)| lines(stage, count == recipe.stages.len())).chain([last])
+}
+
+/// All of a recipe that its own kernel takes as constants, as calls of the macros in cl/own_pass.cl.
+pub(super) struct Outline<'a>(pub &'a Recipe<'a>);
+
+impl fmt::Display for Outline<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let (lines, predicates) = (all_lines(self.0), self.0.predicates);
+        let first_predicate = lines.clone().count();
+        write!(f, "START({},{})", first_predicate + predicates.len(), self.0.inputs)?;
+        for (block, line) in lines.enumerate() {
+            for number in (usize::from(line.region.first)..).take(line.region.count.into()) {
+                write!(f, "WITHIN({},{})", first_predicate + number, predicates[number].induction)?;
+            }
+            let kind = match line.code {
+                ..=code::WRITE => "ACCESS",
+                ..=code::OTHERWISE => "SUPPLY",
+                ..code::WIDEN => "COMBINE",
+                _ => "CHANGE",
+            };
+            let params::Stage { code, supply, .. } = line.encode(0, 0);
+            write!(f, "{kind}({block},{code:#x},{})", supply as u8)?;
+        }
+        Ok(())
+    }
+}
+
 /// Hands `provider` the table.
 pub(super) fn write(recipe: &Recipe, provider: &mut dyn Provider) -> Result {
     for stage in recipe.stages.iter().filter(|stage| stage.dtype == DType::F64) {
@@ -187,11 +220,7 @@ pub(super) fn write(recipe: &Recipe, provider: &mut dyn Provider) -> Result {
             return Err(Error::NoKernel { operation: function.name(), dtype: stage.dtype });
         }
     }
-    let last =
-        Line { region: recipe.written, ..Line::new(code::WRITE, recipe.output, recipe.output) };
-    let stages = (1..).zip(recipe.stages);
-    let all =
-        stages.flat_map(|(count, stage)| lines(stage, count == recipe.stages.len())).chain([last]);
+    let all = all_lines(recipe);
     let first_predicate = all.clone().count();
     let constants = BLOCK * (first_predicate + recipe.predicates.len());
     for (number, line) in all.enumerate() {

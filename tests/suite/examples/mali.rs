@@ -1,11 +1,11 @@
 //! What `tests/run mali` runs on Mesa's Mali driver, which compiles and launches but executes nothing.
 //!
-//! `build` builds every program, each after a line that names it. `launch` loads the bundle that
-//! `build` wrote, and configures and launches every operator from it.
+//! `build` builds every program and the chains' own kernels, each after a line that names it. `launch` loads
+//! the bundle that `build` wrote, and configures and launches every operator from it.
 
 use anyhow::{Result, bail, ensure};
 use clops_driver::{Device, Error::NoKernel, IfMissing, bundle::Bundle};
-use clops_harness::{Backend, cases, random::Random};
+use clops_harness::{Backend, cases, random::Random, workloads};
 use clops_kernels::program;
 use clops_pipeline::Error;
 
@@ -19,6 +19,12 @@ fn main() -> Result<()> {
                 device.build_program(program)?;
             }
             std::fs::write(path, device.export_bundle()?)?;
+            device.build_own_kernels_from(Some(0));
+            for chain in workloads::standard().iter().filter(|it| it.name.starts_with("chain-")) {
+                let case = chain.work(4096)?.case;
+                eprintln!("program {} has pass_sixteens", chain.name);
+                case.result(&Backend::OpenCl(device.clone()))?;
+            }
         }
         [step, path] if step == "launch" => {
             let (bundle, backend) = (std::fs::read(path)?, Backend::OpenCl(device.clone()));

@@ -21,7 +21,7 @@ use timing::Row;
 pub struct Options {
     /// Workloads, or their first words, such as `scatter` [default: all]. `sweep` times neighbouring
     /// shapes, types and index patterns, `layout` random layouts, `view` conversions through views,
-    /// `select` larger and harder selections, and `startup` the way from opening a device to a first result
+    /// `select` larger and harder selections, `math` elementwise functions, and `startup` the way from opening a device to a first result
     #[arg(value_name = "NAME")]
     names: Vec<String>,
     /// Print JSON
@@ -61,7 +61,13 @@ fn chosen(
     if names.is_empty() {
         return Ok(workloads::standard());
     }
-    let families = [workloads::standard, workloads::sweep, workloads::views, workloads::selecting];
+    let families = [
+        workloads::standard,
+        workloads::sweep,
+        workloads::views,
+        workloads::selecting,
+        workloads::math,
+    ];
     let mut all: Vec<_> = families.iter().flat_map(|family| family()).collect();
     if names.iter().any(|name| name.starts_with(LAYOUT)) {
         all.extend(workloads::layouts(*seed, *cases, *shrink, is_cpu)?);
@@ -78,7 +84,7 @@ fn chosen(
     {
         let known: Vec<_> = workloads::standard().into_iter().map(|known| known.name).collect();
         return Err(wrong_usage(format!(
-            "there is no workload '{unknown}'; choose from {}, sweep, layout, view, select, {STARTUP}",
+            "there is no workload '{unknown}'; choose from {}, sweep, layout, view, select, math, {STARTUP}",
             known.join(", ")
         )));
     }
@@ -161,6 +167,7 @@ pub fn run(target: &Target, options: &Options) -> Result<()> {
     // Khronos's loader cuts `OCL_ICD_FILENAMES` short in place, which would hide devices from a child.
     let environment: Vec<_> = std::env::vars_os().collect();
     Session::with(target, |session| {
+        session.build_own_kernels();
         let workloads = chosen(options, session.device.is_none())?;
         let backend =
             &session.device.clone().map_or(Backend::Cpu(options.threads.into()), Backend::OpenCl);

@@ -24,15 +24,8 @@ pub struct Options {
     /// The .onnx file
     #[arg(value_name = "MODEL")]
     model: PathBuf,
-    /// A tensor to start from [default: the model's inputs]
-    #[arg(long, value_name = "NAME", allow_hyphen_values = true)]
-    from: Vec<String>,
-    /// A tensor to compute [default: the model's outputs]
-    #[arg(long, value_name = "NAME", allow_hyphen_values = true)]
-    until: Vec<String>,
-    /// A file for each input: by name, or in the order of --from and then of the model's inputs
-    #[arg(short, long, value_name = "[NAME=]FILE")]
-    input: Vec<PathBuf>,
+    #[command(flatten)]
+    part: Part,
     /// A file for each output: by name, or in the order of --until or of the model's outputs
     #[arg(short, long, value_name = "[NAME=]FILE", value_parser = output_path())]
     output: Vec<PathBuf>,
@@ -41,13 +34,23 @@ pub struct Options {
     explain: bool,
 }
 
+/// Which part of a model runs, and on what.
+#[derive(Args)]
+#[group(skip)]
+pub struct Part {
+    /// A tensor to start from [default: the model's inputs]
+    #[arg(long, value_name = "NAME", allow_hyphen_values = true, requires = "model")]
+    from: Vec<String>,
+    /// A tensor to compute [default: the model's outputs]
+    #[arg(long, value_name = "NAME", allow_hyphen_values = true, requires = "model")]
+    until: Vec<String>,
+    /// A file for each input: by name, or in the order of --from and then of the model's inputs
+    #[arg(short, long, value_name = "[NAME=]FILE", requires = "model")]
+    input: Vec<PathBuf>,
+}
+
 /// A file's name may stand for `--from` or `--until`.
-fn cut(
-    model: &Model,
-    options: &Options,
-    inputs: &[Named],
-    outputs: &[Named],
-) -> Result<Cut, Error> {
+fn cut(model: &Model, options: &Part, inputs: &[Named], outputs: &[Named]) -> Result<Cut, Error> {
     let (own, mut from) = (model.inputs(), options.from.clone());
     // Files for all of the model's inputs are welcome, even if the cut needs only some.
     if from.is_empty() && inputs.len() == own.len() && inputs.iter().all(|it| it.name.is_none()) {
@@ -136,14 +139,30 @@ fn stage_trimmed(
     files::stage_tensor(path, &dense)
 }
 
+/// The cut, the files of its inputs, and `outputs` with any names.
+fn open<'a>(
+    path: &Path,
+    part: &'a Part,
+    outputs: &'a [PathBuf],
+) -> Result<(Cut, Vec<&'a Path>, Vec<Named<'a>>)> {
+    let name = || path.display().to_string();
+    let model = Model::open(path).with_context(name)?;
+    let (inputs, outputs) = (Named::all(&model, &part.input), Named::all(&model, outputs));
+    let cut = cut(&model, part, &inputs, &outputs).with_context(name)?;
+    let sources = in_order(cut.inputs(), &inputs, "-i")?;
+    Ok((cut, sources, outputs))
+}
+
+/// Runs a part for the sake of its kernels. Those after a wait depend on what the run finds.
+pub fn rehearse(model: &Path, part: &Part, session: &Session) -> Result<()> {
+    let (cut, sources, _) = open(model, part, &[])?;
+    let (first, arrays) = build(&cut, &sources)?;
+    run_all(session, first, arrays, false).map(drop)
+}
+
 pub fn run(options: &Options, target: &Target) -> Result<()> {
-    let model_name = || options.model.display().to_string();
-    let model = Model::open(&options.model).with_context(model_name)?;
-    let (inputs, outputs) =
-        (Named::all(&model, &options.input), Named::all(&model, &options.output));
-    let cut = cut(&model, options, &inputs, &outputs).with_context(model_name)?;
-    let (sources, targets) =
-        (in_order(cut.inputs(), &inputs, "-i")?, in_order(cut.outputs(), &outputs, "-o")?);
+    let (cut, sources, outputs) = open(&options.model, &options.part, &options.output)?;
+    let targets = in_order(cut.outputs(), &outputs, "-o")?;
     if let Some(twice) = files::named_twice(&targets) {
         return Err(wrong_usage(format!("{} is named for two outputs", twice.display())));
     }

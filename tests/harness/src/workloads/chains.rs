@@ -3,7 +3,7 @@
 use super::maker::{Maker, Work, Workload, workload};
 use anyhow::{Result, ensure};
 use clops_core::DType::*;
-use clops_core::{AxisRange, Function, Quant};
+use clops_core::{AxisRange, DType, Function, Quant};
 use clops_pipeline::{Builder, Pipeline, Value};
 
 fn one_pass(make: &mut Maker, steps: Builder, output: Value) -> Result<Work> {
@@ -83,4 +83,49 @@ pub fn all() -> Vec<Workload> {
         workload("chain-four", four),
         workload("chain-blend", blend),
     ]
+}
+
+/// Functions of a large tensor: each takes the result so far, and then scalars or else another such tensor.
+type Calls = &'static [(Function, &'static [f32])];
+
+const MATH: [(&str, DType, Calls); 12] = {
+    use Function::*;
+    [
+        ("add", F32, &[(Add, &[])]),
+        ("add-f16", F16, &[(Add, &[])]),
+        ("div", F32, &[(Div, &[])]),
+        ("div-255", F32, &[(Div, &[255.0])]),
+        ("sqrt", F32, &[(Sqrt, &[])]),
+        ("exp", F32, &[(Exp, &[])]),
+        ("sigmoid", F32, &[(Sigmoid, &[])]),
+        ("sigmoid-f16", F16, &[(Sigmoid, &[])]),
+        ("clip", F32, &[(Clip, &[0.0, 6.0])]),
+        ("greater", F32, &[(Greater, &[0.0])]),
+        ("gate", F32, &[(Mul, &[0.125]), (Sigmoid, &[]), (Mul, &[])]),
+        ("distance", F32, &[(Sub, &[]), (Abs, &[]), (Sqrt, &[]), (Min, &[9.0]), (Div, &[9.0])]),
+    ]
+};
+
+fn calling(make: &mut Maker, dtype: DType, calls: Calls) -> Result<Work> {
+    let (mut steps, info) = (Pipeline::builder(), make.large(dtype, &[4096, 8400])?);
+    let mut value = steps.input(&info)?;
+    for &(function, scalars) in calls {
+        let others = (0..function.input_count() - 1).map(|number| match scalars.get(number) {
+            Some(&scalar) => steps.constant(&[], &[scalar]),
+            None => steps.input(&info),
+        });
+        let operands = [Ok(value)].into_iter().chain(others).collect::<Result<Vec<_>, _>>()?;
+        value = steps.call(function, &operands)?;
+    }
+    let mut work = one_pass(make, steps, value)?;
+    work.case.computes = true;
+    Ok(work)
+}
+
+/// Single functions, and short chains of them.
+pub fn math() -> Vec<Workload> {
+    let each = |(name, dtype, calls)| {
+        workload(format!("math-{name}"), move |make| calling(make, dtype, calls))
+    };
+    MATH.map(each).into()
 }

@@ -10,6 +10,7 @@ mod sweep;
 mod tails;
 mod views;
 
+pub use chains::math;
 pub use layouts::{FAMILY as LAYOUT, all as layouts};
 pub use maker::{Work, Workload};
 pub use selecting::neighbours as selecting;

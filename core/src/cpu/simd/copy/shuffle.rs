@@ -157,7 +157,7 @@ impl Column {
         let mut column = Self { place, loads: heapless::Vec::new(), picks: [ZERO; WIDTH] };
         let mut left = [Origin::MAX; WIDTH];
         left[..origins.len()].copy_from_slice(origins);
-        while let start @ ..Origin::MAX = left.into_iter().fold(Origin::MAX, Origin::min) {
+        while let Some(start) = left.into_iter().min().filter(|&it| it != Origin::MAX) {
             let first = (column.loads.len() * WIDTH) as Origin - start;
             for (pick, origin) in column.picks.iter_mut().zip(&mut left) {
                 if *origin < start + WIDTH as Origin {
