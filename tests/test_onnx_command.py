@@ -70,7 +70,7 @@ def test_a_wrong_name_type_or_shape_is_refused():
 def test_one_message_lists_every_node_and_its_cuts_run():
     graph = Graph()
     scaled = graph.Mul(graph.input("x"), 2.0, out="scaled")
-    inner = graph.Cast(graph.Pow(graph.MatMul(graph.Erf(graph.Erf(scaled)), scaled), 3.0), to=onnx.TensorProto.STRING)
+    inner = graph.Cast(graph.Sinh(graph.MatMul(graph.Atan(graph.Atan(scaled)), scaled)), to=onnx.TensorProto.STRING)
     graph.Relu(graph.Custom(inner, domain="com.example", out="my logits"), out="y")
     message = clops(f"{save(graph.model('y'), {'x': A})} -o out.npy", status=1).stderr
     assert "6 nodes cannot run" in message and all(f'"{node.name}"' in message for node in graph.nodes[1:-1])
@@ -146,3 +146,12 @@ def test_an_opset_that_may_mean_something_else_is_refused(opset):
     graph = Graph(opset)
     graph.Add(graph.input("x"), 1.0, out="y")
     assert_refused(save(graph.model("y"), {"x": A}), f"the model has opset {opset}")
+
+
+def test_a_cut_is_precompiled_with_its_own_kernels():
+    graph, x = Graph(), np.linspace(-4, 4, 1 << 14, dtype="f4")
+    graph.HardSigmoid(graph.Atan(graph.input("x"), out="scores"), out="y")
+    save(graph.model("y"), {"x": x})
+    part = "model.onnx --from scores -i in0.npy --device opencl"
+    assert "pass, own pass\n" in clops(f"precompile {part} -o cut.bundle").stderr
+    assert_same(result(f"run {part} --bundle cut.bundle"), np.clip(x * np.float32(0.2) + np.float32(0.5), 0, 1))

@@ -25,6 +25,9 @@ pub(crate) const LEAST: f32 = -87.33654;
 /// The greatest power that is computed. Its exponential overflows.
 pub(crate) const MOST: f32 = 89.0;
 
+/// ln 2 in two parts. The first is short, so that its multiples are exact.
+pub(crate) const LN_2: [f32; 2] = [22713.0 / 32768.0, 1.428_606_8e-6];
+
 /// An f32, or a vector of them.
 pub(crate) trait Fused: Copy + Sub<Output = Self> + Mul<Output = Self> {
     /// `value` in each lane.
@@ -48,8 +51,6 @@ impl Fused for f32 {
 pub(crate) fn split<V: Fused>(x: V) -> (V, V) {
     /// Adding this rounds a small number to a whole one.
     const ROUNDER: f32 = ((3 << 22) + 127) as f32;
-    /// ln 2 in two parts. The first is short, so that its multiples are exact.
-    const LN_2: [f32; 2] = [22713.0 / 32768.0, 1.428_606_8e-6];
     /// From the square on, the polynomial with the least relative error up to ln 2 / 2.
     const TERMS: [f32; 5] =
         [0.499_999_94, 0.166_665_21, 0.041_668_39, 0.008_368_717, 0.001_381_459_9];

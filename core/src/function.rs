@@ -3,12 +3,13 @@
 use crate::DType;
 use crate::conversion::Value;
 use crate::exponential::Exponential;
+use crate::transcendental::{cos, erf, log, pow, sin, tanh};
 use core::cmp::Ordering;
 
 named! {
     /// What an [`Elementwise`](crate::Elementwise) computes.
     ///
-    /// Floats are correctly rounded, except by `Exp` and `Sigmoid`. Integers wrap.
+    /// Floats are correctly rounded, except by `Exp`, `Sigmoid` and those from `Log` on. Integers wrap.
     pub enum Function {
         /// `a + b`.
         Add = "add",
@@ -60,6 +61,18 @@ named! {
         Where = "where",
         /// -1, 0 or 1. A NaN stays, and both zeros give +0.
         Sign = "sign",
+        /// The natural logarithm of a float.
+        Log = "log",
+        /// A float to the power of another.
+        Pow = "pow",
+        /// The hyperbolic tangent of a float.
+        Tanh = "tanh",
+        /// The error function of a float.
+        Erf = "erf",
+        /// The sine of a float. Beyond ±65,536 it is NaN, except for f64.
+        Sin = "sin",
+        /// The cosine of a float, in the same range.
+        Cos = "cos",
     }
 }
 
@@ -74,13 +87,20 @@ macro_rules! composites {
 }
 pub(crate) use composites;
 
+macro_rules! transcendentals {
+    () => {
+        Log | Pow | Tanh | Erf | Sin | Cos
+    };
+}
+pub(crate) use transcendentals;
+
 impl Function {
     /// How many inputs it takes.
     pub const fn input_count(self) -> usize {
         match self {
-            Neg | Abs | Sqrt | Exp | Sigmoid | Not | Sign => 1,
+            Neg | Abs | Sqrt | Exp | Sigmoid | Not | Sign | Log | Tanh | Erf | Sin | Cos => 1,
             Add | Sub | Mul | Div | Mod | Rem | Min | Max | Equal | Less | LessOrEqual
-            | Greater | GreaterOrEqual | And | Or | Xor => 2,
+            | Greater | GreaterOrEqual | And | Or | Xor | Pow => 2,
             Clip | Where => 3,
         }
     }
@@ -104,7 +124,9 @@ impl Function {
         match self {
             Where => (true, "any type"),
             Equal => (is_plain, "a type that is not quantised"),
-            Sqrt | Exp | Sigmoid => (dtype.is_float(), "f16, bf16, f32 or f64"),
+            Sqrt | Exp | Sigmoid | transcendentals!() => {
+                (dtype.is_float(), "f16, bf16, f32 or f64")
+            }
             And | Or | Xor | Not => (is_plain && !dtype.is_float(), "bool or an integer"),
             Add | Sub | Mul | Div | Mod | Rem | Min | Max | Neg | Abs | Sign | Clip | Less
             | LessOrEqual | Greater | GreaterOrEqual => {
@@ -133,6 +155,29 @@ impl Function {
         self.verdicts().map_or(value, |verdicts| Value::Integer(holds(verdicts).into()))
     }
 
+    /// One of the `transcendentals`.
+    pub(crate) fn of_singles(self, a: f32, b: f32) -> f32 {
+        match self {
+            Log => log(a),
+            Pow => pow(a, b),
+            Tanh => tanh(a),
+            Erf => erf(a),
+            Sin => sin(a),
+            _ => cos(a),
+        }
+    }
+
+    pub(crate) fn of_doubles(self, a: f64, b: f64) -> f64 {
+        match self {
+            Log => libm::log(a),
+            Pow => libm::pow(a, b),
+            Tanh => libm::tanh(a),
+            Erf => libm::erf(a),
+            Sin => libm::sin(a),
+            _ => libm::cos(a),
+        }
+    }
+
     fn of_integers(self, dtype: DType, a: i128, b: i128) -> i128 {
         match self {
             Add => a + b,
@@ -152,7 +197,7 @@ impl Function {
             Not if dtype == DType::Bool => 1 - a,
             Not => !a,
             Sign => a.signum(),
-            Sqrt | Exp | Sigmoid | composites!() => a,
+            Sqrt | Exp | Sigmoid | transcendentals!() | composites!() => a,
         }
     }
 
@@ -177,6 +222,8 @@ impl Function {
             Exp => (a as f32).exponential().into(),
             Sigmoid if dtype == DType::F64 => a.sigmoid(),
             Sigmoid => (a as f32).sigmoid().into(),
+            transcendentals!() if dtype == DType::F64 => self.of_doubles(a, b),
+            transcendentals!() => self.of_singles(a as f32, b as f32).into(),
             Sign if a == 0.0 => 0.0,
             Sign => a.signum(),
             Min | Max | And | Or | Xor | Not | composites!() => a,

@@ -46,6 +46,7 @@ mod reference;
 pub mod rule;
 #[doc(hidden)]
 pub mod run;
+mod transcendental;
 mod view;
 
 pub use axis::AxisOrder;

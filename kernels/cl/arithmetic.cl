@@ -6,7 +6,7 @@ enum {
     READ_IN, LOOK_UP, WRITE, SAVE, TAKE, TEST, OTHERWISE,
     /* With second values. */
     ADD_FLOATS, SUB_FLOATS, MUL_FLOATS, ADD, SUB, MUL, AND, OR, XOR, ABS, MIN, MAX, COMPARE,
-    DIV, MOD, REM, SQRT, EXP, SIGMOID, SIGN, CAST_WIDE,
+    DIV, MOD, REM, SQRT, EXP, SIGMOID, SIGN, LOG, POW, TANH, ERF, SIN, COS, CAST_WIDE,
     /* Without. */
     WIDEN, NARROW, ADD_SCALAR, MUL_SCALAR, FLOOR, CEIL, NEAREST_EVEN, TRUNC,
     TO_FLOAT, SATURATE, NONZERO, DEQUANTIZE, QUANTIZE_ROUGHLY, QUANTIZE,
@@ -196,7 +196,7 @@ INLINE uint guess(uint code, uint a, uint b, bool *is_sure) {
     return as_uint(quotient) | ((a ^ b) & SIGN_BIT);
 }
 
-/* The functions from DIV up to CAST_WIDE. */
+/* The functions from DIV to SIGN. */
 INLINE uint calculate(uint code, uint a, uint b, uint kind) {
     if (code == SIGN) {
         if (kind < IEEE) return kind == SIGNED && a >= SIGN_BIT ? ~0u : min(a, 1u);

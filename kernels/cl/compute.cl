@@ -90,6 +90,11 @@ INLINE bool change(Stage stage, uint4 *values) {
     return false;
 }
 
+/* A code from DIV up to CAST_WIDE, on one lane. */
+INLINE uint calculate_lane(uint code, uint a, uint b, uint kind) {
+    return code >= LOG ? transcendental(code, a, b) : calculate(code, a, b, kind);
+}
+
 #ifndef WIDE
 /* Replaces each set by its guesses if all are sure, and returns a bit for each that it left. */
 INLINE uint guess_sets(uint code, uint4 *values, const uint4 *seconds) {
@@ -105,7 +110,7 @@ INLINE uint guess_sets(uint code, uint4 *values, const uint4 *seconds) {
     return left;
 }
 
-/* A code from DIV up to CAST_WIDE. */
+/* The same on all. */
 INLINE void calculate_lanes(uint code, uint kind, uint4 *values, uint4 *seconds) {
     uint left = (1 << SETS) - 1;
     /* A guess needs a fused multiply-add, which the T860 lacks. */
@@ -115,10 +120,14 @@ INLINE void calculate_lanes(uint code, uint kind, uint4 *values, uint4 *seconds)
     else if (code == EXP) left = guess_sets(EXP, values, seconds);
     else if (code == SIGMOID) left = guess_sets(SIGMOID, values, seconds);
     if (left == 0) return;
+    if (IF_OWN(code >= LOG, false)) {
+        EACH_LANE(transcendental(code, a, b))
+        return;
+    }
 #endif
     /* The exact ways are long, so the lanes take turns at one copy of them. The count is hidden to keep it so. */
     for (uint turn = 0; turn < 4 * SETS * get_work_dim(); turn++) {
-        uint result = left >> turn / 4 & 1 ? calculate(code, values[0].x, seconds[0].x, kind) : values[0].x;
+        uint result = left >> turn / 4 & 1 ? calculate_lane(code, values[0].x, seconds[0].x, kind) : values[0].x;
         EACH_SET {
             uint next = (set + 1) % SETS;
             values[set] = (uint4)(values[set].y, values[set].z, values[set].w, set + 1 < SETS ? values[next].x : result);
@@ -155,7 +164,7 @@ INLINE void combine(Stage stage, uint4 *values, uint4 *seconds) {
         else EACH_LANE(code == AND ? a & b : code == OR ? a | b : a ^ b)
     } else {
 #ifdef WIDE
-        EACH_LANE(calculate(code, a, b, kind))
+        EACH_LANE(calculate_lane(code, a, b, kind))
 #else
         calculate_lanes(code, kind, values, seconds);
 #endif

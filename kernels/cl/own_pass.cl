@@ -24,10 +24,11 @@
 #define CHANGE(block, code, source) AT(block, code, source, skipped = change(stage, values) ? 2 : 0)
 
 PASS_KERNEL(PASS_ARGUMENTS) {
-    if (item_number() >= pass.items) return;
-    Shared shared;
+    SHARED Shared shared;
     uint4 own[INDUCTIONS / 4 + (SCALAR - SAVED) * SETS];
-    SHARE_FIRST(INDUCTIONS)
+    if (IF_ROOMY(true, lane_number() == 0)) SHARE_FIRST(INDUCTIONS)
+    IF_ROOMY(, barrier(CLK_LOCAL_MEM_FENCE));
+    if (item_number() >= pass.items) return;
     for (uint left = start_item(&pass, INDUCTIONS, own); left != 0; left >>= 4) {
         uint lanes = left & ALL_LANES, mask = lanes, skipped = 0;
         uint4 values[SETS], seconds[SETS];

@@ -11,13 +11,17 @@ typedef struct {
     uint first_save, entry_step;
 } Shared;
 
+/* On the T860, even an own kernel would spill if it had these in registers. */
+#define SHARED IF_ROOMY(INDEXED, local)
 /* What a group shares, and a work-item's own blocks: where its inductions start, then its saved results. */
-#define ITEM_STATE INDEXED const Shared *shared, INDEXED uint4 *own
+#define ITEM_STATE SHARED const Shared *shared, INDEXED uint4 *own
+
+INLINE uint first_save(SHARED const Shared *shared) { return IF_OWN(INDUCTIONS / 4, shared->first_save); }
 
 INLINE Induction induction_of(ITEM_STATE, uint number) {
     uint2 steps = shared->steps[number];
     INDEXED uint4 *firsts = own_block(own, number / 4);
-    Induction induction = {IF_OWN(pick(*firsts, number % 4), ((local uint *)firsts)[number % 4]), steps.x, steps.y};
+    Induction induction = {IF_OWN(pick(*firsts, number % 4), ((local uint *)firsts)[number % 4]), steps.x, SETS == 1 ? 0 : steps.y};
     return induction;
 }
 
@@ -33,7 +37,7 @@ INLINE void fetch(uint4 *seconds, ITEM_STATE, Stage stage, uint mask) {
     uint supply = supply_of(stage), size = from_of(stage).size;
     uint4 same = IF_WIDE((uint4)(stage.value, size == 8 ? stage.extra : 0, 0, 0), (uint4)(stage.value));
     if (supply >= SAVED && supply < SCALAR) {
-        EACH_SET seconds[set] = *own_block(own, shared->first_save + (supply - SAVED) * SETS + set);
+        EACH_SET seconds[set] = *own_block(own, first_save(shared) + (supply - SAVED) * SETS + set);
         return;
     }
     if (supply < SAVED && mask != 0) {
@@ -74,7 +78,7 @@ INLINE void access(ITEM_STATE, Stage stage, uint4 *values, uint mask) {
 INLINE void supply(ITEM_STATE, Stage stage, uint4 *values, uint4 *seconds, uint *lanes, uint mask) {
     uint code = code_of(stage);
     if (code == SAVE) {
-        EACH_SET *own_block(own, shared->first_save + (supply_of(stage) - SAVED) * SETS + set) = values[set];
+        EACH_SET *own_block(own, first_save(shared) + (supply_of(stage) - SAVED) * SETS + set) = values[set];
         return;
     }
     fetch(seconds, shared, own, stage, mask);

@@ -93,8 +93,8 @@ programs! {
     ROUND_F64: "round-f64", [nest, blocks, round], "-DF64", ROUND_KERNELS;
     CONVERT: "convert", [nest, moves, half, types, words, lanes, convert, wide], "",
         &["convert_fours", "convert_lanes", "cast_wide"];
-    PASS: "pass", [half, types, words, arithmetic, lanes, compute, pass, general_pass, own_pass], "", &["pass_sixteens"];
-    PASS_WIDE: "pass-wide", [half, types, words, arithmetic, doubles, lanes, compute, pass, general_pass, own_pass], "-DWIDE",
+    PASS: "pass", [half, types, words, arithmetic, transcendental, lanes, compute, pass, general_pass, own_pass], "", &["pass_sixteens"];
+    PASS_WIDE: "pass-wide", [half, types, words, arithmetic, transcendental, doubles, lanes, compute, pass, general_pass, own_pass], "-DWIDE",
         &["pass_ones"];
     GATHER: "gather", [nest, moves, blocks, gather], "", &["gather", "gather_rows", "gather_fours"];
     SAMPLE: "sample", [picture, boxes, sample], "", &["sample"];

@@ -94,6 +94,12 @@ impl Builder {
         max(a, b) Max;
         exp(a) Exp;
         sigmoid(a) Sigmoid;
+        log(a) Log;
+        pow(a, b) Pow;
+        tanh(a) Tanh;
+        erf(a) Erf;
+        sin(a) Sin;
+        cos(a) Cos;
         clip(a, low, high) Clip;
     }
 

@@ -58,6 +58,7 @@ class Kernel:
     instructions: int = 0
     registers: int = 0
     spills: int = 0
+    local: int = 0
     loads: Counter[int] = field(default_factory=Counter)
     stores: Counter[int] = field(default_factory=Counter)
     errors: list[str] = field(default_factory=list)
@@ -84,6 +85,8 @@ def parse(log: Iterable[str]) -> tuple[list[tuple[str, str]], list[Kernel]]:
             kernel.scratch = int(found[1])
         elif "__wrapped_" in line and (found := re.search(r"impl __wrapped_(\w+)", line)):
             kernel.name = found[1]
+        elif "_shared" in line and re.search(r"@(load|store)_shared", line):
+            kernel.local += 1
         elif "MESA: error" in line:
             kernel.errors.append(line.strip())
         elif found := STATISTICS.search(line):
@@ -98,7 +101,7 @@ def parse(log: Iterable[str]) -> tuple[list[tuple[str, str]], list[Kernel]]:
     return promised, compiled
 
 
-def flaws(kernel: Kernel) -> Iterable[str]:
+def flaws(kernel: Kernel, gpu: str) -> Iterable[str]:
     yield from kernel.errors
     if kernel.spills:
         yield f"{kernel.spills} spills"
@@ -106,6 +109,10 @@ def flaws(kernel: Kernel) -> Iterable[str]:
         yield f"{kernel.scratch} bytes of private memory"
     if kernel.registers == 0:
         yield "registers were never allocated"
+    if kernel.program.startswith("chain-") and kernel.local and gpu != "t860":
+        yield f"{kernel.local} accesses of local memory"
+    if kernel.program.startswith("chain-") and kernel.registers > 32:
+        yield f"{kernel.registers} registers, which halve its threads"
     if budget := MAIN_PATHS.get(kernel.name):
         for kind, widths, fewest_wide, most_narrow in (
             ("loads", kernel.loads, budget.wide_loads, budget.narrow_loads),
@@ -126,7 +133,7 @@ def main() -> None:
     promised, compiled = parse(sys.stdin)
     # Mesa compiles each kernel twice. Both are checked, and the general one, which is first, is shown.
     shown = {(kernel.program, kernel.name): kernel for kernel in reversed(compiled)}
-    problems = [f"{kernel.program}, {kernel.name}: {flaw}" for kernel in compiled for flaw in flaws(kernel)]
+    problems = [f"{kernel.program}, {kernel.name}: {flaw}" for kernel in compiled for flaw in flaws(kernel, gpu)]
     problems += [f"{', '.join(names)}: never compiled" for names in promised if names not in shown]
     problems += [f"{name}: in no program" for name in MAIN_PATHS.keys() - {name for _, name in promised}]
 

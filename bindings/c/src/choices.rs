@@ -32,6 +32,7 @@ pub enum clops_depth_order { Dcr, Crd }
 pub enum clops_function {
     Add, Sub, Mul, Div, Mod, Rem, Min, Max, Neg, Abs, Sqrt, Exp, Sigmoid, Clip,
     Equal, Less, LessOrEqual, Greater, GreaterOrEqual, And, Or, Xor, Not, Where, Sign,
+    Log, Pow, Tanh, Erf, Sin, Cos,
 }
 
 /// How a scatter combines an update with what is there.
@@ -121,7 +122,7 @@ choices! {
     clops_pad_mode = PadMode: Zero Edge Reflect Wrap;
     clops_depth_order = DepthOrder: Dcr Crd;
     clops_function = Function: Add Sub Mul Div Mod Rem Min Max Neg Abs Sqrt Exp Sigmoid Clip Equal
-        Less LessOrEqual Greater GreaterOrEqual And Or Xor Not Where Sign;
+        Less LessOrEqual Greater GreaterOrEqual And Or Xor Not Where Sign Log Pow Tanh Erf Sin Cos;
     clops_reduction = Reduction: Update Add Sub Mul Min Max;
     clops_start = clops_start: Data Zeros InPlace Empty;
     clops_aggregate = Aggregate: Max Min Sum Mean;

@@ -14,10 +14,10 @@ from ._operand import alike, as_operand, check_true_division
 
 # fmt: off
 __all__ = [
-    "abs", "add", "bitwise_and", "bitwise_or", "bitwise_xor", "cast", "ceil", "clip", "dequantize", "divide", "equal",
-    "exp", "floor", "fmod", "greater", "greater_equal", "invert", "less", "less_equal", "look_up", "maximum", "minimum",
-    "mod", "multiply", "negative", "quantize", "requantize", "round", "sigmoid", "sign", "sqrt", "subtract", "trunc",
-    "trunc_divide", "where",
+    "abs", "add", "bitwise_and", "bitwise_or", "bitwise_xor", "cast", "ceil", "clip", "cos", "dequantize", "divide",
+    "equal", "erf", "exp", "floor", "fmod", "greater", "greater_equal", "invert", "less", "less_equal", "log",
+    "look_up", "maximum", "minimum", "mod", "multiply", "negative", "pow", "quantize", "requantize", "round", "sigmoid",
+    "sign", "sin", "sqrt", "subtract", "tanh", "trunc", "trunc_divide", "where",
 ]
 # fmt: on
 
@@ -74,6 +74,31 @@ def sigmoid(x: Any, *, out: Any = None, device: DeviceLike = None) -> Any:
     return apply("sigmoid", (), (x,), out, device)
 
 
+def log(x: Any, *, out: Any = None, device: DeviceLike = None) -> Any:
+    """The natural logarithm of floats."""
+    return apply("log", (), (x,), out, device)
+
+
+def tanh(x: Any, *, out: Any = None, device: DeviceLike = None) -> Any:
+    """The hyperbolic tangent of floats."""
+    return apply("tanh", (), (x,), out, device)
+
+
+def erf(x: Any, *, out: Any = None, device: DeviceLike = None) -> Any:
+    """The error function of floats."""
+    return apply("erf", (), (x,), out, device)
+
+
+def sin(x: Any, *, out: Any = None, device: DeviceLike = None) -> Any:
+    """The sine of floats. Beyond 65,536 either way it is NaN, except for float64."""
+    return apply("sin", (), (x,), out, device)
+
+
+def cos(x: Any, *, out: Any = None, device: DeviceLike = None) -> Any:
+    """The cosine of floats, in the range of `sin`."""
+    return apply("cos", (), (x,), out, device)
+
+
 def invert(x: Any, *, out: Any = None, device: DeviceLike = None) -> Any:
     """`~x` of bools or integers."""
     return apply("not", (), (x,), out, device)
@@ -92,6 +117,11 @@ def subtract(a: Any, b: Any, *, out: Any = None, device: DeviceLike = None) -> A
 def multiply(a: Any, b: Any, *, out: Any = None, device: DeviceLike = None) -> Any:
     """`a * b`."""
     return apply("mul", (), alike((a, b)), out, device)
+
+
+def pow(a: Any, b: Any, *, out: Any = None, device: DeviceLike = None) -> Any:
+    """`a ** b` of floats, or 0 below the least normal number."""
+    return apply("pow", (), alike((a, b)), out, device)
 
 
 def mod(a: Any, b: Any, *, out: Any = None, device: DeviceLike = None) -> Any:

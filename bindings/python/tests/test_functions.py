@@ -1,5 +1,6 @@
 """Each function equals NumPy, wherever it runs."""
 
+import math
 import operator
 
 import clops
@@ -99,6 +100,11 @@ def test_sign(call, dtype):
 def test_rounded_results(call):
     assert_allclose(call(clops.exp, X), np.exp(X), 1e-6)
     assert_allclose(call(clops.sigmoid, X), 1 / (1 + np.exp(-X)), 1e-6)
+    for name in ("tanh", "sin", "cos"):
+        assert_allclose(call(getattr(clops, name), X), getattr(np, name)(X), 1e-6)
+    assert_allclose(call(clops.erf, X), np.vectorize(math.erf)(X), 1e-6)
+    assert_allclose(call(clops.log, abs(X) + 1), np.log(abs(X) + 1), 1e-6)
+    assert_allclose(call(clops.pow, abs(X) + 1, X), (abs(X) + 1) ** X, 1e-6)
     assert_allclose(call(clops.softmax, X), np.exp(X) / np.exp(X).sum(1, keepdims=True), 1e-5)
 
 

@@ -144,11 +144,11 @@ def test_crops_boxes_and_the_way_back():
 @pytest.mark.parametrize("device", [None, "opencl"])
 def test_cuts_trim_wait_and_take_an_npus_form(device):
     graph = Graph()
-    flat = graph.Reshape(graph.Erf(graph.input("x"), out="scores"), [-1])
+    flat = graph.Reshape(graph.Atan(graph.input("x"), out="scores"), [-1])
     positive = graph.Compress(flat, graph.Greater(flat, 0.0), axis=0, out="positive")
     graph.Tile(positive, graph.input("times", "i8"), out="repeated")
     model = clops.Model(graph.model("repeated").SerializeToString())
-    with pytest.raises(ValueError, match="Erf: clops has no such operator"):
+    with pytest.raises(ValueError, match="Atan: clops has no such operator"):
         model.cut()
     codes, form = np.uint8([[[14, 8, 12, 99]]]), {"quant": {"scores": (0.5, 10)}, "channels": {"scores": 3}}
     assert_array_equal(model.cut("scores", "positive").pipeline(codes, **form, device=device)(codes), [2, 1])

@@ -14,10 +14,11 @@ pub(super) fn program(recipe: &Recipe) -> &'static Program {
 
 /// How many steps, as `Limits` counts them, one element takes at most.
 fn cost(recipe: &Recipe) -> usize {
+    use Function::*;
     let costs = recipe.stages.iter().map(|stage| match stage.action {
         // The long division may take a step for each of 2,098 digits.
-        Action::Call(Function::Mod | Function::Rem) if stage.dtype == DType::F64 => 512,
-        Action::Call(Function::Div | Function::Mod | Function::Rem) => 8,
+        Action::Call(Mod | Rem) if stage.dtype == DType::F64 => 512,
+        Action::Call(Div | Mod | Rem | Log | Pow | Tanh | Erf | Sin | Cos) => 8,
         _ => 1,
     });
     costs.sum::<usize>() + 1

@@ -199,8 +199,8 @@ impl fmt::Display for Outline<'_> {
             }
             let kind = match line.code {
                 ..=code::WRITE => "ACCESS",
-                ..=code::OTHERWISE => "SUPPLY",
-                ..code::WIDEN => "COMBINE",
+                code::SAVE..=code::OTHERWISE => "SUPPLY",
+                code::ADD_FLOATS..code::WIDEN => "COMBINE",
                 _ => "CHANGE",
             };
             let params::Stage { code, supply, .. } = line.encode(0, 0);
@@ -213,9 +213,11 @@ impl fmt::Display for Outline<'_> {
 /// Hands `provider` the table.
 pub(super) fn write(recipe: &Recipe, provider: &mut dyn Provider) -> Result {
     for stage in recipe.stages.iter().filter(|stage| stage.dtype == DType::F64) {
-        use Function::{Add, Div, Exp, Mul, Sigmoid, Sqrt, Sub};
-        if let Action::Call(function @ (Add | Sub | Mul | Div | Sqrt | Exp | Sigmoid)) =
-            stage.action
+        use Function::*;
+        if let Action::Call(
+            function @ (Add | Sub | Mul | Div | Sqrt | Exp | Sigmoid | Log | Pow | Tanh | Erf | Sin
+            | Cos),
+        ) = stage.action
         {
             return Err(Error::NoKernel { operation: function.name(), dtype: stage.dtype });
         }

@@ -32,7 +32,10 @@ fn is_slow(stage: &Stage) -> bool {
     use Function::*;
     let is_half = matches!(stage.dtype, DType::F16 | DType::BF16);
     match stage.action {
-        Action::Call(Div | Mod | Rem | Sqrt | Exp | Sigmoid) | Action::LookUp => true,
+        Action::Call(
+            Div | Mod | Rem | Sqrt | Exp | Sigmoid | Log | Pow | Tanh | Erf | Sin | Cos,
+        )
+        | Action::LookUp => true,
         action => is_half && matches!(action, Action::Call(_)),
     }
 }

@@ -1,5 +1,6 @@
 //! What the integration tests share.
 
+pub mod accuracy;
 pub mod known;
 pub mod layer;
 

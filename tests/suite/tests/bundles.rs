@@ -1,11 +1,12 @@
 //! Precompiled kernels.
 
 use anyhow::Result;
-use clops_core::{DType, Floor};
+use clops_core::{DType, Floor, Function};
 use clops_driver::bundle::{self, Bundle, Entry, Identity};
-use clops_driver::{Error, IfMissing};
-use clops_harness::Backend;
+use clops_driver::{Device, Error, IfMissing};
 use clops_harness::random::Random;
+use clops_harness::{Backend, Case, HostTensor};
+use clops_pipeline::Pipeline;
 use clops_tests::layer::{self, Quirks};
 use clops_tests::{basic_bundle, basic_cases, dense, effort, load_bundle, pipeline_case};
 
@@ -136,5 +137,49 @@ fn a_damaged_bundle_never_reaches_the_driver() -> Result<()> {
         assert!(matches!(refusal, Err(Error::DamagedBundle(_))), "{refusal:?}");
     }
     assert_eq!(layer::record().calls, calls);
+    Ok(())
+}
+
+/// Takes so many floats through `function` with a scalar, `times` times, in one pass.
+fn chain(len: usize, function: Function, scalar: f32, times: usize) -> Result<Case> {
+    let (mut steps, ramp) = (Pipeline::builder(), (0..len).map(|it| it as f32).collect::<Vec<_>>());
+    let input = HostTensor::of(&[len], &ramp)?;
+    let (first, scalar) = (steps.input(&input.info)?, steps.constant(&[], &[scalar])?);
+    let last = (0..times).try_fold(first, |value, _| steps.call(function, &[value, scalar]))?;
+    Ok(Case::of_pipeline(steps.finish(&[last])?, vec![input]))
+}
+
+#[test]
+fn a_pipelines_bundle_has_its_own_kernel_and_other_passes_take_the_general_one() -> Result<()> {
+    let (large, maker) = (Device::LARGE_PASS, layer::open(Quirks::default())?);
+    let own = chain(large, Function::Div, 3.0, 1)?;
+    let ready = own.pipeline.on(&maker)?;
+    chain(large + 5, Function::Div, 7.0, 1)?.pipeline.on(&maker)?;
+    assert_eq!(maker.source_builds(), 1, "other shapes and scalars share a kernel");
+    let bundle = ready.export_bundle()?;
+    drop((ready, maker));
+
+    for if_missing in [IfMissing::Fail, IfMissing::Build] {
+        let device = layer::open(Quirks::default())?;
+        load_bundle(&device, &bundle, if_missing)?;
+        for (case, loaded) in [(&own, 1), (&chain(large, Function::Mul, 3.0, 2)?, 2)] {
+            case.verify(&Backend::OpenCl(device.clone()))?;
+            assert_eq!(layer::record().count("clCreateProgramWithBinary"), loaded);
+        }
+        assert_eq!(layer::record().count("clCreateProgramWithSource"), 0);
+    }
+    Ok(())
+}
+
+#[test]
+fn only_so_many_own_kernels_are_built() -> Result<()> {
+    use Function::*;
+    let device = layer::open(Quirks::default())?;
+    for function in [Add, Mul, Div, Min, Max, Mod, Rem] {
+        for times in 1..=10 {
+            chain(Device::LARGE_PASS, function, 3.0, times)?.pipeline.on(&device)?;
+        }
+    }
+    assert_eq!(device.source_builds(), 64 + 1);
     Ok(())
 }

@@ -6,9 +6,9 @@ use clops_core::{
     DType, Element, Elementwise, Error, Operand, Quant, QuantizeAxis, Requantize, TableLookup, f16,
 };
 use clops_harness::random::Random;
-use clops_harness::{Case, HostTensor};
+use clops_harness::{Backend, Case, HostTensor};
 use clops_tests::known::{expect, quantized, row};
-use clops_tests::{backends, dense, effort};
+use clops_tests::{accuracy, backends, dense, effort};
 use std::fmt::Debug;
 
 fn op(function: Function, inputs: &[HostTensor]) -> Elementwise {
@@ -161,4 +161,40 @@ fn wrong_inputs_are_refused_by_name() {
     assert!(matches!(refusal(Not, &[&f32s]), Error::Unsupported { found: DType::F32, .. }));
     let pair = dense(DType::F32, &[2]);
     assert_eq!(refusal(Sub, &[&f32s, &pair]), Error::Broadcast { axis: 1, extent: 2, to: 3 });
+}
+
+/// The example `every_float` does the same for all of them.
+#[test]
+fn functions_keep_their_bounds_across_all_floats() -> Result<()> {
+    for (function, bound) in accuracy::BOUNDS {
+        let (case, operands) =
+            accuracy::case(function, (0..u32::MAX).step_by(4_294_967 / effort(100)))?;
+        let (error, at) =
+            accuracy::worst(function, &operands, &case.result(&Backend::Cpu(1))?.0[0]);
+        assert!(error <= bound, "{function} is {error} units off at {at:?}");
+        case.verify(&Backend::Cpu(1))?;
+    }
+    Ok(())
+}
+
+#[test]
+fn special_values_give_what_they_do_in_c() {
+    const INFINITY: f32 = f32::INFINITY;
+    const NAN: f32 = f32::NAN;
+    let edges = || [row(&[-0.0, 0.0, INFINITY, -INFINITY, NAN])];
+    gives(Log, &edges(), &[-INFINITY, -INFINITY, INFINITY, NAN, NAN]);
+    gives(Log, &[row(&[1.0, -1e-45, 1e-45f32])], &[0.0, NAN, -103.27893]);
+    gives(Tanh, &edges(), &[-0.0, 0.0, 1.0, -1.0, NAN]);
+    gives(Erf, &edges(), &[-0.0, 0.0, 1.0, -1.0, NAN]);
+    gives(Sin, &edges(), &[-0.0, 0.0, NAN, NAN, NAN]);
+    gives(Cos, &edges(), &[1.0, 1.0, NAN, NAN, NAN]);
+
+    let all = [0.0, 1.0, INFINITY, NAN, 4.0, 0.25, 0.5, 3.0, 16_777_215.0, 1e30, 1e-45];
+    let all = || all.into_iter().flat_map(|it| [it, -it]);
+    let pairs = all().flat_map(|x| all().map(move |y| (x, y)));
+    let is_special = |it: f32| it.is_nan() || [0.0, 1.0, INFINITY].contains(&it.abs());
+    let (bases, exponents): (Vec<_>, Vec<_>) =
+        pairs.filter(|&(x, y)| is_special(x.powf(y))).unzip();
+    let powers: Vec<_> = bases.iter().zip(&exponents).map(|(x, &y)| x.powf(y)).collect();
+    gives(Pow, &[row(&bases), row(&exponents)], &powers);
 }

@@ -154,7 +154,7 @@ fn only_inputs_whose_elements_reach_a_setting_decide_shapes() -> Result<()> {
 
 #[test]
 fn a_refusal_suggests_cuts_that_work() -> Result<()> {
-    let model = model(&["a Neg x", "b Erf a", "c Abs b", "d Tanh c", "y Add d a"])?;
+    let model = model(&["a Neg x", "b Atan a", "c Abs b", "d Sinh c", "y Add d a"])?;
     let Err(Error::Refused(refusal)) = model.cut(&["x"], &["y"]) else { panic!("it was taken") };
     let suggestions = [refusal.before().unwrap(), refusal.after().unwrap()];
     assert_eq!(

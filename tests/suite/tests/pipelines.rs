@@ -3,10 +3,12 @@
 use anyhow::{Context, Result};
 use clops_core::{Outcome, View, ViewMut};
 use clops_driver::Device;
+use clops_driver::bundle::Bundle;
 use clops_harness::cases::pipelines::{Drawn, draw};
 use clops_harness::random::Random;
 use clops_harness::{Backend, Case, HostTensor, compare};
 use clops_pipeline::{OnDevice, Pipeline, Pool};
+use clops_tests::layer::{self, Quirks};
 use clops_tests::{dense, device, effort, upload, views, views_mut};
 
 fn on_device(
@@ -79,6 +81,19 @@ fn random_pipelines_match_on_threads() -> Result<()> {
 #[test]
 fn random_pipelines_match_on_a_device() -> Result<()> {
     sweep(&Backend::OpenCl(device()), effort(1500), 300)
+}
+
+/// A device has them in one of two forms, by whether its local memory is fast.
+#[test]
+fn random_pipelines_match_by_their_own_kernels() -> Result<()> {
+    for is_fast in [true, false] {
+        let gpu = layer::open(Quirks { fast_local_memory: Some(is_fast), ..Quirks::default() })?;
+        gpu.build_own_kernels_from(Some(0));
+        sweep(&Backend::OpenCl(gpu.clone()), effort(16).max(3), if is_fast { 600 } else { 400 })?;
+        let bundle = gpu.export_programs(|name| name.contains(' '))?;
+        assert!(Bundle::parse(&bundle)?.entries().count() > 1);
+    }
+    Ok(())
 }
 
 #[test]

@@ -25,6 +25,7 @@ fn is_cpu_only(name: &str, operation: &str, dtype: DType) -> bool {
         }
         ("reduce", "a mean") => matches!(dtype, F64 | I64 | U64),
         ("elementwise", "add" | "sub" | "mul" | "div" | "sqrt" | "exp" | "sigmoid") => dtype == F64,
+        ("elementwise", "log" | "pow" | "tanh" | "erf" | "sin" | "cos") => dtype == F64,
         _ => false,
     }
 }

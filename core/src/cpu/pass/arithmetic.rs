@@ -3,7 +3,7 @@
 use crate::cpu::common::number::{load, store, with_number};
 use crate::exponential::Exponential;
 use crate::function::Function::*;
-use crate::function::composites;
+use crate::function::{composites, transcendentals};
 use crate::{DType, Element, Function, Storage};
 
 /// The operands, and the place of the results, which sets the length.
@@ -124,7 +124,7 @@ macro_rules! integers {
                     Xor => binary(block, |a: Self, b| a ^ b),
                     Not => unary(block, |a: Self| !a),
                     Sign => unary(block, |a: Self| if is_negative(a) { !0 } else { a.min(1) }),
-                    Sqrt | Exp | Sigmoid | composites!() => {}
+                    Sqrt | Exp | Sigmoid | transcendentals!() | composites!() => {}
                 }
             }
         }
@@ -132,7 +132,7 @@ macro_rules! integers {
 }
 
 macro_rules! floats {
-    ($($type:ty: $fmod:ident, $sqrt:ident;)*) => {$(
+    ($($type:ty: $fmod:ident, $sqrt:ident, $transcendental:ident;)*) => {$(
         impl Arithmetic for $type {
             #[inline(always)]
             fn call(function: Function, block: Block) {
@@ -158,6 +158,8 @@ macro_rules! floats {
                     Sqrt => unary(block, libm::$sqrt),
                     Exp => unary(block, Self::exponential),
                     Sigmoid => unary(block, Self::sigmoid),
+                    Pow => binary(block, |a, b| function.$transcendental(a, b)),
+                    Log | Tanh | Erf | Sin | Cos => unary(block, |a| function.$transcendental(a, a)),
                     Sign => unary(block, |a: Self| if a == 0.0 { 0.0 } else { a.signum() }),
                     And | Or | Xor | Not | composites!() => {}
                 }
@@ -168,6 +170,6 @@ macro_rules! floats {
 
 integers!(u8, i8, u16, i16, u32, i32, u64, i64);
 floats! {
-    f32: fmodf, sqrtf;
-    f64: fmod, sqrt;
+    f32: fmodf, sqrtf, of_singles;
+    f64: fmod, sqrt, of_doubles;
 }

@@ -154,7 +154,8 @@ impl<'a> Translator<'a, '_> {
             (Add | Sub, Call(second @ Mul), None) | (Mul, Call(second @ (Add | Sub)), None) => {
                 if_simd!(_isa => if own.dtype == DType::F32 {
                     (last.then, last.from[2]) = (Some((second, DType::F32)), third);
-                    return Some(self.read_bytes(number));
+                    self.read_bytes(number);
+                    return Some(());
                 });
                 let _ = second;
                 return None;

@@ -1,13 +1,12 @@
 //! The operators that work element by element.
 
-use super::entry::Preview;
+use super::formula::in_floats;
 use crate::Value;
 use crate::onnx::attributes::Attributes;
 use crate::onnx::reason::Result;
 use crate::onnx::step::Step;
-use crate::onnx::steps::numbers_of;
 use crate::onnx::weights;
-use clops_core::{DType, Function, View, bf16, f16};
+use clops_core::{DType, Function, bf16, f16};
 
 pub fn call(step: &mut Step, function: Function) -> Result<Value> {
     step.steps.call(function, &step.all_inputs()?)
@@ -29,26 +28,18 @@ pub fn relu(step: &mut Step) -> Result<Value> {
     step.steps.call(Function::Max, &[step.input(0)?, zero])
 }
 
-fn check_square(exponents: &[f64]) -> Result {
-    if exponents != [2.0] {
-        refuse!("only the one exponent 2 can run");
+/// A square is exact, and is also taken of integers.
+pub fn power(step: &mut Step) -> Result<Value> {
+    let (base, exponents, shape) = (step.input(0)?, step.input(1)?, step.info(1)?);
+    let is_known = shape.len() == 1 && step.steps.constant_bytes(exponents).is_some();
+    if is_known && step.steps.numbers::<f64>(exponents)? == [2.0] {
+        let shaped = step.steps.broadcast(base, shape.shape())?;
+        return step.steps.mul(shaped, shaped);
     }
-    Ok(())
-}
-
-pub fn preview_square(Preview { stored, .. }: &Preview) -> Result {
-    let Some(Some(exponents)) = stored.get(1) else { return Ok(()) };
-    // One in another file is left to the translation.
-    let Ok(bytes) = exponents.elements(None) else { return Ok(()) };
-    check_square(&numbers_of(View::from_bytes(&exponents.info, &bytes))?)
-}
-
-/// Exporters write a variance with `Pow`.
-pub fn square(step: &mut Step) -> Result<Value> {
-    let (base, exponents) = (step.input(0)?, step.info(1)?);
-    check_square(&step.numbers(1)?.unwrap_or_default())?;
-    let shaped = step.steps.broadcast(base, exponents.shape())?;
-    step.steps.call(Function::Mul, &[shaped, shaped])
+    in_floats(step, |step, base| {
+        let exponents = step.steps.typed(exponents, step.steps.info(base)?.dtype())?;
+        step.steps.pow(base, exponents)
+    })
 }
 
 /// A float's bound that is left out is the largest finite number, so that infinities are clipped.

@@ -1,8 +1,10 @@
 //! ONNX's operators, each with how it becomes steps of a pipeline.
 
+mod activations;
 mod arithmetic;
 mod constants;
 mod entry;
+mod formula;
 mod indexed;
 mod movement;
 mod quantise;
@@ -61,10 +63,12 @@ static ALL: &[Entry] = &[
     one("Constant", 1, 0, constants::constant).attributes(constants::FORMS),
     one("ConstantOfShape", 9, 1, constants::of_shape).attributes(&["value"]).settings(&[0]),
     one("Conv", 1, 3, reductions::weighted_sum).attributes(reductions::CONV).preview(reductions::preview_conv),
+    each("Cos", 7, 1, |step| call(step, Cos)),
     one("DepthToSpace", 1, 1, movement::depth_to_space).attributes(BLOCKS),
     one("DequantizeLinear", 10, 3, quantise::dequantize).attributes(quantise::ATTRIBUTES).preview(quantise::preview),
     each("Div", 7, 2, |step| call(step, Div)),
     each("Equal", 7, 2, |step| call(step, Equal)),
+    each("Erf", 9, 1, |step| call(step, Erf)),
     each("Exp", 1, 1, |step| call(step, Exp)),
     one("Expand", 8, 2, movement::expand).settings(&[1]),
     one("Flatten", 1, 1, shapes::flatten).attributes(AXIS),
@@ -72,14 +76,21 @@ static ALL: &[Entry] = &[
     one("Gather", 1, 2, indexed::gather).attributes(AXIS).rows(rows::gather),
     one("GatherElements", 11, 2, indexed::gather_elements).attributes(AXIS),
     one("GatherND", 11, 2, indexed::gather_nd).attributes(&["batch_dims"]).rows(rows::gather_nd),
+    each("Gelu", 20, 1, activations::gelu).attributes(&["approximate"]),
     one("GlobalAveragePool", 1, 1, |step| pool(step, By::Mean)),
     one("GlobalMaxPool", 1, 1, |step| pool(step, By::Max)),
     each("Greater", 7, 2, |step| call(step, Greater)),
     each("GreaterOrEqual", 12, 2, |step| call(step, GreaterOrEqual)),
+    each("HardSigmoid", 1, 1, activations::hard_sigmoid).attributes(&["alpha", "beta"]),
+    each("HardSwish", 14, 1, activations::hard_swish),
     each("Identity", 1, 1, |step| step.input(0)),
     entry("If", 1, MANY, Branch).attributes(&BRANCHES).settings(&[0]),
+    each("LeakyRelu", 1, 1, activations::leaky_relu).attributes(&["alpha"]),
     each("Less", 7, 2, |step| call(step, Less)),
     each("LessOrEqual", 12, 2, |step| call(step, LessOrEqual)),
+    each("Log", 1, 1, |step| call(step, Log)),
+    one("LogSoftmax", 1, 1, reductions::log_softmax).attributes(AXIS),
+    one("LpNormalization", 1, 1, reductions::normalize).attributes(&["axis", "p"]),
     each("Max", 1, MANY, |step| variadic(step, Max)),
     each("Min", 1, MANY, |step| variadic(step, Min)),
     each("Mod", 10, 2, arithmetic::modulo).attributes(&["fmod"]),
@@ -90,9 +101,11 @@ static ALL: &[Entry] = &[
     each("Not", 1, 1, |step| call(step, Not)),
     each("Or", 7, 2, |step| call(step, Or)),
     one("Pad", 2, 4, movement::pad).attributes(&["mode", "pads", "value"]).settings(&[1, 2, 3]),
-    each("Pow", 7, 2, arithmetic::square).settings(&[1]).preview(arithmetic::preview_square),
+    each("Pow", 7, 2, arithmetic::power),
     one("QuantizeLinear", 10, 3, quantise::quantize).attributes(quantise::ATTRIBUTES).preview(quantise::preview),
     one("Range", 11, 3, constants::range).attributes(&["stash_type"]).settings(&[0, 1, 2]),
+    each("Reciprocal", 1, 1, activations::reciprocal),
+    one("ReduceL2", 1, 2, reductions::reduce_l2).attributes(REDUCE).settings(&[1]).rows(rows::reduce),
     one("ReduceMax", 1, 2, |step| reduce(step, By::Max)).attributes(REDUCE).settings(&[1]).rows(rows::reduce),
     one("ReduceMean", 1, 2, |step| reduce(step, By::Mean)).attributes(REDUCE).settings(&[1]).rows(rows::reduce),
     one("ReduceMin", 1, 2, |step| reduce(step, By::Min)).attributes(REDUCE).settings(&[1]).rows(rows::reduce),
@@ -107,15 +120,18 @@ static ALL: &[Entry] = &[
     one("Shape", 1, 1, shapes::shape).attributes(&["start", "end"]),
     each("Sigmoid", 1, 1, |step| call(step, Sigmoid)),
     each("Sign", 9, 1, |step| call(step, Sign)),
+    each("Sin", 7, 1, |step| call(step, Sin)),
     one("Size", 1, 1, shapes::size),
     one("Slice", 1, 5, movement::slice).attributes(&["starts", "ends", "axes"]).settings(&[1, 2, 3, 4]).rows(rows::slice),
     one("Softmax", 1, 1, reductions::softmax).attributes(AXIS),
+    each("Softplus", 1, 1, activations::softplus),
     one("SpaceToDepth", 1, 1, movement::space_to_depth).attributes(BLOCKS),
     entry("Split", 2, 2, Several(movement::split)).attributes(&["axis", "split", "num_outputs"]).settings(&[1]).rows(rows::split),
     each("Sqrt", 1, 1, |step| call(step, Sqrt)),
     one("Squeeze", 1, 2, shapes::squeeze).attributes(AXES).settings(&[1]).rows(rows::squeeze),
     each("Sub", 7, 2, |step| call(step, Sub)),
     each("Sum", 1, MANY, |step| variadic(step, Add)),
+    each("Tanh", 1, 1, |step| call(step, Tanh)),
     one("Tile", 6, 2, movement::tile).settings(&[1]),
     entry("TopK", 1, 2, Several(selectors::top_k)).attributes(&["axis", "k", "largest", "sorted"]).settings(&[1]),
     one("Transpose", 1, 1, movement::transpose).attributes(&["perm"]).rows(rows::transpose),

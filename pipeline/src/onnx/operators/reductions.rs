@@ -1,6 +1,7 @@
 //! The operators that sum or compare along axes.
 
 use super::entry::Preview;
+use super::formula::in_floats;
 use super::shapes::product;
 use crate::onnx::reason::Result;
 use crate::onnx::step::Step;
@@ -26,7 +27,53 @@ fn aggregated(
 }
 
 pub fn reduce(step: &mut Step, aggregate: Aggregate) -> Result<Value> {
-    let (input, rank) = (step.input(0)?, step.info(0)?.rank());
+    reduce_value(step, step.input(0)?, aggregate)
+}
+
+pub fn reduce_l2(step: &mut Step) -> Result<Value> {
+    in_floats(step, |step, x| {
+        let squares = step.steps.mul(x, x)?;
+        let sum = reduce_value(step, squares, Aggregate::Sum)?;
+        step.steps.call(Function::Sqrt, &[sum])
+    })
+}
+
+/// A norm of 0 gives zeros.
+pub fn normalize(step: &mut Step) -> Result<Value> {
+    let (axis, order) = (step.axis(-1)? as i32, step.attributes.int_or("p", 2)?);
+    in_floats(step, |step, x| {
+        let terms = match order {
+            1 => step.steps.call(Function::Abs, &[x])?,
+            2 => step.steps.mul(x, x)?,
+            _ => refuse!("its p is {order}, and must be 1 or 2"),
+        };
+        let sum = aggregated(step.steps, terms, Aggregate::Sum, &[axis], true)?;
+        let norm = if order == 2 { step.steps.call(Function::Sqrt, &[sum])? } else { sum };
+        let (is_zero, infinity) =
+            (step.through(norm, &[(Function::Equal, 0.0)])?, step.like(x, f64::INFINITY)?);
+        let divisor = step.steps.call(Function::Where, &[is_zero, infinity, norm])?;
+        step.steps.div(x, divisor)
+    })
+}
+
+/// Its axes are those of `softmax`.
+pub fn log_softmax(step: &mut Step) -> Result<Value> {
+    let (info, is_flat) = (step.info(0)?, step.opset < 13);
+    let first = step.axis(if is_flat { 1 } else { -1 })? as i32;
+    let axes: Vec<_> = (first..if is_flat { info.rank() as i32 } else { first + 1 }).collect();
+    in_floats(step, |Step { steps, .. }, x| {
+        let greatest = aggregated(steps, x, Aggregate::Max, &axes, true)?;
+        let shifted = steps.sub(x, greatest)?;
+        let powers = steps.exp(shifted)?;
+        let sum = aggregated(steps, powers, Aggregate::Sum, &axes, true)?;
+        let log = steps.log(sum)?;
+        steps.sub(shifted, log)
+    })
+}
+
+/// Reduces `input`, which has the shape of the node's own.
+fn reduce_value(step: &mut Step, input: Value, aggregate: Aggregate) -> Result<Value> {
+    let rank = step.info(0)?.rank();
     let axes = match step.list("axes", 1)?.as_deref() {
         None | Some([]) if step.attributes.flag("noop_with_empty_axes", false)? => {
             return Ok(input);

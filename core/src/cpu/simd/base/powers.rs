@@ -1,7 +1,8 @@
-//! The exponential and the sigmoid, with the bits of `crate::exponential`.
+//! Vectors of f32 for `crate::transcendental`, and exp and sigmoid with the bits of `crate::exponential`.
 
 use super::arch::Isa;
 use crate::exponential::{Fused, LEAST, MOST, split};
+use crate::transcendental::Real;
 use fearless_simd::f32x16;
 use fearless_simd::prelude::*;
 
@@ -16,6 +17,34 @@ impl Fused for Reals {
     #[inline(always)]
     fn fused(self, factor: Self, term: Self) -> Self {
         self.mul_add_precise(factor, term)
+    }
+}
+
+impl Real for Reals {
+    #[inline(always)]
+    fn masked_plus(self, mask: u32, term: u32) -> Self {
+        Self::from_bits((self.to_bits() & mask) + term)
+    }
+
+    #[inline(always)]
+    fn shifted(self, by: i32) -> Self {
+        let (bits, places) = (self.to_bits(), by.unsigned_abs());
+        Self::from_bits(if by > 0 { bits << places } else { bits >> places })
+    }
+
+    #[inline(always)]
+    fn plus_bits(self, other: Self) -> Self {
+        Self::from_bits(self.to_bits() + other.to_bits())
+    }
+
+    #[inline(always)]
+    fn if_below(self, other: Self, then: Self, otherwise: Self) -> Self {
+        self.simd_lt(other).select(then, otherwise)
+    }
+
+    #[inline(always)]
+    fn if_equal(self, other: Self, then: Self, otherwise: Self) -> Self {
+        self.simd_eq(other).select(then, otherwise)
     }
 }
 
