@@ -3,7 +3,7 @@
 //!
 //! Each polynomial has the least relative error for its degree on its range.
 
-use crate::exponential::{Fused, LEAST, LN_2, MOST, split};
+use crate::exponential::{Fused, LN_2, MOST, split};
 use core::ops::Add;
 
 const SIGN: u32 = 1 << 31;
@@ -77,7 +77,7 @@ fn polynomial<V: Real, const N: usize>(x: V, terms: [f32; N]) -> V {
     sum
 }
 
-/// The exponential of a number that is not positive, nor below `LEAST`.
+/// The exponential of a number that is not positive, and whose result is normal.
 #[inline(always)]
 fn share<V: Real>(x: V) -> V {
     let (excess, rounded) = split(x);
@@ -142,7 +142,8 @@ pub(crate) fn pow<V: Real>(x: V, y: V) -> V {
     // Bits past those of infinity are a NaN's.
     let scaled =
         product.if_below(x.like(MOST), scaled.if_below(infinity, scaled, infinity), infinity);
-    let scaled = product.if_below(x.like(LEAST), zero, scaled);
+    let normal = scaled.if_below(x.like(f32::MIN_POSITIVE), zero, scaled);
+    let scaled = product.if_below(x.like(-87.5), zero, normal);
 
     let (of_zero, of_infinity) =
         (y.if_below(zero, infinity, zero), y.if_below(zero, zero, infinity));

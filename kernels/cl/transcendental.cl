@@ -36,7 +36,7 @@ INLINE uint power_by_log(uint x, uint y, float2 log) {
     uint scale;
     float excess = excess_of_exponential(product, &scale);
     uint scaled = min(as_uint(1.0f + fused(1.0f + excess, lost, excess)) + (scale - ONE), INFINITE);
-    scaled = product < LEAST_POWER ? 0 : product < 89.0f ? scaled : INFINITE;
+    scaled = product < -87.5f || (product < 0.0f && scaled < LEAST_NORMAL) ? 0 : product < 89.0f ? scaled : INFINITE;
 
     uint magnitude = base - 1 < INFINITE - 1 ? scaled : (base == 0) == (y >= SIGN_BIT) ? INFINITE : 0;
     float whole = times < WHOLE ? times + WHOLE : size_up_to(y, 2.0f * WHOLE);

@@ -1,5 +1,6 @@
 //! Takes every f32 through each function that rounds, beside a seeded partner for those of two operands.
 //! It prints the worst error against f64, and fails unless the best OpenCL device gives the CPU's bytes.
+//! Arguments name the functions to try.
 
 use anyhow::{Context, Result, ensure};
 use clops_core::Function;
@@ -19,7 +20,9 @@ fn worst_in(batch: u32, function: Function, gpu: &Backend) -> Result<f64> {
 
 fn main() -> Result<()> {
     let (device, threads) = (Device::open()?, std::thread::available_parallelism()?.get());
-    for (function, bound) in accuracy::BOUNDS {
+    let names: Vec<_> = std::env::args().skip(1).collect();
+    let is_named = |function: Function| names.is_empty() || names.contains(&function.to_string());
+    for (function, bound) in accuracy::BOUNDS.into_iter().filter(|it| is_named(it.0)) {
         let share = |first: u32| {
             let gpu = Backend::OpenCl(device.new_queue()?);
             let mut batches = (first..=u32::MAX / BATCH).step_by(threads);

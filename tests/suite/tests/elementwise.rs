@@ -198,3 +198,17 @@ fn special_values_give_what_they_do_in_c() {
     let powers: Vec<_> = bases.iter().zip(&exponents).map(|(x, &y)| x.powf(y)).collect();
     gives(Pow, &[row(&bases), row(&exponents)], &powers);
 }
+
+#[test]
+fn powers_keep_their_bound_next_to_the_least_normal_number() -> Result<()> {
+    let least = f64::from(f32::MIN_POSITIVE).ln();
+    let bases = (2..effort(2000).max(100)).map(|it| it as f32 / 7.0).filter(|&it| it != 1.0);
+    let operands: Vec<_> = bases.map(|x| [x, (least / f64::from(x).ln()) as f32]).collect();
+    let column = |number: usize| row(&operands.iter().map(|it| it[number]).collect::<Vec<_>>());
+    for backend in backends() {
+        let results = case(Pow, &[column(0), column(1)]).result(&backend)?.0;
+        let (error, at) = accuracy::worst(Pow, &operands, &results[0]);
+        assert!(error <= 16.0, "{error} units off at {at:?} on {backend}");
+    }
+    Ok(())
+}
