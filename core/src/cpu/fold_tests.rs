@@ -3,7 +3,7 @@
 use super::testing::{Vec, any_layout, check, dense, noise, pick};
 use crate::DType::{self, *};
 use crate::conversion::Value;
-use crate::{Aggregate, ArgReduce, Operator, Reduce, Softmax, TensorInfo, TopK};
+use crate::{Aggregate, ArgReduce, Operator, Reduce, Softmax, TensorInfo, TopK, View, ViewMut};
 use fastrand::Rng;
 
 const EXTENTS: [usize; 16] = [1, 2, 3, 7, 16, 17, 33, 64, 65, 100, 253, 257, 600, 1030, 2100, 4200];
@@ -86,6 +86,35 @@ fn a_sum_of_more_blocks_than_one_block_has_terms() {
     let rng = &mut Rng::with_seed(4);
     for shape in [[65_537, 1], [66_000, 16]] {
         check_on_numbers(rng, Reduce::new(&dense(F32, &shape), Aggregate::Sum, &[0]).unwrap());
+    }
+}
+
+#[test]
+fn rankings_of_any_numbers() {
+    let rng = &mut Rng::with_seed(6);
+    for _ in 0..300 {
+        let dtype = pick(rng, &[F32, F32, F16, F64, U8, I8, I16, U32, I64]);
+        let (input, new) = (any_input(rng, dtype), pick(rng, &[TopK::largest, TopK::smallest]));
+        let k = pick(rng, &[1, 5, 33]).min(input.shape()[input.rank() - 1]);
+        let top = new(&input, -1, k, I32).unwrap();
+        let bytes = numbers(rng, &input);
+        let inputs = [View::from_bytes(&input, &bytes)];
+        let [found, expected] = [false, true].map(|is_reference| {
+            let mut buffers = [0, 1].map(|at| [0].repeat(top.outputs()[at].buffer_bytes()));
+            let [values, indices] = &mut buffers;
+            let infos = top.outputs();
+            let outputs = &mut [
+                ViewMut::from_bytes(&infos[0], values),
+                ViewMut::from_bytes(&infos[1], indices),
+            ];
+            match is_reference {
+                true => top.run_reference(&inputs, outputs),
+                false => top.run_with_scratch(&inputs, outputs, &mut [0].repeat(top.scratch_len())),
+            }
+            .unwrap();
+            buffers
+        });
+        assert!(found == expected, "{top:?}");
     }
 }
 

@@ -45,16 +45,6 @@ pub(in crate::cpu) fn best_keys<K: Ranked>(
     );
 }
 
-/// Raises each of `keys` to the best in its column of `grid`.
-pub(in crate::cpu) fn raise_keys<K: Ranked>(grid: Grid, flip: K, keys: &mut [K]) {
-    meet(
-        grid,
-        true,
-        &mut Leaders { keys, positions: &mut [], flip, takes_last: false, first: 0 },
-        &mut [],
-    );
-}
-
 pub(super) fn write<K: Ranked>(
     plan: &Segments,
     src: &[u8],

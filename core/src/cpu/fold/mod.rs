@@ -7,7 +7,7 @@ mod results;
 mod softmax;
 mod sums;
 
-pub(super) use extremes::{Extremes, Ranked, best_keys, raise_keys};
+pub(super) use extremes::{Extremes, Ranked, best_keys};
 pub(super) use reader::{Cast, IS_ROOMY, SegmentReader};
 pub(super) use results::{put, put_integer, strips};
 

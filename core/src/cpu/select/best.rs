@@ -2,7 +2,7 @@
 
 use crate::cpu::common::grid::Grid;
 use crate::cpu::common::keys::keys;
-use crate::cpu::fold::{Extremes, Ranked, SegmentReader, raise_keys};
+use crate::cpu::fold::{Extremes, Ranked, SegmentReader};
 use bytemuck::{Pod, Zeroable};
 use core::cmp::Reverse;
 use core::ops::Range;
@@ -100,9 +100,9 @@ impl<'a> Best<'a> {
             keys.fill(K::LEAST);
             for piece in pieces.clone() {
                 let row = reader.grid(start, 1, piece).row(0);
-                raise_keys(Grid::dense(row, row.len() / len, len), keying.flip, keys);
+                raise_groups(Grid::dense(row, row.len() / len, len), keying.flip, keys);
             }
-            self.raise_bar(keys, keying.nan);
+            self.bar = self.bar.max(bar_of(keys, self.k));
         }
         for piece in pieces {
             let (first, row) = (piece.start, reader.grid(start, 1, piece).row(0));
@@ -114,35 +114,56 @@ impl<'a> Best<'a> {
         positions.len()
     }
 
-    /// Raises the bar to the `k`th best of `keys`. It holds nothing before, and nothing afterwards.
-    fn raise_bar<K: Ranked>(&mut self, keys: &[K], nan: i64) {
-        keys.iter().for_each(|key| self.offer(key.rank().unwrap_or(nan), 0));
-        if self.held >= self.k {
-            self.bar = self.last_of_the_best().rank();
-        }
-        self.held = 0;
-    }
-
-    fn last_of_the_best(&mut self) -> Entry {
-        *self.entries[..self.held].select_nth_unstable_by_key(self.k - 1, Entry::order).1
-    }
-
     #[inline(never)]
     fn prune(&mut self) {
         if self.held > self.k && self.k > 0 {
+            let held = &mut self.entries[..self.held];
+            let (_, last, _) = held.select_nth_unstable_by_key(self.k - 1, Entry::order);
             // A later tie loses.
-            self.bar = self.bar.max(self.last_of_the_best().rank().saturating_add(1));
+            self.bar = self.bar.max(last.rank().saturating_add(1));
         }
         self.held = self.held.min(self.k);
     }
 
     /// Best first.
     pub fn sorted(mut self) -> &'a [Entry] {
-        self.prune();
+        // Selecting among a few would only sort them twice.
+        if self.held > 16 {
+            self.prune();
+        }
         let best = &mut self.entries[..self.held];
         best.sort_unstable_by_key(Entry::order);
-        best
+        &best[..self.held.min(self.k)]
     }
+}
+
+/// Raises each of `bests` to the best key in its column of `grid`. It may pass over a NaN.
+fn raise_groups<K: Ranked>(grid: Grid, flip: K, bests: &mut [K]) {
+    if_simd!(isa => return crate::cpu::simd::fold::raise_groups(isa, grid, flip, bests));
+    for row in 0..grid.rows() {
+        bests.iter_mut().zip(keys(grid.row(row), flip)).for_each(|(it, key)| *it = key.better(*it));
+    }
+}
+
+/// A rank that `k` of `keys` reach, and as few more as can be. It bisects, which takes no branch on a key.
+fn bar_of<K: Ranked>(keys: &[K], k: usize) -> i64 {
+    in_vectors!({
+        let ranks = keys.iter().map(|key| key.rank().unwrap_or(i64::MIN));
+        let (mut low, mut high) =
+            ranks.fold((i64::MAX, i64::MIN), |(a, b), it| (a.min(it), b.max(it)));
+        while low < high
+            && let middle = low.midpoint(high).max(low + 1)
+            && let Some(bar) = K::of_rank(middle)
+        {
+            let count = keys.iter().map(|&key| u32::from(key >= bar)).sum::<u32>() as usize;
+            if count == k {
+                return middle;
+            }
+            (low, high) =
+                core::hint::select_unpredictable(count > k, (middle, high), (low, middle - 1));
+        }
+        low
+    })
 }
 
 /// Visits at least each key of `row` whose rank reaches `bar`, with its place. `visit` may raise the bar.

@@ -27,7 +27,7 @@ macro_rules! unflipped {
 }
 
 #[inline(always)]
-fn line<K: Lane>(bytes: &[u8], flip: K::Line) -> K::Line {
+pub(super) fn line<K: Lane>(bytes: &[u8], flip: K::Line) -> K::Line {
     K::Line::from_bytes(get::<Block>(flip.token(), bytes) ^ flip.to_bytes())
 }
 
