@@ -12,7 +12,9 @@ use crate::cpu::simd::base::arch::{
 };
 use crate::cpu::simd::base::order::{blocks, order_for_the_cache, overlapping};
 use crate::cpu::simd::base::shuffles::ZERO;
-use crate::cpu::simd::base::vector::{WIDTH, get_apart, get_padded, put, put_cut, repeated};
+use crate::cpu::simd::base::vector::{
+    WIDTH, get_apart, get_padded, prefetch, put, put_cut, repeated,
+};
 use crate::plan::{Nest, advance};
 use core::ops::Range;
 
@@ -185,12 +187,12 @@ fn block<const N: usize>(
         let (steps, whole) = (len.div_ceil(step), (len + step).saturating_sub(WIDTH) / step);
         for run in 0..runs {
             let dst = &mut dst[to.of(run, 0)..][..len];
-            let mut done =
-                if whole >= GROUP && in_groups(isa, &loads, picks, run, 0..whole, dst, step) {
-                    whole
-                } else {
-                    0
+            let is_done = whole >= GROUP
+                && match VECTORS_PER_REGISTER > 1 && whole >= WIDTH {
+                    true => inside(isa, &loads, picks, run, 0..whole, dst, step),
+                    false => in_groups(isa, &loads, picks, run, 0..whole, dst, step),
                 };
+            let mut done = if is_done { whole } else { 0 };
             while done < steps {
                 // Near an end of its buffer, a load would leave it.
                 if done == WIDTH
@@ -207,7 +209,9 @@ fn block<const N: usize>(
     })
 }
 
-#[cold]
+/// `in_groups` as a call, which leaves x86 enough registers for a long run.
+#[cfg_attr(target_arch = "aarch64", cold)]
+#[inline(never)]
 fn inside<const N: usize>(
     isa: Isa,
     loads: &[(&[u8], Place); N],
@@ -217,7 +221,14 @@ fn inside<const N: usize>(
     dst: &mut [u8],
     step: usize,
 ) -> bool {
-    vectorized!(isa, in_groups(isa, loads, picks, run, steps, dst, step))
+    vectorized!(
+        isa,
+        match step {
+            WIDTH if VECTORS_PER_REGISTER > 1 =>
+                in_groups(isa, loads, picks, run, steps, dst, WIDTH),
+            _ => in_groups(isa, loads, picks, run, steps, dst, step),
+        }
+    )
 }
 
 /// Takes some `steps` of a run, at least a group. Returns false, with nothing written, if a load would leave its buffer.
@@ -237,11 +248,16 @@ fn in_groups<const N: usize>(
         return false;
     }
     let mut to = GridMut::new(dst, steps.start * step, step as isize, count, WIDTH);
+    // A processor does not foresee the next run if each is read backwards.
+    let ahead = if loads[0].1.step < 0 { loads[0].1.run as usize } else { 0 };
     macro_rules! take {
         ($first:expr, $groups:expr) => {
             let from = each!(N, at => from[at].expect("all were found").parts([$first, GROUP, 0, WIDTH], [GROUP, 0], $groups));
             let mut to = to.reborrow().parts([$first, GROUP, 0, WIDTH], [GROUP, 0], $groups);
             for group in 0..$groups {
+                if VECTORS_PER_REGISTER > 1 {
+                    prefetch(isa, from[0].get(group).row(0), ahead);
+                }
                 let made = each!(GROUP / VECTORS_PER_REGISTER, register => {
                     let first = register * VECTORS_PER_REGISTER;
                     let table = each!(N, at => get_apart(isa, #[inline(always)] |half| from[at].get(group).row(first + half)));
