@@ -150,7 +150,7 @@ impl<'a> Work<'a> {
             for start in shown.clone().step_by(STRIP) {
                 let (columns, channels) =
                     (start..shown.end.min(start + STRIP), self.sizes.channels);
-                let vectors = &mut levels[..(columns.len() * channels).div_ceil(BAND)];
+                let vectors = &mut levels[..columns.len().div_ceil(BAND) * channels];
                 self.filter_down(&taps, (start - shown.start) * channels / BAND, vectors);
                 rows.write(y, columns, levels.as_flattened());
             }
@@ -182,12 +182,10 @@ impl<'a> Work<'a> {
         for (entries, rings) in
             across.chunks(BAND * (2 + most_taps[0])).zip(self.ring.chunks_mut(channels * lines))
         {
-            for (entry, levels) in
-                entries.chunks_exact(2 + most_taps[0]).zip(squares.chunks_exact_mut(channels))
-            {
-                let weights = &entry[2..][..entry[1] as usize];
-                weigh(levels, 1, [(&self.band[entry[0] as usize * channels..], weights)], channels);
-            }
+            weigh(&mut squares[..channels * BAND], channels, [channels, 1], |column| {
+                let entry = &entries[column * (2 + most_taps[0])..];
+                [(&self.band[entry[0] as usize * channels..], &entry[2..][..entry[1] as usize])]
+            });
             for (square, ring) in squares.as_chunks::<BAND>().0.iter().zip(rings.chunks_mut(lines))
             {
                 transpose(square.each_ref(), &mut ring[first_line % lines..][..BAND]);
@@ -199,24 +197,29 @@ impl<'a> Work<'a> {
     fn filter_down(&self, taps: &Range<usize>, first_vector: usize, levels: &mut [Vector]) {
         let (lines, first) = (self.sizes.lines, taps.start % self.sizes.lines);
         let (before, wrapped) = self.down[..taps.len()].split_at(taps.len().min(lines - first));
-        let ring = &self.ring[first_vector * lines..];
-        weigh(levels, lines, [(&ring[first..], before), (ring, wrapped)], 1);
+        weigh(levels, self.sizes.channels, [1, lines], |block| {
+            let ring = &self.ring[(first_vector + block * self.sizes.channels) * lines..];
+            [(&ring[first..], before), (ring, wrapped)]
+        });
     }
 }
 
-/// Sets the first of `levels` to what some runs of vectors, `step` apart, add up to by their weights. The
-/// runs of each later one start `apart` further on.
-fn weigh<const RUNS: usize>(
+/// Sets each `channels` of `levels` to what their `runs` of vectors add up to by their weights. The vectors of
+/// a run lie `step` apart, and those of the next channel start `apart` further on.
+fn weigh<'a, const RUNS: usize>(
     levels: &mut [Vector],
-    apart: usize,
-    runs: [(&[Vector], &[i32]); RUNS],
-    step: usize,
+    channels: usize,
+    [step, apart]: [usize; 2],
+    runs: impl Fn(usize) -> [(&'a [Vector], &'a [i32]); RUNS],
 ) {
-    if_simd!(isa => return crate::cpu::simd::sample::weigh(isa, levels, apart, runs, step));
+    if_simd!(isa => return match channels {
+        1 => crate::cpu::simd::sample::weigh::<1, RUNS>(isa, levels.as_chunks_mut().0, [step, apart], runs),
+        _ => crate::cpu::simd::sample::weigh::<3, RUNS>(isa, levels.as_chunks_mut().0, [step, apart], runs),
+    });
     for (number, levels) in levels.iter_mut().enumerate() {
-        let mut sums = [0; BAND];
-        for (vectors, weights) in runs {
-            for (vector, weight) in vectors[number * apart..].iter().step_by(step).zip(weights) {
+        let (mut sums, first) = ([0; BAND], number % channels * apart);
+        for (vectors, weights) in runs(number / channels) {
+            for (vector, weight) in vectors[first..].iter().step_by(step).zip(weights) {
                 sums.iter_mut()
                     .zip(vector)
                     .for_each(|(sum, &level)| *sum += weight * i32::from(level));

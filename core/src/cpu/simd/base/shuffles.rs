@@ -6,6 +6,12 @@ use super::vector::{WIDTH, get_apart, put, repeated};
 /// A pick that gives zero.
 pub(crate) const ZERO: u8 = 0x80;
 
+/// The picks that widen a byte into each lane of 32 bits, from its `place`.
+#[inline(always)]
+pub(crate) fn widening(place: impl Fn(usize) -> usize) -> [u8; WIDTH] {
+    each!(WIDTH, byte => if byte.is_multiple_of(4) { place(byte / 4) as u8 } else { ZERO })
+}
+
 /// Transposes the square of `LANES` elements a side in each vector of some registers.
 #[inline(always)]
 pub(crate) fn transposed<const LANES: usize>(

@@ -1,13 +1,12 @@
 //! The two steps of an antialiased filter, on vectors of 16 levels.
 
-use super::arithmetic::Words;
-use crate::cpu::simd::base::arch::{
-    Isa, Register, VECTORS_PER_REGISTER, register_of, vectors_of, write,
-};
-use crate::cpu::simd::base::shuffles::{ZERO, transposed};
-use crate::cpu::simd::base::vector::{WIDTH, get, get_apart};
+use super::arithmetic::{PAIRS_ARE_NEIGHBOURS, Words, high_halves, narrow};
+use crate::cpu::common::grid::Grid;
+use crate::cpu::simd::base::arch::{Isa, VECTORS_PER_REGISTER, register_of, vectors_of, write};
+use crate::cpu::simd::base::shuffles::{transposed, widening};
+use crate::cpu::simd::base::vector::{Vector, WIDTH, get, get_apart};
 use fearless_simd::prelude::*;
-use fearless_simd::{i32x16, u8x16};
+use fearless_simd::u64x2;
 
 /// Sets `columns`, which are whole squares, from the start of `lines`.
 pub(crate) fn transpose<const LEN: usize>(
@@ -36,34 +35,40 @@ pub(crate) fn transpose<const LEN: usize>(
     )
 }
 
-/// Sets the first of `levels` to what some runs of vectors, `step` apart, add up to by their weights. The
-/// runs of each later one start `apart` further on.
-pub(crate) fn weigh<const RUNS: usize>(
+/// Sets each `N` of `levels` to what their `runs` of vectors add up to by their weights. The vectors of a run
+/// lie `step` apart, and those of the next of the `N` start `apart` further on.
+pub(crate) fn weigh<'a, const N: usize, const RUNS: usize>(
     isa: Isa,
-    levels: &mut [[u8; WIDTH]],
-    apart: usize,
-    runs: [(&[[u8; WIDTH]], &[i32]); RUNS],
-    step: usize,
+    levels: &mut [[[u8; WIDTH]; N]],
+    [step, apart]: [usize; 2],
+    runs: impl Fn(usize) -> [(&'a [[u8; WIDTH]], &'a [i32]); RUNS],
 ) {
     const REGISTERS: usize = 4 / VECTORS_PER_REGISTER;
     vectorized!(isa, {
-        let pick = |byte: usize| if byte.is_multiple_of(4) { (byte / 4) as u8 } else { ZERO };
-        let picks = each!(REGISTERS, at => Register::load_array(isa, core::array::from_fn(|byte| pick(at * Register::LEN + byte))));
+        let place = |register: usize, half: usize, lane: usize| match PAIRS_ARE_NEIGHBOURS {
+            true => 8 * half + 2 * lane + register,
+            false => 4 * register + lane,
+        };
+        let picks = each!(REGISTERS, at => register_of(each!(VECTORS_PER_REGISTER, half => Vector::load_array(isa, widening(|lane| place(at, half, lane))))));
+        let zero = Words::splat(isa, 0);
         for (number, levels) in levels.iter_mut().enumerate() {
-            let mut sums = [Words::splat(isa, 1 << 21); REGISTERS];
-            for (vectors, weights) in runs {
+            let mut sums = [[zero; REGISTERS]; N];
+            for (vectors, weights) in runs(number) {
+                let taps = each!(N, at => Grid::new(vectors.as_flattened(), at * apart * WIDTH, (step * WIDTH) as isize, weights.len(), WIDTH));
                 for (tap, &weight) in weights.iter().enumerate() {
-                    let bytes = register_of([get(isa, &vectors[number * apart + tap * step]); _]);
-                    sums = each!(REGISTERS, at => sums[at] + bytes.swizzle_dyn_within_blocks(picks[at]).bitcast::<Words>() * weight);
+                    sums = each!(N, vector => {
+                        let bytes = register_of([get(isa, taps[vector].row(tap)); _]);
+                        each!(REGISTERS, at => sums[vector][at] + bytes.swizzle_dyn_within_blocks(picks[at]).bitcast::<Words>() * weight)
+                    });
                 }
             }
-            let (low, high) = (i32x16::load_array(
-                isa,
-                bytemuck::cast(each!(REGISTERS, at => sums[at].to_array())),
-            ) >> 22)
-                .split();
-            let (low, high) = low.saturating_narrow(high).max(0).min(255).split();
-            write(levels, u8x16::from_bytes(low.narrow(high).to_bytes()));
+            for (levels, sums) in levels.iter_mut().zip(sums) {
+                // Dropping 16 bits and then rounding off 6 is rounding off 22.
+                let [low, high] = each!(2, half => high_halves(isa, sums.as_chunks().0[half / VECTORS_PER_REGISTER], [zero; 2]));
+                let vectors = vectors_of(narrow::<6>(isa, low, high));
+                let [low, high] = each!(2, half => vectors[half / (2 / VECTORS_PER_REGISTER)].bitcast::<u64x2<Isa>>()[half]);
+                write(levels, u64x2::load_array(isa, [low, high]).to_bytes());
+            }
         }
     })
 }
