@@ -102,7 +102,7 @@ impl<'a> Taps<'a> {
     }
 
     /// Those of a pixel, and of its chroma.
-    #[inline]
+    #[inline(always)]
     pub fn both(&mut self, shown: usize) -> [Pair; 2] {
         let own = self.pair(shown, false);
         [own, if self.plan.shares_chroma(self.axis) { self.pair(shown, true) } else { own }]
@@ -114,7 +114,8 @@ pub(crate) trait Rows {
     /// Those of `rows` from the first that is this thread's to write to the last.
     fn wanted(&self, rows: Range<usize>) -> Range<usize>;
 
-    /// `levels` start with those of `columns`, which are at most a strip of three channels.
+    /// `levels` start with those of `columns`, which are at most a strip of three channels. They may run on
+    /// into the next rows, if the output's do.
     fn write(&mut self, y: usize, columns: Range<usize>, levels: &[u8]);
 
     /// Where `len` bytes that start with those levels can go, if they are the output's as they are. If the same

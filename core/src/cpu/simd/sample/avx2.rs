@@ -8,6 +8,7 @@ pub(super) type Shorts = i16x16<Isa>;
 pub(super) type Words = i32x8<Isa>;
 
 pub(super) const PAIRS_ARE_NEIGHBOURS: bool = true;
+pub(super) const TAPS_IN_PIXELS: usize = 3;
 
 kernel!(
     #[inline(always)]

@@ -2,8 +2,8 @@
 
 use super::converter::Converter;
 use super::resampler::Resampler;
-use super::room::{Aligned, Line, Room};
-use super::table::{Blend, STEP};
+use super::room::{Ahead, Aligned, Line, Room};
+use super::table::{Blend, Column, STEP, Table};
 use crate::cpu::common::picture::{STRIP, Source};
 use crate::cpu::simd::base::arch::Isa;
 use crate::cpu::simd::base::vector::WIDTH;
@@ -39,6 +39,12 @@ pub(super) fn single(tap: usize) -> Pair {
     Pair { taps: [tap; 2], weights: WHOLE }
 }
 
+/// Where the taps of a pair lie in any line of a component.
+#[inline(always)]
+pub(super) fn column_of(component: &Component, axis: usize, pair: Pair) -> Column {
+    (each!(2, tap => component.distance(axis, pair.taps[tap])), pair.weights)
+}
+
 /// Whether some components lie alike, and close together.
 fn are_neighbours(source: &Source, numbers: Range<usize>) -> bool {
     let components = &source.plan.pixels.components[numbers];
@@ -56,20 +62,11 @@ impl<'a> Decoder<'a> {
             odd_steps: [it.odd_steps[axis]; 2],
             ..it
         };
-        let converter = Converter::new(
-            source,
-            source.plan.pixels.components.map(along),
-            are_neighbours(source, 0..3),
-        );
+        let (components, feeds) = (source.plan.pixels.components.map(along), heapless::Vec::new());
+        let converter = Converter::new(source, components, are_neighbours(source, 0..3));
         let len = count.next_multiple_of(STEP) * source.plan.canvas.channels;
-        converter.has_a_loop().then(|| Self {
-            source,
-            axis,
-            feeds: heapless::Vec::new(),
-            first,
-            converter: Some(converter),
-            len,
-        })
+        let converter = converter.run.and(Some(converter))?;
+        Some(Self { source, axis, feeds, first, converter: Some(converter), len })
     }
 
     /// For `count` columns. `pair` gives the taps of one, or of the chroma that it shares with the next.
@@ -102,43 +99,32 @@ impl<'a> Decoder<'a> {
             }
             let (is_chroma, component) = (is_shared && first > 0, &pixels.components[first]);
             let (shift, size) = (u8::from(is_chroma), offsets.len());
-            let resampler = Resampler::new(
-                room,
-                blend,
-                axis > 0,
-                &offsets,
-                count.div_ceil(1 << shift),
-                &mut |at| {
-                    let Pair { taps, weights } = pair(at << shift, is_chroma);
-                    (each!(2, tap => component.distance(axis, taps[tap])), weights)
-                },
-            )?;
-            let bytes = room.take(if converts {
-                (count.next_multiple_of(STEP) >> shift) * size + STEP
-            } else {
-                0
-            })?;
+            let column = &mut |at| column_of(component, axis, pair(at << shift, is_chroma));
+            let table =
+                Table::new(room, blend, axis > 0, &offsets, count.div_ceil(1 << shift), column)?;
+            let len = (count.next_multiple_of(STEP) >> shift) * size + STEP;
+            let bytes = room.take(if converts { len } else { 0 })?;
             made[components.clone()].fill(Component {
                 strides: [size as isize; 2],
                 shifts: [shift; 2],
                 odd_steps: [0; 2],
                 ..*component
             });
-            feeds.extend([Feed { components, resampler, bytes, made: None }]);
+            feeds.extend([Feed {
+                components,
+                resampler: Resampler::new(table),
+                bytes,
+                made: None,
+            }]);
         }
         let len = if converts {
             count.next_multiple_of(STEP) * plan.canvas.channels
         } else {
             (count * pixels.count).next_multiple_of(STEP)
         };
-        Some(Self {
-            source,
-            axis,
-            feeds,
-            first: 0,
-            converter: converts.then(|| Converter::new(source, made, joined.len() == pixels.count)),
-            len,
-        })
+        let is_one_row = joined.len() == pixels.count;
+        let converter = converts.then(|| Converter::new(source, made, is_one_row));
+        Some(Self { source, axis, feeds, first: 0, converter, len })
     }
 
     /// Fills `levels`, which are whole steps. `pairs` are the taps between lines, and those of the chroma.
@@ -148,30 +134,17 @@ impl<'a> Decoder<'a> {
         let (source, axis, moved) = (self.source, self.axis, moved + self.first as isize);
         let line = |number: usize, position: usize| {
             let component = &source.plan.pixels.components[number];
-            let start = source.origins[number].wrapping_add(component.distance(1 - axis, position));
-            Line {
-                bytes: source.planes[number],
-                start: advance(
-                    start,
-                    (moved >> component.shifts[axis]) as usize,
-                    component.strides[axis],
-                ),
-            }
+            let Line { bytes, start } = Line::of(source, number, axis, position);
+            let steps = (moved >> component.shifts[axis]) as usize;
+            Line { bytes, start: advance(start, steps, component.strides[axis]) }
         };
         let Some(converter) = &self.converter else {
-            return self.feeds[0].resampler.run(
-                isa,
-                [line(0, pairs[0].taps[0]), line(0, pairs[0].taps[1])],
-                &pairs[0],
-                levels,
-            );
+            let lines = each!(2, tap => line(0, pairs[0].taps[tap]));
+            return self.feeds[0].resampler.run(isa, lines, &pairs[0], levels);
         };
         if self.feeds.is_empty() {
-            return converter.run(
-                isa,
-                each!(3, number => line(number, pairs[number.min(1)].taps[0])),
-                levels,
-            );
+            let rows = each!(3, number => line(number, pairs[number.min(1)].taps[0]));
+            return converter.run(isa, &rows, levels);
         }
         let mut rows = [Line { bytes: &[], start: 0 }; 3];
         for Feed { components, resampler, bytes, made } in &mut self.feeds {
@@ -186,7 +159,7 @@ impl<'a> Decoder<'a> {
                 .zip(0..)
                 .for_each(|(number, start)| rows[number] = Line { bytes, start });
         }
-        converter.run(isa, rows, levels);
+        converter.run(isa, &rows, levels);
     }
 }
 
@@ -213,8 +186,10 @@ pub(crate) fn with_lines(
         })
     };
     let Some(mut decoder) = dense.or_else(listed) else { return false };
+    let ahead = Ahead::new(source, 0, [first, across.in_frame(taps.end - 1)]);
     work(&mut |line, moved, levels| {
         let moved = if across.is_backwards { -(moved as isize) } else { moved as isize };
+        ahead.fetch(isa, down.in_frame((line + 4).min(down.scale.from - 1)), moved);
         decoder.run(isa, &[single(down.in_frame(line)); 2], moved, levels)
     });
     true

@@ -10,6 +10,9 @@ pub(super) type Words = i32x4<Isa>;
 /// Whether the two bytes of a pair are neighbours, and not in the two halves of a vector.
 pub(super) const PAIRS_ARE_NEIGHBOURS: bool = false;
 
+/// Picking and converting a pixel's four taps costs as much as converting so many pixels of a whole line.
+pub(super) const TAPS_IN_PIXELS: usize = 7;
+
 kernel!(
     /// The weighted sum of each pair. Weights are below 128.
     #[inline(always)]

@@ -3,9 +3,12 @@
 #![allow(unsafe_code)]
 
 use super::arithmetic::*;
-use super::room::{Kept, Line, Room};
-use super::table::{Aimed, Blend, Column, Group, ONE_BY_ONE, STEP, Table, lanes_of};
+use super::converter::Colour;
+use super::room::{Kept, Line};
+use super::table::{Aimed, Blend, Group, IN_ORDER, ONE_BY_ONE, STEP, Table, lanes_of};
+use crate::cpu::common::picture::Source;
 use crate::cpu::simd::base::arch::{Isa, Register, zip};
+use crate::cpu::simd::base::shuffles::{widening, write_pixels};
 use crate::cpu::simd::base::vector::{REGISTER, WIDTH, get, put, repeated};
 use crate::picture::filter::Pair;
 use fearless_simd::prelude::*;
@@ -16,8 +19,6 @@ const GROUPS: usize = 2 * REGISTERS;
 
 pub(super) struct Resampler<'a> {
     table: Table<'a>,
-    blend: Blend,
-    is_turned: bool,
     /// The lines whose sums across the table holds.
     kept: Kept,
 }
@@ -31,68 +32,53 @@ struct Row<'a> {
     places: [usize; 2],
 }
 
+/// The instance of `$loop` for so many `$windows`.
+macro_rules! by {
+    ($windows:ident, $loop:ident $(, $other:expr)*) => {
+        match $windows {
+            1 => $loop::<1 $(, $other)*>,
+            2 => $loop::<2 $(, $other)*>,
+            3 => $loop::<3 $(, $other)*>,
+            4 => $loop::<4 $(, $other)*>,
+            _ => $loop::<ONE_BY_ONE $(, $other)*>,
+        }
+    };
+}
+
 impl<'a> Resampler<'a> {
-    /// See `Table::new`.
-    pub fn new(
-        room: &mut Room<'a>,
-        blend: Blend,
-        is_turned: bool,
-        offsets: &[usize],
-        count: usize,
-        column: &mut impl FnMut(usize) -> Column,
-    ) -> Option<Self> {
-        Some(Self {
-            table: Table::new(room, blend, is_turned, offsets, count, column)?,
-            blend,
-            is_turned,
-            kept: Kept::NONE,
-        })
+    pub fn new(table: Table<'a>) -> Self {
+        Self { table, kept: Kept::NONE }
     }
 
     /// Fills the whole steps of `bytes`. `pair` names the two lines, and weighs them.
     pub fn run(&mut self, isa: Isa, lines: [Line; 2], pair: &Pair, bytes: &mut [u8]) {
-        let ((places, new), (lines, windows, groups)) =
-            (self.kept.places(pair.taps), self.table.aim(lines));
-        macro_rules! by {
-            ($loop:ident $(, $other:expr)*) => {
-                match windows {
-                    1 => $loop::<1 $(, $other)*>,
-                    2 => $loop::<2 $(, $other)*>,
-                    3 => $loop::<3 $(, $other)*>,
-                    4 => $loop::<4 $(, $other)*>,
-                    _ => $loop::<ONE_BY_ONE $(, $other)*>,
-                }
-            };
-        }
-        let run = match (self.blend, self.is_turned, new) {
-            (Blend::Copy, ..) => by!(copy),
-            (Blend::Mean, ..) => by!(mean),
-            (Blend::Fast, true, _) => by!(turned, false),
-            (Blend::Exact, true, _) => by!(turned, true),
+        let Table { blend, is_turned, .. } = self.table;
+        let (places, new) = self.kept.places(pair.taps);
+        let (lines, windows) = self.table.aim(lines);
+        let is_in_order = windows == 1 && self.table.is_in_order;
+        let run = match (blend, is_turned, new) {
+            (Blend::Copy, ..) if is_in_order => copy::<IN_ORDER>,
+            (Blend::Mean, ..) if is_in_order => mean::<IN_ORDER>,
+            (Blend::Copy, ..) => by!(windows, copy),
+            (Blend::Mean, ..) => by!(windows, mean),
+            (Blend::Fast, true, _) => by!(windows, turned, false),
+            (Blend::Exact, true, _) => by!(windows, turned, true),
             (Blend::Fast, _, 0) => upright::<ONE_BY_ONE, false, 0>,
-            (Blend::Fast, _, 1) => by!(upright, false, 1),
-            (Blend::Fast, ..) => by!(upright, false, 2),
+            (Blend::Fast, _, 1) => by!(windows, upright, false, 1),
+            (Blend::Fast, ..) => by!(windows, upright, false, 2),
             (Blend::Exact, _, 0) => upright::<ONE_BY_ONE, true, 0>,
-            (Blend::Exact, _, 1) => by!(upright, true, 1),
-            (Blend::Exact, ..) => by!(upright, true, 2),
+            (Blend::Exact, _, 1) => by!(windows, upright, true, 1),
+            (Blend::Exact, ..) => by!(windows, upright, true, 2),
         };
-        run(
-            isa,
-            &mut Row {
-                lines,
-                groups,
-                weights: lanes_of(self.blend, self.is_turned, pair.weights),
-                places,
-            },
-            bytes,
-        );
+        let weights = lanes_of(blend, is_turned, pair.weights);
+        run(isa, &mut Row { lines, groups: self.table.groups, weights, places }, bytes);
     }
 }
 
 /// The taps of a group in the last `$lines` lines.
 macro_rules! pick {
-    ($isa:ident, $aimed:ident, $group:expr, $lines:literal) => {
-        // SAFETY: `Resampler::run` chose this loop by the windows that came with these lines and groups.
+    ($isa:ident, $aimed:expr, $group:expr, $lines:literal) => {
+        // SAFETY: this loop was chosen by the windows that came from aiming the group's table.
         unsafe { $aimed.pick::<WINDOWS, $lines>($isa, $group) }
     };
 }
@@ -116,9 +102,9 @@ fn copy<const WINDOWS: usize>(isa: Isa, row: &mut Row, bytes: &mut [u8]) {
     })
 }
 
-/// Fills each step with what `levels` makes of its groups, less `SHIFT` bits.
+/// Fills each step with what `levels` makes of its groups: quarters if it `IS_EXACT`, or else 128ths.
 #[inline(always)]
-fn by_steps<const SHIFT: i32>(
+fn by_steps<const IS_EXACT: bool>(
     isa: Isa,
     groups: &mut [Group],
     bytes: &mut [u8],
@@ -128,7 +114,10 @@ fn by_steps<const SHIFT: i32>(
         for (&[low, high], to) in
             levels(groups).as_chunks().0.iter().zip(to.chunks_exact_mut(REGISTER))
         {
-            put(to, narrow::<SHIFT>(isa, low, high));
+            put(
+                to,
+                if IS_EXACT { narrow::<2>(isa, low, high) } else { narrow::<7>(isa, low, high) },
+            );
         }
     }
 }
@@ -140,7 +129,7 @@ fn mean<const WINDOWS: usize>(
 ) {
     vectorized!(
         isa,
-        by_steps::<2>(
+        by_steps::<true>(
             isa,
             groups,
             bytes,
@@ -162,7 +151,7 @@ fn upright<const WINDOWS: usize, const IS_EXACT: bool, const NEW: usize>(
     vectorized!(isa, {
         let (lines, [upper, lower]) = (row.lines, row.places.map(|place| place % 2));
         let weights = &each!(2, at => Shorts::splat(isa, i16::from_le_bytes(row.weights[at])));
-        blended::<IS_EXACT>(
+        by_steps::<IS_EXACT>(
             isa,
             row.groups,
             bytes,
@@ -201,7 +190,7 @@ fn turned<const WINDOWS: usize, const IS_EXACT: bool>(isa: Isa, row: &mut Row, b
     vectorized!(isa, {
         let (lines, size) = (row.lines, if PAIRS_ARE_NEIGHBOURS { 1 } else { WIDTH / 2 });
         let across = each!(2, at => zip(isa, size, repeated(isa, [row.weights[at][0]; _]), repeated(isa, [row.weights[at][1]; _])).0);
-        blended::<IS_EXACT>(
+        by_steps::<IS_EXACT>(
             isa,
             row.groups,
             bytes,
@@ -219,18 +208,48 @@ fn turned<const WINDOWS: usize, const IS_EXACT: bool>(isa: Isa, row: &mut Row, b
     })
 }
 
-#[inline(always)]
-fn blended<const IS_EXACT: bool>(
+/// Makes a row of levels by converting only the taps. `tables` are those of Y and of the chroma.
+pub(super) fn convert_taps(
     isa: Isa,
-    groups: &mut [Group],
-    bytes: &mut [u8],
-    levels: impl Fn(&mut [Group; GROUPS]) -> [Shorts; GROUPS],
+    source: &Source,
+    tables: &[Table; 2],
+    pair: &Pair,
+    levels: &mut [u8],
 ) {
-    if IS_EXACT {
-        by_steps::<2>(isa, groups, bytes, levels)
-    } else {
-        by_steps::<7>(isa, groups, bytes, levels)
-    }
+    let (Some(colour), mut windows) = (Colour::of(source.plan, false), 1) else { return };
+    let lines = each!(2, tap => each!(3, at => {
+        let (line, fewest) = tables[at.min(1)].aim([Line::of(source, colour.order[at], 0, pair.taps[tap]); 2]);
+        windows = windows.max(fewest);
+        line
+    }));
+    by!(windows, converted)(isa, colour, (&lines, tables), pair.weights, levels);
+}
+
+fn converted<const WINDOWS: usize>(
+    isa: Isa,
+    colour: Colour,
+    (lines, tables): (&[[Aimed; 3]; 2], &[Table; 2]),
+    weights: [u16; 2],
+    levels: &mut [u8],
+) {
+    vectorized!(isa, {
+        let (lines, weights) = (*lines, &each!(2, at => Shorts::splat(isa, weights[at] as i16)));
+        let picks = each!(2, half => [each!(2, odd => repeated(isa, widening(|lane| 8 * half + 2 * lane + odd))); 3]);
+        let [lumas, chromas] = each!(2, at => tables[at].groups.as_chunks::<2>().0);
+        let pixels = levels.chunks_exact_mut(3 * REGISTER);
+        for ((luma, chroma), to) in lumas.iter().zip(chromas).zip(pixels) {
+            let [low, high] = each!(2, at => {
+                let (groups, across) = ([&luma[at], &chroma[at], &chroma[at]], weights_of::<true>(isa, &luma[at]));
+                let [upper, lower] = each!(2, line => {
+                    let taps = each!(3, number => pick!(isa, lines[line][number], groups[number], 1)[0]);
+                    let channels = colour.exactly::<false>(isa, [taps; 2], picks);
+                    each!(3, channel => sum_across::<true>(isa, channels[channel], across))
+                });
+                each!(3, channel => sum_down::<true>(isa, [upper[channel], lower[channel]], weights))
+            });
+            write_pixels::<1, 3>(isa, to, each!(3, at => narrow::<2>(isa, low[at], high[at])));
+        }
+    })
 }
 
 #[inline(always)]

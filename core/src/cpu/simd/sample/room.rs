@@ -1,6 +1,9 @@
-//! Shares a buffer on the stack out between tables and lines.
+//! Shares a buffer on the stack out between tables and lines, and finds the frame's own lines.
 
-use crate::cpu::simd::base::vector::LINE;
+use crate::cpu::common::picture::Source;
+use crate::cpu::simd::base::arch::Isa;
+use crate::cpu::simd::base::vector::{LINE, prefetch_lines};
+use crate::plan::advance;
 use bytemuck::Pod;
 
 #[repr(align(64))]
@@ -23,11 +26,50 @@ pub(super) struct Line<'a> {
     pub start: usize,
 }
 
-impl Line<'_> {
+impl<'a> Line<'a> {
+    /// That of a component at a `position` of the frame. It runs along the output's `axis`.
+    #[inline(always)]
+    pub fn of(source: &Source<'a>, number: usize, axis: usize, position: usize) -> Self {
+        let distance = source.plan.pixels.components[number].distance(1 - axis, position);
+        Self { bytes: source.planes[number], start: source.origins[number].wrapping_add(distance) }
+    }
+
     /// Zero outside the buffer.
     #[inline(always)]
     pub fn byte(&self, distance: usize) -> u8 {
         self.bytes.get(self.start.wrapping_add(distance)).copied().unwrap_or(0)
+    }
+}
+
+/// Starts to fetch a stretch of any line. A processor foresees none that is short, or far from the last.
+pub(super) struct Ahead(heapless::Vec<Stretch, 3>);
+
+/// Its address and its bytes in line 0 of a plane, and the stride and the shift along lines and between them.
+type Stretch = (usize, usize, [(isize, u8); 2]);
+
+impl Ahead {
+    /// The stretch lies between two positions on the output's `axis`.
+    pub fn new(source: &Source, axis: usize, ends: [usize; 2]) -> Self {
+        let mut planes = heapless::Vec::<Stretch, 3>::new();
+        for (number, it) in source.plan.pixels.components.iter().enumerate() {
+            let origin = source.planes[number].as_ptr().addr().wrapping_add(source.origins[number]);
+            let [a, b] = ends.map(|end| origin.wrapping_add(it.distance(axis, end)));
+            if planes.last().is_none_or(|last| last.0.abs_diff(a.min(b)) >= LINE) {
+                let steps = [axis, 1 - axis].map(|axis| (it.strides[axis], it.shifts[axis]));
+                planes.extend([(a.min(b), a.abs_diff(b), steps)]);
+            }
+        }
+        Self(planes)
+    }
+
+    /// The stretch is `moved` along by so many positions.
+    #[inline(always)]
+    pub fn fetch(&self, isa: Isa, line: usize, moved: isize) {
+        for &(start, len, [along, down]) in &self.0 {
+            let start = advance(start, line >> down.1, down.0);
+            let start = advance(start, (moved >> along.1) as usize, along.0);
+            prefetch_lines(isa, start / LINE..start.wrapping_add(len) / LINE + 1);
+        }
     }
 }
 

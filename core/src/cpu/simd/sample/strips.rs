@@ -1,16 +1,17 @@
 //! The filters of two taps a side, in strips of as many columns as there is room for.
 
-use super::decoder::{Decoder, single};
-use super::resampler::Resampler;
-use super::room::{Aligned, Kept, Line, Room};
-use super::table::{Blend, STEP};
+use super::arithmetic::TAPS_IN_PIXELS;
+use super::decoder::{Decoder, column_of, single};
+use super::resampler::{Resampler, convert_taps};
+use super::room::{Ahead, Aligned, Kept, Line, Room};
+use super::table::{Blend, STEP, Table};
 use crate::Filter;
 use crate::cpu::common::picture::{Rows, STRIP, Source, Taps};
 use crate::cpu::simd::base::arch::Isa;
 use crate::cpu::simd::copy::copy;
 use crate::picture::filter::{Pair, Scale};
 use crate::plan::Nest;
-use crate::plan::sample::{Coding, Span};
+use crate::plan::sample::{Canvas, Coding, Span};
 use core::ops::Range;
 
 /// The bytes for a strip's tables and lines, which should stay in the first cache.
@@ -20,16 +21,29 @@ const ROOM: usize = 48 * STRIP;
 const BAND: usize = 40;
 const BAND_LEVELS: usize = STRIP * 3 / 5 / STEP * STEP;
 
-/// Up to this ratio, converting a whole line costs less than picking its taps first.
+/// Up to this ratio, converting a whole line costs less than listing its taps first.
 const DENSE_RATIO: usize = 5;
+
+/// The pixels of a line that ends before a processor has begun to fetch it by itself.
+const SHORT_LINE: usize = 384;
 
 /// Makes the levels of some columns, a line at a time.
 struct Strip<'a> {
-    decoder: Decoder<'a>,
-    /// Blends what was converted first.
-    blender: Option<(Resampler<'a>, [&'a mut [u8]; 2], Kept)>,
+    source: &'a Source<'a>,
+    /// The taps between lines.
+    lines: Taps<'a>,
+    ahead: Option<Ahead>,
+    method: Method<'a>,
     /// The bytes that it makes, up to a whole step.
     len: usize,
+}
+
+enum Method<'a> {
+    Decode(Decoder<'a>),
+    /// Blends two lines that were converted first.
+    Blend(Decoder<'a>, Resampler<'a>, [&'a mut [u8]; 2], Kept),
+    /// Picks taps of YUV, converts and blends them, all in registers.
+    ConvertTaps([Table<'a>; 2]),
 }
 
 /// Returns false if the taps of one pixel lie too far apart. It may then have written a part.
@@ -44,12 +58,10 @@ pub(crate) fn resize(isa: Isa, source: &Source, spans: [Span; 2], rows: &mut dyn
         _ => general(plan.filter),
     };
     let strides = plan.pixels.components[0].strides.map(isize::unsigned_abs);
-    let (axis, channels) =
-        (usize::from((1..strides[0]).contains(&strides[1])), plan.canvas.channels);
+    let axis = usize::from((1..strides[0]).contains(&strides[1]));
     let (Aligned(room), Aligned(levels)) = (&mut Aligned([0; ROOM]), &mut Aligned([0; 3 * STRIP]));
-    let (mut start, mut width) =
-        (shown[axis].start, if axis > 0 { BAND_LEVELS } else { 3 * STRIP } / channels);
-    let lines = &mut Taps::new(plan, &spans, 1 - axis);
+    let mut width = if axis > 0 { BAND_LEVELS } else { 3 * STRIP } / plan.canvas.channels;
+    let mut start = shown[axis].start;
     let (band, room) = room.split_at_mut(if axis > 0 { BAND * BAND_LEVELS } else { 0 });
     while start < shown[axis].end {
         let is_second_of_two = plan.shares_chroma(axis) && spans[axis].resized(start) % 2 == 1;
@@ -63,25 +75,9 @@ pub(crate) fn resize(isa: Isa, source: &Source, spans: [Span; 2], rows: &mut dyn
             }
             continue;
         };
-        if axis > 0 {
-            turn(
-                isa,
-                &mut strip,
-                [shown[0].clone(), columns.clone()],
-                channels,
-                lines,
-                [band, levels],
-                rows,
-            );
-        }
-        for y in shown[1].clone().take_while(|_| axis == 0) {
-            match rows.room(y, columns.clone(), strip.len, y + 1 < shown[1].end) {
-                Some(room) => strip.run(isa, &lines.both(y), room),
-                None => {
-                    strip.run(isa, &lines.both(y), &mut levels[..strip.len]);
-                    rows.write(y, columns.clone(), levels);
-                }
-            }
+        match axis {
+            0 => strip.write(isa, [columns.clone(), shown[1].clone()], levels, rows),
+            _ => strip.turn(isa, [shown[0].clone(), columns.clone()], [band, levels], rows),
         }
         start = columns.end;
     }
@@ -137,45 +133,12 @@ fn only_copy(
     rows.copy(shown.clone(), source.planes[0], start, [across, down, next as isize])
 }
 
-/// Writes a strip whose lines are the output's `columns`. `band` and `levels` are room to work in.
-#[inline(never)]
-fn turn(
-    isa: Isa,
-    strip: &mut Strip,
-    [columns, ys]: [Range<usize>; 2],
-    channels: usize,
-    lines: &mut Taps,
-    [band, levels]: [&mut [u8]; 2],
-    rows: &mut dyn Rows,
-) {
-    let len = strip.len;
-    for first in columns.clone().step_by(BAND) {
-        let xs = first..columns.end.min(first + BAND);
-        xs.clone()
-            .zip(band.chunks_exact_mut(len))
-            .for_each(|(x, line)| strip.run(isa, &lines.both(x), line));
-        if rows.copy([xs.clone(), ys.clone()], band, 0, [len as isize, channels as isize, 1]) {
-            continue;
-        }
-        let (row, most) = (xs.len() * channels, levels.len() / (xs.len() * channels));
-        for top in ys.clone().step_by(most) {
-            let (count, pixel) = (most.min(ys.end - top), channels as isize);
-            let axes =
-                [(channels, 1, 1), (xs.len(), pixel, len as isize), (count, row as isize, pixel)];
-            copy(isa, &Nest::of([1; 2], 0, (top - ys.start) * channels, &axes), band, levels);
-            (top..top + count)
-                .zip(levels.chunks_exact(row))
-                .for_each(|(y, levels)| rows.write(y, xs.clone(), levels));
-        }
-    }
-}
-
 impl<'a> Strip<'a> {
     /// `None` if there is no room for so many `columns`, or they lie too far apart.
     fn new(
         room: &mut Room<'a>,
         source: &'a Source<'a>,
-        spans: &[Span; 2],
+        spans: &'a [Span; 2],
         axis: usize,
         blend: Blend,
         columns: Range<usize>,
@@ -186,6 +149,10 @@ impl<'a> Strip<'a> {
         let ends = [pair(count - 1, false).taps, pair(0, false).taps];
         let (lowest, highest) =
             (*ends.as_flattened().iter().min()?, *ends.as_flattened().iter().max()?);
+        let strip = |len, fetches: bool, method| {
+            let ahead = fetches.then(|| Ahead::new(source, axis, [lowest, highest]));
+            Some(Self { source, lines: Taps::new(plan, spans, 1 - axis), ahead, method, len })
+        };
         if blend == Blend::Copy
             || plan.resizes_planes()
             || plan.pixels.coding == Coding::Plain && !plan.pixels.makes_grey
@@ -199,21 +166,30 @@ impl<'a> Strip<'a> {
             let dense = if is_whole { Decoder::dense(source, axis, lowest, count) } else { None };
             let decoder = dense
                 .or_else(|| Decoder::resampled(room, source, axis, blend, count, &mut pair))?;
-            return Some(Self { len: decoder.len, decoder, blender: None });
+            return strip(decoder.len, false, Method::Decode(decoder));
+        }
+        let ([luma, u, v], [across, down]) = (&plan.pixels.components, spans.map(|it| it.scale));
+        let is_yuv = matches!(plan.pixels.coding, Coding::Yuv(_)) && u.strides[0] == v.strides[0];
+        // The pixels of the lines that have taps.
+        let in_lines = across.from * down.from.min(2 * down.to);
+        if is_yuv && axis == 0 && in_lines > TAPS_IN_PIXELS * across.to * down.to {
+            let [luma, chroma] = [luma, u].map(|component| {
+                let column = &mut |at| column_of(component, 0, pair(at, false));
+                Table::new(room, Blend::Exact, false, &[0], count, column)
+            });
+            let len = count.next_multiple_of(STEP) * channels;
+            return strip(len, true, Method::ConvertTaps([luma?, chroma?]));
         }
         let first = lowest - lowest % 2;
         let dense = Decoder::dense(source, axis, first, highest + 1 - first)
             .filter(|_| highest - lowest <= DENSE_RATIO * count);
-        let resampler =
-            Resampler::new(room, blend, axis > 0, &[0, 1, 2][..channels], count, &mut |at| {
-                let Pair { taps, weights } = pair(at, false);
-                let places = if dense.is_some() {
-                    taps.map(|tap| tap - first)
-                } else {
-                    [2 * at, 2 * at + 1]
-                };
-                (places.map(|place| place * channels), weights)
-            })?;
+        let column = &mut |at| {
+            let Pair { taps, weights } = pair(at, false);
+            let places =
+                each!(2, tap => if dense.is_some() { taps[tap] - first } else { 2 * at + tap });
+            (places.map(|place| place * channels), weights)
+        };
+        let table = Table::new(room, blend, axis > 0, &[0, 1, 2][..channels], count, column)?;
         let listed = || {
             Decoder::resampled(room, source, axis, Blend::Copy, 2 * count, &mut |at, _| {
                 single(pair(at / 2, false).taps[at % 2])
@@ -221,27 +197,95 @@ impl<'a> Strip<'a> {
         };
         let decoder = dense.or_else(listed)?;
         let lines = [room.take(decoder.len)?, room.take(decoder.len)?];
-        Some(Self {
-            decoder,
-            blender: Some((resampler, lines, Kept::NONE)),
-            len: (count * channels).next_multiple_of(STEP),
-        })
+        let len = (count * channels).next_multiple_of(STEP);
+        let method = Method::Blend(decoder, Resampler::new(table), lines, Kept::NONE);
+        strip(len, highest - lowest < SHORT_LINE, method)
     }
 
-    /// `pairs` are the taps between lines, and those of the chroma.
-    fn run(&mut self, isa: Isa, pairs: &[Pair; 2], levels: &mut [u8]) {
-        let Some((resampler, lines, kept)) = &mut self.blender else {
-            return self.decoder.run(isa, pairs, 0, levels);
-        };
-        let (places, new) = kept.places(pairs[0].taps);
-        for tap in 2 - new..2 {
-            self.decoder.run(isa, &[single(pairs[0].taps[tap]); 2], 0, lines[places[tap]]);
+    /// Writes a strip whose lines are the output's rows. `levels` are room to work in.
+    fn write(
+        &mut self,
+        isa: Isa,
+        [xs, ys]: [Range<usize>; 2],
+        levels: &mut [u8],
+        rows: &mut dyn Rows,
+    ) {
+        let (Canvas { channels, strides, .. }, len) = (self.source.plan.canvas, self.len);
+        // Short rows that follow each other are written as one. A power of two of them seldom has a tail.
+        let are_joined = strides[1] == strides[0].wrapping_mul(xs.len() as isize);
+        let (row, mut held) = (xs.len() * channels, 0);
+        let most = if are_joined { (channels * STRIP).saturating_sub(len) / row + 1 } else { 1 };
+        for y in ys.clone() {
+            let room = if held > 0 { None } else { rows.room(y, xs.clone(), len, y + 1 < ys.end) };
+            held += usize::from(room.is_none());
+            self.run(isa, y, room.unwrap_or_else(|| &mut levels[(held - 1) * row..][..len]));
+            if held == 1 << most.ilog2() || held > 0 && y + 1 == ys.end {
+                rows.write(y + 1 - held, xs.start..xs.start + held * xs.len(), levels);
+                held = 0;
+            }
         }
-        resampler.run(
-            isa,
-            places.map(|place| Line { bytes: lines[place], start: 0 }),
-            &pairs[0],
-            levels,
-        );
+    }
+
+    /// Writes a strip whose lines are the output's `columns`. `band` and `levels` are room to work in.
+    #[inline(never)]
+    fn turn(
+        &mut self,
+        isa: Isa,
+        [columns, ys]: [Range<usize>; 2],
+        [band, levels]: [&mut [u8]; 2],
+        rows: &mut dyn Rows,
+    ) {
+        let (len, channels) = (self.len, self.source.plan.canvas.channels);
+        for first in columns.clone().step_by(BAND) {
+            let (xs, pixel) = (first..columns.end.min(first + BAND), channels as isize);
+            for (x, line) in xs.clone().zip(band.chunks_exact_mut(len)) {
+                self.run(isa, x, line);
+            }
+            if rows.copy([xs.clone(), ys.clone()], band, 0, [len as isize, pixel, 1]) {
+                continue;
+            }
+            let (row, most) = (xs.len() * channels, levels.len() / (xs.len() * channels));
+            for top in ys.clone().step_by(most) {
+                let count = most.min(ys.end - top);
+                let axes = [
+                    (channels, 1, 1),
+                    (xs.len(), pixel, len as isize),
+                    (count, row as isize, pixel),
+                ];
+                copy(isa, &Nest::of([1; 2], 0, (top - ys.start) * channels, &axes), band, levels);
+                for (y, levels) in (top..top + count).zip(levels.chunks_exact(row)) {
+                    rows.write(y, xs.clone(), levels);
+                }
+            }
+        }
+    }
+
+    /// Makes the levels of one of the output's rows, or of a column if it is turned.
+    #[inline(always)]
+    fn run(&mut self, isa: Isa, position: usize, levels: &mut [u8]) {
+        match &mut self.method {
+            Method::Decode(decoder) => decoder.run(isa, &self.lines.both(position), 0, levels),
+            _ => self.convert_first(isa, position, levels),
+        }
+    }
+
+    /// The other methods, which would slow the loops over rows down if they were inlined.
+    #[inline(never)]
+    fn convert_first(&mut self, isa: Isa, position: usize, levels: &mut [u8]) {
+        let pair = &self.lines.pair(position, false);
+        if let Some(ahead) = &self.ahead {
+            let next = self.lines.pair(position + 1, false).taps.into_iter();
+            next.filter(|it| !pair.taps.contains(it)).for_each(|line| ahead.fetch(isa, line, 0));
+        }
+        if let Method::ConvertTaps(tables) = &self.method {
+            convert_taps(isa, self.source, tables, pair, levels);
+        } else if let Method::Blend(decoder, resampler, lines, kept) = &mut self.method {
+            let (places, new) = kept.places(pair.taps);
+            for tap in 2 - new..2 {
+                decoder.run(isa, &[single(pair.taps[tap]); 2], 0, lines[places[tap]]);
+            }
+            let lines = places.map(|place| Line { bytes: lines[place], start: 0 });
+            resampler.run(isa, lines, pair, levels);
+        }
     }
 }

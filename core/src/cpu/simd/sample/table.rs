@@ -5,18 +5,19 @@
 
 use super::arithmetic::PAIRS_ARE_NEIGHBOURS;
 use super::room::{Line, Room};
-use crate::cpu::simd::base::arch::{Isa, Register, VECTORS_PER_REGISTER, look_up};
-use crate::cpu::simd::base::shuffles::ZERO;
+use crate::cpu::simd::base::arch::{Isa, Register, VECTORS_PER_REGISTER, detect, look_up};
 use crate::cpu::simd::base::vector::{REGISTER, WIDTH, get, get_apart};
 use bytemuck::{Pod, Zeroable};
 use fearless_simd::prelude::*;
+use fearless_simd::u16x16;
 
 /// The bytes that are made at a time.
 pub(super) const STEP: usize = 32;
 
 const MOST_WINDOWS: usize = 4;
 
-/// Stands for a number of windows.
+/// These stand for numbers of windows: one that needs no shuffle, and too many.
+pub(super) const IN_ORDER: usize = 0;
 pub(super) const ONE_BY_ONE: usize = MOST_WINDOWS + 1;
 
 /// What is done with the taps of a byte.
@@ -47,8 +48,12 @@ pub(super) struct Group {
 }
 
 pub(super) struct Table<'a> {
-    groups: &'a mut [Group],
+    pub groups: &'a mut [Group],
+    pub blend: Blend,
+    pub is_turned: bool,
     windows: usize,
+    /// Whether each vector is its one window, as it lies.
+    pub is_in_order: bool,
     /// The bytes of a line that it reads.
     lowest: usize,
     span: usize,
@@ -69,13 +74,10 @@ impl<'a> Table<'a> {
         count: usize,
         column: &mut impl FnMut(usize) -> Column,
     ) -> Option<Self> {
-        let (len, taps) = (
-            (count * offsets.len()).next_multiple_of(STEP),
-            if blend == Blend::Copy { 1 } else { 2 },
-        );
+        let len = (count * offsets.len()).next_multiple_of(STEP);
+        let taps = if blend == Blend::Copy { 1 } else { 2 };
         let (groups, origin) = (room.take::<Group>(len * taps / REGISTER)?, column(0).0[0]);
-        let (mut lowest, mut highest, mut current) =
-            (0, 0, Batch::column(blend, is_turned, [0; 2], [0; 2]));
+        let (mut lowest, mut highest, mut current) = (0, 0, [0; 4]);
         for (groups, first) in
             groups.chunks_mut(STEP * offsets.len() * taps / REGISTER).zip((0..).step_by(STEP))
         {
@@ -85,46 +87,35 @@ impl<'a> Table<'a> {
                     let (distances, weights) = column(first + at);
                     let [a, b] = each!(2, tap => distances[tap].wrapping_sub(origin) as isize);
                     (lowest, highest) = (a.min(b).min(lowest), a.max(b).max(highest));
-                    current = Batch::column(blend, is_turned, [a as u16, b as u16], weights);
+                    let [first, second] =
+                        lanes_of(blend, !is_turned, weights).map(u16::from_le_bytes);
+                    current = [a as u16, b as u16, first, second];
                 }
                 batch.0.iter_mut().zip(current).for_each(|(row, value)| row[at] = value);
             }
-            let are_neighbours = blend == Blend::Mean || PAIRS_ARE_NEIGHBOURS && !is_turned;
-            batch.spread(offsets).share_out(
-                groups,
-                taps,
-                are_neighbours,
+            let are_neighbours = [
+                blend == Blend::Mean || PAIRS_ARE_NEIGHBOURS && !is_turned,
                 is_turned || PAIRS_ARE_NEIGHBOURS,
-            );
+            ];
+            batch.spread(offsets).share_out(groups, taps, are_neighbours);
         }
         let ends = offsets.iter().map(|&offset| offset as isize);
         let (lowest, highest) = (lowest + ends.clone().min()?, highest + ends.max()?);
         let span =
             usize::from(u16::try_from(highest.abs_diff(lowest).saturating_add(1).max(WIDTH)).ok()?);
-        let mut windows = 1;
-        for Group { picks, windows: starts, places, .. } in &mut *groups {
-            for ((picks, starts), places) in
-                picks.as_chunks_mut().0.iter_mut().zip(starts).zip(places)
-            {
-                *places = places.map(|place| place.wrapping_sub(lowest as u16));
-                windows = windows.max(cover(*places, (span - WIDTH) as u16, starts, picks));
-            }
-        }
-        Some(Self { groups, windows, lowest: origin.wrapping_add_signed(lowest), span })
+        let (windows, is_in_order) = cover(detect()?, groups, lowest as u16, (span - WIDTH) as u16);
+        let lowest = origin.wrapping_add_signed(lowest);
+        Some(Self { groups, blend, is_turned, windows, is_in_order, lowest, span })
     }
 
-    /// Also gives the number of windows that `Aimed::pick` must be called with, and the groups to call it for.
+    /// Also gives the fewest windows that `Aimed::pick` may be called with.
     #[inline(always)]
-    pub fn aim<'l>(&mut self, lines: [Line<'l>; 2]) -> (Aimed<'l>, usize, &mut [Group]) {
+    pub fn aim<'l>(&self, lines: [Line<'l>; 2]) -> (Aimed<'l>, usize) {
         let lines =
             each!(2, at => Line { start: lines[at].start.wrapping_add(self.lowest), ..lines[at] });
         let is_inside =
             |line: &Line| line.bytes.get(line.start..).is_some_and(|rest| rest.len() >= self.span);
-        (
-            Aimed(lines),
-            if lines.iter().all(is_inside) { self.windows } else { ONE_BY_ONE },
-            self.groups,
-        )
+        (Aimed(lines), if lines.iter().all(is_inside) { self.windows } else { ONE_BY_ONE })
     }
 }
 
@@ -132,17 +123,6 @@ impl<'a> Table<'a> {
 struct Batch([[u16; 3 * STEP]; 4]);
 
 impl Batch {
-    #[inline(always)]
-    fn column(
-        blend: Blend,
-        is_turned: bool,
-        [left, right]: [u16; 2],
-        weights: [u16; 2],
-    ) -> [u16; 4] {
-        let [first, second] = lanes_of(blend, !is_turned, weights).map(u16::from_le_bytes);
-        [left, right, first, second]
-    }
-
     /// From columns to their bytes.
     fn spread(mut self, offsets: &[usize]) -> Self {
         fn by<const N: usize>(row: &mut [u16; 3 * STEP], offsets: [u16; N]) {
@@ -166,13 +146,7 @@ impl Batch {
 
     /// The two places of a byte, and its two weights, may each be neighbours or lie in the halves of a vector.
     #[allow(clippy::modulo_one, reason = "NEON has one vector in a register")]
-    fn share_out(
-        &self,
-        groups: &mut [Group],
-        taps: usize,
-        are_places_neighbours: bool,
-        are_weights_neighbours: bool,
-    ) {
+    fn share_out(&self, groups: &mut [Group], taps: usize, are_neighbours: [bool; 2]) {
         const HALF: usize = WIDTH / 2;
         for vector in 0..groups.len() * VECTORS_PER_REGISTER {
             if taps == 1 {
@@ -181,18 +155,16 @@ impl Batch {
                 continue;
             }
             // Narrowing takes a vector from each of two groups in turn.
-            let (group, half) = (
-                &mut groups[vector / (2 * VECTORS_PER_REGISTER) * 2 + vector % 2],
-                vector / 2 % VECTORS_PER_REGISTER,
-            );
+            let group = &mut groups[vector / (2 * VECTORS_PER_REGISTER) * 2 + vector % 2];
+            let half = vector / 2 % VECTORS_PER_REGISTER;
             let [left, right, first, second] =
                 self.0.each_ref().map(|row| row.as_chunks::<HALF>().0[vector]);
-            group.places[half] = match are_places_neighbours {
+            group.places[half] = match are_neighbours[0] {
                 true => core::array::from_fn(|at| [left, right][at % 2][at / 2]),
                 false => bytemuck::cast([left, right]),
             };
             for (register, weights) in group.weights.iter_mut().zip([first, second]) {
-                register.as_chunks_mut::<WIDTH>().0[half] = match are_weights_neighbours {
+                register.as_chunks_mut::<WIDTH>().0[half] = match are_neighbours[1] {
                     true => bytemuck::cast(weights),
                     false => bytemuck::cast([
                         weights.map(|it| it as u8),
@@ -220,33 +192,32 @@ pub(super) fn lanes_of(blend: Blend, is_across: bool, weights: [u16; 2]) -> [[u8
     }
 }
 
-/// Sets the `starts` of windows, none after `last`, and the `picks` that find each place in them. Returns
-/// how many it takes.
-fn cover(
-    mut places: [u16; WIDTH],
-    last: u16,
-    starts: &mut [u16; 2 * MOST_WINDOWS],
-    picks: &mut [u8; WIDTH],
-) -> usize {
-    const COVERED: u16 = u16::MAX;
-    *picks = [ZERO; WIDTH];
-    for window in 0..=MOST_WINDOWS {
-        let lowest = places.iter().fold(COVERED, |lowest, &place| lowest.min(place));
-        if lowest == COVERED {
-            return window;
+/// Counts all places from `lowest`, and sets the windows, none after `last`, and the picks that find each place in
+/// them. Returns the most windows that a vector takes, and whether all picks are in order.
+fn cover(isa: Isa, groups: &mut [Group], lowest: u16, last: u16) -> (usize, bool) {
+    vectorized!(isa, {
+        let (covered, mut most, mut is_in_order) = (u16x16::splat(isa, u16::MAX), 1, true);
+        for Group { picks, windows, places, .. } in groups {
+            for (at, picks) in picks.as_chunks_mut().0.iter_mut().enumerate() {
+                let (mut left, mut found) = (u16x16::load_array(isa, places[at]) - lowest, covered);
+                places[at] = left.to_array();
+                for window in 0..ONE_BY_ONE {
+                    let first = left.reduce_min();
+                    if first == u16::MAX {
+                        break;
+                    }
+                    windows[at][window..].fill(first.min(last));
+                    let distances = left - first.min(last);
+                    let is_inside = distances.simd_lt(WIDTH as u16);
+                    found = is_inside.select(distances + (window * WIDTH) as u16, found);
+                    (left, most) = (is_inside.select(covered, left), most.max(window + 1));
+                }
+                *picks = found.split().0.narrow(found.split().1).to_array();
+                is_in_order &= *picks == each!(WIDTH, byte => byte as u8);
+            }
         }
-        let start = lowest.min(last);
-        starts[window..].fill(start);
-        for (pick, place) in picks.iter_mut().zip(&mut places) {
-            let (distance, first) = (place.wrapping_sub(start), (window * WIDTH) as u8);
-            let is_inside = distance < WIDTH as u16;
-            (*pick, *place) = (
-                if is_inside { first + distance as u8 } else { *pick },
-                if is_inside { COVERED } else { *place },
-            );
-        }
-    }
-    ONE_BY_ONE
+        (most, is_in_order)
+    })
 }
 
 impl Aimed<'_> {
@@ -254,7 +225,7 @@ impl Aimed<'_> {
     ///
     /// # Safety
     ///
-    /// `WINDOWS` and `group` must be those that came with it from `Table::aim`.
+    /// `group` must be of the table that was aimed, and `WINDOWS` no fewer than `Table::aim` gave, or `IN_ORDER` for 1.
     #[allow(unsafe_code)]
     #[inline(always)]
     pub unsafe fn pick<const WINDOWS: usize, const LINES: usize>(
@@ -267,16 +238,21 @@ impl Aimed<'_> {
             return each!(LINES, line => Register::load_array(isa, one_by_one(lines[line], group)));
         }
         let starts =
-            each!(WINDOWS, window => group.windows.map(|starts| usize::from(starts[window])));
+            each!(MOST_WINDOWS, window => group.windows.map(|starts| usize::from(starts[window])));
+        macro_rules! window {
+            ($line:expr, $window:expr) => {
+                get_apart(isa, #[inline(always)] |half| {
+                    let Line { bytes, start } = $line;
+                    // SAFETY: `aim` found the table's span in the line, and every window lies within that.
+                    unsafe { core::slice::from_raw_parts(bytes.as_ptr().add(start).add(starts[$window][half]), WIDTH) }
+                })
+            };
+        }
+        if WINDOWS == IN_ORDER {
+            return each!(LINES, line => window!(lines[line], 0));
+        }
         let picks = get(isa, &group.picks);
-        each!(LINES, line => {
-            let Line { bytes, start } = lines[line];
-            let windows = each!(WINDOWS, window => get_apart(isa, #[inline(always)] |half| {
-                // SAFETY: `aim` found the table's span in the line, and every window lies within that.
-                unsafe { core::slice::from_raw_parts(bytes.as_ptr().add(start).add(starts[window][half]), WIDTH) }
-            }));
-            look_up(isa, windows, picks)
-        })
+        each!(LINES, line => look_up(isa, each!(WINDOWS, at => window!(lines[line], at)), picks))
     }
 }
 
