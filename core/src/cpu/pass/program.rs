@@ -99,6 +99,12 @@ impl<'a> Program<'a> {
     }
 }
 
+/// Only a vector unit has their loops.
+fn has_pairs() -> bool {
+    if_simd!(_isa => return true);
+    false
+}
+
 /// Follows where the running value lies, and all else that a slot may still hold.
 struct Translator<'a, 'r> {
     program: Program<'a>,
@@ -151,14 +157,11 @@ impl<'a> Translator<'a, '_> {
             (_, Convert(Conversion::Cast, DType::F16), Some((second, _))) => {
                 last.then = Some((second, DType::F16))
             }
-            (Add | Sub, Call(second @ Mul), None) | (Mul, Call(second @ (Add | Sub)), None) => {
-                if_simd!(_isa => if own.dtype == DType::F32 {
-                    (last.then, last.from[2]) = (Some((second, DType::F32)), third);
-                    self.read_bytes(number);
-                    return Some(());
-                });
-                let _ = second;
-                return None;
+            (Add | Sub, Call(second @ Mul), None) | (Mul, Call(second @ (Add | Sub)), None)
+                if own.dtype == DType::F32 && has_pairs() =>
+            {
+                (last.then, last.from[2]) = (Some((second, DType::F32)), third);
+                self.read_bytes(number);
             }
             _ => return None,
         }
