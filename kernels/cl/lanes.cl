@@ -71,7 +71,7 @@ INLINE uint4 locate_item(const Pass *pass, uint4 *firsts, uint inductions, INDEX
     if (inductions > 8) later[NEXT_BLOCK] = four(pass->start.inductions + 8);
     /* NVIDIA unrolls this only if it is given the count. Levels past the rank have steps of 0. */
     _Pragma("unroll 8") for (uint level = 0; level < MAX_RANK; level++) {
-        if (IF_ROOMY(level >= 2 && level % 2 == 0, true) && level >= pass->rank) break;
+        if (IF_OWN(IF_ROOMY(level >= 2 && level % 2 == 0, true), true) && level >= pass->rank) break;
         const Steps *steps = &pass->levels[level].steps;
         uint position = take_digit(&item, pass->levels[level].extent);
         *firsts += position * four(steps->inductions);

@@ -87,7 +87,8 @@ WORKLOADS: dict[str, Callable[[], Work]] = {
 }
 
 HEAD = (4096, 8400)
+FUNCTIONS = ("add", "add-f16", "div", "div-255", "sqrt", "exp", "sigmoid", "sigmoid-f16", "clip", "greater")
 MATH: dict[str, Callable[[], Work]] = {
     f"math-{name}": partial(lambda name: Work("math", [data("f2" if "f16" in name else "f4", *HEAD)] * 2, name), name)
-    for name in "add add-f16 div div-255 sqrt exp sigmoid sigmoid-f16 clip greater gate distance".split()
+    for name in (*FUNCTIONS, "gate", "distance")
 }

@@ -28,16 +28,27 @@ pub(super) fn call<S: Storage>(function: Function, dtype: DType, from: [&[u8]; 3
 /// Fills `to` from `kept` where the test is not 0, and elsewhere from `others`.
 #[inline(always)]
 pub(super) fn otherwise(size: usize, kept: &[u8], others: &[u8], tests: &[u8], to: &mut [u8]) {
-    let block = Block { from: [kept, others, tests], to };
-    #[inline(always)]
-    fn chosen<N>(kept: N, other: N, test: u8) -> N {
-        core::hint::select_unpredictable(test != 0, kept, other)
+    // By index, as nested zips are not always inlined, and then make no vectors.
+    macro_rules! choose {
+        ($bits:ty) => {{
+            let (kept, others, to) =
+                (kept.as_chunks().0, others.as_chunks().0, to.as_chunks_mut().0);
+            let len = to.len().min(tests.len()).min(kept.len()).min(others.len());
+            let (kept, others, tests, to) =
+                (&kept[..len], &others[..len], &tests[..len], &mut to[..len]);
+            for at in 0..len {
+                let (kept, other) =
+                    (<$bits>::from_ne_bytes(kept[at]), <$bits>::from_ne_bytes(others[at]));
+                to[at] =
+                    core::hint::select_unpredictable(tests[at] != 0, kept, other).to_ne_bytes();
+            }
+        }};
     }
     match size {
-        1 => ternary(block, chosen::<u8>),
-        2 => ternary(block, chosen::<u16>),
-        4 => ternary(block, chosen::<u32>),
-        _ => ternary(block, chosen::<u64>),
+        1 => choose!(u8),
+        2 => choose!(u16),
+        4 => choose!(u32),
+        _ => choose!(u64),
     }
 }
 
