@@ -88,9 +88,10 @@ impl Programs {
             .map(|binary| build(handle.program_from_binary(device.id, binary)?));
         let built = match loaded.unwrap_or(Err(Error::NotInBundle { program: program.name })) {
             Err(_) if !self.forbids_source => {
-                let fast_local_memory = device.limits(usize::MAX).fast_local_memory;
-                let prelude =
-                    outline.as_ref().map(|it| Program::prelude(it, fast_local_memory).to_string());
+                let (fast_local_memory, has_fma) = (device.fast_local_memory, device.has_fma());
+                let prelude = outline
+                    .as_ref()
+                    .map(|it| Program::prelude(it, fast_local_memory, has_fma).to_string());
                 let sources = prelude.as_deref().into_iter().chain(program.sources.iter().copied());
                 let built = build(handle.program_from_source(&sources.collect::<Vec<_>>())?)?;
                 self.binaries.retain(|(refused, _)| refused != variant);

@@ -113,14 +113,15 @@ INLINE uint guess_sets(uint code, uint4 *values, const uint4 *seconds) {
 /* The same on all. */
 INLINE void calculate_lanes(uint code, uint kind, uint4 *values, uint4 *seconds) {
     uint left = (1 << SETS) - 1;
-    /* A guess needs a fused multiply-add, which the T860 lacks. */
-#ifndef GROUP
+    /* Only an own kernel is told of a fused multiply-add, which the T860 lacks. So many copies of a stand-in
+     * for it would take minutes to compile. */
+#if defined HAS_FMA && !defined GROUP
     if (code == DIV && kind >= IEEE) left = guess_sets(DIV, values, seconds);
     else if (code == SQRT) left = guess_sets(SQRT, values, seconds);
     else if (code == EXP) left = guess_sets(EXP, values, seconds);
     else if (code == SIGMOID) left = guess_sets(SIGMOID, values, seconds);
     if (left == 0) return;
-    if (IF_OWN(code >= LOG, false)) {
+    if (code >= LOG) {
         EACH_LANE(transcendental(code, a, b))
         return;
     }

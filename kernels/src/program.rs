@@ -39,9 +39,10 @@ impl Program {
 
     /// What stands before the sources of a pass's own kernel. Without fast local memory, a device is taken
     /// to be a Mali, which runs half as many threads if they need over 32 registers.
-    pub fn prelude(outline: impl Display, fast_local_memory: bool) -> impl Display {
+    pub fn prelude(outline: impl Display, fast_local_memory: bool, has_fma: bool) -> impl Display {
         let sets = if fast_local_memory { "" } else { "#define ONE_SET\n" };
-        core::fmt::from_fn(move |f| writeln!(f, "{sets}#define RECIPE {outline}"))
+        let fma = if has_fma { "#define HAS_FMA\n" } else { "" };
+        core::fmt::from_fn(move |f| writeln!(f, "{sets}{fma}#define RECIPE {outline}"))
     }
 
     /// Changes whenever the sources or the options do.
