@@ -42,8 +42,10 @@ INLINE uint supply_of(Stage stage) { return stage.supply & 255; }
 /* Adding this rounds a small number to even, and leaves it in the low bits. */
 #define ROUNDER 0x1.8p23f
 
-/* Converting is slow, and an integer of up to 16 bits needs none. The general kernel would spill by this. */
-INLINE float small_to_float(uint word) { return IF_OWN(as_float(word + as_uint(ROUNDER)) - ROUNDER, (float)(int)word); }
+/* Converting is slow, and an integer of up to 16 bits needs none. The general kernel would spill by this,
+ * except on the T860, where it would without. */
+#define SPARES_CONVERTING IF_OWN(true, IF_ROOMY(false, true))
+INLINE float small_to_float(uint word) { return SPARES_CONVERTING ? as_float(word + as_uint(ROUNDER)) - ROUNDER : (float)(int)word; }
 
 /* Multiplies by the reciprocal of the scale, unless that could round to another whole number than
  * dividing would. Then it returns false, and changes nothing. */
@@ -77,7 +79,7 @@ INLINE bool change(Stage stage, uint4 *values) {
         else EACH_LANE(as_uint(rint(as_float(a))) | (a & SIGN_BIT))
     } else if (code <= DEQUANTIZE) {
         if (code == SATURATE) EACH_LANE(saturate(a, to))
-        else if (code == TO_FLOAT && IF_OWN(from.size < 4, false)) EACH_LANE(as_uint(small_to_float(a)))
+        else if (code == TO_FLOAT && SPARES_CONVERTING && from.size < 4) EACH_LANE(as_uint(small_to_float(a)))
         else if (code == TO_FLOAT && from.kind == SIGNED) EACH_LANE(as_uint((float)(int)a))
         else if (code == TO_FLOAT) EACH_LANE(as_uint((float)a))
         else if (code == NONZERO) EACH_LANE(min(a & stage.extra, 1u))
