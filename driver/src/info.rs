@@ -74,6 +74,7 @@ impl DeviceInfo {
             _ => DeviceKind::Accelerator,
         };
         let row = device(CL_DEVICE_MAX_WORK_ITEM_SIZES).list::<usize>()?.first().copied();
+        let floats: u64 = device(CL_DEVICE_SINGLE_FP_CONFIG).value()?;
         Ok(Self {
             name: device(CL_DEVICE_NAME).text()?,
             kind,
@@ -86,8 +87,8 @@ impl DeviceInfo {
             max_tensor_bytes: u64::from(u32::MAX)
                 .min(device(CL_DEVICE_MAX_MEM_ALLOC_SIZE).value()?),
             memory_bytes: device(CL_DEVICE_GLOBAL_MEM_SIZE).value()?,
-            has_subnormals: device(CL_DEVICE_SINGLE_FP_CONFIG).value::<u64>()? & CL_FP_DENORM != 0,
-            reports_fma: device(CL_DEVICE_SINGLE_FP_CONFIG).value::<u64>()? & CL_FP_FMA != 0,
+            has_subnormals: floats & CL_FP_DENORM != 0,
+            reports_fma: floats & CL_FP_FMA != 0,
             library: library.clone(),
             extensions: device(CL_DEVICE_EXTENSIONS).text()?,
             fast_local_memory: device(CL_DEVICE_LOCAL_MEM_TYPE).value::<u32>()? == CL_LOCAL,
