@@ -10,8 +10,8 @@ use clops_harness::{Case, HostTensor};
 pub const BOUNDS: [(Function, f64); 10] = [
     (Div, 0.5),
     (Sqrt, 0.5),
-    (Exp, 4.0),
-    (Sigmoid, 4.0),
+    (Exp, 1.3),
+    (Sigmoid, 2.5),
     (Log, 4.0),
     (Tanh, 4.0),
     (Erf, 4.0),
@@ -63,9 +63,14 @@ fn error(function: Function, found: f32, truth: f64) -> f64 {
     if found.is_nan() || truth.is_nan() || found.is_sign_negative() != truth.is_sign_negative() {
         return if found.is_nan() && truth.is_nan() { 0.0 } else { f64::INFINITY };
     }
+    // These two leave the normal numbers just where their true values do, for 0 or infinity.
+    let rounded = if truth < least { 0.0 } else { truth as f32 };
+    if matches!(function, Exp | Sigmoid) && !(found.is_normal() && rounded.is_normal()) {
+        return if found == rounded { 0.0 } else { f64::INFINITY };
+    }
     let (found, truth) = (f64::from(found.abs()).min(most), truth.abs().min(most));
-    // These three give 0 below the least normal number.
-    let flushes = matches!(function, Exp | Sigmoid | Pow) && found == 0.0;
+    // A power gives 0 where its own result is below the least normal number.
+    let flushes = function == Pow && found == 0.0;
     let distance = if flushes { (truth - least).max(0.0) } else { (found - truth).abs() };
     let binade = f64::from_bits(truth.to_bits() & 0x7ff << 52).clamp(least, most / 2.0);
     distance / (binade * f64::from(f32::EPSILON))

@@ -133,22 +133,25 @@ fn doubles_compare_and_leave_remainders_as_on_the_cpu() -> Result<()> {
 }
 
 #[test]
-fn exp_and_sigmoid_are_within_their_stated_error() -> Result<()> {
-    let inputs: Vec<_> =
-        (-87_000..88_000).step_by(100 / effort(100).min(100)).map(|n| n as f32 / 1000.0).collect();
-    let sigmoid: fn(f64) -> f64 = |x| 1.0 / (1.0 + (-x).exp());
-    for (function, truth, bound) in [(Sigmoid, sigmoid, 2.5), (Exp, f64::exp, 1.3)] {
-        let found = case(function, &[row(&inputs)]).result(&backends()[1])?.0[0].elements::<f32>();
-        for (&x, found) in inputs.iter().zip(found) {
-            let last_place = f64::from(found.next_up()) - f64::from(found);
-            assert!(
-                (f64::from(found) - truth(x.into())).abs() <= bound * last_place,
-                "{function}({x})"
-            );
-        }
+fn exp_and_sigmoid_keep_their_bounds_up_to_each_end_of_the_normal_numbers() -> Result<()> {
+    let steps = (-87_000..88_000).step_by(100 / effort(100).min(100));
+    let ends = [f32::MIN_POSITIVE, f32::MAX].map(|end| end.ln().to_bits());
+    let bits = steps
+        .map(|step| (step as f32 / 1000.0).to_bits())
+        .chain(ends.into_iter().flat_map(|end| end - 50..end + 50));
+    for (function, bound) in accuracy::BOUNDS.into_iter().filter(|it| matches!(it.0, Exp | Sigmoid))
+    {
+        keeps_bound(function, bound, bits.clone())?;
     }
     gives(Exp, &[row(&[f16::ONE])], &[f16::E]);
     Ok(())
+}
+
+fn keeps_bound(function: Function, bound: f64, bits: impl Iterator<Item = u32>) -> Result<()> {
+    let (case, operands) = accuracy::case(function, bits)?;
+    let (error, at) = accuracy::worst(function, &operands, &case.result(&Backend::Cpu(1))?.0[0]);
+    assert!(error <= bound, "{function} is {error} units off at {at:?}");
+    case.verify(&Backend::Cpu(1))
 }
 
 #[test]
@@ -167,12 +170,7 @@ fn wrong_inputs_are_refused_by_name() {
 #[test]
 fn functions_keep_their_bounds_across_all_floats() -> Result<()> {
     for (function, bound) in accuracy::BOUNDS {
-        let (case, operands) =
-            accuracy::case(function, (0..u32::MAX).step_by(4_294_967 / effort(100)))?;
-        let (error, at) =
-            accuracy::worst(function, &operands, &case.result(&Backend::Cpu(1))?.0[0]);
-        assert!(error <= bound, "{function} is {error} units off at {at:?}");
-        case.verify(&Backend::Cpu(1))?;
+        keeps_bound(function, bound, (0..u32::MAX).step_by(4_294_967 / effort(100)))?;
     }
     Ok(())
 }
