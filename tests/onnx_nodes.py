@@ -38,6 +38,9 @@ REFUSED = {
     r"resize_.*(linear|cubic)|tf_crop": "only nearest can run",
     r"test_unpack_": "branch depends on the data",
 }
+# A device may refuse just these, which are arithmetic on f64.
+CPU_ONLY = {f"test_logsoftmax_small_log_probability_float64_axis_{axis}" for axis in (0, 1, -1)}
+CPU_ONLY |= {"test_logsoftmax_tied_maxima"}
 
 
 class LeftOut(Exception):
@@ -75,7 +78,7 @@ def run(clops: str, device: str, case: Any) -> None:
         for pattern, words in REFUSED.items():
             if re.search(pattern, case.name) and words in ran.stderr:
                 raise LeftOut(f"they are refused with '{words}'")
-        if device != "cpu" and given and given[0].dtype == np.float64 and "runs on the CPU only" in ran.stderr:
+        if device != "cpu" and case.name in CPU_ONLY and "runs on the CPU only" in ran.stderr:
             return
         assert ran.returncode == 0, ran.stderr
         nodes = case.model.graph.node
