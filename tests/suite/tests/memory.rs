@@ -2,12 +2,10 @@
 #![allow(unsafe_code, reason = "adopting raw handles is unsafe")]
 
 use anyhow::Result;
-use cl_sys::*;
 use clops_core::{Concat, DType, Fill, Floor, Operand, Operator, Reverse};
 use clops_driver::*;
 use clops_tests::layer::{self, Quirks};
 use clops_tests::{dense, device};
-use std::ptr::null_mut;
 
 #[test]
 fn every_type_is_send_and_sync() {
@@ -150,8 +148,6 @@ fn an_event_orders_two_queues_whose_inputs_are_dropped_in_flight() -> Result<()>
     Ok(())
 }
 
-type Handle = *mut c_void;
-
 #[test]
 fn an_adopted_queue_and_buffer_outlive_their_first_owners() -> Result<()> {
     let (owner, info) = (layer::open(Quirks::default())?, dense(DType::U8, &[3]));
@@ -181,7 +177,7 @@ fn unsuitable_handles_are_refused() -> Result<()> {
     let gpu = layer::open(Quirks { out_of_order: true, ..Quirks::default() })?;
     let (info, foreign) =
         (dense(DType::F32, &[4]), Survey::of(&gpu.info().library).best()?.open()?);
-    // SAFETY: the signature is OpenCL's, and the handles are live.
+    // SAFETY: the arguments are OpenCL's, and the handles are live.
     unsafe {
         assert_eq!(
             Device::adopt(&gpu.info().library, gpu.raw_queue()).err(),
@@ -190,13 +186,8 @@ fn unsuitable_handles_are_refused() -> Result<()> {
         let refusal = gpu.adopt_buffer(&info, foreign.tensor(&info)?.raw_buffer()).err();
         assert_eq!(refusal, Some(Error::Unusable { reason: "it belongs to another context" }));
 
-        let create = layer::real::<
-            unsafe extern "system" fn(Handle, u64, usize, Handle, *mut i32) -> Handle,
-        >("clCreateBuffer");
-        let mut read_only = gpu.adopt_buffer(
-            &info,
-            create(gpu.raw_context(), CL_MEM_READ_ONLY, 16, null_mut(), null_mut()),
-        )?;
+        let args = [gpu.raw_context() as u64, cl_sys::CL_MEM_READ_ONLY, 16, 0, 0];
+        let mut read_only = gpu.adopt_buffer(&info, layer::real("clCreateBuffer", &args) as _)?;
         let refusal = gpu.configure(&Floor::new(&info)?)?.run_in_place(&mut read_only);
         assert_eq!(
             refusal,

@@ -1,33 +1,22 @@
 //! One call on its way to the real library.
 
-use std::sync::LazyLock;
-
-pub static REAL: LazyLock<libloading::Library> = LazyLock::new(|| {
-    // Lets the driver take its turn at the first queries, which some libraries cannot share.
-    let survey = clops_driver::Survey::take();
-    // SAFETY: the driver has loaded this library already.
-    unsafe { libloading::Library::new(survey.best().unwrap().library.name()) }.unwrap()
-});
-
-/// The real function of that name, for a test that plays the application.
-///
-/// # Safety
-///
-/// `F` must be its type.
-pub unsafe fn real<F: Copy>(name: &str) -> F {
-    // SAFETY: by the caller's promise.
-    *unsafe { REAL.get::<F>(name) }.unwrap()
-}
-
 /// One call on its way. Arguments are widened to 64 bits, and so is the result.
 pub(super) struct Call<'a> {
     pub name: &'static str,
     pub args: &'a [u64],
     /// Whether the result is a pointer, and the last argument takes the status.
     pub creates: bool,
+    /// Calls any function of the real library.
+    pub real: unsafe fn(&str, &[u64]) -> i64,
 }
 
 impl Call<'_> {
+    /// Hands it on, with the caller's arguments or others of the same kinds.
+    pub(super) fn forward(&self, args: &[u64]) -> i64 {
+        // SAFETY: such arguments suit the real function.
+        unsafe { (self.real)(self.name, args) }
+    }
+
     /// # Safety
     ///
     /// Argument `index` must be null or point to a `T`.

@@ -4,20 +4,38 @@
 use super::call::Call;
 use super::intercept::intercept;
 use std::ffi::{CStr, c_char, c_void};
+use std::sync::LazyLock;
 
 type P = usize;
+
+pub static REAL: LazyLock<libloading::Library> = LazyLock::new(|| {
+    // Lets the driver take its turn at the first queries, which some libraries cannot share.
+    let survey = clops_driver::Survey::take();
+    // SAFETY: the driver has loaded this library already.
+    unsafe { libloading::Library::new(survey.best().unwrap().library.name()) }.unwrap()
+});
 
 macro_rules! entries {
     ($($name:ident($($arg:ident: $type:ty),*) -> $result:ty;)*) => {
         $(unsafe extern "system" fn $name($($arg: $type),*) -> $result {
             let creates = stringify!($result) == "P";
-            let call = Call { name: stringify!($name), args: &[$($arg as u64),*], creates };
-            intercept(&call, &|args| {
-                let &[$($arg),*] = args else { unreachable!() };
-                // SAFETY: the signature is that of the real function, and the caller's arguments suit it.
-                unsafe { super::call::real::<unsafe extern "system" fn($($type),*) -> $result>(call.name)($($arg as $type),*) as i64 }
-            }) as $result
+            intercept(&Call { name: stringify!($name), args: &[$($arg as u64),*], creates, real }) as $result
         })*
+
+        /// Calls the real function of that name, as the layer does, or a test that plays the application.
+        ///
+        /// # Safety
+        ///
+        /// The arguments must suit it.
+        pub unsafe fn real(name: &str, args: &[u64]) -> i64 {
+            match (name, args) {
+                // SAFETY: the signature is that of the real function.
+                $((stringify!($name), &[$($arg),*]) => unsafe {
+                    REAL.get::<unsafe extern "system" fn($($type),*) -> $result>(name).unwrap()($($arg as $type),*) as i64
+                },)*
+                _ => panic!("there is no {name} of {} arguments", args.len()),
+            }
+        }
 
         pub fn resolve(name: &str) -> *mut c_void {
             match name {

@@ -1,7 +1,7 @@
 //! Answers as the drivers on Arm boards do.
 
-use super::call::{Call, real};
-use super::state::State;
+use super::call::Call;
+use super::state::{Quirks, State};
 use bytemuck::bytes_of;
 use cl_sys::*;
 
@@ -23,19 +23,10 @@ fn reply(call: &Call, bytes: &[u8]) -> i64 {
 }
 
 /// Answers a call whose last three arguments are a length, a list and a count, with changed ids.
-fn list(
-    call: &Call,
-    forward: &dyn Fn(&[u64]) -> i64,
-    change: impl Fn(Vec<usize>) -> Vec<usize>,
-) -> i64 {
+fn list(call: &Call, change: impl Fn(Vec<usize>) -> Vec<usize>) -> i64 {
     let (mut ids, mut count, at) = (vec![0; 16], 0u32, call.args.len() - 3);
-    let status = forward(
-        &[
-            &call.args[..at],
-            &[16, ids.as_mut_ptr() as usize as u64, &raw mut count as usize as u64],
-        ]
-        .concat(),
-    );
+    let own = [16, ids.as_mut_ptr() as u64, &raw mut count as u64];
+    let status = call.forward(&[&call.args[..at], &own].concat());
     ids.truncate(count as usize);
     let ids = change(ids);
     let len = ids.len().min(call.args[at] as usize);
@@ -48,7 +39,7 @@ fn list(
 }
 
 /// Forwards a call with the real device in place of the imitated GPU.
-fn with_real_device(call: &Call, forward: &dyn Fn(&[u64]) -> i64) -> i64 {
+fn with_real_device(call: &Call) -> i64 {
     let (mut args, device) = (call.args.to_vec(), &mut 0usize);
     match call.name {
         "clGetDeviceInfo" => args[0] &= !AS_GPU,
@@ -62,7 +53,25 @@ fn with_real_device(call: &Call, forward: &dyn Fn(&[u64]) -> i64) -> i64 {
         }
         _ => {}
     }
-    forward(&args)
+    call.forward(&args)
+}
+
+/// Answers a query of the device.
+fn describe(quirks: &Quirks, call: &Call, what: u32) -> i64 {
+    let is_gpu = call.args[0] & AS_GPU != 0;
+    let bytes = match what {
+        _ if let Some(answer) = quirks.answers.iter().find(|it| it.0 == what) => answer.1,
+        CL_DEVICE_TYPE if is_gpu => bytes_of(&CL_DEVICE_TYPE_GPU),
+        CL_DEVICE_TYPE if quirks.gpu_last => bytes_of(&CL_DEVICE_TYPE_CPU),
+        CL_DEVICE_NAME if is_gpu => b"Mali-LODX r0p0\0",
+        CL_DEVICE_MAX_COMPUTE_UNITS if is_gpu => bytes_of(&1u32),
+        CL_DEVICE_LOCAL_MEM_TYPE if quirks.fast_local_memory == Some(true) => bytes_of(&CL_LOCAL),
+        CL_DEVICE_LOCAL_MEM_TYPE if quirks.fast_local_memory == Some(false) => bytes_of(&CL_GLOBAL),
+        CL_DEVICE_MAX_WORK_GROUP_SIZE if let Some(limit) = &quirks.group_limit => bytes_of(limit),
+        CL_DEVICE_EXTENSIONS if let Some(names) = quirks.extensions => names.as_bytes(),
+        _ => return with_real_device(call),
+    };
+    reply(call, bytes)
 }
 
 fn tracks_initialisation() -> bool {
@@ -72,33 +81,19 @@ fn tracks_initialisation() -> bool {
 /// Oclgrind takes all of a buffer past the host's latest write as uninitialised for good, and a fill
 /// as many short writes.
 fn write_again_whole(call: &Call) -> i64 {
-    type Query = unsafe extern "system" fn(usize, u32, usize, *mut usize, usize) -> i32;
-    type Transfer = unsafe extern "system" fn(
-        usize,
-        usize,
-        u32,
-        usize,
-        usize,
-        *mut u8,
-        u32,
-        usize,
-        usize,
-    ) -> i32;
-    let (queue, buffer, mut len) = (call.args[0] as usize, call.args[1] as usize, 0);
-    // SAFETY: the signatures are OpenCL's, and both transfers block and have `len` bytes.
+    let (queue, buffer, mut len) = (call.args[0], call.args[1], 0usize);
+    let query = [buffer, CL_MEM_SIZE.into(), size_of_val(&len) as u64, &raw mut len as u64, 0];
+    // SAFETY: the arguments are OpenCL's, and both transfers block and have `len` bytes.
     unsafe {
-        let query = real::<Query>("clGetMemObjectInfo");
-        let mut status = query(buffer, CL_MEM_SIZE, size_of::<usize>(), &mut len, 0);
-        let mut bytes = vec![0; len];
-        for name in ["clEnqueueReadBuffer", "clEnqueueWriteBuffer"] {
-            let transfer = real::<Transfer>(name);
-            status |= transfer(queue, buffer, CL_TRUE, 0, len, bytes.as_mut_ptr(), 0, 0, 0);
-        }
-        status.into()
+        let status = (call.real)("clGetMemObjectInfo", &query);
+        let mut bytes = vec![0u8; len];
+        let args = [queue, buffer, 1, 0, len as u64, bytes.as_mut_ptr() as u64, 0, 0, 0];
+        let transfers = ["clEnqueueReadBuffer", "clEnqueueWriteBuffer"];
+        transfers.into_iter().fold(status, |status, name| status | (call.real)(name, &args))
     }
 }
 
-pub(super) fn answer(state: &State, call: &Call, forward: &dyn Fn(&[u64]) -> i64) -> i64 {
+pub(super) fn answer(state: &State, call: &Call) -> i64 {
     let quirks = &state.quirks;
     let limit_of = |kernel| quirks.kernel_limit.map(|limit| limit(&state.kernel_names[&kernel].1));
     let (first, what) = (call.args[0], call.args.get(1).map_or(0, |&what| what as u32));
@@ -106,46 +101,19 @@ pub(super) fn answer(state: &State, call: &Call, forward: &dyn Fn(&[u64]) -> i64
     match (call.name, what) {
         ("clGetPlatformIDs", _) if quirks.no_platforms => CL_PLATFORM_NOT_FOUND_KHR.into(),
         ("clGetPlatformIDs", _) if quirks.empty_platforms => {
-            list(call, forward, |ids| [&EMPTY_PLATFORMS[..], &ids].concat())
+            list(call, |ids| [&EMPTY_PLATFORMS[..], &ids].concat())
         }
         ("clGetPlatformInfo", _) if is_empty_platform => reply(call, b"Empty\0"),
         ("clGetDeviceIDs", _) if is_empty_platform => CL_DEVICE_NOT_FOUND.into(),
-        ("clGetDeviceIDs", _) if quirks.gpu_last => list(call, forward, |ids| {
-            ids.iter().flat_map(|&id| [id, id | AS_GPU as usize]).collect()
-        }),
-        ("clGetDeviceInfo", _)
-            if let Some(answer) = quirks.answers.iter().find(|it| it.0 == what) =>
-        {
-            reply(call, answer.1)
+        ("clGetDeviceIDs", _) if quirks.gpu_last => {
+            list(call, |ids| ids.iter().flat_map(|&id| [id, id | AS_GPU as usize]).collect())
         }
-        ("clGetDeviceInfo", CL_DEVICE_TYPE) if quirks.gpu_last => reply(
-            call,
-            bytes_of(if first & AS_GPU != 0 { &CL_DEVICE_TYPE_GPU } else { &CL_DEVICE_TYPE_CPU }),
-        ),
-        ("clGetDeviceInfo", CL_DEVICE_NAME) if first & AS_GPU != 0 => {
-            reply(call, b"Mali-LODX r0p0\0")
-        }
-        ("clGetDeviceInfo", CL_DEVICE_MAX_COMPUTE_UNITS) if first & AS_GPU != 0 => {
-            reply(call, bytes_of(&1u32))
-        }
-        ("clGetDeviceInfo", CL_DEVICE_LOCAL_MEM_TYPE)
-            if let Some(is_fast) = quirks.fast_local_memory =>
-        {
-            reply(call, bytes_of(if is_fast { &CL_LOCAL } else { &CL_GLOBAL }))
-        }
+        ("clGetDeviceInfo", _) => describe(quirks, call, what),
         ("clGetKernelWorkGroupInfo", _)
             if call.args[2] == CL_KERNEL_WORK_GROUP_SIZE.into()
                 && let Some(limit) = limit_of(first) =>
         {
             reply(call, bytes_of(&limit))
-        }
-        ("clGetDeviceInfo", CL_DEVICE_MAX_WORK_GROUP_SIZE)
-            if let Some(limit) = quirks.group_limit =>
-        {
-            reply(call, bytes_of(&limit))
-        }
-        ("clGetDeviceInfo", CL_DEVICE_EXTENSIONS) if let Some(names) = quirks.extensions => {
-            reply(call, names.as_bytes())
         }
         ("clGetCommandQueueInfo", CL_QUEUE_PROPERTIES) if quirks.out_of_order => {
             reply(call, bytes_of(&CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE))
@@ -153,7 +121,7 @@ pub(super) fn answer(state: &State, call: &Call, forward: &dyn Fn(&[u64]) -> i64
         // Oclgrind would give a later buffer this one's record of what is initialised.
         ("clReleaseMemObject", _) if tracks_initialisation() => 0,
         ("clEnqueueFillBuffer" | "clEnqueueWriteBuffer", _) if tracks_initialisation() => {
-            let status = forward(call.args);
+            let status = call.forward(call.args);
             if status == 0 { write_again_whole(call) } else { status }
         }
         ("clEnqueueNDRangeKernel", _)
@@ -161,12 +129,12 @@ pub(super) fn answer(state: &State, call: &Call, forward: &dyn Fn(&[u64]) -> i64
         {
             // SAFETY: argument 5 is the work-group's size.
             let group: usize = unsafe { call.get(5) };
-            if group > limit { CL_INVALID_WORK_GROUP_SIZE.into() } else { forward(call.args) }
+            if group > limit { CL_INVALID_WORK_GROUP_SIZE.into() } else { call.forward(call.args) }
         }
         ("clCreateProgramWithSource", _) if quirks.bad_source => {
             let text = c"kernel void broken(global int *x) { *x = no_such_name; }".as_ptr();
-            forward(&[first, 1, &raw const text as usize as u64, 0, call.args[4]])
+            call.forward(&[first, 1, &raw const text as usize as u64, 0, call.args[4]])
         }
-        _ => with_real_device(call, forward),
+        _ => with_real_device(call),
     }
 }

@@ -1,6 +1,6 @@
 //! Imitates the import extensions, with buffers that use a host pointer. A file stands in for a dma-buf.
 
-use super::call::{Call, real};
+use super::call::Call;
 use cl_sys::*;
 use memmap2::MmapRaw;
 use std::collections::BTreeMap;
@@ -21,15 +21,11 @@ impl Imports {
     }
 
     fn create(&mut self, call: &Call, start: u64, bytes: u64, is_usable: bool) -> i64 {
-        type Create = unsafe extern "system" fn(usize, u64, usize, usize, usize) -> usize;
-        let [context, bytes, start, status] =
-            [call.args[0], bytes, start, call.args[5]].map(|arg| arg as usize);
+        let args = [call.args[0], CL_MEM_USE_HOST_PTR, bytes, start, call.args[5]];
         // SAFETY: the memory outlives the buffer, as the extensions demand.
-        let buffer = unsafe {
-            real::<Create>("clCreateBuffer")(context, CL_MEM_USE_HOST_PTR, bytes, start, status)
-        };
+        let buffer = unsafe { (call.real)("clCreateBuffer", &args) };
         self.usable.insert(buffer as u64, is_usable);
-        buffer as i64
+        buffer
     }
 
     /// The answer, if the call is about imported memory.

@@ -10,7 +10,7 @@ thread_local! {
     pub(super) static BEFORE_LAUNCH: RefCell<Option<Box<dyn FnMut()>>> = RefCell::default();
 }
 
-pub(super) fn intercept(call: &Call, forward: &dyn Fn(&[u64]) -> i64) -> i64 {
+pub(super) fn intercept(call: &Call) -> i64 {
     if call.name == "clEnqueueNDRangeKernel" {
         BEFORE_LAUNCH.with_borrow_mut(|hook| hook.iter_mut().for_each(|hook| hook()));
     }
@@ -28,7 +28,7 @@ pub(super) fn intercept(call: &Call, forward: &dyn Fn(&[u64]) -> i64) -> i64 {
         let dropped = (state.drops_launches && call.name == "clEnqueueNDRangeKernel").then_some(0);
         let result = dropped
             .or_else(|| state.imports.intercept(call))
-            .unwrap_or_else(|| imitate::answer(state, call, forward));
+            .unwrap_or_else(|| imitate::answer(state, call));
         if (result != 0) == call.creates {
             state.note(call, result as usize as u64);
         }

@@ -15,12 +15,12 @@ use intercept::{BEFORE_LAUNCH, STATE};
 use state::State;
 use std::collections::BTreeSet;
 
-pub use call::real;
+pub use entry::real;
 pub use state::{Quirks, Record};
 
 /// Starts afresh with `quirks`.
 pub fn library(quirks: Quirks) -> Library {
-    std::sync::LazyLock::force(&call::REAL);
+    std::sync::LazyLock::force(&entry::REAL);
     STATE.set(State { quirks, ..State::default() });
     // SAFETY: each entry has the signature of the function that it stands for.
     unsafe { Library::from_resolver("the test layer", entry::resolve) }.unwrap()
