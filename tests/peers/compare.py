@@ -1,6 +1,6 @@
 """Times clops and its peers in one run, and prints a Markdown table in microseconds.
 
-usage: compare.py CLOPS cpu|gpu [--rust PEERS] [--against cpu] [NAME...]
+usage: compare.py CLOPS cpu|gpu [--against cpu] [NAME...]
 """
 
 import argparse
@@ -43,31 +43,20 @@ def print_table(
     results: list[Any],
     workloads: Mapping[str, Callable[[], Any]],
     peers: Mapping[str, Callable[[Any], on_gpu.Timed | None]],
-    rust_peers: str | None,
 ) -> None:
     """The results for `workloads`, if there are any, each beside its peers."""
     rows = [row for row in results if row["name"] in workloads]
     if not rows:
         return
-    rust = ["ndarray", "rten"] if rust_peers else []
-    header = [
-        "Workload",
-        "clops",
-        "Copy",
-        "Of copy speed",
-        *(["Empty launch"] if rows[0]["launch_microseconds"] else []),
-    ]
-    print(f"\n| {' | '.join([*header, *peers, *rust])} |")
-    print("|---|" + "--:|" * (len(header) + len(peers) + len(rust) - 1))
+    launch = ["Empty launch"] if rows[0]["launch_microseconds"] else []
+    header = ["Workload", "clops", "Copy", "Of copy speed", *launch]
+    print(f"\n| {' | '.join([*header, *peers])} |")
+    print("|---|" + "--:|" * (len(header) + len(peers) - 1))
     for row in rows:
         ours, copy, work = row["microseconds"], row["copy_microseconds"], workloads[row["name"]]()
         cells = [row["name"], cell(ours), cell(copy), f"{copy / ours:.0%}", cell(row["launch_microseconds"])]
-        theirs = [timed and median_microseconds(timed) for timed in (peer(work) for peer in peers.values())]
-        times = json.loads(subprocess.check_output([rust_peers, row["name"]])) if rust_peers else {}
-        print(
-            f"| {' | '.join(cells[: len(header)] + [cell(t) for t in theirs + [times.get(p) for p in rust]])} |",
-            flush=True,
-        )
+        theirs = [cell(timed and median_microseconds(timed)) for timed in (peer(work) for peer in peers.values())]
+        print(f"| {' | '.join(cells[: len(header)] + theirs)} |", flush=True)
 
 
 def main() -> None:
@@ -75,18 +64,17 @@ def main() -> None:
     parser.add_argument("clops")
     parser.add_argument("device", choices=["cpu", "gpu"])
     parser.add_argument("names", nargs="*")
-    parser.add_argument("--rust", help="the executable of tests/peers/rust, for ndarray and rten")
     parser.add_argument("--against", default="reference", help="as in `clops bench`")
     options = parser.parse_intermixed_args()
     bench = [options.clops, "bench", "--json", f"--device={options.device}", f"--against={options.against}"]
     report = json.loads(subprocess.check_output(bench + options.names))
     is_gpu = options.device == "gpu"
     print(report["device"])
-    print_table(report["results"], WORKLOADS, on_gpu.PEERS if is_gpu else on_cpu.PEERS, options.rust)
-    print_table(report["results"], MATH, on_gpu.PEERS if is_gpu else {}, None)
-    print_table(report["results"], frames.WORKLOADS, frames.ON_GPU if is_gpu else frames.ON_CPU, None)
-    print_table(report["results"], selecting.WORKLOADS, selecting.ON_GPU if is_gpu else selecting.ON_CPU, None)
-    print_table(report["results"], tails.WORKLOADS, {} if is_gpu else tails.ON_CPU, None)
+    print_table(report["results"], WORKLOADS, on_gpu.PEERS if is_gpu else on_cpu.PEERS)
+    print_table(report["results"], MATH, on_gpu.PEERS if is_gpu else {})
+    print_table(report["results"], frames.WORKLOADS, frames.ON_GPU if is_gpu else frames.ON_CPU)
+    print_table(report["results"], selecting.WORKLOADS, selecting.ON_GPU if is_gpu else selecting.ON_CPU)
+    print_table(report["results"], tails.WORKLOADS, {} if is_gpu else tails.ON_CPU)
 
 
 if __name__ == "__main__":
