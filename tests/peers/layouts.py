@@ -1,4 +1,4 @@
-"""Times the random layouts beside NumPy on the CPU, or PyTorch on a GPU, and prints a summary in Markdown.
+"""Times the random layouts beside PyTorch, and prints a summary in Markdown.
 
 A report is what `clops bench --json layout` printed. Each name says what its case does.
 """
@@ -14,8 +14,8 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+import torch
 from compare import median_microseconds
-from workloads import RANDOM, data
 
 TYPE = r"bool|bf16|[uif]\d+"
 SCALE, ZERO_POINT = 0.37, 3
@@ -31,7 +31,6 @@ class Layout:
     shape: list[int]
     # The shapes of all the inputs, as the operator sees them.
     inputs: list[list[int]]
-    is_in_place: bool
 
     def numbers(self) -> list[int]:
         return [int(number) for number in re.findall(r"\d+", self.detail)]
@@ -59,13 +58,13 @@ class Layout:
 
 
 def parse(row: dict[str, Any]) -> Layout:
-    found = re.match(rf"layout-\d+-((?:to-)?[a-z]+)(.*)-({TYPE})-([\dx]+)(-in-place)?$", row["name"])
+    found = re.match(rf"layout-\d+-((?:to-)?[a-z]+)(.*)-({TYPE})-([\dx]+)(?:-in-place)?$", row["name"])
     if not found:
         raise ValueError(f"{row['name']} is not a random layout")
-    verb, detail, dtype, inner, in_place = found.groups()
+    verb, detail, dtype, inner = found.groups()
     first = row["inputs"][0]
     shape = first if verb == "gather" else [first[0], *map(int, inner.split("x"))]
-    return Layout(verb, detail, dtype, shape, row["inputs"], in_place is not None)
+    return Layout(verb, detail, dtype, shape, row["inputs"])
 
 
 def long_name(dtype: str) -> str:
@@ -73,57 +72,7 @@ def long_name(dtype: str) -> str:
     return {"u": "uint", "i": "int", "f": "float", "bf": "bfloat"}.get(kind, kind) + dtype.removeprefix(kind)
 
 
-def numpy(case: Layout) -> Call | None:
-    """Into an output that exists, wherever it can. It has no bf16."""
-    if "bf16" in case.dtype + case.detail:
-        return None
-    dtype = long_name(case.dtype)
-    x = data(dtype, *case.shape)
-
-    def copy(view: Any, to: str = dtype) -> Call:
-        out = np.empty(view.shape, to)
-        return lambda: np.copyto(out, view, "unsafe")
-
-    def into(call: Callable[[Any], Any]) -> Call:
-        out = call(None)
-        return lambda: call(out)
-
-    match case.verb:
-        case "transpose":
-            return copy(x.transpose(case.digits()))
-        case "reverse" if case.is_in_place:
-            return lambda: np.copyto(x, np.flip(x, tuple(case.digits())))
-        case "reverse":
-            return copy(np.flip(x, tuple(case.digits())))
-        case "slice":
-            return copy(x[case.cuts()])
-        case "to-depth" | "to-space":
-            return copy(x.reshape(case.blocks()[0]).transpose(case.blocks()[1]))
-        case "tile":
-            spread = [side for pair in zip([1, *case.numbers()], x.shape, strict=True) for side in pair]
-            return copy(np.broadcast_to(np.expand_dims(x, (0, 2, 4, 6)), spread))
-        case "pad":
-            mode: Any = case.detail.split("-")[1].replace("zero", "constant")
-            return lambda: np.pad(x, np.reshape([0, 0, *case.digits()], (4, 2)), mode)
-        case "concat":
-            parts = [data(dtype, *shape) for shape in case.inputs]
-            return into(lambda out: np.concatenate(parts, -1, out=out))
-        case "gather":
-            rows = RANDOM.integers(0, len(x), case.inputs[1])
-            return into(lambda out: np.take(x, rows, 0, out=out, mode="wrap"))
-        case "cast":
-            return copy(x.transpose(case.digits()), long_name(case.result()))
-        case "quantize":
-            view = x.transpose(case.digits())
-            return lambda: (np.rint(view / np.float32(SCALE)) + ZERO_POINT).clip(-128, 127).astype("i1", order="C")
-        case _:
-            view, to = x.transpose(case.digits()), long_name(case.result())
-            return lambda: ((view - np.float32(ZERO_POINT)) * SCALE).astype(to, order="C", copy=False)
-
-
 def pytorch(case: Layout, device: str) -> Call:
-    import torch
-
     def tensor(shape: list[int]) -> Any:
         return (torch.rand(shape, device=device) * 100).to(getattr(torch, long_name(case.dtype)))
 
@@ -167,14 +116,9 @@ def pytorch(case: Layout, device: str) -> Call:
             return lambda: codes.dequantize().to(to, memory_format=torch.contiguous_format).contiguous()
 
 
-def peer_microseconds(case: Layout, peer: str) -> float | None:
-    if peer == "numpy":
-        call = numpy(case)
-        return None if call is None else median_microseconds((call, id))
-    import torch
-
+def peer_microseconds(case: Layout, device: str) -> float | None:
     try:
-        return median_microseconds((pytorch(case, peer), lambda _: getattr(torch, peer).synchronize()))
+        return median_microseconds((pytorch(case, device), lambda _: getattr(torch, device).synchronize()))
     except RuntimeError as refusal:
         # It reflects and wraps by no more than an axis holds.
         if case.verb != "pad":
@@ -186,7 +130,7 @@ def peer_microseconds(case: Layout, peer: str) -> float | None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("report", type=Path)
-    parser.add_argument("peer", choices=["numpy", "cuda", "cpu"], help="NumPy, or PyTorch on that device")
+    parser.add_argument("device", choices=["cuda", "cpu"], help="where PyTorch runs")
     options = parser.parse_args()
     shares: dict[str, list[float]] = defaultdict(list)
     gains: dict[str, list[float]] = defaultdict(list)
@@ -199,7 +143,7 @@ def main() -> None:
     }
     for row in json.loads(options.report.read_text())["results"]:
         case, ours = parse(row), row["microseconds"]
-        theirs = peer_microseconds(case, options.peer)
+        theirs = peer_microseconds(case, options.device)
         if theirs and ours > 1.05 * theirs:
             print(f"behind: {row['name']} takes {ours / theirs:.2f} times as long", flush=True)
         for kind in (kinds.get(case.verb, case.verb), "all"):
