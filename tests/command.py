@@ -14,24 +14,19 @@ CLOPS = str(Path(os.environ["CLOPS"]).resolve())
 on_each_device = pytest.mark.parametrize("device", ["cpu", "opencl"])
 
 
+def attempt(line: str, **options: Any) -> subprocess.CompletedProcess[str]:
+    return subprocess.run([CLOPS, *line.split()], capture_output=True, text=True, check=False, **options)
+
+
 def clops(line: str, status: int = 0, **environment: str) -> subprocess.CompletedProcess[str]:
-    ran = subprocess.run(
-        [CLOPS, *line.split()], capture_output=True, text=True, env=os.environ | environment, check=False
-    )
+    ran = attempt(line, env=os.environ | environment)
     assert ran.returncode == status, f"{line}: {ran.stderr}"
     return ran
 
 
 def limited(line: str, limit: int, amount: int) -> subprocess.CompletedProcess[str]:
     """Runs the command with at most `amount` of a resource."""
-    return subprocess.run(
-        [CLOPS, *line.split()],
-        capture_output=True,
-        text=True,
-        preexec_fn=lambda: resource.setrlimit(limit, (amount, amount)),
-        timeout=120,
-        check=False,
-    )
+    return attempt(line, preexec_fn=lambda: resource.setrlimit(limit, (amount, amount)), timeout=120)
 
 
 def result(line: str, **environment: str) -> Any:

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from command import CLOPS, assert_refused, assert_same, clops, on_each_device, result
+from command import CLOPS, assert_refused, assert_same, attempt, clops, on_each_device, result
 from PIL import Image, ImageOps
 
 RANDOM = np.random.default_rng(0)
@@ -26,13 +26,10 @@ def test_png(device, mode):
 
 
 @pytest.mark.parametrize(("mode", "progressive"), [("RGB", False), ("RGB", True), ("L", False), ("CMYK", False)])
-def test_jpeg_is_read_the_way_up_that_a_viewer_shows(mode, progressive):
-    rows, columns = np.mgrid[:90, :120].astype(np.uint8)
+def test_jpeg_is_read_the_way_up_that_a_viewer_shows(ramps, mode, progressive):
     exif = Image.Exif()
     exif[0x0112] = 6
-    Image.fromarray(np.dstack([2 * rows, 2 * columns, rows + columns])).convert(mode).save(
-        "in.jpg", exif=exif, progressive=progressive
-    )
+    ramps.convert(mode).save("in.jpg", exif=exif, progressive=progressive)
     shown = np.asarray(ImageOps.exif_transpose(Image.open("in.jpg")).convert("L" if mode == "L" else "RGB"))
     found = result("reverse in.jpg --axis 1").astype(int)
     assert np.abs(found - shown.reshape(120, 90, -1)[:, ::-1]).mean() < 1
@@ -81,7 +78,7 @@ def test_padding_between_a_jpegs_headers_is_ignored(ramps, progressive):
 def test_a_rare_form_of_jpeg_is_read_or_called_unsupported(ramps, options):
     ramps.save("in.ppm")
     subprocess.run(["cjpeg", *options.split(), "-outfile", "in.jpg", "in.ppm"], check=True)
-    ran = subprocess.run([CLOPS, "slice", "in.jpg", "-o", "out.npy"], capture_output=True, text=True, check=False)
+    ran = attempt("slice in.jpg -o out.npy")
     if ran.returncode == 0:
         assert np.abs(np.load("out.npy").astype(int) - np.asarray(ramps)).mean() < 3
     else:
