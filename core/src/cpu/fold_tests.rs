@@ -1,6 +1,6 @@
 //! Seeded reductions and rankings, with rows and columns either side of a vector, a tile and a block.
 
-use super::testing::{Vec, any_layout, check, dense, noise, pick};
+use super::testing::*;
 use crate::DType::{self, *};
 use crate::conversion::Value;
 use crate::{Aggregate, ArgReduce, Operator, Reduce, Softmax, TensorInfo, TopK, View, ViewMut};
@@ -9,13 +9,8 @@ use fastrand::Rng;
 const EXTENTS: [usize; 16] = [1, 2, 3, 7, 16, 17, 33, 64, 65, 100, 253, 257, 600, 1030, 2100, 4200];
 
 fn any_input(rng: &mut Rng, dtype: DType) -> TensorInfo {
-    loop {
-        let shape: Vec<_> = (0..rng.usize(1..4)).map(|_| pick(rng, &EXTENTS)).collect();
-        if shape.iter().try_fold(18_000, |room, extent| usize::checked_div(room, *extent)) > Some(0)
-        {
-            return any_layout(rng, dtype, &shape);
-        }
-    }
+    let shape = within(18_000, || (0..rng.usize(1..4)).map(|_| pick(rng, &EXTENTS)).collect());
+    any_layout(rng, dtype, &shape)
 }
 
 /// Numbers that tie often or seldom, now and then with zeros of both signs, infinities or NaNs.
@@ -36,9 +31,8 @@ fn numbers(rng: &mut Rng, info: &TensorInfo) -> Vec<u8> {
 
 #[track_caller]
 fn check_on_numbers(rng: &mut Rng, op: impl Operator) {
-    let output = any_layout(rng, op.output().dtype(), op.output().shape());
     let input = numbers(rng, &op.inputs()[0]);
-    check(rng, &op.with_output(&output).unwrap(), &[input]);
+    check_into_any(rng, op, &[input]);
 }
 
 fn any_axes(rng: &mut Rng, input: &TensorInfo) -> Vec<i32> {
@@ -101,12 +95,9 @@ fn rankings_of_any_numbers() {
         let inputs = [View::from_bytes(&input, &bytes)];
         let [found, expected] = [false, true].map(|is_reference| {
             let mut buffers = [0, 1].map(|at| [0].repeat(top.outputs()[at].buffer_bytes()));
-            let [values, indices] = &mut buffers;
-            let infos = top.outputs();
-            let outputs = &mut [
-                ViewMut::from_bytes(&infos[0], values),
-                ViewMut::from_bytes(&infos[1], indices),
-            ];
+            let outputs = top.outputs().iter().zip(&mut buffers);
+            let outputs: &mut Vec<_> =
+                &mut outputs.map(|(info, it)| ViewMut::from_bytes(info, it)).collect();
             match is_reference {
                 true => top.run_reference(&inputs, outputs),
                 false => top.run_with_scratch(&inputs, outputs, &mut [0].repeat(top.scratch_len())),

@@ -1,6 +1,6 @@
 //! Seeded layouts with short, odd and joined axes, large enough to reach the general loops.
 
-use super::testing::{Vec, any_layout, check, check_in_place, check_on_noise, dense, noise, pick};
+use super::testing::*;
 use crate::DType::{self, *};
 use crate::{
     Cast, Concat, Elementwise, Function, Gather, Operator, Pad, PadMode, Reduction, Reverse,
@@ -12,21 +12,16 @@ const TYPES: [DType; 6] = [U8, U8, U8, U16, U32, U64];
 
 /// A few axes with at most `most` elements between them.
 fn shape(rng: &mut Rng, most: usize) -> Vec<usize> {
-    loop {
-        let extent = |rng: &mut Rng| {
-            let longest = pick(rng, &[4, 17, 17, 70, 300, 1200]);
-            rng.usize(1..=longest)
-        };
-        let shape: Vec<_> = (0..rng.usize(2..=4)).map(|_| extent(rng)).collect();
-        if shape.iter().try_fold(most, |room, extent| room.checked_div(*extent)) > Some(0) {
-            return shape;
-        }
-    }
+    let extent = |rng: &mut Rng| {
+        let longest = pick(rng, &[4, 17, 17, 70, 300, 1200]);
+        rng.usize(1..=longest)
+    };
+    within(most, || (0..rng.usize(2..=4)).map(|_| extent(rng)).collect())
 }
 
 /// Mostly into a dense output.
 #[track_caller]
-fn check_into_any(rng: &mut Rng, op: impl Operator) {
+fn check_mostly_dense(rng: &mut Rng, op: impl Operator) {
     let (dtype, shape) = (op.output().dtype(), op.output().shape().to_vec());
     let output = if rng.bool() { dense(dtype, &shape) } else { any_layout(rng, dtype, &shape) };
     check_on_noise(rng, &op.with_output(&output).unwrap());
@@ -46,7 +41,7 @@ fn transposes_of_any_axes() {
         // The last axis then makes an element of any size.
         let moved = order.len() - usize::from(rng.bool());
         rng.shuffle(&mut order[..moved]);
-        check_into_any(rng, Transpose::new(&input, &order).unwrap());
+        check_mostly_dense(rng, Transpose::new(&input, &order).unwrap());
     }
 }
 
@@ -67,7 +62,7 @@ fn borders_in_every_mode() {
             PadMode::Zero if input.dtype() == U8 => Pad::constant(&input, &pads, 114u8),
             mode => Pad::new(&input, &pads, mode),
         };
-        check_into_any(rng, pad.unwrap());
+        check_mostly_dense(rng, pad.unwrap());
     }
 }
 
@@ -99,9 +94,9 @@ fn joins_of_many_inputs() {
         let inputs: Vec<_> = (0..count).map(input).collect();
         if are_alike && rng.bool() {
             let axis = rng.i32(0..3);
-            check_into_any(rng, Stack::new(inputs, axis).unwrap());
+            check_mostly_dense(rng, Stack::new(inputs, axis).unwrap());
         } else {
-            check_into_any(rng, Concat::new(inputs, 1).unwrap());
+            check_mostly_dense(rng, Concat::new(inputs, 1).unwrap());
         }
     }
 }
@@ -113,7 +108,7 @@ fn broadcasts_of_any_axes() {
         let (dtype, whole) = (pick(rng, &TYPES), shape(rng, 12_000));
         let stored: Vec<_> = whole.iter().map(|&extent| pick(rng, &[1, extent])).collect();
         let input = any_layout(rng, dtype, &stored).broadcast_to(&whole).unwrap();
-        check_into_any(rng, Reverse::new(&input, &[]).unwrap());
+        check_mostly_dense(rng, Reverse::new(&input, &[]).unwrap());
     }
 }
 
@@ -126,7 +121,7 @@ fn reversals_of_any_axes_also_in_place() {
         let reverse = Reverse::new(&input, &axes).unwrap();
         let in_place = |data: ViewMut| reverse.run_view_in_place(data).unwrap();
         check_in_place(&reverse, noise(rng, &input), in_place);
-        check_into_any(rng, reverse);
+        check_mostly_dense(rng, reverse);
     }
 }
 
@@ -140,7 +135,7 @@ fn transposes_whose_sides_have_two_axes_also_with_a_cast() {
         let dtype = pick(rng, &[U8, U16, U32, U64]);
         let view = any_layout(rng, dtype, &shape).permute(&[0, 3, 2, 1]).unwrap();
         let to = pick(rng, &[dtype, dtype, U8, F32]);
-        check_into_any(rng, Cast::new(&view, to).unwrap());
+        check_mostly_dense(rng, Cast::new(&view, to).unwrap());
     }
 }
 
@@ -195,16 +190,6 @@ fn functions_of_an_operand_that_repeats_along_a_row() {
             Elementwise::new(function, &inputs).into_iter().for_each(|op| check_on_noise(rng, &op));
         }
     }
-}
-
-/// Indices below `extent`, but for `bad` in a thousand, which are just too large, negative or huge.
-fn indices(rng: &mut Rng, info: &TensorInfo, extent: usize, bad: usize) -> Vec<u8> {
-    let index = |_| match rng.usize(..1000) < bad {
-        true => pick(rng, &[extent as i64, -1, -1000, 1 << 31, 1 << 32]),
-        false => rng.i64(0..extent as i64),
-    };
-    let bytes = |index: i64| index.to_le_bytes().into_iter().take(info.dtype().size());
-    (0..info.len()).map(index).flat_map(bytes).collect()
 }
 
 #[test]

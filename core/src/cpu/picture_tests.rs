@@ -1,10 +1,8 @@
 //! Seeded frames in the ratios that have loops of their own, wide enough for several strips.
 
 use super::testing::{check_on_noise, laid_out, pick};
-use crate::{
-    Channels, DType, Filter, Fit, Frame, ModelInput, PictureLayout, PixelFormat, Prepare, Quant,
-    Rect, Rotation,
-};
+use crate::Rotation::{By90, By180, By270};
+use crate::*;
 use fastrand::Rng;
 
 /// Of a side of the frame to that of the output.
@@ -35,26 +33,15 @@ fn every_format_in_every_ratio_and_turn() {
         let crop = Rect::new(rng.usize(..3), rng.usize(..3), width * from, height * from);
         let size = [crop.x + crop.width + rng.usize(..2), crop.y + crop.height];
         let mut frame = Frame::new(format, size[0], size[1]).unwrap();
-        if frame.planes().len() == 1
-            && !matches!(format, PixelFormat::Yuyv | PixelFormat::Uyvy)
-            && rng.u8(..4) == 0
-        {
+        let is_packed_yuv = matches!(format, PixelFormat::Yuyv | PixelFormat::Uyvy);
+        if frame.planes().len() == 1 && !is_packed_yuv && rng.u8(..4) == 0 {
             let order = pick(rng, &[[2, 0, 1], [1, 0, 2], [0, 2, 1]]);
-            frame = Frame::from_tensor(
-                format,
-                &laid_out(DType::U8, frame.planes()[0].shape(), &order, 0),
-            )
-            .unwrap();
+            let pixels = laid_out(DType::U8, frame.planes()[0].shape(), &order, 0);
+            frame = Frame::from_tensor(format, &pixels).unwrap();
         }
-        let rotation = pick(
-            rng,
-            &[Rotation::None, Rotation::None, Rotation::By90, Rotation::By180, Rotation::By270],
-        );
-        let sides = if matches!(rotation, Rotation::By90 | Rotation::By270) {
-            [height, width]
-        } else {
-            [width, height]
-        };
+        let rotation = pick(rng, &[Rotation::None, Rotation::None, By90, By180, By270]);
+        let sides =
+            if matches!(rotation, By90 | By270) { [height, width] } else { [width, height] };
         let frame = frame.with_rotation(rotation).with_mirror(rng.u8(..4) == 0);
         let prepare = Prepare::new(&frame, &any_model(rng, sides.map(|side| side * to)));
         check_on_noise(rng, &prepare.unwrap().with_crop(crop).unwrap());

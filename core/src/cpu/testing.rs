@@ -35,8 +35,34 @@ pub fn any_layout(rng: &mut Rng, dtype: DType, shape: &[usize]) -> TensorInfo {
     wider[axis] *= step;
     let mut info = laid_out(dtype, &wider, &order, rng.usize(..3));
     info.select(axis, 0, shape[axis], step as isize);
-    (0..shape.len()).filter(|_| rng.u8(..4) == 0).for_each(|axis| info.run_backwards(axis));
+    flipped(rng, info)
+}
+
+/// Now and then an axis runs backwards.
+pub fn flipped(rng: &mut Rng, mut info: TensorInfo) -> TensorInfo {
+    (0..info.rank()).filter(|_| rng.u8(..4) == 0).for_each(|axis| info.run_backwards(axis));
     info
+}
+
+/// Draws shapes until one has at most `most` elements.
+pub fn within(most: usize, draw: impl FnMut() -> Vec<usize>) -> Vec<usize> {
+    let len =
+        |shape: &Vec<_>| shape.iter().fold(1, |len, &extent| usize::saturating_mul(len, extent));
+    core::iter::repeat_with(draw).find(|shape| len(shape) <= most).unwrap()
+}
+
+/// Indices below `extent`, but for `bad` in a thousand, which are just too large, negative or huge.
+pub fn indices(rng: &mut Rng, info: &TensorInfo, extent: usize, bad: usize) -> Vec<u8> {
+    let extent = extent as i64;
+    let index = |_| match rng.usize(..1000) < bad {
+        true => {
+            let (negative, any) = (rng.i64(-extent - 1..0), rng.i64(..));
+            pick(rng, &[extent, extent, negative, negative, any, -1, -1000, 1 << 31, 1 << 32])
+        }
+        false => rng.i64(0..extent.max(1)),
+    };
+    let bytes = |index: i64| index.to_le_bytes().into_iter().take(info.dtype().size());
+    (0..info.buffer_len()).map(index).flat_map(bytes).collect()
 }
 
 /// A buffer that ends with the view, so that a loop that oversteps it panics.
@@ -68,8 +94,17 @@ pub fn check(rng: &mut Rng, op: &impl Operator, inputs: &[Vec<u8>]) {
     }
 }
 
+/// The same into an output of any layout.
+#[track_caller]
+pub fn check_into_any(rng: &mut Rng, op: impl Operator, inputs: &[Vec<u8>]) {
+    let (output, quant) = (op.output(), op.output().quant());
+    let output = any_layout(rng, output.dtype(), output.shape());
+    let output = quant.map_or(output.clone(), |quant| output.with_quant(quant).unwrap());
+    check(rng, &op.with_output(&output).unwrap(), inputs);
+}
+
 /// Equal, except that any NaN stands for any other.
-pub fn same(dtype: DType, found: &[u8], expected: &[u8]) -> bool {
+fn same(dtype: DType, found: &[u8], expected: &[u8]) -> bool {
     use super::common::number::load;
     let is_nan = |bytes: &[u8]| match dtype {
         DType::F16 => load::<crate::f16>(bytes).is_nan(),

@@ -1,8 +1,6 @@
 //! Each loop below, at and above its tile. Under test, those are small.
 
-use super::testing::{
-    Vec, any_layout, check, check_in_place, check_on_noise, dense, laid_out, noise, pick,
-};
+use super::testing::*;
 use crate::DType::{self, *};
 use crate::conversion::Value;
 use crate::plan::{Copier, Fill};
@@ -74,8 +72,8 @@ fn transposes() {
     for dtype in WIDTHS {
         for rows in [2, 3, 4, 5, 8, 15, 16, 17, 64, 65, 130] {
             for columns in [2, 3, 4, 5, 8, 15, 16, 17, 128, 129, 300] {
-                let mut src = laid_out(dtype, &[rows, columns], &[1, 0], rng.usize(..2));
-                (0..2).filter(|_| rng.u8(..4) == 0).for_each(|axis| src.run_backwards(axis));
+                let src = laid_out(dtype, &[rows, columns], &[1, 0], rng.usize(..2));
+                let src = flipped(rng, src);
                 check_copy(rng, &src, &dense(dtype, src.shape()));
             }
         }
@@ -114,19 +112,10 @@ fn broadcasts_and_steps() {
 #[test]
 fn joins_of_narrow_and_wide_inputs() {
     let rng = &mut Rng::with_seed(6);
-    let widths: [&[usize]; 9] = [
-        &[1; 2],
-        &[1; 3],
-        &[1; 4],
-        &[1; 5],
-        &[3, 1],
-        &[2, 5, 1],
-        &[61, 64, 67, 33],
-        &[600, 1],
-        &[130, 300],
-    ];
+    let narrow = [&[1; 2][..], &[1; 3], &[1; 4], &[1; 5], &[3, 1], &[2, 5, 1]];
+    let wide = [&[61, 64, 67, 33][..], &[600, 1], &[130, 300]];
     for dtype in WIDTHS {
-        for widths in widths {
+        for widths in narrow.into_iter().chain(wide) {
             for rows in LENGTHS.into_iter().filter(|rows| rows * widths[0] < 5000) {
                 let inputs: Vec<_> = widths.iter().map(|&w| dense(dtype, &[rows, w])).collect();
                 check_on_noise(rng, &Concat::new(inputs, 1).unwrap());
@@ -192,20 +181,10 @@ fn floor_in_any_layout_and_in_place() {
     }
 }
 
-/// Tuples that collide, and that are now and then negative or out of range.
+/// Tuples that collide, and that are often, seldom or never negative or out of range.
 fn tuples(rng: &mut Rng, info: &TensorInfo, largest: usize) -> Vec<u8> {
-    let mut bytes = Vec::new();
-    let rarity = pick(rng, &[16, 500, 100_000]);
-    for _ in 0..info.buffer_len() {
-        let index = match rng.u32(..rarity) {
-            0 => rng.i64(..),
-            1 => rng.i64(-(largest as i64) - 1..0),
-            2 => largest as i64,
-            _ => rng.i64(0..largest.max(1) as i64),
-        };
-        bytes.extend(&index.to_le_bytes()[..info.dtype().size()]);
-    }
-    bytes
+    let bad = pick(rng, &[190, 6, 0]);
+    indices(rng, info, largest, bad)
 }
 
 #[test]
@@ -239,7 +218,6 @@ fn scatters_of_single_elements_into_an_uncached_output() {
     let rng = &mut Rng::with_seed(20);
     for count in [127, 129, 256, 257, 383, 384, 385, 512, 513, 640, 641, 1100] {
         for (index_type, shape) in [(I32, &[1500][..]), (U32, &[40, 40]), (I64, &[12, 12, 12])] {
-            let dense = |dtype, shape: &[usize]| TensorInfo::new(dtype, shape).unwrap();
             let dtype = pick(rng, &[U8, F16, I32, F64]);
             let (indices, updates) =
                 (dense(index_type, &[count, shape.len()]), dense(dtype, &[count]));
@@ -282,12 +260,8 @@ fn check_conversion<O: Operator>(rng: &mut Rng, from: DType, new: impl Fn(&Tenso
     for round in 0..8 {
         let shape = if round == 0 { [5, 1100].to_vec() } else { any_shape(rng) };
         let op = new(&any_layout(rng, from, &shape));
-        let mut output = any_layout(rng, op.output().dtype(), &shape);
-        if let Some(quant) = op.output().quant() {
-            output = output.with_quant(quant).unwrap();
-        }
         let input = awkward(rng, &op.inputs()[0]);
-        check(rng, &op.with_output(&output).unwrap(), &[input]);
+        check_into_any(rng, op, &[input]);
     }
 }
 
@@ -346,9 +320,8 @@ fn typed_runs_find_their_loops() {
 
 #[track_caller]
 fn check_lookup(rng: &mut Rng, op: impl Operator, largest: usize) {
-    let output = any_layout(rng, op.output().dtype(), op.output().shape());
     let inputs = [noise(rng, &op.inputs()[0]), tuples(rng, &op.inputs()[1], largest)];
-    check(rng, &op.with_output(&output).unwrap(), &inputs);
+    check_into_any(rng, op, &inputs);
 }
 
 #[test]
@@ -364,11 +337,8 @@ fn gathers_of_every_row_length_and_count() {
                     0 => dense(index_type, &[count]).with_layout(&[0], 0).unwrap(),
                     _ => any_layout(rng, index_type, &[count]),
                 };
-                check_lookup(
-                    rng,
-                    Gather::new(&data, &indices, 1).unwrap().skip_out_of_range(true),
-                    extent,
-                );
+                let gather = Gather::new(&data, &indices, 1).unwrap();
+                check_lookup(rng, gather.skip_out_of_range(true), extent);
             }
         }
     }
@@ -382,10 +352,8 @@ fn gathers_by_tuples_with_batch_axes() {
         let shared = rng.usize(..shape.len());
         let list = [pick(rng, &[1, 2, 17]), rng.usize(1..=shape.len() - shared)];
         let indices = any_layout(rng, I32, &[&shape[..shared], &list].concat());
-        let gather = GatherNd::new(&any_layout(rng, dtype, &shape), &indices, shared)
-            .unwrap()
-            .skip_out_of_range(true);
-        check_lookup(rng, gather, shape[shared]);
+        let gather = GatherNd::new(&any_layout(rng, dtype, &shape), &indices, shared).unwrap();
+        check_lookup(rng, gather.skip_out_of_range(true), shape[shared]);
     }
 }
 
@@ -395,8 +363,7 @@ fn transposes_with_long_rows() {
     for dtype in WIDTHS {
         for rows in [17, 127, 129, 600] {
             for bytes in [64, 128, 192, 504, 512, 520, 768, 776, 1024] {
-                let mut src = laid_out(dtype, &[rows, bytes / dtype.size()], &[1, 0], 0);
-                (0..2).filter(|_| rng.u8(..4) == 0).for_each(|axis| src.run_backwards(axis));
+                let src = flipped(rng, laid_out(dtype, &[rows, bytes / dtype.size()], &[1, 0], 0));
                 let dst = laid_out(dtype, src.shape(), &[0, 1], pick(rng, &[0, 0, 64]));
                 check_copy(rng, &src, &dst);
             }
@@ -417,12 +384,11 @@ fn conversions_of_large_views() {
             [[5, 700, 3], [4, 3, 900], [7, 40, 61]].map(|shape| (shape.to_vec(), order.to_vec()))
         });
         for (shape, order) in matrices.into_iter().chain(others) {
-            let mut src = laid_out(from, &shape, &order, rng.usize(..2));
-            (0..shape.len()).filter(|_| rng.u8(..4) == 0).for_each(|axis| src.run_backwards(axis));
+            let src = laid_out(from, &shape, &order, rng.usize(..2));
+            let src = flipped(rng, src);
             let (cast, input) = (Cast::new(&src, to).unwrap(), [awkward(rng, &src)]);
             check(rng, &cast, &input);
-            let output = any_layout(rng, to, &shape);
-            check(rng, &cast.with_output(&output).unwrap(), &input);
+            check_into_any(rng, cast, &input);
         }
     }
 }
