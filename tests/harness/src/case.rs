@@ -1,5 +1,5 @@
 use anyhow::{Context, Result, bail, ensure};
-use clops_core::{DType, bf16, f16};
+use clops_core::{DType, View, ViewMut, bf16, f16};
 use clops_pipeline::host::{Backend, HostTensor};
 use clops_pipeline::{EVERY_PASS, Error, Op, Pipeline};
 use std::sync::Arc;
@@ -38,15 +38,26 @@ impl Case {
         Ok((outputs, skipped))
     }
 
+    /// Hands `work` views of the inputs and of a copy of the outputs. It returns that copy and `work`'s result.
+    pub fn lend<T>(&self, work: impl FnOnce(&[View], &mut [ViewMut]) -> T) -> (Vec<HostTensor>, T) {
+        let mut outputs = self.outputs.clone();
+        let inputs: Vec<_> = self.inputs.iter().map(HostTensor::view).collect();
+        let mut views: Vec<_> = outputs.iter_mut().map(HostTensor::view_mut).collect();
+        let result = work(&inputs, &mut views);
+        (outputs, result)
+    }
+
     /// Fails unless `backend` gives the reference's bytes, inside the views and around them.
     pub fn verify(&self, backend: &Backend) -> Result<()> {
-        let views: Vec<_> =
-            self.inputs.iter().chain(&self.outputs).map(|tensor| &tensor.info).collect();
-        let found = self.result(backend).map_err(Into::into);
-        let compared = found
-            .and_then(|(found, skipped)| self.compare_with(&Backend::Reference, &found, skipped));
-        compared
-            .with_context(|| format!("on {backend}: {:?}\nwith the views {views:?}", self.pipeline))
+        self.verify_against(&Backend::Reference, backend)
+    }
+
+    /// The same with another oracle, for where the reference is too slow.
+    pub fn verify_against(&self, oracle: &Backend, backend: &Backend) -> Result<()> {
+        let views: Vec<_> = self.inputs.iter().chain(&self.outputs).map(|it| &it.info).collect();
+        let context = || format!("on {backend}: {:?}\nwith the views {views:?}", self.pipeline);
+        let (found, skipped) = self.result(backend).with_context(context)?;
+        self.compare_with(oracle, &found, skipped).with_context(context)
     }
 
     /// Fails unless this is the result of `oracle`.

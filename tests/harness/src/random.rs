@@ -149,18 +149,22 @@ impl Random {
     ) {
         let dtype = tensor.info.dtype();
         for cell in tensor.bytes.chunks_exact_mut(dtype.size()) {
-            match (dtype, value(self)) {
-                (DType::F16, Some(x)) => {
-                    cell.copy_from_slice(&f16::from_f32(x as f32).to_ne_bytes())
-                }
-                (DType::BF16, Some(x)) => {
-                    cell.copy_from_slice(&bf16::from_f32(x as f32).to_ne_bytes())
-                }
-                (DType::F32, Some(x)) => cell.copy_from_slice(&(x as f32).to_ne_bytes()),
-                (DType::F64, Some(x)) => cell.copy_from_slice(&x.to_ne_bytes()),
+            let Some(x) = value(self) else { continue };
+            match dtype {
+                DType::F16 => cell.copy_from_slice(&f16::from_f32(x as f32).to_ne_bytes()),
+                DType::BF16 => cell.copy_from_slice(&bf16::from_f32(x as f32).to_ne_bytes()),
+                DType::F32 => cell.copy_from_slice(&(x as f32).to_ne_bytes()),
+                DType::F64 => cell.copy_from_slice(&x.to_ne_bytes()),
                 _ => {}
             }
         }
+    }
+
+    /// Like [`bits`](Self::bits), but its floats lie evenly from -10 to 10.
+    pub fn moderate(&mut self, info: &TensorInfo, spare: usize) -> HostTensor {
+        let mut tensor = self.bits(info, spare);
+        self.overwrite(&mut tensor, |random| Some(random.rng.f64() * 20.0 - 10.0));
+        tensor
     }
 
     /// An input like `info` for arithmetic: its floats are never subnormal, and its integers are often

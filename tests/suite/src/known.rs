@@ -1,7 +1,7 @@
 //! For small cases whose right values are known.
 
 use crate::backends;
-use clops_core::{Element, Quant};
+use clops_core::{Element, Error, Quant, TensorInfo};
 use clops_harness::{Case, HostTensor};
 use clops_pipeline::Op;
 use std::borrow::Borrow;
@@ -29,6 +29,16 @@ pub fn expect<T: Element + Debug>(op: impl Op, inputs: &[impl Borrow<HostTensor>
     expect_output(op, inputs, 0, expected, 0);
 }
 
+/// The same for the operator that `make` gives for one input.
+#[track_caller]
+pub fn unary<T: Element + Debug, O: Op>(
+    input: &HostTensor,
+    make: impl FnOnce(&TensorInfo) -> Result<O, Error>,
+    expected: &[T],
+) {
+    expect(make(&input.info).unwrap(), &[input], expected);
+}
+
 /// The same for any one of its outputs, and for a run that skips tuples.
 #[track_caller]
 pub fn expect_output<T: Element + Debug>(
@@ -42,17 +52,9 @@ pub fn expect_output<T: Element + Debug>(
     case.outputs[number].bytes = vec![0xa5; case.outputs[number].bytes.len() + 32];
     for backend in backends() {
         let (outputs, found_skipped) = case.result(&backend).unwrap();
-        let output = &outputs[number];
-        let found = &output.elements::<T>()[..output.info.len()];
-        assert_eq!(
-            (format!("{found:?}"), found_skipped),
-            (format!("{expected:?}"), skipped),
-            "on {backend}"
-        );
-        assert_eq!(
-            output.bytes[output.info.buffer_bytes()..],
-            [0xa5; 32],
-            "guard bytes on {backend}"
-        );
+        let (info, bytes) = (&outputs[number].info, &outputs[number].bytes);
+        let found = format!("{:?}", &outputs[number].elements::<T>()[..info.len()]);
+        assert_eq!((found, found_skipped), (format!("{expected:?}"), skipped), "on {backend}");
+        assert_eq!(bytes[info.buffer_bytes()..], [0xa5; 32], "guard bytes on {backend}");
     }
 }

@@ -70,14 +70,27 @@ pub fn with_runner<T>(
     Ok(work(&mut |times| (0..times).for_each(|_| ready.run(&inputs, &mut outputs).unwrap())))
 }
 
-/// The outputs of a run on one thread of the CPU. The inputs may be shorter than configured.
+/// The reference's outputs, if every other backend gives them too.
+pub fn agreed(case: &Case) -> Result<Vec<HostTensor>> {
+    backends()[1..].iter().try_for_each(|backend| case.verify(backend))?;
+    Ok(case.result(&Backend::Reference)?.0)
+}
+
+/// The same for `pipeline` on `inputs`, which may be shorter than configured.
 pub fn run(pipeline: &Pipeline, inputs: &[HostTensor]) -> Result<Vec<HostTensor>> {
     let infos: Vec<_> = inputs.iter().map(|input| &input.info).collect();
-    let mut outputs: Vec<_> =
-        pipeline.outputs_for(&infos)?.iter().map(HostTensor::zeroed).collect();
-    let mut views: Vec<_> = outputs.iter_mut().map(HostTensor::view_mut).collect();
-    pipeline.on_cpu()?.run(&inputs.iter().map(HostTensor::view).collect::<Vec<_>>(), &mut views)?;
-    Ok(outputs)
+    let outputs = pipeline.outputs_for(&infos)?.iter().map(HostTensor::zeroed).collect();
+    agreed(&Case { outputs, ..Case::of_pipeline(pipeline.clone(), inputs.to_vec()) })
+}
+
+/// Fails unless `page` has blocks of Rust, and `source` has each of them word for word.
+pub fn assert_tested(page: &str, source: &str) {
+    let squeezed = |text: &str| text.split_whitespace().collect::<String>();
+    let recipes: Vec<_> = page.split("```").filter_map(|it| it.strip_prefix("rust")).collect();
+    assert!(!recipes.is_empty());
+    for recipe in recipes {
+        assert!(squeezed(source).contains(&squeezed(recipe)), "this is not tested:{recipe}");
+    }
 }
 
 /// The name of each generator of seeded cases.
@@ -108,22 +121,16 @@ pub fn scatter_case(count: usize, slots: usize, reduction: Reduction) -> Result<
     let indices: Vec<_> = (0..count).map(|_| random.below(slots + 1) as i32).collect();
     let updates: Vec<_> = (0..count).map(|_| random.rng.f32() * 100.0 - 50.0).collect();
     let inputs = vec![HostTensor::of(&[count, 1], &indices)?, HostTensor::of(&[count], &updates)?];
-    let op = Scatter::into_zeros(
-        &dense(DType::F32, &[slots]),
-        &inputs[0].info,
-        &inputs[1].info,
-        reduction,
-    )?;
+    let output = dense(DType::F32, &[slots]);
+    let op = Scatter::into_zeros(&output, &inputs[0].info, &inputs[1].info, reduction)?;
     Ok(Case::new(op, inputs))
 }
 
 /// One f32 case for each way in which scatter, reverse, concatenate and floor work.
 /// `width` sets the shapes, and the first input of a movement has padded rows.
 pub fn basic_cases(width: usize) -> Result<Vec<Case>> {
-    let mut random = Random::new(width as u64, 0);
     let padded = dense(DType::F32, &[3, width]).with_layout(&[width as isize + 5, 1], 1)?;
-    let mut rows = random.bits(&padded, 0);
-    random.overwrite(&mut rows, |random| Some(random.rng.f64() * 20.0 - 10.0));
+    let rows = Random::new(width as u64, 0).moderate(&padded, 0);
     let axes = HostTensor::of(&[2], &[0, -1])?;
     Ok(vec![
         Case::new(Floor::new(&padded)?, vec![rows.clone()]),

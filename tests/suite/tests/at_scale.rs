@@ -8,6 +8,7 @@ use clops_harness::random::Random;
 use clops_harness::workloads::{self, Work};
 use clops_harness::{Backend, Case, HostTensor};
 use clops_pipeline::{AnyOp, Pipeline};
+use clops_tests::known::row;
 use clops_tests::layer::{self, Quirks};
 use clops_tests::{dense, device, effort};
 use std::sync::Arc;
@@ -26,8 +27,7 @@ fn at_scale_random_layouts_match_the_cpu() -> Result<()> {
             if traffic > effort(4 << 20) {
                 continue;
             }
-            let (found, skipped) = case.result(&backend)?;
-            case.compare_with(&Backend::Cpu(1), &found, skipped).context(layout.name)?;
+            case.verify_against(&Backend::Cpu(1), &backend).context(layout.name)?;
             compared += 1;
         }
         assert!(compared > 0, "every layout of seed {seed} was too large");
@@ -80,7 +80,6 @@ fn verify_cast(input: &HostTensor, to: DType) -> Result<()> {
     let op = Cast::new(&input.info, to)?;
     let case = Case { computes: true, ..Case::new(op, vec![input.clone()]) };
     case.verify(&Backend::OpenCl(device()))
-        .with_context(|| format!("{} to {to}", input.info.dtype()))
 }
 
 /// Casts of f64 take a short cut where all of a work-item's numbers are normal as f32s.
@@ -101,17 +100,15 @@ fn at_scale_doubles_near_a_tie_round_once() -> Result<()> {
         let bits = u64::from(random.rng.bool()) << 63 | (exponent as u64) << 52 | fraction;
         f64::from_bits(bits + random.below(3) as u64 - 1)
     };
-    let doubles: Vec<_> = (0..effort(20_000).max(500)).map(near_tie).collect();
-    let doubles = HostTensor::of(&[doubles.len()], &doubles)?;
+    let doubles = row(&(0..effort(20_000).max(500)).map(near_tie).collect::<Vec<_>>());
     [F32, F16, BF16, I16, U8, Bool].into_iter().try_for_each(|to| verify_cast(&doubles, to))
 }
 
 #[test]
 fn at_scale_every_16_bit_number_becomes_its_double() -> Result<()> {
     let all_bits: Vec<_> = (0..=u16::MAX).step_by(100 / effort(100).max(1)).collect();
-    let bytes = HostTensor::of(&[all_bits.len()], &all_bits)?.bytes;
     [F16, BF16, I16, U16].into_iter().try_for_each(|from| {
-        verify_cast(&HostTensor { info: dense(from, &[all_bits.len()]), bytes: bytes.clone() }, F64)
+        verify_cast(&HostTensor { info: dense(from, &[all_bits.len()]), ..row(&all_bits) }, F64)
     })
 }
 
@@ -126,10 +123,7 @@ fn at_scale_sums_of_halves_round_at_each_step() -> Result<()> {
             random.below(LARGEST[slots[at / width] as usize]) as u16 | random.pick(&[0, 0x8000])
         };
         let bits: Vec<_> = (0..count * width).map(update).collect();
-        let updates = HostTensor {
-            info: dense(F16, &[count, width]),
-            ..HostTensor::of(&[bits.len()], &bits)?
-        };
+        let updates = HostTensor { info: dense(F16, &[count, width]), ..row(&bits) };
         let (indices, output) = (HostTensor::of(&[count, 1], &slots)?, dense(F16, &[6, width]));
         let op = Scatter::into_zeros(&output, &indices.info, &updates.info, reduction)?;
         let case = Case { computes: true, ..Case::new(op, vec![indices, updates]) };
@@ -147,15 +141,12 @@ fn at_scale_selections_match_the_cpu() -> Result<()> {
         let mut random = Random::new(0, 0);
         let mut check = |op: AnyOp| -> Result<()> {
             let mut inputs: Vec<_> = op.inputs().iter().map(|info| random.bits(info, 0)).collect();
-            inputs.iter_mut().for_each(|it| {
-                random.overwrite(it, |random| Some(random.below(999) as f64 / 1024.0))
-            });
+            for input in &mut inputs {
+                random.overwrite(input, |random| Some(random.below(999) as f64 / 1024.0));
+            }
             let case = Case::of_pipeline(Pipeline::of(op), inputs);
-            let (found, skipped) = case.result(&backend)?;
-            [1, 3]
-                .into_iter()
-                .try_for_each(|threads| case.compare_with(&Backend::Cpu(threads), &found, skipped))
-                .with_context(|| format!("{:?}", case.pipeline))
+            case.verify_against(&Backend::Cpu(1), &backend)?;
+            case.verify_against(&Backend::Cpu(1), &Backend::Cpu(3))
         };
         for (shape, axis) in [(&[long][..], 0), (&[long / 4, 5], 0), (&[3, long / 8], 1)] {
             for dtype in [F32, I64] {
@@ -170,8 +161,7 @@ fn at_scale_selections_match_the_cpu() -> Result<()> {
         }
         // These rank subranges first.
         for (dtype, shape, axis) in [(I64, [2, long / 7], 1), (U8, [long / 7, 3], 0)] {
-            let smallest = TopK::smallest(&dense(dtype, &shape), axis, 33, I32)?;
-            check(Arc::new(smallest))?;
+            check(Arc::new(TopK::smallest(&dense(dtype, &shape), axis, 33, I32)?))?;
         }
         let planes = dense(I8, &[2, 21, 75]);
         check(Arc::new(ArgReduce::min(&planes, &[1], U8)?.last_of_ties()))?;

@@ -7,15 +7,14 @@ use clops_driver::{Device, IfMissing, bundle::Bundle};
 use clops_harness::Case;
 use clops_harness::random::Random;
 use clops_pipeline::{Builder, Error, Pipeline, Value};
-use clops_tests::{backends, dense, device, effort};
+use clops_tests::{agreed, dense, device, effort};
 
 /// Holds the pipeline to its steps on every backend, and returns its count of passes.
 fn passes(steps: Builder, output: Value) -> Result<usize> {
     let (pipeline, mut random) = (steps.finish(&[output])?, Random::new(7, 500));
     let inputs =
         pipeline.inputs().iter().map(|info| random.numbers(info)).collect::<Result<_, _>>()?;
-    let case = Case { computes: true, ..Case::of_pipeline(pipeline.clone(), inputs) };
-    backends().iter().try_for_each(|backend| case.verify(backend))?;
+    agreed(&Case { computes: true, ..Case::of_pipeline(pipeline.clone(), inputs) })?;
     Ok(pipeline.passes().len())
 }
 
@@ -53,14 +52,10 @@ fn movement_a_border_eight_steps_and_any_view_are_one_pass() -> Result<()> {
         };
         let tensors =
             [&[3, 9][..], &[21, 3, 9], &[9]].map(|shape| steps.input(&dense(F32, shape)).unwrap());
-        for (step, function) in [Function::Add, Function::Mul, Function::Max, Function::Sub]
-            .repeat(2)
-            .into_iter()
-            .enumerate()
-        {
+        let functions = [Function::Add, Function::Mul, Function::Max, Function::Sub];
+        for (step, function) in functions.repeat(2).into_iter().enumerate() {
             let by_channel = steps.constant(&[21, 1, 1], &[step as f32 + 0.5; 21])?;
-            value =
-                steps.call(function, &[value, tensors.get(step).copied().unwrap_or(by_channel)])?;
+            value = steps.call(function, &[value, *tensors.get(step).unwrap_or(&by_channel)])?;
         }
         let output = if is_joined {
             steps.transpose(value, &[0, 2, 3, 1])?
@@ -127,11 +122,9 @@ fn what_does_not_fit_splits_by_itself() -> Result<()> {
 #[test]
 fn constants_are_folded_and_unused_steps_dropped() -> Result<()> {
     let mut steps = Pipeline::builder();
-    let (x, table, picks) = (
-        steps.input(&dense(F32, &[2]))?,
-        steps.constant(&[3], &[1f32, 2.0, 3.0])?,
-        steps.constant(&[2], &[2, 0])?,
-    );
+    let x = steps.input(&dense(F32, &[2]))?;
+    let table = steps.constant(&[3], &[1f32, 2.0, 3.0])?;
+    let picks = steps.constant(&[2], &[2, 0])?;
     let picked = steps.gather(table, picks, 0)?;
     steps.gather(x, picks, 0)?;
     let sum = steps.add(x, picked)?;

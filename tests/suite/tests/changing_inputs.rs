@@ -4,13 +4,13 @@
 //! The layer changes the inputs between launches, so nothing depends on timing. Guard bytes show
 //! stray writes on any device, and Oclgrind reports stray reads too.
 
-use anyhow::{Result, ensure};
+use anyhow::{Context, Result, ensure};
 use clops_core::{DType, Fill, Operator, Reduction, Scatter, View};
 use clops_driver::{Device, Error, Tensor};
 use clops_harness::random::Random;
 use clops_harness::{Backend, Case, HostTensor};
 use clops_pipeline::Pool;
-use clops_tests::layer::{self, Quirks};
+use clops_tests::layer::{self, Quirks, launches};
 use clops_tests::{
     dense, each_case, effort, every_name, until_every_kernel_ran, upload, views, views_mut,
 };
@@ -52,8 +52,7 @@ fn run_changing(
         changed.push((alias(device, tensor)?, words));
     }
 
-    let (launches, other) = (|| layer::record().count("clEnqueueNDRangeKernel"), device.clone());
-    let before = launches();
+    let (before, other) = (launches(), device.clone());
     let hook = move || {
         for (tensor, words) in changed.iter_mut().filter(|_| launches() == before + moment) {
             other.write::<u8>(tensor, bytemuck::cast_slice(words)).unwrap();
@@ -62,11 +61,8 @@ fn run_changing(
     let ran = layer::with_hook(hook, || {
         ready.run(&views(&inputs, &case.inputs), &mut views_mut(&mut outputs, &case.outputs))
     });
-    if !ran
-        .as_ref()
-        .is_err_and(|error| matches!(error.cause(), Some(clops_core::Error::Axis { .. })))
-    {
-        ran?;
+    if let Err(error) = ran {
+        ensure!(matches!(error.cause(), Some(clops_core::Error::Axis { .. })), error);
     }
 
     // Junk may raise an alarm.
@@ -76,21 +72,19 @@ fn run_changing(
     }
     for (output, before) in outputs.iter().zip(&case.outputs) {
         let found = HostTensor { bytes: device.download(output)?, ..before.clone() };
-        ensure!(
-            around(found)? == around(before.clone())?,
-            "bytes outside the view changed: {:?}",
-            case.pipeline
-        );
+        check_around(found, before.clone()).with_context(|| format!("{:?}", case.pipeline))?;
     }
     Ok(launches() - before)
 }
 
-/// The buffer with the view's own elements wiped.
-fn around(mut tensor: HostTensor) -> Result<Vec<u8>> {
+/// Fails unless the two buffers are the same outside their view.
+fn check_around(mut found: HostTensor, mut before: HostTensor) -> Result<()> {
     let wipe =
-        clops_core::with_element!(tensor.info.dtype(), T => Fill::new(&tensor.info, T::default()))?;
-    wipe.run_views(&[], tensor.view_mut())?;
-    Ok(tensor.bytes)
+        clops_core::with_element!(found.info.dtype(), T => Fill::new(&found.info, T::default()))?;
+    wipe.run_views(&[], found.view_mut())?;
+    wipe.run_views(&[], before.view_mut())?;
+    ensure!(found == before, "bytes outside the view changed");
+    Ok(())
 }
 
 fn change_before_each_launch(device: &Device, case: Case) -> Result<()> {
@@ -163,7 +157,7 @@ fn the_cpu_stays_in_bounds_while_a_camera_writes() -> Result<()> {
             assert!(runs.join().is_ok(), "{name}, seed {seed}");
         });
         for (found, before) in outputs.into_iter().zip(case.outputs) {
-            ensure!(around(found)? == around(before)?, "bytes outside the view changed");
+            check_around(found, before)?;
         }
         Ok(())
     })

@@ -6,15 +6,7 @@ use clops_core::*;
 use clops_harness::{Case, HostTensor};
 use clops_pipeline::{Error, Pipeline};
 use clops_tests::known::{expect, row, tensor};
-use clops_tests::{backends, dense, device};
-
-fn gives(case: &Case, expected: &[&[f32]]) {
-    for backend in backends() {
-        let found: Vec<_> =
-            case.result(&backend).unwrap().0.iter().map(HostTensor::elements::<f32>).collect();
-        assert_eq!(found, expected, "on {backend}");
-    }
-}
+use clops_tests::{agreed, backends, dense, device, run};
 
 fn halving(len: usize) -> Result<Pipeline> {
     let mut steps = Pipeline::builder();
@@ -32,7 +24,7 @@ fn steps_fuse_across_the_join() -> Result<()> {
     let whole = steps.floor(twice[0])?;
     let pipeline = steps.finish(&[whole])?;
     assert_eq!(pipeline.passes().len(), 1, "{pipeline}");
-    gives(&Case::of_pipeline(pipeline, vec![row(&[9f32, -1.0, 16.0])]), &[&[2.0, -1.0, 4.0]]);
+    assert_eq!(run(&pipeline, &[row(&[9f32, -1.0, 16.0])])?, [row(&[2f32, -1.0, 4.0])]);
     Ok(())
 }
 
@@ -75,7 +67,7 @@ fn a_step_in_place_keeps_what_it_does_not_write() -> Result<()> {
     assert_eq!(build(false).unwrap_err(), Error::InPlace { step: 2, name: "scatter" });
     let mut case = Case::of_pipeline(build(true)?, vec![places.clone()]);
     case.outputs[1] = cache.clone();
-    gives(&case, &[&[21.0], &[21.0, 2.0, 3.0, 14.0]]);
+    assert_eq!(agreed(&case)?, [tensor(&[], &[21f32]), row(&[21f32, 2.0, 3.0, 14.0])]);
     Ok(())
 }
 
@@ -108,12 +100,11 @@ fn keypoints_go_back_from_the_crop_of_each_box() -> Result<()> {
     let (count, points) = (row(&[2]), tensor(&[3, 1, 2], &[2f32, 4.0, 2.0, 4.0, 2.0, 4.0]));
     let inputs = vec![HostTensor::zeroed(&frame.planes()[0]), boxes, count, points];
     let values = inputs.iter().map(|it| steps.input(&it.info)).collect::<Result<Vec<_>, _>>()?;
-    let crops = steps.prepare(
-        &values[..3],
-        &Prepare::boxes(&frame, &inputs[1].info, Some(&inputs[2].info), &model)?,
-    )?;
+    let crop = Prepare::boxes(&frame, &inputs[1].info, Some(&inputs[2].info), &model)?;
+    let crops = steps.prepare(&values[..3], &crop)?;
     let moved = steps.to_frame(values[3], crops, false)?;
-    gives(&Case::of_pipeline(steps.finish(&[moved])?, inputs), &[&[1.0, 2.0, 6.0, 4.0, 0.0, 0.0]]);
+    let found = run(&steps.finish(&[moved])?, &inputs)?;
+    assert_eq!(found[0].elements::<f32>(), [1.0, 2.0, 6.0, 4.0, 0.0, 0.0]);
     Ok(())
 }
 
@@ -132,10 +123,8 @@ fn the_way_back_follows_a_new_crop_even_through_a_join() -> Result<()> {
 
     let (mut on_cpu, mut found) = (pipeline.on_cpu()?, [0f32; 2]);
     on_cpu.set_crop(outputs[0], crop)?;
-    on_cpu.run(
-        &[View::new(&frame.planes()[0], &[0u8; 32])],
-        &mut [ViewMut::new(&point, &mut found)],
-    )?;
+    let pixels = [View::new(&frame.planes()[0], &[0u8; 32])];
+    on_cpu.run(&pixels, &mut [ViewMut::new(&point, &mut found)])?;
     assert_eq!(found, [5.0, 2.0]);
 
     let gpu = device();

@@ -7,8 +7,8 @@ use clops_core::{
 };
 use clops_harness::random::Random;
 use clops_harness::{Backend, Case, HostTensor};
-use clops_tests::known::{expect, quantized, row};
-use clops_tests::{accuracy, backends, dense, effort};
+use clops_tests::known::{expect, quantized, row, tensor, unary};
+use clops_tests::{accuracy, agreed, dense, effort};
 use std::fmt::Debug;
 
 fn op(function: Function, inputs: &[HostTensor]) -> Elementwise {
@@ -26,18 +26,14 @@ fn gives<T: Element + Debug>(function: Function, inputs: &[HostTensor], expected
 }
 
 #[test]
-fn a_column_and_a_row_broadcast_to_a_matrix() -> Result<()> {
-    gives(Add, &[HostTensor::of(&[2, 1], &[1, 2])?, row(&[10, 20])], &[11, 21, 12, 22]);
-    Ok(())
+fn a_column_and_a_row_broadcast_to_a_matrix() {
+    gives(Add, &[tensor(&[2, 1], &[1, 2]), row(&[10, 20])], &[11, 21, 12, 22]);
 }
 
 #[test]
 fn a_sign_keeps_a_nan_and_has_one_zero() {
-    gives(
-        Sign,
-        &[row(&[-0.0, 0.0, 1e-45, f32::NEG_INFINITY, f32::NAN])],
-        &[0.0, 0.0, 1.0, -1.0, f32::NAN],
-    );
+    let floats = row(&[-0.0, 0.0, 1e-45, f32::NEG_INFINITY, f32::NAN]);
+    gives(Sign, &[floats], &[0.0, 0.0, 1.0, -1.0, f32::NAN]);
     gives(Sign, &[row(&[i64::MIN, 0, 1 << 32])], &[-1i64, 0, 1]);
     gives(Sign, &[row(&[0u8, 255])], &[0u8, 1]);
 }
@@ -92,8 +88,7 @@ fn tables_axes_and_signs_of_quantised_values() -> Result<()> {
     expect(by_row, &[real, scales, zeros], &[12u8, 10, 3, 255]);
 
     let unsigned = quantized(row(&[0u8, 129, 255]), 0.5, 128);
-    let signed = Requantize::new(&unsigned.info, DType::I8, Quant::new(0.5, 0)?)?;
-    expect(signed, &[unsigned], &[-128i8, 1, 127]);
+    unary(&unsigned, |x| Requantize::new(x, DType::I8, Quant::new(0.5, 0)?), &[-128i8, 1, 127]);
     Ok(())
 }
 
@@ -103,8 +98,7 @@ fn division_roots_and_remainders_are_exact_on_any_bits() -> Result<()> {
     let mut random = Random::new(0, 0);
     let inputs = [(); 2].map(|()| random.bits(&dense(DType::F32, &[effort(200_000)]), 0));
     for function in [Div, Sqrt, Rem, Exp, Sigmoid] {
-        let case = case(function, &inputs[..function.input_count()]);
-        backends().iter().try_for_each(|backend| case.verify(backend))?;
+        agreed(&case(function, &inputs[..function.input_count()]))?;
     }
     Ok(())
 }
@@ -126,8 +120,7 @@ fn doubles_compare_and_leave_remainders_as_on_the_cpu() -> Result<()> {
     let fields = (0..effort(20_000) as u64).map(|number| number * 37 % 2047);
     let inputs = [(); 2].map(|()| row(&fields.clone().map(&mut draw).collect::<Vec<_>>()));
     for function in [Mod, Rem, Min, Max, Less, Equal, Neg, Abs] {
-        let case = case(function, &inputs[..function.input_count()]);
-        backends().iter().try_for_each(|backend| case.verify(backend))?;
+        agreed(&case(function, &inputs[..function.input_count()]))?;
     }
     Ok(())
 }
@@ -203,10 +196,8 @@ fn powers_keep_their_bound_next_to_the_least_normal_number() -> Result<()> {
     let bases = (2..effort(2000).max(100)).map(|it| it as f32 / 7.0).filter(|&it| it != 1.0);
     let operands: Vec<_> = bases.map(|x| [x, (least / f64::from(x).ln()) as f32]).collect();
     let column = |number: usize| row(&operands.iter().map(|it| it[number]).collect::<Vec<_>>());
-    for backend in backends() {
-        let results = case(Pow, &[column(0), column(1)]).result(&backend)?.0;
-        let (error, at) = accuracy::worst(Pow, &operands, &results[0]);
-        assert!(error <= 16.0, "{error} units off at {at:?} on {backend}");
-    }
+    let results = agreed(&case(Pow, &[column(0), column(1)]))?;
+    let (error, at) = accuracy::worst(Pow, &operands, &results[0]);
+    assert!(error <= 16.0, "{error} units off at {at:?}");
     Ok(())
 }

@@ -6,7 +6,7 @@ use clops_driver::{Device, DeviceKind, Error, IfMissing, Survey, Tensor};
 use clops_harness::{Backend, Case, HostTensor};
 use clops_pipeline::EVERY_PASS;
 use clops_tests::layer::{self, Quirks};
-use clops_tests::{basic_bundle, basic_cases, dense, effort, scatter_case};
+use clops_tests::{basic_bundle, basic_cases, dense, effort, pipeline_case, scatter_case};
 
 /// Fails each call in turn, from opening the device to dropping it. `work` asserts its own result.
 fn fail_each_call(quirks: Quirks, work: impl Fn(Device) -> Result<(), Error>) {
@@ -16,18 +16,10 @@ fn fail_each_call(quirks: Quirks, work: impl Fn(Device) -> Result<(), Error>) {
             layer::open(Quirks { fail_call: Some(call), ..quirks.clone() }).and_then(&work);
         let record = layer::record();
         let Some(failed) = record.failed else { return result.unwrap() };
-        if let Err(error) = result {
-            assert!(
-                error.to_string().contains(failed),
-                "call {call}, {failed}, came back as: {error}"
-            );
-        }
+        let message = result.err().map(|error| error.to_string());
+        assert!(message.iter().all(|it| it.contains(failed)), "call {call}, {failed}: {message:?}");
         let leaks: usize = record.references.values().sum();
-        assert_eq!(
-            leaks,
-            usize::from(failed.starts_with("clRelease")),
-            "after call {call}, {failed}"
-        );
+        assert_eq!(leaks, usize::from(failed.starts_with("clRelease")), "call {call}, {failed}");
     }
 }
 
@@ -46,20 +38,9 @@ fn fail_each_call_of(case: &Case) {
 }
 
 #[test]
-fn any_call_of_a_movement_may_fail() -> Result<()> {
-    basic_cases(40)?[2..4].iter().for_each(fail_each_call_of);
-    Ok(())
-}
-
-#[test]
-fn any_call_of_a_scatter_may_fail() -> Result<()> {
-    basic_cases(40)?[5..].iter().for_each(fail_each_call_of);
-    Ok(())
-}
-
-#[test]
-fn any_call_of_a_pipeline_may_fail() -> Result<()> {
-    fail_each_call_of(&clops_tests::pipeline_case()?);
+fn any_call_of_a_movement_a_scatter_or_a_pipeline_may_fail() -> Result<()> {
+    let cases = basic_cases(40)?;
+    cases[2..4].iter().chain(&cases[5..]).chain([&pipeline_case()?]).for_each(fail_each_call_of);
     Ok(())
 }
 
@@ -223,14 +204,9 @@ fn up_to_four_inputs_and_a_few_tuples_take_one_launch() -> Result<()> {
     let cases = basic_cases(757)?;
     // Scatter into zeros has a launch to clear them.
     for (case, launches) in [(&cases[0], 1), (&cases[1], 1), (&cases[3], 1), (&cases[4], 2)] {
-        let before = layer::record().count("clEnqueueNDRangeKernel");
+        let before = layer::launches();
         case.verify(&backend)?;
-        assert_eq!(
-            layer::record().count("clEnqueueNDRangeKernel") - before,
-            launches,
-            "{:?}",
-            case.pipeline
-        );
+        assert_eq!(layer::launches() - before, launches, "{:?}", case.pipeline);
     }
     Ok(())
 }
@@ -248,16 +224,12 @@ fn long_work_is_split_into_bounded_launches() -> Result<()> {
     };
     run(&mirror);
     // Each item moves 64 single bytes, and one core takes 2^19 steps in a launch.
-    assert_eq!(
-        (layer::record().count("clEnqueueNDRangeKernel"), layer::record().largest_launch),
-        (3, 1 << 13)
-    );
-
+    assert_eq!((layer::launches(), layer::record().largest_launch), (3, 1 << 13));
     assert_eq!(layer::record().count("clFlush"), 2);
 
     // One slot's chain is cut every 2^14 updates, with a fill and six launches for each piece.
     run(&scatter_case(3 << 14, 1, Reduction::Add)?);
-    assert_eq!(layer::record().count("clEnqueueNDRangeKernel"), 3 + 1 + 3 * 6);
+    assert_eq!(layer::launches(), 3 + 1 + 3 * 6);
     Ok(())
 }
 
@@ -265,16 +237,10 @@ fn long_work_is_split_into_bounded_launches() -> Result<()> {
 fn scratch_memory_follows_the_tuples_and_not_the_output() -> Result<()> {
     let device = layer::open(Quirks::default())?;
     let scratch = |count, slots, reduction| {
-        let (output, indices, updates) = (
-            dense(DType::F32, &[slots]),
-            dense(DType::I32, &[count, 1]),
-            dense(DType::F32, &[count]),
-        );
-        let (op, before) = (
-            Scatter::in_place(&output, &indices, &updates, reduction).unwrap(),
-            layer::record().buffer_bytes,
-        );
-        device.configure(&op).unwrap();
+        let [output, updates] = [slots, count].map(|len| dense(DType::F32, &[len]));
+        let op = Scatter::in_place(&output, &dense(DType::I32, &[count, 1]), &updates, reduction);
+        let before = layer::record().buffer_bytes;
+        device.configure(&op.unwrap()).unwrap();
         layer::record().buffer_bytes - before
     };
     for reduction in [Reduction::Update, Reduction::Add] {

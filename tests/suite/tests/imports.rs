@@ -5,7 +5,7 @@ use anyhow::Result;
 use cl_sys::libc::{self, c_int, c_ulong};
 use clops_core::{DType, Floor};
 use clops_driver::*;
-use clops_harness::{Backend, Case, HostTensor};
+use clops_harness::{Backend, HostTensor};
 use clops_tests::layer::{self, Quirks};
 use clops_tests::{basic_cases, dense, views};
 use memmap2::MmapMut;
@@ -31,25 +31,28 @@ unsafe extern "C" fn ioctl(descriptor: c_int, request: c_ulong, argument: *const
     0
 }
 
+const DMA_BUF: [&str; 2] = ["cl_arm_import_memory_dma_buf", "cl_khr_external_memory_dma_buf"];
+
 fn open(extensions: &'static str) -> Result<Device, Error> {
     layer::open(Quirks { extensions: Some(extensions), ..Quirks::default() })
 }
 
-/// Runs `case` with every tensor on imported memory of exactly its size, which may end inside a block.
+/// Runs the basic cases with every tensor on imported memory of exactly its size, which may end inside a block.
 fn on_imports<Keep>(
     gpu: &Device,
-    case: &Case,
     import: impl Fn(&HostTensor) -> Result<(Tensor, Keep)>,
     read: impl Fn(&mut Tensor, &Keep, &mut [u8]) -> Result<()>,
 ) -> Result<()> {
-    let (inputs, _kept): (Vec<_>, Vec<_>) =
-        case.inputs.iter().map(&import).collect::<Result<_>>()?;
-    let (mut output, mut found) = (import(&case.outputs[0])?, case.outputs[0].clone());
-    let mut op = case.pipeline.on(gpu)?;
-    op.run(&views(&inputs, &case.inputs), &mut [output.0.view_mut(&case.outputs[0].info)])?;
-    gpu.finish()?;
-    read(&mut output.0, &output.1, &mut found.bytes)?;
-    case.compare_with(&Backend::Reference, &[found], op.skipped()?)
+    basic_cases(61)?.iter().try_for_each(|case| {
+        let (inputs, _kept): (Vec<_>, Vec<_>) =
+            case.inputs.iter().map(&import).collect::<Result<_>>()?;
+        let (mut output, mut found) = (import(&case.outputs[0])?, case.outputs[0].clone());
+        let mut op = case.pipeline.on(gpu)?;
+        op.run(&views(&inputs, &case.inputs), &mut [output.0.view_mut(&found.info)])?;
+        gpu.finish()?;
+        read(&mut output.0, &output.1, &mut found.bytes)?;
+        case.compare_with(&Backend::Reference, &[found], op.skipped()?)
+    })
 }
 
 #[test]
@@ -63,12 +66,10 @@ fn the_operators_run_on_imported_host_memory() -> Result<()> {
             gpu.write(&mut tensor, &host.bytes)?;
             Ok((tensor, ()))
         };
-        for case in basic_cases(61)? {
-            on_imports(&gpu, &case, import, |tensor, (), bytes| {
-                bytes.copy_from_slice(&gpu.map(tensor)?[..bytes.len()]);
-                Ok(())
-            })?;
-        }
+        on_imports(&gpu, import, |tensor, (), bytes| {
+            bytes.copy_from_slice(&gpu.map(tensor)?[..bytes.len()]);
+            Ok(())
+        })?;
         assert_eq!(layer::record().count("clImportMemoryARM") > 0, multiple == 128);
     }
 
@@ -92,16 +93,10 @@ fn import_file(gpu: &Device, host: &HostTensor) -> Result<(Tensor, std::fs::File
 
 #[test]
 fn the_operators_run_on_a_dma_buf_by_either_extension() -> Result<()> {
-    for extension in ["cl_arm_import_memory_dma_buf", "cl_khr_external_memory_dma_buf"] {
+    for extension in DMA_BUF {
         let gpu = open(extension)?;
-        for case in basic_cases(61)? {
-            on_imports(
-                &gpu,
-                &case,
-                |host| import_file(&gpu, host),
-                |_, file, bytes| Ok(file.read_exact_at(bytes, 0)?),
-            )?;
-        }
+        let import = |host: &HostTensor| import_file(&gpu, host);
+        on_imports(&gpu, import, |_, file, bytes| Ok(file.read_exact_at(bytes, 0)?))?;
         let handovers = ["Acquire", "Release"]
             .map(|verb| layer::record().count(&format!("clEnqueue{verb}ExternalMemObjectsKHR")));
         assert_eq!((handovers[0], handovers[0] > 0), (handovers[1], extension.contains("khr")));
@@ -114,12 +109,8 @@ fn a_device_without_the_extensions_says_so() -> Result<()> {
     let gpu = open("cl_khr_icd")?;
     let host = HostTensor::of(&[1], &[0u8])?;
     let error = import_file(&gpu, &host).unwrap_err().to_string();
-    assert!(
-        error
-            .contains("lacks both cl_arm_import_memory_dma_buf and cl_khr_external_memory_dma_buf")
-            && error.contains("Mesa"),
-        "{error}"
-    );
+    let lack = format!("lacks both {}", DMA_BUF.join(" and "));
+    assert!(error.contains(&lack) && error.contains("Mesa"), "{error}");
     let refusal = gpu.import_host(&host.info, MmapMut::map_anon(1)?).err();
     assert_eq!(refusal, Some(Error::ImportUnsupported { needed: "cl_arm_import_memory_host" }));
     Ok(())
@@ -143,19 +134,16 @@ fn a_driver_that_names_no_kind_of_memory_takes_both_in_any_type() -> Result<()> 
 
 #[test]
 fn a_driver_that_names_one_kind_of_memory_takes_no_other() -> Result<()> {
-    let host = HostTensor::of(&[32], &[0f32; 32])?;
     let gpu = open("cl_arm_import_memory cl_arm_import_memory_dma_buf")?;
-    assert!(matches!(
-        gpu.import_host(&host.info, MmapMut::map_anon(128)?),
-        Err(Error::ImportUnsupported { .. })
-    ));
+    let refusal = gpu.import_host(&dense(DType::F32, &[32]), MmapMut::map_anon(128)?);
+    assert!(matches!(refusal, Err(Error::ImportUnsupported { .. })));
     Ok(())
 }
 
 #[test]
 fn the_cpus_caches_are_synchronised_around_each_mapping_of_a_dma_buf() -> Result<()> {
     let (start, end) = (3, 7);
-    for extension in ["cl_arm_import_memory_dma_buf", "cl_khr_external_memory_dma_buf"] {
+    for extension in DMA_BUF {
         let (gpu, host) = (open(extension)?, HostTensor::of(&[1], &[0f32])?);
         let (mut tensor, mut floor) =
             (import_file(&gpu, &host)?.0, gpu.configure(&Floor::new(&host.info)?)?);
@@ -173,7 +161,7 @@ fn the_cpus_caches_are_synchronised_around_each_mapping_of_a_dma_buf() -> Result
 
 #[test]
 fn a_read_only_dma_buf_is_mapped_and_read_but_is_no_output() -> Result<()> {
-    for extension in ["cl_arm_import_memory_dma_buf", "cl_khr_external_memory_dma_buf"] {
+    for extension in DMA_BUF {
         let (gpu, host) = (open(extension)?, HostTensor::of(&[1], &[2.5f32])?);
         let written = tempfile::NamedTempFile::new()?;
         written.as_file().write_all_at(&host.bytes, 0)?;

@@ -3,13 +3,13 @@
 use anyhow::Result;
 use clops_core::DType::*;
 use clops_core::*;
+use clops_harness::HostTensor;
 use clops_harness::random::Random;
 use clops_harness::workloads::{YOLOV8_TAIL, yolov8_tail};
-use clops_harness::{Case, HostTensor};
 use clops_pipeline as pipeline;
 use clops_pipeline::onnx::{Error, Input, Model};
 use clops_tests::known::row;
-use clops_tests::{backends, dense, run};
+use clops_tests::{assert_tested, dense, run};
 
 /// A field of Protocol Buffers that holds under 16,384 bytes.
 fn field(tag: u8, bytes: impl AsRef<[u8]>) -> Vec<u8> {
@@ -21,10 +21,8 @@ fn field(tag: u8, bytes: impl AsRef<[u8]>) -> Vec<u8> {
 fn model(nodes: &[&str]) -> Result<Model> {
     let node = |words: &&str| {
         let tags = [2, 4].into_iter().chain(std::iter::repeat(1));
-        field(
-            1,
-            tags.zip(words.split(' ')).flat_map(|(tag, word)| field(tag, word)).collect::<Vec<_>>(),
-        )
+        let fields = tags.zip(words.split(' ')).flat_map(|(tag, word)| field(tag, word));
+        field(1, fields.collect::<Vec<_>>())
     };
     let graph: Vec<_> = nodes.iter().flat_map(node).collect();
     Ok(Model::from_bytes([field(7, graph), field(8, [2 << 3, 17])].concat())?)
@@ -51,11 +49,7 @@ fn an_npus_blocks_give_the_bytes_of_their_floats_in_as_few_passes() -> Result<()
     let mut random = Random::new(0, 0);
     let codes: Vec<_> = blocked.inputs().iter().map(|info| random.bits(info, 16)).collect();
     let reals = codes.iter().map(|it| unpacked(it, 16 * it.info.shape()[1]));
-    let expected = run(&plain, &reals.collect::<Result<Vec<_>>>()?)?;
-    let case = Case::of_pipeline(blocked, codes);
-    for backend in backends() {
-        assert!(case.result(&backend)?.0 == expected, "on {backend}");
-    }
+    assert!(run(&blocked, &codes)? == run(&plain, &reals.collect::<Result<Vec<_>>>()?)?);
     Ok(())
 }
 
@@ -74,10 +68,7 @@ fn the_manual_shows_a_recipe_that_runs() -> Result<()> {
     let pipeline = cut.pipeline(&inputs)?;
 
     assert_eq!(pipeline.outputs(), [dense(F32, &[1, 84, 21])]);
-    let squeezed = |text: &str| text.split_whitespace().collect::<String>();
-    let recipe =
-        include_str!("../../../docs/onnx.md").split("```").find_map(|it| it.strip_prefix("rust"));
-    assert!(squeezed(include_str!("onnx.rs")).contains(&squeezed(recipe.unwrap())));
+    assert_tested(include_str!("../../../docs/onnx.md"), include_str!("onnx.rs"));
     Ok(())
 }
 
@@ -98,10 +89,8 @@ fn padded_blocks_strides_and_codes_fuse_into_the_first_pass() -> Result<()> {
         (row(&[2f32]), model(&["y DequantizeLinear x scale"])?.cut(&["x", "scale"], &["y"])?);
     let info = dense(I8, &[2]).with_layout(&[-2], 2)?.with_quant(Quant::new(0.25, 1)?)?;
     let pipeline = cut.pipeline(&[Input::tensor(&info), Input::constant(scale.view())])?;
-    assert_eq!(
-        run(&pipeline, &[HostTensor { info, bytes: vec![3, 0, 0xfb] }])?,
-        [row(&[-1.5f32, 0.5])]
-    );
+    let codes = HostTensor { info, bytes: vec![3, 0, 0xfb] };
+    assert_eq!(run(&pipeline, &[codes])?, [row(&[-1.5f32, 0.5])]);
     assert_eq!(pipeline.passes().len(), 1);
     Ok(())
 }

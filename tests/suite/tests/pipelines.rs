@@ -1,69 +1,50 @@
 //! Pipelines give the bytes of their steps run one by one.
 
 use anyhow::{Context, Result};
-use clops_core::{Outcome, View, ViewMut};
 use clops_driver::Device;
 use clops_driver::bundle::Bundle;
-use clops_harness::cases::pipelines::{Drawn, draw};
+use clops_harness::cases::pipelines::draw;
 use clops_harness::random::Random;
-use clops_harness::{Backend, Case, HostTensor, compare};
+use clops_harness::{Backend, Case, HostTensor};
 use clops_pipeline::{OnDevice, Pipeline, Pool};
 use clops_tests::layer::{self, Quirks};
 use clops_tests::{dense, device, effort, upload, views, views_mut};
 
-fn on_device(
-    gpu: &Device,
-    ready: &mut OnDevice,
-    inputs: &[HostTensor],
-    outputs: &mut [HostTensor],
-) -> Result<usize> {
-    let (sources, mut targets) = (upload(gpu, inputs)?, upload(gpu, outputs)?);
-    let (views, mut written) = (views(&sources, inputs), views_mut(&mut targets, outputs));
+fn on_device(gpu: &Device, ready: &mut OnDevice, case: &Case) -> Result<(Vec<HostTensor>, usize)> {
+    let (sources, mut targets) = (upload(gpu, &case.inputs)?, upload(gpu, &case.outputs)?);
+    let (from, mut to) = (views(&sources, &case.inputs), views_mut(&mut targets, &case.outputs));
     // The second run repeats recorded launches.
-    (0..2).try_for_each(|_| ready.run(&views, &mut written))?;
-    targets.iter().zip(outputs).try_for_each(|(tensor, host)| gpu.read(tensor, &mut host.bytes))?;
-    Ok(ready.skipped()?)
+    (0..2).try_for_each(|_| ready.run(&from, &mut to))?;
+    let mut outputs = case.outputs.clone();
+    targets.iter().zip(&mut outputs).try_for_each(|(own, host)| gpu.read(own, &mut host.bytes))?;
+    Ok((outputs, ready.skipped()?))
 }
 
-fn on_host(
-    inputs: &[HostTensor],
-    outputs: &mut [HostTensor],
-    run: impl FnOnce(&[View], &mut [ViewMut]) -> Result<Outcome, clops_pipeline::Error>,
-) -> Result<usize> {
-    let inputs: Vec<_> = inputs.iter().map(HostTensor::view).collect();
-    Ok(run(&inputs, &mut outputs.iter_mut().map(HostTensor::view_mut).collect::<Vec<_>>())?.skipped)
-}
-
-/// That of a run which follows one on other inputs, of the full length.
-fn result(drawn: &Drawn, backend: &Backend) -> Result<(Vec<HostTensor>, usize)> {
-    let Drawn { case: Case { pipeline, inputs, .. }, full_inputs } = drawn;
-    let mut outputs = drawn.case.outputs.clone();
-    let mut full_outputs: Vec<_> = pipeline.outputs().iter().map(HostTensor::zeroed).collect();
-    let skipped = match backend {
-        Backend::Reference => return Ok(drawn.case.result(backend)?),
+/// Has `pipeline` make both runs, and holds the second to the reference of its case.
+fn verify(pipeline: &Pipeline, [full, case]: &[Case; 2], backend: &Backend) -> Result<()> {
+    let (found, skipped) = match backend {
+        Backend::Reference => unreachable!(),
         Backend::Cpu(threads) => {
             let mut ready = pipeline.on_threads(Pool::new(*threads))?;
-            on_host(full_inputs, &mut full_outputs, |from, to| ready.run(from, to))?;
-            on_host(inputs, &mut outputs, |from, to| ready.run(from, to))
+            full.lend(|from, to| ready.run(from, to)).1?;
+            let (found, outcome) = case.lend(|from, to| ready.run(from, to));
+            (found, outcome?.skipped)
         }
         Backend::OpenCl(gpu) => {
             let mut ready = pipeline.on(gpu)?;
-            on_device(gpu, &mut ready, full_inputs, &mut full_outputs)?;
-            on_device(gpu, &mut ready, inputs, &mut outputs)
+            on_device(gpu, &mut ready, full)?;
+            on_device(gpu, &mut ready, case)?
         }
-    }?;
-    Ok((outputs, skipped))
+    };
+    case.compare_with(&Backend::Reference, &found, skipped)
 }
 
 fn sweep(backend: &Backend, count: usize, size: usize) -> Result<()> {
     (0..count).try_for_each(|seed| {
-        let drawn = draw(&mut Random::new(seed as u64, size), 1 + seed % 3);
-        let compared = result(&drawn, backend).and_then(|(found, skipped)| {
-            drawn.case.compare_with(&Backend::Reference, &found, skipped)
-        });
-        compared.with_context(|| {
-            format!("seed {seed}, size {size}, on {backend}:\n{}", drawn.case.pipeline)
-        })
+        let runs = draw(&mut Random::new(seed as u64, size), 1 + seed % 3);
+        let pipeline = &runs[0].pipeline;
+        verify(pipeline, &runs, backend)
+            .with_context(|| format!("seed {seed}, size {size}, on {backend}:\n{pipeline}"))
     })
 }
 
@@ -99,16 +80,14 @@ fn random_pipelines_match_by_their_own_kernels() -> Result<()> {
 #[test]
 fn a_pipeline_as_a_step_fuses_and_shortens_as_its_own_steps_do() -> Result<()> {
     for seed in 0..effort(1000) {
-        let Drawn { case, full_inputs } = draw(&mut Random::new(seed as u64, 300), 1 + seed % 3);
-        let (mut steps, expected) = (Pipeline::builder(), case.result(&Backend::Reference)?);
-        let inputs = case.pipeline.inputs().iter().map(|info| steps.input(info));
+        let runs = draw(&mut Random::new(seed as u64, 300), 1 + seed % 3);
+        let (mut steps, inner) = (Pipeline::builder(), &runs[0].pipeline);
+        let inputs = inner.inputs().iter().map(|info| steps.input(info));
         let inputs = inputs.collect::<Result<Vec<_>, _>>()?;
-        let outputs = steps.pipeline(&case.pipeline, &inputs)?;
-        let pipeline = steps.finish(&outputs)?;
-        assert_eq!(pipeline.to_string(), case.pipeline.to_string(), "seed {seed}");
-        let found =
-            result(&Drawn { case: Case { pipeline, ..case }, full_inputs }, &Backend::Cpu(1))?;
-        compare(&expected.0, &found.0, true).with_context(|| format!("seed {seed}"))?;
+        let outputs = steps.pipeline(inner, &inputs)?;
+        let outer = steps.finish(&outputs)?;
+        assert_eq!(outer.to_string(), inner.to_string(), "seed {seed}");
+        verify(&outer, &runs, &Backend::Cpu(1)).with_context(|| format!("seed {seed}"))?;
     }
     Ok(())
 }
@@ -130,10 +109,7 @@ fn a_sum_and_a_product_round_one_by_one_between_any_types() -> Result<()> {
                     value = steps.call(function, &[value, other])?;
                 }
                 let output = if to == F16 { steps.cast(value, F16)? } else { value };
-                let mut inputs = infos.map(|info| random.bits(&info, 0));
-                for input in inputs.iter_mut().filter(|input| input.info.dtype() == F32) {
-                    random.overwrite(input, |random| Some(random.rng.f64() * 20.0 - 10.0));
-                }
+                let inputs = infos.map(|info| random.moderate(&info, 0));
                 let case = Case::of_pipeline(steps.finish(&[output])?, inputs.into());
                 case.verify(&Backend::Cpu(1)).with_context(|| case.pipeline.to_string())?;
             }

@@ -7,8 +7,8 @@ use clops_core::*;
 use clops_harness::random::Random;
 use clops_harness::{Backend, Case, HostTensor};
 use clops_pipeline::{Pipeline, host::planes};
-use clops_tests::known::expect;
-use clops_tests::{backends, dense, device};
+use clops_tests::known::{expect, tensor, unary};
+use clops_tests::{dense, device, run};
 
 fn noise(frame: &Frame) -> Vec<u8> {
     Random::new(0, 0).bits(&dense(DType::U8, &[frame.buffer_bytes()]), 0).bytes
@@ -31,10 +31,9 @@ fn colours_are_decoded_in_their_order_and_do_not_overflow() -> Result<()> {
 }
 
 #[test]
-fn nearest_takes_the_pixel_under_the_centre() -> Result<()> {
-    let row = HostTensor::of(&[1, 7, 1], &[10u8, 20, 30, 40, 50, 60, 70])?;
-    expect(Prepare::resize(&row.info, 3, 1, Filter::Nearest)?, &[row], &[20u8, 40, 60]);
-    Ok(())
+fn nearest_takes_the_pixel_under_the_centre() {
+    let row = tensor(&[1, 7, 1], &[10u8, 20, 30, 40, 50, 60, 70]);
+    unary(&row, |x| Prepare::resize(x, 3, 1, Filter::Nearest), &[20u8, 40, 60]);
 }
 
 #[test]
@@ -50,15 +49,9 @@ fn the_margin_comes_from_the_rounded_size() -> Result<()> {
 fn means_are_in_the_order_of_the_output() -> Result<()> {
     let frame = Frame::new(Bgr, 1, 1)?;
     let model = ModelInput::new(1, 1).normalize([1.0, 2.0, 3.0], [2.0; 3]).cast(DType::F32);
-    for (channels, expected) in
-        [(Channels::Rgb, [14.5f32, 9.0, 3.5]), (Channels::Bgr, [4.5, 9.0, 13.5])]
-    {
-        expect(
-            Prepare::new(&frame, &model.channels(channels))?,
-            &planes(&frame, &[10, 20, 30]),
-            &expected,
-        );
-    }
+    let pixel = planes(&frame, &[10, 20, 30]);
+    expect(Prepare::new(&frame, &model.channels(Channels::Rgb))?, &pixel, &[14.5f32, 9.0, 3.5]);
+    expect(Prepare::new(&frame, &model.channels(Channels::Bgr))?, &pixel, &[4.5f32, 9.0, 13.5]);
     Ok(())
 }
 
@@ -201,9 +194,8 @@ fn a_pipeline_crops_as_many_computed_boxes_as_a_run_brings() -> Result<()> {
     let crops = steps.prepare(&inputs, &op)?;
     let mut inputs = planes(&frame, &noise(&frame));
     inputs.push(HostTensor::of(&[2, 4], &[0.1f32, 0.2, 0.9, 0.7, 0.5, 0.0, 1.0, 1.0])?);
-    let output = HostTensor::zeroed(&dense(DType::U8, &[2, 3, 4, 4]));
-    let case = Case { outputs: vec![output], ..Case::of_pipeline(steps.finish(&[crops])?, inputs) };
-    backends().iter().try_for_each(|backend| case.verify(backend))
+    assert_eq!(run(&steps.finish(&[crops])?, &inputs)?[0].info.shape(), [2, 3, 4, 4]);
+    Ok(())
 }
 
 /// Each is wider than a strip, and the antialiased ones also take more than one piece of a band.

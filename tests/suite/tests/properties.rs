@@ -2,20 +2,22 @@
 
 use anyhow::{Context, Result};
 use clops_core::Reduction::{Add, Max, Update};
-use clops_core::{DType, Floor, Operator, Reverse, ScatterMean, View};
+use clops_core::{DType, Floor, Operator, Reverse, ScatterMean, View, run};
 use clops_driver::Error::NoKernel;
 use clops_harness::random::Random;
 use clops_harness::{Backend, Case, HostTensor, cases, compare};
 use clops_pipeline::Error;
 use clops_tests::layer::{self, Quirks};
 use clops_tests::{
-    backends, dense, device, each_case, effort, every_name, scatter_case, until_every_kernel_ran,
+    agreed, backends, dense, device, each_case, effort, every_name, scatter_case,
+    until_every_kernel_ran,
 };
 use std::mem::discriminant;
 
-/// What docs/ lists as running on the CPU only, by the generator's name.
-fn is_cpu_only(name: &str, operation: &str, dtype: DType) -> bool {
+/// Whether a device refused what docs/ lists as running on the CPU only. `name` is the generator's.
+fn is_cpu_only(name: &str, error: &Error) -> bool {
     use DType::{BF16, F64, I64, U64};
+    let &Error::Device(NoKernel { operation, dtype }) = error else { return false };
     match (name, operation) {
         ("scatter" | "scatter-elements", "add" | "sub" | "mul" | "min" | "max") => {
             matches!(dtype, BF16 | F64 | I64 | U64)
@@ -32,11 +34,7 @@ fn is_cpu_only(name: &str, operation: &str, dtype: DType) -> bool {
 
 fn verify(name: &str, case: Case, backend: &Backend) -> Result<()> {
     case.verify(backend).or_else(|error| match error.downcast_ref() {
-        Some(&Error::Device(NoKernel { operation, dtype }))
-            if is_cpu_only(name, operation, dtype) =>
-        {
-            Ok(())
-        }
+        Some(refusal) if is_cpu_only(name, refusal) => Ok(()),
         _ => Err(error),
     })
 }
@@ -59,14 +57,10 @@ fn the_cpu_matches_the_reference() -> Result<()> {
 #[test]
 fn the_cpu_matches_the_reference_with_no_pipeline() -> Result<()> {
     each_case(every_name(), 0..effort(200), 1500, |_, _, case| {
-        let (Some(op), mut found) = (case.pipeline.lone(), case.outputs.clone()) else {
-            return Ok(());
-        };
-        let inputs: Vec<_> = case.inputs.iter().map(HostTensor::view).collect();
-        let mut outputs: Vec<_> = found.iter_mut().map(HostTensor::view_mut).collect();
-        let skipped =
-            clops_core::run::whole(op, &inputs, &mut outputs, &mut vec![!0; op.scratch_len()])?;
-        case.compare_with(&Backend::Reference, &found, skipped)
+        let Some(op) = case.pipeline.lone() else { return Ok(()) };
+        let mut scratch = vec![!0; op.scratch_len()];
+        let (found, skipped) = case.lend(|from, to| run::whole(op, from, to, &mut scratch));
+        case.compare_with(&Backend::Reference, &found, skipped?)
     })
 }
 
@@ -111,22 +105,15 @@ fn every_backend_fails_on_the_same_bad_data() -> Result<()> {
             let Err(expected) = case.result(&Backend::Reference) else { continue };
             failures += 1;
             for backend in &backends {
-                match case.result(backend).err() {
-                    Some(Error::Device(NoKernel { operation, dtype }))
-                        if is_cpu_only(name, operation, dtype) => {}
-                    // Any one bad scale may be named, and threads report the first part that fails.
-                    Some(Error::Invalid(cause))
-                        if *name == "per-axis" || matches!(backend, Backend::Cpu(2..)) =>
-                    {
-                        assert!(
-                            matches!(expected, Error::Invalid(it) if discriminant(&it) == discriminant(&cause))
-                        )
+                let case_name = format!("{name}, seed {seed}, on {backend}");
+                // Any one bad scale may be named, and threads report the first part that fails.
+                let is_loose = *name == "per-axis" || matches!(backend, Backend::Cpu(2..));
+                match (case.result(backend).expect_err(&case_name), &expected) {
+                    (found, _) if is_cpu_only(name, &found) => {}
+                    (Error::Invalid(found), Error::Invalid(expected)) if is_loose => {
+                        assert_eq!(discriminant(&found), discriminant(expected), "{case_name}")
                     }
-                    found => assert_eq!(
-                        found,
-                        Some(expected.clone()),
-                        "{name}, seed {seed}, on {backend}"
-                    ),
+                    (found, expected) => assert_eq!(found, *expected, "{case_name}"),
                 }
             }
         }
@@ -141,17 +128,17 @@ fn every_operator_matches_on_a_few_elements() -> Result<()> {
     each_case(every_name(), 0..2, 60, |name, _, case| verify(name, case, &backend))
 }
 
+/// A device that calls itself a GPU, and allows groups of `limit`.
+fn small_groups(limit: usize, is_fast: bool) -> Quirks {
+    let (group_limit, fast_local_memory) = (Some(limit), Some(is_fast));
+    Quirks { gpu_last: true, group_limit, fast_local_memory, ..Quirks::default() }
+}
+
 /// A limit of 32 keeps the usual programs, with staged stores. One of 64 selects Midgard's.
 #[test]
 fn small_groups_match_the_reference() -> Result<()> {
     for limit in [32, 64] {
-        let quirks = Quirks {
-            gpu_last: true,
-            group_limit: Some(limit),
-            fast_local_memory: Some(true),
-            ..Quirks::default()
-        };
-        sweep(&Backend::OpenCl(layer::open(quirks)?), 2000..2000 + effort(300))?;
+        sweep(&Backend::OpenCl(layer::open(small_groups(limit, true))?), 2000..2000 + effort(300))?;
     }
     Ok(())
 }
@@ -160,13 +147,8 @@ fn small_groups_match_the_reference() -> Result<()> {
 /// The layer refuses a launch above its kernel's limit.
 #[test]
 fn small_groups_of_single_kernels_are_respected_as_on_midgard() -> Result<()> {
-    let quirks = Quirks {
-        gpu_last: true,
-        group_limit: Some(256),
-        kernel_limit: Some(|name| [64, 128, 256][name.len() % 3]),
-        fast_local_memory: Some(false),
-        ..Quirks::default()
-    };
+    let limit = |name: &str| [64, 128, 256][name.len() % 3];
+    let quirks = Quirks { kernel_limit: Some(limit), ..small_groups(256, false) };
     sweep(&Backend::OpenCl(layer::open(quirks)?), 3000..3000 + effort(200))
 }
 
@@ -178,8 +160,7 @@ fn large_passes_match_the_reference() -> Result<()> {
         let (expected, _) = case.result(&Backend::Reference)?;
         for backend in [Backend::Cpu(1), Backend::OpenCl(device())] {
             match case.result(&backend) {
-                Err(Error::Device(NoKernel { operation, dtype }))
-                    if is_cpu_only(name, operation, dtype) => {}
+                Err(error) if is_cpu_only(name, &error) => {}
                 found => compare(&expected, &found?.0, case.computes).context(backend)?,
             }
         }
@@ -193,8 +174,7 @@ fn floor_is_right_on_every_16_bit_float() -> Result<()> {
     for dtype in [DType::F16, DType::BF16] {
         let input =
             HostTensor { info: dense(dtype, &[1 << 16]), ..HostTensor::of(&[1 << 16], &all_bits)? };
-        let case = Case { computes: true, ..Case::new(Floor::new(&input.info)?, vec![input]) };
-        backends().iter().try_for_each(|backend| case.verify(backend))?;
+        agreed(&Case { computes: true, ..Case::new(Floor::new(&input.info)?, vec![input]) })?;
     }
     Ok(())
 }
@@ -253,19 +233,13 @@ fn large_means_agree() -> Result<()> {
         [(effort(40_000), 3, 1), (effort(40_000), 5000, 1), (150, 2, effort(3000))]
     {
         let indices: Vec<_> = (0..count).map(|_| random.below(slots + 1) as i32).collect();
-        let (indices, updates) = (
-            HostTensor::of(&[count, 1], &indices)?,
-            random.bits(&dense(DType::I64, &[count, width]), 0),
-        );
-        let op = ScatterMean::into_zeros(
-            &dense(DType::I64, &[slots, width]),
-            &indices.info,
-            &updates.info,
-        )?;
+        let indices = HostTensor::of(&[count, 1], &indices)?;
+        let updates = random.bits(&dense(DType::I64, &[count, width]), 0);
+        let output = dense(DType::I64, &[slots, width]);
+        let op = ScatterMean::into_zeros(&output, &indices.info, &updates.info)?;
         let case = Case::new(op, vec![indices, updates]);
-        let expected = case.result(&Backend::Cpu(1))?;
-        assert!(case.result(&gpu)? == expected, "{count} tuples on the device");
-        assert!(case.result(&Backend::Cpu(3))? == expected, "{count} tuples on threads");
+        case.verify_against(&Backend::Cpu(1), &gpu)?;
+        case.verify_against(&Backend::Cpu(1), &Backend::Cpu(3))?;
     }
     Ok(())
 }

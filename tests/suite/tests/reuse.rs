@@ -43,8 +43,13 @@ fn each_run_reads_its_own_axes() -> Result<()> {
     let (gpu, info, axes) = (device(), dense(DType::I32, &[2, 2]), dense(DType::I32, &[1]));
     let (source, mut output) = (gpu.upload(&info, &[1, 2, 3, 4])?, gpu.tensor(&info)?);
     let mut reverse = gpu.configure(&ReverseBy::new(&info, &axes)?)?;
-    for (axis, expected) in [(0, [3, 4, 1, 2]), (1, [2, 1, 4, 3])] {
-        reverse.run([&source, &gpu.upload(&axes, &[axis])?], &mut output)?;
+    let mut tensors = [gpu.tensor(&axes)?, gpu.tensor(&axes)?];
+    // They come in another tensor, and then in the same one again.
+    for (number, axis, expected) in
+        [(0, 1, [2, 1, 4, 3]), (1, 0, [3, 4, 1, 2]), (1, -1, [2, 1, 4, 3])]
+    {
+        gpu.write(&mut tensors[number], &[axis])?;
+        reverse.run([&source, &tensors[number]], &mut output)?;
         assert_eq!(gpu.download::<i32>(&output)?, expected);
     }
     Ok(())
@@ -52,13 +57,22 @@ fn each_run_reads_its_own_axes() -> Result<()> {
 
 #[test]
 fn each_run_counts_its_own_skipped_tuples() -> Result<()> {
-    let (gpu, pair, tuples) = (device(), dense(DType::I32, &[2]), dense(DType::I32, &[2, 1]));
-    let (updates, mut sums) = (gpu.upload(&pair, &[1, 10])?, gpu.upload(&pair, &[0, 0])?);
-    let mut add = gpu.configure(&Scatter::in_place(&pair, &tuples, &pair, Reduction::Add)?)?;
-    for (indices, skipped) in [([0, 1], 0), ([9, 0], 1), ([9, 9], 2)] {
-        add.run([&gpu.upload(&tuples, &indices)?, &updates], &mut sums)?;
-        assert_eq!(add.skipped()?, skipped);
+    let (gpu, pair) = (device(), dense(DType::F32, &[2]));
+    for most in [2, 300] {
+        let (tuples, weights) = (dense(DType::I32, &[most, 1]), dense(DType::F32, &[most]));
+        let (ones, mut sums) = (gpu.upload(&weights, &vec![1f32; most])?, gpu.tensor(&pair)?);
+        let mut add =
+            gpu.configure(&Scatter::in_place(&pair, &tuples, &weights, Reduction::Add)?)?;
+        assert_eq!(add.skipped()?, 0);
+        // So many tuples, of which so many come first and name a slot.
+        for (len, good) in [(most, 2), (most, 1), (most, 0), (most, 0), (most.min(7), 0), (0, 0)] {
+            let places: Vec<_> =
+                (0..most).map(|it| if it < good { it as i32 } else { 9 }).collect();
+            let (indices, weights) = (gpu.upload(&tuples, &places)?, weights.narrow(0, 0, len)?);
+            add.run([indices.view(&tuples.narrow(0, 0, len)?), ones.view(&weights)], &mut sums)?;
+            assert_eq!(add.skipped()?, len - good);
+        }
+        assert_eq!(gpu.download::<f32>(&sums)?, [2.0, 1.0]);
     }
-    assert_eq!(gpu.download::<i32>(&sums)?, [11, 10]);
     Ok(())
 }

@@ -5,60 +5,50 @@ use clops_core::DType::*;
 use clops_core::*;
 use clops_harness::HostTensor;
 use clops_tests::dense;
-use clops_tests::known::{expect, expect_output, quantized, row, tensor};
+use clops_tests::known::{expect, expect_output, quantized, row, tensor, unary};
 
 const NAN: f32 = f32::NAN;
 const INF: f32 = f32::INFINITY;
 const UNUSED: i32 = i32::MIN;
 
 #[test]
-fn ties_go_to_the_lower_position_and_a_nan_wins() -> Result<()> {
+fn ties_go_to_the_lower_position_and_a_nan_wins() {
     let rows = tensor(&[4, 3], &[-INF, -INF, -INF, -1.0, -0.0, 0.0, 1.0, 7.0, 7.0, 1.0, -NAN, NAN]);
-    let argmax = ArgReduce::max(&rows.info, &[1], I64)?;
-    expect(argmax.clone(), &[&rows], &[0i64, 1, 1, 1]);
-    expect(argmax.last_of_ties(), &[&rows], &[2i64, 2, 2, 2]);
-    expect(ArgReduce::min(&rows.info, &[1], U8)?, &[&rows], &[0u8, 0, 0, 1]);
-    expect(Reduce::new(&rows.info, Aggregate::Max, &[1])?, &[&rows], &[-INF, 0.0, 7.0, NAN]);
-    Ok(())
+    unary(&rows, |x| ArgReduce::max(x, &[1], I64), &[0i64, 1, 1, 1]);
+    unary(&rows, |x| Ok(ArgReduce::max(x, &[1], I64)?.last_of_ties()), &[2i64, 2, 2, 2]);
+    unary(&rows, |x| ArgReduce::min(x, &[1], U8), &[0u8, 0, 0, 1]);
+    unary(&rows, |x| Reduce::new(x, Aggregate::Max, &[1]), &[-INF, 0.0, 7.0, NAN]);
 }
 
 #[test]
-fn the_padding_of_an_npus_blocks_is_not_read() -> Result<()> {
+fn the_padding_of_an_npus_blocks_is_not_read() {
     // Three channels in two blocks of two, for two pixels.
     let blocks = tensor(&[2, 2, 2], &[1i8, 2, 6, 5, 3, 99, 4, 99]);
-    expect(ArgReduce::max(&blocks.info, &[0, 2], U8)?.first(3)?, &[&blocks], &[2u8, 0]);
-    expect(Reduce::new(&blocks.info, Aggregate::Sum, &[0, 2])?.first(3)?, &[&blocks], &[6i64, 15]);
-    Ok(())
+    unary(&blocks, |x| ArgReduce::max(x, &[0, 2], U8)?.first(3), &[2u8, 0]);
+    unary(&blocks, |x| Reduce::new(x, Aggregate::Sum, &[0, 2])?.first(3), &[6i64, 15]);
 }
 
 #[test]
-fn sums_have_their_documented_order_and_width() -> Result<()> {
+fn sums_have_their_documented_order_and_width() {
     // From left to right this gives 1.
-    let terms = row(&[1e8f32, 1.0, -1e8, 1.0]);
-    expect(Reduce::new(&terms.info, Aggregate::Sum, &[0])?, &[&terms], &[2f32]);
-    let halves = row(&[f16::MAX; 4]);
-    expect(Reduce::new(&halves.info, Aggregate::Mean, &[0])?, &[&halves], &[f16::MAX]);
-    let bytes = row(&[-128i8, -128, -127]);
-    let mean = Reduce::new(&bytes.info, Aggregate::Mean, &[0])?;
-    expect(mean.clone(), &[&bytes], &[-383.0 / 3f64]);
-    expect(mean.keep_type()?, &[&bytes], &[-127i8]);
-    Ok(())
+    unary(&row(&[1e8f32, 1.0, -1e8, 1.0]), |x| Reduce::new(x, Aggregate::Sum, &[0]), &[2f32]);
+    let mean = |x: &TensorInfo| Reduce::new(x, Aggregate::Mean, &[0]);
+    unary(&row(&[f16::MAX; 4]), mean, &[f16::MAX]);
+    unary(&row(&[-128i8, -128, -127]), mean, &[-383.0 / 3f64]);
+    unary(&row(&[-128i8, -128, -127]), |x| mean(x)?.keep_type(), &[-127i8]);
 }
 
 #[test]
-fn no_elements_reduce_to_the_identity() -> Result<()> {
-    let nothing = tensor::<f32>(&[1, 0], &[]);
+fn no_elements_reduce_to_the_identity() {
     for (&aggregate, expected) in Aggregate::ALL.iter().zip([-INF, INF, 0.0, NAN]) {
-        expect(Reduce::new(&nothing.info, aggregate, &[1])?, &[&nothing], &[expected]);
+        unary(&tensor::<f32>(&[1, 0], &[]), |x| Reduce::new(x, aggregate, &[1]), &[expected]);
     }
-    Ok(())
 }
 
 #[test]
-fn softmax_does_not_overflow() -> Result<()> {
+fn softmax_does_not_overflow() {
     let rows = tensor(&[3, 2], &[3e38, 3e38, -INF, -3e38, -INF, -INF]);
-    expect(Softmax::new(&rows.info, 1)?, &[&rows], &[0.5, 0.5, 0.0, 1.0, NAN, NAN]);
-    Ok(())
+    unary(&rows, |x| Softmax::new(x, 1), &[0.5, 0.5, 0.0, 1.0, NAN, NAN]);
 }
 
 #[test]
@@ -74,15 +64,9 @@ fn a_nan_is_the_largest_for_top_k() -> Result<()> {
 #[test]
 fn indices_may_be_smaller_than_the_data() -> Result<()> {
     let (indices, updates) = (tensor(&[2, 1], &[1, 0]), tensor(&[2, 1], &[7, 8]));
-    let scatter = ScatterElements::into_zeros(
-        &dense(I32, &[2, 3]),
-        &indices.info,
-        &updates.info,
-        0,
-        Reduction::Update,
-    )?;
+    let (data, how) = (tensor(&[2, 3], &[1, 2, 3, 4, 5, 6]), Reduction::Update);
+    let scatter = ScatterElements::into_zeros(&data.info, &indices.info, &updates.info, 0, how)?;
     expect(scatter, &[&indices, &updates], &[8, 0, 0, 7, 0, 0]);
-    let data = tensor(&[2, 3], &[1, 2, 3, 4, 5, 6]);
     expect(GatherElements::new(&data.info, &indices.info, 0)?, &[&data, &indices], &[4, 1]);
     Ok(())
 }
@@ -137,10 +121,9 @@ fn a_box_suppresses_only_its_own_class() -> Result<()> {
 #[test]
 fn each_refusal_names_its_numbers() -> Result<()> {
     let (row, options) = (dense(F32, &[300]), DetectOptions::new());
-    let boxes = |len| dense(F32, &[1, len, 4]);
-    let suppress = |boxes: TensorInfo, len| {
-        NonMaxSuppression::new(&boxes, &dense(F32, &[1, 1, len]), &SuppressionOptions::new(1, 0.5))
-            .err()
+    let suppress = |boxes, scores| {
+        let (boxes, scores) = (dense(F32, &[1, boxes, 4]), dense(F32, &[1, 1, scores]));
+        NonMaxSuppression::new(&boxes, &scores, &SuppressionOptions::new(1, 0.5)).err()
     };
     let top = TopK::largest(&row, 0, 2, I32)?;
     for (error, words) in [
@@ -168,8 +151,8 @@ fn each_refusal_names_its_numbers() -> Result<()> {
             GatherElements::new(&dense(U8, &[2, 2]), &dense(I32, &[3, 3]), 0).err(),
             "extent 3 on axis 1",
         ),
-        (suppress(boxes(2), 3), "boxes: expected extent 3"),
-        (suppress(boxes(1 << 21), 1 << 21), "limit of 1048576"),
+        (suppress(2, 3), "boxes: expected extent 3"),
+        (suppress(1 << 21, 1 << 21), "limit of 1048576"),
         (Detect::new(&dense(F32, &[4, 9]), &options).err(), "4 rows"),
         (Detect::new(&dense(F32, &[6, 9]), &options.classes(3)).err(), "3 classes"),
         (Detect::new(&dense(F32, &[2, 6, 9]), &options).err(), "head: expected extent 1"),

@@ -6,22 +6,11 @@ use anyhow::Result;
 use clops_core::DType::*;
 use clops_core::*;
 use clops_harness::random::Random;
-use clops_harness::{Backend, Case, HostTensor};
+use clops_harness::{Case, HostTensor};
 use clops_pipeline::{Job, Pipeline, Threads};
 use clops_tests::known::{row, tensor};
 use clops_tests::layer::{self, Quirks};
-use clops_tests::{dense, device, run, with_runner};
-
-/// The outputs, which every backend agrees on.
-fn agreed(pipeline: &Pipeline, inputs: &[HostTensor]) -> Result<Vec<HostTensor>> {
-    let expected = run(pipeline, inputs)?;
-    let outputs = expected.iter().map(|it| HostTensor::zeroed(&it.info)).collect();
-    let case = Case { outputs, ..Case::of_pipeline(pipeline.clone(), inputs.to_vec()) };
-    for backend in [Backend::Reference, Backend::Cpu(3), Backend::OpenCl(device())] {
-        assert_eq!(case.result(&backend)?.0, expected, "on {backend}");
-    }
-    Ok(expected)
-}
+use clops_tests::{dense, run, with_runner};
 
 #[test]
 fn a_frame_becomes_detections_and_crops_with_no_wait() -> Result<()> {
@@ -37,18 +26,14 @@ fn a_frame_becomes_detections_and_crops_with_no_wait() -> Result<()> {
     let last_row = steps.slice(head, &[AxisRange::new(0, 6, 7)])?;
     let keypoints = steps.gather(last_row, anchors, 1)?;
     let boxes = steps.slice(rows, &[AxisRange::new(1, 0, 4)])?;
-    let crop = Prepare::boxes(
-        &frame,
-        steps.info(boxes)?,
-        Some(steps.info(count)?),
-        &ModelInput::new(2, 2),
-    )?;
+    let small = ModelInput::new(2, 2);
+    let crop = Prepare::boxes(&frame, steps.info(boxes)?, Some(steps.info(count)?), &small)?;
     let crops = steps.prepare(&[&planes[..], &[boxes, count]].concat(), &crop)?;
     let pipeline = steps.finish(&[count, keypoints, crops])?;
 
     let mut random = Random::new(1, 0);
     let inputs: Vec<_> = frame.planes().iter().map(|plane| random.bits(plane, 0)).collect();
-    let outputs = agreed(&pipeline, &inputs)?;
+    let outputs = run(&pipeline, &inputs)?;
     let count = outputs[0].elements::<i32>()[0] as usize;
     let (keypoints, (used, unused)) =
         (outputs[1].elements::<f32>(), outputs[2].bytes.split_at(12 * count));
@@ -76,7 +61,7 @@ fn a_scatter_skips_the_unused_tuples() -> Result<()> {
     let marked = steps.apply("mark", &[input, tuples, updates], |it| {
         Ok(Scatter::new(&it[0], &it[1], &it[2], Reduction::Update)?.wrap_negative(true))
     })?;
-    assert_eq!(agreed(&steps.finish(&[marked])?, &[mask])?[0].bytes, [0, 7, 0, 8]);
+    assert_eq!(run(&steps.finish(&[marked])?, &[mask])?[0].bytes, [0, 7, 0, 8]);
     Ok(())
 }
 
@@ -90,11 +75,10 @@ fn fewer_points_shorten_a_top_k_but_not_a_capacity() -> Result<()> {
     let [kept, count, left_out] = steps.compress(highest, mask, 0, 2)?;
     let pipeline = steps.finish(&[left_out, highest, kept, count])?;
 
-    let outputs =
-        agreed(&pipeline, &[tensor(&[4, 2], &[1f32, 2.0, -9.0, 3.0, 5.0, 4.0, 6.0, 0.0])])?;
+    let outputs = run(&pipeline, &[tensor(&[4, 2], &[1f32, 2.0, -9.0, 3.0, 5.0, 4.0, 6.0, 0.0])])?;
     let (highest, kept) = (tensor(&[4, 1], &[2f32, 3.0, 5.0, 6.0]), tensor(&[2, 1], &[2f32, 5.0]));
     assert_eq!(outputs, [tensor(&[], &[1]), highest, kept, tensor(&[], &[2])]);
-    assert_eq!(agreed(&pipeline, &[tensor::<f32>(&[0, 2], &[])])?[3], tensor(&[], &[0]));
+    assert_eq!(run(&pipeline, &[tensor::<f32>(&[0, 2], &[])])?[3], tensor(&[], &[0]));
     Ok(())
 }
 

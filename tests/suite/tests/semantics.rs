@@ -4,21 +4,21 @@ use anyhow::Result;
 use clops_core::Reduction::{Add, Max, Min, Mul, Sub, Update};
 use clops_core::*;
 use clops_harness::{Case, HostTensor};
-use clops_tests::known::{expect, expect_output, quantized, row, tensor};
+use clops_tests::known::{expect, expect_output, quantized, row, tensor, unary};
 use clops_tests::{backends, dense};
 use std::fmt::Debug;
 
+/// Scatters `updates` into single elements of zeros.
 #[track_caller]
-fn expect_in_zeros<T: Element + Debug>(
-    shape: &[usize],
-    wrap: bool,
-    [indices, updates]: [HostTensor; 2],
+fn in_zeros<T: Element + Debug>(
+    (shape, wrap): (&[usize], bool),
+    (indices, updates): (&HostTensor, &[T]),
     expected: &[T],
     skipped: usize,
 ) {
-    let op =
-        Scatter::into_zeros(&dense(T::DTYPE, shape), &indices.info, &updates.info, Update).unwrap();
-    expect_output(op.wrap_negative(wrap), &[indices, updates], 0, expected, skipped);
+    let updates = tensor(indices.info.shape().split_last().unwrap().1, updates);
+    let op = Scatter::into_zeros(&dense(T::DTYPE, shape), &indices.info, &updates.info, Update);
+    expect_output(op.unwrap().wrap_negative(wrap), &[indices, &updates], 0, expected, skipped);
 }
 
 /// Applies all the updates to one element.
@@ -31,56 +31,27 @@ fn expect_chain<T: Element + Debug>(reduction: Reduction, start: T, updates: &[T
 }
 
 #[test]
-fn a_batch_axis_of_size_one() {
-    expect_in_zeros(
-        &[4],
-        false,
-        [tensor(&[1, 2, 1], &[3, 0]), tensor(&[1, 2], &[7, 9])],
-        &[9, 0, 0, 7],
-        0,
-    );
-}
-
-#[test]
-fn the_tuple_length_is_not_the_rank() {
-    expect_in_zeros(
-        &[2, 3],
-        false,
-        [tensor(&[2, 2], &[0, 2, 1, 0]), row(&[5, 6])],
-        &[0, 0, 5, 6, 0, 0],
-        0,
-    );
-}
-
-#[test]
-fn a_component_wraps_by_its_own_axis() {
-    expect_in_zeros(&[2, 3], true, [tensor(&[1, 2], &[0, -1]), row(&[9])], &[0, 0, 9, 0, 0, 0], 0);
-}
-
-#[test]
-fn the_index_rule_is_the_same_for_every_type() {
+fn tuples_are_read_by_one_rule() {
+    // A batch axis of size one.
+    in_zeros((&[4], false), (&tensor(&[1, 2, 1], &[3, 0]), &[7, 9]), &[9, 0, 0, 7], 0);
+    // The tuple's length is not the rank.
+    in_zeros((&[2, 3], false), (&tensor(&[2, 2], &[0, 2, 1, 0]), &[5, 6]), &[0, 0, 5, 6, 0, 0], 0);
+    // A component wraps by its own axis.
+    in_zeros((&[2, 3], true), (&tensor(&[1, 2], &[0, -1]), &[9]), &[0, 0, 9, 0, 0, 0], 0);
+    // One bad component skips the tuple.
+    in_zeros((&[2, 3], false), (&tensor(&[1, 2], &[0, 4]), &[9]), &[0; 6], 1);
+    // The type of the data does not matter.
     let indices = tensor(&[3, 1], &[-1, 1, 2]);
-    expect_in_zeros(&[5], false, [indices.clone(), row(&[10, 11, 12])], &[0, 11, 12, 0, 0], 1);
-    expect_in_zeros(
-        &[5],
-        false,
-        [indices, row(&[10f32, 11.0, 12.0])],
-        &[0f32, 11.0, 12.0, 0.0, 0.0],
-        1,
-    );
-}
-
-#[test]
-fn one_bad_component_skips_the_tuple() {
-    expect_in_zeros(&[2, 3], false, [tensor(&[1, 2], &[0, 4]), row(&[9])], &[0; 6], 1);
+    in_zeros((&[5], false), (&indices, &[10, 11, 12]), &[0, 11, 12, 0, 0], 1);
+    in_zeros((&[5], false), (&indices, &[10f32, 11.0, 12.0]), &[0.0, 11.0, 12.0, 0.0, 0.0], 1);
 }
 
 #[test]
 fn an_index_is_not_cut_to_32_bits() {
     for wrap in [false, true] {
         let indices = tensor(&[2, 1], &[(1i64 << 32) + 1, -(1 << 32) - 1]);
-        expect_in_zeros(&[4], wrap, [indices, row(&[9, 9])], &[0; 4], 2);
-        expect_in_zeros(&[4], wrap, [tensor(&[1, 1], &[u32::MAX]), row(&[9])], &[0; 4], 1);
+        in_zeros((&[4], wrap), (&indices, &[9, 9]), &[0; 4], 2);
+        in_zeros((&[4], wrap), (&tensor(&[1, 1], &[u32::MAX]), &[9]), &[0; 4], 1);
     }
 }
 
@@ -116,21 +87,15 @@ fn integers_wrap() {
 #[test]
 fn a_quantized_zero_start_is_the_zero_point() -> Result<()> {
     let (indices, updates) = (tensor(&[1, 1], &[1]), quantized(row(&[-9i8]), 0.5, -5));
-    let op = Scatter::into_zeros(
-        &quantized(row(&[0i8; 3]), 0.5, -5).info,
-        &indices.info,
-        &updates.info,
-        Min,
-    )?;
+    let output = quantized(row(&[0i8; 3]), 0.5, -5).info;
+    let op = Scatter::into_zeros(&output, &indices.info, &updates.info, Min)?;
     expect(op, &[&indices, &updates], &[-5i8, -9, -5]);
     Ok(())
 }
 
 #[test]
-fn reversing_no_axis_is_a_copy() -> Result<()> {
-    let input = row(&[1f32]);
-    expect(Reverse::new(&input.info, &[])?, &[&input], &[1f32]);
-    Ok(())
+fn reversing_no_axis_is_a_copy() {
+    unary(&row(&[1f32]), |x| Reverse::new(x, &[]), &[1f32]);
 }
 
 #[test]
@@ -145,89 +110,59 @@ fn a_bad_axis_is_refused_with_nothing_to_do() -> Result<()> {
 }
 
 #[test]
-fn a_batch_of_one_keeps_its_channels() -> Result<()> {
+fn a_batch_of_one_keeps_its_channels() {
     let input = tensor(&[1, 2, 2, 3], &[1u8, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12]);
     let mirrored = [4u8, 5, 6, 1, 2, 3, 10, 11, 12, 7, 8, 9];
-    expect(Reverse::new(&input.info, &[2, -2])?, &[&input], &mirrored);
-    expect(
-        Reverse::with_axis_order(&input.info, &[1], AxisOrder::InnermostFirst)?,
-        &[&input],
-        &mirrored,
-    );
-    Ok(())
+    unary(&input, |x| Reverse::new(x, &[2, -2]), &mirrored);
+    unary(&input, |x| Reverse::with_axis_order(x, &[1], AxisOrder::InnermostFirst), &mirrored);
 }
 
 #[test]
-fn an_empty_input_joins() -> Result<()> {
-    let (empty, full) = (row::<f32>(&[]), row(&[1f32, 2.0]));
-    expect(
-        Concat::new([empty.info.clone(), full.info.clone()], 0)?,
-        &[&empty, &full],
-        &[1f32, 2.0],
-    );
-    Ok(())
-}
-
-#[test]
-fn thirty_two_inputs_join_in_order() -> Result<()> {
+fn an_empty_input_joins_and_so_do_thirty_two_in_order() -> Result<()> {
     let numbers: Vec<i32> = (0..32).collect();
-    let inputs: Vec<_> = numbers.iter().map(|&number| row(&[number])).collect();
-    expect(Concat::new(vec![dense(DType::I32, &[1]); 32], 0)?, &inputs, &numbers);
+    let singles = numbers.iter().map(|&number| row(&[number])).collect();
+    for inputs in [vec![row::<i32>(&[]), row(&numbers)], singles] {
+        let infos: Vec<_> = inputs.iter().map(|input| input.info.clone()).collect();
+        expect(Concat::new(infos, 0)?, &inputs, &numbers);
+    }
     Ok(())
 }
 
 #[test]
-fn signed_values_requantize_as_signed() -> Result<()> {
-    let input = quantized(row(&[-3i8, -1, 1, 3]), 1.0, 0);
-    let op = Concat::new([input.info.clone()], 0)?
-        .with_output(&quantized(input.clone(), 2.0, 0).info)?;
-    expect(op, &[&input], &[-2i8, 0, 0, 2]);
-    Ok(())
+fn signed_values_requantize_as_signed() {
+    let [input, output] = [1.0, 2.0].map(|scale| quantized(row(&[-3i8, -1, 1, 3]), scale, 0));
+    unary(&input, |x| Concat::new([x.clone()], 0)?.with_output(&output.info), &[-2i8, 0, 0, 2]);
 }
 
 #[test]
-fn floor_sees_a_subnormal() -> Result<()> {
+fn floor_sees_a_subnormal() {
     let input = row(&[f32::from_bits(0x8000_0001), f32::from_bits(1)]);
-    expect(Floor::new(&input.info)?, &[&input], &[-1f32, 0.0]);
-    expect(Ceil::new(&input.info)?, &[&input], &[-0f32, 1.0]);
-    Ok(())
+    unary(&input, Floor::new, &[-1f32, 0.0]);
+    unary(&input, Ceil::new, &[-0f32, 1.0]);
 }
 
 #[test]
-fn floor_does_not_go_through_an_integer() -> Result<()> {
-    let input = row(&[3e9, -0.0, f32::NAN, -0.5]);
-    expect(Floor::new(&input.info)?, &[&input], &[3e9, -0.0, f32::NAN, -1.0]);
-    Ok(())
+fn floor_does_not_go_through_an_integer() {
+    unary(&row(&[3e9, -0.0, f32::NAN, -0.5]), Floor::new, &[3e9, -0.0, f32::NAN, -1.0]);
 }
 
 #[test]
-fn a_size_that_is_no_multiple_of_the_group() -> Result<()> {
+fn a_size_that_is_no_multiple_of_the_group() {
     let whole: Vec<_> = (0..757).map(|number| number as f32).collect();
-    let input = row(&whole.iter().map(|whole| whole + 0.5).collect::<Vec<_>>());
-    expect(Floor::new(&input.info)?, &[&input], &whole);
-    expect(
-        Reverse::new(&input.info, &[0])?,
-        &[&row(&whole)],
-        &whole.iter().rev().copied().collect::<Vec<_>>(),
-    );
-    Ok(())
+    unary(&row(&whole.iter().map(|whole| whole + 0.5).collect::<Vec<_>>()), Floor::new, &whole);
+    let backwards: Vec<_> = whole.iter().rev().copied().collect();
+    unary(&row(&whole), |x| Reverse::new(x, &[0]), &backwards);
 }
 
 #[test]
-fn round_takes_ties_to_even() -> Result<()> {
+fn round_takes_ties_to_even() {
     let input = row(&[0.5f64, 1.5, -2.5, 2f64.powi(51) + 0.5, 2f64.powi(20) + 1.5, -0.7]);
-    expect(
-        Round::new(&input.info)?,
-        &[&input],
-        &[0.0, 2.0, -2.0, 2f64.powi(51), 2f64.powi(20) + 2.0, -1.0],
-    );
-    Ok(())
+    unary(&input, Round::new, &[0.0, 2.0, -2.0, 2f64.powi(51), 2f64.powi(20) + 2.0, -1.0]);
 }
 
 #[track_caller]
 fn expect_cast<T: Element, U: Element + Debug>(from: &[T], to: &[U]) {
-    let input = row(from);
-    expect(Cast::new(&input.info, U::DTYPE).unwrap(), &[&input], to);
+    unary(&row(from), |x| Cast::new(x, U::DTYPE), to);
 }
 
 #[test]
@@ -248,50 +183,39 @@ fn a_cast_rounds_once() {
 }
 
 #[test]
-fn quantizing_rounds_before_it_adds_the_zero_point() -> Result<()> {
+fn quantizing_rounds_before_it_adds_the_zero_point() {
     let input = row(&[1f32, 3.0, f32::NAN, -1e9, 1e9]);
-    expect(
-        Quantize::new(&input.info, DType::I8, Quant::new(2.0, 1)?)?,
-        &[&input],
-        &[1i8, 3, 1, -128, 127],
-    );
+    unary(&input, |x| Quantize::new(x, DType::I8, Quant::new(2.0, 1)?), &[1i8, 3, 1, -128, 127]);
     let stored = quantized(row(&[0u8, 131]), 0.5, 128);
-    expect(Dequantize::new(&stored.info, DType::F32)?, &[&stored], &[-64f32, 1.5]);
-    Ok(())
+    unary(&stored, |x| Dequantize::new(x, DType::F32), &[-64f32, 1.5]);
 }
 
 #[test]
-fn pads_may_be_longer_than_the_axis() -> Result<()> {
-    let input = row(&[1u8, 2, 3]);
+fn pads_may_be_longer_than_the_axis() {
     for (mode, expected) in [
         (PadMode::Zero, [0u8, 0, 0, 0, 0, 1, 2, 3, 0]),
         (PadMode::Edge, [1, 1, 1, 1, 1, 1, 2, 3, 3]),
         (PadMode::Reflect, [2, 1, 2, 3, 2, 1, 2, 3, 2]),
         (PadMode::Wrap, [2, 3, 1, 2, 3, 1, 2, 3, 1]),
     ] {
-        expect(Pad::new(&input.info, &[[5, 1]], mode)?, &[&input], &expected);
+        unary(&row(&[1u8, 2, 3]), |x| Pad::new(x, &[[5, 1]], mode), &expected);
     }
-    Ok(())
 }
 
 #[test]
-fn a_crop_may_run_on_into_the_padding() -> Result<()> {
+fn a_crop_may_run_on_into_the_padding() {
     let input = row(&[1u8, 2, 3]);
     for pads in [[-4, 3], [3, -4]] {
-        expect(Pad::constant(&input.info, &[pads], 7u8)?, &[&input], &[7u8, 7]);
+        unary(&input, |x| Pad::constant(x, &[pads], 7u8), &[7u8, 7]);
     }
     assert!(Pad::new(&input.info, &[[-5, 1]], PadMode::Zero).is_err());
-    Ok(())
 }
 
 #[test]
-fn a_tile_may_need_more_loops_than_a_plan_holds() -> Result<()> {
+fn a_tile_may_need_more_loops_than_a_plan_holds() {
+    let source = |at: u32| (0..5).map(|axis| (at >> (2 * axis) & 1) << axis).sum::<u32>() as u8;
     let input = tensor(&[2; 5], &(0..32).collect::<Vec<u8>>());
-    let expected: Vec<u8> = (0..1024u32)
-        .map(|at| (0..5).map(|axis| (at >> (2 * axis) & 1) << axis).sum::<u32>() as u8)
-        .collect();
-    expect(Tile::new(&input.info, &[2; 5])?, &[&input], &expected);
-    Ok(())
+    unary(&input, |x| Tile::new(x, &[2; 5]), &(0..1024).map(source).collect::<Vec<_>>());
 }
 
 #[test]

@@ -2,14 +2,14 @@
 #![allow(unsafe_code, reason = "an allocator is unsafe to implement")]
 
 use anyhow::Result;
-use clops_driver::Error;
+use clops_driver::Error::NoKernel;
 use clops_harness::cases::pipelines::draw;
 use clops_harness::random::Random;
 use clops_harness::workloads::yolov8_tail;
 use clops_harness::{Case, HostTensor, cases};
-use clops_pipeline::Pool;
+use clops_pipeline::{Error, Pool};
 use clops_tests::layer::{self, Quirks};
-use clops_tests::{basic_cases, device, effort, pipeline_case, with_runner};
+use clops_tests::{basic_cases, device, each_case, effort, every_name, pipeline_case, with_runner};
 use std::alloc::{GlobalAlloc, Layout, System};
 use std::cell::Cell;
 
@@ -38,29 +38,27 @@ static ALLOCATOR: Counting = Counting;
 
 fn resident_kibibytes() -> usize {
     let status = std::fs::read_to_string("/proc/self/status").unwrap();
-    status
-        .split("VmRSS:")
-        .nth(1)
-        .and_then(|rest| rest.split_whitespace().next()?.parse().ok())
-        .unwrap()
+    let mut words = status.split_whitespace().skip_while(|&word| word != "VmRSS:");
+    words.nth(1).unwrap().parse().unwrap()
+}
+
+fn allocations(work: impl FnOnce()) -> usize {
+    let before = ALLOCATIONS.get();
+    work();
+    ALLOCATIONS.get() - before
 }
 
 fn pipelines_on_the_cpu_allocate_nothing() -> Result<()> {
-    let check = |Case { pipeline, inputs, mut outputs, .. }, threads| {
-        let inputs: Vec<_> = inputs.iter().map(HostTensor::view).collect();
-        let mut outputs: Vec<_> = outputs.iter_mut().map(HostTensor::view_mut).collect();
-        let (mut ready, before) = (pipeline.on_threads(Pool::new(threads))?, ALLOCATIONS.get());
-        ready.run(&inputs, &mut outputs)?;
-        assert_eq!(ALLOCATIONS.get(), before, "{pipeline:?}");
+    let check = |case: &Case, threads| {
+        let mut ready = case.pipeline.on_threads(Pool::new(threads))?;
+        let (_, count) = case.lend(|from, to| allocations(|| _ = ready.run(from, to).unwrap()));
+        assert_eq!(count, 0, "{:?}", case.pipeline);
         anyhow::Ok(())
     };
     for seed in 0..effort(100) {
-        check(draw(&mut Random::new(seed as u64, 20_000), 2).case, 1 + seed % 3)?;
+        check(&draw(&mut Random::new(seed as u64, 20_000), 2)[1], 1 + seed % 3)?;
     }
-    for (_, generate) in cases::ALL {
-        check(generate(&mut Random::new(1, effort(200_000)))?, 3)?;
-    }
-    Ok(())
+    each_case(every_name(), 1..2, effort(200_000), |_, _, case| check(&case, 3))
 }
 
 #[test]
@@ -78,22 +76,13 @@ fn runs_allocate_nothing_create_nothing_and_stay_flat() -> Result<()> {
         all.push(Case::of_pipeline(tail, codes));
     }
     let (gpu, layered) = (device(), layer::open(Quirks::default())?);
-    all.retain(|case| {
-        !matches!(
-            case.pipeline.on(&gpu),
-            Err(clops_pipeline::Error::Device(Error::NoKernel { .. }))
-        )
-    });
+    all.retain(|case| !matches!(case.pipeline.on(&gpu), Err(Error::Device(NoKernel { .. }))));
     assert!(all.len() >= effort(25).max(basic));
     let runs = effort(10_000).div_ceil(all.len());
 
     for case in &all {
-        let allocations = with_runner(&gpu, case, |run| {
-            let before = ALLOCATIONS.get();
-            run(runs);
-            ALLOCATIONS.get() - before
-        });
-        assert_eq!(allocations?, 0, "{:?}", case.pipeline);
+        let count = with_runner(&gpu, case, |run| allocations(|| run(runs)))?;
+        assert_eq!(count, 0, "{:?}", case.pipeline);
 
         let creations = || {
             ["Buffer", "Kernel", "ProgramWithSource", "ProgramWithBinary"]

@@ -1,18 +1,18 @@
-//! What is refused, and what a configured operator accepts from run to run.
+//! What is refused, and which shorter runs a configured operator accepts.
 
 use anyhow::Result;
 use clops_core::DType::*;
 use clops_core::*;
 use clops_harness::random::Random;
 use clops_harness::{Backend, Case, HostTensor};
-use clops_pipeline::{EVERY_PASS, Pipeline};
-use clops_tests::{backends, dense, device, effort};
+use clops_pipeline::{EVERY_PASS, Op, Pipeline};
+use clops_tests::known::{row, tensor};
+use clops_tests::{agreed, dense, device, effort};
 use std::sync::Arc;
 
-macro_rules! assert_refused {
-    ($result:expr, $message:expr) => {
-        assert_eq!($result.map(drop).unwrap_err().to_string(), $message)
-    };
+#[track_caller]
+fn refused<T>(result: Result<T, Error>, message: &str) {
+    assert_eq!(result.map(drop).unwrap_err().to_string(), message);
 }
 
 #[test]
@@ -21,24 +21,17 @@ fn sizes_that_overflow_are_refused_on_every_target() {
     for shape in [&[half, half][..], &[usize::MAX], &[half, 0, half], &[usize::MAX / 8 + 1]] {
         assert_eq!(TensorInfo::new(F32, shape), Err(Error::SizeOverflow), "{shape:?}");
     }
-    let row = dense(U8, &[3]);
-    assert_eq!(row.with_layout(&[isize::MAX], 0), Err(Error::SizeOverflow));
-    assert_eq!(row.with_offset(usize::MAX), Err(Error::SizeOverflow));
-    let large = dense(U8, &[usize::MAX / 2]);
-    assert_eq!(
-        Concat::new([large.clone(), large.clone(), large.clone()], 0).err(),
-        Some(Error::SizeOverflow)
-    );
-    assert_eq!(Tile::new(&large, &[3]).err(), Some(Error::SizeOverflow));
-    assert_eq!(
+    let (row, large) = (dense(U8, &[3]), dense(U8, &[usize::MAX / 2]));
+    let refusals = [
+        row.with_layout(&[isize::MAX], 0).err(),
+        row.with_offset(usize::MAX).err(),
+        Concat::new(vec![large.clone(); 3], 0).err(),
+        Tile::new(&large, &[3]).err(),
         Pad::new(&large, &[[isize::MAX; 2]], PadMode::Edge).err(),
-        Some(Error::SizeOverflow)
-    );
-    assert_eq!(Cast::new(&large, F64).err(), Some(Error::SizeOverflow));
-    assert_eq!(
+        Cast::new(&large, F64).err(),
         DepthToSpace::new(&dense(U8, &[1; 4]), half, DepthOrder::Dcr).err(),
-        Some(Error::SizeOverflow)
-    );
+    ];
+    assert_eq!(refusals, [Some(Error::SizeOverflow); 7]);
 }
 
 #[test]
@@ -54,15 +47,15 @@ fn four_gibibytes_are_refused_before_any_allocation() {
 
 #[test]
 fn descriptors_are_checked() {
-    assert_refused!(TensorInfo::new(U8, &[1; 9]), "rank 9 is above the limit of 8");
-    assert_refused!(
+    refused(TensorInfo::new(U8, &[1; 9]), "rank 9 is above the limit of 8");
+    refused(
         dense(U8, &[3]).with_layout(&[-1], 1),
-        "the view reaches 1 elements before the start of its buffer"
+        "the view reaches 1 elements before the start of its buffer",
     );
-    assert_refused!(Quant::new(0.0, 0), "scale 0 is not finite and positive");
-    assert_refused!(
+    refused(Quant::new(0.0, 0), "scale 0 is not finite and positive");
+    refused(
         dense(I8, &[]).with_quant(Quant::new(1.0, 200).unwrap()),
-        "zero point 200 is outside the range of qi8"
+        "zero point 200 is outside the range of qi8",
     );
 }
 
@@ -70,11 +63,8 @@ fn descriptors_are_checked() {
 fn an_output_that_overlaps_itself_is_refused() {
     let info = dense(F32, &[3, 4]);
     for strides in [[0, 1], [3, 1], [1, 1], [-3, 1]] {
-        let output = info.with_layout(&strides, 8).unwrap();
-        assert!(
-            matches!(Floor::new(&info).unwrap().with_output(&output), Err(Error::Overlap { .. })),
-            "{strides:?}"
-        );
+        let floor = Floor::new(&info).unwrap().with_output(&info.with_layout(&strides, 8).unwrap());
+        assert!(matches!(floor, Err(Error::Overlap { .. })), "{strides:?}");
     }
 }
 
@@ -82,73 +72,61 @@ fn an_output_that_overlaps_itself_is_refused() {
 fn each_refusal_names_its_cause() -> Result<()> {
     let (matrix, tuples) = (dense(F32, &[2, 3]), dense(I32, &[4, 1]));
     let stored = |scale| dense(U8, &[4]).with_quant(Quant::new(scale, 0)?);
-    assert_refused!(
+    refused(
         Floor::new(&tuples),
-        "input 0: type i32 is not supported; expected f16, bf16, f32 or f64"
+        "input 0: type i32 is not supported; expected f16, bf16, f32 or f64",
     );
-    assert_refused!(
+    refused(
         Concat::new([matrix.clone(), dense(F32, &[3, 3])], 1),
-        "input 1: expected extent 2 on axis 0, found 3"
+        "input 1: expected extent 2 on axis 0, found 3",
     );
-    assert_refused!(Concat::new([], 0), "at least one input is needed");
-    assert_refused!(
+    refused(Concat::new([], 0), "at least one input is needed");
+    refused(
         Scatter::new(&matrix, &tuples, &dense(F32, &[4, 2]), Reduction::Add),
-        "updates: expected extent 3 on axis 1, found 2"
+        "updates: expected extent 3 on axis 1, found 2",
     );
-    assert_refused!(
+    refused(
         Scatter::new(&matrix, &dense(I32, &[3]), &matrix, Reduction::Add),
-        "indices: tuples of length 3 cannot address 2 axes"
+        "indices: tuples of length 3 cannot address 2 axes",
     );
-    assert_refused!(
+    refused(
         Scatter::new(&stored(1.0)?, &tuples, &stored(1.0)?, Reduction::Add),
-        "add is not defined on qu8"
+        "add is not defined on qu8",
     );
-    assert_refused!(
+    refused(
         Scatter::new(&stored(1.0)?, &tuples, &stored(2.0)?, Reduction::Max),
-        "updates: expected scale 1 and zero point 0, found scale 2 and zero point 0"
+        "updates: expected scale 1 and zero point 0, found scale 2 and zero point 0",
     );
     assert!(matches!(
         Reverse::new(&stored(1.0)?, &[0])?.with_output(&stored(2.0)?),
         Err(Error::Quantization { .. })
     ));
-    assert_refused!(Transpose::new(&matrix, &[0, -2]), "axis 0 is named twice");
-    assert_refused!(
-        Transpose::new(&matrix, &[0]),
-        "expected one entry for each of the 2 axes, found 1"
-    );
-    assert_refused!(
-        Slice::new(&matrix, &[AxisRange::new(1, 0, 2).step_by(0)]),
-        "the step on axis 1 is 0"
-    );
-    assert_refused!(Broadcast::new(&matrix, &[4]), "extent 3 on axis 1 cannot be broadcast to 4");
-    assert_refused!(
-        Split::new(&matrix, 1, &[1, 1]),
-        "the pieces add up to 2, but axis 1 has extent 3"
-    );
-    assert_refused!(Stack::new([dense(U8, &[1; 8])], 0), "rank 9 is above the limit of 8");
-    assert_refused!(
+    refused(Transpose::new(&matrix, &[0, -2]), "axis 0 is named twice");
+    refused(Transpose::new(&matrix, &[0]), "expected one entry for each of the 2 axes, found 1");
+    refused(Slice::new(&matrix, &[AxisRange::new(1, 0, 2).step_by(0)]), "the step on axis 1 is 0");
+    refused(Broadcast::new(&matrix, &[4]), "extent 3 on axis 1 cannot be broadcast to 4");
+    refused(Split::new(&matrix, 1, &[1, 1]), "the pieces add up to 2, but axis 1 has extent 3");
+    refused(Stack::new([dense(U8, &[1; 8])], 0), "rank 9 is above the limit of 8");
+    refused(
         Pad::new(&matrix, &[[-2, 1], [0, 0]], PadMode::Wrap),
-        "axis 0 is empty, so only a constant can pad it"
+        "axis 0 is empty, so only a constant can pad it",
     );
-    assert_refused!(
-        Pad::constant(&matrix, &[[0, 0]; 2], 1u8),
-        "value: expected type f32, found u8"
-    );
-    assert_refused!(
+    refused(Pad::constant(&matrix, &[[0, 0]; 2], 1u8), "value: expected type f32, found u8");
+    refused(
         SpaceToDepth::new(&dense(U8, &[1, 1, 4, 3]), 2, DepthOrder::Dcr),
-        "extent 3 on axis 3 cannot be divided by 2"
+        "extent 3 on axis 3 cannot be divided by 2",
     );
-    assert_refused!(
+    refused(
         SpaceToDepth::new(&dense(U8, &[1, 1, 4, 4]), 0, DepthOrder::Dcr),
-        "extent 4 on axis 2 cannot be divided by 0"
+        "extent 4 on axis 2 cannot be divided by 0",
     );
-    assert_refused!(
+    refused(
         GatherNd::new(&matrix, &tuples, 2),
-        "indices: 2 batch axes are more than the 1 that the shapes allow"
+        "indices: 2 batch axes are more than the 1 that the shapes allow",
     );
-    assert_refused!(
+    refused(
         Dequantize::new(&dense(U8, &[1]), F32),
-        "input 0: type u8 is not supported; expected qu8 or qi8"
+        "input 0: type u8 is not supported; expected qu8 or qi8",
     );
     Ok(())
 }
@@ -180,6 +158,12 @@ fn a_refused_run_writes_nothing() -> Result<()> {
     Ok(())
 }
 
+/// Holds a run into an output of this shape to the reference.
+fn run_shorter(op: impl Op, inputs: &[HostTensor], shape: &[usize]) -> Result<()> {
+    let output = Random::new(0, 0).bits(&dense(op.output().dtype(), shape), 0);
+    agreed(&Case { outputs: vec![output], ..Case::new(op, inputs.to_vec()) }).map(drop)
+}
+
 #[test]
 fn a_run_may_have_fewer_points_at_another_offset() -> Result<()> {
     let mut random = Random::new(0, 0);
@@ -188,28 +172,14 @@ fn a_run_may_have_fewer_points_at_another_offset() -> Result<()> {
         (dense(I32, &[most, 4]), dense(U32, &[most, 1]), dense(I32, &[slots, 4]));
     for count in [most, most * 2 / 3, 100, 1, 0] {
         let fewer = |info: &TensorInfo| info.narrow(0, most - count, count);
-        let (updates, mut indices) =
-            (random.bits(&fewer(&points)?, 0), HostTensor::zeroed(&fewer(&tuples)?));
-        indices.bytes.chunks_mut(4).for_each(|index| {
-            index.copy_from_slice(&(random.below(slots + 100) as u32).to_ne_bytes())
-        });
-        let inputs = vec![indices, updates.clone()];
-        let mut cases =
-            vec![Case::new(ScatterMean::into_zeros(&grid, &tuples, &points)?, inputs.clone())];
-        for reduction in [Reduction::Update, Reduction::Add] {
-            cases.push(Case::new(
-                Scatter::into_zeros(&grid, &tuples, &points, reduction)?,
-                inputs.clone(),
-            ));
+        let places: Vec<_> = (0..most).map(|_| random.below(slots + 100) as u32).collect();
+        let indices = HostTensor { info: fewer(&tuples)?, ..row(&places) };
+        let inputs = [indices, random.bits(&fewer(&points)?, 0)];
+        run_shorter(ScatterMean::into_zeros(&grid, &tuples, &points)?, &inputs, grid.shape())?;
+        for how in [Reduction::Update, Reduction::Add] {
+            run_shorter(Scatter::into_zeros(&grid, &tuples, &points, how)?, &inputs, grid.shape())?;
         }
-        let output = HostTensor::zeroed(&dense(I32, &[4, count]));
-        cases.push(Case {
-            outputs: vec![output],
-            ..Case::new(Transpose::new(&points, &[1, 0])?, vec![updates])
-        });
-        cases.iter().try_for_each(|case| {
-            backends()[1..].iter().try_for_each(|backend| case.verify(backend))
-        })?;
+        run_shorter(Transpose::new(&points, &[1, 0])?, &inputs[1..], &[4, count])?;
     }
     Ok(())
 }
@@ -220,41 +190,19 @@ fn a_run_may_be_shorter_on_any_axis() -> Result<()> {
     let (cache, token) = (dense(F16, &[2, 40, 8]), dense(F16, &[2, 1, 8]));
     let (frame, rows, ids) = (dense(U8, &[30, 90, 3]), dense(I32, &[9, 50]), dense(I32, &[200, 1]));
     for len in [39, 7, 0] {
-        let past = random.bits(&cache.narrow(1, 0, len)?, 0);
-        let region = random.bits(&frame.narrow(0, 5, len / 2)?.narrow(1, len, 2 + len)?, 0);
+        let parts = [random.bits(&cache.narrow(1, 0, len)?, 0), random.bits(&token, 0)];
+        run_shorter(Concat::new([cache.clone(), token.clone()], 1)?, &parts, &[2, len + 1, 8])?;
+
+        let region = [random.bits(&frame.narrow(0, 5, len / 2)?.narrow(1, len, 2 + len)?, 0)];
+        run_shorter(Reverse::new(&frame, &[1])?, &region, region[0].info.shape())?;
+        let pad = Pad::new(&frame, &[[0, 0], [3, 3], [0, 0]], PadMode::Reflect)?;
+        run_shorter(pad, &region, &[len / 2, len + 8, 3])?;
+
         let columns: Vec<_> = (0..200).map(|_| random.below(10) as i32).collect();
-        let updates =
-            vec![HostTensor::of(&[200, 1], &columns)?, random.bits(&dense(I32, &[200, len]), 0)];
+        let updates = [tensor(&[200, 1], &columns), random.bits(&dense(I32, &[200, len]), 0)];
         let wide = dense(I32, &[200, 50]);
-        let cases = [
-            (
-                Case::new(
-                    Concat::new(vec![cache.clone(), token.clone()], 1)?,
-                    vec![past, random.bits(&token, 0)],
-                ),
-                dense(F16, &[2, len + 1, 8]),
-            ),
-            (
-                Case::new(Reverse::new(&frame, &[1])?, vec![region.clone()]),
-                dense(U8, region.info.shape()),
-            ),
-            (
-                Case::new(
-                    Pad::new(&frame, &[[0, 0], [3, 3], [0, 0]], PadMode::Reflect)?,
-                    vec![region],
-                ),
-                dense(U8, &[len / 2, len + 8, 3]),
-            ),
-            (
-                Case::new(Scatter::in_place(&rows, &ids, &wide, Reduction::Add)?, updates.clone()),
-                dense(I32, &[9, len]),
-            ),
-            (Case::new(ScatterMean::in_place(&rows, &ids, &wide)?, updates), dense(I32, &[9, len])),
-        ];
-        for (case, output) in cases {
-            let case = Case { outputs: vec![random.bits(&output, 0)], ..case };
-            backends()[1..].iter().try_for_each(|backend| case.verify(backend))?;
-        }
+        run_shorter(Scatter::in_place(&rows, &ids, &wide, Reduction::Add)?, &updates, &[9, len])?;
+        run_shorter(ScatterMean::in_place(&rows, &ids, &wide)?, &updates, &[9, len])?;
     }
     Ok(())
 }
@@ -295,35 +243,5 @@ fn bytes_are_not_taken_for_another_type_on_a_device() -> Result<()> {
     assert_eq!(gpu.download::<u8>(&floats).err(), refusal(Operand::Input(0)));
     assert_eq!(gpu.map::<u8>(&mut floats).err(), refusal(Operand::Output));
     assert_eq!(gpu.download::<u8>(&gpu.upload(&dense(Bool, &[1]), &[1u8])?)?, [1]);
-    Ok(())
-}
-
-#[test]
-fn the_axes_may_change_between_runs() -> Result<()> {
-    let (gpu, square, one) = (device(), dense(U8, &[2, 2]), dense(I32, &[1]));
-    let mut reverse = gpu.configure(&ReverseBy::new(&square, &one)?)?;
-    let (input, mut axes, mut output) =
-        (gpu.upload(&square, &[1u8, 2, 3, 4])?, gpu.tensor(&one)?, gpu.tensor(&square)?);
-    for (axis, expected) in [(0, [3, 4, 1, 2]), (-1, [2, 1, 4, 3])] {
-        gpu.write(&mut axes, &[axis])?;
-        reverse.run([&input, &axes], &mut output)?;
-        assert_eq!(gpu.download::<u8>(&output)?, expected);
-    }
-    Ok(())
-}
-
-#[test]
-fn the_count_of_skipped_tuples_is_that_of_the_latest_run() -> Result<()> {
-    let gpu = device();
-    let (bins, tuples, weights) = (dense(F32, &[4]), dense(I32, &[300, 1]), dense(F32, &[300]));
-    let mut add = gpu.configure(&Scatter::in_place(&bins, &tuples, &weights, Reduction::Add)?)?;
-    assert_eq!(add.skipped()?, 0);
-    let (indices, updates, mut output) =
-        (gpu.upload(&tuples, &[9; 300])?, gpu.tensor(&weights)?, gpu.tensor(&bins)?);
-    for count in [300, 300, 7, 0] {
-        let (tuples, weights) = (tuples.narrow(0, 0, count)?, weights.narrow(0, 0, count)?);
-        add.run([indices.view(&tuples), updates.view(&weights)], &mut output)?;
-        assert_eq!(add.skipped()?, count);
-    }
     Ok(())
 }

@@ -63,5 +63,5 @@ pub const ALL: &[(&str, Generator)] = &[
     ("non-zero", selectors::non_zero),
     ("suppression", selectors::suppression),
     ("detect", selectors::detect),
-    ("pipeline", |random| Ok(pipelines::draw(random, 1).case)),
+    ("pipeline", pipelines::pipeline),
 ];

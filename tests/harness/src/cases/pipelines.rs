@@ -1,20 +1,11 @@
 //! Seeded pipelines, with branches, shared values, constants and steps that cannot be fused.
 
+use crate::Case;
 use crate::random::Random;
-use crate::{Case, HostTensor};
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result};
 use clops_core::DType::*;
 use clops_core::*;
 use clops_pipeline::{Builder, Pipeline, Value};
-
-/// A run of a pipeline, whose inputs may be shorter than configured.
-#[derive(Debug)]
-pub struct Drawn {
-    /// The run.
-    pub case: Case,
-    /// Inputs as configured, for a run that comes first and leaves its temporaries behind.
-    pub full_inputs: Vec<HostTensor>,
-}
 
 struct Drawing<'a> {
     random: &'a mut Random,
@@ -176,7 +167,7 @@ impl Drawing<'_> {
     }
 }
 
-fn try_drawing(random: &mut Random, output_count: usize) -> Result<Drawn> {
+fn try_drawing(random: &mut Random, output_count: usize) -> Result<[Case; 2]> {
     let (dtype, shape, size) = (random.pick(TYPES), random.shape(0), random.size);
     let mut steps = Pipeline::builder();
     let values = vec![steps.input(&TensorInfo::new(dtype, &shape)?)?];
@@ -195,7 +186,8 @@ fn try_drawing(random: &mut Random, output_count: usize) -> Result<Drawn> {
     let pipeline = steps.finish(&outputs.collect::<Vec<_>>())?;
 
     let mut infos = pipeline.inputs().to_vec();
-    let full_inputs = infos.iter().map(|info| random.numbers(info)).collect::<Result<_, _>>()?;
+    let full = infos.iter().map(|info| random.numbers(info)).collect::<Result<_, _>>()?;
+    let full = Case::of_pipeline(pipeline.clone(), full);
     let chosen = random.below(infos.len());
     if let Some(&extent) = infos[chosen].shape().first().filter(|_| !random.one_in(3)) {
         let len = if random.one_in(3) { 0 } else { random.below(extent) };
@@ -214,39 +206,40 @@ fn try_drawing(random: &mut Random, output_count: usize) -> Result<Drawn> {
         }
     }
     let inputs = infos.iter().map(|info| random.numbers(info)).collect::<Result<_, _>>()?;
-    let outputs = pipeline
-        .outputs_for(&infos)?
-        .iter()
-        .map(|info| random.output(info))
-        .collect::<Result<_, _>>()?;
-    Ok(Drawn { case: Case { pipeline, inputs, outputs, computes: true }, full_inputs })
+    let outputs = pipeline.outputs_for(&infos)?;
+    let outputs = outputs.iter().map(|info| random.output(info)).collect::<Result<_, _>>()?;
+    Ok([full, Case { pipeline, inputs, outputs, computes: true }])
 }
 
-/// Fails if a device without subnormals might give other bytes.
-fn check_normal(Case { pipeline, inputs, outputs, .. }: &Case) -> Result<()> {
-    let (mut outputs, mut is_normal) = (outputs.clone(), true);
-    let inputs: Vec<_> = inputs.iter().map(HostTensor::view).collect();
-    let mut outputs: Vec<_> = outputs.iter_mut().map(HostTensor::view_mut).collect();
+/// Whether a device without subnormals might give other bytes.
+fn meets_subnormals(case: &Case) -> bool {
+    let is_subnormal = |cell: &[u8]| {
+        let mut word = [0; 4];
+        word[4 - cell.len()..].copy_from_slice(cell);
+        f32::from_le_bytes(word).is_subnormal()
+    };
+    let mut meets = false;
+    let watch = |info: &TensorInfo, bytes: &[u8]| {
+        meets |= matches!(info.dtype(), F32 | BF16)
+            && bytes.chunks(info.dtype().size()).any(is_subnormal);
+    };
     // A refusal is left for the caller to meet.
-    let _ = pipeline.run_reference_watching(&inputs, &mut outputs, |info, bytes| {
-        let is_subnormal = |cell: &[u8]| {
-            let mut word = [0; 4];
-            word[4 - cell.len()..].copy_from_slice(cell);
-            f32::from_le_bytes(word).is_subnormal()
-        };
-        is_normal &= !(matches!(info.dtype(), F32 | BF16)
-            && bytes.chunks(info.dtype().size()).any(is_subnormal));
-    });
-    ensure!(is_normal, "a value is subnormal");
-    Ok(())
+    let _ = case.lend(|from, to| case.pipeline.run_reference_watching(from, to, watch));
+    meets
 }
 
-/// A pipeline of this many outputs.
-pub fn draw(random: &mut Random, outputs: usize) -> Drawn {
+/// Two runs of a pipeline of this many outputs. The first has inputs as configured, and is there to leave its
+/// temporaries behind. Those of the second may be shorter.
+pub fn draw(random: &mut Random, outputs: usize) -> [Case; 2] {
     loop {
-        let drawn = try_drawing(random, outputs).expect("valid steps make a valid pipeline");
-        if check_normal(&drawn.case).is_ok() {
-            return drawn;
+        let runs = try_drawing(random, outputs).expect("valid steps make a valid pipeline");
+        if !meets_subnormals(&runs[1]) {
+            return runs;
         }
     }
+}
+
+pub(super) fn pipeline(random: &mut Random) -> Result<Case, Error> {
+    let [_, case] = draw(random, 1);
+    Ok(case)
 }

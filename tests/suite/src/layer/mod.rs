@@ -36,6 +36,11 @@ pub fn record() -> Record {
     STATE.with_borrow(|state| state.record.clone())
 }
 
+/// How many launches it has seen.
+pub fn launches() -> usize {
+    record().count("clEnqueueNDRangeKernel")
+}
+
 /// Makes a call fail, after `calls` more have not.
 pub fn fail_in(calls: usize) {
     STATE.with_borrow_mut(|state| {

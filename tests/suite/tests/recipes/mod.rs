@@ -5,18 +5,11 @@ use clops_core::*;
 use clops_harness::HostTensor;
 use clops_pipeline::Pipeline;
 use clops_tests::known::row;
-use clops_tests::run;
+use clops_tests::{assert_tested, run};
 
 #[test]
 fn the_manual_shows_these_recipes() {
-    let squeezed = |text: &str| text.split_whitespace().collect::<String>();
-    let tested = squeezed(include_str!("mod.rs"));
-    let blocks: Vec<_> =
-        include_str!("../../../../docs/selecting.md").split("```rust").skip(1).collect();
-    assert!(!blocks.is_empty());
-    for (recipe, _) in blocks.iter().filter_map(|block| block.split_once("```")) {
-        assert!(tested.contains(&squeezed(recipe)), "this is not tested:{recipe}");
-    }
+    assert_tested(include_str!("../../../../docs/selecting.md"), include_str!("mod.rs"));
 }
 
 #[test]
@@ -38,10 +31,8 @@ fn a_detector_with_keypoints() -> Result<()> {
     let outputs = run(&pipeline, &[head])?;
     let keypoints = outputs[1].elements::<f32>();
     assert_eq!(outputs[0].elements::<f32>()[..6], [180.0, 290.0, 220.0, 310.0, 0.5, 0.0]);
-    assert_eq!(
-        (keypoints[0], keypoints[50 * 20], outputs[2].elements::<i32>()[0]),
-        (0.25, 0.75, 1)
-    );
+    assert_eq!((keypoints[0], keypoints[50 * 20]), (0.25, 0.75));
+    assert_eq!(outputs[2].elements::<i32>(), [1]);
     Ok(())
 }
 
