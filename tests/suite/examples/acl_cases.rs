@@ -7,8 +7,10 @@ use clops_core::*;
 use clops_harness::random::Random;
 use clops_harness::{Backend, Case, HostTensor};
 use clops_pipeline::Op;
-use clops_tests::device;
+use clops_tests::{device, known::row};
 use serde_json::Value;
+
+const OPERATORS: [&str; 4] = ["scatter", "reverse", "concat", "floor"];
 
 /// The verdicts that differ on purpose: the operator, that library's reason to refuse, and ours to accept.
 const CHANGED: &[(&str, &str, &str)] =
@@ -16,6 +18,11 @@ const CHANGED: &[(&str, &str, &str)] =
 
 fn items(value: &Value) -> &[Value] {
     value.as_array().map_or(&[], Vec::as_slice)
+}
+
+/// Each item of one list with each of the other.
+fn pairs<'a>(first: &'a Value, second: &'a Value) -> impl Iterator<Item = (&'a Value, &'a Value)> {
+    items(first).iter().flat_map(|a| items(second).iter().map(move |b| (a, b)))
 }
 
 fn shape(value: &Value) -> Vec<usize> {
@@ -34,21 +41,24 @@ fn dtype(name: &Value) -> DType {
         "BFLOAT16" => "bf16".into(),
         name => name.to_lowercase().replace('s', "i"),
     };
-    *DType::ALL
-        .iter()
-        .find(|dtype| dtype.name() == name)
-        .unwrap_or_else(|| panic!("unknown type {name}"))
+    *DType::ALL.iter().find(|dtype| dtype.name() == name).expect(&name)
 }
 
 fn reduction(name: &Value) -> Reduction {
-    let is_named = |reduction: &&Reduction| {
-        name.as_str().is_some_and(|name| name.eq_ignore_ascii_case(reduction.name()))
-    };
-    *Reduction::ALL.iter().find(is_named).unwrap_or_else(|| panic!("unknown function {name}"))
+    let name = name.as_str().unwrap_or_default().to_lowercase();
+    *Reduction::ALL.iter().find(|reduction| reduction.name() == name).expect(&name)
+}
+
+fn info_of(name: &Value, extents: &Value) -> Result<TensorInfo, Error> {
+    TensorInfo::new(dtype(name), &shape(extents))
 }
 
 fn info(tensor: &Value) -> Result<TensorInfo, Error> {
-    TensorInfo::new(dtype(&tensor["type"]), &shape(&tensor["shape"]))
+    info_of(&tensor["type"], &tensor["shape"])
+}
+
+fn infos(tensors: &Value) -> Result<Vec<TensorInfo>, Error> {
+    items(tensors).iter().map(info).collect()
 }
 
 fn order(inverted: &Value) -> AxisOrder {
@@ -56,44 +66,34 @@ fn order(inverted: &Value) -> AxisOrder {
 }
 
 fn validate(operator: &str, case: &Value) -> Result<(), Error> {
-    let dst = info(&case["dst"])?;
+    let (of, dst) = (|name| info(&case[name]), info(&case["dst"])?);
     match operator {
-        "floor" => Floor::new(&info(&case["src"])?)?.with_output(&dst).map(drop),
-        "reverse" => ReverseBy::with_axis_order(
-            &info(&case["src"])?,
-            &info(&case["axis"])?,
-            order(&case["inverted"]),
-        )?
-        .with_output(&dst)
-        .map(drop),
+        "floor" => Floor::new(&of("src")?)?.with_output(&dst).map(drop),
+        "reverse" => {
+            let op =
+                ReverseBy::with_axis_order(&of("src")?, &of("axis")?, order(&case["inverted"]));
+            op?.with_output(&dst).map(drop)
+        }
         "concat" => {
-            let inputs = items(&case["inputs"]).iter().map(info).collect::<Result<Vec<_>, _>>()?;
-            Concat::with_axis_order(inputs, 0, AxisOrder::InnermostFirst)?
-                .with_output(&dst)
-                .map(drop)
+            let op = Concat::with_axis_order(infos(&case["inputs"])?, 0, AxisOrder::InnermostFirst);
+            op?.with_output(&dst).map(drop)
         }
         _ => {
-            let [src, indices, updates] =
-                ["src", "indices", "updates"].map(|name| info(&case[name]));
-            Scatter::new(&src?, &indices?, &updates?, reduction(&case["function"]))?
-                .with_output(&dst)
-                .map(drop)
+            let how = reduction(&case["function"]);
+            let op = Scatter::new(&of("src")?, &of("indices")?, &of("updates")?, how);
+            op?.with_output(&dst).map(drop)
         }
     }
 }
 
 fn check_verdicts(file: &Value) -> Result<usize> {
     let (mut count, mut changed) = (0, 0);
-    for operator in ["scatter", "reverse", "concat", "floor"] {
+    for operator in OPERATORS {
         for case in items(&file[operator]["validate"]) {
-            let (ours, change) = (
-                validate(operator, case),
-                CHANGED.iter().find(|(name, why, _)| *name == operator && case["why"] == *why),
-            );
-            ensure!(
-                ours.is_ok() == (case["valid"] == true || change.is_some()),
-                "{operator}: {case} gave {ours:?}"
-            );
+            let ours = validate(operator, case);
+            let change = CHANGED.iter().find(|it| it.0 == operator && case["why"] == it.1);
+            let is_valid = case["valid"] == true || change.is_some();
+            ensure!(ours.is_ok() == is_valid, "{operator}: {case} gave {ours:?}");
             if let Some((_, theirs, reason)) = change {
                 println!("changed on purpose: {operator} accepts \"{theirs}\": {reason}");
                 changed += 1;
@@ -104,154 +104,108 @@ fn check_verdicts(file: &Value) -> Result<usize> {
     ensure!(changed == CHANGED.len(), "a verdict that is listed as changed is not in the file");
 
     let rule = &file["reverse"]["validate_types"];
-    let types: Vec<_> =
-        [&rule["types"], &rule["aarch64_only"]].into_iter().flat_map(items).map(dtype).collect();
+    let types = Value::from([items(&rule["types"]), items(&rule["aarch64_only"])].concat());
     for axis_type in items(&rule["axis_types"]) {
-        for (&from, &to) in types.iter().flat_map(|from| types.iter().map(move |to| (from, to))) {
-            let [src, dst] = [from, to].map(|dtype| TensorInfo::new(dtype, &shape(&rule["shape"])));
-            let ours = ReverseBy::new(
-                &src?,
-                &TensorInfo::new(dtype(axis_type), &shape(&rule["axis_shape"]))?,
-            )?
-            .with_output(&dst?);
-            ensure!(ours.is_ok() == (from == to), "reverse from {from} to {to} gave {ours:?}");
+        let axes = info_of(axis_type, &rule["axis_shape"])?;
+        for (from, to) in pairs(&types, &types) {
+            let (src, dst) = (info_of(from, &rule["shape"])?, info_of(to, &rule["shape"])?);
+            let ours = ReverseBy::new(&src, &axes)?.with_output(&dst);
+            ensure!(ours.is_ok() == (src == dst), "reverse from {from} to {to} gave {ours:?}");
             count += 1;
         }
     }
     let inferred = &file["concat"]["auto_init"];
-    let inputs = items(&inferred["inputs"]).iter().map(info).collect::<Result<Vec<_>, _>>()?;
-    ensure!(
-        *Concat::new(inputs, -1)?.output() == info(&inferred["derived_dst"])?,
-        "concat infers another output"
-    );
+    let concat = Concat::new(infos(&inferred["inputs"])?, -1)?;
+    ensure!(*concat.output() == info(&inferred["derived_dst"])?, "concat infers another output");
     Ok(count + 1)
 }
 
-struct Runner {
-    random: Random,
-    backends: [Backend; 2],
-    count: usize,
+/// A case on random data.
+fn case(random: &mut Random, op: impl Op) -> Case {
+    let inputs = op.inputs().iter().map(|info| random.moderate(info, 5)).collect();
+    Case { outputs: vec![random.moderate(op.output(), 5)], ..Case::new(op, inputs) }
 }
 
-impl Runner {
-    /// Runs on random data. `given` replaces one input.
-    fn run(&mut self, op: impl Op, given: Option<(usize, HostTensor)>) -> Result<()> {
-        let (inputs, output) = (op.inputs(), op.output());
-        let mut tensors: Vec<_> =
-            inputs.iter().chain([output]).map(|info| self.random.bits(info, 5)).collect();
-        for tensor in &mut tensors {
-            self.random.overwrite(tensor, |random| Some(random.rng.f64() * 20.0 - 10.0));
-        }
-        given.into_iter().for_each(|(input, tensor)| tensors[input] = tensor);
-        let case = Case { outputs: tensors.split_off(inputs.len()), ..Case::new(op, tensors) };
-        self.count += 1;
-        self.backends.iter().try_for_each(|backend| case.verify(backend))
-    }
+fn scatters(random: &mut Random, run: &Value, shapes: &Value, name: &Value) -> Result<Vec<Case>> {
+    let (dst, updates) = (info_of(name, &shapes["dst"])?, info_of(name, &shapes["updates"])?);
+    let tuples = shape(&shapes["indices"]);
+    let bound = dst.shape().iter().min().map_or(0, |extent| extent + 2);
+    let each = |(function, in_place): (&Value, &Value)| {
+        let components = (0..tuples.iter().product()).map(|_| random.below(bound) as i32);
+        let indices = HostTensor::of(&tuples, &components.collect::<Vec<_>>())?;
+        let start = match (in_place == true, run["zero_init"] == true) {
+            (true, _) => Scatter::in_place,
+            (false, true) => Scatter::into_zeros,
+            (false, false) => Scatter::new,
+        };
+        let mut case = case(random, start(&dst, &indices.info, &updates, reduction(function))?);
+        let last = case.inputs.len() - 1;
+        case.inputs[last - 1] = indices;
+        Ok(case)
+    };
+    pairs(&run["functions"], &run["in_place"]).map(each).collect()
+}
 
-    fn scatter(&mut self, run: &Value, shapes: &Value, dtype: DType) -> Result<()> {
-        let (dst, updates) = (
-            TensorInfo::new(dtype, &shape(&shapes["dst"]))?,
-            TensorInfo::new(dtype, &shape(&shapes["updates"]))?,
-        );
-        let (tuples, bound) =
-            (shape(&shapes["indices"]), dst.shape().iter().min().map_or(0, |extent| extent + 2));
-        for (function, in_place) in items(&run["functions"])
-            .iter()
-            .flat_map(|f| items(&run["in_place"]).iter().map(move |p| (f, p)))
-        {
-            let components: Vec<_> =
-                (0..tuples.iter().product()).map(|_| self.random.below(bound) as i32).collect();
-            let indices = HostTensor::of(&tuples, &components)?;
-            let start = if in_place == true {
-                Scatter::in_place
-            } else if run["zero_init"] == true {
-                Scatter::into_zeros
-            } else {
-                Scatter::new
+fn reversals(random: &mut Random, run: &Value, input: &TensorInfo) -> Result<Vec<Case>> {
+    let mut cases = Vec::new();
+    for len in shape(&run["axis_lengths"]) {
+        for (inverted, negative) in pairs(&run["inverted"], &run["negative_axes"]) {
+            let back = if negative == true { input.rank() as i32 } else { 0 };
+            let axes = random.permutation(input.rank()).into_iter().map(|it| it as i32 - back);
+            let axes = row(&axes.collect::<Vec<_>>()[..len]);
+            let op = ReverseBy::with_axis_order(input, &axes.info, order(inverted))?;
+            cases.push(case(random, op));
+            cases.last_mut().unwrap().inputs[1] = axes;
+        }
+    }
+    Ok(cases)
+}
+
+fn concat(random: &mut Random, base: &TensorInfo) -> Result<Case> {
+    let (last, mut inputs) = (base.rank() - 1, Vec::new());
+    for _ in 0..2 + random.below(7) {
+        let mut shape = base.shape().to_vec();
+        shape[last] -= random.below(2) * random.below(shape[last] / 2 + 1);
+        let input = TensorInfo::new(base.dtype(), &shape)?;
+        let quant = Quant::new(1.0 / 255.0, random.below(21) as i32)?;
+        inputs.push(if base.dtype().is_quantized() { input.with_quant(quant)? } else { input });
+    }
+    Ok(case(random, Concat::with_axis_order(inputs, 0, AxisOrder::InnermostFirst)?))
+}
+
+fn check_runs(operator: &str, part: &Value) -> Result<usize> {
+    let (random, mut count) = (&mut Random::new(0, 0), 0);
+    for run in items(&part["runs"]) {
+        let dataset = match operator {
+            "scatter" => &part["datasets"][run["dataset"].as_str().unwrap_or_default()],
+            "concat" => &run["base_shapes"],
+            _ => &run["shapes"],
+        };
+        for (shapes, name) in pairs(dataset, &run["types"]) {
+            let input = info_of(name, shapes)?;
+            let cases = match operator {
+                "scatter" => scatters(random, run, shapes, name).context(shapes.to_string())?,
+                "reverse" => reversals(random, run, &input)?,
+                "concat" => vec![concat(random, &input)?],
+                _ => vec![case(random, Floor::new(&input)?)],
             };
-            let op = start(&dst, &indices.info, &updates, reduction(function))
-                .with_context(|| shapes.to_string())?;
-            let input = op.inputs().len() - 2;
-            self.run(op, Some((input, indices)))?;
-        }
-        Ok(())
-    }
-
-    fn reverse(&mut self, run: &Value, input: &TensorInfo) -> Result<()> {
-        for (len, inverted) in shape(&run["axis_lengths"])
-            .into_iter()
-            .flat_map(|len| items(&run["inverted"]).iter().map(move |i| (len, i)))
-        {
-            for negative in items(&run["negative_axes"]) {
-                let back = if negative == true { input.rank() as i32 } else { 0 };
-                let axes: Vec<_> = self.random.permutation(input.rank())[..len]
-                    .iter()
-                    .map(|&axis| axis as i32 - back)
-                    .collect();
-                let axes = HostTensor::of(&[len], &axes)?;
-                self.run(
-                    ReverseBy::with_axis_order(input, &axes.info, order(inverted))?,
-                    Some((1, axes)),
-                )?;
+            for backend in [Backend::Cpu(1), Backend::OpenCl(device())] {
+                cases.iter().try_for_each(|case| case.verify(&backend))?;
             }
+            count += cases.len();
         }
-        Ok(())
     }
-
-    fn concat(&mut self, base: &TensorInfo) -> Result<()> {
-        let (last, mut inputs) = (base.rank() - 1, Vec::new());
-        for _ in 0..2 + self.random.below(7) {
-            let mut shape = base.shape().to_vec();
-            shape[last] -= self.random.below(2) * self.random.below(shape[last] / 2 + 1);
-            let (input, quant) = (
-                TensorInfo::new(base.dtype(), &shape)?,
-                Quant::new(1.0 / 255.0, self.random.below(21) as i32)?,
-            );
-            inputs.push(if base.dtype().is_quantized() { input.with_quant(quant)? } else { input });
-        }
-        self.run(Concat::with_axis_order(inputs, 0, AxisOrder::InnermostFirst)?, None)
-    }
-
-    fn all(&mut self, file: &Value) -> Result<()> {
-        for (operator, list) in
-            [("scatter", ""), ("reverse", "shapes"), ("concat", "base_shapes"), ("floor", "shapes")]
-        {
-            let before = self.count;
-            for run in items(&file[operator]["runs"]) {
-                let dataset = run["dataset"]
-                    .as_str()
-                    .map_or(&run[list], |name| &file[operator]["datasets"][name]);
-                for (shapes, dtype) in items(dataset).iter().flat_map(|shapes| {
-                    items(&run["types"]).iter().map(move |name| (shapes, dtype(name)))
-                }) {
-                    let input = TensorInfo::new(dtype, &shape(shapes))?;
-                    match operator {
-                        "scatter" => self.scatter(run, shapes, dtype)?,
-                        "reverse" => self.reverse(run, &input)?,
-                        "concat" => self.concat(&input)?,
-                        _ => self.run(Floor::new(&input)?, None)?,
-                    }
-                }
-            }
-            ensure!(self.count > before, "the file has no runs of {operator}");
-        }
-        Ok(())
-    }
+    ensure!(count > 0, "the file has no runs of {operator}");
+    Ok(count)
 }
 
 fn main() -> Result<()> {
     let Some(path) = std::env::args_os().nth(1) else { bail!("usage: acl_cases FILE") };
     let file: Value = serde_json::from_slice(&std::fs::read(path)?)?;
     let verdicts = check_verdicts(&file)?;
-    let mut runner = Runner {
-        random: Random::new(0, 0),
-        backends: [Backend::Cpu(1), Backend::OpenCl(device())],
-        count: 0,
-    };
-    runner.all(&file)?;
+    let runs: usize = OPERATORS.iter().map(|&it| check_runs(it, &file[it])).sum::<Result<_>>()?;
     println!(
-        "{verdicts} verdicts hold, and {} runs match the reference on the CPU and on OpenCL",
-        runner.count
+        "{verdicts} verdicts hold, and {runs} runs match the reference on the CPU and on OpenCL"
     );
     Ok(())
 }
