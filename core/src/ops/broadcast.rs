@@ -1,6 +1,6 @@
 use super::elementwise::{broadcast_at, broadcast_shape};
 use super::prelude::*;
-use crate::plan::{Loops, Origin};
+use crate::plan::{Copy, Origin};
 
 operator! {
     /// Repeats a tensor along its axes of extent 1, and along new outer axes (ONNX's Expand).
@@ -23,15 +23,11 @@ impl Rule for Broadcast {
     }
 
     fn lower(&self, run: Run, executor: &mut (impl Executor + ?Sized)) -> Result {
-        let (input, output) = (run.input(0), run.output());
-        let mut loops = Loops::new(output, input);
-        for (axis, &extent) in output.shape().iter().enumerate() {
-            let own = (axis + input.rank())
-                .checked_sub(output.rank())
-                .filter(|&own| input.shape()[own] != 1);
-            loops.repeat(extent, (axis, 1), own.map_or((0, 0), |own| (own, 1)));
-        }
-        loops.copy(executor)
+        executor.copy(&Copy::new(
+            run.output(),
+            0,
+            &run.input(0).broadcast_to(run.output().shape())?,
+        ))
     }
 
     fn fusion(&self) -> Fusion {

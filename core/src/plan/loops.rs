@@ -1,7 +1,7 @@
 //! A copy written as loops, for operators that cut an axis in two or read one many times.
 
-use super::nest::{Axis, Nest, advance, byte_offset, byte_stride};
-use super::{Copier, Copy, SOURCES, Source};
+use super::nest::{Nest, advance, byte_offset, byte_stride};
+use super::{Copier, Copy};
 use crate::TensorInfo;
 use crate::error::Result;
 use crate::info::MAX_RANK;
@@ -14,7 +14,8 @@ pub(crate) type Stride = (usize, isize);
 pub(crate) struct Loops<'a> {
     views: [&'a TensorInfo; 2],
     offsets: [usize; 2],
-    axes: heapless::Vec<Axis, { 2 * MAX_RANK }, u8>,
+    /// Each is an extent, and its steps in the two views.
+    axes: heapless::Vec<(usize, isize, isize), { 2 * MAX_RANK }, u8>,
 }
 
 impl<'a> Loops<'a> {
@@ -30,11 +31,7 @@ impl<'a> Loops<'a> {
     /// Repeats what there is `extent` times, a step further each time. At most two for each axis.
     pub fn repeat(&mut self, extent: usize, dst: Stride, src: Stride) {
         if extent != 1 {
-            let _ = self.axes.push(Axis {
-                extent,
-                dst: self.distance(0, dst),
-                src: [self.distance(1, src); SOURCES],
-            });
+            let _ = self.axes.push((extent, self.distance(0, dst), self.distance(1, src)));
         }
     }
 
@@ -46,28 +43,20 @@ impl<'a> Loops<'a> {
 
     /// A plan holds eight loops. With more, the shortest run here.
     pub fn copy(mut self, executor: &mut (impl Copier + ?Sized)) -> Result {
-        self.axes.sort_unstable_by_key(|axis| axis.extent);
-        if self.axes.first().is_some_and(|shortest| shortest.extent == 0) {
+        self.axes.sort_unstable_by_key(|&(extent, ..)| extent);
+        if let [(0, ..), ..] = self.axes[..] {
             self.axes.truncate(1);
         }
         let (outside, inside) = self.axes.split_at(self.axes.len().saturating_sub(MAX_RANK));
-        let (size, [dst, src]) = (self.views[0].dtype().size(), self.offsets);
-        for mut number in 0..outside.iter().map(|axis| axis.extent).product() {
-            let mut nest = Nest {
-                row: size,
-                axes: inside.iter().copied().collect(),
-                dst,
-                src: [src; SOURCES],
-            };
-            for axis in outside {
-                nest.dst = advance(nest.dst, number % axis.extent, axis.dst);
-                nest.src = [advance(nest.src[0], number % axis.extent, axis.src[0]); SOURCES];
-                number /= axis.extent;
+        let sizes = [self.views[0].dtype().size(); 2];
+        for mut number in 0..outside.iter().map(|&(extent, ..)| extent).product() {
+            let [mut dst, mut src] = self.offsets;
+            for &(extent, dst_step, src_step) in outside {
+                dst = advance(dst, number % extent, dst_step);
+                src = advance(src, number % extent, src_step);
+                number /= extent;
             }
-            nest.simplify(size);
-            let sources =
-                heapless::Vec::from_array([Source { input: 0, end: nest.row, requant: None }]);
-            executor.copy(&Copy { nest, sources, split: 0 })?;
+            executor.copy(&Copy::of(Nest::of(sizes, dst, src, inside), 0, None))?;
         }
         Ok(())
     }

@@ -14,10 +14,7 @@ pub struct Map {
 impl Map {
     /// Maps the first input, described by `src`, to `dst` of the same shape.
     pub(crate) fn new(dst: &TensorInfo, src: &TensorInfo) -> Self {
-        let mut nest = Nest::EMPTY;
-        nest.write(dst, dst.rank());
-        nest.read(0, src);
-        nest.simplify(src.dtype().size());
+        let nest = Nest::between(dst, src, dst.rank());
         Self { nest, input: Some(0), from: src.dtype(), to: dst.dtype() }
     }
 

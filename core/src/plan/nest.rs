@@ -53,7 +53,6 @@ impl Nest {
     pub(crate) const EMPTY: Self = Self { row: 0, axes: PerAxis::new(), dst: 0, src: [0; SOURCES] };
 
     /// A copy, or with source elements of 0 bytes a fill. Each axis is an extent, and its two steps.
-    #[allow(dead_code, reason = "only a vector unit uses it")]
     pub(crate) fn of(
         [size, src_size]: [usize; 2],
         dst: usize,
@@ -63,6 +62,15 @@ impl Nest {
         let axes = axes.iter().map(|&(extent, dst, src)| Axis { extent, dst, src: [src; SOURCES] });
         let mut nest = Self { row: size, axes: axes.collect(), dst, src: [src; SOURCES] };
         nest.simplify(src_size);
+        nest
+    }
+
+    /// From the last `rank` axes of `src` to those of `dst`.
+    pub(super) fn between(dst: &TensorInfo, src: &TensorInfo, rank: usize) -> Self {
+        let mut nest = Self::EMPTY;
+        nest.write(dst, rank);
+        nest.read(0, src);
+        nest.simplify(src.dtype().size());
         nest
     }
 
@@ -183,14 +191,6 @@ mod tests {
     use super::*;
     use crate::DType;
 
-    fn planned(dst: &TensorInfo, src: &TensorInfo) -> Nest {
-        let mut nest = Nest::EMPTY;
-        nest.write(dst, dst.rank());
-        nest.read(0, src);
-        nest.simplify(src.dtype().size());
-        nest
-    }
-
     fn loops(nest: &Nest) -> PerAxis<(usize, isize, isize)> {
         nest.axes.iter().map(|axis| (axis.extent, axis.dst, axis.src[0])).collect()
     }
@@ -198,7 +198,7 @@ mod tests {
     #[test]
     fn dense_tensors_become_one_row() {
         let info = TensorInfo::new(DType::F32, &[2, 1, 3, 5]).unwrap();
-        let nest = planned(&info, &info);
+        let nest = Nest::between(&info, &info, 4);
         assert_eq!((nest.row, nest.axes.len()), (120, 0));
     }
 
@@ -207,7 +207,7 @@ mod tests {
         let dst = TensorInfo::new(DType::U8, &[2, 4, 5, 3]).unwrap();
         let mut src = dst.clone();
         src.run_backwards(2);
-        let nest = planned(&dst, &src);
+        let nest = Nest::between(&dst, &src, 4);
         assert_eq!((nest.row, nest.src[0]), (3, 12));
         assert_eq!(loops(&nest), [(5, 3, -3), (8, 15, 15)]);
     }
@@ -216,7 +216,7 @@ mod tests {
     fn loops_follow_the_destination_in_memory() {
         let src = TensorInfo::new(DType::U16, &[3, 4]).unwrap();
         let dst = src.with_layout(&[-1, 3], 2).unwrap();
-        let nest = planned(&dst, &src);
+        let nest = Nest::between(&dst, &src, 2);
         assert_eq!((nest.row, nest.dst, nest.src[0]), (2, 0, 16));
         assert_eq!(loops(&nest), [(3, 2, -8), (4, 6, 2)]);
     }
@@ -224,6 +224,6 @@ mod tests {
     #[test]
     fn an_empty_tensor_plans_nothing() {
         let info = TensorInfo::new(DType::U8, &[3, 0]).unwrap();
-        assert_eq!(planned(&info, &info).bytes(), 0);
+        assert_eq!(Nest::between(&info, &info, 2).bytes(), 0);
     }
 }
