@@ -302,8 +302,14 @@ impl Form {
     ) -> Result {
         let [output, indices, updates] = self.tensors(run.output(), run.inputs);
         let plan_for = |updates| {
-            let plan = Indexed::scatter([output, indices, updates], self.indices(), addressing);
-            Indexed { wrap: self.wraps, is_strict: self.is_strict, ..plan }
+            let plan =
+                Indexed::new::<false>([output, indices, updates], addressing, self.is_strict);
+            Indexed {
+                indices: self.indices(),
+                values: self.indices() + 1,
+                wrap: self.wraps,
+                ..plan
+            }
         };
         let repeated;
         if !IS_MEAN && self.start == Start::Zeros && !self.replaces_self() {

@@ -48,39 +48,53 @@ pub struct Indexed {
 }
 
 impl Indexed {
-    /// Scatters input `first + 1`, the updates, by input `first`, the indices.
-    pub(crate) fn scatter(tensors: [&TensorInfo; 3], first: usize, addressing: Addressing) -> Self {
-        let ([output, indices, updates], rank) = (tensors, tensors[1].rank());
-        let by_elements = matches!(addressing, Addressing::Elements(_));
-        let (addressed, batch_rank) = match addressing {
-            Addressing::Elements(axis) => (axis..axis + 1, rank),
-            _ => (0..indices.shape()[rank - 1], rank - 1),
+    /// A gather reads `whole` and writes the `slices`, and a scatter does the reverse. The values are
+    /// input 0 and the indices input 1. Negative components wrap.
+    pub(crate) fn new<const IS_GATHER: bool>(
+        [whole, indices, slices]: [&TensorInfo; 3],
+        addressing: Addressing,
+        is_strict: bool,
+    ) -> Self {
+        let (output, values) = if IS_GATHER { (slices, whole) } else { (whole, slices) };
+        let (addressed, component_stride) = match addressing {
+            Addressing::Axis(axis) | Addressing::Elements(axis) => (axis..axis + 1, 0),
+            Addressing::Tuples(shared) => {
+                let last = indices.rank() - 1;
+                (shared..shared + indices.shape()[last], byte_stride(indices, last))
+            }
         };
-        let mut slice = Nest::EMPTY;
-        slice.write(output, updates.rank() - batch_rank);
-        slice.read(0, updates);
-        slice.simplify(updates.dtype().size());
+        let by_elements = matches!(addressing, Addressing::Elements(_));
+        let slice_rank = if by_elements { 0 } else { whole.rank() - addressed.end };
         // The strides of an empty tensor mean nothing.
-        let stride =
-            |axis| if by_elements && output.is_empty() { 0 } else { byte_stride(output, axis) };
-        let batch = (0..batch_rank).rev().map(|axis| Axis {
-            extent: indices.shape()[axis],
-            dst: if by_elements && axis != addressed.start { stride(axis) } else { 0 },
-            src: [byte_stride(updates, axis), byte_stride(indices, axis), 0, 0],
+        let is_still = !IS_GATHER && by_elements && whole.is_empty();
+        let stride = |axis| if is_still { 0 } else { byte_stride(whole, axis) };
+        // The slices' outer axes are those of the batch. These axes of the others move with each.
+        let batch = (0..slices.rank() - slice_rank).rev().filter_map(|it| {
+            let (in_whole, in_indices) = match addressing {
+                Addressing::Axis(axis) => (it < axis, it.checked_sub(axis)),
+                Addressing::Elements(axis) => (it != axis, Some(it)),
+                Addressing::Tuples(shared) => (it < shared, Some(it)),
+            };
+            let steps = [byte_stride(slices, it), if in_whole { stride(it) } else { 0 }];
+            let [dst, src] = if IS_GATHER { steps } else { [steps[1], steps[0]] };
+            let src = [src, in_indices.map_or(0, |axis| byte_stride(indices, axis)), 0, 0];
+            // With nothing to write, each tuple is still counted, once.
+            let is_needed = in_indices.is_some() || !slices.is_empty();
+            is_needed.then_some(Axis { extent: slices.shape()[it], dst, src })
         });
-        let target = |axis| Target { extent: output.shape()[axis], stride: stride(axis) };
+        let target = |axis| Target { extent: whole.shape()[axis], stride: stride(axis) };
         Self {
-            values: first + 1,
-            indices: first,
-            dtype: output.dtype(),
+            values: 0,
+            indices: 1,
+            dtype: whole.dtype(),
             index_type: indices.dtype(),
-            wrap: false,
-            is_strict: false,
+            wrap: true,
+            is_strict,
             batch: merged(batch),
             index_offset: byte_offset(indices),
-            component_stride: if by_elements { 0 } else { byte_stride(indices, batch_rank) },
+            component_stride,
             targets: addressed.map(target).collect(),
-            slice,
+            slice: Nest::between(output, values, slice_rank),
         }
     }
 
