@@ -1,5 +1,5 @@
 use crate::error::{Error, Result};
-use crate::info::{MAX_RANK, PerAxis};
+use crate::info::PerAxis;
 
 /// How an operator numbers axes. Shapes are always written outermost first.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -25,6 +25,23 @@ impl AxisOrder {
             Self::InnermostFirst => rank - 1 - counted as usize,
         })
     }
+
+    /// The positions of `axes`, each once however often it is named.
+    pub(crate) fn resolve_all(
+        self,
+        axes: impl Iterator<Item = i64>,
+        rank: usize,
+    ) -> Result<PerAxis<usize>> {
+        let mut positions = PerAxis::new();
+        for axis in axes {
+            let axis = self.resolve(axis, rank)?;
+            if !positions.contains(&axis) {
+                // Never full: they are some of one tensor's.
+                let _ = positions.push(axis);
+            }
+        }
+        Ok(positions)
+    }
 }
 
 /// The position of `axis`, outermost first.
@@ -42,34 +59,4 @@ pub fn distinct(axes: impl IntoIterator<Item: Into<i64>>, rank: usize) -> Result
         }
     }
     Ok(positions)
-}
-
-/// A set of positions in a shape.
-#[derive(Clone, Copy, Debug, Default)]
-pub(crate) struct AxisSet(u8);
-
-impl AxisSet {
-    pub fn resolve(axes: impl Iterator<Item = i64>, order: AxisOrder, rank: usize) -> Result<Self> {
-        let mut bits = 0;
-        for axis in axes {
-            bits |= 1 << order.resolve(axis, rank)?;
-        }
-        Ok(Self(bits))
-    }
-
-    pub fn of(axes: &[usize]) -> Self {
-        Self(axes.iter().fold(0, |bits, axis| bits | 1 << axis))
-    }
-
-    pub fn all(rank: usize) -> Self {
-        Self(((1u32 << rank) - 1) as u8)
-    }
-
-    pub fn iter(self) -> impl Iterator<Item = usize> {
-        (0..MAX_RANK).filter(move |&axis| self.contains(axis))
-    }
-
-    pub fn contains(self, axis: usize) -> bool {
-        self.0 >> axis & 1 == 1
-    }
 }

@@ -1,6 +1,6 @@
 //! What the reductions share: their axes, their output's shape and their references' view of a segment.
 
-use crate::axis::{AxisSet, distinct};
+use crate::axis::distinct;
 use crate::conversion::Value;
 use crate::error::{Error, Result};
 use crate::info::PerAxis;
@@ -11,7 +11,7 @@ use crate::{DType, TensorInfo};
 /// The axes that a reduction takes away.
 #[derive(Clone, Debug)]
 pub(super) struct Folded {
-    pub axes: AxisSet,
+    pub axes: PerAxis<usize>,
     pub keeps_axes: bool,
     /// How many of their positions count, if not all.
     pub first: Option<usize>,
@@ -19,13 +19,13 @@ pub(super) struct Folded {
 
 impl Folded {
     pub fn new(input: &TensorInfo, axes: &[i32]) -> Result<Self> {
-        let axes = AxisSet::of(&distinct(axes.iter().copied(), input.rank())?);
+        let axes = distinct(axes.iter().copied(), input.rank())?;
         Ok(Self { axes, keeps_axes: false, first: None })
     }
 
     /// The elements in a segment.
     pub fn len(&self, input: &TensorInfo) -> Result<usize> {
-        let extent = self.axes.iter().map(|axis| input.shape()[axis]).product();
+        let extent = self.axes.iter().map(|&axis| input.shape()[axis]).product();
         match self.first {
             Some(len) if len > extent => Err(Error::Positions { len, limit: extent }),
             first => Ok(first.unwrap_or(extent)),
@@ -34,7 +34,7 @@ impl Folded {
 
     pub fn shape(&self, input: &TensorInfo) -> PerAxis<usize> {
         let extents = input.shape().iter().enumerate();
-        let extent = |(axis, &extent)| match self.axes.contains(axis) {
+        let extent = |(axis, &extent)| match self.axes.contains(&axis) {
             true => self.keeps_axes.then_some(1),
             false => Some(extent),
         };
@@ -42,7 +42,7 @@ impl Folded {
     }
 
     pub fn segments(&self, input: &TensorInfo, output: &TensorInfo) -> Segments {
-        let segments = Segments::new(0, input, self.axes, &[output]).in_memory_order();
+        let segments = Segments::new(0, input, &self.axes, &[output]).in_memory_order();
         Segments { len: self.first.unwrap_or(segments.len), ..segments }
     }
 
@@ -50,7 +50,7 @@ impl Folded {
     pub fn position(&self, input: &TensorInfo, at: &Position, mut number: usize) -> Position {
         let (mut position, mut output_axis) = (Position::default(), self.shape(input).len());
         for (axis, &extent) in input.shape().iter().enumerate().rev() {
-            let is_folded = self.axes.contains(axis);
+            let is_folded = self.axes.contains(&axis);
             output_axis -= usize::from(self.keeps_axes || !is_folded);
             if is_folded {
                 (position[axis], number) = (number % extent, number / extent);

@@ -1,6 +1,5 @@
 use super::prelude::*;
 use crate::Storage;
-use crate::axis::AxisSet;
 use crate::plan::{Copy, Origin};
 
 operator! {
@@ -8,7 +7,7 @@ operator! {
     ///
     /// Negative axes count from the other end, a repeated axis flips once, and no axis is a copy.
     /// [`ReverseBy`](crate::ReverseBy) reads the axes from a tensor instead.
-    pub struct Reverse(1 => 1) { axes: AxisSet }
+    pub struct Reverse(1 => 1) { axes: PerAxis<usize> }
 }
 
 impl Reverse {
@@ -19,7 +18,7 @@ impl Reverse {
 
     /// Like [`new`](Self::new), with axes numbered in `order`.
     pub fn with_axis_order(input: &TensorInfo, axes: &[i32], order: AxisOrder) -> Result<Self> {
-        let axes = AxisSet::resolve(axes.iter().map(|&axis| axis.into()), order, input.rank())?;
+        let axes = order.resolve_all(axes.iter().map(|&axis| axis.into()), input.rank())?;
         Self::of([input], [input], axes)
     }
 
@@ -33,14 +32,14 @@ impl Reverse {
     /// Runs in place on a view that [`run_views`](Operator::run_views) would accept.
     pub fn run_view_in_place<T: Storage>(&self, data: ViewMut<T>) -> Result {
         run::in_place(self, data, |cpu, info| {
-            if cpu.mirror(|| Copy::new(info, 0, &flipped(info, self.axes))) {
+            if cpu.mirror(|| Copy::new(info, 0, &flipped(info, &self.axes))) {
                 return Ok(());
             }
             // Swapping the halves of one axis leaves only its middle slice, if it has one.
             let mut rest = info.clone();
-            for axis in (0..info.rank()).filter(|&axis| self.axes.contains(axis)) {
+            for axis in (0..info.rank()).filter(|axis| self.axes.contains(axis)) {
                 let extent = info.shape()[axis];
-                let (mut front, mut back) = (rest.clone(), flipped(&rest, self.axes));
+                let (mut front, mut back) = (rest.clone(), flipped(&rest, &self.axes));
                 front.select(axis, 0, extent / 2, 1);
                 back.select(axis, 0, extent / 2, 1);
                 cpu.swap(&Copy::new(&front, 0, &back).nest);
@@ -52,26 +51,26 @@ impl Reverse {
 }
 
 /// The view of `input` that reads it reversed.
-pub(super) fn flipped(input: &TensorInfo, axes: AxisSet) -> TensorInfo {
+pub(super) fn flipped(input: &TensorInfo, axes: &[usize]) -> TensorInfo {
     let mut view = input.clone();
-    (0..input.rank()).filter(|&axis| axes.contains(axis)).for_each(|axis| view.run_backwards(axis));
+    axes.iter().for_each(|&axis| view.run_backwards(axis));
     view
 }
 
 /// For the references.
-pub(super) fn reversed_at<'a>(input: &'a View, axes: AxisSet, mut position: Position) -> &'a [u8] {
-    axes.iter().for_each(|axis| position[axis] = input.info.shape()[axis] - 1 - position[axis]);
+pub(super) fn reversed_at<'a>(input: &'a View, axes: &[usize], mut position: Position) -> &'a [u8] {
+    axes.iter().for_each(|&axis| position[axis] = input.info.shape()[axis] - 1 - position[axis]);
     input.at(&position)
 }
 
 impl Rule for Reverse {
     fn lower(&self, run: Run, executor: &mut (impl Executor + ?Sized)) -> Result {
-        executor.copy(&Copy::new(run.output(), 0, &flipped(run.input(0), self.axes)))
+        executor.copy(&Copy::new(run.output(), 0, &flipped(run.input(0), &self.axes)))
     }
 
     fn fusion(&self) -> Fusion {
         Fusion::view(self.output().shape().iter().enumerate().map(|(axis, &extent)| {
-            match self.axes.contains(axis) {
+            match self.axes.contains(&axis) {
                 true => Origin::new(extent as i64 - 1, -1, axis),
                 false => Origin::new(0, 1, axis),
             }
@@ -79,6 +78,6 @@ impl Rule for Reverse {
     }
 
     fn element(&self, inputs: &[View], position: Position, bytes: &mut [u8]) {
-        bytes.copy_from_slice(reversed_at(&inputs[0], self.axes, position));
+        bytes.copy_from_slice(reversed_at(&inputs[0], &self.axes, position));
     }
 }

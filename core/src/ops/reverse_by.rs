@@ -1,6 +1,5 @@
 use super::prelude::*;
 use super::reverse::{flipped, reversed_at};
-use crate::axis::AxisSet;
 use crate::plan::{Copy, FETCH_LIMIT};
 
 const MAX_AXES: usize = FETCH_LIMIT / 4;
@@ -55,14 +54,14 @@ impl Rule for ReverseBy {
         let signed = axes.dtype().is_signed();
         let axes =
             words.iter().map(|&word| if signed { (word as i32).into() } else { word.into() });
-        let axes = AxisSet::resolve(axes, self.order, input.rank())?;
-        executor.copy(&Copy::new(run.output(), 0, &flipped(input, axes)))
+        let axes = self.order.resolve_all(axes, input.rank())?;
+        executor.copy(&Copy::new(run.output(), 0, &flipped(input, &axes)))
     }
 
     fn reference(&self, inputs: &[View], outputs: &mut [ViewMut]) -> Result<usize> {
         let axes = (0..inputs[1].info.len()).map(|i| inputs[1].index_at(&joined(&[i], &[])));
-        let axes = AxisSet::resolve(axes, self.order, inputs[0].info.rank())?;
-        outputs[0].set_each(|at, bytes| bytes.copy_from_slice(reversed_at(&inputs[0], axes, at)));
+        let axes = self.order.resolve_all(axes, inputs[0].info.rank())?;
+        outputs[0].set_each(|at, bytes| bytes.copy_from_slice(reversed_at(&inputs[0], &axes, at)));
         Ok(0)
     }
 }

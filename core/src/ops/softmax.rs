@@ -1,6 +1,5 @@
 use super::folded::{extreme, float_sum};
 use super::prelude::*;
-use crate::axis::AxisSet;
 use crate::exponential::Exponential;
 use crate::plan::{Fold, Segments};
 
@@ -38,7 +37,7 @@ impl Rule for Softmax {
         if run.output().is_empty() {
             return Ok(());
         }
-        let segments = Segments::new(0, run.input(0), AxisSet::of(&[self.axis]), run.outputs);
+        let segments = Segments::new(0, run.input(0), &[self.axis], run.outputs);
         executor.fold(&segments.in_memory_order(), Fold::Softmax)
     }
 

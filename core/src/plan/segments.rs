@@ -2,7 +2,6 @@ use super::indexed::merged;
 use super::nest::{Axis, Nest, SOURCES, advance, byte_offset, byte_stride};
 use super::pass::{Level, Space};
 use super::stage::Predicate;
-use crate::axis::AxisSet;
 use crate::info::PerAxis;
 use crate::{DType, TensorInfo};
 use core::ops::Range;
@@ -66,26 +65,26 @@ impl Segments {
     pub(crate) fn new(
         input: usize,
         info: &TensorInfo,
-        axes: AxisSet,
+        axes: &[usize],
         outputs: &[&TensorInfo],
     ) -> Self {
-        let is_single = axes.iter().count() == 1;
+        let is_single = axes.len() == 1;
         let level = |axis: usize| {
             let [dst, second] = [0, 1].map(|number| match outputs.get(number) {
                 Some(output)
-                    if output.rank() == info.rank() && (is_single || !axes.contains(axis)) =>
+                    if output.rank() == info.rank() && (is_single || !axes.contains(&axis)) =>
                 {
                     byte_stride(output, axis)
                 }
-                Some(output) if !axes.contains(axis) => {
-                    byte_stride(output, axis - axes.iter().filter(|&it| it < axis).count())
+                Some(output) if !axes.contains(&axis) => {
+                    byte_stride(output, axis - axes.iter().filter(|&&it| it < axis).count())
                 }
                 _ => 0,
             });
             Axis { extent: info.shape()[axis], dst, src: [byte_stride(info, axis), second, 0, 0] }
         };
         let loops = |is_along| {
-            merged((0..info.rank()).rev().filter(|&it| axes.contains(it) == is_along).map(level))
+            merged((0..info.rank()).rev().filter(|it| axes.contains(it) == is_along).map(level))
         };
         let [dst, second] = [0, 1].map(|it| outputs.get(it).map_or(0, |info| byte_offset(info)));
         let along = loops(true);

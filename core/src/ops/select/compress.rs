@@ -1,5 +1,4 @@
 use super::results::*;
-use crate::axis::AxisSet;
 use crate::cpu;
 use crate::ops::prelude::*;
 use crate::plan::{Compaction, Kept, Segments, Slices};
@@ -62,7 +61,7 @@ impl Rule for Compress {
     fn lower(&self, run: Run, executor: &mut (impl Executor + ?Sized)) -> Result {
         let slices = Slices { data: run.input(0), output: run.outputs[0], axis: self.axis };
         executor.compact(&Compaction {
-            mask: Segments::new(1, run.input(1), AxisSet::of(&[0]), &[]),
+            mask: Segments::new(1, run.input(1), &[0], &[]),
             zero: 0,
             kept: Kept::Slices(slices),
             counts: count_offsets(run),

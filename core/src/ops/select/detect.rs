@@ -1,6 +1,5 @@
 use super::nms::{self, MOST_BOXES};
 use super::results::*;
-use crate::axis::AxisSet;
 use crate::ops::folded::extreme;
 use crate::ops::prelude::*;
 use crate::order::in_order;
@@ -225,7 +224,7 @@ impl Rule for Detect {
 
     fn lower(&self, run: Run, executor: &mut (impl Executor + ?Sized)) -> Result {
         let (head, rows) = (&in_blocks(run.input(0), self.is_blocked)?, List::of(run.outputs[0]));
-        let columns = Segments::new(0, head, AxisSet::of(&[0, 2]), &[]);
+        let columns = Segments::new(0, head, &[0, 2], &[]);
         let boxes = BoxTable {
             reals: Reals::of(head),
             offsets: [0, 1, 2, 3].map(|row| columns.locate(columns.src[0], row)),

@@ -1,5 +1,4 @@
 use super::results::*;
-use crate::axis::AxisSet;
 use crate::cpu;
 use crate::ops::prelude::*;
 use crate::plan::{Compaction, Kept, List, Segments};
@@ -53,7 +52,7 @@ impl Rule for NonZero {
     fn lower(&self, run: Run, executor: &mut (impl Executor + ?Sized)) -> Result {
         let input = run.input(0);
         executor.compact(&Compaction {
-            mask: Segments::new(0, input, AxisSet::all(input.rank()), &[]),
+            mask: Segments::new(0, input, &(0..input.rank()).collect::<PerAxis<_>>(), &[]),
             zero: input.zero_byte(),
             kept: Kept::Tuples(List::of(run.outputs[0]), input.shape()),
             counts: count_offsets(run),

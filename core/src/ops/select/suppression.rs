@@ -1,6 +1,5 @@
 use super::nms::{self, MOST_BOXES};
 use super::results::*;
-use crate::axis::AxisSet;
 use crate::cpu;
 use crate::ops::prelude::*;
 use crate::order::in_order;
@@ -138,7 +137,7 @@ impl Rule for NonMaxSuppression {
         };
         let most_kept = most_per_class.min(scores.shape()[2]);
         executor.suppress(&Suppression {
-            scores: Segments::new(1, scores, AxisSet::of(&[2]), &[]),
+            scores: Segments::new(1, scores, &[2], &[]),
             classes: scores.shape()[1],
             nms: Nms { boxes, passing: nms::passing(scores, score), iou, most_kept },
             selected: List::of(run.outputs[0]),

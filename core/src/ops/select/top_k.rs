@@ -1,5 +1,4 @@
 use super::results::*;
-use crate::axis::AxisSet;
 use crate::cpu;
 use crate::ops::prelude::*;
 use crate::order::in_order;
@@ -83,8 +82,7 @@ impl Rule for TopK {
         if run.output().is_empty() {
             return Ok(());
         }
-        let axes = AxisSet::of(&[self.axis]);
-        let segments = Segments::new(0, run.input(0), axes, run.outputs).in_memory_order();
+        let segments = Segments::new(0, run.input(0), &[self.axis], run.outputs).in_memory_order();
         let order = Order { prefers_small, prefers_nan: !prefers_small, is_total: false };
         executor.top_k(&Ranking { segments, order, k, index_type })
     }
