@@ -230,11 +230,11 @@ impl<S: Storage, T: Storage, const IS_CUT: bool> Executor for Cpu<'_, '_, S, T, 
         Ok(())
     }
 
-    fn scatter(&mut self, plan: &Indexed, reduction: Reduction) -> Result {
+    fn scatter(&mut self, plan: &Indexed, how: Reduction, to_zero: Option<&TensorInfo>) -> Result {
+        to_zero.map_or(Ok(()), |output| self.fill(&Fill::zeros(output)))?;
         let [indices, updates] = [plan.indices, plan.values].map(|input| self.input(input));
-        let skipped = self.indexed(plan, |plan, dst, _| {
-            scatter::scatter::<T>(plan, reduction, indices, updates, dst)
-        });
+        let skipped = self
+            .indexed(plan, |plan, dst, _| scatter::scatter::<T>(plan, how, indices, updates, dst));
         self.count(plan, skipped)
     }
 

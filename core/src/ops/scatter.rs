@@ -14,7 +14,7 @@ enum Start {
 
 /// The settings that all scatters have.
 #[derive(Clone, Copy, Debug)]
-struct Form {
+struct Form<const BY_ELEMENTS: bool, const IS_MEAN: bool> {
     start: Start,
     reduction: Reduction,
     axis: usize,
@@ -23,31 +23,34 @@ struct Form {
     includes_self: bool,
 }
 
-/// Each constructor takes the data or the output, the indices, the updates and the `$setting`s.
+type ByTuples = Form<false, false>;
+type ByElements = Form<true, false>;
+type Averaged = Form<false, true>;
+
+/// Each constructor takes the data or the output, the indices, the updates and the `$setting`s. Those give the
+/// axis and the reduction.
 macro_rules! scatter {
-    ($(#[$doc:meta])* $name:ident($($setting:ident: $type:ty),*): $addressing:ident, is_mean: $is_mean:literal) => {
-        operator!($(#[$doc])* pub struct $name(heapless::Vec<TensorInfo, 3> => 1) { form: Form });
+    ($(#[$doc:meta])* $name:ident($($setting:ident: $type:ty),*) => $form:ident($axis:expr, $reduction:expr)) => {
+        operator!($(#[$doc])* pub struct $name(heapless::Vec<TensorInfo, 3> => 1) { form: $form });
 
         impl $name {
             /// The output starts as a copy of `data`.
             pub fn new(data: &TensorInfo, indices: &TensorInfo, updates: &TensorInfo $(, $setting: $type)*) -> Result<Self> {
-                Self::starting(Start::Data, [data, indices, updates] $(, $setting)*)
+                Self::of(Start::Data, [data, indices, updates], $axis, $reduction)
             }
 
             /// The output starts as zeros, or as the zero point of a quantised type.
             pub fn into_zeros(output: &TensorInfo, indices: &TensorInfo, updates: &TensorInfo $(, $setting: $type)*) -> Result<Self> {
-                Self::starting(Start::Zeros, [output, indices, updates] $(, $setting)*)
+                Self::of(Start::Zeros, [output, indices, updates], $axis, $reduction)
             }
 
             /// The output starts as it is.
             pub fn in_place(output: &TensorInfo, indices: &TensorInfo, updates: &TensorInfo $(, $setting: $type)*) -> Result<Self> {
-                Self::starting(Start::InPlace, [output, indices, updates] $(, $setting)*)
+                Self::of(Start::InPlace, [output, indices, updates], $axis, $reduction)
             }
 
-            fn of(start: Start, tensors: [&TensorInfo; 3], reduction: Reduction, axis: usize) -> Result<Self> {
-                let includes_self = !$is_mean || start != Start::Zeros;
-                let form = Form { start, reduction, axis, wraps: false, is_strict: false, includes_self };
-                form.check_tensors(Addressing::$addressing(axis), tensors)?;
+            fn of(start: Start, tensors: [&TensorInfo; 3], axis: i32, reduction: Reduction) -> Result<Self> {
+                let form = $form::new(start, tensors, axis, reduction)?;
                 let inputs = tensors.into_iter().skip(1 - form.indices()).cloned().collect();
                 let op = Self { inputs, outputs: [tensors[0].clone()], form };
                 if start == Start::Data { op.inferred() } else { check::no_overlap(tensors[0]).map(|()| op) }
@@ -98,7 +101,7 @@ macro_rules! scatter {
 
             fn shape(&self, inputs: &dyn Infos, _: usize) -> Result<Shape> {
                 let data = if self.form.start == Start::Data { inputs.info(0) } else { self.output() };
-                self.form.check_tensors(Addressing::$addressing(self.form.axis), self.form.tensors(data, inputs))?;
+                self.form.check_tensors(self.form.tensors(data, inputs))?;
                 per_axis(data.shape())
             }
 
@@ -107,11 +110,11 @@ macro_rules! scatter {
                     Start::Data => check::shape(name, run.output().shape(), run.input(0).shape())?,
                     _ => check::fits(name, run.output(), self.output())?,
                 }
-                self.form.check_tensors(Addressing::$addressing(self.form.axis), self.form.tensors(run.output(), run.inputs))
+                self.form.check_tensors(self.form.tensors(run.output(), run.inputs))
             }
 
             fn lower(&self, run: Run, executor: &mut (impl Executor + ?Sized)) -> Result {
-                self.form.lower::<$is_mean>(Addressing::$addressing(self.form.axis), run, executor)
+                self.form.lower(run, executor)
             }
 
             fn fusion(&self) -> Fusion {
@@ -119,8 +122,7 @@ macro_rules! scatter {
             }
 
             fn scratch_words(&self) -> usize {
-                let batch = self.inputs[self.form.indices()].shape().iter().rev().skip(1);
-                if $is_mean { cpu::mean_scratch_len(batch.product()) } else { 0 }
+                self.form.scratch_words(&self.inputs[self.form.indices()])
             }
 
             fn sharing(&self) -> Sharing {
@@ -128,7 +130,7 @@ macro_rules! scatter {
             }
 
             fn reference(&self, inputs: &[View], outputs: &mut [ViewMut]) -> Result<usize> {
-                self.form.define(Addressing::$addressing(self.form.axis), $is_mean, inputs, &mut outputs[0])
+                self.form.define(inputs, &mut outputs[0])
             }
         }
     };
@@ -155,7 +157,7 @@ scatter! {
     /// assert_eq!((sums, outcome.skipped), ([2.0, 0.0, 5.0], 1));
     /// # Ok::<(), clops_core::Error>(())
     /// ```
-    Scatter(reduction: Reduction): Tuples, is_mean: false
+    Scatter(reduction: Reduction) => ByTuples(0, reduction)
 }
 
 scatter! {
@@ -174,7 +176,7 @@ scatter! {
     /// assert_eq!(elements, [8, 0, 0, 7, 0, 0]);
     /// # Ok::<(), clops_core::Error>(())
     /// ```
-    ScatterElements(axis: i32, reduction: Reduction): Elements, is_mean: false
+    ScatterElements(axis: i32, reduction: Reduction) => ByElements(axis, reduction)
 }
 
 scatter! {
@@ -196,7 +198,7 @@ scatter! {
     /// assert_eq!(values, [-3, 5]);
     /// # Ok::<(), clops_core::Error>(())
     /// ```
-    ScatterMean(): Tuples, is_mean: true
+    ScatterMean() => Averaged(0, Reduction::Add)
 }
 
 macro_rules! run_without_scratch {
@@ -217,38 +219,14 @@ macro_rules! run_without_scratch {
 }
 
 impl Scatter {
-    fn starting(start: Start, tensors: [&TensorInfo; 3], reduction: Reduction) -> Result<Self> {
-        Self::of(start, tensors, reduction, 0)
-    }
-
     run_without_scratch!();
 }
 
 impl ScatterElements {
-    fn starting(
-        start: Start,
-        tensors: [&TensorInfo; 3],
-        axis: i32,
-        how: Reduction,
-    ) -> Result<Self> {
-        Self::of(start, tensors, how, resolve(axis, tensors[0].rank())?)
-    }
-
     run_without_scratch!();
 }
 
 impl ScatterMean {
-    fn starting(start: Start, tensors: [&TensorInfo; 3]) -> Result<Self> {
-        let dtype = tensors[0].dtype();
-        check::supported(
-            Operand::Data,
-            dtype,
-            Reduction::Add.is_defined_on(dtype),
-            "an integer or a float",
-        )?;
-        Self::of(start, tensors, Reduction::Add, 0)
-    }
-
     /// Like [`Scatter::run`], with [`scratch_len`](Operator::scratch_len) words to work in.
     pub fn run_using<T: Element, I: Element>(
         &self,
@@ -262,7 +240,26 @@ impl ScatterMean {
     }
 }
 
-impl Form {
+impl<const BY_ELEMENTS: bool, const IS_MEAN: bool> Form<BY_ELEMENTS, IS_MEAN> {
+    fn new(start: Start, tensors: [&TensorInfo; 3], axis: i32, how: Reduction) -> Result<Self> {
+        let (dtype, includes_self) = (tensors[0].dtype(), !IS_MEAN || start != Start::Zeros);
+        let is_supported = !IS_MEAN || how.is_defined_on(dtype);
+        check::supported(Operand::Data, dtype, is_supported, "an integer or a float")?;
+        let axis = if BY_ELEMENTS { resolve(axis, tensors[0].rank())? } else { 0 };
+        let form =
+            Self { start, reduction: how, axis, wraps: false, is_strict: false, includes_self };
+        form.check_tensors(tensors).map(|()| form)
+    }
+
+    fn addressing(self) -> Addressing {
+        if BY_ELEMENTS { Addressing::Elements(self.axis) } else { Addressing::Tuples(0) }
+    }
+
+    fn scratch_words(self, indices: &TensorInfo) -> usize {
+        let batch = indices.shape().iter().rev().skip(1);
+        if IS_MEAN { cpu::mean_scratch_len(batch.product()) } else { 0 }
+    }
+
     /// The number of the input that holds the indices. The updates follow it.
     fn indices(self) -> usize {
         usize::from(self.start == Start::Data)
@@ -277,14 +274,14 @@ impl Form {
     }
 
     #[inline(always)]
-    fn check_tensors(
-        self,
-        addressing: Addressing,
-        [output, indices, updates]: [&TensorInfo; 3],
-    ) -> Result {
+    fn check_tensors(self, [output, indices, updates]: [&TensorInfo; 3]) -> Result {
         check::index_type(indices)?;
         check::encoding(Operand::Updates, updates, output)?;
-        check::shape(Operand::Updates, updates.shape(), &addressing.slices(output, indices)?)?;
+        check::shape(
+            Operand::Updates,
+            updates.shape(),
+            &self.addressing().slices(output, indices)?,
+        )?;
         let (reduction, dtype) = (self.reduction, output.dtype());
         if reduction.is_defined_on(dtype) {
             Ok(())
@@ -294,54 +291,40 @@ impl Form {
     }
 
     #[inline(always)]
-    fn lower<const IS_MEAN: bool>(
-        self,
-        addressing: Addressing,
-        run: Run,
-        executor: &mut (impl Executor + ?Sized),
-    ) -> Result {
+    fn lower(self, run: Run, executor: &mut (impl Executor + ?Sized)) -> Result {
         let [output, indices, updates] = self.tensors(run.output(), run.inputs);
+        let (first, addressing) = (self.indices(), self.addressing());
         let plan_for = |updates| {
             let plan =
                 Indexed::new::<false>([output, indices, updates], addressing, self.is_strict);
-            Indexed {
-                indices: self.indices(),
-                values: self.indices() + 1,
-                wrap: self.wraps,
-                ..plan
-            }
+            Indexed { indices: first, values: first + 1, wrap: self.wraps, ..plan }
         };
-        let repeated;
-        if !IS_MEAN && self.start == Start::Zeros && !self.replaces_self() {
-            return executor.scatter_into_zeros(output, &plan_for(updates), self.reduction);
-        }
+        let mut to_zero = None;
         match self.start {
             Start::Data => executor.copy(&Copy::new(output, 0, run.input(0)))?,
-            Start::Zeros => executor.fill(&Fill::zeros(output))?,
+            Start::Zeros if IS_MEAN || self.replaces_self() => {
+                executor.fill(&Fill::zeros(output))?
+            }
+            Start::Zeros => to_zero = Some(output),
             Start::InPlace if self.is_strict => executor.check_indices(&plan_for(updates))?,
             Start::InPlace => {}
         }
         if IS_MEAN {
             return executor.mean(&plan_for(updates), self.includes_self);
         }
+        let repeated;
         if self.replaces_self() {
             repeated = updates.with_layout(&[0; MAX_RANK][..updates.rank()], 0)?;
             executor
                 .scatter_constant(&plan_for(&repeated), self.reduction.identity(output.dtype()))?;
         }
-        executor.scatter(&plan_for(updates), self.reduction)
+        executor.scatter(&plan_for(updates), self.reduction, to_zero)
     }
 
     /// The reference.
-    fn define(
-        self,
-        addressing: Addressing,
-        is_mean: bool,
-        inputs: &[View],
-        output: &mut ViewMut,
-    ) -> Result<usize> {
+    fn define(self, inputs: &[View], output: &mut ViewMut) -> Result<usize> {
         let (info, updates) = (output.info, inputs[self.indices() + 1]);
-        let tuples = addressing.tuples(info, inputs[self.indices()], self.wraps);
+        let tuples = self.addressing().tuples(info, inputs[self.indices()], self.wraps);
         let skipped = tuples.skipped(self.is_strict)?;
         match self.start {
             Start::Data => output.set_each(|at, bytes| bytes.copy_from_slice(inputs[0].at(&at))),
@@ -353,7 +336,7 @@ impl Form {
                 tuples.place(&at).into_iter().for_each(|place| visit(output.at(&place), at))
             })
         };
-        if is_mean {
+        if IS_MEAN {
             for_each_update(&|bytes, at| self.average(&tuples, updates, at, bytes));
             return Ok(skipped);
         }

@@ -28,7 +28,8 @@ pub trait Executor: Copier {
     fn fold(&mut self, plan: &Segments, fold: Fold) -> Result;
     /// `includes_self` says whether the value that updates land on counts too.
     fn mean(&mut self, plan: &Indexed, includes_self: bool) -> Result;
-    fn scatter(&mut self, plan: &Indexed, reduction: Reduction) -> Result;
+    /// It first sets any output `to_zero` to real zero, which a device may do in the same launch.
+    fn scatter(&mut self, plan: &Indexed, how: Reduction, to_zero: Option<&TensorInfo>) -> Result;
 
     /// Sets each slice to one element, repeated in `pattern`, in place of updates whose strides are all 0.
     /// It counts no tuple.
@@ -48,21 +49,8 @@ pub trait Executor: Copier {
     }
 
     /// An executor may write more inputs at once than one copy holds.
-    #[inline(always)]
     fn join(&mut self, plan: &Join) -> Result {
         plan.in_pieces(self)
-    }
-
-    /// Sets all of `output` to real zero, and scatters into it. A device may do both in one launch.
-    #[inline(always)]
-    fn scatter_into_zeros(
-        &mut self,
-        output: &TensorInfo,
-        plan: &Indexed,
-        reduction: Reduction,
-    ) -> Result {
-        self.fill(&Fill::zeros(output))?;
-        self.scatter(plan, reduction)
     }
 
     /// Copies at most [`FETCH_LIMIT`] bytes to `host` instead of the output, and waits for them.

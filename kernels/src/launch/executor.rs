@@ -33,8 +33,9 @@ impl Executor for Launcher<'_> {
         self.round_map(plan, rounding)
     }
 
-    fn scatter(&mut self, plan: &Indexed, reduction: Reduction) -> Result {
-        self.scatter_in_batches(plan, reduction, Buffer::Input(plan.values), None)?;
+    fn scatter(&mut self, plan: &Indexed, how: Reduction, to_zero: Option<&TensorInfo>) -> Result {
+        let fill = to_zero.and_then(|output| fill::fill_params(&Fill::zeros(output)));
+        self.scatter_in_batches(plan, how, Buffer::Input(plan.values), fill)?;
         self.report_skipped(plan)
     }
 
@@ -44,17 +45,6 @@ impl Executor for Launcher<'_> {
 
     fn check_scales(&mut self, input: usize, scales: &TensorInfo) -> Result {
         self.report_scales(input, scales)
-    }
-
-    fn scatter_into_zeros(
-        &mut self,
-        output: &TensorInfo,
-        plan: &Indexed,
-        reduction: Reduction,
-    ) -> Result {
-        let fill = fill::fill_params(&Fill::zeros(output));
-        self.scatter_in_batches(plan, reduction, Buffer::Input(plan.values), fill)?;
-        self.report_skipped(plan)
     }
 
     fn convert(&mut self, plan: &Map, conversion: Conversion) -> Result {

@@ -56,7 +56,7 @@ impl Executor for Needs<'_> {
         self.0.pass(super::pass::program(recipe), &stages::Outline(recipe), plan.space.len())
     }
 
-    fn scatter(&mut self, plan: &Indexed, reduction: Reduction) -> Result {
+    fn scatter(&mut self, plan: &Indexed, reduction: Reduction, _: Option<&TensorInfo>) -> Result {
         self.0.program(Scatter::new(plan, reduction, Buffer::Tables)?.program)?;
         self.index(plan)?;
         let count = plan.count().min(self.0.limits().batch(reduction));
@@ -72,7 +72,7 @@ impl Executor for Needs<'_> {
 
     fn scatter_constant(&mut self, plan: &Indexed, pattern: [u8; 8]) -> Result {
         self.0.table(0, &pattern);
-        self.scatter(plan, Reduction::Update)
+        self.scatter(plan, Reduction::Update, None)
     }
 
     fn check_scales(&mut self, _: usize, _: &TensorInfo) -> Result {
