@@ -1,5 +1,5 @@
 use super::prelude::*;
-use crate::plan::Loops;
+use crate::plan::Copy;
 
 /// How the positions of a block and the channels share the deeper tensor's channel axis.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -37,7 +37,7 @@ macro_rules! blocks {
             }
 
             fn lower(&self, run: Run, executor: &mut (impl Executor + ?Sized)) -> Result {
-                self.blocks.loops(run.input(0), run.output()).copy(executor)
+                self.blocks.lower([run.input(0), run.output()], executor)
             }
 
             fn element(&self, inputs: &[View], position: Position, bytes: &mut [u8]) {
@@ -79,36 +79,29 @@ impl<const TO_SPACE: bool> Blocks<TO_SPACE> {
         Ok(shape)
     }
 
-    fn loops<'a>(&self, input: &'a TensorInfo, output: &'a TensorInfo) -> Loops<'a> {
-        let (deep, wide) = if TO_SPACE {
-            (input.shape(), output.shape())
-        } else {
-            (output.shape(), input.shape())
-        };
-        let (block, channels) = (self.block, wide[1]);
-        let (per_channel, per_column) = match self.order {
-            DepthOrder::Dcr => (1, channels),
-            DepthOrder::Crd => (block * block, 1),
-        };
-        let mut loops = Loops::new(output, input);
-        for (extent, in_deep, in_wide) in [
-            (deep[0], (0, 1), (0, 1)),
-            (channels, (1, per_channel), (1, 1)),
-            (block, (1, per_column * block), (2, 1)),
-            (block, (1, per_column), (3, 1)),
-            (deep[2], (2, 1), (2, block)),
-            (deep[3], (3, 1), (3, block)),
-        ] {
-            let [in_deep, in_wide] = [in_deep, in_wide].map(|(axis, step)| (axis, step as isize));
-            let (dst, src) = if TO_SPACE { (in_wide, in_deep) } else { (in_deep, in_wide) };
-            loops.repeat(extent, dst, src);
+    /// A copy between two views of the shape `[n, c, h, block, w, block]`.
+    fn lower(
+        &self,
+        [src, dst]: [&TensorInfo; 2],
+        executor: &mut (impl Executor + ?Sized),
+    ) -> Result {
+        if dst.is_empty() {
+            return Ok(());
         }
-        loops
+        let (deep, wide) = if TO_SPACE { (src, dst) } else { (dst, src) };
+        let ([n, _, h, w, ..], c, b) = (joined(deep.shape(), &[]), wide.shape()[1], self.block);
+        let deep = match self.order {
+            DepthOrder::Dcr => deep.reshape(&[n, b, b, c, h, w])?.permute(&[0, 3, 4, 1, 5, 2])?,
+            DepthOrder::Crd => deep.reshape(&[n, c, b, b, h, w])?.permute(&[0, 1, 4, 2, 5, 3])?,
+        };
+        let wide = wide.reshape(&[n, c, h, b, w, b])?;
+        let (src, dst) = if TO_SPACE { (&deep, &wide) } else { (&wide, &deep) };
+        executor.copy(&Copy::new(dst, 0, src))
     }
 
-    fn origin(&self, input: &[usize], [n, c, y, x, ..]: Position) -> Position {
+    fn origin(&self, input: &[usize], [n, c, y, x, ..]: Position) -> [usize; 4] {
         let (block, area) = (self.block, self.block * self.block);
-        let origin = if TO_SPACE {
+        if TO_SPACE {
             let within = y % block * block + x % block;
             let depth = match self.order {
                 DepthOrder::Dcr => within * (input[1] / area) + c,
@@ -121,7 +114,6 @@ impl<const TO_SPACE: bool> Blocks<TO_SPACE> {
                 DepthOrder::Crd => (c / area, c % area),
             };
             [n, channel, y * block + within / block, x * block + within % block]
-        };
-        joined(&origin, &[])
+        }
     }
 }
