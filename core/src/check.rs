@@ -104,9 +104,9 @@ pub fn scratch(found: usize, needed: usize) -> Result {
     if found >= needed { Ok(()) } else { Err(Error::Scratch { needed, found }) }
 }
 
-/// A buffer of `found` elements holds the view.
-pub(crate) fn buffer(operand: Operand, info: &TensorInfo, found: usize) -> Result {
-    let needed = info.buffer_len();
+/// Whether a buffer of `bytes` holds the view.
+pub fn buffer(operand: Operand, info: &TensorInfo, bytes: usize) -> Result {
+    let (needed, found) = (info.buffer_len(), bytes / info.dtype().size());
     if found >= needed { Ok(()) } else { Err(Error::BufferTooSmall { operand, needed, found }) }
 }
 

@@ -35,36 +35,36 @@ pub(crate) fn moved_to(mut position: Position, axis: usize, index: usize) -> Pos
     position
 }
 
-pub(crate) fn bytes_at(info: &TensorInfo, position: &Position) -> Range<usize> {
+pub(crate) fn bytes_at(info: &TensorInfo, position: &[usize]) -> Range<usize> {
     let steps = info.strides().iter().zip(position).map(|(&stride, &i)| stride * i as isize);
     let element = (info.offset() as isize + steps.sum::<isize>()) as usize;
     element * info.dtype().size()..(element + 1) * info.dtype().size()
 }
 
 impl View<'_> {
-    pub(crate) fn at(&self, position: &Position) -> &[u8] {
+    pub(crate) fn at(&self, position: &[usize]) -> &[u8] {
         &self.bytes[bytes_at(self.info, position)]
     }
 
     /// The stored number: of a quantised type, its code.
-    pub(crate) fn value_at(&self, position: &Position) -> Value {
+    pub(crate) fn value_at(&self, position: &[usize]) -> Value {
         Value::load(self.info.dtype(), self.at(position))
     }
 
     /// The number that an element stands for.
-    pub(crate) fn real_at(&self, position: &Position) -> f32 {
+    pub(crate) fn real_at(&self, position: &[usize]) -> f32 {
         let stored = self.value_at(position).to_f32();
         self.info.quant().map_or(stored, |it| (stored - it.zero_point() as f32) * it.scale())
     }
 
     /// An element of a tensor of integers.
-    pub(crate) fn index_at(&self, position: &Position) -> i64 {
+    pub(crate) fn index_at(&self, position: &[usize]) -> i64 {
         self.value_at(position).to_integer() as i64
     }
 }
 
 impl ViewMut<'_> {
-    pub(crate) fn at(&mut self, position: &Position) -> &mut [u8] {
+    pub(crate) fn at(&mut self, position: &[usize]) -> &mut [u8] {
         &mut self.bytes[bytes_at(self.info, position)]
     }
 

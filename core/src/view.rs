@@ -34,7 +34,7 @@ impl<'a> View<'a> {
         if self.stored_as != dtype.stored_as() {
             check::dtype(operand, self.stored_as, dtype)?;
         }
-        check::buffer(operand, self.info, self.bytes.len() / dtype.size())
+        check::buffer(operand, self.info, self.bytes.len())
     }
 }
 

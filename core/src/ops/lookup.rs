@@ -43,6 +43,6 @@ impl Rule for TableLookup {
     }
 
     fn element(&self, inputs: &[View], position: Position, bytes: &mut [u8]) {
-        bytes.copy_from_slice(inputs[1].at(&joined(&[inputs[0].at(&position)[0].into()], &[])));
+        bytes.copy_from_slice(inputs[1].at(&[inputs[0].at(&position)[0].into()]));
     }
 }

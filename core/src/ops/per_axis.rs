@@ -64,7 +64,7 @@ macro_rules! per_axis {
             fn reference(&self, inputs: &[View], outputs: &mut [ViewMut]) -> Result<usize> {
                 crate::plan::check_scales(inputs[1])?;
                 outputs[0].set_each(|position, element| {
-                    let entry = joined(&[position[self.axis]], &[]);
+                    let entry = [position[self.axis]];
                     let (scale, zero_point) = (inputs[1].value_at(&entry).to_f32(), inputs[2].index_at(&entry));
                     let conversion = Conversion::$conversion(Quant { scale, zero_point: zero_point as i32 });
                     conversion.apply(inputs[0].info.dtype(), inputs[0].at(&position), self.output().dtype(), element);

@@ -59,7 +59,7 @@ impl Rule for ReverseBy {
     }
 
     fn reference(&self, inputs: &[View], outputs: &mut [ViewMut]) -> Result<usize> {
-        let axes = (0..inputs[1].info.len()).map(|i| inputs[1].index_at(&joined(&[i], &[])));
+        let axes = (0..inputs[1].info.len()).map(|i| inputs[1].index_at(&[i]));
         let axes = self.order.resolve_all(axes, inputs[0].info.rank())?;
         outputs[0].set_each(|at, bytes| bytes.copy_from_slice(reversed_at(&inputs[0], &axes, at)));
         Ok(0)

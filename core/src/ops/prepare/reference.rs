@@ -51,8 +51,8 @@ impl Prepare {
     /// `inputs` start with the boxes.
     pub(in crate::ops) fn box_at(&self, inputs: &[View], number: usize) -> Option<Rect> {
         let (boxes, count) = (inputs[0], inputs.get(1));
-        let corners = [0, 1, 2, 3].map(|it| boxes.real_at(&joined(&[number, it], &[])));
-        let is_used = count.is_none_or(|count| (number as i64) < count.index_at(&[0; _]));
+        let corners = [0, 1, 2, 3].map(|it| boxes.real_at(&[number, it]));
+        let is_used = count.is_none_or(|count| (number as i64) < count.index_at(&[]));
         Rect::around(corners, self.frame.size).filter(|_| is_used)
     }
 

@@ -73,7 +73,7 @@ impl Rule for Compress {
         outputs[0].set_each(|_, element| element.fill(data.info.zero_byte()));
         let (mut slice, mut found) = (data.info.clone(), 0);
         slice.select(axis, 0, 1, 1);
-        for number in (0..mask.info.len()).filter(|&it| mask.at(&joined(&[it], &[]))[0] != 0) {
+        for number in (0..mask.info.len()).filter(|&it| mask.at(&[it])[0] != 0) {
             if found < self.capacity {
                 for_each_position(slice.shape(), |at| {
                     let element = outputs[0].at(&moved_to(at, axis, found));

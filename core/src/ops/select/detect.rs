@@ -249,7 +249,7 @@ impl Rule for Detect {
         let (info, most) = (in_blocks(inputs[0].info, self.is_blocked)?, outputs[1].info.len());
         let (head, [_, anchors, block, ..]) =
             (View::from_bytes(&info, inputs[0].bytes), joined(info.shape(), &[]));
-        let at = |row: usize, anchor| joined(&[row / block, anchor, row % block], &[]);
+        let at = |row: usize, anchor| [row / block, anchor, row % block];
         let class_of = |anchor| {
             let score = |class| head.value_at(&at(BOX_ROWS + class, anchor));
             extreme(0..self.classes, score, false).unwrap_or(0)

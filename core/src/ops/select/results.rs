@@ -50,7 +50,7 @@ pub(super) fn counting(run: impl FnOnce([ViewMut; 2]) -> Result<usize>) -> Resul
 /// For the references.
 impl ViewMut<'_> {
     pub(super) fn put(&mut self, at: &[usize], value: Value) {
-        value.store(self.info.dtype(), self.at(&joined(at, &[])));
+        value.store(self.info.dtype(), self.at(at));
     }
 
     pub(super) fn put_index(&mut self, at: &[usize], index: usize) {
@@ -58,7 +58,7 @@ impl ViewMut<'_> {
     }
 
     pub(super) fn index(&mut self, at: &[usize]) -> usize {
-        Value::load(self.info.dtype(), self.at(&joined(at, &[]))).to_f64() as usize
+        Value::load(self.info.dtype(), self.at(at)).to_f64() as usize
     }
 
     pub(super) fn mark_unused(&mut self) {

@@ -151,12 +151,11 @@ impl Rule for NonMaxSuppression {
         let shape = scores.info.shape();
         for_each_position(&[shape[0], shape[1], shape[2].min(1)], |[batch, class, ..]| {
             let corners = |number: usize| {
-                let given =
-                    [0, 1, 2, 3].map(|it| boxes.real_at(&joined(&[batch, number, it], &[])));
+                let given = [0, 1, 2, 3].map(|it| boxes.real_at(&[batch, number, it]));
                 if options.is_centred { nms::corners(given) } else { nms::ordered(given) }
             };
             let score = |number| {
-                let at = joined(&[batch, class, number], &[]);
+                let at = [batch, class, number];
                 nms::is_above(scores.real_at(&at), options.score).then(|| scores.value_at(&at))
             };
             let first = count;
