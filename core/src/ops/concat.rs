@@ -66,7 +66,12 @@ impl<L: AsRef<[TensorInfo]>> Rule for Concat<L> {
     }
 
     fn lower(&self, run: Run, executor: &mut (impl Executor + ?Sized)) -> Result {
-        executor.join(&Join { inputs: run.inputs, output: run.output(), axis: self.axis })
+        executor.join(&Join {
+            inputs: run.inputs,
+            output: run.output(),
+            axis: self.axis,
+            is_new: false,
+        })
     }
 
     fn fusion(&self) -> Fusion {

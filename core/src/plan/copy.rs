@@ -17,7 +17,7 @@ pub struct Requant {
 }
 
 impl Requant {
-    pub(super) fn between(src: &TensorInfo, dst: &TensorInfo) -> Option<Self> {
+    fn between(src: &TensorInfo, dst: &TensorInfo) -> Option<Self> {
         let (from, to) = (src.quant()?, dst.quant()?);
         (from != to).then_some(Self { dtype: src.dtype(), from, to })
     }
@@ -49,14 +49,45 @@ pub struct Copy {
 }
 
 impl Copy {
+    pub(crate) const EMPTY: Self =
+        Self { nest: Nest::EMPTY, sources: heapless::Vec::new(), split: 0 };
+
     /// Copies `src`, a view of input number `input`, to `dst` of the same shape.
     pub fn new(dst: &TensorInfo, input: usize, src: &TensorInfo) -> Self {
-        Self::of(Nest::between(dst, src, dst.rank()), input, Requant::between(src, dst))
+        let mut plan = Self::EMPTY;
+        plan.join(dst, 0, &[(input, src)]);
+        plan
     }
 
-    #[inline(always)]
-    pub(super) fn of(nest: Nest, input: usize, requant: Option<Requant>) -> Self {
-        Self { sources: [Source { input, end: nest.row, requant }].into(), nest, split: 0 }
+    /// Makes this empty plan copy up to four non-empty inputs, laid end to end on `axis`, to `dst`.
+    ///
+    /// Returning a plan would put a second one on the stack.
+    pub(crate) fn join(&mut self, dst: &TensorInfo, axis: usize, parts: &[(usize, &TensorInfo)]) {
+        let Self { nest, sources, .. } = self;
+        nest.write(dst, dst.rank());
+        if let [(input, src)] = *parts {
+            nest.read(0, src);
+            nest.simplify(src.dtype().size());
+            let requant = Requant::between(src, dst);
+            return sources.extend([Source { input, end: nest.row, requant }]);
+        }
+        let split = dst.rank() - 1 - axis;
+        let mut end = 0;
+        for (slot, &(input, src)) in parts.iter().enumerate() {
+            nest.read(slot, src);
+            let (level, extent) = (&mut nest.axes[split], src.shape()[axis]);
+            if extent == 1 {
+                // Never stepped along, so it may take the stride that merges best.
+                level.src[slot..].fill(level.dst);
+            }
+            let offset = advance(nest.src[slot], end, level.src[slot].wrapping_neg());
+            nest.src[slot..].fill(offset);
+            end += extent;
+            let _ = sources.push(Source { input, end, requant: Requant::between(src, dst) });
+        }
+        let (split, step) = nest.simplify_around(dst.dtype().size(), Some(split));
+        sources.iter_mut().for_each(|source| source.end *= step);
+        self.split = split;
     }
 
     /// Where the stretch of the source in `slot` starts.
@@ -109,5 +140,34 @@ impl Fill {
     /// Real zero: the zero point of a quantised type, and otherwise no bits set.
     pub fn zeros(dst: &TensorInfo) -> Self {
         Self::new(dst, [dst.zero_byte(); 8])
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn joined(dst: &[usize], axis: usize, part: &[usize]) -> Copy {
+        let dst = TensorInfo::new(DType::U16, dst).unwrap();
+        let part = TensorInfo::new(DType::U16, part).unwrap();
+        let mut plan = Copy::EMPTY;
+        plan.join(&dst, axis, &[(0, &part), (1, &part)]);
+        plan
+    }
+
+    #[test]
+    fn a_join_on_the_outermost_axis_is_one_split_row() {
+        let plan = joined(&[4, 5], 0, &[2, 5]);
+        assert_eq!((plan.split, plan.nest.row, plan.nest.axes.len()), (0, 40, 0));
+        assert_eq!((plan.sources[0].end, plan.sources[1].end), (20, 40));
+    }
+
+    #[test]
+    fn planes_join_inside_a_short_row() {
+        let plan = joined(&[3, 5, 2], 2, &[3, 5, 1]);
+        assert_eq!((plan.split, plan.nest.row, plan.nest.axes.len()), (0, 4, 1));
+        assert_eq!((plan.nest.axis(0).extent, plan.nest.axis(0).src[1]), (15, 2));
+        let second = plan.single(1);
+        assert_eq!((second.row, second.dst, second.src[0]), (2, 2, 0));
     }
 }

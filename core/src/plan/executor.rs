@@ -49,6 +49,7 @@ pub trait Executor: Copier {
     }
 
     /// An executor may write more inputs at once than one copy holds.
+    #[inline(always)]
     fn join(&mut self, plan: &Join) -> Result {
         plan.in_pieces(self)
     }

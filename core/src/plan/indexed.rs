@@ -65,6 +65,7 @@ impl Indexed {
         };
         let by_elements = matches!(addressing, Addressing::Elements(_));
         let slice_rank = if by_elements { 0 } else { whole.rank() - addressed.end };
+        let slice = Nest::between(output, values, slice_rank);
         // The strides of an empty tensor mean nothing.
         let is_still = !IS_GATHER && by_elements && whole.is_empty();
         let stride = |axis| if is_still { 0 } else { byte_stride(whole, axis) };
@@ -94,7 +95,7 @@ impl Indexed {
             index_offset: byte_offset(indices),
             component_stride,
             targets: addressed.map(target).collect(),
-            slice: Nest::between(output, values, slice_rank),
+            slice,
         }
     }
 

@@ -1,6 +1,6 @@
 //! Any number of inputs, laid end to end on one axis of the output.
 
-use super::{Axis, Copier, Copy, Infos, Nest, Requant, SOURCES, Source, advance};
+use super::{Axis, Copier, Copy, Infos, SOURCES};
 use crate::TensorInfo;
 use crate::error::Result;
 
@@ -8,61 +8,52 @@ use crate::error::Result;
 pub struct Join<'a> {
     pub inputs: &'a dyn Infos,
     pub output: &'a TensorInfo,
-    /// Inputs that lack it each fill one of its positions.
     pub axis: usize,
+    /// Whether the inputs lack the axis, and so each fill one position of it.
+    pub is_new: bool,
 }
 
 impl Join<'_> {
     /// Hands `executor` a copy for every four inputs.
+    // Inlined, so that a concatenation does not keep room on the stack for the views of a stack.
+    #[inline(always)]
     pub fn in_pieces(&self, executor: &mut (impl Copier + ?Sized)) -> Result {
-        self.pieces(SOURCES).try_for_each(|plan| executor.copy(&plan))
+        if self.is_new { self.stack(executor) } else { self.concatenate(executor) }
     }
 
-    /// A copy for every so many `sources` of the inputs that are not empty.
-    pub fn pieces(&self, sources: usize) -> impl Iterator<Item = Copy> {
-        let mut remaining = (0..self.inputs.count()).filter(|&it| !self.inputs.info(it).is_empty());
-        let mut end = 0;
-        core::iter::from_fn(move || {
-            let inputs: heapless::Vec<_, SOURCES> = remaining.by_ref().take(sources).collect();
-            let len = inputs.iter().map(|&input| self.view(input).shape()[self.axis]).sum();
-            let mut stretch = self.output.clone();
-            stretch.select(self.axis, end, len, 1);
-            end += len;
-            (len > 0).then(|| self.piece(&stretch, &inputs))
-        })
-    }
-
-    /// An input, with the axis.
-    fn view(&self, input: usize) -> TensorInfo {
-        let info = self.inputs.info(input);
-        if info.rank() < self.output.rank() { info.with_unit_axis(self.axis) } else { info.clone() }
-    }
-
-    fn piece(&self, dst: &TensorInfo, inputs: &[usize]) -> Copy {
-        if let [input] = *inputs {
-            return Copy::new(dst, input, &self.view(input));
-        }
-        let mut plan = Copy { nest: Nest::EMPTY, sources: heapless::Vec::new(), split: 0 };
-        let Copy { nest, sources, .. } = &mut plan;
-        let (split, mut end) = (dst.rank() - 1 - self.axis, 0);
-        nest.write(dst, dst.rank());
-        for (slot, &input) in inputs.iter().enumerate() {
-            let src = &self.view(input);
-            nest.read(slot, src);
-            let (level, extent) = (&mut nest.axes[split], src.shape()[self.axis]);
-            if extent == 1 {
-                // Never stepped along, so it may take the stride that merges best.
-                level.src[slot..].fill(level.dst);
+    fn concatenate(&self, executor: &mut (impl Copier + ?Sized)) -> Result {
+        let Self { inputs, output, .. } = *self;
+        let numbered = (0..inputs.count()).map(|number| (number, inputs.info(number)));
+        let mut remaining = numbered.filter(|(_, input)| !input.is_empty());
+        let mut start = 0;
+        loop {
+            let parts: heapless::Vec<_, SOURCES> = remaining.by_ref().take(SOURCES).collect();
+            if parts.is_empty() {
+                return Ok(());
             }
-            let offset = advance(nest.src[slot], end, level.src[slot].wrapping_neg());
-            nest.src[slot..].fill(offset);
-            end += extent;
-            let _ = sources.push(Source { input, end, requant: Requant::between(src, dst) });
+            let len = parts.iter().map(|(_, input)| input.shape()[self.axis]).sum();
+            let stretch = output.narrow(self.axis, start, len)?;
+            let mut plan = Copy::EMPTY;
+            plan.join(&stretch, self.axis, &parts);
+            executor.copy(&plan)?;
+            start += len;
         }
-        let (split, step) = nest.simplify_around(dst.dtype().size(), Some(split));
-        sources.iter_mut().for_each(|source| source.end *= step);
-        plan.split = split;
-        plan
+    }
+
+    fn stack(&self, executor: &mut (impl Copier + ?Sized)) -> Result {
+        let Self { inputs, output, .. } = *self;
+        for first in (0..inputs.count()).step_by(SOURCES) {
+            let numbers = first..inputs.count().min(first + SOURCES);
+            let views: heapless::Vec<_, SOURCES> = numbers
+                .clone()
+                .map(|number| inputs.info(number).with_unit_axis(self.axis))
+                .collect();
+            let parts: heapless::Vec<_, SOURCES> = numbers.zip(&views).collect();
+            let mut plan = Copy::EMPTY;
+            plan.join(&output.narrow(self.axis, first, parts.len())?, self.axis, &parts);
+            executor.copy(&plan)?;
+        }
+        Ok(())
     }
 
     /// Where the output starts and the axis of its rows, if more inputs than one copy holds
@@ -71,9 +62,9 @@ impl Join<'_> {
         if self.inputs.count() <= SOURCES {
             return None;
         }
-        let first = self.pieces(1).next()?.nest;
+        let first = self.shares().next()?.nest;
         let (along, mut end, mut count) = (first.axis(0), first.dst, 0);
-        for share in self.pieces(1) {
+        for share in self.shares() {
             let [axis] = share.nest.axes[..] else { return None };
             let follows = (share.nest.dst, axis.extent, axis.dst) == (end, along.extent, along.dst);
             if !follows || share.sources[0].requant.is_some() {
@@ -83,32 +74,17 @@ impl Join<'_> {
         }
         (along.dst == (end - first.dst) as isize && count > SOURCES).then_some((first.dst, along))
     }
-}
 
-#[cfg(test)]
-mod tests {
-    use super::*;
-    use crate::DType;
-
-    fn joined(dst: &[usize], axis: usize, part: &[usize]) -> Copy {
-        let dst = TensorInfo::new(DType::U16, dst).unwrap();
-        let part = TensorInfo::new(DType::U16, part).unwrap();
-        Join { inputs: &&[&part, &part][..], output: &dst, axis }.pieces(2).next().unwrap()
-    }
-
-    #[test]
-    fn a_join_on_the_outermost_axis_is_one_split_row() {
-        let plan = joined(&[4, 5], 0, &[2, 5]);
-        assert_eq!((plan.split, plan.nest.row, plan.nest.axes.len()), (0, 40, 0));
-        assert_eq!((plan.sources[0].end, plan.sources[1].end), (20, 40));
-    }
-
-    #[test]
-    fn planes_join_inside_a_short_row() {
-        let plan = joined(&[3, 5, 2], 2, &[3, 5, 1]);
-        assert_eq!((plan.split, plan.nest.row, plan.nest.axes.len()), (0, 4, 1));
-        assert_eq!((plan.nest.axis(0).extent, plan.nest.axis(0).src[1]), (15, 2));
-        let second = plan.single(1);
-        assert_eq!((second.row, second.dst, second.src[0]), (2, 2, 0));
+    /// For each input that is not empty, the copy of it alone.
+    pub fn shares(&self) -> impl Iterator<Item = Copy> {
+        let mut end = 0;
+        (0..self.inputs.count()).filter_map(move |number| {
+            let input = self.inputs.info(number);
+            let input = if self.is_new { input.with_unit_axis(self.axis) } else { input.clone() };
+            let (mut share, len) = (self.output.clone(), input.shape()[self.axis]);
+            share.select(self.axis, end, len, 1);
+            end += len;
+            (!input.is_empty()).then(|| Copy::new(&share, number, &input))
+        })
     }
 }

@@ -1,7 +1,7 @@
 //! A copy written as loops, for operators that cut an axis in two or read one many times.
 
 use super::nest::{Nest, advance, byte_offset, byte_stride};
-use super::{Copier, Copy};
+use super::{Copier, Copy, Source};
 use crate::TensorInfo;
 use crate::error::Result;
 use crate::info::MAX_RANK;
@@ -56,7 +56,9 @@ impl<'a> Loops<'a> {
                 src = advance(src, number % extent, src_step);
                 number /= extent;
             }
-            executor.copy(&Copy::of(Nest::of(sizes, dst, src, inside), 0, None))?;
+            let nest = Nest::of(sizes, dst, src, inside);
+            let sources = [Source { input: 0, end: nest.row, requant: None }].into();
+            executor.copy(&Copy { nest, sources, split: 0 })?;
         }
         Ok(())
     }

@@ -66,6 +66,8 @@ impl Nest {
     }
 
     /// From the last `rank` axes of `src` to those of `dst`.
+    // Inlined, so that firmware has no second nest on its stack.
+    #[inline(always)]
     pub(super) fn between(dst: &TensorInfo, src: &TensorInfo, rank: usize) -> Self {
         let mut nest = Self::EMPTY;
         nest.write(dst, rank);

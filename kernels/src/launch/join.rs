@@ -37,7 +37,7 @@ impl Launcher<'_> {
         let Some((mut dst, rows)) = plan.rows().filter(|found| is_narrow(found.1)) else {
             return plan.in_pieces(self);
         };
-        let mut parts = plan.pieces(1).map(|share| Column {
+        let mut parts = plan.shares().map(|share| Column {
             input: share.sources[0].input,
             length: share.nest.row,
             offset: share.nest.src[0],
