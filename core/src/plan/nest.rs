@@ -191,41 +191,26 @@ fn innermost(axes: &[Axis], first: usize) -> Option<usize> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::DType;
-
-    fn loops(nest: &Nest) -> PerAxis<(usize, isize, isize)> {
-        nest.axes.iter().map(|axis| (axis.extent, axis.dst, axis.src[0])).collect()
-    }
+    use crate::DType::*;
+    use crate::cpu::testing::dense;
 
     #[test]
-    fn dense_tensors_become_one_row() {
-        let info = TensorInfo::new(DType::F32, &[2, 1, 3, 5]).unwrap();
-        let nest = Nest::between(&info, &info, 4);
-        assert_eq!((nest.row, nest.axes.len()), (120, 0));
-    }
-
-    #[test]
-    fn a_mirror_keeps_pixels_whole_and_merges_batch_with_height() {
-        let dst = TensorInfo::new(DType::U8, &[2, 4, 5, 3]).unwrap();
-        let mut src = dst.clone();
-        src.run_backwards(2);
-        let nest = Nest::between(&dst, &src, 4);
-        assert_eq!((nest.row, nest.src[0]), (3, 12));
-        assert_eq!(loops(&nest), [(5, 3, -3), (8, 15, 15)]);
-    }
-
-    #[test]
-    fn loops_follow_the_destination_in_memory() {
-        let src = TensorInfo::new(DType::U16, &[3, 4]).unwrap();
-        let dst = src.with_layout(&[-1, 3], 2).unwrap();
-        let nest = Nest::between(&dst, &src, 2);
-        assert_eq!((nest.row, nest.dst, nest.src[0]), (2, 0, 16));
-        assert_eq!(loops(&nest), [(3, 2, -8), (4, 6, 2)]);
-    }
-
-    #[test]
-    fn an_empty_tensor_plans_nothing() {
-        let info = TensorInfo::new(DType::U8, &[3, 0]).unwrap();
-        assert_eq!(Nest::between(&info, &info, 2).bytes(), 0);
+    fn loops_follow_the_destination_and_merge_where_they_can() {
+        let (cube, empty) = (dense(F32, &[2, 1, 3, 5]), dense(U8, &[3, 0]));
+        let (frames, matrix) = (dense(U8, &[2, 4, 5, 3]), dense(U16, &[3, 4]));
+        let (mirrored, turned) =
+            (frames.flip(2).unwrap(), matrix.with_layout(&[-1, 3], 2).unwrap());
+        for (dst, src, row, start, loops) in [
+            (&cube, &cube, 120, 0, &[][..]),
+            (&empty, &empty, 0, 0, &[]),
+            // Pixels stay whole, and the batch merges with the height.
+            (&frames, &mirrored, 3, 12, &[(5, 3, -3), (8, 15, 15)]),
+            (&turned, &matrix, 2, 16, &[(3, 2, -8), (4, 6, 2)]),
+        ] {
+            let nest = Nest::between(dst, src, dst.rank());
+            let found: PerAxis<_> =
+                nest.axes.iter().map(|it| (it.extent, it.dst, it.src[0])).collect();
+            assert_eq!((nest.row, nest.dst, nest.src[0], &found[..]), (row, 0, start, loops));
+        }
     }
 }
