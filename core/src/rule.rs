@@ -114,7 +114,7 @@ pub trait Rule: Described {
 
     /// The bytes that the time of a run grows with.
     fn weight(&self, run: Run) -> usize {
-        bytes_of(run.output())
+        bytes_of(if self.sharing() == Sharing::Input { run.input(0) } else { run.output() })
     }
 
     /// For one that works on a frame.

@@ -1,6 +1,5 @@
 //! Hands each plan to the file that launches it.
 
-use super::ranks::Ranked;
 use super::segments::Source;
 use super::{Buffer, Launcher, Result, fill};
 use clops_core::plan::*;
@@ -85,8 +84,8 @@ impl Executor for Launcher<'_> {
     }
 
     fn top_k(&mut self, plan: &Ranking) -> Result {
-        let ranked = Ranked::Outputs(plan.index_type.size());
-        self.rank(&Source::of(&plan.segments), (plan.order, 0), plan.k, ranked).map(drop)
+        let index_size = Some(plan.index_type.size());
+        self.rank(&Source::of(&plan.segments), (plan.order, 0), plan.k, index_size).map(drop)
     }
 
     fn compact(&mut self, plan: &Compaction) -> Result {

@@ -2,7 +2,7 @@
 
 use super::compact::{counters, list_params};
 use super::fold::Wanted;
-use super::ranks::{Ranked, Ranks};
+use super::ranks::Ranks;
 use super::segments::{Sink, Source, keying};
 use super::{Buffer, Launcher, Limits, Result};
 use crate::params::{BoxTable, Counters, Detecting, Divisor, Listing, Suppressing};
@@ -160,8 +160,7 @@ impl Launcher<'_> {
         (left_out, counters): (Buffer, Counters),
     ) -> Result {
         let (plan, table, group) = (&scores.segments, box_table(nms), self.limits.group);
-        let start =
-            self.rank(scores, (BY_SCORE, lowest_key(nms, plan.dtype)), k, Ranked::Entries)?;
+        let start = self.rank(scores, (BY_SCORE, lowest_key(nms, plan.dtype)), k, None)?;
         let held = k.min(plan.len);
         (suppressing.candidates, suppressing.held) = (start as u32 / 4, held as u32);
         (suppressing.most_kept, suppressing.iou) = (nms.most_kept as u32, nms.iou.abs().to_bits());

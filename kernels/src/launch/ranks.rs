@@ -122,24 +122,15 @@ impl Ranks {
     }
 }
 
-/// Where the best go.
-#[derive(Clone, Copy)]
-pub(super) enum Ranked {
-    /// To the plan's outputs, with indices of this size.
-    Outputs(usize),
-    /// They stay in the scratch buffer.
-    Entries,
-}
-
 impl Launcher<'_> {
-    /// Leaves out the keys below `lowest`. Uses the start of the scratch buffer, and returns the byte
-    /// at which any entries then start.
+    /// Leaves out the keys below `lowest`, and uses the start of the scratch buffer. With an `index_size` the best
+    /// go to the plan's outputs. Otherwise they stay there as entries, from the byte that it returns.
     pub(super) fn rank(
         &mut self,
         source: &Source,
         (order, lowest): (Order, u32),
         k: usize,
-        ranked: Ranked,
+        index_size: Option<usize>,
     ) -> Result<usize> {
         let plan = &source.segments;
         if k == 0 || plan.len == 0 || plan.count() == 0 {
@@ -150,11 +141,12 @@ impl Launcher<'_> {
         let mut free = 0;
         if let Some((round, subrange)) = ranks.subranges {
             let subranges = Contest { quads: subrange as u32 / 4, ..contest };
-            let start = self.play(source, order, (round, subranges), (0, Ranked::Entries))?;
+            let start = self.play(source, order, (round, subranges), (0, None))?;
             (contest.log_subrange, contest.winners) = (subrange.ilog2(), k as u32);
             (contest.start, free) = (start as u32, plan.count() * round.entries() as usize);
         }
-        Ok(self.play(source, order, (ranks.elements, contest), (free, ranked))? * ranks.entry_bytes)
+        let start = self.play(source, order, (ranks.elements, contest), (free, index_size))?;
+        Ok(start * ranks.entry_bytes)
     }
 
     /// Uses the scratch buffer from entry `free`, and returns the entry at which any results start.
@@ -163,7 +155,7 @@ impl Launcher<'_> {
         source: &Source,
         order: Order,
         (round, contest): (Round, Contest),
-        (free, ranked): (usize, Ranked),
+        (free, index_size): (usize, Option<usize>),
     ) -> Result<usize> {
         let (plan, program) = (&source.segments, program::rank(source.segments.dtype));
         let Round { clusters, count, k, span, is_bounded } = round;
@@ -171,8 +163,8 @@ impl Launcher<'_> {
         segments.clusters = (plan.count() * count.div_ceil(span)) as u32;
         let places = [free, free + plan.count() * round.held(span)];
         let written = |span: usize, start: usize| {
-            let (index_size, buffers) = match ranked {
-                Ranked::Outputs(size) if span >= count => (size, [0, 1].map(Buffer::Output)),
+            let (index_size, buffers) = match index_size {
+                Some(size) if span >= count => (size, [0, 1].map(Buffer::Output)),
                 _ => (0, [Buffer::Scratch; 2]),
             };
             let runs = Runs {

@@ -218,10 +218,6 @@ impl Rule for Detect {
         cpu::ranking_scan_len(scans, [1, self.anchors(), self.options.candidates])
     }
 
-    fn weight(&self, run: Run) -> usize {
-        bytes_of(run.input(0))
-    }
-
     fn lower(&self, run: Run, executor: &mut (impl Executor + ?Sized)) -> Result {
         let (head, rows) = (&in_blocks(run.input(0), self.is_blocked)?, List::of(run.outputs[0]));
         let columns = Segments::new(0, head, &[0, 2], &[]);

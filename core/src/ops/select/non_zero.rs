@@ -45,10 +45,6 @@ impl Rule for NonZero {
         cpu::compaction_scan_len(scans, self.inputs[0].len())
     }
 
-    fn weight(&self, run: Run) -> usize {
-        bytes_of(run.input(0))
-    }
-
     fn lower(&self, run: Run, executor: &mut (impl Executor + ?Sized)) -> Result {
         let input = run.input(0);
         executor.compact(&Compaction {
