@@ -2,9 +2,9 @@
 
 use crate::Device;
 use crate::bundle::{self, Bundle, Entry};
-use crate::context::lock;
+use crate::context::{Context, lock};
 use crate::error::{Error, Result};
-use crate::programs::{FEWEST_ELEMENTS, Variant, find, kernels};
+use crate::programs::{FEWEST_ELEMENTS, program_of};
 use clops_kernels::program::{self, Program};
 use std::collections::BTreeMap;
 
@@ -23,15 +23,14 @@ fn stale(what: impl ToString, bundled: impl ToString, current: impl ToString) ->
     Error::StaleBundle { what, bundled, current }
 }
 
-/// The program that `entry` is a binary of.
-fn program_of(entry: &Entry) -> Result<Variant> {
-    let variant = Variant::named(entry.name);
-    let current = variant.as_ref().map(|variant| variant.program.fingerprint());
-    variant.filter(|_| current == Some(entry.fingerprint)).ok_or_else(|| {
-        let show = |fingerprint: u64| format!("{fingerprint:016x}");
-        let what = format!("kernel source for {}", entry.name);
-        stale(what, show(entry.fingerprint), current.map_or("absent".into(), show))
-    })
+fn check_source(entry: &Entry) -> Result {
+    let current = program_of(entry.name).map(Program::fingerprint);
+    if current == Some(entry.fingerprint) {
+        return Ok(());
+    }
+    let show = |fingerprint: u64| format!("{fingerprint:016x}");
+    let what = format!("kernel source for {}", entry.name);
+    Err(stale(what, show(entry.fingerprint), current.map_or("absent".into(), show)))
 }
 
 impl Device {
@@ -57,13 +56,10 @@ impl Device {
         {
             return Err(stale(what, bundled, current));
         }
-        let binaries =
-            bundle.entries().map(|entry| Ok((program_of(&entry)?, entry.binary.to_vec())));
-        let binaries = binaries.collect::<Result<Vec<_>>>()?;
+        bundle.entries().try_for_each(|entry| check_source(&entry))?;
 
         let mut programs = lock(&self.context().programs);
-        programs.binaries.retain(|(program, _)| find(&binaries, program).is_none());
-        programs.binaries.extend(binaries);
+        programs.binaries.extend(bundle.entries().map(|it| (it.name.into(), it.binary.into())));
         programs.forbids_source = if_missing == IfMissing::Fail;
         programs.own_from = None;
         Ok(())
@@ -87,7 +83,8 @@ impl Device {
 
     #[doc(hidden)]
     pub fn build_program(&self, program: &'static Program) -> Result {
-        self.context().kernels(&program.into()).map(drop)
+        let Context { programs, handle, info, .. } = &**self.context();
+        lock(programs).kernels((handle, info), program, program.name).map(drop)
     }
 
     /// A bundle of every program that was loaded or built so far.
@@ -100,34 +97,27 @@ impl Device {
     /// A pass's own kernel brings the general one with it.
     #[doc(hidden)]
     pub fn export_programs(&self, is_wanted: impl Fn(&str) -> bool) -> Result<Vec<u8>> {
-        let (context, programs) = (self.context(), &mut *lock(&self.context().programs));
-        let built = programs.built.iter().map(|it| &it.0);
-        let mut wanted: BTreeMap<_, _> = (built.chain(programs.binaries.iter().map(|it| &it.0)))
-            .filter(|variant| is_wanted(&variant.to_string()))
-            .flat_map(|variant| [variant.clone(), variant.program.into()])
-            .map(|variant| (variant.to_string(), variant))
+        let Context { programs, handle, info, .. } = &**self.context();
+        let mut programs = lock(programs);
+        let names = programs.built.keys().chain(programs.binaries.keys());
+        let wanted: BTreeMap<_, _> = names
+            .filter(|name| is_wanted(name))
+            .filter_map(|name| Some((name, program_of(name)?)))
+            .flat_map(|(name, program)| [(name.clone(), program), (program.name.into(), program)])
+            .filter(|(name, _)| programs.has(name) || !programs.forbids_source)
             .collect();
-        wanted.retain(|_, variant| {
-            let is_loaded = find(&programs.binaries, variant).is_some();
-            is_loaded || find(&programs.built, variant).is_some() || !programs.forbids_source
-        });
-        for variant in wanted.values() {
-            if find(&programs.binaries, variant).is_none() {
-                let built = programs.get(&context.handle, &context.info, variant)?;
+        for (name, program) in &wanted {
+            if !programs.binaries.contains_key(name) {
                 // Arm's driver may compile only as it creates the kernels.
-                let _compiled = kernels(built, variant.program)?;
-                let binary = built.binary(context.info.id)?;
-                programs.binaries.push((variant.clone(), binary));
+                let _compiled = programs.kernels((handle, info), program, name)?;
+                let binary = programs.built[name].binary(info.id)?;
+                programs.binaries.insert(name.clone(), binary);
             }
         }
-        let entries = wanted.iter().filter_map(|(name, variant)| {
-            Some(Entry::new(
-                name,
-                variant.program.fingerprint(),
-                find(&programs.binaries, variant)?,
-            ))
-        });
-        Ok(bundle::write(&context.info.identity(), &entries.collect::<Vec<_>>()))
+        let entries = wanted
+            .iter()
+            .map(|(name, it)| Entry::new(name, it.fingerprint(), &programs.binaries[name]));
+        Ok(bundle::write(&info.identity(), &entries.collect::<Vec<_>>()))
     }
 
     /// How many programs were built from source. If any were, a cached bundle is worth renewing.

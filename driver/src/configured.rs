@@ -87,7 +87,7 @@ impl<Op: Erased + ?Sized> Configured<Op> {
 
     /// Whether it launches kernels of the program of this name.
     pub fn uses_program(&self, name: &str) -> bool {
-        self.state.prepared.programs.iter().any(|(variant, _)| variant.to_string() == name)
+        self.state.prepared.uses(name)
     }
 
     pub fn change_crop(&mut self, crop: Rect) -> plan::Result<Mapping> {

@@ -2,7 +2,7 @@
 
 use crate::alarms::Alarms;
 use crate::error::{Error, Result};
-use crate::programs::{Programs, Variant, kernels};
+use crate::programs::Programs;
 use crate::{DeviceInfo, ffi};
 use std::sync::atomic::AtomicUsize;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
@@ -32,18 +32,13 @@ impl std::fmt::Debug for Context {
 impl Context {
     pub fn new(info: DeviceInfo, handle: ffi::Context, faults: ffi::Faults) -> Arc<Self> {
         Arc::new(Self {
-            programs: Mutex::default(),
+            programs: Mutex::new(Programs::new()),
             alarms: Mutex::default(),
             queues: Mutex::default(),
             handle,
             faults,
             info,
         })
-    }
-
-    /// New kernel objects, in the order of the program's names for them.
-    pub fn kernels(&self, variant: &Variant) -> Result<Vec<ffi::Kernel>> {
-        kernels(lock(&self.programs).get(&self.handle, &self.info, variant)?, variant.program)
     }
 
     /// Waits for every queue, before the host touches memory that any of them might.

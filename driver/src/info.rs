@@ -57,7 +57,8 @@ pub struct DeviceInfo {
     pub library: Library,
     extensions: String,
     pub(crate) fast_local_memory: bool,
-    reports_fma: bool,
+    /// Whether a fused multiply-add is one instruction. Not every driver of a GPU says so.
+    pub(crate) has_fma: bool,
     /// In bytes: the longer of the device's and a Cortex-A core's.
     pub(crate) cache_line: usize,
     pub(crate) platform_id: Id,
@@ -88,7 +89,7 @@ impl DeviceInfo {
                 .min(device(CL_DEVICE_MAX_MEM_ALLOC_SIZE).value()?),
             memory_bytes: device(CL_DEVICE_GLOBAL_MEM_SIZE).value()?,
             has_subnormals: floats & CL_FP_DENORM != 0,
-            reports_fma: floats & CL_FP_FMA != 0,
+            has_fma: floats & CL_FP_FMA != 0 || kind == DeviceKind::Gpu,
             library: library.clone(),
             extensions: device(CL_DEVICE_EXTENSIONS).text()?,
             fast_local_memory: device(CL_DEVICE_LOCAL_MEM_TYPE).value::<u32>()? == CL_LOCAL,
@@ -121,11 +122,6 @@ impl DeviceInfo {
             cores: if self.kind == DeviceKind::Gpu { self.compute_units.max(1) } else { 1 },
             fast_local_memory: self.fast_local_memory,
         }
-    }
-
-    /// Whether a fused multiply-add is one instruction. Not every driver of a GPU says so.
-    pub(crate) fn has_fma(&self) -> bool {
-        self.reports_fma || self.kind == DeviceKind::Gpu
     }
 
     pub(crate) fn flaw(&self) -> Result<Option<&'static str>> {

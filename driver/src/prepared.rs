@@ -3,9 +3,8 @@
 use crate::Device;
 use crate::alarms::Alarm;
 use crate::bound::{BoundKernel, Buffer};
-use crate::context::lock;
+use crate::context::{Context, lock};
 use crate::error::{Error, Result, Stash};
-use crate::programs::{Variant, find};
 use cl_sys::{
     CL_KERNEL_COMPILE_WORK_GROUP_SIZE, CL_KERNEL_WORK_GROUP_SIZE, CL_MEM_READ_ONLY,
     CL_MEM_READ_WRITE,
@@ -21,7 +20,8 @@ use std::sync::Arc;
 /// An operator's own kernel objects and buffers.
 #[derive(Debug)]
 pub(crate) struct Prepared {
-    pub programs: Vec<(Variant, Vec<BoundKernel>)>,
+    /// Each with the name of what was built from it.
+    pub programs: Vec<(&'static Program, String, Vec<BoundKernel>)>,
     pub scratch: Option<Buffer>,
     pub tables: Option<Buffer>,
     pub alarm: Option<Arc<Alarm>>,
@@ -75,11 +75,16 @@ impl Prepared {
         Ok(prepared)
     }
 
-    pub fn add(&mut self, variant: Variant) -> Result {
-        if find(&self.programs, &variant).is_some() {
+    pub fn uses(&self, name: &str) -> bool {
+        self.programs.iter().any(|(_, own, _)| own == name)
+    }
+
+    pub fn add(&mut self, program: &'static Program, name: &str) -> Result {
+        if self.uses(name) {
             return Ok(());
         }
-        let (info, kernels) = (self.device.info(), self.device.context().kernels(&variant)?);
+        let Context { programs, handle, info, .. } = &**self.device.context();
+        let kernels = lock(programs).kernels((handle, info), program, name)?;
         for kernel in &kernels {
             let query = |what| kernel.query(info.id, what);
             let group = match query(CL_KERNEL_COMPILE_WORK_GROUP_SIZE).value::<[usize; 3]>()? {
@@ -88,7 +93,8 @@ impl Prepared {
             };
             self.limits = info.limits(group.min(self.limits.group));
         }
-        self.programs.push((variant, kernels.into_iter().map(BoundKernel::new).collect()));
+        let kernels = kernels.into_iter().map(BoundKernel::new).collect();
+        self.programs.push((program, name.into(), kernels));
         Ok(())
     }
 }
@@ -104,7 +110,7 @@ struct Asked {
 
 impl Provider for Asked {
     fn program(&mut self, program: &'static Program) -> plan::Result {
-        self.stash.keep(self.prepared.add(program.into()))
+        self.stash.keep(self.prepared.add(program, program.name))
     }
 
     fn pass(
@@ -113,9 +119,11 @@ impl Provider for Asked {
         outline: &dyn Display,
         elements: usize,
     ) -> plan::Result {
-        let own = Variant { program, outline: Some(outline.to_string()) };
-        let variant = lock(&self.prepared.device.context().programs).choose(own, elements);
-        self.stash.keep(self.prepared.add(variant))
+        let own = format!("{} {outline}", program.name);
+        let programs = lock(&self.prepared.device.context().programs);
+        let takes_own = programs.has(&own) || programs.builds_own(elements);
+        drop(programs);
+        self.stash.keep(self.prepared.add(program, if takes_own { &own } else { program.name }))
     }
 
     fn limits(&self) -> Limits {

@@ -1,9 +1,11 @@
 //! A context's programs: built once, from a bundle or from source.
+//!
+//! Each goes by its name in a bundle. That of a pass's own kernel is the general one's, a space, and its outline.
 
 use crate::error::{Error, Result};
 use crate::{DeviceInfo, ffi};
 use clops_kernels::program::Program;
-use std::fmt;
+use std::collections::BTreeMap;
 
 /// A smaller pass takes the general kernel, as its launch costs more than its stages.
 pub(crate) const FEWEST_ELEMENTS: usize = 1 << 14;
@@ -11,100 +13,60 @@ pub(crate) const FEWEST_ELEMENTS: usize = 1 << 14;
 /// How many passes' own kernels are built from source. Any later pass takes the general kernel.
 const MOST_OWN: usize = 64;
 
-/// A program, or what it is when built for one pass.
-#[derive(Clone, Debug, PartialEq)]
-pub(crate) struct Variant {
-    pub program: &'static Program,
-    pub outline: Option<String>,
+pub(crate) fn program_of(name: &str) -> Option<&'static Program> {
+    Program::named(name.split(' ').next()?)
 }
 
-impl From<&'static Program> for Variant {
-    fn from(program: &'static Program) -> Self {
-        Self { program, outline: None }
-    }
-}
-
-/// Its name in a bundle.
-impl fmt::Display for Variant {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(self.program.name)?;
-        self.outline.iter().try_for_each(|outline| write!(f, " {outline}"))
-    }
-}
-
-impl Variant {
-    pub fn named(name: &str) -> Option<Self> {
-        let mut parts = name.splitn(2, ' ');
-        Some(Self {
-            program: Program::named(parts.next()?)?,
-            outline: parts.next().map(String::from),
-        })
-    }
-}
-
+#[derive(Default)]
 pub(crate) struct Programs {
-    pub built: Vec<(Variant, ffi::Program)>,
+    pub built: BTreeMap<String, ffi::Program>,
     /// Handed to the driver on first use, since some drivers generate code as they load.
-    pub binaries: Vec<(Variant, Vec<u8>)>,
+    pub binaries: BTreeMap<String, Vec<u8>>,
     pub forbids_source: bool,
     /// A pass of at least so many elements has its own kernel built.
     pub own_from: Option<usize>,
     pub source_builds: usize,
 }
 
-impl Default for Programs {
-    fn default() -> Self {
-        let (built, binaries, own_from) = (Vec::new(), Vec::new(), Some(FEWEST_ELEMENTS));
-        Self { built, binaries, forbids_source: false, own_from, source_builds: 0 }
-    }
-}
-
-pub(crate) fn find<'a, T>(list: &'a [(Variant, T)], wanted: &Variant) -> Option<&'a T> {
-    list.iter().find(|(variant, _)| variant == wanted).map(|(_, found)| found)
-}
-
 impl Programs {
-    /// `own` if it is at hand or worth building for so many `elements`, and otherwise its general program.
-    pub fn choose(&self, own: Variant, elements: usize) -> Variant {
-        let is_at_hand = find(&self.built, &own).is_some() || find(&self.binaries, &own).is_some();
-        let has_room = self.built.iter().filter(|it| it.0.outline.is_some()).count() < MOST_OWN;
-        let is_worthwhile = self.own_from.is_some_and(|fewest| elements >= fewest);
-        if is_at_hand || (has_room && is_worthwhile) { own } else { own.program.into() }
+    pub fn new() -> Self {
+        Self { own_from: Some(FEWEST_ELEMENTS), ..Self::default() }
     }
 
-    pub fn get(
+    pub fn has(&self, name: &str) -> bool {
+        self.built.contains_key(name) || self.binaries.contains_key(name)
+    }
+
+    /// Whether a pass of so many `elements` is worth building a kernel for.
+    pub fn builds_own(&self, elements: usize) -> bool {
+        let has_room = self.built.keys().filter(|name| name.contains(' ')).count() < MOST_OWN;
+        has_room && self.own_from.is_some_and(|fewest| elements >= fewest)
+    }
+
+    /// New kernel objects, in the order of the program's names for them.
+    pub fn kernels(
         &mut self,
-        handle: &ffi::Context,
-        device: &DeviceInfo,
-        variant: &Variant,
-    ) -> Result<&ffi::Program> {
-        if let Some(index) = self.built.iter().position(|(built, _)| built == variant) {
-            return Ok(&self.built[index].1);
-        }
-        let Variant { program, outline } = variant;
-        let options = program.options_on(device.max_work_group).concat();
-        let build = |made: ffi::Program| made.build(device.id, program.name, &options);
-        let loaded = find(&self.binaries, variant)
-            .map(|binary| build(handle.program_from_binary(device.id, binary)?));
-        let built = match loaded.unwrap_or(Err(Error::NotInBundle { program: program.name })) {
-            Err(_) if !self.forbids_source => {
-                let (fast_local_memory, has_fma) = (device.fast_local_memory, device.has_fma());
-                let prelude = outline
-                    .as_ref()
-                    .map(|it| Program::prelude(it, fast_local_memory, has_fma).to_string());
+        (handle, device): (&ffi::Context, &DeviceInfo),
+        program: &'static Program,
+        name: &str,
+    ) -> Result<Vec<ffi::Kernel>> {
+        if !self.built.contains_key(name) {
+            let options = program.options_on(device.max_work_group).concat();
+            let build = |made: ffi::Program| made.build(device.id, program.name, &options);
+            let binary =
+                self.binaries.get(name).ok_or(Error::NotInBundle { program: program.name });
+            let mut built = binary.and_then(|it| build(handle.program_from_binary(device.id, it)?));
+            if built.is_err() && !self.forbids_source {
+                let prelude = name.split_once(' ').map(|(_, outline)| {
+                    Program::prelude(outline, device.fast_local_memory, device.has_fma).to_string()
+                });
                 let sources = prelude.as_deref().into_iter().chain(program.sources.iter().copied());
-                let built = build(handle.program_from_source(&sources.collect::<Vec<_>>())?)?;
-                self.binaries.retain(|(refused, _)| refused != variant);
+                built = Ok(build(handle.program_from_source(&sources.collect::<Vec<_>>())?)?);
+                self.binaries.remove(name);
                 self.source_builds += 1;
-                built
             }
-            loaded => loaded?,
-        };
-        self.built.push((variant.clone(), built));
-        Ok(&self.built[self.built.len() - 1].1)
+            self.built.insert(name.into(), built?);
+        }
+        program.kernels.iter().map(|kernel| self.built[name].kernel(kernel)).collect()
     }
-}
-
-pub(crate) fn kernels(built: &ffi::Program, program: &Program) -> Result<Vec<ffi::Kernel>> {
-    program.kernels.iter().map(|name| built.kernel(name)).collect()
 }

@@ -78,9 +78,9 @@ impl Prepared {
 
     fn enqueue(&mut self, [inputs, outputs]: Tensors, call: &Call, grid: Grid) -> Result {
         let Prepared { programs, scratch, tables, alarm, device, .. } = self;
-        let found = programs.iter_mut().find(|(variant, _)| variant.program == call.program);
+        let found = programs.iter_mut().find(|(program, ..)| *program == call.program);
         let index = call.program.kernels.iter().position(|&name| name == call.kernel);
-        let ((variant, kernels), index) = found.zip(index).ok_or(UNPREPARED)?;
+        let ((program, name, kernels), index) = found.zip(index).ok_or(UNPREPARED)?;
         let kernel = &mut kernels[index];
 
         let buffers = call.buffers.iter().map(|buffer| match *buffer {
@@ -91,7 +91,7 @@ impl Prepared {
             Buffer::Tables => tables.as_ref().ok_or(UNPREPARED),
         });
         // A pass's own kernel has in registers what the general one has in local memory.
-        let local_bytes = if variant.outline.is_some() { 0 } else { call.local_bytes };
+        let local_bytes = if name.len() > program.name.len() { 0 } else { call.local_bytes };
         kernel.bind(buffers, call, local_bytes)?;
         device.launch(&kernel.kernel, grid)
     }

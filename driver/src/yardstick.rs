@@ -19,7 +19,7 @@ impl Yardstick {
     pub fn new(device: &Device, data: &[u8]) -> Result<Self, Error> {
         let info = TensorInfo::new(DType::U8, &[data.len()])?;
         let mut prepared = Prepared::empty(device);
-        prepared.add((&FILL).into())?;
+        prepared.add(&FILL, FILL.name)?;
         Ok(Self {
             prepared,
             recording: Recording::new(0),
