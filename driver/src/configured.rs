@@ -91,7 +91,7 @@ impl<Op: Erased + ?Sized> Configured<Op> {
     }
 
     pub fn change_crop(&mut self, crop: Rect) -> plan::Result<Mapping> {
-        self.state.recording.leave_gap();
+        self.state.recording.is_whole = false;
         self.operator.change_crop(crop)
     }
 }
@@ -147,14 +147,12 @@ impl State {
         let run = Run { inputs: &inputs, outputs: &infos };
         let whole_blocks = each(inputs).all(|input| input.has_whole_blocks());
         let descriptors = each(inputs).map(|input| input.info).chain(infos.iter().copied());
-        let flags = [in_place.is_some(), whole_blocks];
-        if !self.recording.serves(descriptors.clone(), flags) {
+        self.recording.renew(descriptors, [in_place.is_some(), whole_blocks], || {
             check_run(operator, run)?;
-            for (input, configured) in self.inputs.iter().enumerate() {
-                plan::check_fit(operator.operand(input), run.input(input), configured)?;
-            }
-            self.recording.start(descriptors, flags);
-        }
+            self.inputs.iter().enumerate().try_for_each(|(input, configured)| {
+                plan::check_fit(operator.operand(input), run.input(input), configured)
+            })
+        })?;
         let device = &self.prepared.device;
         for (input, view) in each(inputs).enumerate() {
             view.check(device, operator.operand(input))?;

@@ -6,7 +6,7 @@ use crate::error::{Error, Result, Stash};
 use crate::operands::{Many, each};
 use crate::origin::Origin;
 use crate::prepared::Prepared;
-use crate::replay::Recording;
+use crate::replay::{LAUNCHES, Recording};
 use clops_core::plan;
 use clops_kernels::launch::{Buffer, Call, Grid, Launcher, Queue};
 use std::sync::atomic::Ordering::Relaxed;
@@ -27,16 +27,19 @@ impl Prepared {
         lower: impl FnOnce(&mut Launcher) -> plan::Result,
     ) -> Result {
         self.acquiring(tensors, |prepared| {
-            if recording.is_whole() {
+            if recording.is_whole {
                 let mut launches = recording.launches.iter();
                 return launches
                     .try_for_each(|(call, grid)| prepared.enqueue(tensors, call, *grid));
             }
             let Prepared { limits, seed, .. } = *prepared;
-            let mut queue = Submission { prepared, tensors, recording, stash: Stash::default() };
+            let (launches, stash) = (&mut recording.launches, Stash::default());
+            let mut queue = Submission { prepared, tensors, launches, is_whole: true, stash };
             let mut launcher = Launcher::new(&mut queue, limits, whole_blocks, seed);
             let (lowered, counted) = (lower(&mut launcher), launcher.counted());
-            queue.stash.recover(lowered).map(|()| recording.finish(counted))
+            queue.stash.recover(lowered)?;
+            (recording.is_whole, recording.counted) = (queue.is_whole, counted);
+            Ok(())
         })
     }
 
@@ -101,19 +104,23 @@ impl Prepared {
 struct Submission<'a> {
     prepared: &'a mut Prepared,
     tensors: Tensors<'a>,
-    recording: &'a mut Recording,
+    launches: &'a mut Vec<(Call, Grid)>,
+    is_whole: bool,
     stash: Stash,
 }
 
 impl Queue for Submission<'_> {
     fn enqueue(&mut self, call: &Call, grid: Grid) -> plan::Result {
-        self.recording.add(call, grid);
+        self.is_whole &= self.launches.len() < LAUNCHES;
+        if self.is_whole {
+            self.launches.push((call.clone(), grid));
+        }
         self.stash.keep(self.prepared.enqueue(self.tensors, call, grid))
     }
 
     fn read_scratch(&mut self, host: &mut [u8]) -> plan::Result {
         // What follows depends on the data.
-        self.recording.leave_gap();
+        self.is_whole = false;
         let Prepared { scratch, device, .. } = &self.prepared;
         let scratch = scratch.as_ref().ok_or(UNPREPARED);
         let read = scratch.and_then(|scratch| device.queue().read(&scratch.memory, 0, host));
