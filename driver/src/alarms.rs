@@ -24,6 +24,8 @@ pub(crate) struct Alarm {
     cause: Cause,
     /// The operator's.
     queue: Arc<ffi::Queue>,
+    /// It reads the alarm without waiting for work that came after the caller's wait.
+    idle_queue: Arc<ffi::Queue>,
 }
 
 impl Alarm {
@@ -55,11 +57,10 @@ struct Raised {
 /// Those of one context.
 #[derive(Default)]
 pub(crate) struct Alarms {
-    all: Vec<Arc<Alarm>>,
     armed: Vec<Armed>,
     raised: Vec<Raised>,
-    /// It reads an alarm without waiting for work that came after the caller's wait.
-    idle_queue: Option<ffi::Queue>,
+    /// Each alarm has a clone.
+    idle_queue: Option<Arc<ffi::Queue>>,
 }
 
 impl Alarms {
@@ -69,19 +70,17 @@ impl Alarms {
         queue: &Arc<ffi::Queue>,
         cause: Cause,
     ) -> Result<Arc<Alarm>> {
-        // Only these two lists still hold the alarm of an operator that was dropped.
-        self.settle(|armed| Ok(Arc::strong_count(&armed.alarm) == 2))?;
-        self.all.retain(|alarm| Arc::strong_count(alarm) > 1);
-        if self.idle_queue.is_none() {
-            self.idle_queue = Some(context.queue(device)?);
-        }
+        // Only this list still holds the alarm of an operator that was dropped.
+        self.settle(|armed| Ok(Arc::strong_count(&armed.alarm) == 1))?;
+        let idle_queue = match &self.idle_queue {
+            Some(queue) => queue.clone(),
+            None => self.idle_queue.insert(context.queue(device)?.into()).clone(),
+        };
         let memory = context.buffer(cl_sys::CL_MEM_READ_WRITE, Alarm::BYTES)?;
         queue.write(&memory, &[0; Alarm::BYTES])?;
-        let alarm = Arc::new(Alarm { buffer: memory.into(), cause, queue: queue.clone() });
-        self.all.push(alarm.clone());
-        // So that arming allocates nothing.
-        self.armed.reserve(self.all.len() - self.armed.len());
-        Ok(alarm)
+        // Room for every alarm, so that arming allocates nothing.
+        self.armed.reserve(Arc::strong_count(&idle_queue));
+        Ok(Arc::new(Alarm { buffer: memory.into(), cause, queue: queue.clone(), idle_queue }))
     }
 
     /// Before a run. If another thread ran the operator last and has not waited since, this waits.
@@ -98,16 +97,12 @@ impl Alarms {
     /// After a wait for an event, or for all of the queue `finished`. It reports the caller's own errors, and
     /// those of the thread whose results it waited for.
     pub fn hear(&mut self, finished: Option<&Arc<ffi::Queue>>, producer: Owner) -> Result {
-        let (own, idle_queue) = (this_thread(), self.idle_queue.take());
-        let settled = self.settle(|Armed { alarm, owner, .. }| match &idle_queue {
-            _ if ![own, producer].contains(owner) => Ok(false),
-            Some(idle) if finished.is_none_or(|queue| !Arc::ptr_eq(queue, &alarm.queue)) => {
-                Ok(alarm.read(idle)?[0] != 0)
-            }
-            _ => Ok(true),
-        });
-        self.idle_queue = idle_queue;
-        settled?;
+        let own = this_thread();
+        self.settle(|Armed { alarm, owner, .. }| {
+            let is_finished = finished.is_some_and(|queue| Arc::ptr_eq(queue, &alarm.queue));
+            let is_asked_for = [own, producer].contains(owner);
+            Ok(is_asked_for && (is_finished || alarm.read(&alarm.idle_queue)?[0] != 0))
+        })?;
         if let Some(place) = self.raised.iter().position(|raised| raised.owner == own) {
             return Err(self.raised.swap_remove(place).error.into());
         }
