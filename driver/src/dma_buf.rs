@@ -3,6 +3,7 @@
 
 use crate::error::{Error, Result};
 use cl_sys::libc;
+use memmap2::{MmapOptions, MmapRaw};
 use std::io::{self, ErrorKind};
 use std::os::fd::{AsFd, AsRawFd, BorrowedFd, OwnedFd};
 
@@ -18,10 +19,12 @@ pub(crate) struct DmaBuf {
     descriptor: OwnedFd,
     /// V4L2 and PipeWire hand out descriptors that are not.
     pub is_writable: bool,
+    /// Made at the first use, and kept.
+    mapping: Option<MmapRaw>,
 }
 
-fn failed(call: &'static str) -> Error {
-    Error::DmaBuf { call, kind: io::Error::last_os_error().kind() }
+fn failed(call: &'static str, error: io::Error) -> Error {
+    Error::DmaBuf { call, kind: error.kind() }
 }
 
 pub(crate) fn duplicate(descriptor: BorrowedFd) -> Result<OwnedFd> {
@@ -32,12 +35,12 @@ impl DmaBuf {
     pub fn new(descriptor: BorrowedFd) -> Result<Self> {
         let descriptor = duplicate(descriptor)?;
         // SAFETY: the request takes no argument.
-        match unsafe { libc::fcntl(descriptor.as_raw_fd(), libc::F_GETFL) } {
-            -1 => Err(failed("fcntl")),
-            flags => {
-                Ok(Self { descriptor, is_writable: flags & libc::O_ACCMODE != libc::O_RDONLY })
-            }
+        let flags = unsafe { libc::fcntl(descriptor.as_raw_fd(), libc::F_GETFL) };
+        if flags == -1 {
+            return Err(failed("fcntl", io::Error::last_os_error()));
         }
+        let is_writable = flags & libc::O_ACCMODE != libc::O_RDONLY;
+        Ok(Self { descriptor, is_writable, mapping: None })
     }
 
     /// What OpenCL may do with it.
@@ -49,35 +52,19 @@ impl DmaBuf {
         self.descriptor.as_fd()
     }
 
-    /// Returns the address of the first `bytes`, which the CPU now sees as devices left them.
-    pub fn map(&self, bytes: usize) -> Result<usize> {
-        let (access, descriptor) = (
-            libc::PROT_READ | if self.is_writable { libc::PROT_WRITE } else { 0 },
-            self.descriptor.as_raw_fd(),
-        );
-        // SAFETY: the kernel chooses the address, so nothing is replaced.
-        let start = unsafe {
-            libc::mmap(std::ptr::null_mut(), bytes, access, libc::MAP_SHARED, descriptor, 0)
-        };
-        if start == libc::MAP_FAILED {
-            return Err(failed("mmap"));
-        }
-        self.sync(SYNC_START).map(|()| start.expose_provenance()).inspect_err(|_| {
-            // SAFETY: nothing has seen the mapping.
-            unsafe { libc::munmap(start, bytes) };
-        })
+    /// Returns the address of the first `bytes`, which the CPU now sees as devices left them. Each call asks for as many.
+    pub fn start_access(&mut self, bytes: usize) -> Result<usize> {
+        let map =
+            if self.is_writable { MmapOptions::map_raw } else { MmapOptions::map_raw_read_only };
+        let new = || map(MmapOptions::new().len(bytes), &self.descriptor);
+        let mapping = self.mapping.take().map_or_else(new, Ok).map_err(|it| failed("mmap", it))?;
+        let address = self.mapping.insert(mapping).as_mut_ptr().expose_provenance();
+        self.sync(SYNC_START).map(|()| address)
     }
 
-    /// Lets devices see what the CPU wrote. After a failure, the mapping is still there.
-    ///
-    /// # Safety
-    ///
-    /// The address and the length must be those of a [`map`](Self::map) that nothing borrows from.
-    pub unsafe fn unmap(&self, address: usize, bytes: usize) -> Result {
-        self.sync(SYNC_END)?;
-        // SAFETY: by the caller's promise.
-        unsafe { libc::munmap(std::ptr::with_exposed_provenance_mut(address), bytes) };
-        Ok(())
+    /// Lets devices see what the CPU wrote.
+    pub fn end_access(&self) -> Result {
+        self.sync(SYNC_END)
     }
 
     fn sync(&self, moment: u64) -> Result {
@@ -86,12 +73,10 @@ impl DmaBuf {
         while unsafe { libc::ioctl(self.descriptor.as_raw_fd(), DMA_BUF_IOCTL_SYNC as _, &flags) }
             != 0
         {
+            let error = io::Error::last_os_error();
             // Linux asks for the call to be repeated after these two.
-            if !matches!(
-                io::Error::last_os_error().kind(),
-                ErrorKind::Interrupted | ErrorKind::WouldBlock
-            ) {
-                return Err(failed("DMA_BUF_IOCTL_SYNC"));
+            if !matches!(error.kind(), ErrorKind::Interrupted | ErrorKind::WouldBlock) {
+                return Err(failed("DMA_BUF_IOCTL_SYNC", error));
             }
         }
         Ok(())

@@ -79,10 +79,10 @@ impl Device {
 
 impl Tensor {
     /// Returns the buffer's address. No mapping is open, and no work on the buffer is in flight.
-    pub(crate) fn map(&self, queue: &ffi::Queue) -> Result<usize> {
-        let address = match &self.origin {
+    pub(crate) fn map(&mut self, queue: &ffi::Queue) -> Result<usize> {
+        let address = match &mut self.origin {
             Origin::Host { host, is_imported: true } => return Ok(host.address),
-            Origin::DmaBuf(dma_buf, _) => dma_buf.map(self.allocated)?,
+            Origin::DmaBuf(dma_buf, _) => dma_buf.start_access(self.allocated)?,
             _ => queue.map(&self.buffer.memory, self.allocated)?,
         };
         Ok(*lock(&self.mapping).insert(address))
@@ -93,8 +93,7 @@ impl Tensor {
         let mut mapping = lock(&self.mapping);
         let Some(address) = *mapping else { return Ok(()) };
         match &self.origin {
-            // SAFETY: `map` made this mapping, and its guard is gone or going.
-            Origin::DmaBuf(dma_buf, _) => unsafe { dma_buf.unmap(address, self.allocated) }?,
+            Origin::DmaBuf(dma_buf, _) => dma_buf.end_access()?,
             _ => queue.unmap(&self.buffer.memory, address)?,
         }
         *mapping = None;
