@@ -74,7 +74,9 @@ class Cut:
         given = [
             ((likes[it].shape, likes[it].dtype), quant.get(it), channels.get(it), arrays.get(it)) for it in self.inputs
         ]
-        return _Sections(self._native.build(given), len(self.outputs), device_for(examples, device), threads)
+        chosen = device_for(examples, device)
+        runner = self._native.build(given, chosen._native if chosen else None, threads)
+        return _Sections(runner, len(self.outputs), chosen, threads)
 
     def __call__(self, *operands: Any, **settings: Any) -> Any:
         """Runs it once, with the settings of `pipeline`. Called on the `Value`s of a pipeline, it becomes steps of that.
@@ -87,22 +89,21 @@ class Cut:
 class _Sections(Pipeline):
     """Waits wherever a shape depends on the data, and trims its results."""
 
-    def __init__(self, built: _native.Built, outputs: int, device: Device | None, threads: int) -> None:
-        self._outputs, self._prepared = outputs, []
-        self._configure(built, device, threads)
+    def __init__(self, runner: _native.Runner, outputs: int, device: Device | None, threads: int) -> None:
+        self._runner, self._outputs, self.device, self._threads = runner, outputs, device, threads
+        self._prepared = []
 
     def __call__(self, *arguments: Any, out: Any = None) -> Any:
-        built, runner = self._built, self._runner
+        runner = self._runner
         if Value in map(type, arguments):
             results = self._run(runner, arguments, out)
             return results if len(results) > 1 else results[0]
-        while (awaited := built.awaited()) is not None:
+        while (awaited := runner.awaited()) is not None:
             arguments += self._run(runner, arguments, None)
-            built = built.resume([np.asarray(as_operand(arguments[it])) for it in awaited])
-            runner = built.configure(self.device._native if self.device else None, self._threads)
+            runner = runner.resume([np.asarray(as_operand(arguments[it])) for it in awaited], self._threads)
         results = self._run(runner, arguments, out)
         trimmed = list(results[: self._outputs])
         for output in range(self._outputs):
-            if length := built.length(output):
+            if length := runner.length(output):
                 trimmed[output] = cut_short(results[output], length[0], int(results[length[1]]), out is None)
         return tuple(trimmed) if self._outputs > 1 else trimmed[0]

@@ -51,11 +51,8 @@ class Pipeline:
         # One that nothing reads beforehand is no input, and so needs no copy.
         unread = (it for it in trace.written if trace.inputs[it] not in outputs)
         self._unread = {it for it in unread if trace.builder.withdraw(trace.inputs[it])}
-        self._configure(trace.builder.finish(outputs), device_for(examples, device), threads)
-
-    def _configure(self, built: _native.Built, device: Device | None, threads: int) -> None:
-        self._built, self.device, self._threads = built, device, threads
-        self._runner = built.configure(device._native if device else None, threads)
+        self.device = device_for(examples, device)
+        self._runner = trace.builder.finish(outputs, self.device._native if self.device else None, threads)
 
     def _run(self, runner: _native.Runner, inputs: tuple[Any, ...], out: Any) -> tuple[Any, ...]:
         outs = None if out is None else as_outputs(out)
@@ -72,11 +69,11 @@ class Pipeline:
         return tuple(new if it is None else it for it, new in zip(outs, ran)) if outs else tuple(ran)
 
     def _as_a_step(self, trace: Trace, inputs: tuple[Any, ...], outs: Any) -> tuple[Any, ...]:
-        if self._built.awaited() is not None:
+        if self._runner.awaited() is not None:
             raise ValueError("the cut waits for a shape that depends on the data, and so cannot be a step")
         if self._is_recropped:
             raise ValueError("a pipeline whose crop was changed cannot be a step; set the crop of the outer one")
-        nodes = trace.builder.add_pipeline(self._built, [trace.node_of(it) for it in inputs])
+        nodes = trace.builder.add_pipeline(self._runner, [trace.node_of(it) for it in inputs])
         trace.prepared += self._prepared
         trace.fixes_a_crop |= self._fixes_a_crop
         return trace.write([Value(trace, node) for node in nodes], outs)
@@ -109,7 +106,7 @@ class Pipeline:
     @property
     def passes(self) -> list[str]:
         """A line for each pass."""
-        return self._built.passes()
+        return self._runner.passes()
 
     def __str__(self) -> str:
         return "\n".join(self.passes)

@@ -8,11 +8,12 @@ use crate::runner::Runner;
 use crate::settings::read;
 use crate::source::{Source, Viewing};
 use clops_core::{AxisRange, TensorInfo, plan};
-use clops_pipeline::onnx::Section;
 use clops_pipeline::{Pipeline, Value};
 use numpy::PyArrayDescr;
 use pyo3::prelude::*;
 use pyo3::types::PyTuple;
+
+const FINISHED: &str = "the value's pipeline is already built";
 
 /// A value of a builder, as Python holds it.
 #[pyclass(frozen, eq, from_py_object, module = "clops._native")]
@@ -30,7 +31,7 @@ pub struct Builder {
 
 impl Builder {
     fn steps(&mut self) -> Result<&mut clops_pipeline::Builder> {
-        self.steps.as_mut().map_or_else(|| value_error("the value's pipeline is already built"), Ok)
+        self.steps.as_mut().map_or_else(|| value_error(FINISHED), Ok)
     }
 
     /// The inputs that `sources` take from `values`, or those themselves if there are none.
@@ -114,13 +115,13 @@ impl Builder {
         Ok(outputs.into_iter().map(Node).collect())
     }
 
-    fn add_pipeline(&mut self, built: &Built, values: Vec<Node>) -> Result<Vec<Node>> {
-        let expected = built.pipeline.inputs();
-        if built.sources.is_empty() {
+    fn add_pipeline(&mut self, other: &Runner, values: Vec<Node>) -> Result<Vec<Node>> {
+        let expected = other.pipeline.inputs();
+        if other.sources.is_empty() {
             plan::input_count(values.len(), expected.len())?;
         }
-        let inputs = self.inputs_from(&values, &built.sources, expected)?;
-        Ok(self.steps()?.pipeline(&built.pipeline, &inputs)?.into_iter().map(Node).collect())
+        let inputs = self.inputs_from(&values, &other.sources, expected)?;
+        Ok(self.steps()?.pipeline(&other.pipeline, &inputs)?.into_iter().map(Node).collect())
     }
 
     #[pyo3(name = "to_frame")]
@@ -158,60 +159,16 @@ impl Builder {
         Ok((info.shape().to_vec(), descr_of(py, info.dtype())?))
     }
 
-    fn finish(&mut self, py: Python, outputs: Vec<Node>) -> Result<Built> {
+    fn finish(
+        &mut self,
+        py: Python,
+        outputs: Vec<Node>,
+        device: Option<Device>,
+        threads: usize,
+    ) -> Result<Runner> {
         let outputs: Vec<_> = outputs.iter().map(|it| it.0).collect();
-        let steps = std::mem::replace(self.steps()?, Pipeline::builder());
-        self.steps = None;
-        Ok(Built {
-            pipeline: py.detach(|| steps.finish(&outputs))?,
-            sources: self.inputs.iter().map(|input| input.1.clone()).collect(),
-            section: None,
-        })
-    }
-}
-
-/// A finished pipeline, which may be a section of an ONNX cut.
-#[pyclass(frozen, module = "clops._native")]
-pub struct Built {
-    pipeline: Pipeline,
-    sources: Vec<Source>,
-    section: Option<Section>,
-}
-
-impl From<Section> for Built {
-    fn from(section: Section) -> Self {
-        let pipeline = section.pipeline().clone();
-        Self { pipeline, sources: Vec::new(), section: Some(section) }
-    }
-}
-
-#[pymethods]
-impl Built {
-    fn passes(&self) -> Vec<String> {
-        self.pipeline.passes().iter().map(ToString::to_string).collect()
-    }
-
-    fn configure(&self, py: Python, device: Option<&Device>, threads: usize) -> Result<Runner> {
-        Runner::new(py, self.pipeline.clone(), self.sources.clone(), device, threads)
-    }
-
-    /// The axis of an output whose length depends on the data, and the output that counts it.
-    fn length(&self, output: usize) -> Option<(usize, usize)> {
-        self.section.as_ref()?.length(output).map(|length| (length.axis, length.count))
-    }
-
-    /// Which of its inputs and outputs must be read before the rest can be built, if there is a rest.
-    fn awaited(&self) -> Option<Vec<usize>> {
-        Some(self.section.as_ref()?.wait()?.awaited().to_vec())
-    }
-
-    fn resume(&self, py: Python, awaited: Vec<Bound<PyAny>>) -> Result<Self> {
-        let Some(wait) = self.section.as_ref().and_then(Section::wait) else {
-            return value_error("it waits for nothing");
-        };
-        let arrays = awaited.iter().map(Array::input).collect::<Result<Vec<_>>>()?;
-        let _claim = claim(py, &arrays, &[]);
-        let views: Vec<_> = arrays.iter().map(Array::view).collect();
-        Ok(py.detach(|| wait.resume(&views))?.into())
+        let steps = self.steps.take().map_or_else(|| value_error(FINISHED), Ok)?;
+        let sources = self.inputs.iter().map(|input| input.1.clone()).collect();
+        Runner::new(py, py.detach(|| steps.finish(&outputs))?, sources, device, threads)
     }
 }

@@ -37,7 +37,8 @@ impl Found {
     }
 }
 
-#[pyclass(frozen, module = "clops._native")]
+#[pyclass(frozen, from_py_object, module = "clops._native")]
+#[derive(Clone)]
 pub struct Device(pub driver::Device);
 
 /// A view of a buffer of bytes.

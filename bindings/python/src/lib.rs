@@ -19,7 +19,7 @@ mod source;
 mod _native {
     #[pymodule_export]
     use crate::{
-        builder::{Builder, Built, Node},
+        builder::{Builder, Node},
         claims::forget_claims,
         device::{Device, Found, Tensor, devices},
         dlpack::dlpack_layout,

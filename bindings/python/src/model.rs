@@ -1,8 +1,9 @@
 //! Cuts of ONNX models.
 
 use crate::array::{Array, claim};
-use crate::builder::Built;
+use crate::device::Device;
 use crate::errors::{Result, value_error};
+use crate::runner::Runner;
 use crate::settings::read;
 use clops_core::{Quant, TensorInfo, View};
 use clops_pipeline::onnx::{self, Input};
@@ -58,7 +59,13 @@ impl Cut {
         (self.0.inputs().to_vec(), self.0.outputs().to_vec())
     }
 
-    fn build(&self, py: Python, given: Vec<Given>) -> Result<Built> {
+    fn build(
+        &self,
+        py: Python,
+        given: Vec<Given>,
+        device: Option<Device>,
+        threads: usize,
+    ) -> Result<Runner> {
         let (mut forms, mut constants) = (Vec::new(), Vec::new());
         for (like, quant, channels, constant) in &given {
             let constant = constant.as_ref().map(Array::input).transpose()?;
@@ -83,6 +90,6 @@ impl Cut {
             (info, ..) => Input::tensor(info),
         });
         let inputs: Vec<_> = inputs.collect();
-        Ok(py.detach(|| self.0.build(&inputs))?.into())
+        Runner::of_section(py, py.detach(|| self.0.build(&inputs))?, device, threads)
     }
 }

@@ -8,6 +8,7 @@ use crate::errors::{Result, value_error};
 use crate::settings::read;
 use crate::source::{self, Source};
 use clops_core::{Operator, TensorInfo, View, ViewMut, plan};
+use clops_pipeline::onnx::Section;
 use clops_pipeline::{EVERY_PASS, Error, OneThread, Pipeline, Pool, Threads, Workers};
 use numpy::PyUntypedArray;
 use pyo3::exceptions::PyRuntimeError;
@@ -133,7 +134,7 @@ pub fn configure(
     name: &str,
     settings: &Objects,
     arguments: &Bound<PyAny>,
-    device: &Device,
+    device: Device,
 ) -> Result<Runner> {
     let call = Call::new(name, settings, &read::<Vec<_>>(arguments)?)?;
     let pipeline = match &call.ops[..] {
@@ -152,16 +153,17 @@ fn side_by_side(call: &Call) -> Result<Pipeline, Error> {
     steps.finish(&outputs)
 }
 
-/// Threads take turns at it.
+/// A configured pipeline, which may be a section of an ONNX cut. Threads take turns at it.
 #[pyclass(frozen, module = "clops._native")]
 pub struct Runner {
     /// Locked only with the GIL released, which the holder may be waiting for.
     ready: Mutex<clops_pipeline::Runner>,
     /// `FORKS` when the lock was last known to be sound.
     forks: AtomicUsize,
-    pipeline: Pipeline,
-    sources: Vec<Source>,
-    device: Option<clops_driver::Device>,
+    pub pipeline: Pipeline,
+    pub sources: Vec<Source>,
+    section: Option<Section>,
+    device: Option<Device>,
 }
 
 impl Runner {
@@ -169,19 +171,23 @@ impl Runner {
         py: Python,
         pipeline: Pipeline,
         sources: Vec<Source>,
-        device: Option<&Device>,
+        device: Option<Device>,
         threads: usize,
     ) -> Result<Self> {
-        let device = device.map(|device| device.0.clone());
-        let ready =
-            py.detach(|| clops_pipeline::Runner::new(&pipeline, device.as_ref(), threads))?;
-        Ok(Self {
-            ready: ready.into(),
-            forks: FORKS.load(Relaxed).into(),
-            pipeline,
-            sources,
-            device,
-        })
+        let on = device.as_ref().map(|device| &device.0);
+        let ready = py.detach(|| clops_pipeline::Runner::new(&pipeline, on, threads))?.into();
+        let forks = FORKS.load(Relaxed).into();
+        Ok(Self { ready, forks, pipeline, sources, section: None, device })
+    }
+
+    pub fn of_section(
+        py: Python,
+        section: Section,
+        device: Option<Device>,
+        threads: usize,
+    ) -> Result<Self> {
+        let runner = Self::new(py, section.pipeline().clone(), Vec::new(), device, threads)?;
+        Ok(Self { section: Some(section), ..runner })
     }
 
     /// A forked child lacks the thread that may have held the lock.
@@ -228,7 +234,7 @@ impl Runner {
         out: Option<Vec<Option<Tensor>>>,
     ) -> Result<Vec<Tensor>> {
         let ready = self.ready()?;
-        let Some(device) = &self.device else { return value_error("this runs on the CPU") };
+        let Some(Device(device)) = &self.device else { return value_error("this runs on the CPU") };
         let inputs = source::inputs(arguments, &self.sources, self.pipeline.inputs(), |it| {
             it.dense_copy(py, device)
         })?;
@@ -276,5 +282,29 @@ impl Runner {
             clops_pipeline::Runner::Device(ready) => Ok(ready.export_bundle()?),
             _ => value_error("a pipeline on the CPU has no kernels"),
         })
+    }
+
+    fn passes(&self) -> Vec<String> {
+        self.pipeline.passes().iter().map(ToString::to_string).collect()
+    }
+
+    /// The axis of an output whose length depends on the data, and the output that counts it.
+    fn length(&self, output: usize) -> Option<(usize, usize)> {
+        self.section.as_ref()?.length(output).map(|length| (length.axis, length.count))
+    }
+
+    /// Which of its inputs and outputs must be read before the rest can be built, if there is a rest.
+    fn awaited(&self) -> Option<Vec<usize>> {
+        Some(self.section.as_ref()?.wait()?.awaited().to_vec())
+    }
+
+    fn resume(&self, py: Python, awaited: Vec<Bound<PyAny>>, threads: usize) -> Result<Self> {
+        let Some(wait) = self.section.as_ref().and_then(Section::wait) else {
+            return value_error("it waits for nothing");
+        };
+        let arrays = awaited.iter().map(Array::input).collect::<Result<Vec<_>>>()?;
+        let _claim = claim(py, &arrays, &[]);
+        let views: Vec<_> = arrays.iter().map(Array::view).collect();
+        Self::of_section(py, py.detach(|| wait.resume(&views))?, self.device.clone(), threads)
     }
 }
