@@ -20,18 +20,19 @@ _MOST_CONFIGURED = 128
 
 def devices() -> list[str]:
     """The names of the OpenCL devices, GPUs first. Number N is "opencl:N"."""
-    return [it.name for it in _native.devices()[0]]
+    return [name for name, _ in _native.devices()[0]]
 
 
-def _find(which: str) -> tuple[int, _native.Found]:
+def _find(which: str) -> tuple[int, str, bool]:
+    """Its number, its name, and whether it is a GPU."""
     kind, _, digits = str(which).partition(":")
     if which not in ("gpu", "opencl") and not (kind == "opencl" and digits.isdecimal()):
         raise ValueError(f"a device is 'gpu', 'opencl' or 'opencl:N', or for device= 'cpu' or 'auto', not {which!r}")
     (found, passed_over), number = _native.devices(), int(digits or 0)
-    if number >= len(found) or (which == "gpu" and not found[0].is_gpu):
-        others = [f"opencl:{place} is {it.name}" for place, it in enumerate(found)]
+    if number >= len(found) or (which == "gpu" and not found[0][1]):
+        others = [f"opencl:{place} is {name}" for place, (name, _) in enumerate(found)]
         raise RuntimeError("\n  ".join([f"there is no device {which!r}", *others, *passed_over]))
-    return number, found[number]
+    return number, *found[number]
 
 
 class Device:
@@ -45,16 +46,16 @@ class Device:
     _shared: ClassVar[dict[int, Device]] = {}
 
     def __new__(cls, which: str = "opencl", *, separate: bool = False) -> Device:  # noqa: PYI034
-        number, found = _find(which)
+        number, name, is_gpu = _find(which)
         if separate or number not in cls._shared:
             device = super().__new__(cls)
-            device._open(found)
+            device._open(number, name, is_gpu)
             return device if separate else cls._shared.setdefault(number, device)
         return cls._shared[number]
 
-    def _open(self, found: _native.Found) -> None:
-        self.name, self.is_gpu = found.name, found.is_gpu
-        self._native = native = found.open()
+    def _open(self, number: int, name: str, is_gpu: bool) -> None:
+        self.name, self.is_gpu = name, is_gpu
+        self._native = native = _native.Device(number)
 
         # Settings may hold lists, so they are pickled to make a key.
         @functools.lru_cache(_MOST_CONFIGURED)
@@ -194,7 +195,7 @@ DeviceLike = Union[Device, str, None]
 @functools.cache
 def _named(which: str) -> Device | None:
     if which == "auto":
-        return Device("gpu") if any(it.is_gpu for it in _native.devices()[0]) else None
+        return Device("gpu") if any(is_gpu for _, is_gpu in _native.devices()[0]) else None
     return None if which == "cpu" else Device(which)
 
 

@@ -5,36 +5,16 @@ use crate::errors::Result;
 use crate::settings::read;
 use crate::source::Argument;
 use clops_core::{AxisRange, DType, Operator, Reverse, TensorInfo, View, plan};
-use clops_driver::{self as driver, DeviceInfo, DeviceKind, IfMissing, Survey};
+use clops_driver::{self as driver, DeviceKind, IfMissing, Survey};
 use numpy::{PyArrayDescr, PyUntypedArray};
 use pyo3::prelude::*;
 use std::sync::Arc;
 
-/// Each OpenCL device, and why others were passed over.
+/// The name of each OpenCL device and whether it is a GPU, and why others were passed over.
 #[pyfunction]
-pub fn devices(py: Python) -> (Vec<Found>, Vec<String>) {
+pub fn devices(py: Python) -> (Vec<(String, bool)>, Vec<String>) {
     let Survey { devices, passed_over, .. } = py.detach(Survey::take);
-    (devices.into_iter().map(Found).collect(), passed_over)
-}
-
-#[pyclass(frozen, module = "clops._native")]
-pub struct Found(DeviceInfo);
-
-#[pymethods]
-impl Found {
-    #[getter]
-    fn name(&self) -> &str {
-        &self.0.name
-    }
-
-    #[getter]
-    fn is_gpu(&self) -> bool {
-        self.0.kind == DeviceKind::Gpu
-    }
-
-    fn open(&self, py: Python) -> Result<Device> {
-        Ok(Device(py.detach(|| self.0.open())?))
-    }
+    (devices.into_iter().map(|it| (it.name, it.kind == DeviceKind::Gpu)).collect(), passed_over)
 }
 
 #[pyclass(frozen, from_py_object, module = "clops._native")]
@@ -61,6 +41,14 @@ pub fn zeros(py: Python, device: &driver::Device, like: &TensorInfo) -> Result<T
 
 #[pymethods]
 impl Device {
+    /// Opens one of [`devices`].
+    #[new]
+    fn open(py: Python, number: usize) -> Result<Self> {
+        let Survey { devices, passed_over, .. } = py.detach(Survey::take);
+        let found = devices.get(number).ok_or(driver::Error::NoDevice { passed_over })?;
+        Ok(Self(py.detach(|| found.open())?))
+    }
+
     fn zeros(&self, py: Python, like: &Bound<PyAny>) -> Result<Tensor> {
         zeros(py, &self.0, &read::<TensorInfo>(like)?)
     }

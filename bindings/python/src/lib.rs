@@ -21,7 +21,7 @@ mod _native {
     use crate::{
         builder::{Builder, Node},
         claims::forget_claims,
-        device::{Device, Found, Tensor, devices},
+        device::{Device, Tensor, devices},
         dlpack::dlpack_layout,
         model::{Cut, Model},
         runner::{Runner, configure, run, set_threads},
