@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import Any
 
 from ._apply import apply
-from ._arrays import Settings, typed
+from ._arrays import typed
 from ._device import DeviceLike
 from ._movement import Ints, listed
 from ._operand import Operand, as_operand, leader_of
@@ -55,28 +55,18 @@ def gather_elements(
     return apply("gather_elements", (axis, skip_out_of_range), (data, indices), out, device)
 
 
-def _scatter(
-    name: str,
-    form: Settings,
-    settings: Settings,
-    data: Any,
-    shape: Any,
-    indices: Any,
-    updates: Any,
-    out: Any,
-    device: DeviceLike,
-) -> Any:
+def _start(data: Any, shape: Any, indices: Any, updates: Any, out: Any, device: DeviceLike) -> tuple[Any, ...]:
+    """The shape and type of any zeros that a scatter starts from, those of an output in place, and its operands."""
     if (data is None) == (shape is None):
         raise TypeError("a scatter starts from data, or from zeros if that is None and it has shape=")
     if data is None:
-        like = listed(shape), as_operand(updates).dtype
-        return apply(name, ((like, None, *form), *settings), (indices, updates), out, device)
+        return (listed(shape), as_operand(updates).dtype), None, (indices, updates)
     is_out, data = out is data, as_operand(data)
     updates = typed(updates, data.dtype)
     # An array is its own output only if no device works on a copy of it.
     if is_out and (isinstance(data, Operand) or (device is None and leader_of((indices, updates)) is None)):
-        return apply(name, ((None, (data.shape, data.dtype), *form), *settings), (indices, updates), out, device)
-    return apply(name, ((None, None, *form), *settings), (data, indices, updates), out, device)
+        return None, (data.shape, data.dtype), (indices, updates)
+    return None, None, (data, indices, updates)
 
 
 def scatter(
@@ -99,8 +89,9 @@ def scatter(
     `wrap_negative`, negative ones are out of range. With `include_self=False`, only the updates count where any land,
     which is the default for a mean into zeros.
     """
-    form = wrap_negative, skip_out_of_range, include_self
-    return _scatter("scatter", form, (reduce,), data, shape, indices, updates, out, device)
+    zeros, in_place, operands = _start(data, shape, indices, updates, out, device)
+    form = zeros, in_place, wrap_negative, skip_out_of_range, include_self
+    return apply("scatter", (form, reduce), operands, out, device)
 
 
 def scatter_elements(
@@ -118,5 +109,6 @@ def scatter_elements(
     device: DeviceLike = None,
 ) -> Any:
     """The same for single elements along one axis, as in `numpy.put_along_axis`. It has no mean."""
-    form = wrap_negative, skip_out_of_range, include_self
-    return _scatter("scatter_elements", form, (reduce, axis), data, shape, indices, updates, out, device)
+    zeros, in_place, operands = _start(data, shape, indices, updates, out, device)
+    form = zeros, in_place, wrap_negative, skip_out_of_range, include_self
+    return apply("scatter_elements", (form, reduce, axis), operands, out, device)

@@ -4,7 +4,7 @@ use crate::array::{Array, claim, descr_of, plain};
 use crate::errors::Result;
 use crate::settings::read;
 use crate::source::Argument;
-use clops_core::{AxisRange, DType, Operator, Reverse, TensorInfo, View, plan};
+use clops_core::{AxisRange, DType, Reverse, TensorInfo, plan};
 use clops_driver::{self as driver, DeviceKind, IfMissing, Survey};
 use numpy::{PyArrayDescr, PyUntypedArray};
 use pyo3::prelude::*;
@@ -69,25 +69,19 @@ impl Device {
         py: Python<'py>,
         tensor: &Tensor,
     ) -> Result<Bound<'py, PyUntypedArray>> {
-        let mut array = Array::empty(py, &tensor.info)?;
-        let (span, needed) = (plan::span(&tensor.info), array.info.buffer_bytes());
+        let (span, dense) = (plan::span(&tensor.info), plain(&tensor.info)?);
         // A bundle may lack the kernel, and then the gaps come too.
-        if span.len() / 16 > needed + (1 << 16)
-            && let Ok(dense) = tensor.dense_copy(py, &self.0)
+        if span.len() / 16 > dense.buffer_bytes() + (1 << 16)
+            && let Ok(copy) = tensor.dense_copy(py, &self.0)
         {
-            return self.download(py, &dense);
+            return self.download(py, &copy);
         }
-        let info = plan::tight(&array.info, tensor.info.strides())?;
-        let is_dense = info == array.info;
-        let mut whole =
-            if is_dense { array.clone() } else { Array::empty(py, &bytes_for(&info)?)? };
-        let bytes = whole.parts_mut().1;
+        let info = plan::tight(&dense, tensor.info.strides())?;
+        let is_dense = info == dense;
+        let mut array = Array::empty(py, &if is_dense { dense } else { bytes_for(&info)? })?;
+        let bytes = array.parts_mut().1;
         py.detach(|| self.0.read_from(&tensor.buffer, span.start, bytes))?;
-        if !is_dense {
-            let (input, output) = (View::from_bytes(&info, whole.bytes()), array.view_mut());
-            py.detach(|| Reverse::new(&info, &[])?.run_views(&[input], output))?;
-        }
-        Ok(array.object)
+        Ok(if is_dense { array.object } else { Array { info, ..array }.dense_copy()?.object })
     }
 
     fn finish(&self, py: Python) -> Result {

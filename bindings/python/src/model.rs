@@ -5,7 +5,7 @@ use crate::device::Device;
 use crate::errors::{Result, value_error};
 use crate::runner::Runner;
 use crate::settings::read;
-use clops_core::{Quant, TensorInfo, View};
+use clops_core::{Quant, View};
 use clops_pipeline::onnx::{self, Input};
 use pyo3::prelude::*;
 use std::path::PathBuf;
@@ -66,30 +66,27 @@ impl Cut {
         device: Option<Device>,
         threads: usize,
     ) -> Result<Runner> {
-        let (mut forms, mut constants) = (Vec::new(), Vec::new());
+        let constants = given.iter().flat_map(|it| &it.3).map(Array::input);
+        let constants = constants.collect::<Result<Vec<_>>>()?;
+        let (mut arrays, mut forms) = (constants.iter(), Vec::new());
         for (like, quant, channels, constant) in &given {
-            let constant = constant.as_ref().map(Array::input).transpose()?;
-            let info = constant
-                .as_ref()
-                .map_or_else(|| read::<TensorInfo>(like), |it| Ok(it.info.clone()))?;
-            let info = read::<Option<Quant>>(quant)?
-                .into_iter()
-                .try_fold(info, |it, quant| it.with_quant(quant))?;
-            if constant.is_some() && channels.is_some() {
-                return value_error("a constant cannot be in blocks");
-            }
-            forms.push((info, *channels, constant.as_ref().map(|_| constants.len())));
-            constants.extend(constant);
+            let array = constant.as_ref().and_then(|_| arrays.next());
+            let info = array.map_or_else(|| read(like), |it| Ok(it.info.clone()))?;
+            let quant = read::<Option<Quant>>(quant)?;
+            forms.push((
+                quant.map_or(Ok(info.clone()), |it| info.with_quant(it))?,
+                channels,
+                array,
+            ));
         }
         let _claim = claim(py, &constants, &[]);
         let inputs = forms.iter().map(|form| match form {
-            (info, _, Some(place)) => {
-                Input::constant(View::from_bytes(info, constants[*place].bytes()))
-            }
-            (info, Some(channels), _) => Input::blocked(info, *channels),
-            (info, ..) => Input::tensor(info),
+            (_, Some(_), Some(_)) => value_error("a constant cannot be in blocks"),
+            (info, _, Some(array)) => Ok(Input::constant(View::from_bytes(info, array.bytes()))),
+            (info, Some(channels), _) => Ok(Input::blocked(info, *channels)),
+            (info, ..) => Ok(Input::tensor(info)),
         });
-        let inputs: Vec<_> = inputs.collect();
+        let inputs = inputs.collect::<Result<Vec<_>>>()?;
         Runner::of_section(py, py.detach(|| self.0.build(&inputs))?, device, threads)
     }
 }
