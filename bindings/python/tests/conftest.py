@@ -1,5 +1,7 @@
 """These test the installed package. tests/python runs them far from the checkout."""
 
+from functools import partial
+
 import clops
 import numpy as np
 import pytest
@@ -10,12 +12,17 @@ def gpu():
     return clops.Device("opencl")
 
 
+@pytest.fixture(params=[None, "opencl"])
+def device(request):
+    return request.param
+
+
 @pytest.fixture(params=["arrays", "device=", "tensors", "pipeline", "pipeline on a device"])
 def call(request):
     """Calls a function of arrays in each of the ways that it can run, and returns arrays."""
 
-    def run(function, *arrays):
-        way = request.param
+    def run(function, *arrays, **settings):
+        way, function = request.param, partial(function, **settings)
         gpu = request.getfixturevalue("gpu") if way not in ("arrays", "pipeline") else None
         if way == "tensors":
             results = function(*map(gpu.upload, arrays))

@@ -11,7 +11,6 @@ from onnx_graph import Graph
 
 RANDOM = np.random.default_rng(0)
 NV12 = RANDOM.integers(0, 256, (6, 8), "u1")
-on_each_device = pytest.mark.parametrize("device", [None, "opencl"])
 
 
 @pytest.mark.filterwarnings("ignore:there was no room")
@@ -28,7 +27,6 @@ def test_any_call_gives_the_same_bytes_on_threads():
         clops.set_threads(1)
 
 
-@on_each_device
 def test_a_pipeline_is_a_step_of_another(device):
     before = clops.Pipeline(lambda it: clops.prepare(it, (4, 4), format="nv12"), NV12)
     halve = clops.Pipeline(lambda it: it.astype("f4") / 2, before(NV12))
@@ -44,7 +42,6 @@ def test_a_pipeline_is_a_step_of_another(device):
         clops.Pipeline(halve, np.zeros((5, 4, 3), "u1"))
 
 
-@on_each_device
 def test_a_cut_is_a_step_and_keeps_its_lengths(device):
     graph, x = Graph(), np.float32([-1.5, 0.5, 2.5])
     positive = graph.Compress(signs := graph.Sign(graph.input("x"), out="signs"), graph.Greater(signs, 0.0), out="kept")
@@ -73,7 +70,6 @@ def test_a_step_in_place_copies_nothing():
     assert (cache[7].tolist(), cache.sum(), peak < 100_000) == ([6] * 256, 4101 * 256, True)
 
 
-@on_each_device
 def test_steps_see_an_argument_before_and_after_it_is_written(device):
     def update(counts, place):
         before = clops.sum(counts)
@@ -110,13 +106,6 @@ def test_a_pipeline_that_returns_its_input_hides_no_argument():
         clops.Pipeline(lambda a, b: same(a, out=(a, b)), cache, cache)
 
 
-def test_only_an_argument_can_be_written_and_only_once():
-    for function in [lambda x: clops.floor(x, out=x + 1), lambda x: clops.ceil(clops.floor(x, out=x), out=x)]:
-        with pytest.raises(ValueError, match="only one of its arguments"):
-            clops.Pipeline(function, np.float32([0.5]))
-
-
-@on_each_device
 def test_the_way_back_follows_the_crop(device):
     def both(frame, rows):
         picture = clops.prepare(frame, (4, 4), format="nv12")

@@ -1,5 +1,7 @@
 """With default settings, a call gives the right result or an error that says what to do."""
 
+from functools import partial
+
 import clops
 import numpy as np
 import pytest
@@ -8,19 +10,12 @@ from onnx import helper
 from onnx_graph import Graph, by_onnx_runtime
 
 f = np.float32
-on_each_device = pytest.mark.parametrize("device", [None, "opencl"])
-
-
-def of(function, *settings, **named):
-    """For the fixture `call`."""
-    return lambda *arrays, **more: function(*arrays, *settings, **named, **more)
 
 
 def pipeline_of(graph, output, *examples, **settings):
     return clops.Model(graph.model(output).SerializeToString()).cut().pipeline(*examples, **settings)
 
 
-@on_each_device
 @pytest.mark.parametrize("function", [lambda a, b: clops.softmax(a) + b, clops.add])
 def test_an_empty_batch_gives_nothing_of_an_earlier_run(function, device):
     x = f([[1, 2, 3]])
@@ -37,44 +32,24 @@ def test_a_decoders_rows_are_named_or_refused(call):
     stored, tight = np.vstack([luma, chroma]).ravel(), np.vstack([luma[:1080], chroma[:540]])
     expected, frame = clops.prepare(tight, (32, 18), format="nv12"), {"format": "nv12", "frame": (1920, 1080)}
     with pytest.raises(ValueError, match="give its rows"):
-        call(of(clops.prepare, (32, 18), **frame, pitch=1920), stored)
+        call(clops.prepare, stored, size=(32, 18), **frame, pitch=1920)
     for raw, layout in [
         (stored, {"rows": 1088}),
         (stored[: 1628 * 1920], {"rows": 1088}),
         (stored, {"pitch": (1920, 1920), "offsets": (0, 1088 * 1920)}),
         (np.pad(tight.ravel(), (0, 4096)), {"pitch": 1920}),
     ]:
-        assert_array_equal(call(of(clops.prepare, (32, 18), **frame, **layout), raw), expected)
-
-
-@pytest.mark.parametrize(
-    ("settings", "words"),
-    [
-        ({"dtype": "i1"}, "saturate; give a quant"),
-        ({"std": 255}, "hardly tell apart; give a quant"),
-        ({"dtype": "i1", "quant": (1 / 255, -128)}, "saturate; give the mean and std"),
-    ],
-)
-def test_levels_are_not_lost(settings, words):
-    with pytest.raises(ValueError, match=words):
-        clops.prepare(np.zeros((4, 4, 3), "u1"), (4, 4), **settings)
-
-
-@pytest.mark.parametrize("shape", [(8400, 84), (1, 25200, 85), (1, 300, 6)])
-def test_a_head_of_another_form_is_refused(shape):
-    with pytest.raises(ValueError, match=r"look like \[anchors, 4 \+ classes\]"):
-        clops.detect(np.zeros(shape, f))
+        assert_array_equal(call(clops.prepare, raw, size=(32, 18), **frame, **layout), expected)
 
 
 def test_keypoints_are_no_scores(call):
     head = np.zeros((56, 100), f)
     head[:6, 7] = 50, 50, 20, 20, 0.9, 600
     with pytest.raises(ValueError, match="600 is not a probability"):
-        call(of(clops.detect, trim=False), head)
-    assert_array_equal(call(of(clops.detect, classes=1, trim=False), head)[0][0], f([40, 40, 60, 60, 0.9, 0]))
+        call(clops.detect, head, trim=False)
+    assert_array_equal(call(clops.detect, head, classes=1, trim=False)[0][0], f([40, 40, 60, 60, 0.9, 0]))
 
 
-@on_each_device
 def test_a_blocks_padding_is_no_class(device):
     head, form = np.full((1, 6, 3, 4, 16), -128, "i1"), {"quant": (1 / 255, -128), "blocked": True, "device": device}
     head[:, 5, ..., 4:] = 0
@@ -85,14 +60,12 @@ def test_a_blocks_padding_is_no_class(device):
     assert clops.detect(head, classes=80, **form)[:, 4:].tolist() == [[1, 79]]
 
 
-@on_each_device
 def test_a_crowd_is_found_whole(device):
     person = np.arange(2000) // 10
     head = f([person % 20 * 30, person // 20 * 30, *np.full((2, 2000), 20), 0.9 - person / 1000])
     assert len(clops.detect(head, device=device)) == 200
 
 
-@on_each_device
 def test_boxes_from_0_to_1_become_pixels(device):
     head = np.int8([[64], [32], [16], [8], [96]])
     assert clops.detect(head, quant=(1 / 128, 0), size=(640, 320), device=device).tolist() == [
@@ -106,7 +79,7 @@ def test_boxes_from_0_to_1_become_pixels(device):
 def test_a_gather_reads_zero_only_if_asked(call, gather, indices):
     with pytest.raises(IndexError, match="1 out of range"):
         call(gather, f([1, 2]), np.array(indices))
-    assert call(of(gather, skip_out_of_range=True), f([1, 2]), np.array(indices)).tolist() == [0]
+    assert call(gather, f([1, 2]), np.array(indices), skip_out_of_range=True).tolist() == [0]
 
 
 @pytest.mark.filterwarnings("error")
@@ -117,7 +90,6 @@ def test_a_selectors_unused_places_are_no_error(call):
     assert call(picked, f([0, 5])).tolist() == [5, 0, 0]
 
 
-@on_each_device
 def test_a_cut_fails_on_a_bad_index(device):
     graph = Graph()
     pipeline = pipeline_of(graph, graph.Gather(f([1, 2]), graph.input("at", "i8")), np.int64([0]), device=device)
@@ -132,7 +104,7 @@ def test_a_scatter_takes_indices_as_numpy_does(call):
     assert call(clops.scatter_elements, x, np.array([-1]), five).tolist() == [1, 2, 5]
     with pytest.raises(IndexError, match="skip_out_of_range"):
         call(clops.scatter, x, np.array([[9]]), five)
-    assert call(of(clops.scatter, skip_out_of_range=True), x, np.array([[9]]), five).tolist() == [1, 2, 3]
+    assert call(clops.scatter, x, np.array([[9]]), five, skip_out_of_range=True).tolist() == [1, 2, 3]
 
 
 @pytest.mark.parametrize(
@@ -140,34 +112,14 @@ def test_a_scatter_takes_indices_as_numpy_does(call):
     [("mean", {}, -10), ("max", {}, 0), ("max", {"include_self": False}, -8), ("mul", {"include_self": False}, 96)],
 )
 def test_only_the_updates_may_count(call, reduce, settings, expected):
-    def scatter(*both, **more):
-        return clops.scatter(None, *both, reduce, shape=2, **settings, **more)
-
+    scatter = partial(clops.scatter, None, reduce=reduce, shape=2, **settings)
     assert call(scatter, np.array([[0], [0]]), f([-8, -12])).tolist() == [expected, 0]
-
-
-def test_sums_and_means_of_integers_have_numpys_types(call):
-    assert_array_equal(call(clops.sum, np.uint8([200, 100])), np.uint64(300), strict=True)
-    assert_array_equal(call(clops.mean, np.uint8([0, 1, 1, 1])), np.float64(0.75), strict=True)
-    assert_array_equal(call(of(clops.sum, keep_type=True), np.uint8([200, 100])), np.uint8(44), strict=True)
-
-
-def test_numbers_beyond_a_type_are_refused():
-    codes = np.uint8([100])
-    for mistake in [
-        lambda: clops.clip(codes, 0, 256),
-        lambda: clops.add(codes, [-1]),
-        lambda: clops.pad(codes, 1, value=256),
-        lambda: clops.dequantize(codes, [1.0], 256, axis=0),
-    ]:
-        with pytest.raises(OverflowError):
-            mistake()
 
 
 @pytest.mark.parametrize("scale", [0, -1, np.nan, np.inf])
 def test_each_scale_is_checked(call, scale):
     with pytest.raises(ValueError, match="scale"):
-        call(of(clops.quantize, axis=0), f([1, 1]), f([1, scale]))
+        call(clops.quantize, f([1, 1]), f([1, scale]), axis=0)
 
 
 def test_a_callers_quantisation_takes_the_place_of_the_models():
@@ -185,7 +137,6 @@ def test_a_nearest_resize_breaks_ties_as_onnx_runtime_does(mode, nearest):
         assert_array_equal(pipeline_of(graph, y, x)(x), by_onnx_runtime(graph.model(y), {"x": x})[0])
 
 
-@on_each_device
 def test_a_box_of_negative_width_overlaps_nothing(device):
     boxes, scores = f([[[5, 5, -2, 2], [5, 5, 2, 2]]]), f([[[0.9, 0.8]]])
     assert len(clops.non_max_suppression(boxes, scores, 2, 0.5, centred=True, device=device)) == 2

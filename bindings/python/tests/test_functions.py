@@ -2,6 +2,7 @@
 
 import math
 import operator
+from functools import partial
 
 import clops
 import numpy as np
@@ -67,6 +68,9 @@ CASES = [
     ("scatter", [N, CELLS, N[:3]], {"reduce": "mean"}, added(N.copy()) // np.int32([[1], [3], [1], [2]])),
     ("scatter_elements", [N, COLUMNS, N[:, :2]], {"axis": 1}, put()),
     ("sum", [N], {"axis": 0, "keepdims": True}, N.sum(0, keepdims=True)),
+    ("sum", [np.uint8([200, 100])], {}, np.uint64(300)),
+    ("sum", [np.uint8([200, 100])], {"keep_type": True}, np.uint8(44)),
+    ("mean", [np.uint8([0, 1, 1, 1])], {}, np.float64(0.75)),
     ("mean", [N.astype("f4")], {"axis": -1, "first": 4}, N[:, :4].mean(1, "f4")),
     ("argmax", [N * 0], {"axis": 1, "last": True, "dtype": "u1"}, np.full(4, 5, "u1")),
     ("top_k", [X], {"k": 2, "largest": False}, (np.sort(X)[:, :2], X.argsort()[:, :2])),
@@ -87,7 +91,7 @@ def assert_same(found, expected):
 
 @pytest.mark.parametrize(("name", "arrays", "settings", "expected"), CASES, ids=[case[0] for case in CASES])
 def test_exact_results(call, name, arrays, settings, expected):
-    assert_same(call(lambda *given, **more: getattr(clops, name)(*given, **settings, **more), *arrays), expected)
+    assert_same(call(getattr(clops, name), *arrays, **settings), expected)
 
 
 @pytest.mark.parametrize("dtype", ["f2", "f4", "f8", "i1", "i8", "u2"])
@@ -114,12 +118,9 @@ def test_several_tensors_in_or_out(call):
     for sections in [1, np.int64(3), [1, 4], np.array([4, -4, 9]), []]:
         pieces = call(lambda x, sections=sections, **more: tuple(clops.split(x, sections, -1, **more)), X)
         assert_same(pieces, tuple(np.split(X, sections, -1)))
-    assert_same(
-        call(lambda *both, **more: clops.scatter(None, *both, "add", shape=(4, 6), **more), CELLS, N[:3]), added(N * 0)
-    )
+    assert_same(call(partial(clops.scatter, None), CELLS, N[:3], reduce="add", shape=(4, 6)), added(N * 0))
 
 
-@pytest.mark.parametrize("device", [None, "opencl"])
 def test_lengths_that_depend_on_the_data_are_trimmed(device):
     assert_same(clops.compress(M > 4, X, -1, device=device), X[:, M > 4])
     assert_same(clops.argwhere(N > 0, device=device), np.argwhere(N > 0))

@@ -15,6 +15,8 @@ import pytest
 from numpy.testing import assert_array_equal
 
 X = np.arange(24, dtype="f4").reshape(4, 6) / 4
+BYTES, RGB = X.astype("u1"), np.zeros((4, 4, 3), "u1")
+INT8 = {"dtype": "i1", "quant": (1 / 255, -128)}
 
 
 class Producer:
@@ -129,7 +131,7 @@ def test_out_is_a_producers_own_memory():
         (lambda: clops.floor("text"), TypeError, "no type <U4"),
         (lambda: clops.add(X, X.astype("f8")), TypeError, "expected type f32, found f64"),
         (lambda: clops.add(X.astype("i4"), 0.5), TypeError, "0.5 is not of type int32"),
-        (lambda: clops.add(X.astype("u1"), 300), OverflowError, "300"),
+        (lambda: clops.add(BYTES, 300), OverflowError, "300"),
         (lambda: clops.divide(X.astype("i4"), 2), TypeError, "cast"),
         (lambda: clops.reverse(X, 2), ValueError, "axis 2 is out of range for rank 2"),
         (lambda: clops.concat([X, X.T]), ValueError, "expected extent 6 on axis 1, found 4"),
@@ -139,18 +141,28 @@ def test_out_is_a_producers_own_memory():
         (lambda: clops.full((4, 7), 1, out=clops.Device().upload(X)), ValueError, "expected extent 7"),
         (lambda: clops.equal(X > 0, 2), TypeError, "not of type bool"),
         (lambda: clops.add(X, [None]), TypeError, "not of type float32"),
-        (lambda: clops.add(X.astype("u1"), [np.int64(300)]), OverflowError, "300"),
+        (lambda: clops.add(BYTES, [np.int64(300)]), OverflowError, "300"),
+        (lambda: clops.add(BYTES, [-1]), OverflowError, "-1"),
+        (lambda: clops.clip(BYTES, 0, 256), OverflowError, "256"),
+        (lambda: clops.pad(BYTES, 1, value=256), OverflowError, "256"),
+        (lambda: clops.dequantize(BYTES[:1], [1.0], 256, axis=0), OverflowError, "256"),
         (lambda: clops.sum(np.ma.masked_less(X, 1)), TypeError, "mask"),
         (lambda: clops.quantize(X, X[0], np.zeros(6, "u1"), axis=1), TypeError, "codes are int8"),
-        (lambda: clops.prepare(X.astype("u1"), (2, 2), frame=(4, 2)), ValueError, "raw bytes"),
-        (lambda: clops.prepare(X.astype("u1"), (2, 2), format="NV12"), ValueError, "none of nv12"),
-        (lambda: clops.prepare((X.astype("u1"),), (2, 2), format="nv12"), ValueError, "nv12 has 2 planes, not 1"),
+        (lambda: clops.prepare(BYTES, (2, 2), frame=(4, 2)), ValueError, "raw bytes"),
+        (lambda: clops.prepare(BYTES, (2, 2), format="NV12"), ValueError, "none of nv12"),
+        (lambda: clops.prepare((BYTES,), (2, 2), format="nv12"), ValueError, "nv12 has 2 planes, not 1"),
         (lambda: clops.prepare((), (2, 2)), ValueError, "at least one plane"),
-        (lambda: clops.prepare(X.astype("u1"), (2, 2), format="nv12"), ValueError, "with even sides"),
-        (lambda: clops.prepare(X.astype("u1"), (2, 2)), ValueError, "height, width, channels"),
+        (lambda: clops.prepare(BYTES, (2, 2), format="nv12"), ValueError, "with even sides"),
+        (lambda: clops.prepare(BYTES, (2, 2)), ValueError, "height, width, channels"),
         (lambda: clops.prepare(X[:3], (2, 2), format="nv12"), TypeError, "expected type u8, found f32"),
-        (lambda: clops.prepare(X.astype("u1"), (2, 2), format="grey", rotate=45), ValueError, "none of 0, 90"),
-        (lambda: clops.prepare(X.astype("u1"), (2, 2), format="grey", std=[1, 2]), ValueError, "expected 3 values"),
+        (lambda: clops.prepare(BYTES, (2, 2), format="grey", rotate=45), ValueError, "none of 0, 90"),
+        (lambda: clops.prepare(BYTES, (2, 2), format="grey", std=[1, 2]), ValueError, "expected 3 values"),
+        (lambda: clops.prepare(RGB, (4, 4), dtype="i1"), ValueError, "saturate; give a quant"),
+        (lambda: clops.prepare(RGB, (4, 4), std=255), ValueError, "hardly tell apart; give a quant"),
+        (lambda: clops.prepare(RGB, (4, 4), **INT8), ValueError, "saturate; give the mean and std"),
+        (lambda: clops.detect(np.zeros((8400, 84), "f4")), ValueError, r"look like \[anchors, 4 \+ classes\]"),
+        (lambda: clops.detect(np.zeros((1, 25200, 85), "f4")), ValueError, r"look like \[anchors, 4 \+ classes\]"),
+        (lambda: clops.detect(np.zeros((1, 300, 6), "f4")), ValueError, r"look like \[anchors, 4 \+ classes\]"),
         (lambda: clops.split(X, 4, 1), ValueError, "extent 6"),
         (lambda: clops.split(X, 0), ValueError, "extent 4"),
         (lambda: clops.split(X[:0], 1 << 40), ValueError, "at most 65536 pieces"),

@@ -1,6 +1,7 @@
 """Pipelines, frames, ONNX cuts and the example."""
 
 import runpy
+from functools import partial
 from pathlib import Path
 
 import clops
@@ -22,7 +23,6 @@ def cells(points):
     return clops.floor(points[:, :2] / [0.5, 2]).astype("i4")
 
 
-@pytest.mark.parametrize("device", [None, "opencl"])
 def test_a_chain_is_one_pass_and_takes_fewer_points(device):
     pipeline, out = clops.Pipeline(cells, POINTS, device=device), np.empty((7, 2), "i4")
     assert pipeline.passes == ["slice, div, floor, cast: from input 0 to output 0, i32 [100, 2]"]
@@ -62,6 +62,8 @@ def test_what_a_pipeline_cannot_hold_is_refused():
         (lambda x: x[[1, 2]], IndexError, "use gather"),
         (lambda x: x + kept[0], ValueError, "another pipeline"),
         (lambda x: -kept[0], ValueError, "already built"),
+        (lambda x: clops.floor(x, out=x + 1), ValueError, "only one of its arguments"),
+        (lambda x: clops.ceil(clops.floor(x, out=x), out=x), ValueError, "only one of its arguments"),
         (lambda x: None, TypeError, "returned nothing"),
     ]:
         with pytest.raises(error, match=words):
@@ -86,10 +88,7 @@ def pitched(rows, pitch):
 )
 def test_frames_equal_opencv(call, picture, settings, code):
     expected = cv2.resize(cv2.cvtColor(picture, code), (16, 10))
-
-    def prepare(it, **more):
-        return clops.prepare(it, (16, 10), fit="stretch", **settings, **more)
-
+    prepare = partial(clops.prepare, size=(16, 10), fit="stretch", **settings)
     assert_array_equal(call(prepare, picture), expected, strict=True)
     # In a pipeline, a picture that is no argument is taken apart by steps.
     assert_array_equal(call(lambda it, **more: prepare(clops.copy(it, **more), **more), picture), expected)
@@ -98,11 +97,9 @@ def test_frames_equal_opencv(call, picture, settings, code):
 
 
 def test_a_frame_may_be_raw_bytes_or_planes(call):
-    def prepare(picture, **settings):
-        return clops.prepare(picture, (8, 8), format="nv12", dtype="i1", quant=(1, -128), layout="chw", **settings)
-
+    prepare = partial(clops.prepare, size=(8, 8), format="nv12", dtype="i1", quant=(1, -128), layout="chw")
     expected, raw = prepare(NV12), pitched(NV12, 48).ravel()
-    assert_array_equal(call(lambda it, **more: prepare(it, frame=(40, 24), pitch=48, **more), raw), expected)
+    assert_array_equal(call(prepare, raw, frame=(40, 24), pitch=48), expected)
     assert_array_equal(
         call(lambda *both, **more: prepare(both, **more), NV12[:24], NV12[24:].reshape(12, 20, 2)), expected
     )
@@ -111,11 +108,8 @@ def test_a_frame_may_be_raw_bytes_or_planes(call):
         prepare(raw, frame=(40, 24))
 
 
-@pytest.mark.parametrize("device", [None, "opencl"])
 def test_a_pipeline_takes_the_planes_of_any_view_and_of_fewer_frames(device):
-    def prepare(picture):
-        return clops.prepare(picture, (8, 8), format="i420")
-
+    prepare = partial(clops.prepare, size=(8, 8), format="i420")
     frames = np.stack([NV12, ~NV12, NV12 // 2])
     pipeline = clops.Pipeline(prepare, frames, device=device)
     # No view has the chroma of I420 whose rows run backwards.
@@ -141,7 +135,6 @@ def test_crops_boxes_and_the_way_back():
     assert_array_equal(clops.to_frame([0, 140], (1920, 1080), (640, 640), mirror=True), [1920, 0])
 
 
-@pytest.mark.parametrize("device", [None, "opencl"])
 def test_cuts_trim_wait_and_take_an_npus_form(device):
     graph = Graph()
     flat = graph.Reshape(graph.Atan(graph.input("x"), out="scores"), [-1])
