@@ -85,31 +85,7 @@ static void cells_of_fewer_points(clops_device *device) {
     OK(clops_builder_free(builder));
 }
 
-static void a_moving_crop(clops_device *device) {
-    clops_frame frame;
-    clops_model_input model;
-    clops_builder *builder;
-    clops_pipeline *pipeline;
-    clops_runner *runner;
-    clops_value value;
-    clops_tensor grey = U8(SHAPE(2, 2, 1), 1, 2, 3, 4), pixel = U8(SHAPE(1, 1, 3), 0, 0, 0);
-    OK(clops_frame_init(&frame, CLOPS_FORMAT_GREY, 2, 2));
-    OK(clops_model_input_init(&model, 1, 1));
-    OK(clops_prepare(&op, &frame, &model));
-    OK(clops_builder_new(&builder));
-    OK(clops_builder_input(builder, &grey, &value));
-    OK(clops_builder_add(builder, &op, &value, 1, &value, 1));
-    OK(clops_builder_finish(builder, &value, 1, &pipeline));
-    OK(clops_pipeline_configure(pipeline, device, 1, &runner));
-    FAILS(clops_runner_set_crop(runner, value, ((clops_rect){1, 1, 2, 1})), INVALID, "a crop of 2 pixels");
-    WITH_NO_HEAP(clops_runner_set_crop(runner, value, ((clops_rect){0, 1, 1, 1})));
-    run(runner, device, &grey, 1, &pixel, 1);
-    CHECK(memcmp(pixel.data, BYTES(uint8_t, 3, 3, 3)) == 0);
-    OK(clops_pipeline_free(pipeline));
-    OK(clops_builder_free(builder));
-}
-
-// The inner pipeline maps a point back from a crop, and the outer one adds that to a tally in place.
+// The inner pipeline prepares a moving crop and maps a point back from it, and the outer one adds that to a tally in place.
 static void steps_of_steps(clops_device *device) {
     clops_frame frame;
     clops_model_input model;
@@ -133,6 +109,12 @@ static void steps_of_steps(clops_device *device) {
     OK(clops_builder_to_frame(builder, values[1], values[0], true, &values[1]));
     OK(clops_builder_finish(builder, values, 2, &inner));
     OK(clops_builder_free(builder));
+    clops_tensor results[2] = {U8(SHAPE(1, 1, 3), 0, 0, 0), moved};
+    OK(clops_pipeline_configure(inner, device, 1, &runner));
+    FAILS(clops_runner_set_crop(runner, values[0], ((clops_rect){1, 1, 2, 1})), INVALID, "a crop of 2 pixels");
+    WITH_NO_HEAP(clops_runner_set_crop(runner, values[0], ((clops_rect){0, 1, 1, 1})));
+    run(runner, device, given, 2, results, 2);
+    CHECK(memcmp(results[0].data, BYTES(uint8_t, 3, 3, 3)) == 0);
 
     OK(clops_builder_new(&builder));
     for (int i = 0; i < 2; i++) OK(clops_builder_input(builder, &given[i], &values[i]));
@@ -218,7 +200,6 @@ int main(int count, char **arguments) {
     for (int i = 0; i < 2; i++) {
         a_join_of_many(devices[i]);
         cells_of_fewer_points(devices[i]);
-        a_moving_crop(devices[i]);
         steps_of_steps(devices[i]);
         cuts(devices[i], arguments[1]);
     }
