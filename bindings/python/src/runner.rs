@@ -88,34 +88,25 @@ pub fn run<'py>(
     let call = Call::new(name, settings, &infos)?;
     let inputs = source::inputs(arguments, &call.sources, call.inputs(), Array::dense_copy)?;
     // While one call has the threads, others do their own work.
-    let (setting, mut pool) = {
-        let mut slot = lock(&POOL);
-        (slot.0, slot.1.take())
-    };
-    let ran = on_cpu(
-        py,
-        inputs,
-        call.ops.iter().flat_map(|op| op.outputs()),
-        out,
-        |inputs, mut outputs| {
-            let alone: &mut dyn Threads = &mut OneThread;
-            let mut workers = Workers::new(pool.as_mut().map_or(alone, |pool| pool));
-            call.ops.iter().try_for_each(|op| {
-                let own = outputs.split_off_mut(..op.outputs().len()).unwrap_or_default();
-                workers.reserve(&**op)?;
-                Ok(workers.run(&**op, &inputs, own).map(drop)?)
-            })
-        },
-    );
-    if pool.is_some() && lock(&POOL).0 == setting {
-        lock(&POOL).1 = pool;
-    }
+    let shared = lock(&POOL).clone();
+    let mut taken = shared.as_ref().and_then(|pool| pool.try_lock().ok());
+    let pool = taken.as_deref_mut();
+    let expected = call.ops.iter().flat_map(|op| op.outputs());
+    let ran = on_cpu(py, inputs, expected, out, |inputs, mut outputs| {
+        let alone: &mut dyn Threads = &mut OneThread;
+        let mut workers = Workers::new(pool.map_or(alone, |pool| pool));
+        call.ops.iter().try_for_each(|op| {
+            let own = outputs.split_off_mut(..op.outputs().len()).unwrap_or_default();
+            workers.reserve(&**op)?;
+            Ok(workers.run(&**op, &inputs, own).map(drop)?)
+        })
+    });
     ran.map(Some)
 }
 
-/// How often the threads of calls outside a pipeline were set, and those unless a call has them. It is locked only
-/// with the GIL, and so never across a fork.
-static POOL: Mutex<(usize, Option<Pool>)> = Mutex::new((0, None));
+/// The threads of calls outside a pipeline. The outer lock is held only with the GIL, and so never across a fork.
+/// Nothing waits for the inner one.
+static POOL: Mutex<Option<Arc<Mutex<Pool>>>> = Mutex::new(None);
 
 fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
@@ -123,8 +114,7 @@ fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
 
 #[pyfunction]
 pub fn set_threads(count: &Bound<PyAny>) -> Result {
-    let (pool, mut slot) = (Pool::new(read(count)?), lock(&POOL));
-    *slot = (slot.0 + 1, Some(pool));
+    *lock(&POOL) = Some(Arc::new(Pool::new(read(count)?).into()));
     Ok(())
 }
 
