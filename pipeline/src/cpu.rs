@@ -11,7 +11,6 @@ use crate::workers::Workers;
 use alloc::boxed::Box;
 use alloc::vec::Vec;
 use clops_core::plan::Infos;
-use clops_core::rule::MOST_OUTPUTS;
 use clops_core::run::{Inputs, PerOutput, untyped};
 use clops_core::{Mapping, Operand, Outcome, Rect, Storage, TensorInfo, View, ViewMut};
 use core::ops::Range;
@@ -46,7 +45,7 @@ impl Pipeline {
             ops: self.passes().iter().map(|pass| pass.op.boxed()).collect(),
             workers: self.workers(threads)?,
             temporaries: zeros(self.temporary_bytes())?,
-            infos: Vec::with_capacity(self.0.most_reads() + MOST_OUTPUTS),
+            infos: self.0.room_for_infos(),
         })
     }
 
@@ -146,8 +145,7 @@ impl<T: Threads> OnCpu<T> {
         let mut outcome = Outcome::default();
         for (pass, op) in schedule.passes.iter().zip(ops).take(chosen.end).skip(chosen.start) {
             infos.clear();
-            let slots = pass.reads.iter().chain(&pass.writes);
-            infos.extend(slots.map(|slot| schedule.nodes[slot.node].at_run_lengths(&inputs)));
+            infos.extend(pass.slots().map(|it| schedule.nodes[it.seen_as].at_run_lengths(&inputs)));
             let (infos, written) = infos.split_at(pass.reads.len());
             let ranges = |of: fn(&Place) -> Option<Range<usize>>| {
                 core::array::from_fn(|it| {
@@ -170,8 +168,7 @@ impl<T: Threads> OnCpu<T> {
                 constants: &schedule.constants,
             };
             let skipped = workers.run(&**op, &sources, &mut targets);
-            outcome.skipped +=
-                skipped.map_err(|cause| schedule.nodes[pass.writes[0].node].blame(cause))?;
+            outcome.skipped += skipped.map_err(|cause| schedule.last_step(pass).blame(cause))?;
         }
         Ok(outcome)
     }

@@ -3,11 +3,10 @@
 use crate::error::{Error, Result};
 use crate::graph::Value;
 use crate::operator::Op;
-use crate::pass::{Place, Slot};
+use crate::pass::{Pass, Place, Slot};
 use crate::pipeline::Pipeline;
 use alloc::boxed::Box;
 use alloc::vec::Vec;
-use clops_core::rule::MOST_OUTPUTS;
 use clops_core::{DType, Mapping, Operand, Rect, TensorInfo};
 use clops_driver::{Configured, Device, Inputs, Many, Output, Tensor, TensorView};
 use core::ops::Range;
@@ -35,14 +34,11 @@ impl Pipeline {
         let bytes = |len| TensorInfo::new(DType::U8, &[len]);
         let temporaries = || device.tensor(&bytes(self.temporary_bytes())?);
         let constants = || device.upload(&bytes(self.0.constants.len())?, &self.0.constants);
+        let passes = self.passes().iter().map(|pass| pass.op.configure(device));
         Ok(OnDevice {
-            passes: self
-                .passes()
-                .iter()
-                .map(|pass| pass.op.configure(device))
-                .collect::<Result<_, _>>()?,
+            passes: passes.collect::<Result<_, _>>()?,
             memory: if self.lone().is_some() { None } else { Some([temporaries()?, constants()?]) },
-            infos: Vec::with_capacity(self.0.most_reads() + MOST_OUTPUTS),
+            infos: self.0.room_for_infos(),
             pipeline: self.clone(),
             device: device.clone(),
         })
@@ -96,42 +92,32 @@ impl OnDevice {
             return Ok(passes[0].run_on(inputs, outputs)?);
         };
         schedule.check(&inputs, &outputs)?;
-        (0..inputs.len())
-            .try_for_each(|input| inputs.get(input).check(device, Operand::Input(input)))?;
-        (0..outputs.len()).try_for_each(|output| {
-            outputs.get(output).check(device, Operand::Output).map_err(|error| match error {
-                clops_driver::Error::Invalid(cause) => Error::Output { output, cause },
-                error => error.into(),
-            })
-        })?;
+        for input in 0..inputs.len() {
+            inputs.get(input).check(device, Operand::Input(input))?;
+        }
+        for output in 0..outputs.len() {
+            let checked = outputs.get(output).check(device, Operand::Output);
+            checked.map_err(|it| Error::blaming(it, |cause| Error::Output { output, cause }))?;
+        }
         for (pass, configured) in
             schedule.passes.iter().zip(passes).take(chosen.end).skip(chosen.start)
         {
-            let reads = pass.reads.len();
-            let slot = |number: usize| {
-                pass.reads.get(number).unwrap_or_else(|| &pass.writes[number - reads])
-            };
             infos.clear();
-            for number in 0..reads + pass.writes.len() {
-                let Slot { place, node } = slot(number);
-                infos.push(in_its_buffer(schedule.nodes[*node].at_run_lengths(&inputs), place)?);
+            for Slot { seen_as, place, .. } in pass.slots() {
+                infos.push(in_its_buffer(schedule.nodes[*seen_as].at_run_lengths(&inputs), place)?);
             }
-            let view = |number: usize| match slot(number).place {
+            let view = |slot: &Slot, number: usize| match slot.place {
                 Place::Input(input) => inputs.get(input),
                 Place::Output(output) => outputs.get(output),
                 Place::Constant(_) => constants.view(&infos[number]).one_of_many(),
                 Place::Temporary(_) => temporaries.view(&infos[number]).one_of_many(),
             };
+            let Pass { reads, writes, .. } = pass;
             let ran = configured.run_on(
-                &Numbered(reads, &view),
-                &Numbered(pass.writes.len(), &|it| view(reads + it)),
+                &Numbered(reads.len(), &|it| view(&reads[it], it)),
+                &Numbered(writes.len(), &|it| view(&writes[it], reads.len() + it)),
             );
-            ran.map_err(|error| match error {
-                clops_driver::Error::Invalid(cause) => {
-                    schedule.nodes[pass.writes[0].node].blame(cause)
-                }
-                error => error.into(),
-            })?;
+            ran.map_err(|it| Error::blaming(it, |cause| schedule.last_step(pass).blame(cause)))?;
         }
         Ok(())
     }

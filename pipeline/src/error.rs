@@ -45,10 +45,7 @@ pub enum Error {
 #[cfg(feature = "device")]
 impl From<clops_driver::Error> for Error {
     fn from(error: clops_driver::Error) -> Self {
-        match error {
-            clops_driver::Error::Invalid(cause) => Self::Invalid(cause),
-            error => Self::Device(error),
-        }
+        Self::blaming(error, Self::Invalid)
     }
 }
 
@@ -60,6 +57,18 @@ impl Error {
                 Some(cause)
             }
             _ => None,
+        }
+    }
+
+    /// Lets `blame` say where an operator's complaint arose.
+    #[cfg(feature = "device")]
+    pub(crate) fn blaming(
+        error: clops_driver::Error,
+        blame: impl FnOnce(clops_core::Error) -> Self,
+    ) -> Self {
+        match error {
+            clops_driver::Error::Invalid(cause) => blame(cause),
+            error => Self::Device(error),
         }
     }
 }

@@ -95,26 +95,17 @@ impl Node {
     }
 }
 
-/// For each node, the nodes that read it. Only those count that an output depends on.
-pub(crate) fn readers(nodes: &[Node], outputs: &[usize]) -> Vec<Vec<usize>> {
-    let mut is_output = alloc::vec![false; nodes.len()];
-    outputs.iter().for_each(|&output| is_output[output] = true);
-    let mut readers = alloc::vec![Vec::new(); nodes.len()];
-    for (number, node) in nodes.iter().enumerate().rev() {
-        if is_output[number] || !readers[number].is_empty() {
-            node.inputs.iter().for_each(|&input| readers[input].push(number));
-        }
-    }
-    readers
-}
-
 /// For each node, whether it must be computed for `outputs`.
 pub(crate) fn used(nodes: &[Node], outputs: &[usize]) -> Vec<bool> {
-    let mut is_wanted: Vec<_> =
-        readers(nodes, outputs).iter().map(|readers| !readers.is_empty()).collect();
-    outputs.iter().for_each(|&output| is_wanted[output] = true);
-    let all = nodes.iter().enumerate();
-    all.map(|(number, node)| is_wanted[node.siblings(number)].contains(&true)).collect()
+    let mut is_used = alloc::vec![false; nodes.len()];
+    outputs.iter().for_each(|&output| is_used[output] = true);
+    for (number, node) in nodes.iter().enumerate().rev() {
+        if is_used[node.siblings(number)].contains(&true) {
+            is_used[number] = true;
+            node.inputs.iter().for_each(|&input| is_used[input] = true);
+        }
+    }
+    is_used
 }
 
 /// `info`, with each axis that follows an input cut to that input's `length`.

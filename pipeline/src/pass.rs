@@ -5,7 +5,7 @@ use core::fmt;
 use core::ops::Range;
 
 /// Where a tensor lies during a run. Ranges are bytes of the pipeline's own two buffers.
-#[derive(Clone, Debug)]
+#[derive(Clone, PartialEq)]
 pub(crate) enum Place {
     Input(usize),
     Output(usize),
@@ -24,11 +24,20 @@ impl Place {
 }
 
 /// A tensor that a pass reads or writes.
-#[derive(Clone, Debug)]
+#[derive(Clone, PartialEq)]
 pub(crate) struct Slot {
+    /// The node whose value it is.
+    pub stored: usize,
+    /// The node whose descriptor it has: the same, or its reshape.
+    pub seen_as: usize,
     pub place: Place,
-    /// The node whose descriptor it has.
-    pub node: usize,
+}
+
+impl Slot {
+    /// A node's value in its own shape. It has no bytes until the memory is laid out.
+    pub fn of(node: usize) -> Self {
+        Self { stored: node, seen_as: node, place: Place::Temporary(0..0) }
+    }
 }
 
 /// One trip over memory: some steps fused, or one that runs by itself. It prints as one line.
@@ -37,6 +46,13 @@ pub struct Pass {
     pub(crate) reads: Vec<Slot>,
     pub(crate) writes: Vec<Slot>,
     pub(crate) names: Vec<&'static str>,
+}
+
+impl Pass {
+    /// Those that it reads, and then those that it writes.
+    pub(crate) fn slots(&self) -> impl Iterator<Item = &Slot> {
+        self.reads.iter().chain(&self.writes)
+    }
 }
 
 impl fmt::Display for Slot {

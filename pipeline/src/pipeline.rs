@@ -1,12 +1,12 @@
 use crate::error::{Error, Result};
-use crate::fuse::{Group, groups};
-use crate::graph::{Kind, Node, Value, used};
-use crate::layout::{ALIGNMENT, Arena};
+use crate::fuse;
+use crate::graph::{Node, Value, used};
+use crate::layout::lay_out;
 use crate::lengths::Lengths;
 use crate::operator::{AnyOp, Op};
-use crate::pass::{Pass, Place, Slot};
+use crate::pass::Pass;
 use alloc::sync::Arc;
-use alloc::vec::Vec;
+use alloc::{vec, vec::Vec};
 use clops_core::plan::{self, Infos, dense};
 use clops_core::{Mapping, Prepare, TensorInfo};
 use core::fmt;
@@ -44,59 +44,12 @@ impl Pipeline {
         let rigid = (0..nodes.len()).filter(|&node| nodes[node].is_rigid);
         let is_used = used(&nodes, &rigid.chain(outputs.iter().copied()).collect::<Vec<_>>());
         let lengths = Lengths::of(&mut nodes, inputs.len(), |node| is_used[node]);
-        let groups = groups(&nodes, &outputs);
-        let mut places = alloc::vec![None; nodes.len()];
-        outputs
-            .iter()
-            .enumerate()
-            .for_each(|(output, &node)| places[node] = Some(Place::Output(output)));
-        let mut last_read = alloc::vec![0; nodes.len()];
-        for (number, group) in groups.iter().enumerate() {
-            group.reads.iter().for_each(|read| last_read[read.stored] = number);
-        }
-        let (mut arena, mut constants, mut passes) = (Arena::default(), Vec::new(), Vec::new());
-        for (number, Group { op, node, reads, members }) in groups.into_iter().enumerate() {
-            let mut slot = |stored: usize, seen_as: usize| -> Result<Slot> {
-                let place = match (places[stored].take(), &nodes[stored].kind) {
-                    (Some(place), _) => place,
-                    (_, &Kind::Input(input)) => Place::Input(input),
-                    (_, Kind::Constant(bytes)) => {
-                        let start = constants.len().next_multiple_of(ALIGNMENT);
-                        let more = start - constants.len() + bytes.len();
-                        constants.try_reserve(more).or(Err(Error::OutOfMemory { bytes: more }))?;
-                        constants.resize(start, 0);
-                        constants.extend_from_slice(bytes);
-                        Place::Constant(start..constants.len())
-                    }
-                    _ => Place::Temporary(
-                        arena
-                            .take(nodes[stored].info.buffer_bytes())
-                            .ok_or(clops_core::Error::SizeOverflow)?,
-                    ),
-                };
-                places[stored] = Some(place.clone());
-                Ok(Slot { place, node: seen_as })
-            };
-            let written = nodes[node].siblings(node);
-            let writes = written.clone().map(|node| slot(node, node)).collect::<Result<_>>()?;
-            let slots =
-                reads.iter().map(|read| slot(read.stored, read.seen_as)).collect::<Result<_>>()?;
-            // A selector writes all of its outputs, even those that nothing reads.
-            let touched = reads.iter().map(|read| read.stored).chain(written.clone());
-            for done in touched.filter(|&node| last_read[node] <= number) {
-                if let Some(Place::Temporary(bytes)) = places[done].take()
-                    && !bytes.is_empty()
-                {
-                    arena.give_back(bytes);
-                }
-            }
-            let names = members.iter().rev().filter_map(|&member| nodes[member].name).collect();
-            passes.push(Pass { op, reads: slots, writes, names });
-        }
+        let mut passes = fuse::passes(&nodes, &outputs);
+        let (constants, temporary_bytes) = lay_out(&mut passes, &nodes, &outputs)?;
         Ok(Self(Arc::new(Schedule {
             outputs: outputs.iter().map(|&node| nodes[node].info.clone()).collect(),
             output_nodes: outputs,
-            temporary_bytes: arena.peak,
+            temporary_bytes,
             builder: Some(builder),
             nodes,
             passes,
@@ -110,17 +63,8 @@ impl Pipeline {
     #[doc(hidden)]
     pub fn of(op: AnyOp) -> Self {
         let [inputs, outputs] = op.descriptors().map(<[_]>::to_vec);
-        Self(Arc::new(Schedule {
-            passes: alloc::vec![Pass {
-                op,
-                reads: Vec::new(),
-                writes: Vec::new(),
-                names: Vec::new()
-            }],
-            inputs,
-            outputs,
-            ..Schedule::default()
-        }))
+        let passes = vec![Pass { op, reads: Vec::new(), writes: Vec::new(), names: Vec::new() }];
+        Self(Arc::new(Schedule { passes, inputs, outputs, ..Schedule::default() }))
     }
 
     /// The inputs' descriptors, in the order that runs take them.
@@ -191,17 +135,20 @@ impl Schedule {
         }
         let mut mapping = Err(Error::NotPrepared);
         for (number, pass) in self.passes.iter().enumerate() {
-            let node = pass.writes[0].node;
-            if self.nodes[node].cropped_as == Some(value.node) {
+            if self.last_step(pass).cropped_as == Some(value.node) {
                 mapping = Ok(change(number)?);
             }
         }
         mapping
     }
 
-    /// The most tensors that one pass reads.
-    pub fn most_reads(&self) -> usize {
-        self.passes.iter().map(|pass| pass.reads.len()).max().unwrap_or(0)
+    pub fn last_step(&self, pass: &Pass) -> &Node {
+        &self.nodes[pass.writes[0].stored]
+    }
+
+    /// Room for the descriptors of any one pass's inputs and outputs.
+    pub fn room_for_infos(&self) -> Vec<TensorInfo> {
+        Vec::with_capacity(self.passes.iter().map(|pass| pass.slots().count()).max().unwrap_or(0))
     }
 }
 

@@ -51,7 +51,7 @@ impl Pipeline {
         // A step whose elements are all cropped away is dropped too, and counts nothing.
         let (mut counts, mut outcome) =
             (alloc::vec![false; schedule.nodes.len()], Outcome::default());
-        schedule.passes.iter().for_each(|pass| counts[pass.writes[0].node] = true);
+        schedule.passes.iter().for_each(|pass| counts[pass.writes[0].stored] = true);
         for (number, node) in schedule.nodes.iter().enumerate().filter(|it| is_used[it.0]) {
             let (earlier, rest) = values.split_at_mut(number);
             match &node.kind {

@@ -1,7 +1,8 @@
 //! Several steps as one operator.
 
 use super::linear::{Linear, Position};
-use super::loops::Loops;
+use super::loops::{Boundary, Loops};
+use crate::pass::Slot;
 use alloc::vec::Vec;
 use clops_core::plan::{
     Action, Executor, INDUCTIONS, Level, Map, Pass, Predicate, Recipe, Region, Result, Space,
@@ -11,13 +12,15 @@ use clops_core::rule::{Checked, Described, Rule, Run};
 use clops_core::{Operand, TensorInfo};
 use core::fmt;
 
-#[derive(Clone)]
+#[derive(Clone, Default)]
 pub(super) struct Fused {
     pub loops: Loops,
     pub inputs: Vec<TensorInfo>,
-    pub output: TensorInfo,
-    /// Where each input is read. Its strides are known only in a run.
-    pub positions: Vec<Position>,
+    /// There is one.
+    pub outputs: Vec<TensorInfo>,
+    /// Each input, and where it is read. Its strides are known only in a run. One that only the other pieces
+    /// read has no position.
+    pub reads: Vec<(Slot, Option<Position>)>,
     /// The inductions after those of the inputs.
     pub inductions: Vec<Linear>,
     pub stages: Vec<Stage>,
@@ -27,6 +30,8 @@ pub(super) struct Fused {
     pub predicates: Vec<Predicate>,
     pub constants: Vec<u8>,
     pub written: Region,
+    /// Where the inputs of a join meet in the output, outermost join first.
+    pub boundaries: Vec<Boundary>,
     /// Simpler passes that write the same output between them, if there are any.
     pub pieces: Vec<Fused>,
 }
@@ -39,7 +44,7 @@ impl Fused {
             predicates,
             constants,
             written: *written,
-            output: self.output.dtype(),
+            output: self.outputs[0].dtype(),
             inputs: self.inputs.len(),
         }
     }
@@ -49,7 +54,7 @@ impl Fused {
     fn gains_by_its_table(&self, space: &Space) -> bool {
         const LONG_RUN: u64 = 256;
         let is_short = |stages: &Vec<Stage>| stages.len() <= self.stages.len() + 3;
-        if self.output.dtype().size() > 1 && self.untabulated.as_ref().is_some_and(is_short) {
+        if self.outputs[0].dtype().size() > 1 && self.untabulated.as_ref().is_some_and(is_short) {
             return false;
         }
         let Some(table) = self.stages.last().and_then(|it| it.supply.induction()) else {
@@ -60,15 +65,12 @@ impl Fused {
     }
 
     fn space(&self, run: Run) -> Space {
-        let (inputs, output) = (run.inputs, run.output());
-        let place =
-            |position, info: &TensorInfo| Linear::place(position, info.strides(), info.offset());
-        let reads =
-            self.positions.iter().enumerate().map(|(input, at)| place(at, inputs.info(input)));
-        let all = [place(&self.loops.output, output)]
-            .into_iter()
-            .chain(reads)
-            .chain(self.inductions.iter().copied());
+        let output = run.output();
+        let place = |at, info: &TensorInfo| Linear::place(&at, info.strides(), info.offset());
+        let reads = self.reads.iter().enumerate();
+        let reads = reads.map(|(input, (_, at))| place(at.unwrap_or_default(), run.input(input)));
+        let all = [place(self.loops.output, output)].into_iter().chain(reads);
+        let all = all.chain(self.inductions.iter().copied());
         let mut inductions = [Linear::default(); INDUCTIONS];
         inductions.iter_mut().zip(all).for_each(|(induction, linear)| *induction = linear);
 
@@ -90,11 +92,11 @@ impl Fused {
 #[allow(unsafe_code)]
 unsafe impl Described for Fused {
     fn descriptors(&self) -> [&[TensorInfo]; 2] {
-        [&self.inputs, core::slice::from_ref(&self.output)]
+        [&self.inputs, &self.outputs]
     }
 
     fn first_output_mut(&mut self, _: Checked) -> &mut TensorInfo {
-        &mut self.output
+        &mut self.outputs[0]
     }
 }
 
@@ -119,7 +121,7 @@ impl Rule for Fused {
         // A piece keeps the extents that it was built with.
         if !self.pieces.is_empty()
             && executor.prefers_pieces()
-            && output.shape() == self.output.shape()
+            && output.shape() == self.outputs[0].shape()
         {
             return self.pieces.iter().try_for_each(|piece| piece.lower(run, executor));
         }

@@ -1,14 +1,13 @@
 //! Working back from the outputs, a group starts with a value that must be stored, and takes in the
 //! steps before it for as long as one pass can hold them. What it then reads must be stored in turn.
 
-use super::fused::Fused;
-use super::trace::{Obstacle, Read, Traced, trace};
+use super::trace::{Obstacle, trace};
 use super::{loops, pieces, table};
-use crate::graph::{Kind, Node, readers};
-use crate::operator::AnyOp;
+use crate::graph::{Kind, Node, used};
+use crate::pass::{Pass, Slot};
 use alloc::collections::BinaryHeap;
 use alloc::sync::Arc;
-use alloc::vec::Vec;
+use alloc::{vec, vec::Vec};
 use clops_core::plan::{Fusion, Others};
 
 /// The most steps that are tried for one pass. It keeps building linear in the number of steps.
@@ -16,25 +15,6 @@ const MOST_TRIED: usize = 64;
 
 /// A group that is too large may fit again once it takes in a step that two of its reads share.
 const PATIENCE: usize = 8;
-
-pub(crate) struct Group {
-    pub op: AnyOp,
-    /// The node whose value it writes, with any siblings.
-    pub node: usize,
-    pub reads: Vec<Read>,
-    /// Last first.
-    pub members: Vec<usize>,
-}
-
-impl Group {
-    /// A step by itself, if it is an operator's.
-    fn alone(nodes: &[Node], node: usize) -> Option<Self> {
-        let Kind::Operator(op, _) = &nodes[node].kind else { return None };
-        let reads =
-            nodes[node].inputs.iter().map(|&stored| Read { stored, seen_as: stored }).collect();
-        Some(Self { op: op.clone(), node, reads, members: alloc::vec![node] })
-    }
-}
 
 /// How a node can share a pass.
 enum Role {
@@ -68,11 +48,14 @@ fn role(nodes: &[Node], node: &Node) -> Role {
 }
 
 /// The passes that compute `outputs`, in order.
-pub(crate) fn groups(nodes: &[Node], outputs: &[usize]) -> Vec<Group> {
-    let readers = &readers(nodes, outputs);
-    let mut is_stored = alloc::vec![false; nodes.len()];
+pub(crate) fn passes(nodes: &[Node], outputs: &[usize]) -> Vec<Pass> {
+    let (is_used, mut readers) = (used(nodes, outputs), vec![Vec::new(); nodes.len()]);
+    for (number, node) in nodes.iter().enumerate().filter(|it| is_used[it.0]) {
+        node.inputs.iter().for_each(|&input| readers[input].push(number));
+    }
+    let mut is_stored = vec![false; nodes.len()];
     outputs.iter().for_each(|&output| is_stored[output] = true);
-    let mut groups = Vec::new();
+    let mut passes = Vec::new();
     for (root, node) in nodes.iter().enumerate().rev() {
         if !is_stored[root] {
             continue;
@@ -82,16 +65,24 @@ pub(crate) fn groups(nodes: &[Node], outputs: &[usize]) -> Vec<Group> {
             is_stored[first] = true;
             continue;
         }
-        let group = fuse(nodes, root, readers, &is_stored).or_else(|| Group::alone(nodes, root));
-        group.iter().flat_map(|group| &group.reads).for_each(|read| is_stored[read.stored] = true);
-        groups.extend(group);
+        let pass = fuse(nodes, root, &readers, &is_stored).or_else(|| alone(node, root));
+        pass.iter().flat_map(|pass| &pass.reads).for_each(|read| is_stored[read.stored] = true);
+        passes.extend(pass);
     }
-    groups.reverse();
-    groups
+    passes.reverse();
+    passes
+}
+
+/// The step of node `number` by itself, if it is an operator's.
+fn alone(node: &Node, number: usize) -> Option<Pass> {
+    let Kind::Operator(op, _) = &node.kind else { return None };
+    let reads = node.inputs.iter().copied().map(Slot::of).collect();
+    let writes = node.siblings(number).map(Slot::of).collect();
+    Some(Pass { op: op.clone(), reads, writes, names: Vec::from_iter(node.name) })
 }
 
 /// The largest pass found that ends with `root`, unless that is better run by its own operator.
-fn fuse(nodes: &[Node], root: usize, readers: &[Vec<usize>], is_stored: &[bool]) -> Option<Group> {
+fn fuse(nodes: &[Node], root: usize, readers: &[Vec<usize>], is_stored: &[bool]) -> Option<Pass> {
     let (mut members, mut best) = (Vec::new(), None);
     let whole = loops::all_of(nodes[root].info.shape());
     // Later nodes come first, so a node's readers are settled before it is.
@@ -111,8 +102,8 @@ fn fuse(nodes: &[Node], root: usize, readers: &[Vec<usize>], is_stored: &[bool])
             break;
         };
         members.push(candidate);
-        match trace(nodes, &members, &whole, &[]) {
-            Ok(traced) => (best, misses) = (Some((traced, members.len())), 0),
+        match trace(nodes, &members, &whole, None) {
+            Ok(fused) => (best, misses) = (Some((fused, members.len())), 0),
             Err(Obstacle::Limit) if misses < PATIENCE => misses += 1,
             Err(Obstacle::Limit) => break,
             Err(_) => {
@@ -122,7 +113,7 @@ fn fuse(nodes: &[Node], root: usize, readers: &[Vec<usize>], is_stored: &[bool])
         }
         candidates.extend(&nodes[candidate].inputs);
     }
-    let (traced, len) = best?;
+    let (mut fused, len) = best?;
     // An operator has faster ways for itself, but it would read a scalar as a tensor.
     let is_formula = matches!(nodes[root].fusion(), Some(Fusion::Formula(_)));
     let gains = len > 1
@@ -130,9 +121,9 @@ fn fuse(nodes: &[Node], root: usize, readers: &[Vec<usize>], is_stored: &[bool])
         || (is_formula && nodes[root].inputs.len() > 1);
     members.truncate(len);
     gains.then(|| {
-        let Traced { fused, reads, boundaries } = traced;
-        let pieces = pieces::pieces(nodes, &members, &reads, &boundaries);
-        let fused = Fused { pieces, ..table::tabulated(fused) };
-        Group { op: Arc::new(fused), node: root, reads, members }
+        fused.pieces = pieces::pieces(nodes, &members, &fused);
+        let reads = fused.reads.iter().map(|(slot, _)| slot.clone()).collect();
+        let names = members.iter().rev().filter_map(|&member| nodes[member].name).collect();
+        Pass { op: Arc::new(table::tabulated(fused)), reads, writes: vec![Slot::of(root)], names }
     })
 }

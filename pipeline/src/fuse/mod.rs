@@ -9,4 +9,4 @@ mod registers;
 mod table;
 mod trace;
 
-pub(crate) use groups::{Group, groups};
+pub(crate) use groups::passes;

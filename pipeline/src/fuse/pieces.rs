@@ -6,7 +6,7 @@
 use super::fused::Fused;
 use super::loops::{Boundary, all_of};
 use super::table::tabulated;
-use super::trace::{Read, trace};
+use super::trace::trace;
 use crate::graph::Node;
 use alloc::collections::VecDeque;
 use alloc::vec::Vec;
@@ -19,26 +19,21 @@ const SHORTEST_RUN: usize = 256;
 
 type Ranges = Vec<Range<usize>>;
 
-/// The pieces of the pass that has these `reads` and `boundaries`, or none if it is best left whole.
-pub(super) fn pieces(
-    nodes: &[Node],
-    members: &[usize],
-    reads: &[Read],
-    boundaries: &[Boundary],
-) -> Vec<Fused> {
+/// The pieces of the `whole` pass of these members, or none if it is best left so.
+pub(super) fn pieces(nodes: &[Node], members: &[usize], whole: &Fused) -> Vec<Fused> {
     let shape = nodes[members[0]].info.shape();
     let mut waiting: VecDeque<_> =
-        halves(shape, &all_of(shape), boundaries).into_iter().flatten().collect();
+        halves(shape, &all_of(shape), &whole.boundaries).into_iter().flatten().collect();
     let mut done = Vec::new();
     while let Some(part) = waiting.pop_front() {
-        let piece = trace(nodes, members, &part, reads).ok();
-        let Some(piece) = piece.filter(|piece| piece.reads.len() == reads.len()) else {
+        let piece = trace(nodes, members, &part, Some(whole)).ok();
+        let Some(piece) = piece.filter(|piece| piece.reads.len() == whole.reads.len()) else {
             return Vec::new();
         };
         let has_room = done.len() + waiting.len() + 2 <= MOST_PIECES;
         match halves(shape, &part, &piece.boundaries).filter(|_| has_room) {
             Some(halves) => waiting.extend(halves),
-            None => done.push(tabulated(piece.fused)),
+            None => done.push(tabulated(piece)),
         }
     }
     done

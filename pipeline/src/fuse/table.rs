@@ -3,6 +3,7 @@
 use super::fused::Fused;
 use super::linear::{Linear, Position};
 use super::loops::Loops;
+use crate::pass::Slot;
 use crate::workers::run_once;
 use alloc::vec::Vec;
 use clops_core::plan::{Action, INDUCTIONS, Region, Stage, Supply};
@@ -68,7 +69,7 @@ fn tabulate(fused: &Fused, first: usize) -> Option<(usize, Stage, Linear, Vec<u8
         };
         stages.push(Stage::new(stage.action, stage.dtype, supply));
     }
-    let (first_own, dtype) = (1 + fused.inputs.len(), fused.output.dtype());
+    let (first_own, dtype) = (1 + fused.inputs.len(), fused.outputs[0].dtype());
     let channel = channel.map_or(Linear::default(), |induction| {
         fused.inductions[usize::from(induction) - first_own]
     });
@@ -89,16 +90,13 @@ fn tabulate(fused: &Fused, first: usize) -> Option<(usize, Stage, Linear, Vec<u8
     position[0] = loops.output[1];
     let every_byte = Fused {
         inputs: alloc::vec![input.clone()],
-        output: output.clone(),
-        positions: alloc::vec![position],
+        outputs: alloc::vec![output.clone()],
+        reads: alloc::vec![(Slot::of(0), Some(position))],
         inductions: alloc::vec![loops.output[0]],
-        predicates: Vec::new(),
-        written: Region::default(),
-        untabulated: None,
-        pieces: Vec::new(),
         loops,
         stages,
         constants,
+        ..Fused::default()
     };
     let (bytes, mut table) = (
         core::array::from_fn::<_, 256, _>(|byte| byte as u8),

@@ -2,9 +2,10 @@
 
 use super::fused::Fused;
 use super::linear::{Linear, Position};
-use super::loops::{Bound, Boundary, Loops, Split};
+use super::loops::{Bound, Loops, Split};
 use super::registers::share_places;
 use crate::graph::{Kind, Node};
+use crate::pass::Slot;
 use alloc::vec::Vec;
 use clops_core::DType;
 use clops_core::plan::{
@@ -19,14 +20,6 @@ const MOST_PREDICATES: usize = 255;
 /// Shared steps are traced once for each position that they are read at, which could be very many.
 const MOST_VISITS: usize = 400;
 
-/// A stored value that a pass reads.
-#[derive(Clone, Copy, PartialEq)]
-pub(crate) struct Read {
-    pub stored: usize,
-    /// The node whose shape it is read in: itself, or its reshape.
-    pub seen_as: usize,
-}
-
 pub(super) enum Obstacle {
     /// The group needs more of something than a pass has.
     Limit,
@@ -38,87 +31,61 @@ pub(super) enum Obstacle {
 
 type Result<T> = core::result::Result<T, Obstacle>;
 
-pub(super) struct Traced {
-    pub fused: Fused,
-    pub reads: Vec<Read>,
-    /// Where the inputs of a join meet in the output, outermost join first.
-    pub boundaries: Vec<Boundary>,
-}
-
-/// The pass that computes `part` of the first of `members`. Its reads start with `first_reads`.
+/// The pass that computes `part` of the first of `members`. A piece numbers its reads as the `whole` does.
 pub(super) fn trace(
     nodes: &[Node],
     members: &[usize],
     part: &[Range<usize>],
-    first_reads: &[Read],
-) -> Result<Traced> {
+    whole: Option<&Fused>,
+) -> Result<Fused> {
     let output = &nodes[members[0]].info;
     let mut loops = Loops::over_part(output.shape(), part);
     loop {
-        let reads = first_reads.iter().map(|&read| (read, None)).collect();
-        let mut trace = Trace { nodes, members, loops: loops.clone(), reads, ..Trace::default() };
-        let written = trace
-            .within(Region::default(), loops.bounds.iter().cloned())?
-            .ok_or(Obstacle::Shape)?;
+        let reads = whole.iter().flat_map(|it| &it.reads).map(|(slot, _)| (slot.clone(), None));
+        let fused = Fused { loops: loops.clone(), reads: reads.collect(), ..Fused::default() };
+        let mut trace = Trace { nodes, members, fused, ..Trace::default() };
+        let inside = trace.within(Region::default(), loops.bounds.iter().cloned())?;
+        let written = inside.ok_or(Obstacle::Shape)?;
         match trace.supply(members[0], &loops.output, written) {
-            Ok(result) => trace.push(Action::Take, output.dtype(), result, written),
-            Err(Obstacle::Needs(split)) => {
-                loops.split(split);
-                continue;
+            Ok(result) => {
+                trace.push(Action::Take, output.dtype(), result, written);
+                let outputs = alloc::vec![output.clone()];
+                return finished(Fused { outputs, written, ..trace.fused }, nodes);
             }
+            Err(Obstacle::Needs(split)) => loops.split(split),
             Err(obstacle) => return Err(obstacle),
         }
-        let Trace { reads, inductions, stages, mut predicates, constants, boundaries, .. } = trace;
-        // So few have fewer saves than a byte can number.
-        if stages.len() > 3 * STAGES {
-            return Err(Obstacle::Limit);
-        }
-        let mut stages = share_places(stages).ok_or(Obstacle::Limit)?;
-        if stages.len() > STAGES || stages.iter().map(Stage::held).sum::<usize>() > HELD_BYTES {
-            return Err(Obstacle::Limit);
-        }
-        let first_own = 1 + reads.len();
-        if reads.len() > PASS_INPUTS || first_own + inductions.len() > INDUCTIONS {
-            return Err(Obstacle::Limit);
-        }
-        predicates.iter_mut().for_each(|predicate| predicate.induction += first_own);
-        for stage in &mut stages {
-            if let Supply::Constant { induction, .. } = &mut stage.supply {
-                *induction += first_own as u8;
-            }
-        }
-        let (reads, positions): (Vec<Read>, _) =
-            reads.into_iter().map(|(read, at)| (read, at.unwrap_or_default())).unzip();
-        let fused = Fused {
-            loops,
-            inputs: reads.iter().map(|read| nodes[read.seen_as].info.clone()).collect(),
-            output: output.clone(),
-            positions,
-            inductions,
-            stages,
-            predicates,
-            constants,
-            written,
-            untabulated: None,
-            pieces: Vec::new(),
-        };
-        return Ok(Traced { fused, reads, boundaries });
     }
+}
+
+/// Checks that one pass can hold what was traced, and numbers its inductions after those of its inputs.
+fn finished(mut fused: Fused, nodes: &[Node]) -> Result<Fused> {
+    let (reads, first_own) = (fused.reads.len(), 1 + fused.reads.len());
+    // So few stages have fewer saves than a byte can number.
+    let is_short = fused.stages.len() <= 3 * STAGES;
+    if !is_short || reads > PASS_INPUTS || first_own + fused.inductions.len() > INDUCTIONS {
+        return Err(Obstacle::Limit);
+    }
+    let mut stages = share_places(fused.stages).ok_or(Obstacle::Limit)?;
+    if stages.len() > STAGES || stages.iter().map(Stage::held).sum::<usize>() > HELD_BYTES {
+        return Err(Obstacle::Limit);
+    }
+    fused.predicates.iter_mut().for_each(|predicate| predicate.induction += first_own);
+    for stage in &mut stages {
+        if let Supply::Constant { induction, .. } = &mut stage.supply {
+            *induction += first_own as u8;
+        }
+    }
+    let inputs = fused.reads.iter().map(|(slot, _)| nodes[slot.seen_as].info.clone()).collect();
+    Ok(Fused { inputs, stages, ..fused })
 }
 
 #[derive(Default)]
 struct Trace<'a> {
     nodes: &'a [Node],
     members: &'a [usize],
-    loops: Loops,
-    /// A read with no position only keeps its number.
-    reads: Vec<(Read, Option<Position>)>,
-    boundaries: Vec<Boundary>,
-    /// Numbered from 0 until the count of inputs is known.
-    inductions: Vec<Linear>,
-    stages: Vec<Stage>,
-    predicates: Vec<Predicate>,
-    constants: Vec<u8>,
+    /// The pass so far. Its inductions are numbered from 0 until the count of inputs is known.
+    fused: Fused,
     /// The small constants so far, and where each starts.
     starts: Vec<(usize, u32)>,
     /// The results so far.
@@ -138,11 +105,11 @@ impl Trace<'_> {
     /// Where a stage finds the element of `node` at `position`, which is valid inside `region`.
     fn supply(&mut self, node: usize, position: &Position, region: Region) -> Result<Supply> {
         self.visits += 1;
-        if self.visits > MOST_VISITS || self.stages.len() > 3 * STAGES {
+        if self.visits > MOST_VISITS || self.fused.stages.len() > 3 * STAGES {
             return Err(Obstacle::Limit);
         }
         if !self.members.contains(&node) {
-            return self.stored(Read { stored: node, seen_as: node }, position);
+            return self.stored(Slot::of(node), position);
         }
         let key = (node, *position, region);
         if let Some(&(_, supply)) = self.known.iter().find(|known| known.0 == key) {
@@ -164,35 +131,35 @@ impl Trace<'_> {
                 )?;
                 self.supply(own.inputs[0], &before, region)
             }
-            _ => self.stored(Read { stored: own.inputs[0], seen_as: node }, position),
+            _ => self.stored(Slot { seen_as: node, ..Slot::of(own.inputs[0]) }, position),
         }?;
         self.known.push((key, supply));
         Ok(supply)
     }
 
-    fn stored(&mut self, read: Read, position: &Position) -> Result<Supply> {
-        let node = &self.nodes[read.stored];
+    fn stored(&mut self, slot: Slot, position: &Position) -> Result<Supply> {
+        let (node, Fused { reads, constants, inductions, .. }) =
+            (&self.nodes[slot.stored], &mut self.fused);
         let Some(bytes) = node.constant().filter(|bytes| bytes.len() <= SMALL) else {
-            let item = (read, Some(*position));
-            if !self.reads.contains(&item)
-                && let Some(kept) = self.reads.iter_mut().find(|known| **known == (read, None))
+            let (unplaced, read) = ((slot.clone(), None), (slot, Some(*position)));
+            if !reads.contains(&read)
+                && let Some(kept) = reads.iter_mut().find(|known| **known == unplaced)
             {
-                *kept = item;
+                kept.1 = read.1;
             }
-            return number_of(&mut self.reads, item).map(Supply::Input);
+            return number_of(reads, read).map(Supply::Input);
         };
         if node.info.len() == 1 {
             return Ok(Supply::Scalar(core::array::from_fn(|byte| bytes[byte % bytes.len()])));
         }
-        let known = self.starts.iter().find(|known| known.0 == read.stored);
-        let start = known.map_or(self.constants.len() as u32, |known| known.1);
+        let known = self.starts.iter().find(|known| known.0 == slot.stored);
+        let start = known.map_or(constants.len() as u32, |known| known.1);
         if known.is_none() {
-            self.starts.push((read.stored, start));
-            self.constants.extend_from_slice(bytes);
-            self.constants.resize(self.constants.len().next_multiple_of(32), 0);
+            self.starts.push((slot.stored, start));
+            constants.extend_from_slice(bytes);
+            constants.resize(constants.len().next_multiple_of(32), 0);
         }
-        let induction =
-            number_of(&mut self.inductions, Linear::place(position, node.info.strides(), 0))?;
+        let induction = number_of(inductions, Linear::place(position, node.info.strides(), 0))?;
         Ok(Supply::Constant { start, induction })
     }
 
@@ -256,7 +223,7 @@ impl Trace<'_> {
             return Ok(supply);
         }
         self.push(Action::Take, dtype, Supply::Scalar(border), region);
-        self.stages.push(Stage { region: inside, ..Stage::new(Action::Take, dtype, supply) });
+        self.fused.stages.push(Stage { region: inside, ..Stage::new(Action::Take, dtype, supply) });
         Ok(self.save(dtype))
     }
 
@@ -280,7 +247,7 @@ impl Trace<'_> {
             let Some(inside) = self.within(region, [(own[axis], 0..len)].into_iter())? else {
                 continue;
             };
-            self.boundaries.extend(self.loops.boundary(own[axis], len));
+            self.fused.boundaries.extend(self.fused.loops.boundary(own[axis], len));
             if is_new {
                 own[axis] = Linear::default();
                 own[axis..].rotate_left(1);
@@ -293,7 +260,7 @@ impl Trace<'_> {
             [] => Ok(Supply::Scalar([0; 8])),
             [only] if only.region == region => Ok(only.supply),
             _ => {
-                self.stages.extend(takes);
+                self.fused.stages.extend(takes);
                 Ok(self.save(dtype))
             }
         }
@@ -313,12 +280,10 @@ impl Trace<'_> {
             }
             span /= base;
             (flat, *index) = if span == 1 { (Linear::default(), flat) } else { flat.divided(base) };
-            let (low, high) = index.reach(&self.loops.extents).ok_or(Obstacle::Shape)?;
+            let (low, high) = index.reach(&self.fused.loops.extents).ok_or(Obstacle::Shape)?;
             if span > 1 && (low < 0 || high >= base) {
-                return Err(self
-                    .loops
-                    .split_for(*index, base)
-                    .map_or(Obstacle::Shape, Obstacle::Needs));
+                let split = self.fused.loops.split_for(*index, base);
+                return Err(split.map_or(Obstacle::Shape, Obstacle::Needs));
             }
         }
         Ok(own)
@@ -330,16 +295,16 @@ impl Trace<'_> {
         outer: Region,
         bounds: impl Iterator<Item = Bound>,
     ) -> Result<Option<Region>> {
-        let mut predicates = self.predicates[outer.first.into()..][..outer.count.into()].to_vec();
+        let Fused { loops, inductions, predicates: all, .. } = &mut self.fused;
+        let mut predicates = all[outer.first.into()..][..outer.count.into()].to_vec();
         for (index, range) in bounds {
-            let (low, high) = index.reach(&self.loops.extents).ok_or(Obstacle::Shape)?;
+            let (low, high) = index.reach(&loops.extents).ok_or(Obstacle::Shape)?;
             if range.is_empty() || high < range.start || range.end <= low {
                 return Ok(None);
             }
             if low < range.start || range.end <= high {
                 // Bounds that differ only in where they start share an induction.
-                let induction =
-                    number_of(&mut self.inductions, Linear { start: 0, ..index })?.into();
+                let induction = number_of(inductions, Linear { start: 0, ..index })?.into();
                 predicates.push(Predicate {
                     induction,
                     start: range.start - index.start,
@@ -350,23 +315,19 @@ impl Trace<'_> {
         if predicates.len() == outer.count.into() {
             return Ok(Some(outer));
         }
-        let region = Region { first: self.predicates.len() as u16, count: predicates.len() as u16 };
-        self.predicates.extend(predicates);
-        if self.predicates.len() <= MOST_PREDICATES {
-            Ok(Some(region))
-        } else {
-            Err(Obstacle::Limit)
-        }
+        let region = Region { first: all.len() as u16, count: predicates.len() as u16 };
+        all.extend(predicates);
+        if all.len() <= MOST_PREDICATES { Ok(Some(region)) } else { Err(Obstacle::Limit) }
     }
 
     fn push(&mut self, action: Action, dtype: DType, supply: Supply, region: Region) {
         // Only a read of memory has to keep to its region.
         let region = if supply.induction().is_some() { region } else { Region::default() };
-        self.stages.push(Stage { action, dtype, supply, region });
+        self.fused.stages.push(Stage { action, dtype, supply, region });
     }
 
     fn save(&mut self, dtype: DType) -> Supply {
-        self.stages.push(Stage::new(Action::Save(self.saves as u8), dtype, Supply::Nothing));
+        self.fused.stages.push(Stage::new(Action::Save(self.saves as u8), dtype, Supply::Nothing));
         self.saves += 1;
         Supply::Saved((self.saves - 1) as u8)
     }
