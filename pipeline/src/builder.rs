@@ -22,7 +22,7 @@ const MOST_GROWTH: usize = 1 << 20;
 /// Collects the steps of a [`Pipeline`], at most 100,000. Each is validated as it is added, and
 /// one that is refused changes nothing.
 pub struct Builder {
-    id: usize,
+    pub(crate) id: usize,
     pub(crate) nodes: Vec<Node>,
     inputs: Vec<TensorInfo>,
     pub(crate) steps: usize,

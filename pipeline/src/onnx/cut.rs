@@ -3,7 +3,7 @@ use super::graph::Node;
 use super::input::Input;
 use super::refusal::Refusal;
 use super::section::{Rest, Section};
-use super::translate::preview;
+use super::translate::{Translator, preview};
 use super::walk::Walk;
 use crate::Pipeline;
 use crate::budget::Budget;
@@ -100,18 +100,14 @@ impl Cut {
         if inputs.len() != self.inputs.len() {
             return Err(Error::InputCount { expected: self.inputs.len(), found: inputs.len() });
         }
-        let (walk, taken) =
-            (&self.all.walk, inputs.iter().filter_map(Input::taken).cloned().collect());
-        self.all.build(taken, |translator, values| {
-            let mut values = values.iter().copied();
+        self.all.build(|Translator { walk, steps, tensors }| {
             for ((input, &tensor), name) in inputs.iter().zip(&walk.inputs).zip(&self.inputs) {
-                let bound = input.bind(translator.steps, &walk.graph, tensor, || values.next());
-                match bound {
-                    Ok(bound) => translator.tensors[tensor] = Some(bound),
-                    Err(reason) => {
-                        return Err(Error::Input { name: name.clone(), reason: reason.words()? });
+                tensors[tensor] = match input.bind(steps, &walk.graph, tensor) {
+                    Ok(bound) => Some(bound),
+                    Err(it) => {
+                        return Err(Error::Input { name: name.clone(), reason: it.words()? });
                     }
-                }
+                };
             }
             Ok(())
         })

@@ -42,29 +42,13 @@ impl<'a> Input<'a> {
         Self(Form::Constant(view))
     }
 
-    /// What a run takes for it.
-    pub(super) fn taken(&self) -> Option<&'a TensorInfo> {
-        match self.0 {
-            Form::Tensor(info) | Form::Blocked(info, _) => Some(info),
-            Form::Constant(_) => None,
-        }
-    }
-
-    /// The model's `tensor`. `taken` gives the value of the run's next input.
-    pub(super) fn bind(
-        &self,
-        steps: &mut Builder,
-        graph: &Graph,
-        tensor: usize,
-        taken: impl FnOnce() -> Option<Value>,
-    ) -> Result<Tensor> {
-        let mut value = match self.0 {
-            Form::Constant(view) => steps.constant_from(view)?,
-            _ => taken().ok_or(clops_core::Error::NoInputs)?,
-        };
-        if let Form::Blocked(info, channels) = self.0 {
-            value = unblocked(steps, value, info, channels)?;
-        }
+    /// Adds it to `steps`, as the model's `tensor`.
+    pub(super) fn bind(&self, steps: &mut Builder, graph: &Graph, tensor: usize) -> Result<Tensor> {
+        let value = match self.0 {
+            Form::Tensor(info) => steps.rigid_input(info),
+            Form::Blocked(info, channels) => unblocked(steps, info, channels),
+            Form::Constant(view) => steps.constant_from(view),
+        }?;
         let declared = proto::ValueInfo::decode(graph.message(&graph.tensors[tensor].declared))?;
         let declared = declared.kind.and_then(|kind| kind.tensor).unwrap_or_default();
         if let Some(shape) = declared.shape {
@@ -81,12 +65,7 @@ impl<'a> Input<'a> {
     }
 }
 
-fn unblocked(
-    steps: &mut Builder,
-    value: Value,
-    info: &TensorInfo,
-    channels: usize,
-) -> Result<Value> {
+fn unblocked(steps: &mut Builder, info: &TensorInfo, channels: usize) -> Result<Value> {
     let [batch, blocks, ref others @ .., block] = *info.shape() else {
         refuse!("{info} has too few axes to be in blocks");
     };
@@ -94,7 +73,7 @@ fn unblocked(
     if channels > room {
         refuse!("{info} has room for {room} channels, not {channels}");
     }
-    let last = info.rank() as i32 - 1;
+    let (value, last) = (steps.rigid_input(info)?, info.rank() as i32 - 1);
     let by_channel =
         steps.transpose(value, &[0, 1, last].into_iter().chain(2..last).collect::<Vec<_>>())?;
     let padded = steps.shaped(by_channel, &[&[batch, room], others].concat())?;

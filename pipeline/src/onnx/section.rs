@@ -8,14 +8,14 @@ use super::step::{Counted, Tensor};
 use super::translate::{Awaited, Outcome, Translator};
 use super::walk::Walk;
 use crate::budget::Budget;
-use crate::error::copied;
 use crate::workers::run_once;
 use crate::{Builder, Pipeline, Value};
 use alloc::format;
 use alloc::sync::Arc;
 use alloc::vec::Vec;
-use clops_core::{Cast, DType, Operator, Quant, TensorInfo, View, ViewMut};
+use clops_core::{Cast, DType, Operator, TensorInfo, View, ViewMut};
 use core::fmt;
+use std::collections::HashMap;
 
 /// Each wait goes over all the nodes that are left.
 const MOST_WAITS: usize = 100;
@@ -46,9 +46,12 @@ pub struct Length {
 #[derive(Clone)]
 pub struct Wait {
     rest: Rest,
-    inputs: Vec<TensorInfo>,
-    /// By their numbers in the graph.
-    carried: Vec<(usize, Carried, Option<Quant>)>,
+    /// That of the section before it. The values below are its own.
+    pipeline: Pipeline,
+    /// Its inputs and outputs.
+    values: Vec<Value>,
+    /// Those that the rest reads, each with its number in the graph. They are among the values, or constant.
+    carried: Vec<(usize, Tensor)>,
     causes: Vec<Awaited>,
     awaited: Vec<usize>,
 }
@@ -60,13 +63,6 @@ pub(super) struct Rest {
     pub nodes: Vec<(usize, &'static Entry)>,
     pub budget: Budget,
     pub waits: usize,
-}
-
-#[derive(Clone)]
-enum Carried {
-    Constant(TensorInfo, Arc<Vec<u8>>),
-    /// An input of the next section, with the axis of any rows and the input that counts them.
-    Input(usize, Option<Length>),
 }
 
 impl Section {
@@ -111,18 +107,15 @@ impl Section {
 }
 
 impl Rest {
-    /// `bind` puts the tensors that are known so far into the pipeline, given the values of its `inputs`.
+    /// `bind` gives the pipeline its inputs, and the translator the tensors that are known so far.
     pub fn build(
         &self,
-        inputs: Vec<TensorInfo>,
-        bind: impl FnOnce(&mut Translator, &[Value]) -> Result<(), Error>,
+        bind: impl FnOnce(&mut Translator) -> Result<(), Error>,
     ) -> Result<Section, Error> {
         let (walk, mut steps) = (&*self.walk, Pipeline::builder());
         steps.budget = Some(self.budget);
-        let values = inputs.iter().map(|it| steps.rigid_input(it)).collect::<Result<Vec<_>>>()?;
-        let tensors = alloc::vec![None; walk.graph.tensors.len()];
-        let mut translator = Translator { walk, steps: &mut steps, tensors };
-        bind(&mut translator, &values)?;
+        let mut translator = Translator::new(walk, &mut steps);
+        bind(&mut translator)?;
 
         let (mut nodes, mut causes, mut refused) = (Vec::new(), Vec::new(), Vec::new());
         for &(node, entry) in &self.nodes {
@@ -146,8 +139,37 @@ impl Rest {
         causes.dedup();
         let (tensors, budget) = (translator.tensors, *steps.budget());
         let rest = Self { walk: self.walk.clone(), nodes, budget, waits: self.waits + 1 };
-        Wait { rest, inputs, carried: Vec::new(), causes, awaited: Vec::new() }
-            .after(steps, &tensors, values)
+        Ok(rest.after_a_wait(steps, tensors, causes)?)
+    }
+
+    /// Ends a section with all that these nodes read.
+    fn after_a_wait(
+        self,
+        steps: Builder,
+        tensors: Vec<Option<Tensor>>,
+        causes: Vec<Awaited>,
+    ) -> Result<Section> {
+        let read = self.nodes.iter().flat_map(|&(node, _)| self.walk.graph.nodes[node].reads());
+        let is_read = self.walk.flags(read.chain(self.walk.outputs.iter().copied()));
+        let known = tensors.into_iter().enumerate().filter_map(|(number, it)| Some((number, it?)));
+        let carried: Vec<_> = known.filter(|&(number, _)| is_read[number]).collect();
+        let (mut values, mut awaited) = (steps.input_values(), Vec::new());
+        let inputs = values.len();
+        for &(number, tensor) in &carried {
+            if tensor.counted.is_some() || !steps.is_constant(tensor.value) {
+                let input = place_in(&mut values, tensor.value);
+                awaited
+                    .extend(causes.binary_search(&Awaited::Elements(number)).ok().map(|_| input));
+                // Once the run waits anyway, every count is worth having.
+                awaited.extend(length_in(&mut values, tensor).map(|length| length.count));
+            }
+        }
+        awaited.sort_unstable();
+        awaited.dedup();
+        let pipeline = steps.finish(&values[inputs..])?;
+        let wait =
+            Wait { rest: self, pipeline: pipeline.clone(), values, carried, causes, awaited };
+        Ok(Section { pipeline, lengths: Vec::new(), wait: Some(wait) })
     }
 }
 
@@ -170,42 +192,6 @@ fn finish(steps: Builder, outputs: &[Tensor]) -> Result<Section, Error> {
 }
 
 impl Wait {
-    /// Ends a section with all that the rest reads. `values` are those of its inputs.
-    fn after(
-        mut self,
-        steps: Builder,
-        tensors: &[Option<Tensor>],
-        mut values: Vec<Value>,
-    ) -> Result<Section, Error> {
-        let walk = &self.rest.walk;
-        let read = self.rest.nodes.iter().flat_map(|&(node, _)| walk.graph.nodes[node].reads());
-        let is_read = walk.flags(read.chain(walk.outputs.iter().copied()));
-        for (number, tensor) in tensors.iter().enumerate() {
-            let Some(tensor) = tensor.filter(|_| is_read[number]) else { continue };
-            let constant = steps.constant_bytes(tensor.value).filter(|_| tensor.counted.is_none());
-            if let Some((info, bytes)) = constant {
-                self.carried.push((
-                    number,
-                    Carried::Constant(info.clone(), copied(bytes)?.into()),
-                    tensor.quant,
-                ));
-                continue;
-            }
-            let (input, length) =
-                (place_in(&mut values, tensor.value), length_in(&mut values, tensor));
-            let is_awaited = |cause| self.causes.binary_search(&cause).is_ok();
-            self.awaited.extend(is_awaited(Awaited::Elements(number)).then_some(input));
-            // Once the run waits anyway, every count is worth having.
-            self.awaited.extend(length.map(|length| length.count));
-            self.carried.push((number, Carried::Input(input, length), tensor.quant));
-        }
-        self.awaited.sort_unstable();
-        self.awaited.dedup();
-        let pipeline = steps.finish(&values[self.inputs.len()..])?;
-        self.inputs.extend_from_slice(pipeline.outputs());
-        Ok(Section { pipeline, lengths: Vec::new(), wait: Some(self) })
-    }
-
     /// Which of the next section's inputs must be read, in order.
     pub fn awaited(&self) -> &[usize] {
         &self.awaited
@@ -216,35 +202,32 @@ impl Wait {
         if awaited.len() != self.awaited.len() {
             return Err(Error::InputCount { expected: self.awaited.len(), found: awaited.len() });
         }
-        self.rest.build(self.inputs.clone(), |translator, values| {
-            self.bind(translator, values.to_vec(), awaited).map_err(Error::invalid)
-        })
+        self.rest.build(|translator| self.bind(translator, awaited).map_err(Error::invalid))
     }
 
-    fn bind(
-        &self,
-        Translator { steps, tensors, .. }: &mut Translator,
-        mut values: Vec<Value>,
-        awaited: &[View],
-    ) -> Result {
+    fn bind(&self, Translator { steps, tensors, .. }: &mut Translator, awaited: &[View]) -> Result {
+        let infos = [self.pipeline.inputs(), self.pipeline.outputs()].concat();
+        let mut renewed = HashMap::new();
+        for (&value, info) in self.values.iter().zip(&infos) {
+            renewed.insert(value, steps.rigid_input(info)?);
+        }
         for (&input, &view) in self.awaited.iter().zip(awaited) {
-            let (expected, found) = (&self.inputs[input], view.info());
+            let (expected, found) = (&infos[input], view.info());
             if (expected.dtype(), expected.shape()) != (found.dtype(), found.shape()) {
                 refuse!("the awaited input {input} is {expected}, but {found} was given");
             }
-            values[input] = steps.constant_from(view)?;
+            renewed.insert(self.values[input], steps.constant_from(view)?);
         }
-        for (number, carried, quant) in &self.carried {
-            let value = match *carried {
-                Carried::Constant(ref info, ref bytes) => {
-                    steps.constant_from(View::from_bytes(info, bytes))?
-                }
-                Carried::Input(input, None) => values[input],
-                Carried::Input(input, Some(Length { axis, count })) => {
-                    steps.first(values[input], axis, natural(steps.numbers(values[count])?[0])?)?
-                }
+        for &(number, Tensor { value, counted, quant }) in &self.carried {
+            let node = &self.pipeline.0.nodes[value.node];
+            let mut value = match node.constant() {
+                Some(bytes) => steps.constant_from(View::from_bytes(&node.info, bytes))?,
+                None => renewed[&value],
             };
-            tensors[*number] = Some(Tensor { quant: *quant, ..value.into() });
+            if let Some(Counted { axis, count }) = counted {
+                value = steps.first(value, axis, natural(steps.numbers(renewed[&count])?[0])?)?;
+            }
+            tensors[number] = Some(Tensor { value, counted: None, quant });
         }
         Ok(())
     }

@@ -5,23 +5,13 @@ use super::reason::{LONGEST_LIST, Result, naturals, short_list};
 use super::weights::Stored;
 use crate::budget::Budget;
 use crate::error::with_room;
+use crate::graph::Kind;
 use crate::workers::run_once;
 use crate::{Builder, Value};
 use alloc::vec::Vec;
 use clops_core::*;
 use femtopb::Message;
 use std::path::Path;
-
-/// A short tensor's elements, cast to `T`.
-pub fn numbers_of<T: Element>(view: View) -> Result<Vec<T>> {
-    if view.info().len() > LONGEST_LIST {
-        refuse!("an input that is a setting has more than {LONGEST_LIST} elements");
-    }
-    let cast = Cast::new(view.info(), T::DTYPE)?;
-    let mut numbers = alloc::vec![T::zeroed(); view.info().len()];
-    run_once(&cast, view, ViewMut::new(cast.output(), &mut numbers).reborrow())?;
-    Ok(numbers)
-}
 
 impl Builder {
     pub(super) fn budget(&mut self) -> &mut Budget {
@@ -33,7 +23,12 @@ impl Builder {
         self.input(info).inspect(|value| self.nodes[value.node].is_rigid = true)
     }
 
-    pub(super) fn constant_bytes(&self, value: Value) -> Option<(&TensorInfo, &[u8])> {
+    pub(super) fn input_values(&self) -> Vec<Value> {
+        let all = (0..self.nodes.len()).map(|node| Value { builder: self.id, node });
+        all.filter(|value| matches!(self.nodes[value.node].kind, Kind::Input(_))).collect()
+    }
+
+    fn constant_bytes(&self, value: Value) -> Option<(&TensorInfo, &[u8])> {
         let node = &self.nodes[self.node(value).ok()?];
         Some((&node.info, node.constant()?))
     }
@@ -42,11 +37,19 @@ impl Builder {
         self.constant_bytes(value).is_some()
     }
 
+    /// A short constant's elements, cast to `T`.
     pub(super) fn numbers<T: Element>(&self, value: Value) -> Result<Vec<T>> {
         let Some((info, bytes)) = self.constant_bytes(value) else {
             refuse!("an input is not constant")
         };
-        numbers_of(View::from_bytes(info, bytes))
+        if info.len() > LONGEST_LIST {
+            refuse!("an input that is a setting has more than {LONGEST_LIST} elements");
+        }
+        let (cast, mut numbers) =
+            (Cast::new(info, T::DTYPE)?, alloc::vec![T::zeroed(); info.len()]);
+        let mut output = ViewMut::new(cast.output(), &mut numbers);
+        run_once(&cast, View::from_bytes(info, bytes), output.reborrow())?;
+        Ok(numbers)
     }
 
     /// Adds no step if it has this shape already.

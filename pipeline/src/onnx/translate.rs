@@ -66,23 +66,20 @@ pub struct Translator<'a> {
     pub tensors: Vec<Option<Tensor>>,
 }
 
-impl Translator<'_> {
+impl<'a> Translator<'a> {
+    pub fn new(walk: &'a Walk, steps: &'a mut Builder) -> Self {
+        Self { walk, steps, tensors: alloc::vec![None; walk.graph.tensors.len()] }
+    }
+
     /// A tensor that is in the pipeline already, or is stored. Only now are its weights read.
     fn tensor(&mut self, number: usize) -> Result<Option<Tensor>> {
-        let graph: &Graph = &self.walk.graph;
-        let model = graph.path.as_deref();
-        if self.tensors[number].is_none() {
-            self.tensors[number] = match &graph.tensors[number].origin {
-                Origin::Stored(place) => {
-                    Some(self.steps.stored(graph.message(place), model)?.into())
-                }
-                Origin::Sparse(place) => {
-                    Some(self.steps.sparse(graph.message(place), model)?.into())
-                }
-                _ => None,
-            };
-        }
-        Ok(self.tensors[number])
+        let (graph, model) = (&*self.walk.graph, self.walk.graph.path.as_deref());
+        let value = match (self.tensors[number], &graph.tensors[number].origin) {
+            (None, Origin::Stored(place)) => self.steps.stored(graph.message(place), model)?,
+            (None, Origin::Sparse(place)) => self.steps.sparse(graph.message(place), model)?,
+            (known, _) => return Ok(known),
+        };
+        Ok(Some(*self.tensors[number].insert(value.into())))
     }
 
     /// The walk's outputs, once all its nodes are added.
@@ -175,10 +172,9 @@ fn branch(step: Step, branches: &[Arc<Graph>]) -> Result<Vec<Tensor>> {
     };
     let (graph, first) = (&branches[is_true], 1 + is_true * branches[0].inputs.len());
     let walk = Walk::new(graph.clone(), graph.inputs.clone(), graph.outputs.clone())?;
-    let mut tensors = alloc::vec![None; graph.tensors.len()];
-    graph.inputs.iter().zip(&step.inputs[first..]).for_each(|(&own, &outer)| tensors[own] = outer);
-    let (mut inner, name) =
-        (Translator { walk: &walk, steps: step.steps, tensors }, BRANCHES[is_true]);
+    let (mut inner, name) = (Translator::new(&walk, step.steps), BRANCHES[is_true]);
+    let given = graph.inputs.iter().zip(&step.inputs[first..]);
+    given.for_each(|(&own, &outer)| inner.tensors[own] = outer);
     for &node in &walk.nodes {
         match preview(&walk, node).and_then(|entry| inner.add(node, entry)) {
             Ok(Outcome::Added) => {}

@@ -31,7 +31,7 @@ pub fn relu(step: &mut Step) -> Result<Value> {
 /// A square is exact, and is also taken of integers.
 pub fn power(step: &mut Step) -> Result<Value> {
     let (base, exponents, shape) = (step.input(0)?, step.input(1)?, step.info(1)?);
-    let is_known = shape.len() == 1 && step.steps.constant_bytes(exponents).is_some();
+    let is_known = shape.len() == 1 && step.steps.is_constant(exponents);
     if is_known && step.steps.numbers::<f64>(exponents)? == [2.0] {
         let shaped = step.steps.broadcast(base, shape.shape())?;
         return step.steps.mul(shaped, shaped);
