@@ -1,28 +1,32 @@
 //! The command line, but for the operators' own arguments.
 
+use crate::operate::{catalogued, detect, prepare_args, scatter, split};
 use crate::target::Target;
-use crate::{bench, operate, precompile, run};
-use clap::{Parser, Subcommand};
+use crate::{bench, precompile, run};
+use clap::{Args, Subcommand};
 use std::path::PathBuf;
+
+/// It has a subcommand for each operator of the catalogue, and each of [`Command`].
+pub fn parser() -> clap::Command {
+    let clops = clap::Command::new("clops").next_display_order(1);
+    Target::augment_args(Command::augment_subcommands(clops.subcommands(catalogued::all())))
+}
 
 /// Tensor operators for Arm SoCs, on the CPU or on a GPU through OpenCL.
 ///
 /// Files are NumPy's .npy, or PNG and JPEG as [height, width, channels].
-#[derive(Parser)]
-#[command(name = "clops", version)]
-pub struct Cli {
-    #[command(subcommand)]
-    pub command: Command,
-    #[command(flatten)]
-    pub target: Target,
-}
-
 #[derive(Subcommand)]
+#[command(version, subcommand_required = true, arg_required_else_help = true)]
 pub enum Command {
-    #[command(flatten)]
-    Operate(operate::Operation),
+    /// Convert, crop, resize and normalise a frame into a model's input
+    #[command(display_order = 0)]
+    Prepare(Box<prepare_args::Options>),
+    /// Apply updates at index tuples, in order (ScatterND)
+    Scatter(scatter::Options),
+    /// Cut a tensor into pieces on one axis
+    Split(split::Options),
     /// Turn the head of a YOLO-style detector into boxes
-    Detect(operate::detect::Options),
+    Detect(detect::Options),
     /// Run an ONNX model, or the part of it between named tensors
     Run(run::Options),
     /// List the OpenCL devices, their limits, and what was passed over

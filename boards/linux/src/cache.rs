@@ -41,7 +41,7 @@ pub fn save(device: &Device, path: &Path) {
         path.parent().map(std::fs::create_dir_all).transpose()?;
         // Passes' own kernels would make it grow without end.
         let bundle = device.export_programs(|name| !name.contains(' '))?;
-        files::stage(path, |file| Ok(file.write_all(&bundle)?))?.commit()
+        files::commit([files::stage(path, |file| Ok(file.write_all(&bundle)?))])
     };
     if device.source_builds() > 0
         && let Err(error) = write()

@@ -1,4 +1,3 @@
-use crate::session::{Session, all_cores};
 use anyhow::{Result, ensure};
 use clops_driver::Error::NoKernel;
 use clops_harness::{cases, random::Random};
@@ -29,12 +28,10 @@ fn check(backend: &Backend, generate: cases::Generator) -> Result<String> {
     })
 }
 
-pub fn run(session: &Session) -> Result<()> {
-    let backend = session.device.clone().map_or(Backend::Cpu(all_cores()), Backend::OpenCl);
-    note!("device: {backend}");
+pub fn run(backend: &Backend) -> Result<()> {
     let mut failures = 0;
     for (name, generate) in cases::ALL {
-        let verdict = check(&backend, *generate).unwrap_or_else(|error| {
+        let verdict = check(backend, *generate).unwrap_or_else(|error| {
             failures += 1;
             format!("FAILED: {error:#}")
         });

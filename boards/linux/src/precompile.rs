@@ -1,4 +1,4 @@
-use crate::operate::dashed;
+use crate::operate::catalogued::dashed;
 use crate::run::{Part, rehearse};
 use crate::session::Session;
 use crate::target::{Choice, Target};
@@ -146,5 +146,5 @@ pub fn run(target: &Target, options: &Options) -> Result<()> {
         note!("{} KiB: {}", bundle.len().div_ceil(1024), names.join(", "));
         Ok(file.write_all(&bundle)?)
     });
-    staged?.commit()
+    files::commit([staged])
 }

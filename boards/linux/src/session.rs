@@ -14,7 +14,7 @@ const BYTES_PER_THREAD: usize = 1 << 20;
 
 pub struct Session {
     /// Without one, work runs on the CPU.
-    pub device: Option<Device>,
+    device: Option<Device>,
     may_fall_back: bool,
 }
 
@@ -48,6 +48,21 @@ pub fn run_on_the_cpu(op: impl Op, input: HostTensor) -> Result<HostTensor> {
     Ok(outputs.remove(0))
 }
 
+/// Lets `work` run many times on the device, or else on so many `threads`. Large passes get their own kernels,
+/// as an application's do, unless a bundle was named.
+pub fn as_an_application(
+    target: &Target,
+    threads: usize,
+    work: impl FnOnce(&Backend) -> Result<()>,
+) -> Result<()> {
+    Session::with(target, |Session { device, .. }| {
+        device.iter().for_each(|it| it.build_own_kernels_from(Some(Device::LARGE_PASS)));
+        let backend = device.clone().map_or(Backend::Cpu(threads), Backend::OpenCl);
+        note!("device: {backend}");
+        work(&backend)
+    })
+}
+
 impl Session {
     /// Lets `work` use the backend, and then caches any kernels that it had to build.
     pub fn with<T>(target: &Target, work: impl FnOnce(&Self) -> Result<T>) -> Result<T> {
@@ -65,12 +80,6 @@ impl Session {
         let result = work(&Self { device: Some(device.clone()), may_fall_back });
         cache.inspect(|path| cache::save(&device, path));
         result
-    }
-
-    /// Gives large passes their own kernels, as an application's have, unless a bundle was named.
-    pub fn build_own_kernels(&self) -> &Self {
-        self.device.iter().for_each(|it| it.build_own_kernels_from(Some(Device::LARGE_PASS)));
-        self
     }
 
     /// Only on this device.

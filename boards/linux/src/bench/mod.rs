@@ -5,7 +5,7 @@ mod timing;
 
 pub use startup::first_result;
 
-use crate::session::Session;
+use crate::session::as_an_application;
 use crate::target::Target;
 use crate::usage::wrong_usage;
 use anyhow::{Context, Result};
@@ -166,12 +166,8 @@ fn print_floor(rows: &[Row]) -> Result<()> {
 pub fn run(target: &Target, options: &Options) -> Result<()> {
     // Khronos's loader cuts `OCL_ICD_FILENAMES` short in place, which would hide devices from a child.
     let environment: Vec<_> = std::env::vars_os().collect();
-    Session::with(target, |session| {
-        session.build_own_kernels();
-        let workloads = chosen(options, session.device.is_none())?;
-        let backend =
-            &session.device.clone().map_or(Backend::Cpu(options.threads.into()), Backend::OpenCl);
-        note!("device: {backend}");
+    as_an_application(target, options.threads.into(), |backend| {
+        let workloads = chosen(options, matches!(backend, Backend::Cpu(_)))?;
         let progress = ProgressBar::new(workloads.len() as u64)
             .with_style(ProgressStyle::with_template("{bar:30} {pos}/{len} {msg}")?);
         let mut rows = Vec::new();

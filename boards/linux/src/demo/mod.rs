@@ -4,7 +4,6 @@
 pub mod scene;
 mod stand_in;
 
-use crate::session::Session;
 use crate::stopwatch::median_microseconds;
 use crate::{draw, files};
 use anyhow::{Context, Result};
@@ -72,17 +71,14 @@ fn timed(backend: &Backend, case: Case) -> Result<(Vec<HostTensor>, f64)> {
     Ok((outputs, time))
 }
 
-pub fn run(session: &Session, path: &Path) -> Result<()> {
-    // The tensors are too small to be worth a second thread.
-    let backend = session.device.clone().map_or(Backend::Cpu(1), Backend::OpenCl);
-    note!("device: {backend}");
+pub fn run(backend: &Backend, path: &Path) -> Result<()> {
     let ((frame, mut inputs), mut out) = (scene::camera()?, stdout());
     let prepare = Prepare::new(&frame, &stand_in::input()?)?;
     let mapping = prepare.mapping();
 
     writeln!(out, "From a drawn NV12 frame to the model's input, on {backend}:")?;
     let pipeline = before_the_model(&frame, &prepare)?;
-    let (input, before) = timed(&backend, Case::of_pipeline(pipeline, inputs.clone()))?;
+    let (input, before) = timed(backend, Case::of_pipeline(pipeline, inputs.clone()))?;
     writeln!(
         out,
         "A stand-in for the model matches colours. It is no neural network, and is not timed."
@@ -94,7 +90,7 @@ pub fn run(session: &Session, path: &Path) -> Result<()> {
         "From its head to boxes and close-ups, with a LiDAR's points over the mirrored frame:"
     )?;
     let pipeline = after_the_model(&frame, &mapping, &inputs[frame.planes().len()..])?;
-    let (mut outputs, after) = timed(&backend, Case::of_pipeline(pipeline, inputs))?;
+    let (mut outputs, after) = timed(backend, Case::of_pipeline(pipeline, inputs))?;
 
     for [x1, y1, x2, y2, score, class] in draw::detections(&outputs[1], &outputs[2]) {
         let ([left, top, right, bottom], width) =
@@ -107,6 +103,6 @@ pub fn run(session: &Session, path: &Path) -> Result<()> {
         draw::outline(&mut outputs[0], [width - right, top, width - left, bottom], class as usize);
     }
     writeln!(out, "A frame takes {:.1} µs, and matches the reference.", before + after)?;
-    files::stage_tensor(path, &outputs[0])?.commit()?;
+    files::commit([files::stage_tensor(path, &outputs[0])])?;
     Ok(writeln!(out, "Wrote {}", path.display())?)
 }

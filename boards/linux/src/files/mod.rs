@@ -17,7 +17,8 @@ use std::io::{self, BufReader, BufWriter, Cursor, Read};
 use std::path::{Path, PathBuf};
 use tempfile::TempPath;
 
-fn name(path: &Path) -> impl FnOnce() -> String {
+/// What an error calls the file.
+pub fn name(path: &Path) -> impl FnOnce() -> String {
     || path.display().to_string()
 }
 
@@ -73,13 +74,12 @@ pub struct Staged {
     path: PathBuf,
 }
 
-impl Staged {
-    pub fn commit(self) -> Result<()> {
-        self.temporary
-            .persist(&self.path)
-            .map_err(|failed| failed.error)
-            .with_context(name(&self.path))
+/// No file takes its place until all are complete.
+pub fn commit(files: impl IntoIterator<Item = Result<Staged>>) -> Result<()> {
+    for Staged { temporary, path } in files.into_iter().collect::<Result<Vec<_>>>()? {
+        temporary.persist(&path).map_err(|failed| failed.error).with_context(name(&path))?;
     }
+    Ok(())
 }
 
 /// The one name of the file that writing to `path` replaces or creates.

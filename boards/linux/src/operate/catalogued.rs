@@ -4,24 +4,25 @@ use super::job::Job;
 use crate::files::output_path;
 use crate::usage::wrong_usage;
 use anyhow::Result;
-use clap::{Arg, ArgAction, ArgMatches, Command, FromArgMatches, Subcommand, value_parser};
+use clap::{Arg, ArgAction, ArgMatches, Command, value_parser};
 use clops_core::Operand;
 use clops_pipeline::catalogue::{self, Entry, Misspelled, Parameter, Spelled};
 use std::path::PathBuf;
 
 pub const OUTPUT_HELP: &str = "The file to write: .npy, .png or .jpg. It may be an input";
 
-pub struct Catalogued {
-    entry: &'static Entry,
-    matches: ArgMatches,
-}
-
 pub fn dashed(name: &str) -> String {
     name.trim_start_matches("r#").replace('_', "-")
 }
 
-fn entry_named(name: &str) -> Option<&'static Entry> {
-    catalogue::ALL.iter().find(|entry| entry.about.is_some() && dashed(entry.name) == name)
+pub fn all() -> impl Iterator<Item = Command> {
+    catalogue::ALL.iter().filter_map(subcommand)
+}
+
+/// The operator and its arguments, if the subcommand is one of these.
+pub fn chosen(matches: &ArgMatches) -> Option<(&'static Entry, &ArgMatches)> {
+    let mut commands = catalogue::ALL.iter().filter(|entry| entry.about.is_some());
+    commands.find_map(|entry| Some((entry, matches.subcommand_matches(&dashed(entry.name))?)))
 }
 
 fn option(setting: &'static Parameter) -> Arg {
@@ -71,58 +72,22 @@ fn subcommand(entry: &'static Entry) -> Option<Command> {
     Some(command.args(entry.settings.iter().map(option)))
 }
 
-impl Subcommand for Catalogued {
-    fn augment_subcommands(command: Command) -> Command {
-        command.subcommands(catalogue::ALL.iter().filter_map(subcommand))
+pub fn plan(entry: &Entry, matches: &ArgMatches, job: &mut Job) -> Result<()> {
+    let paths = |name| matches.try_get_many::<PathBuf>(name).into_iter().flatten().flatten();
+    let has_indices = entry.inputs.contains(&"indices");
+    for (number, path) in paths("IN").enumerate() {
+        job.read(if has_indices { Operand::Data } else { Operand::Input(number) }, path)?;
     }
+    paths("I").try_for_each(|path| job.read(Operand::Indices, path))?;
 
-    fn augment_subcommands_for_update(command: Command) -> Command {
-        Self::augment_subcommands(command)
-    }
-
-    fn has_subcommand(name: &str) -> bool {
-        entry_named(name).is_some()
-    }
-}
-
-impl FromArgMatches for Catalogued {
-    fn from_arg_matches(matches: &ArgMatches) -> Result<Self, clap::Error> {
-        let found = matches.subcommand().and_then(|(name, matches)| {
-            Some(Self { entry: entry_named(name)?, matches: matches.clone() })
-        });
-        found.ok_or(clap::Error::new(clap::error::ErrorKind::InvalidSubcommand))
-    }
-
-    fn update_from_arg_matches(&mut self, matches: &ArgMatches) -> Result<(), clap::Error> {
-        Self::from_arg_matches(matches).map(|updated| *self = updated)
-    }
-}
-
-impl Catalogued {
-    fn paths(&self, name: &str) -> impl Iterator<Item = &PathBuf> {
-        self.matches.try_get_many(name).into_iter().flatten().flatten()
-    }
-
-    pub fn plan(&self, job: &mut Job) -> Result<()> {
-        let indices = self.paths("I").map(|path| (Operand::Indices, path));
-        let has_indices = self.entry.inputs.contains(&"indices");
-        let name = |number| if has_indices { Operand::Data } else { Operand::Input(number) };
-        let files =
-            self.paths("IN").enumerate().map(|(number, path)| (name(number), path)).chain(indices);
-        let inputs =
-            files.map(|(operand, path)| job.read(operand, path)).collect::<Result<Vec<_>>>()?;
-
-        let texts =
-            self.entry.settings.iter().map(|setting| self.matches.get_many::<String>(setting.name));
-        let texts: Vec<_> =
-            texts.map(|items| Some(items?.cloned().collect::<Vec<_>>().join(","))).collect();
-        let settings = &mut texts.iter().map(|text| Spelled(text.as_deref()));
-        let (_, ops) =
-            catalogue::make(self.entry.name, settings, &inputs).map_err(|error| match error {
-                Misspelled::Setting(message) => wrong_usage(message),
-                Misspelled::Refused(cause) => cause.into(),
-            })?;
-        ops.into_iter().zip(self.paths("OUT")).for_each(|(op, path)| job.write(op, path));
-        Ok(())
-    }
+    let texts = entry.settings.iter().map(|setting| matches.get_many::<String>(setting.name));
+    let texts: Vec<_> =
+        texts.map(|items| Some(items?.cloned().collect::<Vec<_>>().join(","))).collect();
+    let settings = &mut texts.iter().map(|text| Spelled(text.as_deref()));
+    let (_, ops) = catalogue::make(entry.name, settings, &job.infos()).map_err(|it| match it {
+        Misspelled::Setting(message) => wrong_usage(message),
+        Misspelled::Refused(cause) => cause.into(),
+    })?;
+    ops.into_iter().zip(paths("OUT")).for_each(|(op, path)| job.write(op, path));
+    Ok(())
 }

@@ -75,7 +75,7 @@ fn plan(options: &Options, head: &mut HostTensor) -> Result<Pipeline> {
 
 /// The photograph in RGB, and where it lay in the model's input.
 fn canvas(path: &Path, [width, height]: [usize; 2]) -> Result<(HostTensor, Mapping)> {
-    let (frame, bytes) = picture(files::read(path)?).with_context(|| path.display().to_string())?;
+    let (frame, bytes) = picture(files::read(path)?).with_context(files::name(path))?;
     let convert = Prepare::convert(&frame, Channels::Rgb)?;
     let rgb = run_on_the_cpu(convert, HostTensor { info: frame.planes()[0].clone(), bytes })?;
     Ok((rgb, Prepare::new(&frame, &ModelInput::new(width, height))?.mapping()))
@@ -104,16 +104,14 @@ pub fn run(options: &Options, target: &Target) -> Result<()> {
         note!("warning: {left_out} more candidates were not looked at; raise {limit} or --score");
     }
 
-    let mut staged = vec![files::stage_tensor(
-        &options.output,
-        &HostTensor::of(&[rows.len(), 6], rows.as_flattened())?,
-    )?];
+    let boxes = HostTensor::of(&[rows.len(), 6], rows.as_flattened())?;
+    let mut written = vec![(&*options.output, boxes)];
     if let Some(((mut photograph, mapping), path)) = drawing {
         // The best box is drawn last, on top.
         for &[x1, y1, x2, y2, _, class] in rows.iter().rev() {
             draw::outline(&mut photograph, mapping.box_to_frame([x1, y1, x2, y2]), class as usize);
         }
-        staged.push(files::stage_tensor(path, &photograph)?);
+        written.push((path, photograph));
     }
-    staged.into_iter().try_for_each(files::Staged::commit)
+    files::commit(written.iter().map(|(path, tensor)| files::stage_tensor(path, tensor)))
 }

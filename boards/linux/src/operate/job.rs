@@ -17,14 +17,24 @@ pub struct Job {
     advice: &'static str,
 }
 
+/// Runs the job that `plan` fills in.
+pub fn run(target: &Target, plan: impl FnOnce(&mut Job) -> Result<()>) -> Result<()> {
+    let mut job = Job::default();
+    let ran = plan(&mut job).and_then(|()| Session::with(target, |session| job.run(session)));
+    ran.map_err(|error| job.blame(error))
+}
+
 impl Job {
     /// Reads the operators' next input.
-    pub fn read(&mut self, operand: Operand, path: &Path) -> Result<TensorInfo> {
-        let tensor = files::read(path)?;
-        let info = tensor.info.clone();
-        self.inputs.push(tensor);
+    pub fn read(&mut self, operand: Operand, path: &Path) -> Result<()> {
+        self.inputs.push(files::read(path)?);
         self.sources.push((operand, path.into()));
-        Ok(info)
+        Ok(())
+    }
+
+    /// Those of the inputs so far.
+    pub fn infos(&self) -> Vec<TensorInfo> {
+        self.inputs.iter().map(|input| input.info.clone()).collect()
     }
 
     /// Takes the planes of a frame, which all lie in `bytes`, as the first inputs.
@@ -55,17 +65,12 @@ impl Job {
         self.outputs.push((Pipeline::of(op), path.into()));
     }
 
-    /// No output takes its place until all are complete.
-    pub fn run(&self, target: &Target) -> Result<()> {
-        Session::with(target, |session| {
-            let staged = self.outputs.iter().map(|(pipeline, path)| {
-                let mut outputs = files::allocate_outputs(pipeline)
-                    .with_context(|| path.display().to_string())?;
-                self.report(session.run(pipeline, &self.inputs, &mut outputs))?;
-                files::stage_tensor(path, &outputs[0])
-            });
-            staged.collect::<Result<Vec<_>>>()?.into_iter().try_for_each(files::Staged::commit)
-        })
+    fn run(&self, session: &Session) -> Result<()> {
+        files::commit(self.outputs.iter().map(|(pipeline, path)| {
+            let mut outputs = files::allocate_outputs(pipeline).with_context(files::name(path))?;
+            self.report(session.run(pipeline, &self.inputs, &mut outputs))?;
+            files::stage_tensor(path, &outputs[0])
+        }))
     }
 
     fn report(&self, skipped: Result<usize, clops_pipeline::Error>) -> Result<()> {
@@ -89,7 +94,7 @@ impl Job {
     }
 
     /// Names the file that an operator's complaint is about.
-    pub fn blame(&self, error: anyhow::Error) -> anyhow::Error {
+    fn blame(&self, error: anyhow::Error) -> anyhow::Error {
         // An error with a context has named its file already.
         let Some(refusal) =
             error.chain().next().and_then(|outer| outer.downcast_ref::<clops_core::Error>())

@@ -13,16 +13,13 @@ pub fn plan(options: &Options, job: &mut Job) -> Result<()> {
     let (model, path) = (model(options)?, &options.input);
     let (frame, bytes) = match options.format.zip(options.frame) {
         Some((format, [width, height])) => {
-            let frame = Frame::new(format, width, height)?.with_layout(
-                &options.pitch,
-                options.rows,
-                &options.offsets,
-            )?;
+            let Options { pitch, rows, offsets, .. } = options;
+            let frame = Frame::new(format, width, height)?.with_layout(pitch, *rows, offsets)?;
             let bytes = files::read_frame(path, &frame)
                 .with_context(|| format!("{} of {width}x{height}", format.name()))?;
             (frame, bytes)
         }
-        None => picture(files::read(path)?).with_context(|| path.display().to_string())?,
+        None => picture(files::read(path)?).with_context(files::name(path))?,
     };
     job.add_planes(path, frame.planes(), bytes);
     let frame = frame
@@ -30,12 +27,8 @@ pub fn plan(options: &Options, job: &mut Job) -> Result<()> {
         .with_full_range(options.full_range)
         .with_rotation(options.rotate)
         .with_mirror(options.mirror);
-    let boxes = options
-        .boxes
-        .iter()
-        .map(|path| job.read(Operand::Boxes, path))
-        .collect::<Result<Vec<_>>>()?;
-    match Prepare::with_others(&frame, &boxes, &model, options.crop) {
+    options.boxes.iter().try_for_each(|path| job.read(Operand::Boxes, path))?;
+    match Prepare::with_others(&frame, &job.infos()[frame.planes().len()..], &model, options.crop) {
         Err(error @ Error::Levels { .. }) => {
             Err(wrong_usage(format!("{error}; see --quant, --std and --to")))
         }

@@ -45,24 +45,21 @@ pub struct Options {
 }
 
 pub fn plan(options: &Options, job: &mut Job) -> Result<()> {
-    let mut inputs = options
-        .data
-        .iter()
-        .map(|path| job.read(Operand::Data, path))
-        .collect::<Result<Vec<_>>>()?;
-    inputs.push(job.read(Operand::Indices, &options.indices)?);
+    options.data.iter().try_for_each(|path| job.read(Operand::Data, path))?;
+    job.read(Operand::Indices, &options.indices)?;
     if !options.wrap_negative {
         job.advise_on_negative_indices();
     }
-    let updates = job.read(Operand::Updates, &options.updates)?;
-    let zeros = options.zeros.as_ref().map(|shape| TensorInfo::new(updates.dtype(), shape));
+    job.read(Operand::Updates, &options.updates)?;
+    let inputs = job.infos();
+    // With --zeros there is no data, and the updates are the second input.
+    let zeros = options.zeros.as_ref().map(|shape| TensorInfo::new(inputs[1].dtype(), shape));
     let form = ScatterForm {
         start: zeros.transpose()?.map_or(Start::Data, Start::Zeros),
         wraps: options.wrap_negative,
         skips: !options.strict,
         includes_self: options.only_updates.then_some(false),
     };
-    inputs.push(updates);
     job.write(form.by_tuples(&inputs, options.reduce)?, &options.output);
     Ok(())
 }

@@ -34,10 +34,11 @@ pub fn plan(Options { input, output, axis, sizes }: &Options, job: &mut Job) -> 
     if let Some(twice) = files::named_twice(output) {
         return Err(wrong_usage(format!("{} is named for two pieces", twice.display())));
     }
-    let input = job.read(Operand::Input(0), input)?;
+    job.read(Operand::Input(0), input)?;
+    let input = &job.infos()[0];
     let pieces = match sizes {
-        Some(sizes) => Split::new(&input, *axis, sizes),
-        None => Split::even(&input, *axis, output.len()),
+        Some(sizes) => Split::new(input, *axis, sizes),
+        None => Split::even(input, *axis, output.len()),
     };
     pieces?.zip(output).for_each(|(piece, path)| job.write(Arc::new(piece), path));
     Ok(())

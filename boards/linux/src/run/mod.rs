@@ -102,8 +102,7 @@ fn explain(section: &Section) -> Result<()> {
 /// Runs one section after another, and returns the last with its outputs.
 fn run_all(
     session: &Session,
-    mut section: Section,
-    mut inputs: Vec<HostTensor>,
+    (mut section, mut inputs): (Section, Vec<HostTensor>),
     explains: bool,
 ) -> Result<(Section, Vec<HostTensor>)> {
     loop {
@@ -145,10 +144,9 @@ fn open<'a>(
     part: &'a Part,
     outputs: &'a [PathBuf],
 ) -> Result<(Cut, Vec<&'a Path>, Vec<Named<'a>>)> {
-    let name = || path.display().to_string();
-    let model = Model::open(path).with_context(name)?;
+    let model = Model::open(path).with_context(files::name(path))?;
     let (inputs, outputs) = (Named::all(&model, &part.input), Named::all(&model, outputs));
-    let cut = cut(&model, part, &inputs, &outputs).with_context(name)?;
+    let cut = cut(&model, part, &inputs, &outputs).with_context(files::name(path))?;
     let sources = in_order(cut.inputs(), &inputs, "-i")?;
     Ok((cut, sources, outputs))
 }
@@ -156,8 +154,7 @@ fn open<'a>(
 /// Runs a part for the sake of its kernels. Those after a wait depend on what the run finds.
 pub fn rehearse(model: &Path, part: &Part, session: &Session) -> Result<()> {
     let (cut, sources, _) = open(model, part, &[])?;
-    let (first, arrays) = build(&cut, &sources)?;
-    run_all(session, first, arrays, false).map(drop)
+    run_all(session, build(&cut, &sources)?, false).map(drop)
 }
 
 pub fn run(options: &Options, target: &Target) -> Result<()> {
@@ -166,12 +163,9 @@ pub fn run(options: &Options, target: &Target) -> Result<()> {
     if let Some(twice) = files::named_twice(&targets) {
         return Err(wrong_usage(format!("{} is named for two outputs", twice.display())));
     }
-    let (first, arrays) = build(&cut, &sources)?;
+    let first = build(&cut, &sources)?;
     let (last, results) =
-        Session::with(target, |session| run_all(session, first, arrays, options.explain))?;
-    let staged = targets
-        .iter()
-        .enumerate()
-        .map(|(output, path)| stage_trimmed(&last, &results, output, path));
-    staged.collect::<Result<Vec<_>>>()?.into_iter().try_for_each(files::Staged::commit)
+        Session::with(target, |session| run_all(session, first, options.explain))?;
+    let numbered = targets.iter().enumerate();
+    files::commit(numbered.map(|(output, path)| stage_trimmed(&last, &results, output, path)))
 }
