@@ -4,6 +4,7 @@
 
 use super::entry::Preview;
 use crate::Value;
+use crate::onnx::attributes::Attributes;
 use crate::onnx::reason::Result;
 use crate::onnx::step::Step;
 use crate::onnx::weights;
@@ -16,14 +17,11 @@ pub fn preview(Preview { attributes, .. }: &Preview) -> Result {
     if attributes.int_or("block_size", 0)? != 0 {
         refuse!("clops has no quantisation by blocks");
     }
-    match attributes.int_or("output_dtype", 0)? {
-        0 => Ok(()),
-        number => weights::dtype(number).map(drop),
-    }
+    named_type(attributes, "output_dtype").map(drop)
 }
 
-fn named_type(step: &Step, attribute: &str) -> Result<Option<DType>> {
-    step.attributes.int(attribute)?.filter(|&number| number != 0).map(weights::dtype).transpose()
+fn named_type(attributes: &Attributes, name: &str) -> Result<Option<DType>> {
+    attributes.int(name)?.filter(|&number| number != 0).map(weights::dtype).transpose()
 }
 
 /// The scales or the zero points, in a shape that broadcasts to the data.
@@ -51,10 +49,10 @@ fn with_zero_point(step: &mut Step, value: Value, function: Function) -> Result<
 }
 
 pub fn quantize(step: &mut Step) -> Result<Value> {
-    let otherwise = named_type(step, "output_dtype")?.unwrap_or(DType::U8);
+    let otherwise = named_type(&step.attributes, "output_dtype")?.unwrap_or(DType::U8);
     let to = step.info(2).map_or(otherwise, |zero_point| zero_point.dtype());
     let of_scale = Some(step.info(1)?.dtype()).filter(|dtype| dtype.is_float());
-    let precision = named_type(step, "precision")?.or(of_scale).unwrap_or(DType::F32);
+    let precision = named_type(&step.attributes, "precision")?.or(of_scale).unwrap_or(DType::F32);
     let operands = [step.steps.typed(step.input(0)?, precision)?, parameter(step, 1, precision)?];
     if step.steps.is_constant(operands[1]) {
         step.steps
@@ -70,7 +68,7 @@ pub fn quantize(step: &mut Step) -> Result<Value> {
 }
 
 pub fn dequantize(step: &mut Step) -> Result<Value> {
-    let to = named_type(step, "output_dtype")?.unwrap_or(step.info(1)?.dtype());
+    let to = named_type(&step.attributes, "output_dtype")?.unwrap_or(step.info(1)?.dtype());
     let (codes, given, steps) = (step.input(0)?, step.quant(0), &mut *step.steps);
     let operands = match given {
         Some(quant) => {

@@ -71,17 +71,18 @@ pub fn log_softmax(step: &mut Step) -> Result<Value> {
     })
 }
 
+/// The axes that a reduction names. With none it takes all, unless it is to do nothing.
+pub fn named_axes(step: &Step) -> Result<Vec<usize>> {
+    Ok(distinct_axes(step.list("axes", 1)?.unwrap_or_default(), step.info(0)?.rank())?.to_vec())
+}
+
 /// Reduces `input`, which has the shape of the node's own.
 fn reduce_value(step: &mut Step, input: Value, aggregate: Aggregate) -> Result<Value> {
-    let rank = step.info(0)?.rank();
-    let axes = match step.list("axes", 1)?.as_deref() {
-        None | Some([]) if step.attributes.flag("noop_with_empty_axes", false)? => {
-            return Ok(input);
-        }
-        None | Some([]) => (0..rank).collect(),
-        Some(axes) => distinct_axes(axes.iter().copied(), rank)?,
+    let axes: Vec<_> = match &named_axes(step)?[..] {
+        [] if step.attributes.flag("noop_with_empty_axes", false)? => return Ok(input),
+        [] => (0..step.info(0)?.rank() as i32).collect(),
+        axes => axes.iter().map(|&axis| axis as i32).collect(),
     };
-    let axes: Vec<_> = axes.iter().map(|&axis| axis as i32).collect();
     aggregated(step.steps, input, aggregate, &axes, step.attributes.flag("keepdims", true)?)
 }
 

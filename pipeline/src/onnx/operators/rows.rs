@@ -3,10 +3,10 @@
 //! The positions of such an axis are its **rows**. A node that treats each row by itself can run on all
 //! that there is room for, and its result is in use for as many rows as its inputs are.
 
-use super::{movement, shapes};
-use crate::onnx::reason::Result;
+use super::shapes::{self, product};
+use super::{movement, reductions};
+use crate::onnx::reason::{Result, naturals};
 use crate::onnx::step::Step;
-use clops_core::plan::distinct_axes;
 
 /// Where the first input that has rows has them.
 #[derive(Clone, Copy)]
@@ -78,13 +78,12 @@ pub fn unsqueeze(step: &Step, Rows { axis, .. }: Rows) -> Result<Option<usize>> 
 /// The rows must become the axis whose extent is left open, and be neither split nor merged.
 pub fn reshape(step: &Step, Rows { axis, .. }: Rows) -> Result<Option<usize>> {
     let (info, wanted) = (step.info(0)?, step.required_list("shape", 1)?);
-    let product = |extents: &[i64]| extents.iter().try_fold(1i64, |all, &it| all.checked_mul(it));
-    let own =
-        |extents: &[usize]| extents.iter().try_fold(1i64, |all, &it| all.checked_mul(it as i64));
+    let are_as_many =
+        |wanted: &[i64], own| naturals(wanted).is_ok_and(|it| product(&it) == product(own));
     Ok(wanted.iter().position(|&extent| extent == -1).filter(|&open| {
         !info.is_empty()
-            && product(&wanted[..open]) == own(&info.shape()[..axis])
-            && product(&wanted[open + 1..]) == own(&info.shape()[axis + 1..])
+            && are_as_many(&wanted[..open], &info.shape()[..axis])
+            && are_as_many(&wanted[open + 1..], &info.shape()[axis + 1..])
     }))
 }
 
@@ -108,12 +107,8 @@ fn reduced(step: &Step, axis: usize, axes: &[usize]) -> Result<Option<usize>> {
 }
 
 pub fn reduce(step: &Step, Rows { axis, .. }: Rows) -> Result<Option<usize>> {
-    match step.list("axes", 1)?.as_deref() {
-        None | Some([]) => Ok(None),
-        Some(axes) => {
-            reduced(step, axis, &distinct_axes(axes.iter().copied(), step.info(0)?.rank())?)
-        }
-    }
+    let axes = reductions::named_axes(step)?;
+    if axes.is_empty() { Ok(None) } else { reduced(step, axis, &axes) }
 }
 
 pub fn arg_reduce(step: &Step, Rows { axis, .. }: Rows) -> Result<Option<usize>> {
