@@ -5,11 +5,9 @@ use crate::graph::Value;
 use crate::operator::Op;
 use crate::pass::{Pass, Place, Slot};
 use crate::pipeline::Pipeline;
-use alloc::boxed::Box;
-use alloc::vec::Vec;
 use clops_core::{DType, Mapping, Operand, Rect, TensorInfo};
 use clops_driver::{Configured, Device, Inputs, Many, Output, Tensor, TensorView};
-use core::ops::Range;
+use std::ops::Range;
 
 /// A pipeline with its kernels and memory, ready to run on a device any number of times.
 pub struct OnDevice {
@@ -22,8 +20,8 @@ pub struct OnDevice {
     infos: Vec<TensorInfo>,
 }
 
-impl core::fmt::Debug for OnDevice {
-    fn fmt(&self, f: &mut core::fmt::Formatter<'_>) -> core::fmt::Result {
+impl std::fmt::Debug for OnDevice {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         f.debug_struct("OnDevice").field("pipeline", &self.pipeline).finish_non_exhaustive()
     }
 }

@@ -4,11 +4,10 @@
 use crate::Pipeline;
 use crate::error::Result;
 use crate::runner::{EVERY_PASS, Runner};
-use alloc::vec::Vec;
 use clops_core::{DType, Element, Frame, TensorInfo, View, ViewMut};
 use clops_driver::{Device, Tensor};
-use core::fmt;
-use core::ops::Range;
+use std::fmt;
+use std::ops::Range;
 
 /// A view with a buffer of its own, which may be longer than the view needs.
 #[derive(Clone, Debug, PartialEq)]
@@ -19,7 +18,7 @@ pub struct HostTensor {
 
 impl HostTensor {
     pub fn zeroed(info: &TensorInfo) -> Self {
-        Self { info: info.clone(), bytes: alloc::vec![0; info.buffer_bytes()] }
+        Self { info: info.clone(), bytes: vec![0; info.buffer_bytes()] }
     }
 
     /// A dense tensor.

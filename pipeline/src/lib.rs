@@ -22,11 +22,9 @@
 //! assert_eq!(cells, [2, 2, -1, 0]);
 //! # Ok::<(), clops_pipeline::Error>(())
 //! ```
-#![no_std]
+#![cfg_attr(not(feature = "std"), no_std)]
 
 extern crate alloc;
-#[cfg(feature = "std")]
-extern crate std;
 
 mod around;
 mod budget;

@@ -3,10 +3,9 @@
 
 use crate::error::{Error, Result};
 use crate::{OnCpu, OnDevice, Pipeline, Pool, Value};
-use alloc::boxed::Box;
 use clops_core::{Mapping, Rect, View, ViewMut};
 use clops_driver::{Device, Many};
-use core::ops::Range;
+use std::ops::Range;
 
 pub const EVERY_PASS: Range<usize> = 0..usize::MAX;
 

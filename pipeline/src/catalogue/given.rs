@@ -1,11 +1,8 @@
 //! Reads a setting from what an interface was given.
 
-use alloc::format;
-use alloc::string::{String, ToString};
-use alloc::vec::Vec;
 use clops_core::{DType, Element};
-use core::fmt::Display;
-use core::str::FromStr;
+use std::fmt::Display;
+use std::str::FromStr;
 
 /// A Python object, or some text of a command line.
 pub trait Given: Display + Sized {
@@ -120,7 +117,7 @@ impl<T: Setting> Setting for Vec<T> {
 
 impl<T: Setting + Copy + Default, const N: usize> Setting for [T; N] {
     fn form() -> String {
-        alloc::vec![T::form(); N].join(":")
+        vec![T::form(); N].join(":")
     }
 
     fn read<G: Given>(given: &G) -> Result<Self, G::Error> {

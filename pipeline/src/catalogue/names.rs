@@ -1,9 +1,6 @@
 //! The settings that are one of a few names.
 
 use super::given::{Given, Setting};
-use alloc::format;
-use alloc::string::String;
-use alloc::vec::Vec;
 use clops_core::*;
 
 pub trait Named: Copy + 'static {

@@ -5,11 +5,8 @@ use super::options::OneOr;
 use super::scatter::{Combination, ScatterForm};
 use super::spelled::{Misspelled, parse};
 use crate::AnyOp;
-use alloc::string::String;
-use alloc::sync::Arc;
-use alloc::vec::Vec;
-use alloc::{format, vec};
 use clops_core::*;
+use std::sync::Arc;
 
 const MOST_PIECES: usize = 1 << 16;
 

@@ -2,9 +2,6 @@
 
 use super::given::{Given, Setting, next};
 use super::scatter::{ScatterForm, Start};
-use alloc::format;
-use alloc::string::String;
-use alloc::vec::Vec;
 use clops_core::*;
 
 /// Each is a tuple of these fields. The last ones may be left out if their types allow.

@@ -2,8 +2,8 @@
 
 use super::names::Named;
 use crate::AnyOp;
-use alloc::sync::Arc;
 use clops_core::*;
+use std::sync::Arc;
 
 /// How the updates that land on one place are combined.
 #[derive(Clone, Copy)]

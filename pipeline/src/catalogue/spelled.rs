@@ -1,9 +1,6 @@
 //! Settings as a command line spells them.
 
 use super::given::{Given, Literal, Setting};
-use alloc::format;
-use alloc::string::String;
-use alloc::vec::Vec;
 use clops_core::DType;
 
 /// Commas part the items of a list, and the fields of `0.5:128`, `640x480` or `1=0:9` are parted as shown.
@@ -18,7 +15,7 @@ pub enum Misspelled {
     Refused(#[from] clops_core::Error),
 }
 
-type Result<T> = core::result::Result<T, Misspelled>;
+type Result<T> = std::result::Result<T, Misspelled>;
 
 pub fn parse<T: Setting>(text: &str) -> Result<T> {
     T::read(&Spelled(Some(text)))
@@ -34,8 +31,8 @@ impl Spelled<'_> {
     }
 }
 
-impl core::fmt::Display for Spelled<'_> {
-    fn fmt(&self, f: &mut core::fmt::Formatter<'_>) -> core::fmt::Result {
+impl std::fmt::Display for Spelled<'_> {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         write!(f, "'{}'", self.text())
     }
 }

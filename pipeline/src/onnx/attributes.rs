@@ -2,7 +2,6 @@
 
 use super::proto::{self, Attribute};
 use super::reason::{Result, short_list};
-use alloc::vec::Vec;
 
 /// `AttributeProto.AttributeType`.
 #[derive(Clone, Copy, Debug)]

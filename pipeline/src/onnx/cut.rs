@@ -7,10 +7,8 @@ use super::translate::{Translator, preview};
 use super::walk::Walk;
 use crate::Pipeline;
 use crate::budget::Budget;
-use alloc::string::String;
-use alloc::sync::Arc;
-use alloc::vec::Vec;
-use core::fmt;
+use std::fmt;
+use std::sync::Arc;
 
 /// The nodes between some of a model's tensors. Build it once for each set of shapes.
 #[derive(Clone)]
@@ -31,7 +29,7 @@ fn deciding(walk: &Walk) -> Vec<bool> {
             continue;
         };
         // What the branches of an If read follows its condition.
-        let mut in_branch = alloc::vec![false];
+        let mut in_branch = vec![false];
         for graph in branches {
             let inner = Walk::new(graph.clone(), graph.inputs.clone(), graph.outputs.clone());
             let inner = inner.ok().map(|walk| deciding(&walk));

@@ -1,5 +1,4 @@
 use super::refusal::Refusal;
-use alloc::string::String;
 
 /// Why a model was not read, cut or built.
 #[derive(Debug, thiserror::Error)]

@@ -2,13 +2,11 @@
 
 use super::proto;
 use super::reason::Result;
-use alloc::string::String;
-use alloc::sync::Arc;
-use alloc::vec::Vec;
-use core::ops::Range;
 use femtopb::Message;
 use std::collections::HashMap;
+use std::ops::Range;
 use std::path::PathBuf;
+use std::sync::Arc;
 
 /// The most nodes, and mentions of a tensor's name, together.
 const MOST_ENTRIES: usize = 1 << 20;
@@ -211,7 +209,7 @@ impl Graph {
 
     fn define(&mut self, name: &str, origin: Origin) -> Result<usize> {
         let tensor = self.number(name)?;
-        match core::mem::replace(&mut self.tensors[tensor].origin, origin) {
+        match std::mem::replace(&mut self.tensors[tensor].origin, origin) {
             Origin::Nowhere => Ok(tensor),
             _ => refuse!("tensor {name:?} is defined twice"),
         }

@@ -6,7 +6,6 @@ use super::reason::{Result, short_list};
 use super::step::Tensor;
 use super::weights;
 use crate::{Builder, Value};
-use alloc::vec::Vec;
 use clops_core::{DType, TensorInfo, View};
 use femtopb::Message;
 

@@ -18,7 +18,7 @@
 /// Returns why some part of a model cannot be used, from the arguments of `format!`.
 macro_rules! refuse {
     ($($words:tt)*) => {
-        return Err($crate::Error::Refused(alloc::format!($($words)*)))
+        return Err($crate::Error::Refused(format!($($words)*)))
     };
 }
 

@@ -3,13 +3,11 @@ use super::error::Error;
 use super::graph::Graph;
 use super::walk::Walk;
 use crate::error::{copied, with_room};
-use alloc::string::String;
-use alloc::sync::Arc;
-use alloc::vec::Vec;
-use core::fmt;
+use std::fmt;
 use std::fs::File;
 use std::io::Read;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 /// Protocol Buffers allow no more.
 const LARGEST_FILE: u64 = i32::MAX as u64;

@@ -3,8 +3,6 @@
 pub(crate) use crate::error::Result;
 
 use crate::Error;
-use alloc::string::{String, ToString};
-use alloc::vec::Vec;
 use femtopb::error::DecodeError;
 
 impl Error {

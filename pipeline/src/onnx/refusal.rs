@@ -1,11 +1,8 @@
 //! Lists the nodes that cannot run, and finds the cuts that leave them out.
 
 use super::walk::Walk;
-use alloc::collections::BTreeMap;
-use alloc::format;
-use alloc::string::String;
-use alloc::vec::Vec;
-use core::fmt;
+use std::collections::BTreeMap;
+use std::fmt;
 
 /// The nodes of a cut that cannot run. It prints each with its reason, and then the suggestions.
 #[derive(Clone, Debug)]

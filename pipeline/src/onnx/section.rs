@@ -10,12 +10,10 @@ use super::walk::Walk;
 use crate::budget::Budget;
 use crate::workers::run_once;
 use crate::{Builder, Pipeline, Value};
-use alloc::format;
-use alloc::sync::Arc;
-use alloc::vec::Vec;
 use clops_core::{Cast, DType, Operator, TensorInfo, View, ViewMut};
-use core::fmt;
 use std::collections::HashMap;
+use std::fmt;
+use std::sync::Arc;
 
 /// Each wait goes over all the nodes that are left.
 const MOST_WAITS: usize = 100;

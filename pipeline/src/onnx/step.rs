@@ -3,7 +3,6 @@
 use super::attributes::Attributes;
 use super::reason::Result;
 use crate::{Builder, Value};
-use alloc::vec::Vec;
 use clops_core::plan::resolve_axis;
 use clops_core::{Element, Quant, TensorInfo};
 use std::path::Path;

@@ -8,7 +8,6 @@ use crate::error::with_room;
 use crate::graph::Kind;
 use crate::workers::run_once;
 use crate::{Builder, Value};
-use alloc::vec::Vec;
 use clops_core::*;
 use femtopb::Message;
 use std::path::Path;
@@ -45,8 +44,7 @@ impl Builder {
         if info.len() > LONGEST_LIST {
             refuse!("an input that is a setting has more than {LONGEST_LIST} elements");
         }
-        let (cast, mut numbers) =
-            (Cast::new(info, T::DTYPE)?, alloc::vec![T::zeroed(); info.len()]);
+        let (cast, mut numbers) = (Cast::new(info, T::DTYPE)?, vec![T::zeroed(); info.len()]);
         let mut output = ViewMut::new(cast.output(), &mut numbers);
         run_once(&cast, View::from_bytes(info, bytes), output.reborrow())?;
         Ok(numbers)

@@ -8,9 +8,8 @@ use super::step::{Counted, Step, Tensor};
 use super::walk::Walk;
 use super::weights::Stored;
 use crate::Builder;
-use alloc::sync::Arc;
-use alloc::vec::Vec;
 use clops_core::Quant;
+use std::sync::Arc;
 
 /// Checks all that can be known of a node before any shape is.
 pub fn preview(walk: &Walk, number: usize) -> Result<&'static Entry> {
@@ -68,7 +67,7 @@ pub struct Translator<'a> {
 
 impl<'a> Translator<'a> {
     pub fn new(walk: &'a Walk, steps: &'a mut Builder) -> Self {
-        Self { walk, steps, tensors: alloc::vec![None; walk.graph.tensors.len()] }
+        Self { walk, steps, tensors: vec![None; walk.graph.tensors.len()] }
     }
 
     /// A tensor that is in the pipeline already, or is stored. Only now are its weights read.
@@ -125,12 +124,12 @@ impl<'a> Translator<'a> {
         let quant = given_quant(&step, entry)?;
         let with_count = |value| Tensor { value, counted, quant };
         let outputs = match entry.translation {
-            Translation::One(translate) => alloc::vec![with_count(translate(&mut step)?)],
+            Translation::One(translate) => vec![with_count(translate(&mut step)?)],
             Translation::Several(translate) => {
                 translate(&mut step)?.into_iter().map(with_count).collect()
             }
             Translation::Counted(translate) => {
-                alloc::vec![Tensor { quant, ..translate(&mut step)? }]
+                vec![Tensor { quant, ..translate(&mut step)? }]
             }
             Translation::Branch => branch(step, &node.branches)?,
         };

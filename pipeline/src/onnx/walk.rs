@@ -2,8 +2,7 @@
 
 use super::graph::{Graph, Origin};
 use super::reason::Result;
-use alloc::sync::Arc;
-use alloc::vec::Vec;
+use std::sync::Arc;
 
 /// Tensors and nodes are named by their numbers in the graph.
 pub struct Walk {
@@ -26,14 +25,14 @@ enum Visit {
 
 impl Walk {
     pub fn new(graph: Arc<Graph>, mut inputs: Vec<usize>, outputs: Vec<usize>) -> Result<Self> {
-        let (mut is_input, named) = (alloc::vec![false; graph.tensors.len()], inputs.len());
+        let (mut is_input, named) = (vec![false; graph.tensors.len()], inputs.len());
         for &input in &inputs {
-            if core::mem::replace(&mut is_input[input], true) {
+            if std::mem::replace(&mut is_input[input], true) {
                 refuse!("{:?} is named twice as an input", graph.name(input));
             }
         }
-        let (mut visits, mut nodes) = (alloc::vec![Visit::NotYet; graph.nodes.len()], Vec::new());
-        let mut is_reached = alloc::vec![false; graph.tensors.len()];
+        let (mut visits, mut nodes) = (vec![Visit::NotYet; graph.nodes.len()], Vec::new());
+        let mut is_reached = vec![false; graph.tensors.len()];
         // A tensor is met twice: on the way back from the outputs, and once its node's inputs are done.
         let mut waiting: Vec<_> = outputs.iter().rev().map(|&output| (output, false)).collect();
         while let Some((tensor, is_ready)) = waiting.pop() {
@@ -74,7 +73,7 @@ impl Walk {
 
     /// A flag for each tensor, which is set for `tensors`.
     pub fn flags(&self, tensors: impl IntoIterator<Item = usize>) -> Vec<bool> {
-        let mut flags = alloc::vec![false; self.graph.tensors.len()];
+        let mut flags = vec![false; self.graph.tensors.len()];
         tensors.into_iter().for_each(|tensor| flags[tensor] = true);
         flags
     }

@@ -3,12 +3,10 @@
 use super::proto;
 use super::reason::{Result, naturals, short_list};
 use crate::error::{Error, zeros};
-use alloc::borrow::Cow;
-use alloc::format;
-use alloc::vec::Vec;
 use clops_core::{DType, TensorInfo};
 use femtopb::Message;
 use femtopb::error::DecodeError;
+use std::borrow::Cow;
 use std::fs::{self, File};
 use std::io::{self, Read, Seek, SeekFrom};
 use std::path::{Component, Path};

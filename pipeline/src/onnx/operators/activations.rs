@@ -5,7 +5,7 @@ use crate::Value;
 use crate::onnx::reason::Result;
 use crate::onnx::step::Step;
 use clops_core::Function::*;
-use core::f64::consts::{FRAC_1_SQRT_2, FRAC_2_SQRT_PI};
+use std::f64::consts::{FRAC_1_SQRT_2, FRAC_2_SQRT_PI};
 
 pub fn reciprocal(step: &mut Step) -> Result<Value> {
     in_floats(step, |step, x| {

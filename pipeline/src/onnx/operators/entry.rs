@@ -6,7 +6,6 @@ use crate::onnx::attributes::Attributes;
 use crate::onnx::reason::Result;
 use crate::onnx::step::{Step, Tensor};
 use crate::onnx::weights::Stored;
-use alloc::vec::Vec;
 
 type Translate<T> = fn(&mut Step) -> Result<T>;
 

@@ -4,7 +4,6 @@ use crate::Value;
 use crate::catalogue::{Combination, ScatterForm, Start};
 use crate::onnx::reason::{Result, natural};
 use crate::onnx::step::Step;
-use alloc::vec::Vec;
 use clops_core::*;
 
 /// The indices, with 0 in any rows that are not in use, so that those do not count as out of range.

@@ -3,7 +3,6 @@
 use crate::Value;
 use crate::onnx::reason::{Result, natural, naturals};
 use crate::onnx::step::Step;
-use alloc::vec::Vec;
 use clops_core::plan::{distinct_axes, resolve_axis};
 use clops_core::*;
 
@@ -32,7 +31,7 @@ pub fn split(step: &mut Step) -> Result<Vec<Value>> {
 pub fn slice_ranges(step: &Step) -> Result<Vec<(usize, [i64; 3])>> {
     let (starts, ends) = (step.required_list("starts", 1)?, step.required_list("ends", 2)?);
     let axes = step.list("axes", 3)?.unwrap_or_else(|| (0..starts.len() as i64).collect());
-    let strides = step.list("steps", 4)?.unwrap_or_else(|| alloc::vec![1; starts.len()]);
+    let strides = step.list("steps", 4)?.unwrap_or_else(|| vec![1; starts.len()]);
     if [&ends, &axes, &strides].iter().any(|list| list.len() != starts.len()) {
         refuse!("its starts, ends, axes and steps differ in number");
     }
@@ -79,7 +78,7 @@ pub fn pad(step: &mut Step) -> Result<Value> {
     if amounts.len() != 2 * axes.len() {
         refuse!("{} axes need twice as many pads, not {}", axes.len(), amounts.len());
     }
-    let mut pads = alloc::vec![[0; 2]; info.rank()];
+    let mut pads = vec![[0; 2]; info.rank()];
     for (number, axis) in distinct_axes(axes, info.rank())?.into_iter().enumerate() {
         let clamped = |amount: i64| amount.clamp(isize::MIN as i64, isize::MAX as i64) as isize;
         pads[axis] = [amounts[number], amounts[amounts.len() / 2 + number]].map(clamped);

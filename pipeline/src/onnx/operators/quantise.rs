@@ -8,7 +8,6 @@ use crate::onnx::attributes::Attributes;
 use crate::onnx::reason::Result;
 use crate::onnx::step::Step;
 use crate::onnx::weights;
-use alloc::vec::Vec;
 use clops_core::{DType, Function, Quant};
 
 pub const ATTRIBUTES: &[&str] = &["axis", "block_size", "output_dtype", "precision", "saturate"];

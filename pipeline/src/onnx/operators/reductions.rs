@@ -6,7 +6,6 @@ use super::shapes::product;
 use crate::onnx::reason::Result;
 use crate::onnx::step::Step;
 use crate::{Builder, Value};
-use alloc::vec::Vec;
 use clops_core::plan::distinct_axes;
 use clops_core::{Aggregate, ArgReduce, DType, Error, Function, Reduce, TensorInfo};
 

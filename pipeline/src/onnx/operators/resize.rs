@@ -7,7 +7,6 @@ use crate::onnx::attributes::Attributes;
 use crate::onnx::reason::{Result, naturals};
 use crate::onnx::step::Step;
 use crate::{Builder, Value};
-use alloc::vec::Vec;
 use clops_core::plan::distinct_axes;
 
 /// The last four matter only to other modes.

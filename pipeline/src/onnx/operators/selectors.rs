@@ -3,7 +3,6 @@
 use crate::onnx::reason::{Result, natural};
 use crate::onnx::step::{Counted, Step, Tensor};
 use crate::{Builder, Value};
-use alloc::vec::Vec;
 use clops_core::*;
 
 /// A result with its count. One that is known already just cuts the result short.

@@ -3,7 +3,6 @@
 use crate::Value;
 use crate::onnx::reason::{Result, natural};
 use crate::onnx::step::Step;
-use alloc::vec::Vec;
 use clops_core::plan::{distinct_axes, resolve_axis};
 
 /// A product that overflows makes a shape that is refused.
