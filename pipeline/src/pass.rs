@@ -5,7 +5,7 @@ use core::fmt;
 use core::ops::Range;
 
 /// Where a tensor lies during a run. Ranges are bytes of the pipeline's own two buffers.
-#[derive(Clone, PartialEq)]
+#[derive(Clone, Debug, PartialEq)]
 pub(crate) enum Place {
     Input(usize),
     Output(usize),
@@ -24,7 +24,7 @@ impl Place {
 }
 
 /// A tensor that a pass reads or writes.
-#[derive(Clone, PartialEq)]
+#[derive(Clone, Debug, PartialEq)]
 pub(crate) struct Slot {
     /// The node whose value it is.
     pub stored: usize,

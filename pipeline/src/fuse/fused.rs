@@ -10,9 +10,8 @@ use clops_core::plan::{
 };
 use clops_core::rule::{Checked, Described, Rule, Run};
 use clops_core::{Operand, TensorInfo};
-use core::fmt;
 
-#[derive(Clone, Default)]
+#[derive(Clone, Debug, Default)]
 pub(super) struct Fused {
     pub loops: Loops,
     pub inputs: Vec<TensorInfo>,
@@ -97,12 +96,6 @@ unsafe impl Described for Fused {
 
     fn first_output_mut(&mut self, _: Checked) -> &mut TensorInfo {
         &mut self.outputs[0]
-    }
-}
-
-impl fmt::Debug for Fused {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_list().entries(&self.stages).finish()
     }
 }
 

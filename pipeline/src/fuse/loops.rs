@@ -9,7 +9,7 @@ use core::ops::Range;
 /// Keeps a number within a range.
 pub(super) type Bound = (Linear, Range<i64>);
 
-#[derive(Clone, Default)]
+#[derive(Clone, Debug, Default)]
 pub(super) struct Loops {
     pub extents: Vec<usize>,
     /// For a loop that is a whole axis of the output, that axis. A run may shorten it.
