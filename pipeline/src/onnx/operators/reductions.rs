@@ -2,11 +2,10 @@
 
 use super::entry::Preview;
 use super::formula::in_floats;
-use super::shapes::product;
+use super::shapes::{product, reduced_axes};
 use crate::onnx::reason::Result;
 use crate::onnx::step::Step;
 use crate::{Builder, Value};
-use clops_core::plan::distinct_axes;
 use clops_core::{Aggregate, ArgReduce, DType, Error, Function, Reduce, TensorInfo};
 
 pub const CONV: &[&str] = &["auto_pad", "dilations", "group", "kernel_shape", "pads", "strides"];
@@ -70,14 +69,9 @@ pub fn log_softmax(step: &mut Step) -> Result<Value> {
     })
 }
 
-/// The axes that a reduction names. With none it takes all, unless it is to do nothing.
-pub fn named_axes(step: &Step) -> Result<Vec<usize>> {
-    Ok(distinct_axes(step.list("axes", 1)?.unwrap_or_default(), step.info(0)?.rank())?.to_vec())
-}
-
 /// Reduces `input`, which has the shape of the node's own.
 fn reduce_value(step: &mut Step, input: Value, aggregate: Aggregate) -> Result<Value> {
-    let axes: Vec<_> = match &named_axes(step)?[..] {
+    let axes: Vec<_> = match &reduced_axes(step)?[..] {
         [] if step.attributes.flag("noop_with_empty_axes", false)? => return Ok(input),
         [] => (0..step.info(0)?.rank() as i32).collect(),
         axes => axes.iter().map(|&axis| axis as i32).collect(),

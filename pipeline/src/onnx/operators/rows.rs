@@ -3,8 +3,8 @@
 //! The positions of such an axis are its **rows**. A node that treats each row by itself can run on all
 //! that there is room for, and its result is in use for as many rows as its inputs are.
 
+use super::movement;
 use super::shapes::{self, product};
-use super::{movement, reductions};
 use crate::onnx::reason::{Result, naturals};
 use crate::onnx::step::Step;
 
@@ -107,7 +107,7 @@ fn reduced(step: &Step, axis: usize, axes: &[usize]) -> Result<Option<usize>> {
 }
 
 pub fn reduce(step: &Step, Rows { axis, .. }: Rows) -> Result<Option<usize>> {
-    let axes = reductions::named_axes(step)?;
+    let axes = shapes::reduced_axes(step)?;
     if axes.is_empty() { Ok(None) } else { reduced(step, axis, &axes) }
 }
 

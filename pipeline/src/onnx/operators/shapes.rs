@@ -51,6 +51,11 @@ pub fn flatten(step: &mut Step) -> Result<Value> {
     step.steps.shaped(step.input(0)?, &[product(outer), product(inner)])
 }
 
+/// The axes that a reduction names. With none it takes all, unless it is to do nothing.
+pub fn reduced_axes(step: &Step) -> Result<Vec<usize>> {
+    Ok(distinct_axes(step.list("axes", 1)?.unwrap_or_default(), step.info(0)?.rank())?.to_vec())
+}
+
 /// The axes that a `Squeeze` names. An empty list is as good as none.
 pub fn named_axes(step: &Step) -> Result<Option<Vec<usize>>> {
     let (axes, rank) =
