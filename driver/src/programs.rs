@@ -4,6 +4,7 @@
 
 use crate::error::{Error, Result};
 use crate::{DeviceInfo, ffi};
+use clops_kernels::bundle::program_and_outline;
 use clops_kernels::program::Program;
 use std::collections::BTreeMap;
 
@@ -14,7 +15,7 @@ pub(crate) const FEWEST_ELEMENTS: usize = 1 << 14;
 const MOST_OWN: usize = 64;
 
 pub(crate) fn program_of(name: &str) -> Option<&'static Program> {
-    Program::named(name.split(' ').next()?)
+    Program::named(program_and_outline(name).0)
 }
 
 #[derive(Default)]
@@ -39,7 +40,8 @@ impl Programs {
 
     /// Whether a pass of so many `elements` is worth building a kernel for.
     pub fn builds_own(&self, elements: usize) -> bool {
-        let has_room = self.built.keys().filter(|name| name.contains(' ')).count() < MOST_OWN;
+        let has_room =
+            self.built.keys().filter_map(|name| program_and_outline(name).1).count() < MOST_OWN;
         has_room && self.own_from.is_some_and(|fewest| elements >= fewest)
     }
 
@@ -57,7 +59,7 @@ impl Programs {
                 self.binaries.get(name).ok_or(Error::NotInBundle { program: program.name });
             let mut built = binary.and_then(|it| build(handle.program_from_binary(device.id, it)?));
             if built.is_err() && !self.forbids_source {
-                let prelude = name.split_once(' ').map(|(_, outline)| {
+                let prelude = program_and_outline(name).1.map(|outline| {
                     Program::prelude(outline, device.fast_local_memory, device.has_fma).to_string()
                 });
                 let sources = prelude.as_deref().into_iter().chain(program.sources.iter().copied());

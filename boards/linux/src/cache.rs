@@ -2,6 +2,7 @@
 
 use crate::files;
 use anyhow::Result;
+use clops_driver::bundle::program_and_outline;
 use clops_driver::{Device, IfMissing};
 use std::io::Write;
 use std::path::{Path, PathBuf};
@@ -40,7 +41,7 @@ pub fn save(device: &Device, path: &Path) {
     let write = || {
         path.parent().map(std::fs::create_dir_all).transpose()?;
         // Passes' own kernels would make it grow without end.
-        let bundle = device.export_programs(|name| !name.contains(' '))?;
+        let bundle = device.export_programs(|name| program_and_outline(name).1.is_none())?;
         files::commit([files::stage(path, |file| Ok(file.write_all(&bundle)?))])
     };
     if device.source_builds() > 0

@@ -9,7 +9,7 @@ use clap::Args;
 use clap::builder::PossibleValuesParser;
 use clops_core::*;
 use clops_driver::Device;
-use clops_driver::bundle::Bundle;
+use clops_driver::bundle::{Bundle, program_and_outline};
 use clops_pipeline::catalogue;
 use clops_pipeline::host::Backend;
 use std::io::Write;
@@ -139,9 +139,10 @@ pub fn run(target: &Target, options: &Options) -> Result<()> {
             None => build_operators(&device, options)?,
         }
         let bundle = device.export_bundle()?;
-        // A pass's own kernel has its recipe in its name.
-        let brief =
-            |name: &str| name.split_once(' ').map_or(name.into(), |it| format!("own {}", it.0));
+        let brief = |name| match program_and_outline(name) {
+            (program, None) => program.into(),
+            (program, Some(_)) => format!("own {program}"),
+        };
         let names: Vec<_> = Bundle::parse(&bundle)?.entries().map(|it| brief(it.name)).collect();
         note!("{} KiB: {}", bundle.len().div_ceil(1024), names.join(", "));
         Ok(file.write_all(&bundle)?)
