@@ -2,7 +2,7 @@ use super::common::walk::Walk;
 use crate::plan::{Nest, Requant};
 
 pub(super) fn copy(nest: &Nest, src: &[u8], dst: &mut [u8]) {
-    if_simd!(isa => return super::simd::copy(isa, nest, src, dst));
+    if_simd!(isa => return super::simd::copy(isa, nest, src, dst, &mut |_| {}));
     for at in Walk::rows(nest) {
         dst[at.dst..][..nest.row].copy_from_slice(&src[at.src[0]..][..nest.row]);
     }

@@ -117,3 +117,27 @@ fn a_sum_and_a_product_round_one_by_one_between_any_types() -> Result<()> {
     }
     Ok(())
 }
+
+/// The CPU plans a tile's shuffles once. These rows end within a tile, and the borders cross only some.
+#[test]
+fn mirrored_and_joined_rows_match_in_every_tile() -> Result<()> {
+    use clops_core::DType::*;
+    let mut random = Random::new(0, 0);
+    for shape in [[2, 9001, 3], [41, 700, 3], [301, 64, 1]] {
+        for (axis, to) in [(0, F16), (1, F32), (2, F64)] {
+            for order in [[0, 1, 2], [2, 0, 1]] {
+                let (info, mut steps) = (dense(U8, &shape), Pipeline::builder());
+                let parts = [steps.input(&info)?, steps.input(&info)?];
+                let joined = steps.concat(&parts, axis)?;
+                let mirrored = steps.reverse(joined, &[1, 2])?;
+                let reals = steps.cast(mirrored, to)?;
+                let roots = steps.call(clops_core::Function::Sqrt, &[reals])?;
+                let output = steps.transpose(roots, &order)?;
+                let inputs = vec![random.bits(&info, 0), random.bits(&info, 0)];
+                let case = Case::of_pipeline(steps.finish(&[output])?, inputs);
+                case.verify(&Backend::Cpu(1)).with_context(|| case.pipeline.to_string())?;
+            }
+        }
+    }
+    Ok(())
+}

@@ -142,6 +142,18 @@ pub(crate) struct Parts<B> {
 }
 
 #[allow(dead_code, reason = "only a vector unit uses it")]
+impl<B: Deref<Target = [u8]>> Spaced<B> {
+    /// It and its like, `count` in all and `step` bytes apart. `None` unless the last lies in the buffer too.
+    #[inline(always)]
+    pub fn repeated(self, step: isize, count: usize) -> Option<Parts<B>> {
+        let reach = isize::try_from(count.saturating_sub(1)).ok()?.checked_mul(step)?;
+        let last = self.first.checked_add_signed(reach)?;
+        Spaced::checked(&*self.bytes, last, self.stride, self.rows, self.len)?;
+        Some(Parts { first: self, step: step as usize, count })
+    }
+}
+
+#[allow(dead_code, reason = "only a vector unit uses it")]
 impl<'a> Parts<&'a [u8]> {
     #[inline(always)]
     pub fn get(&self, number: usize) -> Grid<'a> {
@@ -178,6 +190,10 @@ mod tests {
         assert!(
             !fits(1, 3, 3, 4) && !fits(5, -3, 3, 4) && !fits(7, -3, 3, 4) && !fits(0, 0, 1, 11)
         );
+        let repeats =
+            |step, count| Grid::new(&[0; 10], 4, -2, 2, 3).repeated(step, count).is_some();
+        assert!(repeats(1, 4) && repeats(-1, 3) && !repeats(1, 5) && !repeats(-1, 4));
+        assert!(!repeats(isize::MIN, 3) && !repeats(isize::MAX, 2));
         assert!(!fits(0, isize::MIN, 3, 1) && !fits(usize::MAX, 1, 2, 1));
     }
 }

@@ -92,6 +92,12 @@ impl Tiling {
         self.0[..depth].iter().product()
     }
 
+    /// A bit for each loop that `tile` takes less of than a whole tile does. Those that agree in it have one shape.
+    pub fn shortfall(&self, tile: &Space) -> u8 {
+        let loops = tile.levels.iter().zip(self.0);
+        loops.fold(0, |bits, (level, taken)| bits << 1 | u8::from(level.extent < taken))
+    }
+
     /// Visits each tile, with the positions at which any next one starts.
     pub fn for_each(
         &self,

@@ -1,13 +1,16 @@
 //! Goes through each strip three times: for its peaks, its sums and its shares.
 
-use super::extremes::best_keys;
-use super::reader::{Cast, SHORTEST_ROW, SegmentReader, TILE};
+use super::extremes::{STRIP, best_keys};
+use super::reader::{Cast, IS_ROOMY, SHORTEST_ROW, SegmentReader, TILE};
 use super::results::{Results, strips};
-use super::sums::{Real, SUMMED, Terms, Waiting, totals};
+use super::sums::{Real, Terms, Waiting, totals};
 use crate::cpu::common::grid::{Grid, GridMut};
 use crate::cpu::common::number::{load, store};
 use crate::plan::{Segments, advance};
 use core::ops::Range;
+
+/// The most segments in a strip.
+const SUMMED: usize = if IS_ROOMY { STRIP / 4 } else { STRIP };
 
 /// Where the exponentials of a strip are made: in the output if they can be, and otherwise on the stack.
 struct Room<'a> {
@@ -70,12 +73,13 @@ pub(super) fn write<A: Real>(
     reader.choose_columns(2 * SHORTEST_ROW);
     let (by_columns, capacity) = (reader.by_columns, TILE / size);
     let (mut peaks, mut factors, mut waiting) =
-        ([A::zeroed(); SUMMED], [A::zeroed(); SUMMED], Waiting::EMPTY);
+        ([A::zeroed(); SUMMED], [A::zeroed(); SUMMED], Waiting::<SUMMED>::EMPTY);
     let held = &mut [0u64; TILE / size_of::<u64>()];
     let (beside, onwards) = (plan.beside().dst, plan.onwards().dst);
     let steps = if by_columns { [beside, onwards] } else { [onwards, beside] };
     // Rows are taken as far as they stay in the first cache.
-    let most = Waiting::width::<A>(reader).min(if by_columns { SUMMED } else { capacity / len });
+    let most =
+        Waiting::<SUMMED>::width::<A>(reader).min(if by_columns { SUMMED } else { capacity / len });
     let (width, bounds) =
         (reader.width(most, capacity), results.window.reached((len - 1) as isize * onwards));
     strips(plan, Some(bounds), width, |at, count| {
@@ -105,7 +109,7 @@ pub(super) fn write<A: Real>(
                 room: Room { bytes, by_columns, kept },
             };
             if first == 0 {
-                totals(&mut powers, by_columns, len, factors, &mut waiting);
+                totals(&mut powers, by_columns, len, factors, waiting.sums());
                 factors.iter_mut().for_each(|sum| *sum = A::from(1.0) / *sum);
             }
             let positions = first..first + depth.min(len - first);

@@ -15,23 +15,24 @@ use core::ops::Range;
 pub(super) trait Real: Ranked + Castable + Exponential {}
 impl<A: Ranked + Castable + Exponential> Real for A {}
 
-/// The most segments that are summed side by side.
-pub(super) const SUMMED: usize = if IS_ROOMY { SUM_BLOCK } else { STRIP };
-
 /// A row of more blocks is summed by itself.
 const FEW_BLOCKS: usize = 16;
 
-/// Sums that wait for their other halves.
-pub(super) struct Waiting([u64; if IS_ROOMY { 512 } else { 64 }]);
+/// Sums that wait for their other halves, in a strip of at most `SEGMENTS`.
+pub(super) struct Waiting<const SEGMENTS: usize>([[u64; if IS_ROOMY { 2 } else { 8 }]; SEGMENTS]);
 
-impl Waiting {
-    pub const EMPTY: Self = Self([0; _]);
+impl<const SEGMENTS: usize> Waiting<SEGMENTS> {
+    pub const EMPTY: Self = Self([[0; _]; _]);
+
+    pub fn sums<A: Real>(&mut self) -> &mut [A] {
+        bytemuck::cast_slice_mut(self.0.as_flattened_mut())
+    }
 
     /// The most segments of `reader` to take at a time. Each halving needs a sum for all of them.
     pub fn width<A>(reader: &SegmentReader) -> usize {
         let len = reader.plan.len;
         let terms = if reader.by_columns { len } else { len.div_ceil(SUM_BLOCK).min(FEW_BLOCKS) };
-        let most = SUMMED.min(size_of::<Self>() / size_of::<A>() / (terms.ilog2() as usize + 1));
+        let most = SEGMENTS.min(size_of::<Self>() / size_of::<A>() / (terms.ilog2() as usize + 1));
         // Rows are taken a block at a time, and so should stay in the cache.
         if reader.by_columns || len <= SUM_BLOCK {
             most
@@ -72,13 +73,13 @@ pub(super) fn of_floats<A: Real>(
     mut results: Results,
 ) {
     let (reader, mut sums, mut waiting) =
-        (&mut SegmentReader::new(plan, src, widen), [A::zeroed(); SUMMED], Waiting::EMPTY);
+        (&mut SegmentReader::new(plan, src, widen), [A::zeroed(); STRIP], Waiting::<STRIP>::EMPTY);
     reader.choose_columns(SHORTEST_ROW / 2);
     let (width, by_columns) =
-        (reader.width(Waiting::width::<A>(reader), usize::MAX), reader.by_columns);
+        (reader.width(Waiting::<STRIP>::width::<A>(reader), usize::MAX), reader.by_columns);
     strips(plan, Some(results.window.reached(0)), width, |at, segments| {
         let sums = &mut sums[..segments];
-        totals(&mut (&mut *reader, at.src[0]), by_columns, plan.len, sums, &mut waiting);
+        totals(&mut (&mut *reader, at.src[0]), by_columns, plan.len, sums, waiting.sums());
         if count > 1 {
             sums.iter_mut().for_each(|sum| *sum = *sum / A::of_u64(count as u64));
         }
@@ -96,10 +97,10 @@ pub(super) fn of_integers<N: Castable>(
 ) {
     /// So many elements of 16 bits add up in 32.
     const DEPTH: usize = 1 << 14;
-    let (reader, mut sums) = (&mut SegmentReader::new(plan, src, None), [0i64; SUMMED]);
+    let (reader, mut sums) = (&mut SegmentReader::new(plan, src, None), [0i64; STRIP]);
     reader.choose_columns(SHORTEST_ROW);
     let (by_columns, step) = (reader.by_columns, plan.beside().dst);
-    strips(plan, Some(dst.reached(0)), reader.width(SUMMED, usize::MAX), |at, segments| {
+    strips(plan, Some(dst.reached(0)), reader.width(STRIP, usize::MAX), |at, segments| {
         let (sums, depth) = (&mut sums[..segments], reader.depth(segments, usize::MAX).min(DEPTH));
         sums.fill(0);
         for first in (0..plan.len).step_by(depth) {
@@ -143,10 +144,10 @@ pub(super) fn totals<A: Real>(
     by_columns: bool,
     len: usize,
     sums: &mut [A],
-    waiting: &mut Waiting,
+    waiting: &mut [A],
 ) {
     if by_columns || len <= FEW_BLOCKS * SUM_BLOCK {
-        side_by_side(terms, by_columns, 0..len, sums, bytemuck::cast_slice_mut(&mut waiting.0));
+        side_by_side(terms, by_columns, 0..len, sums, waiting);
     } else {
         sums.iter_mut()
             .enumerate()

@@ -46,8 +46,15 @@ pub(super) fn apply<S: Storage>(
             convert(conversion, [dtype, result], values, &mut to[..len * result.size()]);
         }
         Action::LookUp => {
-            if_simd!(isa => if let (1, Some(table), []) = (dtype.size(), seconds.first_chunk(), thirds) {
-                return crate::cpu::simd::look_up(isa, table, values, &mut to[..len]);
+            if_simd!(isa => if let (Some(table), []) = (seconds.get(..256 * dtype.size()), thirds) {
+                use crate::cpu::simd::{look_up, look_up_wide};
+                let to = &mut to[..bytes];
+                return match dtype.size() {
+                    1 => look_up(isa, &table.as_chunks().0[0], values, to),
+                    2 => look_up_wide::<u16>(isa, table, values, to),
+                    4 => look_up_wide::<u32>(isa, table, values, to),
+                    _ => look_up_wide::<u64>(isa, table, values, to),
+                };
             });
             let look_up = match dtype.size() {
                 1 => look_up::<1>,
@@ -108,10 +115,6 @@ fn look_up<const SIZE: usize>(
         *to = entries.get(entry as usize).copied().unwrap_or([0; SIZE]);
     }
     if let ([], Some(table)) = (starts, entries.first_chunk::<256>()) {
-        for (eight, word) in to.as_chunks_mut::<8>().0.iter_mut().zip(bytes.as_chunks::<8>().0) {
-            for (to, &byte) in eight.iter_mut().zip(word) {
-                *to = table[usize::from(byte)];
-            }
-        }
+        to.iter_mut().zip(bytes).for_each(|(to, &byte)| *to = table[usize::from(byte)]);
     }
 }

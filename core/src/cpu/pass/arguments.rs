@@ -2,11 +2,11 @@
 
 use super::places::Cursor;
 use super::program::{ARGUMENTS, Content, Geometry, Program};
+use super::replay::Replay;
 use crate::cpu::Inputs;
 use crate::cpu::common::tiles::{CHUNK, even_depth, least_depth, lines, packed};
-use crate::cpu::copy::{copy, fill};
-use crate::info::PerAxis;
-use crate::plan::{Axis, INDUCTIONS, Nest, Pass, Region, SOURCES, Space, Stage, Supply};
+use crate::cpu::copy::fill;
+use crate::plan::{INDUCTIONS, Nest, Pass, Region, SOURCES, Space, Stage, Supply};
 use core::ops::Range;
 
 /// Some loops of a pass, all of which are written, and what they read.
@@ -35,6 +35,29 @@ impl<'a> Subpass<'a> {
     /// How many loops a line can take if `induction` is to move by `step` in it, unless too few.
     pub fn depth(&self, induction: usize, step: i64) -> Option<usize> {
         Some(even_depth(&self.space, induction, step)).filter(|&it| it >= least_depth(&self.space))
+    }
+}
+
+impl Subpass<'_> {
+    /// Visits the copies from `induction` into a tile's home, inside a region.
+    fn copies(
+        &self,
+        tile: &Space,
+        region: Region,
+        induction: usize,
+        size: usize,
+        visit: &mut dyn FnMut(Nest),
+    ) {
+        let predicates = self.plan.recipe.predicates_of(region);
+        packed(tile, 0).clip(predicates, &mut |inside| visit(inside.nest(0, induction, size)));
+    }
+
+    fn fill(&self, tile: &Space, region: Region, pattern: [u8; 8], size: usize, home: &mut [u8]) {
+        self.copies(tile, region, 0, size, &mut |mut nest| {
+            nest.src = [0; SOURCES];
+            nest.axes.iter_mut().for_each(|axis| axis.src = [0; SOURCES]);
+            fill(&nest, pattern, home);
+        });
     }
 }
 
@@ -95,8 +118,9 @@ pub(super) struct Arguments<'a> {
     list: heapless::Vec<Argument, ARGUMENTS, u8>,
     /// How many loops a line can take at most.
     pub depth: usize,
-    /// The tile that the homes hold: where it starts, and its extents.
-    held: Option<([i64; INDUCTIONS], PerAxis<usize>)>,
+    /// The tile that the homes hold: where it starts, and its shortfall.
+    held: Option<([i64; INDUCTIONS], u8)>,
+    replay: Replay,
 }
 
 impl<'a> Arguments<'a> {
@@ -128,7 +152,7 @@ impl<'a> Arguments<'a> {
             Argument { stage: number, content, way, size: size as u8, home: 0..0 }
         });
         let list = list.collect();
-        Self { part, list, depth, held: None }
+        Self { part, list, depth, held: None, replay: Replay::default() }
     }
 
     /// The bytes of the largest input that is gathered.
@@ -172,60 +196,47 @@ impl<'a> Arguments<'a> {
     }
 
     /// Fills the homes that hold a tile, unless the last one left the same there.
-    pub fn gather(&mut self, tile: &Space, homes: &mut [u8]) {
-        let extents: PerAxis<_> = tile.levels.iter().map(|level| level.extent).collect();
-        let before = self.held.replace((tile.start, extents.clone())).filter(|it| it.1 == extents);
-        let recipe = &self.part.plan.recipe;
-        let has_moved = |stage: &Stage| {
-            let predicated =
-                recipe.predicates_of(stage.region).iter().map(|predicate| predicate.induction);
-            let mut inductions = predicated.chain(stage.supply.induction());
-            before
-                .as_ref()
-                .is_none_or(|(start, _)| inductions.any(|it| start[it] != tile.start[it]))
+    pub fn gather(&mut self, tile: &Space, shortfall: u8, homes: &mut [u8]) {
+        let before = self.held.replace((tile.start, shortfall));
+        let has_moved = |induction: usize| {
+            before.is_none_or(|(start, _)| start[induction] != tile.start[induction])
         };
-        let mut in_order = None;
+        let (part, is_reshaped) = (self.part, before.is_none_or(|it| it.1 != shortfall));
+        let predicated = |stage: &Stage| {
+            part.plan.recipe.predicates_of(stage.region).iter().map(|predicate| predicate.induction)
+        };
         for argument in self.list.iter().filter(|argument| argument.way == Way::Gathered) {
-            if self.stages(argument).iter().any(has_moved) {
-                let tile = in_order.get_or_insert_with(|| packed(tile, 0));
-                self.gather_one(argument, tile, &mut homes[argument.home()]);
+            let (stages, home) = (self.stages(argument), &mut homes[argument.home()]);
+            let inductions = |stage| predicated(stage).chain(stage.supply.induction());
+            if !is_reshaped && !stages.iter().any(|stage| inductions(stage).any(has_moved)) {
+                continue;
             }
-        }
-    }
-
-    /// Induction 0 of `tile` is the place in `home`.
-    fn gather_one(&self, argument: &Argument, tile: &Space, home: &mut [u8]) {
-        let (size, stages) = (usize::from(argument.size), self.stages(argument));
-        match (argument.content, stages[0].supply.induction()) {
-            (Content::Mask, _) => home[..tile.len()].fill(0),
-            (Content::Starts, Some(induction)) => {
-                let step = tile.levels.first().map_or(0, |level| level.steps[induction]);
-                return lines(tile, 1, |start, first, len| {
-                    for (element, along) in
-                        home.as_chunks_mut().0[first..][..len].iter_mut().zip(0..)
-                    {
-                        *element =
-                            start[induction].wrapping_add(step.wrapping_mul(along)).to_ne_bytes();
+            match (argument.content, stages[0].supply.induction()) {
+                (Content::Mask, _) => {
+                    home[..tile.len()].fill(0);
+                    part.fill(tile, stages[0].region, [1; 8], 1, home)
+                }
+                (Content::Starts, Some(induction)) => list_starts(tile, induction, home),
+                _ => {
+                    for (stage, number) in stages.iter().zip(argument.stage..) {
+                        let size = usize::from(argument.size);
+                        let Some(induction) = stage.supply.induction() else {
+                            if let Supply::Scalar(pattern) = stage.supply {
+                                part.fill(tile, stage.region, pattern, size, home);
+                            }
+                            continue;
+                        };
+                        // The borders are the same in all tiles that start as the first does in their predicates.
+                        let is_alike =
+                            predicated(stage).all(|it| tile.start[it] == part.space.start[it]);
+                        let start = (tile.start[induction] as usize).wrapping_mul(size);
+                        let key = is_alike.then_some([number, shortfall]);
+                        self.replay.copy(key, part.memory(&stage.supply), start, home, |copy| {
+                            part.copies(tile, stage.region, induction, size, copy)
+                        });
                     }
-                });
+                }
             }
-            _ => {}
-        }
-        for stage in stages {
-            let supply = if argument.content == Content::Mask {
-                Supply::Scalar([1; 8])
-            } else {
-                stage.supply
-            };
-            tile.clip(self.part.plan.recipe.predicates_of(stage.region), &mut |inside| {
-                let mut nest = inside.nest(0, supply.induction().unwrap_or(0), size);
-                let Supply::Scalar(pattern) = supply else {
-                    return load(nest, self.part.memory(&stage.supply), home);
-                };
-                nest.src = [0; SOURCES];
-                nest.axes.iter_mut().for_each(|axis| axis.src = [0; SOURCES]);
-                fill(&nest, pattern, home);
-            });
         }
     }
 
@@ -279,16 +290,12 @@ impl<'a> Arguments<'a> {
     }
 }
 
-/// Copies into a tile. What the outermost loop only repeats is copied once, and then doubled.
-fn load(mut nest: Nest, src: &[u8], tile: &mut [u8]) {
-    let (start, len) = (nest.dst, nest.bytes());
-    let repeats = |axis: &&Axis| axis.src[0] == 0 && axis.dst as usize * axis.extent == len;
-    let Some(&repeats) = nest.axes.last().filter(repeats) else { return copy(&nest, src, tile) };
-    nest.axes.pop();
-    copy(&nest, src, tile);
-    let (tile, mut done) = (&mut tile[start..][..len], repeats.dst as usize);
-    while done < len {
-        tile.copy_within(..done.min(len - done), done);
-        done *= 2;
-    }
+/// Writes the value of an induction for each element of a tile.
+fn list_starts(tile: &Space, induction: usize, home: &mut [u8]) {
+    let step = tile.levels.first().map_or(0, |level| level.steps[induction]);
+    lines(tile, 1, |start, first, len| {
+        for (element, along) in home.as_chunks_mut().0[first..][..len].iter_mut().zip(0..) {
+            *element = start[induction].wrapping_add(step.wrapping_mul(along)).to_ne_bytes();
+        }
+    });
 }

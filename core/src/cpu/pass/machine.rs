@@ -66,7 +66,7 @@ pub(super) fn run(
 
     // Induction 0 of `tile` is the place in `dst`.
     let mut write = |tile: &Space, dst: &mut [u8], ahead: &mut Ahead| {
-        arguments.gather(tile, room);
+        arguments.gather(tile, tiling.shortfall(tile), room);
         lines(tile, depth, |start, first, len| {
             let (whole, line) = (len / CHUNK * CHUNK, &mut dst[start[0] as usize * size..]);
             for elements in [0..whole, whole..len].into_iter().filter(|it| !it.is_empty()) {

@@ -8,6 +8,7 @@ mod arithmetic;
 mod machine;
 mod places;
 mod program;
+mod replay;
 
 use super::Inputs;
 use super::common::tiles::{CHUNK, IS_MICROCONTROLLER};

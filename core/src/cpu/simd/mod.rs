@@ -36,6 +36,6 @@ pub(super) mod sample;
 pub(super) use base::arch::detect;
 pub(super) use base::lanes::Lane;
 pub(super) use base::vector::prefetch_lines;
-pub(super) use copy::{copy, fill, join, mirror, split_pixels};
+pub(super) use copy::{Shuffle, copy, fill, join, mirror, split_pixels};
 pub(super) use indexed::{count_skipped, gather, scatter};
-pub(super) use map::{call, convert, look_up, normalize, pair, round};
+pub(super) use map::{call, convert, look_up, look_up_wide, normalize, pair, round};

@@ -3,7 +3,7 @@
 use super::fragment::Fragment;
 use super::planes::{pack, unpack};
 use super::rows::rows;
-use super::shuffle::shuffle;
+use super::shuffle::{Witness, shuffle};
 use super::squares::transpose;
 use crate::cpu::common::Inputs;
 use crate::cpu::common::walk::Walk;
@@ -18,7 +18,7 @@ const FEW_ROWS: usize = 8;
 const SMALL_MATRIX: usize = 4 * LINE;
 
 /// Copies from one source.
-pub(crate) fn copy(isa: Isa, nest: &Nest, src: &[u8], dst: &mut [u8]) {
+pub(crate) fn copy(isa: Isa, nest: &Nest, src: &[u8], dst: &mut [u8], witness: Witness) {
     if nest.is_empty() || nest.count_from(0) <= FEW_ROWS {
         for at in Walk::rows(nest) {
             dst[at.dst..][..nest.row].copy_from_slice(&src[at.src[0]..][..nest.row]);
@@ -38,10 +38,10 @@ pub(crate) fn copy(isa: Isa, nest: &Nest, src: &[u8], dst: &mut [u8]) {
     let down = nest.axes.iter().skip(1).position(|it| it.src[0].unsigned_abs() == nest.row);
     let Some(down) = down.filter(|_| nest.axes[0].dst == nest.row as isize && nest.row < WIDTH)
     else {
-        return without_transposing(isa, nest, &row, dst);
+        return without_transposing(isa, nest, &row, dst, witness);
     };
     let is_small = nest.row * nest.axes[0].extent * nest.axes[down + 1].extent <= SMALL_MATRIX;
-    if is_small && shuffle(isa, &nest, &row, dst) {
+    if is_small && shuffle(isa, &nest, &row, dst, witness) {
         return;
     }
     let given = nest.clone();
@@ -53,7 +53,7 @@ pub(crate) fn copy(isa: Isa, nest: &Nest, src: &[u8], dst: &mut [u8]) {
         || unpack(isa, &nest, src, dst)
         || transpose(isa, &nest, src, dst);
     if !is_done {
-        without_transposing(isa, given, &row, dst);
+        without_transposing(isa, given, &row, dst, witness);
     }
 }
 
@@ -71,7 +71,7 @@ pub(crate) fn join(isa: Isa, plan: &Copy, inputs: &dyn Inputs, dst: &mut [u8]) -
     });
     let (fragments, nest): (heapless::Vec<_, SOURCES>, _) = (fragments.collect(), forwards(nest));
     if !pack(isa, &nest, &fragments, dst) {
-        without_transposing(isa, nest, &fragments, dst);
+        without_transposing(isa, nest, &fragments, dst, &mut |_| {});
     }
     true
 }
@@ -80,7 +80,7 @@ pub(crate) fn fill(isa: Isa, nest: &Nest, pattern: [u8; 8], dst: &mut [u8]) {
     let repeated = [pattern; 32];
     if nest.row <= size_of_val(&repeated) {
         // A fill's source strides are all zero.
-        return copy(isa, nest, repeated.as_flattened(), dst);
+        return copy(isa, nest, repeated.as_flattened(), dst, &mut |_| {});
     }
     vectorized!(isa, {
         for at in Walk::rows(nest) {
@@ -123,8 +123,14 @@ fn pack_planes(isa: Isa, nest: &Nest, src: &[u8], dst: &mut [u8]) -> bool {
     pack(isa, &joined, &fragments[..planes.extent], dst)
 }
 
-fn without_transposing(isa: Isa, nest: Nest, fragments: &[Fragment], dst: &mut [u8]) {
-    if nest.row >= WIDTH * fragments.len() || !shuffle(isa, &nest, fragments, dst) {
+fn without_transposing(
+    isa: Isa,
+    nest: Nest,
+    fragments: &[Fragment],
+    dst: &mut [u8],
+    witness: Witness,
+) {
+    if nest.row >= WIDTH * fragments.len() || !shuffle(isa, &nest, fragments, dst, witness) {
         rows(isa, nest, fragments, dst);
     }
 }

@@ -11,3 +11,4 @@ mod squares;
 pub(crate) use choose::{copy, fill, join};
 pub(crate) use planes::split_pixels;
 pub(crate) use reverse_in_place::mirror;
+pub(crate) use shuffle::Shuffle;

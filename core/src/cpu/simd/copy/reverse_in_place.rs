@@ -43,7 +43,7 @@ pub(crate) fn mirror(isa: Isa, nest: &Nest, data: &mut [u8]) -> bool {
         }
         for (held, &at) in held.iter().zip(places.iter().rev()) {
             tile.dst = at;
-            copy(isa, &tile, held, data);
+            copy(isa, &tile, held, data, &mut |_| {});
         }
     };
     for at in Walk::outer(nest, depth + 1) {

@@ -25,13 +25,12 @@ const MOST_LOADS: usize = 4;
 const FEWEST_ROWS: usize = if cfg!(test) { 16 } else { 256 };
 
 /// The bytes of a run, if its lines are visited again.
-const CACHED: usize = if cfg!(test) { 1024 } else { 8 << 10 };
+const CACHED: usize = if cfg!(test) { 1024 } else { 12 << 10 };
 
 /// Steps that are all loaded before any is stored.
 const GROUP: usize = 4;
 
-/// A distance of 32 bits from where a fragment starts, and `APART` times its number. A pass plans for
-/// each tile, and single numbers compare fastest.
+/// A distance of 32 bits from where a fragment starts, and `APART` times its number. Single numbers compare fastest.
 type Origin = i64;
 const APART: Origin = 1 << 40;
 
@@ -57,9 +56,53 @@ impl Place {
     }
 }
 
+/// One column of a block, ready to run. A pass keeps those of a tile for the next.
+#[derive(Clone)]
+pub(crate) struct Shuffle {
+    /// Each has the number of its fragment.
+    loads: heapless::Vec<(usize, Place), MOST_LOADS, u8>,
+    picks: [u8; WIDTH],
+    to: Place,
+    /// The bytes of a run, and the number of runs.
+    sizes: [usize; 2],
+}
+
+/// Is shown each shuffle that a copy is made of.
+pub(crate) type Witness<'a> = &'a mut dyn FnMut(&Shuffle);
+
+impl Shuffle {
+    /// Reads `shift` bytes further on in each of the `sources`.
+    #[inline(always)]
+    pub fn run<'a>(
+        &self,
+        isa: Isa,
+        sources: impl Fn(usize) -> &'a [u8],
+        shift: usize,
+        dst: &mut [u8],
+    ) {
+        let &Self { picks, to, sizes, .. } = self;
+        let load = |number: usize| {
+            let (slot, place) = self.loads[number];
+            (sources(slot), Place { first: place.first.wrapping_add(shift), ..place })
+        };
+        match self.loads.len() {
+            1 => block::<1>(isa, core::array::from_fn(load), picks, dst, to, sizes),
+            2 => block::<2>(isa, core::array::from_fn(load), picks, dst, to, sizes),
+            3 => block::<3>(isa, core::array::from_fn(load), picks, dst, to, sizes),
+            _ => block::<4>(isa, core::array::from_fn(load), picks, dst, to, sizes),
+        }
+    }
+}
+
 /// Returns false, with nothing written, if a vector would take too many loads.
 #[inline(never)]
-pub(super) fn shuffle(isa: Isa, nest: &Nest, fragments: &[Fragment], dst: &mut [u8]) -> bool {
+pub(super) fn shuffle(
+    isa: Isa,
+    nest: &Nest,
+    fragments: &[Fragment],
+    dst: &mut [u8],
+    witness: Witness,
+) -> bool {
     let (mut depth, mut len) = (0, nest.row);
     while let [axis, _, ..] = nest.axes[depth..]
         && axis.dst == len as isize
@@ -93,33 +136,21 @@ pub(super) fn shuffle(isa: Isa, nest: &Nest, fragments: &[Fragment], dst: &mut [
     let runs = if columns.len() > 1 { longest / along.extent } else { across.extent };
     blocks(&nest, depth, [longest, runs], |at, [count, runs]| {
         for column in &columns {
-            let load = |number: usize| {
-                let (slot, offset) = (
-                    ((column.loads[number] + APART / 2) / APART) as usize,
-                    column.loads[number] as i32 as isize,
-                );
-                let first = fragments[slot].start(slot, at).wrapping_add_signed(offset);
-                (
-                    fragments[slot].src,
-                    Place {
-                        first,
-                        step: along.src[slot].wrapping_mul(repeats as isize),
-                        run: across.src[slot],
-                    },
-                )
-            };
+            let loads = column.loads.iter().map(|&origin| {
+                let slot = ((origin + APART / 2) / APART) as usize;
+                let first = fragments[slot].start(slot, at).wrapping_add(origin as i32 as usize);
+                let step = along.src[slot].wrapping_mul(repeats as isize);
+                (slot, Place { first, step, run: across.src[slot] })
+            });
             let to = Place {
                 first: at.dst + column.place,
                 step: (repeats * pitch) as isize,
                 run: across.dst,
             };
-            let (picks, sizes) = (column.picks, [(count - 1) * pitch + len.min(WIDTH), runs]);
-            match column.loads.len() {
-                1 => block::<1>(isa, core::array::from_fn(load), picks, dst, to, sizes),
-                2 => block::<2>(isa, core::array::from_fn(load), picks, dst, to, sizes),
-                3 => block::<3>(isa, core::array::from_fn(load), picks, dst, to, sizes),
-                _ => block::<4>(isa, core::array::from_fn(load), picks, dst, to, sizes),
-            }
+            let sizes = [(count - 1) * pitch + len.min(WIDTH), runs];
+            let shuffle = Shuffle { loads: loads.collect(), picks: column.picks, to, sizes };
+            shuffle.run(isa, |slot| fragments[slot].src, 0, dst);
+            witness(&shuffle);
         }
     });
     true
@@ -185,93 +216,103 @@ fn block<const N: usize>(
     vectorized!(isa, {
         let (picks, step) = (repeated(isa, picks), to.step as usize);
         let (steps, whole) = (len.div_ceil(step), (len + step).saturating_sub(WIDTH) / step);
-        for run in 0..runs {
-            let dst = &mut dst[to.of(run, 0)..][..len];
-            let is_done = whole >= GROUP
-                && match VECTORS_PER_REGISTER > 1 && whole >= WIDTH {
-                    true => inside(isa, &loads, picks, run, 0..whole, dst, step),
-                    false => in_groups(isa, &loads, picks, run, 0..whole, dst, step),
-                };
+        // Runs that follow each other may spill too. Only the first and the last come near an end of a buffer.
+        let spills = usize::from(whole < steps);
+        let together = [0..runs - spills, 1..runs - 1].into_iter().find(|runs| {
+            let suits =
+                steps >= GROUP && !runs.is_empty() && (spills == 0 || to.run == len as isize);
+            suits && inside(isa, &loads, picks, [runs.clone(), 0..steps], dst, to)
+        });
+        for run in
+            together.map_or((0..0).chain(0..runs), |done| (0..done.start).chain(done.end..runs))
+        {
+            let is_done =
+                whole >= GROUP && inside(isa, &loads, picks, [run..run + 1, 0..whole], dst, to);
             let mut done = if is_done { whole } else { 0 };
             while done < steps {
                 // Near an end of its buffer, a load would leave it.
                 if done == WIDTH
                     && whole >= 2 * WIDTH + GROUP
-                    && inside(isa, &loads, picks, run, WIDTH..whole - WIDTH, dst, step)
+                    && inside(isa, &loads, picks, [run..run + 1, WIDTH..whole - WIDTH], dst, to)
                 {
                     done = whole - WIDTH;
                 }
                 let table = each!(N, at => register_of([get_padded(isa, loads[at].0, loads[at].1.of(run, done)); _]));
-                put_cut(&mut dst[done * step..], vectors_of(look_up(isa, table, picks))[0]);
+                let rest = &mut dst[to.of(run, 0)..][done * step..len];
+                put_cut(rest, vectors_of(look_up(isa, table, picks))[0]);
                 done += 1;
             }
         }
     })
 }
 
-/// `in_groups` as a call, which leaves x86 enough registers for a long run.
-#[cfg_attr(target_arch = "aarch64", cold)]
+/// `in_groups` as a call, which leaves x86 enough registers.
 #[inline(never)]
 fn inside<const N: usize>(
     isa: Isa,
     loads: &[(&[u8], Place); N],
     picks: Register,
-    run: usize,
-    steps: Range<usize>,
+    part: [Range<usize>; 2],
     dst: &mut [u8],
-    step: usize,
+    to: Place,
 ) -> bool {
     vectorized!(
         isa,
-        match step {
-            WIDTH if VECTORS_PER_REGISTER > 1 =>
-                in_groups(isa, loads, picks, run, steps, dst, WIDTH),
-            _ => in_groups(isa, loads, picks, run, steps, dst, step),
+        match to.step as usize {
+            WIDTH => in_groups(isa, loads, picks, part, dst, Place { step: WIDTH as isize, ..to }),
+            _ => in_groups(isa, loads, picks, part, dst, to),
         }
     )
 }
 
-/// Takes some `steps` of a run, at least a group. Returns false, with nothing written, if a load would leave its buffer.
+/// Takes some `steps`, at least a group, of some `runs`. Returns false, with nothing written, if a load would leave its buffer.
 #[inline(always)]
 fn in_groups<const N: usize>(
     isa: Isa,
     loads: &[(&[u8], Place); N],
     picks: Register,
-    run: usize,
-    steps: Range<usize>,
+    [runs, steps]: [Range<usize>; 2],
     dst: &mut [u8],
-    step: usize,
+    to: Place,
 ) -> bool {
-    let count = steps.end - steps.start;
-    let from = each!(N, at => Grid::checked(loads[at].0, loads[at].1.of(run, steps.start), loads[at].1.step, count, WIDTH));
-    if from.iter().any(Option::is_none) {
+    let (count, first, runs) = (steps.end - steps.start, runs.start, runs.end - runs.start);
+    let from = each!(N, at => {
+        let (src, place) = loads[at];
+        let grid = Grid::checked(src, place.of(first, steps.start), place.step, count, WIDTH);
+        if let Some(grid) = grid { grid.repeated(place.run, runs) } else { None }
+    });
+    let grid = GridMut::new(dst, to.of(first, steps.start), to.step, count, WIDTH);
+    let (Some(mut to), false) = (grid.repeated(to.run, runs), from.iter().any(Option::is_none))
+    else {
         return false;
-    }
-    let mut to = GridMut::new(dst, steps.start * step, step as isize, count, WIDTH);
+    };
     // A processor does not foresee the next run if each is read backwards.
     let ahead = if loads[0].1.step < 0 { loads[0].1.run as usize } else { 0 };
-    macro_rules! take {
-        ($first:expr, $groups:expr) => {
-            let from = each!(N, at => from[at].expect("all were found").parts([$first, GROUP, 0, WIDTH], [GROUP, 0], $groups));
-            let mut to = to.reborrow().parts([$first, GROUP, 0, WIDTH], [GROUP, 0], $groups);
-            for group in 0..$groups {
-                if VECTORS_PER_REGISTER > 1 {
-                    prefetch(isa, from[0].get(group).row(0), ahead);
+    let from = each!(N, at => from[at].expect("all were found"));
+    for run in 0..runs {
+        macro_rules! take {
+            ($first:expr, $groups:expr) => {
+                let from = each!(N, at => from[at].get(run).parts([$first, GROUP, 0, WIDTH], [GROUP, 0], $groups));
+                let mut to = to.get(run).parts([$first, GROUP, 0, WIDTH], [GROUP, 0], $groups);
+                for group in 0..$groups {
+                    if VECTORS_PER_REGISTER > 1 {
+                        prefetch(isa, from[0].get(group).row(0), ahead);
+                    }
+                    let made = each!(GROUP / VECTORS_PER_REGISTER, register => {
+                        let first = register * VECTORS_PER_REGISTER;
+                        let table = each!(N, at => get_apart(isa, #[inline(always)] |half| from[at].get(group).row(first + half)));
+                        vectors_of(look_up(isa, table, picks))
+                    });
+                    for (row, &vector) in made.as_flattened().iter().enumerate() {
+                        put(to.get(group).row(row), vector);
+                    }
                 }
-                let made = each!(GROUP / VECTORS_PER_REGISTER, register => {
-                    let first = register * VECTORS_PER_REGISTER;
-                    let table = each!(N, at => get_apart(isa, #[inline(always)] |half| from[at].get(group).row(first + half)));
-                    vectors_of(look_up(isa, table, picks))
-                });
-                for (row, &vector) in made.as_flattened().iter().enumerate() {
-                    put(to.get(group).row(row), vector);
-                }
-            }
-        };
-    }
-    take!(0, count / GROUP);
-    if !count.is_multiple_of(GROUP) {
-        take!(count - GROUP, 1);
+            };
+        }
+        take!(0, count / GROUP);
+        if !count.is_multiple_of(GROUP) {
+            take!(count - GROUP, 1);
+        }
     }
     true
 }

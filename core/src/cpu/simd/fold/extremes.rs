@@ -5,7 +5,7 @@ use crate::cpu::common::keys::{Key, Leaders, keys};
 use crate::cpu::simd::base::arch::{Isa, ORDERS_FLOATS, first_mark};
 use crate::cpu::simd::base::lanes::{Lane, best, best_lane, greatest, marks};
 use crate::cpu::simd::base::order::stretches;
-use crate::cpu::simd::base::vector::{Block, LINE, get, put, quarters};
+use crate::cpu::simd::base::vector::{Block, LINE, get, prefetch, put, quarters};
 use fearless_simd::prelude::*;
 
 /// In a lane, instead of the row that has won it.
@@ -54,7 +54,8 @@ pub(crate) fn lead_columns<K: Key + Lane>(
             let mut word = [0; 8];
             word[..size_of::<K>()].copy_from_slice(winner);
             let row = u64::from_le_bytes(word) as u32 & 0xff;
-            *position = if row == NO_ROW.into() { *position } else { first + row };
+            // Rows are met in order. A choice would become a masked store, which is slow.
+            *position = (*position).max((first + row) * u32::from(row != NO_ROW.into()));
         }
     )
 }
@@ -114,6 +115,11 @@ fn contest<K: Lane, const TAKES_LAST: bool>(
                 let numbers = each!(2, row => K::Line::from_bytes(Block::splat(isa, (first + row).min(grid.rows() - 1) as u8)));
                 let rows = lines_of::<2>(grid, first, start, count);
                 for at in 0..count {
+                    // So many short stretches are more than a processor follows by itself.
+                    (0..2).for_each(
+                        #[inline(always)]
+                        |row| prefetch(isa, rows[row].row(at), 2 * grid.len()),
+                    );
                     let (mut best, mut winner): (K::Line, K::Line) =
                         (get(isa, keys.row(at)), get(isa, winners.row(at)));
                     for (key, number) in

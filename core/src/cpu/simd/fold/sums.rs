@@ -3,7 +3,9 @@
 use crate::cpu::common::grid::{Grid, GridMut};
 use crate::cpu::simd::base::arch::Isa;
 use crate::cpu::simd::base::order::stretches;
+use crate::cpu::simd::base::powers::Reals;
 use crate::cpu::simd::base::vector::{LINE, get, put};
+use core::ops::Add;
 use fearless_simd::f32x8;
 use fearless_simd::prelude::*;
 
@@ -25,7 +27,7 @@ macro_rules! instance {
 }
 
 #[inline(always)]
-fn by_halves<const TERMS: usize>(term: impl Fn(usize) -> Half) -> Half {
+fn by_halves<const TERMS: usize, V: Add<Output = V>>(term: impl Fn(usize) -> V) -> V {
     /// Adds the terms that `$odd` starts with, if there are any, to those of `$even`.
     macro_rules! sum {
         ($at:literal) => { term($at) };
@@ -36,19 +38,20 @@ fn by_halves<const TERMS: usize>(term: impl Fn(usize) -> Half) -> Half {
     sum!(((((0 8) (4 12)) ((2 10) (6 14))) (((1 9) (5 13)) ((3 11) (7 15)))))
 }
 
+/// It takes whole lines, since its rows often share a set of the cache.
 pub(crate) fn add_columns(isa: Isa, grid: Grid, sums: &mut [u8]) {
     fn of<const TERMS: usize>(isa: Isa, grid: Grid, sums: &mut [u8]) {
         vectorized!(
             isa,
-            for (start, count) in stretches(grid.len(), HALF) {
+            for (start, count) in stretches(grid.len(), LINE) {
                 let (lines, mut sums) = (
-                    grid.parts([0, TERMS, start, HALF], [0, HALF], count),
-                    GridMut::new(sums, start, HALF as isize, count, HALF),
+                    grid.parts([0, TERMS, start, LINE], [0, LINE], count),
+                    GridMut::new(sums, start, LINE as isize, count, LINE),
                 );
                 for at in 0..count {
                     put(
                         sums.row(at),
-                        by_halves::<TERMS>(
+                        by_halves::<TERMS, Reals>(
                             #[inline(always)]
                             |row| get(isa, lines.get(at).row(row)),
                         ),
@@ -75,7 +78,7 @@ pub(crate) fn add_rows(isa: Isa, grid: Grid, sums: &mut [f32], otherwise: fn(&[u
                     *sum = otherwise(grid.row(row));
                     continue;
                 };
-                let [low, high] = each!(2, half => by_halves::<LINES>(#[inline(always)] |at| {
+                let [low, high] = each!(2, half => by_halves::<LINES, Half>(#[inline(always)] |at| {
                     let terms = get(isa, &lines[at * LINE + half * HALF..]);
                     // Adding -0 changes nothing.
                     if at + 1 < LINES { terms } else { are_inside[half].select(terms, Half::splat(isa, -0.0)) }

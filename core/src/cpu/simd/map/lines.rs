@@ -4,6 +4,7 @@ use crate::cpu::common::grid::Grid;
 use crate::cpu::common::tiles::CHUNK;
 use crate::cpu::simd::base::arch::Isa;
 use crate::cpu::simd::base::vector::{Block, LINE, copy_short, put};
+use core::sync::atomic::{Ordering, compiler_fence};
 
 /// Fills the whole chunks of `dst` with `B`s, from `N` sources of `A`s. One that is too short repeats one value.
 #[inline(always)]
@@ -37,10 +38,16 @@ pub(super) fn by_lines_of<B, const N: usize>(
         });
         for (step, to) in (0..steps).zip(dst.chunks_exact_mut(together * LINE)) {
             let first = line(each!(N, at => &grids[at].row(step)[..lens[at]]));
-            if together > 1 {
-                put(&mut to[LINE..], line(each!(N, at => &grids[at].row(step)[lens[at]..])));
-            }
+            let second = match together {
+                1 => first,
+                _ => line(each!(N, at => &grids[at].row(step)[lens[at]..])),
+            };
             put(to, first);
+            if together > 1 {
+                // A processor foresees stores only if their lines come in order.
+                compiler_fence(Ordering::Release);
+                put(&mut to[LINE..], second);
+            }
         }
     })
 }

@@ -15,4 +15,4 @@ pub(crate) use convert::convert;
 pub(crate) use pair::pair;
 pub(crate) use quantize::normalize;
 pub(crate) use round::round;
-pub(crate) use table::look_up;
+pub(crate) use table::{look_up, look_up_wide};

@@ -252,7 +252,13 @@ impl<'a> Strip<'a> {
                     (xs.len(), pixel, len as isize),
                     (count, row as isize, pixel),
                 ];
-                copy(isa, &Nest::of([1; 2], 0, (top - ys.start) * channels, &axes), band, levels);
+                copy(
+                    isa,
+                    &Nest::of([1; 2], 0, (top - ys.start) * channels, &axes),
+                    band,
+                    levels,
+                    &mut |_| {},
+                );
                 for (y, levels) in (top..top + count).zip(levels.chunks_exact(row)) {
                     rows.write(y, xs.clone(), levels);
                 }
