@@ -69,18 +69,18 @@ fn binary<N: Element, R: Element>(
     ternary(
         Block { from: [a, b, b], to },
         #[inline(always)]
-        |a, b, _: N| combine(a, b),
+        |a, b, _| combine(a, b),
     );
 }
 
 #[inline(always)]
-fn ternary<N: Element, M: Element, R: Element>(
+fn ternary<N: Element, R: Element>(
     Block { from: [a, b, c], to }: Block,
-    combine: impl Fn(N, N, M) -> R,
+    combine: impl Fn(N, N, N) -> R,
 ) {
     let pairs = a.chunks_exact(size_of::<N>()).zip(b.chunks_exact(size_of::<N>()));
     for (((a, b), c), to) in
-        pairs.zip(c.chunks_exact(size_of::<M>())).zip(to.chunks_exact_mut(size_of::<R>()))
+        pairs.zip(c.chunks_exact(size_of::<N>())).zip(to.chunks_exact_mut(size_of::<R>()))
     {
         store(to, combine(load(a), load(b), load(c)));
     }

@@ -11,6 +11,10 @@ use fearless_simd::prelude::*;
 /// In a lane, instead of the row that has won it.
 const NO_ROW: u8 = u8::MAX;
 
+/// The rows that contest a column at a time. More would not fit NEON's registers. x86 follows so many short rows
+/// only if it is told what comes next.
+const RIVALS: usize = if cfg!(target_arch = "x86_64") { 4 } else { 2 };
+
 /// The instance of `$loop` that compares elements as they are, given what `$flip` does to their order.
 macro_rules! unflipped {
     ($loop:ident::<$K:ty>($flip:expr)) => {
@@ -54,8 +58,9 @@ pub(crate) fn lead_columns<K: Key + Lane>(
             let mut word = [0; 8];
             word[..size_of::<K>()].copy_from_slice(winner);
             let row = u64::from_le_bytes(word) as u32 & 0xff;
-            // Rows are met in order. A choice would become a masked store, which is slow.
-            *position = (*position).max((first + row) * u32::from(row != NO_ROW.into()));
+            // Keeping a position is a masked store, which is slow, and the first rows have none to keep.
+            let kept = if first == 0 { 0 } else { *position };
+            *position = if row == NO_ROW.into() { kept } else { first + row };
         }
     )
 }
@@ -110,21 +115,17 @@ fn contest<K: Lane, const TAKES_LAST: bool>(
             let (flip, mut keys) =
                 (K::Line::splat(isa, flip), GridMut::new(keys, start, LINE as isize, count, LINE));
             let mut winners = GridMut::new(winners, start, LINE as isize, count, LINE);
-            // More than two rows at a time would not fit the registers.
-            for first in (0..grid.rows()).step_by(2) {
-                let numbers = each!(2, row => K::Line::from_bytes(Block::splat(isa, (first + row).min(grid.rows() - 1) as u8)));
-                let rows = lines_of::<2>(grid, first, start, count);
+            for first in (0..grid.rows()).step_by(RIVALS) {
+                let numbers = each!(RIVALS, row => K::Line::from_bytes(Block::splat(isa, (first + row).min(grid.rows() - 1) as u8)));
+                let rows = lines_of::<RIVALS>(grid, first, start, count);
                 for at in 0..count {
-                    // So many short stretches are more than a processor follows by itself.
-                    (0..2).for_each(
-                        #[inline(always)]
-                        |row| prefetch(isa, rows[row].row(at), 2 * grid.len()),
-                    );
                     let (mut best, mut winner): (K::Line, K::Line) =
                         (get(isa, keys.row(at)), get(isa, winners.row(at)));
-                    for (key, number) in
-                        each!(2, row => (line::<K>(rows[row].row(at), flip), numbers[row]))
-                    {
+                    for (row, number) in rows.iter().zip(numbers) {
+                        if RIVALS > 2 {
+                            prefetch(isa, row.row(at), grid.len());
+                        }
+                        let key = line::<K>(row.row(at), flip);
                         let [a, b] = if TAKES_LAST { [key, best] } else { [best, key] };
                         // Whether `b` beats `a`.
                         let beats = if const { K::DTYPE.is_float() } {
