@@ -121,8 +121,8 @@ INLINE float fused(float a, float b, float c) {
 #define fused fma
 #endif
 
-/* The greatest power of two below a magnitude. */
-INLINE float binade_below(float magnitude) { return as_float(as_uint(magnitude * 0x1.fffffep-1f) & INFINITE); }
+/* The greatest power of two below a magnitude, over 2^`places`. It is 0 where that would be subnormal. */
+INLINE float binade_below(float magnitude, uint places) { return as_float(max(as_int(as_uint(magnitude) - 1 - (places << 23)), 0) & INFINITE); }
 
 /* No remainder of an operand from this on is subnormal, unless it is too small to matter. */
 #define LEAST_CHECKED 0x1p-100f
@@ -132,7 +132,7 @@ INLINE float binade_below(float magnitude) { return as_float(as_uint(magnitude *
 INLINE float guess_quotient(float top, float bottom, bool *is_nearest) {
     float reciprocal = native_recip(bottom), first = top * reciprocal;
     float quotient = fused(fused(-bottom, first, top), reciprocal, first), rest = fused(-bottom, quotient, top);
-    *is_nearest = fabs(rest) < bottom * (binade_below(quotient) * 0x1p-24f);
+    *is_nearest = fabs(rest) < bottom * binade_below(quotient, 24);
     return quotient;
 }
 
@@ -140,7 +140,7 @@ INLINE float guess_quotient(float top, float bottom, bool *is_nearest) {
 INLINE uint guess_root(uint a, bool *is_sure) {
     float square = as_float(a), reciprocal = native_rsqrt(square), first = square * reciprocal;
     float root = fused(fused(-first, first, square), 0.5f * reciprocal, first), rest = fused(-root, root, square);
-    *is_sure &= (square >= LEAST_CHECKED & fabs(rest) < root * (binade_below(root) * 0x1p-23f)) | a == 0 | a >= SIGN_BIT;
+    *is_sure &= (square >= LEAST_CHECKED & fabs(rest) < root * binade_below(root, 23)) | a == 0 | a >= SIGN_BIT;
     return a << 1 == 0 ? a : a > SIGN_BIT ? QUIET_NAN : as_uint(root);
 }
 
@@ -166,8 +166,8 @@ INLINE uint exponential(uint bits) {
 /* The same with fewer steps, where `x` is not above 0. */
 INLINE float small_exponential(float x) {
     uint scale;
-    float power = 1.0f + excess_of_exponential(x, &scale);
-    return x < LEAST_POWER ? 0.0f : power * as_float(scale);
+    float excess = excess_of_exponential(x, &scale);
+    return x < LEAST_POWER ? 0.0f : IF_ROOMY(fma(as_float(scale), excess, as_float(scale)), (1.0f + excess) * as_float(scale));
 }
 
 /* DIV, MOD or REM, from those of the magnitudes. */

@@ -112,7 +112,7 @@ INLINE uint guess_sets(uint code, uint4 *values, const uint4 *seconds) {
     return left;
 }
 
-/* The same on all. */
+/* A code from DIV up to CAST_WIDE, on all lanes. */
 INLINE void calculate_lanes(uint code, uint kind, uint4 *values, uint4 *seconds) {
     uint left = (1 << SETS) - 1;
     /* Only an own kernel is told of a fused multiply-add, which the T860 lacks. So many copies of a stand-in
