@@ -21,8 +21,11 @@ pub struct Limits {
 impl Limits {
     /// The most steps in one launch. A step moves one unit, and is taken to cost a core at most
     /// 100 cycles: 2^19 of them last 105 ms at 500 MHz, and Panfrost allows 500 ms.
+    ///
+    /// No SoC's GPU has over 32 cores. A larger one is allowed seconds, and would end so many within microseconds.
     pub(super) fn steps(&self) -> usize {
-        self.cores.clamp(1, 1024) << 19
+        let is_large = self.cores > 32 && self.fast_local_memory;
+        self.cores.clamp(1, 255) << if is_large { 23 } else { 19 }
     }
 }
 
