@@ -42,10 +42,27 @@ MAIN_PATHS = {
     "interleave4": tiled(8, 4),
 }
 
+# The kernels of a camera's job that have a thread for each pixel or anchor, besides the chains'.
+FULL_THREADS = {"sample", "convert_fours", "convert_lanes"}
+
+# For the estimates: an assumed GPU's cores, its MHz, and the bytes that its memory moves in a µs.
+MACHINES = {"g610": (4, 1000, 27_000), "g52": (2, 800, 8_000)}
+# A job of each program: how often the kernel's code is run through, and the bytes that cross memory.
+# A chain takes four elements at a time, and `sample` one pixel.
+JOBS = {
+    "chain-normalise": ("a million elements", 250_000, 3e6),
+    "chain-npu": ("a million elements", 250_000, 5.13e6),
+    "chain-voxel": ("a million elements", 250_000, 9.33e6),
+    "chain-four": ("a million elements", 250_000, 5e6),
+    "chain-blend": ("a million elements", 250_000, 13e6),
+    "sample": ("1080p NV12 to 640 × 360 RGB", 640 * 360, 1920 * 1080 * 1.5 + 640 * 360 * 3),
+}
+
 # A line of the final disassembly, which its indent tells from the earlier dumps: Valhall's,
 # Bifrost's or Midgard's. Bifrost reads arguments with `.ubo`.
 ACCESS = re.compile(r"(?:   |    \+|)(LOAD|STORE|LD|ST)\.[iu]?(\d+)\b(?!\S*\.ubo)")
 STATISTICS = re.compile(r"shader: (\d+) inst")
+CYCLES = re.compile(r"([\d.]+) (fma|cvt|sfu|arith|ls|ldst),")
 
 
 @dataclass
@@ -59,6 +76,7 @@ class Kernel:
     registers: int = 0
     spills: int = 0
     local: int = 0
+    cycles: dict[str, float] = field(default_factory=dict)
     loads: Counter[int] = field(default_factory=Counter)
     stores: Counter[int] = field(default_factory=Counter)
     errors: list[str] = field(default_factory=list)
@@ -93,6 +111,7 @@ def parse(log: Iterable[str]) -> tuple[list[tuple[str, str]], list[Kernel]]:
             kernel.instructions = int(found[1])
             kernel.registers = number(r"(\d+) registers", line)
             kernel.spills = number(r"(\d+):\d+ spills", line)
+            kernel.cycles = {unit: float(count) for count, unit in CYCLES.findall(line)}
             compiled.append(kernel)
             kernel = Kernel(kernel.program, "")
         elif found := ACCESS.match(line):
@@ -111,7 +130,7 @@ def flaws(kernel: Kernel, gpu: str) -> Iterable[str]:
         yield "registers were never allocated"
     if kernel.program.startswith("chain-") and kernel.local and gpu != "t860":
         yield f"{kernel.local} accesses of local memory"
-    if kernel.program.startswith("chain-") and kernel.registers > 32:
+    if (kernel.program.startswith("chain-") or kernel.name in FULL_THREADS and gpu == "g610") and kernel.registers > 32:
         yield f"{kernel.registers} registers, which halve its threads"
     if budget := MAIN_PATHS.get(kernel.name):
         for kind, widths, fewest_wide, most_narrow in (
@@ -128,6 +147,17 @@ def row(kernel: Kernel) -> str:
     return "| " + " | ".join(map(str, cells)) + " |"
 
 
+def print_estimates(kernels: Iterable[Kernel], cores: int, megahertz: int, bandwidth: int) -> None:
+    print(f"\n[Estimates](../../docs/mali.md#estimates) for {cores} cores at {megahertz} MHz", end=" ")
+    print(f"and {bandwidth // 1000} GB/s:\n")
+    print("| Program | Job | Cycles in each unit | The busiest unit, µs | Memory, µs |\n|---|---|---|--:|--:|")
+    for kernel in kernels:
+        job, runs, traffic = JOBS[kernel.program]
+        units = ", ".join(f"{unit} {cycles:.1f}" for unit, cycles in kernel.cycles.items())
+        work = runs * max(kernel.cycles.values()) / cores / megahertz
+        print(f"| {kernel.program} | {job} | {units} | {work:,.0f} | {traffic / bandwidth:,.0f} |")
+
+
 def main() -> None:
     gpu = sys.argv[1]
     promised, compiled = parse(sys.stdin)
@@ -142,6 +172,8 @@ def main() -> None:
     for names in promised:
         if names in shown:
             print(row(shown[names]))
+    if gpu in MACHINES:
+        print_estimates((shown[names] for names in promised if names[0] in JOBS and names in shown), *MACHINES[gpu])
     if problems:
         sys.exit("\n".join(f"error: {gpu}, {problem}" for problem in dict.fromkeys(problems)))
 
