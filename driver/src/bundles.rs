@@ -4,7 +4,7 @@ use crate::Device;
 use crate::bundle::{self, Bundle, Entry};
 use crate::context::{Context, lock};
 use crate::error::{Error, Result};
-use crate::programs::{FEWEST_ELEMENTS, program_of};
+use crate::programs::program_of;
 use clops_kernels::program::{self, Program};
 use std::collections::BTreeMap;
 
@@ -65,10 +65,6 @@ impl Device {
         Ok(())
     }
 
-    /// From so many elements, a pass has its own kernel built unless a bundle was loaded.
-    #[doc(hidden)]
-    pub const LARGE_PASS: usize = FEWEST_ELEMENTS;
-
     /// Sets from how many elements a pass has its own kernel built. Loading a bundle sets `None`.
     #[doc(hidden)]
     pub fn build_own_kernels_from(&self, elements: Option<usize>) {
@@ -78,7 +74,13 @@ impl Device {
 
     /// Builds the programs of every operator and type, for [`export_bundle`](Self::export_bundle).
     pub fn build_all(&self) -> Result {
-        program::ALL.iter().try_for_each(|program| self.build_program(program))
+        self.programs().try_for_each(|program| self.build_program(program))
+    }
+
+    /// All that this device ever launches.
+    #[doc(hidden)]
+    pub fn programs(&self) -> impl Iterator<Item = &'static Program> {
+        program::ALL.iter().copied().filter(|it| it.serves(self.info().fast_local_memory))
     }
 
     #[doc(hidden)]

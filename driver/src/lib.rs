@@ -58,6 +58,7 @@ pub use mapped::{Mapped, MappedToRead};
 #[doc(hidden)]
 pub use operands::Many;
 pub use operands::{AsTensorView, Inputs, Output, Outputs};
+pub use programs::LARGE_PASS;
 pub use survey::Survey;
 pub use tensor::{Tensor, TensorView, TensorViewMut};
 #[doc(hidden)]

@@ -9,7 +9,8 @@ use clops_kernels::program::Program;
 use std::collections::BTreeMap;
 
 /// A smaller pass takes the general kernel, as its launch costs more than its stages.
-pub(crate) const FEWEST_ELEMENTS: usize = 1 << 14;
+#[doc(hidden)]
+pub const LARGE_PASS: usize = 1 << 14;
 
 /// How many passes' own kernels are built from source. Any later pass takes the general kernel.
 const MOST_OWN: usize = 64;
@@ -31,7 +32,7 @@ pub(crate) struct Programs {
 
 impl Programs {
     pub fn new() -> Self {
-        Self { own_from: Some(FEWEST_ELEMENTS), ..Self::default() }
+        Self { own_from: Some(LARGE_PASS), ..Self::default() }
     }
 
     pub fn has(&self, name: &str) -> bool {
@@ -53,7 +54,8 @@ impl Programs {
         name: &str,
     ) -> Result<Vec<ffi::Kernel>> {
         if !self.built.contains_key(name) {
-            let options = program.options_on(device.max_work_group).concat();
+            let options =
+                program.options_on(device.max_work_group, device.fast_local_memory).concat();
             let build = |made: ffi::Program| made.build(device.id, program.name, &options);
             let binary =
                 self.binaries.get(name).ok_or(Error::NotInBundle { program: program.name });

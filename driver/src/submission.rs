@@ -94,7 +94,7 @@ impl Prepared {
             Buffer::Tables => tables.as_ref().ok_or(UNPREPARED),
         });
         // A pass's own kernel has in registers what the general one has in local memory.
-        let local_bytes = if name.len() > program.name.len() { 0 } else { call.local_bytes };
+        let local_bytes = if name == program.name { call.local_bytes } else { 0 };
         kernel.bind(buffers, call, local_bytes)?;
         device.launch(&kernel.kernel, grid)
     }

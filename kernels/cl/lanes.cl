@@ -20,7 +20,7 @@
 
 #define ALL_SETS IF_WIDE(1, 4)
 /* Where registers are scarce, the sets take turns. */
-#ifdef ONE_SET
+#ifdef FEW_REGISTERS
 #define SETS 1
 #else
 #define SETS IF_ROOMY(ALL_SETS, 1)
@@ -69,9 +69,9 @@ INLINE uint4 locate_item(const Pass *pass, uint4 *firsts, uint inductions, INDEX
     *firsts = four(pass->start.inductions);
     if (inductions > 4) later[0] = four(pass->start.inductions + 4);
     if (inductions > 8) later[NEXT_BLOCK] = four(pass->start.inductions + 8);
-    /* NVIDIA unrolls this only if it is given the count. Levels past the rank have steps of 0. */
+    /* NVIDIA unrolls this only if it is given the count. */
     _Pragma("unroll 8") for (uint level = 0; level < MAX_RANK; level++) {
-        if (IF_OWN(IF_ROOMY(level >= 2 && level % 2 == 0, true), true) && level >= pass->rank) break;
+        if (level >= pass->rank) break;
         const Steps *steps = &pass->levels[level].steps;
         uint position = take_digit(&item, pass->levels[level].extent);
         *firsts += position * four(steps->inductions);

@@ -2,25 +2,29 @@
 
 extern crate std;
 
+use crate::launch::stages::Outline;
 use crate::params::LAYOUTS;
 use crate::program::{self, Program};
+use clops_core::DType::{F16, F32};
+use clops_core::Function;
+use clops_core::plan::{Action, Conversion, Recipe, Stage, Supply};
 use std::io::Write;
 use std::prelude::rust_2024::*;
 use std::process::{Command, Stdio};
 use std::{format, vec};
 
-/// Compiles `program` with `ending` after its sources, and returns what clang prints.
-fn clang(program: &Program, ending: &str, flags: &[&str]) -> String {
+/// Compiles `program` with some text before and after its sources, and returns what clang prints.
+fn clang(program: &Program, [prelude, ending]: [&str; 2], flags: &[&str]) -> String {
     let mut clang = Command::new("clang")
         .args(["-x", "cl", "-target", "spir64", "-"])
-        .args(program.options_on(256).concat().split_whitespace())
+        .args(program.options_on(256, false).concat().split_whitespace())
         .args(flags)
         .stdin(Stdio::piped())
         .stdout(Stdio::piped())
         .stderr(Stdio::piped())
         .spawn()
         .expect("these tests need clang");
-    let source = program.sources.concat() + ending;
+    let source = [prelude, &program.sources.concat(), ending].concat();
     clang.stdin.take().unwrap().write_all(source.as_bytes()).unwrap();
     let output = clang.wait_with_output().unwrap();
     assert!(
@@ -57,7 +61,7 @@ fn each_struct_is_laid_out_as_its_twin() {
                 ));
             }
         }
-        clang(program, &assertions, &["-fsyntax-only"]);
+        clang(program, ["", &assertions], &["-fsyntax-only"]);
     }
     assert_eq!(unseen, [""; 0]);
 }
@@ -65,9 +69,19 @@ fn each_struct_is_laid_out_as_its_twin() {
 /// Mali pays for a call, and keeps in memory whatever is left on the stack or indexed at run time.
 #[test]
 fn no_call_no_stack_and_no_rolled_loop_is_left() {
+    let stages = [
+        Stage::new(Action::Take, F32, Supply::Input(0)),
+        Stage::new(Action::Save(0), F32, Supply::Nothing),
+        Stage::new(Action::Call(Function::Div), F32, Supply::Input(1)),
+        Stage::new(Action::Call(Function::Mul), F32, Supply::Saved(0)),
+        Stage::new(Action::Convert(Conversion::Cast, F16), F32, Supply::Nothing),
+    ];
+    let own = Program::prelude(Outline(&Recipe::plain(&stages, 2, F16)), false, true).to_string();
     let mut flaws = vec![];
-    for program in program::ALL {
-        let code = clang(program, "", &["-O2", "-S", "-emit-llvm", "-o", "-"]);
+    for (program, prelude) in
+        program::ALL.iter().map(|&it| (it, "")).chain([(&program::PASS, &own[..])])
+    {
+        let code = clang(program, [prelude, ""], &["-O2", "-S", "-emit-llvm", "-o", "-"]);
         let mut function = "";
         for line in code.lines() {
             if line.starts_with("define") {

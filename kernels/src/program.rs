@@ -29,18 +29,24 @@ impl Program {
         ALL.iter().copied().find(|program| program.name == name)
     }
 
+    /// Whether a device ever launches it.
+    pub fn serves(&self, fast_local_memory: bool) -> bool {
+        fast_local_memory || *self != STAGED
+    }
+
     /// The pieces of the build options, on a device with groups of up to `max_group` work-items.
     ///
     /// Midgard is short of registers, which shows as a low limit. Mesa gives a kernel all 16 only if
     /// it promises groups of 64, and otherwise 8.
-    pub fn options_on(&self, max_group: usize) -> [&'static str; 2] {
-        [self.options, if (64..MAX_GROUP).contains(&max_group) { " -DGROUP=64" } else { "" }]
+    pub fn options_on(&self, max_group: usize, fast_local_memory: bool) -> [&'static str; 3] {
+        let group = if (64..MAX_GROUP).contains(&max_group) { " -DGROUP=64" } else { "" };
+        let spares = !fast_local_memory && SPARING.contains(&self);
+        [self.options, group, if spares { " -DFEW_REGISTERS" } else { "" }]
     }
 
-    /// What stands before the sources of a pass's own kernel. Without fast local memory, a device is taken
-    /// to be a Mali, which runs half as many threads if they need over 32 registers.
+    /// What stands before the sources of a pass's own kernel.
     pub fn prelude(outline: impl Display, fast_local_memory: bool, has_fma: bool) -> impl Display {
-        let sets = if fast_local_memory { "" } else { "#define ONE_SET\n" };
+        let sets = if fast_local_memory { "" } else { "#define FEW_REGISTERS\n" };
         let fma = if has_fma { "#define HAS_FMA\n" } else { "" };
         core::fmt::from_fn(move |f| writeln!(f, "{sets}{fma}#define RECIPE {outline}"))
     }
@@ -78,8 +84,7 @@ const COPY_KERNELS: &[&str] = &[
     "flip", "flip_triples",
     "interleave2", "interleave3", "interleave4", "deinterleave2", "deinterleave3", "deinterleave4",
     "transpose1", "transpose2", "transpose4", "transpose8",
-    "transpose_staged1", "transpose_staged2", "transpose_boxes",
-    "pad", "join", "join_staged",
+    "pad", "join",
 ];
 const ROUND_KERNELS: &[&str] = &["round_blocks", "round_rows", "round_elements"];
 const RANK_KERNELS: &[&str] = &["sort_runs", "sort_contestants", "merge_runs"];
@@ -87,7 +92,9 @@ const REDUCE_KERNELS: &[&str] = &["scatter_few", "reduce_short", "reduce_long"];
 
 programs! {
     FILL: "fill", [nest, blocks, filling, fill, alarms], "", &["fill", "plain_copy", "keep_skipped", "check_scales"];
-    COPY: "copy", [nest, moves, blocks, copy, pad, shuffle, pixels, transpose, stage, tile, join], "", COPY_KERNELS;
+    COPY: "copy", [nest, moves, blocks, copy, pad, shuffle, pixels, matrix, transpose, parts, join], "", COPY_KERNELS;
+    STAGED: "staged", [nest, moves, blocks, stage, tile, matrix, staged_transpose, parts, staged_join], "",
+        &["transpose_staged1", "transpose_staged2", "transpose_boxes", "join_staged"];
     ROUND_F16: "round-f16", [nest, blocks, round], "-DF16", ROUND_KERNELS;
     ROUND_BF16: "round-bf16", [nest, blocks, round], "-DBF16", ROUND_KERNELS;
     ROUND_F32: "round-f32", [nest, blocks, round], "-DF32", ROUND_KERNELS;
@@ -121,6 +128,10 @@ programs! {
     NMS: "nms", [nest, half, types, arithmetic, segments, keys, lists, nms], "",
         &["keep_boxes", "strike_boxes", "write_selected", "write_detections"];
 }
+
+/// Without fast local memory, a device is taken to be a Mali, which runs half as many threads if they need
+/// over 32 registers. These programs have a form for it, as the passes' own kernels do.
+static SPARING: &[&Program] = &[&CONVERT];
 
 pub(crate) fn round(dtype: DType) -> &'static Program {
     match dtype {

@@ -56,7 +56,7 @@ pub fn as_an_application(
     work: impl FnOnce(&Backend) -> Result<()>,
 ) -> Result<()> {
     Session::with(target, |Session { device, .. }| {
-        device.iter().for_each(|it| it.build_own_kernels_from(Some(Device::LARGE_PASS)));
+        device.iter().for_each(|it| it.build_own_kernels_from(Some(clops_driver::LARGE_PASS)));
         let backend = device.clone().map_or(Backend::Cpu(threads), Backend::OpenCl);
         note!("device: {backend}");
         work(&backend)

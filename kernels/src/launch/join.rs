@@ -4,7 +4,7 @@ use super::lines::{alignment, is_long};
 use super::moves::{count, shorten, spread};
 use super::{Buffer, Launcher, MAX_GROUP, Result, STAGED_GROUP};
 use crate::params::{Batches, Divisor, JOINED, Moves, Parts};
-use crate::program::COPY;
+use crate::program::{COPY, STAGED};
 use clops_core::plan::{Axis, Join};
 
 /// The most bytes of the rows that a group stages.
@@ -90,7 +90,7 @@ impl Launcher<'_> {
             row: row as u32,
             log_lanes: (group / row).ilog2(),
         };
-        let mut call = COPY.call("join_staged", &buffers, &[&twin, &moves, &batches]);
+        let mut call = STAGED.call("join_staged", &buffers, &[&twin, &moves, &batches]);
         call.local_bytes = (row * (staged.extent + 8)).next_multiple_of(16);
         self.launch_in(group, &call, rows.extent.div_ceil(staged.extent) * group, 2 * units_each)
     }

@@ -34,7 +34,7 @@ mod scatter;
 mod scratch;
 mod segments;
 mod sorted;
-mod stages;
+pub(crate) mod stages;
 #[cfg(test)]
 mod tests;
 mod tile;

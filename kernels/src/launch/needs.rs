@@ -37,6 +37,9 @@ impl Copier for Needs<'_> {
                 self.0.table(table_offset(source), &requant.table());
             }
         }
+        if self.0.limits().fast_local_memory {
+            self.0.program(&STAGED)?;
+        }
         self.0.program(&COPY)
     }
 

@@ -186,7 +186,7 @@ fn all_lines<'a>(recipe: &'a Recipe) -> impl Iterator<Item = Line> + Clone + 'a 
 }
 
 /// All of a recipe that its own kernel takes as constants, as calls of the macros in cl/own_pass.cl.
-pub(super) struct Outline<'a>(pub &'a Recipe<'a>);
+pub(crate) struct Outline<'a>(pub &'a Recipe<'a>);
 
 impl fmt::Display for Outline<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {

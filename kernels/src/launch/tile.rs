@@ -5,7 +5,7 @@ use super::lines::Lines;
 use super::moves::{Levels, MOST_MOVES, SECTOR, WARP, aligned_steps, count, levels, spread};
 use super::{Buffer, Launcher, Param, Result, STAGED_GROUP};
 use crate::params::{Boxes, Divisor, MAX_RANK, Moves, TILE_RANK, TileAxis, Walk};
-use crate::program::COPY;
+use crate::program::STAGED;
 use clops_core::plan::{Axis, Copy};
 
 /// Numbers of levels.
@@ -165,7 +165,7 @@ impl Launcher<'_> {
         let nest = Lines { dst: plan.nest.dst, src, axes: &tile.outer }.nest(1);
         let params: [&dyn Param; _] =
             [&nest, &tile.boxes, &reads.0, &reads.1, &writes.0, &writes.1];
-        let mut call = COPY.call("transpose_boxes", &buffers(dst, plan)[..2], &params);
+        let mut call = STAGED.call("transpose_boxes", &buffers(dst, plan)[..2], &params);
         call.local_bytes = tile.bytes;
         self.launch_in(group, &call, nest.items as usize * group, 2 * units_each).map(|()| true)
     }

@@ -5,7 +5,7 @@ use super::lines::{Lines, alignment};
 use super::moves::SECTOR;
 use super::{Buffer, Launcher, Result, STAGED_GROUP};
 use crate::params::{Divisor, MAX_RANK, Matrix};
-use crate::program::COPY;
+use crate::program::{COPY, STAGED};
 use clops_core::plan::{Axis, Copy};
 
 /// Narrower matrices are left to the pixel kernels, or are served well by the cache.
@@ -113,7 +113,8 @@ impl Launcher<'_> {
             inner: Divisor::new(inner.extent),
             outer_stride: outer_axis.dst as u32,
         };
-        let call = COPY.call(kernel, &buffers(dst, plan)[..2], &[&nest, &matrix]);
+        let program = if in_registers { &COPY } else { &STAGED };
+        let call = program.call(kernel, &buffers(dst, plan)[..2], &[&nest, &matrix]);
         let tiles = nest.items as usize;
         if in_registers {
             self.launch(&call, tiles, side)?;

@@ -6,7 +6,6 @@
 use anyhow::{Result, bail, ensure};
 use clops_driver::{Device, Error::NoKernel, IfMissing, bundle::Bundle};
 use clops_harness::{Backend, cases, random::Random, workloads};
-use clops_kernels::program;
 use clops_pipeline::Error;
 
 fn main() -> Result<()> {
@@ -14,7 +13,7 @@ fn main() -> Result<()> {
     ensure!(device.info().name.contains("Mali"), "{} is not a Mali", device.info().name);
     match &std::env::args().skip(1).collect::<Vec<_>>()[..] {
         [step, path] if step == "build" => {
-            for program in program::ALL {
+            for program in device.programs() {
                 eprintln!("program {} has {}", program.name, program.kernels.join(" "));
                 device.build_program(program)?;
             }
@@ -28,10 +27,9 @@ fn main() -> Result<()> {
         }
         [step, path] if step == "launch" => {
             let (bundle, backend) = (std::fs::read(path)?, Backend::OpenCl(device.clone()));
-            ensure!(
-                Bundle::parse(&bundle)?.entries().count() == program::ALL.len(),
-                "the bundle lacks programs"
-            );
+            let names: Vec<_> = Bundle::parse(&bundle)?.entries().map(|it| it.name).collect();
+            ensure!(names.len() == device.programs().count(), "the bundle lacks programs");
+            ensure!(!names.contains(&"staged"), "the bundle has kernels that a Mali never runs");
             clops_tests::load_bundle(&device, &bundle, IfMissing::Fail)?;
             device.build_all()?;
             for (name, generate) in cases::ALL {

@@ -174,7 +174,10 @@ pub fn until_every_kernel_ran(
 ) -> Result<()> {
     let (max_group, backend) = (device.info().max_work_group, Backend::OpenCl(device.clone()));
     let kernels = program::ALL.iter().flat_map(|program| {
-        program.kernels.iter().map(|&name| (program.options_on(max_group).concat(), name.into()))
+        program
+            .kernels
+            .iter()
+            .map(|&name| (program.options_on(max_group, true).concat(), name.into()))
     });
     let mut missed: BTreeSet<_> = kernels.filter(|(_, name)| name != "plain_copy").collect();
     missed = &missed - &layer::record().launched;

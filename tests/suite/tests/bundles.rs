@@ -3,7 +3,7 @@
 use anyhow::Result;
 use clops_core::{DType, Floor, Function};
 use clops_driver::bundle::{self, Bundle, Entry, Identity};
-use clops_driver::{Device, Error, IfMissing};
+use clops_driver::{Error, IfMissing};
 use clops_harness::random::Random;
 use clops_harness::{Backend, Case, HostTensor};
 use clops_pipeline::Pipeline;
@@ -151,7 +151,7 @@ fn chain(len: usize, function: Function, scalar: f32, times: usize) -> Result<Ca
 
 #[test]
 fn a_pipelines_bundle_has_its_own_kernel_and_other_passes_take_the_general_one() -> Result<()> {
-    let (large, maker) = (Device::LARGE_PASS, layer::open(Quirks::default())?);
+    let (large, maker) = (clops_driver::LARGE_PASS, layer::open(Quirks::default())?);
     let own = chain(large, Function::Div, 3.0, 1)?;
     let ready = own.pipeline.on(&maker)?;
     chain(large + 5, Function::Div, 7.0, 1)?.pipeline.on(&maker)?;
@@ -177,7 +177,7 @@ fn only_so_many_own_kernels_are_built() -> Result<()> {
     let device = layer::open(Quirks::default())?;
     for function in [Add, Mul, Div, Min, Max, Mod, Rem] {
         for times in 1..=10 {
-            chain(Device::LARGE_PASS, function, 3.0, times)?.pipeline.on(&device)?;
+            chain(clops_driver::LARGE_PASS, function, 3.0, times)?.pipeline.on(&device)?;
         }
     }
     assert_eq!(device.source_builds(), 64 + 1);
