@@ -51,17 +51,20 @@ INLINE int4 saturated(int4 levels) { return clamp(levels, (int4)(0), (int4)(255)
 /* Grey is given as red. */
 INLINE Quad decoded(Source source, int4 a, int4 b, int4 c) {
     Quad quad = {a, b, c};
-    if (source.coding == YUV) {
-        int4 y = max(a - (int)source.black, (int4)(0)) * (int)source.factors[0] + (1 << 19), u = b - 128, v = c - 128;
-        quad.red = saturated((y + v * (int)source.factors[1]) >> 20);
-        quad.green = saturated((y + u * (int)source.factors[2] + v * (int)source.factors[3]) >> 20);
-        quad.blue = saturated((y + u * (int)source.factors[4]) >> 20);
-    } else if (source.coding == RGB565) {
+    if (source.coding == RGB565) {
         quad.red = b & 0xf8;
         quad.green = (b << 5 | a >> 3) & 0xfc;
         quad.blue = a << 3 & 0xf8;
+    } else if (source.coding == YUV) {
+        int4 y = max(a - (int)source.black, (int4)(0)) * (int)source.factors[0] + (1 << 19), u = b - 128, v = c - 128;
+        quad.green = saturated((y + u * (int)source.factors[2] + v * (int)source.factors[3]) >> 20);
+        quad.red = saturated((y + v * (int)source.factors[1]) >> 20);
+        quad.blue = saturated((y + u * (int)source.factors[4]) >> 20);
     }
-    if (source.makes_grey) quad.red = (9798 * quad.red + 19235 * quad.green + 3735 * quad.blue + (1 << 14)) >> 15;
+    /* At most once. Mesa would turn an `if` into selects, and keep the colours beside the greys. */
+    ROLLED for (uint i = 0; i < source.makes_grey; i++) {
+        quad.red = (9798 * quad.red + 19235 * quad.green + 3735 * quad.blue + (1 << 14)) >> 15;
+    }
     return quad;
 }
 
