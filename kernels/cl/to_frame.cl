@@ -32,8 +32,11 @@ KERNEL to_frame(global uchar *dst, global const uchar *src, global const uchar *
     float4 box = (float4)(0.0f);
     if (across.to != 0) {
         uint second = from + (moved - 2) * it.strides[1];
-        box = (float4)(in_frame(across, as_float(word_at(src, from))), in_frame(down, as_float(word_at(src, from + it.strides[1]))),
-                       in_frame(across, as_float(word_at(src, second))), in_frame(down, as_float(word_at(src, second + it.strides[1]))));
+        box = as_float4((uint4)(word_at(src, from), word_at(src, from + it.strides[1]), word_at(src, second), word_at(src, second + it.strides[1])));
+        /* One axis at a time: two divisions at once take too many of a Mali's registers. */
+        ROLLED for (uint axis = 0; axis < 2 * get_work_dim(); axis++, across = down) {
+            box = (float4)(box.y, in_frame(across, box.x), box.w, in_frame(across, box.z));
+        }
         if (it.is_sideways) box = box.yxwz;
         box = clipped(select(fmax(box, box.zwxy), fmin(box, box.zwxy), (int4)(-1, -1, 0, 0)), it);
     }
