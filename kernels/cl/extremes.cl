@@ -72,31 +72,34 @@ KERNEL find_extremes(global uchar *values, global uchar *indices, global const u
 }
 
 #ifndef WIDE
-/* Short segments of bytes that lie side by side, as the classes of a picture do. A work-item takes a block of 16 segments.
- * A key and its turn share a word, so each element costs one comparison. The nest's line runs over blocks. */
+/* The greater of each pair of half words. */
+INLINE uint4 greater_halves(uint4 a, uint4 b) { return as_uint4(max(as_ushort8(a), as_ushort8(b))); }
+
+/* Segments of up to 256 bytes that lie side by side, as the classes of a picture do. A work-item takes a block of 16 segments.
+ * A key and its turn share half a word, so each element costs one comparison. The nest's line runs over blocks. */
 KERNEL find_extreme_bytes(global uchar *values, global uchar *indices, global const uchar *src, Nest nest, Segments segments,
                           Keying keying, Seeking seeking) {
     if (item_number() >= nest.items) return;
     Place place = locate(&nest, item_number());
-    uint4 at = place.src + 16 * place.along * four(segments.steps), best[4];
+    uint4 at = place.src + 16 * place.along * four(segments.steps), even = (uint4)(0), odd = (uint4)(0);
     uint count = min(segments.width - 16 * place.along, 16u);
-    uint flip = ((keying.sign_bit ^ keying.flip) & 0xff000000u) | (seeking.takes_last ? 0 : 0xffffffu);
-    UNROLL for (uint byte = 0; byte < 4; byte++) best[byte] = (uint4)(0);
+    uint flip = (((keying.sign_bit ^ keying.flip) >> 16 & 0xff00) | (seeking.takes_last ? 0 : 0xff)) * 0x10001;
     ROLLED for (uint position = 0; position < segments.len; position++, at.x += segments.outermost_stride) {
         uint4 block = read_block(src, at.x, 0, count);
-        UNROLL for (uint byte = 0; byte < 4; byte++) best[byte] = max(best[byte], (block << (24 - 8 * byte) & 0xff000000u) ^ (position ^ flip));
+        even = greater_halves(even, (block << 8 & 0xff00ff00u) ^ (position * 0x10001 ^ flip));
+        odd = greater_halves(odd, (block & 0xff00ff00u) ^ (position * 0x10001 ^ flip));
     }
+    even ^= flip, odd ^= flip;
+    uint4 best = (even >> 8 & 0xff00ffu) | (odd & 0xff00ff00u), positions = (even & 0xff00ffu) | (odd << 8 & 0xff00ff00u);
     if (count == 16 && seeking.value_size == 0 && seeking.index_size == 1 && segments.steps[2] == 1 && at.z % 16 == 0) {
-        uint4 positions = (uint4)(0);
-        UNROLL for (uint byte = 0; byte < 4; byte++) positions |= ((best[byte] ^ flip) & 0xff) << 8 * byte;
         store_unit(indices + at.z, 16, positions);
         return;
     }
-    ROLLED for (; count != 0; count = sub_sat(count, 4u), at += 4 * four(segments.steps)) {
-        uint4 won = (uint4)(best[0].x, best[1].x, best[2].x, best[3].x) ^ flip;
-        UNROLL for (uint byte = 0; byte < 4; byte++) best[byte] = best[byte].yzwx;
-        if (seeking.value_size != 0) store_quad(values, at.y, segments.steps[1], 1, min(count, 4u), won >> 24, (uint4)(0));
-        if (seeking.index_size != 0) store_quad(indices, at.z, segments.steps[2], seeking.index_size, min(count, 4u), won & 0xffffffu, (uint4)(0));
+    ROLLED for (; count != 0; count = sub_sat(count, 4u), at += 4 * four(segments.steps), best = best.yzwx, positions = positions.yzwx) {
+        if (seeking.value_size != 0) store_quad(values, at.y, segments.steps[1], 1, min(count, 4u), split_elements(best, 1), (uint4)(0));
+        if (seeking.index_size != 0) {
+            store_quad(indices, at.z, segments.steps[2], seeking.index_size, min(count, 4u), split_elements(positions, 1), (uint4)(0));
+        }
     }
 }
 #endif
