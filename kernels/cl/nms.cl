@@ -94,11 +94,17 @@ KERNEL keep_boxes(global uint *scratch, global uchar *left_out, global const uch
         barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);
         ROLLED for (uint i = lane_number(); i < count; i += lane_count()) {
             uint position = *position_at(scratch, suppressing, segment, first + i);
-            if (position < STRUCK && is_suppressed(scratch, src, table, suppressing, segment, picture, position, before, kept)) position = STRUCK;
+            uint class = position < STRUCK ? class_of(scratch, suppressing, position) : position;
             positions[i] = position;
-            if (position == STRUCK) atomic_or(&struck[i / 32], 0x80000000u >> i % 32);
+            /* Boxes are read from local memory at each use, since a Mali has too few registers. */
             if (position < STRUCK) boxes[i] = sides_of(src, table, picture, position);
-            classes[i] = position < STRUCK ? class_of(scratch, suppressing, position) : position;
+            ROLLED for (uint place = before; place < kept && class < STRUCK; place++) {
+                uint rival = *position_at(scratch, suppressing, segment, place);
+                if (class_of(scratch, suppressing, rival) != class) continue;
+                if (overlap_too_much(sides_of(src, table, picture, rival), boxes[i], suppressing.iou)) class = STRUCK;
+            }
+            if (class == STRUCK) atomic_or(&struck[i / 32], 0x80000000u >> i % 32);
+            classes[i] = class;
         }
         barrier(CLK_GLOBAL_MEM_FENCE);
         ROLLED for (;;) {
@@ -108,10 +114,9 @@ KERNEL keep_boxes(global uint *scratch, global uchar *left_out, global const uch
             }
             barrier(CLK_LOCAL_MEM_FENCE);
             if (kept == suppressing.most_kept || next == count || classes[next] == NOWHERE) break;
-            float4 winner = boxes[next];
             uint class = classes[next];
             ROLLED for (uint i = next + 1 + lane_number(); i < count && classes[i] != NOWHERE; i += lane_count()) {
-                if (classes[i] == class && overlap_too_much(winner, boxes[i], suppressing.iou)) {
+                if (classes[i] == class && overlap_too_much(boxes[next], boxes[i], suppressing.iou)) {
                     classes[i] = STRUCK;
                     atomic_or(&struck[i / 32], 0x80000000u >> i % 32);
                 }
