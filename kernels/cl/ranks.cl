@@ -1,5 +1,5 @@
-/* The best k of each segment, in order. A cluster sorts the best of its chunk into a run, and later launches
- * merge runs. An entry finds its place by counting those that come before it.
+/* The best k of each segment, which has one axis, in order. A cluster sorts the best of its chunk into a run, and later
+ * launches merge runs. An entry finds its place by counting those that come before it.
  *
  * However a segment is divided into parts, its best k lie in the k parts whose own bests come first. For a small k the parts
  * are the members of a cluster. For a larger one they are subranges of neighbouring slots, which earlier launches rank. */
@@ -83,6 +83,7 @@ KERNEL sort_runs(global uchar *values, global uchar *indices, global const uchar
                  Runs runs, uint lowest) {
     local Entry entries[ROOM * CLUSTER_GROUP], bounds[CLUSTER_GROUP];
     local uint counts[CLUSTER_GROUP], leaders[CLUSTER_GROUP];
+    segments.inner_axes = 0; /* as it always is here, but now the compiler knows */
     Member member = join_cluster(&nest, &segments);
     uint lanes = 1u << segments.log_lanes, first = member.chunk * segments.chunk_slots, room = ROOM * lanes;
     uint log_quads = 31 - clz(segments.chunk_slots) - segments.log_lanes;
@@ -138,6 +139,7 @@ typedef struct {
 KERNEL sort_contestants(global uchar *values, global uchar *indices, global const uchar *src, global const Entry *scratch, Nest nest,
                         Segments segments, Keying keying, Runs runs, Contest contest) {
     local Entry entries[MAX_GROUP];
+    segments.inner_axes = 0; /* as it always is here, but now the compiler knows */
     Member member = join_cluster(&nest, &segments);
     uint number = (member.chunk << segments.log_lanes) + member.member, position = number;
     Entry entry = NO_ENTRY;
