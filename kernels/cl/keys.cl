@@ -47,7 +47,7 @@ INLINE Keys load_keys(global const uchar *src, const Segments *segments, Keying 
 /* The keys of what `load_quads` gives. */
 INLINE void load_keys_ahead(Keys *keys, global const uchar *src, const Segments *segments, Keying keying, Member member, uint slot,
                             uint apart) {
-#if AHEAD == 1
+#if defined GROUP || defined WIDE
     keys[0] = load_keys(src, segments, keying, member, min(slot, last_slot(segments)));
 #else
     uint4 quads[AHEAD];

@@ -89,7 +89,7 @@ INLINE uint4 load_quad(global const uchar *src, const Segments *segments, Member
 }
 
 /* So many quads wait for memory together. */
-#if defined GROUP || defined WIDE
+#if defined GROUP || defined WIDE || defined FEW_REGISTERS
 #define AHEAD 1
 #else
 #define AHEAD 4
@@ -102,7 +102,7 @@ INLINE uint4 load_quad(global const uchar *src, const Segments *segments, Member
 INLINE void load_quads(uint4 *quads, global const uchar *src, const Segments *segments, Member member, uint slot, uint apart) {
     uint slots[AHEAD], stride = segments->outermost_stride, start = member.at.x + segments->skipped * stride;
     EACH_AHEAD(i) slots[i] = min(slot + i * apart, last_slot(segments)), quads[i] = (uint4)(0);
-    if (AHEAD == 1 || segments->inner_axes != 0) {
+    if (IF_ROOMY(false, true) || segments->inner_axes != 0) {
         ROLLED for (uint next = 0; next < AHEAD; next++) {
             take_first(quads, AHEAD);
             quads[AHEAD - 1] = load_quad(src, segments, member, min(slot + next * apart, last_slot(segments)));
