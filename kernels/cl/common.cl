@@ -24,6 +24,13 @@
 #define IF_ROOMY(roomy, scarce) roomy
 #endif
 
+/* FEW_REGISTERS is defined where over 32 would halve the threads: see `SPARING` in src/program.rs. */
+#ifdef FEW_REGISTERS
+#define IF_SPARING(sparing, otherwise) sparing
+#else
+#define IF_SPARING(sparing, otherwise) otherwise
+#endif
+
 #if defined __clang__ && !defined __NV_CL_C_VERSION
 #define UNROLL _Pragma("clang loop unroll(full)")
 #else

@@ -20,11 +20,7 @@
 
 #define ALL_SETS IF_WIDE(1, 4)
 /* Where registers are scarce, the sets take turns. */
-#ifdef FEW_REGISTERS
-#define SETS 1
-#else
-#define SETS IF_ROOMY(ALL_SETS, 1)
-#endif
+#define SETS IF_SPARING(1, IF_ROOMY(ALL_SETS, 1))
 #define TURNS (ALL_SETS / SETS)
 #define EACH_SET UNROLL for (uint set = 0; set < SETS; set++)
 #define FIRST_LANES (0x1111u >> 4 * (4 - SETS))
@@ -69,9 +65,10 @@ INLINE uint4 locate_item(const Pass *pass, uint4 *firsts, uint inductions, INDEX
     *firsts = four(pass->start.inductions);
     if (inductions > 4) later[0] = four(pass->start.inductions + 4);
     if (inductions > 8) later[NEXT_BLOCK] = four(pass->start.inductions + 8);
-    /* NVIDIA unrolls this only if it is given the count. */
+    /* NVIDIA unrolls this only if it is given the count. It is a tenth slower if it may skip the first level,
+     * whose steps are 0 past the rank. */
     _Pragma("unroll 8") for (uint level = 0; level < MAX_RANK; level++) {
-        if (level >= pass->rank) break;
+        if (IF_OWN(level > 0, true) && level >= pass->rank) break;
         const Steps *steps = &pass->levels[level].steps;
         uint position = take_digit(&item, pass->levels[level].extent);
         *firsts += position * four(steps->inductions);

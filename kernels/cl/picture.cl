@@ -62,7 +62,7 @@ INLINE Quad decoded(Source source, int4 a, int4 b, int4 c) {
         quad.blue = saturated((y + u * (int)source.factors[4]) >> 20);
     }
     /* At most once. Mesa would turn an `if` into selects, and keep the colours beside the greys. */
-    ROLLED for (uint i = 0; i < source.makes_grey; i++) {
+    IF_SPARING(ROLLED for (uint i = 0; i < source.makes_grey; i++), if (source.makes_grey)) {
         quad.red = (9798 * quad.red + 19235 * quad.green + 3735 * quad.blue + (1 << 14)) >> 15;
     }
     return quad;

@@ -83,14 +83,14 @@ KERNEL sort_runs(global uchar *values, global uchar *indices, global const uchar
                  Runs runs, uint lowest) {
     local Entry entries[ROOM * CLUSTER_GROUP], bounds[CLUSTER_GROUP];
     local uint counts[CLUSTER_GROUP], leaders[CLUSTER_GROUP];
-    local uint4 starts[CLUSTER_GROUP]; /* each cluster's `at`, since a Mali has too few registers */
-    segments.inner_axes = 0; /* as it always is here, but now the compiler knows */
+    IF_SPARING(local uint4 starts[CLUSTER_GROUP], ); /* each cluster's `at` */
+    IF_SPARING(segments.inner_axes = 0, ); /* as it always is here, but now the compiler knows */
     Member member = join_cluster(&nest, &segments);
     uint lanes = 1u << segments.log_lanes, first = member.chunk * segments.chunk_slots, room = ROOM * lanes;
     uint log_quads = 31 - clz(segments.chunk_slots) - segments.log_lanes;
     local Entry *list = entries + member.cluster * room;
     local uint *own_leaders = leaders + member.cluster * lanes;
-    if (member.member == 0) starts[member.cluster] = member.at;
+    IF_SPARING(if (member.member == 0) starts[member.cluster] = member.at, );
 
     /* The k-th best of the members' bests is a bound that few elements reach. */
     Entry best = best_of_part(src, &segments, keying, member, first + member.member, lanes, 1u << log_quads, lowest);
@@ -127,7 +127,7 @@ KERNEL sort_runs(global uchar *values, global uchar *indices, global const uchar
     ROLLED for (uint i = member.member; i < max(found, length); i += lanes) {
         Entry entry = i < found ? list[i] : NO_ENTRY;
         uint place = i < found ? place_among(list, found, entry) : i;
-        if (place < length) emit(values, indices, src, &segments, runs, starts[member.cluster], member.chunk, place, entry);
+        if (place < length) emit(values, indices, src, &segments, runs, IF_SPARING(starts[member.cluster], member.at), member.chunk, place, entry);
     }
 }
 
@@ -141,7 +141,7 @@ typedef struct {
 KERNEL sort_contestants(global uchar *values, global uchar *indices, global const uchar *src, global const Entry *scratch, Nest nest,
                         Segments segments, Keying keying, Runs runs, Contest contest) {
     local Entry entries[MAX_GROUP];
-    segments.inner_axes = 0; /* as it always is here, but now the compiler knows */
+    IF_SPARING(segments.inner_axes = 0, ); /* as it always is here, but now the compiler knows */
     Member member = join_cluster(&nest, &segments);
     uint number = (member.chunk << segments.log_lanes) + member.member, position = number;
     Entry entry = NO_ENTRY;
