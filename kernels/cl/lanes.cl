@@ -68,7 +68,7 @@ INLINE uint4 locate_item(const Pass *pass, uint4 *firsts, uint inductions, INDEX
     /* NVIDIA unrolls this only if it is given the count. It is a tenth slower if it may skip the first level,
      * whose steps are 0 past the rank. */
     _Pragma("unroll 8") for (uint level = 0; level < MAX_RANK; level++) {
-        if (IF_OWN(level > 0, true) && level >= pass->rank) break;
+        if (IF_OWN(IF_ROOMY(level > 0, true), true) && level >= pass->rank) break;
         const Steps *steps = &pass->levels[level].steps;
         uint position = take_digit(&item, pass->levels[level].extent);
         *firsts += position * four(steps->inductions);
