@@ -133,7 +133,8 @@ pub(super) fn shuffle(
     let step = pitch.max(along.src[0].unsigned_abs()).min(LONGEST_PERIOD);
     let longest = if returns { CACHED / step / repeats * repeats } else { along.extent };
     let across = nest.axis(depth + 1);
-    let runs = if columns.len() > 1 { longest / along.extent } else { across.extent };
+    let nearest = (longest + along.extent / 2) / along.extent;
+    let runs = if columns.len() > 1 { nearest } else { across.extent };
     blocks(&nest, depth, [longest, runs], |at, [count, runs]| {
         for column in &columns {
             let loads = column.loads.iter().map(|&origin| {
