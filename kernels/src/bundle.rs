@@ -85,6 +85,7 @@ impl<'a> Entry<'a> {
 }
 
 /// The general program in an entry's name, and the outline if that is of a pass's own kernel.
+#[doc(hidden)]
 pub fn program_and_outline(name: &str) -> (&str, Option<&str>) {
     name.split_once(' ').map_or((name, None), |(program, outline)| (program, Some(outline)))
 }
