@@ -57,7 +57,7 @@ pub trait Operator: Rule {
         self.check_encoding(output)?;
         check::shape(Operand::Output, output.shape(), self.output().shape())?;
         check::no_overlap(output)?;
-        *self.first_output_mut(Checked(())) = output.clone();
+        self.descriptors_mut(Checked(()))[1][0] = output.clone();
         Ok(self)
     }
 

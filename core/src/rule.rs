@@ -3,7 +3,7 @@
 
 use crate::error::{Error, Operand, Result};
 use crate::info::{PerAxis, per_axis};
-use crate::plan::{Executor, Fusion, Infos, Rounding};
+use crate::plan::{Counted, Executor, Fusion, Infos, Rounding, Threshold};
 use crate::reference::Position;
 use crate::{Mapping, Rect, TensorInfo, View, ViewMut, check};
 
@@ -28,7 +28,8 @@ pub struct Checked(pub(crate) ());
 pub unsafe trait Described {
     /// The inputs and the outputs.
     fn descriptors(&self) -> [&[TensorInfo]; 2];
-    fn first_output_mut(&mut self, _: Checked) -> &mut TensorInfo;
+    /// The same. It may leave out inputs that cannot change.
+    fn descriptors_mut(&mut self, _: Checked) -> [&mut [TensorInfo]; 2];
 }
 
 /// The descriptors of one run.
@@ -98,6 +99,22 @@ pub trait Rule: Described {
         Fusion::Alone
     }
 
+    /// The output's axis for an axis of its last input, if it treats each position of that alone and has no fusion to say so.
+    fn kept_axis(&self, _axis: usize) -> Option<usize> {
+        None
+    }
+
+    fn counted(&self) -> Option<Counted> {
+        None
+    }
+
+    /// Lets the CPU write only the first unused place of its results, if it has room for many.
+    fn leave_room(&mut self) {}
+
+    fn threshold(&self) -> Option<Threshold> {
+        None
+    }
+
     fn scratch_words(&self) -> usize {
         0
     }
@@ -160,6 +177,22 @@ impl<Op: Rule> Erased for Op {
 /// What errors call an output.
 pub fn output_name(op: &(impl Rule + ?Sized), output: usize) -> Operand {
     if op.descriptors()[1].len() == 1 { Operand::Output } else { Operand::NthOutput(output) }
+}
+
+/// Configures an operator for inputs that differ only in their extents, with dense outputs.
+pub fn refit(op: &mut (impl Rule + ?Sized), inputs: &[TensorInfo]) -> Result {
+    let [own, _] = op.descriptors_mut(Checked(()));
+    check::input_count(inputs.len(), own.len())?;
+    for (number, (own, input)) in own.iter_mut().zip(inputs).enumerate() {
+        check::encoding(Operand::Input(number), input, own)?;
+        check::rank(Operand::Input(number), input.rank(), own.rank())?;
+        *own = input.clone();
+    }
+    (0..op.descriptors()[1].len()).try_for_each(|output| {
+        let shape = op.shape(&inputs, output)?;
+        let own = &mut op.descriptors_mut(Checked(()))[1][output];
+        own.dense_like(&shape).map(|dense| *own = dense)
+    })
 }
 
 /// Whether a configured operator accepts these descriptors.

@@ -28,6 +28,12 @@ impl<'a> View<'a> {
         self.info
     }
 
+    /// The whole buffer.
+    #[doc(hidden)]
+    pub fn bytes(&self) -> &'a [u8] {
+        self.bytes
+    }
+
     #[doc(hidden)]
     pub fn check(&self, operand: Operand) -> Result {
         let dtype = self.info.dtype();
@@ -86,6 +92,12 @@ impl<'a, T> ViewMut<'a, T> {
     pub fn reborrow(&mut self) -> ViewMut<'_> {
         let Self { info, stored_as, .. } = *self;
         ViewMut { info, bytes: self.bytes, stored_as, storage: PhantomData }
+    }
+
+    /// The whole buffer.
+    #[doc(hidden)]
+    pub fn bytes_mut(&mut self) -> &mut [u8] {
+        self.bytes
     }
 
     pub(crate) fn untyped(self) -> ViewMut<'a> {

@@ -24,10 +24,12 @@ const MOST_GROWTH: usize = 1 << 20;
 pub struct Builder {
     pub(crate) id: usize,
     pub(crate) nodes: Vec<Node>,
-    inputs: Vec<TensorInfo>,
+    pub(crate) inputs: Vec<TensorInfo>,
     pub(crate) steps: usize,
     /// Only a model has one.
     pub(crate) budget: Option<Budget>,
+    #[doc(hidden)]
+    pub reordering: crate::Reordering,
 }
 
 impl fmt::Debug for Builder {
@@ -41,7 +43,14 @@ impl Pipeline {
     pub fn builder() -> Builder {
         static NEXT: AtomicUsize = AtomicUsize::new(0);
         let id = NEXT.fetch_add(1, Ordering::Relaxed);
-        Builder { id, nodes: Vec::new(), inputs: Vec::new(), steps: 0, budget: None }
+        Builder {
+            id,
+            nodes: Vec::new(),
+            inputs: Vec::new(),
+            steps: 0,
+            budget: None,
+            reordering: Default::default(),
+        }
     }
 }
 
@@ -211,8 +220,13 @@ impl Builder {
         Ok(true)
     }
 
-    /// Drops the steps that `outputs` do not need, fuses the rest, and lays out their memory.
-    pub fn finish(mut self, outputs: &[Value]) -> Result<Pipeline> {
+    /// Drops the steps that `outputs` do not need, reorders and fuses the rest, and lays out their memory.
+    pub fn finish(self, outputs: &[Value]) -> Result<Pipeline> {
+        self.finish_with(outputs, false)
+    }
+
+    /// If it `leaves_room`, a run may write anything in the places of an output that a count says are unused.
+    pub(crate) fn finish_with(mut self, outputs: &[Value], leaves_room: bool) -> Result<Pipeline> {
         let mut is_taken: Vec<_> = self.nodes.iter().map(|node| !node.is_computed()).collect();
         let outputs = outputs.iter().map(|&value| {
             let node = self.node(value)?;
@@ -225,7 +239,7 @@ impl Builder {
         {
             return Err(Error::InPlace { step: node.step, name: node.name.unwrap_or_default() });
         }
-        Pipeline::new(self.id, self.nodes, self.inputs, outputs)
+        Pipeline::new(self, outputs, leaves_room)
     }
 
     pub(crate) fn node(&self, value: Value) -> Result<usize> {
@@ -318,7 +332,12 @@ impl Builder {
         let cropped_as =
             matches!(&kind, Kind::Operator(op, _) if op.has_crop()).then_some(self.nodes.len());
         let is_input = matches!(kind, Kind::Input(_));
+        let is_selected = matches!(&kind, Kind::Operator(op, _) if op.counted().is_some())
+            || inputs.iter().any(|&input| self.nodes[input].is_selected);
         self.nodes.push(Node {
+            is_selected,
+            counted: None,
+            runs_by: None,
             is_rigid: false,
             is_fixed: !is_input && inputs.iter().all(|&input| self.nodes[input].is_fixed),
             cropped_as,

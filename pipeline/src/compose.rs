@@ -26,8 +26,8 @@ impl Builder {
 
     /// Returns a value for each of its nodes.
     fn add_steps_of(&mut self, other: &Pipeline, inputs: &[Value]) -> Result<Vec<Value>> {
-        let mut values: Vec<Value> = Vec::with_capacity(other.0.nodes.len());
-        for node in &other.0.nodes {
+        let mut values: Vec<Value> = Vec::with_capacity(other.0.written);
+        for node in &other.0.nodes[..other.0.written] {
             let sources: Vec<_> = node.inputs.iter().map(|&input| values[input]).collect();
             let first_new = self.nodes.len();
             match (&node.kind, node.name) {

@@ -2,15 +2,15 @@
 
 use crate::around::Around;
 use crate::error::{Error, Result, zeros};
-use crate::graph::Value;
+use crate::graph::{Count, Value};
 use crate::operator::Op;
-use crate::pass::{Place, Slot};
+use crate::pass::{Pass, Place, Slot};
 use crate::pipeline::{Pipeline, Schedule};
 use crate::threads::{OneThread, Threads};
 use crate::workers::Workers;
 use alloc::boxed::Box;
 use alloc::vec::Vec;
-use clops_core::plan::Infos;
+use clops_core::plan::{Infos, dense};
 use clops_core::run::{Inputs, PerOutput, untyped};
 use clops_core::{Mapping, Operand, Outcome, Rect, Storage, TensorInfo, View, ViewMut};
 use core::ops::Range;
@@ -42,7 +42,7 @@ impl Pipeline {
     pub fn on_threads<T: Threads>(&self, threads: T) -> Result<OnCpu<T>> {
         Ok(OnCpu {
             pipeline: self.clone(),
-            ops: self.passes().iter().map(|pass| pass.op.boxed()).collect(),
+            ops: self.0.passes.iter().map(|pass| pass.op.boxed()).collect(),
             workers: self.workers(threads)?,
             temporaries: zeros(self.temporary_bytes())?,
             infos: self.0.room_for_infos(),
@@ -51,11 +51,29 @@ impl Pipeline {
 
     fn workers<T: Threads>(&self, threads: T) -> Result<Workers<T>> {
         let mut workers = Workers::new(threads);
-        self.passes().iter().try_for_each(|pass| workers.reserve(&*pass.op)).map(|()| workers)
+        self.0.passes.iter().try_for_each(|pass| workers.reserve(&*pass.op)).map(|()| workers)
     }
 }
 
 impl Schedule {
+    /// If a pass follows a count: that count's node, and how many rows it is to do.
+    fn rows_of<S>(
+        &self,
+        pass: &Pass,
+        outputs: &[ViewMut<S>],
+        temporaries: &[u8],
+    ) -> Option<(usize, usize)> {
+        let bytes = match pass.count.as_ref()?.place {
+            Place::Output(output) => {
+                let view = outputs[output].as_view();
+                &view.bytes()[view.info().offset() * size_of::<u32>()..]
+            }
+            ref place => &temporaries[place.among_temporaries()?],
+        };
+        let Count { node, unused } = self.last_step(pass).runs_by?;
+        Some((node, u32::from_ne_bytes(*bytes.first_chunk()?) as usize + unused))
+    }
+
     pub fn check_views<S>(&self, inputs: &[View], outputs: &[ViewMut<S>]) -> Result {
         self.check(&inputs, &outputs)?;
         for (input, &view) in inputs.iter().enumerate() {
@@ -91,7 +109,7 @@ impl<S> Inputs for Sources<'_, '_, S> {
     fn view(&self, input: usize) -> View<'_> {
         let bytes = match &self.slots[input].place {
             &Place::Input(input) => return self.inputs[input],
-            &Place::Output(output) => return self.outputs.from(output)[0].as_view(),
+            &Place::Output(output) => self.outputs.from(output)[0].as_view().bytes(),
             Place::Constant(bytes) => &self.constants[bytes.clone()],
             Place::Temporary(bytes) => &self.temporaries.from(bytes.start)[..bytes.len()],
         };
@@ -143,9 +161,29 @@ impl<T: Threads> OnCpu<T> {
         }
         schedule.check_views(inputs, outputs)?;
         let mut outcome = Outcome::default();
-        for (pass, op) in schedule.passes.iter().zip(ops).take(chosen.end).skip(chosen.start) {
+        let own = schedule.passes_for(&inputs);
+        let passes = schedule.passes[own.clone()].iter().zip(&ops[own]);
+        for (pass, op) in passes.take(chosen.end).skip(chosen.start) {
+            let rows = schedule.rows_of(pass, outputs, temporaries);
+            if rows.is_some_and(|(_, len)| len == 0) && pass.writes.len() == 1 {
+                continue;
+            }
             infos.clear();
-            infos.extend(pass.slots().map(|it| schedule.nodes[it.seen_as].at_run_lengths(&inputs)));
+            for slot in pass.slots() {
+                let node = &schedule.nodes[slot.seen_as];
+                let (mut info, is_packed) = match slot.place {
+                    Place::Output(output) => (outputs[output].info().clone(), false),
+                    _ => (node.at_run_lengths(&inputs), node.siblings(slot.seen_as).len() == 1),
+                };
+                if let Some((count, len)) = rows
+                    && let Some(axis) = node.axis_counted_by(count)
+                {
+                    // Only a selector writes before its count is known, and so spreads its rows over all their room.
+                    info = info.narrow(axis, 0, len.min(info.shape()[axis]))?;
+                    info = if is_packed { dense(&info, info.shape())? } else { info };
+                }
+                infos.push(info);
+            }
             let (infos, written) = infos.split_at(pass.reads.len());
             let ranges = |of: fn(&Place) -> Option<Range<usize>>| {
                 core::array::from_fn(|it| {
@@ -156,7 +194,7 @@ impl<T: Threads> OnCpu<T> {
             let (temporaries, bytes) = Around::cut(temporaries, ranges(Place::among_temporaries));
             let mut targets: PerOutput<_> = (written.iter().zip(views).zip(bytes))
                 .map(|((info, view), bytes)| {
-                    view.first_mut().map_or(ViewMut::from_bytes(info, bytes), ViewMut::reborrow)
+                    ViewMut::from_bytes(info, view.first_mut().map_or(bytes, ViewMut::bytes_mut))
                 })
                 .collect();
             let sources = Sources {

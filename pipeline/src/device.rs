@@ -18,6 +18,8 @@ pub struct OnDevice {
     memory: Option<[Tensor; 2]>,
     /// Room for the descriptors of one pass's inputs and outputs.
     infos: Vec<TensorInfo>,
+    /// The passes of the latest run.
+    latest: Range<usize>,
 }
 
 impl std::fmt::Debug for OnDevice {
@@ -32,11 +34,12 @@ impl Pipeline {
         let bytes = |len| TensorInfo::new(DType::U8, &[len]);
         let temporaries = || device.tensor(&bytes(self.temporary_bytes())?);
         let constants = || device.upload(&bytes(self.0.constants.len())?, &self.0.constants);
-        let passes = self.passes().iter().map(|pass| pass.op.configure(device));
+        let passes = self.0.passes.iter().map(|pass| pass.op.configure(device));
         Ok(OnDevice {
             passes: passes.collect::<Result<_, _>>()?,
             memory: if self.lone().is_some() { None } else { Some([temporaries()?, constants()?]) },
             infos: self.0.room_for_infos(),
+            latest: 0..self.passes().len(),
             pipeline: self.clone(),
             device: device.clone(),
         })
@@ -85,7 +88,7 @@ impl OnDevice {
         inputs: &dyn Many,
         outputs: &dyn Many,
     ) -> Result {
-        let Self { pipeline: Pipeline(schedule), device, passes, memory, infos } = self;
+        let Self { pipeline: Pipeline(schedule), device, passes, memory, infos, latest } = self;
         let Some([temporaries, constants]) = memory else {
             return Ok(passes[0].run_on(inputs, outputs)?);
         };
@@ -97,9 +100,9 @@ impl OnDevice {
             let checked = outputs.get(output).check(device, Operand::Output);
             checked.map_err(|it| Error::blaming(it, |cause| Error::Output { output, cause }))?;
         }
-        for (pass, configured) in
-            schedule.passes.iter().zip(passes).take(chosen.end).skip(chosen.start)
-        {
+        *latest = schedule.passes_for(&inputs);
+        let all = schedule.passes[latest.clone()].iter().zip(&mut passes[latest.clone()]);
+        for (pass, configured) in all.take(chosen.end).skip(chosen.start) {
             infos.clear();
             for Slot { seen_as, place, .. } in pass.slots() {
                 infos.push(in_its_buffer(schedule.nodes[*seen_as].at_run_lengths(&inputs), place)?);
@@ -122,7 +125,7 @@ impl OnDevice {
 
     /// How many index tuples of the latest run were out of range, in all steps. This waits for the queue.
     pub fn skipped(&self) -> Result<usize> {
-        self.passes.iter().map(|pass| Ok(pass.skipped()?)).sum()
+        self.passes[self.latest.clone()].iter().map(|pass| Ok(pass.skipped()?)).sum()
     }
 
     /// A bundle of just the programs that this pipeline needs, for [`Device::load_bundle`].

@@ -79,10 +79,10 @@ pub(crate) fn with_room<T>(len: usize) -> Result<Vec<T>> {
     buffer.try_reserve_exact(len).map(|()| buffer).map_err(|_| Error::OutOfMemory { bytes })
 }
 
+/// The system gives a large one pages only as they are used, so room that a count leaves unused takes no memory.
 pub(crate) fn zeros<T: bytemuck::Pod>(len: usize) -> Result<Vec<T>> {
-    let mut buffer = with_room(len)?;
-    buffer.resize(len, T::zeroed());
-    Ok(buffer)
+    let bytes = len.saturating_mul(size_of::<T>());
+    bytemuck::try_zeroed_vec(len).or(Err(Error::OutOfMemory { bytes }))
 }
 
 pub(crate) fn copied<T: Copy>(elements: &[T]) -> Result<Vec<T>> {

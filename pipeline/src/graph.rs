@@ -29,6 +29,20 @@ pub(crate) enum Kind {
     Reshape,
 }
 
+/// Only the first positions of `axis` are in use. Node `count` says how many.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) struct CountedAxis {
+    pub count: usize,
+    pub axis: usize,
+}
+
+/// A step does as many rows as an i32 scalar says, and so many `unused` ones if there is room.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Count {
+    pub node: usize,
+    pub unused: usize,
+}
+
 /// A value, and how it is computed.
 pub(crate) struct Node {
     pub kind: Kind,
@@ -47,6 +61,11 @@ pub(crate) struct Node {
     pub is_rigid: bool,
     /// If it has a crop, the step whose `set_crop` changes that: itself, or the `prepare` that it maps back from.
     pub cropped_as: Option<usize>,
+    /// Whether it depends on a selector that has a count.
+    pub is_selected: bool,
+    /// Only reordering sets these two.
+    pub counted: Option<CountedAxis>,
+    pub runs_by: Option<Count>,
 }
 
 impl Node {
@@ -88,6 +107,11 @@ impl Node {
     /// Its descriptor in a run on these checked inputs. The strides stay as they are.
     pub fn at_run_lengths(&self, inputs: &dyn Infos) -> TensorInfo {
         shrunk(&self.info, &self.follows, |input| Some(inputs.info(input).shape()[0]))
+    }
+
+    /// The axis that is cut short in a step that runs by `count`.
+    pub fn axis_counted_by(&self, count: usize) -> Option<usize> {
+        self.counted.filter(|it| it.count == count).map(|it| it.axis)
     }
 
     pub fn blame(&self, cause: clops_core::Error) -> Error {

@@ -10,33 +10,35 @@ use core::ops::Range;
 /// Each tensor starts on a cache line of its own.
 const ALIGNMENT: usize = 64;
 
-/// Returns the buffer of constants, and the size of that of temporaries.
+/// Adds to the buffer of `constants`, and returns the size of that of temporaries.
 pub(crate) fn lay_out(
     passes: &mut [Pass],
     nodes: &[Node],
     outputs: &[usize],
-) -> Result<(Vec<u8>, usize)> {
+    constants: &mut Vec<u8>,
+) -> Result<usize> {
     let (mut places, mut last_read) = (alloc::vec![None; nodes.len()], alloc::vec![0; nodes.len()]);
     for (output, &node) in outputs.iter().enumerate() {
         places[node] = Some(Place::Output(output));
     }
     for (number, pass) in passes.iter().enumerate() {
-        pass.reads.iter().for_each(|read| last_read[read.stored] = number);
+        pass.reads.iter().chain(&pass.count).for_each(|read| last_read[read.stored] = number);
     }
-    let (mut arena, mut constants) = (Arena::default(), Vec::new());
+    let mut arena = Arena::default();
     for (number, pass) in passes.iter_mut().enumerate() {
-        for slot in pass.writes.iter_mut().chain(&mut pass.reads) {
+        for slot in pass.writes.iter_mut().chain(&mut pass.reads).chain(&mut pass.count) {
             let Node { kind, info, .. } = &nodes[slot.stored];
             slot.place = match (places[slot.stored].take(), kind) {
                 (Some(place), _) => place,
                 (_, &Kind::Input(input)) => Place::Input(input),
-                (_, Kind::Constant(bytes)) => Place::Constant(append(&mut constants, bytes)?),
+                (_, Kind::Constant(bytes)) => Place::Constant(append(constants, bytes)?),
                 _ => Place::Temporary(arena.take(info.buffer_bytes())?),
             };
             places[slot.stored] = Some(slot.place.clone());
         }
         // A selector writes all of its outputs, even those that nothing reads.
-        for done in pass.slots().filter(|slot| last_read[slot.stored] <= number) {
+        for done in pass.slots().chain(&pass.count).filter(|slot| last_read[slot.stored] <= number)
+        {
             if let Some(Place::Temporary(bytes)) = places[done.stored].take()
                 && !bytes.is_empty()
             {
@@ -44,7 +46,7 @@ pub(crate) fn lay_out(
             }
         }
     }
-    Ok((constants, arena.peak))
+    Ok(arena.peak)
 }
 
 fn append(constants: &mut Vec<u8>, bytes: &[u8]) -> Result<Range<usize>> {

@@ -132,6 +132,14 @@ impl Lengths {
         axes.is_some()
     }
 
+    /// Whether every run has the `configured` inputs' shapes.
+    pub fn are_fixed(&self, configured: &[TensorInfo]) -> bool {
+        configured
+            .iter()
+            .zip(&self.leaders)
+            .all(|(it, &leader)| it.rank() == 0 || self.fixed_by[leader].is_some())
+    }
+
     /// Checks a run's inputs.
     pub fn check(&self, configured: &[TensorInfo], found: &dyn plan::Infos) -> Result {
         plan::input_count(found.count(), configured.len())?;

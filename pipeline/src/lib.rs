@@ -55,6 +55,7 @@ mod reference;
 #[cfg(feature = "device")]
 mod runner;
 mod shortcuts;
+mod sparse;
 mod threads;
 mod workers;
 
@@ -75,5 +76,6 @@ pub use {clops_driver::Output, device::OnDevice};
 #[doc(hidden)]
 pub use {
     operator::{AnyOp, Op},
+    sparse::Reordering,
     workers::Workers,
 };

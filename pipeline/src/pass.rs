@@ -46,6 +46,8 @@ pub struct Pass {
     pub(crate) reads: Vec<Slot>,
     pub(crate) writes: Vec<Slot>,
     pub(crate) names: Vec<&'static str>,
+    /// The count of the rows that it does, unless it does all.
+    pub(crate) count: Option<Slot>,
 }
 
 impl Pass {
@@ -80,7 +82,7 @@ impl fmt::Display for Pass {
         for (number, (slot, info)) in self.writes.iter().zip(self.op.outputs()).enumerate() {
             write!(f, "{} to {slot}, {info}", if number == 0 { "" } else { ", and" })?;
         }
-        Ok(())
+        self.count.iter().try_for_each(|count| write!(f, ", by the count in {count}"))
     }
 }
 

@@ -1,15 +1,17 @@
 use crate::error::{Error, Result};
-use crate::fuse;
 use crate::graph::{Node, Value, used};
 use crate::layout::lay_out;
 use crate::lengths::Lengths;
 use crate::operator::{AnyOp, Op};
 use crate::pass::Pass;
+use crate::sparse::reorder;
+use crate::{Builder, fuse};
 use alloc::sync::Arc;
 use alloc::{vec, vec::Vec};
 use clops_core::plan::{self, Infos, dense};
 use clops_core::{Mapping, Prepare, TensorInfo};
 use core::fmt;
+use core::ops::Range;
 
 /// Steps that were validated and fused. It prints its passes and the memory that it needs.
 ///
@@ -21,8 +23,12 @@ pub struct Pipeline(pub(crate) Arc<Schedule>);
 pub(crate) struct Schedule {
     builder: Option<usize>,
     pub nodes: Vec<Node>,
+    /// So many of them are the steps as they were written, and the outputs' are among those.
+    pub written: usize,
     pub output_nodes: Vec<usize>,
     pub passes: Vec<Pass>,
+    /// Where the passes for shorter inputs start, if those need their own.
+    when_shorter: Option<usize>,
     /// Those that passes read as tensors.
     pub constants: Vec<u8>,
     inputs: Vec<TensorInfo>,
@@ -34,36 +40,43 @@ pub(crate) struct Schedule {
 
 impl Pipeline {
     /// `outputs` are computed nodes, and all differ.
-    pub(crate) fn new(
-        builder: usize,
-        mut nodes: Vec<Node>,
-        inputs: Vec<TensorInfo>,
-        outputs: Vec<usize>,
-    ) -> Result<Self> {
+    pub(crate) fn new(mut steps: Builder, outputs: Vec<usize>, leaves_room: bool) -> Result<Self> {
         // A model may use no more of a value than its shape.
-        let rigid = (0..nodes.len()).filter(|&node| nodes[node].is_rigid);
-        let is_used = used(&nodes, &rigid.chain(outputs.iter().copied()).collect::<Vec<_>>());
-        let lengths = Lengths::of(&mut nodes, inputs.len(), |node| is_used[node]);
-        let mut passes = fuse::passes(&nodes, &outputs);
-        let (constants, temporary_bytes) = lay_out(&mut passes, &nodes, &outputs)?;
-        Ok(Self(Arc::new(Schedule {
-            outputs: outputs.iter().map(|&node| nodes[node].info.clone()).collect(),
-            output_nodes: outputs,
-            temporary_bytes,
-            builder: Some(builder),
-            nodes,
-            passes,
-            constants,
-            inputs,
+        let (nodes, written) = (steps.nodes.len(), &mut steps.nodes);
+        let rigid = (0..nodes).filter(|&node| written[node].is_rigid);
+        let is_used = used(written, &rigid.chain(outputs.iter().copied()).collect::<Vec<_>>());
+        let lengths = Lengths::of(written, steps.inputs.len(), |node| is_used[node]);
+
+        let reordered = reorder(&mut steps, &outputs, leaves_room);
+        let may_shrink = reordered.needs_full_lengths && !lengths.are_fixed(&steps.inputs);
+        let mut schedule = Schedule {
+            outputs: outputs.iter().map(|&node| steps.nodes[node].info.clone()).collect(),
+            builder: Some(steps.id),
+            written: nodes,
+            nodes: steps.nodes,
+            inputs: steps.inputs,
             lengths: Some(lengths),
-        })))
+            ..Schedule::default()
+        };
+        schedule.add_passes(&reordered.outputs)?;
+        if may_shrink {
+            schedule.when_shorter = Some(schedule.passes.len());
+            schedule.add_passes(&outputs)?;
+        }
+        Ok(Self(Arc::new(Schedule { output_nodes: outputs, ..schedule })))
     }
 
     /// An operator by itself. Its runs take whatever the operator's own do, and report its errors as they are.
     #[doc(hidden)]
     pub fn of(op: AnyOp) -> Self {
         let [inputs, outputs] = op.descriptors().map(<[_]>::to_vec);
-        let passes = vec![Pass { op, reads: Vec::new(), writes: Vec::new(), names: Vec::new() }];
+        let passes = vec![Pass {
+            op,
+            reads: Vec::new(),
+            writes: Vec::new(),
+            names: Vec::new(),
+            count: None,
+        }];
         Self(Arc::new(Schedule { passes, inputs, outputs, ..Schedule::default() }))
     }
 
@@ -88,7 +101,7 @@ impl Pipeline {
 
     /// The passes, in the order that they run.
     pub fn passes(&self) -> &[Pass] {
-        &self.0.passes
+        &self.0.passes[self.0.passes_for(&self.inputs())]
     }
 
     /// The operator, if this is [`Pipeline::of`] one.
@@ -100,8 +113,10 @@ impl Pipeline {
     /// The value of each `prepare` step.
     #[doc(hidden)]
     pub fn prepares(&self) -> impl Iterator<Item = Value> {
-        let nodes =
-            self.0.nodes.iter().enumerate().filter(|(_, it)| it.operator::<Prepare>().is_some());
+        let nodes = self.0.nodes[..self.0.written]
+            .iter()
+            .enumerate()
+            .filter(|(_, it)| it.operator::<Prepare>().is_some());
         nodes.filter_map(|(node, _)| Some(Value { builder: self.0.builder?, node }))
     }
 
@@ -112,6 +127,24 @@ impl Pipeline {
 }
 
 impl Schedule {
+    fn add_passes(&mut self, outputs: &[usize]) -> Result {
+        let mut passes = fuse::passes(&self.nodes, outputs);
+        let bytes = lay_out(&mut passes, &self.nodes, outputs, &mut self.constants)?;
+        self.temporary_bytes = self.temporary_bytes.max(bytes);
+        self.passes.extend(passes);
+        Ok(())
+    }
+
+    /// The passes of a run on these checked inputs.
+    pub fn passes_for(&self, inputs: &dyn Infos) -> Range<usize> {
+        let is_full =
+            || self.inputs.iter().enumerate().all(|(at, it)| inputs.info(at).shape() == it.shape());
+        match self.when_shorter {
+            Some(first) if is_full() => 0..first,
+            first => first.unwrap_or(0)..self.passes.len(),
+        }
+    }
+
     /// Whether a run of a pipeline that is not lone may use these descriptors.
     pub fn check(&self, inputs: &dyn Infos, outputs: &dyn Infos) -> Result {
         self.lengths.iter().try_for_each(|lengths| lengths.check(&self.inputs, inputs))?;

@@ -3,6 +3,7 @@
 use crate::error::{Result, copied, zeros};
 use crate::graph::{Kind, used};
 use crate::pipeline::Pipeline;
+use alloc::collections::BTreeSet;
 use alloc::vec::Vec;
 use clops_core::plan::dense;
 use clops_core::run::untyped;
@@ -49,9 +50,9 @@ impl Pipeline {
             copy(output.as_view(), ViewMut::from_bytes(&infos[node], &mut values[node]))?;
         }
         // A step whose elements are all cropped away is dropped too, and counts nothing.
-        let (mut counts, mut outcome) =
-            (alloc::vec![false; schedule.nodes.len()], Outcome::default());
-        schedule.passes.iter().for_each(|pass| counts[pass.writes[0].stored] = true);
+        let passes = &schedule.passes[schedule.passes_for(&inputs)];
+        let counts: BTreeSet<_> = passes.iter().map(|pass| schedule.last_step(pass).step).collect();
+        let mut outcome = Outcome::default();
         for (number, node) in schedule.nodes.iter().enumerate().filter(|it| is_used[it.0]) {
             let (earlier, rest) = values.split_at_mut(number);
             match &node.kind {
@@ -72,7 +73,7 @@ impl Pipeline {
                     let ran = op
                         .run_reference(&sources, &mut targets)
                         .map_err(|cause| node.blame(cause))?;
-                    outcome.skipped += usize::from(counts[number]) * ran.skipped;
+                    outcome.skipped += usize::from(counts.contains(&node.step)) * ran.skipped;
                 }
                 Kind::Operator(..) => {}
             }

@@ -85,6 +85,21 @@ impl Builder {
         self.select("detect", &[head], |infos| Detect::new(&infos[0], options))
     }
 
+    /// Adds no step if it has this shape already.
+    pub(crate) fn shaped(&mut self, value: Value, shape: &[usize]) -> Result<Value> {
+        if self.info(value)?.shape() == shape { Ok(value) } else { self.reshape(value, shape) }
+    }
+
+    /// Adds no step if it has this type already.
+    pub(crate) fn typed(&mut self, value: Value, dtype: DType) -> Result<Value> {
+        if self.info(value)?.dtype() == dtype { Ok(value) } else { self.cast(value, dtype) }
+    }
+
+    pub(crate) fn scalar<T: Element>(&mut self, number: T, dtype: DType) -> Result<Value> {
+        let value = self.constant(&[], &[number])?;
+        self.typed(value, dtype)
+    }
+
     functions! {
         add(a, b) Add;
         sub(a, b) Sub;

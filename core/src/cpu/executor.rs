@@ -3,7 +3,8 @@
 use super::select::{self, Phase, Selection};
 use super::window::Window;
 use super::{
-    Inputs, convert, copy, fold, gather, map, mean, pass, round, sample, scatter, skipped, to_frame,
+    Inputs, convert, copy, fold, gather, map, mean, pass, round, sample, scatter, skipped, sparse,
+    to_frame,
 };
 use crate::error::{Error, Result};
 use crate::plan::*;
@@ -301,6 +302,18 @@ impl<S: Storage, T: Storage, const IS_CUT: bool> Executor for Cpu<'_, '_, S, T, 
 
     fn detect(&mut self, plan: &Detection) -> Result {
         select::detect::<S>(plan, self.selection())
+    }
+
+    fn screen(&mut self, plan: &Screening) -> Result {
+        sparse::screen(plan, self.input(plan.segments.input), self.windows[0].reborrow());
+        Ok(())
+    }
+
+    /// It is never shared, so its window is the whole output.
+    fn pick(&mut self, plan: &Picking) -> Result {
+        let [list, src] = [0, plan.segments.input].map(|input| self.input(input));
+        sparse::pick::<S, T>(plan, list, src, self.windows[0].bytes);
+        Ok(())
     }
 
     fn fetch(&mut self, plan: &Copy, host: &mut [u8]) -> Result {

@@ -40,6 +40,7 @@ mod select;
 #[cfg(any(target_arch = "x86_64", all(target_arch = "aarch64", target_feature = "neon")))]
 mod simd;
 mod skipped;
+mod sparse;
 #[cfg(test)]
 pub(crate) mod testing;
 #[cfg(test)]

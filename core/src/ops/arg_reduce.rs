@@ -63,6 +63,10 @@ impl Rule for ArgReduce {
         }
     }
 
+    fn kept_axis(&self, axis: usize) -> Option<usize> {
+        self.folded.kept_axis(axis)
+    }
+
     fn weight(&self, run: Run) -> usize {
         bytes_of(run.input(0))
     }

@@ -41,6 +41,11 @@ impl Folded {
         extents.filter_map(extent).collect()
     }
 
+    pub fn kept_axis(&self, axis: usize) -> Option<usize> {
+        let lost = self.axes.iter().filter(|&&it| it < axis && !self.keeps_axes).count();
+        (!self.axes.contains(&axis)).then_some(axis - lost)
+    }
+
     pub fn segments(&self, input: &TensorInfo, output: &TensorInfo) -> Segments {
         let segments = Segments::new(0, input, &self.axes, &[output]).in_memory_order();
         Segments { len: self.first.unwrap_or(segments.len), ..segments }

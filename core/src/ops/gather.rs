@@ -35,6 +35,16 @@ macro_rules! gather {
                 Addressing::$addressing(self.axis).slices(inputs.info(0), inputs.info(1))
             }
 
+            /// One that skips indices must count every one.
+            fn kept_axis(&self, axis: usize) -> Option<usize> {
+                match Addressing::$addressing(self.axis) {
+                    Addressing::Axis(own) => Some(own + axis),
+                    Addressing::Tuples(shared) => (shared..self.inputs[1].rank() - 1).contains(&axis).then_some(axis),
+                    Addressing::Elements(own) => (own == axis).then_some(axis),
+                }
+                .filter(|_| self.is_strict)
+            }
+
             fn lower(&self, run: Run, executor: &mut (impl Executor + ?Sized)) -> Result {
                 let tensors = [run.output(), run.input(0), run.input(1)];
                 executor.gather(&Lookup::new(tensors, Addressing::$addressing(self.axis), self.is_strict))
@@ -101,6 +111,17 @@ impl Gather {
     /// Fails if the axis is out of range, or the output's rank would be above 8.
     pub fn new(data: &TensorInfo, indices: &TensorInfo, axis: i32) -> Result<Self> {
         Self::strict(data, indices, resolve(axis, data.rank())?)
+    }
+
+    /// The axis, counted from 0.
+    pub fn axis(&self) -> usize {
+        self.axis
+    }
+
+    /// Another, which treats an index that is out of range as this one does.
+    #[doc(hidden)]
+    pub fn like(&self, data: &TensorInfo, indices: &TensorInfo, axis: i32) -> Result<Self> {
+        Ok(Self::new(data, indices, axis)?.skip_out_of_range(!self.is_strict))
     }
 }
 

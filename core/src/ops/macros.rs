@@ -43,11 +43,13 @@ macro_rules! operator {
                 [self.inputs.as_ref(), &self.outputs]
             }
 
-            fn first_output_mut(&mut self, _: crate::rule::Checked) -> &mut TensorInfo {
-                &mut self.outputs[0]
+            fn descriptors_mut(&mut self, _: crate::rule::Checked) -> [&mut [TensorInfo]; 2] {
+                [operator!(@changeable self.inputs $(, $list)?), &mut self.outputs]
             }
         }
     };
+    (@changeable $inputs:expr) => { $inputs.as_mut() };
+    (@changeable $inputs:expr, $list:ident) => { &mut [] };
 }
 
 /// The method `run` of an operator with one input and one output.

@@ -84,6 +84,11 @@ impl Reduce {
         self.inferred()
     }
 
+    /// What it makes of the elements.
+    pub fn aggregate(&self) -> Aggregate {
+        self.aggregate
+    }
+
     run_on_slices!(<T> T => T);
 
     /// Like [`run`](Self::run), for a sum or a mean of integers.
@@ -108,6 +113,10 @@ impl Rule for Reduce {
         let most = if self.aggregate.adds() { usize::MAX } else { u32::MAX as usize };
         check::positions(self.folded.len(inputs.info(0))?, most)?;
         Ok(self.folded.shape(inputs.info(0)))
+    }
+
+    fn kept_axis(&self, axis: usize) -> Option<usize> {
+        self.folded.kept_axis(axis)
     }
 
     fn weight(&self, run: Run) -> usize {

@@ -33,6 +33,10 @@ impl Softmax {
 }
 
 impl Rule for Softmax {
+    fn kept_axis(&self, axis: usize) -> Option<usize> {
+        (axis != self.axis).then_some(axis)
+    }
+
     fn lower(&self, run: Run, executor: &mut (impl Executor + ?Sized)) -> Result {
         if run.output().is_empty() {
             return Ok(());

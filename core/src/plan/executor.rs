@@ -24,6 +24,8 @@ pub trait Executor: Copier {
     fn compact(&mut self, plan: &Compaction) -> Result;
     fn suppress(&mut self, plan: &Suppression) -> Result;
     fn detect(&mut self, plan: &Detection) -> Result;
+    fn screen(&mut self, plan: &Screening) -> Result;
+    fn pick(&mut self, plan: &Picking) -> Result;
     /// Each segment has at least one element.
     fn fold(&mut self, plan: &Segments, fold: Fold) -> Result;
     /// `includes_self` says whether the value that updates land on counts too.

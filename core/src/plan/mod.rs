@@ -18,9 +18,11 @@ mod loops;
 mod map;
 mod nest;
 mod pass;
+mod rows;
 pub mod sample;
 mod segments;
 mod select;
+mod sparse;
 mod stage;
 
 pub use crate::conversion::Conversion;
@@ -41,9 +43,11 @@ pub use map::Map;
 pub use nest::{Axis, Nest, SOURCES};
 pub(crate) use nest::{advance, byte_offset, byte_stride};
 pub use pass::{INDUCTIONS, Level, PASS_INPUTS, Pass, Space};
+pub use rows::{Counted, Positions, Threshold};
 pub use sample::{Coordinates, Sample};
 pub use segments::{Fold, Order, SUM_BLOCK, Segments};
 pub use select::*;
+pub use sparse::{Bar, Picking, Screening};
 pub use stage::{
     Action, FORMULA_STAGES, HELD_BYTES, Predicate, Recipe, Region, Rounding, SAVED, STAGES, Stage,
     Supply,

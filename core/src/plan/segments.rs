@@ -100,6 +100,30 @@ impl Segments {
         }
     }
 
+    /// Segments that start at element `offset` of an input, with loops that are listed innermost first. Each has an extent
+    /// and a stride, in elements. All of each counts, and the output has a byte for each.
+    pub fn over<Loops: Iterator<Item = (usize, isize)>>(
+        input: usize,
+        dtype: DType,
+        offset: usize,
+        [across, along]: [Loops; 2],
+    ) -> Self {
+        let level = |(extent, stride): (usize, isize), dst| Axis {
+            extent,
+            dst,
+            src: [stride.wrapping_mul(dtype.size() as isize), 0, 0, 0],
+        };
+        let mut count = 1;
+        let across = across.map(|it| {
+            count *= it.0 as isize;
+            level(it, count / it.0 as isize)
+        });
+        let (across, along) = (merged(across), merged(along.map(|it| level(it, 0))));
+        let (len, src) =
+            (along.iter().map(|it| it.extent).product(), [offset * dtype.size(), 0, 0, 0]);
+        Self { input, dtype, across, along, skipped: 0, len, dst: 0, src }
+    }
+
     /// The same segments, in the order in which they lie in the input.
     pub(crate) fn in_memory_order(mut self) -> Self {
         // A stride of 0 goes last.
@@ -108,7 +132,7 @@ impl Segments {
     }
 
     /// The same, with the elements of each in that order too, if it takes all of them.
-    pub(crate) fn in_any_order(mut self) -> Self {
+    pub fn in_any_order(mut self) -> Self {
         if self.len == 0 || self.len < self.along.iter().map(|axis| axis.extent).product() {
             return self;
         }

@@ -42,6 +42,8 @@ pub struct Compaction<'a> {
     pub zero: u8,
     pub kept: Kept<'a>,
     pub counts: CountOffsets,
+    /// Whether it need write only the first unused place.
+    pub leaves_room: bool,
 }
 
 #[derive(Clone, Debug)]
@@ -81,9 +83,9 @@ impl Slices<'_> {
         Ok(Lookup::new([&output, &data, &indices], Addressing::Axis(self.axis), false))
     }
 
-    /// Sets the places from `first` to zero.
-    pub(crate) fn clear(&self, first: usize) -> Result<Fill, Error> {
-        Ok(Fill::zeros(&self.output.narrow(self.axis, first, self.capacity() - first)?))
+    /// Sets these places to zero.
+    pub(crate) fn clear(&self, places: Range<usize>) -> Result<Fill, Error> {
+        Ok(Fill::zeros(&self.output.narrow(self.axis, places.start, places.len())?))
     }
 }
 
@@ -131,6 +133,8 @@ pub struct Suppression {
     pub nms: Nms,
     pub selected: List,
     pub count: usize,
+    /// Whether it need write only the first unused place.
+    pub leaves_room: bool,
 }
 
 /// A box with no corner beyond this is in shares of the picture, since in pixels it would be no object.

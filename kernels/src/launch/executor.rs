@@ -96,6 +96,14 @@ impl Executor for Launcher<'_> {
         self.suppress_boxes(plan)
     }
 
+    fn screen(&mut self, plan: &Screening) -> Result {
+        Err(super::Error::NoKernel { operation: "screen", dtype: plan.segments.dtype })
+    }
+
+    fn pick(&mut self, plan: &Picking) -> Result {
+        Err(super::Error::NoKernel { operation: "pick", dtype: plan.segments.dtype })
+    }
+
     fn detect(&mut self, plan: &Detection) -> Result {
         self.detect_boxes(plan)
     }

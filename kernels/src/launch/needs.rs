@@ -155,6 +155,14 @@ impl Executor for Needs<'_> {
         Ok(())
     }
 
+    fn screen(&mut self, plan: &Screening) -> Result {
+        Err(super::Error::NoKernel { operation: "screen", dtype: plan.segments.dtype })
+    }
+
+    fn pick(&mut self, plan: &Picking) -> Result {
+        Err(super::Error::NoKernel { operation: "pick", dtype: plan.segments.dtype })
+    }
+
     fn detect(&mut self, plan: &Detection) -> Result {
         self.programs(&[&FOLD, &RANK, &NMS])?;
         self.0.alarm(Cause::Score);

@@ -94,8 +94,8 @@ unsafe impl Described for Fused {
         [&self.inputs, &self.outputs]
     }
 
-    fn first_output_mut(&mut self, _: Checked) -> &mut TensorInfo {
-        &mut self.outputs[0]
+    fn descriptors_mut(&mut self, _: Checked) -> [&mut [TensorInfo]; 2] {
+        [&mut [], &mut self.outputs]
     }
 }
 
@@ -111,10 +111,13 @@ impl Rule for Fused {
         if output.is_empty() {
             return Ok(());
         }
-        // A piece keeps the extents that it was built with.
+        // A piece keeps the extents that it was built with, but for the axes that it has whole.
+        let mut shortened =
+            (0..output.rank()).filter(|&it| output.shape()[it] != self.outputs[0].shape()[it]);
         if !self.pieces.is_empty()
             && executor.prefers_pieces()
-            && output.shape() == self.outputs[0].shape()
+            && shortened
+                .all(|axis| self.pieces.iter().all(|it| it.loops.axes.contains(&Some(axis))))
         {
             return self.pieces.iter().try_for_each(|piece| piece.lower(run, executor));
         }

@@ -66,7 +66,11 @@ pub(crate) fn passes(nodes: &[Node], outputs: &[usize]) -> Vec<Pass> {
             continue;
         }
         let pass = fuse(nodes, root, &readers, &is_stored).or_else(|| alone(node, root));
-        pass.iter().flat_map(|pass| &pass.reads).for_each(|read| is_stored[read.stored] = true);
+        let pass =
+            pass.map(|pass| Pass { count: node.runs_by.map(|it| Slot::of(it.node)), ..pass });
+        pass.iter()
+            .flat_map(|pass| pass.reads.iter().chain(&pass.count))
+            .for_each(|read| is_stored[read.stored] = true);
         passes.extend(pass);
     }
     passes.reverse();
@@ -78,7 +82,7 @@ fn alone(node: &Node, number: usize) -> Option<Pass> {
     let Kind::Operator(op, _) = &node.kind else { return None };
     let reads = node.inputs.iter().copied().map(Slot::of).collect();
     let writes = node.siblings(number).map(Slot::of).collect();
-    Some(Pass { op: op.clone(), reads, writes, names: Vec::from_iter(node.name) })
+    Some(Pass { op: op.clone(), reads, writes, names: Vec::from_iter(node.name), count: None })
 }
 
 /// The largest pass found that ends with `root`, unless that is better run by its own operator.
@@ -116,7 +120,10 @@ fn fuse(nodes: &[Node], root: usize, readers: &[Vec<usize>], is_stored: &[bool])
     let (mut fused, len) = best?;
     // An operator has faster ways for itself, but it would read a scalar as a tensor.
     let is_formula = matches!(nodes[root].fusion(), Some(Fusion::Formula(_)));
+    // A view may also have settings that only its configured extents fit.
     let gains = len > 1
+        || (nodes[root].runs_by.is_some()
+            && matches!(nodes[root].fusion(), Some(Fusion::View { .. })))
         || matches!(nodes[root].kind, Kind::Reshape)
         || (is_formula && nodes[root].inputs.len() > 1);
     members.truncate(len);
@@ -124,6 +131,12 @@ fn fuse(nodes: &[Node], root: usize, readers: &[Vec<usize>], is_stored: &[bool])
         fused.pieces = pieces::pieces(nodes, &members, &fused);
         let reads = fused.reads.iter().map(|(slot, _)| slot.clone()).collect();
         let names = members.iter().rev().filter_map(|&member| nodes[member].name).collect();
-        Pass { op: Arc::new(table::tabulated(fused)), reads, writes: vec![Slot::of(root)], names }
+        Pass {
+            op: Arc::new(table::tabulated(fused)),
+            reads,
+            writes: vec![Slot::of(root)],
+            names,
+            count: None,
+        }
     })
 }

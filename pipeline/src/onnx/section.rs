@@ -164,7 +164,7 @@ impl Rest {
         }
         awaited.sort_unstable();
         awaited.dedup();
-        let pipeline = steps.finish(&values[inputs..])?;
+        let pipeline = steps.finish_with(&values[inputs..], true)?;
         let wait =
             Wait { rest: self, pipeline: pipeline.clone(), values, carried, causes, awaited };
         Ok(Section { pipeline, lengths: Vec::new(), wait: Some(wait) })
@@ -180,13 +180,15 @@ fn place_in(values: &mut Vec<Value>, value: Value) -> usize {
 }
 
 fn length_in(values: &mut Vec<Value>, tensor: Tensor) -> Option<Length> {
-    tensor.counted.map(|Counted { axis, count }| Length { axis, count: place_in(values, count) })
+    tensor
+        .counted
+        .map(|Counted { axis, count, .. }| Length { axis, count: place_in(values, count) })
 }
 
 fn finish(steps: Builder, outputs: &[Tensor]) -> Result<Section, Error> {
     let mut values: Vec<_> = outputs.iter().map(|output| output.value).collect();
     let lengths = outputs.iter().map(|&output| length_in(&mut values, output)).collect();
-    Ok(Section { pipeline: steps.finish(&values)?, lengths, wait: None })
+    Ok(Section { pipeline: steps.finish_with(&values, true)?, lengths, wait: None })
 }
 
 impl Wait {
@@ -222,7 +224,7 @@ impl Wait {
                 Some(bytes) => steps.constant_from(View::from_bytes(&node.info, bytes))?,
                 None => renewed[&value],
             };
-            if let Some(Counted { axis, count }) = counted {
+            if let Some(Counted { axis, count, .. }) = counted {
                 value = steps.first(value, axis, natural(steps.numbers(renewed[&count])?[0])?)?;
             }
             tensors[number] = Some(Tensor { value, counted: None, quant });

@@ -12,6 +12,8 @@ use std::path::Path;
 pub struct Counted {
     pub axis: usize,
     pub count: Value,
+    /// A bool for each position.
+    pub in_use: Value,
 }
 
 /// One of the model's tensors, in the pipeline.

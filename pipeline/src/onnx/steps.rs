@@ -50,21 +50,6 @@ impl Builder {
         Ok(numbers)
     }
 
-    /// Adds no step if it has this shape already.
-    pub(super) fn shaped(&mut self, value: Value, shape: &[usize]) -> Result<Value> {
-        if self.info(value)?.shape() == shape { Ok(value) } else { self.reshape(value, shape) }
-    }
-
-    /// Adds no step if it has this type already.
-    pub(super) fn typed(&mut self, value: Value, dtype: DType) -> Result<Value> {
-        if self.info(value)?.dtype() == dtype { Ok(value) } else { self.cast(value, dtype) }
-    }
-
-    pub(super) fn scalar<T: Element>(&mut self, number: T, dtype: DType) -> Result<Value> {
-        let value = self.constant(&[], &[number])?;
-        self.typed(value, dtype)
-    }
-
     /// The i32s from 0, along `axis` of a tensor of `rank` whose other extents are 1.
     pub(super) fn positions(&mut self, len: usize, axis: usize, rank: usize) -> Result<Value> {
         self.budget().reserve(len.saturating_mul(size_of::<i32>()))?;

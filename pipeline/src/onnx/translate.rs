@@ -191,8 +191,10 @@ fn branch(step: Step, branches: &[Arc<Graph>]) -> Result<Vec<Tensor>> {
 fn follow_rows(step: &Step, entry: &Entry) -> Result<Option<Counted>> {
     let mut all = (0..step.inputs.len()).filter_map(|input| Some((input, step.counted(input)?)));
     match all.next() {
-        Some((input, Counted { axis, count })) if all.all(|(_, other)| other.count == count) => {
-            Ok((entry.rows)(step, Rows { input, axis })?.map(|axis| Counted { axis, count }))
+        Some((input, first @ Counted { axis, count, .. }))
+            if all.all(|(_, other)| other.count == count) =>
+        {
+            Ok((entry.rows)(step, Rows { input, axis })?.map(|axis| Counted { axis, ..first }))
         }
         _ => Ok(None),
     }

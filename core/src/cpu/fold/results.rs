@@ -111,7 +111,7 @@ impl Results<'_> {
 /// What lands outside a window is dropped.
 impl Window<'_> {
     /// Where those results start that touch these bytes, if their last element is `reach` further on.
-    pub(super) fn reached(&self, reach: isize) -> Range<i128> {
+    pub(in crate::cpu) fn reached(&self, reach: isize) -> Range<i128> {
         let (start, reach) = (self.origin as i128, reach as i128);
         start - reach.max(0)..start + self.bytes.len() as i128 - reach.min(0)
     }

@@ -6,7 +6,7 @@ use crate::cpu::fold::{Cast, IS_ROOMY, SegmentReader};
 use crate::cpu::{copy, gather};
 use crate::error::Result;
 use crate::info::MAX_RANK;
-use crate::plan::{Compaction, Kept};
+use crate::plan::{Compaction, Kept, List};
 use crate::{DType, Storage};
 
 /// A gather is planned for each batch, which takes about as long as moving 100 short slices.
@@ -63,10 +63,13 @@ pub(in crate::cpu) fn compact<S: Storage>(plan: &Compaction, mut run: Selection)
         }
         found += count;
     }
+    let end = if plan.leaves_room { capacity.min(found + 1) } else { capacity };
     match &plan.kept {
-        Kept::Tuples(list, shape) => mark_unused(dst, list, found, shape.len()),
+        Kept::Tuples(list, shape) => {
+            mark_unused(dst, &List { capacity: end, ..*list }, found, shape.len())
+        }
         Kept::Slices(slices) => {
-            let fill = slices.clear(found.min(capacity))?;
+            let fill = slices.clear(found.min(capacity)..end)?;
             copy::fill(&fill.nest, fill.pattern, dst);
         }
     }

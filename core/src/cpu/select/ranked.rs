@@ -109,7 +109,8 @@ fn suppress_in_classes<K: Ranked>(plan: &Suppression, widen: Option<Cast>, mut r
         });
     }
     if !is_a_scan {
-        mark_unused(run.outputs[0].bytes, selected, count, 3);
+        let capacity = selected.capacity.min(if plan.leaves_room { count + 1 } else { usize::MAX });
+        mark_unused(run.outputs[0].bytes, &crate::plan::List { capacity, ..*selected }, count, 3);
         run.put_counts(&[plan.count], &[count]);
     }
 }

@@ -32,6 +32,7 @@ pub(super) mod fold;
 mod indexed;
 mod map;
 pub(super) mod sample;
+mod screen;
 
 pub(super) use base::arch::detect;
 pub(super) use base::lanes::Lane;
@@ -39,3 +40,4 @@ pub(super) use base::vector::prefetch_lines;
 pub(super) use copy::{Shuffle, copy, fill, join, mirror, split_pixels};
 pub(super) use indexed::{count_skipped, gather, scatter};
 pub(super) use map::{call, convert, look_up, look_up_wide, normalize, pair, round};
+pub(super) use screen::screen;

@@ -1,7 +1,7 @@
 use super::results::*;
 use crate::cpu;
 use crate::ops::prelude::*;
-use crate::plan::{Compaction, Kept, Segments, Slices};
+use crate::plan::{Compaction, Counted, Kept, Segments, Slices, Threshold};
 
 operator! {
     /// Keeps the positions on one axis where a mask is true, in their order.
@@ -18,7 +18,7 @@ operator! {
     /// assert_eq!((kept, counts.kept, counts.left_out), ([1, 2, 5, 6, 0, 0], 2, 0));
     /// # Ok::<(), clops_core::Error>(())
     /// ```
-    pub struct Compress(2 => 3) { axis: usize, capacity: usize }
+    pub struct Compress(2 => 3) { axis: usize, capacity: usize, leaves_room: bool }
 }
 
 impl Compress {
@@ -26,7 +26,7 @@ impl Compress {
     pub fn new(data: &TensorInfo, mask: &TensorInfo, axis: i32, capacity: usize) -> Result<Self> {
         check::dtype(Operand::Mask, mask.dtype(), DType::Bool)?;
         let axis = resolve(axis, data.rank())?;
-        Self::of([data, mask], [data, &count_info()?, &count_info()?], axis, capacity)
+        Self::of([data, mask], [data, &count_info()?, &count_info()?], axis, capacity, false)
     }
 
     /// Runs on the CPU, on buffers laid out as configured.
@@ -50,6 +50,20 @@ impl Rule for Compress {
         Ok(if output == 0 { shape } else { Shape::new() })
     }
 
+    fn counted(&self) -> Option<Counted> {
+        Some(Counted { count: 1, axis: self.axis })
+    }
+
+    fn leave_room(&mut self) {
+        self.leaves_room = true;
+    }
+
+    fn threshold(&self) -> Option<Threshold> {
+        // The rank of the byte 1.
+        let least = -127;
+        Some(Threshold { axes: [self.axis, 0], input: 1, scores: None, least, positions: None })
+    }
+
     fn scan_words(&self, scans: usize) -> usize {
         cpu::compaction_scan_len(scans, self.inputs[1].len())
     }
@@ -65,6 +79,7 @@ impl Rule for Compress {
             zero: 0,
             kept: Kept::Slices(slices),
             counts: count_offsets(run),
+            leaves_room: self.leaves_room,
         })
     }
 

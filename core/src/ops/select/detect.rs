@@ -5,6 +5,7 @@ use crate::ops::prelude::*;
 use crate::order::in_order;
 use crate::picture::placement::check_side;
 use crate::plan::{BoxTable, Detection, LARGEST_SHARE, List, Nms, Reals, Segments};
+use crate::plan::{Counted, Positions, Threshold};
 use crate::{Quant, cpu};
 
 /// The rows of a head that hold a box.
@@ -208,6 +209,21 @@ impl Rule for Detect {
         // An f32 holds every class exactly.
         check::positions(classes, 1 << f32::MANTISSA_DIGITS)?;
         per_axis(&[self.options.most, 6][..2usize.saturating_sub(output)])
+    }
+
+    fn counted(&self) -> Option<Counted> {
+        (self.outputs[2].rank() == 0).then_some(Counted { count: 2, axis: 0 })
+    }
+
+    fn threshold(&self) -> Option<Threshold> {
+        let head = Some(&self.inputs[0]).filter(|_| !self.is_blocked)?;
+        Some(Threshold {
+            axes: [head.rank() - 1; 2],
+            input: 0,
+            scores: Some((head.rank() - 2, BOX_ROWS..BOX_ROWS + self.classes)),
+            least: *nms::passing(head, Some(self.options.score)).start(),
+            positions: Some(Positions::Elements(1)),
+        })
     }
 
     fn scratch_words(&self) -> usize {

@@ -1,7 +1,7 @@
 use super::results::*;
 use crate::cpu;
 use crate::ops::prelude::*;
-use crate::plan::{Compaction, Kept, List, Segments};
+use crate::plan::{Compaction, Counted, Kept, List, Segments};
 
 operator! {
     /// Lists where the elements lie that are not zero, in row-major order.
@@ -18,14 +18,19 @@ operator! {
     /// assert_eq!((tuples, counts.kept, counts.left_out), ([0, 1, 1, 0], 2, 1));
     /// # Ok::<(), clops_core::Error>(())
     /// ```
-    pub struct NonZero(1 => 3) { capacity: usize }
+    pub struct NonZero(1 => 3) { capacity: usize, leaves_room: bool }
 }
 
 impl NonZero {
     /// `index_type` is i32 or i64.
     pub fn new(input: &TensorInfo, capacity: usize, index_type: DType) -> Result<Self> {
         check::positions(input.len(), MOST_COUNTED)?;
-        Self::of([input], [&index_info(index_type)?, &count_info()?, &count_info()?], capacity)
+        Self::of(
+            [input],
+            [&index_info(index_type)?, &count_info()?, &count_info()?],
+            capacity,
+            false,
+        )
     }
 
     /// Runs on the CPU, on buffers laid out as configured.
@@ -41,6 +46,14 @@ impl Rule for NonZero {
         result_or_count(output, &[self.capacity, inputs.info(0).rank()])
     }
 
+    fn counted(&self) -> Option<Counted> {
+        Some(Counted { count: 1, axis: 0 })
+    }
+
+    fn leave_room(&mut self) {
+        self.leaves_room = true;
+    }
+
     fn scan_words(&self, scans: usize) -> usize {
         cpu::compaction_scan_len(scans, self.inputs[0].len())
     }
@@ -52,6 +65,7 @@ impl Rule for NonZero {
             zero: input.zero_byte(),
             kept: Kept::Tuples(List::of(run.outputs[0]), input.shape()),
             counts: count_offsets(run),
+            leaves_room: self.leaves_room,
         })
     }
 

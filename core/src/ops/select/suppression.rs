@@ -4,7 +4,8 @@ use crate::cpu;
 use crate::ops::prelude::*;
 use crate::order::in_order;
 use crate::plan::{
-    BoxTable, List, Nms, Reals, Segments, Suppression, advance, byte_offset, byte_stride,
+    BoxTable, Counted, List, Nms, Positions, Reals, Segments, Suppression, Threshold, advance,
+    byte_offset, byte_stride,
 };
 
 /// The settings of a [`NonMaxSuppression`].
@@ -61,7 +62,7 @@ operator! {
     /// assert_eq!((selected, count), ([0, 0, 1], 1));
     /// # Ok::<(), clops_core::Error>(())
     /// ```
-    pub struct NonMaxSuppression(2 => 2) { options: SuppressionOptions }
+    pub struct NonMaxSuppression(2 => 2) { options: SuppressionOptions, leaves_room: bool }
 }
 
 impl NonMaxSuppression {
@@ -77,7 +78,12 @@ impl NonMaxSuppression {
         }
         nms::check_thresholds(options.score, options.iou)?;
         check::positions(scores.shape()[2], MOST_BOXES)?;
-        Self::of([boxes, scores], [&index_info(options.index_type)?, &count_info()?], *options)
+        Self::of(
+            [boxes, scores],
+            [&index_info(options.index_type)?, &count_info()?],
+            *options,
+            false,
+        )
     }
 
     /// Runs on the CPU, on buffers laid out as configured, with [`Operator::scratch_len`] words lent.
@@ -111,6 +117,20 @@ impl Rule for NonMaxSuppression {
         result_or_count(output, &[capacity, 3])
     }
 
+    fn counted(&self) -> Option<Counted> {
+        Some(Counted { count: 1, axis: 0 })
+    }
+
+    fn leave_room(&mut self) {
+        self.leaves_room = true;
+    }
+
+    fn threshold(&self) -> Option<Threshold> {
+        let least = *nms::passing(&self.inputs[1], Some(self.options.score?)).start();
+        let positions = Some(Positions::LastColumn(0));
+        Some(Threshold { axes: [1, 2], input: 1, scores: None, least, positions })
+    }
+
     fn scratch_words(&self) -> usize {
         let len = self.inputs[1].shape()[2];
         cpu::nms_scratch_len(len, len, self.options.most_per_class)
@@ -142,6 +162,7 @@ impl Rule for NonMaxSuppression {
             nms: Nms { boxes, passing: nms::passing(scores, score), iou, most_kept },
             selected: List::of(run.outputs[0]),
             count: byte_offset(run.outputs[1]),
+            leaves_room: self.leaves_room,
         })
     }
 

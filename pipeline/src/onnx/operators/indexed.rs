@@ -10,8 +10,9 @@ use clops_core::*;
 fn indices(step: &mut Step) -> Result<Value> {
     let (indices, info) = (step.input(1)?, step.info(1)?);
     let Some(counted) = step.counted(1) else { return Ok(indices) };
-    let rows = step.steps.positions(info.shape()[counted.axis], counted.axis, info.rank())?;
-    let is_used = step.steps.call(Function::Less, &[rows, counted.count])?;
+    let extent = |axis| if axis == counted.axis { info.shape()[axis] } else { 1 };
+    let is_used =
+        step.steps.shaped(counted.in_use, &(0..info.rank()).map(extent).collect::<Vec<_>>())?;
     let zero = step.steps.scalar(0u8, info.dtype())?;
     step.steps.call(Function::Where, &[is_used, indices, zero])
 }

@@ -6,13 +6,18 @@ use crate::{Builder, Value};
 use clops_core::*;
 
 /// A result with its count. One that is known already just cuts the result short.
-fn counted(steps: &mut Builder, value: Value, axis: usize, count: Value) -> Result<Tensor> {
+fn counted(
+    steps: &mut Builder,
+    value: Value,
+    axis: usize,
+    [count, in_use]: [Value; 2],
+) -> Result<Tensor> {
     if steps.info(value)?.shape()[axis] == 0 {
         Ok(value.into())
     } else if steps.is_constant(count) {
         Ok(steps.first(value, axis, natural(steps.numbers(count)?[0])?)?.into())
     } else {
-        Ok(Tensor { value, counted: Some(Counted { axis, count }), quant: None })
+        Ok(Tensor { value, counted: Some(Counted { axis, count, in_use }), quant: None })
     }
 }
 
@@ -27,17 +32,24 @@ pub fn top_k(step: &mut Step) -> Result<Vec<Value>> {
     Ok(outputs.into())
 }
 
-/// Tuples `[capacity, rank]`, and their count.
-fn tuples(steps: &mut Builder, input: Value) -> Result<[Value; 2]> {
+/// Which of a selector's tuples are in use.
+fn in_use(steps: &mut Builder, tuples: Value) -> Result<Value> {
+    let (least, zero) =
+        (steps.reduce(tuples, Aggregate::Min, &[1])?, steps.constant(&[], &[0i64])?);
+    steps.call(Function::GreaterOrEqual, &[least, zero])
+}
+
+/// Tuples `[capacity, rank]`, with their count and which are in use.
+fn tuples(steps: &mut Builder, input: Value) -> Result<(Value, [Value; 2])> {
     let [tuples, count, _] = steps.select("non_zero", &[input], |infos| {
         NonZero::new(&infos[0], infos[0].len(), DType::I64)
     })?;
-    Ok([tuples, count])
+    Ok((tuples, [count, in_use(steps, tuples)?]))
 }
 
 pub fn non_zero(step: &mut Step) -> Result<Tensor> {
     let input = step.input(0)?;
-    let [tuples, count] = tuples(step.steps, input)?;
+    let (tuples, count) = tuples(step.steps, input)?;
     let by_axis = step.steps.transpose(tuples, &[1, 0])?;
     counted(step.steps, by_axis, 1, count)
 }
@@ -56,14 +68,15 @@ pub fn compress(step: &mut Step) -> Result<Tensor> {
     let len = steps.info(data)?.shape()[axis].min(mask_info.len());
     let (data, mask) = (steps.first(data, axis, len)?, steps.first(mask, 0, len)?);
     if steps.is_constant(mask) {
-        let [tuples, count] = tuples(steps, mask)?;
+        let (tuples, count) = tuples(steps, mask)?;
         let positions = steps.shaped(tuples, &[len])?;
         if let Tensor { value, counted: None, .. } = counted(steps, positions, 0, count)? {
             return Ok(steps.gather(data, value, axis as i32)?.into());
         }
     }
     let [kept, count, _] = steps.compress(data, mask, axis as i32, len)?;
-    counted(steps, kept, axis, count)
+    let [in_use, _, _] = steps.compress(mask, mask, 0, len)?;
+    counted(steps, kept, axis, [count, in_use])
 }
 
 pub fn suppress(step: &mut Step) -> Result<Tensor> {
@@ -81,5 +94,6 @@ pub fn suppress(step: &mut Step) -> Result<Tensor> {
         step.steps.select("suppress", &[step.input(0)?, step.input(1)?], |infos| {
             NonMaxSuppression::new(&infos[0], &infos[1], &options)
         })?;
-    counted(step.steps, rows, 0, count)
+    let in_use = in_use(step.steps, rows)?;
+    counted(step.steps, rows, 0, [count, in_use])
 }

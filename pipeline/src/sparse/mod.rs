@@ -1,0 +1,48 @@
+//! Reorders a pipeline's steps so that it does no work for what it throws away. No byte of a result changes.
+//!
+//! A tensor's positions on some axes are its **rows**. The steps as they were written stay, for the reference.
+//! The reordered ones follow them in the same list.
+
+mod bounds;
+mod counts;
+mod mosaic;
+mod operators;
+mod picking;
+mod rewrite;
+mod rows;
+mod selections;
+mod sources;
+
+use crate::Builder;
+use alloc::vec::Vec;
+
+/// Which steps a builder reorders. Tests compare them all.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+#[expect(missing_docs, reason = "only clops names it")]
+pub enum Reordering {
+    Never,
+    #[default]
+    WhereItPays,
+    Always,
+}
+
+/// The nodes that stand for a pipeline's outputs.
+pub(crate) struct Reordered {
+    pub outputs: Vec<usize>,
+    /// Whether they are right only for inputs of their configured lengths.
+    pub needs_full_lengths: bool,
+}
+
+/// With `leaves_room`, nothing reads the unused places of an output.
+pub(crate) fn reorder(steps: &mut Builder, outputs: &[usize], leaves_room: bool) -> Reordered {
+    let as_written = Reordered { outputs: outputs.into(), needs_full_lengths: false };
+    if steps.reordering == Reordering::Never {
+        return as_written;
+    }
+    steps.budget = None;
+    let moved = selections::move_ahead(steps, outputs);
+    match counts::follow(steps, &moved, leaves_room) {
+        Some(counted) => Reordered { outputs: counted, needs_full_lengths: moved != outputs },
+        None => as_written,
+    }
+}
