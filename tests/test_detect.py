@@ -3,6 +3,8 @@
 import os
 
 import numpy as np
+import onnx
+import onnx_tails
 from command import assert_refused, assert_same, clops, on_each_device, result
 from PIL import Image
 
@@ -49,6 +51,34 @@ def test_boxes_go_back_through_the_letterbox():
     np.save("codes.npy", np.int8([[40], [60], [20], [16], [115]]))
     clops(f"detect codes.npy --quant {1 / 128}:0 --draw photo.png --size 64x64 --picture codes.png -o out.npy")
     assert Image.open("codes.png").getbbox() == (30, 20, 50, 36)
+
+
+@on_each_device
+def test_raw_outputs_by_their_family_and_by_their_model(device):
+    # Cell 5 of row 3 sees class 17, two cells far to each side, on the finest of three levels in blocks of 16.
+    names = []
+    for side in 8, 4, 2:
+        bins, logits = np.full((1, 4, side, side, 16), -128, "i1"), np.full((1, 2, side, side, 16), -128, "i1")
+        if side == 8:
+            bins[0, :, 3, 5, 2], logits[0, 1, 3, 5, 1] = 127, 0
+        names += [f"bins{side}.npy", f"logits{side}.npy"]
+        np.save(names[-2], bins)
+        np.save(names[-1], logits)
+    onnx.save(onnx_tails.yolov8(20).model("output0"), "tail.onnx")
+    line = f"detect {' '.join(names)} {'--quant 0.5:0 ' * 6} --size 64x64 --device {device}"
+    for way in "--family yolov8 --scores logits", "--model tail.onnx":
+        assert_same(result(f"{line} {way} --classes 20"), np.float32([[28, 12, 60, 44, 0.5, 17]]))
+        assert_same(result(f"{line} {way} --classes 20 --frame 128x96"), np.float32([[56, 8, 120, 72, 0.5, 17]]))
+        assert_refused(f"{line} {way} --classes 80", "bins8.npy", "80")
+    clops(f"{line} -o new.npy", status=2)
+    clops(f"{line} --family yolov8 --classes 20 -o new.npy", status=2)
+
+
+def test_keypoints_go_to_a_file_of_their_own():
+    np.save("head.npy", np.float32([[[20, 9], [30, 0], [10, 9], [8, 9], [0.9, 0.1], [21, 0], [31, 0]]]))
+    line = "detect head.npy --family yolov8 --scores probabilities --classes 1 --keypoints 1:2 --extra points.npy"
+    assert_same(result(line), np.float32([[15, 26, 25, 34, 0.9, 0]]))
+    assert_same(np.load("points.npy"), np.float32([[[21, 31]]]))
 
 
 def test_nothing_found_and_too_much_found():

@@ -1,4 +1,4 @@
 MEMORY
 {
-    image : ORIGIN = 0x40080000, LENGTH = 2M
+    image : ORIGIN = 0x40080000, LENGTH = 4M
 }

@@ -67,6 +67,11 @@ impl Builder {
         Ok(self.add_step("input", Kind::Input(self.inputs.len() - 1), Vec::new(), own))
     }
 
+    /// A model computes with its tensors' shapes.
+    pub(crate) fn rigid_input(&mut self, info: &TensorInfo) -> Result<Value> {
+        self.input(info).inspect(|value| self.nodes[value.node].is_rigid = true)
+    }
+
     /// Adds a dense constant. The shape `[]` makes a scalar.
     pub fn constant<T: Element>(&mut self, shape: &[usize], elements: &[T]) -> Result<Value> {
         let (expected, found) =

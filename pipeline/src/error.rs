@@ -29,6 +29,9 @@ pub enum Error {
         "input {input}: outermost extent {found} must be {configured}, since step {step} depends on it"
     )]
     FixedLength { input: usize, configured: usize, found: usize, step: usize },
+    /// A model's outputs do not fit a decoder's family or settings. It says what was expected.
+    #[error("{0}")]
+    Misfit(alloc::string::String),
     /// Why some part of a model cannot be used. Whoever knows which part puts it into an `onnx::Error`.
     #[doc(hidden)]
     #[error("{0}")]

@@ -34,6 +34,7 @@ mod builder;
 pub mod catalogue;
 mod compose;
 mod cpu;
+mod decoder;
 #[cfg(feature = "device")]
 mod device;
 mod error;
@@ -61,6 +62,7 @@ mod workers;
 
 pub use builder::Builder;
 pub use cpu::OnCpu;
+pub use decoder::{Decoder, DecoderOnCpu, DecoderOptions, Extra, Family, Found, Scores};
 pub use error::Error;
 pub use graph::Value;
 pub use pass::Pass;

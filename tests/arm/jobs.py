@@ -1,6 +1,7 @@
 """Runs the jobs. `python tests/arm/jobs.py | python tests/arm/table.py` times them on the host."""
 
 import cv2
+import decoding
 import drawn
 import everyday
 from measure import wants
@@ -12,3 +13,5 @@ for prefix, module in ("", everyday), ("drawn-", drawn):
     for family, run in families.items():
         if wants(prefix + family):
             run()
+if wants("decode"):
+    decoding.decoding()

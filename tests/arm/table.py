@@ -10,6 +10,8 @@ from typing import NamedTuple
 COLUMNS = "A55", "A76", "host"
 HEADER = "| Job |"
 MOST_GROWTH = 1.2
+# The jobs whose names start so have means of their own.
+OWN_KINDS = "drawn", "decode"
 # Anything closer is noise.
 LEVEL = 0.95
 
@@ -58,13 +60,17 @@ def summary(gains: list[float]) -> str:
     return f"geometric mean {statistics.geometric_mean(gains):.2f}, {behind} of {len(gains)} behind"
 
 
+def kind_of(name: str) -> str:
+    return next((kind for kind in OWN_KINDS if name.startswith(kind)), "everyday")
+
+
 def shown(table: Table) -> str:
     columns = list(next(iter(table.values())))
     lines = [HEADER + "".join(f" {column}: µs | Best peer | µs | Gain |" for column in columns)]
     lines += ["|---|" + "--:|---|--:|--:|" * len(columns)]
     lines += [f"| `{name}` | {' | '.join(map(str, row.values()))} |" for name, row in table.items()] + [""]
-    for kind in "everyday", "drawn":
-        rows = [row for name, row in table.items() if name.startswith("drawn") == (kind == "drawn")]
+    for kind in "everyday", *OWN_KINDS:
+        rows = [row for name, row in table.items() if kind_of(name) == kind]
         for column in columns if rows else ():
             lines += [f"- {column}, {kind}: {summary([row[column].theirs / row[column].ours for row in rows])}."]
     return "\n".join(lines) + "\n"

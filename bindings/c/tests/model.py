@@ -1,10 +1,11 @@
-"""Writes the model of pipelines.c: a node that clops lacks, a result of unknown length, and a node that waits for it."""
+"""Writes the models of pipelines.c."""
 
 import sys
 
 import onnx.parser
 
-TEXT = """
+# A node that clops lacks, a result of unknown length, and a node that waits for it.
+WAITING = """
 <ir_version: 10, opset_import: ["" : 17]>
 test (float[1, 3] x) => (float[n] twice) <float zero = {0}, int64[1] all = {-1}, int64[1] two = {2}> {
     scores = Atan(x)
@@ -15,4 +16,13 @@ test (float[1, 3] x) => (float[n] twice) <float zero = {0}, int64[1] all = {-1},
 }
 """
 
-onnx.save(onnx.parser.parse_model(TEXT), sys.argv[1])
+DETECTOR = """
+<ir_version: 10, opset_import: ["" : 17]>
+test (float[1, 5, 2] x) => (float[1, 5, 2] head) <float[5, 1] strides = {8, 8, 8, 8, 1}> {
+    cells = Atan(x)
+    head = Mul(cells, strides)
+}
+"""
+
+for text, path in zip((WAITING, DETECTOR), sys.argv[1:], strict=True):
+    onnx.save(onnx.parser.parse_model(text), path)

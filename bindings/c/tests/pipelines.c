@@ -1,7 +1,7 @@
 // Pipelines and ONNX cuts run on the CPU and on a device, with no allocation. It is linked so that
 // the library's calls to the allocator come here.
 //
-// usage: pipelines MODEL      the model is that of model.py
+// usage: pipelines MODEL DETECTOR      the models are those of model.py
 #include "check.h"
 
 static size_t allocations;
@@ -193,15 +193,64 @@ static void cuts(clops_device *device, const char *path) {
     OK(clops_cut_free(cut));
 }
 
+// One level of 8 x 8 cells, in RKNN's native layouts with rows of 9. Cell 5 of row 3 sees class 17, two cells far to each side.
+static void decoders(clops_device *device, const char *path) {
+    static int8_t bins[4][8][9][16], scores[8][9][20];
+    memset(bins, -128, sizeof bins), memset(scores, -128, sizeof scores);
+    for (int side = 0; side < 4; side++) bins[side][3][5][2] = 127;
+    scores[3][5][17] = 64, scores[3][8][0] = 127;
+    clops_tensor outputs[2], results[3];
+    OK(clops_tensor_from_rknn(&outputs[0], LIST(uint32_t, 1, 4, 8, 8, 16), 2, 2, 0, 0.5f, 9, bins, sizeof bins));
+    OK(clops_tensor_from_rknn(&outputs[1], LIST(uint32_t, 1, 8, 8, 20), 1, 2, -128, 1 / 256.0f, 9, scores, sizeof scores));
+    FAILS(clops_tensor_from_rknn(results, LIST(uint32_t, 1), 0, 10, 0, 1, 0, NULL, 0), ARGUMENT, "rknn_tensor_type");
+
+    clops_decoder_options options;
+    clops_decoder *decoder;
+    clops_found found;
+    OK(clops_decoder_options_init(&options, 80, false, 64, 64));
+    FAILS(clops_decoder_new("yolov8", outputs, 2, &options, &decoder), INVALID, "has 20 channels, but should have 80");
+    clops_frame frame;
+    clops_model_input model;
+    OK(clops_frame_init(&frame, CLOPS_FORMAT_NV12, 128, 96));
+    OK(clops_model_input_init(&model, 64, 64));
+    options.classes = 20, options.frame = &frame, options.model = &model;
+    OK(clops_decoder_new("yolov8", outputs, 2, &options, &decoder));
+    WITH_NO_HEAP(clops_decoder_run(decoder, outputs, 2, &found, 1));
+    CHECK(found.count == 1 && found.extra_count == 0 && memcmp(found.rows, BYTES(float, 56, 8, 120, 72, 0.75f, 17)) == 0);
+    FAILS(clops_decoder_run(decoder, outputs, 2, &found, 0), ARGUMENT, "each picture");
+
+    clops_pipeline *pipeline;
+    OK(clops_decoder_pipeline(decoder, &pipeline));
+    run_pipeline(pipeline, device, outputs, 2, results, 3);
+    CHECK(*(int32_t *)results[1].data == 1 && memcmp(results[0].data, found.rows, sizeof *found.rows) == 0);
+    for (int i = 0; i < 3; i++) free(results[i].data);
+    OK(clops_pipeline_free(pipeline));
+    OK(clops_decoder_free(decoder));
+
+    clops_model *file;
+    clops_cut *tail;
+    clops_cut_input head = {.tensor = F32(SHAPE(1, 5, 2), 4, 9, 4, 9, 2, 1, 1, 1, 0.5f, 0.1f)};
+    OK(clops_model_open(path, &file));
+    OK(clops_model_tail(file, &tail));
+    OK(clops_decoder_options_init(&options, 1, false, 0, 0));
+    OK(clops_cut_decoder(tail, &head, 1, &options, &decoder));
+    WITH_NO_HEAP(clops_decoder_run(decoder, &head.tensor, 1, &found, 1));
+    CHECK(found.count == 1 && memcmp(found.rows, BYTES(float, 24, 28, 40, 36, 0.5f, 0)) == 0);
+    OK(clops_decoder_free(decoder));
+    OK(clops_cut_free(tail));
+    OK(clops_model_free(file));
+}
+
 int main(int count, char **arguments) {
     clops_device *devices[2] = {NULL};
-    CHECK(count == 2);
+    CHECK(count == 3);
     OK(clops_device_open(0, &devices[1]));
     for (int i = 0; i < 2; i++) {
         a_join_of_many(devices[i]);
         cells_of_fewer_points(devices[i]);
         steps_of_steps(devices[i]);
         cuts(devices[i], arguments[1]);
+        decoders(devices[i], arguments[2]);
     }
     a_lone_selector_on_threads();
     OK(clops_device_free(devices[1]));

@@ -8,6 +8,7 @@ docs/python.md is the guide.
 from . import _arithmetic, _indexed, _movement, _picture, _selecting
 from ._apply import set_threads
 from ._arithmetic import *
+from ._decoder import Decoder, Found
 from ._device import Device, Tensor, devices
 from ._indexed import *
 from ._movement import *
@@ -17,7 +18,7 @@ from ._pipeline import Pipeline
 from ._selecting import *
 from ._value import Value
 
-__all__ = ["Cut", "Device", "Model", "Pipeline", "Tensor", "Value", "devices", "set_threads"]
+__all__ = ["Cut", "Decoder", "Device", "Found", "Model", "Pipeline", "Tensor", "Value", "devices", "set_threads"]
 __all__ += _arithmetic.__all__
 __all__ += _indexed.__all__
 __all__ += _movement.__all__

@@ -10,6 +10,7 @@ import numpy as np
 
 from . import _native
 from ._arrays import as_array, cut_short
+from ._decoder import Decoder, Quant, settings_of
 from ._device import Device, DeviceLike
 from ._operand import as_operand
 from ._pipeline import Pipeline, device_for
@@ -36,7 +37,7 @@ class Model:
 
     def tail(self) -> Cut:
         """The cut that follows all the nodes which clops cannot run, such as convolutions."""
-        return self.cut(*self._native.tail())
+        return Cut(self._native.tail())
 
 
 class Cut:
@@ -63,7 +64,39 @@ class Cut:
         By the inputs' names, `quant` has the scale and zero point of an NPU's codes, and `channels` the channels
         of a tensor in NC1HWC2. Give as a constant what decides a shape, or each run waits for it and builds the rest.
         """
-        quant, channels, constants = quant or {}, channels or {}, constants or {}
+        chosen = device_for(examples, device)
+        given = self._given(examples, quant or {}, channels or {}, constants or {})
+        runner = self._native.build(given, chosen._native if chosen else None, threads)
+        return _Sections(runner, len(self.outputs), chosen, threads)
+
+    def decoder(
+        self,
+        *examples: Any,
+        quant: Mapping[str, Quant] | Sequence[Quant | None] | None = None,
+        channels: Mapping[str, int] | Sequence[int | None] | None = None,
+        constants: Mapping[str, Any] | None = None,
+        device: DeviceLike = None,
+        threads: int = 1,
+        **settings: Any,
+    ) -> Decoder:
+        """A `Decoder` that runs this cut, on only the anchors that pass, and suppresses the boxes in its outputs.
+
+        It takes the arguments of `pipeline`, in which `quant` and `channels` may also be lists, and the settings of `Decoder`.
+        """
+        names = [name for name in self.inputs if name not in (constants or {})]
+
+        def by_name(given: Any) -> Any:
+            if isinstance(given, Sequence) and len(given) != len(names):
+                raise ValueError(f"expected an entry for each of {names}, found {len(given)}")
+            return dict(zip(names, given)) if isinstance(given, Sequence) else given or {}
+
+        given, chosen = self._given(examples, by_name(quant), by_name(channels), constants or {}), device_for(examples, device)
+        made = self._native.decoder(given, settings_of(**{"logits": False, **settings}), chosen._native if chosen else None, threads)
+        decoder = Decoder.__new__(Decoder)
+        decoder._take(*made, chosen)
+        return decoder
+
+    def _given(self, examples: Sequence[Any], quant: Any, channels: Any, constants: Mapping[str, Any]) -> list[Any]:
         if unknown := {*quant, *channels, *constants} - {*self.inputs}:
             raise ValueError(f"the cut's inputs are {self.inputs}, not {sorted(unknown)}")
         names = [name for name in self.inputs if name not in constants]
@@ -71,12 +104,7 @@ class Cut:
             raise TypeError(f"expected an example for each of {names}, found {len(examples)}")
         arrays = {name: as_array(it) for name, it in constants.items()}
         likes = {**arrays, **dict(zip(names, map(as_operand, examples)))}
-        given = [
-            ((likes[it].shape, likes[it].dtype), quant.get(it), channels.get(it), arrays.get(it)) for it in self.inputs
-        ]
-        chosen = device_for(examples, device)
-        runner = self._native.build(given, chosen._native if chosen else None, threads)
-        return _Sections(runner, len(self.outputs), chosen, threads)
+        return [((likes[it].shape, likes[it].dtype), quant.get(it), channels.get(it), arrays.get(it)) for it in self.inputs]
 
     def __call__(self, *operands: Any, **settings: Any) -> Any:
         """Runs it once, with the settings of `pipeline`. Called on the `Value`s of a pipeline, it becomes steps of that.

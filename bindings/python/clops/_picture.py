@@ -14,7 +14,7 @@ from ._device import DeviceLike
 from ._movement import Ints, listed
 from ._operand import as_operand, leader_of
 from ._pipeline import Pipeline
-from ._value import Value
+from ._value import Prepared, Value
 
 __all__ = ["prepare", "to_frame"]
 
@@ -78,6 +78,13 @@ def prepare(
     return apply("prepare", (*stored, model, crop), operands, out, device)
 
 
+def described(frame: Any, size: Any, crop: Any, rotate: int, mirror: bool, fit: str, short_side: Any) -> Prepared:
+    """The arguments and the settings of some `prepare` that places a frame of this size so."""
+    model = (size, fit, short_side, 0, "bilinear", "grey", 0, 1, np.uint8, None, "hwc")
+    picture = [(tuple(frame)[::-1], np.uint8)]
+    return (picture, "grey", None, None, (), None, (), "bt601", False, rotate, mirror, model, crop)
+
+
 def to_frame(
     points: Any,
     frame: Size | Value | Pipeline,
@@ -119,9 +126,7 @@ def to_frame(
         if isinstance(leader := leader_of((points, boxes, count)), Value):
             frame._fixes_a_crop = leader._trace.fixes_a_crop = True
     else:
-        model = (size, fit, short_side, 0, "bilinear", "grey", 0, 1, np.uint8, None, "hwc")
-        picture = [(tuple(frame)[::-1], np.uint8)]
-        settings = ["grey", None, None, (), None, (), "bt601", False, rotate, mirror, model, crop]
+        picture, *settings = described(frame, size, crop, rotate, mirror, fit, short_side)
     given = as_operand(points)
     given = given if given.dtype == _F32 else given.astype(_F32)
     is_deep = given.ndim > 3 and boxes is None and out is None

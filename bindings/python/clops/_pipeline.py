@@ -54,6 +54,14 @@ class Pipeline:
         self.device = device_for(examples, device)
         self._runner = trace.builder.finish(outputs, self.device._native if self.device else None, threads)
 
+    @classmethod
+    def _of(cls, runner: _native.Runner, device: Device | None) -> Pipeline:
+        """One that was built already, and has several results."""
+        self = cls.__new__(cls)
+        self._runner, self.device, self._is_tuple = runner, device, True
+        self._arguments, self._written, self._prepared = runner.inputs(), [], []
+        return self
+
     def _run(self, runner: _native.Runner, inputs: tuple[Any, ...], out: Any) -> tuple[Any, ...]:
         outs = None if out is None else as_outputs(out)
         if not self.device and (results := runner.run_on_cpu(inputs, outs)) is not None:

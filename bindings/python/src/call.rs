@@ -46,7 +46,7 @@ impl Call {
 }
 
 /// Any `arguments` after the picture are the boxes and their count.
-fn prepare<'py>(
+pub fn prepare<'py>(
     settings: &mut impl Iterator<Item = Object<'py>>,
     arguments: &[TensorInfo],
 ) -> Result<(Prepare, Vec<Source>)> {

@@ -6,6 +6,7 @@ mod array;
 mod builder;
 mod call;
 mod claims;
+mod decoder;
 mod device;
 mod dlpack;
 mod errors;
@@ -21,6 +22,7 @@ mod _native {
     use crate::{
         builder::{Builder, Node},
         claims::forget_claims,
+        decoder::decoder,
         device::{Device, Tensor, devices},
         dlpack::dlpack_layout,
         model::{Cut, Model},

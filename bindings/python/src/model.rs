@@ -1,6 +1,7 @@
 //! Cuts of ONNX models.
 
 use crate::array::{Array, claim};
+use crate::decoder::{self, Made};
 use crate::device::Device;
 use crate::errors::{Result, value_error};
 use crate::runner::Runner;
@@ -8,6 +9,7 @@ use crate::settings::read;
 use clops_core::{Quant, View};
 use clops_pipeline::onnx::{self, Input};
 use pyo3::prelude::*;
+use pyo3::types::PyTuple;
 use std::path::PathBuf;
 
 #[pyclass(frozen, module = "clops._native")]
@@ -33,14 +35,8 @@ impl Model {
         (self.0.inputs(), self.0.outputs())
     }
 
-    /// Where the cut starts that follows all nodes which cannot run, and where it ends.
-    fn tail(&self) -> Result<(Vec<String>, Vec<String>)> {
-        match self.0.cut(&[], &[]) {
-            Err(onnx::Error::Refused(ref refusal)) if let Some(after) = refusal.after() => {
-                Ok((after.from.clone(), after.until.clone()))
-            }
-            whole => Ok(whole.map(|_| Default::default())?),
-        }
+    fn tail(&self) -> Result<Cut> {
+        Ok(Cut(self.0.tail()?))
     }
 
     fn cut(&self, start: Vec<String>, until: Vec<String>) -> Result<Cut> {
@@ -66,27 +62,45 @@ impl Cut {
         device: Option<Device>,
         threads: usize,
     ) -> Result<Runner> {
-        let constants = given.iter().flat_map(|it| &it.3).map(Array::input);
-        let constants = constants.collect::<Result<Vec<_>>>()?;
-        let (mut arrays, mut forms) = (constants.iter(), Vec::new());
-        for (like, quant, channels, constant) in &given {
-            let array = constant.as_ref().and_then(|_| arrays.next());
-            let info = array.map_or_else(|| read(like), |it| Ok(it.info.clone()))?;
-            let quant = read::<Option<Quant>>(quant)?;
-            forms.push((
-                quant.map_or(Ok(info.clone()), |it| info.with_quant(it))?,
-                channels,
-                array,
-            ));
-        }
-        let _claim = claim(py, &constants, &[]);
-        let inputs = forms.iter().map(|form| match form {
-            (_, Some(_), Some(_)) => value_error("a constant cannot be in blocks"),
-            (info, _, Some(array)) => Ok(Input::constant(View::from_bytes(info, array.bytes()))),
-            (info, Some(channels), _) => Ok(Input::blocked(info, *channels)),
-            (info, ..) => Ok(Input::tensor(info)),
-        });
-        let inputs = inputs.collect::<Result<Vec<_>>>()?;
-        Runner::of_section(py, py.detach(|| self.0.build(&inputs))?, device, threads)
+        let section = with_inputs(py, &given, |inputs| self.0.build(inputs))?;
+        Runner::of_section(py, section, device, threads)
     }
+
+    fn decoder(
+        &self,
+        given: Vec<Given>,
+        settings: &Bound<PyTuple>,
+        device: Option<Device>,
+        threads: usize,
+    ) -> Result<Made> {
+        let (py, options) = (settings.py(), decoder::options(settings)?);
+        let made = with_inputs(py, &given, |inputs| self.0.decoder(inputs, &options))?;
+        decoder::ready(py, &made, device, threads)
+    }
+}
+
+/// Calls `build` with the GIL released.
+fn with_inputs<T: Send>(
+    py: Python,
+    given: &[Given],
+    build: impl FnOnce(&[Input]) -> Result<T, onnx::Error> + Send,
+) -> Result<T> {
+    let constants = given.iter().flat_map(|it| &it.3).map(Array::input);
+    let constants = constants.collect::<Result<Vec<_>>>()?;
+    let (mut arrays, mut forms) = (constants.iter(), Vec::new());
+    for (like, quant, channels, constant) in given {
+        let array = constant.as_ref().and_then(|_| arrays.next());
+        let info = array.map_or_else(|| read(like), |it| Ok(it.info.clone()))?;
+        let quant = read::<Option<Quant>>(quant)?;
+        forms.push((quant.map_or(Ok(info.clone()), |it| info.with_quant(it))?, channels, array));
+    }
+    let _claim = claim(py, &constants, &[]);
+    let inputs = forms.iter().map(|form| match form {
+        (_, Some(_), Some(_)) => value_error("a constant cannot be in blocks"),
+        (info, _, Some(array)) => Ok(Input::constant(View::from_bytes(info, array.bytes()))),
+        (info, Some(channels), _) => Ok(Input::blocked(info, *channels)),
+        (info, ..) => Ok(Input::tensor(info)),
+    });
+    let inputs = inputs.collect::<Result<Vec<_>>>()?;
+    Ok(py.detach(|| build(&inputs))?)
 }

@@ -274,6 +274,10 @@ impl Runner {
         })
     }
 
+    fn inputs(&self) -> usize {
+        self.pipeline.inputs().len()
+    }
+
     fn passes(&self) -> Vec<String> {
         self.pipeline.passes().iter().map(ToString::to_string).collect()
     }

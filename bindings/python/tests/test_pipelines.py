@@ -176,6 +176,6 @@ def test_the_example_finds_a_red_square(tmp_path, capsys):
     Image.fromarray(photo).save(tmp_path / "photo.png")
 
     main = runpy.run_path(str(Path(__file__).parents[1] / "examples/yolo.py"))["main"]
-    main(*(str(tmp_path / name) for name in ("yolo.onnx", "photo.png", "boxes.png")))
+    main(str(tmp_path / "yolo.onnx"), "2", *(str(tmp_path / name) for name in ("photo.png", "boxes.png")))
     assert capsys.readouterr().out == "class 1, score 1.00, box 288 136 416 264\n"
     assert Image.open(tmp_path / "boxes.png").getpixel((289, 200)) == (255, 255, 0)

@@ -2,6 +2,7 @@
 #![no_std]
 #![no_main]
 
+mod decode;
 mod normalise;
 // Copy these two files along with the package.
 #[path = "../../cortex-m4/src/check.rs"]
@@ -23,9 +24,10 @@ fn main(_: u64, _: u64, _: u64, _: u64) -> ! {
     defmt::unwrap!(check::refusal());
     // SAFETY: this runs once, before anything allocates.
     unsafe {
-        embedded_alloc::init!(HEAP, 128 << 10);
+        embedded_alloc::init!(HEAP, 1 << 20);
     }
     defmt::assert!(normalise::run().is_ok());
+    defmt::assert!(decode::run().is_ok());
     exit(0)
 }
 

@@ -1,6 +1,6 @@
 //! The command line, but for the operators' own arguments.
 
-use crate::operate::{catalogued, detect, prepare_args, scatter, split};
+use crate::operate::{catalogued, detect_args, prepare_args, scatter, split};
 use crate::target::Target;
 use crate::{bench, precompile, run};
 use clap::{Args, Subcommand};
@@ -25,8 +25,8 @@ pub enum Command {
     Scatter(scatter::Options),
     /// Cut a tensor into pieces on one axis
     Split(split::Options),
-    /// Turn the head of a YOLO-style detector into boxes
-    Detect(detect::Options),
+    /// Turn a detector's head or its raw outputs into boxes
+    Detect(Box<detect_args::Options>),
     /// Run an ONNX model, or the part of it between named tensors
     Run(run::Options),
     /// List the OpenCL devices, their limits, and what was passed over

@@ -1,6 +1,7 @@
 //! The settings that are one of a few names.
 
 use super::given::{Given, Setting};
+use crate::Scores;
 use clops_core::*;
 
 pub trait Named: Copy + 'static {
@@ -47,5 +48,6 @@ named! {
     Fit: "letterbox" Letterbox, "stretch" Stretch, "cover" Cover;
     PadMode: "constant" Zero, "edge" Edge, "reflect" Reflect, "wrap" Wrap;
     PictureLayout: "hwc" Hwc, "chw" Chw;
+    Scores: "probabilities" Probabilities, "logits" Logits, "softmax" SoftmaxLogits;
     Rotation: "0" None, "90" By90, "180" By180, "270" By270;
 }

@@ -2,6 +2,7 @@
 
 use super::given::{Given, Setting, next};
 use super::scatter::{ScatterForm, Start};
+use crate::{DecoderOptions, Extra, Scores};
 use clops_core::*;
 
 /// Each is a tuple of these fields. The last ones may be left out if their types allow.
@@ -54,6 +55,17 @@ from_tuples! {
         let options = DetectOptions::new().score(score).iou(iou).most(most);
         let options = size.map_or(options, |[width, height]| options.size(width, height));
         classes.into_iter().fold(candidates.into_iter().fold(options, DetectOptions::candidates), DetectOptions::classes)
+    };
+    DecoderOptions: (
+        classes: usize, scores: Scores, size: Option<[usize; 2]>, is_nhwc: bool, keypoints: Option<[usize; 2]>, angles: bool,
+        coefficients: Option<usize>, bins: Option<usize>, anchors: Vec<[f32; 2]>, priors: Vec<[f32; 4]>, variances: [f32; 2],
+        has_corners: Option<bool>, score: f32, iou: Option<f32>, most: usize, across_classes: bool, multi_label: bool, tiles: Vec<Rect>
+    ) => {
+        let extra = Extra::one_of(keypoints, angles, coefficients).map_err(|it| G::invalid(it.to_string()))?;
+        DecoderOptions {
+            classes, scores, size, is_nhwc, extra, bins, anchors, priors, variances, has_corners, score, iou, most, across_classes,
+            multi_label, frame: None, tiles,
+        }
     };
     SuppressionOptions: (most: usize, iou: f32, score: Option<f32>, centred: bool, index_type: DType) => {
         let options = score.into_iter().fold(SuppressionOptions::new(most, iou), SuppressionOptions::score);

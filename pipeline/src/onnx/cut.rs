@@ -13,7 +13,7 @@ use std::sync::Arc;
 /// The nodes between some of a model's tensors. Build it once for each set of shapes.
 #[derive(Clone)]
 pub struct Cut {
-    all: Rest,
+    pub(super) all: Rest,
     inputs: Vec<String>,
     outputs: Vec<String>,
     decide_shapes: Vec<bool>,

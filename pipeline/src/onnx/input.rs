@@ -20,6 +20,7 @@ pub struct Input<'a>(Form<'a>);
 enum Form<'a> {
     Tensor(&'a TensorInfo),
     Blocked(&'a TensorInfo, usize),
+    ChannelsLast(&'a TensorInfo),
     Constant(View<'a>),
 }
 
@@ -41,11 +42,27 @@ impl<'a> Input<'a> {
         Self(Form::Constant(view))
     }
 
+    /// As a decoder takes the model's `tensor`: five axes stand for four in NC1HWC2, and four may be NHWC.
+    pub(super) fn as_an_npu_gives(self, graph: &Graph, tensor: usize, is_nhwc: bool) -> Self {
+        match (self.0, channels(graph, tensor)) {
+            (Form::Tensor(info), Some(channels)) if info.rank() == 5 => {
+                Self::blocked(info, channels)
+            }
+            (Form::Tensor(info), _) if info.rank() == 4 && is_nhwc => {
+                Self(Form::ChannelsLast(info))
+            }
+            _ => self,
+        }
+    }
+
     /// Adds it to `steps`, as the model's `tensor`.
     pub(super) fn bind(&self, steps: &mut Builder, graph: &Graph, tensor: usize) -> Result<Tensor> {
         let value = match self.0 {
             Form::Tensor(info) => steps.rigid_input(info),
             Form::Blocked(info, channels) => unblocked(steps, info, channels),
+            Form::ChannelsLast(info) => {
+                steps.rigid_input(info).and_then(|it| steps.transpose(it, &[0, 3, 1, 2]))
+            }
             Form::Constant(view) => steps.constant_from(view),
         }?;
         let declared = proto::ValueInfo::decode(graph.message(&graph.tensors[tensor].declared))?;
@@ -62,6 +79,22 @@ impl<'a> Input<'a> {
         let are_codes = steps.info(value)?.dtype().size() == 1;
         Ok(Tensor { quant: given.quant().filter(|_| are_codes), ..value.into() })
     }
+}
+
+/// Those of a tensor of four axes, if the model declares them or has the convolution that makes it.
+fn channels(graph: &Graph, tensor: usize) -> Option<usize> {
+    let own = &graph.tensors[tensor];
+    if let Origin::Node(node) = own.origin
+        && graph.node(node).operator == "Conv"
+        && let Origin::Stored(place) = &graph.tensors[(*graph.nodes[node].inputs.get(1)?)?].origin
+        && let &[channels, _, _, _] =
+            weights::Stored::decode(graph.message(place)).ok()?.info.shape()
+    {
+        return Some(channels);
+    }
+    let shape = proto::ValueInfo::decode(graph.message(&own.declared)).ok()?.kind?.tensor?.shape?;
+    let [_, channels, _, _] = &short_list(shape.dims.iter()).ok()?[..] else { return None };
+    usize::try_from(channels.extent).ok().filter(|&channels| channels > 0)
 }
 
 fn unblocked(steps: &mut Builder, info: &TensorInfo, channels: usize) -> Result<Value> {

@@ -24,6 +24,7 @@ macro_rules! refuse {
 
 mod attributes;
 mod cut;
+mod decoder;
 mod error;
 mod graph;
 mod input;

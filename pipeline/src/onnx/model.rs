@@ -86,6 +86,18 @@ impl Model {
         }
         Cut::new(Walk::new(self.0.clone(), from, outputs).map_err(Error::invalid)?)
     }
+
+    /// The cut that follows all the nodes which clops cannot run, such as convolutions.
+    pub fn tail(&self) -> Result<Cut, Error> {
+        match self.cut(&[], &[]) {
+            Err(Error::Refused(ref refusal)) if let Some(after) = refusal.after() => {
+                let [from, until] = [&after.from, &after.until]
+                    .map(|it| it.iter().map(String::as_str).collect::<Vec<_>>());
+                self.cut(&from, &until)
+            }
+            whole => whole,
+        }
+    }
 }
 
 impl fmt::Debug for Model {

@@ -17,11 +17,6 @@ impl Builder {
         self.budget.get_or_insert_default()
     }
 
-    /// A model computes with its tensors' shapes.
-    pub(super) fn rigid_input(&mut self, info: &TensorInfo) -> Result<Value> {
-        self.input(info).inspect(|value| self.nodes[value.node].is_rigid = true)
-    }
-
     pub(super) fn input_values(&self) -> Vec<Value> {
         let all = (0..self.nodes.len()).map(|node| Value { builder: self.id, node });
         all.filter(|value| matches!(self.nodes[value.node].kind, Kind::Input(_))).collect()

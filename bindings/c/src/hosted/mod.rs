@@ -14,3 +14,5 @@ mod pipeline;
 mod builder;
 
 mod model;
+
+mod decoder;

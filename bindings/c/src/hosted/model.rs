@@ -15,9 +15,17 @@ pub struct clops_model(Model);
 
 /// The nodes between some of a model's tensors. The caller owns the handle, and threads may share it.
 pub struct clops_cut {
-    cut: Cut,
+    pub(super) cut: Cut,
     /// Of the inputs, and of the outputs.
     names: [Vec<CString>; 2],
+}
+
+impl clops_cut {
+    fn new(cut: Cut) -> Self {
+        let names = [cut.inputs(), cut.outputs()]
+            .map(|names| names.iter().map(|it| handle::c_string(it)).collect());
+        Self { cut, names }
+    }
 }
 
 /// How one input of a cut is given. Start from all zeros.
@@ -94,10 +102,17 @@ pub unsafe extern "C" fn clops_model_cut(
         let cut = raw::one("model", model)?
             .0
             .cut(&names("from", from, from_count)?, &names("until", until, until_count)?)?;
-        let names = [cut.inputs(), cut.outputs()]
-            .map(|names| names.iter().map(|it| handle::c_string(it)).collect());
-        Ok(clops_cut { cut, names })
+        Ok(clops_cut::new(cut))
     })
+}
+
+/// The cut that follows all the nodes which clops cannot run, such as convolutions.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn clops_model_tail(
+    model: *const clops_model,
+    cut: *mut *mut clops_cut,
+) -> clops_status {
+    creating("cut", cut, || Ok(clops_cut::new(raw::one("model", model)?.0.tail()?)))
 }
 
 #[unsafe(no_mangle)]
@@ -147,7 +162,7 @@ pub unsafe extern "C" fn clops_cut_output_name(
     })
 }
 
-unsafe fn with_inputs<T>(
+pub(super) unsafe fn with_inputs<T>(
     inputs: &[clops_cut_input],
     build: impl FnOnce(&[Input]) -> Result<T>,
 ) -> Result<T> {

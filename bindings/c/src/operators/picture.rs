@@ -143,7 +143,10 @@ unsafe fn model_input(model: *const clops_model_input) -> Result<ModelInput> {
 }
 
 /// The `clops_prepare` of these two, with no boxes.
-unsafe fn prepare(frame: *const clops_frame, model: *const clops_model_input) -> Result<Prepare> {
+pub(crate) unsafe fn prepare(
+    frame: *const clops_frame,
+    model: *const clops_model_input,
+) -> Result<Prepare> {
     Ok(Stored::read(frame)?.prepare(&model_input(model)?, &[], None)?)
 }
 

@@ -2,6 +2,7 @@
 
 pub mod catalogued;
 pub mod detect;
+pub mod detect_args;
 pub mod job;
 pub mod prepare;
 pub mod prepare_args;
