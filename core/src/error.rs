@@ -170,6 +170,8 @@ pub enum Error {
     IouThreshold { iou: f32 },
     #[error("head: {rows} rows cannot hold a box of 4 and {classes} classes, or there is no class")]
     Classes { rows: usize, classes: usize },
+    #[error("head: its angle or extras take {needed} rows after the classes, but it has {found}")]
+    RowsAfterClasses { needed: usize, found: usize },
     #[error(
         "head: {rows} rows for {anchors} anchors look like [anchors, 4 + classes]; transpose it, or \
          give its classes if it has so many. A head with objectness or finished boxes is another form"
@@ -242,6 +244,7 @@ impl Error {
             | Self::OutOfRange { .. }
             | Self::TupleLength { .. } => Some(Operand::Indices),
             Self::Classes { .. }
+            | Self::RowsAfterClasses { .. }
             | Self::Transposed { .. }
             | Self::BlockedClasses
             | Self::CoarseScores { .. }

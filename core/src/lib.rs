@@ -37,6 +37,7 @@ mod pad_mode;
 mod picture;
 #[doc(hidden)]
 pub mod plan;
+mod probiou;
 mod quant;
 mod range;
 mod rearranged;

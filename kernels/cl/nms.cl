@@ -1,25 +1,28 @@
 /* Keeps each box that overlaps no better one too much.
  *
  * Each segment has a sorted list of candidates from cl/ranks.cl, taken a stretch at a time. One group settles
- * a few stretches, and moves what it keeps to the front of the list. The next launch strikes out the later
+ * a few stretches, and lists what it keeps in place of the first keys. The next launch strikes out the later
  * candidates that those suppress. */
 
 #define STRETCH 1024
 #define LARGEST_SHARE 2.0f
 #define STRUCK 0x80000000u /* in a candidate's position */
 
-/* The boxes. Elements of one byte are quantised, and those of two are halves. */
+/* The boxes. Elements of one byte are quantised, and those of two are halves. Each box has so many `labels`: neighbouring
+ * positions, one for each class. */
 typedef struct {
-    uint offsets[4], stride, batch_stride, is_centred;
+    uint offsets[4], stride, batch_stride, is_centred, is_unordered;
     uint size, is_signed;
     float scale, zero_point;
+    Divisor labels;
 } BoxTable;
 
 /* Offsets count words of the scratch buffer. Each segment's state is how many boxes it has kept, how many before
- * the latest launch, and how many it has looked at. `classes` has one for each box, unless it is NOWHERE. */
+ * the latest launch, and how many it has looked at. `classes` has one for each box, unless it is NOWHERE.
+ * Boxes are rivals if their classes agree in `class_bits`. */
 typedef struct {
-    uint candidates, held, states, classes;
-    uint first, end, most_kept, iou;
+    uint candidates, held, states, classes, class_bits;
+    uint first, end, most_kept, iou, is_joined;
     Divisor segments_per_picture;
 } Suppressing;
 
@@ -32,6 +35,7 @@ INLINE float real_at(global const uchar *src, BoxTable table, uint at) {
 }
 
 INLINE float4 corners_of(global const uchar *src, BoxTable table, uint picture, uint number) {
+    take_digit(&number, table.labels);
     uint4 at = four(table.offsets) + (picture * table.batch_stride + number * table.stride);
     float4 given = (float4)(real_at(src, table, at.x), real_at(src, table, at.y), real_at(src, table, at.z), real_at(src, table, at.w));
     return table.is_centred ? given.xyxy + given.zwzw * (float4)(-0.5f, -0.5f, 0.5f, 0.5f) : given;
@@ -40,44 +44,51 @@ INLINE float4 corners_of(global const uchar *src, BoxTable table, uint picture, 
 /* Low ends first, unless a size is negative. A NaN stays, and so makes the area one. */
 INLINE float4 sides_of(global const uchar *src, BoxTable table, uint picture, uint number) {
     float4 corners = corners_of(src, table, picture, number);
-    return table.is_centred ? corners : select(corners.zwxy, corners, corners.xyxy < corners.zwzw);
+    return table.is_unordered ? select(corners.zwxy, corners, corners.xyxy < corners.zwzw) : corners;
 }
 
-INLINE bool overlap_too_much(float4 a, float4 b, uint threshold) {
+INLINE bool overlap_too_much(float4 a, float4 b, Suppressing suppressing) {
     float2 shared = fmin(a.zw, b.zw) - fmax(a.xy, b.xy);
     if (!(shared.x > 0.0f && shared.y > 0.0f)) return false;
-    float area = shared.x * shared.y, both = (a.z - a.x) * (a.w - a.y) + (b.z - b.x) * (b.w - b.y);
+    float area = shared.x * shared.y, one = (a.z - a.x) * (a.w - a.y), other = (b.z - b.x) * (b.w - b.y);
+    float whole = !suppressing.is_joined ? one + other - area : one < other || one != one ? one : other;
     /* The exact division is long. A product decides, unless it is close or far from the ordinary floats. */
-    float most = as_float(threshold) * (both - area);
-    if (as_float(threshold) > 1e-6f && most > 1e-30f && fabs(area - most) > most * 1e-6f) return area > most;
+    float most = as_float(suppressing.iou) * whole;
+    if (as_float(suppressing.iou) > 1e-6f && most > 1e-30f && fabs(area - most) > most * 1e-6f) return area > most;
     /* As bits, a negative number or a NaN is above infinity. */
-    uint iou = divide_floats(as_uint(area), as_uint(both - area));
-    return iou > threshold && iou <= INFINITE;
+    uint iou = divide_floats(as_uint(area), as_uint(whole));
+    return iou > suppressing.iou && iou <= INFINITE;
 }
 
-INLINE uint class_of(global const uint *scratch, Suppressing suppressing, uint number) {
-    return suppressing.classes != NOWHERE ? scratch[suppressing.classes + number] : 0;
+INLINE uint class_of(global const uint *scratch, BoxTable table, Suppressing suppressing, uint position) {
+    return suppressing.classes != NOWHERE ? scratch[suppressing.classes + position] : take_digit(&position, table.labels);
+}
+
+INLINE uint group_of(global const uint *scratch, BoxTable table, Suppressing suppressing, uint position) {
+    return class_of(scratch, table, suppressing, position) & suppressing.class_bits;
+}
+
+INLINE global uint *kept_at(global uint *scratch, Suppressing suppressing, uint segment, uint place) {
+    return scratch + (suppressing.candidates + 2 * (segment * suppressing.held + place));
 }
 
 INLINE global uint *position_at(global uint *scratch, Suppressing suppressing, uint segment, uint place) {
-    return scratch + (suppressing.candidates + 2 * (segment * suppressing.held + place) + 1);
+    return kept_at(scratch, suppressing, segment, place) + 1;
 }
 
-/* Whether any of the kept boxes from place `first` to `end` suppresses the one at `position`. */
-INLINE bool is_suppressed(global uint *scratch, global const uchar *src, BoxTable table, Suppressing suppressing, uint segment,
-                          uint picture, uint position, uint first, uint end) {
+/* The place of the first kept box from `place` on that suppresses the one at `position`, or else `end`. */
+INLINE uint first_rival(global uint *scratch, global const uchar *src, BoxTable table, Suppressing suppressing, uint segment,
+                        uint picture, uint position, uint place, uint end) {
     float4 own = sides_of(src, table, picture, position);
-    ROLLED for (uint i = first; i < end; i++) {
-        uint kept = *position_at(scratch, suppressing, segment, i);
-        if (class_of(scratch, suppressing, kept) == class_of(scratch, suppressing, position)
-            && overlap_too_much(sides_of(src, table, picture, kept), own, suppressing.iou)) {
-            return true;
-        }
+    uint group = group_of(scratch, table, suppressing, position);
+    ROLLED for (; place < end; place++) {
+        uint kept = *kept_at(scratch, suppressing, segment, place);
+        if (group_of(scratch, table, suppressing, kept) == group && overlap_too_much(sides_of(src, table, picture, kept), own, suppressing)) break;
     }
-    return false;
+    return place;
 }
 
-/* One group for each segment. `left_out` is set to minus the number looked at, for `write_detections` to add to. */
+/* One group for each segment. Unless its offset is NOWHERE, `left_out` is set to minus the number looked at, for `write_detections` to add to. */
 KERNEL keep_boxes(global uint *scratch, global uchar *left_out, global const uchar *src, BoxTable table, Suppressing suppressing,
                   Counters counters) {
     local float4 boxes[STRETCH];
@@ -94,15 +105,14 @@ KERNEL keep_boxes(global uint *scratch, global uchar *left_out, global const uch
         barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);
         ROLLED for (uint i = lane_number(); i < count; i += lane_count()) {
             uint position = *position_at(scratch, suppressing, segment, first + i);
-            uint class = position < STRUCK ? class_of(scratch, suppressing, position) : position;
+            if (position < STRUCK && suppressing.iou != ONE && before < kept
+                && first_rival(scratch, src, table, suppressing, segment, picture, position, before, kept) < kept) {
+                position = STRUCK;
+            }
+            uint class = position < STRUCK ? group_of(scratch, table, suppressing, position) : position == NOWHERE ? NOWHERE : STRUCK;
             positions[i] = position;
             /* Boxes are read from local memory at each use, since a Mali has too few registers. */
             if (position < STRUCK) boxes[i] = sides_of(src, table, picture, position);
-            ROLLED for (uint place = before; place < kept && class < STRUCK; place++) {
-                uint rival = *position_at(scratch, suppressing, segment, place);
-                if (class_of(scratch, suppressing, rival) != class) continue;
-                if (overlap_too_much(sides_of(src, table, picture, rival), boxes[i], suppressing.iou)) class = STRUCK;
-            }
             if (class == STRUCK) atomic_or(&struck[i / 32], 0x80000000u >> i % 32);
             classes[i] = class;
         }
@@ -115,13 +125,13 @@ KERNEL keep_boxes(global uint *scratch, global uchar *left_out, global const uch
             barrier(CLK_LOCAL_MEM_FENCE);
             if (kept == suppressing.most_kept || next == count || classes[next] == NOWHERE) break;
             uint class = classes[next];
-            ROLLED for (uint i = next + 1 + lane_number(); i < count && classes[i] != NOWHERE; i += lane_count()) {
-                if (classes[i] == class && overlap_too_much(boxes[next], boxes[i], suppressing.iou)) {
+            ROLLED for (uint i = next + 1 + lane_number(); i < count && classes[i] != NOWHERE && suppressing.iou != ONE; i += lane_count()) {
+                if (classes[i] == class && overlap_too_much(boxes[next], boxes[i], suppressing)) {
                     classes[i] = STRUCK;
                     atomic_or(&struck[i / 32], 0x80000000u >> i % 32);
                 }
             }
-            if (lane_number() == 0) *position_at(scratch, suppressing, segment, kept) = positions[next];
+            if (lane_number() == 0) *kept_at(scratch, suppressing, segment, kept) = positions[next];
             kept++;
             next++;
         }
@@ -132,7 +142,7 @@ KERNEL keep_boxes(global uint *scratch, global uchar *left_out, global const uch
     state[KEPT] = kept;
     state[KEPT_BEFORE] = before;
     state[LOOKED_AT] = looked_at;
-    if (suppressing.classes != NOWHERE) *(global uint *)(left_out + counters.left_out) = -looked_at;
+    if (counters.left_out != NOWHERE) *(global uint *)(left_out + counters.left_out) = -looked_at;
 }
 
 /* One work-item for each of a segment's `later` candidates, which start at `first`. */
@@ -144,7 +154,7 @@ KERNEL strike_boxes(global uint *scratch, global const uchar *src, BoxTable tabl
     global const uint *state = scratch + (suppressing.states + STATE * segment);
     global uint *position = position_at(scratch, suppressing, segment, place);
     if (*position >= STRUCK || state[KEPT] == suppressing.most_kept) return;
-    if (is_suppressed(scratch, src, table, suppressing, segment, picture, *position, state[KEPT_BEFORE], state[KEPT])) *position = STRUCK;
+    if (first_rival(scratch, src, table, suppressing, segment, picture, *position, state[KEPT_BEFORE], state[KEPT]) < state[KEPT]) *position |= STRUCK;
 }
 
 /* From word `starts`, each segment has its first row, and the total follows. Each may keep `share` boxes. */
@@ -164,52 +174,10 @@ KERNEL write_selected(global uchar *dst, global uchar *count, global uint *scrat
     if (segment < listing.segments) {
         is_used = place < starts[segment + 1] - starts[segment] ? 1 : 0;
         row = is_used ? starts[segment] + place : total + row - starts[segment + 1];
-        if (is_used) position = *position_at(scratch, suppressing, segment, place);
+        if (is_used) position = *kept_at(scratch, suppressing, segment, place);
     }
     uint class = take_digit(&segment, suppressing.segments_per_picture);
     put_index(dst, list, row, 0, is_used, segment);
     put_index(dst, list, row, 1, is_used, class);
     put_index(dst, list, row, 2, is_used, position);
-}
-
-/* `scores` is the byte of the scratch buffer from which each anchor has its best one. Those with keys from `lowest` are candidates. */
-typedef struct {
-    uint anchors, scores, lowest;
-    float highest_score, size[2];
-    Keying keying;
-    List rows, positions;
-} Detecting;
-
-/* One work-item for each row, and for each anchor to count the candidates. */
-KERNEL write_detections(global uchar *rows, global uchar *positions, global uchar *count, global uchar *left_out,
-                        global uint *scratch, global uint *alarm, global const uchar *src, BoxTable table, Suppressing suppressing,
-                        Counters counters, Detecting detecting) {
-    local uint candidates;
-    global const uchar *scores = (global const uchar *)scratch + detecting.scores;
-    uint row = item_number(), kept = scratch[suppressing.states + KEPT];
-    if (lane_number() == 0) candidates = 0;
-    barrier(CLK_LOCAL_MEM_FENCE);
-    if (row < detecting.anchors) {
-        uint key = keys_of(load_unit(scores + row * table.size, table.size), (uint4)(0), detecting.keying).high.x;
-        if (key >= detecting.lowest) atomic_inc(&candidates);
-    }
-    barrier(CLK_LOCAL_MEM_FENCE);
-    if (lane_number() == 0 && candidates != 0) atomic_add((global uint *)(left_out + counters.left_out), candidates);
-    if (row == 0) *(global uint *)(count + counters.kept) = kept;
-    if (row >= detecting.rows.capacity) return;
-
-    uint anchor = 0;
-    float4 corners = (float4)(0);
-    float2 rest = (float2)(0);
-    if (row < kept) {
-        anchor = *position_at(scratch, suppressing, 0, row);
-        corners = corners_of(src, table, 0, anchor);
-        rest = (float2)(real_at(scores, table, anchor * table.size), (float)class_of(scratch, suppressing, anchor));
-        if (all(fabs(corners) <= LARGEST_SHARE)) corners *= (float2)(detecting.size[0], detecting.size[1]).xyxy;
-        if (rest.x > detecting.highest_score) raise_alarm(alarm, 1, as_uint(rest.x));
-    }
-    put_index(positions, detecting.positions, row, 0, row < kept, anchor);
-    UNROLL for (uint i = 0; i < 6; i++) {
-        *(global uint *)element_at(rows, detecting.rows, row, i) = pick(as_uint4(i < 4 ? corners : rest.xyxy), i % 4);
-    }
 }

@@ -141,15 +141,18 @@ structs! {
     ShortSlices { offset: u32, stride: u32, units: u32, zeros: u32 }
     Shape { rank: u32, extents: [Divisor; MAX_RANK] }
     BoxTable {
-        offsets: [u32; 4], stride: u32, batch_stride: u32, is_centred: u32,
-        size: u32, is_signed: u32, scale: f32, zero_point: f32,
+        offsets: [u32; 4], stride: u32, batch_stride: u32, is_centred: u32, is_unordered: u32,
+        size: u32, is_signed: u32, scale: f32, zero_point: f32, labels: Divisor,
     }
     Suppressing {
-        candidates: u32, held: u32, states: u32, classes: u32, first: u32, end: u32, most_kept: u32, iou: u32,
-        segments_per_picture: Divisor,
+        candidates: u32, held: u32, states: u32, classes: u32, class_bits: u32,
+        first: u32, end: u32, most_kept: u32, iou: u32, is_joined: u32, segments_per_picture: Divisor,
     }
     Listing { starts: u32, segments: u32, share: Divisor }
-    Detecting { anchors: u32, scores: u32, lowest: u32, highest_score: f32, size: [f32; 2], keying: Keying, rows: List, positions: List }
+    HeadRows { offset: u32, first: u32, classes: u32, strides: [u32; 2], block: Divisor }
+    Detecting { count: u32, scores: u32, lowest: u32, highest_score: f32, size: [f32; 2], keying: Keying, rows: List, anchors: List }
+    Turning { gaussians: u32, least: f32, reach: f32 }
+    Owning { owners: u32, parts: Divisor }
 }
 
 impl Divisor {

@@ -125,8 +125,9 @@ programs! {
     RANK_WIDE: "rank-wide", [nest, segments, keys, ranks], "-DWIDE", RANK_KERNELS;
     COMPACT: "compact", [nest, moves, segments, lists, compact], "",
         &["mark_kept", "add_counts", "list_kept", "move_kept"];
-    NMS: "nms", [nest, half, types, arithmetic, segments, keys, lists, nms], "",
-        &["keep_boxes", "strike_boxes", "write_selected", "write_detections"];
+    NMS: "nms", [nest, half, types, arithmetic, transcendental, segments, keys, lists, nms, detect, turned, merge], "",
+        &["keep_boxes", "strike_boxes", "write_selected", "list_scores", "write_detections", "describe_turned", "strike_turned",
+            "find_owners", "merge_boxes"];
 }
 
 /// Without fast local memory, a device is taken to be a Mali, which runs half as many threads if they need

@@ -53,6 +53,7 @@ pub(crate) use executor::Cpu;
 pub(crate) use mean::mean_scratch_len;
 pub(crate) use sample::{MOST_PLANES, antialias_scratch_len, interpolate};
 pub(crate) use select::{
-    Phase, compaction_scan_len, nms_scratch_len, ranking_scan_len, ranking_scratch_len,
+    Phase, compaction_scan_len, detection_scan_len, nms_scratch_len, ranking_scan_len,
+    ranking_scratch_len,
 };
 pub(crate) use window::Window;

@@ -2,6 +2,7 @@
 
 use super::nest::{byte_offset, byte_stride};
 use super::{Addressing, Fill, Lookup, Order, Segments};
+pub use crate::probiou::ProbIou;
 use crate::{DType, Error, Quant, TensorInfo};
 use core::ops::{Range, RangeInclusive};
 
@@ -26,8 +27,15 @@ pub struct List {
 
 impl List {
     pub(crate) fn of(info: &TensorInfo) -> Self {
-        let strides = [0, 1].map(|it| if it < info.rank() { byte_stride(info, it) } else { 0 });
-        Self { dtype: info.dtype(), capacity: info.shape()[0], offset: byte_offset(info), strides }
+        Self::from_axis(info, 0, 0)
+    }
+
+    /// The list that lies so many bytes `further`, and whose rows are the positions of `axis`.
+    pub(crate) fn from_axis(info: &TensorInfo, axis: usize, further: usize) -> Self {
+        let strides =
+            [axis, axis + 1].map(|it| if it < info.rank() { byte_stride(info, it) } else { 0 });
+        let offset = byte_offset(info).wrapping_add(further);
+        Self { dtype: info.dtype(), capacity: info.shape()[axis], offset, strides }
     }
 }
 
@@ -110,8 +118,41 @@ pub struct BoxTable {
     pub offsets: [usize; 4],
     pub stride: isize,
     pub batch_stride: isize,
-    /// Whether they are a centre and a size, and not two corners. A negative size overlaps nothing.
-    pub is_centred: bool,
+    pub layout: BoxLayout,
+}
+
+/// What a box's four numbers are. A negative size overlaps nothing.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum BoxLayout {
+    /// A centre and a size.
+    Centred,
+    /// The low corner, and then the high one.
+    Corners,
+    /// Two opposite corners, in either order.
+    AnyCorners,
+}
+
+/// How boxes are compared, and what becomes of those that fall.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Form {
+    Plain,
+    /// By ProbIoU, with each better box. The angle follows the scores.
+    Turned,
+    /// A box is averaged into the first that suppresses it, with so many rows after its scores.
+    Weighted(usize),
+    /// By the intersection over the smaller area. The first box that suppresses one grows to hold it.
+    Joined,
+}
+
+impl Form {
+    pub fn merges(self) -> bool {
+        matches!(self, Self::Weighted(_) | Self::Joined)
+    }
+
+    /// The columns after the class.
+    pub fn extras(self) -> usize {
+        if let Self::Weighted(extras) = self { extras } else { 0 }
+    }
 }
 
 /// Goes through boxes by falling score, and keeps each that overlaps no kept one too much.
@@ -123,6 +164,15 @@ pub struct Nms {
     pub passing: RangeInclusive<i64>,
     pub iou: f32,
     pub most_kept: usize,
+    pub form: Form,
+    pub is_across_classes: bool,
+}
+
+impl Nms {
+    /// No overlap is above 1.
+    pub fn suppresses(&self) -> bool {
+        self.iou < 1.0
+    }
 }
 
 /// Suppresses each segment of scores, and lists the batch, class and box of all that it keeps.
@@ -140,11 +190,14 @@ pub struct Suppression {
 /// A box with no corner beyond this is in shares of the picture, since in pixels it would be no object.
 pub const LARGEST_SHARE: f32 = 2.0;
 
-/// Takes the best of each segment of scores, and suppresses the best `candidates` of those within their classes.
+/// Takes the best of each segment of scores, or all, and suppresses the best `candidates` of those.
 #[derive(Clone, Debug)]
 pub struct Detection {
     pub scores: Segments,
+    pub is_multi_label: bool,
     pub candidates: usize,
+    /// How many plans of the same run came before it.
+    pub picture: usize,
     /// A kept score above this fails the run.
     pub highest_score: f32,
     /// What a box from 0 to 1 is multiplied by.
@@ -153,4 +206,11 @@ pub struct Detection {
     pub rows: List,
     pub anchors: List,
     pub counts: CountOffsets,
+}
+
+impl Detection {
+    /// The candidates that an anchor may give.
+    pub fn labels(&self) -> usize {
+        if self.is_multi_label { self.scores.len } else { 1 }
+    }
 }

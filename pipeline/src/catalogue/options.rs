@@ -51,8 +51,18 @@ from_tuples! {
         let start = zeros.map(Start::Zeros).or(in_place.map(Start::InPlace)).unwrap_or(Start::Data);
         ScatterForm { start, wraps, skips, includes_self }
     };
-    DetectOptions: (score: f32, iou: f32, most: usize, candidates: Option<usize>, classes: Option<usize>, size: Option<[usize; 2]>) => {
-        let options = DetectOptions::new().score(score).iou(iou).most(most);
+    DetectOptions: (
+        score: f32, iou: f32, most: usize, candidates: Option<usize>, classes: Option<usize>, size: Option<[usize; 2]>,
+        corners: bool, across_classes: bool, multi_label: bool, turned: bool, weighted: Option<usize>, joined: bool
+    ) => {
+        if [turned, weighted.is_some(), joined].into_iter().filter(|&it| it).count() > 1 {
+            return Err(G::invalid("turned, weighted and joined exclude each other".into()));
+        }
+        let options = weighted.into_iter().fold(DetectOptions::new().score(score).iou(iou).most(most), DetectOptions::weighted);
+        let options = if corners { options.corners() } else { options };
+        let options = if across_classes { options.across_classes() } else { options };
+        let options = if multi_label { options.multi_label() } else { options };
+        let options = if turned { options.turned() } else if joined { options.joined() } else { options };
         let options = size.map_or(options, |[width, height]| options.size(width, height));
         classes.into_iter().fold(candidates.into_iter().fold(options, DetectOptions::candidates), DetectOptions::classes)
     };

@@ -182,3 +182,33 @@ fn at_scale_selections_match_the_cpu() -> Result<()> {
     }
     Ok(())
 }
+
+/// The CPU finds rivals by a grid, which boxes of many sizes take to its coarser levels. A device tries them all.
+#[test]
+fn at_scale_scattered_boxes_match_the_cpu() -> Result<()> {
+    let (backend, anchors) = (Backend::OpenCl(device()), effort(3000).max(1100));
+    let plain = DetectOptions::new().classes(2).most(anchors / 2);
+    let forms = [plain, plain.turned(), plain.weighted(1), plain.joined()];
+    for seed in 0..effort(24).max(4) {
+        let random = &mut Random::new(seed as u64, 0);
+        let (unit, doublings) = (random.pick(&[1.0, 1e-6, 1e6]), random.pick(&[1.0, 4.0, 9.0]));
+        let mut draw = |row| match (row, random.rng.f32()) {
+            (0..4, _) if random.one_in(300) => {
+                random.pick(&[f32::NAN, f32::INFINITY, -1e30, 1e30, 0.0])
+            }
+            (0 | 1, share) => (share - 0.5) * 100.0 * unit,
+            (2 | 3, share) => (share * share * doublings).exp2() * unit,
+            (4 | 5, share) => share,
+            (_, share) => share * 7.0,
+        };
+        let reals: Vec<_> = (0..7 * anchors).map(|at| draw(at / anchors)).collect();
+        let head = HostTensor::of(&[7, anchors], &reals)?;
+        let options = forms[seed % 4].iou(random.pick(&[0.0, 0.1, 0.3, 0.6]));
+        let options = random.pick(&[options, options.multi_label(), options.across_classes()]);
+        let case =
+            Case { computes: true, ..Case::new(Detect::new(&head.info, &options)?, vec![head]) };
+        case.verify_against(&Backend::Cpu(1), &backend).context(seed)?;
+        case.verify_against(&Backend::Cpu(1), &Backend::Cpu(3)).context(seed)?;
+    }
+    Ok(())
+}

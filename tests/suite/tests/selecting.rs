@@ -118,6 +118,104 @@ fn a_box_suppresses_only_its_own_class() -> Result<()> {
     Ok(())
 }
 
+/// A head from its columns.
+fn columns<const ROWS: usize>(anchors: &[[f32; ROWS]]) -> HostTensor {
+    let rows: Vec<_> = (0..ROWS).flat_map(|row| anchors.iter().map(move |it| it[row])).collect();
+    tensor(&[ROWS, anchors.len()], &rows)
+}
+
+fn detects<const N: usize>(head: &HostTensor, options: DetectOptions, rows: &[[f32; N]]) {
+    let detect = Detect::new(&head.info, &options.most(rows.len())).unwrap();
+    expect_output(detect, &[head], 0, rows.as_flattened(), 0);
+}
+
+#[test]
+fn corners_are_not_reordered_and_may_suppress_across_classes() {
+    let [best, reversed, other] = [
+        [0.0, 0.0, 4.0, 4.0, 1.0, 0.0],
+        [4.0, 4.0, 0.0, 0.0, 0.75, 0.0],
+        [0.0, 0.0, 4.0, 5.0, 0.5, 1.0],
+    ];
+    let head = columns(&[[0.0, 0.0, 4.0, 5.0, 0.0, 0.5], reversed, best]);
+    let options = DetectOptions::new().corners();
+    detects(&head, options, &[best, reversed, other]);
+    detects(&head, options.across_classes(), &[best, reversed, [0.0; 6]]);
+    detects(&head, options.across_classes().iou(1.0), &[best, reversed, other]);
+}
+
+#[test]
+fn labels_tie_by_anchor_and_then_class_and_a_nan_drops_only_its_own() -> Result<()> {
+    let head =
+        columns(&[[0.0, 0.0, 4.0, 4.0, NAN, 0.5, 0.5], [0.0, 0.0, 4.0, 5.0, 0.5, 0.75, 0.5]]);
+    let options = DetectOptions::new().corners().multi_label();
+    let row = |bottom, score, class| [0.0, 0.0, 4.0, bottom, score, class];
+    let rows = [row(5.0, 0.75, 1.0), row(4.0, 0.5, 1.0), row(4.0, 0.5, 2.0), row(5.0, 0.5, 0.0)];
+    detects(&head, options.iou(1.0), &rows);
+    detects(&head, options, &[rows[0], rows[2], rows[3], [0.0; 6]]);
+    expect_output(Detect::new(&head.info, &options.most(3))?, &[&head], 1, &[1, 0, 1], 0);
+    expect_output(Detect::new(&head.info, &options.candidates(2))?, &[&head], 3, &[3], 0);
+    Ok(())
+}
+
+#[test]
+fn a_turned_box_falls_to_a_better_one_that_fell_itself() -> Result<()> {
+    // Equal boxes a third of their length apart have a ProbIoU of 0.608, and at two thirds 0.302.
+    let (flat, upright) = (0.0, core::f32::consts::FRAC_PI_2);
+    let head = columns(&[
+        [0.0, 0.0, 12.0, 2.0, 1.0, flat],
+        [4.0, 0.0, 2.0, 12.0, 0.9, upright],
+        [8.0, 0.0, 12.0, 2.0, 0.8, flat],
+        [0.0, 0.0, 12.0, 2.0, 0.7, upright],
+    ]);
+    let options = DetectOptions::new().joined().turned();
+    for (iou, anchors) in [(0.60, [0, 3, UNUSED]), (0.61, [0, 1, 2])] {
+        expect_output(
+            Detect::new(&head.info, &options.iou(iou).most(3))?,
+            &[&head],
+            1,
+            &anchors,
+            0,
+        );
+    }
+    detects(&head, options, &[[-6.0, -1.0, 6.0, 1.0, 1.0, 0.0], [-6.0, -1.0, 6.0, 1.0, 0.7, 0.0]]);
+    Ok(())
+}
+
+#[test]
+fn a_box_is_averaged_into_the_first_that_suppresses_it_even_when_the_rows_are_full() {
+    let head = columns(&[
+        [0.0, 0.0, 8.0, 8.0, 0.75, 100.0],
+        [4.0, 0.0, 12.0, 8.0, 0.5, 7.0],
+        [2.0, 0.0, 10.0, 8.0, 0.25, 200.0],
+    ]);
+    let options = DetectOptions::new().score(0.0).corners().weighted(1);
+    let rows =
+        [[0.5, 0.0, 8.5, 8.0, 0.75, 0.0, 125.0], [4.0, 0.0, 12.0, 8.0, 0.5, 0.0, 7.0], [0.0; 7]];
+    (1..=3).for_each(|most| detects(&head, options, &rows[..most]));
+}
+
+#[test]
+fn a_joined_box_grows_but_is_compared_as_it_was() {
+    let [cut, beyond] = [[7.0, -1.0, 11.0, 9.0, 0.75], [10.0, 0.0, 11.0, 1.0, 0.5]];
+    let head = columns(&[[0.0, 0.0, 10.0, 10.0, 1.0], cut, beyond]);
+    let rows = [[0.0, -1.0, 11.0, 10.0, 1.0, 0.0], [10.0, 0.0, 11.0, 1.0, 0.5, 0.0]];
+    detects(&head, DetectOptions::new().corners().joined(), &rows);
+}
+
+#[test]
+fn each_picture_of_a_batch_has_its_own_rows_and_counts() -> Result<()> {
+    let picture = |scores| [[1f32, 9.0], [1.0; 2], [2.0; 2], [2.0; 2], scores];
+    let pictures = [[0.5, 0.75], [0.0, 0.0], [0.5, 0.0]].map(picture);
+    let head = tensor(&[3, 5, 2], pictures.as_flattened().as_flattened());
+    let detect = Detect::new(&head.info, &DetectOptions::new().most(1))?;
+    let shapes: Vec<_> = detect.outputs().iter().map(TensorInfo::shape).collect();
+    assert_eq!(shapes, [&[3, 1, 6][..], &[3, 1], &[3], &[3]]);
+    for (output, expected) in [(1, [1, UNUSED, 0]), (2, [1, 0, 1]), (3, [1, 0, 0])] {
+        expect_output(detect.clone(), &[&head], output, &expected, 0);
+    }
+    Ok(())
+}
+
 #[test]
 fn each_refusal_names_its_numbers() -> Result<()> {
     let (row, options) = (dense(F32, &[300]), DetectOptions::new());
@@ -126,6 +224,7 @@ fn each_refusal_names_its_numbers() -> Result<()> {
         NonMaxSuppression::new(&boxes, &scores, &SuppressionOptions::new(1, 0.5)).err()
     };
     let top = TopK::largest(&row, 0, 2, I32)?;
+    let batch = Detect::new(&dense(F32, &[2, 6, 9]), &options)?;
     for (error, words) in [
         (ArgReduce::max(&row, &[0], U8).err(), "u8 cannot hold each of 300"),
         (ArgReduce::max(&row, &[0], F32).err(), "expected an integer"),
@@ -155,7 +254,18 @@ fn each_refusal_names_its_numbers() -> Result<()> {
         (suppress(1 << 21, 1 << 21), "limit of 1048576"),
         (Detect::new(&dense(F32, &[4, 9]), &options).err(), "4 rows"),
         (Detect::new(&dense(F32, &[6, 9]), &options.classes(3)).err(), "3 classes"),
-        (Detect::new(&dense(F32, &[2, 6, 9]), &options).err(), "head: expected extent 1"),
+        (
+            Detect::new(&dense(F32, &[6, 9]), &options.classes(1).weighted(2)).err(),
+            "take 2 rows after the classes, but it has 1",
+        ),
+        (
+            Detect::new(&dense(F32, &[2052, 1 << 20]), &options.multi_label()).err(),
+            "limit of 1073741824",
+        ),
+        (
+            batch.run(&[0f32; 108], &mut [0.0; 3600], &mut [0; 600], &mut []).err(),
+            "head: expected extent 1",
+        ),
         (Detect::new(&dense(F32, &[6, 9]), &options.iou(NAN)).err(), "from 0 to 1"),
         (Detect::new(&dense(F32, &[6, 9]), &options.score(NAN)).err(), "is a NaN"),
     ] {

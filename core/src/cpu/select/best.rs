@@ -2,7 +2,7 @@
 
 use crate::cpu::common::grid::Grid;
 use crate::cpu::common::keys::keys;
-use crate::cpu::fold::{Extremes, Ranked, SegmentReader};
+use crate::cpu::fold::{Extremes, IS_ROOMY, Ranked, SegmentReader};
 use bytemuck::{Pod, Zeroable};
 use core::cmp::Reverse;
 use core::ops::Range;
@@ -48,9 +48,21 @@ pub(crate) fn ranking_scratch_len(k: usize, len: usize) -> usize {
     Entry::words(room(k, len))
 }
 
+/// The further words with which `k` are sorted faster. Firmware does without.
+pub(super) fn spare_len(k: usize) -> usize {
+    if IS_ROOMY { Entry::words(k) + k.div_ceil(2) } else { 0 }
+}
+
+/// The `count` entries that a ranking left in `words`, and the rest.
+pub(super) fn split_entries(words: &mut [u32], count: usize) -> (&mut [Entry], &mut [u32]) {
+    let (entries, rest) = words.split_at_mut(count * size_of::<Entry>() / size_of::<u32>());
+    (bytemuck::cast_slice_mut(entries), rest)
+}
+
 /// Takes equal ranks in the order of their positions.
 pub(super) struct Best<'a> {
     entries: &'a mut [Entry],
+    spare: &'a mut [u32],
     held: usize,
     k: usize,
     /// No lower rank can be among the best.
@@ -59,8 +71,8 @@ pub(super) struct Best<'a> {
 
 impl<'a> Best<'a> {
     pub fn new(words: &'a mut [u32], k: usize, len: usize, bar: i64) -> Self {
-        let words = &mut words[..room(k, len) * size_of::<Entry>() / size_of::<u32>()];
-        Self { entries: bytemuck::cast_slice_mut(words), held: 0, k, bar }
+        let (entries, spare) = split_entries(words, room(k, len));
+        Self { entries, spare, held: 0, k, bar }
     }
 
     #[inline(always)]
@@ -132,8 +144,62 @@ impl<'a> Best<'a> {
             self.prune();
         }
         let best = &mut self.entries[..self.held];
-        best.sort_unstable_by_key(Entry::order);
+        if IS_ROOMY && best.len() >= FEWEST_DEALT && self.spare.len() >= 4 * best.len() {
+            deal(best, self.spare);
+        } else {
+            best.sort_unstable_by_key(Entry::order);
+        }
         &best[..self.held.min(self.k)]
+    }
+}
+
+/// Fewer entries are only compared.
+const FEWEST_DEALT: usize = 32;
+
+/// A longer bucket is not sorted by insertion.
+const LONGEST_BUCKET: usize = 12;
+
+/// Sorts by dealing the entries into up to as many buckets, which share the ranks evenly. Few then have far to go.
+#[inline(never)]
+fn deal(entries: &mut [Entry], spare: &mut [u32]) {
+    let (copies, ends) = split_entries(spare, entries.len());
+    copies.copy_from_slice(entries);
+    let ranks = copies.iter().map(Entry::rank);
+    let (low, high) = ranks.fold((i64::MAX, i64::MIN), |(a, b), it| (a.min(it), b.max(it)));
+    let shift =
+        (high.abs_diff(low) / entries.len() as u64).checked_ilog2().map_or(0, |log| log + 1);
+    let bucket = |rank: i64| (high.wrapping_sub(rank) as u64 >> shift) as usize;
+    let ends = &mut ends[..=bucket(low)];
+    ends.fill(0);
+    copies.iter().for_each(|entry| ends[bucket(entry.rank())] += 1);
+    let (mut total, mut longest) = (0, 0);
+    for end in ends.iter_mut() {
+        (longest, total, *end) = (longest.max(*end), total + *end, total);
+    }
+    for entry in copies.iter() {
+        let end = &mut ends[bucket(entry.rank())];
+        entries[*end as usize] = *entry;
+        *end += 1;
+    }
+    if longest as usize > LONGEST_BUCKET {
+        let mut start = 0;
+        for end in ends.iter().map(|&end| end as usize) {
+            if end - start > LONGEST_BUCKET {
+                entries[start..end].sort_unstable_by_key(Entry::order);
+            }
+            start = end;
+        }
+    }
+    for next in 1..entries.len() {
+        let (entry, mut place) = (entries[next], next);
+        while place > 0
+            && entry.rank() >= entries[place - 1].rank()
+            && entry.order() < entries[place - 1].order()
+        {
+            entries[place] = entries[place - 1];
+            place -= 1;
+            entries[place] = entry;
+        }
     }
 }
 

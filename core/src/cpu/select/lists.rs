@@ -1,5 +1,6 @@
 //! Writes the rows of results that have a fixed capacity.
 
+use crate::cpu::common::number::{Number, load};
 use crate::cpu::fold::{put, put_integer};
 use crate::plan::{List, advance};
 
@@ -8,8 +9,23 @@ fn element(list: &List, row: usize, column: usize) -> usize {
     advance(advance(list.offset, row, list.strides[0]), column, list.strides[1])
 }
 
-pub(super) fn put_row(dst: &mut [u8], list: &List, row: usize, reals: [f32; 6]) {
-    for (column, real) in reals.into_iter().enumerate() {
+pub(super) fn real_at(dst: &[u8], list: &List, [row, column]: [usize; 2]) -> f32 {
+    load(&dst[element(list, row, column)..])
+}
+
+/// Writes part of a row, from a column.
+#[inline(always)]
+pub(super) fn put_reals<const N: usize>(
+    dst: &mut [u8],
+    list: &List,
+    [row, first]: [usize; 2],
+    reals: [f32; N],
+) {
+    if list.strides[1] == size_of::<f32>() as isize {
+        let bytes = bytemuck::cast_slice(&reals);
+        return dst[element(list, row, first)..][..bytes.len()].copy_from_slice(bytes);
+    }
+    for (column, real) in (first..).zip(reals) {
         put(dst, element(list, row, column), real);
     }
 }
@@ -21,12 +37,31 @@ pub(super) fn put_indices(dst: &mut [u8], list: &List, row: usize, indices: &[us
     }
 }
 
+/// Fills the rows from `first`.
+pub(super) fn clear<N: Number>(
+    dst: &mut [u8],
+    list: &List,
+    first: usize,
+    columns: usize,
+    value: N,
+) {
+    let (size, rows) = (size_of::<N>(), first..list.capacity);
+    let is_dense = list.strides[0] == (columns * size) as isize
+        && (columns == 1 || list.strides[1] == size as isize);
+    if is_dense && !rows.is_empty() {
+        let elements =
+            dst[element(list, first, 0)..][..rows.len() * columns * size].chunks_exact_mut(size);
+        return elements.for_each(|it| it.copy_from_slice(bytemuck::bytes_of(&value)));
+    }
+    for row in rows {
+        (0..columns).for_each(|column| put(dst, element(list, row, column), value));
+    }
+}
+
 /// Fills the rows from `first` with the least index.
 pub(super) fn mark_unused(dst: &mut [u8], list: &List, first: usize, columns: usize) {
-    let size = list.dtype.size();
-    for column in 0..columns {
-        for row in first..list.capacity {
-            put_integer(dst, element(list, row, column), size, -1 << (8 * size - 1));
-        }
+    match list.dtype.size() {
+        4 => clear(dst, list, first, columns, i32::MIN),
+        _ => clear(dst, list, first, columns, i64::MIN),
     }
 }

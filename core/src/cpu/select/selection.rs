@@ -26,6 +26,13 @@ pub(crate) enum Phase {
 
 impl Phase {
     pub const WHOLE: Self = Self::Last { scans: 0, words: 0 };
+
+    pub(super) fn scans(self) -> usize {
+        match self {
+            Self::Scan { scans, .. } | Self::Last { scans, .. } => scans,
+            Self::Later => 0,
+        }
+    }
 }
 
 pub(crate) struct Selection<'a, 'b> {
@@ -81,6 +88,10 @@ pub(super) struct Ranker<'a> {
     scanned: &'a mut [u32],
     len: usize,
     k: usize,
+    /// The entries that a position may give.
+    labels: usize,
+    /// Where its own start, in what each scan leaves.
+    origin: usize,
     /// The positions of one scan.
     part: usize,
     /// Where the next list starts among the positions, and in what its first scan left.
@@ -90,13 +101,18 @@ pub(super) struct Ranker<'a> {
 
 impl<'a> Ranker<'a> {
     pub fn new(phase: Phase, scanned: &'a mut [u32], [lists, len, k]: [usize; 3]) -> Self {
-        let part = match phase {
-            Phase::Scan { scans, .. } | Phase::Last { scans: scans @ 1.., .. } => {
-                (lists * len).div_ceil(scans)
-            }
-            _ => 0,
-        };
-        Self { phase, scanned, len, k, part, position: 0, at: 0 }
+        let part = if phase.scans() > 0 { (lists * len).div_ceil(phase.scans()) } else { 0 };
+        Self { phase, scanned, len, k, labels: 1, origin: 0, part, position: 0, at: 0 }
+    }
+
+    /// Earlier plans have so many `words` of each scan.
+    pub fn after(self, words: usize) -> Self {
+        let origin = words * (size_of::<usize>() / size_of::<u32>());
+        Self { origin, at: origin, ..self }
+    }
+
+    pub fn with_labels(self, labels: usize) -> Self {
+        Self { labels, ..self }
     }
 
     /// The next list's best that reach `bar`, and the sum of what `scan` returns. A scan gets none.
@@ -114,19 +130,19 @@ impl<'a> Ranker<'a> {
             if first < last {
                 // It ranks where its entries are to stay.
                 let (header, rest) = self.scanned[self.at..].split_at_mut(ENTRY);
-                let mut best = Best::new(rest, self.k, last - first, bar);
+                let mut best = Best::new(rest, self.k, (last - first) * self.labels, bar);
                 header[1] = scan(first - start..last - start, &mut best) as u32;
                 header[0] = best.sorted().len() as u32;
                 self.at += ENTRY * (1 + header[0] as usize);
             }
             return (&[], 0);
         }
-        let (mut best, mut passed) = (Best::new(words, self.k, self.len, bar), 0);
+        let (mut best, mut passed) = (Best::new(words, self.k, self.len * self.labels, bar), 0);
         match self.phase {
             Phase::Last { scans: scans @ 1.., .. } => {
                 for number in start / self.part.max(1)..end.div_ceil(self.part.max(1)) {
                     if number * self.part >= start {
-                        self.at = number * (self.scanned.len() / scans);
+                        self.at = self.origin + number * (self.scanned.len() / scans);
                     }
                     let (header, rest) = self.scanned[self.at..].split_at(ENTRY);
                     let entries: &[Entry] =

@@ -1,15 +1,20 @@
+use super::head::{BOX_ROWS, Head};
 use super::nms::{self, MOST_BOXES};
 use super::results::*;
-use crate::ops::folded::extreme;
 use crate::ops::prelude::*;
-use crate::order::in_order;
 use crate::picture::placement::check_side;
-use crate::plan::{BoxTable, Detection, LARGEST_SHARE, List, Nms, Reals, Segments};
-use crate::plan::{Counted, Positions, Threshold};
+use crate::plan::{
+    BoxLayout, BoxTable, Counted, Detection, Form, List, Nms, Positions, Reals, Segments,
+    Threshold, advance, byte_stride,
+};
 use crate::{Quant, cpu};
+use core::ops::RangeInclusive;
 
-/// The rows of a head that hold a box.
-const BOX_ROWS: usize = 4;
+/// How many labels are looked at by default, as in Ultralytics.
+const USUAL_LABELS: usize = 30_000;
+
+/// The most scores in a picture, if each may be a candidate.
+const MOST_LABELS: usize = 1 << 30;
 
 /// A head with more unexplained rows than this, and than it has anchors, is taken to be transposed.
 const PLAUSIBLE_ROWS: usize = 128;
@@ -20,12 +25,16 @@ const ROUNDING: f32 = 1.0 / 128.0;
 /// The settings of a [`Detect`].
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct DetectOptions {
-    score: f32,
-    iou: f32,
+    pub(super) score: f32,
+    pub(super) iou: f32,
     most: usize,
-    candidates: usize,
+    candidates: Option<usize>,
     classes: Option<usize>,
-    size: [usize; 2],
+    pub(super) size: [usize; 2],
+    pub(super) has_corners: bool,
+    pub(super) is_across_classes: bool,
+    pub(super) is_multi_label: bool,
+    pub(super) form: Form,
 }
 
 impl Default for DetectOptions {
@@ -41,9 +50,13 @@ impl DetectOptions {
             score: 0.25,
             iou: 0.45,
             most: 300,
-            candidates: usize::MAX,
+            candidates: None,
             classes: None,
             size: [1; 2],
+            has_corners: false,
+            is_across_classes: false,
+            is_multi_label: false,
+            form: Form::Plain,
         }
     }
 
@@ -54,7 +67,7 @@ impl DetectOptions {
     }
 
     /// A candidate goes if its intersection over its union with a kept box of its class is above
-    /// this. It is from 0 to 1, and by default 0.45.
+    /// this. It is from 0 to 1, and by default 0.45. At 1, no boxes are compared.
     #[must_use]
     pub const fn iou(self, iou: f32) -> Self {
         Self { iou, ..self }
@@ -66,14 +79,15 @@ impl DetectOptions {
         Self { most, ..self }
     }
 
-    /// How many of the best candidates are looked at. By default all are.
+    /// How many of the best candidates are looked at, up to 2^20. By default all are, or 30,000 with
+    /// [`multi_label`](Self::multi_label).
     #[must_use]
     pub const fn candidates(self, candidates: usize) -> Self {
-        Self { candidates, ..self }
+        Self { candidates: Some(candidates), ..self }
     }
 
-    /// How many rows after the box are scores. By default all are. Any others hold padding, or
-    /// keypoints or mask coefficients, which a gather by the anchors fetches.
+    /// How many rows after the box are scores. By default all are, but for an angle or extras. Any others hold
+    /// padding, or keypoints or mask coefficients, which a gather by the anchors fetches.
     #[must_use]
     pub const fn classes(self, classes: usize) -> Self {
         Self { classes: Some(classes), ..self }
@@ -84,6 +98,54 @@ impl DetectOptions {
     #[must_use]
     pub const fn size(self, width: usize, height: usize) -> Self {
         Self { size: [width, height], ..self }
+    }
+
+    /// A box is x1, y1, x2, y2, and overlaps nothing if that makes a size negative. By default it is a centre and a size.
+    #[must_use]
+    pub const fn corners(self) -> Self {
+        Self { has_corners: true, ..self }
+    }
+
+    /// A box suppresses those of any class.
+    #[must_use]
+    pub const fn across_classes(self) -> Self {
+        Self { is_across_classes: true, ..self }
+    }
+
+    /// Each score above the threshold is a candidate, so an anchor may have several rows. Ties go to the lower
+    /// anchor, and then the lower class. A NaN drops only its own class.
+    #[must_use]
+    pub const fn multi_label(self) -> Self {
+        Self { is_multi_label: true, ..self }
+    }
+
+    /// The row after the classes is each box's angle in radians. Boxes are compared by ProbIoU, and one falls to any
+    /// better one, kept or not. The rows hold the boxes unturned, and a gather by the anchors fetches their angles.
+    ///
+    /// Of this, `weighted` and `joined`, the last one counts.
+    #[must_use]
+    pub const fn turned(self) -> Self {
+        Self { form: Form::Turned, ..self }
+    }
+
+    /// Each kept box becomes the mean, weighted by score, of itself and all that it is the first to suppress, as in
+    /// BlazeFace. Its score stays. So many `extras`, the rows after the classes, are averaged alike and follow the
+    /// class in each row. `size` leaves those as they are.
+    #[must_use]
+    pub const fn weighted(self, extras: usize) -> Self {
+        Self { form: Form::Weighted(extras), ..self }
+    }
+
+    /// For the tiles of a large frame. The overlap is the intersection over the smaller area, and each kept box grows
+    /// to hold all that it is the first to suppress. It is compared as it was before that.
+    #[must_use]
+    pub const fn joined(self) -> Self {
+        Self { form: Form::Joined, ..self }
+    }
+
+    /// The rows after the classes that its form reads.
+    fn following(&self) -> usize {
+        self.form.extras().max((self.form == Form::Turned).into())
     }
 }
 
@@ -99,7 +161,9 @@ operator! {
     /// 1. f32 rows of x1, y1, x2, y2, score and class, by falling score. Ties go to the lower anchor.
     /// 2. Each row's anchor, in i32.
     /// 3. The count of rows in use.
-    /// 4. The count of candidates that were not looked at, for lack of room.
+    /// 4. The count of candidates that were not looked at, for lack of room. They may still have been merged.
+    ///
+    /// With a batch other than 1, each output has a first axis for the pictures.
     ///
     /// ```
     /// # use clops_core::{DType, Detect, DetectOptions, Operator, TensorInfo};
@@ -110,30 +174,33 @@ operator! {
     /// assert_eq!((&rows[..6], anchors[0], counts.kept), (&[7.0, 18.0, 15.0, 22.0, 0.9, 1.0][..], 1, 1));
     /// # Ok::<(), clops_core::Error>(())
     /// ```
-    pub struct Detect(1 => 4) { options: DetectOptions, classes: usize, is_blocked: bool }
+    pub struct Detect(1 => 4) {
+        options: DetectOptions, classes: usize, candidates: usize, passing: RangeInclusive<i64>, is_blocked: bool, is_batch: bool
+    }
 }
 
 impl Detect {
-    /// The head is `[rows, anchors]`, with or without a leading 1. It may have up to 2^20 anchors.
+    /// The head is `[rows, anchors]`, with or without a leading batch. It may have up to 2^20 anchors.
     pub fn new(head: &TensorInfo, options: &DetectOptions) -> Result<Self> {
         Self::with_form(head, options, false)
     }
 
-    /// The head is in an NPU's blocks: `[blocks, anchors, rows in a block]`, with or without a leading 1, or
-    /// RKNN's `[1, blocks, height, width, rows in a block]`. It needs [`DetectOptions::classes`].
+    /// The head is in an NPU's blocks: `[blocks, anchors, rows in a block]`, with or without a leading batch, or
+    /// RKNN's `[batch, blocks, height, width, rows in a block]`. It needs [`DetectOptions::classes`].
     pub fn blocked(head: &TensorInfo, options: &DetectOptions) -> Result<Self> {
         Self::with_form(head, options, true)
     }
 
     fn with_form(head: &TensorInfo, options: &DetectOptions, is_blocked: bool) -> Result<Self> {
-        let DetectOptions { score, iou, most, candidates, classes, size } = *options;
+        let DetectOptions { score, iou, most, candidates, classes, size, .. } = *options;
         nms::check_reals(Operand::Head, head)?;
         nms::check_thresholds(Some(score), iou)?;
         size.into_iter().try_for_each(check_side)?;
-        let [blocks, anchors, block, ..] = joined(in_blocks(head, is_blocked)?.shape(), &[]);
+        let [batch, blocks, anchors, block] = extents(head, is_blocked)?;
         let (rows, scale) = (blocks * block, head.quant().map_or(0.0, Quant::scale));
-        check::positions(anchors.max(most), MOST_BOXES)?;
-        let unexplained = rows.saturating_sub(BOX_ROWS).saturating_sub(classes.unwrap_or(0));
+        check::positions(anchors.max(most).max(batch), MOST_BOXES)?;
+        let explained = [BOX_ROWS, classes.unwrap_or(0), options.following()];
+        let unexplained = explained.into_iter().fold(rows, usize::saturating_sub);
         match classes {
             None if is_blocked => return Err(Error::BlockedClasses),
             _ if anchors > BOX_ROWS && unexplained > anchors.max(PLAUSIBLE_ROWS) => {
@@ -143,17 +210,18 @@ impl Detect {
             _ => {}
         }
         let (reals, count) = (TensorInfo::new(DType::F32, &[])?, count_info()?);
-        let options = options.candidates(candidates.min(anchors));
-        Self::of(
-            [head],
-            [&reals, &count, &count, &count],
-            options,
-            classes.unwrap_or(unexplained),
-            is_blocked,
-        )
+        let (classes, is_multi_label) = (classes.unwrap_or(unexplained), options.is_multi_label);
+        let labels = anchors.saturating_mul(if is_multi_label { classes } else { 1 });
+        check::positions(labels, MOST_LABELS)?;
+        let candidates = candidates.unwrap_or(if is_multi_label { USUAL_LABELS } else { anchors });
+        let candidates = candidates.min(labels).min(if iou < 1.0 { MOST_BOXES } else { most });
+        let (outputs, passing) =
+            ([&reals, &count, &count, &count], nms::passing(head, Some(score)));
+        Self::of([head], outputs, *options, classes, candidates, passing, is_blocked, batch != 1)
     }
 
-    /// Runs on the CPU, on buffers laid out as configured, with [`Operator::scratch_len`] words lent.
+    /// Runs on the CPU, on buffers laid out as configured, with [`Operator::scratch_len`] words lent. A batch has
+    /// counts for each picture, and so runs on views.
     pub fn run<T: Element>(
         &self,
         head: &[T],
@@ -161,6 +229,7 @@ impl Detect {
         anchors: &mut [i32],
         scratch: &mut [usize],
     ) -> Result<Counts> {
+        check::shape(Operand::Head, self.outputs[2].shape(), &[1][..self.outputs[2].rank()])?;
         let (inputs, rows) =
             ([View::new(&self.inputs[0], head)], ViewMut::new(&self.outputs[0], rows).untyped());
         let anchors = ViewMut::new(&self.outputs[1], anchors).untyped();
@@ -169,8 +238,14 @@ impl Detect {
         })
     }
 
-    fn anchors(&self) -> usize {
-        in_blocks(&self.inputs[0], self.is_blocked).map_or(0, |head| head.shape()[1])
+    /// The configured pictures and anchors, and the candidates that each anchor may give.
+    fn sizes(&self) -> [usize; 3] {
+        let [batch, _, anchors, _] = extents(&self.inputs[0], self.is_blocked).unwrap_or_default();
+        [batch, anchors, if self.options.is_multi_label { self.classes } else { 1 }]
+    }
+
+    fn check_score(&self, score: f32) -> Result {
+        if score > self.highest_score() { Err(Error::NotAProbability { score }) } else { Ok(()) }
     }
 
     fn highest_score(&self) -> f32 {
@@ -178,21 +253,24 @@ impl Detect {
     }
 }
 
-/// The view of any head as `[blocks, anchors, rows in a block]`.
-fn in_blocks(head: &TensorInfo, is_blocked: bool) -> Result<TensorInfo> {
-    let (batch, shape) = match (is_blocked, head.shape()) {
-        (false, &[rows, anchors]) => (1, [rows, anchors, 1]),
-        (false, &[batch, rows, anchors]) => (batch, [rows, anchors, 1]),
-        (true, &[blocks, anchors, block]) => (1, [blocks, anchors, block]),
-        (true, &[batch, blocks, anchors, block]) => (batch, [blocks, anchors, block]),
-        (true, &[batch, blocks, height, width, block]) => (batch, [blocks, height * width, block]),
+/// Any head's pictures, blocks, anchors, and rows in a block.
+fn extents(head: &TensorInfo, is_blocked: bool) -> Result<[usize; 4]> {
+    Ok(match (is_blocked, head.shape()) {
+        (false, &[rows, anchors]) => [1, rows, anchors, 1],
+        (false, &[batch, rows, anchors]) => [batch, rows, anchors, 1],
+        (true, &[blocks, anchors, block]) => [1, blocks, anchors, block],
+        (true, &[batch, blocks, anchors, block]) => [batch, blocks, anchors, block],
+        (true, &[batch, blocks, height, width, block]) => [batch, blocks, height * width, block],
         _ => {
             let expected = 2 + usize::from(is_blocked);
             return Err(Error::Rank { operand: Operand::Head, expected, found: head.rank() });
         }
-    };
-    check::shape(Operand::Head, &[batch], &[1])?;
-    head.reshape(&shape)
+    })
+}
+
+/// The view of a head that has those axes.
+fn in_blocks(head: &TensorInfo, is_blocked: bool) -> Result<TensorInfo> {
+    head.reshape(&extents(head, is_blocked)?)
 }
 
 impl Rule for Detect {
@@ -202,13 +280,21 @@ impl Rule for Detect {
 
     fn shape(&self, inputs: &dyn Infos, output: usize) -> Result<Shape> {
         let head = in_blocks(inputs.info(0), self.is_blocked)?;
-        let (rows, classes) = (head.shape()[0] * head.shape()[2], self.classes);
+        let [batch, blocks, _, block, ..] = joined(head.shape(), &[]);
+        check::shape(Operand::Head, &[batch], &[if self.is_batch { batch } else { 1 }])?;
+        let (rows, classes, needed) = (blocks * block, self.classes, self.options.following());
         if classes == 0 || rows.saturating_sub(BOX_ROWS) < classes {
             return Err(Error::Classes { rows, classes });
         }
+        if let found = rows - BOX_ROWS - classes
+            && found < needed
+        {
+            return Err(Error::RowsAfterClasses { needed, found });
+        }
         // An f32 holds every class exactly.
         check::positions(classes, 1 << f32::MANTISSA_DIGITS)?;
-        per_axis(&[self.options.most, 6][..2usize.saturating_sub(output)])
+        let shape = [batch, self.options.most, 6 + self.options.form.extras()];
+        per_axis(&shape[usize::from(!self.is_batch)..3 - output.min(2)])
     }
 
     fn counted(&self) -> Option<Counted> {
@@ -227,82 +313,78 @@ impl Rule for Detect {
     }
 
     fn scratch_words(&self) -> usize {
-        cpu::nms_scratch_len(self.options.candidates, self.anchors(), self.options.most)
+        let ([_, anchors, labels], DetectOptions { form, most, .. }) = (self.sizes(), self.options);
+        cpu::nms_scratch_len(form, self.candidates, anchors * labels, most)
     }
 
     fn scan_words(&self, scans: usize) -> usize {
-        cpu::ranking_scan_len(scans, [1, self.anchors(), self.options.candidates])
+        let [batch, anchors, labels] = self.sizes();
+        batch.saturating_mul(cpu::detection_scan_len(scans, [anchors, labels, self.candidates]))
     }
 
     fn lower(&self, run: Run, executor: &mut (impl Executor + ?Sized)) -> Result {
-        let (head, rows) = (&in_blocks(run.input(0), self.is_blocked)?, List::of(run.outputs[0]));
-        let columns = Segments::new(0, head, &[0, 2], &[]);
-        let boxes = BoxTable {
-            reals: Reals::of(head),
-            offsets: [0, 1, 2, 3].map(|row| columns.locate(columns.src[0], row)),
-            stride: columns.beside().src[0],
-            batch_stride: 0,
-            is_centred: true,
-        };
-        let passing = nms::passing(head, Some(self.options.score));
-        executor.detect(&Detection {
-            scores: Segments { skipped: BOX_ROWS, len: self.classes, ..columns },
-            candidates: self.options.candidates,
-            highest_score: self.highest_score(),
-            size: self.options.size.map(|side| side as f32),
-            nms: Nms { boxes, passing, iou: self.options.iou, most_kept: rows.capacity },
-            rows,
-            anchors: List::of(run.outputs[1]),
-            counts: count_offsets(run),
-        })
+        let DetectOptions { iou, most, form, is_across_classes, is_multi_label, .. } = self.options;
+        let heads = in_blocks(run.input(0), self.is_blocked)?;
+        let layout = if self.options.has_corners { BoxLayout::Corners } else { BoxLayout::Centred };
+        let mut highest = 0f32;
+        for picture in 0..heads.shape()[0] {
+            let columns = Segments::new(0, &heads.narrow(0, picture, 1)?, &[1, 3], &[]);
+            let boxes = BoxTable {
+                reals: Reals::of(&heads),
+                offsets: [0, 1, 2, 3].map(|row| columns.locate(columns.src[0], row)),
+                stride: columns.beside().src[0],
+                batch_stride: 0,
+                layout,
+            };
+            let further = |output: usize| match self.is_batch {
+                true => advance(0, picture, byte_stride(run.outputs[output], 0)),
+                false => 0,
+            };
+            let list =
+                |it: usize| List::from_axis(run.outputs[it], self.is_batch.into(), further(it));
+            let (passing, [kept, left_out]) = (self.passing.clone(), count_offsets(run));
+            let outcome = executor.detect(&Detection {
+                scores: Segments { skipped: BOX_ROWS, len: self.classes, ..columns },
+                is_multi_label,
+                candidates: self.candidates,
+                picture,
+                highest_score: self.highest_score(),
+                size: self.options.size.map(|side| side as f32),
+                nms: Nms { boxes, passing, iou, most_kept: most, form, is_across_classes },
+                rows: list(0),
+                anchors: list(1),
+                counts: [kept.wrapping_add(further(2)), left_out.wrapping_add(further(3))],
+            });
+            // A device names the highest score of all pictures.
+            match outcome {
+                Err(Error::NotAProbability { score }) => highest = highest.max(score),
+                outcome => outcome?,
+            }
+        }
+        self.check_score(highest)
     }
 
     fn reference(&self, inputs: &[View], outputs: &mut [ViewMut]) -> Result<usize> {
-        let (info, most) = (in_blocks(inputs[0].info, self.is_blocked)?, outputs[1].info.len());
-        let (head, [_, anchors, block, ..]) =
-            (View::from_bytes(&info, inputs[0].bytes), joined(info.shape(), &[]));
-        let at = |row: usize, anchor| [row / block, anchor, row % block];
-        let class_of = |anchor| {
-            let score = |class| head.value_at(&at(BOX_ROWS + class, anchor));
-            extreme(0..self.classes, score, false).unwrap_or(0)
-        };
-        let best_of = |anchor| at(BOX_ROWS + class_of(anchor), anchor);
-        let box_of = |anchor| nms::corners([0, 1, 2, 3].map(|row| head.real_at(&at(row, anchor))));
-        let score = |anchor| {
-            let best = best_of(anchor);
-            (head.real_at(&best) > self.options.score).then(|| head.value_at(&best))
-        };
-        outputs[0].set_each(|_, element| element.fill(0));
-        outputs[1].mark_unused();
-        let (mut count, mut left_out) = (0, (0..anchors).filter_map(score).count());
-        for anchor in in_order(anchors, score, |a, b| b.compare(a)).take(self.options.candidates) {
-            if count == most {
-                break;
-            }
-            left_out -= 1;
-            let (corners, class) = (box_of(anchor), class_of(anchor));
-            let mut kept = (0..count).map(|row| outputs[1].index(&[row]));
-            if kept.any(|kept| {
-                nms::overlap_too_much(box_of(kept), corners, self.options.iou)
-                    && class_of(kept) == class
-            }) {
-                continue;
-            }
-            let score = head.real_at(&best_of(anchor));
-            if score > self.highest_score() {
-                return Err(Error::NotAProbability { score });
-            }
-            let is_share = corners.iter().all(|corner| corner.abs() <= LARGEST_SHARE);
-            let side =
-                |axis: usize| if is_share { self.options.size[axis % 2] as f32 } else { 1.0 };
-            let row = (0..4).map(|axis| corners[axis] * side(axis)).chain([score, class as f32]);
-            for (column, real) in row.enumerate() {
-                outputs[0].put(&[count, column], Value::Float(real.into()));
-            }
-            outputs[1].put_index(&[count], anchor);
-            count += 1;
+        let info = in_blocks(inputs[0].info, self.is_blocked)?;
+        let (view, options) = (View::from_bytes(&info, inputs[0].bytes), &self.options);
+        let mut highest = 0f32;
+        for picture in 0..info.shape()[0] {
+            let of_picture = |output: &TensorInfo| match self.is_batch {
+                true => output.narrow(0, picture, 1)?.reshape(&output.shape()[1..]),
+                false => Ok(output.clone()),
+            };
+            let infos = outputs
+                .iter()
+                .map(|it| of_picture(it.info))
+                .collect::<Result<run::PerOutput<_>>>()?;
+            let own = infos
+                .iter()
+                .zip(&mut *outputs)
+                .map(|(info, it)| ViewMut::from_bytes(info, it.bytes));
+            let head = Head { view, picture, classes: self.classes, options };
+            let score = head.detect(self.candidates, &mut own.collect::<run::PerOutput<_>>());
+            highest = highest.max(score);
         }
-        put_counts(outputs, count, left_out);
-        Ok(0)
+        self.check_score(highest).map(|()| 0)
     }
 }

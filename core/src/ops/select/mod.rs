@@ -2,6 +2,7 @@
 
 mod compress;
 mod detect;
+mod head;
 mod nms;
 mod non_zero;
 mod results;

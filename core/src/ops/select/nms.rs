@@ -63,10 +63,21 @@ pub(super) fn ordered([x1, y1, x2, y2]: [f32; 4]) -> [f32; 4] {
     [left, top, right, bottom]
 }
 
-/// For the references: whether the intersection over the union is above `iou`.
-pub(super) fn overlap_too_much(a: [f32; 4], b: [f32; 4], iou: f32) -> bool {
+/// For the references: the intersection over the union. It is 0 or a NaN if they overlap nothing.
+pub(super) fn iou(a: [f32; 4], b: [f32; 4]) -> f32 {
+    shared(a, b) / (area(a) + area(b) - shared(a, b))
+}
+
+/// The same, over the smaller area.
+pub(super) fn over_smaller(a: [f32; 4], b: [f32; 4]) -> f32 {
+    shared(a, b) / if area(a) < area(b) || area(a).is_nan() { area(a) } else { area(b) }
+}
+
+fn area([x1, y1, x2, y2]: [f32; 4]) -> f32 {
+    (x2 - x1) * (y2 - y1)
+}
+
+fn shared(a: [f32; 4], b: [f32; 4]) -> f32 {
     let side = |axis: usize| a[axis + 2].min(b[axis + 2]) - a[axis].max(b[axis]);
-    let area = |corners: [f32; 4]| (corners[2] - corners[0]) * (corners[3] - corners[1]);
-    let shared = side(0) * side(1);
-    side(0) > 0.0 && side(1) > 0.0 && shared / (area(a) + area(b) - shared) > iou
+    if side(0) > 0.0 && side(1) > 0.0 { side(0) * side(1) } else { 0.0 }
 }

@@ -57,8 +57,12 @@ impl ViewMut<'_> {
         self.put(at, Value::Integer(index as i128));
     }
 
+    pub(super) fn get(&mut self, at: &[usize]) -> f64 {
+        Value::load(self.info.dtype(), self.at(at)).to_f64()
+    }
+
     pub(super) fn index(&mut self, at: &[usize]) -> usize {
-        Value::load(self.info.dtype(), self.at(at)).to_f64() as usize
+        self.get(at) as usize
     }
 
     pub(super) fn mark_unused(&mut self) {

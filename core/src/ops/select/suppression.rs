@@ -4,8 +4,8 @@ use crate::cpu;
 use crate::ops::prelude::*;
 use crate::order::in_order;
 use crate::plan::{
-    BoxTable, Counted, List, Nms, Positions, Reals, Segments, Suppression, Threshold, advance,
-    byte_offset, byte_stride,
+    BoxLayout, BoxTable, Counted, Form, List, Nms, Positions, Reals, Segments, Suppression,
+    Threshold, advance, byte_offset, byte_stride,
 };
 
 /// The settings of a [`NonMaxSuppression`].
@@ -133,7 +133,7 @@ impl Rule for NonMaxSuppression {
 
     fn scratch_words(&self) -> usize {
         let len = self.inputs[1].shape()[2];
-        cpu::nms_scratch_len(len, len, self.options.most_per_class)
+        cpu::nms_scratch_len(Form::Plain, len, len, self.options.most_per_class)
     }
 
     fn scan_words(&self, scans: usize) -> usize {
@@ -153,13 +153,20 @@ impl Rule for NonMaxSuppression {
             offsets: [0, 1, 2, 3].map(|it| advance(byte_offset(boxes), it, byte_stride(boxes, 2))),
             stride: byte_stride(boxes, 1),
             batch_stride: byte_stride(boxes, 0),
-            is_centred,
+            layout: if is_centred { BoxLayout::Centred } else { BoxLayout::AnyCorners },
         };
         let most_kept = most_per_class.min(scores.shape()[2]);
         executor.suppress(&Suppression {
             scores: Segments::new(1, scores, &[2], &[]),
             classes: scores.shape()[1],
-            nms: Nms { boxes, passing: nms::passing(scores, score), iou, most_kept },
+            nms: Nms {
+                boxes,
+                passing: nms::passing(scores, score),
+                iou,
+                most_kept,
+                form: Form::Plain,
+                is_across_classes: false,
+            },
             selected: List::of(run.outputs[0]),
             count: byte_offset(run.outputs[1]),
             leaves_room: self.leaves_room,
@@ -185,7 +192,7 @@ impl Rule for NonMaxSuppression {
                     break;
                 }
                 let mut kept = (first..count).map(|row| corners(outputs[0].index(&[row, 2])));
-                if !kept.any(|kept| nms::overlap_too_much(kept, corners(number), options.iou)) {
+                if !kept.any(|kept| nms::iou(kept, corners(number)) > options.iou) {
                     for (column, index) in [batch, class, number].into_iter().enumerate() {
                         outputs[0].put_index(&[count, column], index);
                     }

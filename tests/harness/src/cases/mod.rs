@@ -63,5 +63,7 @@ pub const ALL: &[(&str, Generator)] = &[
     ("non-zero", selectors::non_zero),
     ("suppression", selectors::suppression),
     ("detect", selectors::detect),
+    ("detect-turned", selectors::detect_turned),
+    ("detect-merged", selectors::detect_merged),
     ("pipeline", pipelines::pipeline),
 ];

@@ -96,16 +96,38 @@ pub fn suppression(random: &mut Random) -> Result<Case, Error> {
 }
 
 pub fn detect(random: &mut Random) -> Result<Case, Error> {
+    detection(random, DetectOptions::new(), 0)
+}
+
+pub fn detect_turned(random: &mut Random) -> Result<Case, Error> {
+    detection(random, DetectOptions::new().turned(), 1)
+}
+
+pub fn detect_merged(random: &mut Random) -> Result<Case, Error> {
+    let (options, extras) = (DetectOptions::new(), random.pick(&[0, 1, 6]));
+    let (options, extras) =
+        random.pick(&[(options.weighted(extras), extras), (options.joined(), 0)]);
+    detection(random, options, extras)
+}
+
+/// The form of `options` reads so many rows `after` the classes.
+fn detection(random: &mut Random, mut options: DetectOptions, after: usize) -> Result<Case, Error> {
     let (classes, block) = (random.pick(&[1, 1, 2, 3, 20, 300]), random.pick(&[1, 1, 1, 3, 16]));
-    let rows = usize::div_ceil(4 + classes + random.pick(&[0, 0, 5]), block);
-    let some = random.below(random.size.min(6000) / classes + 2);
+    let rows = usize::div_ceil(4 + classes + after + random.pick(&[0, 0, 5]), block);
+    let batch = random.pick(&[0, 1, 1, 1, 1, 1, 1, 1, 2, 3]);
+    let some = random.below(random.size.min(6000) / classes / batch.max(1) + 2);
     let anchors = random.pick(&[some / 10, some, some]);
-    let shape = &[1, rows, anchors, block][random.below(2)..3 + usize::from(block > 1)];
+    let first = usize::from(batch == 1 && random.rng.bool());
+    let shape = &[batch, rows, anchors, block][first..3 + usize::from(block > 1)];
     let highest = if random.allows_bad_data { random.pick(&[1.5, f64::INFINITY]) } else { 1.0 };
     let (head, (score, iou)) = (reals(random, shape, highest)?, any_thresholds(random));
-    let mut options =
-        DetectOptions::new().score(score).iou(iou).most(random.pick(&[0, 3, 30, 300]));
-    let is_plain = rows == 4 + classes && block == 1 && classes <= 20;
+    options = options.score(score).iou(iou).most(random.pick(&[0, 3, 30, 300]));
+    for choice in
+        [DetectOptions::corners, DetectOptions::across_classes, DetectOptions::multi_label]
+    {
+        options = if random.one_in(3) { choice(options) } else { options };
+    }
+    let is_plain = rows == 4 + classes + after && block == 1 && classes <= 20;
     options = if is_plain { options } else { options.classes(classes) };
     options = if random.rng.bool() { options } else { options.size(640, 384) };
     options = if random.rng.bool() {
