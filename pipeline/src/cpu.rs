@@ -2,7 +2,7 @@
 
 use crate::around::Around;
 use crate::error::{Error, Result, zeros};
-use crate::graph::{Count, Value};
+use crate::graph::{Count, Follows, MAX_RANK, Node, Value};
 use crate::operator::Op;
 use crate::pass::{Pass, Place, Slot};
 use crate::pipeline::{Pipeline, Schedule};
@@ -22,8 +22,8 @@ pub struct OnCpu<T = OneThread> {
     ops: Vec<Box<dyn Op>>,
     pub(crate) workers: Workers<T>,
     temporaries: Vec<u8>,
-    /// Room for the descriptors of one pass's inputs and outputs.
-    infos: Vec<TensorInfo>,
+    /// Room for the descriptors of one pass's inputs and outputs, where they are not as configured.
+    infos: Vec<Option<TensorInfo>>,
 }
 
 impl<T> core::fmt::Debug for OnCpu<T> {
@@ -56,6 +56,35 @@ impl Pipeline {
 }
 
 impl Schedule {
+    /// A slot's descriptor, unless it is as configured or an input's. `own` is that of the caller's output.
+    fn info_in_run(
+        &self,
+        slot: &Slot,
+        own: Option<&TensorInfo>,
+        inputs: &dyn Infos,
+        rows: Option<(usize, usize)>,
+    ) -> Result<Option<TensorInfo>> {
+        let node = &self.nodes[slot.seen_as];
+        let may_shrink =
+            node.follows != Follows::default() && !matches!(slot.place, Place::Input(_));
+        let shorter = (may_shrink && own.is_none()).then(|| node.at_run_lengths(inputs));
+        let Some((axis, len)) =
+            rows.and_then(|(count, len)| Some((node.axis_counted_by(count)?, len)))
+        else {
+            return Ok(shorter.or_else(|| own.cloned()));
+        };
+        let info = own.or(shorter.as_ref()).unwrap_or(&node.info);
+        let len = len.min(info.shape()[axis]);
+        // A selector writes before its count is known, and so spreads its rows over all their room.
+        if own.is_some() || node.siblings(slot.seen_as).len() > 1 {
+            return Ok(Some(info.narrow(axis, 0, len)?));
+        }
+        let shape: [_; MAX_RANK] = core::array::from_fn(|it| {
+            if it == axis { len } else { *info.shape().get(it).unwrap_or(&0) }
+        });
+        Ok(Some(dense(info, &shape[..info.rank()])?))
+    }
+
     /// If a pass follows a count: that count's node, and how many rows it is to do.
     fn rows_of<S>(
         &self,
@@ -88,7 +117,8 @@ impl Schedule {
 /// What one pass reads.
 struct Sources<'a, 'b, S> {
     slots: &'a [Slot],
-    infos: &'a [TensorInfo],
+    infos: &'a [Option<TensorInfo>],
+    nodes: &'a [Node],
     inputs: &'a [View<'a>],
     outputs: Around<'a, ViewMut<'b, S>>,
     temporaries: Around<'a, u8>,
@@ -101,7 +131,10 @@ impl<S> Infos for Sources<'_, '_, S> {
     }
 
     fn info(&self, input: usize) -> &TensorInfo {
-        self.view(input).info()
+        match self.slots[input] {
+            Slot { place: Place::Input(input), .. } => self.inputs[input].info(),
+            Slot { seen_as, .. } => self.infos[input].as_ref().unwrap_or(&self.nodes[seen_as].info),
+        }
     }
 }
 
@@ -113,7 +146,7 @@ impl<S> Inputs for Sources<'_, '_, S> {
             Place::Constant(bytes) => &self.constants[bytes.clone()],
             Place::Temporary(bytes) => &self.temporaries.from(bytes.start)[..bytes.len()],
         };
-        View::from_bytes(&self.infos[input], bytes)
+        View::from_bytes(self.info(input), bytes)
     }
 }
 
@@ -170,19 +203,12 @@ impl<T: Threads> OnCpu<T> {
             }
             infos.clear();
             for slot in pass.slots() {
-                let node = &schedule.nodes[slot.seen_as];
-                let (mut info, is_packed) = match slot.place {
-                    Place::Output(output) => (outputs[output].info().clone(), false),
-                    _ => (node.at_run_lengths(&inputs), node.siblings(slot.seen_as).len() == 1),
+                let own = if let Place::Output(it) = slot.place {
+                    Some(outputs[it].info())
+                } else {
+                    None
                 };
-                if let Some((count, len)) = rows
-                    && let Some(axis) = node.axis_counted_by(count)
-                {
-                    // Only a selector writes before its count is known, and so spreads its rows over all their room.
-                    info = info.narrow(axis, 0, len.min(info.shape()[axis]))?;
-                    info = if is_packed { dense(&info, info.shape())? } else { info };
-                }
-                infos.push(info);
+                infos.push(schedule.info_in_run(slot, own, &inputs, rows)?);
             }
             let (infos, written) = infos.split_at(pass.reads.len());
             let ranges = |of: fn(&Place) -> Option<Range<usize>>| {
@@ -192,20 +218,28 @@ impl<T: Threads> OnCpu<T> {
             };
             let (outputs, views) = Around::cut(outputs, ranges(Place::among_outputs));
             let (temporaries, bytes) = Around::cut(temporaries, ranges(Place::among_temporaries));
-            let mut targets: PerOutput<_> = (written.iter().zip(views).zip(bytes))
-                .map(|((info, view), bytes)| {
-                    ViewMut::from_bytes(info, view.first_mut().map_or(bytes, ViewMut::bytes_mut))
-                })
-                .collect();
+            let mut targets: PerOutput<_> = (written
+                .iter()
+                .zip(&pass.writes)
+                .zip(views)
+                .zip(bytes))
+            .map(|(((info, slot), view), bytes)| {
+                let info = info.as_ref().unwrap_or(&schedule.nodes[slot.seen_as].info);
+                ViewMut::from_bytes(info, view.first_mut().map_or(bytes, ViewMut::bytes_mut))
+            })
+            .collect();
             let sources = Sources {
                 slots: &pass.reads,
                 infos,
+                nodes: &schedule.nodes,
                 inputs,
                 outputs,
                 temporaries,
                 constants: &schedule.constants,
             };
-            let skipped = workers.run(&**op, &sources, &mut targets);
+            // A pass that follows a count is short, and has only views that were checked or made here.
+            let run = if rows.is_some() { Workers::run_checked } else { Workers::run };
+            let skipped = run(workers, &**op, &sources, &mut targets);
             outcome.skipped += skipped.map_err(|cause| schedule.last_step(pass).blame(cause))?;
         }
         Ok(outcome)

@@ -138,10 +138,14 @@ pub(crate) fn shrunk(
     follows: &Follows,
     length: impl Fn(usize) -> Option<usize>,
 ) -> TensorInfo {
-    let lengths = follows
-        .iter()
-        .enumerate()
-        .filter_map(|(axis, input)| Some((axis, length((*input)? as usize)?)));
-    // No length is above the configured one, so narrowing never fails.
-    lengths.fold(info.clone(), |info, (axis, len)| info.narrow(axis, 0, len).unwrap_or(info))
+    let mut info = info.clone();
+    for (axis, input) in follows.iter().enumerate() {
+        // No length is above the configured one, so narrowing never fails.
+        if let Some(Ok(narrowed)) =
+            input.and_then(|it| length(it as usize)).map(|len| info.narrow(axis, 0, len))
+        {
+            info = narrowed;
+        }
+    }
+    info
 }

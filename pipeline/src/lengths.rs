@@ -34,6 +34,10 @@ impl Lengths {
                 .for_each(|input| lengths.fix(input as usize, step));
         }
         (0..inputs).for_each(|input| lengths.leaders[input] = lengths.leader(input));
+        // Runs then need not look at the lengths that turned out to be fixed.
+        for input in nodes.iter_mut().flat_map(|node| &mut node.follows) {
+            input.take_if(|input| lengths.fixed_by[lengths.leaders[*input as usize]].is_some());
+        }
         lengths
     }
 

@@ -150,8 +150,7 @@ impl Schedule {
         self.lengths.iter().try_for_each(|lengths| lengths.check(&self.inputs, inputs))?;
         plan::output_count(outputs.count(), self.outputs.len())?;
         for (output, node) in self.output_nodes.iter().map(|&node| &self.nodes[node]).enumerate() {
-            let expected = node.at_run_lengths(inputs);
-            plan::check_output(outputs.info(output), &expected)
+            plan::check_output(outputs.info(output), &node.at_run_lengths(inputs))
                 .map_err(|cause| Error::Output { output, cause })?;
         }
         Ok(())
@@ -180,7 +179,7 @@ impl Schedule {
     }
 
     /// Room for the descriptors of any one pass's inputs and outputs.
-    pub fn room_for_infos(&self) -> Vec<TensorInfo> {
+    pub fn room_for_infos<T>(&self) -> Vec<T> {
         Vec::with_capacity(self.passes.iter().map(|pass| pass.slots().count()).max().unwrap_or(0))
     }
 }

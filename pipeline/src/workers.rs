@@ -5,7 +5,7 @@ use crate::operator::Op;
 use crate::threads::{Job, MOST_THREADS, Threads};
 use alloc::vec::Vec;
 use clops_core::rule::{Run, Sharing};
-use clops_core::run::{Inputs, Share, check_views};
+use clops_core::run::{Inputs, PerOutput, Share, check_views};
 use clops_core::{Error, Outcome, TensorInfo, View, ViewMut, plan};
 use core::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use spin::mutex::SpinMutex;
@@ -69,10 +69,23 @@ impl<T: Threads> Workers<T> {
         inputs: &(dyn Inputs + Sync),
         outputs: &mut [ViewMut],
     ) -> Result<usize, Error> {
-        let infos = check_views(op, inputs, outputs)?;
+        check_views(op, inputs, outputs)?;
+        self.run_checked(op, inputs, outputs)
+    }
+
+    /// The same for views that are known to fit.
+    pub(crate) fn run_checked(
+        &mut self,
+        op: &dyn Op,
+        inputs: &(dyn Inputs + Sync),
+        outputs: &mut [ViewMut],
+    ) -> Result<usize, Error> {
+        let infos: PerOutput<_> = outputs.iter().map(ViewMut::info).collect();
         let run: Task = (op, inputs, &infos);
-        let count = (op.weight(Run { inputs, outputs: &infos }) / self.least_share)
-            .min(self.most_shares(op));
+        let count = match self.most_shares(op) {
+            1 => 1,
+            most => most.min(op.weight(Run { inputs, outputs: &infos }) / self.least_share),
+        };
         let (own, mut scratch) = (op.scratch_words(), &mut self.scratch[..]);
         let (scans, words) = match op.sharing() {
             _ if count <= 1 => (0, 0),

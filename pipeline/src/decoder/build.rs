@@ -77,8 +77,26 @@ impl Decoder {
             multi_label: options.multi_label,
             merging: None,
         };
-        Self::build(steps, values, thinning, options, |steps, outputs| {
-            of_finished(steps, Known::Tail { has_chosen }, outputs, options)
+        let is_head = |value: &Value| steps.nodes[value.node].info.rank() == 3;
+        let heads: Vec<_> = values.iter().copied().filter(is_head).collect();
+        let undecoded = || {
+            crate::Error::Misfit(
+                "the cut decodes no boxes; make the decoder by its family's name".into(),
+            )
+        };
+        if heads.is_empty() {
+            return Err(undecoded());
+        }
+        Self::build(steps, &heads, thinning, options, |steps, outputs| {
+            let head = of_finished(steps, Known::Tail { has_chosen }, outputs, options)?;
+            // A box that has not met its anchor's place is only some function of one of the cut's inputs.
+            let left = steps.part(head.boxes, 1, 0..1)?;
+            let sources = crate::sparse::sources::of_threshold(&steps.nodes, left.node, 1);
+            sources
+                .iter()
+                .any(|part| steps.nodes[part.source].is_computed())
+                .then_some(head)
+                .ok_or_else(undecoded)
         })
     }
 

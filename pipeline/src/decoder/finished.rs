@@ -13,6 +13,7 @@ use alloc::vec::Vec;
 pub enum Known {
     Family(Family),
     /// Whether the model has kept only its best rows.
+    #[cfg_attr(not(feature = "onnx"), expect(dead_code))]
     Tail {
         has_chosen: bool,
     },

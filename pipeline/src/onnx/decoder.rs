@@ -3,10 +3,9 @@
 use super::cut::Cut;
 use super::error::Error;
 use super::input::Input;
-use crate::graph::{Node, used};
+use crate::graph::used;
 use crate::{Decoder, DecoderOptions, Pipeline};
 use clops_core::TopK;
-use clops_core::plan::{Action, Fusion};
 
 impl Cut {
     /// Decodes `inputs` by this cut, and then suppresses the boxes in its outputs. Only the anchors that pass go through it.
@@ -19,32 +18,14 @@ impl Cut {
             *input = input.as_an_npu_gives(&walk.graph, tensor, options.is_nhwc);
         }
         let (tail, mut steps) = (self.pipeline(&inputs)?, Pipeline::builder());
-        let (nodes, outputs) = (&tail.0.nodes, tail.0.output_nodes.iter().copied());
-        let heads: Vec<_> = outputs.filter(|&output| nodes[output].info.rank() == 3).collect();
-        let is_used = used(nodes, &heads);
-        let has = |test: fn(&Node) -> bool| {
-            nodes.iter().zip(&is_used).any(|(node, &is_used)| is_used && test(node))
-        };
-        if heads.is_empty() || !has(multiplies) {
-            return Err(Error::Invalid {
-                reason: "the cut decodes no boxes; make the decoder by its family's name".into(),
-            });
-        }
+        let (nodes, is_used) = (&tail.0.nodes, used(&tail.0.nodes, &tail.0.output_nodes));
+        let has_chosen = nodes
+            .iter()
+            .zip(is_used)
+            .any(|(node, is_used)| is_used && node.operator::<TopK>().is_some());
         let values =
             tail.inputs().iter().map(|info| steps.input(info)).collect::<Result<Vec<_>, _>>()?;
-        let mut values = steps.pipeline(&tail, &values)?;
-        values.retain(|&value| steps.nodes[value.node].info.rank() == 3);
-        Ok(Decoder::after_tail(
-            steps,
-            &values,
-            has(|node| node.operator::<TopK>().is_some()),
-            options,
-        )?)
+        let values = steps.pipeline(&tail, &values)?;
+        Ok(Decoder::after_tail(steps, &values, has_chosen, options)?)
     }
-}
-
-/// Every way to decode a box scales it, by a stride or by a prior's size.
-fn multiplies(node: &Node) -> bool {
-    let Some(Fusion::Formula(formula)) = node.fusion() else { return false };
-    formula.stages.iter().any(|stage| stage.action == Action::Call(clops_core::Function::Mul))
 }

@@ -5,13 +5,13 @@
 
 mod bounds;
 mod counts;
-mod mosaic;
+pub(crate) mod mosaic;
 mod operators;
 mod picking;
 mod rewrite;
 mod rows;
 mod selections;
-mod sources;
+pub(crate) mod sources;
 
 use crate::Builder;
 use alloc::vec::Vec;

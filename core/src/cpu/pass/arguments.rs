@@ -155,12 +155,15 @@ impl<'a> Arguments<'a> {
         Self { part, list, depth, held: None, replay: Replay::default() }
     }
 
-    /// The bytes of the largest input that is gathered.
+    /// The most bytes that an input which is gathered can have in use.
     pub fn largest_gathered(&self) -> usize {
         let gathered = self.list.iter().filter(|argument| argument.way == Way::Gathered);
         let supplies = gathered.flat_map(|argument| self.stages(argument)).map(|it| &it.supply);
         let inputs = supplies.filter(|supply| matches!(supply, Supply::Input(_)));
-        inputs.map(|input| self.part.memory(input).len()).max().unwrap_or(0)
+        let bytes = |input| {
+            self.part.memory(input).len().min(self.part.plan.space.len() * size_of::<u64>())
+        };
+        inputs.map(bytes).max().unwrap_or(0)
     }
 
     pub fn needs_blocks(&self) -> bool {

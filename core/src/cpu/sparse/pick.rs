@@ -15,38 +15,62 @@ pub(in crate::cpu) fn pick<S: Storage, T: Storage>(
     src: &[u8],
     dst: &mut [u8],
 ) {
-    let (segments, tile) = (&plan.segments, &mut [0; TILE]);
-    let (from, to, count) = (segments.dtype.size(), plan.size(), segments.count());
-    for runs in runs(segments, plan.widening.map_or(usize::MAX, |_| TILE / from)) {
-        let len = runs.len * runs.count;
-        // The tile holds so many elements, which go to the bytes before `end`.
-        let (mut held, mut end) = (0, 0);
-        let widen = |tile: &[u8], dst: &mut [u8], held: usize, end: usize| {
-            if let Some(how) = plan.widening.filter(|_| held > 0) {
-                let types = [segments.dtype, DType::F32];
-                convert::<S, T>(how, types, tile, &mut dst[end - held * to..end]);
-            }
+    let (list, dtype) = (&list[plan.list..].as_chunks().0[..plan.rows], plan.segments.dtype);
+    let widen = plan.widening.map(|how| {
+        move |tile: &[u8], dst: &mut [u8]| convert::<S, T>(how, [dtype, DType::F32], tile, dst)
+    });
+    for runs in runs(&plan.segments, if widen.is_some() { TILE / dtype.size() } else { usize::MAX })
+    {
+        // A run of a known length is one move.
+        let pick = match runs.len * dtype.size() {
+            1 => in_runs_of::<1>,
+            2 => in_runs_of::<2>,
+            4 => in_runs_of::<4>,
+            16 => in_runs_of::<16>,
+            _ => in_runs_of::<0>,
         };
-        for (row, &number) in list[plan.list..].as_chunks().0[..plan.rows].iter().enumerate() {
-            let segment = i32::from_ne_bytes(number).wrapping_sub(plan.first) as u32 as usize;
-            if segment >= count {
-                continue;
-            }
-            let at = segments.dst + row * plan.row_stride + runs.position * to;
-            let room = match plan.widening {
-                None => &mut dst[at..][..len * to],
-                Some(_) => {
-                    if at != end || (held + len) * from > TILE {
-                        widen(tile, dst, core::mem::take(&mut held), end);
-                    }
-                    (held, end) = (held + len, at + len * to);
-                    &mut tile[(held - len) * from..held * from]
-                }
-            };
-            fetch(src, start_of(segments, segment), &runs, room);
-        }
-        widen(tile, dst, held, end);
+        pick(plan, &runs, (list, src), dst, widen.as_ref().map(|it| it as Widen));
     }
+}
+
+type Widen<'a> = &'a dyn Fn(&[u8], &mut [u8]);
+
+/// The runs have so many `BYTES`, unless that is 0.
+fn in_runs_of<const BYTES: usize>(
+    plan: &Picking,
+    runs: &Runs,
+    (list, src): (&[[u8; 4]], &[u8]),
+    dst: &mut [u8],
+    widen: Option<Widen>,
+) {
+    let (segments, count) = (&plan.segments, plan.segments.count());
+    let run = if BYTES == 0 { runs.len * segments.dtype.size() } else { BYTES };
+    let (read, written) = (run * runs.count, runs.len * runs.count * plan.size());
+    let first = segments.dst + runs.position * plan.size();
+    let listed = list.iter().zip((first..).step_by(plan.row_stride)).filter_map(|(&number, at)| {
+        let segment = i32::from_ne_bytes(number).wrapping_sub(plan.first) as u32 as usize;
+        (segment < count).then(|| (start_of(segments, segment).wrapping_add(runs.offset), at))
+    });
+    let fetch = |start: usize, to: &mut [u8]| {
+        let grid = Grid::new(src, start, runs.stride, runs.count, run);
+        (0..grid.rows())
+            .zip(to.chunks_exact_mut(run))
+            .for_each(|(it, to)| to.copy_from_slice(grid.row(it)));
+    };
+    let Some(widen) = widen else {
+        return listed.for_each(|(start, at)| fetch(start, &mut dst[at..][..read]));
+    };
+    // The first bytes that the tile holds go to these of the output.
+    let (tile, mut held, mut to) = (&mut [0; TILE], 0, 0..0);
+    for (start, at) in listed {
+        if at != to.end || held + read > TILE {
+            widen(tile, &mut dst[core::mem::replace(&mut to, at..at)]);
+            held = 0;
+        }
+        fetch(start, &mut tile[held..][..read]);
+        (held, to.end) = (held + read, at + written);
+    }
+    widen(tile, &mut dst[to]);
 }
 
 #[inline(always)]
@@ -57,25 +81,4 @@ fn start_of(segments: &Segments, mut number: usize) -> usize {
         (start, number) = (advance(start, number % axis.extent, axis.src[0]), number / axis.extent);
     }
     advance(start, number, outermost.src[0])
-}
-
-#[inline(always)]
-fn fetch(src: &[u8], start: usize, runs: &Runs, dst: &mut [u8]) {
-    let (start, len) = (start.wrapping_add(runs.offset), dst.len() / runs.count);
-    // A run of a known length is one move.
-    macro_rules! in_runs_of {
-        ($len:expr) => {{
-            let grid = Grid::new(src, start, runs.stride, dst.len() / $len, $len);
-            for (run, to) in (0..grid.rows()).zip(dst.chunks_exact_mut($len)) {
-                to.copy_from_slice(grid.row(run));
-            }
-        }};
-    }
-    match len {
-        1 => in_runs_of!(1),
-        2 => in_runs_of!(2),
-        4 => in_runs_of!(4),
-        16 => in_runs_of!(16),
-        _ => in_runs_of!(len),
-    }
 }
