@@ -3,12 +3,12 @@ use crate::error::Result;
 use crate::operands::{Many, each};
 use crate::prepared::Prepared;
 use crate::replay::Recording;
-use crate::{Device, Inputs, Outputs, TensorViewMut};
+use crate::{Device, Inputs, Outputs, TensorView, TensorViewMut};
 use clops_core::plan::{self, Executor, Map};
 use clops_core::rule::{Erased, Rounds, Run, check_run, output_name};
 use clops_core::run::PerOutput;
-use clops_core::{Mapping, Operator, Rect, TensorInfo};
-use clops_kernels::launch::Launcher;
+use clops_core::{Mapping, Operand, Operator, Rect, TensorInfo};
+use clops_kernels::launch::{Buffer, InUse, Launcher};
 use std::fmt;
 
 /// An operator that is ready to run on a device, any number of times.
@@ -28,6 +28,27 @@ struct State {
     /// How many times the latest run counted each skipped tuple, if it counted.
     counted: Option<usize>,
     recording: Recording,
+}
+
+/// Only the first positions of one axis of a dense tensor are in use. A run may write anything in the others.
+#[doc(hidden)]
+#[derive(Debug)]
+pub struct RowCount<'a> {
+    /// An i32 scalar, which nothing else may change during the run.
+    pub count: TensorView<'a>,
+    /// The input that has a selector's scores. Without one, the tensor is the output.
+    pub scores: Option<usize>,
+    pub axis: usize,
+}
+
+impl RowCount<'_> {
+    fn in_use(&self, run: Run) -> Option<InUse> {
+        let (buffer, info) = match self.scores {
+            Some(input) => (Buffer::Input(input), run.input(input)),
+            None => (Buffer::Output(0), run.output()),
+        };
+        InUse::new(buffer, info, self.axis, self.count.info.offset())
+    }
 }
 
 impl<Op: fmt::Debug + ?Sized> fmt::Debug for Configured<Op> {
@@ -82,7 +103,12 @@ impl<Op: Operator> Configured<Op> {
 impl<Op: Erased + ?Sized> Configured<Op> {
     /// The caller keeps the outputs apart from each other and from the inputs.
     pub fn run_on(&mut self, inputs: &dyn Many, outputs: &dyn Many) -> Result {
-        self.state.run(self.operator.erased(), [inputs, outputs], None)
+        self.state.run(self.operator.erased(), [inputs, outputs], None, None)
+    }
+
+    /// The same, where only some rows are in use. It is told of the same ones in each run.
+    pub fn run_by(&mut self, inputs: &dyn Many, outputs: &dyn Many, count: &RowCount) -> Result {
+        self.state.run(self.operator.erased(), [inputs, outputs], None, Some(count))
     }
 
     /// Whether it launches kernels of the program of this name.
@@ -106,7 +132,7 @@ impl<Op: InPlace> Configured<Op> {
     /// Like [`run`](Self::run), with one tensor as the input and the output.
     pub fn run_in_place<'a>(&mut self, data: impl Into<TensorViewMut<'a>>) -> Result {
         let data = data.into().0;
-        self.state.run(&self.operator, [&data, &data], Some(Op::MODE))
+        self.state.run(&self.operator, [&data, &data], Some(Op::MODE), None)
     }
 }
 
@@ -140,6 +166,7 @@ impl State {
         operator: &dyn Erased,
         [inputs, outputs]: [&dyn Many; 2],
         in_place: Option<plan::Rounding>,
+        count: Option<&RowCount>,
     ) -> Result {
         plan::input_count(inputs.len(), self.inputs.len())?;
         plan::output_count(outputs.len(), operator.descriptors()[1].len())?;
@@ -162,13 +189,18 @@ impl State {
         }
         (0..outputs.len())
             .try_for_each(|it| outputs.get(it).check(device, output_name(operator, it)))?;
+        count.iter().try_for_each(|it| it.count.check(device, Operand::Count))?;
 
         self.counted = None;
-        let lower = |launcher: &mut Launcher| match in_place {
-            Some(mode) => launcher.round(&Map::in_place(run.output()), mode),
-            None => operator.lower_erased(run, launcher),
+        let lower = |launcher: &mut Launcher| {
+            launcher.in_use = count.and_then(|count| count.in_use(run));
+            match in_place {
+                Some(mode) => launcher.round(&Map::in_place(run.output()), mode),
+                None => operator.lower_erased(run, launcher),
+            }
         };
-        let ran = self.prepared.submit([inputs, outputs], &mut self.recording, whole_blocks, lower);
+        let tensors = [inputs, outputs, count.map_or(&() as &dyn Many, |it| &it.count)];
+        let ran = self.prepared.submit(tensors, &mut self.recording, whole_blocks, lower);
         if let Prepared { alarm: Some(alarm), device, .. } = &self.prepared {
             lock(&device.context().alarms).arm(alarm, self.recording.counted.unwrap_or(1));
         }

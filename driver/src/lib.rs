@@ -49,7 +49,7 @@ mod yardstick;
 
 pub use bundles::IfMissing;
 pub use clops_kernels::bundle;
-pub use configured::{Configured, InPlace};
+pub use configured::{Configured, InPlace, RowCount};
 pub use device::{Device, Event};
 pub use error::Error;
 pub use info::{DeviceInfo, DeviceKind};

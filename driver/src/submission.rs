@@ -14,8 +14,8 @@ use std::sync::atomic::Ordering::Relaxed;
 /// Configuring prepares all that any run can ask for. This stands in for a panic if it did not.
 const UNPREPARED: Error = Error::Unusable { reason: "the run needs more than was configured" };
 
-/// The inputs and the outputs of a run.
-type Tensors<'a> = [&'a dyn Many; 2];
+/// The inputs and the outputs of a run, and any count of its rows.
+type Tensors<'a> = [&'a dyn Many; 3];
 
 impl Prepared {
     /// Repeats `recording` if that is whole, and otherwise enqueues and records what `lower` launches.
@@ -45,7 +45,7 @@ impl Prepared {
 
     /// Lets `work` enqueue launches, with any external memory acquired.
     fn acquiring(&mut self, tensors: Tensors, work: impl FnOnce(&mut Self) -> Result) -> Result {
-        let [read, written] = tensors.map(|all| each(all).map(|view| view.tensor));
+        let [read, written, _] = tensors.map(|all| each(all).map(|view| view.tensor));
         if written.clone().any(|output| !output.is_writable()) {
             return Err(Error::Unusable { reason: "it is read-only, and so cannot be an output" });
         }
@@ -79,7 +79,7 @@ impl Prepared {
         releases.fold(result, Result::and).and(queue.flush())
     }
 
-    fn enqueue(&mut self, [inputs, outputs]: Tensors, call: &Call, grid: Grid) -> Result {
+    fn enqueue(&mut self, [inputs, outputs, count]: Tensors, call: &Call, grid: Grid) -> Result {
         let Prepared { programs, scratch, tables, alarm, device, .. } = self;
         let found = programs.iter_mut().find(|(program, ..)| *program == call.program);
         let index = call.program.kernels.iter().position(|&name| name == call.kernel);
@@ -89,6 +89,7 @@ impl Prepared {
         let buffers = call.buffers.iter().map(|buffer| match *buffer {
             Buffer::Input(input) => Ok(&inputs.get(input).tensor.buffer),
             Buffer::Output(output) => Ok(&outputs.get(output).tensor.buffer),
+            Buffer::Count => Ok(&count.get(0).tensor.buffer),
             Buffer::Scratch => scratch.as_ref().ok_or(UNPREPARED),
             Buffer::Alarm => alarm.as_ref().map(|alarm| &alarm.buffer).ok_or(UNPREPARED),
             Buffer::Tables => tables.as_ref().ok_or(UNPREPARED),

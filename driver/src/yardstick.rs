@@ -41,6 +41,7 @@ impl Yardstick {
     pub fn kernel_copy(&mut self) -> Result {
         let Self { prepared, recording, from, to } = self;
         let blocks = from.bytes.div_ceil(16);
-        prepared.submit([&&*from, &&*to], recording, true, |launcher| launcher.plain_copy(blocks))
+        prepared
+            .submit([&&*from, &&*to, &()], recording, true, |launcher| launcher.plain_copy(blocks))
     }
 }

@@ -21,10 +21,17 @@ INLINE Leaders better_of(Leaders a, Leaders b) {
     return best;
 }
 
-KERNEL find_extremes(global uchar *values, global uchar *indices, global const uchar *src, Nest nest, Segments segments,
-                     Keying keying, Seeking seeking) {
+/* A cluster past the count has no segments. It stays for its group's barriers, since PoCL miscompiles those after a return. */
+INLINE Member join_in_use(const Nest *nest, const Segments *segments, global const uint *in_use, Counting counting) {
+    Member member = join_cluster(nest, segments);
+    if (is_past_count(in_use, counting, group_number() * (lane_count() >> segments->log_lanes) + member.cluster)) member.segments = 0;
+    return member;
+}
+
+KERNEL find_extremes(global uchar *values, global uchar *indices, global const uchar *src, global const uint *in_use,
+                     Nest nest, Segments segments, Keying keying, Seeking seeking, Counting counting) {
     local uint4 exchanged[CLUSTER_GROUP];
-    Member member = join_cluster(&nest, &segments);
+    Member member = join_in_use(&nest, &segments, in_use, counting);
     uint rounds = rounds_of(&segments, member), apart = 1u << segments.log_lanes, slot = member.chunk * segments.chunk_slots + member.member;
     /* A member meets the winner of a tie first. Until it has met all, its turns are slots. */
     if (seeking.takes_last) slot += (rounds * AHEAD - 1) * apart, apart = -apart;
@@ -77,9 +84,9 @@ INLINE uint4 greater_halves(uint4 a, uint4 b) { return as_uint4(max(as_ushort8(a
 
 /* Segments of up to 256 bytes that lie side by side, as the classes of a picture do. A work-item takes a block of 16 segments.
  * A key and its turn share half a word, so each element costs one comparison. The nest's line runs over blocks. */
-KERNEL find_extreme_bytes(global uchar *values, global uchar *indices, global const uchar *src, Nest nest, Segments segments,
-                          Keying keying, Seeking seeking) {
-    if (item_number() >= nest.items) return;
+KERNEL find_extreme_bytes(global uchar *values, global uchar *indices, global const uchar *src, global const uint *in_use,
+                          Nest nest, Segments segments, Keying keying, Seeking seeking, Counting counting) {
+    if (item_number() >= nest.items || is_past_count(in_use, counting, item_number())) return;
     Place place = locate(&nest, item_number());
     uint4 at = place.src + 16 * place.along * four(segments.steps), even = (uint4)(0), odd = (uint4)(0);
     uint count = min(segments.width - 16 * place.along, 16u);

@@ -32,7 +32,7 @@ PASS_KERNEL(PASS_ARGUMENTS, local uint4 *own) {
     if (lane_number() == 0) SHARE_FIRST(pass.inductions)
     uint lanes = start_item(&pass, pass.inductions, own);
     barrier(CLK_LOCAL_MEM_FENCE);
-    if (item_number() >= pass.items) return;
+    if (item_number() >= pass.items || is_past_count(in_use, counting, item_number())) return;
     while (lanes != 0) {
         follow(&shared, own, lanes & ALL_LANES);
         if (TURNS == 1) break;

@@ -28,7 +28,7 @@ PASS_KERNEL(PASS_ARGUMENTS) {
     uint4 own[INDUCTIONS / 4 + (SCALAR - SAVED) * SETS];
     if (IF_ROOMY(true, lane_number() == 0)) SHARE_FIRST(INDUCTIONS)
     IF_ROOMY(, barrier(CLK_LOCAL_MEM_FENCE));
-    if (item_number() >= pass.items) return;
+    if (item_number() >= pass.items || is_past_count(in_use, counting, item_number())) return;
     for (uint left = start_item(&pass, INDUCTIONS, own); left != 0; left >>= 4) {
         uint lanes = left & ALL_LANES, mask = lanes, skipped = 0;
         uint4 values[SETS], seconds[SETS];

@@ -95,7 +95,8 @@ INLINE void supply(ITEM_STATE, Stage stage, uint4 *values, uint4 *seconds, uint 
 #define PASS_KERNEL KERNEL IF_WIDE(pass_ones, pass_sixteens)
 #define PASS_ARGUMENTS \
     global uchar *dst, global uchar *src1, global uchar *src2, global uchar *src3, global uchar *src4, global uchar *src5, \
-    global uchar *src6, global uchar *src7, global uchar *src8, global uchar *recipe, Pass pass
+    global uchar *src6, global uchar *src7, global uchar *src8, global uchar *recipe, global const uint *in_use, \
+    Pass pass, Counting counting
 
 #define SHARE(i, buffer) shared.steps[i] = (uint2)(pass.lane.inductions[i], pass.set.inductions[i]), shared.buffers[i] = buffer
 #define SHARE_FIRST(count) { \

@@ -43,15 +43,16 @@ INLINE Member join_cluster(const Nest *nest, const Segments *segments) {
     return member;
 }
 
-INLINE uint offset_in_segment(const Segments *segments, uint position) {
-    uint rest = position + segments->skipped, offset = 0;
-    /* Mesa 22 crashes on llvmpipe if this loop returns. */
-    UNROLL for (uint i = 0; i < MAX_RANK - 1; i++) {
-        if (i >= segments->inner_axes) break;
-        offset += take_digit(&rest, segments->inner[i].extent) * segments->inner[i].stride;
-    }
-    return offset + rest * segments->outermost_stride;
-}
+/* For any struct with such loops. A function of their fields would spill on the T860, and Mesa 22 crashes on llvmpipe if the loop returns. */
+#define RETURN_OFFSET(loops, position) \
+    uint rest = position, offset = 0; \
+    UNROLL for (uint i = 0; i < MAX_RANK - 1; i++) { \
+        if (i >= loops->inner_axes) break; \
+        offset += take_digit(&rest, loops->inner[i].extent) * loops->inner[i].stride; \
+    } \
+    return offset + rest * loops->outermost_stride
+
+INLINE uint offset_in_segment(const Segments *segments, uint position) { RETURN_OFFSET(segments, position + segments->skipped); }
 
 #define QUAD ((uint4)(0, 1, 2, 3))
 

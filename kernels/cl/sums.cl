@@ -56,6 +56,7 @@ INLINE float4 across_quad(const Segments *segments, float4 sums) {
 INLINE float4 hold_terms(local float4 *terms, global const uchar *src, const Segments *segments, Summing summing, Member member,
                          float absent) {
     float4 peaks = (float4)(-INFINITY);
+    if (member.segments == 0) return peaks;
     ROLLED for (uint first = 0; first < IF_ROOMY(TERMS, TERMS * get_work_dim()); first += AHEAD) {
         uint slot = slot_of_term(segments, summing, member, first), apart = 1u << summing.log_block;
         uint4 quads[AHEAD];
@@ -72,14 +73,18 @@ INLINE float4 hold_terms(local float4 *terms, global const uchar *src, const Seg
     return peaks;
 }
 
-INLINE void raise_terms(local float4 *terms, float4 peaks) {
+INLINE void raise_terms(local float4 *terms, Member member, float4 peaks) {
+    if (member.segments == 0) return;
     ROLLED for (uint i = 0; i < IF_ROOMY(TERMS, TERMS * get_work_dim()); i++) TERM(terms, i) = exponentials(TERM(terms, i) - peaks);
 }
 
 /* Every member gets the sum of its cluster's terms. */
-INLINE float4 cluster_sum(local uint4 *exchanged, local const float4 *terms, const Segments *segments, Summing summing) {
-    float4 sum = (TERM(terms, 0) + TERM(terms, 4)) + (TERM(terms, 2) + TERM(terms, 6));
-    sum += (TERM(terms, 1) + TERM(terms, 5)) + (TERM(terms, 3) + TERM(terms, 7));
+INLINE float4 cluster_sum(local uint4 *exchanged, local const float4 *terms, const Segments *segments, Summing summing, Member member) {
+    float4 sum = (float4)(0);
+    if (member.segments != 0) {
+        sum = (TERM(terms, 0) + TERM(terms, 4)) + (TERM(terms, 2) + TERM(terms, 6));
+        sum += (TERM(terms, 1) + TERM(terms, 5)) + (TERM(terms, 3) + TERM(terms, 7));
+    }
     /* First within each block, which ends with the four of a quad, and then from block to block. */
     if (summing.log_block == 0) sum = across_quad(segments, sum);
     FOR_EACH_EXCHANGE(turn, segments) {
@@ -96,13 +101,14 @@ INLINE void store_sums(global uchar *dst, const Segments *segments, Summing summ
                narrowed(sums, summing.result_size), (uint4)(0));
 }
 
-KERNEL sum_floats(global uchar *dst, global const uchar *src, Nest nest, Segments segments, Summing summing) {
+KERNEL sum_floats(global uchar *dst, global const uchar *src, global const uint *in_use,
+                  Nest nest, Segments segments, Summing summing, Counting counting) {
     local uint4 exchanged[CLUSTER_GROUP];
     local float4 terms[TERMS * CLUSTER_GROUP];
-    Member member = join_cluster(&nest, &segments);
+    Member member = join_in_use(&nest, &segments, in_use, counting);
     /* Adding -0 changes nothing. */
     hold_terms(terms, src, &segments, summing, member, as_float(SIGN_BIT));
-    float4 sums = cluster_sum(exchanged, terms, &segments, summing);
+    float4 sums = cluster_sum(exchanged, terms, &segments, summing, member);
     sums = quotients(sums, (float4)(as_float(summing.count)), summing.count != 0 ? results_of(member) : 0);
     store_sums(dst, &segments, summing, member, sums);
 }
@@ -121,6 +127,7 @@ INLINE void store_scaled(global uchar *dst, local const float4 *powers, const Se
 /* Writes the shares of a member's powers. `step` is that along a segment of the output. */
 INLINE void store_shares(global uchar *dst, local const float4 *powers, const Segments *segments, Summing summing, Member member,
                          uint step, float4 sums) {
+    if (member.segments == 0) return;
     float4 factors = quotients((float4)(1.0f), sums, member.segments);
     /* With one loop for both, NVIDIA's compiler would make the halves and then drop them. */
     if (segments->size == 2) store_scaled(dst, powers, segments, summing, member, step, factors, 2);
@@ -128,10 +135,11 @@ INLINE void store_shares(global uchar *dst, local const float4 *powers, const Se
 }
 
 /* For segments that one cluster holds. */
-KERNEL softmax(global uchar *dst, global const uchar *src, Nest nest, Segments segments, Summing summing, uint step) {
+KERNEL softmax(global uchar *dst, global const uchar *src, global const uint *in_use,
+               Nest nest, Segments segments, Summing summing, uint step, Counting counting) {
     local uint4 exchanged[CLUSTER_GROUP];
     local float4 terms[TERMS * CLUSTER_GROUP];
-    Member member = join_cluster(&nest, &segments);
+    Member member = join_in_use(&nest, &segments, in_use, counting);
     /* It is so anyway, and saying it frees a register. */
     member.chunk = 0;
     float4 peaks = hold_terms(terms, src, &segments, summing, member, -INFINITY);
@@ -139,8 +147,8 @@ KERNEL softmax(global uchar *dst, global const uchar *src, Nest nest, Segments s
         peaks = fmax(peaks, as_float4(exchange(exchanged, &segments, distance_at(&segments, turn), as_uint4(peaks))));
     }
     if (!segments.by_columns) peaks = (float4)(fmax(fmax(peaks.x, peaks.y), fmax(peaks.z, peaks.w)));
-    raise_terms(terms, peaks);
-    store_shares(dst, terms, &segments, summing, member, step, cluster_sum(exchanged, terms, &segments, summing));
+    raise_terms(terms, member, peaks);
+    store_shares(dst, terms, &segments, summing, member, step, cluster_sum(exchanged, terms, &segments, summing, member));
 }
 
 /* Longer segments keep a record each at the start of the scratch buffer: the peak, and here the sum. */
@@ -155,20 +163,21 @@ INLINE float4 recorded(global const uchar *scratch, Member member, uint field, u
     return reals;
 }
 
-KERNEL sum_powers(global uchar *scratch, global const uchar *src, Nest nest, Segments segments, Summing summing) {
+KERNEL sum_powers(global uchar *scratch, global const uchar *src, global const uint *in_use,
+                  Nest nest, Segments segments, Summing summing, Counting counting) {
     local uint4 exchanged[CLUSTER_GROUP];
     local float4 terms[TERMS * CLUSTER_GROUP];
-    Member member = join_cluster(&nest, &segments);
+    Member member = join_in_use(&nest, &segments, in_use, counting);
     hold_terms(terms, src, &segments, summing, member, -INFINITY);
-    raise_terms(terms, recorded(scratch, member, 0, segments.size));
-    store_sums(scratch, &segments, summing, member, cluster_sum(exchanged, terms, &segments, summing));
+    raise_terms(terms, member, recorded(scratch, member, 0, segments.size));
+    store_sums(scratch, &segments, summing, member, cluster_sum(exchanged, terms, &segments, summing, member));
 }
 
-KERNEL write_shares(global uchar *dst, global const uchar *src, global const uchar *scratch, Nest nest, Segments segments,
-                    Summing summing, uint step) {
+KERNEL write_shares(global uchar *dst, global const uchar *src, global const uchar *scratch, global const uint *in_use,
+                    Nest nest, Segments segments, Summing summing, uint step, Counting counting) {
     local float4 terms[TERMS * CLUSTER_GROUP];
-    Member member = join_cluster(&nest, &segments);
+    Member member = join_in_use(&nest, &segments, in_use, counting);
     hold_terms(terms, src, &segments, summing, member, -INFINITY);
-    raise_terms(terms, recorded(scratch, member, 0, segments.size));
+    raise_terms(terms, member, recorded(scratch, member, 0, segments.size));
     store_shares(dst, terms, &segments, summing, member, step, recorded(scratch, member, RECORDED_SUM, 4));
 }

@@ -31,9 +31,10 @@ INLINE ulong mean_of(ulong sum, Totalling totalling) {
     return pack_float(number, real) | (negated & sign_of(real));
 }
 
-KERNEL sum_integers(global uchar *dst, global const uchar *src, Nest nest, Segments segments, Totalling totalling) {
+KERNEL sum_integers(global uchar *dst, global const uchar *src, global const uint *in_use,
+                    Nest nest, Segments segments, Totalling totalling, Counting counting) {
     local uint4 exchanged[CLUSTER_GROUP];
-    Member member = join_cluster(&nest, &segments);
+    Member member = join_in_use(&nest, &segments, in_use, counting);
     uint lanes = 1u << segments.log_lanes, first = member.chunk * segments.chunk_slots, spare = 32 - 8 * min(segments.size, 4u);
     Longs sums = {(uint4)(0), (uint4)(0)};
     ROLLED for (uint i = member.member; i < segments.chunk_slots; i += lanes) {

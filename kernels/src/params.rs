@@ -54,6 +54,7 @@ structs! {
     Walk { items: u32, rank: u32, axes: [TileAxis; TILE_RANK] }
     Boxes { width: u32, extents: [u32; 2], run: u32, run_steps: [u32; 2] }
     Batches { rows: u32, log_rows: u32, row: u32, log_lanes: u32 }
+    Counting { offset: u32, row: u32, step: u32, run: Divisor, period: Divisor }
     Rounding { length: u32, mode: u32 }
 
     BatchAxis { extent: Divisor, values: u32, indices: u32, key_step: u32 }
@@ -123,6 +124,14 @@ structs! {
         has_dense_quads: u32, block_slots: u32, outermost_stride: u32, inner_axes: u32,
         inner: [SegmentAxis; MAX_RANK - 1],
     }
+    Loops { outermost_stride: u32, inner_axes: u32, inner: [SegmentAxis; MAX_RANK - 1] }
+    Rows { src: u32, dst: u32, size: u32, count: u32, skipped: u32, len: u32, across: Loops, along: Loops }
+    Screening {
+        rows: Rows, items: u32, chunk: u32, width: u32, beside: u32, onwards: u32,
+        units: Divisor, line: Divisor, run: Divisor, flip: u32, least: u32, tops: u32,
+    }
+    Picking { rows: Rows, first: u32, result_size: u32, table: u32 }
+    Picks { start: u32, len: u32, step: u32, row_stride: u32, columns: Divisor }
     Keying { shift: u32, infinity: u32, sign_bit: u32, largest: u32, flip: u32, nan: u32, is_total: u32 }
     Seeking { takes_last: u32, value_size: u32, index_size: u32, is_later: u32 }
     Summing { log_block: u32, count: u32, result_size: u32 }

@@ -91,7 +91,8 @@ const RANK_KERNELS: &[&str] = &["sort_runs", "sort_contestants", "merge_runs"];
 const REDUCE_KERNELS: &[&str] = &["scatter_few", "reduce_short", "reduce_long"];
 
 programs! {
-    FILL: "fill", [nest, blocks, filling, fill, alarms], "", &["fill", "plain_copy", "keep_skipped", "check_scales"];
+    FILL: "fill", [nest, blocks, in_use, filling, fill, alarms], "",
+        &["fill", "fill_unused", "plain_copy", "keep_skipped", "check_scales"];
     COPY: "copy", [nest, moves, blocks, copy, pad, shuffle, pixels, matrix, transpose, parts, join], "", COPY_KERNELS;
     STAGED: "staged", [nest, moves, blocks, stage, tile, matrix, staged_transpose, parts, staged_join], "",
         &["transpose_staged1", "transpose_staged2", "transpose_boxes", "join_staged"];
@@ -101,8 +102,8 @@ programs! {
     ROUND_F64: "round-f64", [nest, blocks, round], "-DF64", ROUND_KERNELS;
     CONVERT: "convert", [nest, moves, half, types, words, lanes, convert, wide], "",
         &["convert_fours", "convert_lanes", "cast_wide"];
-    PASS: "pass", [half, types, words, arithmetic, transcendental, lanes, compute, pass, general_pass, own_pass], "", &["pass_sixteens"];
-    PASS_WIDE: "pass-wide", [half, types, words, arithmetic, transcendental, doubles, lanes, compute, pass, general_pass, own_pass], "-DWIDE",
+    PASS: "pass", [half, types, words, arithmetic, transcendental, lanes, compute, in_use, pass, general_pass, own_pass], "", &["pass_sixteens"];
+    PASS_WIDE: "pass-wide", [half, types, words, arithmetic, transcendental, doubles, lanes, compute, in_use, pass, general_pass, own_pass], "-DWIDE",
         &["pass_ones"];
     GATHER: "gather", [nest, moves, blocks, gather], "", &["gather", "gather_rows", "gather_fours"];
     SAMPLE: "sample", [picture, boxes, sample], "", &["sample"];
@@ -118,11 +119,12 @@ programs! {
     REDUCE_INT16: "reduce-int16", [tuples, combine, few, chains, reduce], "-DBITS=16", REDUCE_KERNELS;
     REDUCE_INT32: "reduce-int32", [tuples, combine, few, chains, reduce, tally], "-DBITS=32",
         &["scatter_few", "reduce_short", "reduce_long", "tally"];
-    FOLD: "fold", [nest, blocks, half, types, arithmetic, segments, keys, extremes, sums], "",
+    FOLD: "fold", [nest, blocks, half, types, arithmetic, segments, in_use, keys, extremes, sums], "",
         &["find_extremes", "find_extreme_bytes", "sum_floats", "softmax", "sum_powers", "write_shares"];
-    FOLD_WIDE: "fold-wide", [nest, types, segments, keys, extremes, totals], "-DWIDE", &["find_extremes", "sum_integers"];
+    FOLD_WIDE: "fold-wide", [nest, types, segments, in_use, keys, extremes, totals], "-DWIDE", &["find_extremes", "sum_integers"];
     RANK: "rank", [nest, segments, keys, ranks], "", RANK_KERNELS;
     RANK_WIDE: "rank-wide", [nest, segments, keys, ranks], "-DWIDE", RANK_KERNELS;
+    SPARSE: "sparse", [nest, blocks, half, segments, in_use, sparse], "", &["screen", "pick_rows"];
     COMPACT: "compact", [nest, moves, segments, lists, compact], "",
         &["mark_kept", "add_counts", "list_kept", "move_kept"];
     NMS: "nms", [nest, half, types, arithmetic, transcendental, segments, keys, lists, nms, detect, turned, merge], "",

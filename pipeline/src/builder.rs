@@ -2,7 +2,6 @@ use crate::budget::Budget;
 use crate::error::{Error, Result, copied, zeros};
 use crate::graph::{Follows, Kind, Node, Value};
 use crate::operator::AnyOp;
-use crate::pipeline::Pipeline;
 use crate::workers::run_once;
 use alloc::sync::Arc;
 use alloc::vec::Vec;
@@ -19,7 +18,17 @@ const MOST_STEPS: usize = 100_000;
 /// A step on constants is folded unless it makes more bytes than this, and more than it reads.
 const MOST_GROWTH: usize = 1 << 20;
 
-/// Collects the steps of a [`Pipeline`], at most 100,000. Each is validated as it is added, and
+/// Which steps a builder reorders. Tests compare them all.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+#[expect(missing_docs, reason = "only clops names it")]
+pub enum Reordering {
+    Never,
+    #[default]
+    WhereItPays,
+    Always,
+}
+
+/// Collects the steps of a [`Pipeline`](crate::Pipeline), at most 100,000. Each is validated as it is added, and
 /// one that is refused changes nothing.
 pub struct Builder {
     pub(crate) id: usize,
@@ -29,7 +38,7 @@ pub struct Builder {
     /// Only a model has one.
     pub(crate) budget: Option<Budget>,
     #[doc(hidden)]
-    pub reordering: crate::Reordering,
+    pub reordering: Reordering,
 }
 
 impl fmt::Debug for Builder {
@@ -38,9 +47,8 @@ impl fmt::Debug for Builder {
     }
 }
 
-impl Pipeline {
-    /// Starts a pipeline with no steps.
-    pub fn builder() -> Builder {
+impl Builder {
+    pub(crate) fn new() -> Self {
         static NEXT: AtomicUsize = AtomicUsize::new(0);
         let id = NEXT.fetch_add(1, Ordering::Relaxed);
         Builder {
@@ -52,9 +60,7 @@ impl Pipeline {
             reordering: Default::default(),
         }
     }
-}
 
-impl Builder {
     /// The type and shape of a value.
     pub fn info(&self, value: Value) -> Result<&TensorInfo> {
         Ok(&self.nodes[self.node(value)?].info)
@@ -225,28 +231,6 @@ impl Builder {
         Ok(true)
     }
 
-    /// Drops the steps that `outputs` do not need, reorders and fuses the rest, and lays out their memory.
-    pub fn finish(self, outputs: &[Value]) -> Result<Pipeline> {
-        self.finish_with(outputs, false)
-    }
-
-    /// If it `leaves_room`, a run may write anything in the places of an output that a count says are unused.
-    pub(crate) fn finish_with(mut self, outputs: &[Value], leaves_room: bool) -> Result<Pipeline> {
-        let mut is_taken: Vec<_> = self.nodes.iter().map(|node| !node.is_computed()).collect();
-        let outputs = outputs.iter().map(|&value| {
-            let node = self.node(value)?;
-            // Each output needs a step of its own to write it.
-            if core::mem::replace(&mut is_taken[node], true) { self.copy(node) } else { Ok(node) }
-        });
-        let outputs = outputs.collect::<Result<_>>()?;
-        if let Some((node, _)) =
-            self.nodes.iter().zip(is_taken).find(|(node, is_taken)| !is_taken && node.is_in_place())
-        {
-            return Err(Error::InPlace { step: node.step, name: node.name.unwrap_or_default() });
-        }
-        Pipeline::new(self, outputs, leaves_room)
-    }
-
     pub(crate) fn node(&self, value: Value) -> Result<usize> {
         if value.builder == self.id { Ok(value.node) } else { Err(Error::ForeignValue) }
     }
@@ -308,7 +292,7 @@ impl Builder {
         Ok(if self.check(name, outcome)?.skipped == 0 { all } else { Vec::new() })
     }
 
-    fn copy(&mut self, node: usize) -> Result<usize> {
+    pub(crate) fn copy(&mut self, node: usize) -> Result<usize> {
         let info = self.nodes[node].info.clone();
         let kind = Kind::Operator(Arc::new(Reverse::new(&info, &[])?), 0);
         Ok(self.push(None, kind, alloc::vec![node], info))

@@ -179,6 +179,13 @@ impl<T: Threads> OnCpu<T> {
         self.run_passes(0..usize::MAX, inputs, outputs)
     }
 
+    /// How many rows a pass that follows a count would do. The passes before it must have run last, on full lengths.
+    #[doc(hidden)]
+    pub fn rows_for<S>(&self, pass: usize, outputs: &[ViewMut<S>]) -> Option<usize> {
+        let pass = self.pipeline.passes().get(pass)?;
+        Some(self.pipeline.0.rows_of(pass, outputs, &self.temporaries)?.1)
+    }
+
     /// Runs only some passes, so that they can be timed. The ones before them must have run last.
     #[doc(hidden)]
     pub fn run_passes<S: Storage>(

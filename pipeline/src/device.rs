@@ -4,9 +4,9 @@ use crate::error::{Error, Result};
 use crate::graph::Value;
 use crate::operator::Op;
 use crate::pass::{Pass, Place, Slot};
-use crate::pipeline::Pipeline;
+use crate::pipeline::{Pipeline, Schedule};
 use clops_core::{DType, Mapping, Operand, Rect, TensorInfo};
-use clops_driver::{Configured, Device, Inputs, Many, Output, Tensor, TensorView};
+use clops_driver::{Configured, Device, Inputs, Many, Output, RowCount, Tensor, TensorView};
 use std::ops::Range;
 
 /// A pipeline with its kernels and memory, ready to run on a device any number of times.
@@ -114,10 +114,17 @@ impl OnDevice {
                 Place::Temporary(_) => temporaries.view(&infos[number]).one_of_many(),
             };
             let Pass { reads, writes, .. } = pass;
-            let ran = configured.run_on(
-                &Numbered(reads.len(), &|it| view(&reads[it], it)),
-                &Numbered(writes.len(), &|it| view(&writes[it], reads.len() + it)),
-            );
+            let from = Numbered(reads.len(), &|it| view(&reads[it], it));
+            let to = Numbered(writes.len(), &|it| view(&writes[it], reads.len() + it));
+            let ran = match schedule.screened_rows(pass) {
+                Some((slot, scores, axis)) => {
+                    let info =
+                        in_its_buffer(schedule.nodes[slot.stored].info.clone(), &slot.place)?;
+                    let count = temporaries.view(&info).one_of_many();
+                    configured.run_by(&from, &to, &RowCount { count, scores, axis })
+                }
+                None => configured.run_on(&from, &to),
+            };
             ran.map_err(|it| Error::blaming(it, |cause| schedule.last_step(pass).blame(cause)))?;
         }
         Ok(())
@@ -133,6 +140,17 @@ impl OnDevice {
         Ok(self
             .device
             .export_programs(|name| self.passes.iter().any(|pass| pass.uses_program(name)))?)
+    }
+}
+
+impl Schedule {
+    /// If a pass follows a screen: the count, which is a temporary, the input that has any scores, and the rows' axis.
+    /// Other passes do all their room, whose unused rows are then alike.
+    fn screened_rows<'a>(&self, pass: &'a Pass) -> Option<(&'a Slot, Option<usize>, usize)> {
+        let count = self.last_step(pass).runs_by.filter(|it| it.unused == 0)?;
+        let scores = pass.op.threshold().map(|it| it.input);
+        let rows = scores.map_or(&pass.writes[0], |input| &pass.reads[input]);
+        Some((pass.count.as_ref()?, scores, self.nodes[rows.seen_as].axis_counted_by(count.node)?))
     }
 }
 

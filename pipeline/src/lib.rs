@@ -73,11 +73,11 @@ pub use pool::Pool;
 #[doc(hidden)]
 pub use runner::{EVERY_PASS, Runner};
 pub use threads::{Job, OneThread, Threads};
-#[cfg(feature = "device")]
-pub use {clops_driver::Output, device::OnDevice};
 #[doc(hidden)]
 pub use {
+    builder::Reordering,
     operator::{AnyOp, Op},
-    sparse::Reordering,
     workers::Workers,
 };
+#[cfg(feature = "device")]
+pub use {clops_driver::Output, device::OnDevice};

@@ -38,9 +38,38 @@ pub(crate) struct Schedule {
     temporary_bytes: usize,
 }
 
+impl Builder {
+    /// Drops the steps that `outputs` do not need, reorders and fuses the rest, and lays out their memory.
+    pub fn finish(self, outputs: &[Value]) -> Result<Pipeline> {
+        self.finish_with(outputs, false)
+    }
+
+    /// If it `leaves_room`, a run may write anything in the places of an output that a count says are unused.
+    pub(crate) fn finish_with(mut self, outputs: &[Value], leaves_room: bool) -> Result<Pipeline> {
+        let mut is_taken: Vec<_> = self.nodes.iter().map(|node| !node.is_computed()).collect();
+        let outputs = outputs.iter().map(|&value| {
+            let node = self.node(value)?;
+            // Each output needs a step of its own to write it.
+            if core::mem::replace(&mut is_taken[node], true) { self.copy(node) } else { Ok(node) }
+        });
+        let outputs = outputs.collect::<Result<_>>()?;
+        if let Some((node, _)) =
+            self.nodes.iter().zip(is_taken).find(|(node, is_taken)| !is_taken && node.is_in_place())
+        {
+            return Err(Error::InPlace { step: node.step, name: node.name.unwrap_or_default() });
+        }
+        Pipeline::new(self, outputs, leaves_room)
+    }
+}
+
 impl Pipeline {
+    /// Starts a pipeline with no steps.
+    pub fn builder() -> Builder {
+        Builder::new()
+    }
+
     /// `outputs` are computed nodes, and all differ.
-    pub(crate) fn new(mut steps: Builder, outputs: Vec<usize>, leaves_room: bool) -> Result<Self> {
+    fn new(mut steps: Builder, outputs: Vec<usize>, leaves_room: bool) -> Result<Self> {
         // A model may use no more of a value than its shape.
         let (nodes, written) = (steps.nodes.len(), &mut steps.nodes);
         let rigid = (0..nodes).filter(|&node| written[node].is_rigid);

@@ -10,8 +10,8 @@ use clap::builder::PossibleValuesParser;
 use clops_core::*;
 use clops_driver::Device;
 use clops_driver::bundle::{Bundle, program_and_outline};
-use clops_pipeline::catalogue;
 use clops_pipeline::host::Backend;
+use clops_pipeline::{Pipeline, Reordering, catalogue};
 use std::io::Write;
 use std::path::PathBuf;
 
@@ -35,10 +35,11 @@ pub struct Options {
 }
 
 fn operators() -> impl Iterator<Item = String> {
-    catalogue::ALL
-        .iter()
-        .map(|entry| dashed(entry.name))
-        .chain(["prepare".into(), "to-frame".into()])
+    catalogue::ALL.iter().map(|entry| dashed(entry.name)).chain([
+        "prepare".into(),
+        "to-frame".into(),
+        "reordering".into(),
+    ])
 }
 
 /// Builds the programs of `op`, unless it is refused or runs on the CPU only.
@@ -47,6 +48,19 @@ fn build(device: &Device, op: Result<impl Operator + Clone, Error>) -> Result<()
         Err(clops_driver::Error::NoKernel { .. }) | Ok(_) => Ok(()),
         Err(error) => Err(error.into()),
     }
+}
+
+/// Builds what a pipeline adds to its own steps when it moves a selection ahead of them.
+fn build_reordered(device: &Device) -> Result<()> {
+    let mut steps = Pipeline::builder();
+    steps.reordering = Reordering::Always;
+    let boxes = steps.input(&TensorInfo::new(DType::F32, &[1, 2, 4])?)?;
+    let scores = steps.input(&TensorInfo::new(DType::F32, &[1, 1, 2])?)?;
+    let options = SuppressionOptions::new(2, 0.5).score(0.5);
+    let outputs: [_; 2] = steps.select("suppress", &[boxes, scores], |it| {
+        NonMaxSuppression::new(&it[0], &it[1], &options)
+    })?;
+    Ok(steps.finish(&outputs)?.on(device).map(drop)?)
 }
 
 /// Configures small operators that together need every program of the one called `name` on `dtype`.
@@ -104,6 +118,7 @@ fn build_samples(device: &Device, name: &str, dtype: DType) -> Result<()> {
             device,
             Detect::new(&TensorInfo::new(DType::F32, &[5, 1])?, &DetectOptions::new()),
         ),
+        "reordering" => build_reordered(device),
         // The rest only move elements.
         _ => build(device, Reverse::new(&data, &[])),
     }

@@ -304,15 +304,19 @@ impl<S: Storage, T: Storage, const IS_CUT: bool> Executor for Cpu<'_, '_, S, T, 
         select::detect::<S>(plan, self.selection())
     }
 
-    fn screen(&mut self, plan: &Screening) -> Result {
-        sparse::screen(plan, self.input(plan.segments.input), self.windows[0].reborrow());
+    fn screen(&mut self, parts: &mut dyn Iterator<Item = Screening>) -> Result {
+        for plan in parts {
+            sparse::screen(&plan, self.input(plan.segments.input), self.windows[0].reborrow());
+        }
         Ok(())
     }
 
     /// It is never shared, so its window is the whole output.
-    fn pick(&mut self, plan: &Picking) -> Result {
-        let [list, src] = [0, plan.segments.input].map(|input| self.input(input));
-        sparse::pick::<S, T>(plan, list, src, self.windows[0].bytes);
+    fn pick(&mut self, parts: &mut dyn Iterator<Item = Picking>) -> Result {
+        for plan in parts {
+            let [list, src] = [0, plan.segments.input].map(|input| self.input(input));
+            sparse::pick::<S, T>(&plan, list, src, self.windows[0].bytes);
+        }
         Ok(())
     }
 

@@ -14,6 +14,11 @@ pub trait Executor: Copier {
         false
     }
 
+    /// Whether it knows no counts, and has only passes and folds skip the rows that are not in use.
+    fn skips_rows(&self) -> bool {
+        false
+    }
+
     fn round(&mut self, plan: &Map, rounding: Rounding) -> Result;
     fn convert(&mut self, plan: &Map, conversion: Conversion) -> Result;
     fn pass(&mut self, plan: &Pass) -> Result;
@@ -24,8 +29,9 @@ pub trait Executor: Copier {
     fn compact(&mut self, plan: &Compaction) -> Result;
     fn suppress(&mut self, plan: &Suppression) -> Result;
     fn detect(&mut self, plan: &Detection) -> Result;
-    fn screen(&mut self, plan: &Screening) -> Result;
-    fn pick(&mut self, plan: &Picking) -> Result;
+    fn screen(&mut self, parts: &mut dyn Iterator<Item = Screening>) -> Result;
+    /// The parts have one list, and rows of one stride.
+    fn pick(&mut self, parts: &mut dyn Iterator<Item = Picking>) -> Result;
     /// Each segment has at least one element.
     fn fold(&mut self, plan: &Segments, fold: Fold) -> Result;
     /// `includes_self` says whether the value that updates land on counts too.

@@ -25,11 +25,11 @@ impl From<DType> for Type {
 
 /// What the kernels look up: for quantising, the least input that gives each result, as bits that
 /// sort as the numbers do; for dequantising, each result. A cast looks up nothing.
-pub(super) fn table(plan: &Map, conversion: Conversion) -> [u32; 256] {
+pub(super) fn table([from, to]: [DType; 2], conversion: Conversion) -> [u32; 256] {
     let steps_at = |sortable: u32| {
         let (bits, mut stored) = (sortable ^ if sortable >> 31 == 0 { !0 } else { 1 << 31 }, [0]);
-        conversion.apply(DType::F32, &bits.to_ne_bytes(), plan.to, &mut stored);
-        usize::from(stored[0] ^ if plan.to.is_signed() { 128 } else { 0 })
+        conversion.apply(DType::F32, &bits.to_ne_bytes(), to, &mut stored);
+        usize::from(stored[0] ^ if to.is_signed() { 128 } else { 0 })
     };
     core::array::from_fn(|entry| match conversion {
         Conversion::Cast => 0,
@@ -45,7 +45,7 @@ pub(super) fn table(plan: &Map, conversion: Conversion) -> [u32; 256] {
         }
         Conversion::Dequantize(_) => {
             let mut real = [0; 4];
-            conversion.apply(plan.from, &[entry as u8], DType::F32, &mut real);
+            conversion.apply(from, &[entry as u8], DType::F32, &mut real);
             u32::from_ne_bytes(real)
         }
     })

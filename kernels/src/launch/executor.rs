@@ -16,6 +16,10 @@ impl Copier for Launcher<'_> {
 }
 
 impl Executor for Launcher<'_> {
+    fn skips_rows(&self) -> bool {
+        true
+    }
+
     fn pad(&mut self, plan: &Border) -> Result {
         self.pad_border(plan)
     }
@@ -89,6 +93,7 @@ impl Executor for Launcher<'_> {
     }
 
     fn compact(&mut self, plan: &Compaction) -> Result {
+        self.ignore_unused(Buffer::Input(plan.mask.input))?;
         self.list_and_gather(plan)
     }
 
@@ -96,12 +101,12 @@ impl Executor for Launcher<'_> {
         self.suppress_boxes(plan)
     }
 
-    fn screen(&mut self, plan: &Screening) -> Result {
-        Err(super::Error::NoKernel { operation: "screen", dtype: plan.segments.dtype })
+    fn screen(&mut self, parts: &mut dyn Iterator<Item = Screening>) -> Result {
+        self.screen_parts(parts)
     }
 
-    fn pick(&mut self, plan: &Picking) -> Result {
-        Err(super::Error::NoKernel { operation: "pick", dtype: plan.segments.dtype })
+    fn pick(&mut self, parts: &mut dyn Iterator<Item = Picking>) -> Result {
+        self.pick_parts(parts)
     }
 
     fn detect(&mut self, plan: &Detection) -> Result {

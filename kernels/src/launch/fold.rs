@@ -93,6 +93,7 @@ type Sum = (Sink, DType, usize);
 
 impl Launcher<'_> {
     pub(super) fn fold_segments(&mut self, plan: &Segments, fold: Fold) -> Result {
+        let plan = &self.in_use.map_or(plan.clone(), |rows| rows.unmerge_segments(plan.clone()));
         let count = if matches!(fold, Fold::Mean(_)) { plan.len } else { 0 };
         match fold {
             _ if plan.count() == 0 => Ok(()),
@@ -131,13 +132,20 @@ impl Launcher<'_> {
         }
     }
 
+    /// For units of `width` segments. Records are few, and are all reduced.
+    fn by_rows_in_use(&self, call: Call, source: &Source, width: usize) -> Call {
+        let rows = self.in_use.filter(|_| source.buffer != Buffer::Scratch);
+        call.following(rows.and_then(|rows| rows.of_segments(&source.segments, width)))
+    }
+
     /// Runs every cluster. Each quad costs about `effort` steps.
     fn launch_clusters(
         &mut self,
-        call: &Call,
-        (clusters, segments): (&Clusters, &params::Segments),
+        call: Call,
+        (source, clusters, segments): (&Source, &Clusters, &params::Segments),
         effort: usize,
     ) -> Result {
+        let call = &self.by_rows_in_use(call, source, if clusters.by_columns { 4 } else { 1 });
         let slots =
             slots(segments.len as usize, clusters.by_columns).clamp(1, clusters.chunk_slots);
         let steps = effort * slots.div_ceil(clusters.lanes);
@@ -157,38 +165,53 @@ impl Launcher<'_> {
 
     /// It may use the scratch buffer from byte `free`.
     pub(super) fn find_extremes(&mut self, plan: &Segments, wanted: Wanted, free: usize) -> Result {
-        let dtype = plan.dtype;
-        self.in_rounds(plan, free_clusters, (dtype, free), |launcher, source, clusters, records| {
-            let (value, position) = match records {
-                Some([value, position]) => (Some(value), Some((position, size_of::<u32>()))),
-                None => (wanted.value, wanted.position),
-            };
-            let seeking = Seeking {
-                takes_last: wanted.takes_last.into(),
-                value_size: value.map_or(0, |_| dtype.size() as u32),
-                index_size: position.map_or(0, |(_, size)| size as u32),
-                is_later: (source.buffer == Buffer::Scratch).into(),
-            };
-            let either = value.or(position.map(|it| it.0)).unwrap_or(Sink::Planned);
-            let sinks = [either, position.map_or(either, |it| it.0)];
-            let (mut nest, segments) = clusters.params(&source.segments, Some(sinks));
-            let (plan, by_bytes) =
-                (&source.segments, launcher.are_planes_of_bytes(&source.segments));
-            if by_bytes {
-                let line = plan.beside().extent.div_ceil(BLOCK);
-                nest.items = (plan.count() / plan.beside().extent * line) as u32;
-                nest.line = Divisor::new(line);
-            }
-            let keying = keying(dtype, wanted.order);
-            let buffers = [sinks[0].buffer(), sinks[1].buffer(), source.buffer];
-            let params: [&dyn Param; _] = [&nest, &segments, &keying, &seeking];
-            if by_bytes {
-                let call = FOLD.call("find_extreme_bytes", &buffers, &params);
-                return launcher.launch(&call, nest.items as usize, plan.len + BLOCK);
-            }
-            let call = program::fold(dtype).call("find_extremes", &buffers, &params);
-            launcher.launch_clusters(&call, (clusters, &segments), 2)
-        })
+        // Of a selector's scores, it is less work to blank the best of each row than all.
+        let (dtype, input) = (plan.dtype, Buffer::Input(plan.input));
+        let bests = match (self.in_use.filter(|rows| rows.buffer == input), wanted.value) {
+            (Some(rows), Some(Sink::Packed { start, step })) => rows.of_bests(plan, start, step),
+            _ => None,
+        };
+        if bests.is_none() {
+            self.ignore_unused(input)?;
+        }
+        self.in_rounds(
+            plan,
+            free_clusters,
+            (dtype, free),
+            |launcher, source, clusters, records| {
+                let (value, position) = match records {
+                    Some([value, position]) => (Some(value), Some((position, size_of::<u32>()))),
+                    None => (wanted.value, wanted.position),
+                };
+                let seeking = Seeking {
+                    takes_last: wanted.takes_last.into(),
+                    value_size: value.map_or(0, |_| dtype.size() as u32),
+                    index_size: position.map_or(0, |(_, size)| size as u32),
+                    is_later: (source.buffer == Buffer::Scratch).into(),
+                };
+                let either = value.or(position.map(|it| it.0)).unwrap_or(Sink::Planned);
+                let sinks = [either, position.map_or(either, |it| it.0)];
+                let (mut nest, segments) = clusters.params(&source.segments, Some(sinks));
+                let (plan, by_bytes) =
+                    (&source.segments, launcher.are_planes_of_bytes(&source.segments));
+                if by_bytes {
+                    let line = plan.beside().extent.div_ceil(BLOCK);
+                    nest.items = (plan.count() / plan.beside().extent * line) as u32;
+                    nest.line = Divisor::new(line);
+                }
+                let keying = keying(dtype, wanted.order);
+                let buffers = [sinks[0].buffer(), sinks[1].buffer(), source.buffer];
+                let params: [&dyn Param; _] = [&nest, &segments, &keying, &seeking];
+                if by_bytes {
+                    let call = FOLD.call("find_extreme_bytes", &buffers, &params);
+                    let call = launcher.by_rows_in_use(call, source, BLOCK);
+                    return launcher.launch(&call, nest.items as usize, plan.len + BLOCK);
+                }
+                let call = program::fold(dtype).call("find_extremes", &buffers, &params);
+                launcher.launch_clusters(call, (source, clusters, &segments), 2)
+            },
+        )?;
+        bests.map_or(Ok(()), |bests| self.blank(&bests))
     }
 
     /// `first` is the kernel of the first launch.
@@ -208,7 +231,7 @@ impl Launcher<'_> {
             let kernel = if source.buffer == Buffer::Scratch { "sum_floats" } else { first };
             let buffers = [sink.buffer(), source.buffer];
             let call = FOLD.call(kernel, &buffers, &[&nest, &segments, &summing]);
-            launcher.launch_clusters(&call, (clusters, &segments), 4)
+            launcher.launch_clusters(call, (source, clusters, &segments), 4)
         })
     }
 
@@ -225,7 +248,11 @@ impl Launcher<'_> {
             let (nest, segments) = clusters.params(&source.segments, Some([sink; 2]));
             let buffers = [sink.buffer(), source.buffer];
             let call = FOLD_WIDE.call("sum_integers", &buffers, &[&nest, &segments, &totalling]);
-            launcher.launch_clusters(&call, (clusters, &segments), if count == 0 { 2 } else { 8 })
+            launcher.launch_clusters(
+                call,
+                (source, clusters, &segments),
+                if count == 0 { 2 } else { 8 },
+            )
         })
     }
 
@@ -249,6 +276,6 @@ impl Launcher<'_> {
         let (kernel, buffers) =
             if is_long { ("write_shares", &buffers[..]) } else { ("softmax", &buffers[..2]) };
         let call = FOLD.call(kernel, buffers, &[&nest, &segments, &summing, &step]);
-        self.launch_clusters(&call, (&clusters, &segments), 8)
+        self.launch_clusters(call, (&Source::of(plan), &clusters, &segments), 8)
     }
 }

@@ -1,5 +1,7 @@
 use super::Result;
-use crate::params::JOINED;
+use super::buffer::Buffer;
+use super::in_use::InUse;
+use crate::params::{Counting, JOINED};
 use crate::program::{MAX_GROUP, Program};
 use core::ops::Range;
 
@@ -27,15 +29,6 @@ impl Limits {
         let is_large = self.cores > 32 && self.fast_local_memory;
         self.cores.clamp(1, 255) << if is_large { 23 } else { 19 }
     }
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Buffer {
-    Input(usize),
-    Output(usize),
-    Scratch,
-    Tables,
-    Alarm,
 }
 
 /// The most bytes of arguments that any kernel takes. The driver passes over a device with room for fewer.
@@ -74,18 +67,30 @@ impl Program {
         buffers: &[Buffer],
         params: &[&dyn Param],
     ) -> Call {
-        let (buffers, mut bytes) = (buffers.iter().copied().collect(), heapless::Vec::new());
-        let places = params.iter().map(|param| {
-            let start = bytes.len();
-            // Never full: no kernel takes so many.
-            let _ = bytes.extend_from_slice(param.bytes());
-            start..bytes.len()
-        });
-        Call { program: self, kernel, buffers, places: places.collect(), bytes, local_bytes: 0 }
+        let (buffers, bytes) = (buffers.iter().copied().collect(), heapless::Vec::new());
+        let places = heapless::Vec::new();
+        let mut call = Call { program: self, kernel, buffers, places, bytes, local_bytes: 0 };
+        params.iter().for_each(|&param| call.push(param));
+        call
     }
 }
 
 impl Call {
+    /// Adds the last buffer and the last struct of a kernel that may follow a count.
+    pub(super) fn following(mut self, counting: Option<Counting>) -> Self {
+        let buffer = if counting.is_some() { Buffer::Count } else { self.buffers[0] };
+        self.buffers.extend([buffer]);
+        self.push(&counting.unwrap_or_default());
+        self
+    }
+
+    fn push(&mut self, param: &dyn Param) {
+        let start = self.bytes.len();
+        // Never full: no kernel takes so many.
+        let _ = self.bytes.extend_from_slice(param.bytes());
+        let _ = self.places.push(start..self.bytes.len());
+    }
+
     pub fn params(&self) -> impl Iterator<Item = &[u8]> {
         self.places.iter().map(|place| &self.bytes[place.clone()])
     }
@@ -118,11 +123,12 @@ pub struct Launcher<'q> {
     /// Keeps hash collisions from being planned by whoever supplies the indices.
     pub(super) seed: u32,
     pub(super) counted: Option<usize>,
+    pub in_use: Option<InUse>,
 }
 
 impl<'q> Launcher<'q> {
     pub fn new(queue: &'q mut dyn Queue, limits: Limits, whole_blocks: bool, seed: u32) -> Self {
-        Self { queue, limits, whole_blocks, seed, counted: None }
+        Self { queue, limits, whole_blocks, seed, counted: None, in_use: None }
     }
 
     /// If the run left a count of skipped tuples in the first word of the scratch buffer, or added it to

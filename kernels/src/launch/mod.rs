@@ -6,6 +6,7 @@
 
 mod alarms;
 mod antialias;
+mod buffer;
 mod code;
 mod compact;
 mod convert;
@@ -14,6 +15,7 @@ mod executor;
 mod fill;
 mod fold;
 mod gather;
+mod in_use;
 mod join;
 mod lanes;
 mod launcher;
@@ -34,6 +36,7 @@ mod scatter;
 mod scratch;
 mod segments;
 mod sorted;
+mod sparse;
 pub(crate) mod stages;
 #[cfg(test)]
 mod tests;
@@ -43,7 +46,9 @@ mod tuples;
 mod update;
 
 pub use crate::program::MAX_GROUP;
-pub use launcher::{ARGUMENT_BYTES, Buffer, Call, Grid, Launcher, Limits, Queue};
+pub use buffer::Buffer;
+pub use in_use::InUse;
+pub use launcher::{ARGUMENT_BYTES, Call, Grid, Launcher, Limits, Queue};
 pub use needs::Needs;
 pub use provider::{Cause, Provider};
 

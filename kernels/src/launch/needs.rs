@@ -49,6 +49,10 @@ impl Copier for Needs<'_> {
 }
 
 impl Executor for Needs<'_> {
+    fn skips_rows(&self) -> bool {
+        true
+    }
+
     fn round(&mut self, plan: &Map, _: Rounding) -> Result {
         self.0.program(program::round(plan.to))
     }
@@ -84,7 +88,8 @@ impl Executor for Needs<'_> {
     }
 
     fn convert(&mut self, plan: &Map, conversion: Conversion) -> Result {
-        self.0.table(0, bytemuck::bytes_of(&super::convert::table(plan, conversion)));
+        self.0
+            .table(0, bytemuck::bytes_of(&super::convert::table([plan.from, plan.to], conversion)));
         self.0.program(&CONVERT)
     }
 
@@ -150,21 +155,21 @@ impl Executor for Needs<'_> {
     }
 
     fn suppress(&mut self, plan: &Suppression) -> Result {
-        self.programs(&[&RANK, &NMS, &COMPACT])?;
+        self.programs(&[&RANK, &NMS, &COMPACT, &FILL])?;
         self.0.scratch(nms::Layout::of_suppression(plan, &self.0.limits()).end);
         Ok(())
     }
 
-    fn screen(&mut self, plan: &Screening) -> Result {
-        Err(super::Error::NoKernel { operation: "screen", dtype: plan.segments.dtype })
+    fn screen(&mut self, _: &mut dyn Iterator<Item = Screening>) -> Result {
+        self.0.program(&SPARSE)
     }
 
-    fn pick(&mut self, plan: &Picking) -> Result {
-        Err(super::Error::NoKernel { operation: "pick", dtype: plan.segments.dtype })
+    fn pick(&mut self, parts: &mut dyn Iterator<Item = Picking>) -> Result {
+        super::sparse::provide(parts, self.0)
     }
 
     fn detect(&mut self, plan: &Detection) -> Result {
-        self.programs(&[&FOLD, &RANK, &NMS])?;
+        self.programs(&[&FOLD, &RANK, &NMS, &FILL])?;
         self.0.alarm(Cause::Score);
         let layout = nms::Layout::of_detection(plan, &self.0.limits());
         self.0.scratch(layout.end + fold::record_bytes(&plan.scores));

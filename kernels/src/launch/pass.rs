@@ -40,15 +40,18 @@ impl Launcher<'_> {
         let supplies = recipe.stages.iter().filter_map(|stage| stage.supply.induction());
         let last_induction =
             supplies.chain(recipe.predicates.iter().map(|predicate| predicate.induction)).max();
+        let counted = self.in_use.and_then(|it| Some((it, it.unmerge_space(plan.space.clone())?)));
+        let space = counted.as_ref().map_or(&plan.space, |(_, space)| space);
         let pass = params::Pass {
             inductions: last_induction.unwrap_or(0) as u32 + 1,
             entry_step: plan.entry_step as u32,
-            ..share(&plan.space, recipe.inputs, lanes > 1)
+            ..share(space, recipe.inputs, lanes > 1)
         };
         let blocks = pass.inductions.div_ceil(4) as usize + recipe.saved() * lanes.div_ceil(4);
         // Every device has 32 KiB of local memory.
         let group = self.limits.group.min(if blocks < 16 { 128 } else { 64 });
-        let mut call = program(recipe).call(kernel, &buffers, &[&pass]);
+        let counting = counted.map(|(rows, _)| rows.of_pass(&pass));
+        let mut call = program(recipe).call(kernel, &buffers, &[&pass]).following(counting);
         call.local_bytes = 16 * blocks * group;
         self.launch_in(group, &call, pass.items as usize, lanes * cost(recipe))
     }

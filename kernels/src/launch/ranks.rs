@@ -136,6 +136,7 @@ impl Launcher<'_> {
         if k == 0 || plan.len == 0 || plan.count() == 0 {
             return Ok(0);
         }
+        self.ignore_unused(source.buffer)?;
         let ranks = Ranks::new(plan.dtype, plan.len, k, &self.limits);
         let mut contest = Contest { lowest, ..Contest::default() };
         let mut free = 0;

@@ -132,6 +132,7 @@ impl Clusters {
             skipped: plan.skipped as u32,
             outermost_stride: outermost.src[0] as u32,
             inner_axes: inner.len() as u32,
+            inner: segment_axes(inner),
             size: plan.dtype.size() as u32,
             has_dense_quads: (is_even && step.src[0] == plan.dtype.size() as isize).into(),
             ..params::Segments::default()
@@ -139,11 +140,14 @@ impl Clusters {
         if segments.has_dense_quads != 0 && self.are_aligned(plan) {
             segments.block_slots = if self.by_columns { plan.len } else { plan.len / 4 } as u32;
         }
-        for (twin, axis) in segments.inner.iter_mut().zip(inner) {
-            *twin = SegmentAxis { extent: Divisor::new(axis.extent), stride: axis.src[0] as u32 };
-        }
         (nest, segments)
     }
+}
+
+pub(super) fn segment_axes<const N: usize>(loops: &[Axis]) -> [SegmentAxis; N] {
+    let twin =
+        |it: &Axis| SegmentAxis { extent: Divisor::new(it.extent), stride: it.src[0] as u32 };
+    core::array::from_fn(|number| loops.get(number).map(twin).unwrap_or_default())
 }
 
 pub(super) fn keying(dtype: DType, order: Order) -> Keying {

@@ -33,6 +33,8 @@ pub(super) struct Fused {
     pub boundaries: Vec<Boundary>,
     /// Simpler passes that write the same output between them, if there are any.
     pub pieces: Vec<Fused>,
+    /// Whether it follows a screen, and so has few rows in use.
+    pub is_screened: bool,
 }
 
 impl Fused {
@@ -122,7 +124,9 @@ impl Rule for Fused {
             return self.pieces.iter().try_for_each(|piece| piece.lower(run, executor));
         }
         let space = self.space(run);
-        let is_plain = self.inputs.len() == 1 && self.predicates.is_empty();
+        let is_plain = self.inputs.len() == 1
+            && self.predicates.is_empty()
+            && !(self.is_screened && executor.skips_rows());
         match *self.recipe(false).stages {
             [Stage { action: Action::Take, dtype, supply: Supply::Input(0), .. }] if is_plain => {
                 executor.copy(&space.copy(dtype.size()))

@@ -121,7 +121,9 @@ fn fuse(nodes: &[Node], root: usize, readers: &[Vec<usize>], is_stored: &[bool])
     // An operator has faster ways for itself, but it would read a scalar as a tensor.
     let is_formula = matches!(nodes[root].fusion(), Some(Fusion::Formula(_)));
     // A view may also have settings that only its configured extents fit.
+    fused.is_screened = nodes[root].runs_by.is_some_and(|it| it.unused == 0);
     let gains = len > 1
+        || fused.is_screened
         || (nodes[root].runs_by.is_some()
             && matches!(nodes[root].fusion(), Some(Fusion::View { .. })))
         || matches!(nodes[root].kind, Kind::Reshape)

@@ -3,13 +3,12 @@
 //! A selector's unused rows are all alike, and stay so through steps that treat each row alone. So those steps do
 //! one unused row too, and whatever needs all of their room gets that row repeated.
 
-use super::Reordering;
 use super::operators::{FillUnused, Pick, Screen};
 use super::rewrite::rewrite;
 use super::rows::inputs_rows;
 use super::selections::threshold;
-use crate::Builder;
 use crate::graph::{Count, CountedAxis, Kind, Node, used};
+use crate::{Builder, Reordering};
 use alloc::collections::BTreeMap;
 use alloc::{vec, vec::Vec};
 use clops_core::Gather;

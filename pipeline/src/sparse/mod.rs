@@ -13,18 +13,8 @@ mod rows;
 mod selections;
 pub(crate) mod sources;
 
-use crate::Builder;
+use crate::{Builder, Reordering};
 use alloc::vec::Vec;
-
-/// Which steps a builder reorders. Tests compare them all.
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
-#[expect(missing_docs, reason = "only clops names it")]
-pub enum Reordering {
-    Never,
-    #[default]
-    WhereItPays,
-    Always,
-}
 
 /// The nodes that stand for a pipeline's outputs.
 pub(crate) struct Reordered {

@@ -118,11 +118,11 @@ impl Rule for Screen {
 
     fn lower(&self, run: Run, executor: &mut (impl Executor + ?Sized)) -> Result {
         executor.fill(&plan::Fill::zeros(run.output()))?;
-        self.parts.iter().try_for_each(|part| {
+        executor.screen(&mut self.parts.iter().map(|part| {
             let dst = run.output().offset() + part.spans[0].first;
             let segments = Segments { dst, ..segments(part, run).in_any_order() };
-            executor.screen(&Screening { bar: Bar::of_rank(segments.dtype, part.least), segments })
-        })
+            Screening { bar: Bar::of_rank(segments.dtype, part.least), segments }
+        }))
     }
 }
 
@@ -158,17 +158,17 @@ impl Rule for Pick {
     fn lower(&self, run: Run, executor: &mut (impl Executor + ?Sized)) -> Result {
         let (list, output) = (run.input(0), run.output());
         let size = output.dtype().size();
-        self.parts.iter().try_for_each(|part| {
+        executor.pick(&mut self.parts.iter().map(|part| {
             let dst = (output.offset() + part.spans[1].first) * size;
-            executor.pick(&Picking {
+            Picking {
                 segments: Segments { dst, ..segments(part, run) },
                 first: (self.first + part.spans[0].first) as i32,
                 list: list.offset() * size_of::<i32>(),
                 rows: list.len(),
                 row_stride: output.strides()[self.axis] as usize * size,
                 widening: part.widening,
-            })
-        })
+            }
+        }))
     }
 }
 

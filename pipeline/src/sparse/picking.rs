@@ -108,7 +108,7 @@ impl<'a> Picker<'a> {
         if let Some(Fusion::Joined { axis, is_new: false }) = fusion
             && axis == rows.axes[0]
         {
-            return self.from_each_input(rows, shape.len());
+            return self.in_each_input(rows, shape.len());
         }
         let (along, mut inputs) = (inputs_rows(&self.steps.nodes, node, &rows.axes)?, Vec::new());
         for (source, along) in sources.into_iter().zip(along) {
@@ -140,7 +140,7 @@ impl<'a> Picker<'a> {
     }
 
     /// For a join of rows: each input makes all the listed ones, and the right one is chosen.
-    fn from_each_input(&mut self, rows: &Rows, rank: usize) -> Option<Value> {
+    fn in_each_input(&mut self, rows: &Rows, rank: usize) -> Option<Value> {
         let (list, mut first, mut chosen) =
             (self.list_along(rows.axes[0], rank)?, rows.first, None);
         for node in self.steps.nodes[rows.node].inputs.clone() {

@@ -10,7 +10,7 @@ use clops_driver::{Device, IfMissing, Tensor, TensorView, TensorViewMut};
 use clops_harness::random::Random;
 use clops_harness::{Backend, Case, HostTensor, cases};
 use clops_kernels::program;
-use clops_pipeline::Pipeline;
+use clops_pipeline::{OnDevice, Pipeline, Pool};
 use std::collections::BTreeSet;
 use std::sync::LazyLock;
 
@@ -206,4 +206,37 @@ pub fn load_bundle(
 ) -> Result<(), clops_driver::Error> {
     // SAFETY: the tests' bundles are what clops exported, or are refused or never run.
     unsafe { device.load_bundle(bytes, if_missing) }
+}
+
+fn on_device(gpu: &Device, ready: &mut OnDevice, case: &Case) -> Result<(Vec<HostTensor>, usize)> {
+    let (sources, mut targets) = (upload(gpu, &case.inputs)?, upload(gpu, &case.outputs)?);
+    let (from, mut to) = (views(&sources, &case.inputs), views_mut(&mut targets, &case.outputs));
+    // The second run repeats recorded launches.
+    (0..2).try_for_each(|_| ready.run(&from, &mut to))?;
+    let mut outputs = case.outputs.clone();
+    targets.iter().zip(&mut outputs).try_for_each(|(own, host)| gpu.read(own, &mut host.bytes))?;
+    Ok((outputs, ready.skipped()?))
+}
+
+/// Has `pipeline` make both runs, and holds the second to the reference of its case.
+pub fn verify_second_run(
+    pipeline: &Pipeline,
+    [full, case]: &[Case; 2],
+    backend: &Backend,
+) -> Result<()> {
+    let (found, skipped) = match backend {
+        Backend::Reference => unreachable!(),
+        Backend::Cpu(threads) => {
+            let mut ready = pipeline.on_threads(Pool::new(*threads))?;
+            full.lend(|from, to| ready.run(from, to)).1?;
+            let (found, outcome) = case.lend(|from, to| ready.run(from, to));
+            (found, outcome?.skipped)
+        }
+        Backend::OpenCl(gpu) => {
+            let mut ready = pipeline.on(gpu)?;
+            on_device(gpu, &mut ready, full)?;
+            on_device(gpu, &mut ready, case)?
+        }
+    };
+    case.compare_with(&Backend::Reference, &found, skipped)
 }

@@ -1,49 +1,19 @@
 //! Pipelines give the bytes of their steps run one by one.
 
 use anyhow::{Context, Result};
-use clops_driver::Device;
 use clops_driver::bundle::Bundle;
 use clops_harness::cases::pipelines::draw;
 use clops_harness::random::Random;
-use clops_harness::{Backend, Case, HostTensor};
-use clops_pipeline::{OnDevice, Pipeline, Pool};
+use clops_harness::{Backend, Case};
+use clops_pipeline::Pipeline;
 use clops_tests::layer::{self, Quirks};
-use clops_tests::{dense, device, effort, upload, views, views_mut};
-
-fn on_device(gpu: &Device, ready: &mut OnDevice, case: &Case) -> Result<(Vec<HostTensor>, usize)> {
-    let (sources, mut targets) = (upload(gpu, &case.inputs)?, upload(gpu, &case.outputs)?);
-    let (from, mut to) = (views(&sources, &case.inputs), views_mut(&mut targets, &case.outputs));
-    // The second run repeats recorded launches.
-    (0..2).try_for_each(|_| ready.run(&from, &mut to))?;
-    let mut outputs = case.outputs.clone();
-    targets.iter().zip(&mut outputs).try_for_each(|(own, host)| gpu.read(own, &mut host.bytes))?;
-    Ok((outputs, ready.skipped()?))
-}
-
-/// Has `pipeline` make both runs, and holds the second to the reference of its case.
-fn verify(pipeline: &Pipeline, [full, case]: &[Case; 2], backend: &Backend) -> Result<()> {
-    let (found, skipped) = match backend {
-        Backend::Reference => unreachable!(),
-        Backend::Cpu(threads) => {
-            let mut ready = pipeline.on_threads(Pool::new(*threads))?;
-            full.lend(|from, to| ready.run(from, to)).1?;
-            let (found, outcome) = case.lend(|from, to| ready.run(from, to));
-            (found, outcome?.skipped)
-        }
-        Backend::OpenCl(gpu) => {
-            let mut ready = pipeline.on(gpu)?;
-            on_device(gpu, &mut ready, full)?;
-            on_device(gpu, &mut ready, case)?
-        }
-    };
-    case.compare_with(&Backend::Reference, &found, skipped)
-}
+use clops_tests::{dense, device, effort, verify_second_run};
 
 fn sweep(backend: &Backend, count: usize, size: usize) -> Result<()> {
     (0..count).try_for_each(|seed| {
         let runs = draw(&mut Random::new(seed as u64, size), 1 + seed % 3);
         let pipeline = &runs[0].pipeline;
-        verify(pipeline, &runs, backend)
+        verify_second_run(pipeline, &runs, backend)
             .with_context(|| format!("seed {seed}, size {size}, on {backend}:\n{pipeline}"))
     })
 }
@@ -87,7 +57,8 @@ fn a_pipeline_as_a_step_fuses_and_shortens_as_its_own_steps_do() -> Result<()> {
         let outputs = steps.pipeline(inner, &inputs)?;
         let outer = steps.finish(&outputs)?;
         assert_eq!(outer.to_string(), inner.to_string(), "seed {seed}");
-        verify(&outer, &runs, &Backend::Cpu(1)).with_context(|| format!("seed {seed}"))?;
+        verify_second_run(&outer, &runs, &Backend::Cpu(1))
+            .with_context(|| format!("seed {seed}"))?;
     }
     Ok(())
 }

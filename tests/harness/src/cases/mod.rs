@@ -12,6 +12,7 @@ mod prepare;
 mod rearrange;
 mod reductions;
 mod selectors;
+pub mod tails;
 
 use crate::Case;
 use crate::random::Random;
@@ -66,4 +67,5 @@ pub const ALL: &[(&str, Generator)] = &[
     ("detect-turned", selectors::detect_turned),
     ("detect-merged", selectors::detect_merged),
     ("pipeline", pipelines::pipeline),
+    ("tail", tails::tail),
 ];

@@ -1,7 +1,7 @@
 //! Seeded pipelines, with branches, shared values, constants and steps that cannot be fused.
 
-use crate::Case;
 use crate::random::Random;
+use crate::{Case, HostTensor};
 use anyhow::{Context, Result};
 use clops_core::DType::*;
 use clops_core::*;
@@ -184,9 +184,17 @@ fn try_drawing(random: &mut Random, output_count: usize) -> Result<[Case; 2]> {
     let Drawing { random, steps, values } = drawing;
     let outputs = (1..output_count).map(|_| random.pick(&values)).chain(values.last().copied());
     let pipeline = steps.finish(&outputs.collect::<Vec<_>>())?;
+    runs_of(random, pipeline, |random, info, _| random.numbers(info))
+}
 
+/// Those of [`draw`]. `input` is told which of the two it is for.
+pub(super) fn runs_of(
+    random: &mut Random,
+    pipeline: Pipeline,
+    input: impl Fn(&mut Random, &TensorInfo, usize) -> Result<HostTensor, Error>,
+) -> Result<[Case; 2]> {
     let mut infos = pipeline.inputs().to_vec();
-    let full = infos.iter().map(|info| random.numbers(info)).collect::<Result<_, _>>()?;
+    let full = infos.iter().map(|info| input(random, info, 0)).collect::<Result<_, _>>()?;
     let full = Case::of_pipeline(pipeline.clone(), full);
     let chosen = random.below(infos.len());
     if let Some(&extent) = infos[chosen].shape().first().filter(|_| !random.one_in(3)) {
@@ -205,14 +213,14 @@ fn try_drawing(random: &mut Random, output_count: usize) -> Result<[Case; 2]> {
             }
         }
     }
-    let inputs = infos.iter().map(|info| random.numbers(info)).collect::<Result<_, _>>()?;
+    let inputs = infos.iter().map(|info| input(random, info, 1)).collect::<Result<_, _>>()?;
     let outputs = pipeline.outputs_for(&infos)?;
     let outputs = outputs.iter().map(|info| random.output(info)).collect::<Result<_, _>>()?;
     Ok([full, Case { pipeline, inputs, outputs, computes: true }])
 }
 
 /// Whether a device without subnormals might give other bytes.
-fn meets_subnormals(case: &Case) -> bool {
+pub(super) fn meets_subnormals(case: &Case) -> bool {
     let is_subnormal = |cell: &[u8]| {
         let mut word = [0; 4];
         word[4 - cell.len()..].copy_from_slice(cell);

@@ -16,5 +16,5 @@ pub use maker::{Work, Workload};
 pub use selecting::neighbours as selecting;
 pub use standard::all as standard;
 pub use sweep::all as sweep;
-pub use tails::{YOLOV8_TAIL, yolov8_tail};
+pub use tails::{YOLOV8_TAIL, yolov8_detector, yolov8_tail};
 pub use views::all as views;

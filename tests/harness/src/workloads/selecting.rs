@@ -101,7 +101,7 @@ pub fn neighbours() -> Vec<Workload> {
     let reduce = |name: &str, dtype, shape: &[usize], aggregate, axes: &'static [i32]| {
         unary(format!("select-{name}"), dtype, shape, move |x| Reduce::new(x, aggregate, axes))
     };
-    vec![
+    let own = [
         head("i8", I8, ANCHORS, objects),
         head("tenfold", F32, 10 * ANCHORS, objects),
         head("all-pass", F32, ANCHORS, |it| (objects(it).0, objects(it).1, varied(it))),
@@ -122,5 +122,6 @@ pub fn neighbours() -> Vec<Workload> {
         reduce("sum-columns", F32, &[32_768, 1001], Aggregate::Sum, &[0]),
         reduce("mean-planes", F16, &[512, 1280, 7, 7], Aggregate::Mean, &[2, 3]),
         reduce("max-points", F32, &[1 << 23, 3], Aggregate::Max, &[0]),
-    ]
+    ];
+    own.into_iter().chain(super::tails::detectors()).collect()
 }

@@ -2,10 +2,11 @@
 
 use super::maker::{Maker, Work, Workload, workload};
 use crate::random::Random;
+use crate::{Case, HostTensor};
 use anyhow::Result;
-use clops_core::{DType, Quant, TensorInfo};
-use clops_pipeline::Pipeline;
+use clops_core::{DType, DetectOptions, Quant, TensorInfo};
 use clops_pipeline::onnx::{Input, Model};
+use clops_pipeline::{Pipeline, Reordering};
 
 /// The ONNX file.
 pub const YOLOV8_TAIL: &[u8] = include_bytes!("yolov8-tail.onnx");
@@ -42,6 +43,55 @@ fn tail(make: &mut Maker, is_blocked: bool) -> Result<Work> {
         random.overwrite(logits, |random| Some(random.rng.f64() * 16.0 - 8.0));
     }
     Ok(work)
+}
+
+/// That tail and a `Detect`, on logits by which about one anchor in 150 is a candidate.
+pub fn yolov8_detector(
+    size: [usize; 2],
+    is_blocked: bool,
+    options: &DetectOptions,
+    reordering: Reordering,
+) -> Result<Case> {
+    let (tail, mut steps) = (yolov8_tail(size, is_blocked)?, Pipeline::builder());
+    steps.reordering = reordering;
+    let inputs = tail.inputs().iter().map(|info| steps.input(info));
+    let inputs = inputs.collect::<Result<Vec<_>, _>>()?;
+    let head = steps.pipeline(&tail, &inputs)?[0];
+    let outputs = steps.detect(head, options)?;
+
+    let mut random = Random::new(0, 0);
+    let inputs = tail.inputs().iter().enumerate().map(|(input, info)| {
+        let logit = |random: &mut Random| match input % 2 {
+            0 => random.rng.f64() * 4.0 - 2.0,
+            _ if random.one_in(12_000) => random.rng.f64(),
+            _ => -1.5 - random.rng.f64() / 2.0,
+        };
+        let mut tensor = HostTensor::zeroed(info);
+        match info.quant() {
+            Some(quant) => tensor.bytes.fill_with(|| {
+                (logit(&mut random) / f64::from(quant.scale()) + f64::from(quant.zero_point()))
+                    as i8 as u8
+            }),
+            None => random.overwrite(&mut tensor, |random| Some(logit(random))),
+        }
+        tensor
+    });
+    Ok(Case::of_pipeline(steps.finish(&outputs)?, inputs.collect()))
+}
+
+/// The detector with its threshold moved ahead, and as it was written.
+pub fn detectors() -> impl Iterator<Item = Workload> {
+    let orders = [("", Reordering::WhereItPays), ("-as-written", Reordering::Never)];
+    [("", false), ("-npu", true)].into_iter().flat_map(move |(form, is_blocked)| {
+        orders.map(|(order, reordering)| {
+            workload(format!("select-detector{form}{order}"), move |make| {
+                let size = [make.shrunk(640).next_multiple_of(32), 640];
+                let case = yolov8_detector(size, is_blocked, &DetectOptions::new(), reordering)?;
+                let traffic = case.inputs.iter().map(|it| it.bytes.len()).sum();
+                Ok(Work { case, traffic, in_place: None })
+            })
+        })
+    })
 }
 
 pub fn all() -> Vec<Workload> {

@@ -1,0 +1,58 @@
+//! Moving a selection ahead, and following its count, changes no byte.
+
+use anyhow::{Context, Result, ensure};
+use clops_harness::Backend;
+use clops_harness::cases::tails::draw;
+use clops_harness::random::Random;
+use clops_pipeline::Reordering::{self, *};
+use clops_tests::layer::{self, Quirks};
+use clops_tests::{device, effort, verify_second_run};
+
+/// Fails unless at least `percent` of the pipelines are reordered in each way.
+fn sweep(
+    backend: &Backend,
+    how: Reordering,
+    [count, size]: [usize; 2],
+    percent: usize,
+) -> Result<()> {
+    let mut seen = ["screen:", "pick:", "by the count"].map(|it| (it, 0));
+    for seed in 0..count {
+        let runs = draw(&mut Random::new(seed as u64, size), how);
+        let passes = runs[0].pipeline.to_string();
+        verify_second_run(&runs[0].pipeline, &runs, backend).with_context(|| {
+            format!("seed {seed}, size {size}, {how:?}, on {backend}:\n{passes}")
+        })?;
+        seen.iter_mut().for_each(|(name, times)| *times += usize::from(passes.contains(*name)));
+    }
+    let is_as_asked =
+        |times| if how == Never { times == 0 } else { 100 * times >= percent * count };
+    ensure!(seen.iter().all(|it| is_as_asked(it.1)), "{seen:?} of {count}, {how:?}");
+    Ok(())
+}
+
+#[test]
+fn tails_match_on_the_cpu() -> Result<()> {
+    sweep(&Backend::Cpu(1), Always, [effort(1500).max(50), 300], 55)?;
+    sweep(&Backend::Cpu(1), Never, [effort(100), 300], 0)
+}
+
+/// Only large ones pay, and take several threads.
+#[test]
+fn tails_match_on_threads() -> Result<()> {
+    sweep(&Backend::Cpu(3), WhereItPays, [effort(30).max(4), 12_000], 25)
+}
+
+#[test]
+fn tails_match_on_a_device() -> Result<()> {
+    let gpu = Backend::OpenCl(device());
+    sweep(&gpu, Always, [effort(200).max(4), 300], 50)?;
+    sweep(&gpu, Never, [effort(20), 300], 0)?;
+    sweep(&gpu, WhereItPays, [effort(12).max(4), 12_000], 25)
+}
+
+#[test]
+fn tails_match_by_their_own_kernels() -> Result<()> {
+    let gpu = layer::open(Quirks { fast_local_memory: Some(false), ..Quirks::default() })?;
+    gpu.build_own_kernels_from(Some(0));
+    sweep(&Backend::OpenCl(gpu), Always, [1, 1000], 100)
+}
