@@ -146,11 +146,10 @@ impl Space {
         }
     }
 
-    /// The copy of the first input, whose elements have `size` bytes.
-    pub fn copy(&self, size: usize) -> Copy {
-        let nest = self.nest(0, 1, size);
-        let sources =
-            heapless::Vec::from_array([Source { input: 0, end: nest.row, requant: None }]);
+    /// The copy of an input, whose elements have `size` bytes.
+    pub fn copy(&self, input: usize, size: usize) -> Copy {
+        let nest = self.nest(0, input + 1, size);
+        let sources = heapless::Vec::from_array([Source { input, end: nest.row, requant: None }]);
         Copy { nest, sources, split: 0 }
     }
 

@@ -124,12 +124,10 @@ impl Rule for Fused {
             return self.pieces.iter().try_for_each(|piece| piece.lower(run, executor));
         }
         let space = self.space(run);
-        let is_plain = self.inputs.len() == 1
-            && self.predicates.is_empty()
-            && !(self.is_screened && executor.skips_rows());
+        let is_plain = self.predicates.is_empty() && !(self.is_screened && executor.skips_rows());
         match *self.recipe(false).stages {
-            [Stage { action: Action::Take, dtype, supply: Supply::Input(0), .. }] if is_plain => {
-                executor.copy(&space.copy(dtype.size()))
+            [Stage { action: Action::Take, dtype, supply: Supply::Input(input), .. }] if is_plain => {
+                executor.copy(&space.copy(input.into(), dtype.size()))
             }
             [
                 Stage { action: Action::Take, dtype, supply: Supply::Input(0), .. },

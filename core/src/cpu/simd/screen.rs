@@ -96,13 +96,28 @@ fn screen_as<N: Lane, const IS_LEAST: bool>(
                 }
             }};
         }
-        for at in (0..end / LINE).map(|line| line * LINE) {
-            let line = across_planes!(N::Line, at, LINE);
-            let [a, b, c, d] = each!(4, it => N::Vector::from_bytes(quarters(line.to_bytes())[it]));
-            if any(isa, reaching_in_all!(best_of(best_of(a, b), best_of(c, d))) & inside) {
-                mark!(at, bits_of(isa, reaching!(line) & inside));
-            }
+        // A loop over so few planes would cost more than their loads.
+        macro_rules! whole_lines {
+            ($($planes:literal)*) => {
+                match planes.rows() {
+                    $($planes => {
+                        let rows: [_; $planes] = each!($planes, it => &planes.row(it).as_chunks::<LINE>().0[..end / LINE]);
+                        for number in 0..end / LINE {
+                            let mut line: N::Line = get(isa, &rows[0][number]);
+                            for row in &rows[1..] {
+                                line = best::<N::Line, IS_LEAST>(line, get(isa, &row[number]));
+                            }
+                            let [a, b, c, d] = each!(4, it => N::Vector::from_bytes(quarters(line.to_bytes())[it]));
+                            if any(isa, reaching_in_all!(best_of(best_of(a, b), best_of(c, d))) & inside) {
+                                mark!(number * LINE, bits_of(isa, reaching!(line) & inside));
+                            }
+                        }
+                    })*
+                    _ => return 0,
+                }
+            };
         }
+        whole_lines!(1 2 3 4 5);
         let Some(last) = end.checked_sub(WIDTH) else { return 0 };
         let last = if len < pitch { last - last % pitch } else { last };
         for at in (end / LINE * LINE..end).step_by(WIDTH).map(|at| at.min(last)) {
