@@ -389,6 +389,9 @@ typedef struct clops_builder clops_builder;
 // The nodes between some of a model's tensors. The caller owns the handle, and threads may share it.
 typedef struct clops_cut clops_cut;
 
+// A decoder with its memory, ready to run on the CPU. The caller owns the handle. One thread at a time may use it.
+typedef struct clops_decoder clops_decoder;
+
 // An OpenCL device with one in-order queue. The caller owns the handle, and threads may share it.
 //
 // The device closes, and waits for its queue, once its buffers and runners are freed too.
@@ -544,6 +547,65 @@ typedef struct clops_cut_input {
     bool is_constant;
     uint32_t reserved[7];
 } clops_cut_input;
+
+// The settings of a decoder. `clops_decoder_options_init` sets the defaults, and docs/selecting.md explains them.
+typedef struct clops_decoder_options {
+    size_t classes;
+    // Of the model's input. A model's own final output needs none, if its boxes are in pixels.
+    size_t width;
+    size_t height;
+    // A candidate's score is above this, by default 0.25.
+    float score;
+    // A box suppresses those that it overlaps by more than this. A negative one, the default, stands for the family's own.
+    float iou;
+    // How many rows a picture has room for, by default 300.
+    size_t most;
+    // The scores still need their sigmoid, or with `takes_softmax` that.
+    bool has_logits;
+    bool takes_softmax;
+    // Outputs of four axes are NHWC. `clops_tensor_from_rknn` needs no such thing.
+    bool is_nhwc;
+    bool across_classes;
+    bool multi_label;
+    // A model's own separate boxes [anchors, 4] are two corners, or else a centre and a size. One must then be set.
+    bool has_corners;
+    bool has_centres;
+    // A head has at most one of these three, which a name such as "yolov8-pose" sets too.
+    bool has_angles;
+    size_t keypoints;
+    size_t coefficients;
+    // The numbers of a keypoint: 2, or by default 3.
+    size_t keypoint_numbers;
+    // The bins of each of YOLOv8's distances, or 0 if the shapes tell.
+    size_t bins;
+    // YOLOv5's, finest level first. With none, they are COCO's nine.
+    const float (*anchors)[2];
+    size_t anchor_count;
+    // An SSD's: centre x, centre y, width and height, from 0 to 1.
+    const float (*priors)[4];
+    size_t prior_count;
+    float variances[2];
+    // Unless they are NULL, what `clops_prepare` was given. Results are then in the frame's pixels.
+    const struct clops_frame *frame;
+    const struct clops_model_input *model;
+    // The part of that frame that each picture of a batch shows. Their boxes are merged into one list.
+    const struct clops_rect *tiles;
+    size_t tile_count;
+    uint32_t reserved[8];
+} clops_decoder_options;
+
+// What a run found in one picture. It points into the decoder, and lasts until its next run.
+typedef struct clops_found {
+    size_t count;
+    // Each has x1, y1, x2, y2, score and class. The best is first.
+    const float (*rows)[6];
+    // The keypoints, angle or coefficients of each row in turn, which are `extra_count` numbers.
+    const float *extras;
+    size_t extra_count;
+    // How many candidates were not looked at, because all the rows were in use.
+    size_t left_out;
+    uint32_t reserved[4];
+} clops_found;
 
 #ifdef __cplusplus
 extern "C" {
@@ -1057,6 +1119,9 @@ clops_status clops_model_cut(const struct clops_model *model,
                              size_t until_count,
                              struct clops_cut **cut);
 
+// The cut that follows all the nodes which clops cannot run, such as convolutions.
+clops_status clops_model_tail(const struct clops_model *model, struct clops_cut **cut);
+
 clops_status clops_model_free(struct clops_model *model);
 
 // How many inputs and outputs it has. Either place may be NULL.
@@ -1107,6 +1172,56 @@ clops_status clops_pipeline_resume(const struct clops_pipeline *pipeline,
                                    const struct clops_tensor *awaited,
                                    size_t count,
                                    struct clops_pipeline **next);
+
+// Describes an output of RKNN by the fields of its `rknn_tensor_attr`, from the plain query or a native one. An output
+// in NHWC gets the axes of NCHW, with its own strides. `data` and `bytes` are as in `clops_tensor_init`.
+clops_status clops_tensor_from_rknn(struct clops_tensor *tensor,
+                                    const uint32_t *dims,
+                                    uint32_t n_dims,
+                                    int fmt,
+                                    int type,
+                                    int32_t zp,
+                                    float scale,
+                                    uint32_t w_stride,
+                                    void *data,
+                                    size_t bytes);
+
+// Sets the defaults, for a model with so many `classes` and an input of this size. `has_logits` says whether its
+// scores still need their sigmoid.
+clops_status clops_decoder_options_init(struct clops_decoder_options *options,
+                                        size_t classes,
+                                        bool has_logits,
+                                        size_t width,
+                                        size_t height);
+
+// For a model of a `family` such as "yolov8", "yolo11-pose", "yolov5" or "ssd", whose `outputs` are like these. Their
+// memory is not needed. If they do not fit the family, the message says what was expected.
+clops_status clops_decoder_new(const char *family,
+                               const struct clops_tensor *outputs,
+                               size_t output_count,
+                               const struct clops_decoder_options *options,
+                               struct clops_decoder **decoder);
+
+// The same from a model's own tail, such as that of `clops_model_tail`, which runs on only the anchors that pass.
+clops_status clops_cut_decoder(const struct clops_cut *cut,
+                               const struct clops_cut_input *inputs,
+                               size_t input_count,
+                               const struct clops_decoder_options *options,
+                               struct clops_decoder **decoder);
+
+// Decodes the model's `outputs` on the CPU, and fills one of `found` for each picture. It allocates nothing.
+clops_status clops_decoder_run(struct clops_decoder *decoder,
+                               const struct clops_tensor *outputs,
+                               size_t output_count,
+                               struct clops_found *found,
+                               size_t picture_count);
+
+// Its steps, for a device or for threads. Their outputs are the rows with all their room, their count, the count
+// left out, and any extras.
+clops_status clops_decoder_pipeline(const struct clops_decoder *decoder,
+                                    struct clops_pipeline **pipeline);
+
+clops_status clops_decoder_free(struct clops_decoder *decoder);
 
 #ifdef __cplusplus
 }  // extern "C"

@@ -70,7 +70,7 @@ def settings_of(
     extra = ((keypoints, 3) if np.ndim(keypoints) == 0 and keypoints is not None else keypoints, angles, coefficients)
     scores = logits if isinstance(logits, str) else "logits" if logits else "probabilities"
     lists = np.reshape(anchors, (-1, 2)).tolist(), np.reshape(priors, (-1, 4)).tolist()
-    rectangles = [(x1, y1, x2 - x1, y2 - y1) for x1, y1, x2, y2 in np.reshape(tiles, (-1, 4)).tolist()]
+    rectangles = list(map(tuple, np.reshape(tiles, (-1, 4)).tolist()))
     model = (classes, scores, size, layout == "nhwc", *extra, bins, *lists, variances, corners)
     back = described(frame, size, crop, rotate, mirror, fit, short_side) if frame and size else ()
     return ((*model, score, iou, most, across_classes, multi_label, rectangles), *back)
@@ -86,7 +86,7 @@ class Decoder:
 
     `score`, `iou`, `most`, `across_classes` and `multi_label` say what is kept. A head may have `keypoints=17`, or
     `(17, 2)` with no visibility, `angles=True` or `coefficients=32`. With the `frame`'s size, and any `fit`, `crop`,
-    `rotate` and `mirror` that `prepare` had, results are in its pixels. `tiles` are the boxes of the frame that a batch shows,
+    `rotate` and `mirror` that `prepare` had, results are in its pixels. `tiles` are the crops of the frame that a batch shows,
     whose results it merges. docs/selecting.md has the rest: `bins`, `anchors`, `priors`, `variances` and `corners`.
     """
 

@@ -116,7 +116,7 @@ def test_heads_that_need_no_suppression():
 @pytest.mark.parametrize("form", FORMS)
 def test_heads_with_objectness(form):
     random = np.random.default_rng(6)
-    maps = [level(random, stride, 3 * (5 + CLASSES), -2, 1.3) for stride in STRIDES]
+    maps = [level(random, stride, 3 * (5 + CLASSES), -2.5, 1.3) for stride in STRIDES]
     assert_found(decode("yolov5", maps, form), heads.yolov5(maps, 0.25))
     maps = [level(random, stride, 5 + CLASSES, -1.5, 1.1) for stride in STRIDES]
     assert_found(decode("yolox", maps, form), heads.yolox(maps))
@@ -177,7 +177,7 @@ def test_a_batch_and_an_empty_picture(device):
     assert decode("yolov8", pictures[0], most=3).left_out > 0
 
 
-@pytest.mark.parametrize("placing", [{}, {"rotate": 90, "mirror": True, "crop": (10, 20, 900, 500)}])
+@pytest.mark.parametrize("placing", [{}, {"rotate": 90, "mirror": True, "crop": (10, 20, 960, 480)}])
 def test_the_way_back_to_the_frame(placing):
     outputs, frame = yolov8_levels(12, extras=15), (1280, 720)
     plain, found = (decode("yolov8", outputs, keypoints=5, **it) for it in ({}, {"frame": frame, **placing}))
@@ -192,7 +192,7 @@ def test_the_way_back_to_the_frame(placing):
 
     outputs = yolov8_levels(13, extras=1)
     plain, found = (decode("yolov8-obb", outputs, **it) for it in ({}, {"frame": frame, **placing}))
-    assert_allclose(np.sort(outlines(found), 1), np.sort(clops.to_frame(outlines(plain), frame, SIZE, **placing), 1), atol=1.5)
+    assert_allclose(np.sort(outlines(found), 1), np.sort(clops.to_frame(outlines(plain), frame, SIZE, **placing), 1), atol=0.01)
 
 
 def test_tiles_merge_an_object_that_an_edge_cuts(device):
@@ -202,7 +202,7 @@ def test_tiles_merge_an_object_that_an_edge_cuts(device):
     sides[1, :, 1, 1], scores[1, 1, 1, 1] = (0.5, 1, 1.5, 1), 0.8
     sides[1, :, 3, 3], scores[1, 0, 3, 3] = 0.5, 0.7
     settings = {"size": (32, 32), "classes": 2, "logits": False, "frame": (96, 64), "device": device}
-    found = clops.Decoder("yolov8", sides, scores, tiles=[(0, 0, 64, 64), (32, 0, 96, 64)], **settings)(sides, scores)
+    found = clops.Decoder("yolov8", sides, scores, tiles=[(0, 0, 64, 64), (32, 0, 64, 64)], **settings)(sides, scores)
     assert_allclose(found.rows, [[48, 8, 80, 40, 0.9, 1], [80, 48, 96, 64, 0.7, 0]])
 
 

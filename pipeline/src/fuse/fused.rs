@@ -126,7 +126,9 @@ impl Rule for Fused {
         let space = self.space(run);
         let is_plain = self.predicates.is_empty() && !(self.is_screened && executor.skips_rows());
         match *self.recipe(false).stages {
-            [Stage { action: Action::Take, dtype, supply: Supply::Input(input), .. }] if is_plain => {
+            [Stage { action: Action::Take, dtype, supply: Supply::Input(input), .. }]
+                if is_plain =>
+            {
                 executor.copy(&space.copy(input.into(), dtype.size()))
             }
             [

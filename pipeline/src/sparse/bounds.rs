@@ -43,8 +43,9 @@ fn element_of(dtype: DType, rank: i64) -> Vec<u8> {
     }
 }
 
-/// If `node` is a function of one input alone: that input, and a rank that it must reach for the result to reach `least`.
-pub fn least_input(nodes: &[Node], node: &Node, least: i64) -> Option<(usize, i64)> {
+/// If `node` is a function of one input alone: that input, a rank that it must reach for the result to reach `least`,
+/// and whether that is also enough.
+pub fn least_input(nodes: &[Node], node: &Node, least: i64) -> Option<(usize, i64, bool)> {
     use Function::*;
     let (Kind::Operator(op, _), Some(Fusion::Formula(formula))) = (&node.kind, node.fusion())
     else {
@@ -78,26 +79,24 @@ pub fn least_input(nodes: &[Node], node: &Node, least: i64) -> Option<(usize, i6
     };
     let (mut low, mut high) = all.clone().into_inner();
     if from.size() == 1 {
-        return Some((varying, { all }.find(|&rank| passes(rank, least)).unwrap_or(high + 1)));
+        let first = { all }.find(|&rank| passes(rank, least)).unwrap_or(high + 1);
+        return Some((varying, first, (first..=high).all(|rank| passes(rank, least))));
     }
 
     // With its other inputs fixed, each of these rises or falls, as do roundings and conversions.
-    let least = match node.operator::<Elementwise>().map(Elementwise::function) {
-        None | Some(Add | Sub | Mul | Min | Max | Clip) => least,
-        Some(Greater | GreaterOrEqual | Less | LessOrEqual) => least,
-        Some(Div) if varying == 0 => least,
+    let margin = match node.operator::<Elementwise>().map(Elementwise::function) {
+        None | Some(Add | Sub | Mul | Min | Max | Clip) => 0,
+        Some(Greater | GreaterOrEqual | Less | LessOrEqual) => 0,
+        Some(Div) if varying == 0 => 0,
         // A polynomial may fall by a last place where the function rises. This is 2^-7 of the result or more.
-        Some(Sigmoid | Exp | Tanh) => {
-            least
-                - match to {
-                    DType::F32 => 1 << 17,
-                    DType::F16 => 16,
-                    _ => 2,
-                }
-        }
+        Some(Sigmoid | Exp | Tanh) => match to {
+            DType::F32 => 1 << 17,
+            DType::F16 => 16,
+            _ => 2,
+        },
         _ => return None,
     };
-    let nan = high + 1;
+    let (least, nan) = (least - margin, high + 1);
     if passes(low, least) || passes(nan, least) || !passes(high, least) {
         return None;
     }
@@ -105,5 +104,5 @@ pub fn least_input(nodes: &[Node], node: &Node, least: i64) -> Option<(usize, i6
         let middle = low.midpoint(high);
         if passes(middle, least) { high = middle } else { low = middle }
     }
-    Some((varying, high))
+    Some((varying, high, margin == 0))
 }

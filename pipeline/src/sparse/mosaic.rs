@@ -28,7 +28,7 @@ pub struct Part {
 }
 
 /// A loop through one axis of a source.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Digit {
     pub axis: usize,
     /// 0 repeats an element.
@@ -38,7 +38,7 @@ pub struct Digit {
 
 /// The `len` positions of an axis from `first` are those that some digits count through, after `skipped`.
 /// So an NPU's 85 channels are the first 85 of 6 blocks of 16.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Span {
     pub first: usize,
     pub len: usize,
@@ -67,6 +67,13 @@ impl Span {
 }
 
 impl Part {
+    /// If it holds one element of each row of its first axis against a threshold: all that decides which rows pass.
+    pub fn test_of_rows(&self) -> Option<impl PartialEq + use<>> {
+        let mut others = self.spans[1..].iter().chain(&self.folded).flat_map(|span| &span.digits);
+        let test = (self.source, self.origin, self.least, self.spans[0].clone());
+        others.all(|digit| digit.step == 0).then_some(test)
+    }
+
     pub fn all_of(source: usize, shape: &[usize], least: i64) -> Self {
         let digits =
             shape.iter().enumerate().map(|(axis, &extent)| Digit { axis, step: 1, extent });

@@ -10,7 +10,7 @@ use alloc::collections::BTreeMap;
 use alloc::vec::Vec;
 use clops_core::plan::{Fusion, dense};
 use clops_core::rule::refit;
-use clops_core::{Broadcast, Function, Transpose};
+use clops_core::{Broadcast, Elementwise, Function, Transpose};
 
 /// Beyond so many steps, the rest is computed whole.
 const MOST_STEPS: usize = 256;
@@ -30,6 +30,8 @@ pub struct Picker<'a> {
     /// i32 `[capacity, 1]`. The row of a number that names none holds anything.
     list: Value,
     capacity: usize,
+    /// What a screen read to make the list, if one did.
+    pub screened: Mosaic,
     known: BTreeMap<Rows, Value>,
     depth: usize,
     /// The elements of the values that are no longer computed whole.
@@ -39,7 +41,8 @@ pub struct Picker<'a> {
 impl<'a> Picker<'a> {
     pub fn new(steps: &'a mut Builder, is_whole: &'a dyn Fn(usize) -> bool, list: Value) -> Self {
         let capacity = steps.nodes[list.node].info.len();
-        Self { steps, is_whole, list, capacity, known: BTreeMap::new(), depth: 0, spared: 0 }
+        let (screened, known) = Default::default();
+        Self { steps, is_whole, list, capacity, screened, known, depth: 0, spared: 0 }
     }
 
     /// The listed rows, on the first of their axes. The others have extent 1.
@@ -111,6 +114,13 @@ impl<'a> Picker<'a> {
             return self.in_each_input(rows, shape.len());
         }
         let (along, mut inputs) = (inputs_rows(&self.steps.nodes, node, &rows.axes)?, Vec::new());
+        if node.operator().map(Elementwise::function) == Some(Function::Where)
+            && self.steps.nodes[sources[1]].info.shape() == whole
+            && rows.first == 0
+            && self.is_what_was_screened(sources[0], &along[0]) == Some(true)
+        {
+            return self.pick(Rows { node: sources[1], ..rows.clone() });
+        }
         for (source, along) in sources.into_iter().zip(along) {
             let (value, first) = (self.steps.value(source), rows.first);
             inputs.push(match along.iter().copied().collect() {
@@ -137,6 +147,17 @@ impl<'a> Picker<'a> {
             _ => self.steps.refitted(rows.node, &inputs)?[0],
         };
         (self.steps.info(picked).ok()?.shape() == shape).then_some(picked)
+    }
+
+    /// Whether a `condition`, which has its rows `along` some axes, is true in just the listed ones.
+    fn is_what_was_screened(&self, condition: usize, along: &[Option<usize>]) -> Option<bool> {
+        let (nodes, axes) = (&self.steps.nodes, along.iter().copied().collect::<Option<Vec<_>>>()?);
+        let info = &nodes[condition].info;
+        let own = by_rows(sources::of_condition(nodes, condition)?, info.shape(), &axes, false)?;
+        let tests =
+            |parts: &Mosaic| parts.iter().map(Part::test_of_rows).collect::<Option<Vec<_>>>();
+        let rows: usize = axes.iter().map(|&axis| info.shape()[axis]).product();
+        Some(info.len() == rows && tests(&own)? == tests(&self.screened)?)
     }
 
     /// For a join of rows: each input makes all the listed ones, and the right one is chosen.

@@ -77,8 +77,8 @@ fn screened(
         parts = parts.iter().filter_map(|part| part.within(*across, range.clone())).collect();
         shape[*across] = range.len();
     }
-    let (screen, sources) =
-        Screen::new(&steps.nodes, by_rows(parts, &shape, &[axis], false)?, rows)?;
+    let parts = by_rows(parts, &shape, &[axis], false)?;
+    let (screen, sources) = Screen::new(&steps.nodes, parts.clone(), rows)?;
     let sources: Vec<_> = sources.into_iter().map(|node| steps.value(node)).collect();
     let marks = steps.apply("screen", &sources, |_| Ok(screen)).ok()?;
     let [list, _, _] =
@@ -88,6 +88,7 @@ fn screened(
     }
 
     let mut picker = Picker::new(steps, is_whole, list);
+    picker.screened = parts;
     let picked = inputs
         .iter()
         .zip(axes)

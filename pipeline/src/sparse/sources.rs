@@ -14,21 +14,35 @@ pub const MOST_DEPTH: usize = 48;
 
 /// Where the elements of `node` lie. They may be widened to f32 on their way.
 pub fn of_elements(nodes: &[Node], node: usize) -> Mosaic {
-    Tracer { nodes, known: BTreeMap::new(), depth: 0 }.trace(node, None)
+    Tracer::new(nodes).trace(node, None)
 }
 
 /// For each element of `node`, others of which one must reach its part's `least` if the element is to reach this `least`.
 pub fn of_threshold(nodes: &[Node], node: usize, least: i64) -> Mosaic {
-    Tracer { nodes, known: BTreeMap::new(), depth: 0 }.trace(node, Some(least))
+    Tracer::new(nodes).trace(node, Some(least))
+}
+
+/// The same for a bool, if it is sure to be true where its part reaches that. Only bytes are, as a screen may pass a NaN.
+pub fn of_condition(nodes: &[Node], node: usize) -> Option<Mosaic> {
+    let mut tracer = Tracer::new(nodes);
+    let parts = tracer.trace(node, Some(TRUE));
+    let are_bytes = parts.iter().all(|part| nodes[part.source].info.dtype().size() == 1);
+    (tracer.is_enough && are_bytes).then_some(parts)
 }
 
 struct Tracer<'a> {
     nodes: &'a [Node],
     known: BTreeMap<(usize, Option<i64>), Mosaic>,
     depth: usize,
+    /// Whether all that was found to be needed for a threshold is also enough.
+    is_enough: bool,
 }
 
-impl Tracer<'_> {
+impl<'a> Tracer<'a> {
+    fn new(nodes: &'a [Node]) -> Self {
+        Self { nodes, known: BTreeMap::new(), depth: 0, is_enough: true }
+    }
+
     fn trace(&mut self, node: usize, least: Option<i64>) -> Mosaic {
         if let Some(known) = self.known.get(&(node, least)) {
             return known.clone();
@@ -86,8 +100,10 @@ impl Tracer<'_> {
                 Some(parts)
             }
             (Fusion::Formula(_), Some(least)) => {
-                let needed = least_input(nodes, node, least)
-                    .map_or_else(|| self.needed(node, least), |it| vec![it]);
+                let found = least_input(nodes, node, least);
+                self.is_enough &= found.is_some_and(|it| it.2);
+                let needed =
+                    found.map_or_else(|| self.needed(node, least), |it| vec![(it.0, it.1)]);
                 let mosaics: Vec<_> = needed
                     .into_iter()
                     .map(|(input, least)| self.broadcast(node.inputs[input], least, shape))
@@ -101,6 +117,7 @@ impl Tracer<'_> {
                 else {
                     return None;
                 };
+                self.is_enough = false;
                 for part in &mut parts {
                     let before =
                         core::mem::replace(&mut part.spans, vec![Span::repeating(1); shape.len()]);

@@ -42,7 +42,9 @@ pub(in crate::cpu) fn compact<S: Storage>(plan: &Compaction, mut run: Selection)
         let positions = &batch[..count.min(capacity.saturating_sub(found))];
         match &plan.kept {
             _ if positions.is_empty() => {}
-            Kept::Tuples(list, shape) if shape.len() == 1 && list.dtype.size() == 4 && list.strides[0] == 4 => {
+            Kept::Tuples(list, shape)
+                if shape.len() == 1 && list.dtype.size() == 4 && list.strides[0] == 4 =>
+            {
                 let rows = dst[list.offset..].as_chunks_mut().0[found..].iter_mut();
                 rows.zip(positions).for_each(|(row, at)| *row = (first as u32 + at).to_ne_bytes());
             }
