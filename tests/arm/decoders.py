@@ -32,10 +32,19 @@ def by_edgefirst(decoder: Any, outputs: Sequence[Array], quant: Sequence[tuple[f
 
 
 def schema(outputs: Sequence[Array], is_nhwc: bool) -> str:
-    def of(kind: str, axis: str, levels: Sequence[Array], quant: tuple[float, int], **more: str) -> list[dict[str, Any]]:
+    def of(
+        kind: str, axis: str, levels: Sequence[Array], quant: tuple[float, int], **more: str
+    ) -> list[dict[str, Any]]:
         names = ["batch", "height", "width", axis] if is_nhwc else ["batch", axis, "height", "width"]
         return [
-            {"name": f"{kind}{number}", "type": kind, "stride": 8 << number, "scale_index": number, "shape": it.shape, **more}
+            {
+                "name": f"{kind}{number}",
+                "type": kind,
+                "stride": 8 << number,
+                "scale_index": number,
+                "shape": it.shape,
+                **more,
+            }
             | {"dshape": [{name: extent} for name, extent in zip(names, it.shape, strict=True)], "dtype": "int8"}
             | {"quantization": {"scale": quant[0], "zero_point": quant[1], "dtype": "int8"}}
             for number, it in enumerate(levels)
@@ -67,10 +76,15 @@ def decoded(name: str, head: Array) -> None:
     peer = edgefirst.Decoder.new_from_outputs([edgefirst.Output.detection(shape=list(head.shape))], *SETTINGS)
     job(f"{name}-head", clops=lambda: own(head), edgefirst=by_edgefirst(peer, [head], [None]))
 
-    codes = [(it / scale + zero).round().clip(-128, 127).astype(I8) for it, (scale, zero) in ((head[:, :4], PIXELS), (head[:, 4:], SCORES))]
+    codes = [
+        (it / scale + zero).round().clip(-128, 127).astype(I8)
+        for it, (scale, zero) in ((head[:, :4], PIXELS), (head[:, 4:], SCORES))
+    ]
     apart = clops.Decoder("yolov8", *codes, classes=80, logits=False, quant=[PIXELS, SCORES])
     boxes, scores = edgefirst.Output.boxes(shape=[1, 4, 8400]), edgefirst.Output.scores(shape=[1, 80, 8400])
-    peer = edgefirst.Decoder.new_from_outputs([boxes.with_quantization(*PIXELS), scores.with_quantization(*SCORES)], *SETTINGS)
+    peer = edgefirst.Decoder.new_from_outputs(
+        [boxes.with_quantization(*PIXELS), scores.with_quantization(*SCORES)], *SETTINGS
+    )
     job(f"{name}-head-i8", clops=lambda: apart(*codes), edgefirst=by_edgefirst(peer, codes, [PIXELS, SCORES]))
 
 

@@ -41,7 +41,7 @@ def level(side: int, objects: int) -> list[Array]:
 def yolov8(name: str, objects: int, score: float, each: int = 2) -> None:
     outputs = [it for side in (80, 40, 20) for it in level(side, objects // 3)[:each]]
     quant = [(0.1, 0), (1 / 255, -128), (1 / 255, -128)][:each] * 3
-    tensors = (Tensor * len(outputs))(*((it.ctypes.data, *own) for it, own in zip(outputs, quant, strict=True)))
+    tensors = (Tensor * len(outputs))(*(Tensor(it.ctypes.data, *own) for it, own in zip(outputs, quant, strict=True)))
     rows = np.empty((300, 6), F32)
     decoder = clops.Decoder("yolov8", *outputs, size=(640, 640), classes=80, logits=False, quant=quant, score=score)
     arguments = tensors, each, ctypes.c_float(score), ctypes.c_void_p(rows.ctypes.data)

@@ -65,9 +65,16 @@ def settings_of(
 ) -> tuple[Any, ...]:
     if layout not in ("nchw", "nhwc"):
         raise ValueError(f"{layout!r} is none of nchw, nhwc")
-    if (frame is None or size is None) and (frame, crop, rotate, mirror, fit, short_side) != (None, None, 0, False, "letterbox", None):
+    if (frame is None or size is None) and (frame, crop, rotate, mirror, fit, short_side) != (
+        None,
+        None,
+        0,
+        False,
+        "letterbox",
+        None,
+    ):
         raise TypeError("the way back to a frame needs frame= and the model's size=")
-    extra = ((keypoints, 3) if np.ndim(keypoints) == 0 and keypoints is not None else keypoints, angles, coefficients)
+    extra = ((keypoints, 3) if keypoints is not None and np.ndim(keypoints) == 0 else keypoints, angles, coefficients)
     scores = logits if isinstance(logits, str) else "logits" if logits else "probabilities"
     lists = np.reshape(anchors, (-1, 2)).tolist(), np.reshape(priors, (-1, 4)).tolist()
     rectangles = list(map(tuple, np.reshape(tiles, (-1, 4)).tolist()))

@@ -90,8 +90,13 @@ class Cut:
                 raise ValueError(f"expected an entry for each of {names}, found {len(given)}")
             return dict(zip(names, given)) if isinstance(given, Sequence) else given or {}
 
-        given, chosen = self._given(examples, by_name(quant), by_name(channels), constants or {}), device_for(examples, device)
-        made = self._native.decoder(given, settings_of(**{"logits": False, **settings}), chosen._native if chosen else None, threads)
+        given, chosen = (
+            self._given(examples, by_name(quant), by_name(channels), constants or {}),
+            device_for(examples, device),
+        )
+        made = self._native.decoder(
+            given, settings_of(**{"logits": False, **settings}), chosen._native if chosen else None, threads
+        )
         decoder = Decoder.__new__(Decoder)
         decoder._take(*made, chosen)
         return decoder
@@ -104,7 +109,9 @@ class Cut:
             raise TypeError(f"expected an example for each of {names}, found {len(examples)}")
         arrays = {name: as_array(it) for name, it in constants.items()}
         likes = {**arrays, **dict(zip(names, map(as_operand, examples)))}
-        return [((likes[it].shape, likes[it].dtype), quant.get(it), channels.get(it), arrays.get(it)) for it in self.inputs]
+        return [
+            ((likes[it].shape, likes[it].dtype), quant.get(it), channels.get(it), arrays.get(it)) for it in self.inputs
+        ]
 
     def __call__(self, *operands: Any, **settings: Any) -> Any:
         """Runs it once, with the settings of `pipeline`. Called on the `Value`s of a pipeline, it becomes steps of that.

@@ -97,6 +97,8 @@ def kept(
     chosen: list[int] = []
     for it in np.argsort(-scores[anchors, classes], kind="stable"):
         rivals = [other for other in chosen if across_classes or classes[other] == classes[it]]
-        chosen += [it] * (len(chosen) < 300 and not np.any(iou(corners[anchors[it]], corners[anchors[rivals]]) > overlap))
+        chosen += [it] * (
+            len(chosen) < 300 and not np.any(iou(corners[anchors[it]], corners[anchors[rivals]]) > overlap)
+        )
     anchors, classes = anchors[chosen], classes[chosen]
     return np.column_stack([corners[anchors], scores[anchors, classes], classes]), anchors

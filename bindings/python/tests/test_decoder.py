@@ -26,7 +26,9 @@ def as_an_npu_gives(outputs, form):
         padded = np.full((batch, room, height, width + 3), 127, dtype)
         padded[:, :channels, :, :width] = stored
         if layout == "blocks":
-            given.append(padded.reshape(batch, -1, block, height, width + 3).transpose(0, 1, 3, 4, 2).copy()[:, :, :, :width])
+            given.append(
+                padded.reshape(batch, -1, block, height, width + 3).transpose(0, 1, 3, 4, 2).copy()[:, :, :, :width]
+            )
         else:
             given.append(padded.transpose(0, 2, 3, 1).copy()[:, :, :width] if layout == "nhwc" else padded[..., :width])
     return given, {"quant": quant, "layout": "nhwc" if layout == "nhwc" else "nchw"}
@@ -40,7 +42,9 @@ def decode(family, outputs, form="f4 nchw", **settings):
 
 def yolov8_levels(seed, bins=16, extras=0):
     random = np.random.default_rng(seed)
-    kinds = [(4 * bins, 2 * (bins == 1), 1 if bins > 1 else 0.3), (CLASSES, -5, 1.4), (extras, 0, 1)][: 2 + bool(extras)]
+    kinds = [(4 * bins, 2 * (bins == 1), 1 if bins > 1 else 0.3), (CLASSES, -5, 1.4), (extras, 0, 1)][
+        : 2 + bool(extras)
+    ]
     return [level(random, stride, *kind) for stride in STRIDES for kind in kinds]
 
 
@@ -163,7 +167,11 @@ def test_a_models_own_final_output():
     shares = np.hstack([boxes / (SIZE * 2), scores, (points / (*SIZE, 1)).reshape(-1, 15)])
     assert_found(found("yolov8", shares, keypoints=5), expected, "keypoints")
     assert_found(found("yolov8", scores, corners, corners=True), expected)
-    assert_found(found("yolov5", np.hstack([boxes, np.full((len(boxes), 1), 0.5), scores]), score=0.125), expected._replace(scores=scores / 2), score=0.125)
+    assert_found(
+        found("yolov5", np.hstack([boxes, np.full((len(boxes), 1), 0.5), scores]), score=0.125),
+        expected._replace(scores=scores / 2),
+        score=0.125,
+    )
     assert_found(found("yolov10", kept(expected, 0.1)[0]), expected)
 
 
@@ -192,7 +200,9 @@ def test_the_way_back_to_the_frame(placing):
 
     outputs = yolov8_levels(13, extras=1)
     plain, found = (decode("yolov8-obb", outputs, **it) for it in ({}, {"frame": frame, **placing}))
-    assert_allclose(np.sort(outlines(found), 1), np.sort(clops.to_frame(outlines(plain), frame, SIZE, **placing), 1), atol=0.01)
+    assert_allclose(
+        np.sort(outlines(found), 1), np.sort(clops.to_frame(outlines(plain), frame, SIZE, **placing), 1), atol=0.01
+    )
 
 
 def test_tiles_merge_an_object_that_an_edge_cuts(device):
@@ -262,7 +272,12 @@ def test_it_is_a_step_of_a_pipeline(gpu):
         ("yolov8", lambda it: [], {}, "needs the model's outputs"),
         ("yolov8", lambda all: [it.astype("i1") for it in all], {}, "needs its scale and zero point"),
         ("yolov8", lambda all: [it.astype("i1") for it in all], {"quant": [(1 / 255, -128)] * 6}, "no logits"),
-        ("yolov8", lambda all: [it.astype("i1") for it in all], {"quant": [(0.1, 0)] * 6, "logits": False}, "are logits"),
+        (
+            "yolov8",
+            lambda all: [it.astype("i1") for it in all],
+            {"quant": [(0.1, 0)] * 6, "logits": False},
+            "are logits",
+        ),
         ("yolov5", list, {}, "one output for each level"),
         ("yolov5", lambda it: it[::2], {}, r"should have 78: 3 x \(5 \+ 21 classes"),
         ("ssd", lambda it: it[:2], {}, "its priors"),

@@ -25,7 +25,9 @@ def test_a_yolov8_by_its_family_and_from_its_file():
     del model.graph.output[:]
     model.graph.output.extend(onnx.ValueInfoProto(name=name) for name in tail.inputs)
     session = onnxruntime.InferenceSession(model.SerializeToString())
-    outputs = session.run(tail.inputs, {"images": clops.prepare(picture, (320, 320), std=255, dtype="f4", layout="chw")[None]})
+    outputs = session.run(
+        tail.inputs, {"images": clops.prepare(picture, (320, 320), std=255, dtype="f4", layout="chw")[None]}
+    )
 
     assert len(expected) >= 4
     settings = {"size": (320, 320), "classes": 18, "across_classes": True}
@@ -33,7 +35,9 @@ def test_a_yolov8_by_its_family_and_from_its_file():
         rows = decoder(*outputs).rows
         assert_allclose(rows[:, 4], [it["score"] for it in expected], atol=1e-5)
         # The package truncates its boxes.
-        assert_allclose(np.hstack([rows[:, :2], rows[:, 2:4] - rows[:, :2]]) - 0.5, [it["box"] for it in expected], atol=0.501)
+        assert_allclose(
+            np.hstack([rows[:, :2], rows[:, 2:4] - rows[:, :2]]) - 0.5, [it["box"] for it in expected], atol=0.501
+        )
 
 
 def test_blazeface():
@@ -45,12 +49,22 @@ def test_blazeface():
     model.set_tensor(0, clops.prepare(picture, (128, 128), mean=127.5, std=127.5, dtype="f4")[None])
     model.invoke()
     outputs = [model.get_tensor(it["index"]) for it in model.get_output_details()]
-    grids = [((x + 0.5) / side, (y + 0.5) / side, 1, 1) for side, count in [(16, 2), (8, 6)] for y, x, _ in np.ndindex(side, side, count)]
-    found = clops.Decoder("blazeface", *outputs, size=(128, 128), classes=1, logits=True, priors=grids, score=0.5)(*outputs)
+    grids = [
+        ((x + 0.5) / side, (y + 0.5) / side, 1, 1)
+        for side, count in [(16, 2), (8, 6)]
+        for y, x, _ in np.ndindex(side, side, count)
+    ]
+    found = clops.Decoder("blazeface", *outputs, size=(128, 128), classes=1, logits=True, priors=grids, score=0.5)(
+        *outputs
+    )
 
     assert len(expected) >= 4
     assert_allclose(found.rows[:, 4], [it.score[0] for it in expected], atol=1e-4)
     boxes = [it.location_data.relative_bounding_box for it in expected]
-    assert_allclose(found.rows[:, :4] / 128, [(it.xmin, it.ymin, it.xmin + it.width, it.ymin + it.height) for it in boxes], atol=1e-4)
+    assert_allclose(
+        found.rows[:, :4] / 128,
+        [(it.xmin, it.ymin, it.xmin + it.width, it.ymin + it.height) for it in boxes],
+        atol=1e-4,
+    )
     points = [[(point.x, point.y) for point in it.location_data.relative_keypoints] for it in expected]
     assert_allclose(found.keypoints / 128, points, atol=1e-4)

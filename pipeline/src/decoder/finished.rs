@@ -150,6 +150,12 @@ pub fn of_several(
             options.classes
         ),
     };
+    if outputs
+        .iter()
+        .any(|it| !it.info.shape()[1..].contains(&steps.nodes[box_rows.node].info.shape()[2]))
+    {
+        misfit!("the other outputs should have as many anchors as {boxes} has");
+    }
     let extra = options.extra.map(|kind| match with_rows(steps, &outputs[2], kind.numbers())? {
         Some(value) => Ok((kind, value)),
         None => misfit!("{} should have {:?} for each anchor", outputs[2], kind.shape()),
