@@ -102,7 +102,7 @@ impl Launcher<'_> {
             rest.narrow(0, 4 * fours..elements);
             rest.simplify();
         }
-        let pass = share(&rest, 1, true);
+        let pass = share(&rest, 1, true, false);
         let call = CONVERT.call("convert_lanes", &buffers, &[&conversion, &pass]);
         self.launch(&call, pass.items as usize, 16)
     }

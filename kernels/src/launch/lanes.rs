@@ -109,8 +109,14 @@ fn longest(extents: impl Iterator<Item = usize>) -> usize {
     extents.enumerate().max_by_key(|&(_, extent)| extent).map_or(0, |(number, _)| number)
 }
 
-/// Each work-item gets 16 elements if it `has_lanes` and otherwise one.
-pub(super) fn share(space: &Space, inputs: usize, has_lanes: bool) -> params::Pass {
+/// Each work-item gets 16 elements if it `has_lanes` and otherwise one. If the pass `is_counted`, they lie close
+/// together, so that few work-items have any that is in use.
+pub(super) fn share(
+    space: &Space,
+    inputs: usize,
+    has_lanes: bool,
+    is_counted: bool,
+) -> params::Pass {
     let steps = |inductions: [i64; _]| Steps {
         inductions: inductions.map(|step| step as u32),
         edges: [0; _],
@@ -154,17 +160,22 @@ pub(super) fn share(space: &Space, inputs: usize, has_lanes: bool) -> params::Pa
                 let in_units = [0, along].into_iter().find(|&number| shape.has_units(number));
                 let cut = &mut loops[in_units.unwrap_or(longest(loops.iter().map(|it| it.extent)))];
                 watch(0, cut);
-                lane = if in_units.is_some() { cut.inner(4).steps } else { cut.outer(4) };
+                lane = if in_units.is_some() || is_counted {
+                    cut.inner(4).steps
+                } else {
+                    cut.outer(4)
+                };
                 let cut = &mut loops[longest(loops.iter().map(|it| it.extent))];
                 watch(1, cut);
-                set = cut.outer(4);
+                set = if is_counted { cut.inner(4).steps } else { cut.outer(4) };
             }
             // A few channels, whose pixels are read again while they are still in the cache.
             if let Some(across) = shape.across {
                 let (extent, cut) = (loops[along].extent, &mut loops[along]);
                 watch(2, cut);
+                let most = if is_counted { PATCH } else { PIXELS };
                 let patch = cut.inner(
-                    extent.div_ceil(extent.div_ceil(PIXELS)).next_multiple_of(PATCH).min(extent),
+                    extent.div_ceil(extent.div_ceil(most)).next_multiple_of(PATCH).min(extent),
                 );
                 patches = [patch, core::mem::replace(&mut loops[across], Loop::UNIT)];
             }

@@ -45,7 +45,7 @@ impl Launcher<'_> {
         let pass = params::Pass {
             inductions: last_induction.unwrap_or(0) as u32 + 1,
             entry_step: plan.entry_step as u32,
-            ..share(space, recipe.inputs, lanes > 1)
+            ..share(space, recipe.inputs, lanes > 1, counted.is_some())
         };
         let blocks = pass.inductions.div_ceil(4) as usize + recipe.saved() * lanes.div_ceil(4);
         // Every device has 32 KiB of local memory.

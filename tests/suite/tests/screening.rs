@@ -1,15 +1,18 @@
 //! The loops and kernels that mark and fetch rows, against plain ones. A screen that marks too many changes no result.
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use clops_core::DType::*;
 use clops_core::plan::{self, Bar, Conversion, Executor, Picking, Screening, Segments};
 use clops_core::rule::{Checked, Described, Rule, Run};
-use clops_core::{DType, DetectOptions, Operand, Quant, TensorInfo, View, ViewMut};
+use clops_core::*;
+use clops_driver::RowCount;
 use clops_harness::random::Random;
 use clops_harness::workloads::yolov8_detector;
-use clops_harness::{Case, HostTensor};
-use clops_pipeline::Reordering;
-use clops_tests::{backends, dense, effort};
+use clops_harness::{Backend, Case, HostTensor};
+use clops_pipeline::{AnyOp, Pipeline, Reordering};
+use clops_tests::{backends, dense, device, effort, upload};
+use std::slice::from_ref;
+use std::sync::Arc;
 
 /// Rows in a flat tensor, by their loops and by the element that each position is.
 #[derive(Clone, Debug)]
@@ -217,6 +220,52 @@ fn a_detectors_tail_lists_only_the_anchors_that_pass() -> Result<()> {
         let candidates = ran.map(|_| outputs[3].elements::<i32>()[0] as usize)?;
         assert!((3..50).contains(&candidates), "{candidates}");
         assert_eq!(listed, Some(candidates), "{}", case.pipeline);
+    }
+    Ok(())
+}
+
+/// Skipping changes no result either.
+#[test]
+fn a_device_leaves_the_rows_past_a_count() -> Result<()> {
+    const ROWS: usize = 555;
+    let gpu = device();
+    for seed in 0..effort(60).max(15) {
+        let mut random = Random::new(seed as u64, 0);
+        let mut shape = vec![random.pick(&[1, 3, 4]), random.pick(&[2, 16, 21])];
+        let (axis, used) = (seed % 3, random.pick(&[0, 1, 4, 17, 50]));
+        shape.insert(axis, ROWS);
+        let across = (axis as i32 + 1 + random.below(2) as i32) % 3;
+        let [reals, bytes] = [F32, I8].map(|dtype| dense(dtype, &shape));
+        let (op, axis): (AnyOp, _) = match (seed / 3 % 5, axis - usize::from(axis as i32 > across))
+        {
+            (0, _) => (Arc::new(Elementwise::new(Function::Sigmoid, &[&reals])?), axis),
+            (1, _) => (Arc::new(Softmax::new(&reals, across)?), axis),
+            (2, kept) => (Arc::new(Reduce::new(&reals, Aggregate::Sum, &[across])?), kept),
+            (3, kept) => (Arc::new(Reduce::new(&bytes, Aggregate::Sum, &[across])?), kept),
+            (_, kept) => (Arc::new(ArgReduce::max(&bytes, &[across], I32)?), kept),
+        };
+        let (input, before) = (random.moderate(&op.inputs()[0], 0), random.bits(op.output(), 0));
+        let (from, mut to) = (upload(&gpu, from_ref(&input))?, upload(&gpu, from_ref(&before))?);
+        let count = gpu.upload(&dense(I32, &[]), &[used as i32])?;
+        let count = RowCount { count: count.as_view(), scores: None, axis };
+        op.configure(&gpu)?.run_by(
+            &from[0].view(&input.info),
+            &to[0].view_mut(&before.info),
+            &count,
+        )?;
+
+        let found: Vec<u8> = gpu.download(&to[0])?;
+        let expected = Case::of_pipeline(Pipeline::of(op.clone()), vec![input]);
+        let expected = expected.result(&Backend::Reference)?.0.remove(0).bytes;
+        let row = before.info.strides()[axis] as usize * before.info.dtype().size();
+        for (number, found) in found.chunks(row).enumerate() {
+            let wanted = match number % ROWS {
+                place if place < used => &expected,
+                place if place >= used + 128 => &before.bytes,
+                _ => continue,
+            };
+            ensure!(found == &wanted[number * row..][..row], "seed {seed}, row {number} of {op:?}");
+        }
     }
     Ok(())
 }

@@ -81,7 +81,7 @@ pub fn yolov8_detector(
 
 /// The detector with its threshold moved ahead, and as it was written.
 pub fn detectors() -> impl Iterator<Item = Workload> {
-    let orders = [("", Reordering::WhereItPays), ("-as-written", Reordering::Never)];
+    let orders = [("-reordered", Reordering::WhereItPays), ("-as-written", Reordering::Never)];
     [("", false), ("-npu", true)].into_iter().flat_map(move |(form, is_blocked)| {
         orders.map(|(order, reordering)| {
             workload(format!("select-detector{form}{order}"), move |make| {
