@@ -1,15 +1,17 @@
 //! Moving a selection ahead, and following its count, changes no byte.
 
 use anyhow::{Context, Result, ensure};
-use clops_harness::Backend;
+use clops_harness::cases::pipelines::draw_selecting;
 use clops_harness::cases::tails::draw;
 use clops_harness::random::Random;
+use clops_harness::{Backend, Case};
 use clops_pipeline::Reordering::{self, *};
 use clops_tests::layer::{self, Quirks};
 use clops_tests::{device, effort, verify_second_run};
 
 /// Fails unless at least `percent` of the pipelines are reordered in each way.
-fn sweep(
+fn sweep_of(
+    draw: impl Fn(&mut Random) -> [Case; 2],
     backend: &Backend,
     how: Reordering,
     [count, size]: [usize; 2],
@@ -17,7 +19,7 @@ fn sweep(
 ) -> Result<()> {
     let mut seen = ["screen:", "pick:", "by the count"].map(|it| (it, 0));
     for seed in 0..count {
-        let runs = draw(&mut Random::new(seed as u64, size), how);
+        let runs = draw(&mut Random::new(seed as u64, size));
         let passes = runs[0].pipeline.to_string();
         verify_second_run(&runs[0].pipeline, &runs, backend).with_context(|| {
             format!("seed {seed}, size {size}, {how:?}, on {backend}:\n{passes}")
@@ -28,6 +30,17 @@ fn sweep(
         |times| if how == Never { times == 0 } else { 100 * times >= percent * count };
     ensure!(seen.iter().all(|it| is_as_asked(it.1)), "{seen:?} of {count}, {how:?}");
     Ok(())
+}
+
+fn sweep(backend: &Backend, how: Reordering, sizes: [usize; 2], percent: usize) -> Result<()> {
+    sweep_of(|random| draw(random, how), backend, how, sizes, percent)
+}
+
+#[test]
+fn selections_match_among_any_steps() -> Result<()> {
+    let draw = |random: &mut Random| draw_selecting(random, 2);
+    sweep_of(draw, &Backend::Cpu(1), Always, [effort(3000).max(100), 300], 30)?;
+    sweep_of(draw, &Backend::OpenCl(device()), Always, [effort(300).max(10), 300], 30)
 }
 
 #[test]

@@ -5,7 +5,7 @@ use crate::{Case, HostTensor};
 use anyhow::{Context, Result};
 use clops_core::DType::*;
 use clops_core::*;
-use clops_pipeline::{Builder, Pipeline, Value};
+use clops_pipeline::{Builder, Pipeline, Reordering, Value};
 
 struct Drawing<'a> {
     random: &'a mut Random,
@@ -165,18 +165,39 @@ impl Drawing<'_> {
             }
         })
     }
+
+    /// Keeps some positions of an axis of `value`: those that an input names, or whose best passes a threshold.
+    fn selection(&mut self, value: Value) -> Result<Value> {
+        let Self { random, steps, .. } = self;
+        let info = steps.info(value)?.clone();
+        let (axis, capacity) = (random.below(info.rank()) as i32, random.pick(&[1, 2, 5, 20]));
+        if random.one_in(3) {
+            let indices = steps.input(&TensorInfo::new(I32, &[capacity])?)?;
+            return Ok(steps.apply("gather", &[value, indices], |infos| {
+                Ok(Gather::new(&infos[0], &infos[1], axis)?.skip_out_of_range(true))
+            })?);
+        }
+        let others: Vec<_> = (0..info.rank() as i32).filter(|&it| it != axis).collect();
+        let best = steps.reduce(value, Aggregate::Max, &others)?;
+        let threshold = steps.constant_from(random.numbers(&plan::dense(&info, &[])?)?.view())?;
+        let mask = steps.call(Function::Greater, &[best, threshold])?;
+        Ok(steps.compress(value, mask, axis, capacity)?[0])
+    }
 }
 
-fn try_drawing(random: &mut Random, output_count: usize) -> Result<[Case; 2]> {
+/// If it `selects`, a third of the steps do, and all of those that can move ahead.
+fn try_drawing(random: &mut Random, output_count: usize, selects: bool) -> Result<[Case; 2]> {
     let (dtype, shape, size) = (random.pick(TYPES), random.shape(0), random.size);
     let mut steps = Pipeline::builder();
+    steps.reordering = if selects { Reordering::Always } else { steps.reordering };
     let values = vec![steps.input(&TensorInfo::new(dtype, &shape)?)?];
     let (count, mut drawing) =
         (random.pick(&[2, 4, 8, 8, 16, 30]), Drawing { random, steps, values });
     for _ in 0..count {
         let Drawing { random, values, .. } = &mut drawing;
         let value = if random.one_in(5) { random.pick(values) } else { values[values.len() - 1] };
-        let added = drawing.step(value).ok();
+        let step = if selects && random.one_in(3) { Drawing::selection } else { Drawing::step };
+        let added = step(&mut drawing, value).ok();
         drawing.values.extend(
             added.filter(|&it| drawing.steps.info(it).is_ok_and(|info| info.len() <= 6 * size)),
         );
@@ -239,8 +260,18 @@ pub(super) fn meets_subnormals(case: &Case) -> bool {
 /// Two runs of a pipeline of this many outputs. The first has inputs as configured, and is there to leave its
 /// temporaries behind. Those of the second may be shorter.
 pub fn draw(random: &mut Random, outputs: usize) -> [Case; 2] {
+    draw_with(random, outputs, false)
+}
+
+/// The same with selections among the steps, which are reordered.
+pub fn draw_selecting(random: &mut Random, outputs: usize) -> [Case; 2] {
+    draw_with(random, outputs, true)
+}
+
+fn draw_with(random: &mut Random, outputs: usize, selects: bool) -> [Case; 2] {
     loop {
-        let runs = try_drawing(random, outputs).expect("valid steps make a valid pipeline");
+        let runs =
+            try_drawing(random, outputs, selects).expect("valid steps make a valid pipeline");
         if !meets_subnormals(&runs[1]) {
             return runs;
         }
