@@ -207,22 +207,6 @@ impl Segments {
         });
     }
 
-    /// The first position from `first` whose place in the input passes `test`, or else the last.
-    #[inline(always)]
-    pub(crate) fn find(&self, start: usize, first: usize, test: impl Fn(usize) -> bool) -> usize {
-        let (mut at, step) = (self.locate(start, first), self.onwards().src[0]);
-        let mut position = first;
-        while position + 1 < self.len && !test(at) {
-            position += 1;
-            at = if self.along.len() > 1 {
-                self.locate(start, position)
-            } else {
-                advance(at, 1, step)
-            };
-        }
-        position
-    }
-
     /// Where an element lies in the input, in the segment that starts at `start`.
     #[inline(always)]
     pub fn locate(&self, mut start: usize, position: usize) -> usize {

@@ -1,5 +1,6 @@
 //! Reads boxes, and compares them.
 
+use crate::cpu::common::grid::Grid;
 use crate::cpu::common::number::load;
 use crate::plan::{BoxLayout, BoxTable, ProbIou, advance};
 use crate::probiou::Gaussian;
@@ -10,46 +11,64 @@ use bytemuck::Pod;
 pub(super) struct Boxes<'a> {
     table: &'a BoxTable,
     src: &'a [u8],
-    start: usize,
+    /// A row for each box, of each of its four numbers.
+    numbers: [Grid<'a>; 4],
 }
 
 impl<'a> Boxes<'a> {
-    pub fn new(table: &'a BoxTable, src: &'a [u8], batch: usize) -> Self {
-        Self { table, src, start: advance(0, batch, table.batch_stride) }
+    pub fn new(table: &'a BoxTable, src: &'a [u8], batch: usize, count: usize) -> Self {
+        let numbers = table.offsets.map(|offset| {
+            let first = advance(offset, batch, table.batch_stride);
+            Grid::new(src, first, table.stride, count, table.reals.dtype.size())
+        });
+        Self { table, src, numbers }
     }
 
     #[inline(always)]
     pub fn real(&self, at: usize) -> f32 {
         match self.table.reals.dtype {
             DType::F32 => load(&self.src[at..]),
-            _ => self.widened(at),
+            _ => self.widened(&self.src[at..]),
         }
     }
 
-    fn widened(&self, at: usize) -> f32 {
+    fn widened(&self, bytes: &[u8]) -> f32 {
         let quant = self.table.reals.quant;
         let dequantized = |code: f32| (code - quant.zero_point() as f32) * quant.scale();
         match self.table.reals.dtype {
-            DType::F16 => load::<f16>(&self.src[at..]).to_f32(),
-            DType::QI8 => dequantized((self.src[at] as i8).into()),
-            _ => dequantized(self.src[at].into()),
+            DType::F16 => load::<f16>(bytes).to_f32(),
+            DType::QI8 => dequantized((bytes[0] as i8).into()),
+            _ => dequantized(bytes[0].into()),
         }
     }
 
+    /// Those of several boxes at once, so that loads overlap and the rest runs in vectors.
     #[inline(always)]
-    pub fn corners(&self, number: usize) -> [f32; 4] {
-        let start = advance(self.start, number, self.table.stride);
-        let [a, b, c, d] = self.table.offsets.map(|offset| start.wrapping_add(offset));
-        let [a, b, c, d] = [self.real(a), self.real(b), self.real(c), self.real(d)];
+    pub fn corners(&self, numbers: impl Iterator<Item = usize>, corners: &mut [[f32; 4]]) {
+        let boxes = corners.iter_mut().zip(numbers);
+        if self.table.reals.dtype == DType::F32 {
+            // Grids that are known to be alike share one check.
+            let (grids, count) = (self.numbers, self.numbers[0].rows());
+            let alike = |it: usize| grids[it].part(0, count, 0, size_of::<f32>());
+            let [a, b, c, d] = [alike(0), alike(1), alike(2), alike(3)];
+            for (given, at) in boxes {
+                *given = [load(a.row(at)), load(b.row(at)), load(c.row(at)), load(d.row(at))];
+            }
+        } else {
+            boxes.for_each(|(given, at)| *given = self.numbers.map(|it| self.widened(it.row(at))));
+        }
         match self.table.layout {
-            BoxLayout::Centred => [a - c * 0.5, b - d * 0.5, a + c * 0.5, b + d * 0.5],
-            BoxLayout::Corners => [a, b, c, d],
-            BoxLayout::AnyCorners => {
+            BoxLayout::Centred => corners.iter_mut().for_each(|it| {
+                let [x, y, width, height] = *it;
+                *it = [x - width * 0.5, y - height * 0.5, x + width * 0.5, y + height * 0.5];
+            }),
+            BoxLayout::Corners => {}
+            BoxLayout::AnyCorners => corners.iter_mut().for_each(|it| {
                 // A NaN stays.
                 let ordered = |a: f32, b: f32| if a < b { (a, b) } else { (b, a) };
-                let ((left, right), (top, bottom)) = (ordered(a, c), ordered(b, d));
-                [left, top, right, bottom]
-            }
+                let ((left, right), (top, bottom)) = (ordered(it[0], it[2]), ordered(it[1], it[3]));
+                *it = [left, top, right, bottom];
+            }),
         }
     }
 }
@@ -58,10 +77,10 @@ impl<'a> Boxes<'a> {
 pub(super) trait Overlap: Copy {
     type Shape: Pod;
 
-    /// Two shapes overlap too much only if these rectangles meet. One that has none overlaps nothing.
-    fn reach(self, shape: &Self::Shape) -> Option<[f32; 4]>;
+    /// Two shapes overlap too much only if these rectangles meet. Also whether it can overlap anything.
+    fn reach(self, shape: &Self::Shape) -> ([f32; 4], bool);
 
-    /// Both have a reach.
+    /// Both can overlap.
     fn is_too_much(self, a: &Self::Shape, b: &Self::Shape) -> bool;
 }
 
@@ -86,14 +105,13 @@ impl Overlap for Intersection {
     type Shape = [f32; 4];
 
     #[inline(always)]
-    fn reach(self, &[left, top, right, bottom]: &[f32; 4]) -> Option<[f32; 4]> {
+    fn reach(self, &[left, top, right, bottom]: &[f32; 4]) -> ([f32; 4], bool) {
         let (width, height) = (right - left, bottom - top);
         // Beyond these, an area may lose its digits.
-        if width > 1e-15 && height > 1e-15 && width + height < 1e15 {
-            let (x, y) = (width * self.margin, height * self.margin);
-            return Some([left + x, top + y, right - x, bottom - y]);
-        }
-        (width > 0.0 && height > 0.0).then_some([left, top, right, bottom])
+        let is_ordinary = (width > 1e-15) & (height > 1e-15) & (width + height < 1e15);
+        let margin = |side: f32| if is_ordinary { side * self.margin } else { 0.0 };
+        let (x, y) = (margin(width), margin(height));
+        ([left + x, top + y, right - x, bottom - y], (width > 0.0) & (height > 0.0))
     }
 
     #[inline(always)]
@@ -111,12 +129,12 @@ impl Overlap for Intersection {
 impl Overlap for ProbIou {
     type Shape = Gaussian;
 
-    fn reach(self, &Gaussian { centre: [x, y], variances, .. }: &Gaussian) -> Option<[f32; 4]> {
+    fn reach(self, &Gaussian { centre: [x, y], variances, .. }: &Gaussian) -> ([f32; 4], bool) {
         // The root of a sum is at most the sum of the roots. A little is added for rounding.
         let [across, down] =
             variances.map(|it| libm::sqrtf(self.reach * it + f32::MIN_POSITIVE) * 1.001);
         let sides @ [left, top, right, bottom] = [x - across, y - down, x + across, y + down];
-        (left <= right && top <= bottom).then_some(sides)
+        (sides, left <= right && top <= bottom)
     }
 
     #[inline(always)]

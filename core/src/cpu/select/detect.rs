@@ -6,6 +6,7 @@ use super::lists::{clear, mark_unused, put_indices, put_reals, real_at};
 use super::nms::{Fate, sift};
 use super::ranked::{by_keys, passing};
 use super::selection::{Ranker, Selection};
+use crate::cpu::common::grid::Grid;
 use crate::cpu::common::keys::{Key, Keyed};
 use crate::cpu::common::number::{load, with_number};
 use crate::cpu::fold::{Cast, Extremes, Ranked, SegmentReader, best_keys};
@@ -25,8 +26,11 @@ pub(crate) fn detection_scan_len(scans: usize, [anchors, labels, candidates]: [u
     Entry::words(1) + ranking_scratch_len(candidates, anchors.div_ceil(scans) * labels)
 }
 
+/// In place of a class that is only looked for if its candidate is looked at.
+const UNKNOWN: u32 = u32::MAX;
+
 /// A candidate's rank holds its anchor too, so that ties go to the lower one in whatever order they are offered.
-/// Its position is its class, or one before that.
+/// Its position is its class.
 #[inline(always)]
 fn offer(best: &mut Best, rank: i64, anchor: usize, class: usize) {
     best.offer(rank << 32 | i64::from(!(anchor as u32)), class);
@@ -54,15 +58,53 @@ fn offer_anchors<K: Ranked>(
     for first in anchors.clone().step_by(width) {
         let keys = &mut extremes.0[..width.min(anchors.end - first)];
         best_keys(reader, column(reader.plan, first), flip, keys);
+        if_simd!(isa => if let Some(count) = offer_crowd(isa, reader, (first, keys), *passing.start(), best) {
+            passed += count;
+            continue;
+        });
         reaching(bytemuck::cast_slice(keys), K::zeroed(), *passing.start(), |place, key| {
             if let Some(rank) = key.rank().filter(|rank| passing.contains(rank)) {
-                offer(best, rank, first + place, 0);
+                offer(best, rank, first + place, UNKNOWN as usize);
                 passed += 1;
             }
             *passing.start()
         });
     }
     passed
+}
+
+/// The same for the anchors from `first`, whose best are `keys`, if so many pass that it pays to find all their classes at once.
+#[cfg(any(target_arch = "x86_64", all(target_arch = "aarch64", target_feature = "neon")))]
+#[inline(never)]
+fn offer_crowd<K: Ranked>(
+    isa: crate::cpu::simd::Isa,
+    reader: &mut SegmentReader,
+    (first, keys): (usize, &[K]),
+    lowest: i64,
+    best: &mut Best,
+) -> Option<usize> {
+    let (scores, bar, bytes) = (reader.plan, K::of_rank(lowest)?, bytemuck::cast_slice(keys));
+    let passed = keys.iter().map(|&key| u32::from(key >= bar)).sum::<u32>() as usize;
+    let fits = reader.by_columns
+        && bytes.len() >= 64
+        && scores.len <= reader.depth(keys.len(), usize::MAX).min(256);
+    // No rank is above that of infinity, which is then the bar.
+    if !fits || passed < keys.len() / 4 || bar.rank() < Some(lowest) {
+        return None;
+    }
+    let (mut classes, flip) = (Extremes::<K>::EMPTY, K::flip(scores.dtype, false));
+    let found = &mut bytemuck::cast_slice_mut(&mut classes.0)[..bytes.len()];
+    found.fill(0);
+    let grid = reader.grid(column(scores, first), keys.len(), 0..scores.len);
+    crate::cpu::simd::fold::find_in_columns(isa, grid, flip, bytes, found);
+    for ((key, class), anchor) in keys.iter().zip(found.chunks_exact(size_of::<K>())).zip(first..) {
+        if *key >= bar
+            && let Some(rank) = key.rank()
+        {
+            offer(best, rank, anchor, class[0].into());
+        }
+    }
+    Some(passed)
 }
 
 /// Offers each score of some anchors that passes, and returns how many.
@@ -96,6 +138,39 @@ fn offer_labels<K: Ranked>(
     passed
 }
 
+/// `halves` reads the scores if they are not stored as `K`.
+#[inline(never)]
+fn find_class<K: Ranked>(
+    scores: &Segments,
+    head: &[u8],
+    halves: Option<&Boxes>,
+    entry: &Entry,
+) -> u32 {
+    let (start, rank) = (column(scores, anchor_of(entry)), entry.rank() >> 32);
+    let best = K::of_rank(rank).unwrap_or(K::LEAST).flipped(K::flip(scores.dtype, false));
+    let class = match halves {
+        // Only a zero can tie with other bytes.
+        None if scores.along.len() == 1 && rank != 0 => {
+            let (first, step) = (scores.locate(start, 0), scores.onwards().src[0]);
+            let grid = Grid::new(head, first, step, scores.len, size_of::<K>());
+            let is_best = |grid: Grid, class| grid.row(class) == bytemuck::bytes_of(&best);
+            // Each lies in a cache line of its own, so several are loaded before any branch.
+            let lacks = |&first: &usize| {
+                let group = grid.part(first, 8, 0, size_of::<K>());
+                !(0..8).fold(false, |found, class| found | is_best(group, class))
+            };
+            let first = 8 * (0..scores.len / 8).map(|it| 8 * it).take_while(lacks).count();
+            (first..scores.len).find(|&class| is_best(grid, class))
+        }
+        _ => (0..scores.len).map(|class| scores.locate(start, class)).position(|at| match halves {
+            Some(halves) => halves.real(at).rank() == Some(rank),
+            None => load::<K>(&head[at..]) == best,
+        }),
+    };
+    // There is none if a camera is still writing the buffer.
+    class.unwrap_or(0) as u32
+}
+
 /// Returns the highest score that it kept, or 0.
 fn detect_by<K: Ranked>(plan: &Detection, widen: Option<Cast>, mut run: Selection) -> f32 {
     let Detection { scores, candidates, nms, rows, anchors, .. } = plan;
@@ -116,14 +191,10 @@ fn detect_by<K: Ranked>(plan: &Detection, widen: Option<Cast>, mut run: Selectio
         return 0.0;
     }
     let (best, words) = split_entries(run.scratch, count);
-    let (boxes, flip) = (Boxes::new(&nms.boxes, head, 0), K::flip(scores.dtype, false));
-    let class_of = |entry: &Entry| {
-        let (start, rank) = (column(scores, anchor_of(entry)), entry.rank() >> 32);
-        let best = K::of_rank(rank).map(|key| key.flipped(flip));
-        scores.find(start, entry.position as usize, |at| match widen {
-            Some(_) => boxes.real(at).rank() == Some(rank),
-            None => Some(load::<K>(&head[at..])) == best,
-        }) as u32
+    let boxes = Boxes::new(&nms.boxes, head, 0, scores.count());
+    let class_of = |entry: &Entry| match entry.position {
+        UNKNOWN => find_class::<K>(scores, head, widen.map(|_| &boxes), entry),
+        class => class,
     };
     let weighed = if let Form::Weighted(_) = nms.form { count.min(nms.most_kept) } else { 0 };
     let (weights, words) = words.split_at_mut(weighed);
@@ -138,18 +209,22 @@ fn detect_by<K: Ranked>(plan: &Detection, widen: Option<Cast>, mut run: Selectio
         }
         Fate::Merged(row) => writer.merge(row, anchor_of(entry), class, *corners),
     };
-    let corners = |entry: &Entry| boxes.corners(anchor_of(entry));
+    let corners =
+        &|entries: &[Entry], corners: &mut _| boxes.corners(entries.iter().map(anchor_of), corners);
     let looked_at = if nms.form == Form::Turned {
-        let angle = |entry: &Entry| scores.locate(column(scores, anchor_of(entry)), scores.len);
-        let turned = |entry: &Entry| Gaussian::new(corners(entry), boxes.real(angle(entry)));
-        sift(
-            (nms, ProbIou::new(nms.iou)),
-            best,
-            words,
-            turned,
-            class_of,
-            |entry, class, _, fate| visit(entry, class, &corners(entry), fate),
-        )
+        let unturned = |entry: &Entry| {
+            let mut one = [[0.0; 4]];
+            corners(&[*entry], &mut one);
+            one[0]
+        };
+        let turned = &|entries: &[Entry], shapes: &mut [Gaussian]| {
+            for (shape, entry) in shapes.iter_mut().zip(entries) {
+                let angle = scores.locate(column(scores, anchor_of(entry)), scores.len);
+                *shape = Gaussian::new(unturned(entry), boxes.real(angle));
+            }
+        };
+        let visit = |entry: &Entry, class, _: &_, fate| visit(entry, class, &unturned(entry), fate);
+        sift((nms, ProbIou::new(nms.iou)), best, words, turned, class_of, visit)
     } else {
         let overlap = Intersection::new(nms.iou, nms.form == Form::Joined);
         sift((nms, overlap), best, words, corners, class_of, visit)

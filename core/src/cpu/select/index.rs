@@ -44,13 +44,14 @@ impl<'a> Index<'a> {
             }
             count += 1;
         }
-        let scale = |side: f32| if count < 3 { 0.0 } else { 0.5 / side.max(f32::MIN_POSITIVE) };
+        let scale = |side: f32| if count < 3 { 0.0 } else { 0.7 / side.max(f32::MIN_POSITIVE) };
         Self { buckets, links, scales: longest.map(|it| scale(it[2])), levels: 0, end: 0 }
     }
 
     #[inline(always)]
     pub fn cells(&self, sides: [f32; 4]) -> Cells {
-        core::array::from_fn(|side| (sides[side] * self.scales[side % 2]) as i32)
+        let ([left, top, right, bottom], [x, y]) = (sides, self.scales);
+        [(left * x) as i32, (top * y) as i32, (right * x) as i32, (bottom * y) as i32]
     }
 
     /// Steps of irrational sizes spread neighbours evenly.

@@ -5,9 +5,13 @@ use super::boxes::Overlap;
 use super::index::{INDEX_WORDS, Index, SAMPLES};
 use crate::plan::{Form, Nms};
 use crate::probiou::Gaussian;
+use bytemuck::Zeroable;
 
 /// Among so few rivals or candidates, choosing a grid would take longer than it saves.
 const FEW: usize = 24;
+
+/// So many candidates are read at a time.
+const BATCH: usize = 16;
 
 /// The group of a rival that overlaps nothing.
 const NO_GROUP: u32 = u32::MAX;
@@ -40,59 +44,78 @@ pub(super) enum Fate {
 }
 
 /// Visits the candidates that it keeps or merges, with their classes. Returns how many came before it was full.
-#[inline(always)]
+#[inline(never)]
 pub(super) fn sift<O: Overlap>(
     (nms, overlap): (&Nms, O),
     candidates: &[Entry],
     words: &mut [u32],
-    shape_of: impl Fn(&Entry) -> O::Shape,
+    read: &impl Fn(&[Entry], &mut [O::Shape]),
     class_of: impl Fn(&Entry) -> u32,
     mut visit: impl FnMut(&Entry, u32, &O::Shape, Fate),
 ) -> usize {
+    if nms.most_kept == 0 || candidates.is_empty() {
+        return 0;
+    }
     let (tests, merges) = (nms.suppresses(), nms.form.merges());
     let room = if tests { rivals(nms.form, candidates.len(), nms.most_kept) } else { 0 };
     let (shapes, words) = words.split_at_mut(room * size_of::<O::Shape>() / size_of::<u32>());
     let shapes: &mut [O::Shape] = bytemuck::cast_slice_mut(shapes);
     let (groups, words) = words.split_at_mut(room);
-    let parts = candidates.chunks(candidates.len().div_ceil(SAMPLES).max(1));
+    let parts = candidates.chunks(candidates.len().div_ceil(SAMPLES));
     let samples = parts.take(if room > FEW { SAMPLES } else { 0 });
-    let reaches = |part: &[Entry]| part.iter().find_map(|entry| overlap.reach(&shape_of(entry)));
-    let mut index = Index::new(words, room, samples.filter_map(reaches));
+    let mut batch = [O::Shape::zeroed(); BATCH];
+    let reach_of = |entry: &Entry| {
+        let shape = &mut [O::Shape::zeroed()];
+        read(&[*entry], shape);
+        let (reach, can_overlap) = overlap.reach(&shape[0]);
+        can_overlap.then_some(reach)
+    };
+    let mut index = Index::new(words, room, samples.filter_map(|it| it.iter().find_map(reach_of)));
 
-    let (mut kept, mut looked_at) = (0, 0);
-    for (place, entry) in candidates.iter().enumerate() {
-        let is_full = kept == nms.most_kept;
-        if is_full && !merges {
-            break;
+    let (mut cells, mut can_overlap) = ([[0; 4]; BATCH], [false; BATCH]);
+    let (mut kept, mut listed, mut looked_at) = (0, 0, candidates.len());
+    let is_turned = nms.form == Form::Turned;
+    for (entries, start) in candidates.chunks(BATCH).zip((0..).step_by(BATCH)) {
+        read(entries, &mut batch[..entries.len()]);
+        for at in 0..entries.len() {
+            let (reach, can) = overlap.reach(&batch[at]);
+            (cells[at], can_overlap[at]) = (index.cells(reach), can & tests);
         }
-        looked_at += usize::from(!is_full);
-        let (shape, class) = (shape_of(entry), class_of(entry));
-        let group = if nms.is_across_classes { 0 } else { class };
-        let cells = overlap.reach(&shape).filter(|_| tests).map(|reach| index.cells(reach));
-        let mut first = usize::MAX;
-        if let Some(cells) = cells {
-            index.any(group, cells, |rival| {
-                if groups[rival] == group && overlap.is_too_much(&shapes[rival], &shape) {
-                    first = first.min(rival);
-                    return !merges;
+        for (at, (entry, shape)) in entries.iter().zip(&batch).enumerate() {
+            let (class, mut first) = (class_of(entry), usize::MAX);
+            let group = if nms.is_across_classes { 0 } else { class };
+            let is_settled = can_overlap[at]
+                && index.any(group, cells[at], |rival| {
+                    let suppresses =
+                        groups[rival] == group && overlap.is_too_much(&shapes[rival], shape);
+                    first = if suppresses { first.min(rival) } else { first };
+                    // To merge, it takes the best of them.
+                    suppresses && !merges
+                });
+            if is_settled && !is_turned {
+                continue;
+            }
+            let is_kept = first == usize::MAX && kept < nms.most_kept;
+            if tests && (is_kept || is_turned) {
+                (shapes[listed], groups[listed]) =
+                    (*shape, if can_overlap[at] { group } else { NO_GROUP });
+                if can_overlap[at] {
+                    index.insert(listed, group, cells[at]);
                 }
-                false
-            });
-        }
-        let is_kept = first == usize::MAX && !is_full;
-        if tests && (is_kept || nms.form == Form::Turned) {
-            let rival = if nms.form == Form::Turned { place } else { kept };
-            (shapes[rival], groups[rival]) = (shape, cells.map_or(NO_GROUP, |_| group));
-            cells.into_iter().for_each(|cells| index.insert(rival, group, cells));
-        }
-        if is_kept || merges && first != usize::MAX {
-            visit(
-                entry,
-                class,
-                &shape,
-                if is_kept { Fate::Kept(kept) } else { Fate::Merged(first) },
-            );
-            kept += usize::from(is_kept);
+                listed += 1;
+            }
+            if is_kept {
+                visit(entry, class, shape, Fate::Kept(kept));
+                kept += 1;
+                if kept == nms.most_kept {
+                    looked_at = start + at + 1;
+                    if !merges {
+                        return looked_at;
+                    }
+                }
+            } else if merges && first != usize::MAX {
+                visit(entry, class, shape, Fate::Merged(first));
+            }
         }
     }
     looked_at

@@ -89,8 +89,10 @@ fn suppress_in_classes<K: Ranked>(plan: &Suppression, widen: Option<Cast>, mut r
             });
             let candidates = best.len();
             let (best, words) = split_entries(run.scratch, candidates);
-            let boxes = Boxes::new(&nms.boxes, run.inputs.view(0).bytes, batch);
-            let corners = |entry: &Entry| boxes.corners(entry.position as usize);
+            let boxes = Boxes::new(&nms.boxes, run.inputs.view(0).bytes, batch, scores.len);
+            let corners = &|entries: &[Entry], corners: &mut _| {
+                boxes.corners(entries.iter().map(|it| it.position as usize), corners)
+            };
             sift(
                 (nms, overlap),
                 best,

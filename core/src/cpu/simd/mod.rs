@@ -34,7 +34,7 @@ mod map;
 pub(super) mod sample;
 mod screen;
 
-pub(super) use base::arch::detect;
+pub(super) use base::arch::{Isa, detect};
 pub(super) use base::lanes::Lane;
 pub(super) use base::vector::prefetch_lines;
 pub(super) use copy::{Shuffle, copy, fill, join, mirror, split_pixels};

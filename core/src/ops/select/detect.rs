@@ -1,11 +1,12 @@
+use super::detect_options::DetectOptions;
 use super::head::{BOX_ROWS, Head};
 use super::nms::{self, MOST_BOXES};
 use super::results::*;
 use crate::ops::prelude::*;
 use crate::picture::placement::check_side;
 use crate::plan::{
-    BoxLayout, BoxTable, Counted, Detection, Form, List, Nms, Positions, Reals, Segments,
-    Threshold, advance, byte_stride,
+    BoxLayout, BoxTable, Counted, Detection, List, Nms, Positions, Reals, Segments, Threshold,
+    advance, byte_stride,
 };
 use crate::{Quant, cpu};
 use core::ops::RangeInclusive;
@@ -21,133 +22,6 @@ const PLAUSIBLE_ROWS: usize = 128;
 
 /// How far above 1 a model's own rounding may take a score.
 const ROUNDING: f32 = 1.0 / 128.0;
-
-/// The settings of a [`Detect`].
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub struct DetectOptions {
-    pub(super) score: f32,
-    pub(super) iou: f32,
-    most: usize,
-    candidates: Option<usize>,
-    classes: Option<usize>,
-    pub(super) size: [usize; 2],
-    pub(super) has_corners: bool,
-    pub(super) is_across_classes: bool,
-    pub(super) is_multi_label: bool,
-    pub(super) form: Form,
-}
-
-impl Default for DetectOptions {
-    fn default() -> Self {
-        Self::new()
-    }
-}
-
-impl DetectOptions {
-    /// The defaults.
-    pub const fn new() -> Self {
-        Self {
-            score: 0.25,
-            iou: 0.45,
-            most: 300,
-            candidates: None,
-            classes: None,
-            size: [1; 2],
-            has_corners: false,
-            is_across_classes: false,
-            is_multi_label: false,
-            form: Form::Plain,
-        }
-    }
-
-    /// An anchor is a candidate if its best score is above this, by default 0.25.
-    #[must_use]
-    pub const fn score(self, score: f32) -> Self {
-        Self { score, ..self }
-    }
-
-    /// A candidate goes if its intersection over its union with a kept box of its class is above
-    /// this. It is from 0 to 1, and by default 0.45. At 1, no boxes are compared.
-    #[must_use]
-    pub const fn iou(self, iou: f32) -> Self {
-        Self { iou, ..self }
-    }
-
-    /// How many rows the output has, by default 300.
-    #[must_use]
-    pub const fn most(self, most: usize) -> Self {
-        Self { most, ..self }
-    }
-
-    /// How many of the best candidates are looked at, up to 2^20. By default all are, or 30,000 with
-    /// [`multi_label`](Self::multi_label).
-    #[must_use]
-    pub const fn candidates(self, candidates: usize) -> Self {
-        Self { candidates: Some(candidates), ..self }
-    }
-
-    /// How many rows after the box are scores. By default all are, but for an angle or extras. Any others hold
-    /// padding, or keypoints or mask coefficients, which a gather by the anchors fetches.
-    #[must_use]
-    pub const fn classes(self, classes: usize) -> Self {
-        Self { classes: Some(classes), ..self }
-    }
-
-    /// The size of the model's input, which makes the rows pixels even if the head's boxes go from 0 to 1, as
-    /// those of 8-bit exports do. Such a box has no corner beyond ±2.
-    #[must_use]
-    pub const fn size(self, width: usize, height: usize) -> Self {
-        Self { size: [width, height], ..self }
-    }
-
-    /// A box is x1, y1, x2, y2, and overlaps nothing if that makes a size negative. By default it is a centre and a size.
-    #[must_use]
-    pub const fn corners(self) -> Self {
-        Self { has_corners: true, ..self }
-    }
-
-    /// A box suppresses those of any class.
-    #[must_use]
-    pub const fn across_classes(self) -> Self {
-        Self { is_across_classes: true, ..self }
-    }
-
-    /// Each score above the threshold is a candidate, so an anchor may have several rows. Ties go to the lower
-    /// anchor, and then the lower class. A NaN drops only its own class.
-    #[must_use]
-    pub const fn multi_label(self) -> Self {
-        Self { is_multi_label: true, ..self }
-    }
-
-    /// The row after the classes is each box's angle in radians. Boxes are compared by ProbIoU, and one falls to any
-    /// better one, kept or not. The rows hold the boxes unturned, and a gather by the anchors fetches their angles.
-    ///
-    /// Of this, `weighted` and `joined`, the last one counts.
-    #[must_use]
-    pub const fn turned(self) -> Self {
-        Self { form: Form::Turned, ..self }
-    }
-
-    /// Each kept box becomes the mean, weighted by score, of itself and all that it is the first to suppress, as in
-    /// BlazeFace. Its score stays. So many `extras`, the rows after the classes, are averaged alike and follow the
-    /// class in each row. `size` leaves those as they are.
-    #[must_use]
-    pub const fn weighted(self, extras: usize) -> Self {
-        Self { form: Form::Weighted(extras), ..self }
-    }
-
-    /// For the tiles of a large frame. The overlap is the intersection over the smaller area, and each kept box grows
-    /// to hold all that it is the first to suppress. It is compared as it was before that.
-    #[must_use]
-    pub const fn joined(self) -> Self {
-        Self { form: Form::Joined, ..self }
-    }
-
-    /// The rows after the classes that its form reads.
-    fn following(&self) -> usize {
-        self.form.extras().max((self.form == Form::Turned).into())
-    }
-}
 
 operator! {
     /// Turns the head of a YOLO-style detector into boxes.
@@ -175,7 +49,7 @@ operator! {
     /// # Ok::<(), clops_core::Error>(())
     /// ```
     pub struct Detect(1 => 4) {
-        options: DetectOptions, classes: usize, candidates: usize, passing: RangeInclusive<i64>, is_blocked: bool, is_batch: bool
+        options: DetectOptions, classes: usize, candidates: usize, passing: RangeInclusive<i64>, is_blocked: bool
     }
 }
 
@@ -217,7 +91,7 @@ impl Detect {
         let candidates = candidates.min(labels).min(if iou < 1.0 { MOST_BOXES } else { most });
         let (outputs, passing) =
             ([&reals, &count, &count, &count], nms::passing(head, Some(score)));
-        Self::of([head], outputs, *options, classes, candidates, passing, is_blocked, batch != 1)
+        Self::of([head], outputs, *options, classes, candidates, passing, is_blocked)
     }
 
     /// Runs on the CPU, on buffers laid out as configured, with [`Operator::scratch_len`] words lent. A batch has
@@ -236,6 +110,11 @@ impl Detect {
         counting(|[a, b]| {
             run::configured::<T, f32, _>(self, &&inputs[..], [rows, anchors, a, b], scratch)
         })
+    }
+
+    /// Whether the outputs have an axis for the pictures.
+    fn is_batch(&self) -> bool {
+        self.inputs[0].rank() > 2 + usize::from(self.is_blocked) && self.inputs[0].shape()[0] != 1
     }
 
     /// The configured pictures and anchors, and the candidates that each anchor may give.
@@ -279,9 +158,12 @@ impl Rule for Detect {
     }
 
     fn shape(&self, inputs: &dyn Infos, output: usize) -> Result<Shape> {
-        let head = in_blocks(inputs.info(0), self.is_blocked)?;
-        let [batch, blocks, _, block, ..] = joined(head.shape(), &[]);
-        check::shape(Operand::Head, &[batch], &[if self.is_batch { batch } else { 1 }])?;
+        let [batch, blocks, _, block] = extents(inputs.info(0), self.is_blocked)?;
+        if output == 0 && inputs.info(0).rank() > 4 {
+            // Its height and width must make one axis.
+            in_blocks(inputs.info(0), self.is_blocked)?;
+        }
+        check::shape(Operand::Head, &[batch], &[if self.is_batch() { batch } else { 1 }])?;
         let (rows, classes, needed) = (blocks * block, self.classes, self.options.following());
         if classes == 0 || rows.saturating_sub(BOX_ROWS) < classes {
             return Err(Error::Classes { rows, classes });
@@ -294,7 +176,7 @@ impl Rule for Detect {
         // An f32 holds every class exactly.
         check::positions(classes, 1 << f32::MANTISSA_DIGITS)?;
         let shape = [batch, self.options.most, 6 + self.options.form.extras()];
-        per_axis(&shape[usize::from(!self.is_batch)..3 - output.min(2)])
+        per_axis(&shape[usize::from(!self.is_batch())..3 - output.min(2)])
     }
 
     fn counted(&self) -> Option<Counted> {
@@ -324,24 +206,30 @@ impl Rule for Detect {
 
     fn lower(&self, run: Run, executor: &mut (impl Executor + ?Sized)) -> Result {
         let DetectOptions { iou, most, form, is_across_classes, is_multi_label, .. } = self.options;
-        let heads = in_blocks(run.input(0), self.is_blocked)?;
+        let (head, [batch, ..]) = (run.input(0), extents(run.input(0), self.is_blocked)?);
+        let last = head.rank() - 1;
+        let rows: &[usize] =
+            if self.is_blocked { &[usize::from(last > 2), last] } else { &[last - 1] };
         let layout = if self.options.has_corners { BoxLayout::Corners } else { BoxLayout::Centred };
         let mut highest = 0f32;
-        for picture in 0..heads.shape()[0] {
-            let columns = Segments::new(0, &heads.narrow(0, picture, 1)?, &[1, 3], &[]);
+        for picture in 0..batch {
+            let columns = match self.is_batch() {
+                true => Segments::new(0, &head.narrow(0, picture, 1)?, rows, &[]),
+                false => Segments::new(0, head, rows, &[]),
+            };
             let boxes = BoxTable {
-                reals: Reals::of(&heads),
+                reals: Reals::of(head),
                 offsets: [0, 1, 2, 3].map(|row| columns.locate(columns.src[0], row)),
                 stride: columns.beside().src[0],
                 batch_stride: 0,
                 layout,
             };
-            let further = |output: usize| match self.is_batch {
+            let further = |output: usize| match self.is_batch() {
                 true => advance(0, picture, byte_stride(run.outputs[output], 0)),
                 false => 0,
             };
             let list =
-                |it: usize| List::from_axis(run.outputs[it], self.is_batch.into(), further(it));
+                |it: usize| List::from_axis(run.outputs[it], self.is_batch().into(), further(it));
             let (passing, [kept, left_out]) = (self.passing.clone(), count_offsets(run));
             let outcome = executor.detect(&Detection {
                 scores: Segments { skipped: BOX_ROWS, len: self.classes, ..columns },
@@ -369,7 +257,7 @@ impl Rule for Detect {
         let (view, options) = (View::from_bytes(&info, inputs[0].bytes), &self.options);
         let mut highest = 0f32;
         for picture in 0..info.shape()[0] {
-            let of_picture = |output: &TensorInfo| match self.is_batch {
+            let of_picture = |output: &TensorInfo| match self.is_batch() {
                 true => output.narrow(0, picture, 1)?.reshape(&output.shape()[1..]),
                 false => Ok(output.clone()),
             };

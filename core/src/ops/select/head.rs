@@ -1,6 +1,6 @@
 //! The reference of a detection, for one picture.
 
-use super::detect::DetectOptions;
+use super::detect_options::DetectOptions;
 use super::nms;
 use super::results::put_counts;
 use crate::ops::folded::extreme;

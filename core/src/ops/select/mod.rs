@@ -2,6 +2,7 @@
 
 mod compress;
 mod detect;
+mod detect_options;
 mod head;
 mod nms;
 mod non_zero;
@@ -10,7 +11,8 @@ mod suppression;
 mod top_k;
 
 pub use compress::Compress;
-pub use detect::{Detect, DetectOptions};
+pub use detect::Detect;
+pub use detect_options::DetectOptions;
 pub use non_zero::NonZero;
 pub use results::Counts;
 pub use suppression::{NonMaxSuppression, SuppressionOptions};

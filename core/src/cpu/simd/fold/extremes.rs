@@ -67,7 +67,7 @@ pub(crate) fn lead_columns<K: Key + Lane>(
 
 /// The lines from `start` of the rows from `first`. The last row stands in for those after it.
 #[inline(always)]
-fn lines_of<'a, const ROWS: usize>(
+pub(super) fn lines_of<'a, const ROWS: usize>(
     grid: Grid<'a>,
     first: usize,
     start: usize,

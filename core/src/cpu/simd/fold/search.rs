@@ -1,9 +1,10 @@
 //! Passes over a cache line at once if nothing in it is wanted. Each loop takes the whole lines of a row.
 
-use super::extremes::line;
-use crate::cpu::common::grid::Grid;
+use super::extremes::{line, lines_of};
+use crate::cpu::common::grid::{Grid, GridMut};
 use crate::cpu::simd::base::arch::{Isa, any, bits_of};
 use crate::cpu::simd::base::lanes::{Lane, marks};
+use crate::cpu::simd::base::order::stretches;
 use crate::cpu::simd::base::vector::{Block, LINE, get, prefetch, put};
 use fearless_simd::prelude::*;
 
@@ -30,6 +31,40 @@ fn raise<K: Lane, const IS_FLIPPED: bool>(isa: Isa, grid: Grid, flip: K, keys: &
             }
         }
     })
+}
+
+/// Fills the bytes of each lane of `found` with the first row whose column holds that one of `keys`.
+/// There are at most 256 rows.
+pub(crate) fn find_in_columns<K: Lane>(
+    isa: Isa,
+    grid: Grid,
+    flip: K,
+    keys: &[u8],
+    found: &mut [u8],
+) {
+    const ROWS: usize = 8;
+    vectorized!(
+        isa,
+        for (start, count) in stretches(grid.len(), LINE) {
+            let (flip, keys) =
+                (K::Line::splat(isa, flip), Grid::new(keys, start, LINE as isize, count, LINE));
+            let mut found = GridMut::new(found, start, LINE as isize, count, LINE);
+            for first in (0..grid.rows()).step_by(ROWS).rev() {
+                let numbers = each!(ROWS, row => K::Line::from_bytes(Block::splat(isa, (first + row).min(grid.rows() - 1) as u8)));
+                let rows = lines_of::<ROWS>(grid, first, start, count);
+                for at in 0..count {
+                    let (wanted, mut number): (_, K::Line) =
+                        (line::<K>(keys.row(at), flip), get(isa, found.row(at)));
+                    for row in (0..ROWS).rev() {
+                        number = wanted
+                            .simd_eq(get::<K::Line>(isa, rows[row].row(at)))
+                            .select(numbers[row], number);
+                    }
+                    put(found.row(at), number);
+                }
+            }
+        }
+    )
 }
 
 /// Visits each place whose key is not below `bar`. `visit` gives the bar from then on, or `None` to end.
