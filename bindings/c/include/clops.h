@@ -475,7 +475,22 @@ typedef struct clops_detect_options {
     bool is_blocked;
     // Unless both are 0, the model's width and height, which turn boxes from 0 to 1 into pixels.
     uint32_t size[2];
-    uint32_t reserved[5];
+    // A box is x1, y1, x2, y2, and not a centre and a size.
+    bool has_corners;
+    // A box suppresses those of any class.
+    bool is_across_classes;
+    // Each score above the threshold is a candidate. `candidates` of 0 then stands for 30,000.
+    bool is_multi_label;
+    // The row after the classes is an angle in radians, and a box falls to any better one by ProbIoU.
+    // At most one of this and the next two may be set.
+    bool is_turned;
+    // Each kept box becomes the mean, weighted by score, of itself and all that it suppresses.
+    bool is_weighted;
+    // The overlap is over the smaller area, and each kept box grows to hold all that it suppresses.
+    bool is_joined;
+    // With `is_weighted`, so many rows after the classes are averaged too, and follow the class in each row.
+    uint32_t extras;
+    uint32_t reserved[2];
 } clops_detect_options;
 
 // A rectangle of whole pixels.
@@ -853,6 +868,7 @@ clops_status clops_detect_options_init(struct clops_detect_options *options);
 
 // Turns a YOLO-style head [4 + classes, anchors] into boxes. Its outputs are f32 rows of x1, y1, x2, y2, score
 // and class; each row's anchor; their count; and the count of candidates that were not looked at.
+// With a leading batch other than 1, each output has a first axis for the pictures.
 clops_status clops_detect(struct clops_op *op,
                           const struct clops_detect_options *options);
 

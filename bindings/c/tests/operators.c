@@ -157,6 +157,18 @@ static void selecting(void) {
     SELECTS(4, clops_detect(&op, &options), &head, 1, F32(SHAPE(1, 6), 7, 18, 15, 22, 0.9f, 1));
     options.size[0] = 64, options.size[1] = 32;
     SELECTS(4, clops_detect(&op, &options), TENSORS(F32(SHAPE(5, 1), 0.5f, 0.5f, 0.25f, 0.25f, 1)), F32(SHAPE(1, 6), 24, 12, 40, 20, 1, 0));
+
+    // Two boxes of two classes, and a row of angles or extras.
+    head = F32(SHAPE(7, 2), 0, 2, 0, 0, 8, 10, 8, 8, 0.75f, 0, 0.5f, 0.25f, 0, 4);
+    options.score = 0, options.classes = 2, options.has_corners = options.is_across_classes = options.is_joined = true;
+    SELECTS(4, clops_detect(&op, &options), &head, 1, F32(SHAPE(1, 6), 0, 0, 10, 8, 0.75f, 0));
+    options.is_weighted = true, options.extras = 1;
+    FAILS(clops_detect(&op, &options), ARGUMENT, "exclude each other");
+    options.is_joined = false;
+    SELECTS(4, clops_detect(&op, &options), &head, 1, F32(SHAPE(1, 7), 0.5f, 0, 8.5f, 8, 0.75f, 0, 1));
+    options.most = 3, options.extras = 0, options.is_weighted = options.is_across_classes = false;
+    options.iou = 0.65f, options.is_turned = options.is_multi_label = true;
+    SELECTS(4, clops_detect(&op, &options), &head, 1, F32(SHAPE(3, 6), 0, 0, 8, 8, 0.75f, 0, 0, 0, 8, 8, 0.5f, 1, 0, 0, 0, 0, 0, 0));
 }
 
 static void pictures(void) {

@@ -231,6 +231,12 @@ def detect(
     classes: int | None = None,
     candidates: int | None = None,
     blocked: bool = False,
+    corners: bool = False,
+    across_classes: bool = False,
+    multi_label: bool = False,
+    turned: bool = False,
+    weighted: int | None = None,
+    joined: bool = False,
     trim: bool = True,
     out: Any = None,
     device: DeviceLike = None,
@@ -241,8 +247,40 @@ def detect(
     Only the first `classes` rows after the box are scores; a head in an NPU's blocks needs that, and `blocked`.
     Every anchor above `score` counts, unless only the best `candidates` are asked for.
     Unless `trim`, it returns `most` rows, their anchors, their count, and the count of candidates left out.
+    With a leading batch other than 1, it returns a list of rows, or unless `trim` each of those for every picture.
+
+    With `corners`, a box is x1, y1, x2, y2. With `across_classes`, it suppresses those of any class.
+    With `multi_label`, every score above `score` counts, by default up to 30,000 of them.
+    At most one of these may be given:
+
+    - `turned`: the row after the classes is an angle in radians, and a box falls to any better one by ProbIoU.
+      The rows hold the boxes unturned.
+    - `weighted`: each box becomes the mean, weighted by score, of itself and all that it suppresses. So many rows after
+      the classes, which may be 0, are averaged too and follow the class.
+    - `joined`: the overlap is over the smaller area, and each box grows to hold all that it suppresses.
     """
     if quant is None and as_operand(head).dtype.itemsize == 1:
         raise TypeError("an 8-bit head needs quant=(scale, zero_point)")
-    results = apply("detect", ((score, iou, most, candidates, classes, size), quant, blocked), (head,), out, device)
-    return _trimmed(results[0], results[2], results[3], out) if trim else results
+    if isinstance(weighted, bool):
+        raise TypeError("weighted is the number of rows to average after the classes; pass 0 for none")
+    options = (
+        score,
+        iou,
+        most,
+        candidates,
+        classes,
+        size,
+        corners,
+        across_classes,
+        multi_label,
+        turned,
+        weighted,
+        joined,
+    )
+    rows, _, count, left_out = results = apply("detect", (options, quant, blocked), (head,), out, device)
+    if not trim:
+        return results
+    _check_trimmable(rows)
+    if len(rows.shape) == 2:
+        return _trimmed(rows, count, left_out, out)
+    return [_trimmed(*picture, out) for picture in zip(rows, np.asarray(count), np.asarray(left_out))]

@@ -35,7 +35,22 @@ pub struct clops_detect_options {
     pub is_blocked: bool,
     /// Unless both are 0, the model's width and height, which turn boxes from 0 to 1 into pixels.
     pub size: [u32; 2],
-    pub reserved: [u32; 5],
+    /// A box is x1, y1, x2, y2, and not a centre and a size.
+    pub has_corners: bool,
+    /// A box suppresses those of any class.
+    pub is_across_classes: bool,
+    /// Each score above the threshold is a candidate. `candidates` of 0 then stands for 30,000.
+    pub is_multi_label: bool,
+    /// The row after the classes is an angle in radians, and a box falls to any better one by ProbIoU.
+    /// At most one of this and the next two may be set.
+    pub is_turned: bool,
+    /// Each kept box becomes the mean, weighted by score, of itself and all that it suppresses.
+    pub is_weighted: bool,
+    /// The overlap is over the smaller area, and each kept box grows to hold all that it suppresses.
+    pub is_joined: bool,
+    /// With `is_weighted`, so many rows after the classes are averaged too, and follow the class in each row.
+    pub extras: u32,
+    pub reserved: [u32; 2],
 }
 
 unsafe fn reduce_options(options: *const clops_reduce_options) -> Result<clops_reduce_options> {
@@ -196,6 +211,7 @@ pub unsafe extern "C" fn clops_detect_options_init(
 
 /// Turns a YOLO-style head [4 + classes, anchors] into boxes. Its outputs are f32 rows of x1, y1, x2, y2, score
 /// and class; each row's anchor; their count; and the count of candidates that were not looked at.
+/// With a leading batch other than 1, each output has a first axis for the pictures.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn clops_detect(
     op: *mut clops_op,
@@ -210,6 +226,19 @@ pub unsafe extern "C" fn clops_detect(
         let options = if given.classes == 0 { options } else { options.classes(given.classes) };
         let [width, height] = given.size.map(|side| side as usize);
         let options = if given.size == [0; 2] { options } else { options.size(width, height) };
+        let options = if given.has_corners { options.corners() } else { options };
+        let options = if given.is_across_classes { options.across_classes() } else { options };
+        let options = if given.is_multi_label { options.multi_label() } else { options };
+        let options = match (given.is_turned, given.is_weighted, given.is_joined, given.extras) {
+            (false, false, false, 0) => options,
+            (true, false, false, 0) => options.turned(),
+            (false, true, false, extras) => options.weighted(extras as usize),
+            (false, false, true, 0) => options.joined(),
+            _ => {
+                let rule = "is_turned, is_weighted and is_joined exclude each other, and extras need is_weighted";
+                return Err(Failure::Argument(rule));
+            }
+        };
         let make = if given.is_blocked { Detect::blocked } else { Detect::new };
         operator("detect", move |[head]| make(head, &options))
     })
