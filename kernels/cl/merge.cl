@@ -44,7 +44,8 @@ KERNEL merge_boxes(global uchar *rows, global uint *scratch, global const uchar 
                 share = as_float(divide_floats(as_uint(score), as_uint(weight)));
             }
             float4 own = part_of(src, table, head, position, part);
-            merged = suppressing.is_joined ? select(merged, own, (int4)(own.xy < merged.xy, own.zw > merged.zw)) : merged + (own - merged) * share;
+            int4 is_beyond = select(own > merged, own < merged, (int4)(-1, -1, 0, 0));
+            merged = suppressing.is_joined ? select(merged, own, is_beyond) : merged + (own - merged) * share;
         }
     }
     if (part != 0) *(global float *)element_at(rows, detecting.rows, row, 5 + part) = merged.x;

@@ -16,7 +16,8 @@ KERNEL describe_turned(global uint *scratch, global const uchar *src, BoxTable t
     float2 size = corners.zw - corners.xy, squares = size * size, shares = turn * turn;
     float covariance = (squares.x - squares.y) * (turn.x * turn.y), area = size.x > 0.0f && size.y > 0.0f ? size.x * size.y : 0.0f;
     global uint4 *own = (global uint4 *)(scratch + turning.gaussians) + 2 * place;
-    own[0] = as_uint4((float4)((corners.xy + corners.zw) * 0.5f, squares.x * shares + squares.y * shares.yx));
+    float2 centre = (corners.xy + corners.zw) * 0.5f, variances = squares.x * shares + squares.y * shares.yx;
+    own[0] = as_uint4((float4)(centre.x, centre.y, variances.x, variances.y));
     own[1] = (uint4)(as_uint(covariance), as_uint(area), group_of(scratch, table, suppressing, position), 0);
 }
 

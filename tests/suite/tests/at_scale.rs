@@ -186,7 +186,8 @@ fn at_scale_selections_match_the_cpu() -> Result<()> {
 /// The CPU finds rivals by a grid, which boxes of many sizes take to its coarser levels. A device tries them all.
 #[test]
 fn at_scale_scattered_boxes_match_the_cpu() -> Result<()> {
-    let (backend, anchors) = (Backend::OpenCl(device()), effort(3000).max(1100));
+    let (backend, anchors) =
+        (Backend::OpenCl(layer::open(Quirks::default())?), effort(3000).max(1100));
     let plain = DetectOptions::new().classes(2).most(anchors / 2);
     let forms = [plain, plain.turned(), plain.weighted(1), plain.joined()];
     for seed in 0..effort(24).max(4) {
