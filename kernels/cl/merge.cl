@@ -9,12 +9,14 @@ typedef struct {
 
 /* One work-item for each candidate. A kept box overlaps no other that is kept. */
 KERNEL find_owners(global uint *scratch, global const uchar *src, BoxTable table, Suppressing suppressing, Owning owning) {
+    local float4 boxes[MAX_GROUP];
     uint place = item_number(), kept = scratch[suppressing.states + KEPT], owner = NOWHERE;
     if (place >= suppressing.held) return;
     uint position = *position_at(scratch, suppressing, 0, place);
     if (position != NOWHERE) {
         position &= ~STRUCK;
-        owner = first_rival(scratch, src, table, suppressing, 0, 0, position, 0, kept);
+        boxes[lane_number()] = sides_of(src, table, 0, position);
+        owner = first_rival(scratch, src, table, suppressing, 0, 0, group_of(scratch, table, suppressing, position), boxes + lane_number(), 0, kept);
         if (owner == kept || *kept_at(scratch, suppressing, 0, owner) == position) owner = STRUCK;
     }
     scratch[owning.owners + place] = owner;

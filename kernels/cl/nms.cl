@@ -76,14 +76,14 @@ INLINE global uint *position_at(global uint *scratch, Suppressing suppressing, u
     return kept_at(scratch, suppressing, segment, place) + 1;
 }
 
-/* The place of the first kept box from `place` on that suppresses the one at `position`, or else `end`. */
+/* The place of the first kept box from `place` on that suppresses one of this group, or else `end`. Boxes are read from
+ * local memory at each use, since a Mali has too few registers. */
 INLINE uint first_rival(global uint *scratch, global const uchar *src, BoxTable table, Suppressing suppressing, uint segment,
-                        uint picture, uint position, uint place, uint end) {
-    float4 own = sides_of(src, table, picture, position);
-    uint group = group_of(scratch, table, suppressing, position);
+                        uint picture, uint group, local const float4 *sides, uint place, uint end) {
     ROLLED for (; place < end; place++) {
         uint kept = *kept_at(scratch, suppressing, segment, place);
-        if (group_of(scratch, table, suppressing, kept) == group && overlap_too_much(sides_of(src, table, picture, kept), own, suppressing)) break;
+        if (group_of(scratch, table, suppressing, kept) != group) continue;
+        if (overlap_too_much(sides_of(src, table, picture, kept), *sides, suppressing)) break;
     }
     return place;
 }
@@ -105,14 +105,13 @@ KERNEL keep_boxes(global uint *scratch, global uchar *left_out, global const uch
         barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);
         ROLLED for (uint i = lane_number(); i < count; i += lane_count()) {
             uint position = *position_at(scratch, suppressing, segment, first + i);
-            if (position < STRUCK && suppressing.iou != ONE && before < kept
-                && first_rival(scratch, src, table, suppressing, segment, picture, position, before, kept) < kept) {
-                position = STRUCK;
-            }
             uint class = position < STRUCK ? group_of(scratch, table, suppressing, position) : position == NOWHERE ? NOWHERE : STRUCK;
             positions[i] = position;
-            /* Boxes are read from local memory at each use, since a Mali has too few registers. */
             if (position < STRUCK) boxes[i] = sides_of(src, table, picture, position);
+            if (class < STRUCK && suppressing.iou != ONE
+                && first_rival(scratch, src, table, suppressing, segment, picture, class, boxes + i, before, kept) < kept) {
+                class = STRUCK;
+            }
             if (class == STRUCK) atomic_or(&struck[i / 32], 0x80000000u >> i % 32);
             classes[i] = class;
         }
@@ -147,6 +146,8 @@ KERNEL keep_boxes(global uint *scratch, global uchar *left_out, global const uch
 
 /* One work-item for each of a segment's `later` candidates, which start at `first`. */
 KERNEL strike_boxes(global uint *scratch, global const uchar *src, BoxTable table, Suppressing suppressing, Divisor later, uint items) {
+    local float4 boxes[MAX_GROUP];
+    local uint words[MAX_GROUP]; /* where each position lies, which saves registers too */
     uint segment = item_number();
     if (segment >= items) return;
     uint place = suppressing.first + take_digit(&segment, later), picture = segment;
@@ -154,7 +155,12 @@ KERNEL strike_boxes(global uint *scratch, global const uchar *src, BoxTable tabl
     global const uint *state = scratch + (suppressing.states + STATE * segment);
     global uint *position = position_at(scratch, suppressing, segment, place);
     if (*position >= STRUCK || state[KEPT] == suppressing.most_kept) return;
-    if (first_rival(scratch, src, table, suppressing, segment, picture, *position, state[KEPT_BEFORE], state[KEPT]) < state[KEPT]) *position |= STRUCK;
+    uint group = group_of(scratch, table, suppressing, *position), end = state[KEPT];
+    words[lane_number()] = (uint)(position - scratch);
+    boxes[lane_number()] = sides_of(src, table, picture, *position);
+    if (first_rival(scratch, src, table, suppressing, segment, picture, group, boxes + lane_number(), state[KEPT_BEFORE], end) < end) {
+        scratch[words[lane_number()]] |= STRUCK;
+    }
 }
 
 /* From word `starts`, each segment has its first row, and the total follows. Each may keep `share` boxes. */

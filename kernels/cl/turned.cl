@@ -28,9 +28,9 @@ KERNEL strike_turned(global uint *scratch, Suppressing suppressing, Turning turn
     global uint *position = position_at(scratch, suppressing, 0, place);
     if (*position == NOWHERE) return;
     global const uint4 *all = (global const uint4 *)(scratch + turning.gaussians);
-    float4 own = as_float4(all[2 * place]);
     ROLLED for (uint better = 0; better < place; better++) {
-        float4 other = as_float4(all[2 * better]);
+        /* Its own is read each time, since a Mali has too few registers. */
+        float4 own = as_float4(all[2 * place]), other = as_float4(all[2 * better]);
         float2 apart = other.xy - own.xy, squares = apart * apart, sums = other.zw + own.zw;
         if (!(squares.x < turning.reach * sums.x && squares.y < turning.reach * sums.y)) continue;
         uint4 a = all[2 * better + 1], b = all[2 * place + 1];
