@@ -4,7 +4,7 @@ use super::ahead::{self, Ahead};
 use super::arguments::{Arguments, Subpass};
 use super::places::{Apply, Places};
 use super::program::{ARGUMENTS, Program, SLOTS, Step};
-use crate::cpu::common::tiles::{CHUNK, Tiling, lines, packed};
+use crate::cpu::common::tiles::{CHUNK, Tiling, even_depth, lines, packed};
 use crate::cpu::copy::copy;
 use crate::plan::Space;
 use heapless::VecView;
@@ -67,14 +67,29 @@ pub(super) fn run(
     // Induction 0 of `tile` is the place in `dst`.
     let mut write = |tile: &Space, dst: &mut [u8], ahead: &mut Ahead| {
         arguments.gather(tile, tiling.shortfall(tile), room);
+        let room_to_overrun =
+            if even_depth(tile, 0, 1) == tile.levels.len() { tile.len() } else { 0 };
         lines(tile, depth, |start, first, len| {
             let (whole, line) = (len / CHUNK * CHUNK, &mut dst[start[0] as usize * size..]);
-            for elements in [0..whole, whole..len].into_iter().filter(|it| !it.is_empty()) {
+            // A tail costs as much as a short line. So it runs on into the next line, which is written after it,
+            // unless that leaves an input.
+            let longer =
+                Some(len.next_multiple_of(CHUNK)).filter(|it| first + it <= room_to_overrun);
+            let tries = [0..longer.unwrap_or(0), 0..whole, whole..len];
+            for elements in tries.into_iter().filter(|it| !it.is_empty()) {
                 let mut cursors = heapless::Vec::<_, ARGUMENTS>::new();
                 arguments.aim((start, first), elements.clone(), room, &mut cursors);
+                if elements.end > len
+                    && cursors.iter().any(|it| it.bytes.len() < elements.end * it.advance)
+                {
+                    continue;
+                }
                 let mut places =
                     Places { cursors: &cursors, slots: &mut slots, block: piece, apply, ahead };
                 places.fill(&program, &mut line[elements.start * size..elements.end * size]);
+                if elements.end >= len {
+                    break;
+                }
             }
         });
     };
