@@ -50,7 +50,8 @@ impl<'a> Picker<'a> {
         if let Some(&known) = self.known.get(&rows) {
             return Some(known);
         }
-        let node = &self.steps.nodes[rows.node];
+        // No mosaic describes an empty value, such as the inside of a border may be.
+        let node = Some(&self.steps.nodes[rows.node]).filter(|it| !it.info.is_empty())?;
         let (mut shape, len) = (node.info.shape().to_vec(), node.info.len());
         let tables = [
             sources::of_elements(&self.steps.nodes, rows.node),

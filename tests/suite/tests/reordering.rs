@@ -1,13 +1,15 @@
 //! Moving a selection ahead, and following its count, changes no byte.
 
 use anyhow::{Context, Result, ensure};
+use clops_core::DType::F32;
 use clops_harness::cases::pipelines::draw_selecting;
 use clops_harness::cases::tails::draw;
 use clops_harness::random::Random;
-use clops_harness::{Backend, Case};
+use clops_harness::{Backend, Case, HostTensor};
+use clops_pipeline::Pipeline;
 use clops_pipeline::Reordering::{self, *};
 use clops_tests::layer::{self, Quirks};
-use clops_tests::{device, effort, verify_second_run};
+use clops_tests::{dense, device, effort, run, verify_second_run};
 
 /// Fails unless at least `percent` of the pipelines are reordered in each way.
 fn sweep_of(
@@ -68,4 +70,17 @@ fn tails_match_by_their_own_kernels() -> Result<()> {
     let gpu = layer::open(Quirks { fast_local_memory: Some(false), ..Quirks::default() })?;
     gpu.build_own_kernels_from(Some(0));
     sweep(&Backend::OpenCl(gpu), Always, [1, 1000], 100)
+}
+
+#[test]
+fn a_gather_moves_ahead_of_the_border_of_nothing() -> Result<()> {
+    let inputs = [HostTensor::zeroed(&dense(F32, &[3, 0, 5])), HostTensor::of(&[1], &[4])?];
+    let mut steps = Pipeline::builder();
+    steps.reordering = Always;
+    let [nothing, indices] = [steps.input(&inputs[0].info)?, steps.input(&inputs[1].info)?];
+    let wider = steps.pad(nothing, &[[0, 0], [0, 0], [0, 1]], 0f32)?;
+    let border = steps.pad(wider, &[[0, 0], [1, 1], [0, 0]], 7f32)?;
+    let taken = steps.gather(border, indices, 2)?;
+    assert_eq!(run(&steps.finish(&[taken])?, &inputs)?[0].elements::<f32>(), [7.0; 6]);
+    Ok(())
 }
