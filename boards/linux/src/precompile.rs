@@ -51,12 +51,12 @@ fn build(device: &Device, op: Result<impl Operator + Clone, Error>) -> Result<()
 }
 
 /// Builds what a pipeline adds to its own steps when it moves a selection ahead of them.
-fn build_reordered(device: &Device) -> Result<()> {
+fn build_reordered(device: &Device, index_type: DType) -> Result<()> {
     let mut steps = Pipeline::builder();
     steps.reordering = Reordering::Always;
     let boxes = steps.input(&TensorInfo::new(DType::F32, &[1, 2, 4])?)?;
     let scores = steps.input(&TensorInfo::new(DType::F32, &[1, 1, 2])?)?;
-    let options = SuppressionOptions::new(2, 0.5).score(0.5);
+    let options = SuppressionOptions::new(2, 0.5).score(0.5).index_type(index_type);
     let outputs: [_; 2] = steps.select("suppress", &[boxes, scores], |it| {
         NonMaxSuppression::new(&it[0], &it[1], &options)
     })?;
@@ -118,7 +118,9 @@ fn build_samples(device: &Device, name: &str, dtype: DType) -> Result<()> {
             device,
             Detect::new(&TensorInfo::new(DType::F32, &[5, 1])?, &DetectOptions::new()),
         ),
-        "reordering" => build_reordered(device),
+        "reordering" => {
+            [DType::I32, DType::I64].into_iter().try_for_each(|it| build_reordered(device, it))
+        }
         // The rest only move elements.
         _ => build(device, Reverse::new(&data, &[])),
     }
