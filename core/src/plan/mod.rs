@@ -49,6 +49,6 @@ pub use segments::{Fold, Order, SUM_BLOCK, Segments};
 pub use select::*;
 pub use sparse::{Bar, Picking, Screening};
 pub use stage::{
-    Action, FORMULA_STAGES, HELD_BYTES, Predicate, Recipe, Region, Rounding, SAVED, STAGES, Stage,
-    Supply,
+    Action, FORMULA_STAGES, HELD_BYTES, Predicate, Recipe, Region, Rounding, SAVED, STAGES, STEPS,
+    Stage, Supply,
 };

@@ -7,8 +7,9 @@ use crate::{DType, Element, Function};
 pub const STAGES: usize = 64;
 pub const FORMULA_STAGES: usize = 12;
 
-/// The most that the [`Stage::held`] of a pass may add up to, which bounds the CPU's stack.
+/// The most that the [`Stage::held`] and the [`Stage::steps`] of a pass may add up to, which bounds the CPU's stack.
 pub const HELD_BYTES: usize = 256;
+pub const STEPS: usize = 100;
 
 /// How many results a pass can set aside at one time.
 pub const SAVED: usize = 4;
@@ -100,6 +101,12 @@ impl Stage {
             (_, Supply::Nothing | Supply::Saved(_)) => mask,
             _ => self.dtype.size() + mask,
         }
+    }
+
+    /// The most loops that it takes on the CPU. A function of halves takes itself and three conversions.
+    pub fn steps(&self) -> usize {
+        let is_function = matches!(self.action, Action::Call(_) | Action::Round(_));
+        if is_function && matches!(self.dtype, DType::F16 | DType::BF16) { 4 } else { 1 }
     }
 
     /// The type that it gives the running value, if it gives one.

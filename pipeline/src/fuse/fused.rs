@@ -86,6 +86,29 @@ impl Fused {
         space.simplify();
         space
     }
+
+    /// Its plans are on the stack only once, also for a piece.
+    #[inline(never)]
+    fn lower_whole(&self, run: Run, executor: &mut (impl Executor + ?Sized)) -> Result {
+        let space = self.space(run);
+        let is_plain = self.predicates.is_empty() && !(self.is_screened && executor.skips_rows());
+        match *self.recipe(false).stages {
+            [Stage { action: Action::Take, dtype, supply: Supply::Input(input), .. }]
+                if is_plain =>
+            {
+                executor.copy(&space.copy(input.into(), dtype.size()))
+            }
+            [
+                Stage { action: Action::Take, dtype, supply: Supply::Input(0), .. },
+                Stage { action: Action::Convert(conversion, to), .. },
+            ] if is_plain => executor.convert(&Map::of(&space, dtype, to), conversion),
+            _ => {
+                let recipe =
+                    self.recipe(executor.prefers_tables() || self.gains_by_its_table(&space));
+                executor.pass(&Pass { space, recipe, entry_step: 1 })
+            }
+        }
+    }
 }
 
 // SAFETY: its pipeline alone can run it, on tensors of the shapes that it was traced for, or shorter
@@ -121,25 +144,8 @@ impl Rule for Fused {
             && shortened
                 .all(|axis| self.pieces.iter().all(|it| it.loops.axes.contains(&Some(axis))))
         {
-            return self.pieces.iter().try_for_each(|piece| piece.lower(run, executor));
+            return self.pieces.iter().try_for_each(|piece| piece.lower_whole(run, executor));
         }
-        let space = self.space(run);
-        let is_plain = self.predicates.is_empty() && !(self.is_screened && executor.skips_rows());
-        match *self.recipe(false).stages {
-            [Stage { action: Action::Take, dtype, supply: Supply::Input(input), .. }]
-                if is_plain =>
-            {
-                executor.copy(&space.copy(input.into(), dtype.size()))
-            }
-            [
-                Stage { action: Action::Take, dtype, supply: Supply::Input(0), .. },
-                Stage { action: Action::Convert(conversion, to), .. },
-            ] if is_plain => executor.convert(&Map::of(&space, dtype, to), conversion),
-            _ => {
-                let recipe =
-                    self.recipe(executor.prefers_tables() || self.gains_by_its_table(&space));
-                executor.pass(&Pass { space, recipe, entry_step: 1 })
-            }
-        }
+        self.lower_whole(run, executor)
     }
 }

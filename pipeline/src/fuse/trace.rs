@@ -10,7 +10,7 @@ use alloc::vec::Vec;
 use clops_core::DType;
 use clops_core::plan::{
     Action, Formula, Fusion, HELD_BYTES, INDUCTIONS, Origin, PASS_INPUTS, Predicate, Region,
-    STAGES, Stage, Supply,
+    STAGES, STEPS, Stage, Supply,
 };
 use core::ops::Range;
 
@@ -67,7 +67,8 @@ fn finished(mut fused: Fused, nodes: &[Node]) -> Result<Fused> {
         return Err(Obstacle::Limit);
     }
     let mut stages = share_places(fused.stages).ok_or(Obstacle::Limit)?;
-    if stages.len() > STAGES || stages.iter().map(Stage::held).sum::<usize>() > HELD_BYTES {
+    let sum = |of: fn(&Stage) -> usize| stages.iter().map(of).sum::<usize>();
+    if stages.len() > STAGES || sum(Stage::held) > HELD_BYTES || sum(Stage::steps) > STEPS {
         return Err(Obstacle::Limit);
     }
     fused.predicates.iter_mut().for_each(|predicate| predicate.induction += first_own);

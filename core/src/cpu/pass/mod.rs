@@ -13,7 +13,7 @@ mod replay;
 use super::Inputs;
 use super::common::tiles::{CHUNK, IS_MICROCONTROLLER};
 use crate::Storage;
-use crate::plan::{FORMULA_STAGES, HELD_BYTES, Pass, Predicate, STAGES};
+use crate::plan::{FORMULA_STAGES, HELD_BYTES, Pass, Predicate, STEPS};
 use arguments::Subpass;
 use bytemuck::{Pod, Zeroable};
 use machine::chunks_for;
@@ -46,7 +46,7 @@ pub(super) fn pass<S: Storage>(plan: &Pass, inputs: &dyn Inputs, dst: &mut [u8],
 pub(super) fn run(plan: &Pass, inputs: &dyn Inputs, apply: Apply, dst: &mut [u8], origin: usize) {
     // The room costs stack, and the time to clear it.
     let run = match plan.recipe.stages.len() <= FORMULA_STAGES {
-        false => in_room::<{ STAGES * STEPS_PER_STAGE }, { chunks_for(HELD_BYTES) }>,
+        false => in_room::<{ STEPS + 1 }, { chunks_for(HELD_BYTES) }>,
         true if IS_MICROCONTROLLER || plan.space.len() <= 16 * CHUNK => {
             in_room::<{ FORMULA_STAGES * STEPS_PER_STAGE }, { chunks_for(9 * FORMULA_STAGES) }>
         }
@@ -58,7 +58,7 @@ pub(super) fn run(plan: &Pass, inputs: &dyn Inputs, apply: Apply, dst: &mut [u8]
 }
 
 #[inline(never)]
-fn in_room<const STEPS: usize, const CHUNKS: usize>(
+fn in_room<const MOST_STEPS: usize, const CHUNKS: usize>(
     plan: &Pass,
     inputs: &dyn Inputs,
     apply: Apply,
@@ -66,7 +66,7 @@ fn in_room<const STEPS: usize, const CHUNKS: usize>(
     origin: usize,
 ) {
     // Made together in a tuple, they would be on the stack twice.
-    let mut steps = heapless::Vec::<Step, STEPS>::new();
+    let mut steps = heapless::Vec::<Step, MOST_STEPS>::new();
     let mut room = [Chunk::zeroed(); CHUNKS];
     let (recipe, size) = (&plan.recipe, plan.recipe.output.size());
     let mut space = plan.space.clone();

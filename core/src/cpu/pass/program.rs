@@ -9,7 +9,7 @@ use heapless::VecView;
 
 /// The saved results, the latest test, two operands and their result.
 pub(super) const SLOTS: usize = SAVED + 4;
-/// A function of f16 takes the most: itself and three conversions.
+/// The most of [`Stage::steps`].
 pub(super) const STEPS_PER_STAGE: usize = 4;
 /// A supply, and a mask or the places of its tables.
 pub(super) const ARGUMENTS: usize = 2 * STAGES;
@@ -221,7 +221,7 @@ impl<'a> Translator<'a, '_> {
         let slot =
             (0..SLOTS).take_while(|&slot| live.clone().any(|it| it.slot() == Some(slot))).count();
         self.value = Place::Slot(slot as u8);
-        // Never full: see `STEPS_PER_STAGE`.
+        // Never full: see `Stage::steps`. One more may write the output.
         let _ = self.program.steps.push(Step { action, then: None, dtype, from, to: self.value });
     }
 
