@@ -38,11 +38,18 @@ fn sweep(backend: &Backend, how: Reordering, sizes: [usize; 2], percent: usize) 
     sweep_of(|random| draw(random, how), backend, how, sizes, percent)
 }
 
+fn among_any_steps(backend: &Backend, count: usize) -> Result<()> {
+    sweep_of(|random| draw_selecting(random, 2), backend, Always, [count, 300], 30)
+}
+
 #[test]
-fn selections_match_among_any_steps() -> Result<()> {
-    let draw = |random: &mut Random| draw_selecting(random, 2);
-    sweep_of(draw, &Backend::Cpu(1), Always, [effort(3000).max(100), 300], 30)?;
-    sweep_of(draw, &Backend::OpenCl(device()), Always, [effort(300).max(10), 300], 30)
+fn selections_match_on_the_cpu() -> Result<()> {
+    among_any_steps(&Backend::Cpu(1), effort(3000).max(100))
+}
+
+#[test]
+fn selections_match_on_a_device() -> Result<()> {
+    among_any_steps(&Backend::OpenCl(device()), effort(300).max(10))
 }
 
 #[test]
