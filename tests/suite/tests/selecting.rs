@@ -259,7 +259,7 @@ fn each_refusal_names_its_numbers() -> Result<()> {
             "take 2 rows after the classes, but it has 1",
         ),
         (
-            Detect::new(&dense(F32, &[2052, 1 << 20]), &options.multi_label()).err(),
+            Detect::new(&dense(QI8, &[1029, 1 << 20]), &options.multi_label()).err(),
             "limit of 1073741824",
         ),
         (
