@@ -78,6 +78,17 @@ impl Exponential for f32 {
     }
 }
 
+/// The mean position of `bins`, weighted by their softmax.
+pub(crate) fn soft_arg_max(bins: impl Iterator<Item = f32> + Clone) -> f32 {
+    let (peak, mut total, mut weighted) =
+        (bins.clone().fold(f32::NEG_INFINITY, f32::max), 0.0, 0.0);
+    for (position, bin) in bins.enumerate() {
+        let power = (bin - peak).exponential();
+        (total, weighted) = (total + power, weighted + power * position as f32);
+    }
+    weighted / total
+}
+
 impl Exponential for f64 {
     const LEAST_NORMAL: Self = Self::MIN_POSITIVE;
 

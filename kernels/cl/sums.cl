@@ -181,3 +181,18 @@ KERNEL write_shares(global uchar *dst, global const uchar *src, global const uch
     raise_terms(terms, member, recorded(scratch, member, 0, segments.size));
     store_shares(dst, terms, &segments, summing, member, step, recorded(scratch, member, RECORDED_SUM, 4));
 }
+
+/* A work-item takes a segment of f32s, as `soft_arg_max` in core/src/exponential.rs does. */
+KERNEL soft_arg_max(global uchar *dst, global const uchar *src, global const uint *in_use, Nest nest, Segments segments, Counting counting) {
+    Member member = join_in_use(&nest, &segments, in_use, counting);
+    if (member.segments == 0) return;
+    float peak = -INFINITY, total = 0, weighted = 0;
+#define BIN(position) *(global const float *)(src + (member.at.x + (position) * segments.outermost_stride))
+    ROLLED for (uint i = 0; i < segments.len; i++) peak = fmax(peak, BIN(i));
+    ROLLED for (uint i = 0; i < segments.len; i++) {
+        float power = small_exponential(BIN(i) - peak);
+        total += power;
+        weighted += power * (float)i;
+    }
+    *(global uint *)(dst + member.at.y) = divide_floats(as_uint(weighted), as_uint(total));
+}

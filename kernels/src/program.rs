@@ -120,7 +120,7 @@ programs! {
     REDUCE_INT32: "reduce-int32", [tuples, combine, few, chains, reduce, tally], "-DBITS=32",
         &["scatter_few", "reduce_short", "reduce_long", "tally"];
     FOLD: "fold", [nest, blocks, half, types, arithmetic, segments, in_use, keys, extremes, sums], "",
-        &["find_extremes", "find_extreme_bytes", "sum_floats", "softmax", "sum_powers", "write_shares"];
+        &["find_extremes", "find_extreme_bytes", "sum_floats", "softmax", "sum_powers", "write_shares", "soft_arg_max"];
     FOLD_WIDE: "fold-wide", [nest, types, segments, in_use, keys, extremes, totals], "-DWIDE", &["find_extremes", "sum_integers"];
     RANK: "rank", [nest, segments, keys, ranks], "", RANK_KERNELS;
     RANK_WIDE: "rank-wide", [nest, segments, keys, ranks], "-DWIDE", RANK_KERNELS;

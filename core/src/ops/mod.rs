@@ -26,6 +26,7 @@ mod rounding;
 mod scatter;
 mod select;
 mod slice;
+mod soft_arg_max;
 mod softmax;
 mod split;
 mod stack;
@@ -53,6 +54,8 @@ pub use rounding::{Ceil, Floor, Round, Trunc};
 pub use scatter::{Scatter, ScatterElements, ScatterMean};
 pub use select::*;
 pub use slice::Slice;
+#[doc(hidden)]
+pub use soft_arg_max::SoftArgMax;
 pub use softmax::Softmax;
 pub use split::Split;
 pub use stack::Stack;

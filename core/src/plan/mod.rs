@@ -45,7 +45,7 @@ pub(crate) use nest::{advance, byte_offset, byte_stride};
 pub use pass::{INDUCTIONS, Level, PASS_INPUTS, Pass, Space};
 pub use rows::{Counted, Positions, Threshold};
 pub use sample::{Coordinates, Sample};
-pub use segments::{Fold, Order, SUM_BLOCK, Segments};
+pub use segments::{Fold, MOST_BINS, Order, SUM_BLOCK, Segments};
 pub use select::*;
 pub use sparse::{Bar, Picking, Screening};
 pub use stage::{

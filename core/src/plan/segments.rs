@@ -40,7 +40,11 @@ pub enum Fold {
     /// In the segment's type, or for integers in f64.
     Mean(DType),
     Softmax,
+    /// Of f32s on one axis, at most [`MOST_BINS`].
+    SoftArgMax,
 }
+
+pub const MOST_BINS: usize = 64;
 
 /// Which elements are best.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

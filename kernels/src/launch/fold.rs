@@ -103,6 +103,7 @@ impl Launcher<'_> {
                 self.find_extremes(plan, Wanted { order, takes_last, value, position }, 0)
             }
             Fold::Softmax => self.softmax(plan),
+            Fold::SoftArgMax => self.soft_arg_max(plan),
             _ if plan.dtype.is_float() => {
                 self.sum_floats("sum_floats", plan, (Sink::Planned, plan.dtype, count), 0)
             }
@@ -254,6 +255,15 @@ impl Launcher<'_> {
                 if count == 0 { 2 } else { 8 },
             )
         })
+    }
+
+    fn soft_arg_max(&mut self, plan: &Segments) -> Result {
+        let group = self.limits.group.min(STAGED_GROUP);
+        let clusters = Clusters { by_columns: false, lanes: 1, chunk_slots: plan.len, group };
+        let (nest, segments) = clusters.params(plan, None);
+        let buffers = [Buffer::Output(0), Buffer::Input(plan.input)];
+        let call = FOLD.call("soft_arg_max", &buffers, &[&nest, &segments]);
+        self.launch_clusters(call, (&Source::of(plan), &clusters, &segments), 8)
     }
 
     fn softmax(&mut self, plan: &Segments) -> Result {

@@ -7,7 +7,8 @@ use crate::error::Result;
 use crate::{Builder, Value};
 use alloc::format;
 use alloc::vec::Vec;
-use clops_core::{Aggregate, Function};
+use clops_core::plan::MOST_BINS;
+use clops_core::{Function, SoftArgMax};
 use core::f32::consts::PI;
 
 #[rustfmt::skip]
@@ -202,8 +203,10 @@ fn bins(map: &Map, others: usize, options: &DecoderOptions) -> Result<usize> {
     let fitting: Vec<_> =
         all.iter().copied().filter(|&bins| bins > 0 && map.holds(4 * bins + others)).collect();
     match (options.bins, &fitting[..]) {
-        (Some(bins @ 1..=4096), _) | (None, &[bins]) => Ok(bins),
-        (Some(bins), _) => misfit!("a distance cannot have {bins} bins"),
+        (Some(bins @ 1..=MOST_BINS), _) | (None, &[bins @ ..=MOST_BINS]) => Ok(bins),
+        (Some(bins), _) | (None, &[bins]) => {
+            misfit!("a distance has 1 to {MOST_BINS} bins, not {bins}; check the classes")
+        }
         (_, []) => misfit!(
             "{output} should have 4 x bins + {others} channels, with 16 bins as a rule, but has {room}"
         ),
@@ -217,14 +220,11 @@ fn distances(steps: &mut Builder, bins: Value) -> Result<Value> {
     if count == 1 {
         return Ok(bins);
     }
-    // With the bins outermost, each step is one loop over all the distances.
-    let by_side = steps.reshape(bins, &[1, 4, count, anchors])?;
-    let by_bin = steps.transpose(by_side, &[0, 2, 1, 3])?;
-    let shares = steps.softmax(by_bin, 1)?;
-    let places =
-        steps.constant(&[count, 1, 1], &(0..count).map(|it| it as f32).collect::<Vec<_>>())?;
-    let weighted = steps.mul(shares, places)?;
-    steps.reduce(weighted, Aggregate::Sum, &[1])
+    // An anchor's bins are then picked as they are needed, side by side.
+    let by_anchor = steps.transpose(bins, &[0, 2, 1])?;
+    let by_side = steps.reshape(by_anchor, &[1, anchors, 4, count])?;
+    let means = steps.apply("soft_arg_max", &[by_side], |it| SoftArgMax::new(&it[0]))?;
+    steps.transpose(means, &[0, 2, 1])
 }
 
 fn decoded_extra(

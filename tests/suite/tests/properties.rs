@@ -72,7 +72,8 @@ fn parts_on_the_cpu_match_the_reference() -> Result<()> {
 /// Only such sizes outgrow what the CPU holds of a segment, and its batches of a mask.
 #[test]
 fn long_segments_on_the_cpu_match_the_reference() -> Result<()> {
-    let names = ["reduce", "arg-reduce", "softmax", "top-k", "compress", "non-zero"];
+    let names =
+        ["reduce", "arg-reduce", "softmax", "soft-arg-max", "top-k", "compress", "non-zero"];
     each_case(names, 0..effort(150).max(15), 60_000, |name, seed, case| {
         verify(name, case, &Backend::Cpu(1 + seed % 2))
     })

@@ -4,6 +4,7 @@
 mod extremes;
 mod reader;
 mod results;
+mod soft_arg_max;
 mod softmax;
 mod sums;
 
@@ -53,6 +54,7 @@ pub(super) fn fold<S: Storage>(plan: &Segments, fold: Fold, src: &[u8], window: 
                 sums::of_floats::<K>(plan, src, Cast::to_keys::<S, K>(dtype), count, results(window))
             }; f16, bf16, f32, f64)
         }
+        Fold::SoftArgMax => soft_arg_max::write(plan, src, window),
         Fold::Softmax => with_number!(S, dtype, N => {
             type K = <N as Keyed>::Key;
             softmax::write::<K>(plan, src, Cast::to_keys::<S, K>(dtype), results(window))

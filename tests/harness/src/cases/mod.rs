@@ -59,6 +59,7 @@ pub const ALL: &[(&str, Generator)] = &[
     ("reduce", reductions::reduce),
     ("arg-reduce", reductions::arg_reduce),
     ("softmax", reductions::softmax),
+    ("soft-arg-max", reductions::soft_arg_max),
     ("top-k", selectors::top_k),
     ("compress", selectors::compress),
     ("non-zero", selectors::non_zero),

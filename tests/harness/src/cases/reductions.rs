@@ -93,12 +93,23 @@ pub fn softmax(random: &mut Random) -> Result<Case, Error> {
         (shape, axis) = (vec![random.size / 5 + random.below(9), 4 + random.below(2)], 0);
     }
     let op = Softmax::new(&TensorInfo::new(dtype, &shape)?, axis)?;
-    let (mut case, range) = (filled(random, op)?, random.pick(&[1.0, 10.0, 120.0, 1e4]));
+    Ok(with_logits(filled(random, op)?, random))
+}
+
+pub fn soft_arg_max(random: &mut Random) -> Result<Case, Error> {
+    let bins = random.pick(&[1, 3, 4, 7, 8, 16, 16, 17, 64]);
+    let shape = [1 + random.below(3), random.below(random.size / bins + 20), bins];
+    let op = SoftArgMax::new(&TensorInfo::new(DType::F32, &shape[random.below(3)..])?)?;
+    Ok(with_logits(filled(random, op)?, random))
+}
+
+fn with_logits(mut case: Case, random: &mut Random) -> Case {
+    let range = random.pick(&[1.0, 10.0, 120.0, 1e4]);
     let rarity = random.pick(&[2, 300, 1 << 30, 1 << 30]);
     random.overwrite(&mut case.inputs[0], |random| match random.one_in(rarity) {
         true if random.one_in(20) => Some(random.pick(&[f64::INFINITY, f64::NAN])),
         true => Some(f64::NEG_INFINITY),
         false => Some((random.rng.f64() - 0.5) * range),
     });
-    Ok(Case { computes: true, ..case })
+    Case { computes: true, ..case }
 }

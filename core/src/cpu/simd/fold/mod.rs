@@ -8,5 +8,5 @@ mod sums;
 
 pub(crate) use extremes::{lead_columns, lead_rows};
 pub(crate) use search::{find_in_columns, mark, raise_groups, reaching};
-pub(crate) use softmax::{decay, scale};
+pub(crate) use softmax::{decay, scale, soft_arg_max};
 pub(crate) use sums::{MOST_ROWS, add_columns, add_rows};

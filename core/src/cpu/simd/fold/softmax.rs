@@ -2,9 +2,11 @@
 
 use crate::cpu::common::grid::{Grid, GridMut};
 use crate::cpu::simd::base::arch::Isa;
-use crate::cpu::simd::base::order::stretches;
+use crate::cpu::simd::base::order::{overlapping, stretches};
 use crate::cpu::simd::base::powers::{Reals, small_exponential};
-use crate::cpu::simd::base::vector::{LINE, get, put};
+use crate::cpu::simd::base::shuffles::transposed;
+use crate::cpu::simd::base::vector::{LINE, REGISTER, get, get_apart, put};
+use crate::plan::MOST_BINS;
 use fearless_simd::prelude::*;
 
 /// The numbers of the segments in `count` lines from byte `start`, if segments are columns.
@@ -67,6 +69,40 @@ pub(crate) fn scale<const BY_COLUMNS: bool>(isa: Isa, mut powers: GridMut, facto
                 put(lines.row(at), shares);
             }
             put(&mut powers[last..], end);
+        }
+    })
+}
+
+/// `crate::exponential::soft_arg_max` of each row, which has at least four numbers. `write` gets those from some row on.
+pub(crate) fn soft_arg_max(isa: Isa, rows: Grid, write: &mut dyn FnMut(usize, &[f32])) {
+    const ROWS: usize = LINE / size_of::<f32>();
+    const IN_A_REGISTER: usize = REGISTER / size_of::<f32>();
+    vectorized!(isa, {
+        let (len, last) = (rows.len() / size_of::<f32>(), rows.rows() - 1);
+        let columns = &mut [[0; LINE]; MOST_BINS][..len];
+        for first in (0..rows.rows()).step_by(ROWS) {
+            for top in (0..ROWS).step_by(IN_A_REGISTER) {
+                let rows = each!(IN_A_REGISTER, it => rows.row(last.min(first + top + it)));
+                for left in overlapping(len, 4) {
+                    let square = each!(4, row => get_apart(isa, #[inline(always)] |half| &rows[4 * half + row][4 * left..]));
+                    for (column, part) in
+                        columns[left..][..4].iter_mut().zip(transposed(isa, square))
+                    {
+                        put(&mut column[4 * top..], part);
+                    }
+                }
+            }
+            let mut peaks = Reals::splat(isa, f32::NEG_INFINITY);
+            for column in &*columns {
+                peaks = peaks.max(get::<Reals>(isa, column));
+            }
+            let ([mut total, mut weighted], mut position) = ([Reals::splat(isa, 0.0); 2], 0.0);
+            for column in &*columns {
+                let powers = small_exponential(get::<Reals>(isa, column) - peaks);
+                (total, weighted) = (total + powers, weighted + powers * position);
+                position += 1.0;
+            }
+            write(first, &(weighted / total).as_slice()[..ROWS.min(rows.rows() - first)]);
         }
     })
 }
