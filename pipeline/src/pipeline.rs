@@ -71,17 +71,17 @@ impl Pipeline {
     /// `outputs` are computed nodes, and all differ.
     fn new(mut steps: Builder, outputs: Vec<usize>, leaves_room: bool) -> Result<Self> {
         // A model may use no more of a value than its shape.
-        let (nodes, written) = (steps.nodes.len(), &mut steps.nodes);
-        let rigid = (0..nodes).filter(|&node| written[node].is_rigid);
-        let is_used = used(written, &rigid.chain(outputs.iter().copied()).collect::<Vec<_>>());
-        let lengths = Lengths::of(written, steps.inputs.len(), |node| is_used[node]);
+        let (written, nodes) = (steps.nodes.len(), &mut steps.nodes);
+        let rigid = (0..written).filter(|&node| nodes[node].is_rigid);
+        let is_used = used(nodes, &rigid.chain(outputs.iter().copied()).collect::<Vec<_>>());
+        let lengths = Lengths::of(nodes, steps.inputs.len(), |node| is_used[node]);
 
         let reordered = reorder(&mut steps, &outputs, leaves_room);
         let may_shrink = reordered.needs_full_lengths && !lengths.are_fixed(&steps.inputs);
         let mut schedule = Schedule {
             outputs: outputs.iter().map(|&node| steps.nodes[node].info.clone()).collect(),
             builder: Some(steps.id),
-            written: nodes,
+            written,
             nodes: steps.nodes,
             inputs: steps.inputs,
             lengths: Some(lengths),

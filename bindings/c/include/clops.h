@@ -580,8 +580,8 @@ typedef struct clops_decoder_options {
     bool takes_softmax;
     // Outputs of four axes are NHWC. `clops_tensor_from_rknn` needs no such thing.
     bool is_nhwc;
-    bool across_classes;
-    bool multi_label;
+    bool is_across_classes;
+    bool is_multi_label;
     // A model's own separate boxes [anchors, 4] are two corners, or else a centre and a size. One must then be set.
     bool has_corners;
     bool has_centres;

@@ -4,8 +4,8 @@ use crate::call::prepare;
 use crate::device::Device;
 use crate::errors::Result;
 use crate::runner::Runner;
-use crate::settings::{Object, read};
-use clops_core::{Quant, TensorInfo};
+use crate::settings::{Object, read, with_quant};
+use clops_core::TensorInfo;
 use clops_pipeline::catalogue::next;
 use clops_pipeline::{Decoder, DecoderOptions, Extra, Family};
 use pyo3::prelude::*;
@@ -47,12 +47,7 @@ pub fn decoder<'py>(
     device: Option<Device>,
     threads: usize,
 ) -> Result<Made> {
-    let infos = outputs.iter().map(|(like, quant)| {
-        let info: TensorInfo = read(like)?;
-        // An NPU reports a scale of 1 for its floats too.
-        let quant = read::<Option<Quant>>(quant)?.filter(|_| !info.dtype().is_float());
-        Ok(quant.map_or(Ok(info.clone()), |quant| info.with_quant(quant))?)
-    });
+    let infos = outputs.iter().map(|(like, quant)| with_quant(read(like)?, quant));
     let (infos, mut options) = (infos.collect::<Result<Vec<_>>>()?, options(settings)?);
     let (py, (family, extra)) = (settings.py(), Family::named(family)?);
     options.extra = options.extra.or(extra);

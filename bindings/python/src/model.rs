@@ -5,8 +5,8 @@ use crate::decoder::{self, Made};
 use crate::device::Device;
 use crate::errors::{Result, value_error};
 use crate::runner::Runner;
-use crate::settings::read;
-use clops_core::{Quant, View};
+use crate::settings::{read, with_quant};
+use clops_core::View;
 use clops_pipeline::onnx::{self, Input};
 use pyo3::prelude::*;
 use pyo3::types::PyTuple;
@@ -91,8 +91,7 @@ fn with_inputs<T: Send>(
     for (like, quant, channels, constant) in given {
         let array = constant.as_ref().and_then(|_| arrays.next());
         let info = array.map_or_else(|| read(like), |it| Ok(it.info.clone()))?;
-        let quant = read::<Option<Quant>>(quant)?;
-        forms.push((quant.map_or(Ok(info.clone()), |it| info.with_quant(it))?, channels, array));
+        forms.push((with_quant(info, quant)?, channels, array));
     }
     let _claim = claim(py, &constants, &[]);
     let inputs = forms.iter().map(|form| match form {

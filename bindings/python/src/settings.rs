@@ -2,7 +2,7 @@
 
 use crate::array::dtype_of;
 use crate::errors::{Raised, Result};
-use clops_core::DType;
+use clops_core::{DType, Quant, TensorInfo};
 use clops_pipeline::catalogue::{Given, Literal, Setting};
 use numpy::PyArrayDescr;
 use pyo3::exceptions::{PyOverflowError, PyValueError};
@@ -14,6 +14,12 @@ pub struct Object<'py>(pub Bound<'py, PyAny>);
 
 pub fn read<T: Setting>(object: &Bound<PyAny>) -> Result<T> {
     T::read(&Object(object.clone()))
+}
+
+/// The descriptor of a model's output. An NPU's runtime reports a scale even where it gives floats, which are real already.
+pub fn with_quant(info: TensorInfo, quant: &Bound<PyAny>) -> Result<TensorInfo> {
+    let quant = read::<Option<Quant>>(quant)?.filter(|_| !info.dtype().is_float());
+    Ok(quant.map_or(Ok(info.clone()), |quant| info.with_quant(quant))?)
 }
 
 impl fmt::Display for Object<'_> {

@@ -114,6 +114,7 @@ impl Gather {
     }
 
     /// The axis, counted from 0.
+    #[doc(hidden)]
     pub fn axis(&self) -> usize {
         self.axis
     }

@@ -85,6 +85,7 @@ impl Reduce {
     }
 
     /// What it makes of the elements.
+    #[doc(hidden)]
     pub fn aggregate(&self) -> Aggregate {
         self.aggregate
     }

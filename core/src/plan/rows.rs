@@ -24,6 +24,11 @@ pub struct Threshold {
     pub positions: Option<Positions>,
 }
 
+impl Threshold {
+    /// The rank of a bool that is true.
+    pub const TRUE: i64 = -127;
+}
+
 #[derive(Clone, Copy, Debug)]
 pub enum Positions {
     Elements(usize),

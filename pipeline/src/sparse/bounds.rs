@@ -2,13 +2,12 @@
 
 use crate::graph::{Kind, Node};
 use alloc::vec::Vec;
-use clops_core::plan::{Fusion, Others, dense};
+use clops_core::plan::{Fusion, Others, Threshold, dense};
 use clops_core::rule::refit;
 use clops_core::{DType, Elementwise, Function, Operator, View, ViewMut};
 use core::ops::RangeInclusive;
 
-/// The rank of a bool that is true.
-pub const TRUE: i64 = -127;
+pub const TRUE: i64 = Threshold::TRUE;
 
 /// Those of a type that can be screened.
 pub fn ranks(dtype: DType) -> Option<RangeInclusive<i64>> {

@@ -33,8 +33,8 @@ pub struct clops_decoder_options {
     pub takes_softmax: bool,
     /// Outputs of four axes are NHWC. `clops_tensor_from_rknn` needs no such thing.
     pub is_nhwc: bool,
-    pub across_classes: bool,
-    pub multi_label: bool,
+    pub is_across_classes: bool,
+    pub is_multi_label: bool,
     /// A model's own separate boxes [anchors, 4] are two corners, or else a centre and a size. One must then be set.
     pub has_corners: bool,
     pub has_centres: bool,
@@ -143,7 +143,7 @@ unsafe fn options_of(options: *const clops_decoder_options) -> Result<DecoderOpt
     options.has_corners = (given.has_corners != given.has_centres).then_some(given.has_corners);
     (options.variances, options.score, options.most) = (given.variances, given.score, given.most);
     options.iou = if given.iou < 0.0 { None } else { Some(given.iou) };
-    (options.across_classes, options.multi_label) = (given.across_classes, given.multi_label);
+    (options.across_classes, options.multi_label) = (given.is_across_classes, given.is_multi_label);
     let has_frame = !given.frame.is_null() || !given.model.is_null();
     options.frame = has_frame.then(|| prepare(given.frame, given.model)).transpose()?;
     options.tiles =

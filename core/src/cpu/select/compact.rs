@@ -1,6 +1,6 @@
 //! Lists a batch of the positions that are not zero, and then writes something for each.
 
-use super::lists::{mark_unused, put_indices};
+use super::lists::{end_of_unused, is_dense, mark_unused, put_indices};
 use super::selection::{Phase, Selection};
 use crate::cpu::fold::{Cast, IS_ROOMY, SegmentReader};
 use crate::cpu::{copy, gather};
@@ -43,7 +43,7 @@ pub(in crate::cpu) fn compact<S: Storage>(plan: &Compaction, mut run: Selection)
         match &plan.kept {
             _ if positions.is_empty() => {}
             Kept::Tuples(list, shape)
-                if shape.len() == 1 && list.dtype.size() == 4 && list.strides[0] == 4 =>
+                if shape.len() == 1 && list.dtype.size() == 4 && is_dense(list, 1, 4) =>
             {
                 let rows = dst[list.offset..].as_chunks_mut().0[found..].iter_mut();
                 rows.zip(positions).for_each(|(row, at)| *row = (first as u32 + at).to_ne_bytes());
@@ -69,7 +69,7 @@ pub(in crate::cpu) fn compact<S: Storage>(plan: &Compaction, mut run: Selection)
         }
         found += count;
     }
-    let end = if plan.leaves_room { capacity.min(found + 1) } else { capacity };
+    let end = end_of_unused(capacity, found, plan.leaves_room);
     match &plan.kept {
         Kept::Tuples(list, shape) => {
             mark_unused(dst, &List { capacity: end, ..*list }, found, shape.len())

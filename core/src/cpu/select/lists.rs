@@ -37,6 +37,18 @@ pub(super) fn put_indices(dst: &mut [u8], list: &List, row: usize, indices: &[us
     }
 }
 
+/// Where the rows end that are to be filled after so many in use.
+pub(super) fn end_of_unused(capacity: usize, used: usize, leaves_room: bool) -> usize {
+    if leaves_room { capacity.min(used + 1) } else { capacity }
+}
+
+/// Whether rows of so many `columns` of `size` bytes follow each other with no gaps.
+#[inline(always)]
+pub(super) fn is_dense(list: &List, columns: usize, size: usize) -> bool {
+    list.strides[0] == (columns * size) as isize
+        && (columns == 1 || list.strides[1] == size as isize)
+}
+
 /// Fills the rows from `first`.
 pub(super) fn clear<N: Number>(
     dst: &mut [u8],
@@ -46,9 +58,7 @@ pub(super) fn clear<N: Number>(
     value: N,
 ) {
     let (size, rows) = (size_of::<N>(), first..list.capacity);
-    let is_dense = list.strides[0] == (columns * size) as isize
-        && (columns == 1 || list.strides[1] == size as isize);
-    if is_dense && !rows.is_empty() {
+    if is_dense(list, columns, size) && !rows.is_empty() {
         let elements =
             dst[element(list, first, 0)..][..rows.len() * columns * size].chunks_exact_mut(size);
         return elements.for_each(|it| it.copy_from_slice(bytemuck::bytes_of(&value)));

@@ -2,7 +2,7 @@
 
 use super::best::{Entry, Keying, split_entries};
 use super::boxes::{Boxes, Intersection};
-use super::lists::{mark_unused, put_indices};
+use super::lists::{end_of_unused, mark_unused, put_indices};
 use super::nms::sift;
 use super::selection::{Ranker, Selection};
 use crate::cpu::common::keys::Keyed;
@@ -109,7 +109,7 @@ fn suppress_in_classes<K: Ranked>(plan: &Suppression, widen: Option<Cast>, mut r
         });
     }
     if !is_a_scan {
-        let capacity = selected.capacity.min(if plan.leaves_room { count + 1 } else { usize::MAX });
+        let capacity = end_of_unused(selected.capacity, count, plan.leaves_room);
         mark_unused(run.outputs[0].bytes, &crate::plan::List { capacity, ..*selected }, count, 3);
         run.put_counts(&[plan.count], &[count]);
     }

@@ -8,6 +8,7 @@ use crate::plan::{Bar, Screening, advance};
 
 /// The streams of memory that are read side by side. A prefetcher follows no more.
 const MOST_PLANES: usize = 5;
+const _: () = assert!(MOST_PLANES == 5, "the vector loop lists each number of planes");
 
 pub(in crate::cpu) fn screen(Screening { segments, bar }: &Screening, src: &[u8], marks: Window) {
     let (size, pitch) = (segments.dtype.size(), segments.beside().src[0]);

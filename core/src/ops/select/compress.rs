@@ -59,8 +59,7 @@ impl Rule for Compress {
     }
 
     fn threshold(&self) -> Option<Threshold> {
-        // The rank of the byte 1.
-        let least = -127;
+        let least = Threshold::TRUE;
         Some(Threshold { axes: [self.axis, 0], input: 1, scores: None, least, positions: None })
     }
 

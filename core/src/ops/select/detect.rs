@@ -189,7 +189,7 @@ impl Rule for Detect {
             axes: [head.rank() - 1; 2],
             input: 0,
             scores: Some((head.rank() - 2, BOX_ROWS..BOX_ROWS + self.classes)),
-            least: *nms::passing(head, Some(self.options.score)).start(),
+            least: *self.passing.start(),
             positions: Some(Positions::Elements(1)),
         })
     }
