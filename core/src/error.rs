@@ -1,4 +1,4 @@
-use crate::{DType, Quant, Reduction};
+use crate::{DType, Filter, Quant, Reduction};
 use core::fmt;
 
 /// What a check or a run gives.
@@ -35,6 +35,10 @@ pub enum Operand {
     Head,
     /// One of several outputs, counted from 0.
     NthOutput(usize),
+    /// The matrices of a warp.
+    Transforms,
+    /// The positions of a warp.
+    Map,
 }
 
 impl fmt::Display for Operand {
@@ -52,6 +56,8 @@ impl fmt::Display for Operand {
             Self::Mask => f.write_str("mask"),
             Self::Scores => f.write_str("scores"),
             Self::Head => f.write_str("head"),
+            Self::Transforms => f.write_str("transforms"),
+            Self::Map => f.write_str("map"),
             Self::NthOutput(number) => write!(f, "output {number}"),
         }
     }
@@ -148,7 +154,7 @@ pub enum Error {
     Crop { axis: char, start: usize, len: usize, side: usize },
     #[error("an antialiased filter takes only a crop that is fixed when it is configured")]
     FixedCrop,
-    #[error("boxes take the place of a crop, so there cannot be both")]
+    #[error("boxes, transforms or a map take the place of a crop, so there cannot be both")]
     CropWithBoxes,
     #[error("mean {mean} and standard deviation {std} must be finite, and the latter not 0")]
     Normalization { mean: f32, std: f32 },
@@ -218,6 +224,26 @@ pub enum Error {
         "input 0: expected points [.., 2 or 3] or boxes [.., 4 or 6] of rank 1 to 3, found {width} numbers in rank {rank}"
     )]
     Coordinates { rank: usize, width: usize },
+    #[error("{operand}: expected the shape {expected}")]
+    Form { operand: Operand, expected: &'static str },
+    #[error("a warp's filter is bilinear or nearest, not {filter}")]
+    WarpFilter { filter: Filter },
+    #[error("a map has no way back to the frame; only crops, boxes and transforms do")]
+    NoWayBack,
+    #[error("rgba, bgra, nv12 and i420 are plain u8, with no mean, std, quantisation or layout")]
+    PlainChannels,
+    #[error(
+        "four pixels of nv12 and i420 share their chroma, so a size or a place must be even, not {x}, {y}"
+    )]
+    OddChroma { x: usize, y: usize },
+    #[error(
+        "only one picture of nv12 or i420 goes into a frame, of that format; others go into any view"
+    )]
+    IntoFrame,
+    #[error(
+        "plane {plane} of the frame to be written overlaps another; give each its offset in one buffer"
+    )]
+    SharedPlanes { plane: usize },
     #[doc(hidden)]
     #[error("{operation} on {dtype} has no OpenCL kernel")]
     NoKernel { operation: &'static str, dtype: DType },
@@ -236,6 +262,7 @@ impl Error {
             | Self::Quantization { operand, .. }
             | Self::Rank { operand, .. }
             | Self::Extent { operand, .. }
+            | Self::Form { operand, .. }
             | Self::Longer { operand, .. }
             | Self::BufferTooSmall { operand, .. } => Some(operand),
             Self::ScalarIndices

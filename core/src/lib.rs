@@ -67,6 +67,7 @@ pub use picture::frame::Frame;
 pub use picture::mapping::Mapping;
 pub use picture::model_input::{Channels, ModelInput, PictureLayout};
 pub use picture::placement::{Fit, Rect, Rotation};
+pub use picture::warp::Border;
 pub use quant::Quant;
 pub use range::AxisRange;
 pub use reduction::Reduction;

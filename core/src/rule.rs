@@ -59,6 +59,8 @@ pub enum Sharing {
     OutputByIndices,
     /// The same, but the positions of this axis are computed together, as a picture's channels are.
     Pixels(usize),
+    /// The same, but the output is planes, of which the later ones start at these of its elements.
+    Planes([usize; 2]),
     /// Each share scans a part of the input into `scan_words` of its own, and one then writes the outputs.
     Input,
 }

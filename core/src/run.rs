@@ -164,19 +164,39 @@ impl<'a> Share<'a> {
             }
             _ => 0,
         };
-        let (start, plane) =
-            match plane > 0 && (2..=MOST_PLANES).contains(&(end - start).div_ceil(plane)) {
-                true => (start, plane),
-                false => (start / GRAIN * GRAIN, end.max(1) - start / GRAIN * GRAIN),
-            };
-        let len = plane.div_ceil(count.max(1)).next_multiple_of(GRAIN);
-        let mut planes: heapless::Vec<_, MOST_PLANES> =
-            output.bytes[start..end].chunks_mut(plane).map(|plane| plane.chunks_mut(len)).collect();
-        (0..plane.div_ceil(len)).map(move |number| {
-            // An empty output has indices to count and axes to check all the same.
-            let windows = (0..planes.len().max(1)).map(|at| Window {
-                bytes: planes.get_mut(at).and_then(Iterator::next).unwrap_or_default(),
-                origin: start + at * plane + number * len,
+        let (start, ends) = match sharing {
+            Sharing::Planes(firsts) => {
+                let spread = (end - start) as u64;
+                (
+                    start,
+                    firsts
+                        .map(|it| (it as u64).saturating_mul(spread) / info.len().max(1) as u64)
+                        .map(|it| it as usize),
+                )
+            }
+            _ if plane > 0 && (2..=MOST_PLANES).contains(&(end - start).div_ceil(plane)) => {
+                (start, [plane, plane.saturating_mul(2)])
+            }
+            _ => (start / GRAIN * GRAIN, [end; 2]),
+        };
+        let [first, second] = ends.map(|it| start.saturating_add(it).min(end));
+        let mut rest = &mut output.bytes[start..end];
+        let mut planes = [start..first, first..second, second..end].map(|it| {
+            // Pixels need planes of one length, though the last has no gap after it.
+            let len = it
+                .len()
+                .max(plane.min(first - start))
+                .max(1)
+                .div_ceil(count.max(1))
+                .next_multiple_of(GRAIN);
+            (it.start, len, rest.split_off_mut(..it.len()).unwrap_or_default().chunks_mut(len))
+        });
+        let used = planes.iter().rposition(|it| it.2.len() > 0).unwrap_or(0) + 1;
+        // An empty output has indices to count and axes to check all the same.
+        (0..planes.iter().map(|it| it.2.len()).fold(1, usize::max)).map(move |number| {
+            let windows = planes[..used].iter_mut().map(|(start, len, chunks)| Window {
+                bytes: chunks.next().unwrap_or_default(),
+                origin: *start + number * *len,
             });
             let phase = if number == 0 { Phase::WHOLE } else { Phase::Later };
             Self { windows: windows.collect(), phase }

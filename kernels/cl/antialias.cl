@@ -29,9 +29,7 @@ KERNEL filter_across(global uint *scratch, PLANES, global const uint *tables, So
     int4 sums = (int4)(0);
     entry += taps.shown;
     ROLLED for (uint left = tables[entry]; left > 0; left--, position += taps.step) {
-        uint4 at = origin + distances(source, 0, position);
-        Quad pixel = decoded(source, (int4)(first[at.x]), (int4)(second[at.y]), (int4)(third[at.z]));
-        sums += (int4)(pixel.red.x, pixel.green.x, pixel.blue.x, 0) * (int)tables[entry += taps.shown];
+        sums += levels_at(first, second, third, source, origin + distances(source, 0, position)) * (int)tables[entry += taps.shown];
     }
     scratch[item_number()] = join_elements(as_uint4(levels_of(sums)), 1).x;
 }
@@ -43,7 +41,7 @@ KERNEL filter_down(global uchar *dst, global const uint *scratch, global const u
     uint x = take_digit(&picture, filtering.width), y = take_digit(&picture, filtering.height);
     Taps taps = filtering.down;
     uint column = x - filtering.across.start, row = y - taps.start, pitch = filtering.across.shown;
-    int4 levels = (int4)(canvas.fill);
+    int4 levels = fill_of(canvas);
     if (column < pitch && row < taps.shown) {
         uint entry = taps.table + row, at = (picture * filtering.lines + tables[entry]) * pitch + column;
         int4 sums = (int4)(0);

@@ -1,17 +1,13 @@
 /* Places a box from a tensor, as `Placement::of_box` does in core. */
 
-enum { STRETCH, LETTERBOX, COVER, SHORT_SIDE };
-enum { NO_COUNT, SIGNED_COUNT, UNSIGNED_COUNT };
+enum { STRETCH, LETTERBOX, CORNER, COVER, SHORT_SIDE };
 
 /* `sides` are the frame's, and `corners` the distances to a box's low ends and then its high ones.
  * Both are in the order of the output's axes. */
 typedef struct {
-    uint are_given, offset, stride, corners[4], is_float, count_kind, count_offset;
-    uint sides[2], fit, short_side;
+    uint are_given, offset, stride, corners[4], is_float, sides[2], fit, short_side;
+    Count count;
 } Regions;
-
-/* Volatile, so that what was checked is what is used, whatever another queue writes meanwhile. */
-INLINE uint word_at(global const uchar *buffer, uint at) { return *(volatile global const uint *)(buffer + at); }
 
 /* The first pixel of one side of a box, and the count of its pixels. Floats are compared by their
  * bits, as a device may take a subnormal for 0. */
@@ -34,14 +30,14 @@ INLINE uint nearest_quotient(uint dividend, uint divisor) {
 }
 
 INLINE uint resized(Regions regions, uint side, uint times, uint over) {
-    return regions.fit == LETTERBOX ? max(nearest_quotient(side * times, over), 1u) : side * times / over;
+    return regions.fit <= CORNER ? max(nearest_quotient(side * times, over), 1u) : side * times / over;
 }
 
-INLINE void place_side(Placing *span, uint2 pixels, uint to, uint side) {
+INLINE void place_side(Placing *span, Regions regions, uint2 pixels, uint to, uint side) {
     span->first = span->step == 1 ? pixels.x : pixels.x + pixels.y - 1;
     span->from = pixels.y;
     span->to = to;
-    span->margin = to <= side ? (side - to) / 2 : -nearest_quotient(to - side, 2);
+    span->margin = regions.fit == CORNER ? 0 : to <= side ? (side - to) / 2 : -nearest_quotient(to - side, 2);
 }
 
 /* Sets all but the steps of the spans. One that is resized to nothing gives only the fill. */
@@ -52,17 +48,15 @@ INLINE void place_box(global const uchar *boxes, global const uchar *count, Regi
                                    regions.sides[0], regions.is_float);
     uint2 rows = pixels_between(word_at(boxes, at + regions.corners[1]), word_at(boxes, at + regions.corners[3]),
                                 regions.sides[1], regions.is_float);
-    uint used = regions.count_kind == NO_COUNT ? UINT_MAX : word_at(count, regions.count_offset);
-    if (regions.count_kind == SIGNED_COUNT) used = max((int)used, 0);
     uint2 size = (uint2)(width, height);
-    if (number >= used || columns.y == 0 || rows.y == 0) {
+    if (!is_in_use(count, regions.count, number) || columns.y == 0 || rows.y == 0) {
         size = (uint2)(0);
     } else if (regions.fit != STRETCH) {
-        bool by_width = (columns.y * height > rows.y * width) == (regions.fit == LETTERBOX);
+        bool by_width = (columns.y * height > rows.y * width) == (regions.fit <= CORNER);
         uint times = regions.fit == SHORT_SIDE ? regions.short_side : by_width ? width : height;
         uint over = regions.fit == SHORT_SIDE ? min(columns.y, rows.y) : by_width ? columns.y : rows.y;
         size = (uint2)(resized(regions, columns.y, times, over), resized(regions, rows.y, times, over));
     }
-    place_side(across, columns, size.x, width);
-    place_side(down, rows, size.y, height);
+    place_side(across, regions, columns, size.x, width);
+    place_side(down, regions, rows, size.y, height);
 }

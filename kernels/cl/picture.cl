@@ -4,19 +4,19 @@
 enum { PLAIN, YUV, RGB565 };
 
 typedef struct {
-    uint offset, picture_stride, strides[2], shifts[2], odd_steps[2];
+    uint offset, picture_stride, strides[2], shifts[2], masks[2], steps[2], high_byte, lift;
 } Component;
 
 /* `factors` are those of Y, of V in red, of U and V in green, and of U in blue. */
 typedef struct {
     Component components[3];
-    uint coding, makes_grey, black, factors[5];
+    uint coding, makes_grey, is_deep, black, factors[5];
 } Source;
 
 /* The tables start with 256 words for each channel, in the order red, green, blue. `size` is that
- * of an element. */
+ * of an element, and `alpha` lies so far from red unless that is 0. */
 typedef struct {
-    uint offset, picture_stride, strides[2], channel_stride, channels, size, fill;
+    uint offset, picture_stride, strides[2], channel_stride, channels, size, alpha, fills[3];
 } Canvas;
 
 /* A span, as core has it. `step` is 1 or -1, and `margin` may be negative too. */
@@ -24,12 +24,29 @@ typedef struct {
     uint first, step, from, to, margin;
 } Placing;
 
-/* Only Y has odd steps, and U and V are subsampled alike. */
+/* U and V are subsampled alike, and only ten bits put several of them in a stride. Where a program has those,
+ * the last number is the place within a stride: of Y in the low half, and of the others in the high one. */
 INLINE uint4 distances(Source source, uint axis, uint position) {
-    uint luma = position >> source.components[0].shifts[axis];
+    uint luma = position >> source.components[0].shifts[axis], own = position & source.components[0].masks[axis];
     uint chroma = position >> source.components[1].shifts[axis];
-    return (uint4)(luma * source.components[0].strides[axis] + (position & 1) * source.components[0].odd_steps[axis],
-                   chroma * source.components[1].strides[axis], chroma * source.components[2].strides[axis], 0);
+    uint4 all = (uint4)(luma * source.components[0].strides[axis] + own * source.components[0].steps[axis],
+                        chroma * source.components[1].strides[axis], chroma * source.components[2].strides[axis], 0);
+#ifdef DEEP
+    uint shared = position & source.components[1].masks[axis], within = shared * source.components[1].steps[axis];
+    all += (uint4)(0, within, within, own | shared << 16);
+#endif
+    return all;
+}
+
+/* Of a component, in eight bits. */
+INLINE int sample_at(global const uchar *plane, Source source, uint number, uint at, uint within) {
+#ifdef DEEP
+    if (source.is_deep) {
+        uint word = plane[at] | plane[at + source.components[number].high_byte] << 8;
+        return min((word << (source.components[number].lift - 2 * within) & 0xffff) + 128, 0xffffu) >> 8;
+    }
+#endif
+    return plane[at];
 }
 
 INLINE uint4 origins(Source source, uint picture) {
@@ -39,6 +56,15 @@ INLINE uint4 origins(Source source, uint picture) {
 }
 
 #define PLANES global const uchar *first, global const uchar *second, global const uchar *third
+
+/* Those of the pixel at some distances. */
+INLINE int4 components_at(PLANES, Source source, uint4 at) {
+    int a = sample_at(first, source, 0, at.x, at.w & 0xffff), b = sample_at(second, source, 1, at.y, at.w >> 16);
+    int c = sample_at(third, source, 2, at.z, at.w >> 16);
+    return (int4)(a, b, c, 0);
+}
+
+INLINE int4 fill_of(Canvas canvas) { return as_int4((uint4)(canvas.fills[0], canvas.fills[1], canvas.fills[2], 0)); }
 
 /* Four pixels, each in one lane. They hold components at first, and levels once they are decoded. */
 typedef struct {
@@ -68,6 +94,12 @@ INLINE Quad decoded(Source source, int4 a, int4 b, int4 c) {
     return quad;
 }
 
+INLINE int4 levels_at(PLANES, Source source, uint4 at) {
+    int4 stored = components_at(first, second, third, source, at);
+    Quad pixel = decoded(source, (int4)(stored.x), (int4)(stored.y), (int4)(stored.z));
+    return (int4)(pixel.red.x, pixel.green.x, pixel.blue.x, 0);
+}
+
 INLINE void write_pixel(global uchar *dst, global const uint *tables, Canvas canvas, uint at, int4 levels) {
     uint red = tables[levels.x], green = tables[256 + levels.y], blue = tables[512 + levels.z];
     uint second = at + canvas.channel_stride, third = second + canvas.channel_stride;
@@ -75,6 +107,7 @@ INLINE void write_pixel(global uchar *dst, global const uint *tables, Canvas can
         store_unit(dst + at, min(canvas.size, 4u), (uint4)(red));
     } else if (canvas.size == 1) {
         dst[at] = (uchar)red, dst[second] = (uchar)green, dst[third] = (uchar)blue;
+        if (canvas.alpha) dst[at + canvas.alpha] = 255;
     } else if (canvas.size == 2) {
         *(global ushort *)(dst + at) = (ushort)red;
         *(global ushort *)(dst + second) = (ushort)green;

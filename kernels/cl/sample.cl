@@ -52,26 +52,31 @@ INLINE int4 pair_at(Placing span, uint at, uint halved, const Sampling *sampling
 }
 
 /* Where the components of two taps lie along an axis, each with its weights last: in the low half that of
- * the first component, and in the high half that of the others. Both weigh nothing for a position in the margin. */
+ * the first component, and in the high half that of the others. Both weigh nothing for a position in the margin.
+ * Above the twelve bits of a weight is any place within a stride. */
 typedef struct {
     uint4 near, far;
 } Pair;
 
 INLINE Pair taps_at(Source source, Placing span, uint axis, uint position, const Sampling *sampling) {
     Pair pair = {(uint4)(0), (uint4)(0)};
-    uint kinds = position - span.margin >= span.to ? 0 : 1 + (sampling->resizes_planes & source.components[1].shifts[axis]);
+    uint kinds = position - span.margin >= span.to ? 0 : 1 + (sampling->resizes_planes & (source.components[1].shifts[axis] != 0));
     ROLLED for (uint halved = 0; halved < kinds; halved++) {
         int4 found = pair_at(span, position - span.margin, halved, sampling, axis == 0);
         uint4 near = distances(source, axis, found.x), far = distances(source, axis, found.y);
-        pair.near = (uint4)(halved ? pair.near.x : near.x, near.y, near.z, (halved ? pair.near.w & 0xffff : found.z) | found.z << 16);
-        pair.far = (uint4)(halved ? pair.far.x : far.x, far.y, far.z, (halved ? pair.far.w & 0xffff : found.w) | found.w << 16);
+        near.w = near.w << 12 | found.z | found.z << 16, far.w = far.w << 12 | found.w | found.w << 16;
+        pair.near = (uint4)(halved ? pair.near.x : near.x, near.y, near.z, halved ? (pair.near.w & 0xffff) | (near.w & ~0xffff) : near.w);
+        pair.far = (uint4)(halved ? pair.far.x : far.x, far.y, far.z, halved ? (pair.far.w & 0xffff) | (far.w & ~0xffff) : far.w);
     }
     return pair;
 }
 
 /* The upper two taps, and then the lower two. */
-INLINE int4 load_taps(global const uchar *plane, uint left, uint right, uint upper, uint lower) {
-    return (int4)(plane[upper + left], plane[upper + right], plane[lower + left], plane[lower + right]);
+INLINE int4 load_taps(global const uchar *plane, Source source, uint number, uint4 sides, uint4 weights) {
+    uint4 at = sides.xyxy + sides.zzww, places = weights >> (number == 0 ? 12 : 28) & 15, within = places.xyxy + places.zzww;
+    int a = sample_at(plane, source, number, at.x, within.x), b = sample_at(plane, source, number, at.y, within.y);
+    int c = sample_at(plane, source, number, at.z, within.z), d = sample_at(plane, source, number, at.w, within.w);
+    return (int4)(a, b, c, d);
 }
 
 /* `weights` are left, right, upper and lower. */
@@ -110,15 +115,20 @@ KERNEL sample(global uchar *dst, PLANES, global const uchar *boxes, global const
     uint at = canvas.offset + picture * canvas.picture_stride + x * canvas.strides[0] + y * canvas.strides[1];
     ROLLED for (uint row = 0; row < rows; row++, at += canvas.strides[1]) {
         uint4 upper = uppers[row], lower = lowers[row];
-        int4 levels = (int4)(canvas.fill);
+        int4 levels = fill_of(canvas);
         if ((left.w | right.w) && (upper.w | lower.w)) {
-            Quad taps = {load_taps(first, left.x, right.x, upper.x, lower.x), load_taps(second, left.y, right.y, upper.y, lower.y),
-                         load_taps(third, left.z, right.z, upper.z, lower.z)};
-            int4 weights = as_int4((uint4)(left.w, right.w, upper.w, lower.w));
+            uint4 all = (uint4)(left.w, right.w, upper.w, lower.w);
+            Quad taps = {load_taps(first, source, 0, (uint4)(left.x, right.x, upper.x, lower.x), all),
+                         load_taps(second, source, 1, (uint4)(left.y, right.y, upper.y, lower.y), all),
+                         load_taps(third, source, 2, (uint4)(left.z, right.z, upper.z, lower.z), all)};
+            int4 weights = as_int4(all);
+#ifdef DEEP
+            weights &= 0x0fff0fff;
+#endif
             if (!sampling.resizes_planes) taps = decoded(source, taps.red, taps.green, taps.blue);
             levels = (int4)(blend(taps.red, weights & 0xffff, sampling.is_fast), blend(taps.green, weights >> 16, sampling.is_fast),
                             blend(taps.blue, weights >> 16, sampling.is_fast), 0);
-            if (sampling.resizes_planes) levels = converted_fast(source, levels);
+            if (sampling.resizes_planes && source.coding == YUV) levels = converted_fast(source, levels);
         }
         write_pixel(dst, tables, canvas, at, levels);
     }

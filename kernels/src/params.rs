@@ -93,13 +93,13 @@ structs! {
     }
     Window { r#type: Type, pairs: u32, carry_in: u32, carry_out: u32, start: u32, end: u32, includes_self: u32 }
 
-    Component { offset: u32, picture_stride: u32, strides: [u32; 2], shifts: [u32; 2], odd_steps: [u32; 2] }
+    Component { offset: u32, picture_stride: u32, strides: [u32; 2], shifts: [u32; 2], masks: [u32; 2], steps: [u32; 2], high_byte: u32, lift: u32 }
     Source {
-        components: [Component; 3], coding: u32, makes_grey: u32, black: u32, factors: [u32; 5],
+        components: [Component; 3], coding: u32, makes_grey: u32, is_deep: u32, black: u32, factors: [u32; 5],
     }
     Canvas {
         offset: u32, picture_stride: u32, strides: [u32; 2], channel_stride: u32, channels: u32, size: u32,
-        fill: u32,
+        alpha: u32, fills: [u32; 3],
     }
     Placing { first: u32, step: u32, from: u32, to: u32, margin: u32 }
     Coordinates {
@@ -108,8 +108,18 @@ structs! {
     }
     Regions {
         are_given: u32, offset: u32, stride: u32, corners: [u32; 4], is_float: u32,
-        count_kind: u32, count_offset: u32, sides: [u32; 2], fit: u32, short_side: u32,
+        sides: [u32; 2], fit: u32, short_side: u32, count: Count,
     }
+    Count { kind: u32, offset: u32 }
+    Warps { kind: u32, offset: u32, strides: [u32; 3], count: Count }
+    Warping { items: u32, sides: [u32; 2], is_nearest: u32, repeats_edge: u32, width: Divisor, height: Divisor }
+    Encoding {
+        items: u32, first: [u32; 2], converts: u32, black: u32, y: [u32; 3], chroma: [u32; 4],
+        planes: [u32; 3], pitches: [u32; 3], chroma_step: u32, offset: u32, strides: [u32; 3],
+        width: Divisor, height: Divisor, row: Divisor,
+    }
+    Points { offset: u32, strides: [u32; 3] }
+    Fitting { count: u32, outline: u32, points: u32, shares: [f32; 2], first: Points, second: Points, matrices: Points }
     Sampling {
         first_picture: u32, rows: u32, width: u32, height: u32, is_nearest: u32, is_fast: u32, resizes_planes: u32,
         columns: Divisor, bands: Divisor, spans: [Placing; 2],

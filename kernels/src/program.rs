@@ -106,9 +106,13 @@ programs! {
     PASS_WIDE: "pass-wide", [half, types, words, arithmetic, transcendental, doubles, lanes, compute, in_use, pass, general_pass, own_pass], "-DWIDE",
         &["pass_ones"];
     GATHER: "gather", [nest, moves, blocks, gather], "", &["gather", "gather_rows", "gather_fours"];
-    SAMPLE: "sample", [picture, boxes, sample], "", &["sample"];
-    TO_FRAME: "to-frame", [half, types, words, arithmetic, picture, boxes, to_frame], "", &["to_frame"];
-    ANTIALIAS: "antialias", [picture, antialias], "", &["filter_across", "filter_down"];
+    SAMPLE: "sample", [picture, count, boxes, sample], "", &["sample"];
+    SAMPLE_DEEP: "sample-deep", [picture, count, boxes, sample], "-DDEEP", &["sample"];
+    WARP: "warp", [half, types, words, arithmetic, picture, count, positions, warp], "-DDEEP", &["warp"];
+    ENCODE: "encode", [picture, encode], "-DDEEP", &["encode"];
+    TRANSFORMS: "transforms", [half, types, words, arithmetic, transcendental, transforms], "", &["fit"];
+    TO_FRAME: "to-frame", [half, types, words, arithmetic, picture, count, boxes, positions, to_frame], "", &["to_frame", "to_frame_by_matrices"];
+    ANTIALIAS: "antialias", [picture, antialias], "-DDEEP", &["filter_across", "filter_down"];
     MEAN: "mean", [tuples, half, types, mean], "", &["mean"];
     UPDATE: "update", [nest, blocks, filling, tuples, combine, few, update], "",
         &["scatter_few", "claim", "fill_and_claim", "write_latest"];
@@ -134,7 +138,7 @@ programs! {
 
 /// Without fast local memory, a device is taken to be a Mali, which runs half as many threads if they need
 /// over 32 registers. These programs have a form for it, as the passes' own kernels do.
-static SPARING: &[&Program] = &[&CONVERT, &RANK, &SAMPLE];
+static SPARING: &[&Program] = &[&CONVERT, &RANK, &SAMPLE, &SAMPLE_DEEP];
 
 pub(crate) fn round(dtype: DType) -> &'static Program {
     match dtype {

@@ -50,7 +50,7 @@ impl Builder {
     }
 
     /// Adds a step of [`ToFrame`], from the output of the [`prepare`](Self::prepare) step that gave `prepared`. It
-    /// takes that step's boxes, if there are any, and follows its crop. If it `clips`, points stay inside the frame.
+    /// takes that step's boxes or matrices, if there are any, and follows its crop. If it `clips`, points stay inside the frame.
     pub fn to_frame(&mut self, points: Value, prepared: Value, clips: bool) -> Result<Value> {
         let node = &self.nodes[self.node(prepared)?];
         let prepare = node.operator::<Prepare>().ok_or(Error::NotPrepared)?.clone();

@@ -39,7 +39,7 @@ impl Builder {
         frame.planes().iter().map(|plane| self.input(plane)).collect()
     }
 
-    /// Adds a step of [`Prepare`], on a frame's planes and then any boxes and their count.
+    /// Adds a step of [`Prepare`], on a frame's planes and then any boxes, matrices or map, and their count.
     pub fn prepare(&mut self, inputs: &[Value], prepare: &Prepare) -> Result<Value> {
         self.apply("prepare", inputs, |_| Ok(prepare.clone()))
     }
@@ -134,6 +134,10 @@ impl Builder {
         broadcast(input; shape: &[usize]) Broadcast = |infos| Broadcast::new(&infos[0], shape);
         argmax(input; axis: i32, index_type: DType) ArgReduce = |infos| ArgReduce::max(&infos[0], &[axis], index_type);
         softmax(input; axis: i32) Softmax = |infos| Softmax::new(&infos[0], axis);
+        transforms_from_landmarks(landmarks, template) Transforms = |infos| Transforms::from_landmarks(&infos[0], &infos[1]);
+        transforms_from_boxes(boxes, angles; width: usize, height: usize) Transforms =
+            |infos| Transforms::from_boxes(&infos[0], &infos[1], width, height);
+        transforms_from_corners(corners; width: usize, height: usize) Transforms = |infos| Transforms::from_corners(&infos[0], width, height);
         gather(data, indices; axis: i32) Gather = |infos| Gather::new(&infos[0], &infos[1], axis);
         scatter(data, indices, updates; reduction: Reduction) Scatter =
             |infos| Scatter::new(&infos[0], &infos[1], &infos[2], reduction);

@@ -4,6 +4,7 @@ import cv2
 import decoding
 import drawn
 import everyday
+import warps
 from measure import wants
 
 cv2.setNumThreads(1)
@@ -15,3 +16,7 @@ for prefix, module in ("", everyday), ("drawn-", drawn):
             run()
 if wants("decode"):
     decoding.decoding()
+if wants("warp"):
+    warps.warps()
+if wants("format"):
+    warps.formats()

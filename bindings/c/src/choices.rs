@@ -54,7 +54,7 @@ pub enum clops_aggregate { Max, Min, Sum, Mean }
 /// How a frame's pixels are stored. docs/prepare.md has the planes of each.
 #[repr(u32)]
 #[derive(Clone, Copy, PartialEq)]
-pub enum clops_format { Nv12, Nv21, I420, Yuyv, Uyvy, Grey, Rgb, Bgr, Rgba, Bgra, Rgb565 }
+pub enum clops_format { Nv12, Nv21, I420, Yuyv, Uyvy, Grey, Rgb, Bgr, Rgba, Bgra, Rgb565, Nv16, Nv24, I422, I444, P010, Nv15 }
 
 /// The matrix of a YUV format.
 #[repr(u32)]
@@ -69,17 +69,22 @@ pub enum clops_rotation { None, By90, By180, By270 }
 /// How a picture takes the shape of a model's input.
 #[repr(u32)]
 #[derive(Clone, Copy, PartialEq)]
-pub enum clops_fit { Letterbox, Stretch, Cover }
+pub enum clops_fit { Letterbox, Stretch, Cover, Corner }
 
-/// How a picture is resized. Those that end in AA are antialiased, and need scratch memory.
+/// How a picture is resized. Those that end in AA, and AREA, are antialiased, and need scratch memory.
 #[repr(u32)]
 #[derive(Clone, Copy, PartialEq)]
-pub enum clops_filter { Bilinear, Nearest, BilinearAa, BicubicAa, BilinearFast }
+pub enum clops_filter { Bilinear, Nearest, BilinearAa, BicubicAa, BilinearFast, Area }
 
-/// The channels of a model's input.
+/// What a warp reads outside the frame.
 #[repr(u32)]
 #[derive(Clone, Copy, PartialEq)]
-pub enum clops_channels { Rgb, Bgr, Grey }
+pub enum clops_border { Fill, Edge }
+
+/// The channels of a model's input, or of a frame for a display or an encoder. NV12 and I420 need scratch memory.
+#[repr(u32)]
+#[derive(Clone, Copy, PartialEq)]
+pub enum clops_channels { Rgb, Bgr, Grey, Rgba, Bgra, Nv12, I420 }
 
 /// The order of a picture's axes.
 #[repr(u32)]
@@ -126,12 +131,13 @@ choices! {
     clops_reduction = Reduction: Update Add Sub Mul Min Max;
     clops_start = clops_start: Data Zeros InPlace Empty;
     clops_aggregate = Aggregate: Max Min Sum Mean;
-    clops_format = PixelFormat: Nv12 Nv21 I420 Yuyv Uyvy Grey Rgb Bgr Rgba Bgra Rgb565;
+    clops_format = PixelFormat: Nv12 Nv21 I420 Yuyv Uyvy Grey Rgb Bgr Rgba Bgra Rgb565 Nv16 Nv24 I422 I444 P010 Nv15;
     clops_matrix = ColorMatrix: Bt601 Bt709;
     clops_rotation = Rotation: None By90 By180 By270;
-    clops_fit = Fit: Letterbox Stretch Cover;
-    clops_filter = Filter: Bilinear Nearest BilinearAa BicubicAa BilinearFast;
-    clops_channels = Channels: Rgb Bgr Grey;
+    clops_fit = Fit: Letterbox Stretch Cover Corner;
+    clops_filter = Filter: Bilinear Nearest BilinearAa BicubicAa BilinearFast Area;
+    clops_border = Border: Fill Edge;
+    clops_channels = Channels: Rgb Bgr Grey Rgba Bgra Nv12 I420;
     clops_layout = PictureLayout: Hwc Chw;
 }
 

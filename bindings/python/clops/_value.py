@@ -9,7 +9,7 @@ from . import _native
 from ._arrays import Settings, as_array
 from ._operand import Operand, as_operand
 
-# A call of `prepare`: the shapes and types of its picture's arguments, whether it has boxes, and its settings.
+# A call of `prepare`: the shapes and types of its picture's arguments, whether a tensor has its crops, and its settings.
 # Those end with its crop.
 Prepared = tuple[Any, ...]
 

@@ -4,7 +4,7 @@ use crate::errors::Result;
 use crate::picture::Picture;
 use crate::settings::Object;
 use crate::source::Source;
-use clops_core::{ModelInput, Operator, Prepare, Rect, TensorInfo, ToFrame};
+use clops_core::{Cropping, ModelInput, Operator, Prepare, Rect, TensorInfo, ToFrame};
 use clops_pipeline::AnyOp;
 use clops_pipeline::catalogue::{self, next};
 use pyo3::prelude::*;
@@ -45,17 +45,23 @@ impl Call {
     }
 }
 
-/// Any `arguments` after the picture are the boxes and their count.
+/// Any `arguments` after the picture are its boxes, matrices or map, and their count.
 pub fn prepare<'py>(
     settings: &mut impl Iterator<Item = Object<'py>>,
     arguments: &[TensorInfo],
 ) -> Result<(Prepare, Vec<Source>)> {
     let picture = Picture::read(settings)?;
-    let (model, crop): (ModelInput, Option<Rect>) = (next(settings)?, next(settings)?);
+    let (model, cropping): (ModelInput, Cropping) = (next(settings)?, next(settings)?);
+    let (larger, at): (Option<TensorInfo>, Option<[usize; 2]>) = (next(settings)?, next(settings)?);
+    let crop: Option<Rect> = next(settings)?;
     let (frame, mut sources) = picture.find(arguments)?;
     let first = picture.planes.unwrap_or(1).min(arguments.len());
     if !sources.is_empty() {
         sources.extend((first..arguments.len()).map(Source::whole));
     }
-    Ok((Prepare::with_others(&frame, &arguments[first..], &model, crop)?, sources))
+    let prepare = Prepare::with_others(&frame, (cropping, &arguments[first..]), &model, crop)?;
+    match larger.zip(at) {
+        Some((larger, at)) => Ok((prepare.into_rows(&larger, at)?, sources)),
+        None => Ok((prepare, sources)),
+    }
 }

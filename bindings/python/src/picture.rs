@@ -56,12 +56,18 @@ impl Picture {
         let Some(shape) = arguments.first().filter(|_| self.planes != Some(0)) else {
             return value_error("a picture has at least one plane");
         };
-        match (self.planes, self.size, self.format) {
-            (Some(count), ..) => self.in_planes(&arguments[..count.min(arguments.len())]),
-            (_, Some(size), _) => self.in_bytes(shape.shape(), size),
-            (.., Nv12 | Nv21 | I420) => self.in_rows(shape.shape()),
+        match (self.planes, self.size) {
+            (Some(count), _) => self.in_planes(&arguments[..count.min(arguments.len())]),
+            (_, Some(size)) => self.in_bytes(shape.shape(), size),
+            _ if self.format.planes() > 1 => self.in_rows(shape.shape()),
             _ => self.in_pixels(shape.shape()),
         }
+    }
+
+    /// The pixels and the bytes in a column of the first plane.
+    fn block(&self) -> (usize, usize) {
+        let [_, columns, bytes] = self.format.plane_shape(0, [4, 1]);
+        (4 / columns, bytes)
     }
 
     /// The frame whose first plane has this shape.
@@ -75,16 +81,20 @@ impl Picture {
                 ));
             }
         };
-        let width = columns.saturating_mul(if matches!(self.format, Yuyv | Uyvy) { 2 } else { 1 });
+        let width = columns.saturating_mul(self.block().0);
         self.frame(self.size.unwrap_or([width, height]), batch)
     }
 
     fn in_planes(&self, planes: &[TensorInfo]) -> Result<(Frame, Vec<Source>)> {
-        let deep = |plane: &TensorInfo| match *plane.shape() {
-            [rows, columns] => vec![rows, columns, 1],
-            _ => plane.shape().to_vec(),
+        // The bytes of a row may lie on one axis.
+        let deep = |number: usize, plane: &TensorInfo| match (
+            plane.shape(),
+            self.format.plane_shape(number, [1; 2])[2],
+        ) {
+            (&[rows, len], bytes) if len % bytes == 0 => vec![rows, len / bytes, bytes],
+            (shape, _) => shape.to_vec(),
         };
-        let (frame, found) = (self.around(&deep(&planes[0]))?, planes.len());
+        let (frame, found) = (self.around(&deep(0, &planes[0]))?, planes.len());
         if found != frame.planes().len() {
             let (name, expected) = (self.format.name(), frame.planes().len());
             return value_error(format!("{name} has {expected} planes, not {found}"));
@@ -92,7 +102,7 @@ impl Picture {
         let sources = planes.iter().enumerate().map(|(argument, plane)| match plane.rank() {
             2 => Source {
                 argument,
-                ..source(plane.shape(), false, vec![Viewing::Reshape(deep(plane))])
+                ..source(plane.shape(), false, vec![Viewing::Reshape(deep(argument, plane))])
             },
             _ => Source::whole(argument),
         });
@@ -121,25 +131,45 @@ impl Picture {
 
     /// The rows of Y are followed by those of the chroma.
     fn in_rows(&self, shape: &[usize]) -> Result<(Frame, Vec<Source>)> {
-        let (batch, height, width) = match *shape {
-            [ref batch @ .., rows, width] if batch.len() < 2 && rows % 3 + width % 2 == 0 => {
-                (batch, rows / 3 * 2, width)
-            }
-            _ => {
-                return value_error(format!(
-                    "{} is [height * 3 / 2, width] with even sides, or needs frame=; found {shape:?}",
-                    self.format.name()
-                ));
-            }
+        let (format, (pixels, bytes)) = (self.format, self.block());
+        let bytes_of = |plane, size| format.plane_shape(plane, size).iter().product::<usize>();
+        // The rows that two of the picture's take.
+        let pair = (0..format.planes()).map(|it| bytes_of(it, [4, 2])).sum::<usize>()
+            / bytes_of(0, [4, 1]);
+        let size = |rows: usize, len: usize| {
+            let size = [len / bytes * pixels, rows.checked_mul(2)? / pair];
+            let all =
+                (0..format.planes()).map(|it| bytes_of(it, size.map(|side| side.min(1 << 15))));
+            (len % bytes == 0 && Some(all.sum()) == rows.checked_mul(len)
+                || size.iter().any(|&it| it >= 1 << 15))
+            .then_some(size)
         };
-        let (frame, axis) = (self.frame([width, height], batch.first().copied())?, batch.len());
+        let found = match *shape {
+            [ref batch @ .., rows, len] if batch.len() < 2 => {
+                size(rows, len).map(|size| (batch, rows, size))
+            }
+            _ => None,
+        };
+        let Some((batch, rows, size @ [_, height])) = found else {
+            let rows = if pair % 2 == 1 { format!("{pair} / 2") } else { (pair / 2).to_string() };
+            let len = match (bytes, pixels) {
+                (1, _) => String::new(),
+                (_, 1) => format!(" * {bytes}"),
+                _ => format!(" * {bytes} / {pixels}"),
+            };
+            return value_error(format!(
+                "{format} is u8 [height * {rows}, width{len}] with even sides, or needs frame=; found {shape:?}"
+            ));
+        };
+        let (frame, axis) = (self.frame(size, batch.first().copied())?, batch.len());
         let sources = frame.planes().iter().enumerate().map(|(number, plane)| {
-            let (start, len) = if number == 0 { (0, height) } else { (height, height / 2) };
+            let (start, len) = if number == 0 { (0, height) } else { (height, rows - height) };
             let mut steps = Vec::with_capacity(4);
             steps.push(Viewing::Narrow { axis, start, len });
-            if self.format == I420 && number > 0 {
+            if format.planes() == 3 && number > 0 {
                 // U may end in the middle of a row.
-                steps.push(Viewing::Reshape([batch, &[height, width / 2]].concat()));
+                let [len, columns, _] = format.plane_shape(number, size);
+                steps.push(Viewing::Reshape([batch, &[2 * len, columns]].concat()));
                 steps.push(Viewing::Narrow { axis, start: (number - 1) * len, len });
             }
             steps.push(Viewing::Reshape(plane.shape().to_vec()));

@@ -63,6 +63,22 @@ fn build_reordered(device: &Device, index_type: DType) -> Result<()> {
     Ok(steps.finish(&outputs)?.on(device).map(drop)?)
 }
 
+/// Every form of `Prepare` that gives elements like those of `data`.
+fn build_pictures(device: &Device, data: &TensorInfo) -> Result<()> {
+    let (model, matrix) = (ModelInput::new(2, 2), TensorInfo::new(DType::F32, &[2, 3])?);
+    let model =
+        data.quant().map_or(model.cast(data.dtype()), |it| model.quantize(data.dtype(), it));
+    for format in [PixelFormat::Grey, PixelFormat::P010] {
+        let frame = Frame::new(format, 1, 1)?;
+        let models = Filter::ALL.iter().map(|&filter| model.filter(filter));
+        models
+            .chain([model.channels(Channels::Nv12)])
+            .try_for_each(|it| build(device, Prepare::new(&frame, &it)))?;
+        build(device, Prepare::transforms(&frame, &matrix, None, &model))?;
+    }
+    Ok(())
+}
+
 /// Configures small operators that together need every program of the one called `name` on `dtype`.
 fn build_samples(device: &Device, name: &str, dtype: DType) -> Result<()> {
     let (mask, pixel) = (TensorInfo::new(DType::Bool, &[1])?, Frame::new(PixelFormat::Grey, 1, 1)?);
@@ -89,11 +105,10 @@ fn build_samples(device: &Device, name: &str, dtype: DType) -> Result<()> {
             }
             build(device, Elementwise::new(Function::Where, &[&mask, &data, &data]))
         }
-        "prepare" => Filter::ALL.iter().try_for_each(|&filter| {
-            let model = ModelInput::new(1, 1).filter(filter);
-            let model = data.quant().map_or(model.cast(dtype), |it| model.quantize(dtype, it));
-            build(device, Prepare::new(&pixel, &model))
-        }),
+        "prepare" => build_pictures(device, &data),
+        "transforms-from-landmarks" | "transforms-from-boxes" | "transforms-from-corners" => {
+            build(device, Transforms::from_corners(&TensorInfo::new(dtype, &[1, 4, 2])?, 1, 1))
+        }
         "to-frame" => {
             let prepare = Prepare::new(&pixel, &ModelInput::new(1, 1))?;
             build(device, ToFrame::new(&prepare, &TensorInfo::new(dtype, &[2])?))

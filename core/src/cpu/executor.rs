@@ -4,7 +4,7 @@ use super::select::{self, Phase, Selection};
 use super::window::Window;
 use super::{
     Inputs, convert, copy, fold, gather, map, mean, pass, round, sample, scatter, skipped, sparse,
-    to_frame,
+    to_frame, transforms,
 };
 use crate::error::{Error, Result};
 use crate::plan::*;
@@ -273,6 +273,15 @@ impl<S: Storage, T: Storage, const IS_CUT: bool> Executor for Cpu<'_, '_, S, T, 
 
     fn sample(&mut self, plan: &Sample) -> Result {
         sample::sample::<T>(plan, self.inputs, self.windows, self.scratch)
+    }
+
+    fn encode(&mut self, plan: &Encoding) -> Result {
+        sample::encode(plan, self.inputs, self.windows, self.scratch)
+    }
+
+    fn fit(&mut self, plan: &Fitting) -> Result {
+        transforms::fit(plan, self.inputs, &mut self.windows[0]);
+        Ok(())
     }
 
     fn to_frame(&mut self, plan: &Coordinates) -> Result {

@@ -46,12 +46,13 @@ pub(crate) mod testing;
 #[cfg(test)]
 mod tests;
 mod to_frame;
+mod transforms;
 mod window;
 
 pub use common::Inputs;
 pub(crate) use executor::Cpu;
 pub(crate) use mean::mean_scratch_len;
-pub(crate) use sample::{MOST_PLANES, antialias_scratch_len, interpolate};
+pub(crate) use sample::{MOST_PLANES, antialias_scratch_len, band_len, interpolate};
 pub(crate) use select::{
     Phase, compaction_scan_len, detection_scan_len, nms_scratch_len, ranking_scan_len,
     ranking_scratch_len,

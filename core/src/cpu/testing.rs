@@ -82,11 +82,16 @@ pub fn check(rng: &mut Rng, op: &impl Operator, inputs: &[Vec<u8>]) {
     let before = [&[0; 64][..shift], &noise(rng, info), &[0; 64]].concat();
     let [mut expected, mut whole, mut split] = [before.clone(), before.clone(), before];
     let outcome = op.run_reference(&views, ViewMut::from_bytes(info, &mut expected[shift..]));
-    assert_eq!(op.run_views(&views, ViewMut::from_bytes(info, &mut whole[shift..])), outcome);
+    let scratch = &mut std::vec![!0; op.scratch_len()];
+    assert_eq!(
+        op.run_with_scratch(&views, ViewMut::from_bytes(info, &mut whole[shift..]), scratch),
+        outcome
+    );
     let parts = op.parts(&views, ViewMut::from_bytes(info, &mut split[shift..]), rng.usize(2..9));
     let mut parts: Vec<_> = parts.unwrap().collect();
     rng.shuffle(&mut parts);
-    let skipped: usize = parts.into_iter().map(|part| part.run().unwrap().skipped).sum();
+    let skipped: usize =
+        parts.into_iter().map(|part| part.run_with_scratch(scratch).unwrap().skipped).sum();
     assert_eq!(skipped, outcome.unwrap().skipped);
     for (how, found) in [("whole", whole), ("in parts", split)] {
         let is_same = same(info.dtype(), &found[shift..], &expected[shift..]);

@@ -1,18 +1,16 @@
 //! Takes points and boxes from a prepared picture back to its frame.
 
 use super::Inputs;
+use super::common::crops::way_back;
 use super::common::number::load;
 use super::fold::put;
-use super::sample::spans_of;
 use super::window::Window;
-use crate::Mapping;
 use crate::plan::{Coordinates, advance};
 
 pub(super) fn to_frame(plan: &Coordinates, inputs: &dyn Inputs, dst: &mut Window) {
     let ([pictures, items, width], src) = (plan.extents, inputs.view(0).bytes);
     for picture in (0..pictures).take_while(|_| items > 0) {
-        let spans = spans_of(&plan.crops, plan.placement, inputs, picture);
-        let mapping = spans.map(|spans| Mapping { placement: plan.placement, spans });
+        let way_back = way_back(&plan.crops, plan.placement, inputs, picture);
         for item in 0..items {
             let at = |side: usize, column| {
                 let steps = [picture, item, column].into_iter().zip(plan.strides[side]);
@@ -20,7 +18,7 @@ pub(super) fn to_frame(plan: &Coordinates, inputs: &dyn Inputs, dst: &mut Window
             };
             let mut numbers = [0f32; 6];
             (0..width).for_each(|column| numbers[column] = load(&src[at(1, column)..]));
-            Mapping::move_to_frame(mapping, &mut numbers[..width], plan.limits);
+            way_back.move_to_frame(&mut numbers[..width], plan.limits);
             for (column, &number) in numbers[..width].iter().enumerate() {
                 put(dst.bytes, at(0, column).wrapping_sub(dst.origin), number);
             }

@@ -32,6 +32,7 @@ mod split;
 mod stack;
 mod tile;
 mod to_frame;
+mod transforms;
 mod transpose;
 
 pub use arg_reduce::ArgReduce;
@@ -45,6 +46,8 @@ pub use gather::{Gather, GatherElements, GatherNd};
 pub use lookup::TableLookup;
 pub use pad::Pad;
 pub use per_axis::{DequantizeAxis, QuantizeAxis};
+#[doc(hidden)]
+pub use prepare::Cropping;
 pub use prepare::Prepare;
 pub use reduce::{Aggregate, Reduce};
 pub use requantize::Requantize;
@@ -61,4 +64,5 @@ pub use split::Split;
 pub use stack::Stack;
 pub use tile::Tile;
 pub use to_frame::ToFrame;
+pub use transforms::Transforms;
 pub use transpose::Transpose;

@@ -1,5 +1,5 @@
 use super::prelude::*;
-use super::prepare::Prepare;
+use super::prepare::{Cropping, Prepare};
 use crate::plan::{Coordinates, byte_offset, byte_stride};
 use crate::{Mapping, Rect};
 
@@ -9,8 +9,9 @@ operator! {
     /// The input is f32 of rank 1 to 3. Its last axis holds a point, a keypoint and its score, a box, or a row of
     /// [`Detect`](crate::Detect): 2, 3, 4 or 6 numbers. A box's corners stay in order, and other numbers pass through.
     ///
-    /// If the `Prepare` has boxes, they and any count are further inputs, and the outermost axis has a position
-    /// for each. What belongs to a box that gave only the fill becomes zero.
+    /// If the `Prepare` has boxes or matrices, they and any count are further inputs, and the outermost axis has a
+    /// position for each. What belongs to one that is empty or past the count becomes zero. A matrix is applied as it
+    /// is, and a box becomes the upright one around its corners.
     ///
     /// ```
     /// # use clops_core::{DType, Frame, ModelInput, PixelFormat, Prepare, TensorInfo, ToFrame};
@@ -28,6 +29,9 @@ impl ToFrame {
     /// It takes the frame, the crop and the placement from `prepare`.
     pub fn new(prepare: &Prepare, input: &TensorInfo) -> Result<Self> {
         check::dtype(Operand::Input(0), input.dtype(), DType::F32)?;
+        if prepare.cropping() == Some(Cropping::Map) {
+            return Err(Error::NoWayBack);
+        }
         let inputs =
             [input].into_iter().chain(&prepare.inputs()[prepare.planes()..]).cloned().collect();
         Self { inputs, outputs: [input.clone()], prepare: prepare.clone(), is_clipped: false }
@@ -52,11 +56,16 @@ impl ToFrame {
 
 impl Rule for ToFrame {
     fn operand(&self, input: usize) -> Operand {
-        [Operand::Input(0), Operand::Boxes, Operand::Count][input.min(2)]
+        if input == 0 {
+            Operand::Input(0)
+        } else {
+            self.prepare.operand(self.prepare.planes() + input - 1)
+        }
     }
 
     fn shape(&self, inputs: &dyn Infos, _: usize) -> Result<Shape> {
-        let (shape, least_rank) = (inputs.info(0).shape(), inputs.count().min(2));
+        let (shape, least_rank) =
+            (inputs.info(0).shape(), 1 + usize::from(self.prepare.has_several_crops()));
         let (rank, width) = (shape.len(), shape.last().copied().unwrap_or(1));
         if !(least_rank..=3).contains(&rank)
             || !matches!(width, 2..=4 | 6)
@@ -65,8 +74,11 @@ impl Rule for ToFrame {
             return Err(Error::Coordinates { rank, width });
         }
         for input in 1..inputs.count() {
-            let expected = if input == 1 { &[shape[0], 4] } else { self.inputs[input].shape() };
-            check::shape(self.operand(input), inputs.info(input).shape(), expected)?;
+            let mut expected = per_axis(self.inputs[input].shape())?;
+            if input == 1 && self.prepare.has_several_crops() {
+                expected[0] = shape[0];
+            }
+            check::shape(self.operand(input), inputs.info(input).shape(), &expected)?;
         }
         per_axis(shape)
     }
@@ -91,19 +103,12 @@ impl Rule for ToFrame {
     }
 
     fn element(&self, inputs: &[View], at: Position, bytes: &mut [u8]) {
-        let (last, placement) = (self.output().rank() - 1, self.prepare.placement());
-        let mapping = match &inputs[1..] {
-            [] => Some(self.prepare.mapping()),
-            boxes => self
-                .prepare
-                .box_at(boxes, at[0])
-                .map(|crop| Mapping { placement, spans: placement.of_box(crop) }),
-        };
+        let last = self.output().rank() - 1;
         let columns = 0..self.output().shape()[last];
         let mut numbers: PerAxis<_> = columns
             .map(|it| bytemuck::pod_read_unaligned(inputs[0].at(&moved_to(at, last, it))))
             .collect();
-        Mapping::move_to_frame(mapping, &mut numbers, self.limits());
+        self.prepare.way_back(&inputs[1..], at[0]).move_to_frame(&mut numbers, self.limits());
         bytes.copy_from_slice(&numbers[at[last]].to_ne_bytes());
     }
 }

@@ -14,6 +14,7 @@ pub enum ColorMatrix {
 
 /// The factors that turn Y, U and V into red, green and blue, in units of 2^-20.
 #[derive(Clone, Copy, Debug, PartialEq)]
+#[expect(missing_docs, reason = "only clops names it")]
 pub struct Yuv {
     /// The Y of black.
     pub black: u8,
@@ -87,6 +88,66 @@ const fn factors(red: f64, blue: f64, [y_range, chroma_range]: [f64; 2]) -> [i32
     ]
 }
 
+/// The factors that turn red, green and blue into Y, U and V.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct ToYuv {
+    /// The Y of black.
+    pub black: u8,
+    /// Of each channel in Y, in units of 2^-8.
+    pub y: [u8; 3],
+    /// Of red less green, and of blue less green: in U and in V, in units of 2^-15.
+    pub chroma: [[i16; 2]; 2],
+}
+
+impl ToYuv {
+    pub(crate) const fn new(matrix: ColorMatrix, is_full_range: bool) -> Self {
+        let (y, chroma) = match (matrix, is_full_range) {
+            (ColorMatrix::Bt601, false) => {
+                ([66, 129, 25], const { differences(0.299, 0.114, 224.0) })
+            }
+            (ColorMatrix::Bt601, true) => {
+                ([77, 150, 29], const { differences(0.299, 0.114, 255.0) })
+            }
+            (ColorMatrix::Bt709, false) => {
+                ([47, 157, 16], const { differences(0.2126, 0.0722, 224.0) })
+            }
+            (ColorMatrix::Bt709, true) => {
+                ([54, 183, 19], const { differences(0.2126, 0.0722, 255.0) })
+            }
+        };
+        Self { black: if is_full_range { 0 } else { 16 }, y, chroma }
+    }
+
+    #[inline(always)]
+    pub(crate) fn luma(self, rgb: [u8; 3]) -> u8 {
+        let share = |channel: usize| u16::from(self.y[channel]) * u16::from(rgb[channel]);
+        ((share(0) + share(1) + share(2) + 128) >> 8) as u8 + self.black
+    }
+
+    /// U and V, from each channel's sum over four pixels.
+    #[inline(always)]
+    pub(crate) fn chroma(self, [red, green, blue]: [i32; 3]) -> [u8; 2] {
+        let share = |sum: i32, factor: i16| ((sum - green) * i32::from(factor) + (1 << 14)) >> 15;
+        self.chroma.map(|[of_red, of_blue]| {
+            ((share(red, of_red) + share(blue, of_blue) + 514) >> 2).clamp(0, 255) as u8
+        })
+    }
+}
+
+/// From the shares of red and blue in Y, and the range that chroma spans.
+const fn differences(red: f64, blue: f64, range: f64) -> [[i16; 2]; 2] {
+    let half = 16384.0 * range / 255.0;
+    let (red_in_u, blue_in_v) =
+        (-half * red / (1.0 - blue) - 0.5, -half * blue / (1.0 - red) - 0.5);
+    [[red_in_u as i16, (half + 0.5) as i16], [(half + 0.5) as i16, blue_in_v as i16]]
+}
+
+/// The eight bits that are nearest to the highest ten of a word.
+#[inline(always)]
+pub(crate) fn narrow_deep(word: u16) -> u8 {
+    (word.saturating_add(128) >> 8) as u8
+}
+
 #[inline(always)]
 pub(crate) fn widen_rgb565(low: u8, high: u8) -> [u8; 3] {
     [high & 0xf8, high << 5 | (low & 0xe0) >> 3, low << 3]
@@ -105,6 +166,32 @@ pub(crate) fn grey_of(rgb: [u8; 3]) -> u8 {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn yuv_that_is_made_is_within_one_of_its_standard() {
+        for (matrix, red, blue) in
+            [(ColorMatrix::Bt601, 0.299, 0.114), (ColorMatrix::Bt709, 0.2126, 0.0722)]
+        {
+            for (black, y_range, chroma_range) in [(0.0, 255.0, 255.0), (16.0, 219.0, 224.0)] {
+                let factors = ToYuv::new(matrix, black == 0.0);
+                let levels = || (0..=255).filter(|it| it % 17 == 0 || !(6..250).contains(it));
+                for rgb in levels()
+                    .flat_map(|r| levels().flat_map(move |g| levels().map(move |b| [r, g, b])))
+                {
+                    let [r, g, b] = rgb.map(|it| f64::from(it) / 255.0);
+                    let y = red * r + (1.0 - red - blue) * g + blue * b;
+                    let [u, v] = [(b, blue), (r, red)]
+                        .map(|(own, share)| 128.0 + chroma_range * (own - y) / (2.0 - 2.0 * share));
+                    let found = factors.chroma(rgb.map(|it| 4 * i32::from(it)));
+                    for (found, real) in
+                        [(factors.luma(rgb), black + y_range * y), (found[0], u), (found[1], v)]
+                    {
+                        assert!((f64::from(found) - real).abs() < 1.0, "{factors:?} on {rgb:?}");
+                    }
+                }
+            }
+        }
+    }
 
     /// The factors are those that the standards print for full range.
     #[test]

@@ -18,13 +18,15 @@ named! {
         BilinearAa = "bilinear-aa",
         /// Pillow's `BICUBIC`, which is antialiased too.
         BicubicAa = "bicubic-aa",
+        /// OpenCV's `INTER_AREA`, within 1. It is antialiased too.
+        Area = "area",
     }
 }
 
 impl Filter {
     /// Whether it needs scratch memory, and a crop that is known when it is configured.
     pub const fn is_antialiased(self) -> bool {
-        matches!(self, Self::BilinearAa | Self::BicubicAa)
+        matches!(self, Self::BilinearAa | Self::BicubicAa | Self::Area)
     }
 }
 
@@ -33,6 +35,8 @@ impl Filter {
 pub struct Scale {
     pub from: usize,
     pub to: usize,
+    /// Whether this side or the other grows. OpenCV's area filter then has only two taps on both.
+    pub is_enlarged: bool,
 }
 
 /// The two taps of a filter that is not antialiased. Weights are in units of 2^-11.
@@ -77,7 +81,21 @@ impl Scale {
     /// The source pixels in one resized pixel, and how far an antialiased filter reaches.
     fn spread(self, filter: Filter) -> (f64, f64) {
         let ratio = self.from as f64 / self.to as f64;
-        (ratio, ratio.max(1.0) * if filter == Filter::BicubicAa { 2.0 } else { 1.0 })
+        let reach = match filter {
+            Filter::BicubicAa => 2.0,
+            Filter::Area => 0.5,
+            _ => 1.0,
+        };
+        (ratio, ratio.max(1.0) * reach)
+    }
+
+    /// The first of those two taps, and the weight of the second. Where a position is whole, the
+    /// rounding errors of OpenCV's order of steps decide.
+    fn enlarged_area(self, at: usize) -> (usize, f64) {
+        let growth = self.to as f64 / self.from as f64;
+        let first = ((at as f64 * (1.0 / growth)) as usize).min(self.from - 1);
+        let past = (((at + 1) as f64 - (first + 1) as f64 * growth) as f32).max(0.0);
+        (first, if first + 1 < self.from { (past - past as u32 as f32).into() } else { 0.0 })
     }
 
     /// The most taps that an antialiased filter has.
@@ -89,7 +107,14 @@ impl Scale {
     pub fn taps(self, filter: Filter, at: usize) -> Range<usize> {
         let (ratio, reach) = self.spread(filter);
         let centre = (at as f64 + 0.5) * ratio;
-        (centre - reach + 0.5) as usize..((centre + reach + 0.5) as usize).min(self.from)
+        let (start, end) = match filter {
+            Filter::Area if self.is_enlarged => {
+                (self.enlarged_area(at).0, self.enlarged_area(at).0 + 2)
+            }
+            Filter::Area => (at * self.from / self.to, ((at + 1) * self.from).div_ceil(self.to)),
+            _ => ((centre - reach + 0.5) as usize, (centre + reach + 0.5) as usize),
+        };
+        start..end.min(self.from)
     }
 
     /// The weight of each of those taps, in units of 2^-22.
@@ -99,6 +124,17 @@ impl Scale {
         let heights = self.taps(filter, at).map(move |tap| {
             let x = ((tap as f64 - centre + 0.5) * narrowing).abs();
             match filter {
+                Filter::Area if self.is_enlarged => {
+                    let (first, share) = self.enlarged_area(at);
+                    if tap == first { 1.0 - share } else { share }
+                }
+                Filter::Area => {
+                    let (start, end) = (
+                        (at * self.from).max(tap * self.to),
+                        ((at + 1) * self.from).min((tap + 1) * self.to),
+                    );
+                    (end - start) as f64
+                }
                 Filter::BicubicAa if x < 1.0 => (1.5 * x - 2.5) * x * x + 1.0,
                 Filter::BicubicAa if x < 2.0 => (((x - 5.0) * x + 8.0) * x - 4.0) * -0.5,
                 _ => (1.0 - x).max(0.0),

@@ -43,8 +43,10 @@ impl Traits {
         let Packing { bytes: needed, pitch, has_pitch, has_rows } = self.packing;
         let spare = found.saturating_sub(needed);
         let (planes, frames) = (self.format.planes(), self.batch.unwrap_or(1));
-        // Two more rows of each frame, with the row of chroma that they share.
-        let pair = pitch.saturating_mul(frames).saturating_mul(planes.min(2) + 1);
+        // Two more rows of each frame, with their chroma.
+        let [across, down] = self.format.scheme().subsampling;
+        let rows = if planes == 1 { 2 } else { 2 + (4 >> (across + down)) };
+        let pair = pitch.saturating_mul(frames).saturating_mul(rows);
         match spare {
             0 => Ok(()),
             ..PAGE if found.is_multiple_of(PAGE) => Ok(()),
@@ -104,8 +106,7 @@ impl Frame {
             [count, height, columns, _] => (Some(count), height, columns),
             _ => return Err(Error::Rank { operand, expected: 3, found: pixels.rank() }),
         };
-        let is_paired = matches!(format, PixelFormat::Yuyv | PixelFormat::Uyvy);
-        let mut frame = Self::new(format, columns << usize::from(is_paired), height)?;
+        let mut frame = Self::new(format, columns << format.scheme().blocks[0].0, height)?;
         if let Some(count) = batch {
             frame = frame.with_batch(count)?;
         }
@@ -117,7 +118,7 @@ impl Frame {
     }
 
     /// Rows that start `pitch` bytes apart, and planes that follow each other, as in V4L2's
-    /// single-planar formats. I420's U and V have half the pitch, rounded up.
+    /// single-planar formats. The chroma of I420 and I422 has half the pitch, rounded up, and NV24's has twice.
     pub fn with_pitch(mut self, pitch: usize) -> Result<Self> {
         self.traits.packing.has_pitch = true;
         self.packed(pitch)
@@ -174,7 +175,7 @@ impl Frame {
         self.laid_out(places)
     }
 
-    /// The matrix of a YUV format.
+    /// The matrix of a YUV format, and of any YUV that is made from this frame.
     #[must_use]
     pub fn with_matrix(mut self, matrix: ColorMatrix) -> Self {
         self.traits.matrix = matrix;
@@ -235,17 +236,15 @@ impl Frame {
     }
 
     fn packed(self, pitch: usize) -> Result<Self> {
-        let chroma = match self.traits.format {
-            PixelFormat::I420 => pitch.div_ceil(2),
-            // The chroma of an odd width is a byte longer than its Y.
-            _ => pitch.max(self.traits.size[0].next_multiple_of(2)),
-        };
+        // The chroma of an odd width is longer than its Y.
+        let [_, columns, bytes] = self.traits.format.plane_shape(1, self.traits.size);
+        let chroma = self.traits.format.chroma_pitch(pitch).max(columns * bytes);
         let places = self.end_to_end([(pitch, 0), (chroma, 0), (chroma, 0)]);
         self.laid_out(places)
     }
 
     /// Each plane's pitch and offset.
-    fn places(&self) -> [(usize, usize); 3] {
+    pub(crate) fn places(&self) -> [(usize, usize); 3] {
         let rows = usize::from(self.traits.batch.is_some());
         self.planes.each_ref().map(|plane| (plane.strides()[rows].unsigned_abs(), plane.offset()))
     }

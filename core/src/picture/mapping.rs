@@ -1,4 +1,5 @@
 use super::placement::{Placement, Rect, Span};
+use super::warp::Matrix;
 
 /// Where the points of a frame lie in the output of a [`Prepare`](crate::Prepare), and back.
 ///
@@ -38,19 +39,27 @@ impl Mapping {
         let ([x1, y1], [x2, y2]) = (self.to_frame([x1, y1]), self.to_frame([x2, y2]));
         [x1.min(x2), y1.min(y2), x1.max(x2), y1.max(y2)]
     }
+}
 
-    /// Replaces the box that `numbers` start with, or the point if they are under four, and clips it to any
-    /// `limits`. With no `mapping`, it becomes zeros.
-    pub(crate) fn move_to_frame(
-        mapping: Option<Self>,
-        numbers: &mut [f32],
-        limits: Option<[f32; 2]>,
-    ) {
-        let moved = match numbers {
-            [x1, y1, x2, y2, ..] => {
-                &mapping.map_or([0.0; 4], |it| it.box_to_frame([*x1, *y1, *x2, *y2]))[..]
-            }
-            _ => &mapping.map_or([0.0; 2], |it| it.to_frame([numbers[0], numbers[1]])),
+/// The way from one picture back to its frame.
+#[derive(Clone, Copy)]
+pub(crate) enum WayBack {
+    /// It shows only the fill.
+    Nowhere,
+    Crop(Mapping),
+    Warp(Matrix),
+}
+
+impl WayBack {
+    /// Replaces the box that `numbers` start with, or the point if they are under four, and clips it to any `limits`.
+    pub fn move_to_frame(&self, numbers: &mut [f32], limits: Option<[f32; 2]>) {
+        let moved: &[f32] = match (self, &*numbers) {
+            (Self::Nowhere, [_, _, _, _, ..]) => &[0.0; 4],
+            (Self::Nowhere, _) => &[0.0; 2],
+            (Self::Crop(it), &[x1, y1, x2, y2, ..]) => &it.box_to_frame([x1, y1, x2, y2]),
+            (Self::Crop(it), _) => &it.to_frame([numbers[0], numbers[1]]),
+            (Self::Warp(it), &[x1, y1, x2, y2, ..]) => &it.around([x1, y1, x2, y2]),
+            (Self::Warp(it), _) => &it.apply([numbers[0], numbers[1]]),
         };
         for (axis, (number, &moved)) in numbers.iter_mut().zip(moved).enumerate() {
             *number = limits.map_or(moved, |limits| moved.clamp(0.0, limits[axis % 2]));

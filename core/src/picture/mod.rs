@@ -10,3 +10,5 @@ pub(crate) mod levels;
 pub(crate) mod mapping;
 pub(crate) mod model_input;
 pub(crate) mod placement;
+pub(crate) mod transforms;
+pub(crate) mod warp;

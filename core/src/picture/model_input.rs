@@ -1,7 +1,9 @@
 use super::filter::Filter;
+use super::format::PixelFormat;
 use super::levels::Levels;
 use super::placement::{Fit, check_side};
-use crate::error::{Operand, Result};
+use super::warp::Border;
+use crate::error::{Error, Operand, Result};
 use crate::{DType, Quant, TensorInfo, check};
 
 /// The channels of an output, in order.
@@ -16,11 +18,33 @@ pub enum Channels {
     Bgr,
     /// One channel: Y itself for a YUV format, and otherwise OpenCV's weighted sum.
     Grey,
+    /// Red, green, blue and an alpha of 255, for a display. This and those below are plain u8, in the layout `Hwc`.
+    Rgba,
+    /// Blue, green, red and an alpha of 255.
+    Bgra,
+    /// NV12 for an encoder, as `[height * 3 / 2, width]`. Both sides are even.
+    Nv12,
+    /// I420, in the same shape.
+    I420,
 }
 
 impl Channels {
+    /// Those that are resized.
     pub(crate) const fn count(self) -> usize {
         if matches!(self, Self::Grey) { 1 } else { 3 }
+    }
+
+    pub(crate) const fn has_alpha(self) -> bool {
+        matches!(self, Self::Rgba | Self::Bgra)
+    }
+
+    /// The format, if they are Y, U and V.
+    pub(crate) const fn yuv(self) -> Option<PixelFormat> {
+        match self {
+            Self::Nv12 => Some(PixelFormat::Nv12),
+            Self::I420 => Some(PixelFormat::I420),
+            _ => None,
+        }
     }
 }
 
@@ -54,6 +78,7 @@ pub struct ModelInput {
     pub(crate) size: [usize; 2],
     pub(crate) fit: Fit,
     pub(crate) fill: u8,
+    pub(crate) border: Border,
     pub(crate) filter: Filter,
     pub(crate) channels: Channels,
     pub(crate) levels: Levels,
@@ -68,6 +93,7 @@ impl ModelInput {
             size: [width, height],
             fit: Fit::Letterbox,
             fill: 114,
+            border: Border::Fill,
             filter: Filter::Bilinear,
             channels: Channels::Rgb,
             levels: Levels { means: [0.0; 3], deviations: [1.0; 3], dtype: DType::U8, quant: None },
@@ -83,6 +109,11 @@ impl ModelInput {
     /// The level of the margins, which is normalised as any other.
     pub const fn fill(self, fill: u8) -> Self {
         Self { fill, ..self }
+    }
+
+    /// What a warp reads outside the frame.
+    pub const fn border(self, border: Border) -> Self {
+        Self { border, ..self }
     }
 
     /// How the picture is resized.
@@ -127,9 +158,21 @@ impl ModelInput {
             is_plain || quant.is_some(),
             "u8, i8, f16 or f32",
         )?;
-        let [a, b, c] = self.layout.arrange([self.size[1], self.size[0], channels]);
-        let mut info =
-            TensorInfo::new(dtype, &[batch.unwrap_or(1), a, b, c][batch.is_none().into()..])?;
+        let ([width, height], has_alpha) = (self.size, self.channels.has_alpha());
+        let (is_yuv, pictures) = (self.channels.yuv().is_some(), batch.unwrap_or(1));
+        let is_kept = self.layout == PictureLayout::Hwc && (0..3).all(|it| self.levels.keeps(it));
+        if (is_yuv || has_alpha) && !is_kept {
+            return Err(Error::PlainChannels);
+        }
+        let [a, b, c] = self.layout.arrange([height, width, channels + usize::from(has_alpha)]);
+        let shape: &[usize] = match is_yuv {
+            true if (width | height) % 2 == 1 => {
+                return Err(Error::OddChroma { x: width, y: height });
+            }
+            true => &[pictures, height / 2 * 3, width],
+            false => &[pictures, a, b, c],
+        };
+        let mut info = TensorInfo::new(dtype, &shape[batch.is_none().into()..])?;
         if let Some(quant) = quant {
             info = info.with_quant(quant)?;
         }

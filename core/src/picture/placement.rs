@@ -1,6 +1,6 @@
 //! Which pixels of a frame are used, which way up, and where they land in the output.
 
-use super::filter::Scale;
+use super::filter::{Filter, Scale};
 use crate::error::{Error, Result};
 use core::ops::Range;
 
@@ -87,6 +87,14 @@ pub enum Fit {
     Cover,
     /// The short side is resized to this, and the centre is kept: torchvision's `Resize` and `CenterCrop`.
     ShortSide(usize),
+    /// A letterbox with all its margin to the right and below, as YOLOX, PaddleOCR and YuNet are fed.
+    Corner,
+}
+
+impl Fit {
+    fn shows_all(self) -> bool {
+        matches!(self, Self::Letterbox | Self::Corner)
+    }
 }
 
 /// How one axis of the output reads the frame.
@@ -113,6 +121,12 @@ impl Span {
     /// The position in the resized picture of one that is shown.
     pub fn resized(&self, shown: usize) -> usize {
         shown.wrapping_add_signed(-self.margin)
+    }
+
+    /// All taps of an antialiased filter for the positions that it shows.
+    pub fn all_taps(&self, filter: Filter) -> Range<usize> {
+        let (shown, taps) = (self.shown(), |at| self.scale.taps(filter, self.resized(at)));
+        taps(shown.start).start..taps(shown.end - 1).end
     }
 
     /// The frame's row or column for a tap.
@@ -164,7 +178,7 @@ impl Placement {
     /// The spans of a crop that the host chose. Its letterbox has the rounding errors of Ultralytics'.
     pub(crate) fn of_crop(&self, crop: Rect) -> [Span; 2] {
         let sides = self.turned([crop.width, crop.height]);
-        if self.fit != Fit::Letterbox {
+        if !self.fit.shows_all() {
             return self.of_box(crop);
         }
         let ratio = |axis: usize| self.size[axis] as f64 / sides[axis] as f64;
@@ -182,26 +196,28 @@ impl Placement {
         let (times, over) = match self.fit {
             Fit::Stretch => return self.size,
             Fit::ShortSide(side) => (side, width.min(height)),
-            fit if is_wider == (fit == Fit::Letterbox) => (self.size[0], width),
+            fit if is_wider == fit.shows_all() => (self.size[0], width),
             _ => (self.size[1], height),
         };
         [width, height].map(|side| match self.fit {
-            Fit::Letterbox => nearest_quotient(side * times, over).max(1),
+            fit if fit.shows_all() => nearest_quotient(side * times, over).max(1),
             _ => side * times / over,
         })
     }
 
     fn spans(&self, crop: Rect, resized: [usize; 2]) -> [Span; 2] {
         let sides = self.turned([(crop.x, crop.width), (crop.y, crop.height)]);
+        let is_enlarged = resized[0] > sides[0].1 || resized[1] > sides[1].1;
         [0, 1].map(|axis| {
             let ((start, from), to, side) = (sides[axis], resized[axis], self.size[axis]);
             let margin = match side.checked_sub(to) {
+                _ if self.fit == Fit::Corner => 0,
                 Some(room) => room as isize / 2,
                 None => -(nearest_quotient(to - side, 2) as isize),
             };
             let is_backwards = self.backwards[axis];
             let first = if is_backwards { start + from - 1 } else { start };
-            Span { first, is_backwards, scale: Scale { from, to }, margin, side }
+            Span { first, is_backwards, scale: Scale { from, to, is_enlarged }, margin, side }
         })
     }
 }

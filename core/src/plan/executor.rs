@@ -24,6 +24,8 @@ pub trait Executor: Copier {
     fn pass(&mut self, plan: &Pass) -> Result;
     fn gather(&mut self, plan: &Lookup) -> Result;
     fn sample(&mut self, plan: &Sample) -> Result;
+    fn encode(&mut self, plan: &Encoding) -> Result;
+    fn fit(&mut self, plan: &Fitting) -> Result;
     fn to_frame(&mut self, plan: &Coordinates) -> Result;
     fn top_k(&mut self, plan: &Ranking) -> Result;
     fn compact(&mut self, plan: &Compaction) -> Result;

@@ -44,7 +44,7 @@ pub use nest::{Axis, Nest, SOURCES};
 pub(crate) use nest::{advance, byte_offset, byte_stride};
 pub use pass::{INDUCTIONS, Level, PASS_INPUTS, Pass, Space};
 pub use rows::{Counted, Positions, Threshold};
-pub use sample::{Coordinates, Sample};
+pub use sample::{Coordinates, Encoding, Fitting, Sample};
 pub use segments::{Fold, MOST_BINS, Order, SUM_BLOCK, Segments};
 pub use select::*;
 pub use sparse::{Bar, Picking, Screening};

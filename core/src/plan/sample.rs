@@ -2,15 +2,17 @@
 //!
 //! A pair of values is in the order across, down, as the output has them.
 
+use super::advance;
 use crate::Filter;
-use crate::picture::color::Yuv;
 use crate::picture::filter::Pair;
 use crate::picture::levels::Levels;
-use core::ops::Range;
 
+pub use crate::picture::color::{ToYuv, Yuv};
 pub use crate::picture::placement::{Placement, Span};
+pub use crate::picture::transforms::Outline;
+pub use crate::picture::warp::Sampler;
 
-/// One byte of every pixel, such as its Y or its red. Every format is up to three of these.
+/// One sample of every pixel, such as its Y or its red. Every format is up to three of these.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Component {
     pub input: usize,
@@ -19,18 +21,22 @@ pub struct Component {
     pub strides: [isize; 2],
     /// A position is shifted right by this much: 1 where a stride spans two pixels.
     pub shifts: [u8; 2],
-    /// What an odd position adds, as for the second Y of a pair in YUYV.
-    pub odd_steps: [isize; 2],
+    /// The bits of a position that tell samples within a stride apart, as for the second Y of a pair in YUYV,
+    /// and what each unit of those adds.
+    pub masks: [u8; 2],
+    pub steps: [isize; 2],
+    /// Ten bits lie in a byte and the one this far from it.
+    pub high_byte: isize,
+    /// Those of a stride's first sample lie this many bits below the top of that word. Each unit within takes two off.
+    pub lift: u8,
 }
 
 impl Component {
     /// How far a row or a column of the frame lies from the first, along one of the output's axes.
     #[inline(always)]
     pub fn distance(&self, axis: usize, position: usize) -> usize {
-        let odd = if position % 2 == 1 { self.odd_steps[axis] } else { 0 };
-        (position >> self.shifts[axis])
-            .wrapping_mul(self.strides[axis] as usize)
-            .wrapping_add_signed(odd)
+        let within = advance(0, position & usize::from(self.masks[axis]), self.steps[axis]);
+        advance(within, position >> self.shifts[axis], self.strides[axis])
     }
 }
 
@@ -40,6 +46,8 @@ pub enum Coding {
     /// They are the levels themselves.
     Plain,
     Yuv(Yuv),
+    /// Y, U and V, which stay so.
+    KeptYuv,
     /// The first two are the low byte and the high one.
     Rgb565,
 }
@@ -53,6 +61,8 @@ pub struct Pixels {
     pub coding: Coding,
     /// Whether three decoded channels are summed into one.
     pub makes_grey: bool,
+    /// Whether samples have ten bits.
+    pub is_deep: bool,
 }
 
 /// Where the pictures go.
@@ -66,6 +76,8 @@ pub struct Canvas {
     pub channel_stride: isize,
     /// Whether the first channel is blue.
     pub is_reversed: bool,
+    /// Whether a fourth channel of bytes is to be opaque.
+    pub has_alpha: bool,
 }
 
 /// A tensor with a box for each picture.
@@ -81,7 +93,26 @@ pub struct Boxes {
     pub frame: [usize; 2],
 }
 
-/// A tensor of 32 bits that says how many boxes are in use.
+/// A tensor of f32s that says where each pixel is read.
+#[derive(Clone, Copy, Debug)]
+pub struct Warps {
+    pub kind: WarpKind,
+    pub input: usize,
+    pub offset: usize,
+    /// From matrix to matrix, row to row and number to number. For a map they go down, across and from x to y.
+    pub strides: [isize; 3],
+    pub count: Option<Count>,
+    pub sampler: Sampler,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum WarpKind {
+    Affine,
+    Perspective,
+    Map,
+}
+
+/// A tensor of 32 bits that says how many pictures are in use.
 #[derive(Clone, Copy, Debug)]
 pub struct Count {
     pub input: usize,
@@ -95,6 +126,8 @@ pub enum Crops {
     Alike([Span; 2]),
     /// The filter is then not antialiased.
     Boxes(Boxes),
+    /// The placement is then upright.
+    Warps(Warps),
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -117,9 +150,24 @@ impl Sample {
         }
     }
 
+    /// The fill's level in each channel.
+    pub fn fills(&self) -> [u8; 3] {
+        let others = if self.pixels.coding == Coding::KeptYuv { 128 } else { self.fill };
+        [self.fill, others, others]
+    }
+
+    /// Where the pictures start in their frames, if they show those pixel for pixel.
+    pub fn unresized(&self) -> Option<[usize; 2]> {
+        let Crops::Alike(spans) = self.crops else { return None };
+        let is_same = |it: &Span| [it.scale.from, it.scale.to] == [it.side; 2] && !it.is_backwards;
+        (spans.iter().all(is_same) && !self.placement.is_sideways && !self.resizes_planes())
+            .then(|| spans.map(|it| it.first))
+    }
+
     /// Whether Y, U and V are resized before they are converted.
     pub fn resizes_planes(&self) -> bool {
-        self.filter == Filter::BilinearFast && matches!(self.pixels.coding, Coding::Yuv(_))
+        self.filter == Filter::BilinearFast
+            && matches!(self.pixels.coding, Coding::Yuv(_) | Coding::KeptYuv)
     }
 
     /// Whether two of the output's positions on `axis` share their chroma. The result of resizing is then
@@ -149,12 +197,44 @@ impl Sample {
             *pair = Pair { taps: [in_frame(taps[0]), in_frame(taps[1])], weights };
         }
     }
+}
 
-    /// All taps of an antialiased filter for the positions that `span` shows.
-    pub fn all_taps(&self, span: &Span) -> Range<usize> {
-        let (shown, taps) = (span.shown(), |at| span.scale.taps(self.filter, span.resized(at)));
-        taps(shown.start).start..taps(shown.end - 1).end
+/// Writes pictures as YUV in 4:2:0.
+#[derive(Clone, Copy, Debug)]
+pub struct Encoding {
+    /// It makes three bytes for each pixel, with no gaps.
+    pub sample: Sample,
+    /// With none, those are Y, U and V already.
+    pub factors: Option<ToYuv>,
+    /// The first byte and the pitch of Y, U and V, as they would lie in a dense output.
+    pub planes: [(usize, usize); 3],
+    /// Whether U and V take turns.
+    pub is_interleaved: bool,
+    /// The output: its start, the bytes of a row, and its strides from picture to picture, down and across.
+    pub offset: usize,
+    pub row: usize,
+    pub strides: [isize; 3],
+}
+
+impl Encoding {
+    /// Where a row of a plane starts. None runs on into the output's next row.
+    pub fn locate(&self, picture: usize, plane: usize, row: usize) -> usize {
+        let byte = self.planes[plane].0 + row * self.planes[plane].1;
+        let start = advance(self.offset, picture, self.strides[0]);
+        advance(advance(start, byte / self.row, self.strides[1]), byte % self.row, self.strides[2])
     }
+}
+
+/// Makes a matrix of each of some outlines.
+#[derive(Clone, Copy, Debug)]
+pub struct Fitting {
+    pub outline: Outline,
+    pub count: usize,
+    /// How many inputs there are. The last stands for any that is missing.
+    pub inputs: usize,
+    /// Of two inputs and of the output. Strides go from matrix to matrix, from point to point, and within one.
+    pub offsets: [usize; 3],
+    pub strides: [[isize; 3]; 3],
 }
 
 /// Takes the points or boxes in input 0 back to the frame.

@@ -15,7 +15,7 @@ fn axes(plan: &Sample, spans: [Span; 2]) -> [Taps; 2] {
             start: span.shown().start as u32,
             shown: span.shown().len() as u32,
             table: table as u32,
-            first: span.in_frame(plan.all_taps(&span).start) as u32,
+            first: span.in_frame(span.all_taps(plan.filter).start) as u32,
             step: step(span.is_backwards),
         };
         table += span.shown().len() * (2 + span.scale.most_taps(plan.filter));
@@ -23,9 +23,16 @@ fn axes(plan: &Sample, spans: [Span; 2]) -> [Taps; 2] {
     })
 }
 
+/// What any plan leaves between its two launches.
+pub(super) fn scratch_bytes(plan: &Sample) -> u64 {
+    let pixels =
+        |[across, down]: [Span; 2]| down.all_taps(plan.filter).len() * across.shown().len();
+    4 * plan.canvas.pictures as u64 * plan.antialiased().map_or(0, pixels) as u64
+}
+
 pub(super) fn provide(plan: &Sample, spans: [Span; 2], provider: &mut dyn Provider) -> Result {
     for (span, axis) in spans.iter().zip(axes(plan, spans)) {
-        let lowest = plan.all_taps(span).start;
+        let lowest = span.all_taps(plan.filter).start;
         for (number, at) in span.shown().map(|shown| span.resized(shown)).enumerate() {
             let taps = span.scale.taps(plan.filter, at);
             let head = [(taps.start - lowest) as i32, taps.len() as i32];
@@ -37,14 +44,13 @@ pub(super) fn provide(plan: &Sample, spans: [Span; 2], provider: &mut dyn Provid
             }
         }
     }
-    let pixels = plan.all_taps(&spans[1]).len() * spans[0].shown().len();
-    provider.scratch(4 * plan.canvas.pictures as u64 * pixels as u64);
+    provider.scratch(scratch_bytes(plan));
     provider.program(&ANTIALIAS)
 }
 
 impl Launcher<'_> {
-    pub(super) fn antialias(&mut self, plan: &Sample, spans: [Span; 2]) -> Result {
-        let ([across, down], lines) = (axes(plan, spans), plan.all_taps(&spans[1]).len());
+    pub(super) fn antialias(&mut self, plan: &Sample, spans: [Span; 2], dst: Buffer) -> Result {
+        let ([across, down], lines) = (axes(plan, spans), spans[1].all_taps(plan.filter).len());
         let over = |[width, height]: [usize; 2]| Filtering {
             items: (plan.canvas.pictures * height * width) as u32,
             lines: lines as u32,
@@ -62,7 +68,7 @@ impl Launcher<'_> {
         self.launch(&call, filtering.items as usize, steps[0])?;
 
         let (canvas, filtering) = (canvas(plan), over(plan.placement.size));
-        let buffers = [Buffer::Output(0), Buffer::Scratch, Buffer::Tables];
+        let buffers = [dst, Buffer::Scratch, Buffer::Tables];
         let call = ANTIALIAS.call("filter_down", &buffers, &[&canvas, &filtering]);
         self.launch(&call, filtering.items as usize, steps[1])
     }

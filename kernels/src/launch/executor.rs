@@ -55,10 +55,15 @@ impl Executor for Launcher<'_> {
     }
 
     fn sample(&mut self, plan: &Sample) -> Result {
-        match plan.antialiased() {
-            Some(spans) => self.antialias(plan, spans),
-            None => self.interpolate(plan),
-        }
+        self.sample_into(plan, Buffer::Output(0))
+    }
+
+    fn encode(&mut self, plan: &Encoding) -> Result {
+        self.encode_pictures(plan)
+    }
+
+    fn fit(&mut self, plan: &Fitting) -> Result {
+        self.fit_matrices(plan)
     }
 
     fn fold(&mut self, plan: &Segments, fold: Fold) -> Result {

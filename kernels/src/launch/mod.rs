@@ -11,6 +11,7 @@ mod code;
 mod compact;
 mod convert;
 mod copy;
+mod encode;
 mod executor;
 mod fill;
 mod fold;
@@ -44,6 +45,7 @@ mod tile;
 mod transpose;
 mod tuples;
 mod update;
+mod warp;
 
 pub use crate::program::MAX_GROUP;
 pub use buffer::Buffer;

@@ -95,10 +95,20 @@ impl Executor for Needs<'_> {
 
     fn sample(&mut self, plan: &Sample) -> Result {
         super::picture::write_levels(plan, self.0);
-        match plan.antialiased() {
-            Some(spans) => super::antialias::provide(plan, spans, self.0),
-            None => self.0.program(&SAMPLE),
+        match (&plan.crops, plan.antialiased()) {
+            (sample::Crops::Warps(_), _) => self.0.program(&WARP),
+            (_, Some(spans)) => super::antialias::provide(plan, spans, self.0),
+            _ => self.0.program(super::sample::program(plan)),
         }
+    }
+
+    fn encode(&mut self, plan: &Encoding) -> Result {
+        self.sample(&plan.sample)?;
+        super::encode::provide(plan, self.0)
+    }
+
+    fn fit(&mut self, _: &Fitting) -> Result {
+        self.0.program(&TRANSFORMS)
     }
 
     fn fold(&mut self, plan: &Segments, fold: Fold) -> Result {

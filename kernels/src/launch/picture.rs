@@ -1,10 +1,10 @@
-//! The arguments and tables that `sample` and `antialias` share.
+//! The arguments and tables that the kernels of pictures share.
 
 use super::{Buffer, Provider};
-use crate::params::{Canvas, Component, Placing, Source};
+use crate::params::{Canvas, Component, Count, Placing, Source};
 use clops_core::Untyped;
 use clops_core::plan::Sample;
-use clops_core::plan::sample::{Coding, Span};
+use clops_core::plan::sample::{self, Coding, Span};
 
 /// The words of the tables that turn levels into elements, which come first.
 pub(super) const LEVEL_WORDS: usize = 3 * 256;
@@ -33,12 +33,20 @@ pub(super) fn source(plan: &Sample) -> Source {
             picture_stride: moves(it.picture_stride),
             strides: it.strides.map(moves),
             shifts: it.shifts.map(u32::from),
-            odd_steps: it.odd_steps.map(moves),
+            masks: it.masks.map(u32::from),
+            steps: it.steps.map(moves),
+            high_byte: it.high_byte as u32,
+            lift: it.lift.into(),
         }
     });
-    let source = Source { components, makes_grey: pixels.makes_grey.into(), ..Source::default() };
+    let source = Source {
+        components,
+        makes_grey: pixels.makes_grey.into(),
+        is_deep: pixels.is_deep.into(),
+        ..Source::default()
+    };
     match pixels.coding {
-        Coding::Plain => source,
+        Coding::Plain | Coding::KeptYuv => source,
         Coding::Yuv(it) => {
             let factors = [it.y, it.red_v, it.green_u, it.green_v, it.blue_u].map(|it| it as u32);
             Source { coding: 1, black: it.black.into(), factors, ..source }
@@ -57,8 +65,20 @@ pub(super) fn canvas(plan: &Sample) -> Canvas {
         channel_stride: if it.is_reversed { -stride } else { stride } as u32,
         channels: it.channels as u32,
         size: plan.levels.dtype.size() as u32,
-        fill: plan.fill.into(),
+        alpha: stride.wrapping_mul(isize::from(it.has_alpha) * if it.is_reversed { 1 } else { 3 })
+            as u32,
+        fills: plan.fills().map(u32::from),
     }
+}
+
+/// With its buffer, for which `spare` may stand in.
+pub(super) fn count(count: Option<sample::Count>, spare: Buffer) -> (Count, Buffer) {
+    count.map_or((Count::default(), spare), |it| {
+        (
+            Count { kind: if it.is_signed { 1 } else { 2 }, offset: it.offset as u32 },
+            Buffer::Input(it.input),
+        )
+    })
 }
 
 pub(super) fn step(is_backwards: bool) -> u32 {

@@ -1,9 +1,9 @@
 //! Resizes by two taps a side, in one launch, and takes points back.
 
 use super::picture::{self, canvas, planes, source};
-use super::{Buffer, Launcher, Result};
+use super::{Buffer, Launcher, Param, Result, warp};
 use crate::params::{self, Divisor, Placing, Regions, Sampling};
-use crate::program::{SAMPLE, TO_FRAME};
+use crate::program::{Program, SAMPLE, SAMPLE_DEEP, TO_FRAME};
 use clops_core::plan::sample::{Boxes, Crops, Placement};
 use clops_core::plan::{Coordinates, Sample};
 use clops_core::{Filter, Fit};
@@ -23,13 +23,18 @@ const MOST_ITEMS: usize = 1 << 30;
 /// What one pixel costs, in the steps that bound a launch.
 const STEPS_PER_PIXEL: usize = 2;
 
-fn regions(placement: Placement, boxes: &Boxes) -> Regions {
+pub(super) fn program(plan: &Sample) -> &'static Program {
+    if plan.pixels.is_deep { &SAMPLE_DEEP } else { &SAMPLE }
+}
+
+fn regions(placement: Placement, boxes: &Boxes, count: params::Count) -> Regions {
     let ([x, y], step) = (placement.turned([0, 1]), boxes.strides[1] as u32);
     let (fit, short_side) = match placement.fit {
         Fit::Stretch => (0, 0),
         Fit::Letterbox => (1, 0),
-        Fit::ShortSide(side) => (3, side as u32),
-        _ => (2, 0),
+        Fit::Corner => (2, 0),
+        Fit::ShortSide(side) => (4, side as u32),
+        _ => (3, 0),
     };
     Regions {
         are_given: 1,
@@ -37,8 +42,7 @@ fn regions(placement: Placement, boxes: &Boxes) -> Regions {
         stride: boxes.strides[0] as u32,
         corners: [x, y, x + 2, y + 2].map(|corner| step.wrapping_mul(corner)),
         is_float: boxes.is_float.into(),
-        count_kind: boxes.count.map_or(0, |count| if count.is_signed { 1 } else { 2 }),
-        count_offset: boxes.count.map_or(0, |count| count.offset as u32),
+        count,
         sides: placement.turned(boxes.frame).map(|side| side as u32),
         fit,
         short_side,
@@ -53,26 +57,34 @@ fn placing(
 ) -> ([Placing; 2], Regions, [Buffer; 2]) {
     match crops {
         Crops::Alike(spans) => (spans.map(picture::span), Regions::default(), [spare; 2]),
-        Crops::Boxes(boxes) => (
-            placement.backwards.map(|it| Placing { step: picture::step(it), ..Placing::default() }),
-            regions(placement, boxes),
-            [
-                Buffer::Input(boxes.input),
-                boxes.count.map_or(spare, |count| Buffer::Input(count.input)),
-            ],
-        ),
+        Crops::Boxes(boxes) => {
+            let (count, buffer) = picture::count(boxes.count, spare);
+            let spans = placement
+                .backwards
+                .map(|it| Placing { step: picture::step(it), ..Placing::default() });
+            (spans, regions(placement, boxes, count), [Buffer::Input(boxes.input), buffer])
+        }
+        Crops::Warps(_) => (Default::default(), Regions::default(), [spare; 2]),
     }
 }
 
 impl Launcher<'_> {
-    pub(super) fn interpolate(&mut self, plan: &Sample) -> Result {
+    pub(super) fn sample_into(&mut self, plan: &Sample, dst: Buffer) -> Result {
+        match (&plan.crops, plan.antialiased()) {
+            (Crops::Warps(warps), _) => self.warp(plan, warps, dst),
+            (_, Some(spans)) => self.antialias(plan, spans, dst),
+            _ => self.interpolate(plan, dst),
+        }
+    }
+
+    fn interpolate(&mut self, plan: &Sample, dst: Buffer) -> Result {
         let ([width, height], [first, second, third]) = (plan.placement.size, planes(plan));
         let (pictures, group) = (plan.canvas.pictures, GROUP.min(self.limits.group));
         let per_core = pictures * height * width / self.limits.cores.max(1);
         let rows = (per_core / ITEMS_PER_CORE + 1).min(MOST_ROWS).min(group);
         let (columns, bands) = (width.next_multiple_of(group), height.div_ceil(rows));
         let (spans, regions, [boxes, count]) = placing(&plan.crops, plan.placement, first);
-        let buffers = [Buffer::Output(0), first, second, third, boxes, count, Buffer::Tables];
+        let buffers = [dst, first, second, third, boxes, count, Buffer::Tables];
         let (source, canvas, at_once) =
             (source(plan), canvas(plan), MOST_ITEMS / (columns * bands));
         for first_picture in (0..pictures).step_by(at_once) {
@@ -88,7 +100,8 @@ impl Launcher<'_> {
                 bands: Divisor::new(bands),
                 spans,
             };
-            let call = SAMPLE.call("sample", &buffers, &[&source, &canvas, &sampling, &regions]);
+            let call =
+                program(plan).call("sample", &buffers, &[&source, &canvas, &sampling, &regions]);
             let items = at_once.min(pictures - first_picture) * bands * columns;
             self.launch_in(group, &call, items, (rows + 1) * STEPS_PER_PIXEL)?;
         }
@@ -116,8 +129,20 @@ impl Launcher<'_> {
             items: Divisor::new(items.max(1)),
             spans,
         };
-        let buffers = [Buffer::Output(0), Buffer::Input(0), boxes, count];
-        let call = TO_FRAME.call("to_frame", &buffers, &[&coordinates, &regions]);
+        let call = |kernel, [crops, count]: [Buffer; 2], param: &dyn Param| {
+            TO_FRAME.call(
+                kernel,
+                &[Buffer::Output(0), Buffer::Input(0), crops, count],
+                &[&coordinates, param],
+            )
+        };
+        let call = match &plan.crops {
+            Crops::Warps(warps) => {
+                let (warps, buffers) = warp::positions(warps);
+                call("to_frame_by_matrices", buffers, &warps)
+            }
+            _ => call("to_frame", [boxes, count], &regions),
+        };
         self.launch(&call, pictures * items, 8)
     }
 }

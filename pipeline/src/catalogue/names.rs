@@ -39,13 +39,13 @@ macro_rules! named {
     )*};
 }
 
-named!(Aggregate, Filter, Function, PixelFormat, Reduction);
+named!(Aggregate, Border, Cropping, Filter, Function, PixelFormat, Reduction);
 
 named! {
-    Channels: "rgb" Rgb, "bgr" Bgr, "grey" Grey;
+    Channels: "rgb" Rgb, "bgr" Bgr, "grey" Grey, "rgba" Rgba, "bgra" Bgra, "nv12" Nv12, "i420" I420;
     ColorMatrix: "bt601" Bt601, "bt709" Bt709;
     DepthOrder: "dcr" Dcr, "crd" Crd;
-    Fit: "letterbox" Letterbox, "stretch" Stretch, "cover" Cover;
+    Fit: "letterbox" Letterbox, "stretch" Stretch, "cover" Cover, "corner" Corner;
     PadMode: "constant" Zero, "edge" Edge, "reflect" Reflect, "wrap" Wrap;
     PictureLayout: "hwc" Hwc, "chw" Chw;
     Scores: "probabilities" Probabilities, "logits" Logits, "softmax" SoftmaxLogits;

@@ -221,6 +221,19 @@ operators! { <G>
     scatter[..all](form: ScatterForm, how: Combination) => Ops(vec![form.by_tuples(all, how)?]);
     scatter_elements[..all](form: ScatterForm, how: Reduction, axis: i32) => Ops(vec![form.by_elements(all, axis, how)?]);
 
+    /// Make a warp's matrices from landmarks [n, points, 2], and a template [points, 2] of where they are to lie
+    transforms_from_landmarks[landmarks, template]() => Transforms::from_landmarks(landmarks, template)?;
+    /// Make a warp's matrices from boxes [n, 4] of x1, y1, x2, y2, and their clockwise angles [n] in radians
+    transforms_from_boxes[boxes, angles](
+        /// The warp's width and height
+        size: [usize; 2],
+    ) => Transforms::from_boxes(boxes, angles, size[0], size[1])?;
+    /// Make a warp's matrices from corners [n, 4, 2], clockwise from the top left
+    transforms_from_corners[corners](
+        /// The warp's width and height
+        size: [usize; 2],
+    ) => Transforms::from_corners(corners, size[0], size[1])?;
+
     reduce[x](aggregate: Aggregate, axes: Option<Vec<i32>>, keeps: bool, first: Option<usize>, keeps_type: bool) => {
         let op = first.into_iter().try_fold(Reduce::new(x, aggregate, &or_all(axes, x))?, Reduce::first)?;
         let op = if keeps_type { op.keep_type()? } else { op };

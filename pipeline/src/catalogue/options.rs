@@ -37,14 +37,15 @@ from_tuples! {
     };
     ModelInput: (
         size: [usize; 2], fit: Fit, short_side: Option<usize>, fill: u8, filter: Filter, channels: Channels,
-        mean: OneOr<f32, [f32; 3]>, std: OneOr<f32, [f32; 3]>, dtype: DType, quant: Option<Quant>, layout: PictureLayout
+        mean: OneOr<f32, [f32; 3]>, std: OneOr<f32, [f32; 3]>, dtype: DType, quant: Option<Quant>, layout: PictureLayout,
+        border: Border
     ) => {
         let [mean, std] = [mean, std].map(|levels| match levels {
             OneOr::One(level) => [level; 3],
             OneOr::Several(levels) => levels,
         });
         let model = ModelInput::new(size[0], size[1]).fit(short_side.map_or(fit, Fit::ShortSide));
-        let model = model.fill(fill).filter(filter).channels(channels).normalize(mean, std).layout(layout);
+        let model = model.fill(fill).border(border).filter(filter).channels(channels).normalize(mean, std).layout(layout);
         quant.map_or(model.cast(dtype), |quant| model.quantize(dtype, quant))
     };
     ScatterForm: (zeros: Option<TensorInfo>, in_place: Option<TensorInfo>, wraps: bool, skips: bool, includes_self: Option<bool>) => {

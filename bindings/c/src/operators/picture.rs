@@ -62,7 +62,8 @@ pub struct clops_model_input {
     pub zero_point: i32,
     /// The level of the margins.
     pub fill: u8,
-    pub reserved: [u32; 8],
+    pub border: MaybeUninit<clops_border>,
+    pub reserved: [u32; 7],
 }
 
 impl clops_rect {
@@ -107,22 +108,44 @@ impl Stored {
         Ok(frame.with_rotation(rotation).with_mirror(given.is_mirrored))
     }
 
-    /// Any `inputs` after the `first` ones, or else after the planes, are the boxes and their count.
+    /// Any `others` are the tensor of its crops, and their count.
     fn prepare(
         &self,
         model: &ModelInput,
-        inputs: &[TensorInfo],
-        first: Option<usize>,
+        others: (Cropping, &[TensorInfo]),
     ) -> Result<Prepare, Error> {
-        let (frame, crop) = (self.frame()?, self.0.crop);
-        let others = inputs.get(first.unwrap_or(frame.planes().len())..).unwrap_or_default();
+        let crop = self.0.crop;
         Prepare::with_others(
-            &frame,
+            &self.frame()?,
             others,
             model,
             (crop != clops_rect::default()).then(|| crop.rect()),
         )
     }
+}
+
+const NO_OTHERS: (Cropping, &[TensorInfo]) = (Cropping::Boxes, &[]);
+
+/// Any inputs after the planes are those of `cropping`, and `finish` has the last word.
+unsafe fn preparing(
+    frame: *const clops_frame,
+    model: *const clops_model_input,
+    cropping: Option<Cropping>,
+    finish: impl Fn(Prepare) -> Result<Prepare, Error> + crate::op::Shared,
+) -> Result<clops_op> {
+    let (frame, model) = (Stored::read(frame)?, model_input(model)?);
+    let planes = finish(frame.prepare(&model, NO_OTHERS)?)?.planes();
+    variadic("prepare", move |inputs| {
+        let others = inputs.get(planes..).unwrap_or_default();
+        plan::input_count(
+            inputs.len(),
+            inputs.len().max(planes + usize::from(cropping.is_some())),
+        )?;
+        let prepare =
+            finish(frame.prepare(&model, (cropping.unwrap_or(Cropping::Boxes), others))?)?;
+        rule::check_run(&prepare, rule::Run { inputs: &inputs, outputs: &[prepare.output()] })
+            .map(|()| prepare)
+    })
 }
 
 unsafe fn model_input(model: *const clops_model_input) -> Result<ModelInput> {
@@ -135,6 +158,7 @@ unsafe fn model_input(model: *const clops_model_input) -> Result<ModelInput> {
         .channels(chosen(given.channels)?)
         .layout(chosen(given.layout)?)
         .normalize(given.mean, given.std)
+        .border(chosen(given.border)?)
         .fill(given.fill);
     Ok(match dtype.is_quantized() {
         true => model.quantize(dtype, Quant::new(given.scale, given.zero_point)?),
@@ -147,7 +171,7 @@ pub(crate) unsafe fn prepare(
     frame: *const clops_frame,
     model: *const clops_model_input,
 ) -> Result<Prepare> {
-    Ok(Stored::read(frame)?.prepare(&model_input(model)?, &[], None)?)
+    Ok(Stored::read(frame)?.prepare(&model_input(model)?, NO_OTHERS)?)
 }
 
 /// One upright frame with no gaps. Y, U and V are BT.601 in limited range.
@@ -221,19 +245,91 @@ pub unsafe extern "C" fn clops_prepare(
     frame: *const clops_frame,
     model: *const clops_model_input,
 ) -> clops_status {
+    making("op", op, || preparing(frame, model, None, Ok))
+}
+
+/// The same for a model whose channels are NV12 or I420, into a `larger` frame from the even column `x` and row `y`.
+/// The output is that frame's whole buffer, as U8 of rank 1, whose other bytes stay as they are.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn clops_prepare_into(
+    op: *mut clops_op,
+    frame: *const clops_frame,
+    model: *const clops_model_input,
+    larger: *const clops_frame,
+    x: usize,
+    y: usize,
+) -> clops_status {
     making("op", op, || {
-        let (frame, model) = (Stored::read(frame)?, model_input(model)?);
-        frame.prepare(&model, &[], None)?;
-        variadic("prepare", move |inputs| {
-            let prepare = frame.prepare(&model, inputs, None)?;
-            rule::check_run(&prepare, rule::Run { inputs: &inputs, outputs: &[prepare.output()] })
-                .map(|()| prepare)
+        let larger = Stored::read(larger)?;
+        preparing(frame, model, None, move |prepare| prepare.into_frame(&larger.frame()?, x, y))
+    })
+}
+
+/// Like `clops_prepare`, with a picture for each F32 matrix [n, 2, 3] or [n, 3, 3]. Those follow the planes, and their
+/// count may follow them. Each takes an output's pixel to the frame as it is stored, as with OpenCV's `WARP_INVERSE_MAP`.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn clops_warp(
+    op: *mut clops_op,
+    frame: *const clops_frame,
+    model: *const clops_model_input,
+) -> clops_status {
+    making("op", op, || preparing(frame, model, Some(Cropping::Transforms), Ok))
+}
+
+/// The same, with a map F32 [height, width, 2] after the planes, which lists the x and the y of each pixel.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn clops_remap(
+    op: *mut clops_op,
+    frame: *const clops_frame,
+    model: *const clops_model_input,
+) -> clops_status {
+    making("op", op, || preparing(frame, model, Some(Cropping::Map), Ok))
+}
+
+/// Makes matrices [n, 2, 3] for `clops_warp`, which bring F32 landmarks [n, points, 2 or 3] nearest to a template
+/// [points, 2] in the output. Those are its inputs.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn clops_transforms_from_landmarks(op: *mut clops_op) -> clops_status {
+    making("op", op, || {
+        operator("transforms_from_landmarks", |[landmarks, template]| {
+            Transforms::from_landmarks(landmarks, template)
+        })
+    })
+}
+
+/// Makes those with which an output of this size shows each of some turned boxes. Its inputs are a decoder's:
+/// x1, y1, x2 and y2 in [n, 4 or 6], and clockwise angles [n] in radians.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn clops_transforms_from_boxes(
+    op: *mut clops_op,
+    width: usize,
+    height: usize,
+) -> clops_status {
+    making("op", op, || {
+        operator("transforms_from_boxes", move |[boxes, angles]| {
+            Transforms::from_boxes(boxes, angles, width, height)
+        })
+    })
+}
+
+/// Makes matrices [n, 3, 3] that take the corners of an output of this size to each four of its input [n, 4, 2 or 3],
+/// clockwise from the top left.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn clops_transforms_from_corners(
+    op: *mut clops_op,
+    width: usize,
+    height: usize,
+) -> clops_status {
+    making("op", op, || {
+        operator("transforms_from_corners", move |[corners]| {
+            Transforms::from_corners(corners, width, height)
         })
     })
 }
 
 /// Takes F32 points, keypoints, boxes or rows of `clops_detect` from the output of that `clops_prepare` back to
-/// the frame. If it `clips`, they stay inside. Any boxes of that operator, and their count, are further inputs.
+/// the frame. If it `clips`, they stay inside. Any boxes of that operator, or the matrices of a `clops_warp`, and their
+/// count, are further inputs.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn clops_to_frame(
     op: *mut clops_op,
@@ -243,12 +339,12 @@ pub unsafe extern "C" fn clops_to_frame(
 ) -> clops_status {
     making("op", op, || {
         let (frame, model) = (Stored::read(frame)?, model_input(model)?);
-        frame.prepare(&model, &[], None)?;
+        frame.prepare(&model, NO_OTHERS)?;
         variadic("to_frame", move |inputs| {
-            let op = ToFrame::new(
-                &frame.prepare(&model, inputs, Some(1))?,
-                inputs.first().ok_or(Error::NoInputs)?,
-            )?;
+            let (points, others) = inputs.split_first().ok_or(Error::NoInputs)?;
+            let has_matrices = others.first().is_some_and(|it| it.shape().last() == Some(&3));
+            let cropping = if has_matrices { Cropping::Transforms } else { Cropping::Boxes };
+            let op = ToFrame::new(&frame.prepare(&model, (cropping, others))?, points)?;
             Ok(if clips { op.clipped() } else { op })
         })
     })

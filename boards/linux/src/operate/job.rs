@@ -13,6 +13,8 @@ pub struct Job {
     inputs: Vec<HostTensor>,
     sources: Vec<(Operand, PathBuf)>,
     outputs: Vec<(Pipeline, PathBuf)>,
+    /// What an output holds before the run, unless all of it is written.
+    start: Option<HostTensor>,
     /// What to add to the report of skipped indices.
     advice: &'static str,
 }
@@ -30,6 +32,11 @@ impl Job {
         self.inputs.push(files::read(path)?);
         self.sources.push((operand, path.into()));
         Ok(())
+    }
+
+    /// Reads what the output starts as.
+    pub fn start_from(&mut self, path: &Path) -> Result<&TensorInfo> {
+        Ok(&self.start.insert(files::read(path)?).info)
     }
 
     /// Those of the inputs so far.
@@ -68,6 +75,13 @@ impl Job {
     fn run(&self, session: &Session) -> Result<()> {
         files::commit(self.outputs.iter().map(|(pipeline, path)| {
             let mut outputs = files::allocate_outputs(pipeline).with_context(files::name(path))?;
+            if let Some(HostTensor { info, bytes }) = &self.start {
+                let copy = clops_core::Reverse::new(info, &[])?;
+                copy.run_views(
+                    &[clops_core::View::from_bytes(info, bytes)],
+                    outputs[0].view_mut(),
+                )?;
+            }
             self.report(session.run(pipeline, &self.inputs, &mut outputs))?;
             files::stage_tensor(path, &outputs[0])
         }))

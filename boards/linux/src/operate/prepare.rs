@@ -27,8 +27,25 @@ pub fn plan(options: &Options, job: &mut Job) -> Result<()> {
         .with_full_range(options.full_range)
         .with_rotation(options.rotate)
         .with_mirror(options.mirror);
-    options.boxes.iter().try_for_each(|path| job.read(Operand::Boxes, path))?;
-    match Prepare::with_others(&frame, &job.infos()[frame.planes().len()..], &model, options.crop) {
+    let crops = [
+        (Cropping::Boxes, &options.boxes),
+        (Cropping::Transforms, &options.transforms),
+        (Cropping::Map, &options.map),
+    ];
+    let crops = crops.into_iter().find_map(|(cropping, path)| Some((cropping, path.as_ref()?)));
+    crops.into_iter().try_for_each(|(cropping, path)| job.read(cropping.operand(), path))?;
+    let (cropping, infos) = (crops.map_or(Cropping::Boxes, |it| it.0), job.infos());
+    let mut op = Prepare::with_others(
+        &frame,
+        (cropping, &infos[frame.planes().len()..]),
+        &model,
+        options.crop,
+    );
+    if let Some((path, at)) = options.into.as_ref().zip(options.at) {
+        let larger = job.start_from(path)?;
+        op = Ok(op?.into_rows(larger, at).with_context(files::name(path))?);
+    }
+    match op {
         Err(error @ Error::Levels { .. }) => {
             Err(wrong_usage(format!("{error}; see --quant, --std and --to")))
         }
@@ -58,6 +75,7 @@ fn model(options: &Options) -> Result<ModelInput> {
     let model = ModelInput::new(options.size[0], options.size[1])
         .fit(options.fit)
         .fill(options.fill)
+        .border(options.border)
         .filter(options.filter)
         .channels(channels)
         .normalize(each("--mean", &options.mean)?, each("--std", &options.std)?)

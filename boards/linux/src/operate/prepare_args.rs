@@ -27,7 +27,7 @@ pub struct Options {
     /// The raw frame's width and height
     #[arg(long, requires = "format", value_name = "WxH", value_parser = parse::<[usize; 2]>)]
     pub frame: Option<[usize; 2]>,
-    /// The distance between the raw frame's rows; I420's chroma has half, rounded up, unless each plane has its own
+    /// The distance between the raw frame's rows; the chroma has its share of that, unless each plane has its own
     #[arg(long, requires = "format", value_name = "BYTES[,...]", value_delimiter = ',')]
     pub pitch: Vec<usize>,
     /// The rows that the raw frame is stored in, as a decoder keeps 1080p in 1088
@@ -36,7 +36,7 @@ pub struct Options {
     /// Where each plane of the raw frame starts
     #[arg(long, requires = "format", value_name = "BYTES,...", value_delimiter = ',')]
     pub offsets: Vec<usize>,
-    /// The standard of a YUV format
+    /// The standard of YUV, in the frame and in the output
     #[arg(long, default_value = "bt601", value_parser = named::<ColorMatrix>())]
     pub matrix: ColorMatrix,
     /// Y, U and V span 0 to 255, as in JPEG
@@ -49,21 +49,36 @@ pub struct Options {
     #[arg(long, value_name = "X,Y,W,H", value_parser = parse::<Rect>)]
     pub crop: Option<Rect>,
     /// Make a picture of each box: int32 or float32 [n, 4], of x1, y1, x2, y2
-    #[arg(long, value_name = "FILE", conflicts_with = "crop")]
+    #[arg(long, value_name = "FILE", conflicts_with_all = ["crop", "transforms", "map"])]
     pub boxes: Option<PathBuf>,
+    /// Make a picture by each matrix from an output's pixel to the frame: float32 [n, 2, 3] or [n, 3, 3], or one
+    #[arg(long, value_name = "FILE", conflicts_with_all = ["crop", "map", "rotate", "mirror", "fit"])]
+    pub transforms: Option<PathBuf>,
+    /// Read each pixel at the x and y that this lists: float32 [height, width, 2]
+    #[arg(long, value_name = "FILE", conflicts_with_all = ["crop", "rotate", "mirror", "fit"])]
+    pub map: Option<PathBuf>,
+    /// What those two read outside the frame
+    #[arg(long, default_value = "fill", value_parser = named::<Border>())]
+    pub border: Border,
+    /// Start from this larger frame of nv12 or i420, a .npy of [height * 3 / 2, width]
+    #[arg(long, value_name = "FILE", requires = "at")]
+    pub into: Option<PathBuf>,
+    /// Where the picture goes in that
+    #[arg(long, value_name = "X,Y", requires = "into", value_parser = parse::<[usize; 2]>)]
+    pub at: Option<[usize; 2]>,
     /// Turn the crop clockwise by this many degrees
     #[arg(long, default_value = "0", value_parser = named::<Rotation>())]
     pub rotate: Rotation,
     /// Then mirror it left to right
     #[arg(long)]
     pub mirror: bool,
-    /// letterbox, stretch, cover, or cover:SHORT to resize the short side to SHORT and keep the centre
+    /// letterbox, corner, stretch, cover, or cover:SHORT to resize the short side to SHORT and keep the centre
     #[arg(long, default_value = "letterbox", value_parser = fit)]
     pub fit: Fit,
     /// The level of the margins, before normalising
     #[arg(long, default_value_t = 114, value_name = "V")]
     pub fill: u8,
-    /// bilinear is OpenCV's, and the antialiased ones are Pillow's
+    /// bilinear and area are OpenCV's, and those that end in -aa are Pillow's
     #[arg(long, default_value = "bilinear", value_parser = named::<Filter>())]
     pub filter: Filter,
     /// Subtracted from each level of 0 to 255, in the order of the output's channels

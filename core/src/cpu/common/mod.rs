@@ -1,6 +1,7 @@
 //! What the plain loops and the vector loops share. It imports neither.
 
 pub(crate) mod cast;
+pub(crate) mod crops;
 pub(crate) mod grid;
 mod inputs;
 pub(crate) mod keys;

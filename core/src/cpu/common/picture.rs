@@ -2,7 +2,7 @@
 //! **levels**: a byte for each channel of each pixel, in the output's order.
 
 use super::Inputs;
-use crate::picture::color::{grey_of, widen_rgb565};
+use crate::picture::color::{grey_of, narrow_deep, widen_rgb565};
 use crate::picture::filter::Pair;
 use crate::plan::advance;
 use crate::plan::sample::{Coding, Sample, Span};
@@ -38,16 +38,26 @@ impl<'a> Source<'a> {
     #[inline]
     pub fn component(&self, number: usize, [x, y]: [usize; 2]) -> u8 {
         let component = &self.plan.pixels.components[number];
-        self.planes[number][self.origins[number]
+        let at = self.origins[number]
             .wrapping_add(component.distance(0, x))
-            .wrapping_add(component.distance(1, y))]
+            .wrapping_add(component.distance(1, y));
+        let low = self.planes[number][at];
+        if !self.plan.pixels.is_deep {
+            return low;
+        }
+        let word = u16::from_le_bytes([
+            low,
+            self.planes[number][at.wrapping_add_signed(component.high_byte)],
+        ]);
+        let within = (x as u8 & component.masks[0]) + (y as u8 & component.masks[1]);
+        narrow_deep(word << (component.lift - 2 * within))
     }
 
     /// The levels of a pixel with these components.
     #[inline]
     pub fn decode(&self, components: [u8; 3]) -> [u8; 3] {
         let rgb @ [red, green, blue] = match self.plan.pixels.coding {
-            Coding::Plain => components,
+            Coding::Plain | Coding::KeptYuv => components,
             Coding::Yuv(yuv) if self.plan.resizes_planes() => yuv.to_rgb_fast(components),
             Coding::Yuv(yuv) => yuv.to_rgb(components),
             Coding::Rgb565 => widen_rgb565(components[0], components[1]),
@@ -113,6 +123,9 @@ impl<'a> Taps<'a> {
 pub(crate) trait Rows {
     /// Those of `rows` from the first that is this thread's to write to the last.
     fn wanted(&self, rows: Range<usize>) -> Range<usize>;
+
+    /// Writes the fill everywhere but in these columns of these rows.
+    fn fill_around(&mut self, shown: [Range<usize>; 2]);
 
     /// `levels` start with those of `columns`, which are at most a strip of three channels. They may run on
     /// into the next rows, if the output's do.

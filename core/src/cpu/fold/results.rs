@@ -118,7 +118,7 @@ impl Window<'_> {
 
     /// Writes what `change` makes of each of `values`, in order, `stride` apart.
     #[inline(always)]
-    pub(super) fn write<A, B: Element>(
+    pub(in crate::cpu) fn write<A, B: Element>(
         &mut self,
         at: usize,
         stride: isize,

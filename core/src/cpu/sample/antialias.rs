@@ -39,12 +39,12 @@ struct Sizes {
 }
 
 impl Sizes {
-    fn new(plan: &Sample, spans: [Span; 2]) -> Self {
-        let most_taps = spans.map(|span| span.scale.most_taps(plan.filter));
-        let (blocks, channels) = (spans[0].shown().len().div_ceil(BAND), plan.canvas.channels);
+    fn new(filter: Filter, spans: [Span; 2], channels: usize) -> Self {
+        let most_taps = spans.map(|span| span.scale.most_taps(filter));
+        let blocks = spans[0].shown().len().div_ceil(BAND);
         let lines = (most_taps[1] + BAND - 1).next_multiple_of(BAND);
         let panel = (RING_BYTES / (lines * BAND * channels)).min(blocks).max(1);
-        Self { taps: plan.all_taps(&spans[0]), most_taps, blocks, panel, lines, channels }
+        Self { taps: spans[0].all_taps(filter), most_taps, blocks, panel, lines, channels }
     }
 
     /// The length of one channel of the transposed band.
@@ -70,8 +70,8 @@ impl Sizes {
 }
 
 /// The words of scratch memory that a plan needs.
-pub(crate) fn scratch_len(plan: &Sample) -> usize {
-    plan.antialiased().map_or(0, |spans| Sizes::new(plan, spans).words())
+pub(crate) fn scratch_len(filter: Filter, spans: [Span; 2], channels: usize) -> usize {
+    Sizes::new(filter, spans, channels).words()
 }
 
 pub(super) struct Work<'a> {
@@ -89,7 +89,7 @@ pub(super) struct Work<'a> {
 
 impl<'a> Work<'a> {
     pub fn new(plan: &Sample, spans: [Span; 2], scratch: &'a mut [usize]) -> Result<Self> {
-        let (sizes, span) = (Sizes::new(plan, spans), spans[0]);
+        let (sizes, span) = (Sizes::new(plan.filter, spans, plan.canvas.channels), spans[0]);
         if scratch.len() < sizes.words() {
             return Err(Error::Scratch { needed: sizes.words(), found: scratch.len() });
         }

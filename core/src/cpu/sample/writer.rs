@@ -10,7 +10,7 @@ use core::ops::Range;
 pub(crate) const MOST_PLANES: usize = 3;
 
 impl Window<'_> {
-    fn meets(&self, bytes: &Range<usize>) -> bool {
+    pub(super) fn meets(&self, bytes: &Range<usize>) -> bool {
         bytes.start < self.origin + self.bytes.len() && self.origin < bytes.end
     }
 
@@ -51,22 +51,8 @@ impl<'a, 'b, const SIZE: usize> PictureWriter<'a, 'b, SIZE> {
         !self.rows.is_empty()
     }
 
-    /// Writes the fill everywhere but in these columns of these rows.
-    pub fn fill_around(&mut self, [columns, rows]: [Range<usize>; 2]) {
-        let [width, height] = self.plan.placement.size;
-        let sides = [[0..columns.start, rows.clone()], [columns.end..width, rows.clone()]];
-        for [columns, rows] in
-            [[0..width, 0..rows.start], [0..width, rows.end..height]].into_iter().chain(sides)
-        {
-            let rows = self.wanted(rows);
-            if !columns.is_empty() && !rows.is_empty() {
-                self.fill([columns, rows]);
-            }
-        }
-    }
-
     fn fill(&mut self, [columns, rows]: [Range<usize>; 2]) {
-        if_simd!(_isa => {
+        if_simd!(_isa => if !self.plan.canvas.has_alpha {
             let pixel = self.elements.tables.each_ref().map(|table| table[usize::from(self.plan.fill)]);
             if !self.elements.are_alike {
                 let nest = self.nest([columns, rows], 0, [0, 0, SIZE as isize], SIZE);
@@ -103,7 +89,7 @@ impl<'a, 'b, const SIZE: usize> PictureWriter<'a, 'b, SIZE> {
     }
 
     fn wants(&self, y: usize) -> bool {
-        (0..self.plan.canvas.channels).any(|channel| {
+        (0..self.plan.canvas.channels + usize::from(self.plan.canvas.has_alpha)).any(|channel| {
             let bytes = self.reach(&(0..self.plan.placement.size[0]), y, channel);
             self.windows.iter().any(|window| window.meets(&bytes))
         })
@@ -130,6 +116,26 @@ impl<'a, 'b, const SIZE: usize> PictureWriter<'a, 'b, SIZE> {
         self.windows[0].get(start, len).filter(|_| is_packed)
     }
 
+    /// Makes some columns of a row opaque. Returns whether it wrote their `levels` too.
+    #[cfg_attr(not(any(target_arch = "x86_64", target_arch = "aarch64")), allow(unused_variables))]
+    fn write_alpha(&mut self, y: usize, columns: Range<usize>, levels: &[u8]) -> bool {
+        if_simd!(isa => {
+            let (canvas, start) = (&self.plan.canvas, self.place(columns.start, y, 0));
+            if let (4, 1, Some(pixels)) = (canvas.strides[0], canvas.channel_stride, self.windows[0].get(start, 4 * columns.len())) {
+                crate::cpu::simd::sample::add_alpha(isa, levels, pixels);
+                return true;
+            }
+        });
+        for x in columns {
+            let at = self.place(x, y, 3);
+            self.windows
+                .iter_mut()
+                .filter_map(|window| window.get(at, 1))
+                .for_each(|alpha| alpha[0] = 255);
+        }
+        false
+    }
+
     /// Sets `planes` from so many pixels of three channels.
     fn split(&mut self, levels: &[u8], len: usize) {
         if_simd!(isa => {
@@ -147,7 +153,23 @@ impl<const SIZE: usize> Rows for PictureWriter<'_, '_, SIZE> {
         rows.start.max(self.rows.start)..rows.end.min(self.rows.end)
     }
 
+    fn fill_around(&mut self, [columns, rows]: [Range<usize>; 2]) {
+        let [width, height] = self.plan.placement.size;
+        let sides = [[0..columns.start, rows.clone()], [columns.end..width, rows.clone()]];
+        for [columns, rows] in
+            [[0..width, 0..rows.start], [0..width, rows.end..height]].into_iter().chain(sides)
+        {
+            let rows = self.wanted(rows);
+            if !columns.is_empty() && !rows.is_empty() {
+                self.fill([columns, rows]);
+            }
+        }
+    }
+
     fn write(&mut self, y: usize, columns: Range<usize>, levels: &[u8]) {
+        if self.plan.canvas.has_alpha && self.write_alpha(y, columns.clone(), levels) {
+            return;
+        }
         let (elements, canvas, len) = (self.elements, &self.plan.canvas, columns.len());
         if let Some(bytes) = self.packed(columns.start, y, len * canvas.channels * SIZE) {
             return elements.of_pixels(levels, bytes);
@@ -204,7 +226,8 @@ impl<const SIZE: usize> Rows for PictureWriter<'_, '_, SIZE> {
         start: usize,
         steps: [isize; 3],
     ) -> bool {
-        let nest = (self.elements.offset == Some(0)).then(|| self.nest(shown, start, steps, SIZE));
+        let nest = (self.elements.offset == Some(0) && !self.plan.canvas.has_alpha)
+            .then(|| self.nest(shown, start, steps, SIZE));
         nest.map(|nest| self.windows.iter_mut().for_each(|window| window.copy(&nest, src)))
             .is_some()
     }

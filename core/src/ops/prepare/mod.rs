@@ -1,11 +1,17 @@
+mod cropping;
 mod lower;
 mod reference;
+mod yuv;
+
+pub use cropping::Cropping;
+pub(super) use lower::batched_strides;
 
 use super::prelude::*;
 use crate::picture::frame::Traits;
-use crate::picture::placement::Placement;
+use crate::picture::placement::{Placement, Span};
 use crate::{
-    Channels, Filter, Fit, Frame, Mapping, ModelInput, PictureLayout, PixelFormat, Rect, cpu,
+    Channels, Filter, Fit, Frame, Mapping, ModelInput, PictureLayout, PixelFormat, Rect, Rotation,
+    cpu,
 };
 
 operator! {
@@ -13,7 +19,7 @@ operator! {
     /// places, normalises and quantises, and writes the output once.
     ///
     /// The bytes are those of OpenCV's separate calls for the default [`Filter`], and of Pillow's for the
-    /// antialiased ones. Its inputs are the [frame's planes](Frame::planes), and then any boxes and their count.
+    /// antialiased ones. Its inputs are the [frame's planes](Frame::planes), and then any boxes, matrices or map, and their count.
     ///
     /// ```
     /// # use clops_core::{DType, Frame, ModelInput, Operator, PictureLayout, PixelFormat, Prepare};
@@ -28,7 +34,7 @@ operator! {
     /// assert_eq!(prepare.mapping().box_to_frame([0.0, 140.0, 10.0, 150.0]), [0.0, 0.0, 30.0, 30.0]);
     /// # Ok::<(), clops_core::Error>(())
     /// ```
-    pub struct Prepare(heapless::Vec<TensorInfo, 5> => 1) { frame: Traits, model: ModelInput, crop: Rect, only_converts: bool }
+    pub struct Prepare(heapless::Vec<TensorInfo, 5> => 1) { frame: Traits, model: ModelInput, crop: Rect, only_converts: bool, cropping: Option<Cropping>, destination: Option<yuv::Destination> }
 }
 
 impl Prepare {
@@ -42,55 +48,10 @@ impl Prepare {
             model: *model,
             crop: Rect::new(0, 0, size[0], size[1]),
             only_converts: false,
+            cropping: None,
+            destination: None,
         };
         prepare.placement().check(size)?;
-        Ok(prepare)
-    }
-
-    /// Makes a picture of each box in one frame, and gives the output an outermost axis for them.
-    ///
-    /// `boxes` is i32 or f32 `[n, 4]`, of x1, y1, x2 and y2. Each is rounded outwards and clipped to
-    /// the frame. One that is then empty gives the fill, as does one with a NaN or past `count`, which
-    /// is one i32 or u32.
-    pub fn boxes(
-        frame: &Frame,
-        boxes: &TensorInfo,
-        count: Option<&TensorInfo>,
-        model: &ModelInput,
-    ) -> Result<Self> {
-        let mut prepare = Self::new(frame, model)?;
-        check::rank(Operand::Input(0), frame.planes()[0].rank(), 3)?;
-        if model.filter.is_antialiased() {
-            return Err(Error::FixedCrop);
-        }
-        let is_box = matches!(boxes.dtype(), DType::I32 | DType::F32);
-        check::supported(Operand::Boxes, boxes.dtype(), is_box, "i32 or f32")?;
-        check::shape_except(Operand::Boxes, boxes.shape(), &[0, 4], 0)?;
-        if let Some(count) = count {
-            let is_count = matches!(count.dtype(), DType::I32 | DType::U32);
-            check::supported(Operand::Count, count.dtype(), is_count, "i32 or u32")?;
-            check::shape(Operand::Count, count.shape(), &[1][..count.rank().min(1)])?;
-        }
-        let [width, height] = frame.traits.size;
-        [[width, 1], [1, height]].into_iter().try_for_each(|it| prepare.placement().check(it))?;
-        prepare.inputs.extend([boxes].into_iter().chain(count).cloned());
-        prepare.outputs[0] = model.descriptor(Some(boxes.shape()[0]))?;
-        Ok(prepare)
-    }
-
-    /// For the bindings: [`boxes`](Self::boxes) if `others` has those and any count, and otherwise [`new`](Self::new).
-    #[doc(hidden)]
-    pub fn with_others(
-        frame: &Frame,
-        others: &[TensorInfo],
-        model: &ModelInput,
-        crop: Option<Rect>,
-    ) -> Result<Self> {
-        let mut prepare = match others {
-            [] => Self::new(frame, model)?,
-            [boxes, rest @ ..] => Self::boxes(frame, boxes, rest.first(), model)?,
-        };
-        crop.map_or(Ok(()), |crop| prepare.replace_crop(crop))?;
         Ok(prepare)
     }
 
@@ -121,7 +82,7 @@ impl Prepare {
     /// its size, except that of [`convert`](Self::convert), which becomes dense and as large as the crop.
     pub fn with_crop(mut self, crop: Rect) -> Result<Self> {
         self.replace_crop(crop)?;
-        if self.only_converts {
+        if self.only_converts && self.destination.is_none() {
             self.model.size = self.placement().turned([crop.width, crop.height]);
             self.outputs[0] = self.model.descriptor(self.frame.batch)?;
         }
@@ -150,14 +111,15 @@ impl Prepare {
 
     /// Runs on the CPU, on one buffer that holds every plane as configured.
     ///
-    /// [`run_views`](Operator::run_views) takes several buffers, and boxes. The antialiased filters
-    /// need [`run_using`](Self::run_using), and so firmware that calls only this does not link them.
+    /// [`run_views`](Operator::run_views) takes several buffers, and boxes. The antialiased filters and
+    /// outputs of YUV need [`run_using`](Self::run_using), and so firmware that calls only this does not link them.
     pub fn run<T: Element>(&self, frame: &[u8], output: &mut [T]) -> Result {
         let views = self.views(frame)?;
         let (inputs, mut output) = (&&views[..], [ViewMut::new(self.output(), output).untyped()]);
         run::check_buffers(self, inputs, &output)?;
         check::scratch(0, self.scratch_len())?;
-        cpu::interpolate::<T>(&self.plan(inputs, self.output()), inputs, output[0].reborrow());
+        let plan = self.plan_of(self.own_crop(), inputs, self.canvas(self.output()));
+        cpu::interpolate::<T>(&plan, inputs, output[0].reborrow());
         Ok(())
     }
 
@@ -182,7 +144,7 @@ impl Prepare {
     }
 
     pub(super) fn replace_crop(&mut self, crop: Rect) -> Result {
-        if self.has_boxes() {
+        if self.cropping.is_some() {
             return Err(Error::CropWithBoxes);
         }
         crop.check_inside(self.frame.size)?;
@@ -197,12 +159,25 @@ impl Prepare {
         self.frame.format.planes()
     }
 
-    pub(super) fn has_boxes(&self) -> bool {
-        self.inputs.len() > self.planes()
+    /// As in OpenCV, the area filter is the bilinear one where that has the same taps and weights.
+    fn filter(&self) -> Filter {
+        let is_half_or_whole =
+            |it: &Span| it.scale.from == it.scale.to || it.scale.from == 2 * it.scale.to;
+        match self.model.filter {
+            Filter::Area if self.placement().of_crop(self.crop).iter().all(is_half_or_whole) => {
+                Filter::Bilinear
+            }
+            filter => filter,
+        }
     }
 
     pub(super) fn placement(&self) -> Placement {
-        Placement::new(self.frame.rotation, self.frame.is_mirrored, self.model.fit, self.model.size)
+        let (Traits { rotation, is_mirrored, .. }, ModelInput { fit, size, .. }) =
+            (&self.frame, &self.model);
+        match self.cropping {
+            None | Some(Cropping::Boxes) => Placement::new(*rotation, *is_mirrored, *fit, *size),
+            _ => Placement::new(Rotation::None, false, Fit::Stretch, *size),
+        }
     }
 }
 
@@ -210,7 +185,7 @@ impl Rule for Prepare {
     fn operand(&self, input: usize) -> Operand {
         match input.checked_sub(self.planes()) {
             None => Operand::Input(input),
-            Some(0) => Operand::Boxes,
+            Some(0) => self.cropping.unwrap_or(Cropping::Boxes).operand(),
             Some(_) => Operand::Count,
         }
     }
@@ -227,15 +202,19 @@ impl Rule for Prepare {
 
     /// Only the number of frames or boxes may differ from what was configured.
     fn shape(&self, inputs: &dyn Infos, _: usize) -> Result<Shape> {
-        let leader =
-            if self.has_boxes() { Some(self.planes()) } else { self.frame.batch.map(|_| 0) };
+        let leader = if self.has_several_crops() {
+            Some(self.planes())
+        } else {
+            self.frame.batch.map(|_| 0)
+        };
         let expected = |configured: &TensorInfo, follows: bool| {
             let (mut shape, leader) = (per_axis(configured.shape())?, leader.filter(|_| follows));
             leader.into_iter().for_each(|input| shape[0] = inputs.info(input).shape()[0]);
             Ok(shape)
         };
         for (input, configured) in self.inputs.iter().enumerate() {
-            let follows = self.frame.batch.is_some() || Some(input) == leader;
+            let follows =
+                self.frame.batch.is_some() && input < self.planes() || Some(input) == leader;
             check::shape(
                 self.operand(input),
                 inputs.info(input).shape(),
@@ -246,18 +225,34 @@ impl Rule for Prepare {
     }
 
     fn lower(&self, run: Run, executor: &mut (impl Executor + ?Sized)) -> Result {
-        executor.sample(&self.plan(run.inputs, run.output()))
+        match self.model.channels.yuv() {
+            Some(_) => executor.encode(&self.encoding(run.inputs, run.output())),
+            None => executor.sample(&self.plan(run.inputs, run.output())),
+        }
+    }
+
+    fn fusion(&self) -> Fusion {
+        if self.destination.is_some() { Fusion::InPlace } else { Fusion::Alone }
     }
 
     fn scratch_words(&self) -> usize {
-        match self.model.filter.is_antialiased() {
-            true => cpu::antialias_scratch_len(&self.plan(&self.inputs(), self.output())),
-            false => 0,
+        let (size, channels) = (self.model.size, self.model.channels);
+        let band = channels.yuv().map_or(0, |_| cpu::band_len(size));
+        match self.filter() {
+            filter if filter.is_antialiased() => {
+                band + cpu::antialias_scratch_len(
+                    filter,
+                    self.placement().of_crop(self.crop),
+                    channels.count(),
+                )
+            }
+            _ => band,
         }
     }
 
     fn sharing(&self) -> Sharing {
         match self.model.layout {
+            _ if self.model.channels.yuv().is_some() => self.yuv_sharing(),
             PictureLayout::Chw => Sharing::Pixels(self.output().rank() - 3),
             PictureLayout::Hwc => Sharing::Output,
         }

@@ -13,6 +13,7 @@ mod rearrange;
 mod reductions;
 mod selectors;
 pub mod tails;
+mod warps;
 
 use crate::Case;
 use crate::random::Random;
@@ -53,6 +54,10 @@ pub const ALL: &[(&str, Generator)] = &[
     ("per-axis", elementwise::per_axis),
     ("prepare", prepare::prepare),
     ("prepare-boxes", prepare::boxes),
+    ("prepare-into", prepare::into_frame),
+    ("prepare-warps", warps::matrices),
+    ("prepare-map", warps::map),
+    ("transforms", warps::transforms),
     ("to-frame", prepare::to_frame),
     ("gather-elements", indexed::gather_elements),
     ("scatter-elements", indexed::scatter_elements),

@@ -1,12 +1,12 @@
 //! Frames of every format, to pictures of every type.
 
 use super::filled::filled;
-use crate::Case;
 use crate::random::Random;
+use crate::{Case, HostTensor};
 use clops_core::*;
 
 /// A width and a height, of about `pixels` in all. Now and then one is 1, and the other long.
-fn size(random: &mut Random, pixels: usize) -> [usize; 2] {
+pub(super) fn size(random: &mut Random, pixels: usize) -> [usize; 2] {
     let long = 1 + random.below(pixels.min(16_384));
     match random.below(8) {
         0 => [long, 1 + random.below(2)],
@@ -15,7 +15,7 @@ fn size(random: &mut Random, pixels: usize) -> [usize; 2] {
     }
 }
 
-fn frame(random: &mut Random) -> Result<(Frame, [usize; 2]), Error> {
+pub(super) fn frame(random: &mut Random) -> Result<(Frame, [usize; 2]), Error> {
     let [width, height] = size(random, random.size);
     let turns = [Rotation::None, Rotation::None, Rotation::By90, Rotation::By180, Rotation::By270];
     let frame = Frame::new(random.pick(PixelFormat::ALL), width, height)?
@@ -26,18 +26,43 @@ fn frame(random: &mut Random) -> Result<(Frame, [usize; 2]), Error> {
     Ok((frame, [width, height]))
 }
 
-/// An interpreter takes long over many tall `pictures`, so they share the pixels of one.
 fn model(random: &mut Random, filters: &[Filter], pictures: usize) -> Result<ModelInput, Error> {
-    let [width, height] = size(random, (random.size / 4).div_ceil(pictures.max(1)));
+    let size = output_size(random, pictures);
+    model_of(random, filters, size)
+}
+
+/// An interpreter takes long over many tall `pictures`, so they share the pixels of one.
+pub(super) fn output_size(random: &mut Random, pictures: usize) -> [usize; 2] {
+    let size = size(random, (random.size / 4).div_ceil(pictures.max(1)));
+    if random.one_in(3) { size.map(|side| side.next_multiple_of(2)) } else { size }
+}
+
+pub(super) fn model_of(
+    random: &mut Random,
+    filters: &[Filter],
+    [width, height]: [usize; 2],
+) -> Result<ModelInput, Error> {
     let short_side = Fit::ShortSide(1 + random.below((2 * width.min(height)).min(400)));
     // Covering a long output with a thin frame would pass the limit on a resized side.
     let cover = if width.max(height) < 500 { Fit::Cover } else { Fit::Stretch };
     let mut model = ModelInput::new(width, height)
-        .fit(random.pick(&[Fit::Letterbox, Fit::Stretch, cover, short_side]))
+        .fit(random.pick(&[
+            Fit::Letterbox,
+            Fit::Corner,
+            Fit::Stretch,
+            Fit::Stretch,
+            cover,
+            short_side,
+        ]))
         .fill(random.rng.u8(..))
         .filter(random.pick(filters))
         .channels(random.pick(&[Channels::Rgb, Channels::Rgb, Channels::Bgr, Channels::Grey]))
         .layout(random.pick(&[PictureLayout::Hwc, PictureLayout::Chw]));
+    if random.one_in(if (width | height) % 2 == 0 { 3 } else { 8 }) {
+        let all = [Channels::Rgba, Channels::Bgra, Channels::Nv12, Channels::I420, Channels::Nv12];
+        let channels = random.pick(&all[..if (width | height) % 2 == 0 { 5 } else { 2 }]);
+        return Ok(model.channels(channels).layout(PictureLayout::Hwc));
+    }
     let (is_signed, least) = random.pick(&[(false, 0), (true, -128)]);
     let codes = if is_signed { DType::I8 } else { DType::U8 };
     Ok(match random.below(6) {
@@ -86,17 +111,54 @@ pub fn prepare(random: &mut Random) -> Result<Case, Error> {
     of_a_crop(random).and_then(|op| filled(random, op))
 }
 
+/// Into a part of a larger frame. Often nothing is resized.
+pub fn into_frame(random: &mut Random) -> Result<Case, Error> {
+    let ((frame, sides), (channels, format)) = (
+        frame(random)?,
+        random.pick(&[(Channels::Nv12, PixelFormat::Nv12), (Channels::I420, PixelFormat::I420)]),
+    );
+    let mut size = output_size(random, 1).map(|side| side.next_multiple_of(2));
+    let model =
+        ModelInput::new(size[0], size[1]).filter(random.pick(Filter::ALL)).fill(random.rng.u8(..));
+    let mut op = Prepare::new(
+        &frame,
+        &model.fit(random.pick(&[Fit::Letterbox, Fit::Stretch])).channels(channels),
+    )?;
+    if sides[0] > 1 && sides[1] > 1 && random.rng.bool() {
+        size = sides.map(|side| side / 2 * 2);
+        let [x, y] = sides.map(|side| side % 2);
+        let same =
+            ModelInput::new(size[0], size[1]).filter(random.pick(Filter::ALL)).channels(channels);
+        op = Prepare::new(&frame.with_rotation(Rotation::None).with_mirror(false), &same)?
+            .with_crop(Rect::new(x, y, size[0], size[1]))?;
+    }
+    let [x, y] = size.map(|side| 2 * random.below(3).min((16_384 - side) / 2));
+    let [width, height] =
+        [size[0] + x, size[1] + y].map(|side| (side + random.below(3)).min(16_384));
+    let larger = Frame::new(format, width, height)?
+        .with_pitch(width + random.below(3))?
+        .with_rows(height + random.below(3))?;
+    let larger = if random.one_in(4) {
+        larger.with_matrix(ColorMatrix::Bt709).with_full_range(true)
+    } else {
+        larger
+    };
+    filled(random, op.into_frame(&larger, x, y)?)
+}
+
 pub fn boxes(random: &mut Random) -> Result<Case, Error> {
     of_boxes(random).map(|(_, case)| case)
 }
 
 pub fn to_frame(random: &mut Random) -> Result<Case, Error> {
-    let (prepare, boxes) = match random.rng.bool() {
-        true => (of_a_crop(random)?, Vec::new()),
-        false => of_boxes(random)
-            .map(|(op, mut case)| (op.clone(), case.inputs.split_off(op.planes())))?,
+    let others = |(op, mut case): (Prepare, Case)| (op.clone(), case.inputs.split_off(op.planes()));
+    let (prepare, boxes) = match random.below(3) {
+        0 => (of_a_crop(random)?, Vec::new()),
+        1 => of_boxes(random).map(others)?,
+        _ => super::warps::of_matrices(random).map(others)?,
     };
-    let outermost = boxes.first().map(|boxes| boxes.info.shape()[0]);
+    let outermost =
+        boxes.first().map(|it| it.info.shape()).filter(|it| !matches!(it, [_, 3])).map(|it| it[0]);
     let mut shape = vec![outermost.unwrap_or(random.below(9)), random.below(random.size / 30 + 2)];
     shape.truncate(random.below(3).max(outermost.is_some().into()));
     shape.push(random.pick(&[2, 3, 4, 6]));
@@ -117,10 +179,8 @@ pub fn to_frame(random: &mut Random) -> Result<Case, Error> {
 fn of_boxes(random: &mut Random) -> Result<(Prepare, Case), Error> {
     let ((frame, sides), len) = (frame(random)?, random.below(6));
     let boxes = TensorInfo::new(random.pick(&[DType::I32, DType::F32]), &[len, 4])?;
-    let count = TensorInfo::new(random.pick(&[DType::I32, DType::U32]), &[1][random.below(2)..])?;
-    let (count, model) =
-        (random.rng.bool().then_some(&count), model(random, &Filter::ALL[..3], len)?);
-    let op = Prepare::boxes(&frame, &boxes, count, &model)?;
+    let (count, model) = (any_count(random)?, model(random, &Filter::ALL[..3], len)?);
+    let op = Prepare::boxes(&frame, &boxes, count.as_ref(), &model)?;
     let mut case = filled(random, op.clone())?;
 
     let (boxes, count) = case.inputs[frame.planes().len()..].split_at_mut(1);
@@ -136,9 +196,17 @@ fn of_boxes(random: &mut Random) -> Result<(Prepare, Case), Error> {
         bytes[4 * info.offset().wrapping_add_signed(steps)..][..4]
             .copy_from_slice(&bits.to_ne_bytes());
     }
-    for count in count {
-        let used = random.below(len + 3) as i32 - 1;
-        count.bytes[4 * count.info.offset()..][..4].copy_from_slice(&used.to_ne_bytes());
-    }
+    count.iter_mut().for_each(|count| set_count(random, count, len));
     Ok((op, case))
+}
+
+pub(super) fn any_count(random: &mut Random) -> Result<Option<TensorInfo>, Error> {
+    let count = TensorInfo::new(random.pick(&[DType::I32, DType::U32]), &[1][random.below(2)..])?;
+    Ok(random.rng.bool().then_some(count))
+}
+
+/// From -1 to just past `len`.
+pub(super) fn set_count(random: &mut Random, count: &mut HostTensor, len: usize) {
+    let used = random.below(len + 3) as i32 - 1;
+    count.bytes[4 * count.info.offset()..][..4].copy_from_slice(&used.to_ne_bytes());
 }

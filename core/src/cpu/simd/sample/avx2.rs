@@ -50,3 +50,12 @@ kernel!(
         _mm256_packus_epi16(shifted(low), shifted(high)).simd_into(isa)
     }
 );
+
+kernel!(
+    #[inline(always)]
+    pub(super) fn high_bytes(isa: Avx2, halves: [Shorts; 2], term: Shorts) -> Register {
+        let high =
+            |at: usize| _mm256_srli_epi16::<8>(_mm256_add_epi16(halves[at].into(), term.into()));
+        _mm256_packus_epi16(high(0), high(1)).simd_into(isa)
+    }
+);

@@ -51,6 +51,11 @@ impl<'a> Converter<'a> {
             (Coding::Plain, 3, true) if is_one_row => Some(from_rgb::<3, true>),
             (Coding::Plain, 4, true) if is_one_row => Some(from_rgb::<4, true>),
             (Coding::Plain, 1, true) => Some(from_rgb::<1, true>),
+            (Coding::KeptYuv, ..)
+                if components.iter().all(|it| (it.strides[0], it.shifts[0]) == (1, 0)) =>
+            {
+                Some(from_rgb::<1, false>)
+            }
             (Coding::Plain, 1, false) if pixels.count == 3 => Some(from_rgb::<1, false>),
             _ => None,
         };
@@ -107,7 +112,7 @@ impl Colour {
     /// The channels of eight pixels in each vector of two `halves`, whose `picks` widen them to 32 bits.
     /// If `IS_SHARED`, an odd pixel has the chroma of the one before it.
     #[inline(always)]
-    pub fn exactly<const IS_SHARED: bool>(
+    fn exactly<const IS_SHARED: bool>(
         self,
         isa: Isa,
         halves: [[Register; 3]; 2],
@@ -130,6 +135,13 @@ impl Colour {
             let levels = narrow::<4>(isa, halves[0][at], halves[1][at]);
             if PAIRS_ARE_NEIGHBOURS { levels } else { levels.swizzle_dyn_within_blocks(in_order) }
         })
+    }
+
+    /// The same for a register of each component.
+    #[inline(always)]
+    pub fn of_planes(self, isa: Isa, planes: [Register; 3]) -> [Register; 3] {
+        let picks = each!(2, half => [each!(2, odd => repeated(isa, widening(|lane| 8 * half + 2 * lane + odd))); 3]);
+        self.exactly::<false>(isa, [planes; 2], picks)
     }
 
     /// The same in lanes of 16 bits. The picks put a component in the high byte.
@@ -226,15 +238,12 @@ fn from_rgb<const N: usize, const MAKES_GREY: bool>(
     let (count, is_reversed) = (count / REGISTER, converter.source.plan.canvas.is_reversed);
     vectorized!(isa, {
         let grids = each!(3, at => Grid::dense(rows[at], count, N * REGISTER));
-        // A weight's two bytes are summed apart, so that both sums fit 16 bits.
-        let parts =
-            each!(4, at => each!(2, part => Register::splat(isa, weights[at].to_le_bytes()[part])));
         let mut pixels = GridMut::dense(levels, count, channels * REGISTER);
         for number in 0..count {
             let bytes = read_pixels::<1, N>(isa, grids[0].row(number));
             let colours @ [red, green, blue, _] = match bytes[..] {
                 [_] => each!(4, at => get(isa, grids[at % 3].row(number))),
-                [low, high] => [high & 0xf8, high << 5 | (low & 0xe0) >> 3, low << 3, low],
+                [low, high] => each!(4, at => of_rgb565(low, high)[at % 3]),
                 _ => each!(4, at => bytes[at % N]),
             };
             if !MAKES_GREY {
@@ -242,25 +251,36 @@ fn from_rgb<const N: usize, const MAKES_GREY: bool>(
                 write_pixels::<1, 3>(isa, pixels.row(number), channels);
                 continue;
             }
-            let [low, high] = each!(2, half => {
-                let [fine, coarse] = each!(2, part => {
-                    let mut sums = Shorts::splat(isa, 0);
-                    for at in 0..N.max(3) {
-                        sums += products(isa, colours[at], parts[at][part])[half];
-                    }
-                    sums
-                });
-                coarse + (fine.bitcast::<<Isa as Simd>::u16s>() >> 8).bitcast::<Shorts>()
-            });
-            put(pixels.row(number), narrow::<7>(isa, low, high));
+            put(pixels.row(number), grey(isa, &colours[..N.max(3)], &weights));
         }
     });
     count * REGISTER
 }
 
+#[inline(always)]
+pub(super) fn of_rgb565(low: Register, high: Register) -> [Register; 3] {
+    [high & 0xf8, high << 5 | (low & 0xe0) >> 3, low << 3]
+}
+
+#[inline(always)]
+pub(super) fn grey(isa: Isa, colours: &[Register], weights: &[u16]) -> Register {
+    let [low, high] = each!(2, half => {
+        // A weight's two bytes are summed apart, so that both sums fit 16 bits.
+        let [fine, coarse] = each!(2, part => {
+            let mut sums = Shorts::splat(isa, 0);
+            for (&colour, weight) in colours.iter().zip(weights) {
+                sums += products(isa, colour, Register::splat(isa, weight.to_le_bytes()[part]))[half];
+            }
+            sums
+        });
+        coarse + (fine.bitcast::<<Isa as Simd>::u16s>() >> 8).bitcast::<Shorts>()
+    });
+    narrow::<7>(isa, low, high)
+}
+
 /// Those of the low half of each vector, and of the high half. They wrap.
 #[inline(always)]
-fn products(isa: Isa, bytes: Register, weights: Register) -> [Shorts; 2] {
+pub(super) fn products(isa: Isa, bytes: Register, weights: Register) -> [Shorts; 2] {
     if VECTORS_PER_REGISTER == 1 {
         let (low, high) = bytes.widening_mul(weights);
         return [low.bitcast(), high.bitcast()];
@@ -269,6 +289,6 @@ fn products(isa: Isa, bytes: Register, weights: Register) -> [Shorts; 2] {
         each!(2, at => zip(isa, 1, [bytes, weights][at], Register::splat(isa, 0)));
     [
         bytes.0.bitcast::<Shorts>() * weights.0.bitcast::<Shorts>(),
-        bytes.1.bitcast::<Shorts>() * weights.0.bitcast::<Shorts>(),
+        bytes.1.bitcast::<Shorts>() * weights.1.bitcast::<Shorts>(),
     ]
 }

@@ -1,6 +1,7 @@
 //! Makes the levels of some columns from the frame: where its components lie, or after resampling them.
 
 use super::converter::Converter;
+use super::narrower::{Narrower, as_bytes};
 use super::resampler::Resampler;
 use super::room::{Ahead, Aligned, Line, Room};
 use super::table::{Blend, Column, STEP, Table};
@@ -21,6 +22,7 @@ pub(super) struct Decoder<'a> {
     first: usize,
     /// With none, the one feed makes the levels.
     converter: Option<Converter<'a>>,
+    narrower: Option<Narrower<'a>>,
     /// The bytes that it makes: those of its columns, up to a whole step.
     pub len: usize,
 }
@@ -46,8 +48,7 @@ pub(super) fn column_of(component: &Component, axis: usize, pair: Pair) -> Colum
 }
 
 /// Whether some components lie alike, and close together.
-fn are_neighbours(source: &Source, numbers: Range<usize>) -> bool {
-    let components = &source.plan.pixels.components[numbers];
+fn are_neighbours(components: &[Component]) -> bool {
     components.iter().all(|it| {
         it.input == components[0].input && it.offset.abs_diff(components[0].offset) < WIDTH
     })
@@ -55,18 +56,35 @@ fn are_neighbours(source: &Source, numbers: Range<usize>) -> bool {
 
 impl<'a> Decoder<'a> {
     /// For `count` pixels in a row from the even position `first`, unless no loop reads them where they lie.
-    pub fn dense(source: &'a Source<'a>, axis: usize, first: usize, count: usize) -> Option<Self> {
+    pub fn dense(
+        room: &mut Room<'a>,
+        source: &'a Source<'a>,
+        axis: usize,
+        first: usize,
+        count: usize,
+    ) -> Option<Self> {
         let along = |it: Component| Component {
             strides: [it.strides[axis]; 2],
             shifts: [it.shifts[axis]; 2],
-            odd_steps: [it.odd_steps[axis]; 2],
+            masks: [it.masks[axis]; 2],
+            steps: [it.steps[axis]; 2],
             ..it
         };
-        let (components, feeds) = (source.plan.pixels.components.map(along), heapless::Vec::new());
-        let converter = Converter::new(source, components, are_neighbours(source, 0..3));
+        let (components, feeds) = (as_bytes(source, axis).map(along), heapless::Vec::new());
+        let converter = Converter::new(source, components, are_neighbours(&components));
         let len = count.next_multiple_of(STEP) * source.plan.canvas.channels;
         let converter = converter.run.and(Some(converter))?;
-        Some(Self { source, axis, feeds, first, converter: Some(converter), len })
+        let narrower = match source.plan.pixels.is_deep {
+            true => Some(Narrower::new(
+                room,
+                source,
+                axis,
+                &[first, first + count.next_multiple_of(STEP)],
+                first,
+            )?),
+            false => None,
+        };
+        Some(Self { source, axis, feeds, first, converter: Some(converter), narrower, len })
     }
 
     /// For `count` columns. `pair` gives the taps of one, or of the chroma that it shares with the next.
@@ -84,20 +102,30 @@ impl<'a> Decoder<'a> {
         // The fast converter's loads hold a byte of 16 pixels.
         let joins_chroma = is_shared || !plan.resizes_planes();
         let joined = if is_yuv { 1..if joins_chroma { 3 } else { 2 } } else { 0..pixels.count };
-        let joined = if are_neighbours(source, joined.clone()) { joined } else { 0..1 };
+        let stored = as_bytes(source, axis);
+        let is_joined = are_neighbours(&stored[joined.clone()]) && pixels.coding != Coding::KeptYuv;
+        let joined = if is_joined { joined } else { 0..1 };
+        let narrower = match pixels.is_deep {
+            true => {
+                let ends = [(0, false), (0, true), (count - 1, false), (count - 1, true)]
+                    .map(|it| pair(it.0, it.1).taps);
+                Some(Narrower::new(room, source, axis, ends.as_flattened(), 0)?)
+            }
+            false => None,
+        };
         let converts =
             pixels.coding != Coding::Plain || pixels.makes_grey || joined.len() < pixels.count;
-        let (mut feeds, mut made) = (heapless::Vec::new(), pixels.components);
+        let (mut feeds, mut made) = (heapless::Vec::new(), stored);
         for first in (0..pixels.count).filter(|&it| it <= joined.start || it >= joined.end) {
             let components = if first == joined.start { joined.clone() } else { first..first + 1 };
             let mut offsets: heapless::Vec<_, 3> = components
                 .clone()
-                .map(|it| source.origins[it].wrapping_sub(source.origins[first]))
+                .map(|it| stored[it].offset.wrapping_sub(stored[first].offset))
                 .collect();
             if !converts && plan.canvas.is_reversed {
                 offsets.reverse();
             }
-            let (is_chroma, component) = (is_shared && first > 0, &pixels.components[first]);
+            let (is_chroma, component) = (is_shared && first > 0, &stored[first]);
             let (shift, size) = (u8::from(is_chroma), offsets.len());
             let column = &mut |at| column_of(component, axis, pair(at << shift, is_chroma));
             let table =
@@ -107,7 +135,7 @@ impl<'a> Decoder<'a> {
             made[components.clone()].fill(Component {
                 strides: [size as isize; 2],
                 shifts: [shift; 2],
-                odd_steps: [0; 2],
+                masks: [0; 2],
                 ..*component
             });
             feeds.extend([Feed {
@@ -124,33 +152,41 @@ impl<'a> Decoder<'a> {
         };
         let is_one_row = joined.len() == pixels.count;
         let converter = converts.then(|| Converter::new(source, made, is_one_row));
-        Some(Self { source, axis, feeds, first: 0, converter, len })
+        Some(Self { source, axis, feeds, first: 0, converter, narrower, len })
     }
 
     /// Fills `levels`, which are whole steps. `pairs` are the taps between lines, and those of the chroma.
     /// All columns are `moved` along by an even number of positions.
     #[inline(always)]
     pub fn run(&mut self, isa: Isa, pairs: &[Pair; 2], moved: isize, levels: &mut [u8]) {
-        let (source, axis, moved) = (self.source, self.axis, moved + self.first as isize);
-        let line = |number: usize, position: usize| {
+        let (source, axis) = (self.source, self.axis);
+        let stored = |number: usize, tap: usize| {
             let component = &source.plan.pixels.components[number];
-            let Line { bytes, start } = Line::of(source, number, axis, position);
-            let steps = (moved >> component.shifts[axis]) as usize;
+            let Line { bytes, start } =
+                Line::of(source, number, axis, pairs[number.min(1)].taps[tap]);
+            let steps = ((moved + self.first as isize) >> component.shifts[axis]) as usize;
             Line { bytes, start: advance(start, steps, component.strides[axis]) }
         };
+        let narrowed = self.narrower.as_mut().map(|it| it.lines(isa, source, pairs, moved));
+        let line = |number: usize, tap: usize| {
+            narrowed.as_ref().map_or_else(|| stored(number, tap), |it| it[number][tap])
+        };
         let Some(converter) = &self.converter else {
-            let lines = each!(2, tap => line(0, pairs[0].taps[tap]));
-            return self.feeds[0].resampler.run(isa, lines, &pairs[0], levels);
+            return self.feeds[0].resampler.run(
+                isa,
+                each!(2, tap => line(0, tap)),
+                &pairs[0],
+                levels,
+            );
         };
         if self.feeds.is_empty() {
-            let rows = each!(3, number => line(number, pairs[number.min(1)].taps[0]));
-            return converter.run(isa, &rows, levels);
+            return converter.run(isa, &each!(3, number => line(number, 0)), levels);
         }
         let mut rows = [Line { bytes: &[], start: 0 }; 3];
         for Feed { components, resampler, bytes, made } in &mut self.feeds {
             let pair = &pairs[components.start.min(1)];
-            let lines = each!(2, tap => line(components.start, pair.taps[tap]));
-            let recipe = Some((lines.map(|line| line.start), pair.weights));
+            let lines = each!(2, tap => line(components.start, tap));
+            let recipe = Some((each!(2, tap => stored(components.start, tap).start), pair.weights));
             if core::mem::replace(made, recipe) != recipe {
                 resampler.run(isa, lines, pair, bytes);
             }
@@ -177,9 +213,8 @@ pub(crate) fn with_lines(
     work: &mut dyn FnMut(ReadLevels),
 ) -> bool {
     let (Aligned(room), first) = (&mut Aligned([0; 20 * STRIP]), across.in_frame(taps.start));
-    let dense = Decoder::dense(source, 0, first, taps.len())
-        .filter(|_| !across.is_backwards && first.is_multiple_of(2));
-    let mut room = Room(room);
+    let (mut room, is_dense) = (Room(room), !across.is_backwards && first.is_multiple_of(2));
+    let dense = is_dense.then(|| Decoder::dense(&mut room, source, 0, first, taps.len())).flatten();
     let listed = || {
         Decoder::resampled(&mut room, source, 0, Blend::Copy, taps.len(), &mut |at, _| {
             single(across.in_frame(taps.start + at))

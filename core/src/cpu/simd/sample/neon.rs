@@ -58,3 +58,12 @@ kernel!(
             .simd_into(isa)
     }
 );
+
+kernel!(
+    /// The high bytes of each plus `term`, in the same order. The sums wrap.
+    #[inline(always)]
+    pub(super) fn high_bytes(isa: Neon, halves: [Shorts; 2], term: Shorts) -> Register {
+        let low = vaddhn_s16(halves[0].into(), term.into());
+        vreinterpretq_u8_s8(vaddhn_high_s16(low, halves[1].into(), term.into())).simd_into(isa)
+    }
+);

@@ -8,7 +8,7 @@ use super::room::{Kept, Line};
 use super::table::{Aimed, Blend, Group, IN_ORDER, ONE_BY_ONE, STEP, Table, lanes_of};
 use crate::cpu::common::picture::Source;
 use crate::cpu::simd::base::arch::{Isa, Register, zip};
-use crate::cpu::simd::base::shuffles::{widening, write_pixels};
+use crate::cpu::simd::base::shuffles::write_pixels;
 use crate::cpu::simd::base::vector::{REGISTER, WIDTH, get, put, repeated};
 use crate::picture::filter::Pair;
 use fearless_simd::prelude::*;
@@ -234,7 +234,6 @@ fn converted<const WINDOWS: usize>(
 ) {
     vectorized!(isa, {
         let (lines, weights) = (*lines, &each!(2, at => Shorts::splat(isa, weights[at] as i16)));
-        let picks = each!(2, half => [each!(2, odd => repeated(isa, widening(|lane| 8 * half + 2 * lane + odd))); 3]);
         let [lumas, chromas] = each!(2, at => tables[at].groups.as_chunks::<2>().0);
         let pixels = levels.chunks_exact_mut(3 * REGISTER);
         for ((luma, chroma), to) in lumas.iter().zip(chromas).zip(pixels) {
@@ -242,7 +241,7 @@ fn converted<const WINDOWS: usize>(
                 let (groups, across) = ([&luma[at], &chroma[at], &chroma[at]], weights_of::<true>(isa, &luma[at]));
                 let [upper, lower] = each!(2, line => {
                     let taps = each!(3, number => pick!(isa, lines[line][number], groups[number], 1)[0]);
-                    let channels = colour.exactly::<false>(isa, [taps; 2], picks);
+                    let channels = colour.of_planes(isa, taps);
                     each!(3, channel => sum_across::<true>(isa, channels[channel], across))
                 });
                 each!(3, channel => sum_down::<true>(isa, [upper[channel], lower[channel]], weights))

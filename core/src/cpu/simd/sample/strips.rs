@@ -89,7 +89,7 @@ fn general(filter: Filter) -> Blend {
 }
 
 /// In a whole ratio, a pixel's centre lies on one of the frame's, or half way between two.
-fn blend_of(filter: Filter, Scale { from, to }: Scale) -> Blend {
+fn blend_of(filter: Filter, Scale { from, to, .. }: Scale) -> Blend {
     match (from % to, from / to % 2) {
         _ if filter == Filter::Nearest => Blend::Copy,
         (0, 1) => Blend::Copy,
@@ -110,7 +110,11 @@ fn only_copy(
         (pixels.components[0], |span: &Span| span.scale.from.is_multiple_of(span.scale.to));
     let is_copy =
         spans.iter().all(|span| is_even(span) && blend_of(plan.filter, span.scale) == Blend::Copy);
-    if !is_copy || pixels.coding != Coding::Plain || pixels.makes_grey || component.shifts != [0; 2]
+    if !is_copy
+        || pixels.coding != Coding::Plain
+        || pixels.makes_grey
+        || pixels.is_deep
+        || component.shifts != [0; 2]
     {
         return false;
     }
@@ -155,6 +159,7 @@ impl<'a> Strip<'a> {
         };
         if blend == Blend::Copy
             || plan.resizes_planes()
+            || plan.pixels.coding == Coding::KeptYuv
             || plan.pixels.coding == Coding::Plain && !plan.pixels.makes_grey
         {
             let is_in_step = lowest % 2 == 0
@@ -163,7 +168,8 @@ impl<'a> Strip<'a> {
                 && span.scale.from == span.scale.to
                 && !span.is_backwards
                 && is_in_step;
-            let dense = if is_whole { Decoder::dense(source, axis, lowest, count) } else { None };
+            let dense =
+                if is_whole { Decoder::dense(room, source, axis, lowest, count) } else { None };
             let decoder = dense
                 .or_else(|| Decoder::resampled(room, source, axis, blend, count, &mut pair))?;
             return strip(decoder.len, false, Method::Decode(decoder));
@@ -172,7 +178,11 @@ impl<'a> Strip<'a> {
         let is_yuv = matches!(plan.pixels.coding, Coding::Yuv(_)) && u.strides[0] == v.strides[0];
         // The pixels of the lines that have taps.
         let in_lines = across.from * down.from.min(2 * down.to);
-        if is_yuv && axis == 0 && in_lines > TAPS_IN_PIXELS * across.to * down.to {
+        if is_yuv
+            && !plan.pixels.is_deep
+            && axis == 0
+            && in_lines > TAPS_IN_PIXELS * across.to * down.to
+        {
             let [luma, chroma] = [luma, u].map(|component| {
                 let column = &mut |at| column_of(component, 0, pair(at, false));
                 Table::new(room, Blend::Exact, false, &[0], count, column)
@@ -181,8 +191,10 @@ impl<'a> Strip<'a> {
             return strip(len, true, Method::ConvertTaps([luma?, chroma?]));
         }
         let first = lowest - lowest % 2;
-        let dense = Decoder::dense(source, axis, first, highest + 1 - first)
-            .filter(|_| highest - lowest <= DENSE_RATIO * count);
+        let is_dense = highest - lowest <= DENSE_RATIO * count;
+        let dense = is_dense
+            .then(|| Decoder::dense(room, source, axis, first, highest + 1 - first))
+            .flatten();
         let column = &mut |at| {
             let Pair { taps, weights } = pair(at, false);
             let places =
