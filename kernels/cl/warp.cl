@@ -12,8 +12,8 @@ INLINE int fixed_point(float position, uint side, float unit, Warping warping) {
 }
 
 INLINE int blended(int4 taps, int right, int lower) {
-    int above = (taps.x * (256 - right) + taps.y * right) >> 1, below = (taps.z * (256 - right) + taps.w * right) >> 1;
-    return (above + (((below - above) * lower + 256) >> 9) + 64) >> 7;
+    int above = taps.x * (256 - right) + taps.y * right, below = taps.z * (256 - right) + taps.w * right;
+    return ((above >> 1) + ((((below - above) >> 1) * lower + 256) >> 9) + 64) >> 7;
 }
 
 KERNEL warp(global uchar *dst, PLANES, global const uchar *positions, global const uchar *count,

@@ -27,6 +27,7 @@ class Frames:
     dtype: str
     count: int = 1
     boxes: list[tuple[int, int, int, int]] = field(default_factory=list)
+    matrices: list[Array] = field(default_factory=list)
 
     def pixels(self) -> Array:
         shape = (self.height * 3 // 2, self.width) if self.format == "nv12" else (self.height, self.width, 3)
@@ -43,6 +44,12 @@ def box(number: int) -> tuple[int, int, int, int]:
     return number * 389 % (1920 - width), number * 241 % (1080 - height), width, height
 
 
+def matrix(number: int) -> Array:
+    angle, scale = number * 37 % 101 / 100 - 0.5, 1 + number % 11 / 10
+    sin, cos = scale * np.sin(angle), scale * np.cos(angle)
+    return np.array([[cos, -sin, 120 + number * 389 % 1480], [sin, cos, 120 + number * 241 % 640]], "f4")
+
+
 WORKLOADS: dict[str, Callable[[], Frames]] = {
     "frame-nv12": lambda: Frames("nv12", 1920, 1080, 640, "int8"),
     "frame-5mp": lambda: Frames("nv12", 2592, 1944, 640, "int8"),
@@ -50,6 +57,7 @@ WORKLOADS: dict[str, Callable[[], Frames]] = {
     "frames-5mp": lambda: Frames("nv12", 2592, 1944, 640, "int8", 32),
     "frames-bgr": lambda: Frames("bgr", 1024, 768, 640, "float32", 64),
     "crops-nv12": lambda: Frames("nv12", 1920, 1080, 112, "float16", boxes=[box(number) for number in range(64)]),
+    "faces-nv12": lambda: Frames("nv12", 1920, 1080, 112, "float16", matrices=[matrix(it) for it in range(64)]),
     "frame-antialias": lambda: Frames("rgb", 1920, 1080, 224, "float32"),
 }
 
@@ -68,12 +76,16 @@ def opencv(work: Frames) -> Timed | None:
     options = cv2.dnn.Image2BlobParams()
     options.mean, options.scalefactor, options.swapRB = MEAN, [1 / it for it in STD], work.format == "bgr"
     options.size = work.side, work.side
-    blob = np.empty((len(work.boxes) or 1, 3, work.side, work.side), "f4")
+    inverse = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
+    blob = np.empty((len(work.boxes or work.matrices) or 1, 3, work.side, work.side), "f4")
 
     def call() -> Any:
         picture = cv2.cvtColor(frame, cv2.COLOR_YUV2RGB_NV12, rgb) if work.format == "nv12" else frame
         if work.boxes:
             crops = [picture[y : y + h, x : x + w] for x, y, w, h in work.boxes]
+            return cv2.dnn.blobFromImagesWithParams(crops, blob, options)
+        if work.matrices:
+            crops = [cv2.warpAffine(picture, it, options.size, flags=inverse) for it in work.matrices]
             return cv2.dnn.blobFromImagesWithParams(crops, blob, options)
         cv2.resize(picture, (work.side, height), small)
         cv2.copyMakeBorder(small, margin, margin, 0, 0, cv2.BORDER_CONSTANT, padded, (114,) * 3)
@@ -102,13 +114,19 @@ def pillow(work: Frames) -> Timed | None:
 
 def pytorch(work: Frames, device: str, compiled: bool = False) -> Timed | None:
     import torch
-    from torch.nn.functional import interpolate, pad
+    from torch.nn.functional import grid_sample, interpolate, pad
 
     if (device == "cpu" and work.format != "rgb") or (compiled and (work.boxes or work.format == "rgb")):
         return None
     torch.set_num_threads(1)
     frames, (height, margin) = torch.from_numpy(work.pixels()).to(device), work.letterbox()
     mean, std = (torch.tensor(three, device=device)[:, None, None] for three in (MEAN, STD))
+
+    if work.matrices:
+        # From -1 to 1 across the frame. The grid is made beforehand, and all faces are rows of one picture.
+        pixels = np.dstack([*np.meshgrid(*[range(work.side)] * 2), np.ones((work.side,) * 2)])
+        positions = np.vstack([pixels @ it.T for it in work.matrices]) / (work.width - 1, work.height - 1) * 2 - 1
+        grid = torch.from_numpy(positions[None]).float().to(device)
 
     def colours() -> Any:
         if work.format != "nv12":
@@ -123,6 +141,8 @@ def pytorch(work: Frames, device: str, compiled: bool = False) -> Timed | None:
         rgb, size = colours(), (work.side, work.side)
         if work.format == "rgb":
             small = interpolate(rgb, (256, 455), mode="bilinear", antialias=True)[..., 16:240, 116:340]
+        elif work.matrices:
+            small = grid_sample(rgb, grid, align_corners=True)[0].unflatten(1, (-1, work.side)).transpose(0, 1)
         elif work.boxes:
             crops = [interpolate(rgb[..., y : y + h, x : x + w], size, mode="bilinear") for x, y, w, h in work.boxes]
             small = torch.cat(crops)
@@ -140,7 +160,7 @@ def edgefirst(work: Frames) -> Timed | None:
     """It has no BGR, so it gets RGB. Each crop is a call."""
     from edgefirst.image import ImageProcessor, PixelFormat, Region
 
-    if work.format == "rgb" or work.count > 1:
+    if work.format == "rgb" or work.count > 1 or work.matrices:
         return None
     processor, is_plain = ImageProcessor(), work.dtype == "int8"
     frame = processor.create_image(
@@ -162,7 +182,7 @@ def kornia(work: Frames) -> Timed | None:
     """Its fused preprocessor takes no YUV on a CPU, so for NV12 this only converts and resizes."""
     import kornia_rs
 
-    if work.format == "rgb" or work.count > 1 or work.boxes:
+    if work.format == "rgb" or work.count > 1 or work.boxes or work.matrices:
         return None
     frame, size = work.pixels().ravel(), (work.letterbox()[0], work.side)
     if work.format == "nv12":

@@ -258,6 +258,12 @@ enum clops_format
     CLOPS_FORMAT_RGBA,
     CLOPS_FORMAT_BGRA,
     CLOPS_FORMAT_RGB565,
+    CLOPS_FORMAT_NV16,
+    CLOPS_FORMAT_NV24,
+    CLOPS_FORMAT_I422,
+    CLOPS_FORMAT_I444,
+    CLOPS_FORMAT_P010,
+    CLOPS_FORMAT_NV15,
 };
 #ifndef __cplusplus
 #if __STDC_VERSION__ >= 202311L
@@ -312,6 +318,7 @@ enum clops_fit
     CLOPS_FIT_LETTERBOX,
     CLOPS_FIT_STRETCH,
     CLOPS_FIT_COVER,
+    CLOPS_FIT_CORNER,
 };
 #ifndef __cplusplus
 #if __STDC_VERSION__ >= 202311L
@@ -321,7 +328,7 @@ typedef uint32_t clops_fit;
 #endif // __STDC_VERSION__ >= 202311L
 #endif // __cplusplus
 
-// How a picture is resized. Those that end in AA are antialiased, and need scratch memory.
+// How a picture is resized. Those that end in AA, and AREA, are antialiased, and need scratch memory.
 enum clops_filter
 #if defined(__cplusplus) || __STDC_VERSION__ >= 202311L
   : uint32_t
@@ -332,6 +339,7 @@ enum clops_filter
     CLOPS_FILTER_BILINEAR_AA,
     CLOPS_FILTER_BICUBIC_AA,
     CLOPS_FILTER_BILINEAR_FAST,
+    CLOPS_FILTER_AREA,
 };
 #ifndef __cplusplus
 #if __STDC_VERSION__ >= 202311L
@@ -341,7 +349,7 @@ typedef uint32_t clops_filter;
 #endif // __STDC_VERSION__ >= 202311L
 #endif // __cplusplus
 
-// The channels of a model's input.
+// The channels of a model's input, or of a frame for a display or an encoder. NV12 and I420 need scratch memory.
 enum clops_channels
 #if defined(__cplusplus) || __STDC_VERSION__ >= 202311L
   : uint32_t
@@ -350,6 +358,10 @@ enum clops_channels
     CLOPS_CHANNELS_RGB,
     CLOPS_CHANNELS_BGR,
     CLOPS_CHANNELS_GREY,
+    CLOPS_CHANNELS_RGBA,
+    CLOPS_CHANNELS_BGRA,
+    CLOPS_CHANNELS_NV12,
+    CLOPS_CHANNELS_I420,
 };
 #ifndef __cplusplus
 #if __STDC_VERSION__ >= 202311L
@@ -373,6 +385,23 @@ enum clops_layout
 typedef enum clops_layout clops_layout;
 #else
 typedef uint32_t clops_layout;
+#endif // __STDC_VERSION__ >= 202311L
+#endif // __cplusplus
+
+// What a warp reads outside the frame.
+enum clops_border
+#if defined(__cplusplus) || __STDC_VERSION__ >= 202311L
+  : uint32_t
+#endif // defined(__cplusplus) || __STDC_VERSION__ >= 202311L
+ {
+    CLOPS_BORDER_FILL,
+    CLOPS_BORDER_EDGE,
+};
+#ifndef __cplusplus
+#if __STDC_VERSION__ >= 202311L
+typedef enum clops_border clops_border;
+#else
+typedef uint32_t clops_border;
 #endif // __STDC_VERSION__ >= 202311L
 #endif // __cplusplus
 
@@ -545,7 +574,8 @@ typedef struct clops_model_input {
     int32_t zero_point;
     // The level of the margins.
     uint8_t fill;
-    uint32_t reserved[8];
+    clops_border border;
+    uint32_t reserved[7];
 } clops_model_input;
 
 // A tensor in a pipeline that is being built. It means something only to its own builder.
@@ -676,8 +706,8 @@ clops_status clops_op_run(const struct clops_op *op,
                           const struct clops_tensor *outputs,
                           size_t output_count);
 
-// The same, with memory lent to work in. Top-k, suppression, detection, the antialiased filters and a
-// large `clops_scatter_mean` need it.
+// The same, with memory lent to work in. Top-k, suppression, detection, the antialiased filters, outputs of
+// YUV and a large `clops_scatter_mean` need it.
 //
 // Unless `skipped` is NULL, it gets the number of index tuples that were out of range.
 clops_status clops_op_run_with_scratch(const struct clops_op *op,
@@ -896,8 +926,43 @@ clops_status clops_prepare(struct clops_op *op,
                            const struct clops_frame *frame,
                            const struct clops_model_input *model);
 
+// The same for a model whose channels are NV12 or I420, into a `larger` frame from the even column `x` and row `y`.
+// The output is that frame's whole buffer, as U8 of rank 1, whose other bytes stay as they are.
+clops_status clops_prepare_into(struct clops_op *op,
+                                const struct clops_frame *frame,
+                                const struct clops_model_input *model,
+                                const struct clops_frame *larger,
+                                size_t x,
+                                size_t y);
+
+// Like `clops_prepare`, with a picture for each F32 matrix [n, 2, 3] or [n, 3, 3]. Those follow the planes, and their
+// count may follow them. Each takes an output's pixel to the frame as it is stored, as with OpenCV's `WARP_INVERSE_MAP`.
+clops_status clops_warp(struct clops_op *op,
+                        const struct clops_frame *frame,
+                        const struct clops_model_input *model);
+
+// The same, with a map F32 [height, width, 2] after the planes, which lists the x and the y of each pixel.
+clops_status clops_remap(struct clops_op *op,
+                         const struct clops_frame *frame,
+                         const struct clops_model_input *model);
+
+// Makes matrices [n, 2, 3] for `clops_warp`, which bring F32 landmarks [n, points, 2 or 3] nearest to a template
+// [points, 2] in the output. Those are its inputs.
+clops_status clops_transforms_from_landmarks(struct clops_op *op);
+
+// Makes those with which an output of this size shows each of some turned boxes. Its inputs are a decoder's:
+// x1, y1, x2 and y2 in [n, 4 or 6], and clockwise angles [n] in radians.
+clops_status clops_transforms_from_boxes(struct clops_op *op, size_t width, size_t height);
+
+// Makes matrices [n, 3, 3] that take the corners of an output of this size to each four of its input [n, 4, 2 or 3],
+// clockwise from the top left.
+clops_status clops_transforms_from_corners(struct clops_op *op,
+                                           size_t width,
+                                           size_t height);
+
 // Takes F32 points, keypoints, boxes or rows of `clops_detect` from the output of that `clops_prepare` back to
-// the frame. If it `clips`, they stay inside. Any boxes of that operator, and their count, are further inputs.
+// the frame. If it `clips`, they stay inside. Any boxes of that operator, or the matrices of a `clops_warp`, and their
+// count, are further inputs.
 clops_status clops_to_frame(struct clops_op *op,
                             const struct clops_frame *frame,
                             const struct clops_model_input *model,

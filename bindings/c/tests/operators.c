@@ -202,6 +202,39 @@ static void pictures(void) {
     GIVES(clops_prepare(&op, &frame, &model), inputs, planes, U8(SHAPE(1, 1, 1), 4));
 }
 
+static void warps(void) {
+    clops_frame frame, wall;
+    clops_model_input model;
+    OK(clops_frame_init(&frame, CLOPS_FORMAT_GREY, 2, 2));
+    OK(clops_model_input_init(&model, 3, 1));
+    model.channels = CLOPS_CHANNELS_GREY;
+    clops_tensor grey = U8(SHAPE(2, 2, 1), 10, 20, 30, 40), down = F32(SHAPE(1, 2, 3), 0, 0, 0.5f, 1, 0, 0);
+    GIVES(clops_warp(&op, &frame, &model), TENSORS(grey, down), U8(SHAPE(1, 1, 3, 1), 15, 35, 114));
+    GIVES(clops_warp(&op, &frame, &model), TENSORS(grey, down, I32(SHAPE(1), 0)), U8(SHAPE(1, 1, 3, 1), 114, 114, 114));
+    GIVES(clops_to_frame(&op, &frame, &model, false), TENSORS(F32(SHAPE(1, 2), 2, 0), down), F32(SHAPE(1, 2), 0.5f, 2));
+    model.border = CLOPS_BORDER_EDGE;
+    GIVES(clops_remap(&op, &frame, &model), TENSORS(grey, F32(SHAPE(1, 3, 2), 1, 0, 0.5f, 0.5f, -7, 9)),
+          U8(SHAPE(1, 3, 1), 20, 25, 30));
+
+    GIVES(clops_transforms_from_landmarks(&op), TENSORS(F32(SHAPE(1, 2, 2), 5, 5, 5, 9), F32(SHAPE(2, 2), 0, 0, 2, 0)),
+          F32(SHAPE(1, 2, 3), 0, -2, 5, 2, 0, 5));
+    GIVES(clops_transforms_from_boxes(&op, 2, 2), TENSORS(F32(SHAPE(1, 4), 2, 4, 6, 12), F32(SHAPE(1), 0)),
+          F32(SHAPE(1, 2, 3), 2, -0.0f, 2, 0, 4, 4));
+    GIVES(clops_transforms_from_corners(&op, 2, 1), TENSORS(F32(SHAPE(1, 4, 2), 1, 2, 5, 2, 5, 5, 1, 5)),
+          F32(SHAPE(1, 3, 3), 2, 0, 1, 0, 3, 2, 0, 0, 1));
+
+    uint8_t both[12] = {0};
+    clops_op op;
+    OK(clops_frame_init(&wall, CLOPS_FORMAT_NV12, 4, 2));
+    frame.is_full_range = wall.is_full_range = true;
+    model.width = model.height = 2, model.channels = CLOPS_CHANNELS_NV12;
+    FAILS(clops_prepare_into(&op, &frame, &model, &wall, 1, 0), INVALID, "even");
+    OK(clops_prepare_into(&op, &frame, &model, &wall, 2, 0));
+    static size_t scratch[4096];
+    OK(clops_op_run_with_scratch(&op, &grey, 1, TENSORS(tensor_of(CLOPS_DTYPE_U8, SHAPE(12), both, 12)), scratch, COUNT(scratch), NULL));
+    CHECK(memcmp(both, BYTES(uint8_t, 0, 0, 10, 20, 0, 0, 30, 40, 0, 0, 128, 128)) == 0);
+}
+
 int main(int count, char **arguments) {
     if (count > 1) OK(clops_device_open((size_t)atoi(arguments[1]), &device));
     movement();
@@ -209,5 +242,6 @@ int main(int count, char **arguments) {
     indexed();
     selecting();
     pictures();
+    warps();
     OK(clops_device_free(device));
 }

@@ -1,8 +1,9 @@
-"""`Decoder` on models that others trained, against their own decoding. tests/python installs their packages."""
+"""Models that others trained, against their own decoding and cropping. tests/python installs their packages."""
 
 from importlib.resources import files
 
 import clops
+import cv2
 import numpy as np
 import onnx
 import onnxruntime
@@ -10,6 +11,7 @@ from ai_edge_litert.interpreter import Interpreter
 from mediapipe.python.solutions.face_detection import FaceDetection
 from nudenet import NudeDetector
 from numpy.testing import assert_allclose
+from rapidocr import RapidOCR
 from skimage.data import astronaut
 
 
@@ -38,6 +40,26 @@ def test_a_yolov8_by_its_family_and_from_its_file():
         assert_allclose(
             np.hstack([rows[:, :2], rows[:, 2:4] - rows[:, :2]]) - 0.5, [it["box"] for it in expected], atol=0.501
         )
+
+
+def test_a_reader_gets_the_lines_of_a_tilted_page():
+    lines = [
+        f"{count} {words}"
+        for count in (17, 402)
+        for words in ("boxes of apples", "trains at noon", "green bottles", "letters to write")
+    ]
+    page = np.full((720, 720, 3), 235, np.uint8)
+    for number, line in enumerate(lines):
+        cv2.putText(page, line, (170, 200 + 48 * number), cv2.FONT_HERSHEY_SIMPLEX, 1.2, (20, 20, 20), 2, cv2.LINE_AA)
+    page = cv2.warpAffine(page, cv2.getRotationMatrix2D((360, 360), 12, 1), (720, 720), borderMode=cv2.BORDER_REPLICATE)
+    ocr = RapidOCR()
+    expected = ocr(page, use_cls=False)
+    assert list(expected.txts) == lines
+
+    matrices = clops.transforms_from_corners(expected.boxes, (320, 48))
+    settings = {"border": "edge", "mean": 127.5, "std": 127.5, "dtype": "f4", "layout": "chw"}
+    scores = ocr.text_rec.session(clops.prepare(page, (320, 48), transforms=matrices, **settings))
+    assert [text for text, _ in ocr.text_rec.postprocess_op(scores)[0]] == lines
 
 
 def test_blazeface():

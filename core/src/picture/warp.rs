@@ -115,8 +115,8 @@ impl Sampler {
         let [above, below] = [0, 1].map(|row| [tap(0, row), tap(1, row)]);
         [0, 1, 2].map(|channel| {
             let [above, below] =
-                [above, below].map(|[a, b]| (a[channel] * (256 - right) + b[channel] * right) >> 1);
-            ((above + (((below - above) * lower + 256) >> 9) + 64) >> 7) as u8
+                [above, below].map(|[a, b]| a[channel] * (256 - right) + b[channel] * right);
+            (((above >> 1) + ((((below - above) >> 1) * lower + 256) >> 9) + 64) >> 7) as u8
         })
     }
 }

@@ -4,7 +4,7 @@
 
 use super::advance;
 use crate::Filter;
-use crate::picture::filter::Pair;
+use crate::picture::filter::{Pair, Scale};
 use crate::picture::levels::Levels;
 
 pub use crate::picture::color::{ToYuv, Yuv};
@@ -222,6 +222,69 @@ impl Encoding {
         let byte = self.planes[plane].0 + row * self.planes[plane].1;
         let start = advance(self.offset, picture, self.strides[0]);
         advance(advance(start, byte / self.row, self.strides[1]), byte % self.row, self.strides[2])
+    }
+
+    /// Plans that give the same bytes by resizing each plane straight into the output, if its chroma lies as the
+    /// frame's does and is resized by itself anyway.
+    pub(crate) fn by_planes(&self) -> Option<impl Iterator<Item = Sample>> {
+        let Sample { pixels, crops: Crops::Alike(spans), .. } = self.sample else { return None };
+        let ([_, u, v], [_, down, across]) = (pixels.components, self.strides);
+        let is_even = |it: &Span| {
+            (it.first + usize::from(it.is_backwards)
+                | it.scale.from
+                | it.scale.to
+                | it.margin as usize)
+                % 2
+                == 0
+        };
+        let is_alone =
+            self.sample.resizes_planes() || spans.iter().all(|it| it.scale.from == it.scale.to);
+        let is_halved = pixels.coding == Coding::KeptYuv && !pixels.is_deep && u.shifts == [1; 2];
+        let is_pitched = |pitch: usize| {
+            pitch % self.row == 0 || down == 0 || down == across.wrapping_mul(self.row as isize)
+        };
+        let fits = self.planes.iter().all(|it| is_pitched(it.1))
+            && (!self.is_interleaved || u.input == v.input);
+        let (planes, paired) = if self.is_interleaved { (0..2, 2) } else { (0..3, 1) };
+        (is_halved && is_alone && fits && spans.iter().all(is_even)).then_some(planes.map(
+            move |plane| {
+                let (halved, count, offset) =
+                    (plane.min(1), if plane > 0 { paired } else { 1 }, self.locate(0, plane, 0));
+                let components = [0, count - 1, 0]
+                    .map(|it| Component { shifts: [0; 2], ..pixels.components[plane + it] });
+                let spans = spans.map(|Span { first, is_backwards, scale, margin, side }| {
+                    let scale =
+                        Scale { from: scale.from >> halved, to: scale.to >> halved, ..scale };
+                    Span {
+                        first: first >> halved,
+                        is_backwards,
+                        scale,
+                        margin: margin >> halved,
+                        side: side >> halved,
+                    }
+                });
+                let strides = [
+                    across.wrapping_mul(count as isize),
+                    self.locate(0, plane, 1).wrapping_sub(offset) as isize,
+                ];
+                Sample {
+                    pixels: Pixels { components, count, coding: Coding::Plain, ..pixels },
+                    crops: Crops::Alike(spans),
+                    placement: Placement { size: spans.map(|it| it.side), ..self.sample.placement },
+                    filter: Filter::BilinearFast,
+                    fill: self.sample.fills()[plane],
+                    canvas: Canvas {
+                        channels: count,
+                        offset,
+                        picture_stride: self.strides[0],
+                        strides,
+                        channel_stride: across,
+                        ..self.sample.canvas
+                    },
+                    ..self.sample
+                }
+            },
+        ))
     }
 }
 

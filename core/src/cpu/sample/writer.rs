@@ -136,15 +136,17 @@ impl<'a, 'b, const SIZE: usize> PictureWriter<'a, 'b, SIZE> {
         false
     }
 
-    /// Sets `planes` from so many pixels of three channels.
+    /// Sets `planes` from so many pixels.
     fn split(&mut self, levels: &[u8], len: usize) {
-        if_simd!(isa => {
+        let channels = self.plan.canvas.channels;
+        if_simd!(isa => if channels == 3 {
             let planes = crate::cpu::common::grid::GridMut::dense(&mut self.planes, 3, len);
             if crate::cpu::simd::split_pixels(isa, levels, planes) {
                 return;
             }
         });
-        (0..3 * len).for_each(|at| self.planes[at % 3 * len + at / 3] = levels[at]);
+        (0..channels * len)
+            .for_each(|at| self.planes[at % channels * len + at / channels] = levels[at]);
     }
 }
 

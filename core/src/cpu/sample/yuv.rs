@@ -10,12 +10,16 @@ use crate::plan::advance;
 use crate::plan::sample::{Coding, Encoding, ToYuv};
 use core::ops::Range;
 
-/// The rows of a band. They repay a filter's tables, and stay in the second cache.
-const BAND: usize = 32;
+/// The pixels of a band. They repay a filter's tables, and stay in the second cache.
+const BAND: usize = 64 << 10;
+
+fn band_rows([width, height]: [usize; 2]) -> usize {
+    height.min((BAND / width).next_multiple_of(16))
+}
 
 /// The words of scratch memory for a picture of this size.
-pub(crate) fn band_len([width, height]: [usize; 2]) -> usize {
-    (3 * width * height.min(BAND)).div_ceil(size_of::<usize>())
+pub(crate) fn band_len(size: [usize; 2]) -> usize {
+    (3 * size[0] * band_rows(size)).div_ceil(size_of::<usize>())
 }
 
 struct Band<'a> {
@@ -110,19 +114,18 @@ impl<'a> Packed<'a> {
         Some(Self { rows, size: size as usize, factors: Some(factors) })
     }
 
-    /// Makes some `columns` of a row and the next. Two planes of chroma lie in the halves of its room.
+    /// Makes the Y of some `columns` of a row and the next, and their U and V. Without room for V, those take turns.
     fn encode(
         &self,
         y: usize,
         columns: Range<usize>,
-        is_interleaved: bool,
-        [upper, lower, chroma]: &mut [[u8; STRIP]; 3],
+        [upper, lower, first, second]: [&mut [u8]; 4],
     ) {
         let rows = [y, y + 1]
             .map(|y| &self.rows.row(y)[columns.start * self.size..columns.end * self.size]);
         #[allow(unused_mut)]
         let mut done = 0;
-        if_simd!(isa => done = crate::cpu::simd::sample::encode(isa, rows, self.size, self.factors, is_interleaved, [upper, lower, chroma]));
+        if_simd!(isa => done = crate::cpu::simd::sample::encode(isa, rows, self.size, self.factors, [upper, lower, first, second]));
         for x in (done..columns.len()).step_by(2) {
             let pixels = [0, 1, 2, 3].map(|it| {
                 [0, 1, 2].map(|channel| rows[it / 2][(x + it % 2) * self.size + channel])
@@ -131,10 +134,13 @@ impl<'a> Packed<'a> {
                 pixels.map(|it| self.factors.map_or(it[0], |factors| factors.luma(it)));
             let sums = [0, 1, 2]
                 .map(|channel| pixels.iter().map(|it| i32::from(it[channel])).sum::<i32>());
-            let [u, v] = if is_interleaved { [x, x + 1] } else { [x / 2, (STRIP + x) / 2] };
-            [chroma[u], chroma[v]] = self
+            let [u, v] = self
                 .factors
                 .map_or([1, 2].map(|it| ((sums[it] + 2) >> 2) as u8), |it| it.chroma(sums));
+            match second.get_mut(x / 2) {
+                Some(second) => (first[x / 2], *second) = (u, v),
+                None => (first[x], first[x + 1]) = (u, v),
+            }
         }
     }
 }
@@ -147,52 +153,75 @@ struct Planes<'a, 'b> {
 }
 
 impl Planes<'_, '_> {
-    /// For each row that two of the picture's make: where it starts, and how many of their pixels share a byte, as a power of two.
-    fn rows(&self, y: usize) -> impl Iterator<Item = (usize, usize)> + use<> {
-        let (halved, count) = if self.plan.is_interleaved { (0, 3) } else { (1, 4) };
-        let rows = [(0, y, 0), (0, y + 1, 0), (1, y / 2, halved), (2, y / 2, halved)];
-        rows.map(|(plane, row, shift)| (self.plan.locate(self.picture, plane, row), shift))
-            .into_iter()
-            .take(count)
+    /// Where the Y of a row and the next start, and their U and V.
+    fn starts(&self, y: usize) -> [usize; 4] {
+        [(0, y), (0, y + 1), (1, y / 2), (2, y / 2)]
+            .map(|(plane, row)| self.plan.locate(self.picture, plane, row))
+    }
+
+    /// The bytes of each of those for so many pixels.
+    fn lens(&self, len: usize) -> [usize; 4] {
+        if self.plan.is_interleaved { [len, len, len, 0] } else { [len, len, len / 2, len / 2] }
+    }
+
+    fn reach(&self, start: usize, len: usize) -> Range<usize> {
+        let last = advance(start, len.saturating_sub(1), self.plan.strides[2]);
+        if len > 0 { start.min(last)..start.max(last) + 1 } else { 0..0 }
     }
 
     /// Those of some rows from the first pair that is wanted to the last.
     fn wanted(&self, rows: Range<usize>) -> Range<usize> {
-        let width = self.plan.sample.placement.size[0];
+        let lens = self.lens(self.plan.sample.placement.size[0]);
         let mut wanted = rows.step_by(2).filter(|&y| {
-            self.rows(y).any(|(start, shift)| {
-                let last = advance(start, (width >> shift) - 1, self.plan.strides[2]);
-                self.windows
-                    .iter()
-                    .any(|window| window.meets(&(start.min(last)..start.max(last) + 1)))
-            })
+            let mut all =
+                self.starts(y).into_iter().zip(lens).map(|(start, len)| self.reach(start, len));
+            all.any(|bytes| self.windows.iter().any(|window| window.meets(&bytes)))
         });
         wanted.next().map_or(0..0, |first| first..wanted.next_back().unwrap_or(first) + 2)
     }
 
+    /// The rows at `starts`, if each is dense and lies in a window.
+    fn whole(&mut self, starts: [usize; 4], lens: [usize; 4]) -> Option<[&mut [u8]; 4]> {
+        let mut rows: [&mut [u8]; 4] = Default::default();
+        for Window { bytes, origin } in
+            self.windows.iter_mut().filter(|_| self.plan.strides[2] == 1)
+        {
+            let inside = |it: usize| {
+                let start = starts[it].checked_sub(*origin)?;
+                Some(start..start + lens[it]).filter(|it| !it.is_empty() && it.end <= bytes.len())
+            };
+            let ranges = [0, 1, 2, 3].map(|it| inside(it).unwrap_or(0..0));
+            let found = rows.iter_mut().zip(bytes.get_disjoint_mut(ranges).ok()?);
+            found.filter(|it| !it.1.is_empty()).for_each(|(row, found)| *row = found);
+        }
+        (rows.each_ref().map(|row| row.len()) == lens).then_some(rows)
+    }
+
     /// `pixels` start with row `first`.
     fn write(&mut self, pixels: Packed, first: usize, rows: Range<usize>) {
-        let (width, step, made) =
-            (self.plan.sample.placement.size[0], self.plan.strides[2], &mut [[0; STRIP]; 3]);
+        let width = self.plan.sample.placement.size[0];
         for y in rows.step_by(2) {
-            for x in (0..width).step_by(STRIP) {
-                let len = STRIP.min(width - x);
-                pixels.encode(y - first, x..x + len, self.plan.is_interleaved, made);
-                let all = [&made[0][..], &made[1], &made[2], &made[2][STRIP / 2..]];
-                for ((start, shift), bytes) in self.rows(y).zip(all) {
-                    self.put(advance(start, x >> shift, step), &bytes[..len >> shift]);
-                }
+            let starts = self.starts(y);
+            match self.whole(starts, self.lens(width)) {
+                Some(rows) => pixels.encode(y - first, 0..width, rows),
+                None => self.write_in_pieces(pixels, y - first, starts),
             }
         }
     }
 
-    fn put(&mut self, start: usize, bytes: &[u8]) {
-        let step = self.plan.strides[2];
-        let last = advance(start, bytes.len() - 1, step);
-        for window in
-            self.windows.iter_mut().filter(|it| it.meets(&(start.min(last)..start.max(last) + 1)))
-        {
-            window.write(start, step, bytes.iter(), |&byte| byte);
+    fn write_in_pieces(&mut self, pixels: Packed, y: usize, starts: [usize; 4]) {
+        let (width, step, mut made) =
+            (self.plan.sample.placement.size[0], self.plan.strides[2], [[0; STRIP]; 4]);
+        for x in (0..width).step_by(STRIP) {
+            let (lens, [a, b, c, d]) = (self.lens(STRIP.min(width - x)), &mut made);
+            pixels.encode(y, x..x + lens[0], [a, b, c, &mut d[..lens[3]]]);
+            for (row, skipped) in self.lens(x).into_iter().enumerate() {
+                let start = advance(starts[row], skipped, step);
+                let bytes = self.reach(start, lens[row]);
+                for window in self.windows.iter_mut().filter(|window| window.meets(&bytes)) {
+                    window.write(start, step, made[row][..lens[row]].iter(), |&byte| byte);
+                }
+            }
         }
     }
 }
@@ -203,6 +232,9 @@ pub(in crate::cpu) fn encode(
     windows: &mut [Window],
     scratch: &mut [usize],
 ) -> Result {
+    if let Some(mut planes) = plan.by_planes() {
+        return planes.try_for_each(|plane| super::sample::<u8>(&plane, inputs, windows, &mut []));
+    }
     let (sample, found) = (&plan.sample, scratch.len());
     let (size @ [width, height], fills) = (sample.placement.size, sample.fills());
     let (levels, scratch) = scratch
@@ -215,8 +247,8 @@ pub(in crate::cpu) fn encode(
             Planes { plan, picture, windows },
             Packed::in_frame(plan, &Source::new(sample, inputs, picture)),
         );
-        for top in (0..height).step_by(BAND) {
-            let rows = planes.wanted(top..height.min(top + BAND));
+        for top in (0..height).step_by(band_rows(size)) {
+            let rows = planes.wanted(top..height.min(top + band_rows(size)));
             if let Some(pixels) = own {
                 planes.write(pixels, 0, rows);
             } else if !rows.is_empty() {

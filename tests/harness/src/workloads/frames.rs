@@ -55,6 +55,23 @@ fn crops(make: &mut Maker) -> Result<Work> {
     Ok(Work { traffic: area * 3 / 2 + case.outputs[0].bytes.len(), case, in_place: None })
 }
 
+/// Turned by up to half a radian and scaled by 1 to 2, by a formula that `tests/peers/frames.py` repeats.
+fn faces(make: &mut Maker) -> Result<Work> {
+    let (count, mut area) = (make.shrunk(64), 0.0);
+    let numbers = (0..count).flat_map(|number| {
+        let (angle, scale) =
+            ((number * 37 % 101) as f32 / 100.0 - 0.5, 1.0 + (number % 11) as f32 / 10.0);
+        let (sin, cos) = (scale * angle.sin(), scale * angle.cos());
+        area += (112.0 * scale).powi(2);
+        [cos, -sin, (120 + number * 389 % 1480) as f32, sin, cos, (120 + number * 241 % 640) as f32]
+    });
+    let matrices = HostTensor::of(&[count, 2, 3], &numbers.collect::<Vec<_>>())?;
+    let (frame, model) = (Frame::new(Nv12, HD[0], HD[1])?, normalised(112, DType::F16));
+    let mut case = make.work(Prepare::transforms(&frame, &matrices.info, None, &model)?)?.case;
+    case.inputs[2] = matrices;
+    Ok(Work { traffic: area as usize * 3 / 2 + case.outputs[0].bytes.len(), case, in_place: None })
+}
+
 fn antialias(make: &mut Maker) -> Result<Work> {
     let model = normalised(224, DType::F32).fit(Fit::ShortSide(256));
     one(make, Rgb, HD, model.filter(Filter::BilinearAa))
@@ -68,6 +85,7 @@ pub fn all() -> Vec<Workload> {
         workload("frames-5mp", |make| batch(make, (32, Nv12, FIVE_MEGAPIXELS), detector()?)),
         workload("frames-bgr", |make| batch(make, (64, Bgr, XGA), normalised(640, DType::F32))),
         workload("crops-nv12", crops),
+        workload("faces-nv12", faces),
         workload("frame-antialias", antialias),
     ]
 }

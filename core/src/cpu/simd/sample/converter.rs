@@ -6,7 +6,7 @@ use super::arithmetic::{
 use super::room::Line;
 use crate::cpu::common::grid::{Grid, GridMut};
 use crate::cpu::common::picture::Source;
-use crate::cpu::simd::base::arch::{Isa, Register, VECTORS_PER_REGISTER, zip};
+use crate::cpu::simd::base::arch::{Isa, Register, VECTORS_PER_REGISTER, look_up, zip};
 use crate::cpu::simd::base::shuffles::{ZERO, read_pixels, widening, write_pixels};
 use crate::cpu::simd::base::vector::{REGISTER, WIDTH, get, get_apart, put, repeated};
 use crate::picture::color::GREY;
@@ -35,13 +35,15 @@ impl<'a> Converter<'a> {
         let (pixels, [first, second, _]) = (&source.plan.pixels, components);
         let (is_fast, is_shared) = (source.plan.resizes_planes(), second.shifts[0] > 0);
         // The pixels of one load.
-        let span = if is_fast { 16 } else { 8 };
+        let is_kept = pixels.coding == Coding::KeptYuv;
+        let span = if is_fast && !is_kept { 16 } else { 8 };
         let is_close = |it: &Component| {
             (1..=WIDTH).contains(&it.distance(0, span))
                 && (0..span).all(|at| it.distance(0, at) < WIDTH)
         };
         let run: Option<Loop> = match (pixels.coding, first.strides[0], pixels.makes_grey) {
-            (Coding::Yuv(_), ..) if !components.iter().all(is_close) => None,
+            (Coding::Yuv(_) | Coding::KeptYuv, ..) if !components.iter().all(is_close) => None,
+            (Coding::KeptYuv, ..) => Some(kept),
             (Coding::Yuv(_), ..) if is_fast && is_shared => Some(from_yuv::<true, true>),
             (Coding::Yuv(_), ..) if is_fast => Some(from_yuv::<true, false>),
             (Coding::Yuv(_), ..) if is_shared => Some(from_yuv::<false, true>),
@@ -51,15 +53,11 @@ impl<'a> Converter<'a> {
             (Coding::Plain, 3, true) if is_one_row => Some(from_rgb::<3, true>),
             (Coding::Plain, 4, true) if is_one_row => Some(from_rgb::<4, true>),
             (Coding::Plain, 1, true) => Some(from_rgb::<1, true>),
-            (Coding::KeptYuv, ..)
-                if components.iter().all(|it| (it.strides[0], it.shifts[0]) == (1, 0)) =>
-            {
-                Some(from_rgb::<1, false>)
-            }
             (Coding::Plain, 1, false) if pixels.count == 3 => Some(from_rgb::<1, false>),
             _ => None,
         };
         let picks = components.map(|it| each!(2, odd => match is_fast {
+            _ if is_kept => each!(WIDTH, byte => it.distance(0, byte % 8).wrapping_add(byte / 8 * WIDTH) as u8),
             true => each!(WIDTH, byte => if byte % 2 == 1 { it.distance(0, byte - 1 + odd) as u8 } else { ZERO }),
             false => widening(|lane| it.distance(0, 2 * lane + odd)),
         }));
@@ -170,6 +168,57 @@ impl Colour {
     }
 }
 
+/// Fills `levels` with the `channels` of each register of pixels, from so many `loads` of each component in this
+/// `order`, and their picks. Returns how many pixels that are.
+#[inline(always)]
+fn by_loads(
+    isa: Isa,
+    (converter, rows): (&Converter, &[Line; 3]),
+    (order, loads): ([usize; 3], usize),
+    levels: &mut [u8],
+    channels: impl Fn([Grid; 3], Picks) -> [Register; 3],
+) -> usize {
+    let mut count = levels.len() / (3 * REGISTER);
+    let (rows, steps) =
+        (each!(3, at => rest(rows[order[at]])), each!(3, at => converter.steps[order[at]]));
+    for (row, step) in rows.into_iter().zip(steps) {
+        // The last lines of a buffer have no bytes to spare.
+        if count * loads * step + WIDTH > row.len() {
+            count = count.min((row.len() + step).saturating_sub(WIDTH) / step / loads);
+        }
+    }
+    if count == 0 {
+        return 0;
+    }
+    let grids = each!(3, at => Grid::new(rows[at], 0, steps[at] as isize, count * loads, WIDTH).parts([0, loads, 0, WIDTH], [loads, 0], count));
+    let picks = each!(3, at => each!(2, odd => repeated(isa, converter.picks[order[at]][odd])));
+    let mut pixels = GridMut::dense(levels, count, 3 * REGISTER);
+    for number in 0..count {
+        write_pixels::<1, 3>(
+            isa,
+            pixels.row(number),
+            channels(each!(3, at => grids[at].get(number)), picks),
+        );
+    }
+    count * REGISTER
+}
+
+fn kept(isa: Isa, converter: &Converter, rows: &[Line; 3], levels: &mut [u8]) -> usize {
+    vectorized!(
+        isa,
+        by_loads(
+            isa,
+            (converter, rows),
+            ([0, 1, 2], 2 * VECTORS_PER_REGISTER),
+            levels,
+            #[inline(always)]
+            |grids, picks| {
+                each!(3, at => look_up(isa, each!(2, half => get_apart(isa, #[inline(always)] |vector| grids[at].row(2 * vector + half))), picks[at][0]))
+            }
+        )
+    )
+}
+
 fn from_yuv<const IS_FAST: bool, const IS_SHARED: bool>(
     isa: Isa,
     converter: &Converter,
@@ -180,33 +229,22 @@ fn from_yuv<const IS_FAST: bool, const IS_SHARED: bool>(
         let Some(colour @ Colour { order, .. }) = Colour::of(converter.source.plan, IS_FAST) else {
             return 0;
         };
-        let (loads, mut count) =
-            (VECTORS_PER_REGISTER << usize::from(!IS_FAST), levels.len() / (3 * REGISTER));
-        let (rows, steps) =
-            (each!(3, at => rest(rows[order[at]])), each!(3, at => converter.steps[order[at]]));
-        for (row, step) in rows.into_iter().zip(steps) {
-            // The last lines of a buffer have no bytes to spare.
-            if count * loads * step + WIDTH > row.len() {
-                count = count.min((row.len() + step).saturating_sub(WIDTH) / step / loads);
-            }
-        }
-        if count == 0 {
-            return 0;
-        }
-        let grids = each!(3, at => Grid::new(rows[at], 0, steps[at] as isize, count * loads, WIDTH).parts([0, loads, 0, WIDTH], [loads, 0], count));
-        let picks = each!(3, at => each!(2, odd => repeated(isa, converter.picks[order[at]][odd])));
-        let mut pixels = GridMut::dense(levels, count, 3 * REGISTER);
-        for number in 0..count {
-            let grids = each!(3, at => grids[at].get(number));
-            let channels = if IS_FAST {
-                colour.fast::<IS_SHARED>(isa, each!(3, at => get_apart(isa, #[inline(always)] |vector| grids[at].row(vector))), picks)
-            } else {
-                let halves = each!(2, half => each!(3, at => get_apart(isa, #[inline(always)] |vector| grids[at].row(2 * vector + half))));
-                colour.exactly::<IS_SHARED>(isa, halves, [picks; 2])
-            };
-            write_pixels::<1, 3>(isa, pixels.row(number), channels);
-        }
-        count * REGISTER
+        let loads = VECTORS_PER_REGISTER << usize::from(!IS_FAST);
+        by_loads(
+            isa,
+            (converter, rows),
+            (order, loads),
+            levels,
+            #[inline(always)]
+            |grids, picks| {
+                if IS_FAST {
+                    colour.fast::<IS_SHARED>(isa, each!(3, at => get_apart(isa, #[inline(always)] |vector| grids[at].row(vector))), picks)
+                } else {
+                    let halves = each!(2, half => each!(3, at => get_apart(isa, #[inline(always)] |vector| grids[at].row(2 * vector + half))));
+                    colour.exactly::<IS_SHARED>(isa, halves, [picks; 2])
+                }
+            },
+        )
     })
 }
 
@@ -280,7 +318,7 @@ pub(super) fn grey(isa: Isa, colours: &[Register], weights: &[u16]) -> Register 
 
 /// Those of the low half of each vector, and of the high half. They wrap.
 #[inline(always)]
-pub(super) fn products(isa: Isa, bytes: Register, weights: Register) -> [Shorts; 2] {
+fn products(isa: Isa, bytes: Register, weights: Register) -> [Shorts; 2] {
     if VECTORS_PER_REGISTER == 1 {
         let (low, high) = bytes.widening_mul(weights);
         return [low.bitcast(), high.bitcast()];
@@ -289,6 +327,6 @@ pub(super) fn products(isa: Isa, bytes: Register, weights: Register) -> [Shorts;
         each!(2, at => zip(isa, 1, [bytes, weights][at], Register::splat(isa, 0)));
     [
         bytes.0.bitcast::<Shorts>() * weights.0.bitcast::<Shorts>(),
-        bytes.1.bitcast::<Shorts>() * weights.1.bitcast::<Shorts>(),
+        bytes.1.bitcast::<Shorts>() * weights.0.bitcast::<Shorts>(),
     ]
 }

@@ -98,13 +98,12 @@ impl<'a> Decoder<'a> {
     ) -> Option<Self> {
         let (plan, pixels) = (source.plan, &source.plan.pixels);
         let (is_yuv, is_shared) =
-            (matches!(pixels.coding, Coding::Yuv(_)), plan.shares_chroma(axis));
+            (matches!(pixels.coding, Coding::Yuv(_) | Coding::KeptYuv), plan.shares_chroma(axis));
         // The fast converter's loads hold a byte of 16 pixels.
-        let joins_chroma = is_shared || !plan.resizes_planes();
+        let joins_chroma = is_shared || !plan.resizes_planes() || pixels.coding == Coding::KeptYuv;
         let joined = if is_yuv { 1..if joins_chroma { 3 } else { 2 } } else { 0..pixels.count };
         let stored = as_bytes(source, axis);
-        let is_joined = are_neighbours(&stored[joined.clone()]) && pixels.coding != Coding::KeptYuv;
-        let joined = if is_joined { joined } else { 0..1 };
+        let joined = if are_neighbours(&stored[joined.clone()]) { joined } else { 0..1 };
         let narrower = match pixels.is_deep {
             true => {
                 let ends = [(0, false), (0, true), (count - 1, false), (count - 1, true)]

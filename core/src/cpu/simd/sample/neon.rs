@@ -1,8 +1,9 @@
 //! The arithmetic of resizing on AArch64.
 
-use crate::cpu::simd::base::arch::{Isa, Register};
+use crate::cpu::simd::base::arch::{Isa, Register, apart};
 use core::arch::aarch64::*;
-use fearless_simd::{SimdInto, i16x8, i32x4, kernel};
+use fearless_simd::prelude::*;
+use fearless_simd::{i16x8, i32x4, kernel, u16x8};
 
 pub(super) type Shorts = i16x8<Isa>;
 pub(super) type Words = i32x4<Isa>;
@@ -59,11 +60,65 @@ kernel!(
     }
 );
 
-kernel!(
-    /// The high bytes of each plus `term`, in the same order. The sums wrap.
+/// Weights whose sum is at most 256, and a term of 16 bits.
+#[derive(Clone, Copy)]
+pub(super) struct Mixture([Register; 3], Shorts);
+
+impl Mixture {
     #[inline(always)]
-    pub(super) fn high_bytes(isa: Neon, halves: [Shorts; 2], term: Shorts) -> Register {
-        let low = vaddhn_s16(halves[0].into(), term.into());
-        vreinterpretq_u8_s8(vaddhn_high_s16(low, halves[1].into(), term.into())).simd_into(isa)
+    pub fn new(isa: Isa, weights: [u8; 3], term: i16) -> Self {
+        Self(each!(3, at => Register::splat(isa, weights[at])), Shorts::splat(isa, term))
+    }
+}
+
+kernel!(
+    /// The high byte of each weighted sum.
+    #[inline(always)]
+    pub(super) fn mix(isa: Neon, planes: [Register; 3], mixture: &mut Mixture) -> Register {
+        // If the compiler sees that these stay the same, it moves high halves down before each product.
+        mixture.0 = each!(3, at => apart(mixture.0[at]));
+        let ([a, b, c], [x, y, z]) =
+            (planes.map(uint8x16_t::from), mixture.0.map(uint8x16_t::from));
+        let low = vmlal_u8(
+            vmlal_u8(vmull_u8(vget_low_u8(a), vget_low_u8(x)), vget_low_u8(b), vget_low_u8(y)),
+            vget_low_u8(c),
+            vget_low_u8(z),
+        );
+        let high = vmlal_high_u8(vmlal_high_u8(vmull_high_u8(a, x), b, y), c, z);
+        let term = vreinterpretq_u16_s16(mixture.1.into());
+        vaddhn_high_u16(vaddhn_u16(held(isa, low), term), held(isa, high), term).simd_into(isa)
+    }
+);
+
+/// Keeps the compiler from reordering a sum into more instructions.
+#[inline(always)]
+fn held(isa: Isa, sums: uint16x8_t) -> uint16x8_t {
+    apart(u16x8::simd_from(isa, sums).to_bytes()).bitcast::<u16x8<Isa>>().into()
+}
+
+kernel!(
+    /// `left` and `right` in 256ths of a level, where `weights` are the right ones'. The halves are those of `narrow`.
+    #[inline(always)]
+    pub(super) fn blend_across(isa: Neon, taps: [Register; 2], weights: Register) -> [Shorts; 2] {
+        let ([left, right], weights) = (taps.map(uint8x16_t::from), uint8x16_t::from(weights));
+        let low = held(
+            isa,
+            vmlal_u8(vshll_n_u8::<8>(vget_low_u8(left)), vget_low_u8(right), vget_low_u8(weights)),
+        );
+        let high = held(isa, vmlal_high_u8(vshll_high_n_u8::<8>(left), right, weights));
+        let sums = [
+            vmlsl_u8(low, vget_low_u8(left), vget_low_u8(weights)),
+            vmlsl_high_u8(high, left, weights),
+        ];
+        sums.map(|it| vreinterpretq_s16_u16(it).simd_into(isa))
+    }
+);
+
+kernel!(
+    /// Half the difference of two numbers with no sign, rounded down.
+    #[inline(always)]
+    pub(super) fn half_difference(isa: Neon, a: Shorts, b: Shorts) -> Shorts {
+        let (a, b) = (vreinterpretq_u16_s16(a.into()), vreinterpretq_u16_s16(b.into()));
+        vreinterpretq_s16_u16(vhsubq_u16(a, b)).simd_into(isa)
     }
 );

@@ -139,6 +139,8 @@ fn only_copy(
 
 impl<'a> Strip<'a> {
     /// `None` if there is no room for so many `columns`, or they lie too far apart.
+    // Inlined, its temporaries would stay on the stack while the strip runs.
+    #[inline(never)]
     fn new(
         room: &mut Room<'a>,
         source: &'a Source<'a>,

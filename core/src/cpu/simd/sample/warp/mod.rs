@@ -6,17 +6,18 @@
 mod places;
 mod taps;
 
-use super::arithmetic::{Shorts, narrow, rounded_product};
-use super::converter::{Colour, grey, of_rgb565, products};
+use super::arithmetic::{Shorts, blend_across, half_difference, narrow, rounded_product};
+use super::converter::{Colour, grey, of_rgb565};
 use crate::cpu::common::crops::Warp;
 use crate::cpu::common::picture::Rows;
-use crate::cpu::simd::base::arch::{Isa, Register, zip};
+use crate::cpu::simd::base::arch::{Isa, Register};
 use crate::cpu::simd::base::shuffles::write_pixels;
 use crate::cpu::simd::base::vector::{REGISTER, WIDTH, get, get_apart, put};
 use crate::picture::color::GREY;
 use crate::plan::sample::{Coding, Sample};
+use core::ops::Range;
 use fearless_simd::prelude::*;
-use places::{CHUNK, Places};
+use places::{CHUNK, LANES, Places};
 use taps::{Fetcher, Plane, Planes};
 
 /// For each channel or component: the upper two taps, and then the lower two.
@@ -36,31 +37,27 @@ pub(crate) fn warp(isa: Isa, warp: &Warp, rows: &mut dyn Rows) -> bool {
         (_, true) => blend::<3, true>,
         (_, false) => blend::<3, false>,
     };
-    let wanted = rows.wanted(0..height);
+    let (wanted, colour) = (rows.wanted(0..height), Colour::of(plan, false));
     for y in wanted.clone() {
         for start in (0..width).step_by(CHUNK) {
             let columns = start..width.min(start + CHUNK);
-            let (count, all) =
-                (columns.len().next_multiple_of(REGISTER), u128::MAX >> (CHUNK - columns.len()));
-            let mut alone = places.find(isa, warp, [start, y], count, fetcher.limits) & all;
+            let count = columns.len().next_multiple_of(REGISTER);
+            let alone = places.find(isa, warp, [start, y], count, fetcher.limits);
             let room = rows.room(y, columns.clone(), count * channels, y + 1 < wanted.end);
             let (is_in_place, levels) =
                 (room.is_some(), room.unwrap_or(&mut held[..count * channels]));
-            if alone != all {
+            if alone < count {
                 let stored = fetcher.fetch(isa, &places, count, &mut planes);
                 let corners = if is_nearest { 1 } else { 4 };
                 blend(
                     isa,
-                    decode(isa, plan, stored, [corners, count], &mut decoded),
+                    decode(isa, (plan, colour), stored, [corners, count], &mut decoded),
                     &places,
                     levels,
                 );
             }
-            while alone != 0 {
-                let at = alone.trailing_zeros() as usize;
-                levels[at * channels..][..channels]
-                    .copy_from_slice(&warp.levels(start + at, y)[..channels]);
-                alone &= alone - 1;
+            if alone > 0 {
+                make_alone(warp, &places, (columns.clone(), y), levels);
             }
             if !is_in_place {
                 rows.write(y, columns, &held);
@@ -70,11 +67,31 @@ pub(crate) fn warp(isa: Isa, warp: &Warp, rows: &mut dyn Rows) -> bool {
     true
 }
 
+#[inline(never)]
+fn make_alone(
+    warp: &Warp,
+    places: &Places,
+    (columns, y): (Range<usize>, usize),
+    levels: &mut [u8],
+) {
+    let channels = warp.source.plan.canvas.channels;
+    for (mut bits, first) in places.alone.into_iter().zip((0..columns.len()).step_by(LANES)) {
+        while let at = first + bits.trailing_zeros() as usize
+            && bits != 0
+            && at < columns.len()
+        {
+            let pixel = levels[at * channels..][..channels].iter_mut();
+            pixel.zip(warp.levels(columns.start + at, y)).for_each(|(place, level)| *place = level);
+            bits &= bits - 1;
+        }
+    }
+}
+
 /// The levels of so many `corners` of `count` pixels. They go into `room` unless they are as stored.
 #[inline(always)]
 fn decode<'a>(
     isa: Isa,
-    plan: &Sample,
+    (plan, colour): (&Sample, Option<Colour>),
     stored: Taps<'a>,
     [corners, count]: [usize; 2],
     room: &'a mut [[Plane; 4]; 3],
@@ -99,7 +116,7 @@ fn decode<'a>(
             })
         };
     }
-    match (Colour::of(plan, false), pixels.coding, pixels.makes_grey) {
+    match (colour, pixels.coding, pixels.makes_grey) {
         (Some(colour), ..) => {
             each_corner!(each!(3, it => stored[colour.order[it]]), planes => colour.of_planes(isa, planes))
         }
@@ -122,8 +139,7 @@ fn blend<const CHANNELS: usize, const IS_NEAREST: bool>(
     levels: &mut [u8],
 ) {
     vectorized!(isa, {
-        let (lower, zero): (&[u8], _) =
-            (bytemuck::cast_slice(&places.lower), Register::splat(isa, 0));
+        let lower: &[u8] = bytemuck::cast_slice(&places.lower);
         for (pixels, number) in
             levels.chunks_exact_mut(CHANNELS * REGISTER).zip(0..CHUNK / REGISTER)
         {
@@ -132,12 +148,11 @@ fn blend<const CHANNELS: usize, const IS_NEAREST: bool>(
             let lower: [Shorts; 2] = each!(2, half => get_apart(isa, #[inline(always)] |vector| &lower[2 * at + (2 * vector + half) * WIDTH..]).bitcast());
             let channels = each!(CHANNELS, channel => {
                 let taps: [Register; 4] = each!(4, corner => get(isa, &taps[channel][if IS_NEAREST { 0 } else { corner }][at..]));
-                let [above, below] = each!(2, row => {
-                    let whole: [Register; 2] = zip(isa, 1, zero, taps[2 * row]).into();
-                    let [lost, gained] = each!(2, column => products(isa, taps[2 * row + column], right));
-                    each!(2, half => ((whole[half].bitcast::<Shorts>() + gained[half] - lost[half]).bitcast::<<Isa as Simd>::u16s>() >> 1).bitcast::<Shorts>())
+                let [above, below] = each!(2, row => blend_across(isa, [taps[2 * row], taps[2 * row + 1]], right));
+                let [low, high] = each!(2, half => {
+                    let start = (above[half].bitcast::<<Isa as Simd>::u16s>() >> 1).bitcast::<Shorts>();
+                    start + rounded_product(isa, half_difference(isa, below[half], above[half]), lower[half])
                 });
-                let [low, high] = each!(2, half => above[half] + rounded_product(isa, below[half] - above[half], lower[half]));
                 if IS_NEAREST { taps[0] } else { narrow::<7>(isa, low, high) }
             });
             match channels[..] {

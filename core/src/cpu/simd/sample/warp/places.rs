@@ -1,6 +1,7 @@
 //! The positions of a chunk's pixels in the frame, in fixed point.
 
 use crate::cpu::common::crops::{Warp, locate};
+use crate::cpu::common::picture::STRIP;
 use crate::cpu::simd::base::arch::Isa;
 use crate::cpu::simd::base::powers::Reals;
 use crate::cpu::simd::base::vector::{LINE, get, put};
@@ -8,8 +9,8 @@ use crate::picture::warp::{FRACTIONS, Matrix};
 use fearless_simd::prelude::*;
 use fearless_simd::{u8x16, u16x16, u32x16};
 
-/// The most pixels in a chunk. Each has a bit in a `u128`.
-pub(super) const CHUNK: usize = 128;
+/// The most pixels in a chunk. What its stages keep should stay in the first cache.
+pub(super) const CHUNK: usize = STRIP / 2;
 pub(super) const LANES: usize = 16;
 
 pub(super) type Lanes = u32x16<Isa>;
@@ -21,6 +22,8 @@ pub(super) struct Places {
     /// The weight of the right taps in units of 2^-8, and of the lower ones in units of 2^-15.
     pub right: [u8; CHUNK],
     pub lower: [u16; CHUNK],
+    /// A bit for each pixel that is to be made by itself, if there are any.
+    pub alone: [u16; CHUNK / LANES],
 }
 
 #[inline(always)]
@@ -34,10 +37,11 @@ pub(super) fn low_bytes(lanes: u16x16<Isa>) -> u8x16<Isa> {
 }
 
 impl Places {
-    pub const EMPTY: Self = Self { fixed: [[[0; _]; _]; _], right: [0; _], lower: [0; _] };
+    pub const EMPTY: Self =
+        Self { fixed: [[[0; _]; _]; _], right: [0; _], lower: [0; _], alone: [0; _] };
 
-    /// Finds those of `count` pixels from `x` in row `y`. Returns a bit for each that lies before the frame or past
-    /// the `limits`, and moves it to the frame's first pixel.
+    /// Finds those of `count` pixels from `x` in row `y`. Each that lies before the frame or past the `limits` is marked as
+    /// alone, and moved to the frame's first pixel. Returns how many those are.
     #[inline(always)]
     pub fn find(
         &mut self,
@@ -46,7 +50,7 @@ impl Places {
         [x, y]: [usize; 2],
         count: usize,
         limits: [u32; 2],
-    ) -> u128 {
+    ) -> usize {
         let (lines, is_nearest) = (count.min(CHUNK) / LANES, warp.warps.sampler.is_nearest);
         let highest = match &warp.matrix {
             None => self.list(isa, warp, [x, y], lines),
@@ -61,7 +65,8 @@ impl Places {
                     && Matrix::is_denominator(last)
                     && (first < 0.0) == (last < 0.0))
                 {
-                    return u128::MAX;
+                    self.alone.fill(u16::MAX);
+                    return count;
                 }
                 self.project::<true>(isa, matrix, [x, y], lines, is_nearest)
             }
@@ -154,13 +159,14 @@ impl Places {
         })
     }
 
-    fn hold(&mut self, isa: Isa, lines: usize, limits: [u32; 2]) -> u128 {
+    fn hold(&mut self, isa: Isa, lines: usize, limits: [u32; 2]) -> usize {
         vectorized!(isa, {
             let mut outside = 0;
             for line in 0..lines {
                 let fixed: [Lanes; 2] = each!(2, axis => get(isa, &self.fixed[axis][line]));
                 let is_outside = fixed[0].simd_gt(limits[0]) | fixed[1].simd_gt(limits[1]);
-                outside |= u128::from(is_outside.to_bitmask()) << (line * LANES);
+                self.alone[line] = is_outside.to_bitmask() as u16;
+                outside += self.alone[line].count_ones() as usize;
                 put(&mut self.fixed[0][line], is_outside.select(Lanes::splat(isa, 0), fixed[0]));
                 put(&mut self.fixed[1][line], is_outside.select(Lanes::splat(isa, 0), fixed[1]));
             }

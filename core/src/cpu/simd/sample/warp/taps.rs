@@ -5,14 +5,17 @@
 use super::places::{CHUNK, LANES, Lanes, Places, low_bytes, low_halves};
 use crate::cpu::common::crops::Warp;
 use crate::cpu::common::picture::Source;
-use crate::cpu::simd::base::arch::{Isa, Register, prefetch_address};
-use crate::cpu::simd::base::shuffles::read_pixels;
-use crate::cpu::simd::base::vector::{REGISTER, Vector, get, put};
+use crate::cpu::simd::base::arch::{Isa, Register, VECTORS_PER_REGISTER, prefetch_address};
+use crate::cpu::simd::base::shuffles::{read_pixels, transposed};
+use crate::cpu::simd::base::vector::{REGISTER, WIDTH, get, get_apart, put, repeated};
 use crate::picture::warp::FRACTIONS;
 use crate::plan::sample::Component;
 use fearless_simd::prelude::*;
 
 const LONGEST_UNIT: usize = 8;
+
+/// Of all units together.
+const MOST_BYTES: usize = 12;
 
 /// The next rows of the output are likely to read this many lines further down.
 const LINES_AHEAD: usize = 4;
@@ -22,28 +25,29 @@ pub(super) type Plane = [u8; CHUNK];
 
 #[repr(align(64))]
 pub(super) struct Planes {
-    /// For each group, in the upper line and the lower one: each byte of a unit.
-    bytes: [[[Plane; LONGEST_UNIT]; 2]; 3],
+    /// Each byte of each group's unit, in the upper line and the lower one.
+    bytes: [[Plane; 2]; MOST_BYTES],
     units: [[u8; LONGEST_UNIT * CHUNK]; 2],
     offsets: [u32; CHUNK],
 }
 
 impl Planes {
-    pub const EMPTY: Self =
-        Self { bytes: [[[[0; _]; _]; _]; _], units: [[0; _]; _], offsets: [0; _] };
+    pub const EMPTY: Self = Self { bytes: [[[0; _]; _]; _], units: [[0; _]; _], offsets: [0; _] };
 }
 
 #[derive(Clone, Copy)]
 struct Group<'a> {
     /// From the first unit, and from the one below it. They are equally long.
     lines: [&'a [u8]; 2],
+    /// Its bytes among those of all units.
+    first: usize,
     unit: usize,
     strides: [u32; 2],
     shifts: [u8; 2],
 }
 
-/// Where a component lies among the planes: its group, and its byte for a left tap and for a right one.
-type Slot = (usize, [usize; 2]);
+/// Where a component lies among the planes: its byte for a left tap, and for a right one.
+type Slot = [usize; 2];
 
 pub(super) struct Fetcher<'a> {
     source: &'a Source<'a>,
@@ -70,7 +74,7 @@ impl<'a> Fetcher<'a> {
     pub fn new(warp: &Warp<'a>) -> Option<Self> {
         let (source, sides) = (warp.source, warp.warps.sampler.frame);
         Self::in_groups(source, sides).or_else(|| {
-            let slots = [0, 1, 2].map(|number| (number, [0, 1]));
+            let slots = [0, 1, 2].map(|number| [2 * number, 2 * number + 1]);
             Some(Self {
                 source,
                 groups: heapless::Vec::new(),
@@ -83,7 +87,7 @@ impl<'a> Fetcher<'a> {
     fn in_groups(source: &'a Source<'a>, sides: [usize; 2]) -> Option<Self> {
         let (pixels, origins) = (&source.plan.pixels, source.origins);
         let (mut groups, mut slots, mut ends) =
-            (heapless::Vec::<Group, 3>::new(), [(0, [0; 2]); 3], sides.map(|it| it - 1));
+            (heapless::Vec::<Group, 3>::new(), [[0; 2]; 3], sides.map(|it| it - 1));
         for (number, component) in pixels.components.iter().enumerate() {
             let own @ (strides, shifts) = spacing(component)
                 .filter(|it| !pixels.is_deep || component.high_byte == 1 && it.0[0] % 2 == 0)?;
@@ -116,14 +120,17 @@ impl<'a> Fetcher<'a> {
                     strides[1].checked_mul(sides[1])?.checked_add(LONGEST_UNIT * sides[0])?,
                 )
                 .ok()?;
+                let first = groups.last().map_or(0, |it| it.first + it.unit);
+                (first + unit <= MOST_BYTES).then_some(())?;
                 groups.extend([Group {
                     lines,
+                    first,
                     unit,
                     strides: strides.map(|it| it as u32),
                     shifts,
                 }]);
             }
-            slots[number] = (group, [byte, byte + strides[0]]);
+            slots[number] = [byte, byte + strides[0]].map(|it| groups[group].first + it);
             let spare = [(unit - used).div_ceil(strides[0]), 0];
             ends = [0, 1].map(|it| {
                 ends[it].min(
@@ -147,21 +154,21 @@ impl<'a> Fetcher<'a> {
         if self.groups.is_empty() {
             self.one_by_one(places, count, planes);
         }
-        for (number, group) in self.groups.iter().enumerate() {
+        for group in &self.groups {
             let fetch = match group.unit {
                 2 => in_units_of::<2>,
                 4 => in_units_of::<4>,
                 _ => in_units_of::<8>,
             };
-            fetch(isa, group, places, count, planes, number);
+            fetch(isa, group, places, count, planes);
             if self.source.plan.pixels.is_deep {
-                round(isa, &mut planes.bytes[number], group.unit, count);
+                round(isa, &mut planes.bytes[group.first..][..group.unit], count);
             }
             if group.shifts != [0; 2] {
-                self.share(isa, number, places, count, &mut planes.bytes[number]);
+                self.share(isa, group, places, count, &mut planes.bytes);
             }
         }
-        self.slots.map(|(group, bytes)| each!(4, corner => &planes.bytes[group][corner / 2][bytes[corner % 2]]))
+        each!(3, number => each!(4, corner => &planes.bytes[self.slots[number][corner % 2]][corner / 2]))
     }
 
     #[inline(never)]
@@ -173,10 +180,10 @@ impl<'a> Fetcher<'a> {
                     >> FRACTIONS[axis]) as usize
             });
             for (number, bytes) in
-                planes.bytes.iter_mut().enumerate().take(source.plan.pixels.count)
+                planes.bytes.chunks_exact_mut(2).enumerate().take(source.plan.pixels.count)
             {
                 (0..4).for_each(|it| {
-                    bytes[it / 2][it % 2][at] = source.component(number, [x + it % 2, y + it / 2])
+                    bytes[it % 2][it / 2][at] = source.component(number, [x + it % 2, y + it / 2])
                 });
             }
         }
@@ -186,27 +193,33 @@ impl<'a> Fetcher<'a> {
     fn share(
         &self,
         isa: Isa,
-        group: usize,
+        group: &Group,
         places: &Places,
         count: usize,
-        bytes: &mut [[Plane; LONGEST_UNIT]; 2],
+        bytes: &mut [[Plane; 2]; MOST_BYTES],
     ) {
-        let shifts = self.groups[group].shifts;
+        let (shifts, own) = (group.shifts, group.first..group.first + group.unit);
         vectorized!(isa, {
-            for line in 0..count.min(CHUNK) / LANES {
-                let at = line * LANES;
-                let [across, down] = each!(2, axis => {
-                    let high = low_bytes(low_halves(get(isa, &places.fixed[axis][line])) >> 8);
-                    (high & (shifts[axis] << (FRACTIONS[axis] - 8))).simd_eq(shifts[axis] << (FRACTIONS[axis] - 8))
-                });
-                for &(_, [left, right]) in self.slots.iter().filter(|it| it.0 == group) {
-                    let [left, right] = [left, right].map(|it| it % LONGEST_UNIT);
-                    let [a, b, c, d]: [Vector; 4] =
-                        each!(4, it => get(isa, &bytes[it / 2][[left, right][it % 2]][at..]));
+            let (mut parities, count) = ([[0; CHUNK]; 2], count.min(CHUNK));
+            for line in 0..count / LANES {
+                for (axis, parities) in parities.iter_mut().enumerate() {
+                    put(
+                        &mut parities[line * LANES..],
+                        low_bytes(low_halves(get(isa, &places.fixed[axis][line])) >> 8),
+                    );
+                }
+            }
+            let odd = each!(2, axis => Register::splat(isa, shifts[axis] << (FRACTIONS[axis] - 8)));
+            for &[left, right] in self.slots.iter().filter(|it| own.contains(&it[0])) {
+                let [left, right] = [left % MOST_BYTES, right % MOST_BYTES];
+                for at in (0..count / REGISTER).map(|it| it * REGISTER) {
+                    let [across, down] = each!(2, axis => (get::<Register>(isa, &parities[axis][at..]) & odd[axis]).simd_eq(odd[axis]));
+                    let [a, b, c, d]: [Register; 4] =
+                        each!(4, it => get(isa, &bytes[[left, right][it % 2]][it / 2][at..]));
                     let (b, d) = (across.select(b, a), across.select(d, c));
-                    put(&mut bytes[0][right][at..], b);
-                    put(&mut bytes[1][left][at..], down.select(c, a));
-                    put(&mut bytes[1][right][at..], down.select(d, b));
+                    put(&mut bytes[right][0][at..], b);
+                    put(&mut bytes[left][1][at..], down.select(c, a));
+                    put(&mut bytes[right][1][at..], down.select(d, b));
                 }
             }
         })
@@ -225,37 +238,48 @@ fn in_units_of<const UNIT: usize>(
     places: &Places,
     count: usize,
     planes: &mut Planes,
-    number: usize,
 ) {
     let (&Group { lines: [upper, lower], strides, shifts, .. }, count) = (group, count.min(CHUNK));
     let (Some(last), Some(upper)) = (lower.len().checked_sub(UNIT), upper.get(..lower.len()))
     else {
         return;
     };
-    let Planes { bytes, units, offsets } = planes;
+    let (Planes { bytes, units, offsets }, last) =
+        (planes, u32::try_from(last).unwrap_or(u32::MAX));
     vectorized!(isa, {
         for line in 0..count / LANES {
             let [across, down] = each!(2, axis => (get::<Lanes>(isa, &places.fixed[axis][line]) >> (FRACTIONS[axis] + u32::from(shifts[axis]))) * strides[axis]);
-            put(bytemuck::cast_slice_mut(&mut offsets[line * LANES..]), across + down);
+            put(bytemuck::cast_slice_mut(&mut offsets[line * LANES..]), (across + down).min(last));
         }
         let ahead =
             lower.as_ptr().addr().wrapping_add((strides[1] as usize).wrapping_mul(LINES_AHEAD));
         let [above, below] =
-            units.each_mut().map(|it| it.as_chunks_mut::<UNIT>().0.as_chunks_mut::<8>().0);
+            units.each_mut().map(|it| it.as_chunks_mut::<UNIT>().0.as_chunks_mut::<LANES>().0);
+        // SAFETY: each offset that is used was just made at most `last`, after which both lines have a unit.
+        #[allow(unsafe_code)]
+        let unit = |line: &[u8], at: u32| unsafe {
+            line.as_ptr().add(at as usize).cast::<[u8; UNIT]>().read()
+        };
         for ((offsets, above), below) in
-            offsets[..count].as_chunks::<8>().0.iter().zip(above).zip(below)
+            offsets[..count].as_chunks::<LANES>().0.iter().zip(above).zip(below)
         {
             prefetch_address(isa, ahead.wrapping_add(offsets[0] as usize));
-            // None is past the last, but saying so spares each load a branch.
-            let starts = each!(8, it => (offsets[it] as usize).min(last));
-            [*above, *below] = each!(2, line => each!(8, it => [upper, lower][line][starts[it]..][..UNIT].as_chunks().0[0]));
+            prefetch_address(isa, ahead.wrapping_add(offsets[LANES / 2] as usize));
+            // Several loads wait together.
+            for at in (0..LANES / 4).map(|it| 4 * it) {
+                let found =
+                    each!(4, it => [unit(upper, offsets[at + it]), unit(lower, offsets[at + it])]);
+                above[at..][..4].copy_from_slice(&each!(4, it => found[it][0]));
+                below[at..][..4].copy_from_slice(&each!(4, it => found[it][1]));
+            }
         }
-        for (units, bytes) in units.iter().zip(&mut bytes[number]) {
-            for at in (0..count / REGISTER).map(|it| it * REGISTER) {
-                let split: [Register; UNIT] = split(isa, &units[at * UNIT..][..REGISTER * UNIT]);
-                for (plane, register) in bytes.iter_mut().zip(split) {
-                    put(&mut plane[at..], register);
-                }
+        let bytes = &mut bytes[group.first..][..UNIT];
+        for at in (0..count / REGISTER).map(|it| it * REGISTER) {
+            let split: [[Register; UNIT]; 2] =
+                each!(2, line => split(isa, &units[line][at * UNIT..][..REGISTER * UNIT]));
+            for (byte, [above, below]) in bytes.iter_mut().enumerate() {
+                put(&mut above[at..], split[0][byte]);
+                put(&mut below[at..], split[1][byte]);
             }
         }
     })
@@ -264,7 +288,15 @@ fn in_units_of<const UNIT: usize>(
 /// A register of each byte of a unit.
 #[inline(always)]
 fn split<const UNIT: usize>(isa: Isa, units: &[u8]) -> [Register; UNIT] {
-    if UNIT == 2 {
+    if VECTORS_PER_REGISTER > 1 {
+        // With no instruction for it, each vector is sorted by byte, and is then a row of a square.
+        let by_byte = repeated(
+            isa,
+            each!(WIDTH, at => (at % (WIDTH / UNIT) * UNIT + at / (WIDTH / UNIT)) as u8),
+        );
+        let rows = each!(UNIT, row => get_apart(isa, #[inline(always)] |vector| &units[(vector * UNIT + row) * WIDTH..]));
+        return transposed(isa, each!(UNIT, row => rows[row].swizzle_dyn_within_blocks(by_byte)));
+    } else if UNIT == 2 {
         let both = read_pixels::<1, 2>(isa, units);
         return each!(UNIT, byte => both[byte % 2]);
     }
@@ -278,9 +310,11 @@ fn split<const UNIT: usize>(isa: Isa, units: &[u8]) -> [Register; UNIT] {
 }
 
 /// Puts eight bits in place of the low byte of each word.
-fn round(isa: Isa, bytes: &mut [[Plane; LONGEST_UNIT]; 2], unit: usize, count: usize) {
+fn round(isa: Isa, bytes: &mut [[Plane; 2]], count: usize) {
     vectorized!(isa, {
-        for [low, high] in bytes.iter_mut().flat_map(|line| line[..unit].as_chunks_mut().0) {
+        for (low, high) in
+            bytes.as_chunks_mut().0.iter_mut().flat_map(|[low, high]| low.iter_mut().zip(high))
+        {
             for at in (0..count.min(CHUNK) / REGISTER).map(|it| it * REGISTER) {
                 let rounded = get::<Register>(isa, &high[at..])
                     .saturating_add(get::<Register>(isa, &low[at..]) >> 7);
