@@ -140,7 +140,7 @@ impl Picture {
             let size = [len / bytes * pixels, rows.checked_mul(2)? / pair];
             let all =
                 (0..format.planes()).map(|it| bytes_of(it, size.map(|side| side.min(1 << 15))));
-            (len % bytes == 0 && Some(all.sum()) == rows.checked_mul(len)
+            (len.is_multiple_of(bytes) && Some(all.sum()) == rows.checked_mul(len)
                 || size.iter().any(|&it| it >= 1 << 15))
             .then_some(size)
         };

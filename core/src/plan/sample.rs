@@ -230,18 +230,16 @@ impl Encoding {
         let Sample { pixels, crops: Crops::Alike(spans), .. } = self.sample else { return None };
         let ([_, u, v], [_, down, across]) = (pixels.components, self.strides);
         let is_even = |it: &Span| {
-            (it.first + usize::from(it.is_backwards)
-                | it.scale.from
-                | it.scale.to
-                | it.margin as usize)
-                % 2
-                == 0
+            let first = it.first + usize::from(it.is_backwards);
+            (first | it.scale.from | it.scale.to | it.margin as usize).is_multiple_of(2)
         };
         let is_alone =
             self.sample.resizes_planes() || spans.iter().all(|it| it.scale.from == it.scale.to);
         let is_halved = pixels.coding == Coding::KeptYuv && !pixels.is_deep && u.shifts == [1; 2];
         let is_pitched = |pitch: usize| {
-            pitch % self.row == 0 || down == 0 || down == across.wrapping_mul(self.row as isize)
+            pitch.is_multiple_of(self.row)
+                || down == 0
+                || down == across.wrapping_mul(self.row as isize)
         };
         let fits = self.planes.iter().all(|it| is_pitched(it.1))
             && (!self.is_interleaved || u.input == v.input);

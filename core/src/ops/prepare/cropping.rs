@@ -1,18 +1,8 @@
 //! The forms of `Prepare` whose crops come from a tensor.
 
-use super::Prepare;
+use super::{Cropping, Prepare};
 use crate::ops::prelude::*;
 use crate::{Filter, Frame, ModelInput, Rect};
-
-named! {
-    /// What the input after a frame's planes holds.
-    #[expect(missing_docs, reason = "only clops names it")]
-    pub enum Cropping {
-        Boxes = "boxes",
-        Transforms = "transforms",
-        Map = "map",
-    }
-}
 
 impl Cropping {
     /// What errors call it.

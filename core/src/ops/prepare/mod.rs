@@ -3,15 +3,14 @@ mod lower;
 mod reference;
 mod yuv;
 
-pub use cropping::Cropping;
 pub(super) use lower::batched_strides;
 
 use super::prelude::*;
 use crate::picture::frame::Traits;
 use crate::picture::placement::{Placement, Span};
 use crate::{
-    Channels, Filter, Fit, Frame, Mapping, ModelInput, PictureLayout, PixelFormat, Rect, Rotation,
-    cpu,
+    Channels, ColorMatrix, Filter, Fit, Frame, Mapping, ModelInput, PictureLayout, PixelFormat,
+    Rect, Rotation, cpu,
 };
 
 operator! {
@@ -34,7 +33,26 @@ operator! {
     /// assert_eq!(prepare.mapping().box_to_frame([0.0, 140.0, 10.0, 150.0]), [0.0, 0.0, 30.0, 30.0]);
     /// # Ok::<(), clops_core::Error>(())
     /// ```
-    pub struct Prepare(heapless::Vec<TensorInfo, 5> => 1) { frame: Traits, model: ModelInput, crop: Rect, only_converts: bool, cropping: Option<Cropping>, destination: Option<yuv::Destination> }
+    pub struct Prepare(heapless::Vec<TensorInfo, 5> => 1) { frame: Traits, model: ModelInput, crop: Rect, only_converts: bool, cropping: Option<Cropping>, destination: Option<Destination> }
+}
+
+named! {
+    /// What the input after a frame's planes holds.
+    #[expect(missing_docs, reason = "only clops names it")]
+    pub enum Cropping {
+        Boxes = "boxes",
+        Transforms = "transforms",
+        Map = "map",
+    }
+}
+
+/// A part of a larger frame.
+#[derive(Clone, Copy, Debug)]
+struct Destination {
+    /// The first byte and the pitch of Y, U and V.
+    planes: [(usize, usize); 3],
+    /// Its matrix, and whether its range is full.
+    standard: (ColorMatrix, bool),
 }
 
 impl Prepare {

@@ -1,18 +1,9 @@
 //! Where an output of Y, U and V lies, and by which standard it is made.
 
-use super::Prepare;
+use super::{Destination, Prepare};
 use crate::ops::prelude::*;
 use crate::picture::color::ToYuv;
 use crate::{Channels, ColorMatrix, Frame, Rect};
-
-/// A part of a larger frame.
-#[derive(Clone, Copy, Debug)]
-pub(super) struct Destination {
-    /// The first byte and the pitch of Y, U and V.
-    planes: [(usize, usize); 3],
-    /// Its matrix, and whether its range is full.
-    standard: (ColorMatrix, bool),
-}
 
 impl Prepare {
     /// Writes its one picture of NV12 or I420 into `frame`, from the even column `x` and row `y`.

@@ -13,6 +13,7 @@ mod rearrange;
 mod reductions;
 mod selectors;
 pub mod tails;
+mod to_frame;
 mod warps;
 
 use crate::Case;
@@ -58,7 +59,7 @@ pub const ALL: &[(&str, Generator)] = &[
     ("prepare-warps", warps::matrices),
     ("prepare-map", warps::map),
     ("transforms", warps::transforms),
-    ("to-frame", prepare::to_frame),
+    ("to-frame", to_frame::to_frame),
     ("gather-elements", indexed::gather_elements),
     ("scatter-elements", indexed::scatter_elements),
     ("reduce", reductions::reduce),

@@ -93,7 +93,7 @@ pub(super) fn model_of(
     })
 }
 
-fn of_a_crop(random: &mut Random) -> Result<Prepare, Error> {
+pub(super) fn of_a_crop(random: &mut Random) -> Result<Prepare, Error> {
     let (mut frame, sides) = frame(random)?;
     if random.one_in(4) {
         frame = frame.with_batch(random.below(4))?;
@@ -150,33 +150,7 @@ pub fn boxes(random: &mut Random) -> Result<Case, Error> {
     of_boxes(random).map(|(_, case)| case)
 }
 
-pub fn to_frame(random: &mut Random) -> Result<Case, Error> {
-    let others = |(op, mut case): (Prepare, Case)| (op.clone(), case.inputs.split_off(op.planes()));
-    let (prepare, boxes) = match random.below(3) {
-        0 => (of_a_crop(random)?, Vec::new()),
-        1 => of_boxes(random).map(others)?,
-        _ => super::warps::of_matrices(random).map(others)?,
-    };
-    let outermost =
-        boxes.first().map(|it| it.info.shape()).filter(|it| !matches!(it, [_, 3])).map(|it| it[0]);
-    let mut shape = vec![outermost.unwrap_or(random.below(9)), random.below(random.size / 30 + 2)];
-    shape.truncate(random.below(3).max(outermost.is_some().into()));
-    shape.push(random.pick(&[2, 3, 4, 6]));
-    let op = ToFrame::new(&prepare, &TensorInfo::new(DType::F32, &shape)?)?;
-    let op = if random.rng.bool() { op.clipped() } else { op };
-    let mut case = filled(random, op)?;
-    let point = |random: &mut Random| {
-        random
-            .one_in(20)
-            .then(|| random.pick(&[f64::NAN, f64::INFINITY, -0.0, 1e30]))
-            .or(Some(60.0 * random.rng.f64() - 10.0))
-    };
-    random.overwrite(&mut case.inputs[0], point);
-    case.inputs.splice(1.., boxes);
-    Ok(Case { computes: true, ..case })
-}
-
-fn of_boxes(random: &mut Random) -> Result<(Prepare, Case), Error> {
+pub(super) fn of_boxes(random: &mut Random) -> Result<(Prepare, Case), Error> {
     let ((frame, sides), len) = (frame(random)?, random.below(6));
     let boxes = TensorInfo::new(random.pick(&[DType::I32, DType::F32]), &[len, 4])?;
     let (count, model) = (any_count(random)?, model(random, &Filter::ALL[..3], len)?);
