@@ -57,10 +57,13 @@ INLINE uint4 origins(Source source, uint picture) {
 
 #define PLANES global const uchar *first, global const uchar *second, global const uchar *third
 
-/* Those of the pixel at some distances. */
+/* Those of the pixel at some distances. With no branch between them, the loads wait together. */
 INLINE int4 components_at(PLANES, Source source, uint4 at) {
-    int a = sample_at(first, source, 0, at.x, at.w & 0xffff), b = sample_at(second, source, 1, at.y, at.w >> 16);
-    int c = sample_at(third, source, 2, at.z, at.w >> 16);
+    int a = first[at.x], b = second[at.y], c = third[at.z];
+    if (source.is_deep) {
+        a = sample_at(first, source, 0, at.x, at.w & 0xffff), b = sample_at(second, source, 1, at.y, at.w >> 16);
+        c = sample_at(third, source, 2, at.z, at.w >> 16);
+    }
     return (int4)(a, b, c, 0);
 }
 

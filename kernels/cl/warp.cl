@@ -35,18 +35,17 @@ KERNEL warp(global uchar *dst, PLANES, global const uchar *positions, global con
     if (max(as_uint(position.x) & ~SIGN_BIT, as_uint(position.y) & ~SIGN_BIT) < INFINITE) {
         int x = fixed_point(position.x, warping.sides[0], 256.0f, warping), y = fixed_point(position.y, warping.sides[1], 512.0f, warping);
         int right = x & 255, lower = y & 511;
-        Quad taps = {(int4)(0), (int4)(0), (int4)(0)};
+        /* Each has a byte for each channel. */
+        int4 taps = (int4)(0);
         FOR_EACH(corner, 4) {
             uint across = (x >> 8) + (corner & 1), down = (y >> 9) + (corner >> 1);
             /* The load does not wait for a branch. */
             uint4 tap = distances(source, 0, min(across, warping.sides[0] - 1)) + distances(source, 1, min(down, warping.sides[1] - 1));
             int4 pixel = levels_at(first, second, third, source, origins(source, picture) + tap);
             if (across >= warping.sides[0] || down >= warping.sides[1]) pixel = fill_of(canvas);
-            taps.red = (int4)(taps.red.y, taps.red.z, taps.red.w, pixel.x);
-            taps.green = (int4)(taps.green.y, taps.green.z, taps.green.w, pixel.y);
-            taps.blue = (int4)(taps.blue.y, taps.blue.z, taps.blue.w, pixel.z);
+            taps = (int4)(taps.y, taps.z, taps.w, pixel.x | pixel.y << 8 | pixel.z << 16);
         }
-        int red = blended(taps.red, right, lower), green = blended(taps.green, right, lower), blue = blended(taps.blue, right, lower);
+        int red = blended(taps & 255, right, lower), green = blended(taps >> 8 & 255, right, lower), blue = blended(taps >> 16, right, lower);
         levels = (int4)(red, green, blue, 0);
     }
     write_pixel(dst, tables, canvas, at, levels);

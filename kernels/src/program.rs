@@ -138,7 +138,7 @@ programs! {
 
 /// Without fast local memory, a device is taken to be a Mali, which runs half as many threads if they need
 /// over 32 registers. These programs have a form for it, as the passes' own kernels do.
-static SPARING: &[&Program] = &[&CONVERT, &RANK, &SAMPLE, &SAMPLE_DEEP];
+static SPARING: &[&Program] = &[&CONVERT, &RANK, &SAMPLE, &SAMPLE_DEEP, &WARP, &ENCODE];
 
 pub(crate) fn round(dtype: DType) -> &'static Program {
     match dtype {

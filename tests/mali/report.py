@@ -43,7 +43,8 @@ MAIN_PATHS = {
 }
 
 # The programs and kernels of a camera's job that keep to 32 registers, as the chains do.
-FULL_THREADS = {"sample", "to-frame", "rank", "nms", "convert_fours", "convert_lanes", "find_extreme_bytes"}
+FULL_PROGRAMS = {"sample", "warp", "encode", "transforms", "to-frame", "rank", "nms"}
+FULL_KERNELS = {"convert_fours", "convert_lanes", "find_extreme_bytes"}
 
 # For the estimates: an assumed GPU's cores, its MHz, and the bytes that its memory moves in a µs.
 MACHINES = {"g610": (4, 1000, 27_000), "g52": (2, 800, 8_000)}
@@ -130,7 +131,8 @@ def flaws(kernel: Kernel, gpu: str) -> Iterable[str]:
         yield "registers were never allocated"
     if kernel.program.startswith("chain-") and kernel.local and gpu != "t860":
         yield f"{kernel.local} accesses of local memory"
-    if kernel.registers > 32 and (kernel.program.startswith("chain-") or FULL_THREADS & {kernel.program, kernel.name}):
+    is_held = kernel.program.startswith("chain-") or kernel.program in FULL_PROGRAMS or kernel.name in FULL_KERNELS
+    if kernel.registers > 32 and is_held:
         yield f"{kernel.registers} registers, which halve its threads"
     if budget := MAIN_PATHS.get(kernel.name):
         for kind, widths, fewest_wide, most_narrow in (

@@ -36,6 +36,11 @@ pub(super) fn low_bytes(lanes: u16x16<Isa>) -> u8x16<Isa> {
     lanes.split().0.narrow(lanes.split().1)
 }
 
+#[inline(always)]
+fn higher(first: [Lanes; 2], second: [Lanes; 2]) -> [Lanes; 2] {
+    each!(2, axis => first[axis].max(second[axis]))
+}
+
 impl Places {
     pub const EMPTY: Self =
         Self { fixed: [[[0; _]; _]; _], right: [0; _], lower: [0; _], alone: [0; _] };
@@ -78,22 +83,15 @@ impl Places {
         }
     }
 
-    /// Keeps the positions of one line of lanes, and raises the `highest` so far.
+    /// Keeps the positions of one line of lanes, and returns them.
     #[inline(always)]
-    fn keep(
-        &mut self,
-        line: usize,
-        positions: [Reals; 2],
-        is_nearest: bool,
-        highest: &mut [Lanes; 2],
-    ) {
+    fn keep(&mut self, line: usize, positions: [Reals; 2], is_nearest: bool) -> [Lanes; 2] {
         let fixed = each!(2, axis => {
             // Adding this rounds a position into the low bits. A negative one or a NaN then gives a huge number.
             let rounder = (1u32 << (23 - FRACTIONS[axis])) as f32;
             let position = if is_nearest { positions[axis].round_ties_even() } else { positions[axis] };
             (position + rounder).to_bits() - rounder.to_bits()
         });
-        *highest = each!(2, axis => highest[axis].max(fixed[axis]));
         put(&mut self.fixed[0][line], fixed[0]);
         put(&mut self.fixed[1][line], fixed[1]);
         put(&mut self.right[line * LANES..], low_bytes(low_halves(fixed[0])));
@@ -101,6 +99,7 @@ impl Places {
             bytemuck::cast_slice_mut(&mut self.lower[line * LANES..]),
             (low_halves(fixed[1]) << (16 - FRACTIONS[1])) >> 1,
         );
+        fixed
     }
 
     /// This and the next return the highest position on each axis.
@@ -126,8 +125,16 @@ impl Places {
                 let factor = Reals::splat(isa, 1.0) / denominator;
                 let positions =
                     if IS_PERSPECTIVE { [across * factor, down * factor] } else { [across, down] };
-                self.keep(line, positions, is_nearest, &mut highest);
+                let fixed = self.keep(line, positions, is_nearest);
+                if IS_PERSPECTIVE {
+                    highest = higher(highest, fixed);
+                }
                 xs += LANES as f32;
+            }
+            // An affine row only rises or only falls, even as rounded, so its ends bound it.
+            if !IS_PERSPECTIVE {
+                let [first, last] = each!(2, end => each!(2, axis => get(isa, &self.fixed[axis][end * (lines - 1)])));
+                highest = higher(first, last);
             }
             each!(2, axis => highest[axis].reduce_max())
         })
@@ -153,7 +160,7 @@ impl Places {
                 };
                 let positions =
                     get::<Reals>(isa, pairs).deinterleave(get::<Reals>(isa, &pairs[LINE..]));
-                self.keep(line, positions.into(), is_nearest, &mut highest);
+                highest = higher(highest, self.keep(line, positions.into(), is_nearest));
             }
             each!(2, axis => highest[axis].reduce_max())
         })
