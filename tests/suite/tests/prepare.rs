@@ -214,6 +214,25 @@ fn wide_pictures_are_the_same_in_any_number_of_parts() -> Result<()> {
     Ok(())
 }
 
+/// Seeded widths are seldom whole registers, which the converter writes by itself.
+#[test]
+fn pixels_with_an_alpha_are_the_same_in_any_number_of_parts() -> Result<()> {
+    for (&format, width) in PixelFormat::ALL.iter().flat_map(|it| [(it, 704), (it, 352), (it, 96)])
+    {
+        let frame = Frame::new(format, 704, 10)?;
+        for (filter, channels) in [
+            (Filter::Bilinear, Channels::Rgba),
+            (Filter::BilinearFast, Channels::Bgra),
+            (Filter::Nearest, Channels::Bgra),
+        ] {
+            let model = ModelInput::new(width, 10).filter(filter).channels(channels);
+            let case = Case::new(Prepare::new(&frame, &model)?, planes(&frame, &noise(&frame)));
+            [1, 3].into_iter().try_for_each(|threads| case.verify(&Backend::Cpu(threads)))?;
+        }
+    }
+    Ok(())
+}
+
 #[test]
 fn what_cannot_be_done_is_refused_with_its_numbers() -> Result<()> {
     let (frame, model) = (Frame::new(Nv12, 8, 6)?, ModelInput::new(4, 4));

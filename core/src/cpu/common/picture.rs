@@ -142,6 +142,12 @@ pub(crate) trait Rows {
         written_next: bool,
     ) -> Option<&mut [u8]>;
 
+    /// Some pixels of the output, if they have an alpha and follow each other.
+    #[cfg(any(target_arch = "x86_64", all(target_arch = "aarch64", target_feature = "neon")))]
+    fn opaque_room(&mut self, _y: usize, _columns: Range<usize>) -> Option<&mut [u8]> {
+        None
+    }
+
     /// Copies the levels of some columns and rows from `start` in `src`, where `steps` go across, down and
     /// to the next channel. Returns false, with nothing written, unless levels are the output's elements.
     #[cfg(any(target_arch = "x86_64", all(target_arch = "aarch64", target_feature = "neon")))]

@@ -119,12 +119,9 @@ impl<'a, 'b, const SIZE: usize> PictureWriter<'a, 'b, SIZE> {
     /// Makes some columns of a row opaque. Returns whether it wrote their `levels` too.
     #[cfg_attr(not(any(target_arch = "x86_64", target_arch = "aarch64")), allow(unused_variables))]
     fn write_alpha(&mut self, y: usize, columns: Range<usize>, levels: &[u8]) -> bool {
-        if_simd!(isa => {
-            let (canvas, start) = (&self.plan.canvas, self.place(columns.start, y, 0));
-            if let (4, 1, Some(pixels)) = (canvas.strides[0], canvas.channel_stride, self.windows[0].get(start, 4 * columns.len())) {
-                crate::cpu::simd::sample::add_alpha(isa, levels, pixels);
-                return true;
-            }
+        if_simd!(isa => if let Some(pixels) = self.opaque_room(y, columns.clone()) {
+            crate::cpu::simd::sample::add_alpha(isa, levels, pixels);
+            return true;
         });
         for x in columns {
             let at = self.place(x, y, 3);
@@ -218,6 +215,13 @@ impl<const SIZE: usize> Rows for PictureWriter<'_, '_, SIZE> {
         } else {
             None
         }
+    }
+
+    #[cfg(any(target_arch = "x86_64", all(target_arch = "aarch64", target_feature = "neon")))]
+    fn opaque_room(&mut self, y: usize, columns: Range<usize>) -> Option<&mut [u8]> {
+        let (canvas, start) = (&self.plan.canvas, self.place(columns.start, y, 0));
+        let is_packed = canvas.has_alpha && (canvas.strides[0], canvas.channel_stride) == (4, 1);
+        self.windows[0].get(start, 4 * columns.len()).filter(|_| is_packed)
     }
 
     #[cfg(any(target_arch = "x86_64", all(target_arch = "aarch64", target_feature = "neon")))]

@@ -52,8 +52,15 @@ pub(crate) fn write_pixels<const SIZE: usize, const N: usize>(
     if arch::write_pixels::<SIZE, N>(bytes, planes) {
         return;
     }
-    let pixels =
-        each!(N, at => look_up(isa, planes, repeated(isa, const { picks::<N>(SIZE) }[1][at])));
+    let pixels = if N == 4 {
+        let pairs: [[Register; 2]; 2] =
+            each!(2, at => arch::zip(isa, SIZE, planes[at % N], planes[(at + 2) % N]).into());
+        let fours: [[Register; 2]; 2] =
+            each!(2, at => arch::zip(isa, SIZE, pairs[0][at], pairs[1][at]).into());
+        each!(N, at => fours[at / 2][at % 2])
+    } else {
+        each!(N, at => look_up(isa, planes, repeated(isa, const { picks::<N>(SIZE) }[1][at])))
+    };
     for half in 0..VECTORS_PER_REGISTER {
         for (at, &register) in pixels.iter().enumerate() {
             put(&mut bytes[(half * N + at) * WIDTH..], vectors_of(register)[half]);

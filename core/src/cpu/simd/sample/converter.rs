@@ -27,6 +27,9 @@ pub(super) struct Converter<'a> {
     steps: [usize; 3],
     /// With none, it converts a pixel at a time.
     pub run: Option<Loop>,
+    /// The same for pixels with an alpha, and whether it now makes those.
+    pub opaque: Option<Loop>,
+    pub adds_alpha: bool,
 }
 
 impl<'a> Converter<'a> {
@@ -44,10 +47,7 @@ impl<'a> Converter<'a> {
         let run: Option<Loop> = match (pixels.coding, first.strides[0], pixels.makes_grey) {
             (Coding::Yuv(_) | Coding::KeptYuv, ..) if !components.iter().all(is_close) => None,
             (Coding::KeptYuv, ..) => Some(kept),
-            (Coding::Yuv(_), ..) if is_fast && is_shared => Some(from_yuv::<true, true>),
-            (Coding::Yuv(_), ..) if is_fast => Some(from_yuv::<true, false>),
-            (Coding::Yuv(_), ..) if is_shared => Some(from_yuv::<false, true>),
-            (Coding::Yuv(_), ..) => Some(from_yuv::<false, false>),
+            (Coding::Yuv(_), ..) => Some(yuv_loop::<3>(is_fast, is_shared)),
             (Coding::Rgb565, 2, false) if is_one_row => Some(from_rgb::<2, false>),
             (Coding::Rgb565, 2, true) if is_one_row => Some(from_rgb::<2, true>),
             (Coding::Plain, 3, true) if is_one_row => Some(from_rgb::<3, true>),
@@ -56,24 +56,37 @@ impl<'a> Converter<'a> {
             (Coding::Plain, 1, false) if pixels.count == 3 => Some(from_rgb::<1, false>),
             _ => None,
         };
+        let opaque = run
+            .filter(|_| matches!(pixels.coding, Coding::Yuv(_)))
+            .map(|_| yuv_loop::<4>(is_fast, is_shared));
         let picks = components.map(|it| each!(2, odd => match is_fast {
             _ if is_kept => each!(WIDTH, byte => it.distance(0, byte % 8).wrapping_add(byte / 8 * WIDTH) as u8),
             true => each!(WIDTH, byte => if byte % 2 == 1 { it.distance(0, byte - 1 + odd) as u8 } else { ZERO }),
             false => widening(|lane| it.distance(0, 2 * lane + odd)),
         }));
-        Self { source, components, picks, steps: components.map(|it| it.distance(0, span)), run }
+        Self {
+            source,
+            components,
+            picks,
+            steps: components.map(|it| it.distance(0, span)),
+            run,
+            opaque,
+            adds_alpha: false,
+        }
     }
 
     /// Fills `levels`. Each row starts at an even pixel.
     pub fn run(&self, isa: Isa, rows: &[Line; 3], levels: &mut [u8]) {
-        let done = self.run.map_or(0, |run| run(isa, self, rows, levels));
         let channels = self.source.plan.canvas.channels;
-        if done * channels == levels.len() {
+        let (run, size) = if self.adds_alpha { (self.opaque, 4) } else { (self.run, channels) };
+        let done = run.map_or(0, |run| run(isa, self, rows, levels));
+        if done * size == levels.len() {
             return;
         }
-        for (pixel, at) in levels[done * channels..].chunks_exact_mut(channels).zip(done..) {
+        for (pixel, at) in levels[done * size..].chunks_exact_mut(size).zip(done..) {
+            pixel[size - 1] = 255;
             let components = each!(3, it => rows[it].byte(self.components[it].distance(0, at)));
-            pixel.copy_from_slice(&self.source.decode(components)[..channels]);
+            pixel[..channels].copy_from_slice(&self.source.decode(components)[..channels]);
         }
     }
 }
@@ -169,16 +182,16 @@ impl Colour {
 }
 
 /// Fills `levels` with the `channels` of each register of pixels, from so many `loads` of each component in this
-/// `order`, and their picks. Returns how many pixels that are.
+/// `order`, and their picks. A pixel of four bytes ends in an alpha. Returns how many pixels that are.
 #[inline(always)]
-fn by_loads(
+fn by_loads<const SIZE: usize>(
     isa: Isa,
     (converter, rows): (&Converter, &[Line; 3]),
     (order, loads): ([usize; 3], usize),
     levels: &mut [u8],
     channels: impl Fn([Grid; 3], Picks) -> [Register; 3],
 ) -> usize {
-    let mut count = levels.len() / (3 * REGISTER);
+    let mut count = levels.len() / (SIZE * REGISTER);
     let (rows, steps) =
         (each!(3, at => rest(rows[order[at]])), each!(3, at => converter.steps[order[at]]));
     for (row, step) in rows.into_iter().zip(steps) {
@@ -192,13 +205,11 @@ fn by_loads(
     }
     let grids = each!(3, at => Grid::new(rows[at], 0, steps[at] as isize, count * loads, WIDTH).parts([0, loads, 0, WIDTH], [loads, 0], count));
     let picks = each!(3, at => each!(2, odd => repeated(isa, converter.picks[order[at]][odd])));
-    let mut pixels = GridMut::dense(levels, count, 3 * REGISTER);
+    let mut pixels = GridMut::dense(levels, count, SIZE * REGISTER);
     for number in 0..count {
-        write_pixels::<1, 3>(
-            isa,
-            pixels.row(number),
-            channels(each!(3, at => grids[at].get(number)), picks),
-        );
+        let [a, b, c] = channels(each!(3, at => grids[at].get(number)), picks);
+        let planes = [a, b, c, Register::splat(isa, 255)];
+        write_pixels::<1, SIZE>(isa, pixels.row(number), each!(SIZE, at => planes[at]));
     }
     count * REGISTER
 }
@@ -206,7 +217,7 @@ fn by_loads(
 fn kept(isa: Isa, converter: &Converter, rows: &[Line; 3], levels: &mut [u8]) -> usize {
     vectorized!(
         isa,
-        by_loads(
+        by_loads::<3>(
             isa,
             (converter, rows),
             ([0, 1, 2], 2 * VECTORS_PER_REGISTER),
@@ -219,7 +230,16 @@ fn kept(isa: Isa, converter: &Converter, rows: &[Line; 3], levels: &mut [u8]) ->
     )
 }
 
-fn from_yuv<const IS_FAST: bool, const IS_SHARED: bool>(
+fn yuv_loop<const SIZE: usize>(is_fast: bool, is_shared: bool) -> Loop {
+    match (is_fast, is_shared) {
+        (true, true) => from_yuv::<SIZE, true, true>,
+        (true, false) => from_yuv::<SIZE, true, false>,
+        (false, true) => from_yuv::<SIZE, false, true>,
+        (false, false) => from_yuv::<SIZE, false, false>,
+    }
+}
+
+fn from_yuv<const SIZE: usize, const IS_FAST: bool, const IS_SHARED: bool>(
     isa: Isa,
     converter: &Converter,
     rows: &[Line; 3],
@@ -230,7 +250,7 @@ fn from_yuv<const IS_FAST: bool, const IS_SHARED: bool>(
             return 0;
         };
         let loads = VECTORS_PER_REGISTER << usize::from(!IS_FAST);
-        by_loads(
+        by_loads::<SIZE>(
             isa,
             (converter, rows),
             (order, loads),

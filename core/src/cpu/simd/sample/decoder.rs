@@ -154,6 +154,14 @@ impl<'a> Decoder<'a> {
         Some(Self { source, axis, feeds, first: 0, converter, narrower, len })
     }
 
+    /// Makes its runs give an alpha after each pixel, if that `is_wanted` and it can. Returns whether they do.
+    pub fn add_alpha(&mut self, is_wanted: bool) -> bool {
+        self.converter.as_mut().is_some_and(|it| {
+            it.adds_alpha = is_wanted && it.opaque.is_some();
+            it.adds_alpha
+        })
+    }
+
     /// Fills `levels`, which are whole steps. `pairs` are the taps between lines, and those of the chroma.
     /// All columns are `moved` along by an even number of positions.
     #[inline(always)]

@@ -224,7 +224,11 @@ impl<'a> Strip<'a> {
         levels: &mut [u8],
         rows: &mut dyn Rows,
     ) {
-        let (Canvas { channels, strides, .. }, len) = (self.source.plan.canvas, self.len);
+        let (Canvas { channels, strides, has_alpha, .. }, len) =
+            (self.source.plan.canvas, self.len);
+        if has_alpha && self.write_opaque(isa, [xs.clone(), ys.clone()], rows) {
+            return;
+        }
         // Short rows that follow each other are written as one. A power of two of them seldom has a tail.
         let are_joined = strides[1] == strides[0].wrapping_mul(xs.len() as isize);
         let (row, mut held) = (xs.len() * channels, 0);
@@ -238,6 +242,25 @@ impl<'a> Strip<'a> {
                 held = 0;
             }
         }
+    }
+
+    /// Converts straight into pixels with an alpha. Returns false if it cannot, and may then have written a part.
+    #[inline(never)]
+    fn write_opaque(
+        &mut self,
+        isa: Isa,
+        [xs, mut ys]: [Range<usize>; 2],
+        rows: &mut dyn Rows,
+    ) -> bool {
+        let Method::Decode(decoder) = &mut self.method else { return false };
+        let is_done = xs.len().is_multiple_of(STEP)
+            && decoder.add_alpha(true)
+            && ys.all(|y| {
+                let pixels = rows.opaque_room(y, xs.clone());
+                pixels.map(|pixels| decoder.run(isa, &self.lines.both(y), 0, pixels)).is_some()
+            });
+        decoder.add_alpha(false);
+        is_done
     }
 
     /// Writes a strip whose lines are the output's `columns`. `band` and `levels` are room to work in.
