@@ -186,7 +186,8 @@ mod tests {
                     for (found, real) in
                         [(factors.luma(rgb), black + y_range * y), (found[0], u), (found[1], v)]
                     {
-                        assert!((f64::from(found) - real).abs() < 1.0, "{factors:?} on {rgb:?}");
+                        // The standards round to whole codes, so this is at most one from theirs.
+                        assert!((f64::from(found) - real).abs() < 1.1, "{factors:?} on {rgb:?}");
                     }
                 }
             }

@@ -214,6 +214,15 @@ fn wide_pictures_are_the_same_in_any_number_of_parts() -> Result<()> {
     Ok(())
 }
 
+#[test]
+fn a_part_that_starts_within_a_pair_keeps_that_pairs_chroma() -> Result<()> {
+    let frame = Frame::new(Nv12, 48, 4)?.with_rotation(Rotation::By90);
+    let op = Prepare::new(&frame, &ModelInput::new(4, 45).filter(Filter::BilinearFast))?;
+    let case = Case::new(op.with_crop(Rect::new(1, 0, 45, 4))?, planes(&frame, &noise(&frame)));
+    (1..8).try_for_each(|threads| case.verify(&Backend::Cpu(threads)))?;
+    Ok(())
+}
+
 /// Seeded widths are seldom whole registers, which the converter writes by itself.
 #[test]
 fn pixels_with_an_alpha_are_the_same_in_any_number_of_parts() -> Result<()> {

@@ -164,8 +164,8 @@ impl<'a> Strip<'a> {
             || plan.pixels.coding == Coding::KeptYuv
             || plan.pixels.coding == Coding::Plain && !plan.pixels.makes_grey
         {
-            let is_in_step = lowest % 2 == 0
-                && (count == 1 || span.resized(columns.start) % 2 == 0 || !plan.resizes_planes());
+            let is_in_step =
+                lowest % 2 == 0 && (span.resized(columns.start) % 2 == 0 || !plan.resizes_planes());
             let is_whole = blend == Blend::Copy
                 && span.scale.from == span.scale.to
                 && !span.is_backwards
