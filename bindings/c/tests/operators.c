@@ -221,7 +221,7 @@ static void warps(void) {
     GIVES(clops_transforms_from_boxes(&op, 2, 2), TENSORS(F32(SHAPE(1, 4), 2, 4, 6, 12), F32(SHAPE(1), 0)),
           F32(SHAPE(1, 2, 3), 2, -0.0f, 2, 0, 4, 4));
     GIVES(clops_transforms_from_corners(&op, 2, 1), TENSORS(F32(SHAPE(1, 4, 2), 1, 2, 5, 2, 5, 5, 1, 5)),
-          F32(SHAPE(1, 3, 3), 2, 0, 1, 0, 3, 2, 0, 0, 1));
+          F32(SHAPE(1, 3, 3), 2, 0, 1, 0, 3, 2, -0.0f, -0.0f, 1));
 
     uint8_t both[12] = {0};
     clops_op op;
