@@ -1,4 +1,7 @@
-"""Warps and their matrices against OpenCV, and the frames that go to an encoder."""
+"""Warps and their matrices against OpenCV, and the frames that go to an encoder.
+
+OpenCV 4, which NumPy 1.26 gets, rounds positions to 1/32. So pictures are smooth, or positions are such.
+"""
 
 from functools import partial
 
@@ -19,8 +22,9 @@ def test_corners_give_opencvs_crop(call):
     upright = np.float32([[0, 0], [32, 0], [32, 16], [0, 16]])
     expected = [cv2.getPerspectiveTransform(upright, it.astype("f4")) for it in CORNERS]
     assert_allclose(matrices, expected, rtol=1e-4, atol=1e-6)
-    crops = call(lambda it, **more: clops.prepare(it, (32, 16), format="nv12", transforms=expected, **more), NV12)
-    assert_allclose(crops, [cv2.warpPerspective(RGB, np.linalg.inv(it), (32, 16)) for it in expected], atol=1)
+    smooth = cv2.resize(RGB[:3, :4], (80, 60))
+    crops = call(lambda it, **more: clops.prepare(it, (32, 16), transforms=expected, **more), smooth)
+    assert_allclose(crops, [cv2.warpPerspective(smooth, np.linalg.inv(it), (32, 16)) for it in expected], atol=1)
     assert_allclose(clops.to_frame([upright] * 2, (80, 60), (32, 16), transforms=matrices), CORNERS, atol=1e-3)
 
 
@@ -55,7 +59,7 @@ def test_a_pipeline_warps_as_many_as_are_counted_and_takes_points_back(device):
 
 
 def test_a_map_is_opencvs(call):
-    positions = RANDOM.uniform(-5, 85, (7, 40, 2)).astype("f4")
+    positions = RANDOM.integers(-5 * 32, 85 * 32, (7, 40, 2)).astype("f4") / 32
     found = call(lambda it, map, **more: clops.prepare(it, (40, 7), map=map, border="edge", **more), RGB, positions)
     assert_allclose(found, cv2.remap(RGB, positions, None, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE), atol=1)
 
