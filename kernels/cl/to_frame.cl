@@ -13,9 +13,10 @@ INLINE float in_frame(Placing span, float position) {
     return edge + (position - (float)(int)span.margin) * (span.step == 1 ? step : -step);
 }
 
+/* By comparisons, which keep a NaN and a negative zero. */
 INLINE float4 clipped(float4 numbers, Coordinates it) {
     float4 limits = (float4)((float)it.limits[0], (float)it.limits[1], (float)it.limits[0], (float)it.limits[1]);
-    return it.limits[0] == 0 ? numbers : select(fmin(fmax(numbers, 0.0f), limits), numbers, isnan(numbers));
+    return it.limits[0] == 0 ? numbers : select(select(numbers, limits, numbers > limits), (float4)(0.0f), numbers < (float4)(0.0f));
 }
 
 /* Where a work-item's numbers lie in the output and in the input, and their picture. */
