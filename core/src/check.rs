@@ -119,6 +119,13 @@ pub(crate) fn supported(
     if ok { Ok(()) } else { Err(Error::Unsupported { operand, found, expected }) }
 }
 
+/// One number that says how many rows are in use.
+pub(crate) fn count(count: &TensorInfo) -> Result {
+    let is_count = matches!(count.dtype(), DType::I32 | DType::U32);
+    supported(Operand::Count, count.dtype(), is_count, "i32 or u32")?;
+    shape(Operand::Count, count.shape(), &[1][..count.rank().min(1)])
+}
+
 /// A gather also takes the narrow types of a class map.
 pub(crate) fn gather_index_type(indices: &TensorInfo) -> Result {
     let is_narrow = matches!(indices.dtype(), DType::U8 | DType::U16);

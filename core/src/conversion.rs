@@ -14,6 +14,13 @@ pub enum Conversion {
     Dequantize(Quant),
 }
 
+/// Of a number below 2^22. Ties go to the even one. Unlike a call of `libm`, it can be put in vectors.
+#[inline(always)]
+pub(crate) fn nearest_whole(number: f32) -> f32 {
+    const ROUNDER: f32 = (3 << 22) as f32;
+    number + ROUNDER - ROUNDER
+}
+
 /// Any element, exactly.
 #[derive(Clone, Copy)]
 pub(crate) enum Value {

@@ -39,27 +39,48 @@ pub enum Operand {
     Transforms,
     /// The positions of a warp.
     Map,
+    /// The coefficients of masks.
+    Coefficients,
+    /// The prototypes of masks.
+    Prototypes,
+    /// A decoder's rows.
+    Rows,
+    /// The angles of turned boxes.
+    Angles,
+    /// Each object's points.
+    Keypoints,
+    /// The classes' names.
+    Names,
+    /// The frame to draw on.
+    Frame,
 }
 
 impl fmt::Display for Operand {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::Input(number) => write!(f, "input {number}"),
-            Self::Data => f.write_str("data"),
-            Self::Indices => f.write_str("indices"),
-            Self::Updates => f.write_str("updates"),
-            Self::Axes => f.write_str("axes"),
-            Self::Output => f.write_str("output"),
-            Self::Value => f.write_str("value"),
-            Self::Boxes => f.write_str("boxes"),
-            Self::Count => f.write_str("count"),
-            Self::Mask => f.write_str("mask"),
-            Self::Scores => f.write_str("scores"),
-            Self::Head => f.write_str("head"),
-            Self::Transforms => f.write_str("transforms"),
-            Self::Map => f.write_str("map"),
-            Self::NthOutput(number) => write!(f, "output {number}"),
-        }
+        f.write_str(match self {
+            Self::Input(number) => return write!(f, "input {number}"),
+            Self::NthOutput(number) => return write!(f, "output {number}"),
+            Self::Data => "data",
+            Self::Indices => "indices",
+            Self::Updates => "updates",
+            Self::Axes => "axes",
+            Self::Output => "output",
+            Self::Value => "value",
+            Self::Boxes => "boxes",
+            Self::Count => "count",
+            Self::Mask => "mask",
+            Self::Scores => "scores",
+            Self::Head => "head",
+            Self::Transforms => "transforms",
+            Self::Map => "map",
+            Self::Coefficients => "coefficients",
+            Self::Prototypes => "prototypes",
+            Self::Rows => "rows",
+            Self::Angles => "angles",
+            Self::Keypoints => "keypoints",
+            Self::Names => "names",
+            Self::Frame => "frame",
+        })
     }
 }
 
@@ -244,6 +265,20 @@ pub enum Error {
         "plane {plane} of the frame to be written overlaps another; give each its offset in one buffer"
     )]
     SharedPlanes { plane: usize },
+    #[error(
+        "prototypes: {channels} channels do not go with {coefficients} coefficients; if the channels come last, give that layout"
+    )]
+    Prototypes { channels: usize, coefficients: usize },
+    #[error("masks go back to a frame through one crop, not through boxes or a warp")]
+    MaskOfCrops,
+    #[error("only one frame of nv12, nv21, rgb, bgr, rgba or bgra can be drawn on")]
+    Undrawable,
+    #[error("each thing to draw is given once, and angles and names need rows before them")]
+    Overlays,
+    #[error("a drawing's scale must be 1 to 8, not {scale}")]
+    DrawnScale { scale: usize },
+    #[error("the skeleton joins point {point}, but there are {points} keypoints")]
+    Limb { point: usize, points: usize },
     #[doc(hidden)]
     #[error("{operation} on {dtype} has no OpenCL kernel")]
     NoKernel { operation: &'static str, dtype: DType },
@@ -276,6 +311,7 @@ impl Error {
             | Self::BlockedClasses
             | Self::CoarseScores { .. }
             | Self::NotAProbability { .. } => Some(Operand::Head),
+            Self::Prototypes { .. } => Some(Operand::Prototypes),
             Self::TooManyAxes { .. } => Some(Operand::Axes),
             Self::Overlap { .. } => Some(Operand::Output),
             _ => None,

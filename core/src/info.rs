@@ -190,6 +190,11 @@ impl TensorInfo {
         Ok(Self { quant: self.quant, ..Self::new(self.dtype, shape)? })
     }
 
+    /// Those of the last `N` axes, with 1 for any that it lacks.
+    pub(crate) fn last_extents<const N: usize>(&self) -> [usize; N] {
+        core::array::from_fn(|it| (it + self.rank).checked_sub(N).map_or(1, |it| self.shape[it]))
+    }
+
     /// Each byte of real zero: the zero point of a quantised type, and otherwise 0.
     pub(crate) fn zero_byte(&self) -> u8 {
         self.quant().map_or(0, |quant| quant.zero_point() as u8)

@@ -33,6 +33,7 @@ mod info;
 mod operator;
 mod ops;
 mod order;
+mod overlay;
 mod pad_mode;
 mod picture;
 #[doc(hidden)]

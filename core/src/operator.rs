@@ -63,7 +63,8 @@ pub trait Operator: Rule {
 
     /// How many words of scratch memory a run on the CPU needs. Their contents do not matter.
     ///
-    /// It is 0 except for top-k, suppression, detection, an antialiased `Prepare` and a large `ScatterMean`.
+    /// It is 0 except for top-k, suppression, detection, `MatMul`, `Resize`, `Masks`, a large `ScatterMean`, and
+    /// a `Prepare` that antialiases or makes YUV.
     fn scratch_len(&self) -> usize {
         self.scratch_words()
     }

@@ -2,11 +2,6 @@
 
 enum { LANDMARKS, TURNED_BOX, CORNERS };
 
-/* Strides go from matrix to matrix, from point to point, and within one. */
-typedef struct {
-    uint offset, strides[3];
-} Points;
-
 /* `shares` are one over the number of points, or over the output's sides. */
 typedef struct {
     uint count, outline, points;

@@ -171,6 +171,25 @@ structs! {
     HeadRows { offset: u32, first: u32, classes: u32, strides: [u32; 2], block: Divisor }
     Detecting { count: u32, scores: u32, lowest: u32, highest_score: f32, size: [f32; 2], keying: Keying, rows: List, anchors: List }
     Turning { gaussians: u32, least: f32, reach: f32 }
+    Numbers { offset: u32, strides: [u32; 4], size: u32, flip: u32, zero_point: u32 }
+    Multiplying { items: u32, depth: u32, has_quads: u32, size: u32, offset: u32, strides: [u32; 4], scale: f32, extents: [Divisor; 3] }
+    Stretch { start: [u32; 2], step: [u32; 2], last: u32 }
+    Resizing {
+        items: u32, ending: u32, channels: u32, bound: u32, size: u32, offset: u32, strides: [u32; 4],
+        extents: [Divisor; 3], across: Stretch, down: Stretch,
+    }
+    Masking {
+        objects: u32, is_separate: u32, channels: u32, block: u32, size: u32, offset: u32, strides: [u32; 3],
+        coefficients: [u32; 3], boxes: [u32; 3], starts: [u32; 2], ends: [u32; 2], tile: [u32; 2],
+        count: Count, tiles: [Divisor; 2], across: Stretch, down: Stretch,
+    }
+    Scene {
+        sides: [u32; 2], scale: u32, columns: u32, is_turned: u32, has_labels: u32, points: u32, has_visibility: u32,
+        limbs: u32, glyphs: u32, objects: u32, letters: u32, visibility: f32, parts: Divisor,
+    }
+    Names { offset: u32, stride: u32, len: u32 }
+    Plane { offset: u32, strides: [u32; 3], size: u32 }
+    Painting { items: u32, mask_offset: u32, mask_strides: [u32; 2], mask_size: u32, width: Divisor, first: Plane, chroma: Plane }
     Owning { owners: u32, parts: Divisor }
 }
 

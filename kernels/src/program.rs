@@ -110,9 +110,13 @@ programs! {
     SAMPLE_DEEP: "sample-deep", [picture, count, boxes, sample], "-DDEEP", &["sample"];
     WARP: "warp", [half, types, words, arithmetic, picture, count, positions, warp], "-DDEEP", &["warp"];
     ENCODE: "encode", [picture, encode], "-DDEEP", &["encode"];
-    TRANSFORMS: "transforms", [half, types, words, arithmetic, transcendental, transforms], "", &["fit"];
+    TRANSFORMS: "transforms", [half, types, words, arithmetic, transcendental, points, transforms], "", &["fit"];
     TO_FRAME: "to-frame", [half, types, words, arithmetic, picture, count, boxes, positions, to_frame], "", &["to_frame", "to_frame_by_matrices"];
     ANTIALIAS: "antialias", [picture, antialias], "-DDEEP", &["filter_across", "filter_down"];
+    PRODUCT: "product", [half, types, arithmetic, numbers, product], "", &["multiply"];
+    RESIZE: "resize", [half, types, arithmetic, numbers, stretch, resize], "", &["resize"];
+    MASKS: "masks", [half, types, arithmetic, count, numbers, stretch, chosen, masks], "", &["mark"];
+    DRAW: "draw", [half, types, words, arithmetic, transcendental, count, chosen, points, scene, shapes, paint], "", &["blend", "make_shapes", "paint"];
     MEAN: "mean", [tuples, half, types, mean], "", &["mean"];
     UPDATE: "update", [nest, blocks, filling, tuples, combine, few, update], "",
         &["scatter_few", "claim", "fill_and_claim", "write_latest"];

@@ -44,6 +44,23 @@ impl Builder {
         self.apply("prepare", inputs, |_| Ok(prepare.clone()))
     }
 
+    /// Adds a step of [`Masks`], on the coefficients, the prototypes, the boxes and any count.
+    pub fn masks(&mut self, inputs: &[Value], options: &MaskOptions) -> Result<Value> {
+        self.apply("masks", inputs, |infos| Masks::of_all(infos, options))
+    }
+
+    /// Adds a step of `draw`, with each of `overlays` as a further input. Unless one is an [`Overlay::Frame`], it draws on
+    /// what the caller's buffer holds, and so its value must be among the outputs.
+    pub fn draw(&mut self, draw: &Draw, overlays: &[(Overlay, Value)]) -> Result<Value> {
+        let inputs: Vec<_> = overlays.iter().map(|it| it.1).collect();
+        self.apply("draw", &inputs, |infos| {
+            overlays
+                .iter()
+                .zip(infos)
+                .try_fold(draw.clone(), |draw, (it, info)| draw.with(it.0, info))
+        })
+    }
+
     /// Adds a step of [`Stack`].
     pub fn stack(&mut self, inputs: &[Value], axis: i32) -> Result<Value> {
         self.apply("stack", inputs, |infos| Stack::new(infos.to_vec(), axis))
@@ -138,6 +155,8 @@ impl Builder {
         transforms_from_boxes(boxes, angles; width: usize, height: usize) Transforms =
             |infos| Transforms::from_boxes(&infos[0], &infos[1], width, height);
         transforms_from_corners(corners; width: usize, height: usize) Transforms = |infos| Transforms::from_corners(&infos[0], width, height);
+        matmul(left, right) MatMul = |infos| MatMul::new(&infos[0], &infos[1]);
+        resize(input; width: usize, height: usize, alignment: Alignment) Resize = |infos| Resize::new(&infos[0], width, height, alignment);
         gather(data, indices; axis: i32) Gather = |infos| Gather::new(&infos[0], &infos[1], axis);
         scatter(data, indices, updates; reduction: Reduction) Scatter =
             |infos| Scatter::new(&infos[0], &infos[1], &infos[2], reduction);

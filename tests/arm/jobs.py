@@ -4,6 +4,7 @@ import cv2
 import decoding
 import drawn
 import everyday
+import masks
 import warps
 from measure import wants
 
@@ -18,5 +19,9 @@ if wants("decode"):
     decoding.decoding()
 if wants("warp"):
     warps.warps()
+if wants("mask"):
+    masks.masks()
+if wants("product"):
+    masks.others()
 if wants("format"):
     warps.formats()

@@ -91,6 +91,16 @@ pub enum clops_channels { Rgb, Bgr, Grey, Rgba, Bgra, Nv12, I420 }
 #[derive(Clone, Copy, PartialEq)]
 pub enum clops_layout { Hwc, Chw }
 
+/// Where the positions of a resized axis lie: ONNX's half_pixel, pytorch_half_pixel, align_corners and asymmetric.
+#[repr(u32)]
+#[derive(Clone, Copy, PartialEq)]
+pub enum clops_alignment { HalfPixel, PytorchHalfPixel, Corners, Asymmetric }
+
+/// What an input of `clops_draw` holds. docs/drawing.md has the shapes.
+#[repr(u32)]
+#[derive(Clone, Copy, PartialEq)]
+pub enum clops_overlay { Rows, Count, Angles, Keypoints, Names, Mask, Frame }
+
 /// An enum of `u32`, each of whose values stands for a Rust value.
 pub trait Choice: Copy + 'static {
     type Rust: Copy + PartialEq;
@@ -139,6 +149,8 @@ choices! {
     clops_border = Border: Fill Edge;
     clops_channels = Channels: Rgb Bgr Grey Rgba Bgra Nv12 I420;
     clops_layout = PictureLayout: Hwc Chw;
+    clops_alignment = Alignment: HalfPixel PytorchHalfPixel Corners Asymmetric;
+    clops_overlay = Overlay: Rows Count Angles Keypoints Names Mask Frame;
 }
 
 const _: () =

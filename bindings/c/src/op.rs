@@ -189,8 +189,8 @@ pub unsafe extern "C" fn clops_op_run(
     clops_op_run_with_scratch(op, inputs, input_count, outputs, output_count, none, 0, none)
 }
 
-/// The same, with memory lent to work in. Top-k, suppression, detection, the antialiased filters, outputs of
-/// YUV and a large `clops_scatter_mean` need it.
+/// The same, with memory lent to work in. Top-k, suppression, detection, products, resizing, masks, the antialiased
+/// filters, outputs of YUV and a large `clops_scatter_mean` need it.
 ///
 /// Unless `skipped` is NULL, it gets the number of index tuples that were out of range.
 #[unsafe(no_mangle)]

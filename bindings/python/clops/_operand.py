@@ -160,6 +160,12 @@ class Operand:
     def __repr__(self) -> str:
         return f"{type(self).__name__}(shape={self.shape}, dtype={self.dtype})"
 
+    def __matmul__(self, other: Any) -> Self:
+        return self._one("matmul", (None, None), alike((self, other)))
+
+    def __rmatmul__(self, other: Any) -> Self:
+        return self._one("matmul", (None, None), alike((other, self)))
+
     def __neg__(self) -> Self:
         return self._one("neg", (), (self,))
 

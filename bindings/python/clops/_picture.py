@@ -20,7 +20,7 @@ __all__ = ["prepare", "to_frame", "transforms_from_boxes", "transforms_from_corn
 
 Size = tuple[int, int]
 
-_F32, _I32 = np.dtype(np.float32), np.dtype(np.int32)
+F32, I32 = np.dtype(np.float32), np.dtype(np.int32)
 
 
 def _crops(count: Any, **given: Any) -> tuple[str, tuple[Any, ...]]:
@@ -32,14 +32,14 @@ def _crops(count: Any, **given: Any) -> tuple[str, tuple[Any, ...]]:
         raise ValueError("a count needs boxes= or transforms=")
     if not names:
         return "boxes", ()
-    crops = typed(given[names[0]], _F32) if names == ["boxes"] else _reals(given[names[0]])
-    return names[0], (crops,) if count is None else (crops, typed(count, _I32))
+    crops = typed(given[names[0]], F32) if names == ["boxes"] else reals(given[names[0]])
+    return names[0], (crops,) if count is None else (crops, typed(count, I32))
 
 
-def _reals(numbers: Any) -> Any:
+def reals(numbers: Any) -> Any:
     """OpenCV's matrices are f64, and its corners often whole."""
     operand = as_operand(numbers)
-    return operand if operand.dtype == _F32 else operand.astype(_F32)
+    return operand if operand.dtype == F32 else operand.astype(F32)
 
 
 def _bytes_of(words: Any) -> Any:
@@ -106,6 +106,8 @@ def prepare(
     if boxes is not None or transforms is not None or map is not None or count is not None:
         cropping, crops = _crops(count, boxes=boxes, transforms=transforms, map=map)
         operands += crops
+        if cropping != "boxes" and (rotate or mirror or short_side is not None or fit not in ("letterbox", "stretch")):
+            raise ValueError(f"{cropping}= places each pixel itself, and takes no fit, short_side, rotate or mirror")
     if at is not None:
         if out is None or (not isinstance(out, Operand) and (leader_of(operands) is not None or resolve(device))):
             raise TypeError("at= needs the frame to write into as out=, which must lie where the work runs")
@@ -159,7 +161,7 @@ def to_frame(
         if crops or device is not None:
             raise TypeError("a prepared value brings its own boxes, transforms and device")
         trace = frame._trace
-        result = Value(trace, trace.builder.to_frame(trace.node_of(typed(points, _F32)), frame._node, clip))
+        result = Value(trace, trace.builder.to_frame(trace.node_of(typed(points, F32)), frame._node, clip))
         return trace.write([result], [out])[0]
     if isinstance(frame, Pipeline):
         picture, has_crops, *settings = frame._prepare(step)
@@ -169,7 +171,7 @@ def to_frame(
             frame._fixes_a_crop = leader._trace.fixes_a_crop = True
     else:
         picture, *settings = described(frame, size, crop, rotate, mirror, fit, short_side, cropping)
-    given = _reals(points)
+    given = reals(points)
     is_deep = given.ndim > 3 and not crops and out is None
     operands = (given.reshape(-1, given.shape[-1]) if is_deep else given, *crops)
     moved = apply("to_frame", (clip, picture, *settings), operands, out, device)
@@ -181,7 +183,7 @@ def transforms_from_landmarks(landmarks: Any, template: Any, *, out: Any = None,
 
     Each is a turn, a scale and a shift, by least squares. The template is in the output's pixels.
     """
-    return apply("transforms_from_landmarks", (), (_reals(landmarks), _reals(template)), out, device)
+    return apply("transforms_from_landmarks", (), (reals(landmarks), reals(template)), out, device)
 
 
 def transforms_from_boxes(boxes: Any, angles: Any, size: Size, *, out: Any = None, device: DeviceLike = None) -> Any:
@@ -189,7 +191,7 @@ def transforms_from_boxes(boxes: Any, angles: Any, size: Size, *, out: Any = Non
 
     They are a decoder's: x1, y1, x2 and y2 in [n, 4 or 6], turned clockwise about their centres by `angles` in radians.
     """
-    return apply("transforms_from_boxes", (size,), (_reals(boxes), _reals(angles)), out, device)
+    return apply("transforms_from_boxes", (size,), (reals(boxes), reals(angles)), out, device)
 
 
 def transforms_from_corners(corners: Any, size: Size, *, out: Any = None, device: DeviceLike = None) -> Any:
@@ -197,4 +199,4 @@ def transforms_from_corners(corners: Any, size: Size, *, out: Any = None, device
 
     Those go clockwise from the top left.
     """
-    return apply("transforms_from_corners", (size,), (_reals(corners),), out, device)
+    return apply("transforms_from_corners", (size,), (reals(corners),), out, device)

@@ -117,7 +117,7 @@ class Pipeline:
         return self._runner.passes()
 
     def __str__(self) -> str:
-        return "\n".join(self.passes)
+        return self._runner.describe()
 
     def skipped(self) -> int:
         """How many indices the latest run skipped, by `skip_out_of_range`. On a device, this waits."""

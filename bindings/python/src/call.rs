@@ -4,7 +4,9 @@ use crate::errors::Result;
 use crate::picture::Picture;
 use crate::settings::Object;
 use crate::source::Source;
-use clops_core::{Cropping, ModelInput, Operator, Prepare, Rect, TensorInfo, ToFrame};
+use clops_core::{
+    Cropping, Draw, MaskOptions, ModelInput, Operator, Overlay, Prepare, Rect, TensorInfo, ToFrame,
+};
 use clops_pipeline::AnyOp;
 use clops_pipeline::catalogue::{self, next};
 use pyo3::prelude::*;
@@ -35,6 +37,23 @@ impl Call {
                 let op = ToFrame::new(&prepare(settings, &[&picture, boxes].concat())?.0, points)?;
                 ("to_frame", vec![Arc::new(if clips { op.clipped() } else { op })])
             }
+            ("masks_in_frame", _) => {
+                let (layout, quant, is_separate) =
+                    (next(settings)?, next(settings)?, next(settings)?);
+                let picture: Vec<TensorInfo> = next(settings)?;
+                let options = MaskOptions::in_frame(&prepare(settings, &picture)?.0)?;
+                (
+                    "masks",
+                    vec![Arc::new(catalogue::masks(
+                        arguments,
+                        options,
+                        layout,
+                        quant,
+                        is_separate,
+                    )?)],
+                )
+            }
+            ("draw", _) => ("draw", vec![Arc::new(draw(settings, arguments)?)]),
             _ => catalogue::make(name, settings, arguments)?,
         };
         Ok(Self { name, ops, sources })
@@ -43,6 +62,24 @@ impl Call {
     pub fn inputs(&self) -> &[TensorInfo] {
         self.ops[0].inputs()
     }
+}
+
+fn draw<'py>(
+    settings: &mut impl Iterator<Item = Object<'py>>,
+    arguments: &[TensorInfo],
+) -> Result<Draw> {
+    let (picture, like): (_, TensorInfo) = (Picture::read(settings)?, next(settings)?);
+    let (overlays, scale, skeleton): (Vec<Overlay>, Option<usize>, Option<Vec<[u16; 2]>>) =
+        (next(settings)?, next(settings)?, next(settings)?);
+    let mut draw = Draw::new(&picture.find(std::slice::from_ref(&like))?.0)?
+        .shaped(like.shape())?
+        .visibility(next(settings)?);
+    draw = scale.into_iter().try_fold(draw, Draw::scale)?;
+    draw = skeleton.iter().try_fold(draw, |draw, it| draw.skeleton(it))?;
+    Ok(overlays
+        .into_iter()
+        .zip(arguments)
+        .try_fold(draw, |draw, (overlay, info)| draw.with(overlay, info))?)
 }
 
 /// Any `arguments` after the picture are its boxes, matrices or map, and their count.

@@ -278,6 +278,10 @@ impl Runner {
         self.pipeline.inputs().len()
     }
 
+    fn describe(&self) -> String {
+        self.pipeline.to_string()
+    }
+
     fn passes(&self) -> Vec<String> {
         self.pipeline.passes().iter().map(ToString::to_string).collect()
     }

@@ -15,7 +15,6 @@ mod cache;
 mod check;
 mod demo;
 mod devices;
-mod draw;
 mod ending;
 mod files;
 mod operate;

@@ -3,8 +3,8 @@
 use super::select::{self, Phase, Selection};
 use super::window::Window;
 use super::{
-    Inputs, convert, copy, fold, gather, map, mean, pass, round, sample, scatter, skipped, sparse,
-    to_frame, transforms,
+    Inputs, convert, copy, draw, fold, gather, map, mean, pass, product, round, sample, scale,
+    scatter, skipped, sparse, to_frame, transforms,
 };
 use crate::error::{Error, Result};
 use crate::plan::*;
@@ -286,6 +286,27 @@ impl<S: Storage, T: Storage, const IS_CUT: bool> Executor for Cpu<'_, '_, S, T, 
 
     fn to_frame(&mut self, plan: &Coordinates) -> Result {
         to_frame::to_frame(plan, self.inputs, &mut self.windows[0]);
+        Ok(())
+    }
+
+    fn product(&mut self, plan: &Product) -> Result {
+        product::product(plan, self.inputs, &mut self.windows[0], self.scratch);
+        Ok(())
+    }
+
+    fn resize(&mut self, plan: &Resizing) -> Result {
+        scale::resize(plan, self.inputs, &mut self.windows[0], self.scratch);
+        Ok(())
+    }
+
+    fn masks(&mut self, plan: &Masking) -> Result {
+        scale::masks(plan, self.inputs, &mut self.windows[0], self.scratch);
+        Ok(())
+    }
+
+    /// It is never shared, so its window is the whole output.
+    fn draw(&mut self, plan: &Drawing) -> Result {
+        draw::draw(plan, self.inputs, self.windows[0].bytes);
         Ok(())
     }
 

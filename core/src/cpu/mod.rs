@@ -21,6 +21,7 @@ macro_rules! in_vectors {
 mod common;
 mod convert;
 mod copy;
+mod draw;
 mod executor;
 mod fold;
 #[cfg(test)]
@@ -33,8 +34,10 @@ mod mean;
 mod pass;
 #[cfg(test)]
 mod picture_tests;
+mod product;
 mod round;
 mod sample;
+mod scale;
 mod scatter;
 mod select;
 #[cfg(any(target_arch = "x86_64", all(target_arch = "aarch64", target_feature = "neon")))]
@@ -52,7 +55,9 @@ mod window;
 pub use common::Inputs;
 pub(crate) use executor::Cpu;
 pub(crate) use mean::mean_scratch_len;
+pub(crate) use product::product_scratch_len;
 pub(crate) use sample::{MOST_PLANES, antialias_scratch_len, band_len, interpolate};
+pub(crate) use scale::{masks_scratch_len, scaling_scratch_len};
 pub(crate) use select::{
     Phase, compaction_scan_len, detection_scan_len, nms_scratch_len, ranking_scan_len,
     ranking_scratch_len,

@@ -5,17 +5,14 @@ use super::common::crops::way_back;
 use super::common::number::load;
 use super::fold::put;
 use super::window::Window;
-use crate::plan::{Coordinates, advance};
+use crate::plan::Coordinates;
 
 pub(super) fn to_frame(plan: &Coordinates, inputs: &dyn Inputs, dst: &mut Window) {
     let ([pictures, items, width], src) = (plan.extents, inputs.view(0).bytes);
     for picture in (0..pictures).take_while(|_| items > 0) {
         let way_back = way_back(&plan.crops, plan.placement, inputs, picture);
         for item in 0..items {
-            let at = |side: usize, column| {
-                let steps = [picture, item, column].into_iter().zip(plan.strides[side]);
-                steps.fold(plan.offsets[side], |at, (count, stride)| advance(at, count, stride))
-            };
+            let at = |side: usize, column| plan.places[side].at([picture, item, column]);
             let mut numbers = [0f32; 6];
             (0..width).for_each(|column| numbers[column] = load(&src[at(1, column)..]));
             way_back.move_to_frame(&mut numbers[..width], plan.limits);

@@ -2,7 +2,7 @@
 
 use super::common::walk::Offsets;
 use crate::ViewMut;
-use crate::plan::{Axis, Nest};
+use crate::plan::{Axis, Nest, advance};
 use core::ops::Range;
 
 /// The bytes of an output's buffer from `origin`. Its ends lie between elements.
@@ -26,6 +26,31 @@ impl<'a> Window<'a> {
     pub fn copy(&mut self, nest: &Nest, src: &[u8]) {
         self.bounds()
             .pieces(nest, |bytes| bytes, &mut |piece| super::copy::copy(&piece, src, self.bytes));
+    }
+
+    /// The `N` bytes from `at`, if it has them all.
+    #[inline(always)]
+    pub fn array_at<const N: usize>(&mut self, at: usize) -> Option<&mut [u8; N]> {
+        self.bytes.get_mut(at.wrapping_sub(self.origin)..)?.first_chunk_mut()
+    }
+
+    /// Whether it may have one of `len` elements that lie `stride` apart from `at`.
+    #[inline(always)]
+    pub fn touches(&self, at: usize, stride: isize, len: usize) -> bool {
+        let end = advance(at, len - 1, stride);
+        at.max(end) >= self.origin && at.min(end) < self.origin + self.bytes.len()
+    }
+
+    /// From the first row of a grid that it touches to the last. Pairs go down and across.
+    pub fn rows_touched(
+        &self,
+        at: usize,
+        strides: [isize; 2],
+        [rows, len]: [usize; 2],
+    ) -> Range<usize> {
+        let touches = |&row: &usize| self.touches(advance(at, row, strides[0]), strides[1], len);
+        let first = (0..rows).find(touches).unwrap_or(rows);
+        first..(first..rows).rfind(touches).map_or(first, |last| last + 1)
     }
 
     pub fn bounds(&self) -> Bounds {

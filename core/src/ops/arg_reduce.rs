@@ -49,6 +49,12 @@ impl ArgReduce {
         self.inferred()
     }
 
+    /// Whether it keeps `axis`, if it is a plain argmax on that alone.
+    pub(super) fn finds_first_greatest_on(&self, axis: usize) -> Option<bool> {
+        let is_plain = !self.prefers_small && !self.takes_last && self.folded.first.is_none();
+        (is_plain && self.folded.axes == [axis]).then_some(self.folded.keeps_axes)
+    }
+
     run_on_slices!(<T, I> T => I);
 }
 

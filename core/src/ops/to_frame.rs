@@ -1,6 +1,6 @@
 use super::prelude::*;
 use super::prepare::{Cropping, Prepare};
-use crate::plan::{Coordinates, byte_offset, byte_stride};
+use crate::plan::{Coordinates, Strided};
 use crate::{Mapping, Rect};
 
 operator! {
@@ -91,9 +91,7 @@ impl Rule for ToFrame {
             crops: self.prepare.crops(run.inputs, 1),
             placement: self.prepare.placement(),
             extents: axes.map(|axis| axis.map_or(1, |axis| run.output().shape()[axis])),
-            offsets: both.map(byte_offset),
-            strides: both
-                .map(|info| axes.map(|axis| axis.map_or(0, |axis| byte_stride(info, axis)))),
+            places: both.map(|info| Strided::of(0, info, axes)),
             limits: self.limits(),
         })
     }

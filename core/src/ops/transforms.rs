@@ -1,8 +1,7 @@
 use super::prelude::*;
-use super::prepare::batched_strides;
 use crate::picture::placement::check_side;
 use crate::plan::sample::Outline;
-use crate::plan::{Fitting, byte_offset};
+use crate::plan::{Fitting, Strided};
 
 /// A face's mesh has under half as many.
 const MOST_LANDMARKS: usize = 1024;
@@ -98,15 +97,14 @@ impl Rule for Transforms {
     }
 
     fn lower(&self, run: Run, executor: &mut (impl Executor + ?Sized)) -> Result {
-        let inputs = run.inputs.count();
-        let infos = [run.input(0), run.input(inputs - 1), run.output()];
-        let mut strides = infos.map(batched_strides).map(|[_, inner @ ..]| inner);
-        if let (Outline::TurnedBox(_), [[_, row, number], [.., angle], _]) = (self.outline, strides)
-        {
-            (strides[0], strides[1]) = ([row, 0, number], [angle, 0, 0]);
+        let last = run.inputs.count() - 1;
+        let mut places = [(0, run.input(0)), (last, run.input(last)), (0, run.output())]
+            .map(|(input, info)| Strided::last(input, info, &[]));
+        if let Outline::TurnedBox(_) = self.outline {
+            places[0] = Strided::of(0, run.input(0), [Some(0), None, Some(1)]);
+            places[1] = Strided::of(1, run.input(1), [Some(0), None, None]);
         }
-        let (outline, count) = (self.outline, run.output().shape()[0]);
-        executor.fit(&Fitting { outline, count, inputs, offsets: infos.map(byte_offset), strides })
+        executor.fit(&Fitting { outline: self.outline, count: run.output().shape()[0], places })
     }
 
     fn element(&self, inputs: &[View], [number, row, column, ..]: Position, bytes: &mut [u8]) {

@@ -222,6 +222,11 @@ impl Frame {
         self.traits.check_buffer(bytes)
     }
 
+    /// The descriptor that it was made from, if it was.
+    pub(crate) fn tensor(&self) -> Option<&TensorInfo> {
+        self.is_tensor.then_some(&self.planes[0])
+    }
+
     /// The bytes of a plane, with the rows after it.
     fn plane_bytes(&self, plane: usize, pitch: usize) -> usize {
         pitch.saturating_mul(self.traits.format.plane_shape(plane, [1, self.rows])[0])

@@ -27,6 +27,10 @@ pub trait Executor: Copier {
     fn encode(&mut self, plan: &Encoding) -> Result;
     fn fit(&mut self, plan: &Fitting) -> Result;
     fn to_frame(&mut self, plan: &Coordinates) -> Result;
+    fn product(&mut self, plan: &Product) -> Result;
+    fn resize(&mut self, plan: &Resizing) -> Result;
+    fn masks(&mut self, plan: &Masking) -> Result;
+    fn draw(&mut self, plan: &Drawing) -> Result;
     fn top_k(&mut self, plan: &Ranking) -> Result;
     fn compact(&mut self, plan: &Compaction) -> Result;
     fn suppress(&mut self, plan: &Suppression) -> Result;

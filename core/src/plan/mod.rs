@@ -7,6 +7,7 @@
 mod border;
 mod checks;
 mod copy;
+pub mod drawing;
 mod executor;
 mod footprint;
 mod fusion;
@@ -18,18 +19,22 @@ mod loops;
 mod map;
 mod nest;
 mod pass;
+mod product;
 mod rows;
 pub mod sample;
+mod scaling;
 mod segments;
 mod select;
 mod sparse;
 mod stage;
+mod strided;
 
 pub use crate::conversion::Conversion;
 pub use crate::error::Result;
 pub use border::{Border, BorderLevel, Layout};
 pub use checks::*;
 pub use copy::{Copier, Copy, Fill, Requant, Source};
+pub use drawing::Drawing;
 pub use executor::{Executor, FETCH_LIMIT};
 pub use footprint::{are_disjoint, dense, pitched_bytes, span, tight};
 pub use fusion::{Formula, Fusion, Origin, Others};
@@ -43,8 +48,12 @@ pub use map::Map;
 pub use nest::{Axis, Nest, SOURCES};
 pub(crate) use nest::{advance, byte_offset, byte_stride};
 pub use pass::{INDUCTIONS, Level, PASS_INPUTS, Pass, Space};
+pub use product::{PARTIAL_SUMS, Product};
 pub use rows::{Counted, Positions, Threshold};
 pub use sample::{Coordinates, Encoding, Fitting, Sample};
+pub(crate) use scaling::whole_coefficient;
+pub use scaling::{Ending, Masking, Resizing, Stretch};
+pub(crate) use scaling::{coefficient_scale, mix};
 pub use segments::{Fold, MOST_BINS, Order, SUM_BLOCK, Segments};
 pub use select::*;
 pub use sparse::{Bar, Picking, Screening};
@@ -52,3 +61,4 @@ pub use stage::{
     Action, FORMULA_STAGES, HELD_BYTES, Predicate, Recipe, Region, Rounding, SAVED, STAGES, STEPS,
     Stage, Supply,
 };
+pub use strided::{Count, Numbers, Strided};

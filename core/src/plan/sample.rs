@@ -2,7 +2,7 @@
 //!
 //! A pair of values is in the order across, down, as the output has them.
 
-use super::advance;
+use super::{Count, Strided, advance};
 use crate::Filter;
 use crate::picture::filter::{Pair, Scale};
 use crate::picture::levels::Levels;
@@ -97,10 +97,8 @@ pub struct Boxes {
 #[derive(Clone, Copy, Debug)]
 pub struct Warps {
     pub kind: WarpKind,
-    pub input: usize,
-    pub offset: usize,
-    /// From matrix to matrix, row to row and number to number. For a map they go down, across and from x to y.
-    pub strides: [isize; 3],
+    /// Its axes are the matrices, their rows and the numbers of a row. For a map they go down, across and from x to y.
+    pub place: Strided<3>,
     pub count: Option<Count>,
     pub sampler: Sampler,
 }
@@ -110,14 +108,6 @@ pub enum WarpKind {
     Affine,
     Perspective,
     Map,
-}
-
-/// A tensor of 32 bits that says how many pictures are in use.
-#[derive(Clone, Copy, Debug)]
-pub struct Count {
-    pub input: usize,
-    pub offset: usize,
-    pub is_signed: bool,
 }
 
 /// What each picture shows.
@@ -291,11 +281,9 @@ impl Encoding {
 pub struct Fitting {
     pub outline: Outline,
     pub count: usize,
-    /// How many inputs there are. The last stands for any that is missing.
-    pub inputs: usize,
-    /// Of two inputs and of the output. Strides go from matrix to matrix, from point to point, and within one.
-    pub offsets: [usize; 3],
-    pub strides: [[isize; 3]; 3],
+    /// Two inputs, of which the last stands for any that is missing, and the output. Their axes are the matrices,
+    /// the points, and the numbers of a point.
+    pub places: [Strided<3>; 3],
 }
 
 /// Takes the points or boxes in input 0 back to the frame.
@@ -306,8 +294,7 @@ pub struct Coordinates {
     /// The pictures, the items of each, and the numbers of an item.
     pub extents: [usize; 3],
     /// Of the output, and of the input.
-    pub offsets: [usize; 2],
-    pub strides: [[isize; 3]; 2],
+    pub places: [Strided<3>; 2],
     /// What x and y are clipped to.
     pub limits: Option<[f32; 2]>,
 }

@@ -66,6 +66,22 @@ impl Executor for Launcher<'_> {
         self.fit_matrices(plan)
     }
 
+    fn product(&mut self, plan: &Product) -> Result {
+        self.multiply(plan)
+    }
+
+    fn resize(&mut self, plan: &Resizing) -> Result {
+        self.resize_tensor(plan)
+    }
+
+    fn masks(&mut self, plan: &Masking) -> Result {
+        self.mark_masks(plan)
+    }
+
+    fn draw(&mut self, plan: &Drawing) -> Result {
+        self.draw_on_frame(plan)
+    }
+
     fn fold(&mut self, plan: &Segments, fold: Fold) -> Result {
         self.fold_segments(plan, fold)
     }

@@ -111,6 +111,22 @@ impl Executor for Needs<'_> {
         self.0.program(&TRANSFORMS)
     }
 
+    fn product(&mut self, _: &Product) -> Result {
+        self.0.program(&PRODUCT)
+    }
+
+    fn resize(&mut self, _: &Resizing) -> Result {
+        self.0.program(&RESIZE)
+    }
+
+    fn masks(&mut self, _: &Masking) -> Result {
+        self.0.program(&MASKS)
+    }
+
+    fn draw(&mut self, plan: &Drawing) -> Result {
+        super::draw::provide(plan, self.0)
+    }
+
     fn fold(&mut self, plan: &Segments, fold: Fold) -> Result {
         // A run on segments of no elements is a fill.
         self.0.program(&FILL)?;

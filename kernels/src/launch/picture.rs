@@ -3,8 +3,8 @@
 use super::{Buffer, Provider};
 use crate::params::{Canvas, Component, Count, Placing, Source};
 use clops_core::Untyped;
-use clops_core::plan::Sample;
-use clops_core::plan::sample::{self, Coding, Span};
+use clops_core::plan::sample::{Coding, Span};
+use clops_core::plan::{self, Sample};
 
 /// The words of the tables that turn levels into elements, which come first.
 pub(super) const LEVEL_WORDS: usize = 3 * 256;
@@ -72,7 +72,7 @@ pub(super) fn canvas(plan: &Sample) -> Canvas {
 }
 
 /// With its buffer, for which `spare` may stand in.
-pub(super) fn count(count: Option<sample::Count>, spare: Buffer) -> (Count, Buffer) {
+pub(super) fn count(count: Option<plan::Count>, spare: Buffer) -> (Count, Buffer) {
     count.map_or((Count::default(), spare), |it| {
         (
             Count { kind: if it.is_signed { 1 } else { 2 }, offset: it.offset as u32 },

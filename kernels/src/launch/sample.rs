@@ -114,7 +114,7 @@ impl Launcher<'_> {
         let ([pictures, items, numbers], [width, height]) =
             (plan.extents, plan.placement.size.map(|it| it as u32));
         let [picture_strides, item_strides, strides] =
-            [0, 1, 2].map(|axis| plan.strides.map(|it| it[axis] as u32));
+            [0, 1, 2].map(|axis| plan.places.map(|it| it.strides[axis] as u32));
         let coordinates = params::Coordinates {
             count: (pictures * items) as u32,
             numbers: numbers as u32,
@@ -122,7 +122,7 @@ impl Launcher<'_> {
             width,
             height,
             limits: plan.limits.unwrap_or_default().map(|it| it as u32),
-            offsets: plan.offsets.map(|it| it as u32),
+            offsets: plan.places.map(|it| it.offset as u32),
             picture_strides,
             item_strides,
             strides,

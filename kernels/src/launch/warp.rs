@@ -5,6 +5,7 @@ use super::{Buffer, Launcher, Result};
 use crate::params::{self, Divisor, Points, Warping};
 use crate::program::{TRANSFORMS, WARP};
 use clops_core::Border;
+use clops_core::plan::Strided;
 use clops_core::plan::sample::{Fitting, Outline, Sample, Warps};
 
 /// What one pixel costs, in the steps that bound a launch.
@@ -12,12 +13,22 @@ const STEPS_PER_PIXEL: usize = 4;
 
 /// With the buffers of the positions and of their count.
 pub(super) fn positions(warps: &Warps) -> (params::Warps, [Buffer; 2]) {
-    let (input, strides) = (Buffer::Input(warps.input), warps.strides.map(|it| it as u32));
+    let (input, strides) =
+        (Buffer::Input(warps.place.input), warps.place.strides.map(|it| it as u32));
     let (count, buffer) = count(warps.count, input);
     (
-        params::Warps { kind: warps.kind as u32, offset: warps.offset as u32, strides, count },
+        params::Warps {
+            kind: warps.kind as u32,
+            offset: warps.place.offset as u32,
+            strides,
+            count,
+        },
         [input, buffer],
     )
+}
+
+pub(super) fn places(it: Strided<3>) -> Points {
+    Points { offset: it.offset as u32, strides: it.strides.map(|it| it as u32) }
 }
 
 impl Launcher<'_> {
@@ -44,10 +55,7 @@ impl Launcher<'_> {
             Outline::TurnedBox(size) => (1, 1, size),
             Outline::Corners(size) => (2, 4, size),
         };
-        let [first, second, matrices] = [0, 1, 2].map(|it| Points {
-            offset: plan.offsets[it] as u32,
-            strides: plan.strides[it].map(|it| it as u32),
-        });
+        let [first, second, matrices] = plan.places.map(places);
         let (count, shares) = (plan.count as u32, sides.map(|side| 1.0 / side));
         let fitting = params::Fitting {
             count,
@@ -58,7 +66,7 @@ impl Launcher<'_> {
             second,
             matrices,
         };
-        let buffers = [Buffer::Output(0), Buffer::Input(0), Buffer::Input(plan.inputs - 1)];
+        let buffers = [Buffer::Output(0), Buffer::Input(0), Buffer::Input(plan.places[1].input)];
         self.launch(&TRANSFORMS.call("fit", &buffers, &[&fitting]), plan.count, 8 + points)
     }
 }

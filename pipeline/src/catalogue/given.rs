@@ -64,7 +64,7 @@ macro_rules! integers {
     )*};
 }
 
-integers!(u8: overflow "a level", i32: overflow "an axis or a zero point", i64: overflow "a position", isize: overflow "a width", usize: invalid "a size or a count");
+integers!(u8: overflow "a level", u16: invalid "a point's number", i32: overflow "an axis or a zero point", i64: overflow "a position", isize: overflow "a width", usize: invalid "a size or a count");
 
 macro_rules! as_given {
     ($($type:ty: $method:ident, $form:literal, $absent:expr;)*) => {$(

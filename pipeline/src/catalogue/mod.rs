@@ -10,6 +10,6 @@ mod spelled;
 
 pub use given::{Given, Literal, Setting, next};
 pub use names::Named;
-pub use operators::{ALL, Entry, Parameter, make};
+pub use operators::{ALL, Entry, Parameter, make, masks};
 pub use scatter::{Combination, ScatterForm, Start};
 pub use spelled::{Misspelled, Spelled, parse};

@@ -39,7 +39,7 @@ macro_rules! named {
     )*};
 }
 
-named!(Aggregate, Border, Cropping, Filter, Function, PixelFormat, Reduction);
+named!(Aggregate, Alignment, Border, Cropping, Filter, Function, Overlay, PixelFormat, Reduction);
 
 named! {
     Channels: "rgb" Rgb, "bgr" Bgr, "grey" Grey, "rgba" Rgba, "bgra" Bgra, "nv12" Nv12, "i420" I420;

@@ -234,6 +234,31 @@ operators! { <G>
         size: [usize; 2],
     ) => Transforms::from_corners(corners, size[0], size[1])?;
 
+    /// Multiply two matrices, or batches of them
+    matmul[a, b](
+        /// The quantisation of a first input of 8 bits
+        a_quant: Option<Quant>,
+        /// The same for the second
+        b_quant: Option<Quant>,
+    ) => MatMul::new(&coded(a, a_quant)?, &coded(b, b_quant)?)?;
+    /// Resize the last two axes of a tensor, linearly
+    resize[x](
+        /// The new width and height
+        size: [usize; 2],
+        /// Where the new positions lie, as ONNX names it
+        coordinates: Alignment = "half_pixel",
+    ) => Resize::new(x, size[0], size[1], coordinates)?;
+    /// Make a map of objects from a segmenter's coefficients [n, channels], prototypes and boxes [n, 4 or 6]
+    masks[..all](
+        /// The map's width and height, in whose pixels the boxes are
+        size: [usize; 2],
+        /// How the prototypes lie
+        layout: PictureLayout = "chw",
+        /// The quantisation of 8-bit prototypes
+        quant: Option<Quant>,
+        /// Give a bool [n, height, width], with a map for each object
+        separate: bool,
+    ) => masks(all, MaskOptions::new(size[0], size[1]), layout, quant, separate)?;
     reduce[x](aggregate: Aggregate, axes: Option<Vec<i32>>, keeps: bool, first: Option<usize>, keeps_type: bool) => {
         let op = first.into_iter().try_fold(Reduce::new(x, aggregate, &or_all(axes, x))?, Reduce::first)?;
         let op = if keeps_type { op.keep_type()? } else { op };
@@ -272,6 +297,21 @@ fn or_all(axes: Option<Vec<i32>>, input: &TensorInfo) -> Vec<i32> {
 
 fn coded(info: &TensorInfo, quant: Option<Quant>) -> Result<TensorInfo, Error> {
     quant.map_or(Ok(info.clone()), |quant| info.with_quant(quant))
+}
+
+/// An NPU's runtime reports a scale even where it gives floats, which are real already.
+pub fn masks(
+    inputs: &[TensorInfo],
+    options: MaskOptions,
+    layout: PictureLayout,
+    quant: Option<Quant>,
+    is_separate: bool,
+) -> Result<Masks, Error> {
+    let mut inputs = inputs.to_vec();
+    if let Some(prototypes) = inputs.get_mut(1).filter(|it| !it.dtype().is_float()) {
+        *prototypes = coded(prototypes, quant)?;
+    }
+    Masks::of_all(&inputs, &if is_separate { options.separate() } else { options }.layout(layout))
 }
 
 fn concat<G: Given>(

@@ -1,6 +1,7 @@
 use super::cut::Cut;
 use super::error::Error;
 use super::graph::Graph;
+use super::refusal::Suggestion;
 use super::walk::Walk;
 use crate::error::{copied, with_room};
 use std::fmt;
@@ -87,16 +88,20 @@ impl Model {
         Cut::new(Walk::new(self.0.clone(), from, outputs).map_err(Error::invalid)?)
     }
 
-    /// The cut that follows all the nodes which clops cannot run, such as convolutions.
+    /// The cut that follows the big layers, which are an NPU's work, and all the nodes that clops cannot run.
     pub fn tail(&self) -> Result<Cut, Error> {
-        match self.cut(&[], &[]) {
-            Err(Error::Refused(ref refusal)) if let Some(after) = refusal.after() => {
-                let [from, until] = [&after.from, &after.until]
-                    .map(|it| it.iter().map(String::as_str).collect::<Vec<_>>());
-                self.cut(&from, &until)
+        let whole = self.cut(&[], &[]);
+        let after = match &whole {
+            Err(Error::Refused(refusal)) => refusal.after().cloned(),
+            Ok(cut) => {
+                Suggestion::around(&cut.all.walk, [].into_iter()).into_iter().last().flatten()
             }
-            whole => whole,
-        }
+            _ => None,
+        };
+        let Some(after) = after else { return whole };
+        let [from, until] =
+            [&after.from, &after.until].map(|it| it.iter().map(String::as_str).collect::<Vec<_>>());
+        self.cut(&from, &until)
     }
 }
 

@@ -1,5 +1,6 @@
 //! Lists the nodes that cannot run, and finds the cuts that leave them out.
 
+use super::translate::layers;
 use super::walk::Walk;
 use std::collections::BTreeMap;
 use std::fmt;
@@ -23,13 +24,11 @@ pub struct Suggestion {
     pub until: Vec<String>,
 }
 
-impl Refusal {
-    /// `None` if no node is `refused`.
-    pub(super) fn of(walk: &Walk, mut refused: Vec<(usize, String)>) -> Option<Self> {
-        refused.first()?;
-        refused.sort_by_key(|&(node, _)| node);
-        let graph = &*walk.graph;
-        let lost = || refused.iter().flat_map(|&(node, _)| walk.computed_by(node));
+impl Suggestion {
+    /// The cuts before and after the `refused` nodes and any big layers.
+    pub(super) fn around(walk: &Walk, refused: impl Iterator<Item = usize>) -> [Option<Self>; 2] {
+        let (graph, nodes): (_, Vec<_>) = (&*walk.graph, refused.chain(layers(walk)).collect());
+        let lost = || nodes.iter().flat_map(|&node| walk.computed_by(node));
         let (is_lost, is_earlier) = (walk.downstream(lost()), walk.upstream(lost(), |_| true));
         // Anything else is computed from constants, by nodes that can run.
         let varies = walk.downstream(lost().chain(walk.inputs.iter().copied()));
@@ -59,6 +58,17 @@ impl Refusal {
         let from = graph.names(walk.inputs[..walk.named].iter().copied());
         let before = (!until.is_empty()).then_some(Suggestion { from, until });
 
+        [before, after]
+    }
+}
+
+impl Refusal {
+    /// `None` if no node is `refused`.
+    pub(super) fn of(walk: &Walk, mut refused: Vec<(usize, String)>) -> Option<Self> {
+        refused.first()?;
+        refused.sort_by_key(|&(node, _)| node);
+        let graph = &*walk.graph;
+        let [before, after] = Suggestion::around(walk, refused.iter().map(|it| it.0));
         let mut nodes = BTreeMap::<_, Vec<_>>::new();
         for (number, reason) in refused {
             let node = graph.node(number);
@@ -72,12 +82,12 @@ impl Refusal {
         Some(Self { nodes, before, after })
     }
 
-    /// The cut that ends where the first refused nodes begin, unless it would be empty.
+    /// The cut that ends where the first refused nodes or big layers begin, unless it would be empty.
     pub fn before(&self) -> Option<&Suggestion> {
         self.before.as_ref()
     }
 
-    /// The cut that begins where the last refused nodes end, unless it would be empty.
+    /// The cut that begins where the last of them end, unless it would be empty.
     pub fn after(&self) -> Option<&Suggestion> {
         self.after.as_ref()
     }

@@ -24,6 +24,23 @@ pub fn preview(walk: &Walk, number: usize) -> Result<&'static Entry> {
     Ok(entry)
 }
 
+/// The nodes that could run, but are an NPU's work: convolutions of several channels, and products with many weights.
+pub fn layers(walk: &Walk) -> impl Iterator<Item = usize> {
+    /// A head's own products, such as the mean of a distance's bins, have far fewer.
+    const MOST_WEIGHTS: usize = 256;
+    let (graph, varies) = (&*walk.graph, walk.downstream(walk.inputs.iter().copied()));
+    let weights = |tensor| stored(walk, tensor).ok().flatten().map(|it| it.info);
+    walk.nodes.iter().copied().filter(move |&node| {
+        let mut fixed = graph.nodes[node].reads().take(2).filter(|&it| !varies[it]).map(weights);
+        walk.computed_by(node).any(|it| varies[it])
+            && match graph.node(node).operator {
+                "Conv" => fixed.any(|it| it.is_none_or(|it| it.shape().first() != Some(&1))),
+                "MatMul" | "Gemm" => fixed.any(|it| it.is_none_or(|it| it.len() > MOST_WEIGHTS)),
+                _ => false,
+            }
+    })
+}
+
 /// What the model stores for a tensor. Exporters also put weights in a node, or dequantise or cast them first.
 fn stored(walk: &Walk, mut tensor: usize) -> Result<Option<Stored<'_>>> {
     let graph = &*walk.graph;

@@ -11,8 +11,8 @@ use crate::graph::{Count, CountedAxis, Kind, Node, used};
 use crate::{Builder, Reordering};
 use alloc::collections::BTreeMap;
 use alloc::{vec, vec::Vec};
-use clops_core::Gather;
 use clops_core::plan::Fusion;
+use clops_core::{Gather, MatMul};
 
 /// Steps on fewer elements than this take less time than a further pass.
 const LEAST_WORK: usize = 4096;
@@ -172,9 +172,9 @@ fn carried(
     node: &Node,
     axes: &[Option<CountedAxis>],
 ) -> Option<(CountedAxis, Vec<bool>)> {
-    let (Kind::Operator(op, _), true) =
-        (&node.kind, axes.len() > 1 && matches!(node.fusion(), Some(Fusion::Alone)))
-    else {
+    let is_alone =
+        matches!(node.fusion(), Some(Fusion::Alone)) && node.operator::<MatMul>().is_none();
+    let (Kind::Operator(op, _), true) = (&node.kind, axes.len() > 1 && is_alone) else {
         let count = axes.iter().flatten().next()?.count;
         return (0..node.info.rank()).filter(|&axis| node.info.shape()[axis] > 1).find_map(
             |axis| {

@@ -5,6 +5,7 @@
 
 mod bounds;
 mod counts;
+mod endings;
 pub(crate) mod mosaic;
 mod operators;
 mod picking;
@@ -30,9 +31,10 @@ pub(crate) fn reorder(steps: &mut Builder, outputs: &[usize], leaves_room: bool)
         return as_written;
     }
     steps.budget = None;
-    let moved = selections::move_ahead(steps, outputs);
+    let fused = endings::fuse(steps, outputs);
+    let moved = selections::move_ahead(steps, &fused);
     match counts::follow(steps, &moved, leaves_room) {
-        Some(counted) => Reordered { outputs: counted, needs_full_lengths: moved != outputs },
+        Some(counted) => Reordered { outputs: counted, needs_full_lengths: moved != fused },
         None => as_written,
     }
 }

@@ -10,7 +10,7 @@ use alloc::collections::BTreeMap;
 use alloc::vec::Vec;
 use clops_core::plan::{Fusion, dense};
 use clops_core::rule::refit;
-use clops_core::{Broadcast, Elementwise, Function, Transpose};
+use clops_core::{Broadcast, Elementwise, Function, MatMul, Transpose};
 
 /// Beyond so many steps, the rest is computed whole.
 const MOST_STEPS: usize = 256;
@@ -113,6 +113,10 @@ impl<'a> Picker<'a> {
             && axis == rows.axes[0]
         {
             return self.in_each_input(rows, shape.len());
+        }
+        // A product's other side repeats along some axes and not others, which no broadcast describes.
+        if rows.axes.len() > 1 && node.operator::<MatMul>().is_some() {
+            return None;
         }
         let (along, mut inputs) = (inputs_rows(&self.steps.nodes, node, &rows.axes)?, Vec::new());
         if node.operator().map(Elementwise::function) == Some(Function::Where)

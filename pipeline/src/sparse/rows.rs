@@ -2,6 +2,7 @@
 
 use crate::graph::{Kind, Node};
 use alloc::{vec, vec::Vec};
+use clops_core::MatMul;
 use clops_core::plan::{Fusion, Origin, Others};
 
 /// For each axis of some rows, the axis of an input that it lies along, unless the input repeats there.
@@ -44,6 +45,10 @@ pub fn inputs_rows(nodes: &[Node], node: &Node, axes: &[usize]) -> Option<Vec<Al
             let own = axes.iter().map(|&axis| Some(axis - usize::from(is_new && axis > joined)));
             Some(vec![own.collect(); all.len()])
         }
+        Fusion::Alone if let Some(product) = node.operator::<MatMul>() => Some(
+            all.map(|input| axes.iter().map(|&axis| product.axis_in(input, axis)).collect())
+                .collect(),
+        ),
         Fusion::Alone if all.len() == 1 => in_one(&|own, axis| op.kept_axis(own) == Some(axis)),
         _ => None,
     }

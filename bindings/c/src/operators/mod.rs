@@ -10,6 +10,10 @@ mod selecting;
 
 pub mod picture;
 
+mod products;
+
+mod drawing;
+
 /// What the function of nearly every operator needs.
 mod prelude {
     pub use crate::choices::*;

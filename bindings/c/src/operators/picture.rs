@@ -74,16 +74,16 @@ impl clops_rect {
 
 /// A checked `clops_frame`. A `Frame` itself is too large for a `clops_op`.
 #[derive(Clone, Copy)]
-struct Stored(clops_frame, PixelFormat, ColorMatrix, Rotation);
+pub(super) struct Stored(clops_frame, PixelFormat, ColorMatrix, Rotation);
 
 impl Stored {
-    unsafe fn read(frame: *const clops_frame) -> Result<Self> {
+    pub unsafe fn read(frame: *const clops_frame) -> Result<Self> {
         let &frame = raw::one("frame", frame)?;
         raw::check_reserved("clops_frame", &frame.reserved)?;
         Ok(Self(frame, chosen(frame.format)?, chosen(frame.matrix)?, chosen(frame.rotation)?))
     }
 
-    fn frame(&self) -> Result<Frame, Error> {
+    pub fn frame(&self) -> Result<Frame, Error> {
         let &Self(given, format, matrix, rotation) = self;
         let mut frame = Frame::new(format, given.width, given.height)?;
         if given.pitch != 0 {

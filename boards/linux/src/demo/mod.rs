@@ -4,8 +4,8 @@
 pub mod scene;
 mod stand_in;
 
+use crate::files;
 use crate::stopwatch::median_microseconds;
-use crate::{draw, files};
 use anyhow::{Context, Result};
 use clops_core::*;
 use clops_harness::{Backend, Case, HostTensor};
@@ -51,7 +51,29 @@ fn after_the_model(frame: &Frame, mapping: &Mapping, others: &[HostTensor]) -> R
     let pixels = steps.cast(whole, DType::I32)?;
     let drawn = steps.scatter(rgb, pixels, colours, Reduction::Update)?;
     let mirrored = steps.reverse(drawn, &[1])?;
-    let picture = steps.concat(&[mirrored, column], 1)?;
+    let flipped =
+        steps.constant(&[4], &[2, 1, 0, 3]).and_then(|order| steps.gather(boxes, order, 1))?;
+    let (signs, edges) = (
+        steps.constant(&[4], &[-1f32, 1.0, -1.0, 1.0])?,
+        steps.constant(&[4], &[WIDTH as f32, 0.0, WIDTH as f32, 0.0])?,
+    );
+    let seen = [
+        steps.mul(flipped, signs).and_then(|it| steps.add(it, edges))?,
+        steps.slice(rows, &[AxisRange::new(1, 4, 6)])?,
+    ];
+    let (seen, names) = (steps.concat(&seen, 1)?, CLASSES.map(|it| it.0).join("\n"));
+    let names = steps.constant(&[names.len()], names.as_bytes())?;
+    let draw = Draw::new(&Frame::from_tensor(PixelFormat::Rgb, steps.info(mirrored)?)?)?;
+    let labelled = steps.draw(
+        &draw,
+        &[
+            (Overlay::Frame, mirrored),
+            (Overlay::Rows, seen),
+            (Overlay::Names, names),
+            (Overlay::Count, count),
+        ],
+    )?;
+    let picture = steps.concat(&[labelled, column], 1)?;
     Ok(steps.finish(&[picture, rows, count])?)
 }
 
@@ -90,17 +112,16 @@ pub fn run(backend: &Backend, path: &Path) -> Result<()> {
         "From its head to boxes and close-ups, with a LiDAR's points over the mirrored frame:"
     )?;
     let pipeline = after_the_model(&frame, &mapping, &inputs[frame.planes().len()..])?;
-    let (mut outputs, after) = timed(backend, Case::of_pipeline(pipeline, inputs))?;
+    let (outputs, after) = timed(backend, Case::of_pipeline(pipeline, inputs))?;
 
-    for [x1, y1, x2, y2, score, class] in draw::detections(&outputs[1], &outputs[2]) {
-        let ([left, top, right, bottom], width) =
-            (mapping.box_to_frame([x1, y1, x2, y2]), WIDTH as f32);
+    let (rows, count) = (outputs[1].elements::<f32>(), outputs[2].elements::<i32>()[0] as usize);
+    for &[x1, y1, x2, y2, score, class] in &rows.as_chunks().0[..count] {
+        let [left, top, right, bottom] = mapping.box_to_frame([x1, y1, x2, y2]);
         let name = CLASSES[class as usize].0;
         writeln!(
             out,
             "Found a {name} from {left:.0}, {top:.0} to {right:.0}, {bottom:.0}, with a score of {score:.2}."
         )?;
-        draw::outline(&mut outputs[0], [width - right, top, width - left, bottom], class as usize);
     }
     writeln!(out, "A frame takes {:.1} µs, and matches the reference.", before + after)?;
     files::commit([files::stage_tensor(path, &outputs[0])])?;

@@ -51,6 +51,12 @@ fn subcommand(entry: &'static Entry) -> Option<Command> {
     let mut command = Command::new(dashed(entry.name)).about(entry.about?.trim());
     if entry.takes_any_number {
         command = command.arg(file("IN").num_args(1..).help("The tensors to read"));
+    } else if let count @ 2.. = entry.inputs.iter().filter(|&&it| it != "indices").count() {
+        command = command.arg(
+            file("IN")
+                .num_args(count)
+                .help(format!("The tensors to read: {}", entry.inputs.join(", "))),
+        );
     } else if !entry.inputs.is_empty() {
         command = command.arg(file("IN").help("The tensor to read"));
     }

@@ -2,7 +2,6 @@
 
 use super::detect_args::Options;
 use super::prepare::picture;
-use crate::draw;
 use crate::files;
 use crate::session::{Session, run_on_the_cpu};
 use crate::target::Target;
@@ -41,6 +40,56 @@ fn canvas(path: &Path, size: [usize; 2], own: Option<[usize; 2]>) -> Result<(Hos
     Ok((rgb, Prepare::new(&frame, &ModelInput::new(width, height))?.mapping()))
 }
 
+/// `extra` has all its room. The best row is drawn last, on top.
+fn drawn(
+    photograph: HostTensor,
+    mapping: &Mapping,
+    rows: &[[f32; 6]],
+    extra: Option<HostTensor>,
+    names: Option<Vec<u8>>,
+) -> Result<HostTensor> {
+    let moved = rows.iter().rev().flat_map(|&[x1, y1, x2, y2, score, class]| {
+        mapping.box_to_frame([x1, y1, x2, y2]).into_iter().chain([score, class])
+    });
+    let mut overlays =
+        vec![(Overlay::Rows, HostTensor::of(&[rows.len(), 6], &moved.collect::<Vec<_>>())?)];
+    if let Some(extra) = extra {
+        let shape = [&[rows.len()], &extra.info.shape()[1..]].concat();
+        let all = extra.elements::<f32>();
+        let mut numbers: Vec<_> = all
+            .chunks(shape[1..].iter().product())
+            .take(rows.len())
+            .rev()
+            .flatten()
+            .copied()
+            .collect();
+        match *shape {
+            [_] => overlays.push((Overlay::Angles, HostTensor::of(&shape, &numbers)?)),
+            [_, _, each] => {
+                numbers
+                    .chunks_mut(each)
+                    .filter_map(|it| it.first_chunk_mut())
+                    .for_each(|it| *it = mapping.to_frame(*it));
+                overlays.push((Overlay::Keypoints, HostTensor::of(&shape, &numbers)?));
+            }
+            _ => {}
+        }
+    }
+    overlays.extend(
+        names
+            .map(|it| HostTensor::of(&[it.len()], &it))
+            .transpose()?
+            .map(|it| (Overlay::Names, it)),
+    );
+    let draw = Draw::new(&Frame::from_tensor(PixelFormat::Rgb, &photograph.info)?)?;
+    let draw =
+        overlays.iter().try_fold(draw, |draw, (overlay, it)| draw.with(*overlay, &it.info))?;
+    let (inputs, mut photograph): (Vec<_>, _) =
+        (overlays.iter().map(|it| it.1.view()).collect(), photograph);
+    draw.run_views(&inputs, photograph.view_mut())?;
+    Ok(photograph)
+}
+
 pub fn run(options: &Options, target: &Target) -> Result<()> {
     let paths = [Some(&*options.output), options.picture.as_deref(), options.raw.extra.as_deref()];
     if let Some(twice) = files::named_twice(&paths.into_iter().flatten().collect::<Vec<_>>()) {
@@ -75,7 +124,8 @@ pub fn run(options: &Options, target: &Target) -> Result<()> {
         ran.map_err(|error| error.cause().map_or(anyhow::Error::from(error), Into::into))
             .context(name)
     })?;
-    let rows = draw::detections(&outputs[0], &outputs[count]);
+    let numbers = outputs[0].elements::<f32>();
+    let rows = &numbers.as_chunks::<6>().0[..outputs[count].elements::<i32>()[0] as usize];
     let left_out: i32 = bytemuck::pod_read_unaligned(&outputs[left_out].bytes);
     if left_out > 0 {
         let limit = if rows.len() == options.max as usize { "--max" } else { "--candidates" };
@@ -91,12 +141,14 @@ pub fn run(options: &Options, target: &Target) -> Result<()> {
             HostTensor { bytes: all.bytes[..info.len() * size_of::<f32>()].into(), info },
         ));
     }
-    if let Some(((mut photograph, mapping), path)) = drawing {
-        // The best box is drawn last, on top.
-        for &[x1, y1, x2, y2, _, class] in rows.iter().rev() {
-            draw::outline(&mut photograph, mapping.box_to_frame([x1, y1, x2, y2]), class as usize);
-        }
-        written.push((path, photograph));
+    if let Some(((photograph, mapping), path)) = drawing {
+        let names = options
+            .names
+            .as_deref()
+            .map(|it| std::fs::read(it).with_context(files::name(it)))
+            .transpose()?;
+        let extra = extra.map(|it| outputs[it].clone());
+        written.push((path, drawn(photograph, &mapping, rows, extra, names)?));
     }
     files::commit(written.iter().map(|(path, tensor)| files::stage_tensor(path, tensor)))
 }

@@ -45,9 +45,12 @@ pub struct Options {
     /// Each class above --score is a candidate, and not just an anchor's best
     #[arg(long)]
     multi_label: bool,
-    /// The photograph that was letterboxed into the model's input, to draw the boxes on
+    /// The photograph that was letterboxed into the model's input, to draw the boxes and any keypoints on
     #[arg(long, value_name = "PHOTO", requires_all = ["size", "picture"])]
     pub draw: Option<PathBuf>,
+    /// A file with a line for each class, to label the drawn boxes by
+    #[arg(long, value_name = "FILE", requires = "draw")]
+    pub names: Option<PathBuf>,
     /// The width and height of the model's input, which turn boxes from 0 to 1 into its pixels
     #[arg(long, value_name = "WxH", value_parser = parse::<[usize; 2]>)]
     pub size: Option<[usize; 2]>,

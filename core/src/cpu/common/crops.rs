@@ -5,8 +5,8 @@ use super::number::load;
 use super::picture::Source;
 use crate::picture::mapping::WayBack;
 use crate::picture::warp::Matrix;
-use crate::plan::advance;
-use crate::plan::sample::{Boxes, Count, Crops, Placement, WarpKind, Warps};
+use crate::plan::sample::{Boxes, Crops, Placement, WarpKind, Warps};
+use crate::plan::{Count, advance};
 use crate::{Mapping, Rect};
 
 /// A map has none.
@@ -26,10 +26,11 @@ pub(crate) fn way_back(
     spans.map_or(WayBack::Nowhere, |spans| WayBack::Crop(Mapping { placement, spans }))
 }
 
-fn is_used(count: Option<Count>, inputs: &dyn Inputs, number: usize) -> bool {
-    count.is_none_or(|count| {
+/// How many rows or pictures are in use: with no count, all.
+pub(crate) fn in_use(count: Option<Count>, inputs: &dyn Inputs) -> usize {
+    count.map_or(usize::MAX, |count| {
         let used = load::<u32>(&inputs.view(count.input).bytes[count.offset..]);
-        number < used as usize && !(count.is_signed && (used as i32) < 0)
+        if count.is_signed && (used as i32) < 0 { 0 } else { used as usize }
     })
 }
 
@@ -41,25 +42,16 @@ fn box_at(boxes: &Boxes, inputs: &dyn Inputs, number: usize) -> Option<Rect> {
         );
         if boxes.is_float { f32::from_bits(bits) } else { bits as i32 as f32 }
     });
-    Rect::around(corners, boxes.frame).filter(|_| is_used(boxes.count, inputs, number))
+    Rect::around(corners, boxes.frame).filter(|_| number < in_use(boxes.count, inputs))
 }
 
 fn matrix_at(warps: &Warps, inputs: &dyn Inputs, number: usize) -> Option<Matrix> {
-    let bytes = inputs.view(warps.input).bytes;
-    (warps.kind != WarpKind::Map && is_used(warps.count, inputs, number)).then(|| {
+    let bytes = inputs.view(warps.place.input).bytes;
+    (warps.kind != WarpKind::Map && number < in_use(warps.count, inputs)).then(|| {
         Matrix::new(warps.kind == WarpKind::Perspective, |row, column| {
-            load(&bytes[locate(warps, [number, row, column])..])
+            load(&bytes[warps.place.at([number, row, column])..])
         })
     })
-}
-
-#[inline(always)]
-pub(crate) fn locate(warps: &Warps, [a, b, c]: [usize; 3]) -> usize {
-    advance(
-        advance(advance(warps.offset, a, warps.strides[0]), b, warps.strides[1]),
-        c,
-        warps.strides[2],
-    )
 }
 
 /// One picture of a warp.
@@ -76,7 +68,7 @@ impl Warp<'_> {
     pub fn position(&self, x: usize, y: usize) -> [f32; 2] {
         match &self.matrix {
             Some(matrix) => matrix.apply([x as f32, y as f32]),
-            None => [0, 1].map(|axis| load(&self.map[locate(self.warps, [y, x, axis])..])),
+            None => [0, 1].map(|axis| load(&self.map[self.warps.place.at([y, x, axis])..])),
         }
     }
 

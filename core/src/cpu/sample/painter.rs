@@ -41,7 +41,7 @@ impl<'a> Painter<'a> {
                 warp(&Warp { source, warps, matrix: Some(matrix), map: &[] }, rows)
             }
             (_, Crops::Warps(warps)) if warps.kind == WarpKind::Map => warp(
-                &Warp { source, warps, matrix: None, map: inputs.view(warps.input).bytes },
+                &Warp { source, warps, matrix: None, map: inputs.view(warps.place.input).bytes },
                 rows,
             ),
             _ => rows.fill_around([0..0, 0..0]),

@@ -31,7 +31,9 @@ mod copy;
 pub(super) mod fold;
 mod indexed;
 mod map;
+mod product;
 pub(super) mod sample;
+mod scale;
 mod screen;
 
 pub(super) use base::arch::{Isa, detect};
@@ -40,4 +42,6 @@ pub(super) use base::vector::prefetch_lines;
 pub(super) use copy::{Shuffle, copy, fill, join, mirror, split_pixels};
 pub(super) use indexed::{count_skipped, gather, scatter};
 pub(super) use map::{call, convert, look_up, look_up_wide, normalize, pair, round};
+pub(super) use product::{read_reals, sums_of_codes, sums_of_floats};
+pub(super) use scale::{classes, mark, resize_across};
 pub(super) use screen::screen;

@@ -126,11 +126,7 @@ impl Prepare {
         crops: &TensorInfo,
         count: Option<&TensorInfo>,
     ) -> Result<Self> {
-        if let Some(count) = count {
-            let is_count = matches!(count.dtype(), DType::I32 | DType::U32);
-            check::supported(Operand::Count, count.dtype(), is_count, "i32 or u32")?;
-            check::shape(Operand::Count, count.shape(), &[1][..count.rank().min(1)])?;
-        }
+        count.map_or(Ok(()), check::count)?;
         self.cropping = Some(cropping);
         self.inputs.extend([crops].into_iter().chain(count).cloned());
         if self.has_several_crops() {

@@ -4,6 +4,7 @@ use super::{Cropping, Prepare};
 use crate::picture::format::{Samples, Scheme};
 use crate::plan::Infos;
 use crate::plan::sample::*;
+use crate::plan::{Count, Strided};
 use crate::{Channels, DType, Filter, PictureLayout, TensorInfo};
 
 impl Prepare {
@@ -100,12 +101,8 @@ impl Prepare {
     pub(in crate::ops) fn crops(&self, inputs: &dyn Infos, input: usize) -> Crops {
         let Some(cropping) = self.cropping else { return self.own_crop() };
         let (info, next) = (inputs.info(input), input + 1);
-        let (offset, [_, strides @ ..]) = (info.offset().wrapping_mul(4), batched_strides(info));
-        let count = (next < inputs.count()).then(|| Count {
-            input: next,
-            offset: 4 * inputs.info(next).offset(),
-            is_signed: inputs.info(next).dtype() == DType::I32,
-        });
+        let place @ Strided { offset, strides, .. } = Strided::last(input, info, &[]);
+        let count = (next < inputs.count()).then(|| Count::of(next, inputs.info(next)));
         let kind = match cropping {
             Cropping::Boxes => {
                 let (strides, is_float) = ([strides[1], strides[2]], info.dtype() == DType::F32);
@@ -122,7 +119,7 @@ impl Prepare {
             Cropping::Transforms if info.shape()[info.rank() - 2] == 2 => WarpKind::Affine,
             Cropping::Transforms => WarpKind::Perspective,
         };
-        Crops::Warps(Warps { kind, input, offset, strides, count, sampler: self.sampler() })
+        Crops::Warps(Warps { kind, place, count, sampler: self.sampler() })
     }
 
     pub(super) fn own_crop(&self) -> Crops {
@@ -157,7 +154,7 @@ impl Prepare {
 }
 
 /// The strides in bytes of a batch, or of one picture as a batch. That of a single position is 0.
-pub(in crate::ops) fn batched_strides(info: &TensorInfo) -> [isize; 4] {
+fn batched_strides(info: &TensorInfo) -> [isize; 4] {
     let mut strides = [0; 4];
     let axes = info.shape().iter().zip(info.strides());
     for (bytes, (&extent, &stride)) in strides[4 - info.rank()..].iter_mut().zip(axes) {

@@ -3,8 +3,6 @@ mod lower;
 mod reference;
 mod yuv;
 
-pub(super) use lower::batched_strides;
-
 use super::prelude::*;
 use crate::picture::frame::Traits;
 use crate::picture::placement::{Placement, Span};
@@ -115,15 +113,20 @@ impl Prepare {
         self.replace_crop(crop)
     }
 
-    /// Where the crop lies in the output.
+    /// Where the crop lies in the output. A warp has none, so its mapping shows nothing and gives NaNs:
+    /// [`ToFrame`](crate::ToFrame) follows its matrices.
     pub fn mapping(&self) -> Mapping {
-        Mapping { placement: self.placement(), spans: self.placement().of_crop(self.crop) }
+        let mut spans = self.placement().of_crop(self.crop);
+        if self.is_warp() {
+            spans.iter_mut().for_each(|it| (it.scale.from, it.scale.to) = (0, 0));
+        }
+        Mapping { placement: self.placement(), spans }
     }
 
-    /// Where one of the [boxes](Self::boxes) lies in its picture, unless it gives only the fill.
+    /// Where one of the [boxes](Self::boxes) lies in its picture, unless it gives only the fill or this is a warp.
     pub fn mapping_of_box(&self, corners: [f32; 4]) -> Option<Mapping> {
         let (placement, crop) = (self.placement(), Rect::around(corners, self.frame.size)?);
-        placement.check([crop.width, crop.height]).ok()?;
+        placement.check([crop.width, crop.height]).ok().filter(|()| !self.is_warp())?;
         Some(Mapping { placement, spans: placement.of_box(crop) })
     }
 
@@ -192,10 +195,14 @@ impl Prepare {
     pub(super) fn placement(&self) -> Placement {
         let (Traits { rotation, is_mirrored, .. }, ModelInput { fit, size, .. }) =
             (&self.frame, &self.model);
-        match self.cropping {
-            None | Some(Cropping::Boxes) => Placement::new(*rotation, *is_mirrored, *fit, *size),
-            _ => Placement::new(Rotation::None, false, Fit::Stretch, *size),
+        match self.is_warp() {
+            false => Placement::new(*rotation, *is_mirrored, *fit, *size),
+            true => Placement::new(Rotation::None, false, Fit::Stretch, *size),
         }
+    }
+
+    fn is_warp(&self) -> bool {
+        matches!(self.cropping, Some(Cropping::Transforms | Cropping::Map))
     }
 }
 

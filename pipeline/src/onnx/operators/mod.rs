@@ -7,6 +7,7 @@ mod entry;
 mod formula;
 mod indexed;
 mod movement;
+mod products;
 mod quantise;
 mod reductions;
 mod resize;
@@ -62,7 +63,7 @@ static ALL: &[Entry] = &[
     one("Concat", 4, MANY, movement::concat).attributes(AXIS).rows(rows::concat),
     one("Constant", 1, 0, constants::constant).attributes(constants::FORMS),
     one("ConstantOfShape", 9, 1, constants::of_shape).attributes(&["value"]).settings(&[0]),
-    one("Conv", 1, 3, reductions::weighted_sum).attributes(reductions::CONV).preview(reductions::preview_conv),
+    one("Conv", 1, 3, products::conv).attributes(products::CONV).preview(products::preview_conv),
     each("Cos", 7, 1, |step| call(step, Cos)),
     one("DepthToSpace", 1, 1, movement::depth_to_space).attributes(BLOCKS),
     one("DequantizeLinear", 10, 3, quantise::dequantize).attributes(quantise::ATTRIBUTES).preview(quantise::preview),
@@ -77,6 +78,7 @@ static ALL: &[Entry] = &[
     one("GatherElements", 11, 2, indexed::gather_elements).attributes(AXIS),
     one("GatherND", 11, 2, indexed::gather_nd).attributes(&["batch_dims"]).rows(rows::gather_nd),
     each("Gelu", 20, 1, activations::gelu).attributes(&["approximate"]),
+    one("Gemm", 7, 3, products::gemm).attributes(&["alpha", "beta", "transA", "transB"]),
     one("GlobalAveragePool", 1, 1, |step| pool(step, By::Mean)),
     one("GlobalMaxPool", 1, 1, |step| pool(step, By::Max)),
     each("Greater", 7, 2, |step| call(step, Greater)),
@@ -91,6 +93,7 @@ static ALL: &[Entry] = &[
     each("Log", 1, 1, |step| call(step, Log)),
     one("LogSoftmax", 1, 1, reductions::log_softmax).attributes(AXIS),
     one("LpNormalization", 1, 1, reductions::normalize).attributes(&["axis", "p"]),
+    one("MatMul", 1, 2, products::matmul).rows(rows::matmul),
     each("Max", 1, MANY, |step| variadic(step, Max)),
     each("Min", 1, MANY, |step| variadic(step, Min)),
     each("Mod", 10, 2, arithmetic::modulo).attributes(&["fmod"]),

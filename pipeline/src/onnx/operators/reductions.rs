@@ -1,6 +1,5 @@
 //! The operators that sum or compare along axes.
 
-use super::entry::Preview;
 use super::formula::in_floats;
 use super::shapes::{product, reduced_axes};
 use crate::onnx::reason::Result;
@@ -8,10 +7,8 @@ use crate::onnx::step::Step;
 use crate::{Builder, Value};
 use clops_core::{Aggregate, ArgReduce, DType, Error, Function, Reduce, TensorInfo};
 
-pub const CONV: &[&str] = &["auto_pad", "dilations", "group", "kernel_shape", "pads", "strides"];
-
 /// ONNX's results have the type of their input.
-fn aggregated(
+pub fn aggregated(
     steps: &mut Builder,
     input: Value,
     by: Aggregate,
@@ -109,45 +106,4 @@ pub fn softmax(step: &mut Step) -> Result<Value> {
     }
     let shares = step.steps.softmax(input, axis as i32)?;
     step.steps.shaped(shares, info.shape())
-}
-
-fn check_weighted_sum(is_one: bool) -> Result {
-    if !is_one {
-        refuse!("only a 1×1 convolution with one output channel, and no strides or pads, can run");
-    }
-    Ok(())
-}
-
-fn are_one_per_channel(weights: &TensorInfo) -> bool {
-    matches!(weights.shape(), [1, _, kernel @ ..] if kernel.iter().all(|&extent| extent == 1))
-}
-
-pub fn preview_conv(Preview { attributes, stored }: &Preview) -> Result {
-    for (name, wanted) in [("kernel_shape", 1), ("strides", 1), ("pads", 0)] {
-        check_weighted_sum(attributes.ints(name)?.iter().flatten().all(|&it| it == wanted))?;
-    }
-    check_weighted_sum(attributes.int_or("group", 1)? == 1)?;
-    check_weighted_sum(
-        stored.iter().skip(1).take(1).flatten().all(|it| are_one_per_channel(&it.info)),
-    )
-}
-
-/// A `Conv` that passed its preview.
-pub fn weighted_sum(step: &mut Step) -> Result<Value> {
-    let (data, weights) = (step.info(0)?, step.info(1)?);
-    check_weighted_sum(are_one_per_channel(&weights))?;
-    if data.rank() != weights.rank() || data.shape()[1] != weights.shape()[1] {
-        refuse!("the weights {weights} do not fit {data}");
-    }
-    let working = if data.dtype().size() == 2 { DType::F32 } else { data.dtype() };
-    let factors =
-        [step.steps.typed(step.input(0)?, working)?, step.steps.typed(step.input(1)?, working)?];
-    let products = step.steps.call(Function::Mul, &factors)?;
-    let mut sum = aggregated(step.steps, products, Aggregate::Sum, &[1], true)?;
-    if let Some(bias) = step.optional(2) {
-        let scalar = step.steps.shaped(bias, &[])?;
-        let bias = step.steps.typed(scalar, working)?;
-        sum = step.steps.call(Function::Add, &[sum, bias])?;
-    }
-    step.steps.typed(sum, data.dtype())
 }

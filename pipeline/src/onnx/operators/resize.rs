@@ -1,4 +1,4 @@
-//! `Resize` and `Upsample` to the nearest position. Positions are computed in f32, as ONNX Runtime does.
+//! `Resize` and `Upsample`. The nearest positions are computed in f32, as ONNX Runtime does.
 
 use super::entry::Preview;
 use crate::error::with_room;
@@ -8,8 +8,9 @@ use crate::onnx::reason::{Result, naturals};
 use crate::onnx::step::Step;
 use crate::{Builder, Value};
 use clops_core::plan::distinct_axes;
+use clops_core::{Alignment, Resize};
 
-/// The last four matter only to other modes.
+/// The last three matter only to other modes.
 #[rustfmt::skip]
 pub const ATTRIBUTES: &[&str] = &[
     "mode", "axes", "coordinate_transformation_mode", "keep_aspect_ratio_policy", "nearest_mode",
@@ -65,8 +66,73 @@ fn nearest(attributes: &Attributes) -> Result<Nearest> {
 }
 
 pub fn preview(Preview { attributes, .. }: &Preview) -> Result {
-    attributes.choice("mode", &[("nearest", ())])?;
-    locate(attributes).and(nearest(attributes)).map(drop)
+    if is_linear(attributes)? {
+        alignment(attributes).map(drop)
+    } else {
+        locate(attributes).and(nearest(attributes)).map(drop)
+    }
+}
+
+fn is_linear(attributes: &Attributes) -> Result<bool> {
+    attributes.choice("mode", &[("nearest", false), ("linear", true)])
+}
+
+/// With whether it is centred where a scale leaves a part of a position over.
+fn alignment(attributes: &Attributes) -> Result<(Alignment, bool)> {
+    let mut choices: Vec<_> = Alignment::ALL.iter().map(|&it| (it.name(), (it, false))).collect();
+    choices.push(("half_pixel_symmetric", (Alignment::HalfPixel, true)));
+    attributes.choice("coordinate_transformation_mode", &choices)
+}
+
+/// Resizes two axes at a time, which are made the last. Each of `changes` has an axis, its scale and its new extent.
+fn linear(step: &mut Step, changes: &[(usize, f32, usize)]) -> Result<Value> {
+    let (alignment, is_centred) =
+        if step.opset < 11 { (Alignment::Asymmetric, false) } else { alignment(&step.attributes)? };
+    if step.attributes.flag("antialias", false)? && changes.iter().any(|it| it.1 < 1.0) {
+        refuse!("clops antialiases only pictures, in prepare");
+    }
+    let (info, input, steps) = (step.info(0)?, step.input(0)?, &mut *step.steps);
+    let added = usize::from(info.rank() == 1);
+    let mut shape = [&[1][..added], info.shape()].concat();
+    let (mut value, last) = (steps.shaped(input, &shape)?, shape.len() - 1);
+    for pair in changes.rchunks(2) {
+        let axes = match *pair {
+            [(down, ..), (across, ..)] => [across, down],
+            _ if pair[0].0 + added == last => [last, last - 1],
+            _ => [last, pair[0].0],
+        };
+        let lines = axes.map(|axis| {
+            let Some(&(_, scale, to)) = pair.iter().find(|it| it.0 + added == axis) else {
+                return [0.0, 1.0];
+            };
+            let from = std::mem::replace(&mut shape[axis], to);
+            // A size gives its scale exactly.
+            let scale = if scale == to as f32 / from as f32 {
+                to as f64 / from as f64
+            } else {
+                scale.into()
+            };
+            let [start, step] = alignment.line(from, scale);
+            [if is_centred { start + (from as f64 - to as f64 / scale) / 2.0 } else { start }, step]
+        });
+        let order: Vec<_> = (0..=last)
+            .filter(|it| !axes.contains(it))
+            .chain([axes[1], axes[0]])
+            .map(|it| it as i32)
+            .collect();
+        let back: Vec<_> = (0..=last as i32)
+            .filter_map(|axis| Some(order.iter().position(|&it| it == axis)? as i32))
+            .collect();
+        let turned = |steps: &mut Builder, value, order: &[i32]| {
+            if order.is_sorted() { Ok(value) } else { steps.transpose(value, order) }
+        };
+        value = turned(steps, value, &order)?;
+        value = steps.apply("resize", &[value], |it| {
+            Resize::along(&it[0], axes.map(|it| shape[it]), lines)
+        })?;
+        value = turned(steps, value, &back)?;
+    }
+    steps.shaped(value, &shape[added..])
 }
 
 /// The scale and the new extent for each of `extents`.
@@ -107,6 +173,13 @@ pub fn resize(step: &mut Step) -> Result<Value> {
     let axes = step.attributes.ints("axes")?.unwrap_or_else(|| (0..info.rank() as i64).collect());
     let axes = distinct_axes(axes, info.rank())?;
     let extents: Vec<_> = axes.iter().map(|&axis| info.shape()[axis]).collect();
+    if is_linear(&step.attributes)? {
+        let all =
+            axes.iter().zip(targets(step, &extents)?).map(|(&axis, (scale, to))| (axis, scale, to));
+        let mut changes: Vec<_> = all.filter(|it| it.1 != 1.0).collect();
+        changes.sort_by_key(|it| it.0);
+        return if changes.is_empty() { Ok(value) } else { linear(step, &changes) };
+    }
     // Outer axes go last, as they then move whole rows.
     for ((&axis, &from), (scale, to)) in
         axes.iter().zip(&extents).zip(targets(step, &extents)?).rev()

@@ -101,6 +101,11 @@ pub fn gather_nd(step: &Step, rows: Rows) -> Result<Option<usize>> {
     Ok((are_tuples && step.attributes.int_or("batch_dims", 0)? == 0).then_some(rows.axis))
 }
 
+pub fn matmul(step: &Step, Rows { axis, .. }: Rows) -> Result<Option<usize>> {
+    let (left, right) = (step.info(0)?.rank(), step.info(1)?.rank());
+    Ok((step.counted(1).is_none() && axis + 2 == left).then(|| left.max(right) - 2))
+}
+
 fn reduced(step: &Step, axis: usize, axes: &[usize]) -> Result<Option<usize>> {
     let keeps_axes = step.attributes.flag("keepdims", true)?;
     Ok(without(axis, axes).map(|moved| if keeps_axes { axis } else { moved }))

@@ -2,6 +2,7 @@
 //!
 //! An operator is configured on dense descriptors, and then run on views in other layouts.
 
+mod drawing;
 mod elementwise;
 mod filled;
 mod indexed;
@@ -9,6 +10,7 @@ mod maps;
 mod movement;
 pub mod pipelines;
 mod prepare;
+mod products;
 mod rearrange;
 mod reductions;
 mod selectors;
@@ -73,6 +75,10 @@ pub const ALL: &[(&str, Generator)] = &[
     ("detect", selectors::detect),
     ("detect-turned", selectors::detect_turned),
     ("detect-merged", selectors::detect_merged),
+    ("matmul", products::matmul),
+    ("resize", products::resize),
+    ("masks", products::masks),
+    ("draw", drawing::draw),
     ("pipeline", pipelines::pipeline),
     ("tail", tails::tail),
 ];

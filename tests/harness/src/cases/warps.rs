@@ -7,7 +7,7 @@ use crate::{Case, HostTensor};
 use clops_core::*;
 
 /// What anyone may write into a matrix or a map.
-const HOSTILE: [f32; 12] = [
+pub(super) const HOSTILE: [f32; 12] = [
     0.0,
     -0.0,
     -1.0,
@@ -50,7 +50,7 @@ fn matrix(random: &mut Random, sides: [usize; 2], size: [usize; 2]) -> [f32; 9] 
 }
 
 /// Sets the elements of a view in row-major order.
-fn set(tensor: &mut HostTensor, numbers: &[f32]) -> Result<(), Error> {
+pub(super) fn set(tensor: &mut HostTensor, numbers: &[f32]) -> Result<(), Error> {
     let dense = TensorInfo::new(DType::F32, tensor.info.shape())?;
     let mut index = vec![0; dense.rank()];
     for (number, value) in numbers.iter().enumerate() {

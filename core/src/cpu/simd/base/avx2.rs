@@ -2,7 +2,9 @@
 
 use core::arch::x86_64::*;
 use fearless_simd::prelude::*;
-use fearless_simd::{Avx2, Level, f32x8, kernel, u8x16, u8x32, u8x64};
+use fearless_simd::{
+    Avx2, Level, f32x8, i16x8, i16x16, i32x4, i32x16, kernel, u8x16, u8x32, u8x64,
+};
 
 pub(crate) type Isa = Avx2;
 pub(crate) type Register = u8x32<Isa>;
@@ -110,6 +112,25 @@ kernel!(
         _mm256_cvtps_ph::<_MM_FROUND_TO_NEAREST_INT>(singles.into()).simd_into(isa)
     }
 );
+
+/// Adds the products of the lanes, to any lanes of `sums`.
+#[inline(always)]
+pub(crate) fn add_products(_: Isa, sums: i32x4<Isa>, a: i16x8<Isa>, b: i16x8<Isa>) -> i32x4<Isa> {
+    sums + a.pairwise_dot_product(b)
+}
+
+/// Adds each of two vectors times its factor, lane by lane.
+#[inline(always)]
+pub(crate) fn add_pair(
+    isa: Isa,
+    sums: i32x16<Isa>,
+    [a, b]: [i16x16<Isa>; 2],
+    factors: [i16; 2],
+) -> i32x16<Isa> {
+    let factors: i16x16<Isa> = fearless_simd::i32x8::splat(isa, bytemuck::cast(factors)).bitcast();
+    let (low, high) = a.interleave(b);
+    sums + low.pairwise_dot_product(factors).combine(high.pairwise_dot_product(factors))
+}
 
 kernel!(
     /// Alternates lanes of `size` bytes.

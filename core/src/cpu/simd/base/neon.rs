@@ -7,7 +7,9 @@ use core::arch::aarch64::*;
 use core::arch::asm;
 use core::mem::transmute_copy;
 use fearless_simd::prelude::*;
-use fearless_simd::{Level, Neon, f32x8, kernel, u8x16, u8x64, u16x8, u32x4, u64x2};
+use fearless_simd::{
+    Level, Neon, f32x8, i16x8, i16x16, i32x4, i32x16, kernel, u8x16, u8x64, u16x8, u32x4, u64x2,
+};
 
 pub(crate) type Isa = Neon;
 pub(crate) type Register = u8x16<Isa>;
@@ -178,6 +180,36 @@ kernel!(
             .simd_into(isa)
     }
 );
+
+kernel!(
+    /// Adds the products of the lanes, to any lanes of `sums`.
+    #[inline(always)]
+    pub(crate) fn add_products(
+        isa: Neon,
+        sums: i32x4<Neon>,
+        a: i16x8<Neon>,
+        b: i16x8<Neon>,
+    ) -> i32x4<Neon> {
+        let (a, b) = (a.into(), b.into());
+        vmlal_high_s16(vmlal_s16(sums.into(), vget_low_s16(a), vget_low_s16(b)), a, b)
+            .simd_into(isa)
+    }
+);
+
+/// Adds each of two vectors times its factor, lane by lane.
+#[inline(always)]
+pub(crate) fn add_pair(
+    isa: Isa,
+    mut sums: i32x16<Isa>,
+    both: [i16x16<Isa>; 2],
+    factors: [i16; 2],
+) -> i32x16<Isa> {
+    for (lanes, factor) in both.into_iter().zip(factors) {
+        let (low, high) = lanes.widening_mul(i16x16::splat(isa, factor));
+        sums += low.combine(high);
+    }
+    sums
+}
 
 /// The same vector, from which the compiler cannot see how it was made. Knowing that, it would choose slower
 /// instructions: `st2` for a shuffle and its store, or three for one `addp`.

@@ -9,7 +9,7 @@ use fearless_simd::{f32x16, i8x16, i16x16, i32x16, u16x16, u32x16};
 pub(super) const LANES: usize = 16;
 
 #[derive(Clone, Copy)]
-pub(super) enum Lanes {
+pub(crate) enum Lanes {
     Integers(i32x16<Isa>),
     Floats(f32x16<Isa>),
     /// Floats of which none is a NaN.

@@ -3,7 +3,7 @@
 mod arithmetic;
 mod cast;
 mod convert;
-mod lanes;
+pub(super) mod lanes;
 mod lines;
 mod pair;
 mod quantize;

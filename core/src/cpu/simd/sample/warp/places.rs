@@ -1,6 +1,6 @@
 //! The positions of a chunk's pixels in the frame, in fixed point.
 
-use crate::cpu::common::crops::{Warp, locate};
+use crate::cpu::common::crops::Warp;
 use crate::cpu::common::picture::STRIP;
 use crate::cpu::simd::base::arch::Isa;
 use crate::cpu::simd::base::powers::Reals;
@@ -144,8 +144,8 @@ impl Places {
         let (warps, width) = (warp.warps, warp.source.plan.placement.size[0]);
         vectorized!(isa, {
             let (mut highest, is_nearest) = ([Lanes::splat(isa, 0); 2], warps.sampler.is_nearest);
-            let dense = if warps.strides[1..] == [8, 4] {
-                &warp.map[locate(warps, [y, x, 0])..][..8 * (width - x)]
+            let dense = if warps.place.strides[1..] == [8, 4] {
+                &warp.map[warps.place.at([y, x, 0])..][..8 * (width - x)]
             } else {
                 &[]
             };
