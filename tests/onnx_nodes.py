@@ -30,12 +30,15 @@ TYPES = {"bool", "bfloat16", *(f"float{bits}" for bits in (16, 32, 64))} | {
 # ONNX fixes the result of all others to the bit.
 ROUNDED = {"Exp", "GlobalAveragePool", "ReduceMean", "ReduceSum", "Sigmoid", "Softmax"}
 ROUNDED |= {"Cos", "Erf", "Gelu", "Log", "LogSoftmax", "LpNormalization", "Pow", "ReduceL2", "Sin", "Softplus", "Tanh"}
+ROUNDED |= {"Gemm", "MatMul"}
 # The forms that must be refused: by a pattern for the cases' names, the words of the refusal.
 REFUSED = {
     r"quantizelinear_blocked": "no quantisation by blocks",
     r"test_(basic_)?conv_|causal_conv": "only a 1×1 convolution",
     r"test_pow_types_int": "floats only",
-    r"resize_.*(linear|cubic)|tf_crop": "only nearest can run",
+    r"resize_.*cubic": "only nearest, linear can run",
+    r"tf_crop": "is tf_crop_and_resize, and only",
+    r"resize_downsample.*antialias": "antialiases only pictures",
     r"test_unpack_": "branch depends on the data",
 }
 # A device may refuse just these, which are arithmetic on f64.
@@ -83,7 +86,8 @@ def run(clops: str, device: str, case: Any) -> None:
         assert ran.returncode == 0, ran.stderr
         nodes = case.model.graph.node
         for number, wanted in enumerate(expected):
-            compare(np.load(f"{folder}/out{number}.npy"), wanted, len(nodes) > 1 or nodes[0].op_type in ROUNDED)
+            is_rounded = len(nodes) > 1 or nodes[0].op_type in ROUNDED or bool(re.search("resize_.*linear", case.name))
+        compare(np.load(f"{folder}/out{number}.npy"), wanted, is_rounded)
 
 
 def operators_in(graph: onnx.GraphProto) -> set[str]:
@@ -123,7 +127,7 @@ def main(clops: str, *devices: str) -> int:
         f"onnx {onnx.__version__}: {passed.total()} node tests pass on {' and '.join(devices)},"
         f" {failures} fail, and {sum(map(len, left_out.values()))} are left out"
     )
-    # ONNX has no case of a weighted sum.
+    # ONNX has no case of a 1×1 convolution.
     untested = OPERATORS - set(passed) - {"Conv"}
     if untested:
         print(f"FAILED: no case passed for {', '.join(sorted(untested))}")

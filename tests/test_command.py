@@ -247,7 +247,7 @@ def test_the_cache_survives_concurrent_runs_damage_and_a_read_only_home(floor, t
 def test_check_and_bench(device):
     assert "Every result matches" in clops(f"check --device {device}").stdout
     report = json.loads(clops(f"bench --json --shrink 256 --device {device}").stdout)
-    assert (len(report["results"]), report["shrink"]) == (55, 256)
+    assert (len(report["results"]), report["shrink"]) == (61, 256)
     assert report["results"][0]["inputs"] == [[32, 8192]]
     assert report["device"].startswith("CPU") == (device == "cpu")
     assert all(row["microseconds"] > 0 and row["copy_microseconds"] > 0 for row in report["results"])

@@ -70,7 +70,7 @@ def test_a_wrong_name_type_or_shape_is_refused():
 def test_one_message_lists_every_node_and_its_cuts_run():
     graph = Graph()
     scaled = graph.Mul(graph.input("x"), 2.0, out="scaled")
-    inner = graph.Cast(graph.Sinh(graph.MatMul(graph.Atan(graph.Atan(scaled)), scaled)), to=onnx.TensorProto.STRING)
+    inner = graph.Cast(graph.Sinh(graph.PRelu(graph.Atan(graph.Atan(scaled)), scaled)), to=onnx.TensorProto.STRING)
     graph.Relu(graph.Custom(inner, domain="com.example", out="my logits"), out="y")
     message = clops(f"{save(graph.model('y'), {'x': A})} -o out.npy", status=1).stderr
     assert "6 nodes cannot run" in message and all(f'"{node.name}"' in message for node in graph.nodes[1:-1])

@@ -1,4 +1,4 @@
-"""Times decoders on the host, beside the packages edgefirst-decoder and onnxruntime.
+"""Times decoders and masks on the host, beside the packages edgefirst-decoder, edgefirst-image and onnxruntime.
 
 usage: PYTHONPATH=tests python tests/arm/decoders.py | python tests/arm/table.py
 """
@@ -12,22 +12,29 @@ import edgefirst.decoder as edgefirst
 import numpy as np
 import onnx_tails
 from decoding import level
+from edgefirst.image import ImageProcessor, MaskResolution
 from edgefirst.tensor import Tensor, TensorMemory
-from measure import F32, I8, Array, Call, job, wants
+from measure import F32, I8, Array, Call, codes, job, reals, wants
 from onnx_graph import Graph, session
+from segmenting import scattered
 
 BINS, SCORES, PIXELS = (0.1, 0), (1 / 255, -128), (3.0, -128)
 SIZE, SETTINGS = (640, 640), (0.25, 0.45, edgefirst.Nms.ClassAware)
 
 
-def by_edgefirst(decoder: Any, outputs: Sequence[Array], quant: Sequence[tuple[float, int] | None]) -> Call:
-    # By default it looks only at the best 300 candidates.
-    decoder.pre_nms_top_k = 0
+def tensors_of(outputs: Sequence[Array], quant: Sequence[tuple[float, int] | None]) -> list[Any]:
     tensors = [Tensor(list(it.shape), it.dtype.name, TensorMemory.MEM) for it in outputs]
     for tensor, output, own in zip(tensors, outputs, quant, strict=True):
         tensor.from_numpy(output)
         if own:
             tensor.set_quantization_per_tensor(*own)
+    return tensors
+
+
+def by_edgefirst(decoder: Any, outputs: Sequence[Array], quant: Sequence[tuple[float, int] | None]) -> Call:
+    # By default it looks only at the best 300 candidates.
+    decoder.pre_nms_top_k = 0
+    tensors = tensors_of(outputs, quant)
     return lambda: decoder.decode(tensors, 300)
 
 
@@ -76,16 +83,16 @@ def decoded(name: str, head: Array) -> None:
     peer = edgefirst.Decoder.new_from_outputs([edgefirst.Output.detection(shape=list(head.shape))], *SETTINGS)
     job(f"{name}-head", clops=lambda: own(head), edgefirst=by_edgefirst(peer, [head], [None]))
 
-    codes = [
+    stored = [
         (it / scale + zero).round().clip(-128, 127).astype(I8)
         for it, (scale, zero) in ((head[:, :4], PIXELS), (head[:, 4:], SCORES))
     ]
-    apart = clops.Decoder("yolov8", *codes, classes=80, logits=False, quant=[PIXELS, SCORES])
+    apart = clops.Decoder("yolov8", *stored, classes=80, logits=False, quant=[PIXELS, SCORES])
     boxes, scores = edgefirst.Output.boxes(shape=[1, 4, 8400]), edgefirst.Output.scores(shape=[1, 80, 8400])
     peer = edgefirst.Decoder.new_from_outputs(
         [boxes.with_quantization(*PIXELS), scores.with_quantization(*SCORES)], *SETTINGS
     )
-    job(f"{name}-head-i8", clops=lambda: apart(*codes), edgefirst=by_edgefirst(peer, codes, [PIXELS, SCORES]))
+    job(f"{name}-head-i8", clops=lambda: apart(*stored), edgefirst=by_edgefirst(peer, stored, [PIXELS, SCORES]))
 
 
 def graph(name: str, nodes: Graph, inputs: Sequence[Array]) -> None:
@@ -109,8 +116,8 @@ def scene(name: str, objects: int) -> None:
     raw(name, planes, is_nhwc=False)
     raw(name, planes, is_nhwc=True)
 
-    reals = [(it + F32(128.5)) / 256 if number % 2 else it * F32(0.1) for number, it in enumerate(planes)]
-    logits = [np.log(it / (1 - it)) if number % 2 else it for number, it in enumerate(reals)]
+    values = [(it + F32(128.5)) / 256 if number % 2 else it * F32(0.1) for number, it in enumerate(planes)]
+    logits = [np.log(it / (1 - it)) if number % 2 else it for number, it in enumerate(values)]
     tail = clops.Model(onnx_tails.yolov8().model("output0").SerializeToString()).tail()
     head, from_file = tail.pipeline(*logits)(*logits), tail.decoder(*logits, classes=80)
     decoded(name, head)
@@ -122,6 +129,36 @@ def scene(name: str, objects: int) -> None:
     graph(f"{name}-tail", onnx_tails.with_suppression(80), logits)
 
 
+def masks(name: str, objects: int, is_nhwc: bool, quant: tuple[float, int] | None) -> None:
+    """Each object has a class of its own, so that none is suppressed. The peer gives a tile for each, and no map."""
+    corners, head = scattered(objects, *SIZE), np.zeros((1, 4 + 100 + 32, 8400), F32)
+    head[0, :4, :objects] = np.hstack([(corners[:, :2] + corners[:, 2:]) / 2, corners[:, 2:] - corners[:, :2]]).T / 640
+    head[0, 4 : 4 + objects, :objects], head[0, 104:] = np.eye(objects) * 0.9, reals(32, 8400) / 4
+    names = edgefirst.DimName
+    axes = [(names.Batch, 1), (names.Height, 160), (names.Width, 160)]
+    axes.insert(3 if is_nhwc else 1, (names.NumProtos, 32))
+    shape = [extent for _, extent in axes]
+    prototypes = codes(*shape, dtype=I8) if quant else reals(*shape)
+    of_head = (1 / 127, 0) if quant else None
+    outputs = [edgefirst.Output.detection(shape=list(head.shape)), edgefirst.Output.protos(dshape=axes)]
+    if quant and of_head:
+        outputs = [it.with_quantization(*own) for it, own in zip(outputs, (of_head, quant), strict=True)]
+    given = tensors_of([clops.quantize(head, *of_head, dtype=I8) if of_head else head, prototypes], [of_head, quant])
+    found, peer = edgefirst.Decoder.new_from_outputs(outputs, *SETTINGS).decode_proto(given), ImageProcessor()
+    boxes, coefficients, layout = found[0] * 640, head[0, 104:, :objects].T.copy(), "nhwc" if is_nhwc else "nchw"
+    assert len(boxes) == objects
+    job(
+        f"masks-{name}",
+        clops=lambda: clops.masks(coefficients, prototypes, boxes, SIZE, quant=quant, layout=layout),
+        edgefirst=lambda: peer.materialize_masks(*found, resolution=MaskResolution.Scaled(*SIZE)),
+    )
+
+
+if wants("masks"):
+    for objects in 3, 8, 100:
+        masks(f"{objects}-nchw", objects, False, BINS)
+        masks(f"{objects}-nhwc", objects, True, BINS)
+        masks(f"{objects}-f32", objects, False, None)
 for name, objects in ("empty", 0), ("few", 12), ("crowd", 180):
     if wants(name):
         scene(name, objects)

@@ -4,7 +4,7 @@ import cv2
 import decoding
 import drawn
 import everyday
-import masks
+import segmenting
 import warps
 from measure import wants
 
@@ -20,8 +20,8 @@ if wants("decode"):
 if wants("warp"):
     warps.warps()
 if wants("mask"):
-    masks.masks()
+    segmenting.masks()
 if wants("product"):
-    masks.others()
+    segmenting.others()
 if wants("format"):
     warps.formats()

@@ -12,6 +12,7 @@ from collections.abc import Callable, Mapping
 from typing import Any
 
 import frames
+import masks
 import on_cpu
 import on_gpu
 import selecting
@@ -73,6 +74,7 @@ def main() -> None:
     print_table(report["results"], WORKLOADS, on_gpu.PEERS if is_gpu else on_cpu.PEERS)
     print_table(report["results"], MATH, on_gpu.PEERS if is_gpu else {})
     print_table(report["results"], frames.WORKLOADS, frames.ON_GPU if is_gpu else frames.ON_CPU)
+    print_table(report["results"], masks.WORKLOADS, masks.ON_GPU if is_gpu else {})
     print_table(report["results"], selecting.WORKLOADS, selecting.ON_GPU if is_gpu else selecting.ON_CPU)
     print_table(report["results"], tails.WORKLOADS, {} if is_gpu else tails.ON_CPU)
 

@@ -405,6 +405,47 @@ typedef uint32_t clops_border;
 #endif // __STDC_VERSION__ >= 202311L
 #endif // __cplusplus
 
+// Where the positions of a resized axis lie: ONNX's half_pixel, pytorch_half_pixel, align_corners and asymmetric.
+enum clops_alignment
+#if defined(__cplusplus) || __STDC_VERSION__ >= 202311L
+  : uint32_t
+#endif // defined(__cplusplus) || __STDC_VERSION__ >= 202311L
+ {
+    CLOPS_ALIGNMENT_HALF_PIXEL,
+    CLOPS_ALIGNMENT_PYTORCH_HALF_PIXEL,
+    CLOPS_ALIGNMENT_CORNERS,
+    CLOPS_ALIGNMENT_ASYMMETRIC,
+};
+#ifndef __cplusplus
+#if __STDC_VERSION__ >= 202311L
+typedef enum clops_alignment clops_alignment;
+#else
+typedef uint32_t clops_alignment;
+#endif // __STDC_VERSION__ >= 202311L
+#endif // __cplusplus
+
+// What an input of `clops_draw` holds. docs/drawing.md has the shapes.
+enum clops_overlay
+#if defined(__cplusplus) || __STDC_VERSION__ >= 202311L
+  : uint32_t
+#endif // defined(__cplusplus) || __STDC_VERSION__ >= 202311L
+ {
+    CLOPS_OVERLAY_ROWS,
+    CLOPS_OVERLAY_COUNT,
+    CLOPS_OVERLAY_ANGLES,
+    CLOPS_OVERLAY_KEYPOINTS,
+    CLOPS_OVERLAY_NAMES,
+    CLOPS_OVERLAY_MASK,
+    CLOPS_OVERLAY_FRAME,
+};
+#ifndef __cplusplus
+#if __STDC_VERSION__ >= 202311L
+typedef enum clops_overlay clops_overlay;
+#else
+typedef uint32_t clops_overlay;
+#endif // __STDC_VERSION__ >= 202311L
+#endif // __cplusplus
+
 // Memory on a device. The caller owns the handle, and may free it while work on it is in flight.
 //
 // Threads may use one at once in runs and reads. Writing and mapping need it alone.
@@ -578,6 +619,18 @@ typedef struct clops_model_input {
     uint32_t reserved[7];
 } clops_model_input;
 
+// How to draw. All zeros are the defaults.
+typedef struct clops_draw_style {
+    // From 1 to 8. Lines are twice as thick, and letters 16 times as high. By default it suits the frame.
+    size_t scale;
+    // Unless it is NULL, up to 64 pairs of points to join, which are copied. By default 17 points are COCO's person.
+    const uint16_t (*limbs)[2];
+    size_t limb_count;
+    // The least visibility of a point that is drawn, by default 0.5.
+    float visibility;
+    uint32_t reserved[7];
+} clops_draw_style;
+
 // A tensor in a pipeline that is being built. It means something only to its own builder.
 typedef uint32_t clops_value;
 
@@ -706,8 +759,8 @@ clops_status clops_op_run(const struct clops_op *op,
                           const struct clops_tensor *outputs,
                           size_t output_count);
 
-// The same, with memory lent to work in. Top-k, suppression, detection, the antialiased filters, outputs of
-// YUV and a large `clops_scatter_mean` need it.
+// The same, with memory lent to work in. Top-k, suppression, detection, products, resizing, masks, the antialiased
+// filters, outputs of YUV and a large `clops_scatter_mean` need it.
 //
 // Unless `skipped` is NULL, it gets the number of index tuples that were out of range.
 clops_status clops_op_run_with_scratch(const struct clops_op *op,
@@ -977,6 +1030,54 @@ clops_status clops_point_to_frame(const struct clops_frame *frame,
 clops_status clops_box_to_frame(const struct clops_frame *frame,
                                 const struct clops_model_input *model,
                                 float *corners);
+
+// Multiplies [.., rows, depth] by [.., depth, columns], as NumPy does. Each is F32, F16, QU8 or QI8, and may be a transposed
+// view. The output is F16 if both are, and else F32.
+clops_status clops_matmul(struct clops_op *op);
+
+// Resizes the last two axes of F32, F16 or 8-bit codes, linearly.
+clops_status clops_resize(struct clops_op *op, size_t width, size_t height, clops_alignment alignment);
+
+// The same, but it gives only the argmax on the axis before those: a map of classes. A pipeline finds this by itself.
+clops_status clops_resize_argmax(struct clops_op *op,
+                                 size_t width,
+                                 size_t height,
+                                 clops_alignment alignment,
+                                 clops_dtype index_type);
+
+// The same, but it gives only a BOOL that says whether each result is above `threshold`.
+clops_status clops_resize_above(struct clops_op *op,
+                                size_t width,
+                                size_t height,
+                                clops_alignment alignment,
+                                float threshold);
+
+// A segmenter's masks, as one map [height, width] in which 0 is nothing and `i + 1` is object `i`. The lower of two wins. It is
+// U8, or U16 with room for over 255 objects. If it `is_separate`, it is BOOL [n, height, width].
+//
+// Its inputs are a decoder's coefficients [n, channels], the prototypes, its rows [n, 4 or 6], and perhaps its count. Prototypes
+// are F32, F16, QU8 or QI8, in this `layout` or in NC1HWC2. `clops_tensor_from_rknn` gives CHW.
+clops_status clops_masks(struct clops_op *op,
+                         size_t width,
+                         size_t height,
+                         clops_layout layout,
+                         bool is_separate);
+
+// The same for the whole frame of that `clops_prepare`, in whose pixels the rows are.
+clops_status clops_masks_in_frame(struct clops_op *op,
+                                  const struct clops_frame *frame,
+                                  const struct clops_model_input *model,
+                                  clops_layout layout,
+                                  bool is_separate);
+
+// Draws boxes, labels, keypoints and a blended mask on a frame of NV12, NV21, RGB, BGR, RGBA or BGRA, in place. `style` may be NULL.
+//
+// `overlays` says what each input holds. The output is the frame's whole buffer, as U8 of rank 1.
+clops_status clops_draw(struct clops_op *op,
+                        const struct clops_frame *frame,
+                        const clops_overlay *overlays,
+                        size_t overlay_count,
+                        const struct clops_draw_style *style);
 
 // How many OpenCL devices can be opened. CLOPS_OPENCL_LIBRARY in the environment names another library.
 clops_status clops_device_count(size_t *count);

@@ -235,6 +235,34 @@ static void warps(void) {
     CHECK(memcmp(both, BYTES(uint8_t, 0, 0, 10, 20, 0, 0, 30, 40, 0, 0, 128, 128)) == 0);
 }
 
+static void products(void) {
+    GIVES(clops_matmul(&op), TENSORS(F32(SHAPE(2), 1, 2), F32(SHAPE(2, 3), 1, 0, 3, 0, 1, 4)), F32(SHAPE(3), 1, 2, 11));
+    clops_tensor logits = F32(SHAPE(2, 1, 2), 8, 0, 0, 4);
+    GIVES(clops_resize(&op, 3, 1, CLOPS_ALIGNMENT_CORNERS), TENSORS(logits), F32(SHAPE(2, 1, 3), 8, 4, 0, 0, 2, 4));
+    GIVES(clops_resize_argmax(&op, 4, 1, CLOPS_ALIGNMENT_HALF_PIXEL, CLOPS_DTYPE_U8), TENSORS(logits), U8(SHAPE(1, 4), 0, 0, 1, 1));
+    GIVES(clops_resize_above(&op, 3, 1, CLOPS_ALIGNMENT_CORNERS, 2), TENSORS(logits), BOOL(SHAPE(2, 1, 3), 1, 1, 0, 0, 0, 1));
+
+    clops_frame frame;
+    clops_model_input model;
+    OK(clops_frame_init(&frame, CLOPS_FORMAT_GREY, 4, 1));
+    OK(clops_model_input_init(&model, 8, 2));
+    frame.is_mirrored = true;
+    clops_tensor coefficients = F32(SHAPE(2, 2), 1, -2, 0, 1), boxes = F32(SHAPE(2, 4), 0, 0, 4, 1, 0, 0, 3, 1);
+    GIVES(clops_masks(&op, 4, 1, CLOPS_LAYOUT_CHW, false), TENSORS(coefficients, logits, boxes), U8(SHAPE(1, 4), 1, 1, 2, 0));
+    GIVES(clops_masks_in_frame(&op, &frame, &model, CLOPS_LAYOUT_CHW, true), TENSORS(coefficients, logits, boxes, I32(SHAPE(1), 1)),
+          BOOL(SHAPE(2, 1, 4), 0, 0, 1, 1, 0, 0, 0, 0));
+}
+
+static void drawing(void) {
+    clops_frame frame;
+    OK(clops_frame_init(&frame, CLOPS_FORMAT_RGB, 3, 1));
+    clops_overlay overlays[] = {CLOPS_OVERLAY_ROWS, CLOPS_OVERLAY_MASK, CLOPS_OVERLAY_FRAME};
+    GIVES(clops_draw(&op, &frame, overlays, 3, NULL),
+          TENSORS(F32(SHAPE(1, 4), 2, 0, 9, 9), U8(SHAPE(1, 3), 0, 2, 0), U8(SHAPE(9), 1, 1, 1, 1, 1, 1, 1, 1, 1)),
+          U8(SHAPE(9), 1, 1, 1, 128, 41, 101, 60, 255, 60));
+    FAILS(clops_draw(&op, &frame, overlays, 1, &(clops_draw_style){.scale = 9}), INVALID, "1 to 8");
+}
+
 int main(int count, char **arguments) {
     if (count > 1) OK(clops_device_open((size_t)atoi(arguments[1]), &device));
     movement();
@@ -243,5 +271,7 @@ int main(int count, char **arguments) {
     selecting();
     pictures();
     warps();
+    products();
+    drawing();
     OK(clops_device_free(device));
 }

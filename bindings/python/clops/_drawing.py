@@ -30,7 +30,9 @@ def _is_drawn_in_place(picture: Any, others: Sequence[Any], device: DeviceLike) 
         trace = picture._trace
         return any(it is picture and place not in trace.written for place, it in enumerate(trace.arguments))
     leader = leader_of(others)
-    return not isinstance(leader, Value) and (isinstance(picture, Operand) or not (leader is not None or resolve(device)))
+    return not isinstance(leader, Value) and (
+        isinstance(picture, Operand) or not (leader is not None or resolve(device))
+    )
 
 
 def draw(
@@ -88,7 +90,13 @@ def draw(
         given["frame"] = like
     if out is None and not isinstance(leader_of((picture, *given.values())), Value):
         is_bytes = not isinstance(picture, Operand) and not hasattr(picture, "__dlpack__")
-        out = picture if isinstance(picture, Operand) else np.asarray(memoryview(picture)) if is_bytes else as_output(picture)
+        out = (
+            picture
+            if isinstance(picture, Operand)
+            else np.asarray(memoryview(picture))
+            if is_bytes
+            else as_output(picture)
+        )
     elif "frame" not in given:
         out = picture
     stored = (format, None, frame, pitches, stored_rows, offsets, matrix, full_range, 0, False)

@@ -16,7 +16,12 @@ Quant = tuple[float, int]
 
 
 def matmul(
-    a: Any, b: Any, *, quant: tuple[Quant | None, Quant | None] | None = None, out: Any = None, device: DeviceLike = None
+    a: Any,
+    b: Any,
+    *,
+    quant: tuple[Quant | None, Quant | None] | None = None,
+    out: Any = None,
+    device: DeviceLike = None,
 ) -> Any:
     """As NumPy's, for products with one small side, such as faces against a gallery's `.T`.
 
@@ -24,7 +29,7 @@ def matmul(
     """
     if quant is not None and (len(quant) != 2 or not all(it is None or hasattr(it, "__len__") for it in quant)):
         raise ValueError("quant needs a scale and a zero point, or None, for each of the two inputs")
-    return apply("matmul", tuple(quant or (None, None)), alike((a, b)), out, device)
+    return apply("matmul", (None, None) if quant is None else tuple(quant), alike((a, b)), out, device)
 
 
 def resize(x: Any, size: Size, *, coordinates: str = "half_pixel", out: Any = None, device: DeviceLike = None) -> Any:

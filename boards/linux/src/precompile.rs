@@ -38,6 +38,7 @@ fn operators() -> impl Iterator<Item = String> {
     catalogue::ALL.iter().map(|entry| dashed(entry.name)).chain([
         "prepare".into(),
         "to-frame".into(),
+        "draw".into(),
         "reordering".into(),
     ])
 }
@@ -109,6 +110,28 @@ fn build_samples(device: &Device, name: &str, dtype: DType) -> Result<()> {
         "transforms-from-landmarks" | "transforms-from-boxes" | "transforms-from-corners" => {
             build(device, Transforms::from_corners(&TensorInfo::new(dtype, &[1, 4, 2])?, 1, 1))
         }
+        "matmul" => {
+            let factor = TensorInfo::new(DType::F32, &[1])?;
+            build(device, MatMul::new(&factor, &factor))
+        }
+        "resize" => build(
+            device,
+            Resize::new(&TensorInfo::new(DType::F32, &[1, 1])?, 1, 1, Alignment::HalfPixel),
+        ),
+        "masks" => {
+            let reals = |shape: &[usize]| TensorInfo::new(DType::F32, shape);
+            build(
+                device,
+                Masks::new(
+                    &reals(&[1, 1])?,
+                    &reals(&[1; 3])?,
+                    &reals(&[1, 4])?,
+                    None,
+                    &MaskOptions::new(1, 1),
+                ),
+            )
+        }
+        "draw" => build(device, Draw::new(&Frame::new(PixelFormat::Nv12, 2, 2)?)),
         "to-frame" => {
             let prepare = Prepare::new(&pixel, &ModelInput::new(1, 1))?;
             build(device, ToFrame::new(&prepare, &TensorInfo::new(dtype, &[2])?))

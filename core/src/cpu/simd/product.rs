@@ -4,7 +4,7 @@ use super::base::arch::{
     Isa, Register, VECTORS_PER_REGISTER, add_pair, add_products, register_of, vectors_of,
 };
 use super::base::powers::Reals;
-use super::base::vector::{Vector, WIDTH, get, joined, prefetch};
+use super::base::vector::{REGISTER, Vector, WIDTH, get, joined, prefetch, put};
 use super::map::lanes::Lanes;
 use crate::cpu::common::lines::{Lines, STRIP, Strip};
 use crate::plan::{PARTIAL_SUMS, advance};
@@ -55,10 +55,12 @@ pub(crate) fn sums_of_floats<const ROWS: usize>(
         each!(ROWS, row => &rows[row * panel.len..].as_chunks().0[..panel.len / PARTIAL_SUMS]);
     vectorized!(
         isa,
-        if panel.are_dense()[0] {
-            along_columns(isa, rows, panel)
-        } else {
-            along_rows(isa, rows, panel)
+        match (panel.are_dense()[0], ROWS, VECTORS_PER_REGISTER) {
+            (true, ..) => along_columns(isa, rows, panel),
+            // Each fills the registers that there are.
+            (_, 1, _) => along_rows::<ROWS, 4, { 4 / VECTORS_PER_REGISTER }>(isa, rows, panel),
+            (_, _, 1) => along_rows::<ROWS, 4, 1>(isa, rows, panel),
+            _ => along_rows::<ROWS, 1, 2>(isa, rows, panel),
         }
     )
 }
@@ -120,41 +122,55 @@ fn lane_sums<V: SimdBase<Isa> + core::ops::Add<Output = V>>([a, b, c, d]: [V; 4]
     low.unzip_low(high) + low.unzip_high(high)
 }
 
-/// A lane holds one partial sum of a result. A single row keeps all four in registers, and several rows one at a time.
+/// A lane holds one partial sum of a result. The sums of so many `PARTIALS`, and `REGISTERS` of columns, are made at once.
 #[inline(always)]
-fn along_rows<const ROWS: usize>(
+fn along_rows<const ROWS: usize, const PARTIALS: usize, const REGISTERS: usize>(
     isa: Isa,
     rows: [&[[f32; 4]]; ROWS],
     panel: &Lines,
 ) -> [Strip; ROWS] {
-    let (groups, mut sums) =
-        (panel.len / PARTIAL_SUMS, [[Reals::splat(isa, 0.0); ROWS]; PARTIAL_SUMS]);
-    let rows: [_; ROWS] = each!(ROWS, row => &rows[row][..groups]);
-    macro_rules! add {
-        ($sums:expr, $group:ident, $partial:ident) => {{
-            let right: Reals =
-                get(isa, &panel.bytes[panel.at(0, PARTIAL_SUMS * $group + $partial)..]);
-            for row in 0..ROWS {
-                $sums[row] = right.mul_add_precise(rows[row][$group][$partial], $sums[row]);
-            }
-        }};
-    }
-    if ROWS == 1 {
-        for group in 0..groups {
-            for partial in 0..PARTIAL_SUMS {
-                add!(sums[partial], group, partial);
-            }
-        }
-    } else {
-        for (partial, stored) in sums.iter_mut().enumerate() {
-            let mut own = [Reals::splat(isa, 0.0); ROWS];
+    let (groups, mut results, stride) =
+        (panel.len / PARTIAL_SUMS, [[0.0; STRIP]; ROWS], panel.strides[2]);
+    let (rows, width): ([_; ROWS], _) =
+        (each!(ROWS, row => &rows[row][..groups]), REGISTERS * REGISTER);
+    let Some(last) = panel.bytes.len().checked_sub(width) else { return results };
+    for first in (0..size_of::<Strip>()).step_by(width) {
+        let mut sums = [[[Floats::splat(isa, 0.0); REGISTERS]; ROWS]; PARTIAL_SUMS];
+        for phase in 0..PARTIAL_SUMS / PARTIALS {
+            let (mut own, mut at) = (
+                [[[Floats::splat(isa, 0.0); REGISTERS]; ROWS]; PARTIALS],
+                panel.at(0, phase * PARTIALS) + first,
+            );
             for group in 0..groups {
-                add!(own, group, partial);
+                let left: [f32x4<Isa>; ROWS] =
+                    each!(ROWS, row => get(isa, bytemuck::bytes_of(&rows[row][group])));
+                for (partial, own) in own.iter_mut().enumerate() {
+                    let bytes = &panel.bytes[advance(at, partial, stride).min(last)..][..width];
+                    let right: [Floats; REGISTERS] =
+                        each!(REGISTERS, it => get(isa, &bytes[it * REGISTER..]));
+                    for row in 0..ROWS {
+                        let factor = if PARTIALS == PARTIAL_SUMS {
+                            left[row][partial]
+                        } else {
+                            rows[row][group][phase * PARTIALS + partial]
+                        };
+                        own[row] =
+                            each!(REGISTERS, it => right[it].mul_add_precise(factor, own[row][it]));
+                    }
+                }
+                at = advance(at, PARTIAL_SUMS, stride);
             }
-            *stored = own;
+            sums[phase * PARTIALS..][..PARTIALS].copy_from_slice(&own);
+        }
+        for (row, result) in results.iter_mut().enumerate() {
+            for it in 0..REGISTERS {
+                let total =
+                    (sums[0][row][it] + sums[1][row][it]) + (sums[2][row][it] + sums[3][row][it]);
+                put(&mut bytemuck::bytes_of_mut(result)[first + it * REGISTER..], total);
+            }
         }
     }
-    each!(ROWS, row => ((sums[0][row] + sums[1][row]) + (sums[2][row] + sums[3][row])).to_array())
+    results
 }
 
 /// Returns how many strips it did. It stops before one whose vectors would leave the buffer.

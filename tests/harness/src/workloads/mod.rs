@@ -4,6 +4,7 @@ mod chains;
 mod frames;
 mod layouts;
 mod maker;
+mod masks;
 mod selecting;
 mod standard;
 mod sweep;

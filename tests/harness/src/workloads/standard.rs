@@ -99,6 +99,7 @@ pub fn all() -> Vec<Workload> {
     ];
     all.extend(super::chains::all());
     all.extend(super::frames::all());
+    all.extend(super::masks::all());
     all.extend(super::selecting::all());
     all.extend(super::tails::all());
     all

@@ -30,7 +30,11 @@ def instances(name: str, count: int, layout: str = "nchw", dtype: type = np.int8
             owners[4 * top : 4 * bottom, 4 * left : 4 * right][cv2.resize(logits, None, fx=4, fy=4) > 0] = number + 1
         return owners
 
-    job(name, clops=lambda: clops.masks(coefficients, stored, boxes, (640, 640), quant=(0.02, 0), layout=layout), opencv=by_hand)
+    job(
+        name,
+        clops=lambda: clops.masks(coefficients, stored, boxes, (640, 640), quant=(0.02, 0), layout=layout),
+        opencv=by_hand,
+    )
 
 
 def product(name: str, a: Array, b: Array) -> None:
@@ -42,7 +46,11 @@ def masks() -> None:
     instances("mask-crowd", 100)
     logits = reals(19, 64, 128)
     classes = clops.Pipeline(lambda it: clops.argmax(clops.resize(it, (1024, 512)), 0, dtype=U8), logits)
-    job("mask-classes", clops=lambda: classes(logits), opencv=lambda: cv2.resize(logits.transpose(1, 2, 0).copy(), (1024, 512)).argmax(2))
+    job(
+        "mask-classes",
+        clops=lambda: classes(logits),
+        opencv=lambda: cv2.resize(logits.transpose(1, 2, 0).copy(), (1024, 512)).argmax(2),
+    )
     product("mask-gallery", reals(4, 512), reals(2000, 512).T)
     nv12, rows = codes(1620, 1920), np.hstack([scattered(20, 1920, 1080), np.tile(F32([0.9, 0]), (20, 1))])
 
