@@ -16,9 +16,13 @@ fn main() -> io::Result<()> {
     println!("cargo::rerun-if-changed=build.rs");
     println!("cargo::rerun-if-env-changed=LIBRARY_PATH");
     let is_linked = env::var_os("CARGO_FEATURE_LINKED").is_some();
-    if !is_linked && !linker_finds("libOpenCL.so") && !linker_finds("libOpenCL.a") {
+    let files = ["libOpenCL.so", "libOpenCL.a"];
+    if !is_linked && !files.into_iter().any(linker_finds) {
         let folder = env::var("OUT_DIR").map_err(io::Error::other)?;
-        fs::write(Path::new(&folder).join("libOpenCL.a"), b"!<arch>\n")?;
+        // Zig looks only for the first, and a static link only for the second.
+        for file in files {
+            fs::write(Path::new(&folder).join(file), b"!<arch>\n")?;
+        }
         println!("cargo::rustc-link-search=native={folder}");
     }
     Ok(())

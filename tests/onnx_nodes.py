@@ -35,6 +35,7 @@ ROUNDED |= {"Gemm", "MatMul"}
 REFUSED = {
     r"quantizelinear_blocked": "no quantisation by blocks",
     r"test_(basic_)?conv_|causal_conv": "only a 1×1 convolution",
+    r"(double|float64).*expanded": "MatMul: input 0: type f64 is not supported",
     r"test_pow_types_int": "floats only",
     r"resize_.*cubic": "only nearest, linear can run",
     r"tf_crop": "is tf_crop_and_resize, and only",
@@ -85,9 +86,9 @@ def run(clops: str, device: str, case: Any) -> None:
             return
         assert ran.returncode == 0, ran.stderr
         nodes = case.model.graph.node
+        is_rounded = len(nodes) > 1 or nodes[0].op_type in ROUNDED or bool(re.search("resize_.*linear", case.name))
         for number, wanted in enumerate(expected):
-            is_rounded = len(nodes) > 1 or nodes[0].op_type in ROUNDED or bool(re.search("resize_.*linear", case.name))
-        compare(np.load(f"{folder}/out{number}.npy"), wanted, is_rounded)
+            compare(np.load(f"{folder}/out{number}.npy"), wanted, is_rounded)
 
 
 def operators_in(graph: onnx.GraphProto) -> set[str]:

@@ -79,6 +79,16 @@ def test_one_message_lists_every_node_and_its_cuts_run():
     assert_same(result("run model.onnx --from x --until scaled -i in0.npy --device cpu"), 2 * A)
 
 
+def test_many_nodes_do_not_bury_the_cuts():
+    graph = Graph()
+    value = graph.input("x")
+    for _ in range(300):
+        value = graph.Atan(value)
+    graph.Relu(value, out="y")
+    message = clops(f"{save(graph.model('y'), {'x': A})} -o out.npy", status=1).stderr
+    assert f'at "{graph.nodes[0].name}", "{graph.nodes[1].name}" and 298 more\nTo run what comes after' in message
+
+
 def test_the_manual_lists_exactly_the_operators_that_run():
     manual = (Path(__file__).parent.parent / "docs/onnx.md").read_text().split("## Operators")[1].split("\n\n")[2]
     names = {schema.name for schema in onnx.defs.get_all_schemas_with_history() if not schema.domain}

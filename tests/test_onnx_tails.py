@@ -85,11 +85,12 @@ def compare_suggested_cuts(path: Path | str, inputs: dict[str, Array], device: s
 
 
 @on_each_device
-def test_both_ends_of_a_sentence_encoder(device: str) -> None:
+def test_a_whole_sentence_encoder(device: str) -> None:
     tokens = RANDOM.integers(0, 30_000, (2, 11))
     inputs = {"input_ids": tokens, "attention_mask": tokens % 5 // 3, "token_type_ids": tokens % 2}
     path = hf_hub_download("Xenova/all-MiniLM-L6-v2", "onnx/model.onnx")
-    assert compare_suggested_cuts(path, inputs, device) == ["before", "after"]
+    (found,), _ = results(f"run {path} {input_flags(inputs)}", 1, device)
+    np.testing.assert_allclose(found, by_onnx_runtime(onnx.load(path), inputs)[0], atol=2e-5)
 
 
 @pytest.fixture(scope="module")

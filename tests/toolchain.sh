@@ -46,13 +46,42 @@ need_python() {
     export PATH=$venv/bin:$PATH
 }
 
-# cargo_for TARGET SUBCOMMAND ARGUMENT...: runs Cargo for TARGET. Where rustup cannot supply the
-# target's standard library, Cargo builds it from source.
+# need_conda FOLDER PACKAGE...: installs from conda-forge into $toolchain_cache/FOLDER.
+need_conda() {
+    [[ ! -e $toolchain_cache/$1/.complete ]] || return 0
+    if ! command -v micromamba >/dev/null; then
+        echo "error: there is no micromamba to install these packages of conda-forge: ${*:2}" >&2
+        return 1
+    fi
+    alone micromamba create -y -q -p "$toolchain_cache/$1" -c conda-forge "${@:2}" >&2
+    touch "$toolchain_cache/$1/.complete"
+}
+
+# What tests/application.py makes and reads its videos with.
+need_gstreamer() {
+    need_packages gstreamer1.0-{tools,plugins-base,plugins-good} "$@"
+}
+
+# board_wheel FOLDER: makes the wheel for AArch64 there. Parts that need it share one build.
+board_wheel() {
+    local triple=aarch64-unknown-linux-gnu
+    need_packages make python3-venv
+    mkdir -p "$toolchain_cache"
+    with_target $triple flock "$toolchain_cache/wheel-lock" make --silent -C bindings/python wheel TARGET=$triple DIST="$1"
+}
+
+# cargo_for TARGET SUBCOMMAND ARGUMENT...: runs Cargo for TARGET.
 cargo_for() {
-    local target=$1 subcommand=$2 source crates=std
-    shift 2
+    with_target "$1" cargo "$2" --target "$1" "${@:3}"
+}
+
+# with_target TARGET COMMAND...: where rustup cannot supply the target's standard library, the
+# command's Cargo builds it from source.
+with_target() {
+    local target=$1 source crates=std
+    shift
     if has_target "$target" || alone add_target "$target"; then
-        cargo "$subcommand" --target "$target" "$@"
+        "$@"
         return
     fi
     if ! source=$(alone library_source); then
@@ -62,8 +91,7 @@ cargo_for() {
     fi
     [[ $target != *-none* ]] || crates=core,alloc
     # Cargo's only way to take the source from outside the toolchain, which is left as it is.
-    RUSTC_BOOTSTRAP=1 __CARGO_TESTS_ONLY_SRC_ROOT=$source \
-        cargo "$subcommand" -Zbuild-std="$crates" --target "$target" "$@"
+    RUSTC_BOOTSTRAP=1 __CARGO_TESTS_ONLY_SRC_ROOT=$source CARGO_UNSTABLE_BUILD_STD=$crates "$@"
 }
 
 has_target() {

@@ -1,10 +1,12 @@
 # make install [PREFIX=/usr/local] [DESTDIR=] [TARGET=aarch64-unknown-linux-gnu]
+# make archive [TARGET=aarch64-unknown-linux-gnu]   the command and the library, in target/dist
 # make firmware TARGET=thumbv7em-none-eabihf       the operators alone, as libclops.a
 # make header                                      after a change to src/
 PREFIX ?= /usr/local
 PROFILE ?= release
 CARGO ?= cargo
-CARGO_TARGET_DIR ?= ../../target
+.DEFAULT_GOAL = libraries
+include ../cross.mk
 
 # It changes only if old programs would break, which no release does.
 soname = libclops.so.0
@@ -15,7 +17,7 @@ root = $(DESTDIR)$(PREFIX)
 
 sources := $(shell find src $(addprefix ../../,core kernels driver pipeline Cargo.lock) -type f)
 
-.PHONY: libraries install firmware header
+.PHONY: libraries install archive firmware header
 
 libraries: $(built)/libclops.so
 
@@ -24,13 +26,32 @@ $(built)/libclops.so: $(sources)
 	$(rustc) --profile $(PROFILE) --crate-type staticlib,cdylib -- -C link-arg=-Wl,-soname,$(soname)
 	touch $@
 
+define install_libraries
+install -D -m 644 include/clops.h "$(1)/include/clops.h"
+install -D -m 644 "$(built)/libclops.a" "$(1)/lib/libclops.a"
+install -D -m 755 "$(built)/libclops.so" "$(1)/lib/$(soname)"
+ln -sf $(soname) "$(1)/lib/libclops.so"
+install -D -m 644 -t "$(1)/share/doc/clops" ../../LICENSE ../../NOTICE
+install -d "$(1)/lib/pkgconfig"
+sed 's/@VERSION@/$(version)/' clops.pc.in >"$(1)/lib/pkgconfig/clops.pc"
+endef
+
 install: libraries
-	install -D -m 644 include/clops.h "$(root)/include/clops.h"
-	install -D -m 644 "$(built)/libclops.a" "$(root)/lib/libclops.a"
-	install -D -m 755 "$(built)/libclops.so" "$(root)/lib/$(soname)"
-	ln -sf $(soname) "$(root)/lib/libclops.so"
-	install -d "$(root)/lib/pkgconfig"
-	sed 's/@VERSION@/$(version)/' clops.pc.in >"$(root)/lib/pkgconfig/clops.pc"
+	$(call install_libraries,$(root))
+
+# It builds in a folder of its own, as its linker differs.
+archive: name = clops-$(version)-$(triple)
+archive: built = $(CARGO_TARGET_DIR)/zig/$(triple)/$(PROFILE:dev=debug)
+archive: zig = $(with_tools) cargo-zigbuild rustc --locked --profile $(PROFILE) --target $(triple).2.17 --target-dir "$(CARGO_TARGET_DIR)/zig"
+archive: $(tools)/.complete
+	$(zig) --crate-type staticlib,cdylib -- -C link-arg=-Wl,-soname,$(soname) -C strip=symbols
+	$(zig) --package clops-cli --bin clops -- -C strip=symbols
+	rm -rf "$(built)/$(name)"
+	$(call install_libraries,$(built)/$(name))
+	install -D "$(built)/clops" "$(built)/$(name)/bin/clops"
+	install -D -m 644 -t "$(built)/$(name)/share/doc/clops/examples" examples/*
+	mkdir -p "$(DIST)"
+	tar --create --gzip --owner=0 --group=0 --file "$(DIST)/$(name).tar.gz" --directory "$(built)" $(name)
 
 firmware:
 	$(rustc) --profile firmware --no-default-features --crate-type staticlib

@@ -10,7 +10,7 @@ typedef struct {
     uint coefficients[3], boxes[3], starts[2], ends[2], tile[2];
     Count count;
     Divisor tiles[2];
-    Stretch across, down;
+    Spacing across, down;
 } Masking;
 
 /* The pixels of a box on one axis, within a tile's, as two bytes that count from its start. It is 0 if there are none. */
@@ -40,7 +40,7 @@ INLINE float logit_at(global const uchar *coefficients, global const uchar *prot
 }
 
 /* The least position that some pixels read, and how many they do. */
-INLINE uint2 window_of(Stretch it, uint start, uint end) {
+INLINE uint2 window_of(Spacing it, uint start, uint end) {
     Neighbours a = neighbours(it, start), b = neighbours(it, end - 1);
     uint least = min(a.first, b.first);
     return (uint2)(least, min(max(a.second, b.second) + 1 - least, (uint)WINDOW));

@@ -6,7 +6,7 @@ enum { VALUES, ARG_MAX, AT_LEAST, BELOW };
 typedef struct {
     uint items, ending, channels, bound, size, offset, strides[4];
     Divisor extents[3];
-    Stretch across, down;
+    Spacing across, down;
 } Resizing;
 
 KERNEL resize(global uchar *dst, global const uchar *src, Numbers input, Resizing it) {

@@ -8,7 +8,7 @@ typedef struct {
 } Names;
 
 /* It clears `*is_drawn` if the point is too far, or has a NaN. */
-INLINE int2 pixel_of(float x, float y, bool *is_drawn) {
+INLINE int2 pixel_of(float x, float y, int *is_drawn) {
     bool is_near = max(as_uint(x) & ~SIGN_BIT, as_uint(y) & ~SIGN_BIT) <= as_uint(FAR);
     *is_drawn &= is_near;
     return is_near ? (int2)((int)rint(x), (int)rint(y)) : (int2)(0);
@@ -66,7 +66,7 @@ KERNEL make_shapes(global uint *scratch, global const uchar *rows, global const 
     int thickness = 2 * (int)scene.scale;
     /* The box, or what lies around a turned one, and the ends of a stroke. */
     int2 low = (int2)(0), high = (int2)(0), from = (int2)(0), to = (int2)(0);
-    bool is_drawn = object < used && (part >= 6 || (scene.columns > 0 && (part < 4 || scene.has_labels)));
+    int is_drawn = object < used && (part >= 6 || (scene.columns > 0 && (part < 4 || scene.has_labels)));
     uint category = is_drawn && scene.columns == 6 ? class_of(rows, in_rows, object) : object;
     float score = 0.0f;
     if (is_drawn && scene.columns > 0) {

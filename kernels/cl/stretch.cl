@@ -3,7 +3,7 @@
 /* The start and the step are each a low word and a high one. */
 typedef struct {
     uint start[2], step[2], last;
-} Stretch;
+} Spacing;
 
 /* `weight` is the second's. */
 typedef struct {
@@ -11,7 +11,7 @@ typedef struct {
     float weight;
 } Neighbours;
 
-INLINE Neighbours neighbours(Stretch it, uint position) {
+INLINE Neighbours neighbours(Spacing it, uint position) {
     uint low = it.start[0] + position * it.step[0];
     int whole = (int)(it.start[1] + position * it.step[1] + mul_hi(position, it.step[0]) + (low < it.start[0] ? 1 : 0));
     uint first = (uint)clamp(whole, 0, (int)it.last), fraction = (uint)whole < it.last ? low >> 8 : 0;

@@ -173,15 +173,15 @@ structs! {
     Turning { gaussians: u32, least: f32, reach: f32 }
     Numbers { offset: u32, strides: [u32; 4], size: u32, flip: u32, zero_point: u32 }
     Multiplying { items: u32, depth: u32, has_quads: u32, size: u32, offset: u32, strides: [u32; 4], scale: f32, extents: [Divisor; 3] }
-    Stretch { start: [u32; 2], step: [u32; 2], last: u32 }
+    Spacing { start: [u32; 2], step: [u32; 2], last: u32 }
     Resizing {
         items: u32, ending: u32, channels: u32, bound: u32, size: u32, offset: u32, strides: [u32; 4],
-        extents: [Divisor; 3], across: Stretch, down: Stretch,
+        extents: [Divisor; 3], across: Spacing, down: Spacing,
     }
     Masking {
         objects: u32, is_separate: u32, channels: u32, block: u32, size: u32, offset: u32, strides: [u32; 3],
         coefficients: [u32; 3], boxes: [u32; 3], starts: [u32; 2], ends: [u32; 2], tile: [u32; 2],
-        count: Count, tiles: [Divisor; 2], across: Stretch, down: Stretch,
+        count: Count, tiles: [Divisor; 2], across: Spacing, down: Spacing,
     }
     Scene {
         sides: [u32; 2], scale: u32, columns: u32, is_turned: u32, has_labels: u32, points: u32, has_visibility: u32,

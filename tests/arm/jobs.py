@@ -6,6 +6,7 @@ import drawn
 import everyday
 import segmenting
 import warps
+import whole
 from measure import wants
 
 cv2.setNumThreads(1)
@@ -23,5 +24,7 @@ if wants("mask"):
     segmenting.masks()
 if wants("product"):
     segmenting.others()
+if wants("whole"):
+    whole.frames()
 if wants("format"):
     warps.formats()

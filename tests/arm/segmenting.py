@@ -52,7 +52,7 @@ def masks() -> None:
         opencv=lambda: cv2.resize(logits.transpose(1, 2, 0).copy(), (1024, 512)).argmax(2),
     )
     product("mask-gallery", reals(4, 512), reals(2000, 512).T)
-    nv12, rows = codes(1620, 1920), np.hstack([scattered(20, 1920, 1080), np.tile(F32([0.9, 0]), (20, 1))])
+    nv12, rows = codes(1620, 1920), np.hstack([scattered(20, 1920, 1080), np.tile(np.array([0.9, 0], F32), (20, 1))])
 
     def by_hand() -> None:
         luma, chroma = nv12[:1080], nv12[1080:].reshape(540, 960, 2)

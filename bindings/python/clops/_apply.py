@@ -11,6 +11,9 @@ from ._device import DeviceLike, resolve
 from ._operand import leader_of
 from ._value import Value
 
+# With fewer, the CPU is done before a GPU has taken the arrays and launched a kernel.
+_BYTES_FOR_A_GPU = 1 << 20
+
 os.register_at_fork(after_in_child=_native.forget_claims)
 
 
@@ -37,7 +40,8 @@ def _anywhere(name: str, settings: Settings, operands: tuple[Any, ...], out: Any
         return leader._apply(name, settings, operands, out)
     if isinstance(leader, Value):
         raise TypeError("a step runs where its pipeline does, so it takes no device")
-    chosen = resolve(device)
+    is_small = device == "auto" and leader is None and sum(as_array(it).nbytes for it in operands) < _BYTES_FOR_A_GPU
+    chosen = None if is_small else resolve(device)
     if leader is not None and leader.device is not chosen:
         raise ValueError(f"a tensor lies on {leader.device!r}, which is not the device {device!r}")
     if chosen:

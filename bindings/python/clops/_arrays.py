@@ -9,7 +9,7 @@ import reprlib
 import sys
 import warnings
 from types import SimpleNamespace
-from typing import Any
+from typing import Any, Tuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -17,7 +17,8 @@ from numpy.typing import NDArray
 from . import _native
 
 Array = NDArray[Any]
-Settings = tuple[Any, ...]
+Settings = Tuple[Any, ...]
+Quant = Tuple[float, int]
 
 # Python's own values have no width, and take the type of the tensors beside them.
 # Each is listed with the kinds of type that take it with no closer look.
@@ -25,8 +26,10 @@ UNTYPED: dict[type, str] = {bool: "b", int: "iuf", float: "f", list: "", tuple: 
 # The kinds of type whose values each kind can take.
 _HELD = {"b": "b", "i": "biu", "u": "biu"}
 # The range of each integer type, by its kind and size.
-_RANGES = {("u", size): range(256**size) for size in (1, 2, 4, 8)}
-_RANGES |= {("i", size): range(-(256**size) // 2, 256**size // 2) for size in (1, 2, 4, 8)}
+_RANGES = {
+    **{("u", size): range(256**size) for size in (1, 2, 4, 8)},
+    **{("i", size): range(-(256**size) // 2, 256**size // 2) for size in (1, 2, 4, 8)},
+}
 # NumPy's kind for each of DLPack's codes. 4 is bf16.
 _KINDS = {0: "i", 1: "u", 2: "f", 4: "u", 6: "b"}
 

@@ -8,13 +8,12 @@ from typing import Any, Literal
 import numpy as np
 
 from . import _native
+from ._arrays import Quant
 from ._device import Device, DeviceLike
 from ._operand import as_operand
 from ._picture import Size, described
 from ._pipeline import Pipeline, device_for
 from ._value import Value
-
-Quant = tuple[float, int]
 
 
 class Found:
@@ -83,11 +82,21 @@ def settings_of(
     return ((*model, score, iou, most, across_classes, multi_label, rectangles), *back)
 
 
+# A wrong keyword is reported under this name.
+settings_of.__qualname__ = "Decoder"
+
+
+def _unpacked(outputs: tuple[Any, ...]) -> tuple[Any, ...]:
+    """Runtimes return a list, which NumPy would stack."""
+    is_list = len(outputs) == 1 and type(outputs[0]) in (list, tuple) and all(hasattr(it, "shape") for it in outputs[0])
+    return tuple(outputs[0]) if is_list else outputs
+
+
 class Decoder:
     """Turns a detector's raw outputs into boxes. It reads the scores once, and decodes only the anchors that pass.
 
     `family` is a name such as "yolov8", "yolo11-pose", "yolov5", "yolox", "yolo26", "ssd" or "blazeface", and `outputs` are
-    examples of the model's. Four axes are NCHW unless `layout="nhwc"`, and five are NC1HWC2. 8-bit ones need `quant`,
+    examples of the model's, or one list of them. Four axes are NCHW unless `layout="nhwc"`, and five are NC1HWC2. 8-bit ones need `quant`,
     a scale and a zero point for each. It needs the model's `size` and `classes`, and `logits`: whether the scores still
     need their sigmoid, or "softmax".
 
@@ -106,6 +115,7 @@ class Decoder:
         threads: int = 1,
         **settings: Any,
     ) -> None:
+        outputs = _unpacked(outputs)
         if quant is not None and len(quant) != len(outputs):
             raise ValueError(f"quant needs a scale and a zero point for each of the {len(outputs)} outputs")
         likes = [(it.shape, it.dtype.newbyteorder("=")) for it in map(as_operand, outputs)]
@@ -121,7 +131,7 @@ class Decoder:
 
         With `trim=False` it is always one, and a device is not waited for. Called on `Value`s, it becomes steps of their pipeline.
         """
-        results = self._pipeline._run(self._pipeline._runner, outputs, None)
+        results = self._pipeline._run(self._pipeline._runner, _unpacked(outputs), None)
         if not trim or type(results[0]) is Value:
             return self._found(*results)
         if self._pipeline.device:

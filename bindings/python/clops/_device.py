@@ -192,7 +192,7 @@ class Tensor(Operand):
 DeviceLike = Union[Device, str, None]
 
 
-@functools.cache
+@functools.lru_cache(None)
 def _named(which: str) -> Device | None:
     if which == "auto":
         return Device("gpu") if any(is_gpu for _, is_gpu in _native.devices()[0]) else None

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
-from typing import Any, Union
+from collections.abc import Iterable
+from typing import Any, Sequence, Union
 
 import numpy as np
 from numpy.typing import DTypeLike

@@ -9,8 +9,8 @@ from typing import Any
 import numpy as np
 
 from . import _native
-from ._arrays import as_array, cut_short
-from ._decoder import Decoder, Quant, settings_of
+from ._arrays import Quant, as_array, cut_short
+from ._decoder import Decoder, settings_of
 from ._device import Device, DeviceLike
 from ._operand import as_operand
 from ._pipeline import Pipeline, device_for

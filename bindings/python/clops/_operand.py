@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 import operator
 from collections.abc import Callable, Iterator, Sequence
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any, Tuple, TypeVar
 
 import numpy as np
 from numpy.typing import DTypeLike
@@ -20,7 +20,7 @@ _NOTHING = np.dtype([])
 Kind = TypeVar("Kind", bound="Operand")
 
 # An axis, a start, an end and a step, as in ONNX's Slice.
-Range = tuple[int, int, int, int]
+Range = Tuple[int, int, int, int]
 
 
 def as_operand(data: Any) -> Any:

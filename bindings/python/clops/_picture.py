@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, Tuple
 
 import numpy as np
 from numpy.typing import DTypeLike
@@ -18,7 +18,7 @@ from ._value import Prepared, Value
 
 __all__ = ["prepare", "to_frame", "transforms_from_boxes", "transforms_from_corners", "transforms_from_landmarks"]
 
-Size = tuple[int, int]
+Size = Tuple[int, int]
 
 F32, I32 = np.dtype(np.float32), np.dtype(np.int32)
 

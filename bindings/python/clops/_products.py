@@ -5,14 +5,12 @@ from __future__ import annotations
 from typing import Any
 
 from ._apply import apply
-from ._arrays import typed
+from ._arrays import Quant, typed
 from ._device import DeviceLike
 from ._operand import alike
 from ._picture import I32, Size, described, reals
 
 __all__ = ["masks", "matmul", "resize"]
-
-Quant = tuple[float, int]
 
 
 def matmul(

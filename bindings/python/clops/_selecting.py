@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import DTypeLike
 
 from ._apply import apply
-from ._arrays import cut_short, warn
+from ._arrays import Quant, cut_short, warn
 from ._device import DeviceLike
 from ._movement import Ints, listed
 from ._operand import as_operand
@@ -22,8 +22,6 @@ __all__ = [
     "top_k",
 ]
 # fmt: on
-
-Quant = tuple[float, int]
 
 _FEW = 1024
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import Any, NoReturn
+from typing import Any, NoReturn, Tuple
 
 from . import _native
 from ._arrays import Settings, as_array
@@ -11,7 +11,7 @@ from ._operand import Operand, as_operand
 
 # A call of `prepare`: the shapes and types of its picture's arguments, whether a tensor has its crops, and its settings.
 # Those end with its crop.
-Prepared = tuple[Any, ...]
+Prepared = Tuple[Any, ...]
 
 
 class Trace:

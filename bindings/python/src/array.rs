@@ -25,7 +25,8 @@ pub fn dtype_of(descr: &Bound<PyArrayDescr>) -> Result<DType> {
         b'f' => by_size(&[F16, F32, F64]),
         _ => None,
     };
-    Ok(dtype.ok_or_else(|| PyTypeError::new_err(format!("clops has no type {descr}")))?)
+    let advice = if b"OSU".contains(&descr.kind()) { "; it takes arrays of numbers" } else { "" };
+    Ok(dtype.ok_or_else(|| PyTypeError::new_err(format!("clops has no type {descr}{advice}")))?)
 }
 
 pub fn descr_of(py: Python, dtype: DType) -> PyResult<Bound<PyArrayDescr>> {
@@ -79,7 +80,7 @@ impl<'py> Array<'py> {
         }
         let info = plan::tight(&dense, &strides[..dense.rank()])?;
         // SAFETY: the object is an array.
-        let first = unsafe { (*object.as_array_ptr()).fields.data }.expose_provenance();
+        let first = unsafe { (*object.as_array_ptr()).data }.expose_provenance();
         let start = first.wrapping_sub(info.offset() * size as usize);
         Ok(is_regular.then(|| Self { object, addresses: start..start + info.buffer_bytes(), info }))
     }
@@ -103,8 +104,8 @@ impl<'py> Array<'py> {
     pub fn output(object: &Bound<'py, PyAny>) -> Result<Self> {
         let array = object.cast::<PyUntypedArray>().map_err(PyErr::from)?;
         // SAFETY: the object is an array.
-        if unsafe { (*array.as_array_ptr()).fields.flags } & NPY_ARRAY_WRITEABLE == 0 {
-            return value_error("out is read-only");
+        if unsafe { (*array.as_array_ptr()).flags } & NPY_ARRAY_WRITEABLE == 0 {
+            return value_error("the array to write into is read-only");
         }
         Self::in_place(array.clone())?.map_or_else(
             || value_error("out must have the native byte order, and strides of whole elements"),

@@ -72,16 +72,18 @@ impl Picture {
 
     /// The frame whose first plane has this shape.
     fn around(&self, first: &[usize]) -> Result<Frame> {
+        let (format, (pixels, bytes)) = (self.format, self.block());
         let (batch, height, columns) = match *first {
-            [height, columns, _] => (None, height, columns),
-            [count, height, columns, _] => (Some(count), height, columns),
+            [height, columns, depth] if depth == bytes => (None, height, columns),
+            [count, height, columns, depth] if depth == bytes => (Some(count), height, columns),
             _ => {
                 return value_error(format!(
-                    "a picture is [height, width, channels] or a batch of them, not {first:?}"
+                    "a picture of {format} is [height, width, {}] or a batch of them, not {first:?}; is format= right?",
+                    bytes / pixels
                 ));
             }
         };
-        let width = columns.saturating_mul(self.block().0);
+        let width = columns.saturating_mul(pixels);
         self.frame(self.size.unwrap_or([width, height]), batch)
     }
 
@@ -98,6 +100,16 @@ impl Picture {
         if found != frame.planes().len() {
             let (name, expected) = (self.format.name(), frame.planes().len());
             return value_error(format!("{name} has {expected} planes, not {found}"));
+        }
+        for (number, (plane, expected)) in planes.iter().zip(frame.planes()).enumerate() {
+            let (format, first, expected) = (self.format, planes[0].shape(), expected.shape());
+            if deep(number, plane) != expected {
+                let beside = if number > 0 { format!(" beside {first:?}") } else { String::new() };
+                return value_error(format!(
+                    "plane {number} of {format}{beside} is {expected:?}; found {:?}",
+                    plane.shape()
+                ));
+            }
         }
         let sources = planes.iter().enumerate().map(|(argument, plane)| match plane.rank() {
             2 => Source {

@@ -5,7 +5,7 @@ use crate::errors::{Raised, Result};
 use clops_core::{DType, Quant, TensorInfo};
 use clops_pipeline::catalogue::{Given, Literal, Setting};
 use numpy::PyArrayDescr;
-use pyo3::exceptions::{PyOverflowError, PyValueError};
+use pyo3::exceptions::{PyOverflowError, PyTypeError, PyValueError};
 use pyo3::prelude::*;
 use pyo3::types::{PyFloat, PyInt, PyTuple};
 use std::fmt;
@@ -78,6 +78,10 @@ impl Given for Object<'_> {
     fn items(&self) -> Result<impl ExactSizeIterator<Item = Self>> {
         let tuple = match self.0.cast::<PyTuple>() {
             Ok(tuple) => tuple.clone(),
+            _ if self.0.try_iter().is_err() => {
+                let message = format!("expected several values, such as (640, 480), found {self}");
+                return Err(Raised(PyTypeError::new_err(message)));
+            }
             _ => self
                 .0
                 .py()

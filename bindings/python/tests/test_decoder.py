@@ -48,6 +48,13 @@ def yolov8_levels(seed, bins=16, extras=0):
     return [level(random, stride, *kind) for stride in STRIDES for kind in kinds]
 
 
+def test_outputs_may_be_one_list_as_runtimes_give_them():
+    head = np.zeros((1, 5, 30), "f4")
+    head[0, :, 7] = 20, 20, 10, 10, 1
+    decoder = clops.Decoder("yolov8", [head], classes=1, logits=False)
+    assert decoder([head]).rows.tolist() == decoder(head).rows.tolist() == [[15, 15, 25, 25, 1, 0]]
+
+
 def assert_found(found, decoded, kind=None, score=0.25, **settings):
     rows, anchors = kept(decoded, score, **settings)
     assert 5 < len(rows) < 300

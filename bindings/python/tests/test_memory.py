@@ -14,6 +14,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_array_equal
 
+GREY = np.zeros((4, 6), np.uint8)
 X = np.arange(24, dtype="f4").reshape(4, 6) / 4
 BYTES, RGB = X.astype("u1"), np.zeros((4, 4, 3), "u1")
 INT8 = {"dtype": "i1", "quant": (1 / 255, -128)}
@@ -153,7 +154,6 @@ def test_out_is_a_producers_own_memory():
         (lambda: clops.prepare((BYTES,), (2, 2), format="nv12"), ValueError, "nv12 has 2 planes, not 1"),
         (lambda: clops.prepare((), (2, 2)), ValueError, "at least one plane"),
         (lambda: clops.prepare(BYTES, (2, 2), format="nv12"), ValueError, "with even sides"),
-        (lambda: clops.prepare(BYTES, (2, 2)), ValueError, "height, width, channels"),
         (lambda: clops.prepare(X[:3], (2, 2), format="nv12"), TypeError, "expected type u8, found f32"),
         (lambda: clops.prepare(BYTES, (2, 2), format="grey", rotate=45), ValueError, "none of 0, 90"),
         (lambda: clops.prepare(BYTES, (2, 2), format="grey", std=[1, 2]), ValueError, "expected 3 values"),
@@ -177,6 +177,15 @@ def test_out_is_a_producers_own_memory():
         (lambda: clops.floor(X, out=np.broadcast_to(X, X.shape)), ValueError, "read-only"),
         (lambda: clops.floor(X, out=bytearray(96)), TypeError, "not bytearray"),
         (lambda: clops.top_k(X, 6, dtype="i4", out=(X, X.view("i4"))), ValueError, "share memory"),
+        (lambda: clops.floor("photo.jpg"), TypeError, "takes arrays of numbers"),
+        (lambda: clops.prepare(GREY, 640, format="grey"), TypeError, r"such as \(640, 480\), found 640"),
+        (lambda: clops.prepare(GREY, (8, 8)), ValueError, r"rgb is \[height, width, 3\].* not \[4, 6\]; is format="),
+        (lambda: clops.prepare(GREY[..., None], (8, 8)), ValueError, r"rgb is \[height, width, 3\]"),
+        (
+            lambda: clops.prepare((GREY, GREY), (8, 8), format="nv12"),
+            ValueError,
+            r"plane 1 of nv12 beside \[4, 6\] is \[2, 3, 2\]; found \[4, 6\]",
+        ),
         (lambda: clops.floor(X, device="npu"), ValueError, "not 'npu'"),
         (lambda: clops.floor(X, device="opencl:99"), RuntimeError, "no device 'opencl:99'"),
         (lambda: clops.floor(clops.Device().upload(X), device="cpu"), ValueError, "not the device 'cpu'"),

@@ -1,18 +1,14 @@
-"""Pipelines, frames, ONNX cuts and the example."""
+"""Pipelines, frames and ONNX cuts."""
 
-import runpy
 from functools import partial
-from pathlib import Path
 
 import clops
 import cv2
 import numpy as np
-import onnx
 import onnx_tails
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from onnx_graph import Graph, by_onnx_runtime
-from PIL import Image
 
 RANDOM = np.random.default_rng(0)
 POINTS = RANDOM.normal(0, 9, (100, 4)).astype("f4")
@@ -157,25 +153,3 @@ def test_a_yolo_tail_equals_onnx_runtime():
     shapes = [(1, channels, 64 // stride, 96 // stride) for stride in onnx_tails.STRIDES for channels in (64, 3)]
     levels = [RANDOM.normal(0, 2, shape).astype("f4") for shape in shapes]
     assert_allclose(cut.pipeline(*levels)(*levels), by_onnx_runtime(model, dict(zip(cut.inputs, levels)))[0], atol=1e-4)
-
-
-def test_the_example_finds_a_red_square(tmp_path, capsys):
-    """Its model is a YOLOv8 tail, after layers that score the cells of the last level by their redness."""
-    tail, body = onnx_tails.yolov8(2), Graph()
-    body.stored, picture = tail.stored, body.input("images", "f4", [1, 3, "height", "width"])
-    for stride in onnx_tails.STRIDES:
-        pooled = body.AveragePool(picture, kernel_shape=[stride] * 2, strides=[stride] * 2)
-        one_cell_each_way = np.tile(np.eye(16, dtype="f4")[1] * 50, 4)
-        body.Conv(pooled, np.zeros((64, 3, 1, 1), "f4"), one_cell_each_way, out=f"boxes{stride}")
-        weights = np.float32([[0, 0, 0], [40, -40, -40]]).reshape(2, 3, 1, 1) * np.float32(stride == 32)
-        body.Conv(pooled, weights, np.float32([-30, -30]), out=f"classes{stride}")
-    body.nodes += tail.nodes
-    onnx.save(body.model("output0"), tmp_path / "yolo.onnx")
-    photo = np.full((720, 1280, 3), 90, "u1")
-    photo[168:232, 320:384] = 255, 0, 0
-    Image.fromarray(photo).save(tmp_path / "photo.png")
-
-    main = runpy.run_path(str(Path(__file__).parents[1] / "examples/yolo.py"))["main"]
-    main(str(tmp_path / "yolo.onnx"), "2", *(str(tmp_path / name) for name in ("photo.png", "boxes.png")))
-    assert capsys.readouterr().out == "class 1, score 1.00, box 288 136 416 264\n"
-    assert Image.open(tmp_path / "boxes.png").getpixel((289, 200)) == (255, 255, 0)

@@ -2,7 +2,7 @@
 
 use crate::operate::{catalogued, detect_args, prepare_args, scatter, split};
 use crate::target::Target;
-use crate::{bench, precompile, run};
+use crate::{bench, precompile, report, run};
 use clap::{Args, Subcommand};
 use std::path::PathBuf;
 
@@ -39,6 +39,8 @@ pub enum Command {
     Check,
     /// Time operators beside a plain copy
     Bench(bench::Options),
+    /// Check and time this board in about a minute, and write a file to send in
+    Report(report::Options),
     /// Build this device's kernels into a bundle
     Precompile(precompile::Options),
     /// Take a drawn camera frame to its detections and their close-ups, and time each pass

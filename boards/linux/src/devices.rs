@@ -15,7 +15,7 @@ fn imports(device: &DeviceInfo) -> Vec<&'static str> {
     extensions.into_iter().filter(|name| device.has_extension(name)).collect()
 }
 
-fn details(device: &DeviceInfo) -> [(&'static str, String); 6] {
+pub fn details(device: &DeviceInfo) -> [(&'static str, String); 6] {
     let DeviceInfo { compute_units, max_work_group, has_subnormals, .. } = *device;
     let [memory, tensor] = [device.memory_bytes, device.max_tensor_bytes].map(|bytes| bytes >> 20);
     let subnormals = if has_subnormals { "kept" } else { "may be flushed in f32 arithmetic" };

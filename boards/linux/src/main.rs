@@ -19,6 +19,7 @@ mod ending;
 mod files;
 mod operate;
 mod precompile;
+mod report;
 mod run;
 mod session;
 mod stopwatch;
@@ -47,6 +48,7 @@ fn run(matches: &ArgMatches) -> Result<()> {
         Command::Devices { json } => devices::run(target, *json),
         Command::Check => session::as_an_application(target, session::all_cores(), check::run),
         Command::Bench(options) => bench::run(target, options),
+        Command::Report(options) => report::run(target, options),
         Command::Precompile(options) => precompile::run(target, options),
         // Its tensors are too small to be worth a second thread.
         Command::Demo { output } => {

@@ -12,6 +12,9 @@ use std::thread::available_parallelism;
 /// Below this many bytes, starting a thread costs more than it saves.
 const BYTES_PER_THREAD: usize = 1 << 20;
 
+/// Below this many bytes, the CPU is done before a GPU's driver has loaded and launched a kernel.
+const BYTES_FOR_A_GPU: usize = 64 << 20;
+
 pub struct Session {
     /// Without one, work runs on the CPU.
     device: Option<Device>,
@@ -55,31 +58,66 @@ pub fn as_an_application(
     threads: usize,
     work: impl FnOnce(&Backend) -> Result<()>,
 ) -> Result<()> {
-    Session::with(target, |Session { device, .. }| {
-        device.iter().for_each(|it| it.build_own_kernels_from(Some(clops_driver::LARGE_PASS)));
-        let backend = device.clone().map_or(Backend::Cpu(threads), Backend::OpenCl);
+    let chosen = choose(target.device)?;
+    let work = |backend: &Backend| {
         note!("device: {backend}");
-        work(&backend)
+        work(backend)
+    };
+    match chosen {
+        Some(info) => as_an_application_on(&info, target, work),
+        None => work(&Backend::Cpu(threads)),
+    }
+}
+
+/// The same on a device that was already chosen.
+pub fn as_an_application_on(
+    info: &DeviceInfo,
+    target: &Target,
+    work: impl FnOnce(&Backend) -> Result<()>,
+) -> Result<()> {
+    with_kernels(info, target, |device| {
+        device.build_own_kernels_from(Some(clops_driver::LARGE_PASS));
+        work(&Backend::OpenCl(device))
     })
 }
 
+/// Lets `work` use the device, and then caches any kernels that it had to build.
+fn with_kernels<T>(
+    info: &DeviceInfo,
+    target: &Target,
+    work: impl FnOnce(Device) -> Result<T>,
+) -> Result<T> {
+    let bundle = target.bundle.as_deref().map(files::read_all).transpose()?;
+    let device = info.open().with_context(|| format!("cannot open {}", info.name))?;
+    let has_bundle = (target.bundle.as_deref().zip(bundle))
+        .is_some_and(|(path, bytes)| cache::offer(&device, path, &bytes, IfMissing::Fail));
+    let cache = if has_bundle { None } else { cache::load(&device) };
+    let result = work(device.clone());
+    cache.inspect(|path| cache::save(&device, path));
+    result
+}
+
 impl Session {
-    /// Lets `work` use the backend, and then caches any kernels that it had to build.
-    pub fn with<T>(target: &Target, work: impl FnOnce(&Self) -> Result<T>) -> Result<T> {
+    /// Lets `work` run each of `pipelines` once, on the backend that suits them.
+    pub fn with<'a, T>(
+        target: &Target,
+        pipelines: impl IntoIterator<Item = &'a Pipeline>,
+        work: impl FnOnce(&Self) -> Result<T>,
+    ) -> Result<T> {
         let may_fall_back = target.device == Choice::Auto;
-        let bundle = target.bundle.as_deref().map(files::read_all).transpose()?;
-        let Some(info) = choose(target.device)? else {
+        let tensors = pipelines.into_iter().flat_map(|it| it.inputs().iter().chain(it.outputs()));
+        let bytes = tensors.map(|it| it.buffer_bytes()).fold(0, usize::saturating_add);
+        let is_small = may_fall_back && target.bundle.is_none() && bytes < BYTES_FOR_A_GPU;
+        let Some(info) = choose(if is_small { Choice::Cpu } else { target.device })? else {
+            // A file that is not there is a mistake on any backend.
+            target.bundle.as_deref().map(files::read_all).transpose()?;
             return work(&Self { device: None, may_fall_back });
         };
-        let device = info.open().with_context(|| format!("cannot open {}", info.name))?;
-        let has_bundle = (target.bundle.as_deref().zip(bundle))
-            .is_some_and(|(path, bytes)| cache::offer(&device, path, &bytes, IfMissing::Fail));
-        let cache = if has_bundle { None } else { cache::load(&device) };
-        // One run would not repay building them.
-        device.build_own_kernels_from(None);
-        let result = work(&Self { device: Some(device.clone()), may_fall_back });
-        cache.inspect(|path| cache::save(&device, path));
-        result
+        with_kernels(&info, target, |device| {
+            // One run would not repay building them.
+            device.build_own_kernels_from(None);
+            work(&Self { device: Some(device), may_fall_back })
+        })
     }
 
     /// Only on this device.

@@ -6,7 +6,7 @@ use std::path::PathBuf;
 #[derive(Args, Clone)]
 #[command(next_help_heading = "Where to run")]
 pub struct Target {
-    /// auto (a GPU if there is one, else cpu), cpu, gpu, opencl (any kind of device) or opencl:N
+    /// auto (a GPU if there is one and the job is large, else cpu), cpu, gpu, opencl (any kind of device) or opencl:N
     #[arg(long, global = true, default_value = "auto", value_parser = parse_choice)]
     pub device: Choice,
     /// Take kernels from this bundle, instead of the cache

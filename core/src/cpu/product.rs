@@ -98,6 +98,7 @@ pub(super) fn sums_of_floats<const ROWS: usize>(rows: &[f32], panel: &Lines) -> 
 #[derive(Clone, Copy)]
 pub(super) struct WholeRow<'a> {
     pub factors: &'a [i16],
+    #[allow(dead_code, reason = "only a vector unit uses it")]
     pub sum: i32,
 }
 

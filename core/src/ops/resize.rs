@@ -24,14 +24,13 @@ named! {
 }
 
 impl Alignment {
-    /// Where the output's first position lies, and the step. It is `scale` times as long as `from`, fraction and all.
+    /// Where the output's first position lies, and the step. ONNX's `scale` may be more than `to` over `from`.
     #[doc(hidden)]
-    pub fn line(self, from: usize, scale: f64) -> [f64; 2] {
-        let to = from as f64 * scale;
+    pub fn line(self, from: usize, to: usize, scale: f64) -> [f64; 2] {
         match self {
-            Self::PytorchHalfPixel | Self::Corners if to < 1.000_001 => [0.0; 2],
+            Self::PytorchHalfPixel | Self::Corners if to < 2 => [0.0; 2],
             Self::HalfPixel | Self::PytorchHalfPixel => [0.5 / scale - 0.5, 1.0 / scale],
-            Self::Corners => [0.0, (from as f64 - 1.0) / (to - 1.0)],
+            Self::Corners => [0.0, (from as f64 - 1.0) / (to as f64 - 1.0)],
             Self::Asymmetric => [0.0, 1.0 / scale],
         }
     }
@@ -134,7 +133,7 @@ impl Resize {
         alignment: Alignment,
     ) -> Result<Self> {
         let [from_height, from_width] = input.last_extents();
-        let line = |from: usize, to: usize| alignment.line(from, to as f64 / from as f64);
+        let line = |from: usize, to: usize| alignment.line(from, to, to as f64 / from as f64);
         Self::along(input, [width, height], [line(from_width, width), line(from_height, height)])
     }
 

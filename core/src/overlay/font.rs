@@ -21,7 +21,7 @@ const CODES: usize = HEADER + 512 * GLYPH_ROWS;
 const _: () = assert!(matches!(FILE, [0x36, 0x04, 3, 16, ..]));
 
 /// The glyph for each code up to that of the euro, or 0xffff. Drawn borders and the like follow those.
-const BY_CODE: [u16; 0x20ad] = {
+static BY_CODE: [u16; 0x20ad] = {
     let (mut glyphs, mut glyph, mut at) = ([u16::MAX; _], 0, CODES);
     while at < FILE.len() {
         match u16::from_le_bytes([FILE[at], FILE[at + 1]]) as usize {

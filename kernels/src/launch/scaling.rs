@@ -3,7 +3,7 @@
 use super::picture::count;
 use super::product::{TERMS_PER_STEP, innermost_first, numbers};
 use super::{Buffer, Error, Launcher, Result};
-use crate::params::{self, Divisor, Stretch};
+use crate::params::{self, Divisor, Spacing};
 use crate::program::{MASKS, RESIZE};
 use clops_core::DType;
 use clops_core::plan::{self, Ending, Masking, Resizing};
@@ -12,9 +12,9 @@ use clops_core::plan::{self, Ending, Masking, Resizing};
 const WINDOW: u64 = 16;
 const TILE: u64 = 32;
 
-fn stretch(it: plan::Stretch) -> Stretch {
+fn stretch(it: plan::Stretch) -> Spacing {
     let [start, step] = [it.start, it.step].map(|it| [it as u32, (it >> 32) as u32]);
-    Stretch { start, step, last: it.last as u32 }
+    Spacing { start, step, last: it.last as u32 }
 }
 
 impl Launcher<'_> {

@@ -5,7 +5,10 @@ use super::walk::Walk;
 use std::collections::BTreeMap;
 use std::fmt;
 
-/// The nodes of a cut that cannot run. It prints each with its reason, and then the suggestions.
+/// More names for one reason would bury the suggestions.
+const MOST_NAMED: usize = 2;
+
+/// The nodes of a cut that cannot run. It prints each reason with its first nodes, and then the suggestions.
 #[derive(Clone, Debug)]
 pub struct Refusal {
     /// The nodes, by their operator and their reason.
@@ -99,7 +102,11 @@ impl fmt::Display for Refusal {
         let (nodes, them) = if count == 1 { ("node", "it") } else { ("nodes", "them") };
         write!(f, "{count} {nodes} cannot run")?;
         for ((operator, reason), labels) in &self.nodes {
-            write!(f, "\n  {operator}: {reason}\n    at {}", labels.join(", "))?;
+            let (named, others) = labels.split_at(labels.len().min(MOST_NAMED));
+            write!(f, "\n  {operator}: {reason}\n    at {}", named.join(", "))?;
+            if !others.is_empty() {
+                write!(f, " and {} more", others.len())?;
+            }
         }
         for (place, cut) in [("before", &self.before), ("after", &self.after)] {
             cut.iter()

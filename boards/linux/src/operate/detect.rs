@@ -119,7 +119,7 @@ pub fn run(options: &Options, target: &Target) -> Result<()> {
     let drawing = drawing.transpose()?.zip(options.picture.as_deref());
 
     let mut outputs = files::allocate_outputs(&pipeline)?;
-    Session::with(target, |session| {
+    Session::with(target, [&pipeline], |session| {
         let ran = session.run(&pipeline, &heads, &mut outputs);
         ran.map_err(|error| error.cause().map_or(anyhow::Error::from(error), Into::into))
             .context(name)

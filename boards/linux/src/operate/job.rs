@@ -22,7 +22,9 @@ pub struct Job {
 /// Runs the job that `plan` fills in.
 pub fn run(target: &Target, plan: impl FnOnce(&mut Job) -> Result<()>) -> Result<()> {
     let mut job = Job::default();
-    let ran = plan(&mut job).and_then(|()| Session::with(target, |session| job.run(session)));
+    let ran = plan(&mut job).and_then(|()| {
+        Session::with(target, job.outputs.iter().map(|it| &it.0), |session| job.run(session))
+    });
     ran.map_err(|error| job.blame(error))
 }
 

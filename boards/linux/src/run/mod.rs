@@ -164,8 +164,9 @@ pub fn run(options: &Options, target: &Target) -> Result<()> {
         return Err(wrong_usage(format!("{} is named for two outputs", twice.display())));
     }
     let first = build(&cut, &sources)?;
+    let pipeline = first.0.pipeline().clone();
     let (last, results) =
-        Session::with(target, |session| run_all(session, first, options.explain))?;
+        Session::with(target, [&pipeline], |session| run_all(session, first, options.explain))?;
     let numbered = targets.iter().enumerate();
     files::commit(numbered.map(|(output, path)| stage_trimmed(&last, &results, output, path)))
 }

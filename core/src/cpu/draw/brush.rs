@@ -119,7 +119,7 @@ impl<'a> Brush<'a> {
                     ..GLYPH_ROWS - all.leading_zeros() as usize / 8;
                 at = advance(at, inked.start * scale, place.strides[0]);
                 for &row in rows.get(inked).unwrap_or_default() {
-                    let marks = spread(u64::from(row) * BYTES & bits);
+                    let marks = spread((u64::from(row) * BYTES) & bits);
                     let ground = u64::from_ne_bytes(bytemuck::pod_read_unaligned(&dst[at..][..8]));
                     // The label's ground is alike in each of these rows.
                     let drawn = (ground ^ (ground ^ ink) & marks).to_ne_bytes();

@@ -108,7 +108,8 @@ fn along_columns<const ROWS: usize>(
             add!(.1[group]);
         }
         for row in 0..ROWS {
-            let four = each!(4, it => f32x4::from_bytes(vectors_of(sums[row][it / VECTORS_PER_REGISTER].to_bytes())[it % VECTORS_PER_REGISTER]));
+            let vectors = each!(REGISTERS, it => vectors_of(sums[row][it].to_bytes()));
+            let four = each!(4, it => f32x4::from_bytes(vectors.as_flattened()[it]));
             lane_sums(four).store_array(&mut results[row].as_chunks_mut().0[first / 4]);
         }
     }
@@ -124,6 +125,7 @@ fn lane_sums<V: SimdBase<Isa> + core::ops::Add<Output = V>>([a, b, c, d]: [V; 4]
 
 /// A lane holds one partial sum of a result. The sums of so many `PARTIALS`, and `REGISTERS` of columns, are made at once.
 #[inline(always)]
+#[expect(clippy::needless_range_loop, reason = "the indices are of inner arrays")]
 fn along_rows<const ROWS: usize, const PARTIALS: usize, const REGISTERS: usize>(
     isa: Isa,
     rows: [&[[f32; 4]]; ROWS],

@@ -20,16 +20,23 @@ fn widened(step: &mut Step, input: usize) -> Result<Value> {
 }
 
 pub fn matmul(step: &mut Step) -> Result<Value> {
-    step.steps.matmul(step.input(0)?, step.input(1)?)
+    if step.info(0)?.dtype() != DType::BF16 {
+        return step.steps.matmul(step.input(0)?, step.input(1)?);
+    }
+    let (left, right) = (widened(step, 0)?, widened(step, 1)?);
+    step.steps.matmul(left, right).and_then(|it| step.steps.typed(it, DType::BF16))
 }
 
 pub fn gemm(step: &mut Step) -> Result<Value> {
     let mut factors = [widened(step, 0)?, widened(step, 1)?];
     for (input, flag) in ["transA", "transB"].into_iter().enumerate() {
-        if step.info(input)?.rank() != 2 {
-            refuse!("input {input} is {}, and must be a matrix", step.info(input)?);
-        } else if step.attributes.flag(flag, false)? {
-            factors[input] = step.steps.transpose(factors[input], &[1, 0])?;
+        // Since opset 29, the first may be a vector or have further axes.
+        let rank = step.info(input)?.rank() as i32;
+        if input == 1 && rank != 2 {
+            refuse!("input 1 is {}, and must be a matrix", step.info(1)?);
+        } else if step.attributes.flag(flag, false)? && rank > 1 {
+            let axes: Vec<_> = (0..rank - 2).chain([rank - 1, rank - 2]).collect();
+            factors[input] = step.steps.transpose(factors[input], &axes)?;
         }
     }
     let times = |step: &mut Step, value, name| match step.attributes.float(name)? {

@@ -112,7 +112,7 @@ fn linear(step: &mut Step, changes: &[(usize, f32, usize)]) -> Result<Value> {
             } else {
                 scale.into()
             };
-            let [start, step] = alignment.line(from, scale);
+            let [start, step] = alignment.line(from, to, scale);
             [if is_centred { start + (from as f64 - to as f64 / scale) / 2.0 } else { start }, step]
         });
         let order: Vec<_> = (0..=last)
