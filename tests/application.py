@@ -77,7 +77,9 @@ def check(application: list[str], source: str) -> int:
         ]
         expected = detector.detect(before)
         assert len(found) == len(expected) >= 2, (found, expected)
-        is_clear = np.ones((HEIGHT, WIDTH), bool)
+        # JPEG fills its last blocks with whatever the padding holds.
+        is_clear = np.zeros((HEIGHT, WIDTH), bool)
+        is_clear[: HEIGHT // 16 * 16, : WIDTH // 16 * 16] = True
         for wanted in expected:
             x, y, width, height = wanted["box"]
             corners = np.array([x, y, x + width, y + height])

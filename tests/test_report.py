@@ -31,7 +31,7 @@ def test_a_report_that_cannot_be_written_fails_at_once():
 
 def test_only_a_large_job_goes_to_the_gpu_by_itself():
     np.save("small.npy", np.ones(1 << 20, "f4"))
-    np.save("large.npy", np.ones(8 << 20, "f4"))
+    np.save("large.npy", np.ones(32 << 20, "f4"))
     assert "device: CPU" in clops("floor small.npy -o out.npy", **WITH_A_GPU).stderr
     for line in "floor large.npy -o out.npy", "floor small.npy -o out.npy --device gpu":
         assert "device: llvmpipe" in clops(line, **WITH_A_GPU).stderr

@@ -19,6 +19,8 @@ alone() {
 # Builds fast and apart from the others, for tests of how something installs or is called.
 unoptimised() {
     export CARGO_TARGET_DIR=${toolchain_cache%/*}/unoptimised CARGO_PROFILE_DEV_OPT_LEVEL=0 CARGO_PROFILE_DEV_DEBUG=false
+    # Otherwise LLVM still inlines the vector loops' parts, which takes two thirds of the time.
+    export RUSTFLAGS=-Cno-prepopulate-passes
 }
 
 # need_packages PACKAGE...: installs those Debian packages that are missing.

@@ -21,19 +21,25 @@ INLINE uint side_in_tile(global const uchar *boxes, uint at, uint stride, uint s
     return first < after && !is_nan(low) && !is_nan(high) ? first | after << 8 : 0;
 }
 
+INLINE uint coefficient_at(global const uchar *coefficients, uint at) { return *(global const uint *)(coefficients + at); }
+
 /* A NaN if a coefficient is not finite. */
 INLINE float logit_at(global const uchar *coefficients, global const uchar *prototypes, Numbers it, const Masking *plan, uint object, uint start) {
     uint first = plan->coefficients[0] + object * plan->coefficients[1], field = 0;
-    for (uint k = 0; k < plan->channels; k++) field = max(field, *(global const uint *)(coefficients + (first + k * plan->coefficients[2])) << 1 >> 24);
+    LOADS_AHEAD for (uint k = 0; k < plan->channels; k++) field = max(field, coefficient_at(coefficients, first + k * plan->coefficients[2]) << 1 >> 24);
     float scale = as_float(min(268 - field, 227u) << 23);
     float4 sums = (float4)(0.0f);
     int sum = 0;
-    for (uint k = 0, within = 0, block = start; k < plan->channels; k++, within++) {
-        if (within == plan->block) within = 0, block += it.strides[2];
-        float coefficient = *(global const float *)(coefficients + (first + k * plan->coefficients[2]));
-        uint at = block + within * it.strides[3];
-        if (it.size == 1) sum += (int)fmin(fmax(rint(coefficient * scale), -32767.0f), 32767.0f) * code_at(prototypes, it, at);
-        else sums = with_term(sums, coefficient, real_at(prototypes, it, at));
+    for (uint done = 0, at = start; done < plan->channels; done += plan->block, at += it.strides[2]) {
+        uint count = min(plan->block, plan->channels - done), step = plan->coefficients[2], own = first + done * step;
+        if (it.size == 1) {
+            LOADS_AHEAD for (uint k = 0; k < count; k++) {
+                float whole = rint(as_float(coefficient_at(coefficients, own + k * step)) * scale);
+                sum += (int)fmin(fmax(whole, -32767.0f), 32767.0f) * code_at(prototypes, it, at + k * it.strides[3]);
+            }
+        } else {
+            for (uint k = 0; k < count; k++) sums = with_term(sums, as_float(coefficient_at(coefficients, own + k * step)), real_at(prototypes, it, at + k * it.strides[3]));
+        }
     }
     for (uint k = plan->channels; k % 4 != 0; k++) sums = sums.yzwx;
     return field == 255 ? as_float(QUIET_NAN) : it.size == 1 ? (float)sum : total_of(sums);

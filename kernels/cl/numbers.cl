@@ -1,5 +1,12 @@
 /* Reads f32, f16 or codes by their position, and sums their products. */
 
+/* Such a loop's loads wait for memory together. A Mali has too few registers for that. */
+#ifdef __NV_CL_C_VERSION
+#define LOADS_AHEAD _Pragma("unroll 16")
+#else
+#define LOADS_AHEAD
+#endif
+
 /* A signed code is read as an unsigned one, with its top bit `flip`ped. The zero point is moved alike. */
 typedef struct {
     uint offset, strides[4], size, flip, zero_point;

@@ -20,11 +20,7 @@ KERNEL multiply(global uchar *dst, global const uchar *left, global const uchar 
         for (uint k = 0; k < it.depth; k++, a += rows.strides[3], b += columns.strides[3]) sum += code_at(left, rows, a) * code_at(right, columns, b);
         sums.x = (float)sum;
     } else if (it.has_quads) {
-#ifdef __NV_CL_C_VERSION
-        /* The loads then wait for memory together. */
-        _Pragma("unroll 16")
-#endif
-        for (uint k = 0; k < it.depth / 4; k++) {
+        LOADS_AHEAD for (uint k = 0; k < it.depth / 4; k++) {
             float4 x = ((global const float4 *)(left + a))[k], y = ((global const float4 *)(right + b))[k];
             sums = with_term(with_term(with_term(with_term(sums, x.x, y.x), x.y, y.y), x.z, y.z), x.w, y.w);
         }

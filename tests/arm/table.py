@@ -11,7 +11,7 @@ COLUMNS = "A55", "A76", "host"
 HEADER = "| Job |"
 MOST_GROWTH = 1.2
 # The jobs whose names start so have means of their own.
-OWN_KINDS = "drawn", "decode", "warp", "format", "mask", "product"
+OWN_KINDS = "drawn", "decode", "warp", "format", "mask", "product", "whole"
 # Anything closer is noise.
 LEVEL = 0.95
 

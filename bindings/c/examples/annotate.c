@@ -87,7 +87,7 @@ static void annotate(OrtSession *npu, const clops_model_input *model, clops_tens
     }
 
     int64_t rows[] = {(int64_t)found.count, 6}, letters = (int64_t)strlen(lines), bytes = (int64_t)memory.size;
-    check(clops_tensor_init(&overlays[0], CLOPS_DTYPE_F32, rows, 2, found.rows, found.count * sizeof *found.rows));
+    check(clops_tensor_init(&overlays[0], CLOPS_DTYPE_F32, rows, 2, (void *)found.rows, found.count * sizeof(float[6])));
     check(clops_tensor_init(&overlays[1], CLOPS_DTYPE_U8, &letters, 1, lines, strlen(lines)));
     check(clops_tensor_init(&canvas, CLOPS_DTYPE_U8, &bytes, 1, memory.data, memory.size));
     check(clops_draw(&op, &frame, (clops_overlay[]){CLOPS_OVERLAY_ROWS, CLOPS_OVERLAY_NAMES}, 2, NULL));

@@ -85,7 +85,9 @@ CASES = [
 
 
 def assert_same(found, expected):
-    for own, wanted in zip(*((it if isinstance(it, tuple) else (it,)) for it in (found, expected)), strict=True):
+    found, expected = (it if isinstance(it, tuple) else (it,) for it in (found, expected))
+    assert len(found) == len(expected)
+    for own, wanted in zip(found, expected):
         assert_array_equal(own, wanted, strict=True)
 
 

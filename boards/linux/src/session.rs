@@ -13,7 +13,7 @@ use std::thread::available_parallelism;
 const BYTES_PER_THREAD: usize = 1 << 20;
 
 /// Below this many bytes, the CPU is done before a GPU's driver has loaded and launched a kernel.
-const BYTES_FOR_A_GPU: usize = 64 << 20;
+const BYTES_FOR_A_GPU: usize = 256 << 20;
 
 pub struct Session {
     /// Without one, work runs on the CPU.
