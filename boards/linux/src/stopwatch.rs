@@ -3,9 +3,8 @@
 use anyhow::Result;
 use std::time::Instant;
 
-const BATCHES: usize = 7;
 const CALLS: usize = 20;
-/// Slow calls come fewer to a batch.
+/// Slow calls come fewer to a batch, and the slowest get fewer batches.
 const BATCH_SECONDS: f64 = 0.1;
 
 /// Makes the given number of calls, and then waits.
@@ -21,17 +20,20 @@ pub fn medians_microseconds<const N: usize>(mut batches: [Batch; N]) -> Result<[
     for (batch, calls) in batches.iter_mut().zip(&mut calls) {
         seconds_per_call(batch, 1)?;
         *calls = ((BATCH_SECONDS / seconds_per_call(batch, 1)?) as usize).clamp(1, CALLS);
-        seconds_per_call(batch, *calls)?;
+        if *calls > 1 {
+            seconds_per_call(batch, *calls)?;
+        }
     }
+    let rounds = if calls == [1; N] { 3 } else { 7 };
     let mut times = [(); N].map(|()| Vec::new());
-    for _ in 0..BATCHES {
+    for _ in 0..rounds {
         for ((batch, calls), times) in batches.iter_mut().zip(calls).zip(&mut times) {
             times.push(seconds_per_call(batch, calls)?);
         }
     }
     Ok(times.map(|mut times| {
         times.sort_by(f64::total_cmp);
-        times[BATCHES / 2] * 1e6
+        times[rounds / 2] * 1e6
     }))
 }
 
