@@ -8,7 +8,7 @@ CARGO ?= cargo
 .DEFAULT_GOAL = libraries
 include ../cross.mk
 
-# It changes only if old programs would break, which no release does.
+# It changes only if old programs would no longer link, or their structs no longer fit.
 soname = libclops.so.0
 version = $(shell sed -n 's/^version = "\(.*\)"/\1/p' ../../Cargo.toml)
 built = $(CARGO_TARGET_DIR)/$(TARGET)/$(PROFILE:dev=debug)

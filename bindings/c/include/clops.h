@@ -436,6 +436,7 @@ enum clops_overlay
     CLOPS_OVERLAY_KEYPOINTS,
     CLOPS_OVERLAY_NAMES,
     CLOPS_OVERLAY_MASK,
+    CLOPS_OVERLAY_CLASSES,
     CLOPS_OVERLAY_FRAME,
 };
 #ifndef __cplusplus
@@ -524,9 +525,9 @@ typedef struct clops_reduce_options {
     bool keeps_axes;
     // Of equal elements, argmax and argmin take the last.
     bool takes_last;
-    // A sum or a mean of integers has their type, and so wraps or is truncated. Otherwise it has 64 bits.
-    bool keeps_type;
-    uint32_t reserved[7];
+    // Unless it is 0, a sum or a mean of integers has their type, and so wraps or is truncated. Otherwise it has 64 bits.
+    uint32_t keeps_type;
+    uint32_t reserved[6];
 } clops_reduce_options;
 
 // The settings of `clops_detect`. `clops_detect_options_init` sets the defaults.

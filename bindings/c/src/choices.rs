@@ -99,7 +99,7 @@ pub enum clops_alignment { HalfPixel, PytorchHalfPixel, Corners, Asymmetric }
 /// What an input of `clops_draw` holds. docs/drawing.md has the shapes.
 #[repr(u32)]
 #[derive(Clone, Copy, PartialEq)]
-pub enum clops_overlay { Rows, Count, Angles, Keypoints, Names, Mask, Frame }
+pub enum clops_overlay { Rows, Count, Angles, Keypoints, Names, Mask, Classes, Frame }
 
 /// An enum of `u32`, each of whose values stands for a Rust value.
 pub trait Choice: Copy + 'static {
@@ -150,7 +150,7 @@ choices! {
     clops_channels = Channels: Rgb Bgr Grey Rgba Bgra Nv12 I420;
     clops_layout = PictureLayout: Hwc Chw;
     clops_alignment = Alignment: HalfPixel PytorchHalfPixel Corners Asymmetric;
-    clops_overlay = Overlay: Rows Count Angles Keypoints Names Mask Frame;
+    clops_overlay = Overlay: Rows Count Angles Keypoints Names Mask Classes Frame;
 }
 
 const _: () =

@@ -24,15 +24,26 @@ def _lines(names: tuple[str, ...]) -> Array:
     return np.frombuffer("\n".join(str(it).replace("\n", " ") for it in names).encode(errors="replace"), np.uint8)
 
 
-def _is_drawn_in_place(picture: Any, others: Sequence[Any], device: DeviceLike) -> bool:
-    """Otherwise it is an input, which is copied to where the work runs."""
-    if isinstance(picture, Value):
-        trace = picture._trace
-        return any(it is picture and place not in trace.written for place, it in enumerate(trace.arguments))
-    leader = leader_of(others)
-    return not isinstance(leader, Value) and (
-        isinstance(picture, Operand) or not (leader is not None or resolve(device))
-    )
+def _by_class(names: Sequence[str] | dict[int, str]) -> tuple[str, ...]:
+    if isinstance(names, str):
+        raise TypeError("names is a list, with one for each class")
+    if not isinstance(names, dict):
+        return tuple(names)
+    # JSON's keys are text.
+    numbered = {int(number): name for number, name in names.items()}
+    if (last := max(numbered, default=0)) >= 1 << 20:
+        raise ValueError(f"names has the class {last}, but there are at most 2^20")
+    return tuple(numbered.get(it, "") for it in range(last + 1))
+
+
+def _is_an_argument(picture: Any) -> bool:
+    """Otherwise the pipeline made it. It refuses a picture on which a run would leave no drawing."""
+    if not isinstance(picture, Value) or picture._is_view:
+        raise TypeError("a pipeline draws only on a whole argument or result, and not on a view or a constant")
+    places = [place for place, it in enumerate(picture._trace.arguments) if it is picture]
+    if places and places[0] in picture._trace.written:
+        raise ValueError("a pipeline writes each argument only once; give all that is drawn to one call")
+    return bool(places)
 
 
 def draw(
@@ -44,6 +55,7 @@ def draw(
     names: Sequence[str] | dict[int, str] | None = None,
     keypoints: Any = None,
     mask: Any = None,
+    classes: Any = None,
     angles: Any = None,
     count: Any = None,
     skeleton: Sequence[tuple[int, int]] | None = None,
@@ -61,7 +73,7 @@ def draw(
     """Draws on a `picture` of nv12, nv21, rgb, bgr, rgba or bgra in place, or on a copy in `out`, and returns that.
 
     `rows`, `angles`, `keypoints` and `count` are a decoder's, in the picture's pixels. With the classes' `names`, each row has a label.
-    A `mask` of the picture's size, from `masks` or of classes, is blended in where it is not 0.
+    A `mask` of those objects, from `masks`, and a map of `classes` have the picture's size, and are blended in where they are not 0.
     Points with at least this `visibility` are joined by the pairs of a `skeleton`: for 17 points, by default COCO's.
     Lines are 2 * `scale` pixels thick. The picture is shaped as in OpenCV, or is raw bytes as for `prepare`, whose `rows` is `stored_rows` here.
     """
@@ -77,28 +89,25 @@ def draw(
     if rows is not None and given["rows"].shape == (0,):
         given["rows"] = given["rows"].reshape(0, 6)
     if names is not None and rows is not None:
-        if isinstance(names, str):
-            raise TypeError("names is a list, with one for each class")
-        by_class = (names.get(it, "") for it in range(max(names, default=0) + 1)) if isinstance(names, dict) else names
-        given["names"] = _lines(tuple(by_class))
+        given["names"] = _lines(_by_class(names))
     if count is not None:
         given["count"] = typed(count, I32)
-    if mask is not None:
-        given["mask"] = mask
-    like = as_operand(picture)
-    if out is not None or not _is_drawn_in_place(picture, tuple(given.values()), device):
+    given.update((name, it) for name, it in (("mask", mask), ("classes", classes)) if it is not None)
+    like, leader = as_operand(picture), leader_of((picture, *given.values()))
+    is_replaced = out is None and isinstance(leader, Value) and not _is_an_argument(picture)
+    # An array is copied to a device, and back.
+    travels = not isinstance(picture, Operand) and (leader is not None or resolve(device))
+    if out is not None or is_replaced or travels:
         given["frame"] = like
-    if out is None and not isinstance(leader_of((picture, *given.values())), Value):
-        is_bytes = not isinstance(picture, Operand) and not hasattr(picture, "__dlpack__")
-        out = (
-            picture
-            if isinstance(picture, Operand)
-            else np.asarray(memoryview(picture))
-            if is_bytes
-            else as_output(picture)
-        )
-    elif "frame" not in given:
-        out = picture
+    if out is None and not is_replaced:
+        if isinstance(picture, Operand):
+            out = picture
+        else:
+            out = as_output(picture) if hasattr(picture, "__dlpack__") else np.asarray(memoryview(picture))
     stored = (format, None, frame, pitches, stored_rows, offsets, matrix, full_range, 0, False)
     settings = (*stored, (like.shape, like.dtype), tuple(given), scale, skeleton, visibility)
-    return apply("draw", settings, tuple(given.values()), out, device)
+    drawn = apply("draw", settings, tuple(given.values()), out, device)
+    if not is_replaced:
+        return drawn
+    picture._node = drawn._node
+    return picture

@@ -7,7 +7,7 @@ from typing import Any, NoReturn, Tuple
 
 from . import _native
 from ._arrays import Settings, as_array
-from ._operand import Operand, as_operand
+from ._operand import Operand, Range, as_operand
 
 # A call of `prepare`: the shapes and types of its picture's arguments, whether a tensor has its crops, and its settings.
 # Those end with its crop.
@@ -56,6 +56,8 @@ class Value(Operand):
     """A tensor in a pipeline that is being built. It has a shape and a type, but no elements."""
 
     _priority = 1
+    # Whether NumPy's would share the memory of another.
+    _is_view = False
 
     def __init__(self, trace: Trace, node: _native.Node) -> None:
         self._trace, self._node = trace, node
@@ -74,4 +76,14 @@ class Value(Operand):
         return trace.write([Value(trace, node) for node in nodes], out)
 
     def _reshaped(self, shape: tuple[int, ...]) -> Value:
-        return Value(self._trace, self._trace.builder.reshape(self._node, shape))
+        return Value(self._trace, self._trace.builder.reshape(self._node, shape))._as_a_view()
+
+    def _sliced(self, ranges: Sequence[Range]) -> Value:
+        return super()._sliced(ranges)._as_a_view()
+
+    def _transposed(self, axes: Sequence[int]) -> Value:
+        return super()._transposed(axes)._as_a_view()
+
+    def _as_a_view(self) -> Value:
+        self._is_view = True
+        return self

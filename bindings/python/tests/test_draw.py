@@ -42,6 +42,34 @@ def test_every_way_to_run(gpu):
         assert_array_equal(found, outlined())
 
 
+def test_a_pipeline_loses_no_drawing():
+    def on_a_result(picture):
+        clops.draw(brighter := picture + 1, rows=ROWS)
+        return brighter
+
+    assert_array_equal(clops.Pipeline(on_a_result, blank())(blank() - 1), outlined())
+    with pytest.raises(ValueError, match="only once"):
+        clops.Pipeline(lambda it: clops.draw(clops.draw(it, rows=ROWS), rows=ROWS), blank())
+    for function in lambda it, rows: clops.draw(it[:50], rows=rows), lambda _, rows: clops.draw(blank(), rows=rows):
+        with pytest.raises(TypeError, match="not on a view or a constant"):
+            clops.Pipeline(function, blank(), ROWS)
+
+
+def test_the_colours_of_classes_do_not_follow_the_objects(device):
+    classes, rows = np.random.default_rng(0).integers(0, 3, (96, 160), "u1"), [[2, 2, 20, 20, 0.9, 5]]
+    expected = clops.draw(clops.draw(blank(), mask=classes), rows=rows)
+    assert_array_equal(clops.draw(blank(), classes=classes, rows=rows, device=device), expected)
+
+
+def test_names_by_number():
+    rows = [[2, 22, 60, 60, 0.9, 1]]
+    assert_array_equal(
+        clops.draw(blank(), rows=rows, names={"1": "a"}), clops.draw(blank(), rows=rows, names=["", "a"])
+    )
+    with pytest.raises(ValueError, match="at most 2"):
+        clops.draw(blank(), rows=rows, names={1 << 40: "a"})
+
+
 @pytest.mark.parametrize("matrix", ["bt601", "bt709"])
 def test_nv12_shows_the_same_colours(matrix):
     stored = {"format": "nv12", "matrix": matrix}

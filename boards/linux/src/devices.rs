@@ -57,7 +57,7 @@ pub fn run(target: &Target, as_json: bool) -> Result<()> {
             json!({ "devices": devices.collect::<Vec<_>>(), "passed_over": survey.passed_over })
         )?;
     } else {
-        writeln!(out, "cpu       this backend, without OpenCL")?;
+        writeln!(out, "cpu       this processor, without OpenCL")?;
         for (number, device) in survey.devices.iter().enumerate() {
             writeln!(out, "opencl:{number}  {} ({})", device.name, device.kind)?;
             for (label, value) in details(device) {

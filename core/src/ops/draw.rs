@@ -4,7 +4,7 @@ use crate::overlay::scene::{Object, Scene};
 use crate::overlay::shape::{Form, Shape as Drawn};
 use crate::picture::color::ToYuv;
 use crate::picture::frame::Traits;
-use crate::plan::drawing::{Drawing, Plane};
+use crate::plan::drawing::{Blended, Drawing, Plane};
 use crate::plan::{Copy, Count, Strided, advance, are_disjoint};
 use crate::{Frame, PixelFormat};
 
@@ -34,12 +34,17 @@ named! {
         Keypoints = "keypoints",
         /// u8 `[bytes]`: up to 1 MiB of UTF-8, with a line for each class. With these, rows of 6 get labels.
         Names = "names",
-        /// u8, u16 or bool `[height, width]`, in which 0 is nothing: a class map, or that of [`Masks`](crate::Masks).
+        /// u8, u16 or bool `[height, width]`, as [`Masks`](crate::Masks) gives it: `i + 1` has the colour of object `i`.
         Mask = "mask",
+        /// The same for a map of classes, whose colours do not depend on the objects. It lies under any mask.
+        Classes = "classes",
         /// A frame like the output, which is copied there first. Without one, the output is drawn on in place.
         Frame = "frame",
     }
 }
+
+/// In the order that they are blended.
+const MAPS: [Overlay; 2] = [Overlay::Classes, Overlay::Mask];
 
 impl Overlay {
     fn operand(self) -> Operand {
@@ -49,7 +54,7 @@ impl Overlay {
             Self::Angles => Operand::Angles,
             Self::Keypoints => Operand::Keypoints,
             Self::Names => Operand::Names,
-            Self::Mask => Operand::Mask,
+            Self::Mask | Self::Classes => Operand::Mask,
             Self::Frame => Operand::Frame,
         }
     }
@@ -58,7 +63,7 @@ impl Overlay {
 operator! {
     /// Draws boxes, labels, keypoints and a blended mask on a frame of NV12, NV21, RGB, BGR, RGBA or BGRA.
     ///
-    /// The mask comes first, and then each object over those before it. All is clipped to the frame, and a row that is
+    /// The maps come first, and then each object over those before it. All is clipped to the frame, and a row that is
     /// empty or has a NaN is left out. Its inputs are those that [`with`](Self::with) adds, in that order.
     ///
     /// ```
@@ -71,8 +76,8 @@ operator! {
     /// assert_eq!(bytes[10 * 64..][..10], [0, 166, 166, 0, 0, 0, 0, 166, 166, 0]);
     /// # Ok::<(), Error>(())
     /// ```
-    pub struct Draw(heapless::Vec<TensorInfo, 7> => 1) {
-        overlays: heapless::Vec<Overlay, 7>,
+    pub struct Draw(heapless::Vec<TensorInfo, 8> => 1) {
+        overlays: heapless::Vec<Overlay, 8>,
         frame: Traits,
         places: [(usize, usize); 3],
         colours: Colours,
@@ -146,7 +151,7 @@ impl Draw {
             }
             Overlay::Count => check::count(info),
             Overlay::Names | Overlay::Frame => check::dtype(operand, dtype, DType::U8),
-            Overlay::Mask => check::supported(
+            Overlay::Mask | Overlay::Classes => check::supported(
                 operand,
                 dtype,
                 matches!(dtype, DType::U8 | DType::U16 | DType::Bool),
@@ -297,8 +302,12 @@ impl Rule for Draw {
                 (Overlay::Names, [..=MOST_NAME_BYTES]) => Ok(()),
                 (Overlay::Names, _) => misfit("[bytes], of up to 1 MiB"),
                 (Overlay::Count, _) => check::count(inputs.info(input)),
-                (Overlay::Mask, &[height, width]) if [width, height] == self.frame.size => Ok(()),
-                (Overlay::Mask, _) => {
+                (Overlay::Mask | Overlay::Classes, &[height, width])
+                    if [width, height] == self.frame.size =>
+                {
+                    Ok(())
+                }
+                (Overlay::Mask | Overlay::Classes, _) => {
                     misfit("[height, width] of the frame; masks can be made at the frame's size")
                 }
                 (Overlay::Frame, _) => check::shape(operand, shape, self.output().shape()),
@@ -349,8 +358,13 @@ impl Rule for Draw {
             }),
             names: given(Overlay::Names)
                 .map(|(input, info)| (Strided::last(input, info, &[]), info.len())),
-            mask: given(Overlay::Mask)
-                .map(|(input, info)| (Strided::last(input, info, &[]), info.dtype().size())),
+            maps: MAPS.map(|it| {
+                given(it).map(|(input, info)| Blended {
+                    place: Strided::last(input, info, &[]),
+                    size: info.dtype().size(),
+                    is_of_objects: it == Overlay::Mask,
+                })
+            }),
         })
     }
 
@@ -375,7 +389,8 @@ impl Rule for Draw {
                     }
                 }
             };
-        if let Some(mask) = given(Overlay::Mask) {
+        for (overlay, mask) in MAPS.into_iter().filter_map(|it| Some((it, given(it)?))) {
+            let used = if overlay == Overlay::Mask { used } else { 0 };
             for_each_position(mask.info.shape(), |[y, x, ..]| {
                 let stored = if mask.info.dtype() == DType::U16 {
                     mask.index_at(&[y, x]) as usize

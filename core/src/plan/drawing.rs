@@ -30,6 +30,15 @@ pub struct Drawing<'a> {
     pub numbers: [Option<Strided<3>>; 3],
     /// With their length.
     pub names: Option<(Strided<1>, usize)>,
-    /// With the bytes of an element.
-    pub mask: Option<(Strided<2>, usize)>,
+    pub maps: [Option<Blended>; 2],
+}
+
+/// A mask or a map of classes, which is blended in.
+#[derive(Clone, Copy, Debug)]
+pub struct Blended {
+    pub place: Strided<2>,
+    /// The bytes of an element.
+    pub size: usize,
+    /// Its values take their objects' colours.
+    pub is_of_objects: bool,
 }

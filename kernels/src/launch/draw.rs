@@ -1,4 +1,4 @@
-//! Draws in three launches at most: the mask, the making of the shapes, and their painting.
+//! Draws in a launch for each map, one for the making of the shapes, and one for their painting.
 
 use super::picture::count;
 use super::warp::places;
@@ -6,7 +6,7 @@ use super::{Buffer, Launcher, Provider, Result};
 use crate::params::{Divisor, Names, Painting, Plane, Points, Scene};
 use crate::program::DRAW;
 use clops_core::plan::Drawing;
-use clops_core::plan::drawing::{self, GLYPHS, MOST_LETTERS};
+use clops_core::plan::drawing::{self, Blended, GLYPHS, MOST_LETTERS};
 
 /// `LIMBS` and `GLYPHS` in cl/scene.cl, and `TILE` in cl/paint.cl.
 const FIRST_LIMB: usize = 32;
@@ -75,7 +75,9 @@ impl Launcher<'_> {
                 ..Painting::default()
             }
         };
-        if let Some((mask, size)) = plan.mask {
+        for Blended { place: mask, size, is_of_objects } in plan.maps.into_iter().flatten() {
+            // Without rows, a value has its own colour.
+            let scene = Scene { columns: if is_of_objects { scene.columns } else { 0 }, ..scene };
             let (mask_offset, mask_strides) =
                 (mask.offset as u32, mask.strides.map(|it| it as u32));
             let painting =

@@ -12,9 +12,9 @@ pub struct clops_reduce_options {
     pub keeps_axes: bool,
     /// Of equal elements, argmax and argmin take the last.
     pub takes_last: bool,
-    /// A sum or a mean of integers has their type, and so wraps or is truncated. Otherwise it has 64 bits.
-    pub keeps_type: bool,
-    pub reserved: [u32; 7],
+    /// Unless it is 0, a sum or a mean of integers has their type, and so wraps or is truncated. Otherwise it has 64 bits.
+    pub keeps_type: u32,
+    pub reserved: [u32; 6],
 }
 
 /// The settings of `clops_detect`. `clops_detect_options_init` sets the defaults.
@@ -95,7 +95,7 @@ pub unsafe extern "C" fn clops_reduce(
             (chosen(aggregate)?, raw::axes(axes, count)?, reduce_options(options)?);
         operator(aggregate.name(), move |[input]| {
             let op = Reduce::new(input, aggregate, &axes)?;
-            let op = if options.keeps_type { op.keep_type()? } else { op };
+            let op = if options.keeps_type != 0 { op.keep_type()? } else { op };
             adjusted!(op, options)
         })
     })

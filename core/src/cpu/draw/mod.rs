@@ -8,7 +8,7 @@ use super::common::crops::in_use;
 use super::common::number::load;
 use crate::overlay::scene::Object;
 use crate::overlay::shape::{Form, Shape};
-use crate::plan::drawing::Drawing;
+use crate::plan::drawing::{Blended, Drawing};
 use brush::Brush;
 
 /// One object of a run.
@@ -59,7 +59,8 @@ pub(super) fn draw(plan: &Drawing, inputs: &dyn Inputs, dst: &mut [u8]) {
     let buffers = [rows, angles, points, plan.names.map(|it| it.0.input)]
         .map(|it| it.map_or(&[][..], |it| inputs.view(it).bytes));
     let object = |number| Stored { plan, buffers, number };
-    if let Some((place, size)) = plan.mask {
+    for Blended { place, size, is_of_objects } in plan.maps.into_iter().flatten() {
+        let used = if is_of_objects { used } else { 0 };
         let colour = |number| {
             plan.colours[plan.scene.colour(number, (number < used).then_some(&object(number)))]
         };

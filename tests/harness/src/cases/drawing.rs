@@ -51,7 +51,8 @@ pub fn draw(random: &mut Random) -> Result<Case, Error> {
         (Overlay::Names, bytes(&[NAMES.len()]).filter(|_| columns > 0 && !random.one_in(4))),
         (Overlay::Keypoints, reals(&[len, points, numbers]).filter(|_| points > 0)),
         (Overlay::Count, any_count(random)?),
-        (Overlay::Mask, map.filter(|_| random.one_in(3))),
+        (Overlay::Mask, map.clone().filter(|_| random.one_in(3))),
+        (Overlay::Classes, map.filter(|_| random.one_in(5))),
         (Overlay::Frame, bytes(op.output().shape()).filter(|_| random.one_in(5))),
     ];
     let given: Vec<_> =
@@ -75,7 +76,7 @@ pub fn draw(random: &mut Random) -> Result<Case, Error> {
             Overlay::Rows => set(input, &rows(random, len, columns, sides))?,
             Overlay::Count => set_count(random, input, len),
             Overlay::Names if !random.one_in(4) => *input = HostTensor::of(&[NAMES.len()], NAMES)?,
-            Overlay::Mask => {
+            Overlay::Mask | Overlay::Classes => {
                 let (run, size) = (random.pick(&[1, 5, 150]), info.dtype().size());
                 for elements in input.bytes.chunks_mut(run * size) {
                     let value = random.pick(&[0u16, 0, 1, 2, 300]).to_le_bytes();
