@@ -4,7 +4,7 @@
 use crate::cpu::common::grid::{Grid, GridMut};
 use crate::cpu::common::walk::Walk;
 use crate::cpu::simd::base::arch::{
-    Isa, VECTORS_PER_REGISTER, apart, prefetch_onwards, vectors_of,
+    Isa, Register, VECTORS_PER_REGISTER, apart, prefetch_onwards, vectors_of,
 };
 use crate::cpu::simd::base::order::{overlapping, stretches};
 use crate::cpu::simd::base::shuffles::{ZERO, transposed};
@@ -138,6 +138,20 @@ fn by_squares<const SIZE: usize, const LANES: usize>(isa: Isa, src: Grid, mut ds
     }
 }
 
+/// A register from each of so many columns, whose halves start at these bytes. Further ones repeat the first.
+#[inline(always)]
+fn load<const LANES: usize>(
+    isa: Isa,
+    from: Grid,
+    columns: usize,
+    halves: [usize; 2],
+) -> [Register; LANES] {
+    each!(LANES, lane => {
+        let column = from.row(if lane < columns { lane } else { 0 });
+        get_apart(isa, #[inline(always)] |half| &column[halves[half]..])
+    })
+}
+
 /// Transposes `count` stacks of `DEEP` squares, from a column and a row, and so many of those apart. A matrix
 /// that `IS_NARROW` has fewer columns than a square, and one that `IS_SHORT` fewer rows.
 #[inline(never)]
@@ -174,39 +188,39 @@ fn sweep<
             repeated(isa, [0, 1, 2, 4, 5, 6, 8, 9, 10, 12, 13, 14, ZERO, ZERO, ZERO, ZERO]);
         for number in 0..count {
             let (from, mut to) = (from.get(number), to.get(number));
-            // Small squares are all loaded before any is stored.
+            // A register takes a column from each of so many squares, and a stack has so many such sets.
             let together = VECTORS_PER_REGISTER.min(DEEP);
-            let registers = DEEP / together * LANES;
-            let batch = if LANES <= 4 && SIZE != 3 { registers } else { LANES };
-            for first in (0..registers / batch).map(|it| it * batch) {
-                let loaded = each!(16, at => {
-                    let (square, lane) = ((first + at) / LANES * together, at % LANES);
-                    let column = from.row(if IS_NARROW && lane >= columns { 0 } else { lane });
-                    match at < batch {
-                        true => get_apart(isa, #[inline(always)] |half| &column[(square + half % together) * side..]),
-                        false => widening,
-                    }
-                });
-                for lane in 0..if DEEP > 1 && first == 0 { LANES } else { 0 } {
+            let sets = DEEP / together;
+            let halves = |set: usize| [set * together * side, ((set + 1) * together - 1) * side];
+            // Small squares are all loaded before any is stored.
+            let ahead = match LANES <= 4 && SIZE != 3 {
+                true => {
+                    Some(each!(DEEP, set => load::<LANES>(isa, from, columns, halves(set % sets))))
+                }
+                false => None,
+            };
+            for set in 0..sets {
+                let loaded = match ahead {
+                    Some(ahead) => ahead[set],
+                    None => load(isa, from, columns, halves(set)),
+                };
+                for lane in 0..if DEEP > 1 && set == 0 { LANES } else { 0 } {
                     prefetch_onwards(isa, from.row(lane));
                 }
-                for (number, loaded) in loaded[..batch].as_chunks::<LANES>().0.iter().enumerate() {
-                    let widened = each!(LANES, lane => if SIZE == 3 { loaded[lane].swizzle_dyn_within_blocks(widening) } else { loaded[lane] });
-                    let squares = transposed(isa, widened);
-                    for half in 0..together {
-                        for (lane, &register) in squares.iter().enumerate() {
-                            let row = (first + number * LANES) * together + half * LANES + lane;
-                            if SIZE == 3 {
-                                let pixels =
-                                    vectors_of(register.swizzle_dyn_within_blocks(narrowing))[half];
-                                to.row(row).copy_from_slice(&pixels.as_array()[..side]);
-                            } else if !IS_SHORT || row < rows {
-                                put(
-                                    to.row(row),
-                                    vectors_of(if IS_SHORT { register } else { apart(register) })
-                                        [half],
-                                );
-                            }
+                let widened = each!(LANES, lane => if SIZE == 3 { loaded[lane].swizzle_dyn_within_blocks(widening) } else { loaded[lane] });
+                let squares = transposed(isa, widened);
+                for half in 0..together {
+                    for (lane, &register) in squares.iter().enumerate() {
+                        let row = (set * together + half) * LANES + lane;
+                        if SIZE == 3 {
+                            let pixels =
+                                vectors_of(register.swizzle_dyn_within_blocks(narrowing))[half];
+                            to.row(row).copy_from_slice(&pixels.as_array()[..side]);
+                        } else if !IS_SHORT || row < rows {
+                            put(
+                                to.row(row),
+                                vectors_of(if IS_SHORT { register } else { apart(register) })[half],
+                            );
                         }
                     }
                 }
