@@ -64,12 +64,17 @@ need_gstreamer() {
     need_packages gstreamer1.0-{tools,plugins-base,plugins-good} "$@"
 }
 
+# in_turn COMMAND...: maturin moves each target's library through one path, so two wheels at once could swap theirs.
+in_turn() {
+    mkdir -p "$toolchain_cache"
+    flock "$toolchain_cache/wheel-lock" "$@"
+}
+
 # board_wheel FOLDER: makes the wheel for AArch64 there. Parts that need it share one build.
 board_wheel() {
     local triple=aarch64-unknown-linux-gnu
     need_packages make python3-venv
-    mkdir -p "$toolchain_cache"
-    with_target $triple flock "$toolchain_cache/wheel-lock" make --silent -C bindings/python wheel TARGET=$triple DIST="$1"
+    with_target $triple in_turn make --silent -C bindings/python wheel TARGET=$triple DIST="$1"
 }
 
 # cargo_for TARGET SUBCOMMAND ARGUMENT...: runs Cargo for TARGET.
