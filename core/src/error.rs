@@ -29,6 +29,8 @@ pub enum Operand {
     Count,
     /// Which positions to keep.
     Mask,
+    /// Each pixel's class.
+    Classes,
     /// The boxes' scores.
     Scores,
     /// A detector's head.
@@ -69,6 +71,7 @@ impl fmt::Display for Operand {
             Self::Boxes => "boxes",
             Self::Count => "count",
             Self::Mask => "mask",
+            Self::Classes => "classes",
             Self::Scores => "scores",
             Self::Head => "head",
             Self::Transforms => "transforms",

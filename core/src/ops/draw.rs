@@ -54,7 +54,8 @@ impl Overlay {
             Self::Angles => Operand::Angles,
             Self::Keypoints => Operand::Keypoints,
             Self::Names => Operand::Names,
-            Self::Mask | Self::Classes => Operand::Mask,
+            Self::Mask => Operand::Mask,
+            Self::Classes => Operand::Classes,
             Self::Frame => Operand::Frame,
         }
     }
