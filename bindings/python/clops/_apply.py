@@ -7,12 +7,9 @@ from typing import Any
 
 from . import _native
 from ._arrays import Settings, as_array, as_output, as_outputs
-from ._device import DeviceLike, resolve
+from ._device import DeviceLike, device_for
 from ._operand import leader_of
 from ._value import Value
-
-# With fewer, the CPU is done before a GPU has taken the arrays and launched a kernel.
-_BYTES_FOR_A_GPU = 1 << 20
 
 os.register_at_fork(after_in_child=_native.forget_claims)
 
@@ -40,8 +37,7 @@ def _anywhere(name: str, settings: Settings, operands: tuple[Any, ...], out: Any
         return leader._apply(name, settings, operands, out)
     if isinstance(leader, Value):
         raise TypeError("a step runs where its pipeline does, so it takes no device")
-    is_small = device == "auto" and leader is None and sum(as_array(it).nbytes for it in operands) < _BYTES_FOR_A_GPU
-    chosen = None if is_small else resolve(device)
+    chosen = device_for(operands if leader is None else (leader,), device)
     if leader is not None and leader.device is not chosen:
         raise ValueError(f"a tensor lies on {leader.device!r}, which is not the device {device!r}")
     if chosen:

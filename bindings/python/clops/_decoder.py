@@ -9,10 +9,10 @@ import numpy as np
 
 from . import _native
 from ._arrays import Quant
-from ._device import Device, DeviceLike
+from ._device import Device, DeviceLike, device_for
 from ._operand import as_operand
 from ._picture import Size, described
-from ._pipeline import Pipeline, device_for
+from ._pipeline import Pipeline
 from ._value import Value
 
 

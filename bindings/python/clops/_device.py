@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import functools
+import math
 import pickle
 from collections.abc import Callable, Sequence
 from typing import Any, ClassVar, Union
@@ -12,10 +13,12 @@ from numpy.typing import DTypeLike
 
 from . import _native
 from ._arrays import Array, Settings, as_array, as_output, typed
-from ._operand import Operand, Range, alike, check_true_division
+from ._operand import Operand, Range, alike, as_operand, check_true_division
 
 # How many configured operators a device keeps. Each holds its scratch memory.
 _MOST_CONFIGURED = 128
+# With fewer, the CPU is done before a GPU has taken the arrays and launched a kernel.
+_BYTES_FOR_A_GPU = 1 << 20
 
 
 def devices() -> list[str]:
@@ -204,3 +207,11 @@ def resolve(device: DeviceLike) -> Device | None:
     if not isinstance(device, (Device, str, type(None))):
         raise TypeError(f"a device is a Device or a name, not {device!r}")
     return _named(device) if isinstance(device, str) else device
+
+
+def device_for(operands: Sequence[Any], device: DeviceLike) -> Device | None:
+    """Where a job on these runs. Unless a device is named, that is where any of them lies."""
+    if device in (None, "auto") and (tensors := [it for it in operands if isinstance(it, Tensor)]):
+        return tensors[0].device
+    sizes = (math.prod(it.shape) * it.dtype.itemsize for it in map(as_operand, operands))
+    return None if device == "auto" and sum(sizes) < _BYTES_FOR_A_GPU else resolve(device)

@@ -36,16 +36,6 @@ def _by_class(names: Sequence[str] | dict[int, str]) -> tuple[str, ...]:
     return tuple(numbered.get(it, "") for it in range(last + 1))
 
 
-def _is_an_argument(picture: Any) -> bool:
-    """Otherwise the pipeline made it. It refuses a picture on which a run would leave no drawing."""
-    if not isinstance(picture, Value) or picture._is_view:
-        raise TypeError("a pipeline draws only on a whole argument or result, and not on a view or a constant")
-    places = [place for place, it in enumerate(picture._trace.arguments) if it is picture]
-    if places and places[0] in picture._trace.written:
-        raise ValueError("a pipeline writes each argument only once; give all that is drawn to one call")
-    return bool(places)
-
-
 def draw(
     picture: Any,
     /,
@@ -94,20 +84,16 @@ def draw(
         given["count"] = typed(count, I32)
     given.update((name, it) for name, it in (("mask", mask), ("classes", classes)) if it is not None)
     like, leader = as_operand(picture), leader_of((picture, *given.values()))
-    is_replaced = out is None and isinstance(leader, Value) and not _is_an_argument(picture)
-    # An array is copied to a device, and back.
+    # A pipeline has the memory of its arguments alone to draw on. An array is copied to a device, and back.
+    is_computed = isinstance(leader, Value) and leader._trace.place_of(picture) is None
     travels = not isinstance(picture, Operand) and (leader is not None or resolve(device))
-    if out is not None or is_replaced or travels:
+    if out is not None or is_computed or travels:
         given["frame"] = like
-    if out is None and not is_replaced:
+    if out is None:
         if isinstance(picture, Operand):
             out = picture
         else:
             out = as_output(picture) if hasattr(picture, "__dlpack__") else np.asarray(memoryview(picture))
     stored = (format, None, frame, pitches, stored_rows, offsets, matrix, full_range, 0, False)
     settings = (*stored, (like.shape, like.dtype), tuple(given), scale, skeleton, visibility)
-    drawn = apply("draw", settings, tuple(given.values()), out, device)
-    if not is_replaced:
-        return drawn
-    picture._node = drawn._node
-    return picture
+    return apply("draw", settings, tuple(given.values()), out, device)

@@ -11,9 +11,9 @@ import numpy as np
 from . import _native
 from ._arrays import Quant, as_array, cut_short
 from ._decoder import Decoder, settings_of
-from ._device import Device, DeviceLike
+from ._device import Device, DeviceLike, device_for
 from ._operand import as_operand
-from ._pipeline import Pipeline, device_for
+from ._pipeline import Pipeline
 from ._value import Value
 
 

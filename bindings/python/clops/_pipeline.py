@@ -2,20 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from itertools import count
 from typing import Any
 
 from . import _native
 from ._arrays import as_array, as_output, as_outputs
-from ._device import Device, DeviceLike, Tensor, resolve
+from ._device import Device, DeviceLike, device_for
 from ._operand import Operand, as_operand, leader_of
 from ._value import Prepared, Trace, Value
-
-
-def device_for(examples: Sequence[Any], device: DeviceLike) -> Device | None:
-    on_devices = [it.device for it in examples if isinstance(it, Tensor)]
-    return on_devices[0] if device is None and on_devices else resolve(device)
 
 
 class Pipeline:

@@ -31,10 +31,13 @@ class Trace:
             return self.builder.constant(as_array(operand))
         if operand._trace is not self:
             raise ValueError("a value belongs to another pipeline")
+        # Whether NumPy's would show the new elements depends on each run's strides.
+        if operand._base is not None and operand._base[0]._node is not operand._base[1]:
+            raise ValueError("a view was taken before its tensor was written; take it afterwards")
         return operand._node
 
     def write(self, results: Sequence[Value], out: Sequence[Any] | None) -> tuple[Value, ...]:
-        """Has each run leave the results in any arguments that `out` names, which stand for them from here on."""
+        """Has the values that `out` names stand for the results from here on. A run writes those that are arguments."""
         if out is not None and len(out) != len(results):
             raise ValueError(f"expected {len(results)} outputs, found {len(out)}")
         return tuple(results if out is None else map(self._write_one, results, out))
@@ -42,22 +45,28 @@ class Trace:
     def _write_one(self, result: Value, to: Any) -> Value:
         if to is None:
             return result
-        free = [place for place, it in enumerate(self.arguments) if it is to and place not in self.written]
-        if not free:
-            raise ValueError("in a pipeline, out= takes only one of its arguments, and each only once")
+        if not isinstance(to, Value) or to._trace is not self or to._base is not None:
+            raise TypeError("a pipeline writes only into a whole argument or result, and not into a view or a constant")
         if (result.shape, result.dtype) != (to.shape, to.dtype):
             raise ValueError(f"out is {to!r}, but the result is {result!r}")
-        self.written += free
-        self.arguments[free[0]]._node = result._node
-        return self.arguments[free[0]]
+        if (place := self.place_of(to)) is not None:
+            if place in self.written:
+                raise ValueError("a pipeline writes each argument only once")
+            self.written.append(place)
+        to._node = result._node
+        return to
+
+    def place_of(self, value: Any) -> int | None:
+        """Which argument it is, if any."""
+        return next((place for place, it in enumerate(self.arguments) if it is value), None)
 
 
 class Value(Operand):
     """A tensor in a pipeline that is being built. It has a shape and a type, but no elements."""
 
     _priority = 1
-    # Whether NumPy's would share the memory of another.
-    _is_view = False
+    # If NumPy's would be a view: of which value, and what that stood for then.
+    _base: tuple[Value, _native.Node] | None = None
 
     def __init__(self, trace: Trace, node: _native.Node) -> None:
         self._trace, self._node = trace, node
@@ -76,14 +85,14 @@ class Value(Operand):
         return trace.write([Value(trace, node) for node in nodes], out)
 
     def _reshaped(self, shape: tuple[int, ...]) -> Value:
-        return Value(self._trace, self._trace.builder.reshape(self._node, shape))._as_a_view()
+        return self._as_own_view(Value(self._trace, self._trace.builder.reshape(self._trace.node_of(self), shape)))
 
     def _sliced(self, ranges: Sequence[Range]) -> Value:
-        return super()._sliced(ranges)._as_a_view()
+        return self._as_own_view(super()._sliced(ranges))
 
     def _transposed(self, axes: Sequence[int]) -> Value:
-        return super()._transposed(axes)._as_a_view()
+        return self._as_own_view(super()._transposed(axes))
 
-    def _as_a_view(self) -> Value:
-        self._is_view = True
-        return self
+    def _as_own_view(self, view: Value) -> Value:
+        view._base = self._base or (self, self._node)
+        return view

@@ -51,7 +51,7 @@ def test_a_pipeline_loses_no_drawing():
     with pytest.raises(ValueError, match="only once"):
         clops.Pipeline(lambda it: clops.draw(clops.draw(it, rows=ROWS), rows=ROWS), blank())
     for function in lambda it, rows: clops.draw(it[:50], rows=rows), lambda _, rows: clops.draw(blank(), rows=rows):
-        with pytest.raises(TypeError, match="not on a view or a constant"):
+        with pytest.raises(TypeError, match="not into a view or a constant"):
             clops.Pipeline(function, blank(), ROWS)
 
 
@@ -135,6 +135,7 @@ def test_what_cannot_be_drawn():
     for picture, settings, words in [
         (read_only, {}, "read-only|writ"),
         (blank(), {"mask": blank(64, 64)}, "frame's size"),
+        (blank(), {"classes": blank(64, 64)}, "^classes.*frame's size"),
         (blank(144, 160), {"format": "i420"}, "can be drawn on"),
         (blank(), {"keypoints": np.zeros((1, 3, 2)), "skeleton": [(0, 3)]}, "3 keypoints"),
         (blank(), {"rows": ROWS[:, :5]}, "4 or 6"),

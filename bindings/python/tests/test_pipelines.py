@@ -58,12 +58,38 @@ def test_what_a_pipeline_cannot_hold_is_refused():
         (lambda x: x[[1, 2]], IndexError, "use gather"),
         (lambda x: x + kept[0], ValueError, "another pipeline"),
         (lambda x: -kept[0], ValueError, "already built"),
-        (lambda x: clops.floor(x, out=x + 1), ValueError, "only one of its arguments"),
-        (lambda x: clops.ceil(clops.floor(x, out=x), out=x), ValueError, "only one of its arguments"),
+        (lambda x: clops.floor(x.T, out=x.T), TypeError, "not into a view"),
+        (lambda x: clops.floor(x, out=kept[0]), TypeError, "whole argument or result"),
+        (lambda x: clops.ceil(clops.floor(x, out=x), out=x), ValueError, "only once"),
         (lambda x: None, TypeError, "returned nothing"),
     ]:
         with pytest.raises(error, match=words):
             clops.Pipeline(function, POINTS)
+
+
+@pytest.mark.parametrize("view", [lambda x: x[1:], lambda x: x.T, lambda x: x.reshape(-1), lambda x: x[1:].T[0]])
+@pytest.mark.parametrize("tensor", [lambda x: x, lambda x: x + 1])
+def test_a_view_never_shows_what_was_overwritten(view, tensor):
+    def viewing(is_early, use):
+        def steps(x):
+            early = view(whole := tensor(x))
+            clops.floor(whole, out=whole)
+            return use(early if is_early else view(whole))
+
+        return steps
+
+    for use in lambda it: it, lambda it: -it, lambda it: it.reshape(1, -1):
+        with pytest.raises(ValueError, match="take it afterwards"):
+            clops.Pipeline(viewing(True, use), POINTS)
+        found = clops.Pipeline(viewing(False, use), POINTS)(POINTS.copy())
+        assert_array_equal(found, use(view(np.floor(tensor(POINTS)))))
+
+
+def test_auto_keeps_a_small_job_on_the_cpu(monkeypatch, gpu):
+    monkeypatch.setattr(clops._device, "_named", lambda _: gpu)
+    for example, expected in (POINTS, None), (np.zeros(1 << 18, "f4"), gpu), (gpu.upload(POINTS), gpu):
+        assert clops.Pipeline(clops.floor, example, device="auto").device is expected
+        assert_array_equal(clops.floor(example, device="auto"), np.floor(np.asarray(example)))
 
 
 def pitched(rows, pitch):
