@@ -1,9 +1,17 @@
 use crate::{DType, bf16, f16};
 
 pub trait Sealed {
-    /// Whether memory of this Rust type can hold `dtype`. Constant for a concrete element, so
-    /// the code for every other type is left out of firmware.
-    fn holds(dtype: DType) -> bool;
+    /// The one plain type that memory of this Rust type holds, unless it holds any.
+    const ONLY: Option<DType>;
+}
+
+/// Whether memory of `S` can hold `dtype`. In a `const` block, the code for every other type is never generated.
+#[inline(always)]
+pub(crate) const fn holds<S: Sealed>(dtype: DType) -> bool {
+    match S::ONLY {
+        Some(only) => dtype.stored_as() as u8 == only as u8,
+        None => true,
+    }
 }
 
 /// What an output's memory is made of: an [`Element`], or [`Untyped`] bytes.
@@ -24,10 +32,7 @@ pub enum Untyped {}
 impl Storage for Untyped {}
 
 impl Sealed for Untyped {
-    #[inline(always)]
-    fn holds(_: DType) -> bool {
-        true
-    }
+    const ONLY: Option<DType> = None;
 }
 
 macro_rules! elements {
@@ -39,10 +44,7 @@ macro_rules! elements {
         }
 
         impl Sealed for $rust {
-            #[inline(always)]
-            fn holds(dtype: DType) -> bool {
-                dtype.stored_as() == DType::$dtype
-            }
+            const ONLY: Option<DType> = Some(DType::$dtype);
         }
     )*};
 }

@@ -155,6 +155,17 @@ impl Builder {
     ) -> Result<Vec<Value>> {
         let (inputs, infos) = self.sources(inputs)?;
         let op = self.check(name, make(&infos))?;
+        self.add_made(name, op, inputs, infos)
+    }
+
+    /// Not generic, so that it is compiled once for all operators.
+    fn add_made(
+        &mut self,
+        name: &'static str,
+        op: AnyOp,
+        inputs: Vec<usize>,
+        infos: Vec<TensorInfo>,
+    ) -> Result<Vec<Value>> {
         let outputs = op.outputs().iter().map(|info| dense(info, info.shape()));
         let outputs: Vec<_> = self.check(name, outputs.collect())?;
         let written: Vec<_> = outputs.iter().collect();

@@ -3,6 +3,7 @@
 
 use super::common::cast::{Castable, cast, each};
 use super::common::number::with_number;
+use crate::element::holds;
 use crate::plan::Conversion;
 use crate::{DType, Storage, bf16, f16};
 
@@ -27,7 +28,7 @@ pub(super) fn convert<S: Storage, T: Storage>(
 
 fn route<S: Storage, T: Storage>(conversion: Conversion, [from, to]: [DType; 2]) -> Option<Route> {
     match conversion {
-        Conversion::Cast if S::holds(DType::Bool) && from == DType::Bool => {
+        Conversion::Cast if const { holds::<S>(DType::Bool) } && from == DType::Bool => {
             Route::by::<f32, T>(|src, dst| each(src, dst, |n: u8| f32::from(n != 0)), to)
         }
         Conversion::Cast => with_number!(S, from, N => Route::of::<N, T>(to)),
@@ -51,7 +52,7 @@ impl Route {
 
     #[inline(always)]
     fn by<W: Castable, T: Storage>(widen: RowLoop, to: DType) -> Option<Self> {
-        let narrow: RowLoop = if T::holds(DType::Bool) && to == DType::Bool {
+        let narrow: RowLoop = if const { holds::<T>(DType::Bool) } && to == DType::Bool {
             |src, dst| each(src, dst, |wide: W| u8::from(wide != W::zeroed()))
         } else {
             with_number!(T, to, N => Some(cast::<W, N> as RowLoop))?

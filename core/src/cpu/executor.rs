@@ -6,6 +6,7 @@ use super::{
     Inputs, convert, copy, draw, fold, gather, map, mean, pass, product, round, sample, scale,
     scatter, skipped, sparse, to_frame, transforms,
 };
+use crate::element::holds;
 use crate::error::{Error, Result};
 use crate::plan::*;
 use crate::{DType, Reduction, Storage, TensorInfo};
@@ -132,7 +133,7 @@ impl<'a, 'b, S: Storage, T: Storage, const IS_CUT: bool> Cpu<'a, 'b, S, T, IS_CU
 fn copy_from<T: Storage>(source: &Source, nest: &Nest, inputs: &dyn Inputs, dst: &mut [u8]) {
     let src = inputs.view(source.input).bytes;
     match source.requant {
-        Some(change) if T::holds(DType::QU8) || T::holds(DType::QI8) => {
+        Some(change) if const { holds::<T>(DType::QU8) || holds::<T>(DType::QI8) } => {
             copy::look_up(nest, &change, src, dst)
         }
         _ => copy::copy(nest, src, dst),

@@ -1,5 +1,6 @@
 //! What becomes of a **level**: one channel of a resized pixel, from 0 to 255.
 
+use crate::element::holds;
 use crate::error::{Error, Result};
 use crate::{DType, Quant, Storage, f16};
 
@@ -48,8 +49,8 @@ impl Levels {
         });
         // Float-to-integer casts saturate.
         match self.dtype {
-            DType::F32 if T::holds(DType::F32) => real.to_bits(),
-            DType::F16 if T::holds(DType::F16) => f16::from_f32(real).to_bits().into(),
+            DType::F32 if const { holds::<T>(DType::F32) } => real.to_bits(),
+            DType::F16 if const { holds::<T>(DType::F16) } => f16::from_f32(real).to_bits().into(),
             DType::I8 | DType::QI8 => (stored as i8 as u8).into(),
             _ => (stored as u8).into(),
         }

@@ -88,7 +88,7 @@ macro_rules! with_number {
     };
     ($T:ty, $dtype:expr, $N:ident => $body:expr; $($type:ty),*) => {
         match $dtype.stored_as() {
-            $(dtype if <$T as $crate::element::Sealed>::holds(<$type as $crate::Element>::DTYPE)
+            $(dtype if const { $crate::element::holds::<$T>(<$type as $crate::Element>::DTYPE) }
                 && dtype == <$type as $crate::Element>::DTYPE => {
                 type $N = $type;
                 $body

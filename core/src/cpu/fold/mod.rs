@@ -15,6 +15,7 @@ pub(super) use results::{put, put_integer, strips};
 use super::common::keys::Keyed;
 use super::common::number::with_number;
 use crate::cpu::window::Window;
+use crate::element::holds;
 use crate::plan::{Fold, Segments};
 use crate::{DType, Storage, bf16, f16};
 use results::Results;
@@ -32,7 +33,7 @@ pub(super) fn fold<S: Storage>(plan: &Segments, fold: Fold, src: &[u8], window: 
             extremes::write::<K>(plan, src, widen, order.prefers_small, takes_last, index_type, results(window))
         }),
         Fold::Mean(DType::F64)
-            if (S::holds(DType::I64) || S::holds(DType::U64))
+            if const { holds::<S>(DType::I64) || holds::<S>(DType::U64) }
                 && !dtype.is_float()
                 && dtype.size() == 8 =>
         {

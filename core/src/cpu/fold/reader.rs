@@ -2,6 +2,7 @@
 
 use crate::cpu::common::grid::Grid;
 use crate::cpu::convert::convert;
+use crate::element::holds;
 use crate::plan::{Conversion, SUM_BLOCK, Segments, advance};
 use crate::{DType, Element, Storage};
 use core::ops::Range;
@@ -30,14 +31,14 @@ impl Cast {
     /// Halves become f32, and bools 0 or 1.
     #[inline(always)]
     pub fn to_keys<S: Storage, K: Element>(dtype: DType) -> Option<Self> {
-        let is = |it| S::holds(it) && dtype == it;
+        let is = |it| holds::<S>(it) && dtype == it;
         (is(DType::F16) || is(DType::BF16) || is(DType::Bool))
             .then(|| Self::new::<S, K>([dtype, K::DTYPE]))
     }
 
     #[inline(always)]
     pub(super) fn to_halves<S: Storage>(dtype: DType) -> Option<Self> {
-        let is = |it| S::holds(it) && dtype == it;
+        let is = |it| holds::<S>(it) && dtype == it;
         (is(DType::F16) || is(DType::BF16)).then(|| Self::new::<f32, S>([DType::F32, dtype]))
     }
 

@@ -21,9 +21,6 @@ pub(super) fn apply<S: Storage>(
         return crate::cpu::simd::pair(isa, [first, second], [dtype, result], from, to);
     });
     let ([values, seconds, thirds], bytes) = (from, len * dtype.size());
-    // Operators that round or convert run untyped, which spares other firmware their code.
-    let is_untyped = S::holds(DType::U8) && S::holds(DType::F32);
-    let widens = !is_untyped && (S::holds(DType::F16) || S::holds(DType::BF16));
     match action {
         Action::Take => to[..bytes].copy_from_slice(&values[..bytes]),
         Action::Otherwise => {
@@ -31,15 +28,17 @@ pub(super) fn apply<S: Storage>(
             in_vectors!(arithmetic::otherwise(dtype.size(), values, seconds, thirds, to));
         }
         Action::Call(function) => {
-            (if widens { call::<f32> } else { call::<S> })(function, dtype, from, to, len)
+            let call = if const { widens::<S>() } { call::<f32> } else { call::<S> };
+            call(function, dtype, from, to, len)
         }
-        Action::Round(rounding) if is_untyped => {
+        // Operators that round or convert run untyped, which spares other firmware their code.
+        Action::Round(rounding) if const { S::ONLY.is_none() } => {
             rounder::<Untyped>(rounding)(dtype, values, &mut to[..bytes])
         }
         Action::Convert(conversion, result) => {
             let convert = match dtype {
-                _ if is_untyped => convert::<Untyped, Untyped>,
-                _ if !widens => return,
+                _ if const { S::ONLY.is_none() } => convert::<Untyped, Untyped>,
+                _ if const { !widens::<S>() } => return,
                 DType::F32 => convert::<f32, S>,
                 _ => convert::<S, f32>,
             };
@@ -66,6 +65,11 @@ pub(super) fn apply<S: Storage>(
         }
         _ => {}
     }
+}
+
+/// Whether `S` is a half, whose arithmetic is that of f32.
+const fn widens<S: Storage>() -> bool {
+    matches!(S::ONLY, Some(DType::F16 | DType::BF16))
 }
 
 fn call<S: Storage>(function: Function, dtype: DType, from: [&[u8]; 3], to: &mut [u8], len: usize) {

@@ -16,6 +16,7 @@ pub(super) use yuv::encode;
 use super::Inputs;
 use super::common::picture::{Rows, Source};
 use crate::cpu::window::Window;
+use crate::element::holds;
 use crate::error::Result;
 use crate::plan::sample::{Crops, Sample};
 use crate::{DType, Storage, ViewMut};
@@ -47,9 +48,13 @@ type Paint<'a> = dyn FnMut(usize, &mut dyn Rows) + 'a;
 
 fn for_each_picture<T: Storage>(plan: &Sample, windows: &mut [Window], paint: &mut Paint) {
     match plan.levels.dtype {
-        DType::F32 if T::holds(DType::F32) => in_elements_of::<T, 4>(plan, windows, paint),
-        DType::F16 if T::holds(DType::F16) => in_elements_of::<T, 2>(plan, windows, paint),
-        _ if T::holds(DType::U8) || T::holds(DType::I8) => {
+        DType::F32 if const { holds::<T>(DType::F32) } => {
+            in_elements_of::<T, 4>(plan, windows, paint)
+        }
+        DType::F16 if const { holds::<T>(DType::F16) } => {
+            in_elements_of::<T, 2>(plan, windows, paint)
+        }
+        _ if const { holds::<T>(DType::U8) || holds::<T>(DType::I8) } => {
             in_elements_of::<T, 1>(plan, windows, paint)
         }
         // The run checked that `T` holds the output.

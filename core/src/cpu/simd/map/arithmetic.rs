@@ -6,6 +6,7 @@ use crate::cpu::simd::base::arch::Isa;
 use crate::cpu::simd::base::lanes::{Lane, greatest, least, marks};
 use crate::cpu::simd::base::powers::{exponential, sigmoid};
 use crate::cpu::simd::base::vector::{Block, LINE, get};
+use crate::element::holds;
 use crate::function::Function::*;
 use crate::transcendental::{cos, erf, log, pow, sin, tanh};
 use crate::{DType, Function, Storage};
@@ -33,17 +34,39 @@ pub(crate) fn call<S: Storage>(
 ) -> bool {
     match (function, dtype) {
         (_, DType::Bool) => return false,
-        (Div, DType::F32) if S::holds(DType::F32) => map!(isa, f32, [a, b], to, |a, b| a / b),
-        (Sqrt, DType::F32) if S::holds(DType::F32) => map!(isa, f32, [a], to, |a| a.sqrt()),
-        (Sqrt, DType::F64) if S::holds(DType::F64) => map!(isa, f64, [a], to, |a| a.sqrt()),
-        (Exp, DType::F32) if S::holds(DType::F32) => map!(isa, f32, [a], to, |a| exponential(a)),
-        (Sigmoid, DType::F32) if S::holds(DType::F32) => map!(isa, f32, [a], to, |a| sigmoid(a)),
-        (Log, DType::F32) if S::holds(DType::F32) => map!(isa, f32, [a], to, |a| log(a)),
-        (Pow, DType::F32) if S::holds(DType::F32) => map!(isa, f32, [a, b], to, |a, b| pow(a, b)),
-        (Tanh, DType::F32) if S::holds(DType::F32) => map!(isa, f32, [a], to, |a| tanh(a)),
-        (Erf, DType::F32) if S::holds(DType::F32) => map!(isa, f32, [a], to, |a| erf(a)),
-        (Sin, DType::F32) if S::holds(DType::F32) => map!(isa, f32, [a], to, |a| sin(a)),
-        (Cos, DType::F32) if S::holds(DType::F32) => map!(isa, f32, [a], to, |a| cos(a)),
+        (Div, DType::F32) if const { holds::<S>(DType::F32) } => {
+            map!(isa, f32, [a, b], to, |a, b| a / b)
+        }
+        (Sqrt, DType::F32) if const { holds::<S>(DType::F32) } => {
+            map!(isa, f32, [a], to, |a| a.sqrt())
+        }
+        (Sqrt, DType::F64) if const { holds::<S>(DType::F64) } => {
+            map!(isa, f64, [a], to, |a| a.sqrt())
+        }
+        (Exp, DType::F32) if const { holds::<S>(DType::F32) } => {
+            map!(isa, f32, [a], to, |a| exponential(a))
+        }
+        (Sigmoid, DType::F32) if const { holds::<S>(DType::F32) } => {
+            map!(isa, f32, [a], to, |a| sigmoid(a))
+        }
+        (Log, DType::F32) if const { holds::<S>(DType::F32) } => {
+            map!(isa, f32, [a], to, |a| log(a))
+        }
+        (Pow, DType::F32) if const { holds::<S>(DType::F32) } => {
+            map!(isa, f32, [a, b], to, |a, b| pow(a, b))
+        }
+        (Tanh, DType::F32) if const { holds::<S>(DType::F32) } => {
+            map!(isa, f32, [a], to, |a| tanh(a))
+        }
+        (Erf, DType::F32) if const { holds::<S>(DType::F32) } => {
+            map!(isa, f32, [a], to, |a| erf(a))
+        }
+        (Sin, DType::F32) if const { holds::<S>(DType::F32) } => {
+            map!(isa, f32, [a], to, |a| sin(a))
+        }
+        (Cos, DType::F32) if const { holds::<S>(DType::F32) } => {
+            map!(isa, f32, [a], to, |a| cos(a))
+        }
         _ => {
             return with_number!(S, dtype, N => of_any::<N>(isa, function, [a, b, c], to); u8, i8, u16, i16, u32, i32, f32);
         }

@@ -6,6 +6,7 @@ use super::quantize::{dequantize, quantize};
 use crate::cpu::common::cast::Castable;
 use crate::cpu::common::number::with_number;
 use crate::cpu::simd::base::arch::Isa;
+use crate::element::holds;
 use crate::plan::Conversion;
 use crate::{DType, Quant, Storage, bf16, f16};
 
@@ -55,10 +56,10 @@ fn kernel<S: Storage, T: Storage>(
         Conversion::Quantize(_) => {
             with_number!(S, from, A => Some(quantize::<A> as Kernel); f16, bf16, f32)
         }
-        _ if T::holds(DType::Bool) && to == DType::Bool => {
+        _ if const { holds::<T>(DType::Bool) } && to == DType::Bool => {
             with_number!(S, from, A => Some(by_line!(A, u8, to_bool::<A>)))
         }
-        _ if S::holds(DType::Bool) && from == DType::Bool => {
+        _ if const { holds::<S>(DType::Bool) } && from == DType::Bool => {
             with_number!(T, to, B => Some(by_line!(u8, B, from_bool::<B>)))
         }
         _ => with_number!(S, from, A => with_number!(T, to, B => Some(of_numbers::<A, B>()))),
