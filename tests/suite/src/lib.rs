@@ -172,7 +172,6 @@ pub fn until_every_kernel_ran(
     device: &Device,
     mut run: impl FnMut(&str, Case) -> Result<()>,
 ) -> Result<()> {
-    const SEEDS: std::ops::Range<u64> = 10_000..20_000;
     let (max_group, backend) = (device.info().max_work_group, Backend::OpenCl(device.clone()));
     let kernels = program::ALL.iter().flat_map(|program| {
         program
@@ -183,18 +182,14 @@ pub fn until_every_kernel_ran(
     let mut missed: BTreeSet<_> = kernels.filter(|(_, name)| name != "plain_copy").collect();
     missed = &missed - &layer::record().launched;
     for (seed, (name, generate)) in
-        SEEDS.flat_map(|seed| cases::ALL.iter().map(move |named| (seed, named)))
+        (10_000..20_000).flat_map(|seed| cases::ALL.iter().map(move |named| (seed, named)))
     {
         if missed.is_empty() {
             return Ok(());
         }
         let case = generate(&mut Random::new(seed, 1500))?;
-        let before = layer::launches();
         let reached = layer::rehearse(|| drop(case.result(&backend)));
-        // A test may run a case again for each of its launches, so the dearest ones wait their turn.
-        let elements: usize = case.inputs.iter().map(|it| it.info.len()).sum();
-        let cost = (layer::launches() - before).pow(2) * elements;
-        if cost as u64 <= 250_000 + 1000 * (seed - SEEDS.start) && !reached.is_disjoint(&missed) {
+        if !reached.is_disjoint(&missed) {
             run(name, case).with_context(|| format!("{name}, seed {seed}"))?;
             missed = &missed - &reached;
         }

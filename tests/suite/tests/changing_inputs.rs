@@ -10,12 +10,14 @@ use clops_driver::{Device, Error, Tensor};
 use clops_harness::random::Random;
 use clops_harness::{Backend, Case, HostTensor};
 use clops_pipeline::Pool;
-use clops_tests::layer::{self, Quirks, launches};
+use clops_tests::layer::{self, Quirks};
 use clops_tests::{
     dense, each_case, effort, every_name, until_every_kernel_ran, upload, views, views_mut,
 };
 use memmap2::{Mmap, MmapMut};
+use std::collections::BTreeSet;
 use std::os::unix::fs::FileExt;
+use std::sync::mpsc;
 
 fn open() -> Result<Device, Error> {
     layer::open(Quirks { fast_local_memory: Some(true), ..Quirks::default() })
@@ -36,13 +38,13 @@ fn alias(device: &Device, tensor: &Tensor) -> Result<Tensor, Error> {
     unsafe { device.adopt_buffer(tensor.info(), tensor.raw_buffer()) }
 }
 
-/// Runs `case` with its inputs changed before launch number `moment`, and returns its count of launches.
+/// Runs `case` with its inputs changed before launch number `moment`, and returns which launches were given one.
 fn run_changing(
     device: &Device,
     case: &Case,
     moment: usize,
     change: fn(&mut [u64]),
-) -> Result<usize> {
+) -> Result<Vec<bool>> {
     let (inputs, mut outputs) = (upload(device, &case.inputs)?, upload(device, &case.outputs)?);
     let mut ready = case.pipeline.on(device)?;
     let mut changed = Vec::new();
@@ -52,11 +54,14 @@ fn run_changing(
         changed.push((alias(device, tensor)?, words));
     }
 
-    let (before, other) = (launches(), device.clone());
-    let hook = move || {
-        for (tensor, words) in changed.iter_mut().filter(|_| launches() == before + moment) {
+    let (mut launch, other, (sender, readers)) = (0, device.clone(), mpsc::channel());
+    let hook = move |buffers: &[u64]| {
+        let is_given = |it: &Tensor| buffers.contains(&(it.raw_buffer().addr() as u64));
+        sender.send(changed.iter().any(|it| is_given(&it.0))).unwrap();
+        for (tensor, words) in changed.iter_mut().filter(|_| launch == moment) {
             other.write::<u8>(tensor, bytemuck::cast_slice(words)).unwrap();
         }
+        launch += 1;
     };
     let ran = layer::with_hook(hook, || {
         ready.run(&views(&inputs, &case.inputs), &mut views_mut(&mut outputs, &case.outputs))
@@ -74,7 +79,7 @@ fn run_changing(
         let found = HostTensor { bytes: device.download(output)?, ..before.clone() };
         check_around(found, before.clone()).with_context(|| format!("{:?}", case.pipeline))?;
     }
-    Ok(launches() - before)
+    Ok(readers.try_iter().collect())
 }
 
 /// Fails unless the two buffers are the same outside their view.
@@ -90,13 +95,21 @@ fn check_around(mut found: HostTensor, mut before: HostTensor) -> Result<()> {
 fn change_before_each_launch(device: &Device, case: Case) -> Result<()> {
     // With little effort, the launches take turns at two pairs of changes. Each pair has one that is out of range.
     let spacing = if effort(100) < 10 { 2 } else { 1 };
+    let reads_an_input = run_changing(device, &case, usize::MAX, CHANGES[0])?;
+    let fewest_elements = case.inputs.iter().map(|it| it.info.len()).min().unwrap_or(0);
+    ensure!(reads_an_input.contains(&true) || fewest_elements == 0, "no launch had an input");
+    let mut trials = BTreeSet::new();
     // A change before the first launch gives an operator of one launch junk that no generator makes.
-    for moment in 0..run_changing(device, &case, usize::MAX / 2, CHANGES[0])? {
-        for change in CHANGES.into_iter().skip(moment % spacing).step_by(spacing) {
-            run_changing(device, &case, moment, change)?;
+    for moment in 0..reads_an_input.len() {
+        // Changes that the same launch is the first to see are the same trial.
+        if let Some(reader) = (moment..reads_an_input.len()).find(|&it| reads_an_input[it]) {
+            trials
+                .extend((moment % spacing..CHANGES.len()).step_by(spacing).map(|it| (reader, it)));
         }
     }
-    Ok(())
+    trials
+        .into_iter()
+        .try_for_each(|(moment, it)| run_changing(device, &case, moment, CHANGES[it]).map(drop))
 }
 
 #[test]

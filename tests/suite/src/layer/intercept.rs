@@ -5,14 +5,20 @@ use super::imitate;
 use super::state::State;
 use std::cell::RefCell;
 
+/// It is told the buffers that the kernel is given.
+type Hook = Box<dyn FnMut(&[u64])>;
+
 thread_local! {
     pub(super) static STATE: RefCell<State> = RefCell::default();
-    pub(super) static BEFORE_LAUNCH: RefCell<Option<Box<dyn FnMut()>>> = RefCell::default();
+    pub(super) static BEFORE_LAUNCH: RefCell<Option<Hook>> = RefCell::default();
 }
 
 pub(super) fn intercept(call: &Call) -> i64 {
     if call.name == "clEnqueueNDRangeKernel" {
-        BEFORE_LAUNCH.with_borrow_mut(|hook| hook.iter_mut().for_each(|hook| hook()));
+        let arguments = (call.args[1], 0)..(call.args[1], u64::MAX);
+        let buffers: Vec<_> =
+            STATE.with_borrow(|state| state.buffers.range(arguments).map(|it| *it.1).collect());
+        BEFORE_LAUNCH.with_borrow_mut(|hook| hook.iter_mut().for_each(|hook| hook(&buffers)));
     }
     STATE.with_borrow_mut(|state| {
         let number = state.record.calls.values().sum();

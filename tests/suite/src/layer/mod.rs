@@ -61,8 +61,8 @@ pub fn rehearse(work: impl FnOnce()) -> BTreeSet<(String, String)> {
     swap(false, real)
 }
 
-/// Calls `hook` before each launch that `work` makes. The hook may use the device.
-pub fn with_hook<T>(hook: impl FnMut() + 'static, work: impl FnOnce() -> T) -> T {
+/// Calls `hook` with the buffers of each launch that `work` is about to make. The hook may use the device.
+pub fn with_hook<T>(hook: impl FnMut(&[u64]) + 'static, work: impl FnOnce() -> T) -> T {
     BEFORE_LAUNCH.set(Some(Box::new(hook)));
     let result = work();
     BEFORE_LAUNCH.set(None);

@@ -65,6 +65,8 @@ pub(super) struct State {
     pub drops_launches: bool,
     pub options: BTreeMap<u64, String>,
     pub kernel_names: BTreeMap<u64, (String, String)>,
+    /// The buffer in each kernel's argument of each index.
+    pub buffers: BTreeMap<(u64, u64), u64>,
     pub imports: import::Imports,
     /// The latest context's callback, and its argument.
     pub callback: Option<(Callback, usize)>,
@@ -88,6 +90,11 @@ impl State {
                 "clCreateContext" => {
                     let callback: Option<Callback> = std::mem::transmute(call.args[3] as usize);
                     self.callback = callback.map(|callback| (callback, call.args[4] as usize));
+                }
+                "clSetKernelArg" => {
+                    let buffer = (call.args[2] == size_of::<usize>() as u64 && call.args[3] != 0)
+                        .then(|| call.get::<usize>(3) as u64);
+                    self.buffers.insert((call.args[0], call.args[1]), buffer.unwrap_or(0));
                 }
                 "clCreateBuffer" => *buffer_bytes += call.args[2],
                 "clEnqueueMarkerWithWaitList" => {
