@@ -31,20 +31,24 @@ impl Cast {
     /// Halves become f32, and bools 0 or 1.
     #[inline(always)]
     pub fn to_keys<S: Storage, K: Element>(dtype: DType) -> Option<Self> {
-        let is = |it| holds::<S>(it) && dtype == it;
-        (is(DType::F16) || is(DType::BF16) || is(DType::Bool))
-            .then(|| Self::new::<S, K>([dtype, K::DTYPE]))
+        let is_bool = const { holds::<S>(DType::Bool) } && dtype == DType::Bool;
+        (is_half::<S>(dtype) || is_bool).then(|| Self::new::<S, K>([dtype, K::DTYPE]))
     }
 
     #[inline(always)]
     pub(super) fn to_halves<S: Storage>(dtype: DType) -> Option<Self> {
-        let is = |it| holds::<S>(it) && dtype == it;
-        (is(DType::F16) || is(DType::BF16)).then(|| Self::new::<f32, S>([DType::F32, dtype]))
+        is_half::<S>(dtype).then(|| Self::new::<f32, S>([DType::F32, dtype]))
     }
 
     pub(super) fn fill(&self, src: &[u8], dst: &mut [u8]) {
         (self.row)(Conversion::Cast, self.types, src, dst);
     }
+}
+
+#[inline(always)]
+fn is_half<S: Storage>(dtype: DType) -> bool {
+    let may_be = const { holds::<S>(DType::F16) || holds::<S>(DType::BF16) };
+    may_be && matches!(dtype, DType::F16 | DType::BF16)
 }
 
 pub(in crate::cpu) struct SegmentReader<'a> {
