@@ -34,41 +34,24 @@ pub(crate) fn call<S: Storage>(
 ) -> bool {
     match (function, dtype) {
         (_, DType::Bool) => return false,
-        (Div, DType::F32) if const { holds::<S>(DType::F32) } => {
-            map!(isa, f32, [a, b], to, |a, b| a / b)
-        }
-        (Sqrt, DType::F32) if const { holds::<S>(DType::F32) } => {
-            map!(isa, f32, [a], to, |a| a.sqrt())
-        }
+        (_, DType::F32) if const { holds::<S>(DType::F32) } => match function {
+            Div => map!(isa, f32, [a, b], to, |a, b| a / b),
+            Sqrt => map!(isa, f32, [a], to, |a| a.sqrt()),
+            Exp => map!(isa, f32, [a], to, |a| exponential(a)),
+            Sigmoid => map!(isa, f32, [a], to, |a| sigmoid(a)),
+            Log => map!(isa, f32, [a], to, |a| log(a)),
+            Pow => map!(isa, f32, [a, b], to, |a, b| pow(a, b)),
+            Tanh => map!(isa, f32, [a], to, |a| tanh(a)),
+            Erf => map!(isa, f32, [a], to, |a| erf(a)),
+            Sin => map!(isa, f32, [a], to, |a| sin(a)),
+            Cos => map!(isa, f32, [a], to, |a| cos(a)),
+            _ => return of_any::<f32>(isa, function, [a, b, c], to),
+        },
         (Sqrt, DType::F64) if const { holds::<S>(DType::F64) } => {
             map!(isa, f64, [a], to, |a| a.sqrt())
         }
-        (Exp, DType::F32) if const { holds::<S>(DType::F32) } => {
-            map!(isa, f32, [a], to, |a| exponential(a))
-        }
-        (Sigmoid, DType::F32) if const { holds::<S>(DType::F32) } => {
-            map!(isa, f32, [a], to, |a| sigmoid(a))
-        }
-        (Log, DType::F32) if const { holds::<S>(DType::F32) } => {
-            map!(isa, f32, [a], to, |a| log(a))
-        }
-        (Pow, DType::F32) if const { holds::<S>(DType::F32) } => {
-            map!(isa, f32, [a, b], to, |a, b| pow(a, b))
-        }
-        (Tanh, DType::F32) if const { holds::<S>(DType::F32) } => {
-            map!(isa, f32, [a], to, |a| tanh(a))
-        }
-        (Erf, DType::F32) if const { holds::<S>(DType::F32) } => {
-            map!(isa, f32, [a], to, |a| erf(a))
-        }
-        (Sin, DType::F32) if const { holds::<S>(DType::F32) } => {
-            map!(isa, f32, [a], to, |a| sin(a))
-        }
-        (Cos, DType::F32) if const { holds::<S>(DType::F32) } => {
-            map!(isa, f32, [a], to, |a| cos(a))
-        }
         _ => {
-            return with_number!(S, dtype, N => of_any::<N>(isa, function, [a, b, c], to); u8, i8, u16, i16, u32, i32, f32);
+            return with_number!(S, dtype, N => of_any::<N>(isa, function, [a, b, c], to); u8, i8, u16, i16, u32, i32);
         }
     }
     true
