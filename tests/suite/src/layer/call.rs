@@ -44,6 +44,15 @@ impl Call<'_> {
         unsafe { std::ffi::CStr::from_ptr(self.args[index] as usize as _) }.to_string_lossy().into()
     }
 
+    /// The buffer, if this call gives a kernel an argument that may be one.
+    pub(super) fn kernel_buffer(&self) -> Option<u64> {
+        let is_handle = self.name == "clSetKernelArg"
+            && self.args[2] == size_of::<usize>() as u64
+            && self.args[3] != 0;
+        // SAFETY: argument 3 points to as many bytes as argument 2 says.
+        is_handle.then(|| unsafe { self.get::<usize>(3) } as u64)
+    }
+
     pub(super) fn fail(&self, status: i32) -> i64 {
         if !self.creates {
             return status.into();

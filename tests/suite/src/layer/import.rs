@@ -60,10 +60,8 @@ impl Imports {
                     let was_acquired = self.usable.insert(call.get::<usize>(2) as u64, acquires);
                     if was_acquired == Some(!acquires) { 0 } else { CL_INVALID_OPERATION.into() }
                 }
-                "clSetKernelArg"
-                    if call.args[2] == size_of::<usize>() as u64 && call.args[3] != 0 =>
-                {
-                    let is_usable = self.usable.get(&(call.get::<usize>(3) as u64))?;
+                "clSetKernelArg" => {
+                    let is_usable = self.usable.get(&call.kernel_buffer()?)?;
                     (!is_usable).then_some(CL_INVALID_OPERATION.into())?
                 }
                 "clReleaseMemObject" => {

@@ -92,9 +92,8 @@ impl State {
                     self.callback = callback.map(|callback| (callback, call.args[4] as usize));
                 }
                 "clSetKernelArg" => {
-                    let buffer = (call.args[2] == size_of::<usize>() as u64 && call.args[3] != 0)
-                        .then(|| call.get::<usize>(3) as u64);
-                    self.buffers.insert((call.args[0], call.args[1]), buffer.unwrap_or(0));
+                    let buffer = call.kernel_buffer().unwrap_or(0);
+                    self.buffers.insert((call.args[0], call.args[1]), buffer);
                 }
                 "clCreateBuffer" => *buffer_bytes += call.args[2],
                 "clEnqueueMarkerWithWaitList" => {
